@@ -1,0 +1,113 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 16 << 10,
+};
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_set(error, "cannot open %s: %s", path, strerror(errno));
+    out->size = 0;
+    ssize_t got;
+    do {
+        got = read(fd, buffer_reserve(out, READ_STEP), READ_STEP);
+        out->size += got > 0 ? (size_t)got : 0;
+    } while ((got > 0 && out->size <= limit) || (got < 0 && errno == EINTR));
+    int cause = errno;
+    close(fd);
+    if (got < 0)
+        return error_set(error, "cannot read %s: %s", path, strerror(cause));
+    if (out->size > limit)
+        return error_set(error, "%s is larger than the limit of %zu bytes", path, limit);
+    return true;
+}
+
+static bool write_in_place(const char *path, const uint8_t *data, size_t size)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return false;
+    while (size > 0) {
+        ssize_t put = write(fd, data, size);
+        if (put < 0 && errno == EINTR)
+            continue;
+        if (put < 0)
+            break;
+        data += put;
+        size -= (size_t)put;
+    }
+    return close(fd) == 0 && size == 0;
+}
+
+static bool write_by_rename(const char *path, const void *data, size_t size)
+{
+    int folder_length = (int)(file_name(path) - path);
+    char *partial = memory_format("%.*s.partial-%d", folder_length, path, (int)getpid());
+    bool written = write_in_place(partial, data, size) && rename(partial, path) == 0;
+    int cause = errno;
+    if (!written)
+        unlink(partial);
+    free(partial);
+    errno = cause;
+    return written;
+}
+
+bool file_write(const char *path, const void *data, size_t size, struct error *error)
+{
+    struct stat status;
+    bool special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (special ? write_in_place(path, data, size) : write_by_rename(path, data, size))
+        return true;
+    return error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool file_make_folder(const char *path, struct error *error)
+{
+    char *parent = memory_format("%s", path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(parent, 0777);
+        *slash = '/';
+    }
+    free(parent);
+    struct stat status;
+    if (mkdir(path, 0777) == 0 ||
+        (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return true;
+    return error_set(error, "cannot make the folder %s: %s", path, strerror(errno));
+}
+
+void file_list(const char *folder, struct arena *arena, struct file_list *list)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            ARENA_PUSH(arena, list->paths, list->count,
+                       arena_format(arena, "%s/%s", folder, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,29 @@
+// Whole files and folders.
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/memory.h"
+
+bool file_exists(const char *path);
+// Replaces the contents of `out`. A file of more than `limit` bytes is an error.
+bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
+// Writes under a hidden name and renames, so a reader sees the old file or the new, never a part.
+// A path that names a device or a pipe is written in place.
+bool file_write(const char *path, const void *data, size_t size, struct error *error);
+// Makes a folder and any missing parents.
+bool file_make_folder(const char *path, struct error *error);
+
+struct file_list {
+    const char **paths;
+    size_t count;
+};
+
+// Appends the entries of a folder, sorted, as `folder/name`. Hidden ones are left out, and a
+// missing folder has none.
+void file_list(const char *folder, struct arena *arena, struct file_list *list);
+// The part of a path after its last slash.
+const char *file_name(const char *path);
+
+#endif

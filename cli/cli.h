@@ -1,0 +1,45 @@
+// What the verbs share: their options and their way of ending.
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <stdint.h>
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FOUND = 1,
+    EXIT_FAILED = 2,
+};
+
+struct words {
+    const char **items;
+    size_t count;
+};
+
+// Every verb's options. Those that were not given are zero.
+struct options {
+    struct arena arena; // Lasts as long as the verb.
+    const char *dir;    // The campaign folder: the first operand, or -o for `build` and `fuzz`.
+    struct words operands; // Those after it.
+    struct words rest;     // Whatever follows `--`.
+
+    const char *output;
+    struct words headers, libraries, packages, only, skip;
+    const char *backend, *compiler, *init;
+
+    const char *seconds, *seed; // Checked to be whole numbers.
+    struct words afl_flags;
+    bool dry_run, no_sandbox, fork, json;
+};
+
+// A verb that returns EXIT_FAILED has set `error`, which main prints.
+enum exit_status verb_build(struct options *options, struct error *error);
+enum exit_status verb_fuzz(struct options *options, struct error *error);
+enum exit_status verb_status(struct options *options, struct error *error);
+enum exit_status verb_run(struct options *options, struct error *error);
+enum exit_status verb_show(struct options *options, struct error *error);
+enum exit_status verb_pack(struct options *options, struct error *error);
+
+#endif

@@ -1,0 +1,42 @@
+// Runs programs in a harness of our own, apart from any that afl-fuzz drives.
+#ifndef LEARN_RUNNER_H
+#define LEARN_RUNNER_H
+
+#include "base/error.h"
+#include "prog/shared.h"
+
+struct runner;
+
+enum runner_flag {
+    RUN_OBSERVE = 1, // Record events.
+    RUN_FRESH = 2,   // In a process that has run no other program.
+};
+
+// Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
+// Safe inside afl-fuzz: it shares no descriptor, segment or process group with the caller.
+struct runner *runner_start(const char *path, bool show_output, struct error *error);
+void runner_stop(struct runner *runner);
+
+// Runs a binary program. The result has its counts bounded and its strings terminated, and lasts
+// until the next run. A fault or a hang is a result; NULL means that the harness itself is gone.
+const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
+                                    unsigned flags, uint32_t timeout_ms, struct error *error);
+
+struct runner_map {
+    const uint8_t *counts; // Of the latest run, also one that faulted.
+    uint32_t size;         // The same as afl-fuzz is told.
+    // Entries below this one are the harness's own marks; the rest are the library's edges.
+    uint32_t first_edge;
+    uint32_t edges; // In one context: entry i is edge (i - first_edge) % edges.
+    uint32_t contexts;
+};
+
+struct runner_map runner_map(const struct runner *runner);
+
+// Makes the memory that a harness shares, and a descriptor for it that is closed on exec.
+struct shared *runner_make_shared(int *fd, struct error *error);
+void runner_free_shared(struct shared *shared, int fd);
+// Copies a record out of shared memory, making it safe to read.
+void runner_copy_fault(struct shared_fault *to, const struct shared_fault *from);
+
+#endif

@@ -1,0 +1,190 @@
+// The model of a library's interface: its types, functions and constants, as `api.json` holds them.
+//
+// Every type has one unique name in C's spelling, so types compare by address. A typedef is a type
+// of its own that repeats what it names, so `kind`, `size` and the rest never need unwrapping.
+#ifndef PROG_API_H
+#define PROG_API_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/table.h"
+
+#include <stdint.h>
+
+enum type_kind {
+    TYPE_VOID,
+    TYPE_BOOL,
+    TYPE_INT,  // Up to 8 bytes.
+    TYPE_ENUM, // Likewise.
+    TYPE_FLOAT,
+    TYPE_RAW, // Any bytes are a value: __int128, _Complex, vectors.
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_STRUCT,
+    TYPE_UNION,
+    TYPE_FUNCTION,
+};
+
+// A field, an enumerator, or a parameter of a function type.
+struct member {
+    const char *name;        // Never empty for a field: an anonymous member is given one.
+    const struct type *type; // Not for enumerators.
+    int64_t value;           // Enumerators.
+    uint32_t offset;         // Fields: in bytes.
+    uint8_t bit_offset;      // Bit-fields: the first bit within the byte at `offset`, 0 to 7.
+    uint8_t bit_width;       // 0 unless a bit-field.
+    bool anonymous;
+};
+
+// Apart from its type, because typedefs of a struct exist before its fields are known.
+struct members {
+    struct member *items;
+    uint32_t count;
+};
+
+struct type {
+    // A struct, union or enum with no tag has an '@' in its name, which C cannot spell.
+    const char *name;
+    uint32_t hole; // Where in `name` a declarator goes: after the '*' of "int(*)(void)".
+    uint32_t id;   // Its place in `api.types`.
+    uint64_t hash; // Of the name.
+    uint32_t shape; // Structs, unions and function types: a hash of the layout, never 0.
+
+    enum type_kind kind;
+    uint32_t size; // 0 for void, functions, flexible arrays and incomplete types.
+    uint32_t align;
+    bool is_signed;
+    bool is_system; // Declared outside the library's own headers, as FILE is.
+
+    const struct type *alias_of; // What a typedef names, else NULL.
+    const struct type *canon;    // The same type with no typedef or const at any level.
+
+    const struct type *target; // The pointee, the element, or a function type's result.
+    bool const_target;         // Pointers.
+    uint32_t count;            // Arrays; 0 when flexible.
+    struct members *members;   // Structs, unions, enums and function types.
+    bool variadic;             // Function types.
+
+    const struct type *pointers[2]; // api_pointer_to's cache, by constness.
+};
+
+struct param {
+    const char *name; // "" when the header gives none.
+    const struct type *type; // An array or function parameter has decayed to a pointer.
+    uint32_t min_count;      // N where it was declared `T name[N]`, else 0.
+    bool nonnull;
+    bool is_format;  // Named by a `format` attribute.
+    bool is_va_list; // The model says `void*`; the thunk ignores it and passes an empty list.
+    bool noreturn;   // A pointer to a function that must not return.
+    int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
+};
+
+struct function {
+    const char *name;
+    uint32_t id;    // Its place in `api.functions`, and in the harness's table.
+    uint64_t hash;  // Of the name.
+    uint32_t shape; // Of the signature, never 0.
+    const struct type *result;
+    struct param *params;
+    uint32_t param_count;
+    bool variadic;
+    bool is_inline;  // Defined in the header.
+    bool noreturn;
+    bool allocates;  // The `malloc` attribute.
+    bool deprecated;
+};
+
+// An object-like macro, or an enumerator of an enum that no signature uses.
+struct constant {
+    const char *name;
+    const char *text; // A string's value, else NULL.
+    int64_t value;
+};
+
+struct skipped {
+    const char *function;
+    const char *reason;
+    bool defined; // Whether the library has it.
+};
+
+struct api {
+    struct arena arena; // Owns everything below, and may hold whatever else lives as long.
+    uint32_t pointer_size;
+    struct type **types; // Each after the types that it is made from, fields aside.
+    uint32_t type_count;
+    struct function **functions; // Those that can be called.
+    uint32_t function_count;
+    struct constant *constants;
+    uint32_t constant_count;
+    struct skipped *skipped;
+    uint32_t skipped_count;
+    struct table types_by_hash;
+    struct table functions_by_hash;
+};
+
+struct api *api_new(uint32_t pointer_size);
+void api_free(struct api *api);
+
+// Building a model. Each call copies the strings and arrays that it is given, and each that makes
+// a type returns the existing one when the name is taken.
+
+// A built-in type, struct, union or enum, from `name`, `kind`, `size`, `align`, `is_signed` and
+// `is_system`. A model must have `void`, `char`, `unsigned char`, `int`, `long` and
+// `struct _IO_FILE`; it should have every built-in type, so that a person's program may use any.
+const struct type *api_add_type(struct api *api, const struct type *model);
+const struct type *api_add_typedef(struct api *api, const char *name, const struct type *target,
+                                   bool is_system);
+// Appends a field or an enumerator.
+void api_add_member(struct api *api, const struct type *type, const struct member *member);
+const struct type *api_pointer_to(struct api *api, const struct type *target, bool const_target);
+const struct type *api_array_of(struct api *api, const struct type *element, uint32_t count);
+const struct type *api_function_type(struct api *api, const struct type *result,
+                                     const struct type *const *params, uint32_t count,
+                                     bool variadic);
+// Fills in `id`, `hash` and `shape`.
+const struct function *api_add_function(struct api *api, const struct function *model);
+void api_add_constant(struct api *api, const struct constant *constant);
+void api_add_skipped(struct api *api, const struct skipped *skipped);
+// Moves a function to the skipped list, which renumbers those after it.
+void api_skip_function(struct api *api, const struct function *function, const char *reason);
+// Computes the shapes of types. Call it once every field is in.
+void api_finish(struct api *api);
+
+// These give NULL when there is none.
+const struct type *api_type(const struct api *api, const char *name);
+const struct function *api_function(const struct api *api, const char *name);
+
+// `api.json`.
+struct api *api_load(const char *path, struct error *error);
+bool api_save(const struct api *api, const char *path, struct error *error);
+
+static inline bool type_is_integer(const struct type *type)
+{
+    return type->kind == TYPE_INT || type->kind == TYPE_ENUM || type->kind == TYPE_BOOL;
+}
+
+static inline bool type_is_record(const struct type *type)
+{
+    return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+static inline bool type_is_byte(const struct type *type)
+{
+    return type->kind == TYPE_INT && type->size == 1;
+}
+
+static inline bool type_is_callback(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type->target->kind == TYPE_FUNCTION;
+}
+
+// A pointer to anything but a function.
+static inline bool type_is_data_pointer(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type->target->kind != TYPE_FUNCTION;
+}
+
+// Its `enum callfuzz_class`.
+uint8_t type_class(const struct type *type);
+
+#endif

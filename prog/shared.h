@@ -1,0 +1,175 @@
+// The memory that the harness shares with whoever drives it: the mutator inside afl-fuzz, or the
+// runner. The driver makes it, and passes a descriptor for it in the variable SHARED_VARIABLE.
+//
+// Every field has a fixed width. The library under test can scribble on all of it, so a reader
+// bounds each count and terminates each string before use.
+#ifndef PROG_SHARED_H
+#define PROG_SHARED_H
+
+#include "prog/wire.h"
+
+#define SHARED_VARIABLE "CALLFUZZ_SHARED"
+// Set to 1, these switch off the sandbox and the reset in place.
+#define NO_SANDBOX_VARIABLE "CALLFUZZ_NO_SANDBOX"
+#define FORK_VARIABLE "CALLFUZZ_FORK"
+
+enum {
+    SHARED_VERSION = 1,
+    SHARED_MAP_SIZE = 1 << 16,
+    SHARED_FRAMES = 16,
+    SHARED_FAULTS = 4,
+    SHARED_EVENTS = 16384,
+    SHARED_EVENT_BYTES = 64,
+    NO_STATEMENT = 0xffff,
+};
+
+enum outcome {
+    OUTCOME_DONE,    // Every statement ran.
+    OUTCOME_REFUSED, // Not a program for this harness.
+    // Quiet ends:
+    OUTCOME_ASSERT,
+    OUTCOME_FREED,   // A statement would have used freed memory.
+    OUTCOME_NO_VALUE, // A path met a bad pointer, an index had no range, or an array was too large.
+    OUTCOME_EXIT,
+    OUTCOME_ESCAPE,  // The library reported an error by longjmp, or a handler did not return.
+    OUTCOME_BLOCKED, // A call waited for something that cannot come.
+    OUTCOME_FAULT,
+    OUTCOMES,
+};
+
+enum fault_kind {
+    FAULT_NONE,
+    FAULT_NULL,      // An access near address 0, or a call to it.
+    FAULT_OVERRUN,   // An access to the guard page after one of the program's objects.
+    FAULT_SEGV,      // Any other bad access.
+    FAULT_STACK,     // The stack ran out.
+    FAULT_DIVIDE,
+    FAULT_TRAP,      // An illegal instruction or a trap.
+    FAULT_ABORT,     // abort(), or a failed assertion in the library.
+    FAULT_BAD_FREE,  // Of memory that malloc did not give; `object` says if it is the program's.
+    FAULT_DOUBLE_FREE,
+    FAULT_USE_AFTER_FREE,
+    FAULT_HEAP_OVERFLOW, // Past a block that the library allocated.
+    FAULT_SANITIZER,     // Any other report from a sanitizer.
+    FAULT_TIMEOUT,
+    FAULT_MEMORY,   // A call asked for more memory than a program may have.
+    FAULT_EXPECTED, // A fatal assert of the program's.
+    FAULT_LOST,     // The process died and left no record.
+    FAULT_KINDS,
+};
+
+struct shared_frame {
+    uint64_t offset;     // From the module's load address, as addr2line wants it.
+    uint32_t in_library; // In the code under test, not in libc, a sanitizer or the harness.
+    char module[60];     // The file's name, without folders.
+};
+
+struct shared_fault {
+    uint32_t kind;
+    uint32_t signal;
+    uint32_t statement;
+    uint32_t is_write;
+    uint64_t address; // For FAULT_MEMORY, the size asked for.
+    uint64_t pc;
+    uint32_t object;       // The statement whose object was overrun or freed, or NO_STATEMENT.
+    uint32_t object_size;  // In bytes.
+    int64_t object_offset; // Of `address`, from that object's start.
+    uint32_t frame_count;  // Innermost first, ending at the API function.
+    struct shared_frame frames[SHARED_FRAMES];
+    char message[256]; // An assertion's text, or a sanitizer's name for the error.
+};
+
+// Where a pointer points.
+enum origin {
+    ORIGIN_NULL,
+    ORIGIN_HEAP,   // A live block; `other` is the statement during which it was allocated.
+    ORIGIN_FREED,
+    ORIGIN_STATIC, // A module's code or data, or a block from before the program began.
+    ORIGIN_OBJECT, // The object of statement `other`.
+    ORIGIN_UNKNOWN,
+};
+
+// Events are recorded only on request, in the order in which they happen. `call` is the running
+// statement.
+enum event_kind {
+    // Before a call, for each argument, `subject` being its position; and after the call returns,
+    // with its result, also when that is void. `bytes` starts the value. For a pointer, `origin`,
+    // `other`, `offset` and `extent` describe what it points into, and `bytes` instead starts that
+    // memory, as far as it can be read.
+    EVENT_ARGUMENT,
+    EVENT_RESULT,
+    // After a call returns: it changed the object of statement `subject`, described likewise.
+    EVENT_WROTE,
+    // The call freed the block that the pointer held by statement `subject` pointed into.
+    EVENT_FREED,
+    // After a call returns: heap or static memory that did not before now holds a pointer to the
+    // block that argument `subject` points into, or to the object that it points into. `origin`
+    // and `other` say where the holder lies.
+    EVENT_KEPT,
+    // The call tried to open or examine a path, whose end is in `bytes`. `value` is 1 for writing.
+    EVENT_PATH,
+    // The call passed descriptor `value` to the kernel.
+    EVENT_DESCRIPTOR,
+    // The call ran the stub of a callback loaded by statement `subject`.
+    EVENT_CALLBACK,
+};
+
+struct shared_event {
+    uint8_t kind;
+    uint8_t origin;
+    uint16_t call;
+    uint16_t subject;
+    uint16_t other;
+    uint64_t value;  // An integer, extended to 64 bits, or a pointer.
+    uint32_t offset; // Into the block or object.
+    uint32_t extent; // The size of the block or object; 0 when unknown.
+    uint32_t size;   // Of `bytes`.
+    uint8_t bytes[SHARED_EVENT_BYTES];
+};
+
+// How the latest program ended.
+struct shared_run {
+    uint32_t outcome;
+    uint32_t statement;        // Where, unless it was done or refused.
+    uint64_t allocated;        // Bytes that the library asked for, in all.
+    struct shared_fault fault; // For OUTCOME_FAULT.
+    uint32_t event_count;
+    struct shared_event events[SHARED_EVENTS];
+};
+
+struct shared_input {
+    uint32_t size;
+    uint8_t data[LIMIT_FILE_SIZE];
+};
+
+struct shared {
+    // Written by the driver.
+    uint32_t version;
+    uint32_t timeout_ms; // For one program.
+    uint32_t observe;    // Whether to record events.
+    // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
+    // (hash_bytes, seed 0).
+    uint64_t fatal_input;
+
+    // Written by the harness as it starts.
+    uint32_t map_size;
+    uint32_t edges; // In the library.
+    uint32_t contexts;
+
+    // Written by the harness after each program.
+    uint64_t outcomes[OUTCOMES];
+    struct shared_run run;
+
+    // Under afl-fuzz: fault number n, from 0, is in held[n % SHARED_FAULTS].
+    uint64_t held_count;
+    struct {
+        struct shared_fault fault;
+        struct shared_input input;
+    } held[SHARED_FAULTS];
+
+    // Under the runner, in place of AFL++'s own segments.
+    struct shared_input input;
+    uint8_t map[SHARED_MAP_SIZE];
+};
+
+#endif
