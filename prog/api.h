@@ -45,9 +45,9 @@ struct members {
 struct type {
     // A struct, union or enum with no tag has an '@' in its name, which C cannot spell.
     const char *name;
-    uint32_t hole; // Where in `name` a declarator goes: after the '*' of "int(*)(void)".
-    uint32_t id;   // Its place in `api.types`.
-    uint64_t hash; // Of the name.
+    uint32_t hole;  // Where in `name` a declarator goes: after the '*' of "int(*)(void)".
+    uint32_t id;    // Its place in `api.types`.
+    uint64_t hash;  // Of the name.
     uint32_t shape; // Structs, unions and function types: a hash of the layout, never 0.
 
     enum type_kind kind;
@@ -69,13 +69,13 @@ struct type {
 };
 
 struct param {
-    const char *name; // "" when the header gives none.
+    const char *name;        // "" when the header gives none.
     const struct type *type; // An array or function parameter has decayed to a pointer.
     uint32_t min_count;      // N where it was declared `T name[N]`, else 0.
     bool nonnull;
-    bool is_format;  // Named by a `format` attribute.
-    bool is_va_list; // The model says `void*`; the thunk ignores it and passes an empty list.
-    bool noreturn;   // A pointer to a function that must not return.
+    bool is_format;     // Named by a `format` attribute.
+    bool is_va_list;    // The model says `void*`; the thunk ignores it and passes an empty list.
+    bool noreturn;      // A pointer to a function that must not return.
     int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
 };
 
@@ -88,9 +88,9 @@ struct function {
     struct param *params;
     uint32_t param_count;
     bool variadic;
-    bool is_inline;  // Defined in the header.
+    bool is_inline; // Defined in the header.
     bool noreturn;
-    bool allocates;  // The `malloc` attribute.
+    bool allocates; // The `malloc` attribute.
     bool deprecated;
 };
 

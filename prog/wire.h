@@ -13,7 +13,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WIRE_MAGIC "\xcf" "FZ"
+#define WIRE_MAGIC                                                                                 \
+    "\xcf"                                                                                         \
+    "FZ"
 
 enum {
     WIRE_VERSION = 1,
@@ -83,10 +85,10 @@ enum value_kind {
 // What an integer, bytes or a string may become when the payload is edited.
 enum domain_kind {
     DOMAIN_ANY,
-    DOMAIN_FIXED,    // Kept in the skeleton. Bytes and strings have only these two.
-    DOMAIN_RANGE,    // From `low` to `high`, both included.
+    DOMAIN_FIXED, // Kept in the skeleton. Bytes and strings have only these two.
+    DOMAIN_RANGE, // From `low` to `high`, both included.
     DOMAIN_NON_ZERO,
-    DOMAIN_INDEX,    // Below the length of a statement's object. If that is 0, the program stops.
+    DOMAIN_INDEX, // Below the length of a statement's object. If that is 0, the program stops.
     DOMAIN_KINDS,
 };
 
@@ -200,6 +202,18 @@ static inline uint64_t wire_extend(uint64_t bits, unsigned width, bool is_signed
     uint64_t sign = UINT64_C(1) << (width - 1);
     bits &= sign * 2 - 1;
     return is_signed ? (bits ^ sign) - sign : bits;
+}
+
+// Whether `low <= high`.
+static inline bool wire_in_order(uint64_t low, uint64_t high, bool is_signed)
+{
+    return is_signed ? (int64_t)low <= (int64_t)high : low <= high;
+}
+
+// Brings an integer into a range, leaving it alone if it is there already.
+static inline uint64_t wire_fold(uint64_t bits, uint64_t low, uint64_t high)
+{
+    return bits - low <= high - low ? bits : low + (bits - low) % (high - low + 1);
 }
 
 #endif

@@ -1,0 +1,14 @@
+// What the writer and the reader of `api.json` agree on.
+#ifndef PROG_API_JSON_H
+#define PROG_API_JSON_H
+
+#include "prog/api.h"
+
+enum {
+    API_JSON_VERSION = 1,
+};
+
+// By `enum type_kind`, ending in NULL.
+extern const char *const api_kind_names[];
+
+#endif
