@@ -1,0 +1,162 @@
+#!/usr/bin/env bash
+# The benchmark libraries: gets each as a pinned Debian source package, unpacks the upstream release
+# without Debian's patches, and builds it as a shared library. Finished steps are not repeated.
+set -euo pipefail
+
+readonly NAMES=(cjson zlib libpng lcms2 sqlite3)
+readonly VARIANTS=(afl cmplog asan cov)
+
+usage() {
+    cat >&2 <<END
+usage: $0 WORK build VARIANT [NAME...]   get and build the libraries (default: all)
+       $0 WORK options VARIANT NAME      the options for \`callfuzz build\`, one to a line
+       $0 WORK library VARIANT NAME      the path of the shared library
+       $0 WORK header NAME               the path of the header
+       $0 WORK names
+WORK is a folder for sources and builds.
+VARIANT is one of: ${VARIANTS[*]}
+NAME is one of: ${NAMES[*]}
+END
+    exit 2
+}
+
+die() {
+    echo "$0: $*" >&2
+    exit 2
+}
+
+# Sets what there is to know of one library. Paths are relative to its source tree.
+describe() {
+    prepare=true flags=() links=()
+    case $1 in
+    cjson)
+        package=cjson=1.7.15-1+deb12u4 file=libcjson.so header=cJSON.h
+        sources='cJSON.c' links=(-lm)
+        ;;
+    zlib)
+        package=zlib=1:1.2.13.dfsg-1 file=libz.so header=zlib.h
+        sources='*.c' prepare='./configure' flags=(-D_LARGEFILE64_SOURCE -DHAVE_HIDDEN)
+        ;;
+    libpng)
+        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so header=png.h
+        sources='png.c pngerror.c pngget.c pngmem.c pngpread.c pngr*.c pngset.c pngtrans.c pngw*.c'
+        prepare='cp scripts/pnglibconf.h.prebuilt pnglibconf.h'
+        flags=(-DPNG_ARM_NEON_OPT=0) links=(-lz -lm)
+        ;;
+    lcms2)
+        package=lcms2=2.14-2+deb12u1 file=liblcms2.so header=include/lcms2.h
+        sources='src/*.c' flags=(-Iinclude -DHAVE_GMTIME_R) links=(-lm -lpthread)
+        ;;
+    sqlite3)
+        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so header=sqlite3.h
+        sources='sqlite3.c' prepare='./configure && make sqlite3.c' links=(-lm -lpthread -ldl)
+        ;;
+    *) die "no library is called '$1'; choose from: ${NAMES[*]}" ;;
+    esac
+}
+
+choose_compiler() {
+    case $1 in
+    afl) compiler=(env AFL_QUIET=1 afl-clang-fast -O2) ;;
+    cmplog) compiler=(env AFL_QUIET=1 AFL_LLVM_CMPLOG=1 afl-clang-fast -O2) ;;
+    asan) compiler=(env AFL_QUIET=1 AFL_USE_ASAN=1 afl-clang-fast -O1) ;;
+    cov) compiler=(clang -O1 -fprofile-instr-generate -fcoverage-mapping) ;;
+    *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
+    esac
+}
+
+# Runs a step with its output in a log, which is shown only if the step fails.
+logged() {
+    local log=$work/log/$1.log
+    shift
+    mkdir -p "$work/log"
+    "$@" >"$log" 2>&1 && return
+    tail -n 20 "$log" >&2
+    die "that step failed; its whole output is in $log"
+}
+
+private_apt() {
+    apt-get -o Dir::Etc::sourcelist="$work/apt/sources.list" -o Dir::Etc::sourceparts=- \
+        -o Dir::State::lists="$work/apt/lists" -o Dir::Cache="$work/apt/cache" \
+        -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+# Source indexes for the machine's own Debian mirrors, kept apart from the system's apt state.
+update_indexes() {
+    [[ -e $work/apt/updated ]] && return
+    mkdir -p "$work/apt/lists/partial" "$work/apt/cache"
+    # shellcheck disable=SC2016 # The fields are apt's, not the shell's.
+    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
+        'Created-By: Packages' |
+        awk '$2 ~ /^bookworm(-updates|-security)?$/ && $3 == "main" { print "deb-src", $0 }' |
+        sort -u >"$work/apt/sources.list"
+    [[ -s $work/apt/sources.list ]] || die "apt lists no mirror of Debian 12 (bookworm)"
+    logged apt-update private_apt update --error-on=any
+    touch "$work/apt/updated"
+}
+
+download_and_unpack() (
+    cd "$1" && private_apt source --download-only "$package" &&
+        dpkg-source -x --skip-patches ./*.dsc tree && cd tree && sh -c "$prepare"
+)
+
+get() {
+    local name=$1 partial=$work/src/.$1
+    [[ -d $work/src/$name ]] && return
+    echo "getting $package" >&2
+    update_indexes
+    rm -rf "$partial"
+    mkdir -p "$partial"
+    logged "get-$name" download_and_unpack "$partial"
+    mv "$partial/tree" "$work/src/$name"
+    rm -rf "$partial"
+}
+
+compile() (
+    # shellcheck disable=SC2086 # `sources` holds patterns.
+    cd "$1" && "${compiler[@]}" -g -fPIC -shared "${flags[@]}" $sources "${links[@]}" \
+        -Wl,-soname,"$file" -o "$2"
+)
+
+build() {
+    local variant=$1 name=$2
+    [[ -e $work/$variant/$file ]] && return
+    get "$name"
+    echo "building $work/$variant/$file" >&2
+    mkdir -p "$work/$variant"
+    logged "$variant-$name" compile "$work/src/$name" "$work/$variant/.$file"
+    mv "$work/$variant/.$file" "$work/$variant/$file"
+}
+
+(($# >= 2)) || usage
+work=$(realpath -m "$1") verb=$2
+shift 2
+case $verb/$# in
+build/0) usage ;;
+build/*)
+    variant=$1
+    shift
+    (($# > 0)) || set -- "${NAMES[@]}"
+    choose_compiler "$variant"
+    for name; do
+        describe "$name"
+        build "$variant" "$name"
+    done
+    ;;
+options/2)
+    choose_compiler "$1"
+    describe "$2"
+    printf '%s\n' -H "$work/src/$2/$header" -l "$work/$1/$file"
+    ;;
+library/2)
+    choose_compiler "$1"
+    describe "$2"
+    echo "$work/$1/$file"
+    ;;
+header/1)
+    describe "$1"
+    echo "$work/src/$1/$header"
+    ;;
+names/0) printf '%s\n' "${NAMES[@]}" ;;
+*) usage ;;
+esac
