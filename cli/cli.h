@@ -3,9 +3,7 @@
 #define CLI_CLI_H
 
 #include "base/error.h"
-#include "base/memory.h"
-
-#include <stdint.h>
+#include "base/words.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -13,15 +11,10 @@ enum exit_status {
     EXIT_FAILED = 2,
 };
 
-struct words {
-    const char **items;
-    size_t count;
-};
-
 // Every verb's options. Those that were not given are zero.
 struct options {
-    struct arena arena; // Lasts as long as the verb.
-    const char *dir;    // The campaign folder: the first operand, or -o for `build` and `fuzz`.
+    struct arena arena;    // Lasts as long as the verb.
+    const char *dir;       // The campaign folder: the first operand, or -o for `build` and `fuzz`.
     struct words operands; // Those after it.
     struct words rest;     // Whatever follows `--`.
 
@@ -30,7 +23,7 @@ struct options {
     const char *backend, *compiler, *init;
 
     const char *seconds, *seed; // Checked to be whole numbers.
-    struct words afl_flags;
+    struct words afl_flags;     // Already split into words.
     bool dry_run, no_sandbox, fork, json;
 };
 

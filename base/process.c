@@ -1,0 +1,168 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 16 << 10,
+    SIGNAL_STATUS = 128,
+};
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *process_find(struct arena *arena, const char *tool)
+{
+    if (strchr(tool, '/'))
+        return is_executable(tool) ? tool : NULL;
+    const char *folders = getenv("PATH");
+    for (const char *next = folders ? folders : "/usr/bin:/bin";; next++) {
+        int length = (int)strcspn(next, ":");
+        const char *path = arena_format(arena, "%.*s%s/%s", length, next, length ? "" : ".", tool);
+        if (is_executable(path))
+            return path;
+        next += length;
+        if (!*next)
+            return NULL;
+    }
+}
+
+static bool is_changed(struct arena *arena, const char *variable, const struct words *changes)
+{
+    size_t length = strcspn(variable, "=");
+    const char *name = arena_format(arena, "%.*s", (int)length, variable);
+    for (size_t i = 0; i < changes->count; i++) {
+        const char *change = changes->items[i];
+        if (strchr(change, '=') ? strncmp(change, variable, length + 1) == 0
+                                : fnmatch(change, name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static char *const *make_environment(struct arena *arena, const struct words *changes)
+{
+    struct words variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!is_changed(arena, *variable, changes))
+            words_add(arena, &variables, *variable);
+    for (size_t i = 0; i < changes->count; i++)
+        if (strchr(changes->items[i], '='))
+            words_add(arena, &variables, changes->items[i]);
+    words_add(arena, &variables, NULL);
+    return (char *const *)variables.items;
+}
+
+static void reset_signals(posix_spawnattr_t *attributes)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
+
+bool process_start(const struct command *command, int output, int messages, pid_t *pid,
+                   struct error *error)
+{
+    struct arena arena = {0};
+    struct words argv = {0};
+    words_add_all(&arena, &argv, &command->argv);
+    words_add(&arena, &argv, NULL);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    reset_signals(&attributes);
+
+    const char *tool = command->argv.items[0];
+    int cause = posix_spawnp(pid, tool, &actions, &attributes, (char *const *)argv.items,
+                             make_environment(&arena, &command->environment));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    arena_free(&arena);
+    return cause == 0 || error_set(error, "cannot run %s: %s", tool, strerror(cause));
+}
+
+int process_wait(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0)
+        if (errno != EINTR)
+            return SIGNAL_STATUS;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
+}
+
+// Reads what is ready, and marks a pipe that has ended so that poll ignores it.
+static void read_ready(struct pollfd *source, struct buffer *into)
+{
+    if (!source->revents)
+        return;
+    ssize_t got = read(source->fd, buffer_reserve(into, READ_STEP), READ_STEP);
+    if (got > 0)
+        into->size += (size_t)got;
+    else if (got == 0 || errno != EINTR)
+        source->fd = -1;
+}
+
+static void collect(int output, int messages, struct process_result *result)
+{
+    struct pollfd sources[] = {{.fd = output, .events = POLLIN},
+                               {.fd = messages, .events = POLLIN}};
+    while (sources[0].fd >= 0 || sources[1].fd >= 0) {
+        if (poll(sources, COUNT_OF(sources), -1) <= 0)
+            continue;
+        read_ready(&sources[0], &result->output);
+        read_ready(&sources[1], &result->messages);
+    }
+}
+
+static void close_if_open(int fd)
+{
+    if (fd >= 0)
+        close(fd);
+}
+
+bool process_run(const struct command *command, struct process_result *result, struct error *error)
+{
+    result->output.size = result->messages.size = 0;
+    int output[2] = {-1, -1};
+    int messages[2] = {-1, -1};
+    pid_t pid = 0;
+    bool started =
+        pipe2(output, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0
+            ? process_start(command, output[1], messages[1], &pid, error)
+            : error_set(error, "cannot run %s: %s", command->argv.items[0], strerror(errno));
+    close_if_open(output[1]);
+    close_if_open(messages[1]);
+    if (started) {
+        collect(output[0], messages[0], result);
+        result->status = process_wait(pid);
+    }
+    close_if_open(output[0]);
+    close_if_open(messages[0]);
+    return started;
+}
+
+void process_result_free(struct process_result *result)
+{
+    buffer_free(&result->output);
+    buffer_free(&result->messages);
+}

@@ -1,0 +1,39 @@
+// Running another program by its arguments, with no shell in between.
+#ifndef BASE_PROCESS_H
+#define BASE_PROCESS_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/words.h"
+
+#include <sys/types.h>
+
+struct command {
+    struct words argv; // The first is a path, or a name on PATH.
+    // Changes to the environment that it inherits: "NAME=value" sets a variable, and a word with
+    // no '=' is a glob of inherited names to remove.
+    struct words environment;
+};
+
+// The path of the executable file that `tool` names, or NULL.
+const char *process_find(struct arena *arena, const char *tool);
+
+// Starts a command that reads nothing and writes to the descriptors `output` and `messages`.
+// Signals start unblocked, with their default actions.
+bool process_start(const struct command *command, int output, int messages, pid_t *pid,
+                   struct error *error);
+// Its exit status, or 128 plus the signal that ended it.
+int process_wait(pid_t pid);
+
+// A zeroed result is ready for use.
+struct process_result {
+    int status; // As from process_wait.
+    struct buffer output;
+    struct buffer messages; // Standard error.
+};
+
+// Runs a command to its end and replaces `result`. False only when it could not be run.
+bool process_run(const struct command *command, struct process_result *result, struct error *error);
+void process_result_free(struct process_result *result);
+
+#endif

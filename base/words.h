@@ -1,0 +1,29 @@
+// A list of strings in an arena, such as the arguments of a command. A zeroed list is empty.
+#ifndef BASE_WORDS_H
+#define BASE_WORDS_H
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+
+struct words {
+    const char **items;
+    size_t count;
+};
+
+// These keep the pointers that they are given, and copy no text.
+void words_add(struct arena *arena, struct words *words, const char *word);
+void words_add_all(struct arena *arena, struct words *words, const struct words *more);
+// Appends each argument: `WORDS_ADD(arena, &words, "-o", path)`.
+#define WORDS_ADD(arena, words, ...)                                                               \
+    words_add_all((arena), (words),                                                                \
+                  &(struct words){(const char *[]){__VA_ARGS__},                                   \
+                                  sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)})
+
+bool words_contain(const struct words *words, const char *word);
+// Appends the words of `text`, which may quote and escape as a shell's do. Nothing is expanded.
+// False when a quote is left open.
+bool words_split(struct arena *arena, struct words *words, const char *text);
+const char *words_join(struct arena *arena, const struct words *words, const char *separator);
+
+#endif

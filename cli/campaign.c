@@ -1,0 +1,74 @@
+#include "cli/campaign.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *campaign_path(struct campaign *campaign, const char *name)
+{
+    return arena_format(&campaign->arena, "%s/%s", campaign->dir, name);
+}
+
+static bool load(struct campaign *campaign, const char *dir, struct error *error)
+{
+    char absolute[PATH_MAX];
+    if (!realpath(dir, absolute))
+        return error_set(error,
+                         "cannot open the campaign folder %s: %s; make one with 'callfuzz build'",
+                         dir, strerror(errno));
+    campaign->dir = arena_format(&campaign->arena, "%s", absolute);
+    campaign->harness = campaign_path(campaign, "harness");
+    campaign->mutator = campaign_path(campaign, "mutator.so");
+    campaign->seeds = campaign_path(campaign, "seeds");
+    campaign->out = campaign_path(campaign, "out");
+
+    const char *model = campaign_path(campaign, "api.json");
+    if (!file_exists(model))
+        return error_set(error,
+                         "%s is not a campaign folder, as it has no api.json; "
+                         "name the folder that 'callfuzz build -o' made",
+                         dir);
+    if (!file_exists(campaign->harness))
+        return error_set(error, "%s has no harness; run 'callfuzz build' on it again", dir);
+    campaign->api = api_load(model, error);
+    return campaign->api != NULL;
+}
+
+bool campaign_open(struct campaign *campaign, const char *dir, struct error *error)
+{
+    *campaign = (struct campaign){0};
+    if (load(campaign, dir, error))
+        return true;
+    campaign_close(campaign);
+    return false;
+}
+
+void campaign_close(struct campaign *campaign)
+{
+    api_free(campaign->api);
+    arena_free(&campaign->arena);
+    *campaign = (struct campaign){0};
+}
+
+const char *campaign_find_runtime(struct arena *arena, struct error *error)
+{
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program)) {
+        error_format(error, "cannot find this program's own file: %s; mount /proc",
+                     strerror(errno));
+        return NULL;
+    }
+    int length = (int)(file_name(program) - program);
+    const char *beside = arena_format(arena, "%.*sruntime", length, program);
+    const char *installed = arena_format(arena, "%.*s../lib/callfuzz", length, program);
+    if (file_exists(arena_format(arena, "%s/thunk.h", beside)))
+        return beside;
+    if (file_exists(arena_format(arena, "%s/thunk.h", installed)))
+        return installed;
+    error_format(error, "the runtime files are in neither %s nor %s; run 'make' again", beside,
+                 installed);
+    return NULL;
+}

@@ -1,0 +1,28 @@
+// A campaign folder that `build` made, as the other verbs see it.
+#ifndef CLI_CAMPAIGN_H
+#define CLI_CAMPAIGN_H
+
+#include "prog/api.h"
+
+struct campaign {
+    struct arena arena; // Owns the paths, and may hold whatever else lives as long.
+    struct api *api;
+    // All absolute.
+    const char *dir;
+    const char *harness;
+    const char *mutator;
+    const char *seeds;
+    const char *out; // AFL++'s output folder, which may not exist yet.
+};
+
+// Checks that `dir` is a built campaign, and loads its API. On failure there is nothing to close.
+bool campaign_open(struct campaign *campaign, const char *dir, struct error *error);
+void campaign_close(struct campaign *campaign);
+// The absolute path of any other part, such as "user.rules".
+const char *campaign_path(struct campaign *campaign, const char *name);
+
+// The folder of objects that go into every campaign: `runtime` beside this program, or
+// ../lib/callfuzz from it. NULL on failure.
+const char *campaign_find_runtime(struct arena *arena, struct error *error);
+
+#endif

@@ -1,0 +1,92 @@
+// Picks the verb, runs it, and prints the one message of a failure.
+#include "cli/options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define VERSION "0.1.0"
+#define BUILD_OPTIONS "dir header library pkg only skip backend cc init"
+
+static const struct verb verbs[] = {
+    {
+        .name = "build",
+        .run = verb_build,
+        .summary = "make a harness from a library's headers and binary",
+        .usage = "-o DIR (-H HEADER)... (-l LIBRARY)... [OPTION]... [-- COMPILER FLAGS]",
+        .example = "-o work -H include/foo.h -l ./libfoo.so -- -Iinclude",
+        .options = BUILD_OPTIONS,
+        .takes_rest = true,
+    },
+};
+
+static void print_overview(void)
+{
+    puts("callfuzz fuzzes a C library from its header and its binary.\n\n"
+         "Usage:\n  callfuzz VERB [ARGUMENT]...\n  callfuzz VERB --help\n  callfuzz --version\n\n"
+         "Verbs:");
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        printf("  %-8s %s\n", verbs[i].name, verbs[i].summary);
+    puts("\nExit status: 0 done, 1 a fault was found, 2 the job could not be done.");
+}
+
+static const struct verb *find_verb(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (strcmp(verbs[i].name, name) == 0)
+            return &verbs[i];
+    return NULL;
+}
+
+static enum exit_status run_verb(const struct verb *verb, const struct words *arguments,
+                                 struct error *error)
+{
+    if (options_want_help(arguments)) {
+        options_print_help(verb);
+        return EXIT_DONE;
+    }
+    struct options options = {0};
+    enum exit_status status =
+        options_parse(verb, arguments, &options, error) ? verb->run(&options, error) : EXIT_FAILED;
+    arena_free(&options.arena);
+    return status;
+}
+
+static enum exit_status run(const char *name, const struct words *arguments, struct error *error)
+{
+    const struct verb *verb = find_verb(name);
+    if (verb)
+        return run_verb(verb, arguments, error);
+    if (strcmp(name, "--version") == 0) {
+        puts("callfuzz " VERSION);
+        return EXIT_DONE;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        verb = arguments->count ? find_verb(arguments->items[0]) : NULL;
+        if (verb)
+            options_print_help(verb);
+        else
+            print_overview();
+        return EXIT_DONE;
+    }
+    if (*name == '-')
+        error_format(error, "a verb must come before %s; see 'callfuzz --help'", name);
+    else
+        error_format(error, "there is no verb '%s'; see 'callfuzz --help'", name);
+    return EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    struct error error = {"no verb is given; see 'callfuzz --help'"};
+    enum exit_status status = EXIT_FAILED;
+    if (argc >= 2)
+        status = run(argv[1], &(struct words){(const char **)argv + 2, (size_t)argc - 2}, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {
+        error_format(&error, "cannot write to standard output: %s", strerror(errno));
+        status = EXIT_FAILED;
+    }
+    if (status == EXIT_FAILED)
+        fprintf(stderr, "callfuzz: %s\n", error.text);
+    return (int)status;
+}
