@@ -82,6 +82,7 @@ private_apt() {
 }
 
 # Source indexes for the machine's own Debian mirrors, kept apart from the system's apt state.
+# The main suite comes first: the security archive lists some versions that it no longer holds.
 update_indexes() {
     [[ -e $work/apt/updated ]] && return
     mkdir -p "$work/apt/lists/partial" "$work/apt/cache"
@@ -89,7 +90,7 @@ update_indexes() {
     apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
         'Created-By: Packages' |
         awk '$2 ~ /^bookworm(-updates|-security)?$/ && $3 == "main" { print "deb-src", $0 }' |
-        sort -u >"$work/apt/sources.list"
+        sort -u -k3,3 -k2,2 >"$work/apt/sources.list"
     [[ -s $work/apt/sources.list ]] || die "apt lists no mirror of Debian 12 (bookworm)"
     logged apt-update private_apt update --error-on=any
     touch "$work/apt/updated"
