@@ -1,8 +1,10 @@
 # `make` builds $(BUILD)/callfuzz and the runtime folder beside it. It installs nothing.
+# `make demo`, `make test` and `make lint` first install the Debian packages that they lack.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config-14 llvm-config) llvm-config)
+JOBS ?= $(shell nproc)
+LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config-14 || true) llvm-config)
 LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
 
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(LLVM_PREFIX)/include
@@ -13,17 +15,29 @@ TOOL_LIBS = $(CORE_LIBS) -lelf -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/li
 
 sources = $(wildcard $(addsuffix /*.c,$(1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
+# The folders that the mutator links too, and those that only the program does.
 CORE = base prog dict learn
+TOOLS = gen
 RUNTIME = $(BUILD)/runtime
+PACKAGES_FOUND = $(BUILD)/packages-found
+# A target that installs packages goes on in a second make, which sees them.
+SUBMAKE = --silent --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: all clean
+.PHONY: all clean demo
+.DELETE_ON_ERROR:
 all: $(BUILD)/callfuzz $(RUNTIME)/mutator.so $(RUNTIME)/thunk.h
 
-$(BUILD)/obj/%.o: %.c
+# What only a campaign needs is named, but does not stop the build.
+$(PACKAGES_FOUND):
+	@scripts/packages.sh check build run || scripts/packages.sh check build 2>/dev/null
+	@mkdir -p $(@D)
+	@touch $@
+
+$(BUILD)/obj/%.o: %.c | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(COMPILE) $(CFLAGS) -c $< -o $@
 
-$(BUILD)/callfuzz: $(call objects,cli gen $(CORE))
+$(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(CORE))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
 $(RUNTIME)/mutator.so: $(call objects,afl-mutator $(CORE))
@@ -34,9 +48,15 @@ $(RUNTIME)/thunk.h: prog/thunk.h
 	@mkdir -p $(@D)
 	cp $< $@
 
+demo:
+	@scripts/packages.sh install build run
+	@echo "Building $(BUILD)/callfuzz"
+	@$(MAKE) $(SUBMAKE) all
+	@examples/demo.sh $(BUILD)/callfuzz $(BUILD)/demo
+
 clean:
 	rm -rf $(BUILD)
 
 -include target-harness/rules.mk
--include tests/rules.mk
--include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+include tests/rules.mk
+-include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

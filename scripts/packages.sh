@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# What callfuzz needs from the system. Each need is probed for itself, not looked up by package, so
+# an AFL++ or LLVM that was installed in another way counts.
+#
+#   packages.sh check GROUP...     names what is missing, and fails if anything is
+#   packages.sh install GROUP...   on Debian 12, installs it; elsewhere, the same as check
+set -euo pipefail
+
+# group, Debian 12 package, kind of probe, what to look for
+readonly NEEDS='
+build build-essential   header  stdio.h
+build llvm-14           llvm    bin/llvm-config
+build libclang-14-dev   llvm    include/clang-c/Index.h
+build libxxhash-dev     header  xxhash.h
+build libjansson-dev    header  jansson.h
+build libelf-dev        header  gelf.h
+run   afl++             command afl-fuzz
+run   clang             command clang
+run   libclang-rt-14-dev runtime asan
+run   pkgconf           command pkg-config
+test  libcmocka-dev     header  cmocka.h
+test  zlib1g-dev        header  zlib.h
+test  bats              command bats
+test  jq                command jq
+lint  clang-format      command clang-format
+lint  clang-tidy        command clang-tidy
+lint  shellcheck        command shellcheck
+'
+
+has_command() {
+    command -v "$1"
+}
+
+has_header() {
+    # shellcheck disable=SC2086 # Both variables may hold several words.
+    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E -x c -
+}
+
+has_llvm() {
+    local config=${LLVM_CONFIG:-$(command -v llvm-config-14 || echo llvm-config)}
+    [[ -e $("$config" --prefix)/$1 ]]
+}
+
+has_runtime() {
+    compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.$1*.a"
+}
+
+missing_packages() {
+    local group package probe subject
+    while read -r group package probe subject; do
+        if [[ -n $group && " $* " == *" $group "* ]] && ! "has_$probe" "$subject" &>/dev/null; then
+            printf '%s ' "$package"
+        fi
+    done <<<"$NEEDS"
+}
+
+is_debian_12() {
+    grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+install_packages() {
+    local as_root=()
+    if ((EUID != 0)); then
+        has_command sudo >/dev/null || return 0
+        as_root=(sudo)
+    fi
+    echo "Installing the Debian packages that are missing${as_root:+, through sudo}: $*"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq
+        -o DPkg::Lock::Timeout=120)
+    # One unreachable source fails the update, though the packages may well come from another.
+    "${apt[@]}" update || true
+    "${apt[@]}" install -y --no-install-recommends "$@"
+}
+
+if (($# < 2)) || [[ $1 != check && $1 != install ]]; then
+    echo "usage: $0 check|install build|run|test|lint..." >&2
+    exit 2
+fi
+verb=$1
+shift
+read -ra missing <<<"$(missing_packages "$@")"
+if ((${#missing[@]} > 0)) && [[ $verb == install ]] && is_debian_12; then
+    install_packages "${missing[@]}"
+    read -ra missing <<<"$(missing_packages "$@")"
+fi
+((${#missing[@]} > 0)) || exit 0
+if is_debian_12; then
+    echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+else
+    echo "Install this system's counterparts of these Debian 12 packages: ${missing[*]}" >&2
+fi
+exit 1

@@ -1,0 +1,51 @@
+# What the end-to-end tests share. A bats file starts with `load common`.
+# shellcheck shell=bash disable=SC2034 # The variables are for those files.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+FIXTURES=$ROOT/tests/fixtures
+CALLFUZZ=${CALLFUZZ_BUILD:-$ROOT/build}/callfuzz
+
+# These let a bare afl-fuzz run on any machine, and beside other tests.
+AFL_ANYWHERE=(AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1
+    AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1)
+
+callfuzz() {
+    "$CALLFUZZ" "$@"
+}
+
+# build_library OUTPUT.so SOURCE... [COMPILER FLAGS]
+build_library() {
+    local library=$1
+    shift
+    AFL_QUIET=1 afl-clang-fast -O1 -g -fPIC -shared "$@" -o "$library"
+}
+
+# bare_afl_fuzz DIR [FLAGS]: afl-fuzz with the mutator on a built campaign, without `callfuzz fuzz`.
+bare_afl_fuzz() {
+    local dir=$1
+    shift
+    env "${AFL_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY="$dir/mutator.so" \
+        afl-fuzz -i "$dir/seeds" -o "$dir/out" "$@" -- "$dir/harness"
+}
+
+# eventually SECONDS COMMAND...: waits until the command succeeds.
+eventually() {
+    local deadline=$((SECONDS + $1))
+    shift
+    until "$@"; do
+        if ((SECONDS >= deadline)); then
+            echo "still false: $*" >&2
+            return 1
+        fi
+        sleep 0.1
+    done
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
+    return 1
+}

@@ -1,0 +1,59 @@
+# Tests and static checks. DEVELOPERS.md says how to run one test alone.
+
+CHECKED = $(BUILD)/checked
+SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+checked = $(patsubst %.c,$(CHECKED)/%.o,$(1))
+
+# The rest of the harness replaces main and malloc, and is tested from outside.
+UNIT_PRODUCT = $(call sources,$(CORE) $(TOOLS) afl-mutator) \
+	$(addprefix target-harness/,sandbox.c scratch.c syscall_filter.c)
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+SUITES = $(wildcard tests/e2e/*.bats) $(UNIT_TESTS)
+
+$(CHECKED)/%.o: %.c | $(PACKAGES_FOUND)
+	@mkdir -p $(@D)
+	$(COMPILE) -Werror $(SANITIZE) -c $< -o $@
+
+$(CHECKED)/product.a: $(call checked,$(UNIT_PRODUCT))
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(CHECKED)/support.a: $(call checked,$(call sources,tests/unit/support))
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: $(CHECKED)/%.o $(CHECKED)/support.a $(CHECKED)/product.a
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) $(LDFLAGS) $^ -Wl,--as-needed $(TOOL_LIBS) -lcmocka -o $@
+
+.PHONY: test suites lint lint-format lint-tidy lint-shell
+suites: all $(SUITES)
+
+test:
+	@scripts/packages.sh install build run test
+	@$(MAKE) $(SUBMAKE) suites
+	@CALLFUZZ_BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) tests/run.sh $(BUILD)/logs $(SUITES)
+
+project_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path ./build \
+	-o -path ./$(BUILD) \) -prune -o -type f \( $(1) \) -print)))
+C_FILES = $(call project_files,-name '*.[ch]')
+SHELL_FILES = .ci/run $(call project_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
+
+lint:
+	@scripts/packages.sh install build test lint
+	@$(MAKE) $(SUBMAKE) --keep-going lint-format lint-shell lint-tidy
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+# clang-tidy also gives clang's own warnings, so both compilers see every file.
+$(BUILD)/tidy/%.ok: %.c $(call project_files,-name .clang-tidy)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+	$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@touch $@
