@@ -8,49 +8,41 @@ set -euo pipefail
 
 # group, Debian 12 package, kind of probe, what to look for
 readonly NEEDS='
-build build-essential   header  stdio.h
-build llvm-14           llvm    bin/llvm-config
-build libclang-14-dev   llvm    include/clang-c/Index.h
-build libxxhash-dev     header  xxhash.h
-build libjansson-dev    header  jansson.h
-build libelf-dev        header  gelf.h
-run   afl++             command afl-fuzz
-run   clang             command clang
-run   libclang-rt-14-dev runtime asan
-run   pkgconf           command pkg-config
-test  libcmocka-dev     header  cmocka.h
-test  zlib1g-dev        header  zlib.h
-test  bats              command bats
-test  jq                command jq
-lint  clang-format      command clang-format
-lint  clang-tidy        command clang-tidy
-lint  shellcheck        command shellcheck
+build build-essential     header  stdio.h
+build llvm-14             llvm    bin/llvm-config
+build libclang-14-dev     llvm    include/clang-c/Index.h
+build libxxhash-dev       header  xxhash.h
+build libjansson-dev      header  jansson.h
+build libelf-dev          header  gelf.h
+run   afl++               command afl-fuzz
+run   clang               command clang
+run   libclang-rt-14-dev  runtime asan
+run   pkgconf             command pkg-config
+test  libcmocka-dev       header  cmocka.h
+test  zlib1g-dev          header  zlib.h
+test  bats                command bats
+test  jq                  command jq
+lint  clang-format        command clang-format
+lint  clang-tidy          command clang-tidy
+lint  shellcheck          command shellcheck
 '
 
-has_command() {
-    command -v "$1"
-}
-
-has_header() {
-    # shellcheck disable=SC2086 # Both variables may hold several words.
-    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | ${CC:-cc} ${CPPFLAGS:-} -E -x c -
-}
-
-has_llvm() {
-    local config=${LLVM_CONFIG:-$(command -v llvm-config-14 || echo llvm-config)}
-    [[ -e $("$config" --prefix)/$1 ]]
-}
-
-has_runtime() {
-    compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.$1*.a"
+is_present() {
+    local llvm_config=${LLVM_CONFIG:-$(command -v llvm-config-14 || echo llvm-config)}
+    # shellcheck disable=SC2086 # CC and CPPFLAGS may hold several words.
+    case $1 in
+    command) command -v "$2" ;;
+    header) ${CC:-cc} ${CPPFLAGS:-} -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
+    llvm) [[ -e $("$llvm_config" --prefix)/$2 ]] ;;
+    runtime) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.$2*.a" ;;
+    esac
 }
 
 missing_packages() {
     local group package probe subject
     while read -r group package probe subject; do
-        if [[ -n $group && " $* " == *" $group "* ]] && ! "has_$probe" "$subject" &>/dev/null; then
-            printf '%s ' "$package"
-        fi
+        [[ -n $group && " $* " == *" $group "* ]] || continue
+        is_present "$probe" "$subject" &>/dev/null || printf '%s ' "$package"
     done <<<"$NEEDS"
 }
 
@@ -61,7 +53,7 @@ is_debian_12() {
 install_packages() {
     local as_root=()
     if ((EUID != 0)); then
-        has_command sudo >/dev/null || return 0
+        command -v sudo >/dev/null || return 0
         as_root=(sudo)
     fi
     echo "Installing the Debian packages that are missing${as_root:+, through sudo}: $*"

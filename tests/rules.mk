@@ -15,11 +15,11 @@ $(CHECKED)/%.o: %.c | $(PACKAGES_FOUND)
 	$(COMPILE) -Werror $(SANITIZE) -c $< -o $@
 
 $(CHECKED)/product.a: $(call checked,$(UNIT_PRODUCT))
-	@rm -f $@
+	@mkdir -p $(@D) && rm -f $@
 	$(AR) qcs $@ $^
 
 $(CHECKED)/support.a: $(call checked,$(call sources,tests/unit/support))
-	@rm -f $@
+	@mkdir -p $(@D) && rm -f $@
 	$(AR) qcs $@ $^
 
 $(UNIT_TESTS): $(BUILD)/%: $(CHECKED)/%.o $(CHECKED)/support.a $(CHECKED)/product.a

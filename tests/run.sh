@@ -21,13 +21,13 @@ count() {
 }
 
 run_suite() {
-    local suite=$1 log=$logs/${1##*/}.log command=("$1") status=0 passed failed skipped
+    local suite=$1 log=$logs/${1##*/}.log command=("$1") status=0 passed failed
     [[ $suite != *.bats ]] || command=(bats --tap --print-output-on-failure "$suite")
     SECONDS=0
     CMOCKA_MESSAGE_OUTPUT=TAP timeout --foreground -k 10 "$SECONDS_PER_SUITE" "${command[@]}" \
         </dev/null >"$log" 2>&1 || status=$?
     count "$log" "$status" >"$log.count"
-    read -r passed failed skipped <"$log.count"
+    read -r passed failed _ <"$log.count"
     if ((failed == 0)); then
         echo "ok    $suite: $passed tests in $SECONDS s"
     else
