@@ -3,7 +3,6 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "prog/thunk.h"
 #include "prog/wire.h"
 
 #include <stdlib.h>
@@ -63,7 +62,7 @@ static const struct type *intern(struct api *api, const struct type *model)
     type->id = api->type_count;
     type->hash = name_hash(type->name, TYPE_SEED);
     type->align = MAX_OF(type->align, 1);
-    type->pointers[0] = type->pointers[1] = NULL;
+    type->pointers[0] = type->pointers[1] = type->open_array = NULL;
     if (!type->canon)
         type->canon = type;
     ARENA_PUSH(&api->arena, api->types, api->type_count, type);
@@ -154,6 +153,8 @@ const struct type *api_pointer_to(struct api *api, const struct type *target, bo
 
 const struct type *api_array_of(struct api *api, const struct type *element, uint32_t count)
 {
+    if (!count && element->open_array)
+        return element->open_array;
     struct type type = {
         .kind = TYPE_ARRAY,
         .size = (uint32_t)MIN_OF((uint64_t)element->size * count, UINT32_MAX),
@@ -166,6 +167,8 @@ const struct type *api_array_of(struct api *api, const struct type *element, uin
     char *bounds = count ? memory_format("[%u]", count) : memory_format("[]");
     const struct type *array = derive(api, &type, "", "", bounds);
     free(bounds);
+    if (!count)
+        api->types[element->id]->open_array = array;
     return array;
 }
 
@@ -292,11 +295,4 @@ void api_finish(struct api *api)
         api->types[i]->shape = 0;
     for (uint32_t i = 0; i < api->type_count; i++)
         api->types[i]->shape = shape_of(api, api->types[i]);
-}
-
-uint8_t type_class(const struct type *type)
-{
-    if (type_is_integer(type))
-        return type->is_signed ? CALLFUZZ_SIGNED : CALLFUZZ_UNSIGNED;
-    return type->kind == TYPE_POINTER ? CALLFUZZ_POINTER : CALLFUZZ_OTHER;
 }

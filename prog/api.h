@@ -66,6 +66,7 @@ struct type {
     bool variadic;             // Function types.
 
     const struct type *pointers[2]; // api_pointer_to's cache, by constness.
+    const struct type *open_array;  // api_array_of's, for a count of 0.
 };
 
 struct param {
@@ -186,5 +187,12 @@ static inline bool type_is_data_pointer(const struct type *type)
 
 // Its `enum callfuzz_class`.
 uint8_t type_class(const struct type *type);
+// For a `void*` under a name of its own, the typedef that gave it one; else NULL. Two such
+// typedefs are two kinds of handle.
+const struct type *type_void_handle(const struct type *type);
+// Whether a value of type `from` may be passed or stored as `to`.
+bool type_accepts(const struct type *to, const struct type *from);
+// The index of a field or an enumerator, or -1.
+int type_member(const struct type *type, const char *name);
 
 #endif

@@ -1,0 +1,132 @@
+// A program with its types: what is generated, mutated, refined and printed.
+//
+// Statements refer to each other by address, so inserting or removing one disturbs no other.
+// Everything lives in the program's arena. prog/wire.h says what each kind and flag means.
+#ifndef PROG_PROG_H
+#define PROG_PROG_H
+
+#include "prog/api.h"
+#include "prog/wire.h"
+
+// A statement's object, or something reached from it. What a step means depends on the type that
+// it starts from: a field, an element, or for a pointer an element of what it points to.
+struct place {
+    struct stmt *stmt;
+    uint32_t *steps;
+    uint32_t step_count;
+};
+
+struct value {
+    uint8_t kind;
+    uint8_t domain;
+    uint8_t behaviour; // Callbacks.
+    uint8_t bit_width; // 0 unless a bit-field.
+    uint32_t count;    // Of `items`, or of `bytes` without a string's terminator.
+    const struct type *type;
+    uint64_t bits, low, high; // Integers, sign-extended.
+    uint8_t *bytes;
+    uint32_t capacity; // Strings.
+    // Groups: one for each field, or the leading elements. A union has at most one that is not
+    // zero.
+    struct value *items;
+    struct place place; // Addresses, reads, lengths, sizes, and DOMAIN_INDEX.
+};
+
+// What prog/lifetime.c knows of a statement's object at some point in the program.
+struct life {
+    const struct sort *sort;       // What kind of handle it is, if any.
+    struct stmt *maker;            // The call that returned, filled in or initialised it.
+    struct stmt *family;           // Towards the one that stands for all that it has met.
+    struct stmt *parent;           // The handle that its maker was given first.
+    bool dead, borrowed, is_const; // A borrowed one must not be released or given away.
+    bool independent;              // Releasing it leaves its parent whole.
+    bool checked;                  // An assert has shown that its maker succeeded.
+};
+
+struct stmt {
+    uint8_t kind, flags, variant;
+    bool fresh; // Generated since the program was last refined.
+    uint32_t index;
+    // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for an update or an assert.
+    const struct type *type;
+    uint32_t count; // Of an array that is not a string.
+    struct value value;
+    const struct function *function;
+    struct stmt **operands;
+    uint32_t operand_count;
+    struct place place; // Updates.
+
+    struct life life;
+    struct stmt *link; // For any one pass to use as it likes.
+};
+
+struct prog {
+    struct api *api;
+    struct arena arena;
+    struct stmt **stmts;
+    uint32_t count, capacity;
+};
+
+// A program starts as `{.api = api}`.
+void prog_clear(struct prog *prog);
+void prog_free(struct prog *prog);
+// Replaces `to`.
+void prog_copy(struct prog *to, const struct prog *from);
+
+// Inserts an empty statement at `*at`, and moves `*at` past it.
+struct stmt *prog_insert(struct prog *prog, uint32_t *at, enum stmt_kind kind,
+                         uint32_t operand_count);
+// These insert likewise. A load's value starts as zero.
+struct stmt *prog_insert_load(struct prog *prog, uint32_t *at, const struct type *type);
+struct stmt *prog_insert_value(struct prog *prog, uint32_t *at, const struct value *value);
+struct stmt *prog_insert_array(struct prog *prog, uint32_t *at, const struct type *element,
+                               uint32_t count);
+struct stmt *prog_insert_file(struct prog *prog, uint32_t *at, enum file_form form,
+                              struct stmt *contents); // NULL contents: a file to write.
+struct stmt *prog_insert_assert(struct prog *prog, uint32_t *at, enum assert_test test,
+                                struct stmt *left, struct stmt *right);
+// Inserts a copy of a statement, of this program or another. Each reference becomes its `link`,
+// and the original's `link` becomes the copy.
+struct stmt *prog_insert_copy(struct prog *prog, uint32_t *at, struct stmt *original);
+// Removes a statement and all that depend on it.
+void prog_remove(struct prog *prog, const struct stmt *stmt);
+// Removes the statements whose `link` is NULL. No other may refer to them.
+void prog_keep_linked(struct prog *prog);
+// The last tracked call, else the last call, else NULL.
+struct stmt *prog_target(const struct prog *prog);
+
+// Calls `visit` with the address of each reference that a statement holds.
+void stmt_visit(struct stmt *stmt, void (*visit)(struct stmt **reference, void *context),
+                void *context);
+bool stmt_refers_to(struct stmt *stmt, const struct stmt *other);
+
+static inline bool stmt_is_array(const struct stmt *stmt)
+{
+    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY;
+}
+
+static inline bool stmt_is_tracked(const struct stmt *stmt)
+{
+    return stmt->kind == STMT_CALL && stmt->flags & STMT_TRACKED;
+}
+
+// The elements in a statement's object, with a string's terminator and before any factors.
+uint32_t stmt_count(const struct stmt *stmt);
+// The bytes in it, or in one element of an array; a flexible array member counts.
+uint64_t stmt_unit_size(const struct stmt *stmt);
+
+// The type of a field or an element of `type`, or of what it points to. NULL if there is none.
+const struct type *type_step(const struct type *type, uint32_t step);
+// NULL when a step does not exist.
+const struct type *place_type(const struct place *place);
+
+// The one checker of types, references and limits. Whatever passes can be encoded and printed.
+bool prog_validate(const struct prog *prog, struct error *error);
+bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *error);
+
+// Reads a program in either form, from a file, or from bytes that messages call `name`.
+bool prog_load(struct prog *prog, const char *path, struct error *error);
+bool prog_read(struct prog *prog, const char *name, const uint8_t *data, size_t size,
+               struct error *error);
+
+#endif

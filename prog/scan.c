@@ -1,0 +1,400 @@
+#include "prog/scan.h"
+
+#include "base/nearest.h"
+
+#include <ctype.h>
+#include <iconv.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool starts_with(const struct scanner *scanner, const char *text)
+{
+    size_t length = strlen(text);
+    return length <= (size_t)(scanner->end - scanner->next) &&
+           memcmp(scanner->next, text, length) == 0;
+}
+
+static bool is_word_char(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+static bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static void convert_utf16(struct scanner *scanner)
+{
+    size_t in_left = (size_t)(scanner->end - scanner->start);
+    size_t out_left = in_left * 2;
+    char *in = (char *)scanner->start;
+    char *start = (char *)buffer_reserve(&scanner->utf8, out_left);
+    char *out = start;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &in, &in_left, &out, &out_left);
+        iconv_close(converter);
+    }
+    scanner->start = scanner->next = start;
+    scanner->end = out;
+    if (in_left > 0)
+        scan_report(scanner, out, "this is not valid UTF-16; save the file as UTF-8");
+}
+
+void scan_start(struct scanner *scanner, struct api *api, const char *name, const char *text,
+                size_t size, struct error *error)
+{
+    *scanner = (struct scanner){
+        .api = api, .name = name, .start = text, .next = text, .end = text + size, .error = error};
+    if (starts_with(scanner, "\xff\xfe") || starts_with(scanner, "\xfe\xff"))
+        convert_utf16(scanner);
+    else if (starts_with(scanner, "\xef\xbb\xbf"))
+        scanner->start = scanner->next += 3;
+    scanner->token = scanner->next;
+}
+
+bool scan_finish(struct scanner *scanner)
+{
+    buffer_free(&scanner->bytes);
+    buffer_free(&scanner->utf8);
+    return !scanner->failed;
+}
+
+void scan_report(struct scanner *scanner, const char *position, const char *format, ...)
+{
+    if (scanner->failed)
+        return;
+    scanner->failed = true;
+    unsigned line = 1;
+    unsigned column = 1;
+    for (const char *c = scanner->start; c < position; c++) {
+        bool ends_line = *c == '\n' || (*c == '\r' && (c + 1 == scanner->end || c[1] != '\n'));
+        line += ends_line;
+        column = ends_line ? 1 : column + ((*c & 0xc0) != 0x80);
+    }
+    char message[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    error_format(scanner->error, "%s:%u:%u: %s", scanner->name, line, column, message);
+}
+
+static void skip_to_line_end(struct scanner *scanner)
+{
+    while (scanner->next < scanner->end && !is_line_end(*scanner->next))
+        scanner->next++;
+}
+
+static void skip_block_comment(struct scanner *scanner)
+{
+    const char *close =
+        memmem(scanner->next + 2, (size_t)(scanner->end - scanner->next - 2), "*/", 2);
+    if (!close)
+        scan_report(scanner, scanner->next, "this comment has no end");
+    scanner->next = close ? close + 2 : scanner->end;
+}
+
+char scan_peek(struct scanner *scanner)
+{
+    while (scanner->next < scanner->end && !scanner->failed) {
+        char c = *scanner->next;
+        if (c == '#' || starts_with(scanner, "//"))
+            skip_to_line_end(scanner);
+        else if (starts_with(scanner, "/*"))
+            skip_block_comment(scanner);
+        else if (starts_with(scanner, "\xc2\xa0")) // The space that web pages put in pasted text.
+            scanner->next += 2;
+        else if (isspace((unsigned char)c) && !(scanner->by_line && is_line_end(c)))
+            scanner->next++;
+        else
+            break;
+    }
+    scanner->token = scanner->next;
+    if (scanner->next == scanner->end || scanner->failed)
+        return 0;
+    return *scanner->next;
+}
+
+bool scan_at_end(struct scanner *scanner)
+{
+    scan_peek(scanner);
+    return scanner->next == scanner->end || scanner->failed;
+}
+
+void scan_next_line(struct scanner *scanner)
+{
+    skip_to_line_end(scanner);
+    scanner->next += scanner->next < scanner->end;
+}
+
+bool scan_expected(struct scanner *scanner, const char *what)
+{
+    char c = scan_peek(scanner);
+    if (scan_at_end(scanner) || is_line_end(c))
+        return scan_fail(scanner, "expected %s before the end of the %s", what,
+                         c ? "line" : "file");
+    size_t length = 1;
+    while (is_word_char(c) && length < 40 && scanner->next + length < scanner->end &&
+           is_word_char(scanner->next[length]))
+        length++;
+    scanner->bytes.size = 0;
+    buffer_quote(&scanner->bytes, scanner->next, length);
+    return scan_fail(scanner, "expected %s, not %s", what, buffer_text(&scanner->bytes));
+}
+
+bool scan_accept(struct scanner *scanner, const char *text)
+{
+    if (!scan_peek(scanner) || !starts_with(scanner, text))
+        return false;
+    const char *after = scanner->next + strlen(text);
+    if (is_word_char(after[-1]) && after < scanner->end && is_word_char(*after))
+        return false;
+    scanner->next = after;
+    return true;
+}
+
+bool scan_expect(struct scanner *scanner, const char *text)
+{
+    char quoted[32];
+    if (scan_accept(scanner, text))
+        return true;
+    snprintf(quoted, sizeof quoted, "\"%s\"", text);
+    return scan_expected(scanner, quoted);
+}
+
+const char *scan_word(struct scanner *scanner, const char *what)
+{
+    char c = scan_peek(scanner);
+    if (!is_word_char(c) || isdigit((unsigned char)c)) {
+        scan_expected(scanner, what);
+        return NULL;
+    }
+    size_t length = 0;
+    while (scanner->next < scanner->end && is_word_char(*scanner->next) &&
+           length + 1 < sizeof scanner->word)
+        scanner->word[length++] = *scanner->next++;
+    scanner->word[length] = 0;
+    return scanner->word;
+}
+
+int scan_choice(struct scanner *scanner, const char *const *words, size_t count, const char *what)
+{
+    struct nearest nearest = {.word = scan_word(scanner, what)};
+    for (size_t i = 0; nearest.word && i < count; i++) {
+        if (words[i] && strcmp(words[i], nearest.word) == 0)
+            return (int)i;
+        nearest_offer(&nearest, words[i] ? words[i] : "");
+    }
+    if (nearest.word)
+        scan_report(scanner, scanner->token, "expected %s, not \"%s\"%s", what, nearest.word,
+                    nearest_hint(&nearest));
+    return -1;
+}
+
+static unsigned digit_value(char c)
+{
+    if (!isxdigit((unsigned char)c))
+        return 16;
+    return isdigit((unsigned char)c) ? (unsigned)(c - '0') : (unsigned)(tolower(c) - 'a' + 10);
+}
+
+// Up to `most` digits. False if there is none, or they overflow.
+static bool take_digits(struct scanner *scanner, unsigned base, size_t most,
+                        unsigned __int128 *number)
+{
+    const char *first = scanner->next;
+    for (*number = 0; most-- > 0 && scanner->next < scanner->end; scanner->next++) {
+        unsigned digit = digit_value(*scanner->next);
+        if (digit >= base)
+            break;
+        if (__builtin_mul_overflow(*number, base, number) ||
+            __builtin_add_overflow(*number, digit, number))
+            return false;
+    }
+    return scanner->next > first;
+}
+
+static bool take_number(struct scanner *scanner, unsigned __int128 *number)
+{
+    if (!isdigit((unsigned char)scan_peek(scanner)))
+        return scan_expected(scanner, "a number");
+    bool is_hex = starts_with(scanner, "0x") || starts_with(scanner, "0X");
+    unsigned base = *scanner->next == '0' ? 8 : 10;
+    scanner->next += is_hex ? 2 : 0;
+    bool taken = take_digits(scanner, is_hex ? 16 : base, SIZE_MAX, number);
+    while (scanner->next < scanner->end && *scanner->next && strchr("uUlL", *scanner->next))
+        scanner->next++;
+    bool is_fraction = starts_with(scanner, ".") && scanner->next + 1 < scanner->end &&
+                       isdigit((unsigned char)scanner->next[1]) && !starts_with(scanner, "..");
+    if (!taken || (scanner->next < scanner->end && is_word_char(*scanner->next)))
+        return scan_fail(scanner, "this is no whole number, or is too large");
+    return !is_fraction || scanner->token[-1] == '[' || scanner->token[-1] == '.' ||
+           scan_fail(scanner, "a whole number is needed here");
+}
+
+bool scan_count(struct scanner *scanner, uint32_t most, uint32_t *count)
+{
+    unsigned __int128 number = 0;
+    if (!take_number(scanner, &number))
+        return false;
+    *count = (uint32_t)number;
+    return number <= most || scan_fail(scanner, "this may be %u at most", most);
+}
+
+// One character of a literal, with its escape.
+static bool take_char(struct scanner *scanner, uint8_t *byte)
+{
+    static const char letters[] = "abfnrtve\\'\"?";
+    static const char meanings[] = "\a\b\f\n\r\t\v\033\\'\"?";
+    const char *position = scanner->next;
+    if (scanner->next == scanner->end || is_line_end(*scanner->next))
+        return scan_fail(scanner, "this has no closing quote on its line");
+    *byte = (uint8_t)*scanner->next++;
+    if (*byte != '\\' || scanner->next == scanner->end)
+        return true;
+    const char *letter = *scanner->next ? strchr(letters, *scanner->next) : NULL;
+    if (letter) {
+        scanner->next++;
+        *byte = (uint8_t)meanings[letter - letters];
+        return true;
+    }
+    bool is_hex = *scanner->next == 'x';
+    scanner->next += is_hex;
+    unsigned __int128 number = 0;
+    if (!take_digits(scanner, is_hex ? 16 : 8, is_hex ? 2 : 3, &number) || number > UINT8_MAX)
+        return scan_fail_at(scanner, position, "unknown escape; write a backslash as \\\\");
+    *byte = (uint8_t)number;
+    return true;
+}
+
+bool scan_string(struct scanner *scanner)
+{
+    if (scan_peek(scanner) != '"')
+        return scan_expected(scanner, "a string");
+    scanner->bytes.size = 0;
+    buffer_reserve(&scanner->bytes, 0);
+    while (scan_accept(scanner, "\"")) {
+        uint8_t byte = 0;
+        while (!starts_with(scanner, "\"") && take_char(scanner, &byte))
+            buffer_append(&scanner->bytes, &byte, 1);
+        scanner->next += !scanner->failed;
+    }
+    return !scanner->failed;
+}
+
+static bool find_enumerator(const struct type *type, struct nearest *nearest, __int128 *number)
+{
+    for (uint32_t i = 0; type->kind == TYPE_ENUM && i < type->members->count; i++) {
+        const struct member *member = &type->members->items[i];
+        if (strcmp(member->name, nearest->word) == 0) {
+            *number = member->value;
+            return true;
+        }
+        nearest_offer(nearest, member->name);
+    }
+    return false;
+}
+
+static bool take_named_integer(struct scanner *scanner, const struct type *type, __int128 *number)
+{
+    const struct api *api = scanner->api;
+    struct nearest nearest = {.word = scan_word(scanner, "a number")};
+    if (!nearest.word || (type && find_enumerator(type, &nearest, number)))
+        return nearest.word;
+    *number = strcmp(nearest.word, "true") == 0;
+    if (*number || strcmp(nearest.word, "false") == 0)
+        return true;
+    for (uint32_t i = 0; i < api->constant_count; i++) {
+        const struct constant *constant = &api->constants[i];
+        *number = constant->value;
+        if (!constant->text && strcmp(constant->name, nearest.word) == 0)
+            return true;
+    }
+    for (uint32_t i = 0; i < api->type_count; i++)
+        if (find_enumerator(api->types[i], &nearest, number))
+            return true;
+    for (uint32_t i = 0; i < api->constant_count; i++)
+        if (!api->constants[i].text)
+            nearest_offer(&nearest, api->constants[i].name);
+    return scan_fail(scanner, "%s is no integer constant of the library%s", nearest.word,
+                     nearest_hint(&nearest));
+}
+
+static bool take_term(struct scanner *scanner, const struct type *type, __int128 *number)
+{
+    if (scan_accept(scanner, "'")) {
+        uint8_t byte = 0;
+        bool taken = take_char(scanner, &byte);
+        *number = byte;
+        return taken && scan_expect(scanner, "'");
+    }
+    bool negative = scan_accept(scanner, "-");
+    if (!negative && !scan_accept(scanner, "+") && !isdigit((unsigned char)scan_peek(scanner)))
+        return take_named_integer(scanner, type, number);
+    unsigned __int128 magnitude = 0;
+    bool taken = take_number(scanner, &magnitude);
+    *number = (__int128)(negative ? 0 - magnitude : magnitude);
+    return taken;
+}
+
+bool scan_integer(struct scanner *scanner, const struct type *type, __int128 *number)
+{
+    *number = 0;
+    do {
+        __int128 term = 0;
+        if (!take_term(scanner, type, &term))
+            return false;
+        *number |= term;
+    } while (scan_accept(scanner, "|"));
+    return true;
+}
+
+const struct function *scan_function(struct scanner *scanner)
+{
+    const struct api *api = scanner->api;
+    struct nearest nearest = {.word = scan_word(scanner, "a function's name")};
+    const struct function *function = nearest.word ? api_function(api, nearest.word) : NULL;
+    if (function || !nearest.word)
+        return function;
+    for (uint32_t i = 0; i < api->skipped_count; i++)
+        if (strcmp(api->skipped[i].function, nearest.word) == 0)
+            scan_report(scanner, scanner->token, "%s was skipped: %s", nearest.word,
+                        api->skipped[i].reason);
+    for (uint32_t i = 0; i < api->function_count; i++)
+        nearest_offer(&nearest, api->functions[i]->name);
+    scan_report(scanner, scanner->token, "the library has no function %s%s", nearest.word,
+                nearest_hint(&nearest));
+    return NULL;
+}
+
+static bool find_field(const struct type *record, struct nearest *nearest, uint32_t *steps,
+                       uint32_t *count, uint32_t most)
+{
+    for (uint32_t i = 0; *count < most && i < record->members->count; i++) {
+        const struct member *field = &record->members->items[i];
+        steps[(*count)++] = i;
+        if (strcmp(field->name, nearest->word) == 0 ||
+            (field->anonymous && type_is_record(field->type) &&
+             find_field(field->type, nearest, steps, count, most)))
+            return true;
+        (*count)--;
+        nearest_offer(nearest, field->name);
+    }
+    return false;
+}
+
+bool scan_field(struct scanner *scanner, const struct type *record, uint32_t *steps,
+                uint32_t *count, uint32_t most)
+{
+    struct nearest nearest = {.word = scan_word(scanner, "a field's name")};
+    if (!nearest.word)
+        return false;
+    if (*count >= most)
+        return scan_fail(scanner, "a path may have %u steps at most", most);
+    return find_field(record, &nearest, steps, count, most) ||
+           scan_fail(scanner, "%s has no field %s%s", record->name, nearest.word,
+                     nearest_hint(&nearest));
+}
