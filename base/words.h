@@ -15,8 +15,8 @@ struct words {
 void words_add(struct arena *arena, struct words *words, const char *word);
 void words_add_all(struct arena *arena, struct words *words, const struct words *more);
 // Appends each argument: `WORDS_ADD(arena, &words, "-o", path)`.
-#define WORDS_ADD(arena, words, ...)                                                               \
-    words_add_all((arena), (words),                                                                \
+#define WORDS_ADD(arena, list, ...)                                                                \
+    words_add_all((arena), (list),                                                                 \
                   &(struct words){(const char *[]){__VA_ARGS__},                                   \
                                   sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)})
 

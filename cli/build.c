@@ -1,6 +1,22 @@
 // The `build` verb.
 #include "cli/build.h"
 
+#include "base/file.h"
+#include "cli/campaign.h"
+#include "cli/stage.h"
+#include "gen/generate.h"
+#include "gen/request.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    SKIPPED_SHOWN = 5,
+};
+
+static const char user_rules[] = "// Your own rules for this library, one to a line.\n"
+                                 "// callfuzz never changes this file.\n";
+
 bool build_is_requested(const struct options *options)
 {
     return options->headers.count || options->libraries.count || options->packages.count ||
@@ -8,13 +24,104 @@ bool build_is_requested(const struct options *options)
            options->compiler || options->init;
 }
 
+static struct request request_of(struct options *options)
+{
+    struct request request = {
+        .headers = options->headers,
+        .libraries = options->libraries,
+        .packages = options->packages,
+        .only = options->only,
+        .skip = options->skip,
+        .flags = options->rest,
+        .backend = options->backend,
+        .compiler = options->compiler,
+        .init = options->init,
+    };
+    request_make_absolute(&options->arena, &request);
+    return request;
+}
+
+static bool write_if_absent(struct stage *stage, const char *name, const char *text,
+                            struct error *error)
+{
+    const char *path = arena_format(&stage->arena, "%s/%s", stage->dir, name);
+    return file_exists(path) || file_write(path, text, strlen(text), error);
+}
+
+static void report(FILE *out, const char *dir, const struct model *model)
+{
+    const struct api *api = model->api;
+    for (size_t i = 0; i < model->warnings.count; i++)
+        fprintf(stderr, "callfuzz: warning: %s\n", model->warnings.items[i]);
+    fprintf(out, "Built %s: %u function%s to call, %u skipped.\n", dir, api->function_count,
+            api->function_count == 1 ? "" : "s", api->skipped_count);
+    for (uint32_t i = 0; i < api->skipped_count && i < SKIPPED_SHOWN; i++)
+        fprintf(out, "  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
+    if (api->skipped_count > SKIPPED_SHOWN)
+        fprintf(out, "  and %u more, which api.json lists\n", api->skipped_count - SKIPPED_SHOWN);
+}
+
+static bool build(const char *dir, const struct request *request, FILE *out, struct error *error)
+{
+    struct recipe recipe = {.request = *request};
+    struct model model = {0};
+    struct stage stage;
+    bool built = stage_open(&stage, dir, error);
+    const char *runtime = built ? campaign_find_runtime(&stage.arena, error) : NULL;
+    built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
+            stage_install(&stage, error) &&
+            write_if_absent(&stage, "user.rules", user_rules, error) &&
+            write_if_absent(&stage, "learned.rules", "", error);
+    if (built)
+        report(out, dir, &model);
+    stage_close(&stage);
+    model_free(&model);
+    recipe_free(&recipe);
+    return built;
+}
+
+static bool check_dir(const struct options *options, struct error *error)
+{
+    return options->dir || error_set(error, "no campaign folder is given; name one with -o");
+}
+
+static bool is_current(struct options *options, const struct recipe *recipe)
+{
+    static const char *const parts[] = {"api.json", "harness", "mutator.so", "seeds"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (!file_exists(arena_format(&options->arena, "%s/%s", options->dir, parts[i])))
+            return false;
+    const char *changed = recipe_changed_input(recipe);
+    if (changed)
+        fprintf(stderr, "Building again, as %s has changed.\n", changed);
+    return !changed;
+}
+
 bool build_if_stale(struct options *options, struct error *error)
 {
-    return !build_is_requested(options) || verb_build(options, error) == EXIT_DONE;
+    if (!check_dir(options, error))
+        return false;
+    struct recipe last = {0};
+    const char *path = arena_format(&options->arena, "%s/build.json", options->dir);
+    bool known = recipe_load(&last, path, error) == RECIPE_LOADED;
+    bool done = false;
+    if (build_is_requested(options)) {
+        struct request request = request_of(options);
+        done = (known && recipe_answers(&last, &request) && is_current(options, &last)) ||
+               build(options->dir, &request, stderr, error);
+    } else if (known) {
+        done = is_current(options, &last) || build(options->dir, &last.request, stderr, error);
+    } else if (!file_exists(path)) {
+        error_format(error, "%s is not a campaign folder; give -H and -l to build one there",
+                     options->dir);
+    }
+    recipe_free(&last);
+    return done;
 }
 
 enum exit_status verb_build(struct options *options, struct error *error)
 {
-    error_format(error, "cannot build %s: this version has no generator", options->dir);
-    return EXIT_FAILED;
+    struct request request = request_of(options);
+    return check_dir(options, error) && build(options->dir, &request, stdout, error) ? EXIT_DONE
+                                                                                     : EXIT_FAILED;
 }

@@ -1,0 +1,141 @@
+#include "cli/stage.h"
+
+#include "base/file.h"
+#include "gen/path.h"
+#include "gen/recipe.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define STAGE_NAME ".callfuzz-stage"
+
+enum {
+    OPEN_FOLDERS = 8,
+};
+
+static const char *in(struct stage *stage, const char *folder, const char *name)
+{
+    return arena_format(&stage->arena, "%s/%s", folder, name);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    (void)kind;
+    if (place->level > 0)
+        remove(path);
+    return 0;
+}
+
+static void empty_stage(const struct stage *stage)
+{
+    nftw(stage->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool is_empty(const char *dir)
+{
+    DIR *folder = opendir(dir);
+    bool empty = folder != NULL;
+    for (const struct dirent *entry; empty && (entry = readdir(folder));)
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    if (folder)
+        closedir(folder);
+    return empty;
+}
+
+// A stage left behind shows a build that was interrupted.
+static bool check_ours(struct stage *stage, const char *name, struct error *error)
+{
+    const char *dir = stage->dir;
+    struct recipe recipe = {0};
+    enum recipe_status status = recipe_load(&recipe, in(stage, dir, "build.json"), error);
+    recipe_free(&recipe);
+    if (status != RECIPE_UNREADABLE)
+        return status == RECIPE_LOADED;
+    if (is_empty(dir) || file_exists(in(stage, dir, STAGE_NAME)) ||
+        (file_exists(in(stage, dir, "api.json")) && file_exists(in(stage, dir, "mutator.so"))))
+        return true;
+    return error_set(
+        error, "%s is not empty, and is not a campaign folder; give -o a new or empty one", name);
+}
+
+bool stage_open(struct stage *stage, const char *dir, struct error *error)
+{
+    *stage = (struct stage){.lock = -1, .made_dir = !file_exists(dir)};
+    if (!file_make_folder(dir, error))
+        return error_set(error, "%s; give -o another place", error->text);
+    stage->dir = path_real(&stage->arena, dir);
+    // AFL++ splits the path of a mutator at these.
+    if (strpbrk(stage->dir, ":;,"))
+        return error_set(
+            error, "AFL++ cannot load a mutator from %s; give -o a path with no ':', ';' or ','",
+            stage->dir);
+    if (!check_ours(stage, dir, error))
+        return false;
+    const char *folder = in(stage, stage->dir, STAGE_NAME);
+    if (!file_make_folder(folder, error))
+        return false;
+    stage->lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (stage->lock < 0)
+        return error_set(error, "cannot open %s: %s", folder, strerror(errno));
+    if (flock(stage->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return error_set(error, "another build is at work in %s; wait for it to end", dir);
+    stage->folder = folder;
+    empty_stage(stage);
+    return true;
+}
+
+static bool move(const char *from, const char *to, struct error *error)
+{
+    return rename(from, to) == 0 || error_set(error, "cannot replace %s: %s", to, strerror(errno));
+}
+
+// The old folder goes into the stage, to be removed with it.
+static bool install_folder(struct stage *stage, const char *name, struct error *error)
+{
+    const char *target = in(stage, stage->dir, name);
+    const char *old = arena_format(&stage->arena, "%s/old-%s", stage->folder, name);
+    return (!file_exists(target) || move(target, old, error)) &&
+           move(in(stage, stage->folder, name), target, error);
+}
+
+static bool install_seeds(struct stage *stage, struct error *error)
+{
+    const char *seeds = in(stage, stage->dir, "seeds");
+    struct file_list files = {0};
+    file_list(in(stage, stage->folder, "seeds"), &stage->arena, &files);
+    bool moved = file_make_folder(seeds, error);
+    for (size_t i = 0; moved && i < files.count; i++)
+        moved = move(files.paths[i], in(stage, seeds, file_name(files.paths[i])), error);
+    return moved;
+}
+
+bool stage_install(struct stage *stage, struct error *error)
+{
+    // build.json is last, so that a campaign which was only partly replaced counts as stale.
+    static const char *const files[] = {"api.json", "mutator.so", "harness", "build.json"};
+    bool moved = install_seeds(stage, error) && install_folder(stage, "gen", error) &&
+                 install_folder(stage, "lib", error);
+    for (size_t i = 0; moved && i < COUNT_OF(files); i++)
+        moved = move(in(stage, stage->folder, files[i]), in(stage, stage->dir, files[i]), error);
+    return moved;
+}
+
+void stage_close(struct stage *stage)
+{
+    if (stage->folder) {
+        empty_stage(stage);
+        rmdir(stage->folder);
+    }
+    if (stage->made_dir && stage->dir)
+        rmdir(stage->dir); // Which fails, as it should, once anything is in it.
+    if (stage->lock >= 0)
+        close(stage->lock);
+    arena_free(&stage->arena);
+}

@@ -1,0 +1,77 @@
+#include "gen/compiler.h"
+
+#include "gen/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    EXCERPT_LINES = 12,
+    EXCERPT_SIZE = 2500,
+};
+
+struct command compiler_command(struct arena *arena, const struct compiler *compiler)
+{
+    // These say where the tools are. The others, such as AFL_USE_ASAN, change what is compiled.
+    static const char *const kept[] = {"AFL_PATH", "AFL_CC", "AFL_CXX", "AFL_REAL_LD"};
+    struct command command = {0};
+    words_add(arena, &command.argv, compiler->path);
+    WORDS_ADD(arena, &command.environment, "AFL_*", "LAF_*", "INSTRIM*", "USE_TRACE_PC",
+              "LD_RUN_PATH", "AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1", "LC_ALL=C");
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        const char *value = getenv(kept[i]);
+        if (value)
+            words_add(arena, &command.environment, arena_format(arena, "%s=%s", kept[i], value));
+    }
+    return command;
+}
+
+const char *compiler_excerpt(struct arena *arena, const char *messages)
+{
+    size_t size = 0;
+    for (int lines = 0; lines < EXCERPT_LINES && messages[size]; lines++) {
+        size += strcspn(messages + size, "\n");
+        size += messages[size] == '\n';
+    }
+    while (size && messages[size - 1] == '\n')
+        size--;
+    return arena_format(arena, "%.*s", (int)MIN_OF(size, EXCERPT_SIZE), messages);
+}
+
+static void read_library_folders(struct arena *arena, char *report, struct words *folders)
+{
+    static const char label[] = "libraries: =";
+    // The linker looks here too, though the compiler does not say so.
+    words_add(arena, folders, "/usr/local/lib");
+    char *list = strstr(report, label);
+    if (!list)
+        return;
+    list[strcspn(list, "\n")] = 0;
+    char *rest = list + strlen(label);
+    while (rest)
+        words_add(arena, folders, path_real(arena, strsep(&rest, ":")));
+}
+
+bool compiler_open(struct arena *arena, const char *name, struct compiler *compiler,
+                   struct error *error)
+{
+    const char *path = process_find(arena, name ? name : "afl-clang-fast");
+    if (!path && name)
+        return error_set(error, "cannot find the compiler %s; check the name given to --cc", name);
+    if (!path)
+        return error_set(error, "afl-clang-fast is not on PATH; install AFL++ (Debian: afl++), or "
+                                "name its compiler with --cc");
+    *compiler = (struct compiler){.path = path_absolute(arena, path)};
+    struct command command = compiler_command(arena, compiler);
+    words_add(arena, &command.argv, "-print-search-dirs");
+    struct process_result result = {0};
+    bool works = process_run(&command, &result, error);
+    if (works && result.status != 0)
+        works = error_set(error,
+                          "the compiler %s does not work; mend it, or name another with --cc:\n%s",
+                          path, compiler_excerpt(arena, buffer_text(&result.messages)));
+    if (works)
+        read_library_folders(arena, buffer_text(&result.output), &compiler->library_folders);
+    process_result_free(&result);
+    return works;
+}

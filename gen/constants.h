@@ -1,0 +1,10 @@
+// The integers and strings that the library's own headers name.
+#ifndef GEN_CONSTANTS_H
+#define GEN_CONSTANTS_H
+
+#include "gen/types.h"
+
+// Adds the macros, then the enumerators of enums that `types` does not have, each in header order.
+bool constants_add(const struct types *types, struct error *error);
+
+#endif

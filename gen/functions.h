@@ -1,0 +1,12 @@
+// Choosing the functions to call, and saying why not for the others.
+#ifndef GEN_FUNCTIONS_H
+#define GEN_FUNCTIONS_H
+
+#include "gen/model.h"
+#include "gen/types.h"
+
+// Fails when there would be nothing to fuzz, or no coverage of it.
+bool functions_add(struct model *model, struct types *types, const struct request *request,
+                   const struct libraries *libraries, struct error *error);
+
+#endif

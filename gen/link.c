@@ -1,0 +1,245 @@
+// The harness finds its shared libraries through `lib/` beside it, which holds a link to each under
+// the name that the loader asks for. Two marker objects enclose everything whose writable data the
+// harness must reset: the thunks, --init and static libraries.
+#include "gen/link.h"
+
+#include "base/file.h"
+#include "gen/path.h"
+#include "gen/thunks.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *in_folder(const struct link_job *job, const char *name)
+{
+    return arena_format(job->arena, "%s/%s", job->folder, name);
+}
+
+struct words link_runtime_files(const struct link_job *job)
+{
+    const char *names[] = {job->libraries->uses & USES_ASAN ? "harness-asan.o" : "harness.o",
+                           "data-begin.o", "data-end.o"};
+    struct words files = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        words_add(job->arena, &files, arena_format(job->arena, "%s/%s", job->runtime, names[i]));
+    return files;
+}
+
+struct words link_compile_flags(const struct link_job *job)
+{
+    struct words flags = {0};
+    // AFL++'s compilers define this, so the library was built with it.
+    words_add(job->arena, &flags, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1");
+    words_add_all(job->arena, &flags, &job->recipe->compile_flags);
+    // Unoptimised, every call reaches the library, and an inline function keeps all its branches.
+    WORDS_ADD(job->arena, &flags, "-O0", "-fno-builtin", "-fno-lto", "-fno-common", "-fPIC", "-w");
+    if (job->libraries->uses & USES_ASAN)
+        words_add(job->arena, &flags, "-fsanitize=address");
+    return flags;
+}
+
+static enum link_status run(const struct link_job *job, const struct command *command,
+                            const char **messages, struct error *error)
+{
+    struct process_result result = {0};
+    enum link_status status = LINK_FAILED;
+    if (process_run(command, &result, error))
+        status = result.status == 0 ? LINK_DONE : LINK_REJECTED;
+    *messages = arena_format(job->arena, "%s", buffer_text(&result.messages));
+    process_result_free(&result);
+    return status;
+}
+
+static enum link_status compile(const struct link_job *job, const char *source, const char *object,
+                                const char **messages, struct error *error)
+{
+    struct arena *arena = job->arena;
+    struct command command = compiler_command(arena, job->compiler);
+    struct words flags = link_compile_flags(job);
+    words_add_all(arena, &command.argv, &flags);
+    WORDS_ADD(arena, &command.argv, "-g", "-c", source, "-o", in_folder(job, object));
+    words_add(arena, &command.environment,
+              arena_format(arena, "AFL_LLVM_DENYLIST=%s", in_folder(job, "denylist")));
+    enum link_status status = run(job, &command, messages, error);
+    if (status == LINK_REJECTED)
+        error_format(error, "%s cannot compile %s; mend that, or the flags after --:\n%s",
+                     file_name(job->compiler->path), file_name(source),
+                     compiler_excerpt(arena, *messages));
+    return status;
+}
+
+static bool check_machines(const struct link_job *job, struct error *error)
+{
+    struct words files = link_runtime_files(job);
+    for (size_t i = 0; i < files.count; i++)
+        if (!path_is_file(files.items[i]))
+            return error_set(error, "%s is missing; build or install callfuzz again",
+                             files.items[i]);
+    struct binary ours;
+    bool fits = binary_read(job->arena, files.items[0], &ours, error);
+    for (size_t i = 0; fits && i < job->libraries->count; i++) {
+        const struct binary *theirs = &job->libraries->items[i].binary;
+        if (theirs->machine && strcmp(theirs->machine, ours.machine) != 0)
+            fits = error_set(error,
+                             "%s is for another architecture, %s, and the harness is for %s; "
+                             "build the library for this one",
+                             theirs->path, theirs->machine, ours.machine);
+    }
+    binary_free(&ours);
+    return fits;
+}
+
+static bool make_links(const struct link_job *job, struct error *error)
+{
+    if (!file_make_folder(in_folder(job, "lib"), error))
+        return false;
+    for (size_t i = 0; i < job->libraries->count; i++) {
+        const struct library *library = &job->libraries->items[i];
+        if (!library->load_name)
+            continue;
+        const char *link =
+            arena_format(job->arena, "%s/lib/%s", job->folder, file_name(library->load_name));
+        unlink(link);
+        if (symlink(library->binary.path, link) != 0)
+            return error_set(error, "cannot make the link %s: %s", link, strerror(errno));
+    }
+    return true;
+}
+
+static bool compile_init(const struct link_job *job, const char *source, struct error *error)
+{
+    const char *messages = NULL;
+    if (compile(job, source, "init.o", &messages, error) != LINK_DONE)
+        return false;
+    struct binary object;
+    bool defines = binary_read(job->arena, in_folder(job, "init.o"), &object, error) &&
+                   (binary_defines(&object, "callfuzz_init") ||
+                    error_set(error,
+                              "%s does not define void callfuzz_init(void); add it, and "
+                              "not as static",
+                              source));
+    binary_free(&object);
+    return defines;
+}
+
+bool link_prepare(const struct link_job *job, struct error *error)
+{
+    static const char denylist[] = "fun: " THUNKS_PLAIN_PREFIX "*\nfun: callfuzz_init\n";
+    const char *init = job->recipe->request.init;
+    return check_machines(job, error) && make_links(job, error) &&
+           file_write(in_folder(job, "denylist"), denylist, strlen(denylist), error) &&
+           (!init || compile_init(job, init, error));
+}
+
+static void add_libraries(const struct link_job *job, struct words *argv)
+{
+    struct arena *arena = job->arena;
+    WORDS_ADD(arena, argv, "-Wl,--no-as-needed", "-Wl,--start-group");
+    for (size_t i = 0; i < job->libraries->count; i++) {
+        const struct library *library = &job->libraries->items[i];
+        // By name, or else a library with no soname would be loaded by the path that it has today.
+        words_add(arena, argv,
+                  library->load_name ? arena_format(arena, "-l:%s", file_name(library->load_name))
+                                     : library->binary.path);
+    }
+    words_add(arena, argv, "-Wl,--as-needed");
+    words_add_all(arena, argv, &job->libraries->link_flags);
+    words_add(arena, argv, "-Wl,--end-group");
+}
+
+static void add_runtimes(const struct link_job *job, struct words *argv)
+{
+    static const struct {
+        enum binary_use use;
+        const char *flag;
+    } runtimes[] = {
+        {USES_ASAN, "-fsanitize=address"},
+        {USES_UBSAN, "-fsanitize=undefined"},
+        {USES_UBSAN_CXX, "-fsanitize-link-c++-runtime"},
+        {USES_PROFILE, "-fprofile-instr-generate"},
+        {USES_GCOV, "--coverage"},
+        {USES_LLVM_CXX, "-lc++"},
+        {USES_CXX, "-lstdc++"},
+    };
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (job->libraries->uses & runtimes[i].use)
+            words_add(job->arena, argv, runtimes[i].flag);
+    WORDS_ADD(job->arena, argv, "-lm", "-ldl", "-lpthread", "-static-libgcc");
+}
+
+static struct command link_command(const struct link_job *job, bool is_pie)
+{
+    struct arena *arena = job->arena;
+    struct words runtime = link_runtime_files(job);
+    struct command command = compiler_command(arena, job->compiler);
+    struct words *argv = &command.argv;
+    WORDS_ADD(arena, argv, "-o", in_folder(job, "harness"), "-L", in_folder(job, "lib"),
+              runtime.items[0], runtime.items[1], in_folder(job, "thunks.o"));
+    if (job->recipe->request.init)
+        words_add(arena, argv, in_folder(job, "init.o"));
+    // The older kind of run path wins over LD_LIBRARY_PATH, and ours must be the first.
+    words_add(arena, argv, "-Wl,-rpath,$ORIGIN/lib");
+    add_libraries(job, argv);
+    words_add(arena, argv, runtime.items[2]);
+    add_runtimes(job, argv);
+    WORDS_ADD(arena, argv, "-Wl,--disable-new-dtags", "-Wl,-z,now", "-Wl,-z,text", "-rdynamic",
+              is_pie ? "-pie" : "-no-pie");
+    return command;
+}
+
+static bool blames_library(const struct link_job *job, const char *messages)
+{
+    for (size_t i = 0; i < job->libraries->files.count; i++) {
+        const char *path = job->libraries->files.items[i];
+        if (strstr(messages, arena_format(job->arena, "%s(", path)) ||
+            strstr(messages, arena_format(job->arena, "%s: ", path)))
+            return true;
+    }
+    return strstr(messages, in_folder(job, "lib/")) != NULL;
+}
+
+static enum link_status explain(const struct link_job *job, const char *messages,
+                                struct error *error)
+{
+    const char *excerpt = compiler_excerpt(job->arena, messages);
+    if (strstr(messages, "undefined reference to `__afl_")) {
+        error_format(error,
+                     "%s does not link AFL++'s runtime; give --cc a compiler of AFL++, such "
+                     "as afl-clang-fast",
+                     job->compiler->path);
+        return LINK_FAILED;
+    }
+    if (strstr(messages, ", needed by ") ||
+        (strstr(messages, "undefined ") && blames_library(job, messages))) {
+        error_format(error,
+                     "a dependency of the library is missing; install it, or name it after -- as "
+                     "-LFOLDER -lNAME:\n%s",
+                     excerpt);
+        return LINK_FAILED;
+    }
+    error_format(error,
+                 "the harness does not link; check the libraries and the flags after --:\n%s",
+                 excerpt);
+    return LINK_REJECTED;
+}
+
+enum link_status link_harness(const struct link_job *job, const char **messages,
+                              struct error *error)
+{
+    const char *source = arena_format(job->arena, "%s/thunks.c", job->sources);
+    enum link_status status = compile(job, source, "thunks.o", messages, error);
+    if (status != LINK_DONE)
+        return status;
+    struct command command = link_command(job, true);
+    status = run(job, &command, messages, error);
+    // An archive that was compiled without -fPIC needs a program at a fixed address.
+    if (status == LINK_REJECTED && strstr(*messages, "relocation")) {
+        command = link_command(job, false);
+        status = run(job, &command, messages, error);
+    }
+    // The linker only warns of a missing library, but the harness would not start.
+    if (status == LINK_REJECTED || (status == LINK_DONE && strstr(*messages, ", needed by ")))
+        return explain(job, *messages, error);
+    return status;
+}

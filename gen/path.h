@@ -1,0 +1,17 @@
+// Taking paths apart, and making them independent of the working directory.
+#ifndef GEN_PATH_H
+#define GEN_PATH_H
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+
+// Its folder is resolved, but its last part may still be a link: `libfoo.so` stays that.
+const char *path_absolute(struct arena *arena, const char *path);
+// With every link resolved, or merely absolute if there is no such file.
+const char *path_real(struct arena *arena, const char *path);
+const char *path_folder(struct arena *arena, const char *path);
+// Whether it leads to a regular file.
+bool path_is_file(const char *path);
+
+#endif

@@ -1,0 +1,50 @@
+// `build.json`: what a campaign was asked to be built from, what that came to, and how to tell
+// that it must be built again.
+#ifndef GEN_RECIPE_H
+#define GEN_RECIPE_H
+
+#include "base/error.h"
+#include "base/words.h"
+
+// The user's words, with relative paths made absolute, so that they mean the same in any folder.
+struct request {
+    struct words headers, libraries, packages, only, skip, flags;
+    const char *backend, *compiler, *init; // NULL when not given.
+};
+
+// Every path is absolute. A zeroed recipe is empty.
+struct recipe {
+    struct arena arena;
+    struct request request;
+
+    const char *backend;
+    const char *compiler;
+    struct words headers;
+    struct words includes; // What a C file puts after each #include, in order, to see the API.
+    struct words libraries;
+    struct words compile_flags;
+    struct words link_flags; // These follow the libraries.
+
+    struct words inputs; // Every file that went into the build.
+    struct words stamps; // The size and time of each.
+};
+
+// Notes files as they are now.
+void recipe_add_inputs(struct recipe *recipe, const struct words *paths);
+// The first input that is not as it was, or NULL.
+const char *recipe_changed_input(const struct recipe *recipe);
+bool recipe_answers(const struct recipe *recipe, const struct request *request);
+
+bool recipe_save(const struct recipe *recipe, const char *path, struct error *error);
+
+enum recipe_status {
+    RECIPE_LOADED,
+    RECIPE_UNREADABLE,
+    RECIPE_TOO_NEW,
+};
+
+// Fills in a zeroed recipe, which must be freed whatever the outcome.
+enum recipe_status recipe_load(struct recipe *recipe, const char *path, struct error *error);
+void recipe_free(struct recipe *recipe);
+
+#endif
