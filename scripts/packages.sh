@@ -33,7 +33,7 @@ is_present() {
     case $1 in
     command) command -v "$2" ;;
     header) ${CC:-cc} ${CPPFLAGS:-} -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
-    llvm) [[ -e $("$llvm_config" --prefix)/$2 ]] ;;
+    llvm) "$llvm_config" --prefix && [[ -e $("$llvm_config" --prefix)/$2 ]] ;;
     runtime) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.$2*.a" ;;
     esac
 }

@@ -154,29 +154,52 @@ static const struct rule rules[] = {
 };
 
 enum {
-    STEPS_PER_RULE = 6,
-    OTHER_STEPS = 10,
+    CALL_LIMIT = 512, // Above every call in the tables.
+    MAX_RUNS = 2 * (COUNT_OF(always_allowed) + COUNT_OF(rules)) + 2,
+    MAX_STEPS = 3 * MAX_RUNS + 4 * COUNT_OF(rules) + 4,
 };
 
-_Static_assert(COUNT_OF(always_allowed) <= UINT8_MAX, "a BPF jump spans at most 255 steps");
+enum treatment {
+    DENIED,
+    UNKNOWN,
+    ALLOWED,
+    RULED,
+};
 
 struct program {
-    struct sock_filter
-        steps[COUNT_OF(always_allowed) + STEPS_PER_RULE * COUNT_OF(rules) + OTHER_STEPS];
+    uint8_t treatments[CALL_LIMIT];
+    // Where each run of calls with one treatment starts. A call with rules is a run of its own.
+    uint16_t runs[MAX_RUNS];
+    size_t run_count;
+    uint32_t own_id;
+    struct sock_filter steps[MAX_STEPS];
     uint16_t count;
 };
+
+static void find_runs(struct program *program)
+{
+    uint8_t *treatments = program->treatments;
+    for (size_t call = 0; call < CALL_LIMIT; call++)
+        treatments[call] = call < FIRST_RECENT_CALL ? DENIED : UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(always_allowed); i++)
+        treatments[always_allowed[i]] = ALLOWED;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        treatments[rules[i].call] = RULED;
+    for (size_t call = 0; call < CALL_LIMIT; call++)
+        if (call == 0 || treatments[call] == RULED || treatments[call] != treatments[call - 1])
+            program->runs[program->run_count++] = (uint16_t)call;
+}
 
 static void emit(struct program *program, uint16_t code, uint32_t operand)
 {
     program->steps[program->count++] = (struct sock_filter){.code = code, .k = operand};
 }
 
-// The last two arguments are the numbers of steps to skip.
-static void emit_test(struct program *program, uint16_t test, uint32_t operand, uint8_t if_true,
-                      uint8_t if_false)
+// The next step is taken only if the test comes out as `wanted`.
+static void emit_test(struct program *program, uint16_t test, uint32_t operand, bool wanted)
 {
     program->steps[program->count++] = (struct sock_filter){
-        .code = BPF_JMP | test | BPF_K, .jt = if_true, .jf = if_false, .k = operand};
+        .code = BPF_JMP | test | BPF_K, .jt = !wanted, .jf = wanted, .k = operand};
 }
 
 static void emit_load(struct program *program, size_t offset)
@@ -189,44 +212,53 @@ static void emit_verdict(struct program *program, uint32_t failure)
     emit(program, BPF_RET | BPF_K, failure ? SECCOMP_RET_ERRNO | failure : SECCOMP_RET_ALLOW);
 }
 
-// The kernel caches the verdict for these calls, so the length of the list costs nothing later.
-static void emit_always_allowed(struct program *program)
+static void emit_rule(struct program *program, const struct rule *rule)
 {
-    for (size_t i = 0; i < COUNT_OF(always_allowed); i++) {
-        uint8_t left = (uint8_t)(COUNT_OF(always_allowed) - 1 - i);
-        emit_test(program, BPF_JEQ, always_allowed[i], left, left == 0);
-    }
-    emit_verdict(program, 0);
-}
-
-// Starts and ends with the call's number loaded.
-static void emit_rule(struct program *program, const struct rule *rule, pid_t own_id)
-{
-    emit_test(program, BPF_JEQ, rule->call, 0, STEPS_PER_RULE - 1);
     emit_load(program, offsetof(struct seccomp_data, args) + rule->argument * sizeof(uint64_t));
     emit(program, BPF_ALU | BPF_AND | BPF_K, rule->mask);
-    emit_test(program, BPF_JEQ, rule->value == OWN_ID ? (uint32_t)own_id : rule->value, 0, 1);
+    emit_test(program, BPF_JEQ, rule->value == OWN_ID ? program->own_id : rule->value, true);
     emit_verdict(program, rule->failure);
-    emit_load(program, offsetof(struct seccomp_data, nr));
+}
+
+static void emit_run(struct program *program, uint16_t first_call)
+{
+    static const uint32_t failures[] = {
+        [DENIED] = EPERM, [UNKNOWN] = ENOSYS, [ALLOWED] = 0, [RULED] = EPERM};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].call == first_call)
+            emit_rule(program, &rules[i]);
+    emit_verdict(program, failures[program->treatments[first_call]]);
+}
+
+// A binary search, because the kernel tries a new filter on every call number to fill its cache.
+// With a plain list that takes several times as long as the fork before it.
+static void emit_search(struct program *program, size_t first, size_t end)
+{
+    if (end - first <= 1) {
+        emit_run(program, program->runs[first]);
+        return;
+    }
+    size_t middle = (first + end) / 2;
+    emit_test(program, BPF_JGE, program->runs[middle], true);
+    uint16_t jump = program->count;
+    emit(program, BPF_JMP | BPF_JA, 0);
+    emit_search(program, first, middle);
+    program->steps[jump].k = program->count - jump - 1;
+    emit_search(program, middle, end);
 }
 
 bool syscall_filter_install(void)
 {
-    struct program program = {0};
+    struct program program = {.own_id = (uint32_t)getpid()};
+    find_runs(&program);
     emit_load(&program, offsetof(struct seccomp_data, arch));
-    emit_test(&program, BPF_JEQ, ARCHITECTURE, 1, 0);
+    emit_test(&program, BPF_JEQ, ARCHITECTURE, false);
     emit_verdict(&program, ENOSYS);
     emit_load(&program, offsetof(struct seccomp_data, nr));
-    emit_always_allowed(&program);
-    pid_t own_id = getpid();
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        emit_rule(&program, &rules[i], own_id);
-    emit_test(&program, BPF_JGE, FIRST_RECENT_CALL, 0, 1);
-    emit_verdict(&program, ENOSYS);
-    emit_verdict(&program, EPERM);
+    emit_search(&program, 0, program.run_count);
 
-    // Without SPEC_ALLOW, older kernels switch on costly defences against speculation.
     struct sock_fprog filter = {.len = program.count, .filter = program.steps};
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) ==
-           0;
+    // Without this, older kernels switch on costly defences against speculation.
+    unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) == 0;
 }
