@@ -97,6 +97,15 @@ static bool is_current(struct options *options, const struct recipe *recipe)
     return !changed;
 }
 
+// A campaign whose headers are gone cannot be built again, but still works as it is.
+static bool has_headers(const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->headers.count; i++)
+        if (!file_exists(recipe->headers.items[i]))
+            return false;
+    return true;
+}
+
 bool build_if_stale(struct options *options, struct error *error)
 {
     if (!check_dir(options, error))
@@ -110,7 +119,8 @@ bool build_if_stale(struct options *options, struct error *error)
         done = (known && recipe_answers(&last, &request) && is_current(options, &last)) ||
                build(options->dir, &request, stderr, error);
     } else if (known) {
-        done = is_current(options, &last) || build(options->dir, &last.request, stderr, error);
+        done = !has_headers(&last) || is_current(options, &last) ||
+               build(options->dir, &last.request, stderr, error);
     } else if (!file_exists(path)) {
         error_format(error, "%s is not a campaign folder; give -H and -l to build one there",
                      options->dir);
