@@ -132,6 +132,10 @@ bool sift_make_harness(const struct link_job *job, struct model *model, struct e
         const struct thunk_part *part = &sifter.thunks.parts[i];
         if (part->function && part->failure)
             api_skip_function(model->api, part->function, part->failure);
+        else if (part->failure)
+            words_add(&model->api->arena, &model->warnings,
+                      arena_format(&model->api->arena, "no stub for callbacks of type %s: %s",
+                                   part->type->name, part->failure));
     }
     thunks_free(&sifter.thunks);
     return made && check_some_left(model->api, error);

@@ -20,8 +20,8 @@ static const char *const prelude[] = {"<stddef.h>", "<stdarg.h>",    "<stdint.h>
 static const char *const access_flags[] = {
     "-Dcallfuzz_pick(a,b,c,d,e,f,g,h,pick,...)=pick",
     "-Dcallfuzz_note(...)=__annotate__(\"access \" #__VA_ARGS__)",
-    "-Daccess(...)=callfuzz_pick(__VA_ARGS__,access,access,access,access,access,callfuzz_note,"
-    "access,access,)(__VA_ARGS__)",
+    "-Dcallfuzz_if_three(yes,no,...)=callfuzz_pick(__VA_ARGS__,no,no,no,no,no,yes,no,no,)",
+    "-Daccess(...)=callfuzz_if_three(callfuzz_note,access,__VA_ARGS__)(__VA_ARGS__)",
     "-D__access__(...)=access(__VA_ARGS__)",
 };
 

@@ -21,7 +21,7 @@ library() {
     echo "$2" >"$name.c"
     shift 2
     if [[ $name == *.a ]]; then
-        AFL_QUIET=1 afl-clang-fast -O0 -c "$name.c" "$@" -o "$name.o"
+        AFL_QUIET=1 afl-clang-fast -O0 -c "$@" "$name.c" -o "$name.o"
         ar rcs "$name" "$name.o"
     else
         build_library "$name" "$name.c" "$@"
@@ -99,6 +99,19 @@ EOF
     echo 'static inline bool some(FILE *file, uint8_t byte) { return file && byte; }' >some.h
     callfuzz build -o work -H some.h
     [ "$(functions)" = some ]
+}
+
+@test "a failure that the compiler does not pin on a function is found by halves" {
+    cat >>two.h <<EOF
+static inline void unassembled(void) { __asm__("no_such_instruction"); }
+static inline int fine(void) { return 1; }
+struct hidden;
+static inline int visit(int (*visitor)(struct hidden)) { return !visitor; }
+EOF
+    run -0 callfuzz build -o work -H two.h -l libtwo.so
+    contains "$output" "no stub for callbacks of type int(struct hidden)"
+    [ "$(functions)" = "one two fine visit" ]
+    contains "$(query '.skipped[] | .function, .reason')" "unassembled does not compile: "
 }
 
 @test "--only and --skip choose by glob" {
