@@ -66,6 +66,7 @@ bool compiler_open(struct arena *arena, const char *name, struct compiler *compi
     words_add(arena, &command.argv, "-print-search-dirs");
     struct process_result result = {0};
     bool works = process_run(&command, &result, error);
+    buffer_append(&result.messages, result.output.data, result.output.size);
     if (works && result.status != 0)
         works = error_set(error,
                           "the compiler %s does not work; mend it, or name another with --cc:\n%s",

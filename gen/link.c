@@ -46,7 +46,9 @@ static enum link_status run(const struct link_job *job, const struct command *co
     enum link_status status = LINK_FAILED;
     if (process_run(command, &result, error))
         status = result.status == 0 ? LINK_DONE : LINK_REJECTED;
-    *messages = arena_format(job->arena, "%s", buffer_text(&result.messages));
+    // AFL++ writes its own complaints to standard output.
+    *messages = arena_format(job->arena, "%s%s", buffer_text(&result.messages),
+                             buffer_text(&result.output));
     process_result_free(&result);
     return status;
 }
