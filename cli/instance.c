@@ -1,0 +1,196 @@
+#include "cli/instance.h"
+
+#include "base/hash.h"
+#include "base/table.h"
+#include "prog/wire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+// afl-fuzz starts the name of every input so, and refuses to resume from a queue with any other.
+#define INPUT_PREFIX "id:"
+// Where it keeps the old queue while it resumes.
+#define OLD_QUEUE "_resume"
+
+enum {
+    STATS_LIMIT = 16 << 20,
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// Appends the inputs in those folders of an instance whose names start with `kind`.
+static void list_inputs(const char *instance, const char *kind, struct arena *arena,
+                        struct file_list *list)
+{
+    struct file_list folders = {0};
+    file_list(instance, arena, &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        struct file_list files = {0};
+        if (starts_with(file_name(folders.paths[i]), kind))
+            file_list(folders.paths[i], arena, &files);
+        for (size_t j = 0; j < files.count; j++)
+            if (starts_with(file_name(files.paths[j]), INPUT_PREFIX))
+                ARENA_PUSH(arena, list->paths, list->count, files.paths[j]);
+    }
+}
+
+void instance_queue(const char *instance, struct arena *arena, struct file_list *list)
+{
+    size_t before = list->count;
+    list_inputs(instance, "queue", arena, list);
+    if (list->count == before)
+        list_inputs(instance, OLD_QUEUE, arena, list);
+}
+
+bool instance_has_inputs(const char *instance)
+{
+    static const char *const kinds[] = {"queue", OLD_QUEUE, "crashes", "hangs"};
+    struct arena arena = {0};
+    struct file_list inputs = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        list_inputs(instance, kinds[i], &arena, &inputs);
+    arena_free(&arena);
+    return inputs.count > 0;
+}
+
+// The number after `key`, in a file's name or in fuzzer_stats; 0 when there is none.
+static double number_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    if (!found)
+        return 0;
+    found += strlen(key);
+    double number = strtod(found + strspn(found, " :"), NULL);
+    return number > 0 && number < (double)INT64_MAX ? number : 0;
+}
+
+static const char *read_stats(const char *instance, struct arena *arena)
+{
+    struct buffer stats = {0};
+    if (!file_read(arena_format(arena, "%s/fuzzer_stats", instance), STATS_LIMIT, &stats, NULL))
+        stats.size = 0;
+    const char *text = arena_format(arena, "%s", buffer_text(&stats));
+    buffer_free(&stats);
+    return text;
+}
+
+// afl-fuzz rewrites its figures once a minute, but the name of a new program may be more recent.
+static void add_speed(struct totals *totals, const char *stats, size_t first_queued)
+{
+    double executions = number_after(stats, "\nexecs_done");
+    double speed = number_after(stats, "\nexecs_per_sec");
+    for (size_t i = first_queued; i < totals->queue.count; i++) {
+        const char *name = file_name(totals->queue.paths[i]);
+        double count = number_after(name, ",execs");
+        double milliseconds = number_after(name, ",time");
+        if (count > executions && milliseconds > 0) {
+            executions = count;
+            speed = 1000 * count / milliseconds;
+        }
+    }
+    totals->executions += (uint64_t)executions;
+    totals->executions_per_second += speed;
+}
+
+struct totals instance_totals(const char *out, struct arena *arena)
+{
+    struct totals totals = {0};
+    struct file_list instances = {0};
+    file_list(out, arena, &instances);
+    double varying = 0;
+    double found = 0;
+    for (size_t i = 0; i < instances.count; i++) {
+        const char *instance = instances.paths[i];
+        size_t first_queued = totals.queue.count;
+        instance_queue(instance, arena, &totals.queue);
+        list_inputs(instance, "crashes", arena, &totals.crashes);
+        list_inputs(instance, "hangs", arena, &totals.hangs);
+
+        const char *stats = read_stats(instance, arena);
+        add_speed(&totals, stats, first_queued);
+        varying += number_after(stats, "\nvar_byte_count");
+        found += number_after(stats, "\nedges_found");
+    }
+    totals.stability = found > 0 ? 100 * (1 - MIN_OF(varying, found) / found) : 100;
+    return totals;
+}
+
+bool instance_lock(const char *folder, int *fd, struct error *error)
+{
+    *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0 || flock(*fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    close(*fd);
+    *fd = -1;
+    return error_set(error,
+                     "%s is in use by another callfuzz or afl-fuzz; stop that one, or watch it "
+                     "with 'callfuzz status'",
+                     folder);
+}
+
+bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error)
+{
+    struct arena arena = {0};
+    const char *folder = arena_format(&arena, "%s/" OLD_QUEUE, instance);
+    if (!file_exists(folder))
+        folder = arena_format(&arena, "%s/queue", instance);
+    const char *path = arena_format(&arena, "%s/" INPUT_PREFIX "new,orig:%016" PRIx64, folder,
+                                    hash_bytes(program->data, program->size, 0));
+    // A part that stayed in the queue under another name would stop afl-fuzz.
+    const char *staged = arena_format(&arena, "%s/.incoming", instance);
+    bool added = file_make_folder(folder, error) &&
+                 file_write(staged, program->data, program->size, error) &&
+                 (rename(staged, path) == 0 ||
+                  error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    arena_free(&arena);
+    return added;
+}
+
+// Where a resume was cut short, afl-fuzz deletes the new queue and trusts the old one, of which it
+// may already have removed a part. So the old one gets whatever it lacks.
+static bool complete_old_queue(const char *instance, struct arena *arena, struct error *error)
+{
+    if (!file_exists(arena_format(arena, "%s/" OLD_QUEUE, instance)))
+        return true;
+    struct file_list inputs = {0};
+    list_inputs(instance, OLD_QUEUE, arena, &inputs);
+    size_t old_count = inputs.count;
+    list_inputs(instance, "queue", arena, &inputs);
+
+    struct table seen = {0};
+    struct buffer program = {0};
+    bool done = true;
+    for (size_t i = 0; done && i < inputs.count; i++) {
+        done = file_read(inputs.paths[i], LIMIT_FILE_SIZE, &program, error);
+        uint64_t hash = hash_bytes(program.data, program.size, 0);
+        if (done && i >= old_count && !table_get(&seen, hash))
+            done = instance_enqueue(instance, &program, error);
+        table_put(&seen, hash, &seen);
+    }
+    buffer_free(&program);
+    table_free(&seen);
+    return done;
+}
+
+bool instance_repair(const char *instance, struct error *error)
+{
+    struct arena arena = {0};
+    // afl-fuzz would refuse half-written figures, and wait for ever for a lock that nobody holds.
+    if (number_after(read_stats(instance, &arena), "\nlast_update") == 0)
+        unlink(arena_format(&arena, "%s/fuzzer_stats", instance));
+    unlink(arena_format(&arena, "%s/../.affinity_lock", instance));
+    // Later versions of AFL++ cache their state here, which new seeds or a rebuild make wrong.
+    unlink(arena_format(&arena, "%s/fastresume.bin", instance));
+    bool repaired = complete_old_queue(instance, &arena, error);
+    arena_free(&arena);
+    return repaired;
+}

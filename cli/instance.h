@@ -1,0 +1,34 @@
+// What afl-fuzz leaves in its output folder, where each instance has a folder of its own.
+#ifndef CLI_INSTANCE_H
+#define CLI_INSTANCE_H
+
+#include "base/file.h"
+
+// Added up over all instances.
+struct totals {
+    uint64_t executions;
+    double executions_per_second;
+    double stability;         // A percentage; 100 while nothing has varied.
+    struct file_list queue;   // Paths.
+    struct file_list crashes; // Also those that afl-fuzz set aside when it resumed.
+    struct file_list hangs;   // Likewise.
+};
+
+// It is safe while afl-fuzz runs. A missing folder has nothing.
+struct totals instance_totals(const char *out, struct arena *arena);
+
+// Appends the paths of one instance's programs.
+void instance_queue(const char *instance, struct arena *arena, struct file_list *list);
+// Whether there is an input that a fresh start of afl-fuzz would delete.
+bool instance_has_inputs(const char *instance);
+
+// Takes the kind of lock that afl-fuzz holds on its folder, until `*fd` is closed. A missing folder
+// needs none, and gives -1. False when the folder is in use.
+bool instance_lock(const char *folder, int *fd, struct error *error);
+
+// Undoes what a killed afl-fuzz leaves behind, which would stop the next or cost it programs.
+bool instance_repair(const char *instance, struct error *error);
+// Adds a program to the queue of an instance that is not running.
+bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error);
+
+#endif
