@@ -23,12 +23,46 @@ enum {
     NO_STATEMENT = 0xffff,
 };
 
+// The map starts with the harness's own marks. A refused input, and one whose fault is held, leave
+// only MARK_INPUT, so they never look like new coverage.
+enum {
+    MARK_INPUT = 0,     // Set for every input.
+    MARK_PROGRAM = 1,   // The input was a program.
+    MARK_FUNCTIONS = 2, // Plus a function's id modulo FUNCTION_MARKS: a tracked call returned.
+    FUNCTION_MARKS = 8192,
+};
+
+// A harness that is given RUNNER_ARGUMENT talks to the runner on a socket, in `runner_message`s.
+// It forks a worker to run programs, and another each time that one ends.
+#define RUNNER_ARGUMENT "--runner"
+
+enum {
+    RUNNER_SOCKET = 200,
+    RUNNER_ERRORS = 201, // Takes the place of standard error once the harness has started.
+    RUNNER_SHARED = 202,
+};
+
+enum runner_word {
+    // To the worker:
+    RUNNER_RUN, // The program in `input`. `value` numbers the request.
+    RUNNER_QUIT,
+    // To the runner:
+    RUNNER_READY, // From a new worker, whose process id is `value`.
+    RUNNER_DONE,  // The worker has run the program, and can run another.
+    RUNNER_ENDED, // The worker is gone; `value` is its wait status.
+};
+
+struct runner_message {
+    uint32_t word;
+    uint32_t value;
+};
+
 enum outcome {
     OUTCOME_DONE,    // Every statement ran.
     OUTCOME_REFUSED, // Not a program for this harness.
     // Quiet ends:
     OUTCOME_ASSERT,
-    OUTCOME_FREED,   // A statement would have used freed memory.
+    OUTCOME_FREED,    // A statement would have used freed memory.
     OUTCOME_NO_VALUE, // A path met a bad pointer, an index had no range, or an array was too large.
     OUTCOME_EXIT,
     OUTCOME_ESCAPE,  // The library reported an error by longjmp, or a handler did not return.
@@ -39,14 +73,14 @@ enum outcome {
 
 enum fault_kind {
     FAULT_NONE,
-    FAULT_NULL,      // An access near address 0, or a call to it.
-    FAULT_OVERRUN,   // An access to the guard page after one of the program's objects.
-    FAULT_SEGV,      // Any other bad access.
-    FAULT_STACK,     // The stack ran out.
+    FAULT_NULL,    // An access near address 0, or a call to it.
+    FAULT_OVERRUN, // An access to the guard page after one of the program's objects.
+    FAULT_SEGV,    // Any other bad access.
+    FAULT_STACK,   // The stack ran out.
     FAULT_DIVIDE,
-    FAULT_TRAP,      // An illegal instruction or a trap.
-    FAULT_ABORT,     // abort(), or a failed assertion in the library.
-    FAULT_BAD_FREE,  // Of memory that malloc did not give; `object` says if it is the program's.
+    FAULT_TRAP,     // An illegal instruction or a trap.
+    FAULT_ABORT,    // abort(), or a failed assertion in the library.
+    FAULT_BAD_FREE, // Of memory that malloc did not give; `object` says if it is the program's.
     FAULT_DOUBLE_FREE,
     FAULT_USE_AFTER_FREE,
     FAULT_HEAP_OVERFLOW, // Past a block that the library allocated.
@@ -82,7 +116,7 @@ struct shared_fault {
 // Where a pointer points.
 enum origin {
     ORIGIN_NULL,
-    ORIGIN_HEAP,   // A live block; `other` is the statement during which it was allocated.
+    ORIGIN_HEAP, // A live block; `other` is the statement during which it was allocated.
     ORIGIN_FREED,
     ORIGIN_STATIC, // A module's code or data, or a block from before the program began.
     ORIGIN_OBJECT, // The object of statement `other`.
@@ -132,7 +166,7 @@ struct shared_run {
     uint32_t outcome;
     uint32_t statement;        // Where, unless it was done or refused.
     uint64_t allocated;        // Bytes that the library asked for, in all.
-    struct shared_fault fault; // For OUTCOME_FAULT.
+    struct shared_fault fault; // For OUTCOME_FAULT. A refusal has its reason in `message`.
     uint32_t event_count;
     struct shared_event events[SHARED_EVENTS];
 };
@@ -145,7 +179,7 @@ struct shared_input {
 struct shared {
     // Written by the driver.
     uint32_t version;
-    uint32_t timeout_ms; // For one program.
+    uint32_t timeout_ms; // Of processor time, for one program, times `slowdown`. 0 for none.
     uint32_t observe;    // Whether to record events.
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
     // (hash_bytes, seed 0).
@@ -155,9 +189,15 @@ struct shared {
     uint32_t map_size;
     uint32_t edges; // In the library.
     uint32_t contexts;
+    uint32_t first_edge; // Each context has an equal share of the map from here on.
+    uint32_t slowdown;   // 1, or more in a build with a sanitizer.
+    uint32_t forks;      // Whether each program gets a new process.
+    char why_forks[96];
 
     // Written by the harness after each program.
     uint64_t outcomes[OUTCOMES];
+    uint64_t retired;           // Programs after which the process could not be used again.
+    uint32_t started, finished; // The runner's latest requests to get so far.
     struct shared_run run;
 
     // Under afl-fuzz: fault number n, from 0, is in held[n % SHARED_FAULTS].

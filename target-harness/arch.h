@@ -1,0 +1,54 @@
+// All that the harness knows of the processor. arch.c has it for x86-64 and for AArch64.
+#ifndef HARNESS_ARCH_H
+#define HARNESS_ARCH_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+// Makes a system call that the dispatcher does not see. A failure is a negated errno.
+long arch_syscall(long number, long a, long b, long c, long d, long e, long f);
+// The end of the code whose system calls are not dispatched.
+extern const char arch_syscall_end[];
+
+// Installs a handler that runs on the alternate stack, blocks nothing and need not return.
+// NULL restores the default action.
+void arch_handle(int signal, void (*handler)(int, siginfo_t *, void *));
+
+// No sanitizer checks these two. A copy stops at a bad address and returns how much is left,
+// provided that the signal handler calls arch_stop_copy, which is false for any other fault.
+size_t arch_copy(void *to, const void *from, size_t size);
+void arch_fill(void *to, int byte, size_t size);
+bool arch_stop_copy(ucontext_t *context);
+
+// Drops every frame below `stack` and calls `function` there.
+_Noreturn void arch_restart(void *stack, void (*function)(void));
+
+// Saves the floating-point modes, and brings them back with no exception raised.
+void arch_save_float(void);
+void arch_restore_float(void);
+
+// The context in which a signal arrived.
+uintptr_t arch_pc(const ucontext_t *context);
+uintptr_t arch_sp(const ucontext_t *context);
+bool arch_is_write(const ucontext_t *context);
+bool arch_is_waiting(const ucontext_t *context); // The signal interrupted a system call.
+// After a call to a bad address, makes the context that of the call instruction.
+void arch_undo_call(ucontext_t *context);
+
+// The context of a dispatched system call.
+void arch_get_arguments(const ucontext_t *context, long arguments[6]);
+void arch_set_result(ucontext_t *context, long result);
+void arch_repeat_syscall(ucontext_t *context);
+
+// setjmp and its kin store the token in the padding that follows a jmp_buf's `__mask_was_saved`,
+// then go on to the C library's __sigsetjmp.
+extern uint32_t arch_jump_token;
+extern void *arch_real_sigsetjmp;
+
+// The type of the relocation that copies a library's variable into the executable.
+extern const uint32_t arch_copy_relocation;
+
+#endif

@@ -1,0 +1,70 @@
+// Some calls cannot be made from a signal handler, or make later signals unsafe. For those the
+// process is marked to retire, and the library repeats the call itself with dispatch off for good.
+#include "target-harness/dispatch.h"
+
+#include "target-harness/arch.h"
+#include "target-harness/fault.h"
+#include "target-harness/syscalls.h"
+
+#include <sys/prctl.h>
+
+enum {
+    CAUSE_USER_DISPATCH = 2,
+};
+
+extern const char __executable_start[];
+
+static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+static bool working;
+
+// A sanitizer's runtime is linked before the harness, so its own calls are exempt with ours.
+static bool enable(void)
+{
+    return prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, __executable_start,
+                 (uintptr_t)arch_syscall_end - (uintptr_t)__executable_start, &selector) == 0;
+}
+
+static void on_syscall(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    if (info->si_code != CAUSE_USER_DISPATCH)
+        fault_raise(FAULT_TRAP, NULL, "bad system call");
+    struct syscall call = {.number = info->si_syscall};
+    arch_get_arguments(context, call.arguments);
+    long result = syscalls_make(&call);
+    if (!call.must_repeat) {
+        arch_set_result(context, result);
+        return;
+    }
+    run.retire = true;
+    working = false;
+    dispatch_off();
+    arch_repeat_syscall(context);
+}
+
+bool dispatch_is_available(void)
+{
+    return enable() && prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) == 0;
+}
+
+void dispatch_start(void)
+{
+    arch_handle(SIGSYS, on_syscall);
+    working = enable();
+}
+
+void dispatch_on(void)
+{
+    if (working)
+        selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+}
+
+void dispatch_off(void)
+{
+    selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+}
+
+bool dispatch_saw_all(void)
+{
+    return working;
+}

@@ -1,0 +1,148 @@
+// Frames come from libgcc's unwinder, which passes through signal handlers and needs no frame
+// pointers. The harness's own frames and the thunk's are left out.
+#include "target-harness/fault.h"
+
+#include "target-harness/arch.h"
+#include "target-harness/modules.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unwind.h>
+
+static uint64_t unwinding; // The serial of the program whose stack is being walked.
+
+static const char *const kind_names[FAULT_KINDS] = {
+    [FAULT_NULL] = "null pointer",
+    [FAULT_OVERRUN] = "overrun of an argument",
+    [FAULT_SEGV] = "bad access",
+    [FAULT_STACK] = "stack overflow",
+    [FAULT_DIVIDE] = "arithmetic error",
+    [FAULT_TRAP] = "trap",
+    [FAULT_ABORT] = "abort",
+    [FAULT_BAD_FREE] = "free of memory that malloc did not give",
+    [FAULT_DOUBLE_FREE] = "double free",
+    [FAULT_USE_AFTER_FREE] = "use after free",
+    [FAULT_HEAP_OVERFLOW] = "heap overflow",
+    [FAULT_SANITIZER] = "sanitizer report",
+    [FAULT_TIMEOUT] = "time-out",
+    [FAULT_MEMORY] = "too much memory",
+    [FAULT_EXPECTED] = "failed assert statement",
+};
+
+// Cuts text to fit. Unlike snprintf, it touches no state of the C library's.
+static void copy_text(char *to, size_t size, const char *from)
+{
+    size_t length = 0;
+    for (; length + 1 < size && from[length]; length++)
+        to[length] = from[length];
+    to[length] = '\0';
+}
+
+void fault_note(enum fault_kind kind, const void *address, const char *message)
+{
+    run.fault = (struct shared_fault){
+        .kind = kind,
+        .signal = SIGABRT,
+        .statement = run.statement,
+        .address = (uintptr_t)address,
+        .object = NO_STATEMENT,
+    };
+    copy_text(run.fault.message, sizeof run.fault.message, message ? message : "");
+}
+
+static void add_frame(const char *pc)
+{
+    const struct module *module = modules_find(pc);
+    bool in_library = modules_in_library(pc);
+    if (module && module->is_main && !in_library)
+        return;
+    if (!run.fault.pc)
+        run.fault.pc = (uintptr_t)pc;
+    struct shared_frame *frame = &run.fault.frames[run.fault.frame_count++];
+    frame->offset = (uintptr_t)pc - (module ? module->base : 0);
+    frame->in_library = in_library;
+    copy_text(frame->module, sizeof frame->module, module ? basename(module->path) : "");
+}
+
+static bool has_library_frame(void)
+{
+    for (uint32_t i = 0; i < run.fault.frame_count; i++)
+        if (run.fault.frames[i].in_library)
+            return true;
+    return false;
+}
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *unused)
+{
+    (void)unused;
+    int is_exact;
+    const char *pc = (const char *)_Unwind_GetIPInfo(context, &is_exact);
+    if (!pc)
+        return _URC_END_OF_STACK;
+    // The thunk stands for an API function that was inlined into it.
+    bool is_thunk =
+        run.function && _Unwind_GetRegionStart(context) == (uintptr_t)run.function->cf_call;
+    if (!is_thunk || !has_library_frame())
+        add_frame(is_exact ? pc : pc - 1);
+    return is_thunk || run.fault.frame_count == SHARED_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+void fault_unwind(void)
+{
+    if (!run_in_library())
+        return;
+    unwinding = run.serial;
+    _Unwind_Backtrace(visit_frame, NULL);
+    unwinding = 0;
+}
+
+bool fault_is_unwinding(void)
+{
+    return unwinding == run.serial;
+}
+
+void fault_raise(enum fault_kind kind, const void *address, const char *message)
+{
+    if (!run_is_active())
+        run_fail("%s before any program ran, in a constructor or in callfuzz_init",
+                 kind_names[kind]);
+    fault_note(kind, address, message);
+    fault_unwind();
+    run_end(OUTCOME_FAULT);
+}
+
+void fault_check_memory(size_t size)
+{
+    if (!run_is_active())
+        return;
+    bool in_library = run_in_library();
+    if (in_library && __builtin_add_overflow(run.allocated, size, &run.allocated))
+        run.allocated = UINT64_MAX;
+    if (size <= MEMORY_LIMIT && run.memory + (int64_t)size <= MEMORY_LIMIT)
+        return;
+    if (in_library && run.driven)
+        fault_raise(FAULT_MEMORY, (const void *)size, NULL);
+    run_end(OUTCOME_NO_VALUE);
+}
+
+void fault_print(void)
+{
+    const struct shared_fault *fault = &run.fault;
+    char place[96] = "", line[640];
+    for (uint32_t i = fault->frame_count; i-- > 0;)
+        if (fault->frames[i].in_library)
+            snprintf(place, sizeof place, " at %s+0x%" PRIx64, fault->frames[i].module,
+                     fault->frames[i].offset);
+    snprintf(line, sizeof line, "harness: %s in statement %u%s%.100s%s, address 0x%" PRIx64 "%s%s",
+             kind_names[fault->kind], fault->statement, run.function ? ", " : "",
+             run.function ? run.function->cf_name : "", place, fault->address,
+             *fault->message ? ": " : "", fault->message);
+    size_t size = strlen(line);
+    for (size_t i = 0; i < size; i++)
+        if (line[i] < ' ' || line[i] > '~')
+            line[i] = ' ';
+    line[size++] = '\n';
+    arch_syscall(SYS_write, 2, (long)line, (long)size, 0, 0, 0);
+}

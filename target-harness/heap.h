@@ -1,0 +1,45 @@
+// The heap behind malloc, which knows every block and can drop all that a program left. heap.c is
+// our own allocator; heap_asan.c keeps the same books on AddressSanitizer's.
+#ifndef HARNESS_HEAP_H
+#define HARNESS_HEAP_H
+
+#include "target-harness/run.h"
+
+struct block {
+    char *start;
+    uint32_t size;
+    uint32_t capacity;
+    uint32_t next;      // In a list of the allocator's, as an index plus 1.
+    uint16_t statement; // During which it was allocated; NO_STATEMENT before any program.
+    uint16_t object;    // The load statement whose object it is, or NO_STATEMENT.
+    bool freed;
+};
+
+// How much longer programs take with this heap.
+extern const unsigned heap_slowdown;
+
+// Call it before any constructor.
+void heap_start(void);
+
+// These give NULL only outside a program. A pointer that is no live block is a fault.
+void *heap_allocate(size_t size, size_t align, bool zeroed);
+void *heap_resize(void *start, size_t size);
+void heap_free(void *start);
+
+// The block, live or freed, that an address lies in or just after.
+struct block *heap_find(const void *address);
+const struct block *heap_blocks(size_t *count);
+// Whether the program has freed anything.
+bool heap_has_freed(void);
+
+// Raises a fault if something wrote outside a block or into a freed one.
+void heap_check(void);
+// What a bad access says of the heap: FAULT_NONE, FAULT_USE_AFTER_FREE or FAULT_HEAP_OVERFLOW.
+enum fault_kind heap_explain(const void *address);
+
+// Adds the blocks that exist now to the snapshot. heap_rewind drops all later ones, and must be
+// followed by snapshot_restore.
+void heap_mark(void);
+void heap_rewind(void);
+
+#endif

@@ -1,0 +1,144 @@
+// The table is made before any program runs, so that a fault handler can use it without locks.
+#include "target-harness/modules.h"
+
+#include "base/memory.h"
+#include "target-harness/run.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MARKED(name)                                                                               \
+    ((struct span){callfuzz_##name##_begin,                                                        \
+                   (uintptr_t)callfuzz_##name##_end - (uintptr_t)callfuzz_##name##_begin})
+
+extern char callfuzz_text_begin[], callfuzz_text_end[], callfuzz_cold_begin[], callfuzz_cold_end[],
+    callfuzz_hot_begin[], callfuzz_hot_end[], callfuzz_data_begin[], callfuzz_data_end[],
+    callfuzz_bss_begin[], callfuzz_bss_end[], callfuzz_common_begin[], callfuzz_common_end[];
+
+static struct module modules[1024];
+static size_t module_count;
+
+static bool is_system(const char *path)
+{
+    static const char *const prefixes[] = {
+        "ld-linux",  "linux-vdso",   "libc.so",     "libm.so",     "libdl.so",
+        "librt.so",  "libresolv.so", "libpthread.", "libgcc_s.so", "libstdc++.so",
+        "libc++.so", "libc++abi.so", "libasan.so",  "libubsan.so", "libclang_rt.",
+    };
+    const char *name = basename(path);
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    if (module_count == COUNT_OF(modules))
+        run_fail("the library needs more than %zu shared objects", COUNT_OF(modules));
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD) {
+            low = MIN_OF(low, segment->p_vaddr);
+            high = MAX_OF(high, segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    bool is_main = module_count == 0;
+    modules[module_count++] = (struct module){
+        .path = is_main ? "harness" : info->dlpi_name,
+        .base = info->dlpi_addr,
+        .span = {(char *)(info->dlpi_addr + low), high - low},
+        .segments = info->dlpi_phdr,
+        .segment_count = info->dlpi_phnum,
+        .thread_data = info->dlpi_tls_data,
+        .is_main = is_main,
+        .is_system = is_system(info->dlpi_name),
+    };
+    return 0;
+}
+
+void modules_scan(void)
+{
+    module_count = 0;
+    dl_iterate_phdr(add_module, NULL);
+}
+
+const struct module *modules_all(size_t *count)
+{
+    *count = module_count;
+    return modules;
+}
+
+const struct module *modules_find(const void *address)
+{
+    for (size_t i = 0; i < module_count; i++)
+        if (span_holds(modules[i].span, address))
+            return &modules[i];
+    return NULL;
+}
+
+const ElfW(Phdr) * modules_segment(const struct module *module, uint32_t type)
+{
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == type)
+            return &module->segments[i];
+    return NULL;
+}
+
+static bool read_at(int fd, void *to, size_t size, uint64_t offset)
+{
+    return pread(fd, to, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool find_section(int fd, const char *name, ElfW(Shdr) * section)
+{
+    ElfW(Ehdr) file;
+    ElfW(Shdr) names;
+    char found[32];
+    size_t size = MIN_OF(strlen(name) + 1, sizeof found);
+    if (!read_at(fd, &file, sizeof file, 0) ||
+        !read_at(fd, &names, sizeof names, file.e_shoff + file.e_shstrndx * sizeof names))
+        return false;
+    for (size_t i = 0; i < file.e_shnum; i++)
+        if (read_at(fd, section, sizeof *section, file.e_shoff + i * sizeof *section) &&
+            section->sh_flags & SHF_ALLOC &&
+            read_at(fd, found, size, names.sh_offset + section->sh_name) &&
+            memcmp(found, name, size) == 0)
+            return true;
+    return false;
+}
+
+struct span modules_section(const struct module *module, const char *name)
+{
+    struct span span = {0};
+    int fd = open(module->is_main ? "/proc/self/exe" : module->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return span;
+    ElfW(Shdr) section;
+    if (find_section(fd, name, &section))
+        span = (struct span){(char *)(module->base + section.sh_addr), section.sh_size};
+    close(fd);
+    return span;
+}
+
+bool modules_in_library(const void *pc)
+{
+    const struct module *module = modules_find(pc);
+    if (!module || !module->is_main)
+        return module && !module->is_system;
+    return span_holds(MARKED(text), pc) || span_holds(MARKED(cold), pc) ||
+           span_holds(MARKED(hot), pc);
+}
+
+void modules_static_data(struct span spans[STATIC_DATA_SPANS])
+{
+    spans[0] = MARKED(data);
+    spans[1] = MARKED(bss);
+    spans[2] = MARKED(common);
+    for (size_t i = 0; i < STATIC_DATA_SPANS; i++)
+        if ((intptr_t)spans[i].size < 0)
+            run_fail("the linker reordered the library's data; link with GNU ld");
+}

@@ -1,0 +1,50 @@
+// The executable and the shared objects in this process, and which code in them is the library's.
+#ifndef HARNESS_MODULES_H
+#define HARNESS_MODULES_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct span {
+    char *start;
+    size_t size;
+};
+
+static inline bool span_holds(struct span span, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)span.start < span.size;
+}
+
+struct module {
+    const char *path;
+    uintptr_t base; // What its addresses are relative to.
+    struct span span;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    void *thread_data;
+    bool is_main;
+    bool is_system; // The C library, the loader, or a compiler's runtime.
+};
+
+// Lists the modules that are loaded now, the executable first.
+void modules_scan(void);
+const struct module *modules_all(size_t *count);
+const struct module *modules_find(const void *address);
+const ElfW(Phdr) * modules_segment(const struct module *module, uint32_t type);
+// Where a section is loaded, by the module's file. Empty if the file does not say.
+struct span modules_section(const struct module *module, const char *name);
+
+// Whether code is under test: in a shared object that is not the system's, or linked between the
+// markers.
+bool modules_in_library(const void *pc);
+
+enum {
+    STATIC_DATA_SPANS = 3,
+};
+
+// The writable data that was linked between the markers.
+void modules_static_data(struct span spans[STATIC_DATA_SPANS]);
+
+#endif

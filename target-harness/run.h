@@ -1,0 +1,81 @@
+// The state of the running program, which every other part consults, and the one way to end it.
+#ifndef HARNESS_RUN_H
+#define HARNESS_RUN_H
+
+#include "prog/shared.h"
+#include "prog/thunk.h"
+
+#include <pthread.h>
+
+// Marks a name that other modules bind to: one of the C library's that we replace, or a hook.
+#define HOOK __attribute__((visibility("default")))
+
+enum {
+    MEMORY_LIMIT = 256 << 20, // What a program may hold at one time.
+    FRESH_BYTE = 0xbe,        // Fills new blocks and the stack.
+};
+
+enum phase {
+    PHASE_START,   // Constructors and callfuzz_init.
+    PHASE_IDLE,    // Between programs.
+    PHASE_PROGRAM, // In the interpreter.
+    PHASE_CALL,    // In the library.
+};
+
+struct run {
+    volatile enum phase phase;
+    pthread_t thread;               // The one that interprets.
+    char *stack;                    // Programs use only what lies below.
+    void (*conclude)(enum outcome); // Does not return.
+    struct shared_run *record;      // Where events go.
+    const char *cannot_reset;       // Why each program needs a new process, if it does.
+    bool silent;                    // Standard error is the null device.
+
+    // Set for each program.
+    uint64_t serial;
+    uint32_t timeout_ms; // 0 for none.
+    bool driven;         // A driver will examine faults.
+    bool observe;
+    bool thorough; // Look for damage to the heap after every call, not just the last.
+    bool retire;   // The process must run nothing more.
+    uint32_t statement;
+    uint64_t allocated;
+    int64_t memory; // Bytes held now, beyond those held before the program.
+    struct shared_fault fault;
+
+    // Set for each call.
+    const struct callfuzz_function *function;
+    bool handler_returned; // A void callback has returned, and nothing was allocated since.
+};
+
+extern struct run run;
+
+static inline bool run_is_active(void)
+{
+    return run.phase >= PHASE_PROGRAM;
+}
+
+// Whether this thread is in the library on a program's behalf.
+static inline bool run_in_library(void)
+{
+    return run.phase == PHASE_CALL ||
+           (run.phase == PHASE_PROGRAM && !pthread_equal(pthread_self(), run.thread));
+}
+
+// Ends the program from any depth, in any thread, also from a signal handler.
+_Noreturn void run_end(enum outcome outcome);
+// A blank event of the running statement, or NULL if none is wanted or there is no room.
+struct shared_event *run_event(enum event_kind kind, uint32_t subject);
+
+// Ends the process at once, running nothing of the library's.
+_Noreturn void run_exit(int status);
+// The harness cannot do its job: says so, and ends the process with status 2.
+_Noreturn void run_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// Address space that costs nothing until it is touched, at `place` if that is free.
+void *run_reserve(uintptr_t place, size_t size, int protection);
+// Gives back pages of a reservation, which become inaccessible and, when next opened, zero.
+void run_release(void *start, size_t size);
+// The C library's own version of a function that we replace.
+void *run_real(const char *name);
+
+#endif

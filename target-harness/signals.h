@@ -1,0 +1,18 @@
+// Turns signals into faults, and watches with a periodic tick for programs that run too long or
+// wait for ever.
+#ifndef HARNESS_SIGNALS_H
+#define HARNESS_SIGNALS_H
+
+enum {
+    SIGNAL_TICK = 61, // A real-time signal, which libraries are unlikely to use.
+};
+
+// Call the first once, and the second in each worker.
+void signals_prepare(void);
+void signals_start(void);
+// Does what it would do to the program to send itself a signal for which it has no handler.
+void signals_imitate(int signal);
+// Ends the process by a signal.
+_Noreturn void signals_die(int signal);
+
+#endif

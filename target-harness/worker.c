@@ -1,0 +1,288 @@
+// A program can end anywhere: deep in the library, or in a signal handler. So nothing returns. The
+// end is recorded on the spot, and the loop starts again at the top of the stack, with a reset.
+#include "target-harness/worker.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "target-harness/arch.h"
+#include "target-harness/backend.h"
+#include "target-harness/dispatch.h"
+#include "target-harness/fault.h"
+#include "target-harness/hooks.h"
+#include "target-harness/interpret.h"
+#include "target-harness/objects.h"
+#include "target-harness/resources.h"
+#include "target-harness/sandbox.h"
+#include "target-harness/scratch.h"
+#include "target-harness/signals.h"
+#include "target-harness/snapshot.h"
+#include "target-harness/symbols.h"
+#include "target-harness/syscalls.h"
+#include "target-harness/world.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/single_threaded.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#define STACK_CANARY UINT64_C(0x5a17c0de5a17c0de)
+
+enum {
+    PAINTED = 32 << 10, // Of the stack, so that no program sees an earlier one's bytes.
+};
+
+static struct worker_setup setup;
+static struct shared *shared;
+static pid_t own_id;
+static struct wire wire;
+static bool forks, is_dirty;
+static uint32_t request;
+static struct {
+    const uint8_t *data;
+    size_t size;
+    bool is_fatal; // Its fault must kill.
+} input;
+
+static void send(enum runner_word word, uint32_t value)
+{
+    struct runner_message message = {word, value};
+    if (write(RUNNER_SOCKET, &message, sizeof message) != sizeof message)
+        run_exit(0);
+}
+
+static void read_input_file(void)
+{
+    // One byte more than the limit, so that a longer file is refused.
+    static uint8_t bytes[LIMIT_FILE_SIZE + 1];
+    const char *name = setup.input ? setup.input : "standard input";
+    int fd = setup.input ? open(setup.input, O_RDONLY) : STDIN_FILENO;
+    ssize_t got = fd;
+    while (got >= 0 && (got = read(fd, bytes + input.size, sizeof bytes - input.size)) > 0)
+        input.size += (size_t)got;
+    if (got < 0)
+        run_fail("cannot read %s: %m", name);
+    if (setup.input)
+        close(fd);
+    input.data = bytes;
+}
+
+static void take_input(void)
+{
+    if (setup.driver == DRIVER_RUNNER) {
+        struct runner_message message;
+        if (read(RUNNER_SOCKET, &message, sizeof message) != sizeof message ||
+            message.word != RUNNER_RUN)
+            run_exit(0);
+        shared->started = request = message.value;
+        input.data = shared->input.data;
+        input.size = MIN_OF(shared->input.size, sizeof shared->input.data);
+        backend_clear();
+    } else if (backend_has_inputs() && !(input.data = backend_next_input(&input.size))) {
+        run_exit(0);
+    }
+    input.is_fatal = setup.driver == DRIVER_NONE ||
+                     (setup.driver == DRIVER_MUTATOR && shared->fatal_input != 0 &&
+                      shared->fatal_input == hash_bytes(input.data, input.size, 0));
+}
+
+static const char *decode(void)
+{
+    switch (wire_decode(&wire, input.data, input.size)) {
+    case WIRE_OK:
+        return symbols_bind(&wire, &run.statement);
+    case WIRE_NOT_BINARY:
+        return "it is not a binary program; `callfuzz pack` makes one from text";
+    case WIRE_NEWER:
+        return "it was written by a newer callfuzz";
+    default:
+        return "it is damaged";
+    }
+}
+
+static _Noreturn void run_program(void)
+{
+    take_input();
+    run.serial++;
+    run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms;
+    run.observe = shared->observe;
+    run.statement = NO_STATEMENT;
+    run.allocated = 0;
+    run.memory = 0;
+    run.function = NULL;
+    run.fault.kind = FAULT_NONE;
+    shared->run.event_count = 0;
+    backend_mark(MARK_INPUT);
+    const char *refusal = decode();
+    if (refusal) {
+        fault_note(FAULT_NONE, NULL, refusal);
+        run_end(OUTCOME_REFUSED);
+    }
+    backend_mark(MARK_PROGRAM);
+    is_dirty = true;
+    world_reset();
+    syscalls_reset();
+    // This spares only the frames of this function and of arch_fill.
+    arch_fill((char *)__builtin_frame_address(0) - 256 - PAINTED, FRESH_BYTE, PAINTED);
+    run.phase = PHASE_PROGRAM;
+    interpret(&wire);
+}
+
+static _Noreturn void retire(void)
+{
+    shared->retired += !forks;
+    run_exit(0);
+}
+
+static _Noreturn void reset_and_go_on(void)
+{
+    if (is_dirty) {
+        is_dirty = false;
+        resources_release();
+        objects_release();
+        heap_rewind();
+        snapshot_restore();
+    }
+    if (run.retire)
+        retire();
+    if (setup.driver == DRIVER_RUNNER)
+        send(RUNNER_DONE, request);
+    run_program();
+}
+
+// Says which of the program's objects a fault touched, and whether it may have damaged us.
+static void complete_fault(struct shared_fault *fault)
+{
+    bool is_access = fault->kind == FAULT_SEGV || fault->kind == FAULT_HEAP_OVERFLOW;
+    bool is_release = fault->kind == FAULT_BAD_FREE || fault->kind == FAULT_DOUBLE_FREE ||
+                      fault->kind == FAULT_USE_AFTER_FREE;
+    struct target target = objects_locate((const void *)fault->address);
+    if ((is_access || is_release) && target.is_object) {
+        fault->object = target.statement;
+        fault->object_size = target.size;
+        fault->object_offset = (int64_t)(fault->address - (uintptr_t)target.start);
+        if (is_access && fault->object_offset >= target.size)
+            fault->kind = FAULT_OVERRUN;
+    }
+    // Deep in the stack, beyond the paint, is now the library's.
+    run.retire |= fault->kind == FAULT_STACK || fault->kind == FAULT_HEAP_OVERFLOW ||
+                  (fault->kind == FAULT_SEGV && fault->is_write);
+}
+
+static void hold_fault(void)
+{
+    backend_clear();
+    if (backend_logs_comparisons())
+        return;
+    uint64_t count = shared->held_count;
+    shared->held[count % SHARED_FAULTS].fault = run.fault;
+    shared->held[count % SHARED_FAULTS].input.size = (uint32_t)input.size;
+    memcpy(shared->held[count % SHARED_FAULTS].input.data, input.data, input.size);
+    shared->held_count = count + 1;
+}
+
+static void publish(enum outcome outcome)
+{
+    struct shared_run *record = run.record;
+    record->outcome = outcome;
+    record->statement = run.statement;
+    record->allocated = run.allocated;
+    if (outcome == OUTCOME_FAULT || outcome == OUTCOME_REFUSED)
+        record->fault = run.fault;
+    shared->outcomes[outcome]++;
+    shared->finished = request;
+}
+
+static _Noreturn void conclude(enum outcome outcome)
+{
+    bool left_library = run_in_library();
+    dispatch_off();
+    run.phase = PHASE_IDLE;
+    backend_end_call();
+    run.retire |= !__libc_single_threaded || *(const uint64_t *)run.stack != STACK_CANARY;
+    // Without the sandbox, the library can fork.
+    if (!setup.sandboxed && !dispatch_saw_all() && getpid() != own_id)
+        run_exit(0);
+    if (outcome == OUTCOME_FAULT)
+        complete_fault(&run.fault);
+    publish(outcome);
+    if (outcome == OUTCOME_FAULT && input.is_fatal) {
+        fault_print();
+        signals_die((int)run.fault.signal);
+    }
+    if (outcome == OUTCOME_FAULT && setup.driver == DRIVER_MUTATOR)
+        hold_fault();
+    if (outcome == OUTCOME_REFUSED && setup.driver == DRIVER_NONE && !backend_has_fuzzer())
+        run_fail("cannot run this input: %s", run.fault.message);
+    if (run.retire || forks || !(setup.driver == DRIVER_RUNNER || backend_has_inputs()))
+        retire();
+    if (left_library)
+        hooks_drop_frames();
+    arch_restart(run.stack, reset_and_go_on);
+}
+
+void worker_confine(const struct worker_setup *wanted)
+{
+    char why[512];
+    if (wanted->sandboxed && !sandbox_enter(why, sizeof why))
+        run_fail("cannot confine the library: %s. To run it unconfined, on a machine that you can "
+                 "lose, pass --no-sandbox or set " NO_SANDBOX_VARIABLE "=1",
+                 why);
+}
+
+static bool is_null_device(int fd)
+{
+    struct stat file;
+    return fstat(fd, &file) == 0 && S_ISCHR(file.st_mode) && file.st_rdev == makedev(1, 3);
+}
+
+// Output that somebody reads is not buffered, since a reset would drop it.
+static void set_up_streams(void)
+{
+    static char buffer[BUFSIZ];
+    int null = open("/dev/null", O_RDONLY);
+    if (null < 0 || dup2(null, STDIN_FILENO) < 0)
+        run_fail("cannot open /dev/null: %m");
+    if (null != STDIN_FILENO)
+        close(null);
+    if (is_null_device(STDOUT_FILENO))
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    else
+        setvbuf(stdout, NULL, _IONBF, 0);
+}
+
+void worker_run(const struct worker_setup *wanted)
+{
+    setup = *wanted;
+    shared = setup.shared;
+    forks = run.cannot_reset;
+    own_id = getpid();
+    bool under_runner = setup.driver == DRIVER_RUNNER;
+    if (!under_runner && !backend_has_inputs())
+        read_input_file();
+    set_up_streams();
+    scratch_clear();
+    signals_start();
+    dispatch_start();
+    worker_confine(&setup);
+    if (under_runner)
+        dup2(RUNNER_ERRORS, STDERR_FILENO);
+    resources_start(under_runner ? RUNNER_SOCKET : -1);
+
+    // Programs run below this. An overflow that gets past it may have reached the environment.
+    _Alignas(16) volatile uint64_t canary = STACK_CANARY;
+    run.stack = (char *)&canary;
+    run.thread = pthread_self();
+    run.conclude = conclude;
+    run.record = &shared->run;
+    run.silent = is_null_device(STDERR_FILENO);
+    run.driven = setup.driver != DRIVER_NONE;
+    run.thorough = !backend_has_inputs();
+    if (!forks)
+        snapshot_take();
+    if (under_runner)
+        send(RUNNER_READY, (uint32_t)own_id);
+    arch_restart(run.stack, run_program);
+}

@@ -1,0 +1,110 @@
+// The C library reads the clock without a system call, so its functions are replaced here. Every
+// clock shows the same time.
+#include "target-harness/world.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "target-harness/arch.h"
+#include "target-harness/run.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#define SECOND INT64_C(1000000000)
+#define FIRST_SECOND INT64_C(1700000000)
+#define LONGEST_SECONDS INT64_C(1000000000)
+
+enum {
+    STEP = 1000000, // Nanoseconds a reading, so that a busy wait soon ends.
+};
+
+static int64_t elapsed, elapsed_at_start;
+static uint64_t draws;
+
+void world_reset(void)
+{
+    elapsed = elapsed_at_start;
+    draws = 0;
+}
+
+struct timespec world_now(void)
+{
+    elapsed += STEP;
+    if (run.phase == PHASE_START)
+        elapsed_at_start = elapsed;
+    return (struct timespec){FIRST_SECOND + elapsed / SECOND, elapsed % SECOND};
+}
+
+static int64_t nanoseconds(int64_t seconds, int64_t rest)
+{
+    return MIN_OF(MAX_OF(seconds, 0), LONGEST_SECONDS) * SECOND + MIN_OF(MAX_OF(rest, 0), SECOND);
+}
+
+void world_sleep(struct timespec duration)
+{
+    int64_t later = elapsed + nanoseconds(duration.tv_sec, duration.tv_nsec);
+    elapsed = MIN_OF(later, 4 * LONGEST_SECONDS * SECOND);
+}
+
+void world_sleep_until(struct timespec moment)
+{
+    if (moment.tv_sec >= FIRST_SECOND)
+        elapsed = MAX_OF(elapsed, nanoseconds(moment.tv_sec - FIRST_SECOND, moment.tv_nsec));
+}
+
+bool world_random(void *buffer, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = hash_number(draws++, 0);
+        if (arch_copy((char *)buffer + at, &word, MIN_OF(size - at, sizeof word)) != 0)
+            return false;
+    }
+    return true;
+}
+
+// Between programs the caller is AFL++'s runtime, which gets the real time.
+HOOK int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    if (run.phase != PHASE_IDLE) {
+        *now = world_now();
+        return 0;
+    }
+    long result = arch_syscall(SYS_clock_gettime, clock, (long)now, 0, 0, 0, 0);
+    if (result < 0)
+        errno = (int)-result;
+    return result < 0 ? -1 : 0;
+}
+
+// <sys/time.h> says that the time cannot be null, yet the C library allows it.
+HOOK int gettimeofday(struct timeval *time, void *zone);
+
+int gettimeofday(struct timeval *time, void *zone)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (time)
+        *time = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
+    if (zone)
+        arch_fill(zone, 0, 2 * sizeof(int));
+    return 0;
+}
+
+HOOK time_t time(time_t *seconds)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (seconds)
+        *seconds = now.tv_sec;
+    return now.tv_sec;
+}
+
+HOOK int timespec_get(struct timespec *now, int base)
+{
+    return base == TIME_UTC && clock_gettime(CLOCK_REALTIME, now) == 0 ? base : 0;
+}
+
+HOOK clock_t clock(void)
+{
+    struct timespec now = world_now();
+    return (now.tv_sec - FIRST_SECOND) * CLOCKS_PER_SEC + now.tv_nsec / (SECOND / CLOCKS_PER_SEC);
+}

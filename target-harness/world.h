@@ -1,0 +1,23 @@
+// The clock, the process id and the randomness that a library sees. They are the same in every
+// program, so that equal programs take equal paths.
+#ifndef HARNESS_WORLD_H
+#define HARNESS_WORLD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <time.h>
+
+enum {
+    WORLD_PID = 5000000, // Above any real one.
+};
+
+void world_reset(void);
+// Reads the clock, which makes it move on a little.
+struct timespec world_now(void);
+// Lets time pass without waiting.
+void world_sleep(struct timespec duration);
+void world_sleep_until(struct timespec moment);
+// False if the buffer is not writable.
+bool world_random(void *buffer, size_t size);
+
+#endif
