@@ -2,6 +2,7 @@
 
 #include "gen/path.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,8 +27,26 @@ struct command compiler_command(struct arena *arena, const struct compiler *comp
     return command;
 }
 
+// AFL++ colours its messages even when they go to a pipe.
+static const char *without_escapes(struct arena *arena, const char *text)
+{
+    char *plain = arena_alloc(arena, strlen(text) + 1);
+    for (char *out = plain; *text;) {
+        if (*text == '\033') {
+            text += 1 + strspn(text + 1, "[()?;0123456789");
+            text += *text != 0;
+        } else if (*text == '\n' || *text == '\t' || !iscntrl((unsigned char)*text)) {
+            *out++ = *text++;
+        } else {
+            text++;
+        }
+    }
+    return plain + strspn(plain, "\n");
+}
+
 const char *compiler_excerpt(struct arena *arena, const char *messages)
 {
+    messages = without_escapes(arena, messages);
     size_t size = 0;
     for (int lines = 0; lines < EXCERPT_LINES && messages[size]; lines++) {
         size += strcspn(messages + size, "\n");

@@ -267,6 +267,9 @@ EOF
 
 @test "a missing tool or back end is refused with the remedy" {
     refused "cannot find the compiler no-such-cc" -H two.h -l libtwo.so --cc no-such-cc
+    printf '#!/bin/sh\nprintf "\\033[1;91mout of\\033[0m order"; exit 1\n' >broken-cc
+    chmod +x broken-cc
+    refused $'name another with --cc:\nout of order' -H two.h -l libtwo.so --cc ./broken-cc
     refused "does not link AFL++'s runtime" -H two.h -l libtwo.so --cc clang
     refused "has no qemu back end" -H two.h -l libtwo.so --backend qemu
     refused "no back end 'x'" -H two.h -l libtwo.so --backend x
