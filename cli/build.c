@@ -6,6 +6,7 @@
 #include "cli/stage.h"
 #include "gen/generate.h"
 #include "gen/request.h"
+#include "prog/seeds.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -71,7 +72,8 @@ static bool build(const char *dir, const struct request *request, FILE *out, str
     built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
             stage_install(&stage, error) &&
             write_if_absent(&stage, "user.rules", user_rules, error) &&
-            write_if_absent(&stage, "learned.rules", "", error);
+            write_if_absent(&stage, "learned.rules", "", error) &&
+            seeds_write(model.api, stage.dir, error);
     if (built)
         report(out, dir, &model);
     stage_close(&stage);

@@ -18,6 +18,36 @@ static const struct verb verbs[] = {
         .options = BUILD_OPTIONS,
         .takes_rest = true,
     },
+    {
+        .name = "run",
+        .run = verb_run,
+        .summary = "replay programs, printing each call's arguments and result",
+        .usage = "DIR PROGRAM...",
+        .example = "work work/out/default/crashes/id:000000*",
+        .options = "no-sandbox",
+        .min_operands = 2,
+        .max_operands = SIZE_MAX,
+    },
+    {
+        .name = "show",
+        .run = verb_show,
+        .summary = "print a program as text",
+        .usage = "DIR PROGRAM",
+        .example = "work work/seeds/first-foo_parse",
+        .options = "",
+        .min_operands = 2,
+        .max_operands = 2,
+    },
+    {
+        .name = "pack",
+        .run = verb_pack,
+        .summary = "write a program in the binary form that the harness reads",
+        .usage = "DIR PROGRAM -o FILE",
+        .example = "work mine.txt -o work/seeds/mine",
+        .options = "output",
+        .min_operands = 2,
+        .max_operands = 2,
+    },
 };
 
 static void print_overview(void)

@@ -185,6 +185,8 @@ static inline bool type_is_data_pointer(const struct type *type)
     return type->kind == TYPE_POINTER && type->target->kind != TYPE_FUNCTION;
 }
 
+// Whether a pointer is C's FILE*.
+bool type_is_stream(const struct type *type);
 // Its `enum callfuzz_class`.
 uint8_t type_class(const struct type *type);
 // For a `void*` under a name of its own, the typedef that gave it one; else NULL. Two such

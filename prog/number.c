@@ -112,6 +112,16 @@ bool number_print(struct number_format format, const uint8_t *bytes, struct buff
     return true;
 }
 
+void number_print_roughly(struct number_format format, const uint8_t *bytes, struct buffer *out)
+{
+    uint8_t clean[LARGEST];
+    memcpy(clean, bytes, format.size);
+    if (format.is_float)
+        number_store_float(format, load_float(format, bytes), clean);
+    if (!number_print(format, clean, out))
+        buffer_format(out, "nan");
+}
+
 static bool scan_float(struct number_format format, struct scanner *scanner, uint8_t *bytes)
 {
     char text[128];

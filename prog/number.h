@@ -14,6 +14,8 @@ struct number_format {
 struct number_format number_format_of(const struct type *type);
 // Appends one number. False if the text would not read back as the same bytes, as for most NaNs.
 bool number_print(struct number_format format, const uint8_t *bytes, struct buffer *out);
+// The same for people only: it never fails, and ignores a long double's padding.
+void number_print_roughly(struct number_format format, const uint8_t *bytes, struct buffer *out);
 // Appends the bytes of the number that comes next.
 bool number_scan(struct number_format format, struct scanner *scanner, struct buffer *out);
 // Whether a number can be written for an integer of `width` bits. As in C, either sign will do.

@@ -38,6 +38,7 @@ struct life {
     struct stmt *maker;            // The call that returned, filled in or initialised it.
     struct stmt *family;           // Towards the one that stands for all that it has met.
     struct stmt *parent;           // The handle that its maker was given first.
+    struct stmt *last_use;         // The latest call that could change it.
     bool dead, borrowed, is_const; // A borrowed one must not be released or given away.
     bool independent;              // Releasing it leaves its parent whole.
     bool checked;                  // An assert has shown that its maker succeeded.
@@ -46,6 +47,7 @@ struct life {
 struct stmt {
     uint8_t kind, flags, variant;
     bool fresh; // Generated since the program was last refined.
+    bool keep;  // A rule needs this call, though it may share nothing with the others.
     uint32_t index;
     // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for an update or an assert.
     const struct type *type;

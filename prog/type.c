@@ -58,3 +58,9 @@ int type_member(const struct type *type, const char *name)
             return (int)i;
     return -1;
 }
+
+bool type_is_stream(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type->target->kind == TYPE_STRUCT &&
+           strcmp(type->target->canon->name, "struct _IO_FILE") == 0;
+}

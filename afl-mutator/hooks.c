@@ -1,0 +1,136 @@
+#include "afl-mutator/hooks.h"
+
+#include "afl-mutator/engine.h"
+#include "base/file.h"
+#include "prog/binary.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TRIM_STEPS = 200, // AFL++ wants to know beforehand; most programs end far sooner.
+};
+
+struct hooks {
+    struct engine *engine;
+    int32_t trim_step;
+    char description[80];
+};
+
+static _Noreturn void give_up(const char *message)
+{
+    fprintf(stderr, "\ncallfuzz: %s\n", message);
+    exit(2);
+}
+
+// The campaign folder is the one that this library was loaded from.
+static char *find_campaign(void)
+{
+    static const char marker = 0;
+    Dl_info self;
+    char *path = dladdr(&marker, &self) ? realpath(self.dli_fname, NULL) : NULL;
+    if (!path)
+        give_up(
+            "cannot tell where mutator.so is; name it by its path in AFL_CUSTOM_MUTATOR_LIBRARY");
+    path[file_name(path) - path - 1] = 0;
+    return path;
+}
+
+// The harness that afl-fuzz is about to start inherits the descriptor, and the variable.
+static void attach_harness(const struct engine *engine)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%d", engine->shared_fd);
+    if (fcntl(engine->shared_fd, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, number, 1) != 0)
+        give_up("cannot share memory with the harness");
+}
+
+void *afl_custom_init(void *afl, unsigned seed)
+{
+    (void)afl;
+    struct error error;
+    struct hooks *hooks = memory_alloc(sizeof *hooks);
+    char *dir = find_campaign();
+    hooks->engine = engine_open(dir, seed, &error);
+    free(dir);
+    if (!hooks->engine)
+        give_up(error.text);
+    struct rules *rules = hooks->engine->learner->rules;
+    if (!rules->target_count)
+        give_up(
+            "the rules leave no function to fuzz; see func_include and func_exclude in user.rules");
+    fputs(buffer_text(&rules->warnings), stderr);
+    // AFL++'s other tools load mutators too, and should see every fault.
+    if (getenv("__AFL_OUT_DIR") || getenv("AFL_CUSTOM_INFO_OUT"))
+        attach_harness(hooks->engine);
+    return hooks;
+}
+
+void afl_custom_deinit(void *data)
+{
+    struct hooks *hooks = data;
+    engine_close(hooks->engine);
+    free(hooks);
+}
+
+size_t afl_custom_fuzz(void *data, uint8_t *buf, size_t buf_size, uint8_t **out_buf,
+                       uint8_t *add_buf, size_t add_buf_size, size_t max_size)
+{
+    struct engine *engine = ((struct hooks *)data)->engine;
+    struct bytes next = engine_next(engine, (struct bytes){buf, buf_size},
+                                    (struct bytes){add_buf, add_buf_size}, max_size);
+    // To go on would be to fuzz while no fault could be reported.
+    if (engine->learner->failed)
+        give_up(engine->learner->failure.text);
+    *out_buf = (uint8_t *)next.data;
+    return next.size;
+}
+
+const char *afl_custom_describe(void *data, size_t max_description_len)
+{
+    struct hooks *hooks = data;
+    const struct mutator *mutator = &hooks->engine->mutator;
+    size_t room = MIN_OF(max_description_len, sizeof hooks->description);
+    size_t used =
+        (size_t)snprintf(hooks->description, room, "op:%s", mutator->applied_count ? "" : "none");
+    for (unsigned i = 0; i < mutator->applied_count && used < room; i++)
+        used += (size_t)snprintf(hooks->description + used, room - used, "%s%s", i ? "+" : "",
+                                 mutator->applied[i]);
+    return hooks->description;
+}
+
+uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
+{
+    (void)parent_filename;
+    engine_welcome(((struct hooks *)data)->engine, filename);
+    return 0; // The file is unchanged.
+}
+
+int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
+{
+    struct hooks *hooks = data;
+    struct engine *engine = hooks->engine;
+    hooks->trim_step = 0;
+    if (!binary_decode(&engine->scratch, buf, buf_size, NULL))
+        return 0;
+    shrink_start(&engine->shrinker, &engine->scratch, engine->learner->rules, false);
+    return shrink_next(&engine->shrinker) ? TRIM_STEPS : 0;
+}
+
+size_t afl_custom_trim(void *data, uint8_t **out_buf)
+{
+    const struct buffer *candidate = &((struct hooks *)data)->engine->shrinker.encoded;
+    *out_buf = candidate->data;
+    return candidate->size;
+}
+
+int32_t afl_custom_post_trim(void *data, unsigned char success)
+{
+    struct hooks *hooks = data;
+    struct shrinker *shrinker = &hooks->engine->shrinker;
+    shrink_judge(shrinker, success);
+    return shrink_next(shrinker) ? ++hooks->trim_step : TRIM_STEPS;
+}

@@ -1,0 +1,40 @@
+// The mutations, and the helpers that they share.
+#ifndef MUTATOR_MUTATIONS_H
+#define MUTATOR_MUTATIONS_H
+
+#include "afl-mutator/mutate.h"
+
+// pick.c
+
+// A value in some load, chosen by the weight that `weigh` gives it. False if all weigh 0.
+bool pick_value(struct generator *generator, struct prog *prog,
+                uint32_t (*weigh)(const struct value *value, const struct stmt *load),
+                struct slot *slot);
+// Any call, but the tracked one more often; NULL if there is none.
+struct stmt *pick_call(struct generator *generator);
+
+// values.c
+bool mutate_integer(struct mutator *mutator);
+bool mutate_float(struct mutator *mutator);
+bool mutate_bytes(struct mutator *mutator);
+bool mutate_element(struct mutator *mutator);
+bool mutate_resize(struct mutator *mutator);
+bool mutate_field(struct mutator *mutator);
+bool mutate_null(struct mutator *mutator);
+
+// calls.c
+bool mutate_argument(struct mutator *mutator);
+bool mutate_insert(struct mutator *mutator);
+bool mutate_append(struct mutator *mutator);
+bool mutate_repeat(struct mutator *mutator);
+bool mutate_remove(struct mutator *mutator);
+bool mutate_set_field(struct mutator *mutator);
+bool mutate_update(struct mutator *mutator);
+bool mutate_forge(struct mutator *mutator);
+
+// splice.c
+bool mutate_graft(struct mutator *mutator);
+bool mutate_splice(struct mutator *mutator);
+bool mutate_recall(struct mutator *mutator);
+
+#endif

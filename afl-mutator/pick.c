@@ -1,0 +1,47 @@
+// Chooses what to mutate.
+#include "afl-mutator/mutations.h"
+
+struct picker {
+    struct generator *generator;
+    uint32_t (*weigh)(const struct value *, const struct stmt *);
+    struct stmt *load;
+    struct slot *slot;
+    uint32_t total;
+};
+
+static void consider(struct picker *picker, struct value *value, const struct usage *usage)
+{
+    if (rng_takes(picker->generator->rng, &picker->total, picker->weigh(value, picker->load)))
+        *picker->slot = (struct slot){
+            .type = value->type, .usage = usage, .user = picker->load, .value = value};
+    if (value->kind != VALUE_GROUP)
+        return;
+    const struct subject *record = rules_of_record(picker->generator->rules, value->type);
+    for (uint32_t i = 0; i < value->count; i++)
+        consider(picker, &value->items[i], record ? &record->usages[i] : NULL);
+}
+
+bool pick_value(struct generator *generator, struct prog *prog,
+                uint32_t (*weigh)(const struct value *value, const struct stmt *load),
+                struct slot *slot)
+{
+    struct picker picker = {generator, weigh, NULL, slot, 0};
+    for (uint32_t i = 0; i < prog->count; i++) {
+        picker.load = prog->stmts[i];
+        if (picker.load->kind == STMT_LOAD)
+            consider(&picker, &picker.load->value, NULL);
+    }
+    return picker.total > 0;
+}
+
+struct stmt *pick_call(struct generator *generator)
+{
+    struct stmt *picked = prog_target(generator->prog);
+    if (rng_percent(generator->rng, 50))
+        return picked;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < generator->prog->count; i++)
+        if (rng_takes(generator->rng, &total, generator->prog->stmts[i]->kind == STMT_CALL))
+            picked = generator->prog->stmts[i];
+    return picked;
+}

@@ -1,0 +1,25 @@
+// Naming faults, and keeping them on disk.
+#ifndef LEARN_FAULT_H
+#define LEARN_FAULT_H
+
+#include "base/buffer.h"
+#include "prog/prog.h"
+#include "prog/shared.h"
+
+// A short name such as "null-access", fit for a file's name or JSON.
+const char *fault_kind_name(uint32_t kind);
+// Appends what happened, as a phrase: "read address 0x8".
+void fault_describe(const struct shared_fault *fault, struct buffer *out);
+// Appends how a program that did not fault ended early.
+void fault_describe_outcome(uint32_t outcome, struct buffer *out);
+
+// The call that faulted; NULL if the record names none of this program's.
+struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog);
+// Equal for faults of one kind at one place in the library, under one API function.
+uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog);
+
+// Writes a faulting program into `dir`/faults, unless one with its signature and `label` is there.
+bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,
+                const char *label, struct error *error);
+
+#endif

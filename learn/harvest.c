@@ -1,0 +1,47 @@
+#include "learn/harvest.h"
+
+#include "prog/lifetime.h"
+#include "prog/refine.h"
+
+// Whether the call left something other than null in a statement's object.
+static bool was_given_value(const struct shared_run *run, const struct stmt *call,
+                            const struct stmt *object)
+{
+    for (uint32_t i = 0; i < run->event_count; i++) {
+        const struct shared_event *event = &run->events[i];
+        bool is_about = object == call
+                            ? event->kind == EVENT_RESULT
+                            : event->kind == EVENT_WROTE && event->subject == object->index;
+        if (event->call == call->index && is_about)
+            return object->type->kind != TYPE_POINTER || event->value != 0;
+    }
+    return false;
+}
+
+static void keep_object(struct learner *learner, struct prog *prog, const struct shared_run *run,
+                        struct stmt *call, struct stmt *object)
+{
+    const struct life *life = &object->life;
+    bool is_real = life->maker && (life->maker != call || was_given_value(run, call, object));
+    if (life->sort && is_real && !life->dead && !life->is_const)
+        pool_keep(&learner->pool, pool_key_of_sort(life->sort), &learner->rng, prog, object,
+                  call->index + 1);
+}
+
+void harvest_arguments(struct learner *learner, struct prog *prog, const struct shared_run *run)
+{
+    struct stmt *call = prog_target(prog);
+    if (!call || run->outcome != OUTCOME_DONE || !refine_check(prog, learner->rules, NULL))
+        return;
+    lifetime_until(prog, learner->rules, call->index + 1);
+    keep_object(learner, prog, run, call, call);
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct stmt *argument = call->operands[i];
+        struct stmt *object = stmt_object(argument);
+        if (object->life.maker)
+            keep_object(learner, prog, run, call, object);
+        else if (argument->kind != STMT_CALL && argument->value.kind != VALUE_LENGTH)
+            pool_keep(&learner->pool, pool_key_of_argument(call->function, i), &learner->rng, prog,
+                      argument, argument->index + 1);
+    }
+}

@@ -1,0 +1,11 @@
+// Takes what is worth reusing from a program that found new coverage.
+#ifndef LEARN_HARVEST_H
+#define LEARN_HARVEST_H
+
+#include "learn/learner.h"
+
+// Puts the tracked call's arguments, and the objects that it leaves alive, into the learner's pool.
+// `run` is the program's, with events.
+void harvest_arguments(struct learner *learner, struct prog *prog, const struct shared_run *run);
+
+#endif

@@ -1,0 +1,55 @@
+#include "learn/learner.h"
+
+#include "prog/binary.h"
+
+#include <stdlib.h>
+
+struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error)
+{
+    struct learner *learner = memory_alloc(sizeof *learner);
+    learner->api = learner->pool.scratch.api = api;
+    learner->dir = arena_format(&learner->arena, "%s", dir);
+    learner->rng.state = seed;
+    learner->rules = rules_load(api, dir, error);
+    if (learner->rules)
+        learner->runner =
+            runner_start(arena_format(&learner->arena, "%s/harness", dir), false, error);
+    if (learner->runner)
+        return learner;
+    learner_close(learner);
+    return NULL;
+}
+
+void learner_close(struct learner *learner)
+{
+    if (!learner)
+        return;
+    if (learner->runner)
+        runner_stop(learner->runner);
+    rules_free(learner->rules);
+    pool_free(&learner->pool);
+    buffer_free(&learner->encoded);
+    table_free(&learner->sightings);
+    arena_free(&learner->arena);
+    free(learner);
+}
+
+const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
+                                         unsigned flags, uint32_t timeout_ms)
+{
+    static struct shared_run refused;
+    refused.outcome = OUTCOME_REFUSED;
+    if (learner->failed || !binary_encode(prog, &learner->encoded, NULL))
+        return &refused;
+    const struct shared_run *run =
+        runner_run(learner->runner, learner->encoded.data, learner->encoded.size, flags, timeout_ms,
+                   &learner->failure);
+    learner->failed = !run;
+    return run ? run : &refused;
+}
+
+const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,
+                                     unsigned flags)
+{
+    return learner_run_for(learner, prog, flags, LEARNER_TIMEOUT_MS);
+}

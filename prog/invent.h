@@ -1,0 +1,25 @@
+// Plain data from nothing: numbers and bytes that are likely to mean something to a library.
+#ifndef PROG_INVENT_H
+#define PROG_INVENT_H
+
+#include "base/rng.h"
+#include "prog/prog.h"
+
+enum {
+    INVENTED_SIZE = 256, // The most bytes that are made at once.
+};
+
+// These set a value of the type that it already has. `tame` asks for one that any function is
+// likely to accept.
+void invent_integer(struct rng *rng, const struct api *api, struct value *value, bool tame);
+void invent_float(struct rng *rng, struct arena *arena, struct value *value, bool tame);
+
+// A value at which programs tend to go wrong, for an integer of `width` bits.
+uint64_t invent_boundary(struct rng *rng, unsigned width);
+// Text or binary data for a parameter called `name`. Gives its length.
+uint32_t invent_bytes(struct rng *rng, const struct api *api, const char *name, bool is_text,
+                      uint8_t out[INVENTED_SIZE]);
+// A short string that the library or the world gives a meaning to.
+const char *invent_word(struct rng *rng, const struct api *api);
+
+#endif

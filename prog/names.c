@@ -1,0 +1,64 @@
+#include "prog/names.h"
+
+#include <ctype.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+static bool is_upper(char c)
+{
+    return isupper((unsigned char)c);
+}
+
+static bool is_lower(char c)
+{
+    return islower((unsigned char)c);
+}
+
+// Moves `*name` to its next word and gives that word's length, or 0 at the end.
+static size_t next_word(const char **name)
+{
+    while (**name && !isalpha((unsigned char)**name))
+        (*name)++;
+    const char *word = *name;
+    size_t length = *word ? 1 : 0;
+    if (length && is_upper(word[0]) && is_upper(word[1])) {
+        // A run of capitals ends before one that starts a word: "XMLParser".
+        while (is_upper(word[length]) && !is_lower(word[length + 1]))
+            length++;
+        return length;
+    }
+    while (length && is_lower(word[length]))
+        length++;
+    return length;
+}
+
+static bool has_word(const char *name, const char *word, size_t size, bool as_ending)
+{
+    for (size_t length; (length = next_word(&name)); name += length)
+        if ((length == size || (as_ending && length > size)) &&
+            strncasecmp(name + length - size, word, size) == 0)
+            return true;
+    return false;
+}
+
+bool name_has(const char *name, const char *words)
+{
+    while (*words) {
+        bool as_ending = *words == '*';
+        words += as_ending;
+        size_t size = strcspn(words, " ");
+        if (has_word(name, words, size, as_ending))
+            return true;
+        words += size + (words[size] == ' ');
+    }
+    return false;
+}
+
+unsigned name_overlap(const char *a, const char *b)
+{
+    unsigned shared = 0;
+    for (size_t length; (length = next_word(&a)); a += length)
+        shared += length > 1 && has_word(b, a, length, false);
+    return shared;
+}

@@ -1,0 +1,13 @@
+// Reading meaning into identifiers. `srcLen`, `src_len` and `SRC_LEN2` all have the word "len".
+#ifndef PROG_NAMES_H
+#define PROG_NAMES_H
+
+#include <stdbool.h>
+
+// `words` are in lower case, parted by spaces. One that starts with '*' also matches the end of a
+// longer word, as "*len" does in "buflen".
+bool name_has(const char *name, const char *words);
+// How many words of `a`, of two letters or more, `b` has too.
+unsigned name_overlap(const char *a, const char *b);
+
+#endif

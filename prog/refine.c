@@ -1,0 +1,298 @@
+// Walks a program in order, following lifetimes, and applies each rule to every slot that it is
+// about. Mending one rule may break another, so the walk is repeated until it changes nothing.
+#include "prog/buffers.h"
+#include "prog/lifetime.h"
+#include "prog/prune.h"
+#include "prog/refiner.h"
+#include "prog/value.h"
+
+enum {
+    // Rules that contradict each other never settle.
+    MOST_WALKS = 48,
+};
+
+// Where a rule's paths start: at a call's arguments, or at one struct's fields.
+struct scope {
+    struct stmt *call;
+    struct slot record;
+};
+
+static bool scope_find(struct refiner *refiner, const struct scope *scope,
+                       const struct rule_path *path, struct slot *slot)
+{
+    if (scope->call)
+        return slot_find(refiner->prog, refiner->rules, scope->call, path, slot);
+    *slot = scope->record;
+    for (uint32_t i = 0; i < path->depth; i++)
+        if (!slot_step(refiner->prog, refiner->rules, refiner->reader, slot,
+                       path->steps[i] == STEP_EACH ? 0 : path->steps[i]))
+            return false;
+    return true;
+}
+
+// An operand beside the rule's place is taken from the same element of an array.
+static struct rule_path beside(const struct rule *rule, const struct rule_path *chosen,
+                               struct rule_path path)
+{
+    for (uint32_t i = 0;
+         i < MIN_OF(path.depth, chosen->depth) && path.steps[i] == rule->path.steps[i]; i++)
+        path.steps[i] = chosen->steps[i];
+    return path;
+}
+
+static bool apply_at(struct refiner *refiner, const struct scope *scope, const struct rule *rule,
+                     const struct rule_path *chosen)
+{
+    struct slot slot;
+    struct slot others[RULE_OPERANDS];
+    if (!scope_find(refiner, scope, chosen, &slot))
+        return true;
+    for (uint32_t i = 0; i < rule->operand_count; i++) {
+        if (rule->operands[i].kind == OPERAND_NUMBER)
+            continue;
+        struct rule_path path = beside(rule, chosen, rule->operands[i].path);
+        if (!scope_find(refiner, scope, &path, &others[i]))
+            return true;
+    }
+    if (rule->kind == RULE_ARRAY_LEN)
+        return refine_room(refiner, rule, &slot, others);
+    bool is_number = rule->kind <= RULE_RANGE && slot.type->kind != TYPE_POINTER;
+    return is_number ? refine_number(refiner, rule, &slot, others)
+                     : refine_pointer(refiner, rule, &slot);
+}
+
+// Applies the rule with each element in turn for every STEP_EACH from `first` on.
+static bool apply_each(struct refiner *refiner, const struct scope *scope, const struct rule *rule,
+                       const struct rule_path *path, uint32_t first)
+{
+    while (first < path->depth && path->steps[first] != STEP_EACH)
+        first++;
+    if (first == path->depth)
+        return apply_at(refiner, scope, rule, path);
+    struct rule_path chosen = *path;
+    struct slot sequence;
+    chosen.depth = first;
+    uint32_t count = scope_find(refiner, scope, &chosen, &sequence) ? slot_elements(&sequence) : 0;
+    chosen.depth = path->depth;
+    // New values do not upset the rest of one array, so all of it is mended in one walk.
+    for (chosen.steps[first] = 0; chosen.steps[first] < count; chosen.steps[first]++)
+        if (!apply_each(refiner, scope, rule, &chosen, first + 1))
+            return false;
+    return true;
+}
+
+// One integer cannot be the length of two arrays, so the second must only be long enough.
+static bool is_second_length(const struct subject *subject, uint32_t i)
+{
+    const struct rule *rule = subject->rules[i];
+    for (uint32_t j = 0; rule->kind == RULE_EQUAL && j < i; j++)
+        if (subject->rules[j]->kind == RULE_EQUAL && subject->rules[j]->force <= rule->force &&
+            rule_same_path(&subject->rules[j]->path, &rule->path))
+            return true;
+    return false;
+}
+
+static bool mentions_field(const struct rule *rule, uint32_t field)
+{
+    bool mentions = rule->path.depth && rule->path.steps[0] == field;
+    for (uint32_t i = 0; i < rule->operand_count; i++)
+        mentions |= rule->operands[i].path.depth && rule->operands[i].path.steps[0] == field;
+    return mentions;
+}
+
+// Applies the rules about values: all of them, or with `field` set only those that mention it.
+static bool apply_rules(struct refiner *refiner, const struct scope *scope,
+                        const struct subject *subject, const uint32_t *field)
+{
+    bool habits = refiner->generator && refiner->reader->fresh;
+    for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++) {
+        const struct rule *rule = subject->rules[i];
+        if (rule->kind > RULE_MALLOC || (rule->force == FORCE_HABIT && !habits) ||
+            (field && !mentions_field(rule, *field)))
+            continue;
+        refiner->breach.rule = rule;
+        struct rule room;
+        if (is_second_length(subject, i)) {
+            room = (struct rule){
+                .kind = RULE_ARRAY_LEN, .path = rule->operands[0].path, .operand_count = 1};
+            room.operands[0] = (struct rule_operand){.kind = OPERAND_VALUE, .path = rule->path};
+            rule = &room;
+        }
+        if (!apply_each(refiner, scope, rule, &rule->path, 0))
+            return false;
+    }
+    return true;
+}
+
+static bool allows_mark(struct refiner *refiner, const char *why)
+{
+    if (refiner->generator && refiner->generator->may_forge)
+        return true;
+    refiner->breach = (struct breach){.why = why, .is_mark = true};
+    return false;
+}
+
+// Applies the rules of each struct in a value.
+static bool refine_value(struct refiner *refiner, struct stmt *load, struct value *value)
+{
+    const struct subject *record = rules_of_record(refiner->rules, value->type);
+    const struct sort *sort = record ? rules_sort(refiner->rules, value->type) : NULL;
+    if (value->kind == VALUE_READ) {
+        refiner->breach = (struct breach){.why = "a struct that must not move is copied"};
+        return !(sort && sort->is_pinned && stmt_origin(value->place.stmt)->life.last_use);
+    }
+    if (sort && sort->is_opaque && (value == &load->value || !value_is_blank(value)) &&
+        !allows_mark(refiner, "it forges a struct that only the library makes"))
+        return false;
+    if (record && record->rule_count) {
+        struct scope scope = {.record = {.type = value->type, .user = load, .value = value}};
+        if (!apply_rules(refiner, &scope, record, NULL))
+            return false;
+    }
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count && !refiner->restart; i++)
+        if (!type_is_integer(value->items[i].type) &&
+            !refine_value(refiner, load, &value->items[i]))
+            return false;
+    return true;
+}
+
+static bool enters_library_memory(const struct rules *rules, const struct stmt *update)
+{
+    struct stmt *object = update->place.stmt;
+    const struct type *type = object->type;
+    for (uint32_t i = 0; i < update->place.step_count; i++) {
+        if (type->kind == TYPE_POINTER && (i > 0 || stmt_object(object) == stmt_origin(object)))
+            return true;
+        type = type_step(type, update->place.steps[i]);
+    }
+    const struct sort *sort = stmt_object(object)->life.sort;
+    const struct sort *stored = rules_sort(rules, type);
+    // Once a struct has been in a call, a pointer in it to something opaque is the library's.
+    return update->place.step_count &&
+           ((sort && sort->is_opaque) || (stored && stored->is_opaque && !stored->producer_count));
+}
+
+static bool refine_update(struct refiner *refiner, struct stmt *update)
+{
+    refiner->breach = (struct breach){.why = "an object is used after its release"};
+    if (lifetime_is_dead(update->place.stmt) || lifetime_is_dead(update->operands[0]))
+        return false;
+    if (enters_library_memory(refiner->rules, update))
+        return allows_mark(refiner, "it writes to memory that the library owns");
+    uint32_t field = 0;
+    struct stmt *object = update_object(update, &field);
+    struct prog *prog = refiner->prog;
+    // Fields that go together are set one after another, so they are judged at the next call.
+    uint32_t next = update->index;
+    while (next < prog->count && prog->stmts[next]->kind != STMT_CALL)
+        next++;
+    if (!object || next == prog->count)
+        return true;
+    for (uint32_t i = update->index + 1; i < next; i++)
+        prog->stmts[i]->life = (struct life){0};
+    refiner->reader = prog->stmts[next];
+    struct scope scope = {.record = slot_of_object(object)};
+    return apply_rules(refiner, &scope, rules_of_record(refiner->rules, object->type), &field);
+}
+
+static bool needs_terminator(const struct type *type, const struct usage *usage)
+{
+    return type->kind == TYPE_POINTER && type_is_char(type->target) && !usage->is_exact &&
+           !usage_has(usage, RULE_CAST);
+}
+
+static bool refine_call(struct refiner *refiner, struct stmt *call)
+{
+    const struct subject *subject = rules_of(refiner->rules, call->function);
+    refiner->breach = (struct breach){.why = "the function is excluded"};
+    if (!subject->weight || !apply_rules(refiner, &(struct scope){.call = call}, subject, NULL))
+        return false;
+    refiner->breach.rule = NULL;
+    for (uint32_t i = 0; i < call->operand_count && !refiner->restart; i++) {
+        struct slot slot = slot_of_argument(refiner->rules, call, i);
+        if (needs_terminator(slot.type, slot.usage) && !refine_terminator(refiner, &slot))
+            return false;
+    }
+    if (refiner->generator && !subject->is_target)
+        call->flags = 0;
+    return refiner->restart || refine_order(refiner, call);
+}
+
+static bool refine_stmt(struct refiner *refiner, struct stmt *stmt)
+{
+    refiner->reader = stmt;
+    stmt->life = (struct life){0};
+    if (stmt->kind == STMT_CALL)
+        return refine_call(refiner, stmt);
+    if (stmt->kind == STMT_UPDATE)
+        return refine_update(refiner, stmt);
+    bool may_hold_structs =
+        stmt->kind == STMT_LOAD && (type_is_record(stmt->type) || stmt->value.kind == VALUE_GROUP);
+    return !may_hold_structs || refine_value(refiner, stmt, &stmt->value);
+}
+
+// The first statement that stays broken; NULL if there is none, or the walk must start again.
+static struct stmt *walk(struct refiner *refiner)
+{
+    struct prog *prog = refiner->prog;
+    refiner->changed = refiner->restart = false;
+    for (uint32_t i = 0; i < prog->count; i++) {
+        struct stmt *stmt = prog->stmts[i];
+        if (!refine_stmt(refiner, stmt))
+            return stmt;
+        if (refiner->restart)
+            break;
+        lifetime_step(prog, refiner->rules, stmt);
+        i = stmt->index;
+    }
+    return NULL;
+}
+
+bool refine(struct generator *generator)
+{
+    struct prog *prog = generator->prog;
+    struct refiner refiner = {.prog = prog, .rules = generator->rules, .generator = generator};
+    for (int walks = 0; walks < MOST_WALKS && prog->count < LIMIT_STATEMENTS / 2; walks++) {
+        const struct stmt *broken = walk(&refiner);
+        if (broken)
+            prog_remove(prog, broken);
+        // What a change left unused is dropped at once, or it would be mended too.
+        if (broken || refiner.changed || walks == 0) {
+            uint32_t count = prog->count;
+            if (!prune(prog))
+                return false;
+            refiner.changed |= prog->count < count;
+        }
+        if (broken || refiner.changed)
+            continue;
+        for (uint32_t i = 0; i < prog->count; i++)
+            prog->stmts[i]->fresh = false;
+        return true;
+    }
+    return false;
+}
+
+bool refine_check(struct prog *prog, const struct rules *rules, struct breach *breach)
+{
+    struct refiner refiner = {.prog = prog, .rules = rules};
+    refiner.breach.stmt = walk(&refiner);
+    if (breach)
+        *breach = refiner.breach;
+    return !refiner.breach.stmt;
+}
+
+bool refine_track(struct prog *prog, const struct rules *rules)
+{
+    struct stmt *last = NULL;
+    for (uint32_t i = 0; i < prog->count; i++) {
+        struct stmt *stmt = prog->stmts[i];
+        if (stmt->kind != STMT_CALL || !rules_of(rules, stmt->function)->is_target)
+            continue;
+        if (stmt_is_tracked(stmt))
+            return true;
+        last = stmt;
+    }
+    if (last)
+        last->flags = STMT_TRACKED;
+    return last;
+}

@@ -1,0 +1,251 @@
+// Rules about a pointer and what it points to: null, strings, files, casts.
+#include "prog/buffers.h"
+#include "prog/lifetime.h"
+#include "prog/refiner.h"
+#include "prog/value.h"
+
+#include <string.h>
+
+enum {
+    WIDEST_CHAR = 4,
+};
+
+static bool point_at(struct refiner *refiner, struct slot *slot, enum value_kind kind,
+                     struct stmt *stmt)
+{
+    struct value value = slot_blank(slot);
+    value_set_reference(&value, kind, stmt);
+    return slot_set(refiner->prog, slot, &value);
+}
+
+// The bytes that a slot points to, as far as the program spells them out.
+static struct value bytes_of(const struct slot *slot)
+{
+    const struct stmt *object = slot_pointee(slot);
+    bool has_bytes = object && stmt_is_array(object) &&
+                     (object->value.kind == VALUE_BYTES || object->value.kind == VALUE_STRING);
+    return has_bytes ? object->value : (struct value){0};
+}
+
+static bool is_terminated(const struct stmt *object)
+{
+    return object->kind == STMT_LOAD &&
+           (object->value.kind == VALUE_STRING ||
+            (stmt_is_array(object) && value_length(&object->value) < object->count));
+}
+
+static bool set_string(struct refiner *refiner, struct slot *slot, const void *text, size_t size,
+                       bool fixed)
+{
+    struct prog *prog = refiner->prog;
+    uint32_t at = slot->user->index;
+    const struct type *element =
+        type_is_byte(slot->type->target) ? slot->type->target : api_type(prog->api, "char");
+    struct stmt *string = prog_insert_array(prog, &at, element, 0);
+    value_set_string(&string->value, &prog->arena, text, size, fixed);
+    return point_at(refiner, slot, VALUE_ADDRESS, string);
+}
+
+struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count)
+{
+    struct prog *prog = refiner->prog;
+    struct stmt *old = slot_pointee(slot);
+    const struct type *pointer = slot->usage && slot->usage->cast ? slot->usage->cast : slot->type;
+    const struct type *element = buffers_element(prog->api, pointer);
+    if (!element->size || !type_accepts(slot->type, pointer))
+        return NULL;
+    uint32_t at = slot->user->index;
+    struct stmt *array = prog_insert_array(prog, &at, element, count);
+    struct value bytes = bytes_of(slot);
+    if (bytes.bytes && type_is_plain_data(element) && element->kind != TYPE_ARRAY) {
+        value_set_bytes(&array->value, &prog->arena, bytes.bytes, bytes.count);
+    } else if (old && old->kind == STMT_LOAD && old->type == array->type) {
+        value_copy(&array->value, &prog->arena, &old->value);
+    } else if (old && old->kind == STMT_LOAD && old->type == element &&
+               stmt_unit_size(old) == element->size) {
+        value_copy(value_item(&array->value, &prog->arena, 0), &prog->arena, &old->value);
+    }
+    array->count = MAX_OF(count, value_length(&array->value) + (old && is_terminated(old)));
+    array->flags |= old && old->kind == STMT_LOAD ? old->flags & STMT_HEAP : 0;
+    bool fits = (uint64_t)array->count * element->size <= LIMIT_OBJECT_SIZE;
+    return fits && point_at(refiner, slot, VALUE_ADDRESS, array) ? array : NULL;
+}
+
+bool refine_terminator(struct refiner *refiner, struct slot *slot)
+{
+    const struct stmt *object = slot_pointee(slot);
+    if (!object || is_terminated(object) || (stmt_is_array(object) && object->operand_count))
+        return true;
+    struct value bytes = bytes_of(slot);
+    if (!refiner->generator && bytes.bytes && memchr(bytes.bytes, 0, bytes.count))
+        return true;
+    if (!refiner_mends(refiner, "a string has no terminator"))
+        return false;
+    if (usage_has(slot->usage, RULE_ARRAY_LEN))
+        return refine_new_array(refiner, slot, stmt_count(object) + 1);
+    return set_string(refiner, slot, bytes.bytes, bytes.count, false);
+}
+
+static bool refine_wide_string(struct refiner *refiner, struct slot *slot)
+{
+    const struct stmt *object = slot_pointee(slot);
+    if (!object)
+        return true;
+    uint32_t unit = (uint32_t)stmt_unit_size(object);
+    uint32_t used = stmt_is_array(object) ? value_length(&object->value) * unit : unit;
+    uint32_t needed =
+        unit > 1 ? used + unit : (used + 2 * WIDEST_CHAR - 1) / WIDEST_CHAR * WIDEST_CHAR;
+    if (object->value.kind != VALUE_STRING && stmt_count(object) * unit >= needed)
+        return true;
+    return refiner_mends(refiner, "a wide string has no terminator") &&
+           refine_new_array(refiner, slot, needed / unit);
+}
+
+static bool refine_constant(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+{
+    struct value bytes = bytes_of(slot);
+    size_t size = strlen(rule->text);
+    bool holds = bytes.kind == VALUE_STRING && bytes.count == size &&
+                 memcmp(bytes.bytes, rule->text, size) == 0;
+    if (holds && (bytes.domain == DOMAIN_FIXED || !refiner->generator))
+        return true;
+    return refiner_mends(refiner, "a string is not the one required") &&
+           set_string(refiner, slot, rule->text, size, true);
+}
+
+// No argument is passed for a conversion, so a format may have none.
+static bool refine_format(struct refiner *refiner, struct slot *slot)
+{
+    struct value bytes = bytes_of(slot);
+    bool holds = bytes.kind == VALUE_STRING && !memchr(bytes.bytes, '%', bytes.count);
+    if (slot_is_null(slot) || (holds && (bytes.domain == DOMAIN_FIXED || !refiner->generator)))
+        return true;
+    if (!refiner_mends(refiner, "a format string may hold conversions"))
+        return false;
+    uint8_t *text = arena_copy(&refiner->prog->arena, bytes.bytes, bytes.count);
+    for (uint32_t i = 0; i < bytes.count; i++)
+        text[i] = text[i] == '%' ? '_' : text[i];
+    return set_string(refiner, slot, text, bytes.count, true);
+}
+
+static bool refine_file(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+{
+    const struct stmt *source = slot_source(slot);
+    enum file_form form = type_is_stream(slot->type) ? FILE_STREAM : FILE_PATH;
+    form = type_is_integer(slot->type) ? FILE_DESCRIPTOR : form;
+    if (source && source->kind == STMT_FILE && source->variant == form)
+        return true;
+    // Any name is a legal path, and a fixed one is meant as it is.
+    if (form != FILE_DESCRIPTOR && (slot_is_null(slot) || slot->object || !refiner->generator ||
+                                    bytes_of(slot).domain == DOMAIN_FIXED))
+        return true;
+    if (!refiner_mends(refiner, "a descriptor is not a file's"))
+        return false;
+    struct prog *prog = refiner->prog;
+    uint32_t at = slot->user->index;
+    struct stmt *contents = NULL;
+    if (rule->kind != RULE_WRITE_FILE)
+        contents = buffers_insert_contents(prog, &at, refiner->generator->rng);
+    return point_at(refiner, slot, VALUE_READ, prog_insert_file(prog, &at, form, contents));
+}
+
+static bool refine_cast(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+{
+    const struct type *wanted = rule->cast->target;
+    const struct stmt *object = slot_pointee(slot);
+    const struct stmt *source = slot_source(slot);
+    bool holds = slot_is_null(slot) || slot->object;
+    if (object) {
+        const struct type *type = stmt_is_array(object) ? object->type->target : object->type;
+        holds = type->canon == wanted->canon ||
+                (type_is_byte(type) && (type_is_byte(wanted) || wanted->kind == TYPE_VOID));
+    } else if (source && !holds) {
+        const struct sort *sort = rules_sort(refiner->rules, rule->cast);
+        holds = sort ? source->life.sort == sort : type_accepts(rule->cast, source->type);
+    }
+    if (holds)
+        return true;
+    struct usage usage = slot->usage ? *slot->usage : (struct usage){.name = ""};
+    usage.cast = rule->cast;
+    usage.sort = rules_sort(refiner->rules, rule->cast);
+    slot->usage = &usage;
+    bool mended = refiner_replace(refiner, slot, RULE_NON_NULL, "a pointer is to the wrong type");
+    slot->usage = NULL;
+    return mended;
+}
+
+static bool refine_member(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+{
+    struct value *value = slot_value(slot);
+    if (!value || value_is_blank(value) || !value_is_blank(&value->items[rule->variant]))
+        return true;
+    if (!refiner_mends(refiner, "the wrong member of a union is set"))
+        return false;
+    value_set_zero(value);
+    return !slot_step(refiner->prog, refiner->rules, refiner->reader, slot, rule->variant) ||
+           refiner_replace(refiner, slot, RULE_NON_NULL, refiner->breach.why);
+}
+
+static bool refine_malloc(struct refiner *refiner, struct slot *slot)
+{
+    struct stmt *object = slot_pointee(slot);
+    if (!object || (object->kind == STMT_LOAD && object->flags & STMT_HEAP))
+        return true;
+    if (!refiner_mends(refiner, "the library will free what malloc did not give") ||
+        object->kind != STMT_LOAD)
+        return false;
+    object->flags |= STMT_HEAP;
+    return refiner->restart = true;
+}
+
+static bool refine_nullness(struct refiner *refiner, bool null_wanted, struct slot *slot)
+{
+    if (slot->object && !refiner->generator)
+        return true;
+    if (!null_wanted)
+        return (!slot_is_null(slot) && !slot->object) ||
+               (refiner_replace(refiner, slot, RULE_NON_NULL, "a required pointer is null") &&
+                !slot_is_null(slot));
+    struct value null = slot_blank(slot);
+    return slot_is_null(slot) || slot->object ||
+           (refiner_mends(refiner, "a pointer is not null") &&
+            slot_set(refiner->prog, slot, &null));
+}
+
+static bool refine_noreturn(struct refiner *refiner, struct slot *slot)
+{
+    const struct value *old = slot_value(slot);
+    if (!old || old->kind != VALUE_CALLBACK || old->behaviour == CALLBACK_ESCAPE)
+        return true;
+    struct value value = slot_blank(slot);
+    value_set_callback(&value, CALLBACK_ESCAPE);
+    return refiner_mends(refiner, "a callback returns, and must not") &&
+           slot_set(refiner->prog, slot, &value);
+}
+
+bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+{
+    switch (rule->kind) {
+    case RULE_CONSTANT:
+        return refine_constant(refiner, rule, slot);
+    case RULE_NULL:
+    case RULE_NON_NULL:
+        return refine_nullness(refiner, rule->kind == RULE_NULL, slot);
+    case RULE_STRING:
+        return refine_terminator(refiner, slot);
+    case RULE_WIDE_STRING:
+        return refine_wide_string(refiner, slot);
+    case RULE_FORMAT:
+        return refine_format(refiner, slot);
+    case RULE_CAST:
+        return refine_cast(refiner, rule, slot);
+    case RULE_USE:
+        return refine_member(refiner, rule, slot);
+    case RULE_NORETURN:
+        return refine_noreturn(refiner, slot);
+    case RULE_MALLOC:
+        return refine_malloc(refiner, slot);
+    default:
+        return refine_file(refiner, rule, slot);
+    }
+}

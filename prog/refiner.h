@@ -1,0 +1,50 @@
+// What the parts of refinement share. Each step looks at one demand, and gives false when it is
+// broken and stays so. The same steps both check and mend, so the two cannot disagree.
+#ifndef PROG_REFINER_H
+#define PROG_REFINER_H
+
+#include "prog/refine.h"
+
+struct refiner {
+    struct prog *prog;
+    const struct rules *rules;
+    struct generator *generator; // NULL when only checking.
+    struct stmt *reader;         // The statement whose view of objects counts.
+    bool changed;
+    bool restart; // Calls came or went, so lifetimes must be followed again.
+    struct breach breach;
+};
+
+// Notes a breach. True if the step should go on to mend it.
+static inline bool refiner_mends(struct refiner *refiner, const char *why)
+{
+    refiner->breach.why = why;
+    refiner->changed = true;
+    return refiner->generator;
+}
+
+// Mends a breach with a new value for the slot.
+static inline bool refiner_replace(struct refiner *refiner, struct slot *slot, enum rule_kind also,
+                                   const char *why)
+{
+    refiner->restart = true;
+    return refiner_mends(refiner, why) && generate_slot(refiner->generator, slot, also);
+}
+
+// refine_data.c: rules about the pointer in one slot and the bytes that it points to.
+bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
+bool refine_terminator(struct refiner *refiner, struct slot *slot);
+// Points the slot at a new array, which starts as its old one did. It stays terminated if it was.
+struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count);
+
+// refine_number.c: rules about integers, and the lengths that they give. `others` are the slots of
+// the rule's operands.
+bool refine_number(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                   struct slot *others);
+bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                 struct slot *others);
+
+// refine_order.c: where a call's objects come from, and what must come before and after it.
+bool refine_order(struct refiner *refiner, struct stmt *call);
+
+#endif

@@ -1,0 +1,72 @@
+// The set of rules.
+#include "prog/rules.h"
+
+#include "prog/hints.h"
+
+#include <stdlib.h>
+
+struct rules *rules_new(struct api *api)
+{
+    struct rules *rules = memory_alloc(sizeof *rules);
+    rules->api = api;
+    struct rule *hints = NULL;
+    uint32_t count = 0;
+    hints_collect(api, &rules->arena, &hints, &count);
+    for (uint32_t i = 0; i < count; i++)
+        ARENA_PUSH(&rules->arena, rules->items, rules->count, &hints[i]);
+    rules_index(rules);
+    return rules;
+}
+
+void rules_free(struct rules *rules)
+{
+    if (!rules)
+        return;
+    buffer_free(&rules->warnings);
+    buffer_free(&rules->unread);
+    arena_free(&rules->index);
+    arena_free(&rules->arena);
+    free(rules);
+}
+
+static const char *keep_text(struct rules *rules, const char *text)
+{
+    return text ? arena_format(&rules->arena, "%s", text) : NULL;
+}
+
+struct rule *rules_add(struct rules *rules, const struct rule *rule)
+{
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i]->source >= rule->source && rule_equal(rules->items[i], rule))
+            return rules->items[i];
+    struct rule *copy = arena_copy(&rules->arena, rule, sizeof *rule);
+    copy->text = keep_text(rules, rule->text);
+    copy->evidence = keep_text(rules, rule->evidence);
+    copy->witness = keep_text(rules, rule->witness);
+    ARENA_PUSH(&rules->arena, rules->items, rules->count, copy);
+    return copy;
+}
+
+void rules_remove(struct rules *rules, const struct rule *rule)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i] != rule)
+            rules->items[kept++] = rules->items[i];
+    rules->count = kept;
+}
+
+const struct subject *rules_of_record(const struct rules *rules, const struct type *type)
+{
+    return type_is_record(type) ? &rules->records[type->canon->id] : NULL;
+}
+
+const struct sort *rules_sort(const struct rules *rules, const struct type *type)
+{
+    const struct type *named = type->kind == TYPE_POINTER ? type->target : type;
+    if (named->kind == TYPE_VOID)
+        named = type_void_handle(type);
+    else
+        named = type_is_record(named) ? named->canon : NULL;
+    return named ? rules->sorts[named->id] : NULL;
+}

@@ -1,0 +1,120 @@
+// All the rules of a campaign, and what they come to for each function and type.
+#ifndef PROG_RULES_H
+#define PROG_RULES_H
+
+#include "prog/rule.h"
+
+// One way to get a handle: a function's result, or what it stores through an argument.
+struct producer {
+    const struct function *function;
+    uint32_t step; // An argument, or STEP_RESULT.
+};
+
+// A kind of object that calls hand to each other: a struct, a named `void*`, or an alias.
+struct sort {
+    const char *name;
+    const struct type *type; // The struct, or the handle itself.
+    bool is_opaque;          // Only the library makes one.
+    bool is_pinned;          // It must not be copied.
+    uint32_t cost;           // Roughly, the statements that it takes to get one.
+    struct producer *producers;
+    uint32_t producer_count;
+    struct producer *initialisers; // Of a struct that the caller makes.
+    uint32_t initialiser_count;
+    bool needs_init;
+    const struct function **users;
+    uint32_t user_count;
+};
+
+// What the rules say of one argument, result or field itself.
+struct usage {
+    const char *name;
+    const struct sort *sort;
+    const struct type *cast;
+    uint64_t kinds;         // A bit for each kind of rule about it that has full force.
+    uint64_t pointee_kinds; // The same for what it points to.
+    bool is_measured;       // Something else gives its length,
+    bool is_exact;          // and that is no guess, so it needs no terminator.
+};
+
+// The rules about one function or one struct.
+struct subject {
+    const struct rule **rules; // Those with any force, in the order in which they are applied.
+    uint32_t rule_count;
+    struct usage *usages; // By argument or field.
+    uint64_t kinds;       // A bit for each kind in `rules`.
+    // Functions only:
+    struct usage result;
+    uint32_t weight; // How often to call it; 0 for never.
+    uint32_t cost;
+    bool is_target; // Whether its calls may be tracked.
+};
+
+enum {
+    USUAL_WEIGHT = 16,
+    NO_WAY = 1 << 20, // The cost of what cannot be had.
+};
+
+struct rules {
+    struct api *api;
+    struct arena arena;
+    struct rule **items;
+    uint32_t count;
+    struct buffer warnings; // Lines for the user.
+    struct buffer unread;   // Lines of learned.rules that do not suit this library; they are kept.
+
+    // Made by rules_index.
+    struct arena index;
+    struct subject *functions;       // By id.
+    struct subject *records;         // By the id of the canonical type.
+    const struct sort **sorts;       // By type id.
+    uint32_t type_count;             // Of the types that existed then.
+    const struct function **targets; // Each as often as its weight asks.
+    uint32_t target_count;
+};
+
+// The header's hints, indexed.
+struct rules *rules_new(struct api *api);
+void rules_free(struct rules *rules);
+
+// Adds a copy, unless an equal rule from as strong a source is there; gives whichever it is.
+// Changes count from the next rules_index.
+struct rule *rules_add(struct rules *rules, const struct rule *rule);
+void rules_remove(struct rules *rules, const struct rule *rule);
+// Settles which rules have force, and works out sorts, usages and weights. Pointers into the
+// previous index are dead afterwards.
+void rules_index(struct rules *rules);
+
+// The header's hints, `dir`/learned.rules and `dir`/user.rules. A missing file has no rules.
+struct rules *rules_load(struct api *api, const char *dir, struct error *error);
+// Adds the rules in a file's text, and indexes. A mistake is an error only from SOURCE_USER.
+bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
+                 enum rule_source source, struct error *error);
+// Writes `dir`/learned.rules.
+bool rules_save(const struct rules *rules, const char *dir, struct error *error);
+
+static inline const struct subject *rules_of(const struct rules *rules,
+                                             const struct function *function)
+{
+    return &rules->functions[function->id];
+}
+
+// NULL unless it is a struct or union.
+const struct subject *rules_of_record(const struct rules *rules, const struct type *type);
+// The sort of a struct, a pointer to one, or a handle; else NULL.
+const struct sort *rules_sort(const struct rules *rules, const struct type *type);
+
+#define RULE_BIT(kind) (UINT64_C(1) << (kind))
+
+static inline bool usage_has(const struct usage *usage, enum rule_kind kind)
+{
+    return usage && usage->kinds & RULE_BIT(kind);
+}
+
+// Whether a pointer to a pointer brings something in, and is not merely for a result.
+static inline bool usage_takes_pointee(const struct usage *usage)
+{
+    return usage && usage->pointee_kinds & (RULE_BIT(RULE_RELEASE) | RULE_BIT(RULE_NON_NULL));
+}
+
+#endif

@@ -1,0 +1,179 @@
+// Reads and writes rules files. In learned.rules, the comment after a rule is its evidence:
+//
+//     func f[$0] = $non_null // fault: f read address 0 [witnesses/0123456789abcdef]
+#include "base/file.h"
+#include "prog/rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LEARNED_HEADING "// Rules that callfuzz learned, format "
+
+enum {
+    LEARNED_VERSION = 1,
+    LIMIT_RULES_SIZE = 4 << 20,
+    LIMIT_RULES = 20000,
+};
+
+static const char *line_end(const char *text, const char *end)
+{
+    while (text < end && *text != '\n' && *text != '\r')
+        text++;
+    return text;
+}
+
+static void read_evidence(struct arena *arena, struct rule *rule, const char *text, const char *end)
+{
+    char *line = arena_format(arena, "%.*s", (int)(line_end(text, end) - text), text);
+    char *evidence = strstr(line, ": ");
+    if (!evidence)
+        return;
+    rule->evidence = evidence + 2;
+    char *open = strrchr(evidence, '[');
+    size_t length = strlen(evidence);
+    if (open && open > evidence + 2 && evidence[length - 1] == ']') {
+        open[-1] = evidence[length - 1] = 0;
+        rule->witness = open + 1;
+    }
+}
+
+static bool at_line_end(struct scanner *scanner)
+{
+    char next = scan_peek(scanner);
+    return next == '\n' || next == '\r' || scan_at_end(scanner);
+}
+
+// False for a mistake of the user's.
+static bool read_line(struct rules *rules, struct scanner *scanner, enum rule_source source)
+{
+    const char *start = scanner->next;
+    struct arena arena = {0};
+    struct rule *found = NULL;
+    uint32_t count = 0;
+    enum rule_parse_status status = rule_parse(scanner, &arena, &found, &count);
+    // The comment is skipped by the first look past the rule, so it is sought from the start.
+    const char *end = line_end(start, scanner->end);
+    const char *comment = memmem(start, (size_t)(end - start), " // ", 4);
+    if (status == PARSE_OK && !scan_accept(scanner, ";") && !at_line_end(scanner) &&
+        !scan_expected(scanner, "the end of the rule"))
+        status = PARSE_WRONG;
+    for (uint32_t i = 0; status != PARSE_WRONG && i < count; i++) {
+        found[i].source = source;
+        if (source != SOURCE_USER && comment)
+            read_evidence(&arena, &found[i], comment, end);
+        rules_add(rules, &found[i]);
+    }
+    arena_free(&arena);
+    if (status == PARSE_OK || (status == PARSE_WRONG && source == SOURCE_USER))
+        return status == PARSE_OK;
+    buffer_format(&rules->warnings, "%s\n", scanner->error->text);
+    if (source != SOURCE_USER && count == 0)
+        buffer_format(&rules->unread, "%.*s\n", (int)(end - start), start);
+    scanner->failed = false;
+    scanner->next = end;
+    return true;
+}
+
+static bool check_version(const char *name, const char *text, size_t size, struct error *error)
+{
+    size_t length = strlen(LEARNED_HEADING);
+    if (size <= length || memcmp(text, LEARNED_HEADING, length) != 0)
+        return true;
+    char digits[8] = {0};
+    memcpy(digits, text + length, MIN_OF(size - length, sizeof digits - 1));
+    long version = strtol(digits, NULL, 10);
+    return version <= LEARNED_VERSION ||
+           error_set(error, "%s has format version %ld, from a newer callfuzz; upgrade to use it",
+                     name, version);
+}
+
+bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
+                 enum rule_source source, struct error *error)
+{
+    if (!check_version(name, text, size, error))
+        return false;
+    struct error mistake;
+    struct scanner scanner;
+    scan_start(&scanner, rules->api, name, text, size, &mistake);
+    scanner.by_line = true;
+    for (uint32_t lines = 0; !scan_at_end(&scanner);) {
+        if (at_line_end(&scanner))
+            scan_next_line(&scanner);
+        else if (++lines > LIMIT_RULES)
+            scan_report(&scanner, scanner.token, "a file may have %d rules at most", LIMIT_RULES);
+        else
+            read_line(rules, &scanner, source);
+    }
+    rules_index(rules);
+    return scan_finish(&scanner) || error_set(error, "%s", mistake.text);
+}
+
+static bool load_file(struct rules *rules, const char *dir, const char *name,
+                      enum rule_source source, struct error *error)
+{
+    char *path = memory_format("%s/%s", dir, name);
+    struct buffer text = {0};
+    bool loaded = !file_exists(path) ||
+                  (file_read(path, LIMIT_RULES_SIZE, &text, error) &&
+                   rules_parse(rules, path, (const char *)text.data, text.size, source, error));
+    buffer_free(&text);
+    free(path);
+    return loaded;
+}
+
+struct rules *rules_load(struct api *api, const char *dir, struct error *error)
+{
+    struct rules *rules = rules_new(api);
+    if (load_file(rules, dir, "learned.rules", SOURCE_FAULT, error) &&
+        load_file(rules, dir, "user.rules", SOURCE_USER, error))
+        return rules;
+    rules_free(rules);
+    return NULL;
+}
+
+// Functions in the header's order, then types, then lists.
+static uint64_t position_of(const struct rule *rule)
+{
+    uint64_t subject = rule->record ? (1U << 24) + rule->record->id : 2U << 24;
+    return (rule->function ? rule->function->id : subject) << 32 | rule->path.steps[0];
+}
+
+static int compare_rules(const void *a, const void *b)
+{
+    const struct rule *left = *(const struct rule *const *)a;
+    const struct rule *right = *(const struct rule *const *)b;
+    if (position_of(left) != position_of(right))
+        return position_of(left) < position_of(right) ? -1 : 1;
+    return (int)left->kind - (int)right->kind;
+}
+
+static void print_learned(const struct rule *rule, struct buffer *out)
+{
+    rule_print(rule, out);
+    if (rule->evidence)
+        buffer_format(out, " // %s: %s", rule_source_names[rule->source], rule->evidence);
+    if (rule->evidence && rule->witness)
+        buffer_format(out, " [%s]", rule->witness);
+    buffer_append(out, "\n", 1);
+}
+
+bool rules_save(const struct rules *rules, const char *dir, struct error *error)
+{
+    struct arena arena = {0};
+    struct rule **sorted = arena_copy(&arena, rules->items, rules->count * sizeof(struct rule *));
+    qsort(sorted, rules->count, sizeof(struct rule *), compare_rules);
+    struct buffer text = {0};
+    buffer_format(&text,
+                  LEARNED_HEADING "%d. It rewrites this file; put your own in user.rules.\n"
+                                  "// In brackets is the program that taught each rule.\n",
+                  LEARNED_VERSION);
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (sorted[i]->source == SOURCE_FAULT)
+            print_learned(sorted[i], &text);
+    buffer_append(&text, rules->unread.data, rules->unread.size);
+    bool saved =
+        file_write(arena_format(&arena, "%s/learned.rules", dir), text.data, text.size, error);
+    buffer_free(&text);
+    arena_free(&arena);
+    return saved;
+}
