@@ -1,0 +1,161 @@
+#include "cli/survey.h"
+
+#include "prog/binary.h"
+#include "prog/judge.h"
+#include "prog/rules.h"
+
+#include <stdlib.h>
+
+enum {
+    TIMEOUT_MS = 1000,
+};
+
+struct surveyor {
+    struct survey *survey;
+    struct rules *rules;
+    struct runner *runner;
+    struct prog prog;
+    struct buffer bytes;
+    uint8_t *counts; // Nonzero for each entry of the map that any program has used.
+};
+
+static void note_reached(struct surveyor *surveyor, const struct shared_run *run)
+{
+    struct prog *prog = &surveyor->prog;
+    if (!judge_keeps_rules(prog, surveyor->rules))
+        return;
+    uint32_t ran = run->outcome == OUTCOME_DONE ? prog->count : MIN_OF(run->statement, prog->count);
+    for (uint32_t i = 0; i < ran; i++) {
+        struct stmt *stmt = prog->stmts[i];
+        if (stmt_is_tracked(stmt) && !judge_passes_null_handle(prog, surveyor->rules, stmt))
+            surveyor->survey->reached[stmt->function->id] = true;
+    }
+}
+
+static bool survey_file(struct surveyor *surveyor, const char *path, struct error *error)
+{
+    struct buffer *bytes = &surveyor->bytes;
+    if (!file_read(path, LIMIT_FILE_SIZE, bytes, NULL) ||
+        !binary_decode(&surveyor->prog, bytes->data, bytes->size, NULL))
+        return true;
+    const struct shared_run *run =
+        runner_run(surveyor->runner, bytes->data, bytes->size, 0, TIMEOUT_MS, error);
+    if (!run)
+        return false;
+    if (run->outcome == OUTCOME_REFUSED)
+        return true;
+    if (run->outcome != OUTCOME_FAULT || run->fault.kind != FAULT_LOST)
+        note_reached(surveyor, run);
+    struct runner_map map = runner_map(surveyor->runner);
+    for (uint32_t i = 0; i < map.size; i++)
+        surveyor->counts[i] |= map.counts[i];
+    return true;
+}
+
+static void count_coverage(struct survey *survey, const uint8_t *counts)
+{
+    const struct runner_map *map = &survey->map;
+    bool *covered = memory_alloc((size_t)map->edges + 1);
+    for (uint32_t i = 0; i < map->size; i++) {
+        survey->entries += counts[i] != 0;
+        if (!counts[i] || i < map->first_edge || map->edges == 0)
+            continue;
+        uint32_t edge = (i - map->first_edge) % map->edges;
+        survey->edges += !covered[edge];
+        covered[edge] = true;
+    }
+    free(covered);
+}
+
+static void count_functions(struct survey *survey, const struct api *api)
+{
+    survey->function_total = api->function_count;
+    for (uint32_t i = 0; i < api->skipped_count; i++)
+        survey->function_total += api->skipped[i].defined;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        survey->reached_count += survey->reached[i];
+}
+
+bool survey_programs(struct campaign *campaign, const struct file_list *programs,
+                     struct survey *survey, struct error *error)
+{
+    struct api *api = campaign->api;
+    *survey = (struct survey){.reached = arena_alloc(&campaign->arena, api->function_count + 1)};
+    struct surveyor surveyor = {.survey = survey, .prog = {.api = api}};
+    surveyor.rules = rules_load(api, campaign->dir, error);
+    surveyor.runner = surveyor.rules ? runner_start(campaign->harness, false, error) : NULL;
+    if (!surveyor.runner) {
+        rules_free(surveyor.rules);
+        return false;
+    }
+    survey->map = runner_map(surveyor.runner);
+    survey->map.counts = NULL;
+    surveyor.counts = arena_alloc(&campaign->arena, survey->map.size);
+
+    bool done = true;
+    for (size_t i = 0; done && i < programs->count; i++)
+        done = survey_file(&surveyor, programs->paths[i], error);
+    count_coverage(survey, surveyor.counts);
+    count_functions(survey, api);
+    runner_stop(surveyor.runner);
+    rules_free(surveyor.rules);
+    prog_free(&surveyor.prog);
+    buffer_free(&surveyor.bytes);
+    return done;
+}
+
+static bool covers_an_edge(const struct runner *runner)
+{
+    struct runner_map map = runner_map(runner);
+    for (uint32_t i = map.first_edge; i < map.size; i++)
+        if (map.counts[i])
+            return true;
+    return false;
+}
+
+static bool find_coverage(struct runner *runner, const struct file_list *programs,
+                          struct buffer *bytes, struct error *error)
+{
+    if (runner_map(runner).edges == 0)
+        return error_set(error, "the library records no coverage, as it has no instrumentation; "
+                                "compile it with afl-clang-fast");
+    if (programs->count == 0)
+        return error_set(error, "there is no program to start from; run 'callfuzz build' again to "
+                                "get the first seeds back");
+    size_t refused = 0;
+    for (size_t i = 0; i < programs->count; i++) {
+        const struct shared_run *run =
+            file_read(programs->paths[i], LIMIT_FILE_SIZE, bytes, error)
+                ? runner_run(runner, bytes->data, bytes->size, 0, TIMEOUT_MS, error)
+                : NULL;
+        if (!run)
+            return false;
+        if (run->outcome == OUTCOME_REFUSED)
+            refused++;
+        else if (covers_an_edge(runner))
+            return true;
+    }
+    if (refused == programs->count)
+        return error_set(error,
+                         "the harness refuses every program, such as %s, as made for another API; "
+                         "run 'callfuzz build' again, in a new folder if the API has changed",
+                         programs->paths[0]);
+    return error_set(error,
+                     "no program records coverage in the library; compile the files that define "
+                     "its functions with afl-clang-fast, or see what a seed does with "
+                     "'callfuzz run DIR %s'",
+                     programs->paths[0]);
+}
+
+bool survey_check_coverage(struct campaign *campaign, const struct file_list *programs,
+                           struct error *error)
+{
+    struct runner *runner = runner_start(campaign->harness, false, error);
+    if (!runner)
+        return false;
+    struct buffer bytes = {0};
+    bool found = find_coverage(runner, programs, &bytes, error);
+    buffer_free(&bytes);
+    runner_stop(runner);
+    return found;
+}

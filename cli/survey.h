@@ -1,0 +1,27 @@
+// What a set of programs does in the library, found by running each in a private harness.
+#ifndef CLI_SURVEY_H
+#define CLI_SURVEY_H
+
+#include "base/file.h"
+#include "cli/campaign.h"
+#include "learn/runner.h"
+
+struct survey {
+    bool *reached; // By function: it returned from a tracked call that keeps the rules.
+    uint32_t reached_count;
+    uint32_t function_total; // Declared and defined, skipped or not.
+    struct runner_map map;   // Its shape only.
+    uint32_t entries;        // Of the map, in use.
+    uint32_t edges;          // Of the library, in whatever context.
+};
+
+// Files that cannot be read or are not programs of this API count for nothing. The result lasts as
+// long as the campaign.
+bool survey_programs(struct campaign *campaign, const struct file_list *programs,
+                     struct survey *survey, struct error *error);
+
+// Checks that the harness starts, and that at least one program records an edge of the library.
+bool survey_check_coverage(struct campaign *campaign, const struct file_list *programs,
+                           struct error *error);
+
+#endif
