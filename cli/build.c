@@ -69,11 +69,11 @@ static bool build(const char *dir, const struct request *request, FILE *out, str
     struct stage stage;
     bool built = stage_open(&stage, dir, error);
     const char *runtime = built ? campaign_find_runtime(&stage.arena, error) : NULL;
+    // Seeds follow the folder's rules. They come first, so that a bad rule changes nothing.
     built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
-            stage_install(&stage, error) &&
+            seeds_write(model.api, stage.dir, error) && stage_install(&stage, error) &&
             write_if_absent(&stage, "user.rules", user_rules, error) &&
-            write_if_absent(&stage, "learned.rules", "", error) &&
-            seeds_write(model.api, stage.dir, error);
+            write_if_absent(&stage, "learned.rules", "", error);
     if (built)
         report(out, dir, &model);
     stage_close(&stage);

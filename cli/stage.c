@@ -105,23 +105,11 @@ static bool install_folder(struct stage *stage, const char *name, struct error *
            move(in(stage, stage->folder, name), target, error);
 }
 
-static bool install_seeds(struct stage *stage, struct error *error)
-{
-    const char *seeds = in(stage, stage->dir, "seeds");
-    struct file_list files = {0};
-    file_list(in(stage, stage->folder, "seeds"), &stage->arena, &files);
-    bool moved = file_make_folder(seeds, error);
-    for (size_t i = 0; moved && i < files.count; i++)
-        moved = move(files.paths[i], in(stage, seeds, file_name(files.paths[i])), error);
-    return moved;
-}
-
 bool stage_install(struct stage *stage, struct error *error)
 {
     // build.json is last, so that a campaign which was only partly replaced counts as stale.
     static const char *const files[] = {"api.json", "mutator.so", "harness", "build.json"};
-    bool moved = install_seeds(stage, error) && install_folder(stage, "gen", error) &&
-                 install_folder(stage, "lib", error);
+    bool moved = install_folder(stage, "gen", error) && install_folder(stage, "lib", error);
     for (size_t i = 0; moved && i < COUNT_OF(files); i++)
         moved = move(in(stage, stage->folder, files[i]), in(stage, stage->dir, files[i]), error);
     return moved;

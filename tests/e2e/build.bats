@@ -56,6 +56,7 @@ refused() {
     [ "$output" = "Built work: 2 functions to call, 0 skipped." ]
     [ "$(find work -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs)" = \
         "api.json build.json gen harness learned.rules lib mutator.so seeds user.rules" ]
+    [ "$(echo work/seeds/*)" = "work/seeds/first-one work/seeds/first-two" ]
     [ "$(jq -r '.headers[], .libraries[]' work/build.json | xargs)" = "$PWD/two.h $PWD/libtwo.so" ]
 }
 
@@ -176,7 +177,7 @@ EOF
     ar rcsT libhigh.a libhigh.a.o
     callfuzz build -o work -H two.h -l liblow.a -l libhigh.a
     [ "$(functions)" = one ]
-    contains "$(nm work/harness)" "D counter"
+    callfuzz run work work/seeds/first-one
 }
 
 @test "a library's sanitizer and C++ runtimes are linked" {
@@ -185,14 +186,20 @@ EOF
     callfuzz build -o work -H two.h -l libchecked.a
     contains "$(nm work/harness)" "T __asan_init"
     contains "$(jq -r '.inputs[]' work/build.json)" harness-asan.o
+    printf '<0> load int = 2222\n<1> call one (<0>)\n' >program
+    run -0 callfuzz run work program
+    contains "$output" 4444
 }
 
-@test "--init is linked in, and must define its function" {
+@test "--init runs first, and must define its function" {
     echo 'void other(void) {}' >init.c
     refused "does not define void callfuzz_init(void)" -H two.h -l libtwo.so --init init.c
-    printf '#include <two.h>\nvoid callfuzz_init(void) { one(1); }\n' >init.c
-    callfuzz build -o work -H two.h -l libtwo.so --init init.c
-    contains "$(nm work/harness)" "T callfuzz_init"
+    library libsum.a 'static int sum; int one(int x) { return sum += x; }'
+    printf '#include <two.h>\nvoid callfuzz_init(void) { one(4000); }\n' >init.c
+    callfuzz build -o work -H two.h -l libsum.a --init init.c
+    printf '<0> load int = 321\n<1> call one (<0>)\n' >program
+    run -0 callfuzz run work program
+    contains "$output" 4321
 }
 
 @test "building again keeps the corpus and rules, and a failure changes nothing" {
@@ -206,6 +213,7 @@ EOF
     diff -r --no-dereference before work
     callfuzz build -o work -H two.h -l libtwo.so --only one
     [ "$(functions)" = one ]
+    [ "$(echo work/seeds/*)" = "work/seeds/first-one work/seeds/mine" ]
     [ "$(cat "${kept[@]}" | uniq -c | xargs)" = "4 // mine" ]
 }
 
