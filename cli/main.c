@@ -1,9 +1,11 @@
 // Picks the verb, runs it, and prints the one message of a failure.
 #include "cli/options.h"
+#include "prog/shared.h"
 
 #include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define VERSION "0.1.0"
@@ -97,8 +99,13 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
         return EXIT_DONE;
     }
     struct options options = {0};
-    enum exit_status status =
-        options_parse(verb, arguments, &options, error) ? verb->run(&options, error) : EXIT_FAILED;
+    bool parsed = options_parse(verb, arguments, &options, error);
+    // Every harness that the verb starts inherits these.
+    if (options.no_sandbox)
+        setenv(NO_SANDBOX_VARIABLE, "1", 1);
+    if (options.fork)
+        setenv(FORK_VARIABLE, "1", 1);
+    enum exit_status status = parsed ? verb->run(&options, error) : EXIT_FAILED;
     arena_free(&options.arena);
     return status;
 }

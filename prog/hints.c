@@ -102,7 +102,7 @@ static unsigned length_score(const struct list *list, uint32_t buffer, uint32_t 
         return 3;
     // A flexible array's count comes before it, but need not be next to it.
     bool before = i + 1 == buffer || type_at(list, buffer)->kind == TYPE_ARRAY;
-    return before && named ? 2 : 0;
+    return before && named && !by_pointer ? 2 : 0;
 }
 
 // The item that looks most like the length of `buffer`, or `list->count`.
@@ -133,11 +133,18 @@ static bool is_product(const struct list *list, uint32_t buffer, uint32_t length
            name_has(name_at(list, length + 1), COUNT_WORDS);
 }
 
+static bool is_length_by_pointer(const struct list *list, uint32_t i)
+{
+    const struct type *target = type_at(list, i)->target;
+    return target->kind == TYPE_INT && target->size > 1 && !type_at(list, i)->const_target &&
+           name_has(name_at(list, i), SIZE_WORDS);
+}
+
 static void hint_length(struct hinter *hinter, const struct list *list, uint32_t buffer)
 {
     int declared = list->about.function ? list->about.function->params[buffer].size_param : -1;
     uint32_t length = declared >= 0 ? (uint32_t)declared : find_length(hinter, list, buffer);
-    if (length >= list->count)
+    if (length >= list->count || (declared < 0 && is_length_by_pointer(list, buffer)))
         return;
     if (declared < 0 && is_product(list, buffer, length)) {
         struct rule *rule = add(hinter, list, RULE_ARRAY_LEN, rule_path_of(buffer), true,
