@@ -7,7 +7,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -75,9 +74,8 @@ static void report(const struct watch *watch, double elapsed)
 {
     struct arena arena = {0};
     struct totals totals = instance_totals(watch->out, &arena);
-    printf("%5.0f s: executions %" PRIu64 " (%.0f a second), queue %zu, crashes %zu\n", elapsed,
-           totals.executions, totals.executions_per_second, totals.queue.count,
-           totals.crashes.count);
+    printf("%5.0f s: queue %zu, crashes %zu, %.0f programs a second\n", elapsed, totals.queue.count,
+           totals.crashes.count, totals.executions_per_second);
     fflush(stdout);
     arena_free(&arena);
 }

@@ -21,6 +21,7 @@ run   pkgconf             command pkg-config
 test  libcmocka-dev       header  cmocka.h
 test  zlib1g-dev          header  zlib.h
 test  bats                command bats
+test  procps              command pgrep
 test  jq                  command jq
 lint  clang-format        command clang-format
 lint  clang-tidy          command clang-tidy

@@ -96,6 +96,30 @@ write_program() {
         and .edges.covered <= .edges.total and .map.used > .edges.covered"
 }
 
+@test "after SIGKILL to afl-fuzz, no harness or scratch folder stays" {
+    build --skip query_parse
+    fuzz_in_background
+    local afl harness scratch status=0
+    afl=$(awk '$1 == "fuzzer_pid" { print $3 }' work/out/default/fuzzer_stats)
+    harness=$(pgrep -o -P "$afl")
+    scratch=$(readlink "/proc/$harness/cwd")
+    contains "$scratch" /callfuzz-
+
+    kill -KILL "$afl"
+    wait "$fuzzer" || status=$?
+    ((status == 2))
+    contains "$(<log)" 'afl-fuzz ended on a signal'
+    # It goes only once every process of that harness has.
+    eventually 30 test ! -e "$scratch"
+}
+
+@test "a terminal gets AFL++'s screen, and then the summary" {
+    build
+    run -0 script -qec "'$CALLFUZZ' fuzz work -V 2" /dev/null
+    contains "$output" 'american fuzzy lop'
+    contains "${output##*american fuzzy lop}" 'Reached '
+}
+
 @test "status counts only tracked calls that return and have their handle, and adds instances up" {
     build
     mkdir -p work/out/{a,b}/queue
