@@ -13,7 +13,7 @@ usage() {
 usage: $0 [-r ROUNDS] [-V SECONDS] [-E EXECUTIONS] [-c CPU] WORK [reach|build|memory]...
   -r  rounds of each timed run; medians are judged (default $rounds)
   -V  length of a campaign (default $seconds)
-  -E  memory is compared after this many executions and after ten times as many (default $executions)
+  -E  memory is compared in the first and the tenth stretch of this many (default $executions)
   -c  the core to run on (default $cpu)
 WORK is a folder for the libraries and the campaigns.
 END
@@ -119,25 +119,28 @@ sample_memory() {
         }'
 }
 
-# Prints the MiB of afl-fuzz and of the harness just before the given number of executions.
-memory_at() {
+# memory_in PARTS: runs for PARTS times $executions, and prints the MiB of afl-fuzz and of the
+# harness during the last part. The harness swings with each program and is replaced now and then,
+# so each figure is the 90th percentile of the samples.
+memory_in() {
     fresh_campaign cjson
-    "$CALLFUZZ" fuzz "$campaign" -s 1 --afl "-E $1" >>"$log" 2>&1 &
+    "$CALLFUZZ" fuzz "$campaign" -s 1 --afl "-E $(($1 * executions))" >>"$log" 2>&1 &
     local pid=$!
     while kill -0 "$pid" 2>/dev/null; do
         sample_memory "$pid"
-        sleep 0.5
-    done | tail -n 4 | jq -s 'transpose | map(max / 1024)'
+        sleep 0.25
+    done | jq -s ".[length - (length / $1 | ceil):] | transpose |
+        map(sort | .[length * 0.9 | floor] / 1024)"
     wait "$pid" || (($? == 1))
 }
 
 measure_memory() {
-    local early late i parts=('afl-fuzz with the mutator' 'Harness')
-    early=$(memory_at "$executions")
-    late=$(memory_at "$((10 * executions))")
+    local early late i parts=('afl-fuzz and mutator' Harness)
+    early=$(memory_in 1)
+    late=$(memory_in 10)
     for i in 0 1; do
-        row "${parts[i]}: MiB at $executions" "$(jq "[.[$i]]" <<<"$early")"
-        row "${parts[i]}: MiB at $((10 * executions))" "$(jq "[.[$i]]" <<<"$late")"
+        row "${parts[i]}: MiB in the first $executions" "$(jq "[.[$i]]" <<<"$early")"
+        row "${parts[i]}: MiB in the tenth $executions" "$(jq "[.[$i]]" <<<"$late")"
         row "${parts[i]}: late over early" "$(jq -n "[${late}[$i] / ${early}[$i]]")" '<=' 1.1
     done
 }
