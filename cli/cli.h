@@ -31,6 +31,7 @@ struct options {
 enum exit_status verb_build(struct options *options, struct error *error);
 enum exit_status verb_fuzz(struct options *options, struct error *error);
 enum exit_status verb_status(struct options *options, struct error *error);
+enum exit_status verb_rules(struct options *options, struct error *error);
 enum exit_status verb_run(struct options *options, struct error *error);
 enum exit_status verb_show(struct options *options, struct error *error);
 enum exit_status verb_pack(struct options *options, struct error *error);

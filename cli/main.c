@@ -42,6 +42,16 @@ static const struct verb verbs[] = {
         .max_operands = 1,
     },
     {
+        .name = "rules",
+        .run = verb_rules,
+        .summary = "list what each function demands of its caller, with the evidence",
+        .usage = "DIR [--json]",
+        .example = "work",
+        .options = "json",
+        .min_operands = 1,
+        .max_operands = 1,
+    },
+    {
         .name = "run",
         .run = verb_run,
         .summary = "replay programs, printing each call's arguments and result",

@@ -1,0 +1,171 @@
+// The `rules` verb: the rules in force, by what they are about, each with where it came from.
+#include "prog/rules.h"
+#include "cli/campaign.h"
+#include "cli/cli.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// Functions in the header's order, then types, then lists.
+static uint64_t subject_of(const struct rule *rule)
+{
+    if (rule->function)
+        return rule->function->id;
+    return rule->record ? (UINT64_C(1) << 32) + rule->record->id : UINT64_MAX;
+}
+
+struct entry {
+    const struct rule *rule;
+    uint32_t order; // In which it was read, since qsort is not stable.
+};
+
+struct listing {
+    const struct api *api;
+    struct entry *entries;
+    uint32_t count;
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry *left = a;
+    const struct entry *right = b;
+    if (subject_of(left->rule) != subject_of(right->rule))
+        return subject_of(left->rule) < subject_of(right->rule) ? -1 : 1;
+    if (left->rule->path.steps[0] != right->rule->path.steps[0])
+        return left->rule->path.steps[0] < right->rule->path.steps[0] ? -1 : 1;
+    return left->order < right->order ? -1 : 1;
+}
+
+static struct listing list_in_force(const struct rules *rules, struct arena *arena)
+{
+    struct listing listing = {rules->api, arena_alloc(arena, rules->count * sizeof(struct entry)),
+                              0};
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i]->force == FORCE_FULL && rules->items[i]->kind != RULE_ANY)
+            listing.entries[listing.count++] = (struct entry){rules->items[i], i};
+    if (listing.count)
+        qsort(listing.entries, listing.count, sizeof(struct entry), compare_entries);
+    return listing;
+}
+
+// A rules file may hold any bytes, and JSON only UTF-8.
+static json_t *text_json(const char *text)
+{
+    json_t *json = text ? json_string(text) : json_null();
+    if (json)
+        return json;
+    char *plain = memory_format("%s", text);
+    for (char *next = plain; *next; next++)
+        *next = (unsigned char)*next < 0x80 ? *next : '?';
+    json = json_string(plain);
+    free(plain);
+    return json;
+}
+
+static void add_json(json_t *all, const struct rule *rule, const struct function *function,
+                     json_t *argument)
+{
+    struct buffer text = {0};
+    rule_print(rule, &text);
+    json_array_append_new(
+        all,
+        json_pack("{so so ss ss so so so}", "function", text_json(function ? function->name : NULL),
+                  "argument", argument, "kind", rule_forms[rule->kind].json, "source",
+                  rule_source_names[rule->source], "text", text_json(buffer_text(&text)),
+                  "evidence", text_json(rule->evidence), "witness", text_json(rule->witness)));
+    buffer_free(&text);
+}
+
+static bool holds(const struct type *type, const struct type *record)
+{
+    return (type->kind == TYPE_POINTER ? type->target : type)->canon == record;
+}
+
+// A rule about a field is one about each argument that holds it, if there is any.
+static bool add_for_holders(json_t *all, const struct api *api, const struct rule *rule)
+{
+    size_t before = json_array_size(all);
+    for (uint32_t i = 0; i < api->function_count; i++)
+        for (uint32_t j = 0; j < api->functions[i]->param_count; j++)
+            if (holds(api->functions[i]->params[j].type, rule->record))
+                add_json(all, rule, api->functions[i], json_integer(j));
+    return json_array_size(all) > before;
+}
+
+static void print_json(const struct listing *listing)
+{
+    json_t *all = json_array();
+    for (uint32_t i = 0; i < listing->count; i++) {
+        const struct rule *rule = listing->entries[i].rule;
+        uint32_t step = rule->path.steps[0];
+        if (rule->function && rule->path.depth)
+            add_json(all, rule, rule->function,
+                     json_integer(step == STEP_RESULT ? -1 : (json_int_t)step));
+        else if (!rule->record || !rule->path.depth || !add_for_holders(all, listing->api, rule))
+            add_json(all, rule, rule->function, json_null());
+    }
+    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    putchar('\n');
+    json_decref(all);
+}
+
+// Rules name arguments by position, so the heading gives their names.
+static void print_heading(const struct rule *rule)
+{
+    const struct function *function = rule->function;
+    if (!function) {
+        printf("// %s\n", rule->record ? rule->record->name : "Which functions are called");
+        return;
+    }
+    printf("// %s(", function->name);
+    for (uint32_t i = 0; i < function->param_count; i++)
+        printf("%s$%u%s%s", i ? ", " : "", i, *function->params[i].name ? " " : "",
+               function->params[i].name);
+    printf("%s)\n", function->variadic ? ", ..." : "");
+}
+
+// What it prints is a rules file, so a line can be copied into user.rules and changed.
+static void print_text(const struct listing *listing)
+{
+    uint32_t by_source[RULE_SOURCES] = {0};
+    struct buffer line = {0};
+    for (uint32_t i = 0; i < listing->count; i++) {
+        const struct rule *rule = listing->entries[i].rule;
+        if (i == 0 || subject_of(rule) != subject_of(listing->entries[i - 1].rule)) {
+            printf("%s", i ? "\n" : "");
+            print_heading(rule);
+        }
+        line.size = 0;
+        rule_print(rule, &line);
+        printf("%-55s // %s", buffer_text(&line), rule_source_names[rule->source]);
+        if (rule->evidence)
+            printf(": %s", rule->evidence);
+        if (rule->witness)
+            printf(" [%s]", rule->witness);
+        putchar('\n');
+        by_source[rule->source]++;
+    }
+    buffer_free(&line);
+    printf("%s// Rules in force: %u (", listing->count ? "\n" : "", listing->count);
+    for (int source = 0; source < RULE_SOURCES; source++)
+        printf("%s%s %u", source ? ", " : "", rule_source_names[source], by_source[source]);
+    puts(")");
+}
+
+enum exit_status verb_rules(struct options *options, struct error *error)
+{
+    struct campaign campaign;
+    if (!campaign_open(&campaign, options->dir, error))
+        return EXIT_FAILED;
+    struct rules *rules = rules_load(campaign.api, campaign.dir, error);
+    enum exit_status status = rules ? EXIT_DONE : EXIT_FAILED;
+    if (rules) {
+        fputs(buffer_text(&rules->warnings), stderr);
+        struct listing listing = list_in_force(rules, &campaign.arena);
+        (options->json ? print_json : print_text)(&listing);
+        rules_free(rules);
+    }
+    campaign_close(&campaign);
+    return status;
+}
