@@ -95,8 +95,7 @@ struct command afl_command(struct options *options, const char *dir, const char 
     WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o",
               arena_format(arena, "%s/out", dir));
     add_default(options, &command, "-t", "1000");
-    // The default schedule hashes the whole map after every run.
-    add_default(options, &command, "-p", "explore");
+    add_default(options, &command, "-p", "fast");
     add_default(options, &command, "-s", options->seed);
     add_default(options, &command, "-V", seconds ? arena_format(arena, "%" PRIu64, seconds) : NULL);
     words_add_all(arena, &command.argv, &options->afl_flags);

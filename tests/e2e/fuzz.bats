@@ -204,10 +204,10 @@ write_program() {
 @test "the user's settings replace the defaults" {
     build
     AFL_CUSTOM_MUTATOR_ONLY=0 AFL_NO_AFFINITY=1 run -0 callfuzz fuzz work --dry-run --no-sandbox \
-        --afl '-t 50 -Dpfast'
+        --afl '-t 50 -Dprare'
     contains "$output" 'env -u AFL_CUSTOM_MUTATOR_ONLY '
     contains "$output" 'CALLFUZZ_NO_SANDBOX=1 '
-    contains "$output" '/work/out -t 50 -Dpfast -- '
+    contains "$output" '/work/out -t 50 -Dprare -- '
     [[ $output != *AFL_TRY_AFFINITY* ]]
 
     run -2 callfuzz fuzz work --afl '-o elsewhere'
