@@ -1,5 +1,6 @@
 // Chooses what to mutate.
 #include "afl-mutator/mutations.h"
+#include "prog/value.h"
 
 struct picker {
     struct generator *generator;
@@ -17,8 +18,17 @@ static void consider(struct picker *picker, struct value *value, const struct us
     if (value->kind != VALUE_GROUP)
         return;
     const struct subject *record = rules_of_record(picker->generator->rules, value->type);
+    // To change an idle member of a union would set a second one.
     for (uint32_t i = 0; i < value->count; i++)
-        consider(picker, &value->items[i], record ? &record->usages[i] : NULL);
+        if (value->type->kind != TYPE_UNION || !value_is_blank(&value->items[i]))
+            consider(picker, &value->items[i], record ? &record->usages[i] : NULL);
+}
+
+// What a result is compared with is part of the test, and another value would make that a lie.
+static bool is_expectation(const struct prog *prog, const struct stmt *load)
+{
+    const struct stmt *next = load->index + 1 < prog->count ? prog->stmts[load->index + 1] : load;
+    return next->kind == STMT_ASSERT && next->operand_count == 2 && next->operands[1] == load;
 }
 
 bool pick_value(struct generator *generator, struct prog *prog,
@@ -28,7 +38,7 @@ bool pick_value(struct generator *generator, struct prog *prog,
     struct picker picker = {generator, weigh, NULL, slot, 0};
     for (uint32_t i = 0; i < prog->count; i++) {
         picker.load = prog->stmts[i];
-        if (picker.load->kind == STMT_LOAD)
+        if (picker.load->kind == STMT_LOAD && !is_expectation(prog, picker.load))
             consider(&picker, &picker.load->value, NULL);
     }
     return picker.total > 0;

@@ -10,9 +10,7 @@ static bool set_argument(struct generator *generator, struct slot *slot, struct 
     struct value value = slot_blank(slot);
     generate_refer(&value, source);
     // If it does not fit after all, the copies are unused and refinement drops them.
-    bool fits = value.kind == VALUE_ADDRESS || value.place.step_count ||
-                type_accepts(slot->type, source->type);
-    return !fits || slot_set(generator->prog, slot, &value);
+    return !generate_can_refer(slot->type, source) || slot_set(generator->prog, slot, &value);
 }
 
 static bool pick_argument(struct generator *generator, struct slot *slot, uint32_t *argument)
@@ -92,6 +90,7 @@ static struct stmt *counterpart(struct generator *generator, const struct stmt *
 struct splicer {
     struct generator *generator;
     uint32_t start; // Where the copies begin.
+    uint32_t first; // The other program's calls are all copied from here on.
 };
 
 // Sets the `link` of one of the other's statements: to our own object, or else to a copy.
@@ -106,6 +105,9 @@ static void bring(struct stmt **reference, void *context)
         return;
     stmt_visit(theirs, bring, splicer);
     prog_insert_copy(splicer->generator->prog, &splicer->generator->at, theirs);
+    // Without the call that filled it in, it would be an empty slot.
+    if (theirs->life.maker && theirs->life.maker->index < splicer->first)
+        bring(&theirs->life.maker, splicer);
 }
 
 // The other program's last calls are made on this one's objects, either before the tracked call or,
@@ -120,11 +122,11 @@ bool mutate_splice(struct mutator *mutator)
         return false;
     bool after = rng_percent(generator->rng, 50);
     generator->at = after ? prog->count : target->index;
-    struct splicer splicer = {generator, generator->at};
     lifetime_until(prog, generator->rules, generator->at);
     lifetime_until(other, generator->rules, other->count);
     uint32_t first = prog_target(other)->index;
     first -= rng_percent(generator->rng, 50) ? rng_below(generator->rng, first + 1) : 0;
+    struct splicer splicer = {generator, generator->at, first};
     for (uint32_t i = 0; i < other->count; i++)
         other->stmts[i]->link = NULL;
     for (uint32_t i = first; i < other->count; i++) {

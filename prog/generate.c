@@ -1,3 +1,4 @@
+// Values and calls are in one file because each may need the other.
 #include "prog/generate.h"
 
 #include "prog/buffers.h"
@@ -29,6 +30,16 @@ static bool is_easy(const struct generator *generator)
 static bool must_own(const struct usage *usage)
 {
     return usage_has(usage, RULE_RELEASE) || usage_has(usage, RULE_TAKEN_BY);
+}
+
+bool generate_can_refer(const struct type *type, const struct stmt *object)
+{
+    const struct type *held = object->type;
+    if (type->kind == TYPE_POINTER)
+        return held->kind == TYPE_POINTER || type_is_record(held);
+    if (type_is_record(type) && held->kind == TYPE_POINTER)
+        return held->target->canon == type->canon;
+    return type_accepts(type, held) && stmt_unit_size(object) == held->size;
 }
 
 void generate_refer(struct value *value, struct stmt *object)
@@ -290,7 +301,7 @@ static struct stmt *insert_pointee(struct generator *generator, const struct typ
         return NULL;
     if (target->kind == TYPE_POINTER)
         return insert_pointers(generator, pointer, usage);
-    if (many)
+    if (many || target->kind == TYPE_ARRAY)
         return insert_array(generator, target, false);
     return type_is_record(target) ? insert_struct(generator, target)
                                   : insert_generated(generator, target, NULL);
@@ -304,16 +315,16 @@ static const struct sort *sort_for(const struct generator *generator, const stru
     return sort && (sort->producer_count || type_is_record(sort->type)) ? sort : NULL;
 }
 
+// `type` is the value's own, or what a `void*` stands for.
 static void generate_data_pointer(struct generator *generator, struct value *value,
-                                  const struct usage *usage)
+                                  const struct type *type, const struct usage *usage)
 {
-    const struct type *type = usage && usage->cast ? usage->cast : value->type;
     const struct sort *sort = sort_for(generator, type, usage);
     bool many = usage && usage->is_measured && !(sort && sort->is_opaque);
     bool forges = sort && generator->may_forge && type->target->size && chance(generator, 50);
     struct stmt *object =
         sort && !many && !forges ? find_object(generator, sort, type, usage) : NULL;
-    if (object) {
+    if (object && generate_can_refer(value->type, object)) {
         generate_refer(value, object);
         return;
     }
@@ -322,13 +333,8 @@ static void generate_data_pointer(struct generator *generator, struct value *val
          reuse_data(generator, value, usage)))
         return;
     object = insert_pointee(generator, type, usage);
-    if (object && !type_accepts(value->type, type)) {
-        struct value cast = {.kind = VALUE_ADDRESS, .type = type, .place = {object, NULL, 0}};
-        value_set_reference(value, VALUE_READ,
-                            prog_insert_value(generator->prog, &generator->at, &cast));
-    } else if (object) {
+    if (object)
         value_set_reference(value, VALUE_ADDRESS, object);
-    }
     if (sort && !generator->kin)
         generator->kin = object;
 }
@@ -353,7 +359,10 @@ static void generate_pointer(struct generator *generator, struct value *value,
             value, VALUE_READ,
             prog_insert_file(generator->prog, &generator->at, FILE_STREAM, contents));
     } else {
-        generate_data_pointer(generator, value, usage);
+        bool is_cast = usage && usage->cast;
+        generate_data_pointer(generator, value, is_cast ? usage->cast : value->type, usage);
+        if (is_cast)
+            slot_cast_address(generator->prog, &generator->at, value);
     }
 }
 
@@ -392,10 +401,14 @@ static void generate_record(struct generator *generator, struct value *value,
     struct stmt *object = NULL;
     if (sort && (sort->is_opaque || (is_argument && !sort->is_pinned)))
         object = find_object(generator, sort, value->type, usage);
-    if (object && stmt_unit_size(object) == object->type->size)
+    if (object && generate_can_refer(value->type, object)) {
         generate_refer(value, object);
-    else
-        generate_fields(generator, value);
+        return;
+    }
+    // What is passed by value has no room for a flexible array.
+    generator->nesting += is_argument;
+    generate_fields(generator, value);
+    generator->nesting -= is_argument;
 }
 
 void generate_value(struct generator *generator, struct value *value, const struct usage *usage)
@@ -489,70 +502,4 @@ struct stmt *generate_call_on(struct generator *generator, const struct function
             given = i;
     }
     return total ? generate_call(generator, function, given, operand) : NULL;
-}
-
-const struct function *generate_target(struct generator *generator)
-{
-    const struct rules *rules = generator->rules;
-    return rules->target_count ? rules->targets[rng_below(generator->rng, rules->target_count)]
-                               : NULL;
-}
-
-// A call that the rules recommend before this one.
-static struct stmt *generate_context(struct generator *generator, struct stmt *call)
-{
-    const struct subject *subject = rules_of(generator->rules, call->function);
-    const struct rule *picked = NULL;
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < subject->rule_count; i++) {
-        const struct rule *rule = subject->rules[i];
-        if (rule->kind == RULE_CONTEXT && rule->variant == CONTEXT_PREFER &&
-            rng_takes(generator->rng, &total, rules_of(generator->rules, rule->other)->weight))
-            picked = rule;
-    }
-    if (!picked || !picked->path.depth)
-        return picked ? generate_call(generator, picked->other, 0, NULL) : NULL;
-    uint32_t argument = picked->path.steps[0];
-    return generate_call_on(generator, picked->other, call->operands[argument],
-                            subject->usages[argument].sort);
-}
-
-struct stmt *generate_related(struct generator *generator, struct stmt *call)
-{
-    const struct rules *rules = generator->rules;
-    const struct usage *usages = rules_of(rules, call->function)->usages;
-    generator->at = call->index;
-    struct stmt *related =
-        rng_percent(generator->rng, 40) ? generate_context(generator, call) : NULL;
-    uint32_t argument = 0;
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < call->operand_count; i++)
-        if (rng_takes(generator->rng, &total, usages[i].sort && usages[i].sort->user_count))
-            argument = i;
-    for (int tries = 0; !related && tries < 4; tries++) {
-        // Any function may change global state that the call depends on.
-        const struct sort *sort =
-            total && rng_percent(generator->rng, 92) ? usages[argument].sort : NULL;
-        const struct function *function =
-            sort ? sort->users[rng_below(generator->rng, sort->user_count)]
-                 : rules->api->functions[rng_below(generator->rng, rules->api->function_count)];
-        const struct subject *subject = rules_of(rules, function);
-        if (subject->kinds & RULE_BIT(RULE_RELEASE) ||
-            subject->weight <= rng_below(generator->rng, USUAL_WEIGHT))
-            continue;
-        related = sort ? generate_call_on(generator, function, call->operands[argument], sort)
-                       : generate_call(generator, function, 0, NULL);
-    }
-    return related;
-}
-
-void generate_program(struct generator *generator, const struct function *function)
-{
-    prog_clear(generator->prog);
-    generator->at = 0;
-    generator->kin = NULL;
-    struct stmt *call = generate_call(generator, function, 0, NULL);
-    call->flags = STMT_TRACKED;
-    while (chance(generator, 35))
-        generate_related(generator, call);
 }

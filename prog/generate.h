@@ -43,6 +43,8 @@ const struct producer *generate_pick_producer(struct generator *generator, const
                                               const struct type *type, const struct usage *usage);
 // Makes `value` stand for a handle or a struct: as it is, by address, or through the pointer.
 void generate_refer(struct value *value, struct stmt *object);
+// Whether that would give a value of `type`. A cast or an alias puts unlike types in one sort.
+bool generate_can_refer(const struct type *type, const struct stmt *object);
 
 // Fills in a value of `value->type`. `usage` may be NULL.
 void generate_value(struct generator *generator, struct value *value, const struct usage *usage);

@@ -44,7 +44,7 @@ static bool mark_calls(struct prog *prog)
         struct stmt *stmt = prog->stmts[i];
         struct group *group = &groups[group_of(stmt)->index];
         any |= stmt_is_tracked(stmt);
-        group->tracked |= stmt_is_tracked(stmt);
+        group->tracked |= stmt_is_tracked(stmt) || stmt->keep;
         if (stmt->kind == STMT_CALL)
             group->makers = group->makers || stmt->type->kind == TYPE_POINTER ? 2 : 1;
     }
@@ -52,7 +52,7 @@ static bool mark_calls(struct prog *prog)
         struct stmt *stmt = prog->stmts[i];
         const struct group *group = &groups[group_of(stmt)->index];
         stays[i] = (stmt->kind == STMT_CALL || stmt->kind == STMT_UPDATE) &&
-                   (group->tracked || group->makers == 1 || stmt->keep);
+                   (group->tracked || group->makers == 1);
     }
     for (uint32_t i = 0; i < count; i++)
         prog->stmts[i]->link = stays[i] ? prog->stmts[i] : NULL;

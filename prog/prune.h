@@ -4,9 +4,9 @@
 
 #include "prog/prog.h"
 
-// What stays is every call and update that shares an object, at any remove, with a tracked call;
-// calls that make no object, which may set global state; and what these need. False, and nothing
-// is removed, if no call is tracked.
+// What stays is every call and update that shares an object, at any remove, with a call that is
+// tracked or has `keep`; calls that make no object, which may set global state; and what these
+// need. False, and nothing is removed, if no call is tracked.
 bool prune(struct prog *prog);
 
 // Inserts into `prog` a copy of `stmt`, which is `donor`'s, with its history: all the statements

@@ -40,12 +40,32 @@ static struct rule_path beside(const struct rule *rule, const struct rule_path *
     return path;
 }
 
+// A rule about an element cannot reach into a string, whose length may change, so the string
+// becomes an array. False if there is no such string.
+static bool open_string(struct refiner *refiner, const struct scope *scope, const struct rule *rule,
+                        struct rule_path path)
+{
+    struct slot pointer;
+    if (!refiner->generator || path.depth < 2)
+        return false;
+    bool is_each = rule->path.steps[--path.depth] == STEP_EACH;
+    const struct stmt *object =
+        scope_find(refiner, scope, &path, &pointer) ? slot_pointee(&pointer) : NULL;
+    // Text needs its terminator, which a rule about every element would overwrite.
+    if (!object || object->value.kind != VALUE_STRING || object->value.domain == DOMAIN_FIXED ||
+        (is_each && type_is_char(pointer.type->target)))
+        return false;
+    refiner->changed = true;
+    return refine_new_array(refiner, &pointer, path.steps[path.depth] + 2);
+}
+
 static bool apply_at(struct refiner *refiner, const struct scope *scope, const struct rule *rule,
                      const struct rule_path *chosen)
 {
     struct slot slot;
     struct slot others[RULE_OPERANDS];
-    if (!scope_find(refiner, scope, chosen, &slot))
+    if (!scope_find(refiner, scope, chosen, &slot) &&
+        !(open_string(refiner, scope, rule, *chosen) && scope_find(refiner, scope, chosen, &slot)))
         return true;
     for (uint32_t i = 0; i < rule->operand_count; i++) {
         if (rule->operands[i].kind == OPERAND_NUMBER)
@@ -56,6 +76,8 @@ static bool apply_at(struct refiner *refiner, const struct scope *scope, const s
     }
     if (rule->kind == RULE_ARRAY_LEN)
         return refine_room(refiner, rule, &slot, others);
+    if (rule->kind == RULE_RET_FROM)
+        return refine_producer(refiner, rule, &slot);
     bool is_number = rule->kind <= RULE_RANGE && slot.type->kind != TYPE_POINTER;
     return is_number ? refine_number(refiner, rule, &slot, others)
                      : refine_pointer(refiner, rule, &slot);
@@ -81,14 +103,18 @@ static bool apply_each(struct refiner *refiner, const struct scope *scope, const
     return true;
 }
 
-// One integer cannot be the length of two arrays, so the second must only be long enough.
-static bool is_second_length(const struct subject *subject, uint32_t i)
+// Whether a length is settled by something other than its array, which must then be long enough:
+// by another array, a constant or a range.
+static bool is_settled_length(const struct subject *subject, uint32_t i)
 {
     const struct rule *rule = subject->rules[i];
-    for (uint32_t j = 0; rule->kind == RULE_EQUAL && j < i; j++)
-        if (subject->rules[j]->kind == RULE_EQUAL && subject->rules[j]->force <= rule->force &&
-            rule_same_path(&subject->rules[j]->path, &rule->path))
+    for (uint32_t j = 0; rule->kind == RULE_EQUAL && j < subject->rule_count; j++) {
+        const struct rule *other = subject->rules[j];
+        bool settles = other->kind == RULE_CONSTANT || other->kind == RULE_RANGE ||
+                       (other->kind == RULE_EQUAL && j < i && other->force <= rule->force);
+        if (settles && rule_same_path(&other->path, &rule->path))
             return true;
+    }
     return false;
 }
 
@@ -107,12 +133,13 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
     bool habits = refiner->generator && refiner->reader->fresh;
     for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++) {
         const struct rule *rule = subject->rules[i];
-        if (rule->kind > RULE_MALLOC || (rule->force == FORCE_HABIT && !habits) ||
+        if (rule->kind > RULE_RET_FROM || (rule->force == FORCE_HABIT && !habits) ||
             (field && !mentions_field(rule, *field)))
             continue;
         refiner->breach.rule = rule;
         struct rule room;
-        if (is_second_length(subject, i)) {
+        if (is_settled_length(subject, i) &&
+            rule_type_at(rule, &rule->operands[0].path)->kind == TYPE_POINTER) {
             room = (struct rule){
                 .kind = RULE_ARRAY_LEN, .path = rule->operands[0].path, .operand_count = 1};
             room.operands[0] = (struct rule_operand){.kind = OPERAND_VALUE, .path = rule->path};
@@ -132,6 +159,28 @@ static bool allows_mark(struct refiner *refiner, const char *why)
     return false;
 }
 
+// Spells out the fields or elements that a value leaves zero, if rules forbid them to be.
+static void spell_out(struct refiner *refiner, struct stmt *load, struct value *value)
+{
+    const struct type *type = value->type;
+    uint32_t count = 0;
+    if (type->kind == TYPE_ARRAY && rules_forbid_zero(refiner->rules, type->target)) {
+        bool is_whole = value == &load->value && stmt_is_array(load);
+        count = MIN_OF(is_whole ? load->count : type->count, SLOT_ELEMENTS);
+    } else if (value->kind == VALUE_ZERO) {
+        count = rules_forbid_zero(refiner->rules, type);
+    }
+    if (count)
+        value_item(value, &refiner->prog->arena, count - 1);
+}
+
+static bool may_hold_structs(const struct type *type)
+{
+    while (type->kind == TYPE_ARRAY)
+        type = type->target;
+    return type_is_record(type);
+}
+
 // Applies the rules of each struct in a value.
 static bool refine_value(struct refiner *refiner, struct stmt *load, struct value *value)
 {
@@ -149,10 +198,14 @@ static bool refine_value(struct refiner *refiner, struct stmt *load, struct valu
         if (!apply_rules(refiner, &scope, record, NULL))
             return false;
     }
-    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count && !refiner->restart; i++)
-        if (!type_is_integer(value->items[i].type) &&
-            !refine_value(refiner, load, &value->items[i]))
+    spell_out(refiner, load, value);
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count && !refiner->restart; i++) {
+        struct value *item = &value->items[i];
+        if (may_hold_structs(item->type) &&
+            !(value->type->kind == TYPE_UNION && value_is_blank(item)) &&
+            !refine_value(refiner, load, item))
             return false;
+    }
     return true;
 }
 
@@ -226,9 +279,8 @@ static bool refine_stmt(struct refiner *refiner, struct stmt *stmt)
         return refine_call(refiner, stmt);
     if (stmt->kind == STMT_UPDATE)
         return refine_update(refiner, stmt);
-    bool may_hold_structs =
-        stmt->kind == STMT_LOAD && (type_is_record(stmt->type) || stmt->value.kind == VALUE_GROUP);
-    return !may_hold_structs || refine_value(refiner, stmt, &stmt->value);
+    return stmt->kind != STMT_LOAD || !may_hold_structs(stmt->type) ||
+           refine_value(refiner, stmt, &stmt->value);
 }
 
 // The first statement that stays broken; NULL if there is none, or the walk must start again.
@@ -248,6 +300,26 @@ static struct stmt *walk(struct refiner *refiner)
     return NULL;
 }
 
+static uint32_t count_effects(const struct prog *prog)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < prog->count; i++)
+        count += prog->stmts[i]->kind == STMT_CALL || prog->stmts[i]->kind == STMT_UPDATE;
+    return count;
+}
+
+bool refine_prune(struct prog *prog, const struct rules *rules)
+{
+    // What goes may have been all that tied others to the tracked call.
+    for (uint32_t count = UINT32_MAX; prog->count < count;) {
+        count = prog->count;
+        refine_mark_contexts(prog, rules);
+        if (!prune(prog))
+            return false;
+    }
+    return true;
+}
+
 bool refine(struct generator *generator)
 {
     struct prog *prog = generator->prog;
@@ -258,10 +330,10 @@ bool refine(struct generator *generator)
             prog_remove(prog, broken);
         // What a change left unused is dropped at once, or it would be mended too.
         if (broken || refiner.changed || walks == 0) {
-            uint32_t count = prog->count;
-            if (!prune(prog))
+            uint32_t effects = count_effects(prog);
+            if (!refine_prune(prog, refiner.rules))
                 return false;
-            refiner.changed |= prog->count < count;
+            refiner.changed |= count_effects(prog) < effects;
         }
         if (broken || refiner.changed)
             continue;

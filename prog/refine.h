@@ -9,6 +9,9 @@
 // Forged structs and updates of the library's memory stay only if the generator may forge.
 bool refine(struct generator *generator);
 
+// As prune, but spares the calls that rules need.
+bool refine_prune(struct prog *prog, const struct rules *rules);
+
 // What a program does wrong.
 struct breach {
     const struct stmt *stmt;

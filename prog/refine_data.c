@@ -52,7 +52,7 @@ struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32
     struct stmt *old = slot_pointee(slot);
     const struct type *pointer = slot->usage && slot->usage->cast ? slot->usage->cast : slot->type;
     const struct type *element = buffers_element(prog->api, pointer);
-    if (!element->size || !type_accepts(slot->type, pointer))
+    if (!element->size)
         return NULL;
     uint32_t at = slot->user->index;
     struct stmt *array = prog_insert_array(prog, &at, element, count);
@@ -133,7 +133,10 @@ static bool refine_file(struct refiner *refiner, const struct rule *rule, struct
     const struct stmt *source = slot_source(slot);
     enum file_form form = type_is_stream(slot->type) ? FILE_STREAM : FILE_PATH;
     form = type_is_integer(slot->type) ? FILE_DESCRIPTOR : form;
-    if (source && source->kind == STMT_FILE && source->variant == form)
+    // A path serves both ways, but a stream or a descriptor is opened for one.
+    bool any_way = form == FILE_PATH || rule->kind == RULE_DESCRIPTOR || !refiner->generator;
+    if (source && source->kind == STMT_FILE && source->variant == form &&
+        (any_way || (source->flags == STMT_WRITE) == (rule->kind == RULE_WRITE_FILE)))
         return true;
     // Any name is a legal path, and a fixed one is meant as it is.
     if (form != FILE_DESCRIPTOR && (slot_is_null(slot) || slot->object || !refiner->generator ||

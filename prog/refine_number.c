@@ -73,12 +73,16 @@ static struct value same_number(const struct slot *slot)
 
 static bool confine(struct refiner *refiner, struct slot *slot, struct span wanted, const char *why)
 {
-    struct span span;
+    struct span span = {0};
     if (span_of(refiner, slot, &span) ? span.low >= wanted.low && span.high <= wanted.high
                                       : !refiner->generator)
         return true;
     struct value value = same_number(slot);
     struct span room = span_of_type(&value);
+    // Another rule may have set the present range, so what both allow is kept.
+    const struct value *old = slot_value(slot);
+    if (old && old->domain == DOMAIN_RANGE && span.low <= wanted.high && span.high >= wanted.low)
+        room = (struct span){MAX_OF(span.low, room.low), MIN_OF(span.high, room.high)};
     wanted = (struct span){MAX_OF(wanted.low, room.low), MIN_OF(wanted.high, room.high)};
     if (!refiner_mends(refiner, why) || wanted.low > wanted.high)
         return false;
@@ -156,6 +160,14 @@ static bool make_measurable(struct refiner *refiner, struct slot *pointer)
     return refiner_replace(refiner, &slot, RULE_NON_NULL, "a buffer's length is unknown");
 }
 
+// Whether the rules have a pointer come from a call or a file, which no array may stand in for.
+static bool must_be_foreign(const struct slot *pointer)
+{
+    const struct usage *usage = pointer->usage;
+    uint64_t kinds = RULE_BIT(RULE_RET_FROM) | RULE_BIT(RULE_READ_FILE) | RULE_BIT(RULE_WRITE_FILE);
+    return usage && (usage->kinds & kinds || (usage->sort && usage->sort->is_opaque));
+}
+
 // For a pointer that is null, or an array inside a struct: how many elements it has.
 static bool fixed_length(const struct slot *sequence, uint32_t *count)
 {
@@ -176,6 +188,8 @@ static bool refine_length(struct refiner *refiner, const struct rule *rule, stru
         return fix_at(refiner, slot, length, why);
     }
     struct stmt *object = slot_pointee(sequence);
+    if (!object && must_be_foreign(sequence)) // Only 0 is sure to be no lie.
+        return !refiner->generator || !slot_value(slot) || fix_at(refiner, slot, 0, why);
     if (!object) // A call's buffer and a call's count may well agree.
         return (!slot_value(slot) && (!refiner->generator || (slot->object && sequence->object))) ||
                make_measurable(refiner, sequence);
@@ -201,6 +215,8 @@ static bool refine_index(struct refiner *refiner, int64_t low, struct slot *slot
     if (fixed_length(sequence, &count))
         return confine(refiner, slot, (struct span){low, MAX_OF(low, (int64_t)count - 1)}, why);
     struct stmt *object = slot_pointee(sequence);
+    if (!object && refiner->generator && must_be_foreign(sequence))
+        return fix_at(refiner, slot, (uint64_t)low, why);
     if (!object)
         return !refiner->generator || make_measurable(refiner, sequence);
     const struct value *old = slot_value(slot);
@@ -237,14 +253,13 @@ static bool refine_range(struct refiner *refiner, const struct rule *rule, struc
     if (end->kind == OPERAND_VALUE && !freeze(refiner, bound, &limit))
         return !refiner->generator ||
                refiner_replace(refiner, bound, RULE_ANY, "a bound is unknown");
-    // A length is as large as its array, which no domain can change.
+    // A size is as large as its array, which no domain can change.
     const struct value *old = slot_value(slot);
-    if (old && (old->kind == VALUE_LENGTH || old->kind == VALUE_SIZE) &&
-        (usage_has(slot->usage, RULE_EQUAL) || usage_has(slot->usage, RULE_SIZE))) {
-        struct span span;
-        span_of(refiner, slot, &span);
-        refiner->breach.why = "a length is out of range";
-        return span.low < limit.low && span.high >= low;
+    struct span span;
+    if (old && old->kind == VALUE_SIZE && usage_has(slot->usage, RULE_SIZE) &&
+        span_of(refiner, slot, &span)) {
+        refiner->breach.why = "a size is out of range";
+        return span.high < limit.low && span.low >= low;
     }
     return confine(refiner, slot, (struct span){low, limit.low - 1}, "a number is out of range");
 }
@@ -324,6 +339,13 @@ static bool has_room(const struct refiner *refiner, const struct stmt *object,
     return needed <= span_of_length(refiner, object).low + (object->value.kind == VALUE_STRING);
 }
 
+// The part of a span from 0 to `most`, or its least value if a rule has put it all above that.
+static struct span narrowed(struct span span, __int128 most)
+{
+    __int128 low = MAX_OF(span.low, 0);
+    return (struct span){low, MAX_OF(low, MIN_OF(span.high, most))};
+}
+
 // Keeps factors small enough that their array stays cheap.
 static bool bound_factors(struct refiner *refiner, struct product *product, bool listed)
 {
@@ -332,14 +354,12 @@ static bool bound_factors(struct refiner *refiner, struct product *product, bool
         struct slot *factor = &product->factors[i];
         const struct value *value = slot_value(factor);
         struct span span = {0, listed ? MOST_LISTED : most[product->count]};
-        struct span now;
+        struct span now = {0};
         if (!listed && (!value || value->kind != VALUE_INT))
             continue;
-        if (span_of(refiner, factor, &now) && now.low >= 0 && now.low <= span.high)
-            span = (struct span){now.low, MIN_OF(now.high, span.high)};
-        else if (!listed && value->domain == DOMAIN_FIXED && now.low > 0)
-            continue;
-        span.low += span.low == 0 && usage_has(factor->usage, RULE_NON_ZERO);
+        if (span_of(refiner, factor, &now) && now.high >= 0)
+            span = narrowed(now, span.high);
+        span.low += span.low == 0 && span.high > 0 && usage_has(factor->usage, RULE_NON_ZERO);
         bool is_length = value && value->kind == VALUE_LENGTH;
         if ((!is_length && !confine(refiner, factor, span, "a factor is out of range")) ||
             (listed && !freeze(refiner, factor, &now)))
@@ -355,15 +375,17 @@ bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *
 {
     struct product product;
     const struct stmt *object = slot_pointee(slot);
-    if (slot_is_null(slot) || (!object && (slot->object || !refiner->generator)))
+    if (slot_is_null(slot) ||
+        (!object && (slot->object || !refiner->generator || must_be_foreign(slot))))
         return true;
     refiner->breach.why = "an array is too short";
     if (!gather_product(refiner, rule, others, &product))
         return false;
     if (!refiner->generator)
         return is_derived(object, &product) || has_room(refiner, object, &product);
-    // Pointers must each be given a value, so their number has to be known in advance.
-    bool listed = slot->type->target->kind == TYPE_POINTER;
+    // Elements that must each be given a value have to be counted in advance.
+    const struct type *element = slot->type->target;
+    bool listed = element->kind == TYPE_POINTER || rules_forbid_zero(refiner->rules, element);
     if (!bound_factors(refiner, &product, listed))
         return false;
     if (object && (is_derived(object, &product) || has_room(refiner, object, &product)))

@@ -1,6 +1,7 @@
 // Rules about the order of calls: an object is made by the right function, initialised, checked,
 // and neither used after release nor given away twice.
 #include "prog/lifetime.h"
+#include "prog/names.h"
 #include "prog/refiner.h"
 #include "prog/value.h"
 
@@ -40,42 +41,29 @@ static bool set_object(struct refiner *refiner, struct slot *slot, struct stmt *
 {
     struct value value = slot_blank(slot);
     generate_refer(&value, object);
-    return slot_set(refiner->prog, slot, &value);
+    return generate_can_refer(slot->type, object) && slot_set(refiner->prog, slot, &value);
 }
 
-// How `function` can give a value for `type`: its result, or else an argument.
-static bool find_producer(const struct function *function, const struct type *type,
-                          struct producer *producer)
+static bool set_product(struct refiner *refiner, struct slot *slot, const struct function *function)
 {
-    const struct type *result = function->result;
-    *producer = (struct producer){function, STEP_RESULT};
-    if (type_accepts(type, result) || (type->kind == TYPE_POINTER && type_is_record(result) &&
-                                       type->target->canon == result->canon))
-        return true;
-    for (producer->step = 0; producer->step < function->param_count; producer->step++) {
-        const struct type *param = function->params[producer->step].type;
-        if (param->kind == TYPE_POINTER && param->target->kind == TYPE_POINTER &&
-            type_accepts(type, param->target))
-            return true;
-    }
-    return false;
+    struct producer producer = {.function = function};
+    return rule_find_product(function, slot->type, &producer.step) &&
+           set_object(refiner, slot,
+                      generate_product(generator_at(refiner, slot->user), &producer));
 }
 
-static bool refine_producer(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
 {
-    struct slot slot;
-    if (!slot_find(refiner->prog, refiner->rules, call, &rule->path, &slot) ||
-        (slot.type->kind == TYPE_POINTER && slot_is_null(&slot)))
+    if (slot->object || (slot->type->kind == TYPE_POINTER && slot_is_null(slot)))
         return true;
-    struct stmt *source = slot_source(&slot);
-    struct stmt *object = source ? stmt_object(source) : slot_pointee(&slot);
+    struct stmt *source = slot_source(slot);
+    struct stmt *object = source ? stmt_object(source) : slot_pointee(slot);
     const struct stmt *maker = object && object->kind != STMT_CALL ? object->life.maker : object;
-    rule = missing_maker(refiner, rules_of(refiner->rules, call->function), rule, maker);
-    struct producer producer;
-    return !rule || (refiner_mends(refiner, "an argument comes from the wrong function") &&
-                     find_producer(rule->other, slot.type, &producer) &&
-                     set_object(refiner, &slot,
-                                generate_product(generator_at(refiner, slot.user), &producer)));
+    const struct subject *subject = rule->function ? rules_of(refiner->rules, rule->function)
+                                                   : rules_of_record(refiner->rules, rule->record);
+    rule = missing_maker(refiner, subject, rule, maker);
+    return !rule || (refiner_mends(refiner, "a value comes from the wrong function") &&
+                     set_product(refiner, slot, rule->other));
 }
 
 // With no rule to say which function initialises a struct, any other that writes to it may.
@@ -93,10 +81,11 @@ static const struct function *any_initialiser(struct generator *generator, const
     for (uint32_t i = 0; i < sort->user_count; i++) {
         const struct function *user = sort->users[i];
         const struct usage *usages = rules_of(generator->rules, user)->usages;
+        uint32_t weight = name_has(user->name, "*init setup start begin open create new") ? 64 : 1;
         for (uint32_t j = 0; j < user->param_count; j++) {
             if (usages[j].sort == sort && !user->params[j].type->const_target &&
                 !usage_has(&usages[j], RULE_NEED_INIT) && !usage_has(&usages[j], RULE_RELEASE) &&
-                rng_takes(generator->rng, &total, 1)) {
+                rng_takes(generator->rng, &total, weight)) {
                 picked = user;
                 *argument = j;
             }
@@ -130,8 +119,10 @@ static bool refine_initialised(struct refiner *refiner, struct stmt *call, uint3
     uint32_t argument = rule ? (uint32_t)rule->operands[0].number : 0;
     const struct function *function =
         rule ? rule->other : any_initialiser(generator, sort, &argument);
-    if (!function)
-        return false;
+    if (!function) {
+        const struct producer *producer = generate_pick_producer(generator, sort, slot.type, NULL);
+        return producer && set_object(refiner, &slot, generate_product(generator, producer));
+    }
     struct stmt *address = prog_insert_load(
         refiner->prog, &generator->at, api_pointer_to(refiner->prog->api, object->type, false));
     value_set_reference(&address->value, VALUE_ADDRESS, object);
@@ -236,7 +227,7 @@ static void check_made(struct stmt **reference, void *context)
 {
     struct refiner *refiner = context;
     struct stmt *object = stmt_origin(*reference);
-    struct stmt *maker = object->life.maker;
+    struct stmt *maker = object->kind == STMT_CALL ? object : object->life.maker;
     if (!maker) {
         if (object->kind == STMT_LOAD && object->life.family)
             stmt_visit(object, check_made, refiner);
@@ -293,6 +284,27 @@ static struct stmt *find_context(const struct prog *prog, struct stmt *call,
     return NULL;
 }
 
+void refine_mark_contexts(struct prog *prog, const struct rules *rules)
+{
+    for (uint32_t i = 0; i < prog->count; i++) {
+        struct stmt *call = prog->stmts[i];
+        call->keep = false;
+        const struct subject *subject =
+            call->kind == STMT_CALL ? rules_of(rules, call->function) : NULL;
+        if (!subject || !(subject->kinds & RULE_BIT(RULE_CONTEXT)))
+            continue;
+        for (uint32_t j = 0; j < subject->rule_count; j++) {
+            const struct rule *rule = subject->rules[j];
+            // One about an argument shares that with the call, so the two stay or go together.
+            bool is_apart =
+                rule->kind == RULE_CONTEXT && rule->variant != CONTEXT_NEVER && !rule->path.depth;
+            struct stmt *found = is_apart ? find_context(prog, call, rule) : NULL;
+            if (found)
+                found->keep = true;
+        }
+    }
+}
+
 static bool refine_context(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     struct stmt *found =
@@ -304,8 +316,6 @@ static bool refine_context(struct refiner *refiner, struct stmt *call, const str
         return refiner->restart = true;
     }
     struct slot slot = {0};
-    if (found)
-        found->keep = true;
     if (found || (slot_find(refiner->prog, refiner->rules, call, &rule->path, &slot) &&
                   slot.type->kind == TYPE_POINTER && slot_is_null(&slot)))
         return true;
@@ -313,19 +323,15 @@ static bool refine_context(struct refiner *refiner, struct stmt *call, const str
         return false;
     struct generator *generator = generator_at(refiner, call);
     if (!slot.operand)
-        return generate_call(generator, rule->other, 0, NULL)->keep = true;
-    struct producer producer;
+        return generate_call(generator, rule->other, 0, NULL);
     return generate_call_on(generator, rule->other, *slot.operand, slot.usage->sort) ||
-           (find_producer(rule->other, slot.type, &producer) &&
-            set_object(refiner, &slot, generate_product(generator, &producer)));
+           set_product(refiner, &slot, rule->other);
 }
 
 static bool refine_by_rule(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     refiner->breach.rule = rule;
     switch (rule->kind) {
-    case RULE_RET_FROM:
-        return refine_producer(refiner, call, rule);
     case RULE_PART_OF:
         return refine_part(refiner, call, rule);
     case RULE_CONTEXT:

@@ -117,7 +117,7 @@ static const char *argument_fit(const struct rule *rule, const struct type *type
     case RULE_USE:
         return NULL;
     case RULE_RET_FROM:
-        return unless(rule->function, "a function's argument");
+        return unless(rule->path.depth, "an argument or a field");
     default:
         return unless(rule->function && (is_data || type_is_integer(type) || type_is_record(type)),
                       "a handle that a function takes");
@@ -156,6 +156,22 @@ const char *rule_fit(const struct rule *rule)
         break;
     }
     return is_result ? "an argument or a field" : argument_fit(rule, type);
+}
+
+bool rule_find_product(const struct function *function, const struct type *type, uint32_t *step)
+{
+    const struct type *result = function->result;
+    *step = STEP_RESULT;
+    if (type_accepts(type, result) || (type->kind == TYPE_POINTER && type_is_record(result) &&
+                                       type->target->canon == result->canon))
+        return true;
+    for (*step = 0; *step < function->param_count; (*step)++) {
+        const struct type *param = function->params[*step].type;
+        if (param->kind == TYPE_POINTER && param->target->kind == TYPE_POINTER &&
+            !param->const_target && type_accepts(type, param->target))
+            return true;
+    }
+    return false;
 }
 
 bool rule_same_path(const struct rule_path *a, const struct rule_path *b)

@@ -135,6 +135,8 @@ extern const char *const rule_source_names[RULE_SOURCES];
 const struct type *rule_type_at(const struct rule *rule, const struct rule_path *path);
 // NULL when a rule suits the type of its place; else what it is for, such as "an integer".
 const char *rule_fit(const struct rule *rule);
+// How `function` can give a value for `type`: STEP_RESULT, or else an argument. False if it cannot.
+bool rule_find_product(const struct function *function, const struct type *type, uint32_t *step);
 bool rule_same_path(const struct rule_path *a, const struct rule_path *b);
 bool rule_same_place(const struct rule *a, const struct rule *b);
 // Whether they say the same, whatever their sources.

@@ -1,7 +1,7 @@
 // Parses one line of a rules file, and checks that each rule suits the type of its place.
 #include "base/nearest.h"
 #include "prog/prog.h"
-#include "prog/rule.h"
+#include "prog/rule_scan.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -30,181 +30,16 @@ static const struct function *parse_function(struct line *line)
     return function;
 }
 
-static bool find_param(const struct function *function, struct nearest *nearest, uint32_t *step)
-{
-    for (*step = 0; *step < function->param_count; (*step)++) {
-        if (strcmp(function->params[*step].name, nearest->word) == 0)
-            return true;
-        nearest_offer(nearest, function->params[*step].name);
-    }
-    return false;
-}
-
-// `$2`, `$ret`, or a parameter's name.
-static bool parse_argument(struct scanner *scanner, const struct function *function, uint32_t *step)
-{
-    *step = STEP_RESULT;
-    if (scan_accept(scanner, "$ret"))
-        return true;
-    if (scan_accept(scanner, "$"))
-        return scan_count(scanner, UINT32_MAX, step) &&
-               (*step < function->param_count ||
-                scan_fail(scanner, "%s has %u arguments, and they count from $0", function->name,
-                          function->param_count));
-    struct nearest nearest = {.word = scan_word(scanner, "$N, $ret or a parameter's name")};
-    return nearest.word && (find_param(function, &nearest, step) ||
-                            scan_fail(scanner, "%s has no parameter %s%s", function->name,
-                                      nearest.word, nearest_hint(&nearest)));
-}
-
-static bool push_step(struct scanner *scanner, const struct rule *rule, struct rule_path *path,
-                      uint32_t step)
-{
-    const struct type *type = rule_type_at(rule, path);
-    if (path->depth == RULE_DEPTH)
-        return scan_fail(scanner, "a path may have %d steps at most", RULE_DEPTH);
-    path->steps[path->depth++] = step;
-    return (!type_is_record(type) && rule_type_at(rule, path)) ||
-           scan_fail(scanner, "%s has no such element", type->name);
-}
-
-static bool parse_step(struct scanner *scanner, const struct rule *rule, struct rule_path *path,
-                       bool *after_pointer)
-{
-    bool narrows = *after_pointer; // `&.$0` is one step, written as two.
-    *after_pointer = scan_accept(scanner, "&");
-    if (*after_pointer)
-        return push_step(scanner, rule, path, STEP_EACH);
-    if (scan_accept(scanner, "$") || isdigit((unsigned char)scan_peek(scanner))) {
-        uint32_t element = 0;
-        path->depth -= narrows;
-        return scan_count(scanner, LIMIT_VALUES, &element) &&
-               push_step(scanner, rule, path, element);
-    }
-    if (rule_type_at(rule, path)->kind == TYPE_POINTER &&
-        !push_step(scanner, rule, path, STEP_EACH))
-        return false;
-    const struct type *type = rule_type_at(rule, path);
-    if (!type_is_record(type))
-        return scan_fail(scanner, "%s has no fields", type->name);
-    return scan_field(scanner, type, path->steps, &path->depth, RULE_DEPTH);
-}
-
-// Any number of brackets, the first of them an argument if the rule is about a function.
-static bool parse_path(struct scanner *scanner, const struct rule *rule, struct rule_path *path)
-{
-    *path = (struct rule_path){.depth = rule->function ? 1 : 0};
-    if (rule->function &&
-        !(scan_expect(scanner, "[") && parse_argument(scanner, rule->function, &path->steps[0]) &&
-          scan_expect(scanner, "]")))
-        return false;
-    bool after_pointer = false;
-    while (scan_accept(scanner, "[")) {
-        while (parse_step(scanner, rule, path, &after_pointer) && scan_accept(scanner, "."))
-            continue;
-        scan_expect(scanner, "]");
-    }
-    return !scanner->failed;
-}
-
-// A bare name is a field beside the rule's own, or else a parameter.
-static bool find_named(const struct rule *rule, struct nearest *nearest, struct rule_path *path)
-{
-    *path = rule->path;
-    path->depth -= path->depth > 0;
-    const struct type *parent = rule_type_at(rule, path);
-    for (uint32_t i = 0; parent && type_is_record(parent) && i < parent->members->count; i++) {
-        if (strcmp(parent->members->items[i].name, nearest->word) == 0) {
-            *path = rule_path_to(*path, i);
-            return true;
-        }
-        nearest_offer(nearest, parent->members->items[i].name);
-    }
-    *path = rule_path_of(0);
-    return rule->function && find_param(rule->function, nearest, &path->steps[0]);
-}
-
-static bool parse_other_place(struct scanner *scanner, const struct rule *rule,
-                              struct rule_path *path)
-{
-    char first = scan_peek(scanner);
-    *path = rule_path_of(0);
-    if (first == '[') {
-        parse_path(scanner, rule, path);
-    } else if (first == '$' && rule->function) {
-        parse_argument(scanner, rule->function, &path->steps[0]);
-    } else {
-        struct nearest nearest = {.word = scan_word(scanner, "an argument or a field")};
-        if (nearest.word && !find_named(rule, &nearest, path))
-            return scan_fail(scanner, "there is no parameter or field %s here%s", nearest.word,
-                             nearest_hint(&nearest));
-    }
-    if (!scanner->failed && (path->steps[0] == STEP_RESULT || rule_same_path(path, &rule->path)))
-        return scan_fail(scanner, "this must be another argument or field");
-    return !scanner->failed;
-}
-
-static bool place_follows(const struct scanner *scanner, const struct rule *rule)
-{
-    struct scanner ahead = *scanner;
-    ahead.error = NULL;
-    char first = scan_peek(&ahead);
-    struct nearest nearest = {.word = scan_word(&ahead, "")};
-    struct rule_path path;
-    return first == '[' || first == '$' || (nearest.word && find_named(rule, &nearest, &path));
-}
-
-static bool parse_number(struct scanner *scanner, struct rule *rule)
-{
-    __int128 number = 0;
-    bool parsed = scan_accept(scanner, "$null") ||
-                  scan_integer(scanner, rule_type_at(rule, &rule->path), &number);
-    rule->operands[rule->operand_count++] = (struct rule_operand){.number = (int64_t)number};
-    return parsed && ((number >= INT64_MIN && number <= UINT64_MAX) ||
-                      scan_fail(scanner, "the number does not fit in 64 bits"));
-}
-
-static bool is_sequence(const struct type *type)
-{
-    return type_is_data_pointer(type) || type->kind == TYPE_ARRAY;
-}
-
-static bool parse_pointer_operand(struct scanner *scanner, struct rule *rule,
-                                  enum operand_kind kind)
-{
-    struct rule_operand *operand = &rule->operands[rule->operand_count++];
-    operand->kind = kind;
-    return parse_other_place(scanner, rule, &operand->path) &&
-           (is_sequence(rule_type_at(rule, &operand->path)) ||
-            scan_fail(scanner, "this must be a pointer or an array, not %s",
-                      rule_type_at(rule, &operand->path)->name));
-}
-
-// A number, an integer elsewhere, or `$len(...)`.
-static bool parse_amount(struct scanner *scanner, struct rule *rule)
-{
-    if (rule->operand_count == RULE_OPERANDS)
-        return scan_fail(scanner, "there may be %d factors at most", RULE_OPERANDS);
-    if (scan_accept(scanner, "$len"))
-        return scan_expect(scanner, "(") && parse_pointer_operand(scanner, rule, OPERAND_LENGTH) &&
-               scan_expect(scanner, ")");
-    if (!place_follows(scanner, rule))
-        return parse_number(scanner, rule);
-    struct rule_operand *operand = &rule->operands[rule->operand_count++];
-    operand->kind = OPERAND_VALUE;
-    if (!parse_other_place(scanner, rule, &operand->path))
-        return false;
-    if (rule_type_at(rule, &operand->path)->kind == TYPE_POINTER)
-        operand->path = rule_path_to(operand->path, STEP_EACH);
-    const struct type *type = rule_type_at(rule, &operand->path);
-    return (type && type_is_integer(type)) || scan_fail(scanner, "this must be an integer");
-}
-
 static bool parse_range(struct scanner *scanner, struct rule *rule)
 {
-    if (!parse_number(scanner, rule) || !scan_expect(scanner, ",") || !parse_amount(scanner, rule))
+    if (!rule_scan_number(scanner, rule) || !scan_expect(scanner, ",") ||
+        !rule_scan_amount(scanner, rule))
         return false;
-    const struct rule_operand *end = &rule->operands[1];
+    struct rule_operand *end = &rule->operands[1];
+    // A bound that only an unsigned type holds has wrapped round.
+    const struct type *type = rule_type_at(rule, &rule->path);
+    if (end->number < 0 && type->size == sizeof end->number && !type->is_signed)
+        end->number = INT64_MAX;
     return end->kind != OPERAND_NUMBER || rule->operands[0].number < end->number ||
            scan_fail(scanner, "the range is empty: its second bound is not included");
 }
@@ -213,7 +48,7 @@ static bool parse_factors(struct scanner *scanner, struct rule *rule)
 {
     uint32_t variables = 0;
     do {
-        if (!parse_amount(scanner, rule))
+        if (!rule_scan_amount(scanner, rule))
             return false;
         const struct rule_operand *factor = &rule->operands[rule->operand_count - 1];
         variables += factor->kind != OPERAND_NUMBER;
@@ -223,49 +58,6 @@ static bool parse_factors(struct scanner *scanner, struct rule *rule)
     } while (scan_accept(scanner, ","));
     return variables <= LIMIT_FACTORS ||
            scan_fail(scanner, "only %d factors may be other than numbers", LIMIT_FACTORS);
-}
-
-// The text up to one of `stops`, or the end of the line.
-static size_t take_until(struct scanner *scanner, const char *stops)
-{
-    scan_peek(scanner);
-    while (scanner->next < scanner->end && !strchr(stops, *scanner->next) &&
-           *scanner->next != '\n' && *scanner->next != '\r')
-        scanner->next++;
-    return (size_t)(scanner->next - scanner->token);
-}
-
-// A type's name, or a struct's tag alone.
-static const struct type *parse_named_type(struct scanner *scanner, const char *stops)
-{
-    static const char *const rust_names[][2] = {
-        {"u8", "unsigned char"},    {"i8", "char"},   {"u16", "unsigned short"}, {"i16", "short"},
-        {"u32", "unsigned int"},    {"i32", "int"},   {"u64", "unsigned long"},  {"i64", "long"},
-        {"usize", "unsigned long"}, {"f32", "float"}, {"f64", "double"},         {"c_void", "void"},
-    };
-    for (size_t i = 0; i < COUNT_OF(rust_names); i++)
-        if (!api_type(scanner->api, rust_names[i][0]) && scan_accept(scanner, rust_names[i][0]))
-            return api_type(scanner->api, rust_names[i][1]);
-    size_t size = take_until(scanner, stops);
-    const char *text = scanner->token;
-    const struct type *type = scan_find_type(scanner->api, text, size);
-    for (int i = 0; !type && i < 2; i++) {
-        scanner->bytes.size = 0;
-        buffer_format(&scanner->bytes, "%s %.*s", i ? "union" : "struct", (int)size, text);
-        type = scan_find_type(scanner->api, buffer_text(&scanner->bytes), scanner->bytes.size);
-    }
-    return type ? type : scan_type(scanner, text, text, size);
-}
-
-// As C spells it, or as Hopper's files do: `*mut u8`.
-static const struct type *parse_cast(struct scanner *scanner, unsigned stars)
-{
-    if (stars > RULE_DEPTH || !scan_accept(scanner, "*"))
-        return parse_named_type(scanner, ")");
-    bool is_const = scan_accept(scanner, "const");
-    const struct type *target =
-        is_const || scan_expect(scanner, "mut") ? parse_cast(scanner, stars + 1) : NULL;
-    return target ? api_pointer_to(scanner->api, target, is_const) : NULL;
 }
 
 static bool parse_comparison(struct scanner *scanner, struct rule *rule, bool optional)
@@ -279,13 +71,13 @@ static bool parse_comparison(struct scanner *scanner, struct rule *rule, bool op
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (scan_accept(scanner, signs[i].sign)) {
             rule->variant = signs[i].test;
-            bool parsed = parse_number(scanner, rule);
+            bool parsed = rule_scan_number(scanner, rule);
             rule->operands[0].number += rule->operands[0].number < INT64_MAX ? signs[i].shift : 0;
             return parsed;
         }
     }
     rule->variant = TEST_EQ;
-    return optional ? parse_number(scanner, rule) : scan_expected(scanner, "== or !=");
+    return optional ? rule_scan_number(scanner, rule) : scan_expected(scanner, "== or !=");
 }
 
 static bool parse_member(struct scanner *scanner, struct rule *rule)
@@ -307,7 +99,7 @@ static bool parse_initialiser(struct line *line, struct rule *rule)
         return false;
     bool parsed = isdigit((unsigned char)scan_peek(scanner))
                       ? scan_count(scanner, UINT32_MAX, &argument)
-                      : parse_argument(scanner, rule->other, &argument);
+                      : rule_scan_argument(scanner, rule->other, &argument);
     rule->operands[rule->operand_count++].number = argument;
     return parsed && ((argument < rule->other->param_count &&
                        type_is_data_pointer(rule->other->params[argument].type)) ||
@@ -323,7 +115,7 @@ static bool parse_arguments(struct line *line, struct rule *rule)
     case RULE_ARRAY_LEN:
         return parse_factors(scanner, rule);
     case RULE_CAST:
-        rule->cast = parse_cast(scanner, 0);
+        rule->cast = rule_scan_cast(scanner);
         return rule->cast && (type_is_data_pointer(rule->cast) ||
                               scan_fail(scanner, "this must be a pointer type"));
     case RULE_USE:
@@ -335,8 +127,24 @@ static bool parse_arguments(struct line *line, struct rule *rule)
     case RULE_SUCCESS:
         return parse_comparison(scanner, rule, true);
     default:
-        return parse_pointer_operand(scanner, rule, OPERAND_VALUE);
+        return rule_scan_sequence(scanner, rule, OPERAND_VALUE);
     }
+}
+
+// A number, or for a pointer NULL or the name of a string macro.
+static bool parse_constant(struct scanner *scanner, struct rule *rule)
+{
+    const struct api *api = scanner->api;
+    if (rule_type_at(rule, &rule->path)->kind != TYPE_POINTER)
+        return rule_scan_number(scanner, rule);
+    if (scan_accept(scanner, "NULL") || scan_accept(scanner, "0")) {
+        rule->kind = RULE_NULL;
+        return true;
+    }
+    for (uint32_t i = 0; i < api->constant_count && !rule->text; i++)
+        if (api->constants[i].text && scan_accept(scanner, api->constants[i].name))
+            rule->text = api->constants[i].text;
+    return rule->text || rule_scan_number(scanner, rule);
 }
 
 static bool parse_value(struct line *line, struct rule *rule)
@@ -353,7 +161,7 @@ static bool parse_value(struct line *line, struct rule *rule)
         return rule->text;
     }
     if (!scan_accept(scanner, "$"))
-        return parse_number(scanner, rule);
+        return parse_constant(scanner, rule);
     const char *words[RULE_CONTEXT + 1] = {[RULE_CONTEXT] = "len_factors"};
     for (int kind = 0; kind < RULE_CONTEXT; kind++)
         words[kind] = rule_forms[kind].word;
@@ -365,12 +173,79 @@ static bool parse_value(struct line *line, struct rule *rule)
            (scan_expect(scanner, "(") && parse_arguments(line, rule) && scan_expect(scanner, ")"));
 }
 
+// People do not always tell a pointer from what it points to: `f[$0][&] = $arr_len(8)` is about the
+// pointer, and `f[$1] = $len($0)` may be about the integer behind one.
+static void adjust_place(struct rule *rule)
+{
+    struct rule other = *rule;
+    const struct type *type = rule_type_at(rule, &rule->path);
+    if (rule->kind == RULE_NON_ZERO && type->kind == TYPE_POINTER)
+        other.kind = RULE_NON_NULL;
+    else if ((rule->kind == RULE_EQUAL || rule->kind == RULE_SIZE) && type_is_data_pointer(type) &&
+             type->target->size > 1)
+        other.path = rule_path_to(rule->path, STEP_EACH);
+    else if (rule->path.depth > 1 && rule->path.steps[rule->path.depth - 1] == STEP_EACH &&
+             (rule->kind == RULE_ARRAY_LEN || rule->text))
+        other.path.depth--;
+    if (rule_fit(rule) && !rule_fit(&other))
+        *rule = other;
+}
+
+static bool takes_type(const struct function *function, const struct type *type)
+{
+    for (uint32_t i = 0; i < function->param_count; i++)
+        if (type_accepts(function->params[i].type, type))
+            return true;
+    return false;
+}
+
+static bool initialises(const struct rule *rule, const struct type *type)
+{
+    const struct type *target = rule->other->params[rule->operands[0].number].type->target;
+    type = type->kind == TYPE_POINTER ? type->target : type;
+    target = target->kind == TYPE_POINTER ? target->target : target;
+    return target->kind == TYPE_VOID || type->kind == TYPE_VOID || target->canon == type->canon;
+}
+
+// Whether the type has the number's bits, taken as signed or as unsigned.
+static bool holds_number(const struct type *type, int64_t number)
+{
+    uint64_t bits = (uint64_t)number;
+    return !type_is_integer(type) || wire_extend(bits, type->size * 8, number < 0) == bits;
+}
+
+// A rule that nothing can keep would leave its function uncalled, and nobody would know why.
+static bool check_possible(struct scanner *scanner, const char *position, const struct rule *rule)
+{
+    const struct type *type = rule_type_at(rule, &rule->path);
+    uint32_t step = 0;
+    if ((rule->kind == RULE_CONSTANT || rule->kind == RULE_RANGE) && !rule->text &&
+        !holds_number(type, rule->operands[0].number))
+        return scan_fail_at(scanner, position, "the number does not fit in %s", type->name);
+    if (rule->kind == RULE_RET_FROM && !rule_find_product(rule->other, type, &step))
+        return scan_fail_at(scanner, position, "%s gives no %s", rule->other->name, type->name);
+    if (rule->kind == RULE_INIT_WITH && !initialises(rule, type))
+        return scan_fail_at(scanner, position, "%s takes no %s there", rule->other->name,
+                            type->name);
+    if (rule->kind == RULE_CONTEXT && rule->path.depth && rule->variant == CONTEXT_ALWAYS &&
+        !takes_type(rule->other, type) && !rule_find_product(rule->other, type, &step))
+        return scan_fail_at(scanner, position,
+                            "%s neither takes nor gives %s; use [*] to call it "
+                            "first whatever the arguments",
+                            rule->other->name, type->name);
+    return true;
+}
+
 static bool parse_place_rule(struct line *line, bool about_type)
 {
     struct scanner *scanner = line->scanner;
     struct rule rule = {0};
     if (about_type) {
-        const struct type *type = parse_named_type(scanner, "[=");
+        const struct type *type = rule_scan_type(scanner, "[=");
+        // A named `void*` is opaque already.
+        if (type && type_void_handle(type) && scan_accept(scanner, "=") &&
+            scan_accept(scanner, "$opaque"))
+            return true;
         type = type && type->kind == TYPE_POINTER ? type->target : type;
         if (!type || !type_is_record(type))
             return scan_fail(scanner, "a type rule is for a struct or a union");
@@ -378,18 +253,19 @@ static bool parse_place_rule(struct line *line, bool about_type)
     } else if (!(rule.function = parse_function(line))) {
         return false;
     }
-    if (!parse_path(scanner, &rule, &rule.path) || !scan_expect(scanner, "=") ||
+    if (!rule_scan_path(scanner, &rule, &rule.path) || !scan_expect(scanner, "=") ||
         !scan_peek(scanner))
         return scan_expected(scanner, "a value");
     const char *position = scanner->token;
     if (!parse_value(line, &rule))
         return false;
+    adjust_place(&rule);
     const char *wrong = rule_fit(&rule);
     if (wrong)
         return scan_fail_at(scanner, position, "this rule is for %s, and its place is %s%s", wrong,
                             rule.path.steps[0] == STEP_RESULT ? "a result of type " : "",
                             rule_type_at(&rule, &rule.path)->name);
-    return add(line, &rule);
+    return check_possible(scanner, position, &rule) && add(line, &rule);
 }
 
 static bool parse_context(struct line *line)
@@ -399,7 +275,7 @@ static bool parse_context(struct line *line)
     if (!rule.function || !scan_expect(scanner, "["))
         return false;
     rule.path.depth = !scan_accept(scanner, "*");
-    if (rule.path.depth && parse_argument(scanner, rule.function, &rule.path.steps[0]) &&
+    if (rule.path.depth && rule_scan_argument(scanner, rule.function, &rule.path.steps[0]) &&
         rule.path.steps[0] == STEP_RESULT)
         return scan_fail(scanner, "a context is for an argument");
     if (!scan_expect(scanner, "]") || !scan_expect(scanner, "<-"))
@@ -407,13 +283,15 @@ static bool parse_context(struct line *line)
     rule.variant = scan_accept(scanner, "!") ? CONTEXT_NEVER : CONTEXT_ALWAYS;
     if (!(rule.other = parse_function(line)))
         return false;
+    const char *position = scanner->token;
     if (rule.variant == CONTEXT_ALWAYS && scan_accept(scanner, "?"))
         rule.variant = CONTEXT_PREFER;
     if (rule.variant == CONTEXT_ALWAYS && rule.other == rule.function)
         return scan_fail(scanner, "a function cannot always come before itself");
-    return add(line, &rule);
+    return check_possible(scanner, position, &rule) && add(line, &rule);
 }
 
+// A function that is missing is reported, but the rest of the places stand.
 static bool parse_alias(struct line *line)
 {
     struct scanner *scanner = line->scanner;
@@ -422,17 +300,34 @@ static bool parse_alias(struct line *line)
         return false;
     struct rule rule = {
         .kind = RULE_ALIAS, .text = arena_format(line->arena, "%s", name), .path = {1}};
+    const struct type *first = NULL;
+    const char *missing = NULL;
     for (bool more = scan_expect(scanner, "<-"); more; more = scan_accept(scanner, ",")) {
-        if (!(rule.function = parse_function(line)) || !scan_expect(scanner, "(") ||
-            !parse_argument(scanner, rule.function, &rule.path.steps[0]))
+        if (!scan_word(scanner, "a function's name"))
+            return false;
+        rule.function = api_function(scanner->api, scanner->word);
+        if (!rule.function) {
+            missing = scanner->token;
+            rule_scan_until(scanner, ",;#/");
+            continue;
+        }
+        if (!scan_expect(scanner, "(") ||
+            !rule_scan_argument(scanner, rule.function, &rule.path.steps[0]))
             return false;
         const struct type *type = rule_type_at(&rule, &rule.path);
+        first = first ? first : type;
         if (!type_is_integer(type) && !type_is_data_pointer(type))
             return scan_fail(scanner, "a handle is an integer or a pointer, not %s", type->name);
+        if (type_is_integer(type) != type_is_integer(first))
+            return scan_fail(scanner, "one handle cannot be both %s and %s", first->name,
+                             type->name);
         if (!scan_expect(scanner, ")") || !add(line, &rule))
             return false;
     }
-    return !scanner->failed;
+    if (!missing || scanner->failed)
+        return !scanner->failed;
+    scanner->next = missing;
+    return parse_function(line);
 }
 
 static bool parse_assert(struct line *line)
@@ -458,7 +353,7 @@ static bool parse_list(struct line *line, enum rule_kind kind)
     struct nearest unmatched = {0};
     const char *position = NULL;
     do {
-        size_t size = take_until(scanner, ", \t;#/");
+        size_t size = rule_scan_until(scanner, ", \t;#/");
         if (size == 0)
             return scan_expected(scanner, "a function's name or a pattern");
         struct rule rule = {.kind = kind};

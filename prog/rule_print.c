@@ -18,6 +18,7 @@ static void print_argument(uint32_t step, struct buffer *out)
 static void print_steps(const struct rule *rule, const struct rule_path *path, uint32_t first,
                         struct buffer *out)
 {
+    bool after_each = false; // `&.$0` is one step, so a `$0` that follows `&` needs its own.
     for (uint32_t i = first; i < path->depth; i++) {
         struct rule_path before = *path;
         before.depth = i;
@@ -29,7 +30,8 @@ static void print_steps(const struct rule *rule, const struct rule_path *path, u
         else if (step == STEP_EACH)
             buffer_format(out, "&");
         else
-            buffer_format(out, "%s$%u", type->kind == TYPE_POINTER ? "&." : "", step);
+            buffer_format(out, "%s$%u", type->kind == TYPE_POINTER || after_each ? "&." : "", step);
+        after_each = step == STEP_EACH;
     }
     buffer_append(out, "]", first < path->depth);
 }

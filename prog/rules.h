@@ -101,6 +101,8 @@ static inline const struct subject *rules_of(const struct rules *rules,
 
 // NULL unless it is a struct or union.
 const struct subject *rules_of_record(const struct rules *rules, const struct type *type);
+// Whether a value of this type would break a rule about some struct in it by being all zeros.
+bool rules_forbid_zero(const struct rules *rules, const struct type *type);
 // The sort of a struct, a pointer to one, or a handle; else NULL.
 const struct sort *rules_sort(const struct rules *rules, const struct type *type);
 

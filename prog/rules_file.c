@@ -22,19 +22,32 @@ static const char *line_end(const char *text, const char *end)
     return text;
 }
 
+// NULL if the line has none.
+static const char *find_comment(const char *text, const char *end)
+{
+    for (bool quoted = false; text + 1 < end; text++) {
+        if (!quoted && text[0] == '/' && text[1] == '/')
+            return text;
+        quoted ^= *text == '"';
+        text += quoted && *text == '\\';
+    }
+    return NULL;
+}
+
 static void read_evidence(struct arena *arena, struct rule *rule, const char *text, const char *end)
 {
-    char *line = arena_format(arena, "%.*s", (int)(line_end(text, end) - text), text);
-    char *evidence = strstr(line, ": ");
+    char *evidence = strstr(arena_format(arena, "%.*s", (int)(end - text), text), ": ");
     if (!evidence)
         return;
-    rule->evidence = evidence + 2;
+    char *last = evidence + strlen(evidence) - 1;
+    while (*last == ' ' || *last == '\t')
+        *last-- = 0;
     char *open = strrchr(evidence, '[');
-    size_t length = strlen(evidence);
-    if (open && open > evidence + 2 && evidence[length - 1] == ']') {
-        open[-1] = evidence[length - 1] = 0;
-        rule->witness = open + 1;
+    if (open && open[-1] == ' ' && *last == ']') {
+        open[-1] = *last = 0;
+        rule->witness = open[1] ? open + 1 : NULL;
     }
+    rule->evidence = evidence[1] && evidence[2] ? evidence + 2 : NULL;
 }
 
 static bool at_line_end(struct scanner *scanner)
@@ -53,11 +66,13 @@ static bool read_line(struct rules *rules, struct scanner *scanner, enum rule_so
     enum rule_parse_status status = rule_parse(scanner, &arena, &found, &count);
     // The comment is skipped by the first look past the rule, so it is sought from the start.
     const char *end = line_end(start, scanner->end);
-    const char *comment = memmem(start, (size_t)(end - start), " // ", 4);
+    const char *comment = find_comment(start, end);
     if (status == PARSE_OK && !scan_accept(scanner, ";") && !at_line_end(scanner) &&
         !scan_expected(scanner, "the end of the rule"))
         status = PARSE_WRONG;
-    for (uint32_t i = 0; status != PARSE_WRONG && i < count; i++) {
+    // What is left of a user's line stands. A learned one is kept whole, for when it suits again.
+    bool stands = status == PARSE_OK || (status == PARSE_STALE && source == SOURCE_USER);
+    for (uint32_t i = 0; stands && i < count; i++) {
         found[i].source = source;
         if (source != SOURCE_USER && comment)
             read_evidence(&arena, &found[i], comment, end);
@@ -67,7 +82,7 @@ static bool read_line(struct rules *rules, struct scanner *scanner, enum rule_so
     if (status == PARSE_OK || (status == PARSE_WRONG && source == SOURCE_USER))
         return status == PARSE_OK;
     buffer_format(&rules->warnings, "%s\n", scanner->error->text);
-    if (source != SOURCE_USER && count == 0)
+    if (source != SOURCE_USER)
         buffer_format(&rules->unread, "%.*s\n", (int)(end - start), start);
     scanner->failed = false;
     scanner->next = end;
@@ -150,10 +165,15 @@ static int compare_rules(const void *a, const void *b)
 static void print_learned(const struct rule *rule, struct buffer *out)
 {
     rule_print(rule, out);
-    if (rule->evidence)
-        buffer_format(out, " // %s: %s", rule_source_names[rule->source], rule->evidence);
-    if (rule->evidence && rule->witness)
-        buffer_format(out, " [%s]", rule->witness);
+    size_t start = out->size;
+    if (rule->evidence || rule->witness)
+        buffer_format(out, " // %s: %s", rule_source_names[rule->source],
+                      rule->evidence ? rule->evidence : "");
+    // Evidence that ends in brackets of its own would be read as having a witness.
+    if (rule->witness || (rule->evidence && out->data[out->size - 1] == ']'))
+        buffer_format(out, " [%s]", rule->witness ? rule->witness : "");
+    for (size_t i = start; i < out->size; i++)
+        out->data[i] = out->data[i] < ' ' ? ' ' : out->data[i];
     buffer_append(out, "\n", 1);
 }
 

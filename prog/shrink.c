@@ -3,8 +3,6 @@
 #include "prog/shrink.h"
 
 #include "prog/binary.h"
-#include "prog/lifetime.h"
-#include "prog/prune.h"
 #include "prog/refine.h"
 #include "prog/value.h"
 
@@ -43,7 +41,8 @@ static bool bypass(struct prog *prog, struct stmt *call)
         if (call->type->kind == TYPE_POINTER && call->operands[i]->type->canon == call->type->canon)
             call->link = call->operands[i];
     for (uint32_t i = call->index + 1; call->link && i < prog->count; i++)
-        stmt_visit(prog->stmts[i], redirect, call);
+        if (prog->stmts[i]->kind != STMT_ASSERT)
+            stmt_visit(prog->stmts[i], redirect, call);
     return call->link;
 }
 
@@ -186,12 +185,10 @@ void shrink_start(struct shrinker *shrinker, const struct prog *prog, const stru
 static bool is_fit_to_run(struct shrinker *shrinker)
 {
     struct prog *candidate = &shrinker->candidate;
-    // The check marks the calls that rules need, which pruning must spare.
-    bool keeps_rules =
-        prog_validate(candidate, NULL) && refine_check(candidate, shrinker->rules, NULL);
-    return (keeps_rules || !shrinker->keeps_rules) && prune(candidate) &&
-           prog_validate(candidate, NULL) && binary_encode(candidate, &shrinker->encoded, NULL) &&
-           shrinker->encoded.size <= shrinker->best_size;
+    return refine_prune(candidate, shrinker->rules) && prog_validate(candidate, NULL) &&
+           binary_encode(candidate, &shrinker->encoded, NULL) &&
+           shrinker->encoded.size <= shrinker->best_size &&
+           (!shrinker->keeps_rules || refine_check(candidate, shrinker->rules, NULL));
 }
 
 bool shrink_next(struct shrinker *shrinker)

@@ -3,11 +3,6 @@
 #include "prog/lifetime.h"
 #include "prog/value.h"
 
-// Rules about every element are applied one by one, so only to arrays of a modest length.
-enum {
-    MOST_ELEMENTS = 1024,
-};
-
 struct slot slot_of_argument(const struct rules *rules, struct stmt *call, uint32_t argument)
 {
     return (struct slot){.type = call->function->params[argument].type,
@@ -138,7 +133,7 @@ uint32_t slot_elements(const struct slot *slot)
     else if (object)
         count = object->operand_count && stmt_is_array(object) ? value_length(&object->value)
                                                                : stmt_count(object);
-    return MIN_OF(count, MOST_ELEMENTS);
+    return MIN_OF(count, SLOT_ELEMENTS);
 }
 
 bool slot_step(struct prog *prog, const struct rules *rules, struct stmt *reader, struct slot *slot,
@@ -217,11 +212,32 @@ static void insert_update(struct prog *prog, struct slot *slot)
     *slot = (struct slot){slot->type, slot->usage, update, &update->operands[0], NULL, NULL, 0};
 }
 
+void slot_cast_address(struct prog *prog, uint32_t *at, struct value *value)
+{
+    if (value->kind != VALUE_ADDRESS || value->place.step_count)
+        return;
+    const struct stmt *object = value->place.stmt;
+    const struct type *target = stmt_is_array(object) ? object->type->target : object->type;
+    if (target == value->type->target)
+        return;
+    struct value address = *value;
+    address.type = api_pointer_to(prog->api, target, false);
+    if (!type_accepts(value->type, address.type))
+        value_set_reference(value, VALUE_READ, prog_insert_value(prog, at, &address));
+}
+
 bool slot_set(struct prog *prog, struct slot *slot, const struct value *value)
 {
     if ((!slot->operand && !slot->value && !slot->object) ||
         (value->place.stmt && !bring_before(prog, value->place.stmt, slot->user)))
         return false;
+    struct value cast;
+    if (value->kind == VALUE_ADDRESS) {
+        uint32_t at = slot->user->index;
+        cast = *value;
+        slot_cast_address(prog, &at, &cast);
+        value = &cast;
+    }
     if (slot->value) {
         *slot->value = *value;
         return true;

@@ -7,6 +7,11 @@
 #include "prog/prog.h"
 #include "prog/rules.h"
 
+// Rules about every element are applied one by one, so only this far into an array.
+enum {
+    SLOT_ELEMENTS = 1024,
+};
+
 struct slot {
     const struct type *type;
     const struct usage *usage; // May be NULL.
@@ -44,6 +49,9 @@ bool slot_is_null(const struct slot *slot);
 struct value slot_blank(const struct slot *slot);
 // False if the slot is a call's, or the value needs something that cannot come before it.
 bool slot_set(struct prog *prog, struct slot *slot, const struct value *value);
+// Where a value is the address of an object of another type than it points to, makes it a cast of a
+// new pointer to that object.
+void slot_cast_address(struct prog *prog, uint32_t *at, struct value *value);
 // A statement that holds the slot's value, placed before `before`; NULL if there can be none.
 struct stmt *slot_as_stmt(struct prog *prog, struct slot *slot, const struct stmt *before);
 
