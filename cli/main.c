@@ -52,6 +52,17 @@ static const struct verb verbs[] = {
         .max_operands = 1,
     },
     {
+        .name = "cov",
+        .run = verb_cov,
+        .summary = "count the lines and branches that the queue covers, on a coverage build",
+        .usage = "DIR (-l COVERAGE_BUILD)... [--json] [-- LINK FLAGS]",
+        .example = "work -l coverage/libfoo.so",
+        .options = "library json no-sandbox fork",
+        .min_operands = 1,
+        .max_operands = 1,
+        .takes_rest = true,
+    },
+    {
         .name = "run",
         .run = verb_run,
         .summary = "replay programs, printing each call's arguments and result",

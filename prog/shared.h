@@ -12,6 +12,8 @@
 // Set to 1, these switch off the sandbox and the reset in place.
 #define NO_SANDBOX_VARIABLE "CALLFUZZ_NO_SANDBOX"
 #define FORK_VARIABLE "CALLFUZZ_FORK"
+// Names the file in which a harness adds up the counters of a coverage build.
+#define PROFILE_VARIABLE "CALLFUZZ_PROFILE"
 
 enum {
     SHARED_VERSION = 1,

@@ -6,6 +6,7 @@
 #include "target-harness/dispatch.h"
 #include "target-harness/hooks.h"
 #include "target-harness/objects.h"
+#include "target-harness/profile.h"
 #include "target-harness/resources.h"
 #include "target-harness/scratch.h"
 #include "target-harness/signals.h"
@@ -177,6 +178,7 @@ HOOK int main(int argc, char **argv)
     if (callfuzz_init)
         callfuzz_init();
     run.phase = PHASE_IDLE;
+    profile_start(setup.driver == DRIVER_RUNNER);
     resources_note_library();
     signal(SIGCHLD, SIG_DFL);
     prepare(setup.shared);

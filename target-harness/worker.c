@@ -11,6 +11,7 @@
 #include "target-harness/hooks.h"
 #include "target-harness/interpret.h"
 #include "target-harness/objects.h"
+#include "target-harness/profile.h"
 #include "target-harness/resources.h"
 #include "target-harness/sandbox.h"
 #include "target-harness/scratch.h"
@@ -207,6 +208,7 @@ static _Noreturn void conclude(enum outcome outcome)
         run_exit(0);
     if (outcome == OUTCOME_FAULT)
         complete_fault(&run.fault);
+    profile_end_program(outcome);
     publish(outcome);
     if (outcome == OUTCOME_FAULT && input.is_fatal) {
         fault_print();
