@@ -1,0 +1,159 @@
+#!/usr/bin/env bash
+# Fuzzes each of the core libraries on one core, with no rules written for it, and prints the table
+# of results in Markdown. A library that has a result for the same settings is not fuzzed again, so
+# an interrupted run goes on from where it was.
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+HERE=$(dirname "$0")
+readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
+seconds=300 seed=1 jobs=2 no_rules='' no_relations='' again=''
+
+usage() {
+    cat >&2 <<END
+usage: $0 [OPTION]... WORK [NAME]...
+  -V SECONDS      length of a campaign, the pilot included (default $seconds)
+  -s SEED         the random seed (default $seed)
+  -j JOBS         campaigns at once, each on a core of its own (default $jobs)
+  --no-rules      learn no rules within a call
+  --no-relations  learn no relations between calls
+  --again         replace earlier results for these settings
+WORK is a folder for the libraries, and for the campaigns, which are kept in WORK/core.
+NAME is any of: $("$HERE/targets.sh" . names | xargs) (default: all)
+END
+    exit 2
+}
+
+die() {
+    echo "$0: $*" >&2
+    exit 2
+}
+
+allowed_cores() {
+    local range
+    sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status | tr , '\n' | while read -r range; do
+        seq "${range%-*}" "${range#*-}"
+    done
+}
+
+# The programs and faults of a campaign's last minute, as JSON; null if the mutator noted none.
+last_minute() {
+    local file=$1/out/default/callfuzz_outcomes
+    [[ -e $file ]] || file=/dev/null
+    jq -Rn '[inputs | select(test("^[0-9.]+,[0-9]+,[0-9]+$")) | split(",") | map(tonumber)]
+        | last as $final
+        | if $final then
+              (map(select(.[0] <= $final[0] - 60)) | last // [0, 0, 0]) as $first
+              | {programs: ($final[1] - $first[1]), faults: ($final[2] - $first[2])}
+          else null end' "$file"
+}
+
+# measure NAME: one campaign from nothing, whose result is the last thing to be written.
+measure() {
+    local name=$1 campaign=$runs/$1 options start
+    mapfile -t options < <("$HERE/targets.sh" "$work" options afl "$name")
+    rm -rf "$campaign"
+    "$CALLFUZZ" build -o "$campaign" "${options[@]}"
+    start=$SECONDS
+    "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$seed" || (($? == 1))
+    ((SECONDS - start >= seconds - 2)) || die "the campaign ended before its time"
+    {
+        "$CALLFUZZ" status "$campaign" --json
+        "$CALLFUZZ" rules "$campaign" --json
+        "$CALLFUZZ" cov "$campaign" -l "$("$HERE/targets.sh" "$work" library cov "$name")" --json
+        last_minute "$campaign"
+        if [[ -e $campaign/pilot.json ]]; then cat "$campaign/pilot.json"; fi
+    } | jq -s --arg name "$name" '{name: $name, status: .[0], cov: .[2], last_minute: .[3], pilot: .[4],
+        rules: (.[1] | unique_by(.text) | group_by(.source) | map({(.[0].source): length}) | add)}' \
+        >"$runs/.$name.json"
+    mv "$runs/.$name.json" "$runs/$name.json"
+}
+
+# lane CORE: takes, one by one, the libraries that no other lane has taken.
+lane() {
+    local name
+    taskset -c -p "$1" "$BASHPID" >/dev/null
+    for name in "${names[@]}"; do
+        if [[ ! -e $runs/$name.json ]] && mkdir "$runs/.taken/$name" 2>/dev/null; then
+            echo "fuzzing $name for $seconds s on core $1" >&2
+            # In the background, so that a failed step ends this library and not the lane.
+            measure "$name" >"$runs/$name.log" 2>&1 &
+            wait $! || true
+        fi
+    done
+}
+
+# Each lane is a process group, so that it can be stopped with all that it started.
+run_lanes() {
+    local core lanes=()
+    trap 'kill -- "${lanes[@]/#/-}" 2>/dev/null; exit 2' INT TERM HUP
+    set -m
+    for core in "${cores[@]}"; do
+        (set +m && lane "$core") </dev/null &
+        lanes+=($!)
+    done
+    set +m
+    wait
+    trap - INT TERM HUP
+}
+
+print_table() {
+    echo "$seconds s on one core of $(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo)," \
+        "seed $seed${no_rules:+, learning no rules}${no_relations:+, learning no relations}."
+    echo
+    jq -rs -f "$HERE/core.jq" "$@"
+}
+
+while [[ ${1:-} == -* ]]; do
+    if [[ $1 == -[Vsj] ]]; then
+        [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || usage
+    fi
+    case $1 in
+    -V) seconds=$2 && shift ;;
+    -s) seed=$2 && shift ;;
+    -j) jobs=$2 && shift ;;
+    --no-rules) no_rules=1 ;;
+    --no-relations) no_relations=1 ;;
+    --again) again=1 ;;
+    *) usage ;;
+    esac
+    shift
+done
+(($# >= 1)) || usage
+work=$(realpath -m "$1") names=("${@:2}")
+((${#names[@]} > 0)) || mapfile -t names < <("$HERE/targets.sh" "$work" names)
+for name in "${names[@]}"; do
+    "$HERE/targets.sh" "$work" header "$name" >/dev/null
+done
+[[ -x $CALLFUZZ ]] || die "there is no $CALLFUZZ; run make first"
+mapfile -t cores < <(allowed_cores | tail -n "$jobs")
+
+unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
+[[ -z $no_rules ]] || export CALLFUZZ_NO_RULES=1
+[[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
+runs=$work/core/${seconds}s-seed$seed${no_rules:+-no-rules}${no_relations:+-no-relations}
+mkdir -p "$runs"
+exec {lock}<"$runs"
+flock -n "$lock" || die "another run is at work in $runs"
+rm -rf "$runs/.taken"
+mkdir "$runs/.taken"
+for name in "${names[@]}"; do
+    [[ -z $again ]] || rm -f "$runs/$name.json"
+done
+
+"$HERE/targets.sh" "$work" build afl "${names[@]}"
+"$HERE/targets.sh" "$work" build cov "${names[@]}"
+run_lanes
+
+results=() failed=0
+for name in "${names[@]}"; do
+    if [[ -e $runs/$name.json ]]; then
+        results+=("$runs/$name.json")
+    else
+        echo "$0: $name has no result; see $runs/$name.log" >&2
+        failed=2
+    fi
+done
+((${#results[@]} == 0)) || print_table "${results[@]}"
+exit "$failed"
