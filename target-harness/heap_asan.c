@@ -147,12 +147,23 @@ void heap_free(void *start)
     __interceptor_free(start);
 }
 
+static struct block *search_all(const void *address)
+{
+    for (uint32_t i = block_count; i-- > 0;)
+        if ((uintptr_t)address - (uintptr_t)blocks[i].start <= blocks[i].size)
+            return &blocks[i];
+    return NULL;
+}
+
 struct block *heap_find(const void *address)
 {
     struct block *block = block_at(address);
     // The sanitizer's search is slow to fail, and its heap lies high.
     if (block || (uintptr_t)address <= UINT32_MAX || (uintptr_t)address >> 48)
         return block;
+    // After a fault the sanitizer may hold the lock that its search takes.
+    if (run.fault.kind != FAULT_NONE)
+        return search_all(address);
     void *start = NULL;
     if (strcmp(__asan_locate_address(address, NULL, 0, &start, NULL), "heap") != 0)
         return NULL;

@@ -22,13 +22,6 @@
 static const struct wire *wire;
 static bool has_descriptors;
 
-// Ends the program quietly, unless a call has damaged the heap.
-static _Noreturn void stop(enum outcome outcome)
-{
-    heap_check();
-    run_end(outcome);
-}
-
 static struct object *create_object(const struct wire_stmt *stmt, size_t size)
 {
     enum storage storage = stmt->addressed ? STORAGE_GUARDED : STORAGE_PLAIN;
@@ -51,7 +44,7 @@ static uint64_t fold_index(const struct wire_value *value, const struct wire_pla
 {
     uint64_t length = objects[value->place.stmt].length;
     if (length == 0)
-        stop(OUTCOME_NO_VALUE);
+        run_end(OUTCOME_NO_VALUE);
     return wire_fold(value->bits, 0, MIN_OF(length - 1, largest(cell)));
 }
 
@@ -112,7 +105,7 @@ static uint32_t count_elements(const struct wire_stmt *stmt)
     for (uint32_t i = 0; i < stmt->operand_count; i++) {
         wide_int factor = cells_scalar(wire, stmt->operands[i]);
         if (factor < 0)
-            stop(OUTCOME_NO_VALUE);
+            run_end(OUTCOME_NO_VALUE);
         // A later factor may be 0, so a product that is too large is only capped for now.
         count = MIN_OF(count * factor, LIMIT_OBJECT_SIZE + 1);
     }
@@ -209,7 +202,7 @@ static void run_assert(const struct wire_stmt *stmt)
         return;
     if (stmt->flags & STMT_FATAL)
         fault_raise(FAULT_EXPECTED, NULL, NULL);
-    stop(OUTCOME_ASSERT);
+    run_end(OUTCOME_ASSERT);
 }
 
 // Returns a descriptor at the start of the file.
@@ -219,11 +212,11 @@ static int make_file(const struct wire_stmt *stmt, const char *name)
     resources_made_file();
     int fd = open(name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600);
     if (fd < 0)
-        stop(OUTCOME_NO_VALUE);
+        run_end(OUTCOME_NO_VALUE);
     resources_opened(fd, FD_PROGRAM);
     size_t size = contents ? (size_t)contents->length * wire->stmts[stmt->operands[0]].size : 0;
     if (size > 0 && pwrite(fd, contents->data, size, 0) != (ssize_t)size)
-        stop(OUTCOME_NO_VALUE);
+        run_end(OUTCOME_NO_VALUE);
     return fd;
 }
 
@@ -260,5 +253,5 @@ void interpret(const struct wire *program)
         run.record->statement = run.statement = i; // The record outlives a lost process.
         runners[wire->stmts[i].kind](&wire->stmts[i]);
     }
-    stop(OUTCOME_DONE);
+    run_end(OUTCOME_DONE);
 }

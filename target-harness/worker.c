@@ -167,9 +167,10 @@ static void complete_fault(struct shared_fault *fault)
         if (is_access && fault->object_offset >= target.size)
             fault->kind = FAULT_OVERRUN;
     }
-    // Deep in the stack, beyond the paint, is now the library's.
-    run.retire |= fault->kind == FAULT_STACK || fault->kind == FAULT_HEAP_OVERFLOW ||
-                  (fault->kind == FAULT_SEGV && fault->is_write);
+    // A wild write may not have been the first. The stack may have run out within a sanitizer.
+    run.retire |= fault->kind == FAULT_HEAP_OVERFLOW ||
+                  (fault->kind == FAULT_SEGV && fault->is_write) ||
+                  (fault->kind == FAULT_STACK && heap_slowdown > 1);
 }
 
 static void hold_fault(void)
@@ -196,10 +197,23 @@ static void publish(enum outcome outcome)
     shared->finished = request;
 }
 
+// A program that seems to end well may have damaged the heap, and then ends again as a fault.
+static void check_for_damage(void)
+{
+    static uint64_t checked;
+    run.phase = PHASE_PROGRAM;
+    if (checked != run.serial && !run.retire) {
+        checked = run.serial;
+        heap_check();
+    }
+}
+
 static _Noreturn void conclude(enum outcome outcome)
 {
     bool left_library = run_in_library();
     dispatch_off();
+    if (outcome != OUTCOME_FAULT && outcome != OUTCOME_REFUSED)
+        check_for_damage();
     run.phase = PHASE_IDLE;
     backend_end_call();
     run.retire |= !__libc_single_threaded || *(const uint64_t *)run.stack != STACK_CANARY;
