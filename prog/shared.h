@@ -26,11 +26,12 @@ enum {
 };
 
 // The map starts with the harness's own marks. A refused input, and one whose fault is held, leave
-// only MARK_INPUT, so they never look like new coverage.
+// only the first two, so they never look like new coverage.
 enum {
-    MARK_INPUT = 0,     // Set for every input.
-    MARK_PROGRAM = 1,   // The input was a program.
-    MARK_FUNCTIONS = 2, // Plus a function's id modulo FUNCTION_MARKS: a tracked call returned.
+    MARK_RUNTIME = 0,   // AFL++'s runtime always sets it, and afl-showmap hides it.
+    MARK_INPUT = 1,     // Set for every input.
+    MARK_PROGRAM = 2,   // The input was a program.
+    MARK_FUNCTIONS = 3, // Plus a function's id modulo FUNCTION_MARKS: a tracked call returned.
     FUNCTION_MARKS = 8192,
 };
 

@@ -119,6 +119,7 @@ void backend_use_map(uint8_t *other)
 void backend_clear(void)
 {
     memset(map, 0, map_size);
+    backend_mark(MARK_RUNTIME);
     backend_mark(MARK_INPUT);
 }
 

@@ -11,7 +11,7 @@ void backend_describe(struct shared *shared);
 
 // Records into `map` from now on, in place of the fuzzer's.
 void backend_use_map(uint8_t *map);
-// Clears the map, leaving the mark that every input has.
+// Clears the map, leaving the marks that every input has.
 void backend_clear(void);
 void backend_mark(uint32_t mark);
 // Around each call. Only one that is tracked records anything.

@@ -402,6 +402,17 @@ static long set_handler(struct syscall *call)
     return pass(call);
 }
 
+// A sanitizer asks before each jump. It is only this handler that is on that stack.
+static long set_signal_stack(struct syscall *call)
+{
+    stack_t stack;
+    if (call->arguments[0])
+        return repeat(call);
+    arch_syscall(SYS_sigaltstack, 0, (long)&stack, 0, 0, 0, 0);
+    stack.ss_flags &= ~SS_ONSTACK;
+    return call->arguments[1] ? store(call->arguments[1], &stack, sizeof stack) : 0;
+}
+
 // With no handler of the library's, a mask changes nothing but the answer to the next question.
 static uint64_t signal_mask;
 
@@ -508,7 +519,7 @@ static const struct rule {
     [SYS_rt_sigaction] = {set_handler},
     [SYS_rt_sigprocmask] = {set_mask},
     [SYS_rt_sigreturn] = {repeat},
-    [SYS_sigaltstack] = {repeat},
+    [SYS_sigaltstack] = {set_signal_stack},
     [SYS_clone] = {repeat},
     [SYS_clone3] = {repeat},
     [SYS_prlimit64] = {set_limit},

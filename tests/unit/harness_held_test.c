@@ -75,6 +75,7 @@ static void faults_are_held_and_leave_one_trace(void **state)
     assert_int_equal(shared->held[1 - i].fault.kind, FAULT_ABORT);
     assert_int_equal(shared->held[i].input.size, rig.binary.size);
     assert_memory_equal(shared->held[i].input.data, rig.binary.data, rig.binary.size);
+    assert_string_equal(map_of("damaged"), "000001:1\n");
     assert_string_equal(map_of("READ_NULL"), map_of("damaged"));
     assert_string_equal(map_of("ABORT"), map_of("damaged"));
     assert_string_not_equal(map_of("COUNT"), map_of("damaged"));

@@ -276,7 +276,7 @@ static void coverage_is_per_function_and_optional(void **state)
     struct runner_map map = runner_map(rig.runner);
     assert_in_range(map.size, map.first_edge + 2 * map.edges, SHARED_MAP_SIZE);
     rig_run(&rig, NODE);
-    assert_int_equal(count_marks(0, map.size), 2);
+    assert_int_equal(count_marks(MARK_INPUT, map.size), 2);
 
     // Both functions run node_new's code.
     rig_run(&rig, "<0> load int = 5; call node_new ? (<0>)");
@@ -291,7 +291,7 @@ static void coverage_is_per_function_and_optional(void **state)
 
     // A call that faults keeps its edges, but has not returned.
     rig_run(&rig, rig_deed(&rig, "READ_NULL"));
-    assert_int_equal(count_marks(0, map.first_edge), 2);
+    assert_int_equal(count_marks(MARK_INPUT, map.first_edge), 2);
     assert_true(count_marks(map.first_edge, map.size) > 0);
 }
 
@@ -301,7 +301,7 @@ static void expect_refusal(const char *reason)
     assert_int_equal(run->outcome, OUTCOME_REFUSED);
     assert_non_null(strstr(run->fault.message, reason));
     assert_int_equal(run->event_count, 0);
-    assert_int_equal(count_marks(0, runner_map(rig.runner).size), 1);
+    assert_int_equal(count_marks(MARK_INPUT, runner_map(rig.runner).size), 1);
 }
 
 static void programs_for_another_library_are_refused(void **state)
