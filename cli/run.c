@@ -11,26 +11,62 @@ enum {
     RUN_TIMEOUT_MS = 2000,
 };
 
-static enum exit_status replay(struct runner *runner, struct prog *prog, const char *path,
-                               struct buffer *scratch, struct error *error)
+struct replayer {
+    struct runner *runner;
+    struct prog prog;
+    struct buffer scratch;
+    bool harness_is_gone;
+};
+
+static enum exit_status replay(struct replayer *replayer, const char *path, struct error *error)
 {
-    if (!prog_load(prog, path, error) || !binary_encode(prog, scratch, error))
+    struct buffer *scratch = &replayer->scratch;
+    if (!prog_load(&replayer->prog, path, error))
         return EXIT_FAILED;
-    const struct shared_run *run = runner_run(runner, scratch->data, scratch->size,
+    if (!binary_encode(&replayer->prog, scratch, error)) {
+        error_format(error, "%s: %s", path, error->text);
+        return EXIT_FAILED;
+    }
+    const struct shared_run *run = runner_run(replayer->runner, scratch->data, scratch->size,
                                               RUN_OBSERVE | RUN_FRESH, RUN_TIMEOUT_MS, error);
+    replayer->harness_is_gone = !run;
     if (!run)
         return EXIT_FAILED;
     if (run->outcome == OUTCOME_REFUSED) {
-        error_format(
-            error,
-            "the harness refused %s, so it does not match api.json; run `callfuzz build` again",
-            path);
+        error_format(error,
+                     "the harness refused %s (%s); if it no longer matches api.json, run `callfuzz "
+                     "build` again",
+                     path, run->fault.message);
         return EXIT_FAILED;
     }
     scratch->size = 0;
-    trace_print(prog, run, scratch);
+    trace_print(&replayer->prog, run, scratch);
     fputs(buffer_text(scratch), stdout);
     return run->outcome == OUTCOME_FAULT ? EXIT_FOUND : EXIT_DONE;
+}
+
+// One bad file in a folder's worth does not keep the rest from running.
+static enum exit_status replay_several(struct replayer *replayer, const struct words *paths,
+                                       struct error *error)
+{
+    enum exit_status worst = EXIT_DONE;
+    size_t failures = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        printf("%s%s:\n", i ? "\n" : "", paths->items[i]);
+        fflush(stdout); // Before anything that the library prints.
+        enum exit_status status = replay(replayer, paths->items[i], error);
+        if (replayer->harness_is_gone)
+            return EXIT_FAILED;
+        if (status == EXIT_FAILED) {
+            fprintf(stderr, "callfuzz: %s\n", error->text);
+            failures++;
+        }
+        worst = MAX_OF(worst, status);
+    }
+    fflush(stdout);
+    if (failures)
+        error_format(error, "%zu of %zu programs could not be run", failures, paths->count);
+    return worst;
 }
 
 enum exit_status verb_run(struct options *options, struct error *error)
@@ -38,22 +74,17 @@ enum exit_status verb_run(struct options *options, struct error *error)
     struct campaign campaign;
     if (!campaign_open(&campaign, options->dir, error))
         return EXIT_FAILED;
-    struct runner *runner = runner_start(campaign.harness, true, error);
-    struct prog prog = {.api = campaign.api};
-    struct buffer scratch = {0};
-    enum exit_status worst = runner ? EXIT_DONE : EXIT_FAILED;
-    for (size_t i = 0; worst != EXIT_FAILED && i < options->operands.count; i++) {
-        if (options->operands.count > 1)
-            printf("%s%s:\n", i ? "\n" : "", options->operands.items[i]);
-        fflush(stdout); // Before anything that the library prints.
-        enum exit_status status =
-            replay(runner, &prog, options->operands.items[i], &scratch, error);
-        worst = MAX_OF(worst, status);
+    struct replayer replayer = {.runner = runner_start(campaign.harness, true, error),
+                                .prog = {.api = campaign.api}};
+    const struct words *paths = &options->operands;
+    enum exit_status status = EXIT_FAILED;
+    if (replayer.runner) {
+        status = paths->count == 1 ? replay(&replayer, paths->items[0], error)
+                                   : replay_several(&replayer, paths, error);
+        runner_stop(replayer.runner);
     }
-    if (runner)
-        runner_stop(runner);
-    buffer_free(&scratch);
-    prog_free(&prog);
+    buffer_free(&replayer.scratch);
+    prog_free(&replayer.prog);
     campaign_close(&campaign);
-    return worst;
+    return status;
 }

@@ -20,8 +20,9 @@ static bool write_binary(const struct options *options, const struct prog *prog,
 {
     if (!options->output)
         return error_set(error, "`pack` needs -o FILE, for the binary program");
-    return binary_encode(prog, out, error) &&
-           file_write(options->output, out->data, out->size, error);
+    if (!binary_encode(prog, out, error))
+        return error_set(error, "%s: %s", options->operands.items[0], error->text);
+    return file_write(options->output, out->data, out->size, error);
 }
 
 static enum exit_status convert(const struct options *options, struct error *error,

@@ -9,102 +9,216 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void print_text(const struct shared_event *event, struct buffer *out)
+// The start of a value, as far as the harness recorded it.
+struct sample {
+    const uint8_t *bytes;
+    size_t size;
+    bool is_cut; // The object goes on.
+};
+
+// `size` bytes from `offset`, or with a size of 0 all the rest.
+static struct sample part_of(struct sample whole, size_t offset, size_t size)
 {
-    size_t length = strnlen((const char *)event->bytes, event->size);
-    buffer_quote(out, event->bytes, length);
-    if (length == SHARED_EVENT_BYTES)
+    offset = MIN_OF(offset, whole.size);
+    size_t rest = whole.size - offset;
+    if (size && size <= rest)
+        return (struct sample){whole.bytes + offset, size, false};
+    return (struct sample){whole.bytes + offset, rest, whole.is_cut || size > 0};
+}
+
+// The zeros at the end of a char array are only its terminator and spare room.
+static void print_bytes(struct sample sample, bool is_text, struct buffer *out)
+{
+    size_t size = sample.size;
+    while (is_text && size > 0 && !sample.bytes[size - 1])
+        size--;
+    buffer_quote(out, sample.bytes, size);
+    if (sample.is_cut && size == sample.size)
         buffer_format(out, "...");
 }
 
-static void print_pointer(const struct type *type, const struct shared_event *event,
-                          struct buffer *out)
+static void print_data(const struct type *type, struct sample sample, struct buffer *out);
+
+static void print_bit_field(const struct member *field, struct sample sample, struct buffer *out)
 {
-    if (event->origin == ORIGIN_NULL)
-        buffer_format(out, "null");
-    else if (type_is_callback(type))
-        buffer_format(out, "callback");
-    else if (type_is_char(type->target) && event->size > 0 && event->origin != ORIGIN_FREED)
-        print_text(event, out);
-    else if (event->origin == ORIGIN_OBJECT)
-        buffer_format(out, "&<%u>", event->other);
-    else if (event->origin == ORIGIN_HEAP)
-        buffer_format(out, "heap block of %u bytes from <%u>", event->extent, event->other);
-    else if (event->origin == ORIGIN_UNKNOWN)
-        buffer_format(out, "%#" PRIx64, event->value);
+    unsigned __int128 bits = 0;
+    memcpy(&bits, sample.bytes, MIN_OF(sample.size, sizeof bits));
+    uint64_t low = (uint64_t)(bits >> field->bit_offset);
+    if (sample.is_cut || !type_is_integer(field->type))
+        buffer_format(out, "...");
     else
-        buffer_format(out, "%s memory", event->origin == ORIGIN_FREED ? "freed" : "static");
-    if (event->offset && (event->origin == ORIGIN_OBJECT || event->origin == ORIGIN_HEAP) &&
-        !type_is_char(type->target))
-        buffer_format(out, " + %u", event->offset);
+        text_print_integer(field->type, wire_extend(low, field->bit_width, field->type->is_signed),
+                           out);
 }
 
-static void print_data(const struct type *type, const struct member *field, const uint8_t *bytes,
-                       size_t size, struct buffer *out);
-
-static void print_fields(const struct type *type, const uint8_t *bytes, size_t size,
-                         struct buffer *out)
+// As in C, the fields of an anonymous member count as its owner's.
+static void print_fields(const struct type *type, struct sample sample, struct buffer *out)
 {
-    buffer_format(out, "{");
     for (uint32_t i = 0; i < type->members->count; i++) {
         const struct member *field = &type->members->items[i];
+        size_t bits = field->bit_width ? field->bit_offset + field->bit_width : 0;
+        struct sample part =
+            part_of(sample, field->offset, bits ? (bits + 7) / 8 : field->type->size);
         buffer_append(out, ", ", i ? 2 : 0);
-        if (field->offset >= size) {
+        if (part.is_cut && !part.size) {
             buffer_format(out, "...");
-            break;
+            return;
+        }
+        if (field->anonymous && type_is_record(field->type)) {
+            print_fields(field->type, part, out);
+            continue;
         }
         buffer_format(out, "%s: ", field->name);
-        print_data(field->type, field, bytes + field->offset, size - field->offset, out);
+        if (bits)
+            print_bit_field(field, part, out);
+        else
+            print_data(field->type, part, out);
     }
+}
+
+static void print_elements(const struct type *element, struct sample sample, struct buffer *out)
+{
+    if (type_is_byte(element)) {
+        print_bytes(sample, type_is_char(element), out);
+        return;
+    }
+    size_t offset = 0;
+    buffer_format(out, "{");
+    for (; element->size && offset < sample.size; offset += element->size) {
+        buffer_append(out, ", ", offset ? 2 : 0);
+        print_data(element, part_of(sample, offset, element->size), out);
+    }
+    if (sample.is_cut && offset == sample.size)
+        buffer_format(out, "%s...", offset ? ", " : "");
     buffer_format(out, "}");
 }
 
-static void print_numbers(const struct type *type, const uint8_t *bytes, size_t size,
+static void print_scalar(const struct type *type, const uint8_t *bytes, struct buffer *out)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, MIN_OF(type->size, sizeof bits));
+    struct number_format format = number_format_of(type);
+    if (type_is_integer(type)) {
+        text_print_integer(type, wire_extend(bits, type->size * 8, type->is_signed), out);
+    } else if (type->kind == TYPE_POINTER) {
+        buffer_format(out, "%s", bits ? "pointer" : "null");
+    } else if (!format.size) {
+        buffer_quote(out, bytes, type->size);
+    } else {
+        buffer_append(out, "{", format.is_list);
+        for (size_t offset = 0; offset < type->size; offset += format.size) {
+            buffer_append(out, ", ", offset ? 2 : 0);
+            number_print_roughly(format, bytes + offset, out);
+        }
+        buffer_append(out, "}", format.is_list);
+    }
+}
+
+static void print_data(const struct type *type, struct sample sample, struct buffer *out)
+{
+    if (type_is_record(type)) {
+        buffer_format(out, "{");
+        print_fields(type, sample, out);
+        buffer_format(out, "}");
+    } else if (type->kind == TYPE_ARRAY) {
+        print_elements(type->target, sample, out);
+    } else if (sample.size < type->size) {
+        buffer_format(out, "...");
+    } else {
+        print_scalar(type, sample.bytes, out);
+    }
+}
+
+// What a statement's object holds, from an event that records its start.
+static void print_object(const struct stmt *stmt, const struct shared_event *event, uint64_t size,
+                         struct buffer *out)
+{
+    print_data(stmt->type, (struct sample){event->bytes, event->size, event->size < size}, out);
+}
+
+static void print_string(const struct shared_event *event, struct buffer *out)
+{
+    size_t length = strnlen((const char *)event->bytes, event->size);
+    print_bytes((struct sample){event->bytes, length, length == SHARED_EVENT_BYTES}, true, out);
+}
+
+// A string stands for itself. Any other object is named, with what it holds.
+static void print_address(const struct stmt *owner, const struct shared_event *event,
                           struct buffer *out)
 {
-    struct number_format format = number_format_of(type);
-    if (format.size < 2) {
-        buffer_quote(out, bytes, size);
-        return;
+    if (owner->value.kind == VALUE_STRING) {
+        print_string(event, out);
+    } else if (event->offset) {
+        buffer_format(out, "&<%u> + %u", owner->index, event->offset);
+    } else {
+        buffer_format(out, "&<%u> ", owner->index);
+        print_object(owner, event, event->extent, out);
     }
-    buffer_append(out, "{", format.is_list);
-    for (size_t offset = 0; offset + format.size <= size; offset += format.size) {
-        buffer_append(out, ", ", offset ? 2 : 0);
-        number_print_roughly(format, bytes + offset, out);
-    }
-    buffer_append(out, "}", format.is_list);
 }
 
-// `size` is how much of the value was recorded.
-static void print_data(const struct type *type, const struct member *field, const uint8_t *bytes,
-                       size_t size, struct buffer *out)
+static void print_pointer(const struct prog *prog, const struct type *type,
+                          const struct shared_event *event, struct buffer *out)
 {
-    unsigned __int128 bits = 0;
-    memcpy(&bits, bytes, MIN_OF(size, sizeof bits));
-    bool is_bits = field && field->bit_width;
-    if (type_is_integer(type))
-        text_print_integer(type,
-                           wire_extend((uint64_t)(bits >> (is_bits ? field->bit_offset : 0)),
-                                       is_bits ? field->bit_width : type->size * 8,
-                                       type->is_signed),
-                           out);
-    else if (type->kind == TYPE_POINTER)
-        buffer_format(out, "%s", (uint64_t)bits ? "pointer" : "null");
-    else if (type_is_record(type))
-        print_fields(type, bytes, MIN_OF(size, type->size), out);
-    else
-        print_numbers(type, bytes, MIN_OF(size, type->size), out);
+    const struct stmt *owner = event->origin == ORIGIN_OBJECT && event->other < prog->count
+                                   ? prog->stmts[event->other]
+                                   : NULL;
+    if (event->origin == ORIGIN_NULL) {
+        buffer_format(out, "null");
+    } else if (type_is_callback(type)) {
+        buffer_format(out, "callback");
+    } else if (owner && owner->kind != STMT_FILE && owner->type) {
+        print_address(owner, event, out);
+    } else if (type_is_char(type->target) && event->size > 0) {
+        print_string(event, out);
+    } else if (event->origin == ORIGIN_HEAP) {
+        buffer_format(out, "heap block of %u bytes from <%u>", event->extent, event->other);
+        if (event->offset)
+            buffer_format(out, " + %u", event->offset);
+    } else if (event->origin == ORIGIN_FREED || event->origin == ORIGIN_STATIC) {
+        buffer_format(out, "%s memory", event->origin == ORIGIN_FREED ? "freed" : "static");
+    } else {
+        buffer_format(out, "%#" PRIx64, event->value);
+    }
 }
 
-static void print_value(const struct type *type, const struct shared_event *event,
-                        struct buffer *out)
+static void print_value(const struct prog *prog, const struct type *type,
+                        const struct shared_event *event, struct buffer *out)
 {
     if (type->kind == TYPE_POINTER)
-        print_pointer(type, event, out);
-    else if (type_is_integer(type))
-        text_print_integer(type, event->value, out);
+        print_pointer(prog, type, event, out);
     else
-        print_data(type, NULL, event->bytes, event->size, out);
+        print_data(type, part_of((struct sample){event->bytes, event->size, false}, 0, type->size),
+                   out);
+}
+
+static void print_argument(const struct prog *prog, const struct stmt *call,
+                           const struct shared_event *event, struct buffer *out)
+{
+    const struct stmt *source = call->operands[event->subject];
+    // A handle or a stream is best known by the statement that made it.
+    if (source->kind != STMT_LOAD && source->type->kind == TYPE_POINTER && event->value &&
+        !type_is_char(source->type->target))
+        buffer_format(out, "<%u>", source->index);
+    else
+        print_value(prog, call->function->params[event->subject].type, event, out);
+}
+
+static void print_written(const struct prog *prog, const struct shared_event *event,
+                          struct buffer *out)
+{
+    const struct stmt *stmt = event->subject < prog->count ? prog->stmts[event->subject] : NULL;
+    if (!stmt || !stmt->type)
+        return;
+    buffer_format(out, "\n    now <%u> = ", stmt->index);
+    if (stmt->type->kind == TYPE_POINTER) {
+        print_pointer(prog, stmt->type, event, out);
+        return;
+    }
+    // The size of an array with factors is not known here.
+    uint64_t size = stmt_is_array(stmt) && stmt->operand_count
+                        ? event->size + (event->size == SHARED_EVENT_BYTES)
+                        : stmt_unit_size(stmt) * stmt_count(stmt);
+    print_object(stmt, event, size, out);
 }
 
 static void print_call(const struct prog *prog, const struct stmt *call,
@@ -113,36 +227,22 @@ static void print_call(const struct prog *prog, const struct stmt *call,
 {
     const struct function *function = call->function;
     buffer_format(out, "<%u> %s(", call->index, function->name);
+    uint32_t shown = 0;
     for (const struct shared_event *event = first; event < end; event++) {
-        if (event->kind != EVENT_ARGUMENT || event->subject >= function->param_count)
-            continue;
-        buffer_append(out, ", ", event->subject ? 2 : 0);
-        const struct stmt *source = call->operands[event->subject];
-        // A handle is best known by the call that returned it.
-        if (source->kind == STMT_CALL && source->type->kind == TYPE_POINTER && event->value &&
-            !type_is_char(source->type->target))
-            buffer_format(out, "<%u>", source->index);
-        else
-            print_value(function->params[event->subject].type, event, out);
+        if (event->kind == EVENT_ARGUMENT && event->subject < function->param_count) {
+            buffer_append(out, ", ", shown++ ? 2 : 0);
+            print_argument(prog, call, event, out);
+        }
     }
+    if (shown < function->param_count) // The record of events is full.
+        buffer_format(out, "%s...", shown ? ", " : "");
     buffer_format(out, ")");
     for (const struct shared_event *event = first; event < end; event++) {
         if (event->kind == EVENT_RESULT && function->result->kind != TYPE_VOID) {
             buffer_format(out, " = ");
-            print_value(function->result, event, out);
-        }
-    }
-    for (const struct shared_event *event = first; event < end; event++) {
-        const struct type *type =
-            event->subject < prog->count ? prog->stmts[event->subject]->type : NULL;
-        if (event->kind == EVENT_WROTE && type) {
-            buffer_format(out, "\n    now <%u> = ", event->subject);
-            if (type->kind == TYPE_ARRAY && type_is_char(type->target))
-                print_text(event, out);
-            else if (type->kind == TYPE_ARRAY)
-                print_numbers(type, event->bytes, event->size, out);
-            else
-                print_value(type, event, out);
+            print_value(prog, function->result, event, out);
+        } else if (event->kind == EVENT_WROTE) {
+            print_written(prog, event, out);
         }
     }
     buffer_format(out, "\n");

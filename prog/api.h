@@ -113,6 +113,7 @@ struct api {
     uint32_t pointer_size;
     struct type **types; // Each after the types that it is made from, fields aside.
     uint32_t type_count;
+    uint32_t header_type_count;  // The rest were derived later, and another process may lack them.
     struct function **functions; // Those that can be called.
     uint32_t function_count;
     struct constant *constants;

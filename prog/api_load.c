@@ -6,11 +6,13 @@
 #include "prog/wire.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     LIMIT_API_SIZE = 256 << 20,
     LIMIT_TYPE_NAME = 1 << 14,
+    LIMIT_TYPE_DEPTH = 200, // Of structs and arrays that hold each other by value.
 };
 
 struct reader {
@@ -33,8 +35,9 @@ static bool get_flag(const json_t *object, const char *key)
 static uint32_t get_number(struct reader *reader, const json_t *object, const char *key,
                            uint32_t most)
 {
-    json_int_t number = json_integer_value(json_object_get(object, key));
-    if (number >= 0 && number <= most)
+    const json_t *json = json_object_get(object, key);
+    json_int_t number = json_integer_value(json);
+    if ((!json || json_is_integer(json)) && number >= 0 && number <= most)
         return (uint32_t)number;
     reject(reader, key);
     return 0;
@@ -47,6 +50,23 @@ static const char *get_text(struct reader *reader, const json_t *object, const c
         return text;
     reject(reader, key);
     return "";
+}
+
+static const json_t *get_list(struct reader *reader, const json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+    if (!json_is_array(list))
+        reject(reader, key);
+    return list;
+}
+
+// The name of a type that is not derived. One that a derived type could have would take its place.
+static const char *get_type_name(struct reader *reader, const json_t *json)
+{
+    const char *name = get_text(reader, json, "name");
+    if (!*name || strpbrk(name, "*["))
+        reject(reader, name);
+    return name;
 }
 
 // Undoes the writer's bytes_to_json.
@@ -79,7 +99,7 @@ static const struct type *get_type(struct reader *reader, const json_t *object, 
 
 static const struct type *read_function_type(struct reader *reader, const json_t *json)
 {
-    const json_t *members = json_object_get(json, "members");
+    const json_t *members = get_list(reader, json, "members");
     size_t count = json_array_size(members);
     const struct type **params = arena_alloc(&reader->api->arena, count * sizeof(struct type *));
     for (size_t i = 0; i < count; i++)
@@ -92,7 +112,7 @@ static const struct type *read_named_type(struct reader *reader, const json_t *j
                                           enum type_kind kind)
 {
     struct type type = {
-        .name = get_text(reader, json, "name"),
+        .name = get_type_name(reader, json),
         .kind = kind,
         .size = get_number(reader, json, "size", UINT32_MAX),
         .align = get_number(reader, json, "align", UINT32_MAX),
@@ -110,13 +130,15 @@ static const struct type *read_type(struct reader *reader, const json_t *json)
     struct api *api = reader->api;
     const char *kind_name = get_text(reader, json, "kind");
     if (strcmp(kind_name, "typedef") == 0)
-        return api_add_typedef(api, get_text(reader, json, "name"),
-                               get_type(reader, json, "target"), get_flag(json, "system"));
+        return api_add_typedef(api, get_type_name(reader, json), get_type(reader, json, "target"),
+                               get_flag(json, "system"));
     enum type_kind kind = TYPE_VOID;
     while (api_kind_names[kind] && strcmp(api_kind_names[kind], kind_name) != 0)
         kind++;
-    if (!api_kind_names[kind])
+    if (!api_kind_names[kind]) {
         reject(reader, kind_name);
+        kind = TYPE_VOID;
+    }
     if (kind == TYPE_POINTER)
         return api_pointer_to(api, get_type(reader, json, "target"), get_flag(json, "const"));
     if (kind == TYPE_ARRAY)
@@ -130,7 +152,9 @@ static bool field_fits(const struct type *owner, const struct member *field)
 {
     uint32_t size =
         field->bit_width ? (field->bit_offset + field->bit_width + 7U) / 8 : field->type->size;
-    return (uint64_t)field->offset + size <= owner->size;
+    return (uint64_t)field->offset + size <= owner->size &&
+           field->bit_width <= (uint64_t)field->type->size * 8 && field->type->kind != TYPE_VOID &&
+           field->type->kind != TYPE_FUNCTION;
 }
 
 static void read_members(struct reader *reader, const struct type *type, const json_t *members)
@@ -154,27 +178,68 @@ static void read_members(struct reader *reader, const struct type *type, const j
     }
 }
 
+// How deep a type holds others by value. `depths` remembers it for each, by id.
+static unsigned depth_of(const struct type *type, unsigned *depths, unsigned above)
+{
+    if (above > LIMIT_TYPE_DEPTH)
+        return above;
+    if (depths[type->id])
+        return depths[type->id];
+    unsigned below = type->kind == TYPE_ARRAY ? depth_of(type->target, depths, above + 1) : 0;
+    uint32_t fields = type_is_record(type) ? type->members->count : 0;
+    for (uint32_t i = 0; i < fields && below <= LIMIT_TYPE_DEPTH; i++) {
+        unsigned depth = depth_of(type->members->items[i].type, depths, above + 1);
+        below = MAX_OF(below, depth);
+    }
+    return depths[type->id] = below + 1;
+}
+
+// Whatever walks a type relies on reaching its end, so none may hold itself.
+static void check_depths(struct reader *reader)
+{
+    const struct api *api = reader->api;
+    unsigned *depths = memory_alloc(api->type_count * sizeof *depths);
+    for (uint32_t i = 0; i < api->type_count && !reader->wrong; i++)
+        if (depth_of(api->types[i], depths, 0) > LIMIT_TYPE_DEPTH)
+            reject(reader, api->types[i]->name);
+    free(depths);
+}
+
+static void check_required_types(struct reader *reader)
+{
+    static const struct type required[] = {
+        {.name = "void", .kind = TYPE_VOID},
+        {.name = "char", .kind = TYPE_INT, .size = 1},
+        {.name = "unsigned char", .kind = TYPE_INT, .size = 1},
+        {.name = "int", .kind = TYPE_INT, .size = sizeof(int)},
+        {.name = "long", .kind = TYPE_INT},
+        {.name = "struct _IO_FILE", .kind = TYPE_STRUCT},
+    };
+    for (size_t i = 0; i < COUNT_OF(required); i++) {
+        const struct type *type = find_type(reader, required[i].name);
+        if (type->kind != required[i].kind || (required[i].size && type->size != required[i].size))
+            reject(reader, required[i].name);
+    }
+}
+
 static void read_types(struct reader *reader, const json_t *types)
 {
-    for (size_t i = 0; i < json_array_size(types) && !reader->wrong; i++)
-        read_type(reader, json_array_get(types, i));
-    // Fields come second, because they may name types that come later.
+    // Each entry must make one type, of its own name.
     for (size_t i = 0; i < json_array_size(types) && !reader->wrong; i++) {
         const json_t *json = json_array_get(types, i);
-        const struct type *type = get_type(reader, json, "name");
-        if (type->members && type->kind != TYPE_FUNCTION)
-            read_members(reader, type, json_object_get(json, "members"));
+        const char *name = get_text(reader, json, "name");
+        const struct type *type = read_type(reader, json);
+        if (type->id != i || strcmp(type->name, name) != 0)
+            reject(reader, name);
     }
-    static const struct {
-        const char *name;
-        enum type_kind kind;
-    } required[] = {
-        {"void", TYPE_VOID}, {"char", TYPE_INT}, {"unsigned char", TYPE_INT},
-        {"int", TYPE_INT},   {"long", TYPE_INT}, {"struct _IO_FILE", TYPE_STRUCT},
-    };
-    for (size_t i = 0; i < COUNT_OF(required); i++)
-        if (find_type(reader, required[i].name)->kind != required[i].kind)
-            reject(reader, required[i].name);
+    // Fields come second, because they may name types that come later.
+    for (size_t i = 0; i < json_array_size(types) && !reader->wrong; i++) {
+        const struct type *type = reader->api->types[i];
+        if (type->members && !type->alias_of && type->kind != TYPE_FUNCTION)
+            read_members(reader, type, get_list(reader, json_array_get(types, i), "members"));
+    }
+    check_depths(reader);
+    check_required_types(reader);
 }
 
 static struct param read_param(struct reader *reader, const json_t *json, uint32_t count)
@@ -191,12 +256,14 @@ static struct param read_param(struct reader *reader, const json_t *json, uint32
     };
     if (json_object_get(json, "size_param"))
         param.size_param = (int16_t)get_number(reader, json, "size_param", count - 1);
+    if (!param.type->size)
+        reject(reader, param.type->name);
     return param;
 }
 
 static void read_function(struct reader *reader, const json_t *json)
 {
-    const json_t *list = json_object_get(json, "params");
+    const json_t *list = get_list(reader, json, "params");
     struct param params[LIMIT_ARGUMENTS];
     struct function function = {
         .name = get_text(reader, json, "name"),
@@ -209,7 +276,7 @@ static void read_function(struct reader *reader, const json_t *json)
         .allocates = get_flag(json, "allocates"),
         .deprecated = get_flag(json, "deprecated"),
     };
-    if (json_array_size(list) > LIMIT_ARGUMENTS)
+    if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name))
         reject(reader, function.name);
     for (uint32_t i = 0; i < function.param_count; i++)
         params[i] = read_param(reader, json_array_get(list, i), function.param_count);
@@ -236,9 +303,7 @@ static void read_skipped(struct reader *reader, const json_t *json)
 static void read_each(struct reader *reader, const json_t *root, const char *key,
                       void (*read_one)(struct reader *, const json_t *))
 {
-    const json_t *list = json_object_get(root, key);
-    if (!json_is_array(list))
-        reject(reader, key);
+    const json_t *list = get_list(reader, root, key);
     for (size_t i = 0; i < json_array_size(list) && !reader->wrong; i++)
         read_one(reader, json_array_get(list, i));
 }
@@ -253,9 +318,9 @@ static struct api *read_api(const json_t *root, const char *path, struct error *
     }
     struct reader reader = {api_new(0), version < 1 ? "version" : NULL};
     reader.api->pointer_size = get_number(&reader, root, "pointer_size", 8);
-    if (reader.api->pointer_size < 4)
+    if (reader.api->pointer_size != 4 && reader.api->pointer_size != 8)
         reject(&reader, "pointer_size");
-    read_types(&reader, json_object_get(root, "types"));
+    read_types(&reader, get_list(&reader, root, "types"));
     read_each(&reader, root, "functions", read_function);
     read_each(&reader, root, "constants", read_constant);
     read_each(&reader, root, "skipped", read_skipped);

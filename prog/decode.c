@@ -11,11 +11,6 @@ struct lifter {
     uint32_t items;                // Made so far, in all groups.
 };
 
-// Sparse in the file and dense in memory, so the two need separate limits.
-enum {
-    LIMIT_ITEMS = 16 * LIMIT_VALUES,
-};
-
 static struct place lift_place(struct lifter *lifter, const struct wire_place *from)
 {
     struct place place = {lifter->prog->stmts[from->stmt], NULL, from->step_count};
@@ -149,7 +144,9 @@ bool binary_decode(struct prog *prog, const uint8_t *data, size_t size, struct e
             error, "the program has format version %u, from a newer callfuzz; upgrade to use it",
             data[WIRE_MAGIC_SIZE]);
     if (status != WIRE_OK)
-        return error_set(error, "the program is damaged: its skeleton was edited or cut short");
+        return error_set(error,
+                         "the program is damaged: it was cut short, or edited outside its payload; "
+                         "to change a program, edit the text that `callfuzz show` prints");
     for (uint32_t i = 0; i < wire.symbol_count; i++)
         if (!check_symbol(prog->api, &wire.symbols[i], error))
             return false;

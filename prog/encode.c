@@ -14,7 +14,7 @@ struct encoder {
     struct buffer stmts, payload;
     struct wire_symbol symbols[LIMIT_STATEMENTS];
     uint32_t symbol_count;
-    uint32_t values, steps, operands;
+    uint32_t values, steps, operands, items;
     bool too_large;
 };
 
@@ -81,17 +81,6 @@ static void put_cell(struct encoder *encoder, const struct type *type, const str
         put(encoder, field ? field->bit_offset : 0);
 }
 
-static const struct member *field_of(const struct type *type, uint32_t step)
-{
-    return type_is_record(type) ? &type->members->items[step] : NULL;
-}
-
-static uint64_t offset_of(const struct type *type, uint32_t step)
-{
-    const struct member *field = field_of(type, step);
-    return field ? field->offset : (uint64_t)step * type->target->size;
-}
-
 static void put_place(struct encoder *encoder, const struct place *place, bool is_address)
 {
     put(encoder, place->stmt->index);
@@ -102,8 +91,8 @@ static void put_place(struct encoder *encoder, const struct place *place, bool i
     for (uint32_t i = 0; i < place->step_count; i++) {
         uint32_t step = place->steps[i];
         put(encoder, (uint64_t)step << 1 | (type->kind == TYPE_POINTER));
-        put(encoder, offset_of(type, step));
-        field = field_of(type, step);
+        put(encoder, type_step_offset(type, step));
+        field = type_step_field(type, step);
         type = type_step(type, step);
         rely_on(encoder, type);
     }
@@ -173,15 +162,16 @@ static void put_value(struct encoder *encoder, const struct value *value,
     for (uint32_t i = 0; i < value->count; i++)
         children += !value_is_blank(&value->items[i]);
     put(encoder, children);
+    encoder->items += value->count;
     for (uint32_t i = 0; i < value->count; i++) {
         const struct value *item = &value->items[i];
         if (value_is_blank(item))
             continue;
-        uint64_t item_offset = offset + offset_of(value->type, i);
+        uint64_t item_offset = offset + type_step_offset(value->type, i);
         put_byte(encoder, (uint8_t)(item->kind | item->domain << 4));
         put(encoder, i);
         put(encoder, item_offset);
-        put_value(encoder, item, field_of(value->type, i), item_offset);
+        put_value(encoder, item, type_step_field(value->type, i), item_offset);
     }
 }
 
@@ -266,12 +256,12 @@ bool binary_encode(const struct prog *prog, struct buffer *out, struct error *er
 {
     static struct encoder encoder; // Kept, because this runs for every execution.
     encoder.stmts.size = encoder.payload.size = 0;
-    encoder.symbol_count = encoder.values = encoder.steps = encoder.operands = 0;
+    encoder.symbol_count = encoder.values = encoder.steps = encoder.operands = encoder.items = 0;
     encoder.too_large = prog->count > LIMIT_STATEMENTS;
     for (uint32_t i = 0; i < prog->count && !encoder.too_large; i++)
         put_stmt(&encoder, prog->stmts[i]);
     assemble(&encoder, out);
-    if (encoder.too_large || out->size > LIMIT_FILE_SIZE ||
+    if (encoder.too_large || out->size > LIMIT_FILE_SIZE || encoder.items > LIMIT_ITEMS ||
         MAX_OF(encoder.values, MAX_OF(encoder.steps, encoder.operands)) > LIMIT_VALUES)
         return error_set(error, "the program is too large: the limits are %d bytes and %d values",
                          LIMIT_FILE_SIZE, LIMIT_VALUES);

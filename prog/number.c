@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,8 @@ struct number_format number_format_of(const struct type *type)
     struct number_format format = {.is_list = type->kind == TYPE_ARRAY};
     type = (format.is_list ? type->target : type)->canon;
     bool is_complex = strncmp(type->name, complex, strlen(complex)) == 0;
-    if (type->kind == TYPE_INT || strstr(type->name, "__int128")) {
+    if (type->kind == TYPE_INT || strcmp(type->name, "__int128") == 0 ||
+        strcmp(type->name, "unsigned __int128") == 0) {
         format.size = type->size;
         format.is_signed = type->kind == TYPE_INT ? type->is_signed : type->name[0] != 'u';
     } else {
@@ -136,6 +138,8 @@ static bool scan_float(struct number_format format, struct scanner *scanner, uin
     const char *end = parse_float(format, text, bytes);
     if (end == text || (*end && (end[1] || !strchr("fFlL", *end))))
         return scan_expected(scanner, "a number");
+    if (isinf(load_float(format, bytes)) && !strcasestr(text, "inf"))
+        return scan_fail(scanner, "this number is too large for its type");
     scanner->next += length;
     return !scanner->failed;
 }
@@ -155,7 +159,8 @@ bool number_scan(struct number_format format, struct scanner *scanner, struct bu
     scan_peek(scanner);
     const char *position = scanner->token;
     __int128 number = 0;
-    if (!scan_integer(scanner, NULL, &number))
+    if (!(format.size == LARGEST ? scan_wide_integer(scanner, &number)
+                                 : scan_integer(scanner, NULL, &number)))
         return false;
     memcpy(bytes, &number, format.size);
     return number_fits(number, format.size * 8) ||

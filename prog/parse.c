@@ -49,7 +49,8 @@ static bool parse_length(struct parser *parser, struct length *length)
     return !scanner->failed;
 }
 
-// The first brackets are the statement's own; the text around them names its elements.
+// The first brackets are the statement's own; the text around them names its elements. A type in
+// parentheses is taken whole instead.
 static struct stmt *parse_array_type(struct parser *parser, const char *start, const char *end)
 {
     struct scanner *scanner = &parser->scanner;
@@ -86,8 +87,10 @@ static struct stmt *parse_load_type(struct parser *parser)
         return NULL;
     }
     const struct type *type = scan_find_type(scanner->api, start, size);
+    bool is_array =
+        (!type || type->kind == TYPE_ARRAY) && *start != '(' && memchr(start, '[', size);
     struct stmt *stmt = NULL;
-    if ((!type || type->kind == TYPE_ARRAY) && memchr(start, '[', size)) {
+    if (is_array) {
         stmt = parse_array_type(parser, start, end);
     } else if (scan_type(scanner, start, start, size)) {
         stmt = append(parser, STMT_LOAD, NULL, 0);
@@ -146,6 +149,9 @@ static struct stmt *parse_operands(struct parser *parser, enum stmt_kind kind)
         do
             operands[count++] = parse_reference(parser);
         while (count < LIMIT_ARGUMENTS && scan_accept(scanner, ","));
+        if (scan_peek(scanner) == ',')
+            scan_report(scanner, scanner->token, "a call may have %d arguments at most",
+                        LIMIT_ARGUMENTS);
         scan_expect(scanner, ")");
     }
     return scanner->failed ? NULL : append(parser, kind, operands, count);
@@ -243,6 +249,9 @@ bool text_parse(struct prog *prog, const char *name, const char *text, size_t si
     struct parser parser = {.prog = prog};
     prog_clear(prog);
     scan_start(&parser.scanner, prog->api, name, text, size, error);
+    if (size > LIMIT_TEXT_SIZE)
+        scan_report(&parser.scanner, parser.scanner.start, "a text may have %d bytes at most",
+                    LIMIT_TEXT_SIZE);
     while (!scan_at_end(&parser.scanner))
         parse_stmt(&parser);
     if (prog->count == 0)

@@ -6,10 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-enum {
-    LIMIT_ITEMS = 16 * LIMIT_VALUES,
-};
-
 struct stmt *parse_reference(struct parser *parser)
 {
     struct scanner *scanner = &parser->scanner;
@@ -37,6 +33,7 @@ static bool parse_step(struct parser *parser, struct place *place)
     if (place->step_count >= LIMIT_NESTING)
         return scan_fail(scanner, "a path may have %d steps at most", LIMIT_NESTING);
     uint32_t *step = &place->steps[place->step_count++];
+    *step = 0;
     // As with C's arrow, a field's name alone goes through a pointer.
     bool arrow = !isdigit((unsigned char)scan_peek(scanner)) && type->kind == TYPE_POINTER &&
                  type_is_record(type->target) && type->target->size;
@@ -134,9 +131,7 @@ static bool parse_numbers(struct parser *parser, struct value *value)
     else if (!close)
         number_scan(format, scanner, &bytes);
     for (bool first = true; close && list_goes_on(scanner, close, first); first = false)
-        if (number_scan(format, scanner, &bytes) && bytes.size > LIMIT_FILE_SIZE)
-            scan_report(scanner, scanner->token, "a value may have %d bytes at most",
-                        LIMIT_FILE_SIZE);
+        number_scan(format, scanner, &bytes);
     value_set_bytes(value, &parser->prog->arena, bytes.data, bytes.size);
     buffer_free(&bytes);
     return !scanner->failed;
@@ -153,22 +148,36 @@ static bool parse_bytes(struct parser *parser, struct value *value, bool fixed)
     return !scanner->failed;
 }
 
+static void skip_character_literal(struct scanner *scanner)
+{
+    for (scanner->next++; scanner->next < scanner->end;) {
+        char c = *scanner->next++;
+        if (c == '\'')
+            return;
+        scanner->next += c == '\\' && scanner->next < scanner->end;
+    }
+}
+
 // Whether the list that comes next is more than plain numbers, and so is a group.
 static bool list_is_group(const struct scanner *scanner)
 {
-    static const char *const marks[] = {"const", "in", "non_zero", "<", ":", "{"};
     struct scanner ahead = *scanner;
     ahead.error = NULL;
     if (!accept_open(&ahead))
         return false;
     for (char c; (c = scan_peek(&ahead)) && c != '}' && c != ']';) {
-        for (size_t i = 0; i < COUNT_OF(marks); i++)
-            if (scan_accept(&ahead, marks[i]))
+        if (strchr("<:{[\"", c))
+            return true;
+        if (isalpha((unsigned char)c) || c == '_') {
+            const char *word = scan_word(&ahead, "");
+            if (strcmp(word, "const") == 0 || strcmp(word, "in") == 0 ||
+                strcmp(word, "non_zero") == 0)
                 return true;
-        if (isalpha((unsigned char)c) || c == '_')
-            scan_word(&ahead, "");
-        else // A character literal may hold a mark.
-            ahead.next += c == '\'' && ahead.end - ahead.next > 2 ? 2 : 1;
+        } else if (c == '\'') {
+            skip_character_literal(&ahead);
+        } else {
+            ahead.next++;
+        }
     }
     return false;
 }
@@ -178,9 +187,14 @@ static struct value *item_at(struct parser *parser, struct value *group, uint32_
     struct scanner *scanner = &parser->scanner;
     uint32_t before = group->count;
     struct value *item = NULL;
-    if (index < LIMIT_VALUES && parser->items < LIMIT_ITEMS && type_step(group->type, index)) {
-        // Growing an array one element at a time would copy it over and over.
-        uint32_t ahead = index >= before && type_step(group->type, index * 2) ? index * 2 : index;
+    if (index >= LIMIT_VALUES || parser->items > 2 * LIMIT_ITEMS) {
+        scan_report(scanner, scanner->token, "a list may have %d items at most, and all lists %d",
+                    LIMIT_VALUES, LIMIT_ITEMS);
+    } else if (type_step(group->type, index)) {
+        // Arrays double, as growing by one element would copy them over and over.
+        uint32_t ahead = index >= before ? index * 2 : index;
+        if (!type_step(group->type, ahead))
+            ahead = group->type->count ? group->type->count - 1 : index;
         if (value_item(group, &parser->prog->arena, type_is_record(group->type) ? index : ahead))
             item = &group->items[index];
     }
@@ -261,10 +275,11 @@ static bool parse_pointer(struct parser *parser, struct value *value)
     return true;
 }
 
-static bool accept_empty_braces(struct scanner *scanner)
+// Takes `text` only if `follower` comes after it.
+static bool accept_before(struct scanner *scanner, const char *text, char follower)
 {
     const char *start = scanner->next;
-    if (scan_accept(scanner, "{") && scan_accept(scanner, "}"))
+    if (scan_accept(scanner, text) && scan_peek(scanner) == follower)
         return true;
     scanner->next = start;
     return false;
@@ -275,16 +290,16 @@ bool parse_value(struct parser *parser, struct value *value, unsigned depth)
     struct scanner *scanner = &parser->scanner;
     const struct type *type = value->type;
     value_set_zero(value);
-    if (accept_empty_braces(scanner))
-        return true;
+    if (accept_before(scanner, "{", '}'))
+        return scan_accept(scanner, "}");
     if (scan_peek(scanner) == '<') {
         value->kind = VALUE_READ;
         return parse_place(parser, &value->place);
     }
     if (type->kind == TYPE_POINTER)
         return parse_pointer(parser, value);
-    bool is_length = scan_accept(scanner, "len");
-    if (is_length || scan_accept(scanner, "sizeof")) {
+    bool is_length = accept_before(scanner, "len", '(');
+    if (is_length || accept_before(scanner, "sizeof", '(')) {
         value->kind = is_length ? VALUE_LENGTH : VALUE_SIZE;
         return parse_operand(parser, value);
     }

@@ -88,7 +88,7 @@ static bool looks_raw(const struct value *group)
 {
     for (uint32_t i = 0; i < group->count; i++) {
         const struct value *item = &group->items[i];
-        if (item->domain != DOMAIN_ANY || item->place.stmt)
+        if (!value_is_blank(item) && (item->domain != DOMAIN_ANY || item->kind >= VALUE_ADDRESS))
             return false;
     }
     return type_is_plain_data(group->type);
@@ -169,6 +169,8 @@ static void print_load(const struct stmt *stmt, struct buffer *out)
     buffer_format(out, "load %s", stmt->flags & STMT_HEAP ? "malloc " : "");
     if (stmt_is_array(stmt))
         print_array_type(stmt, out);
+    else if (stmt->type->kind == TYPE_ARRAY && !stmt->type->alias_of)
+        buffer_format(out, "(%s)", stmt->type->name);
     else
         buffer_format(out, "%s", stmt->type->name);
     buffer_format(out, " = ");

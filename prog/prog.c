@@ -260,6 +260,17 @@ const struct type *type_step(const struct type *type, uint32_t step)
     return type->target;
 }
 
+const struct member *type_step_field(const struct type *type, uint32_t step)
+{
+    return type_is_record(type) ? &type->members->items[step] : NULL;
+}
+
+uint64_t type_step_offset(const struct type *type, uint32_t step)
+{
+    const struct member *field = type_step_field(type, step);
+    return field ? field->offset : (uint64_t)step * type->target->size;
+}
+
 const struct type *place_type(const struct place *place)
 {
     const struct type *type = place->stmt->type;

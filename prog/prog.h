@@ -8,6 +8,12 @@
 #include "prog/api.h"
 #include "prog/wire.h"
 
+enum {
+    // Of all groups in a program. They are sparse in a file and dense in memory, so LIMIT_VALUES
+    // alone would not bound them.
+    LIMIT_ITEMS = 16 * LIMIT_VALUES,
+};
+
 // A statement's object, or something reached from it. What a step means depends on the type that
 // it starts from: a field, an element, or for a pointer an element of what it points to.
 struct place {
@@ -119,10 +125,14 @@ uint64_t stmt_unit_size(const struct stmt *stmt);
 
 // The type of a field or an element of `type`, or of what it points to. NULL if there is none.
 const struct type *type_step(const struct type *type, uint32_t step);
+// For a step that exists: its field, or NULL when it is an element; and how many bytes it moves.
+const struct member *type_step_field(const struct type *type, uint32_t step);
+uint64_t type_step_offset(const struct type *type, uint32_t step);
 // NULL when a step does not exist.
 const struct type *place_type(const struct place *place);
 
-// The one checker of types, references and limits. Whatever passes can be encoded and printed.
+// The one checker of types, references and limits. Whatever passes can be printed, and can be
+// encoded unless it is too large as a whole.
 bool prog_validate(const struct prog *prog, struct error *error);
 bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *error);
 

@@ -227,12 +227,8 @@ static bool take_number(struct scanner *scanner, unsigned __int128 *number)
     bool taken = take_digits(scanner, is_hex ? 16 : base, SIZE_MAX, number);
     while (scanner->next < scanner->end && *scanner->next && strchr("uUlL", *scanner->next))
         scanner->next++;
-    bool is_fraction = starts_with(scanner, ".") && scanner->next + 1 < scanner->end &&
-                       isdigit((unsigned char)scanner->next[1]) && !starts_with(scanner, "..");
-    if (!taken || (scanner->next < scanner->end && is_word_char(*scanner->next)))
-        return scan_fail(scanner, "this is no whole number, or is too large");
-    return !is_fraction || scanner->token[-1] == '[' || scanner->token[-1] == '.' ||
-           scan_fail(scanner, "a whole number is needed here");
+    return (taken && !(scanner->next < scanner->end && is_word_char(*scanner->next))) ||
+           scan_fail(scanner, "this is no whole number, or is too large");
 }
 
 bool scan_count(struct scanner *scanner, uint32_t most, uint32_t *count)
@@ -285,45 +281,61 @@ bool scan_string(struct scanner *scanner)
     return !scanner->failed;
 }
 
-static bool find_enumerator(const struct type *type, struct nearest *nearest, __int128 *number)
+static bool find_enumerator(const struct type *type, const char *name, __int128 *number)
 {
-    for (uint32_t i = 0; type->kind == TYPE_ENUM && i < type->members->count; i++) {
-        const struct member *member = &type->members->items[i];
-        if (strcmp(member->name, nearest->word) == 0) {
-            *number = member->value;
+    int index = type->kind == TYPE_ENUM ? type_member(type, name) : -1;
+    if (index >= 0)
+        *number = type->members->items[index].value;
+    return index >= 0;
+}
+
+static bool find_constant(const struct api *api, const char *name, __int128 *number)
+{
+    *number = strcmp(name, "true") == 0;
+    if (*number || strcmp(name, "false") == 0)
+        return true;
+    for (uint32_t i = 0; i < api->constant_count; i++) {
+        *number = api->constants[i].value;
+        if (!api->constants[i].text && strcmp(api->constants[i].name, name) == 0)
             return true;
-        }
-        nearest_offer(nearest, member->name);
     }
+    for (uint32_t i = 0; i < api->type_count; i++)
+        if (find_enumerator(api->types[i], name, number))
+            return true;
     return false;
+}
+
+// Offers enumerators, or fields with those of anonymous members.
+static void offer_members(struct nearest *nearest, const struct type *type)
+{
+    for (uint32_t i = 0; i < type->members->count; i++) {
+        const struct member *member = &type->members->items[i];
+        nearest_offer(nearest, member->name);
+        if (member->anonymous && member->type && type_is_record(member->type))
+            offer_members(nearest, member->type);
+    }
 }
 
 static bool take_named_integer(struct scanner *scanner, const struct type *type, __int128 *number)
 {
     const struct api *api = scanner->api;
-    struct nearest nearest = {.word = scan_word(scanner, "a number")};
-    if (!nearest.word || (type && find_enumerator(type, &nearest, number)))
-        return nearest.word;
-    *number = strcmp(nearest.word, "true") == 0;
-    if (*number || strcmp(nearest.word, "false") == 0)
-        return true;
-    for (uint32_t i = 0; i < api->constant_count; i++) {
-        const struct constant *constant = &api->constants[i];
-        *number = constant->value;
-        if (!constant->text && strcmp(constant->name, nearest.word) == 0)
-            return true;
-    }
+    const char *name = scan_word(scanner, "a number");
+    if (!name || (type && find_enumerator(type, name, number)) || find_constant(api, name, number))
+        return name;
+    struct nearest nearest = {.word = name};
     for (uint32_t i = 0; i < api->type_count; i++)
-        if (find_enumerator(api->types[i], &nearest, number))
-            return true;
+        if (api->types[i]->kind == TYPE_ENUM)
+            offer_members(&nearest, api->types[i]);
     for (uint32_t i = 0; i < api->constant_count; i++)
         if (!api->constants[i].text)
             nearest_offer(&nearest, api->constants[i].name);
-    return scan_fail(scanner, "%s is no integer constant of the library%s", nearest.word,
+    return scan_fail(scanner, "%s is no integer constant of the library%s", name,
                      nearest_hint(&nearest));
 }
 
-static bool take_term(struct scanner *scanner, const struct type *type, __int128 *number)
+// With `wraps`, a number above the largest __int128 is taken as its bits.
+static bool take_term(struct scanner *scanner, const struct type *type, bool wraps,
+                      __int128 *number)
 {
     if (scan_accept(scanner, "'")) {
         uint8_t byte = 0;
@@ -335,21 +347,36 @@ static bool take_term(struct scanner *scanner, const struct type *type, __int128
     if (!negative && !scan_accept(scanner, "+") && !isdigit((unsigned char)scan_peek(scanner)))
         return take_named_integer(scanner, type, number);
     unsigned __int128 magnitude = 0;
-    bool taken = take_number(scanner, &magnitude);
+    if (!take_number(scanner, &magnitude))
+        return false;
+    if (starts_with(scanner, ".") && !starts_with(scanner, ".."))
+        return scan_fail(scanner, "a whole number is needed here");
     *number = (__int128)(negative ? 0 - magnitude : magnitude);
-    return taken;
+    return (negative ? *number <= 0 : *number >= 0 || wraps) ||
+           scan_fail(scanner, "this number is too large");
 }
 
-bool scan_integer(struct scanner *scanner, const struct type *type, __int128 *number)
+static bool take_terms(struct scanner *scanner, const struct type *type, bool wraps,
+                       __int128 *number)
 {
     *number = 0;
     do {
         __int128 term = 0;
-        if (!take_term(scanner, type, &term))
+        if (!take_term(scanner, type, wraps, &term))
             return false;
         *number |= term;
     } while (scan_accept(scanner, "|"));
     return true;
+}
+
+bool scan_integer(struct scanner *scanner, const struct type *type, __int128 *number)
+{
+    return take_terms(scanner, type, false, number);
+}
+
+bool scan_wide_integer(struct scanner *scanner, __int128 *bits)
+{
+    return take_terms(scanner, NULL, true, bits);
 }
 
 const struct function *scan_function(struct scanner *scanner)
@@ -370,31 +397,41 @@ const struct function *scan_function(struct scanner *scanner)
     return NULL;
 }
 
-static bool find_field(const struct type *record, struct nearest *nearest, uint32_t *steps,
+// A record's own fields come first, as those of an anonymous member may repeat a made-up name.
+static bool find_field(const struct type *record, const char *name, uint32_t *steps,
                        uint32_t *count, uint32_t most)
 {
-    for (uint32_t i = 0; *count < most && i < record->members->count; i++) {
-        const struct member *field = &record->members->items[i];
-        steps[(*count)++] = i;
-        if (strcmp(field->name, nearest->word) == 0 ||
-            (field->anonymous && type_is_record(field->type) &&
-             find_field(field->type, nearest, steps, count, most)))
-            return true;
-        (*count)--;
-        nearest_offer(nearest, field->name);
+    if (*count >= most)
+        return false;
+    uint32_t *step = &steps[(*count)++];
+    int own = type_member(record, name);
+    if (own >= 0) {
+        *step = (uint32_t)own;
+        return true;
     }
+    for (uint32_t i = 0; i < record->members->count; i++) {
+        const struct member *field = &record->members->items[i];
+        if (field->anonymous && type_is_record(field->type) &&
+            find_field(field->type, name, steps, count, most)) {
+            *step = i;
+            return true;
+        }
+    }
+    (*count)--;
     return false;
 }
 
 bool scan_field(struct scanner *scanner, const struct type *record, uint32_t *steps,
                 uint32_t *count, uint32_t most)
 {
-    struct nearest nearest = {.word = scan_word(scanner, "a field's name")};
-    if (!nearest.word)
+    const char *name = scan_word(scanner, "a field's name");
+    if (!name)
         return false;
     if (*count >= most)
         return scan_fail(scanner, "a path may have %u steps at most", most);
-    return find_field(record, &nearest, steps, count, most) ||
-           scan_fail(scanner, "%s has no field %s%s", record->name, nearest.word,
-                     nearest_hint(&nearest));
+    if (find_field(record, name, steps, count, most))
+        return true;
+    struct nearest nearest = {.word = name};
+    offer_members(&nearest, record);
+    return scan_fail(scanner, "%s has no field %s%s", record->name, name, nearest_hint(&nearest));
 }

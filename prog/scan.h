@@ -59,6 +59,8 @@ bool scan_count(struct scanner *scanner, uint32_t most, uint32_t *count);
 // A number, a character, a constant or an enumerator of `type` (which may be NULL), or several
 // joined by `|`.
 bool scan_integer(struct scanner *scanner, const struct type *type, __int128 *number);
+// The same for a 128-bit integer of either sign.
+bool scan_wide_integer(struct scanner *scanner, __int128 *bits);
 // One or more C string literals, into `bytes`.
 bool scan_string(struct scanner *scanner);
 const struct function *scan_function(struct scanner *scanner);

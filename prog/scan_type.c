@@ -5,6 +5,7 @@
 #include "prog/wire.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -16,15 +17,25 @@ static bool is_name_char(char c)
     return isalnum((unsigned char)c) || c == '_' || c == '@';
 }
 
+// The size of the blank or the comment that `text` starts with, else 0.
+static size_t blank_size(const char *text, size_t size)
+{
+    if (size > 1 && memcmp(text, "\xc2\xa0", 2) == 0)
+        return 2;
+    const char *close =
+        size > 1 && memcmp(text, "/*", 2) == 0 ? memmem(text + 2, size - 2, "*/", 2) : NULL;
+    return close ? (size_t)(close + 2 - text) : isspace((unsigned char)*text) != 0;
+}
+
 // Keeps a space only where it parts two words.
 static void tidy(const char *text, size_t size, struct buffer *out)
 {
     bool after_space = false;
     for (size_t i = 0; i < size; i++) {
-        bool is_hard_space = i + 1 < size && memcmp(&text[i], "\xc2\xa0", 2) == 0;
-        if (isspace((unsigned char)text[i]) || is_hard_space) {
+        size_t blank = blank_size(&text[i], size - i);
+        if (blank) {
             after_space = true;
-            i += is_hard_space;
+            i += blank - 1;
             continue;
         }
         if (after_space && out->size && is_name_char((char)out->data[out->size - 1]) &&
@@ -58,7 +69,28 @@ static const struct type *find_base(struct api *api, char *name)
     for (size_t i = 0; !type && i < COUNT_OF(synonyms); i++)
         if (strcmp(name, synonyms[i][0]) == 0)
             type = api_type(api, synonyms[i][1]);
-    return type || !drop_suffix(name, "int") ? type : api_type(api, name);
+    bool has_width = strstr(name, "short ") || strstr(name, "long ");
+    return !type && has_width && drop_suffix(name, "int") ? api_type(api, name) : type;
+}
+
+static const struct type *find(struct api *api, char *name, unsigned stars, bool *is_const);
+
+// A pointer whose star is inside its name, as in "int(**)(void)".
+static const struct type *find_inner_pointer(struct api *api, const char *name, unsigned stars)
+{
+    const char *close = strchr(name, ')');
+    if (!close || close - name < 2 || close[-1] != '*')
+        return NULL;
+    bool alone = close[-2] == '(';
+    char *head = memory_format("%.*s", (int)(close - name) - 1 - alone, name);
+    bool const_at_star = drop_suffix(head, "const");
+    char *rest = memory_format("%s%s", head, close + alone);
+    bool const_in_front = false;
+    const struct type *type = find(api, rest, stars + 1, &const_in_front);
+    free(head);
+    free(rest);
+    type = type ? api_pointer_to(api, type, const_at_star || const_in_front) : NULL;
+    return type && strcmp(type->name, name) == 0 ? type : NULL;
 }
 
 // Cuts `name` as it goes.
@@ -73,6 +105,9 @@ static const struct type *find(struct api *api, char *name, unsigned stars, bool
         type = find(api, name, stars + 1, &const_target);
         return type ? api_pointer_to(api, type, const_target) : NULL;
     }
+    type = find_inner_pointer(api, name, stars);
+    if (type)
+        return type;
     bool leading_const = strncmp(name, "const ", strlen("const ")) == 0;
     *is_const |= leading_const;
     return find_base(api, name + (leading_const ? strlen("const ") : 0));
@@ -82,8 +117,12 @@ const struct type *scan_find_type(struct api *api, const char *text, size_t size
 {
     struct buffer name = {0};
     bool is_const = false;
-    tidy(text, MIN_OF(size, LONGEST_NAME), &name);
-    const struct type *type = find(api, buffer_text(&name), 0, &is_const);
+    if (size > LONGEST_NAME)
+        return NULL;
+    tidy(text, size, &name);
+    char *bare = buffer_text(&name);
+    bare += *bare == '(' && drop_suffix(bare, ")");
+    const struct type *type = find(api, bare, 0, &is_const);
     buffer_free(&name);
     return type;
 }

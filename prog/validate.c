@@ -3,6 +3,8 @@
 #include "prog/prog.h"
 #include "prog/value.h"
 
+#include <string.h>
+
 // Arrays inside a struct end with it, so only the end of a whole object may be flexible.
 #define NO_ROOM 0
 #define ANY_ROOM LIMIT_OBJECT_SIZE
@@ -17,25 +19,45 @@ static bool is_integer(const struct stmt *stmt)
     return type_is_integer(stmt->type);
 }
 
-static bool place_validate(const struct place *place, struct error *error)
+// The part of a path that follows no pointer must stay in its object, whatever the payload holds.
+static bool own_steps_validate(const struct place *place, struct error *error)
 {
-    if (place->step_count > LIMIT_NESTING)
-        return error_set(error, "a path may have %d steps at most", LIMIT_NESTING);
-    if (!place_type(place))
-        return error_set(error, "the path leads nowhere in %s", place->stmt->type->name);
     const struct stmt *owner = place->stmt;
     const struct type *type = owner->type;
+    uint64_t offset = 0;
     for (uint32_t i = 0; i < place->step_count && type->kind != TYPE_POINTER; i++) {
         bool is_open = type->kind == TYPE_ARRAY && !type->count;
         if (is_open && i > 0)
             return error_set(error, "a path cannot enter a flexible array of the program's own");
-        if (is_open && !owner->operand_count && place->steps[0] >= stmt_count(owner))
-            return error_set(error, "element %u is past the end of the array", place->steps[0]);
         if (is_open && owner->value.kind == VALUE_STRING)
             return error_set(error, "a path cannot enter a string, whose length may change");
+        offset += type_step_offset(type, place->steps[i]);
         type = type_step(type, place->steps[i]);
+        if (is_open && (owner->operand_count ? offset + type->size > LIMIT_OBJECT_SIZE
+                                             : place->steps[0] >= stmt_count(owner)))
+            return error_set(error, "element %u is past the end of the array", place->steps[0]);
     }
     return true;
+}
+
+static bool place_validate(const struct place *place, bool is_address, struct error *error)
+{
+    if (place->step_count > LIMIT_NESTING)
+        return error_set(error, "a path may have %d steps at most", LIMIT_NESTING);
+    const struct type *type = place->stmt->type;
+    const struct member *field = NULL;
+    for (uint32_t i = 0; i < place->step_count; i++) {
+        uint32_t step = place->steps[i];
+        if (!type_step(type, step) || type_step_offset(type, step) > LIMIT_OBJECT_SIZE)
+            return error_set(error, "the path leads nowhere in %s", type->name);
+        field = type_step_field(type, step);
+        type = type_step(type, step);
+    }
+    if (field && field->bit_width && is_address)
+        return error_set(error, "%s is a bit-field, and has no address", field->name);
+    if (field && field->bit_width && !type_is_integer(type))
+        return error_set(error, "a path cannot end at a bit-field of %s", type->name);
+    return own_steps_validate(place, error);
 }
 
 static bool points_at(struct api *api, const struct type *pointer, const struct type *object)
@@ -65,7 +87,7 @@ static bool int_validate(const struct value *value, struct error *error)
 // A cast between pointers is explicit enough when it is a load of its own.
 static bool read_validate(const struct value *value, struct error *error)
 {
-    if (!place_validate(&value->place, error))
+    if (!place_validate(&value->place, false, error))
         return false;
     const struct type *from = place_type(&value->place);
     bool is_cast = value->type->kind == TYPE_POINTER && from->kind == TYPE_POINTER;
@@ -87,11 +109,14 @@ static bool group_validate(const struct prog *prog, const struct value *value, u
         return error_set(error, "values may nest %d deep at most", LIMIT_NESTING);
     if (type_is_record(type) && value->count != type->members->count)
         return error_set(error, "the value does not have the fields of %s", type->name);
+    if (value_length(value) > LIMIT_VALUES)
+        return error_set(error, "a list may have %d items at most", LIMIT_VALUES);
     uint32_t used = 0;
     for (uint32_t i = 0; i < value->count; i++) {
         const struct value *item = &value->items[i];
         bool is_end = type->kind == TYPE_STRUCT && i + 1 == value->count;
-        if (item->type != type_step(type, i))
+        const struct member *field = type_step_field(type, i);
+        if (item->type != type_step(type, i) || item->bit_width != (field ? field->bit_width : 0))
             return error_set(error, "item %u does not belong in %s", i, type->name);
         if (!value_validate(prog, item, is_end ? room : NO_ROOM, depth + 1, error))
             return false;
@@ -117,16 +142,26 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
                (type->kind == TYPE_ARRAY || value->count <= type->size);
     case VALUE_STRING:
         return depth == 0 && type->kind == TYPE_ARRAY && !type->count &&
-               type_is_byte(type->target) && value->count <= value->capacity;
+               type_is_byte(type->target) && value->count <= value->capacity &&
+               !(value->count && memchr(value->bytes, 0, value->count));
     case VALUE_GROUP:
         return type_is_record(type) || type->kind == TYPE_ARRAY;
     case VALUE_ADDRESS:
         return points_at(prog->api, type, place_type(&value->place));
     case VALUE_CALLBACK:
-        return type_is_callback(type);
+        return type_is_callback(type) && value->behaviour < CALLBACK_BEHAVIOURS;
     default:
-        return true;
+        return value->kind == VALUE_ZERO || value->kind == VALUE_READ;
     }
+}
+
+// Whether it has the domain and the reference that its kind calls for.
+static bool is_well_formed(const struct value *value)
+{
+    bool refers = (value->kind >= VALUE_ADDRESS && value->kind <= VALUE_SIZE) ||
+                  (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX);
+    return (value->kind == VALUE_ZERO || value->domain <= wire_last_domain(value->kind)) &&
+           (!refers || value->place.stmt);
 }
 
 // `room` is how many elements an array with no count of its own may have.
@@ -134,7 +169,9 @@ static bool value_validate(const struct prog *prog, const struct value *value, u
                            unsigned depth, struct error *error)
 {
     const struct type *type = value->type;
-    if (value->kind == VALUE_ADDRESS && !place_validate(&value->place, error))
+    if (!is_well_formed(value))
+        return error_set(error, "a value of %s is malformed", type->name);
+    if (value->kind == VALUE_ADDRESS && !place_validate(&value->place, true, error))
         return false;
     if (!kind_suits(prog, value, depth)) {
         if (value->kind == VALUE_ADDRESS)
@@ -144,6 +181,9 @@ static bool value_validate(const struct prog *prog, const struct value *value, u
     }
     if (type->kind == TYPE_ARRAY && value_length(value) > (type->count ? type->count : room))
         return error_set(error, "the value is too long for its array");
+    if ((value->kind == VALUE_BYTES && value->count >= LIMIT_FILE_SIZE) ||
+        (value->kind == VALUE_STRING && value->capacity >= LIMIT_FILE_SIZE))
+        return error_set(error, "a value must have fewer than %d bytes", LIMIT_FILE_SIZE);
     if (value->kind == VALUE_INT)
         return int_validate(value, error);
     if (value->kind == VALUE_READ)
@@ -151,31 +191,44 @@ static bool value_validate(const struct prog *prog, const struct value *value, u
     return value->kind != VALUE_GROUP || group_validate(prog, value, room, depth, error);
 }
 
-static bool load_validate(const struct prog *prog, const struct stmt *stmt, struct error *error)
+static bool object_validate(const struct stmt *stmt, const struct type *unit, struct error *error)
 {
-    const struct type *unit = stmt_is_array(stmt) ? stmt->type->target : stmt->type;
+    if (unit->align > LIMIT_ALIGN)
+        return error_set(error, "an object may have an alignment of %d at most", LIMIT_ALIGN);
+    if (stmt_unit_size(stmt) * MAX_OF(stmt_count(stmt), 1) > LIMIT_OBJECT_SIZE)
+        return error_set(error, "an object may have %d bytes at most", LIMIT_OBJECT_SIZE);
+    return true;
+}
+
+// The binary form names a load's type by the stars on one that the header has.
+static bool unit_validate(const struct api *api, const struct type *unit, struct error *error)
+{
     if (!unit->size)
         return error_set(error, "%s has no size, so it cannot be loaded; get one from a call",
                          unit->name);
     unsigned stars = 0;
-    for (const struct type *type = unit; type->kind == TYPE_POINTER; type = type->target)
+    for (; unit->kind == TYPE_POINTER && !unit->alias_of; unit = unit->target)
         stars++;
-    if (stars > LIMIT_NESTING || unit->align > LIMIT_ALIGN)
-        return error_set(error, "a type may have %d stars and an alignment of %d at most",
-                         LIMIT_NESTING, LIMIT_ALIGN);
+    if (stars > LIMIT_NESTING)
+        return error_set(error, "a type may have %d stars at most", LIMIT_NESTING);
+    return unit->id < api->header_type_count ||
+           error_set(error, "the library does not use the type %s", unit->name);
+}
+
+static bool load_validate(const struct prog *prog, const struct stmt *stmt, struct error *error)
+{
+    const struct type *unit = stmt_is_array(stmt) ? stmt->type->target : stmt->type;
+    if (!unit_validate(prog->api, unit, error))
+        return false;
     if (stmt->operand_count > (stmt->value.kind == VALUE_STRING ? 0 : LIMIT_FACTORS))
         return error_set(error, "a length may have %d factors at most", LIMIT_FACTORS);
     for (uint32_t i = 0; i < stmt->operand_count; i++)
         if (!is_integer(stmt->operands[i]))
             return error_set(error, "a length cannot be %s", stmt->operands[i]->type->name);
-    uint64_t room = ANY_ROOM / unit->size;
-    if (stmt_is_array(stmt) && !stmt->operand_count)
-        room = stmt_count(stmt);
-    if (!value_validate(prog, &stmt->value, room, 0, error))
-        return false;
-    if (stmt_unit_size(stmt) * MAX_OF(stmt_count(stmt), 1) > LIMIT_OBJECT_SIZE)
-        return error_set(error, "an object may have %d bytes at most", LIMIT_OBJECT_SIZE);
-    return true;
+    uint64_t room = ANY_ROOM;
+    if (stmt_is_array(stmt))
+        room = stmt->operand_count ? ANY_ROOM / unit->size : stmt_count(stmt);
+    return value_validate(prog, &stmt->value, room, 0, error) && object_validate(stmt, unit, error);
 }
 
 static bool passes_as(const struct type *type, const struct stmt *source)
@@ -188,8 +241,9 @@ static bool call_validate(const struct stmt *stmt, struct error *error)
 {
     const struct function *function = stmt->function;
     if (stmt->operand_count != function->param_count)
-        return error_set(error, "%s takes %u arguments, not %u", function->name,
-                         function->param_count, stmt->operand_count);
+        return error_set(error, "%s takes %u argument%s, not %u", function->name,
+                         function->param_count, function->param_count == 1 ? "" : "s",
+                         stmt->operand_count);
     for (uint32_t i = 0; i < stmt->operand_count; i++) {
         const struct stmt *argument = stmt->operands[i];
         if (!passes_as(function->params[i].type, argument))
@@ -197,12 +251,12 @@ static bool call_validate(const struct stmt *stmt, struct error *error)
                              function->params[i].type->name, argument->type->name,
                              stmt_is_array(argument) ? "; load its address first" : "");
     }
-    return true;
+    return object_validate(stmt, stmt->type, error);
 }
 
 static bool update_validate(const struct prog *prog, const struct stmt *stmt, struct error *error)
 {
-    if (!place_validate(&stmt->place, error))
+    if (!place_validate(&stmt->place, false, error))
         return false;
     const struct type *type = place_type(&stmt->place);
     const struct stmt *source = stmt->operands[0];
@@ -242,10 +296,33 @@ static void check_reference(struct stmt **reference, void *context)
         check->wrong = "it refers to a statement that has no value";
 }
 
+// Whether it has the parts that its kind calls for. Only a fault in our own code breaks this.
+static bool has_its_parts(const struct stmt *stmt)
+{
+    if (!wire_is_tag(stmt->kind, stmt->flags, stmt->variant))
+        return false;
+    switch (stmt->kind) {
+    case STMT_LOAD:
+        return stmt->type && stmt->value.type == stmt->type && !stmt->value.bit_width &&
+               (stmt_is_array(stmt) ? stmt->type->kind == TYPE_ARRAY && !stmt->type->count
+                                    : !stmt->operand_count);
+    case STMT_CALL:
+        return stmt->function && stmt->type == stmt->function->result;
+    case STMT_UPDATE:
+        return stmt->operand_count == 1;
+    case STMT_ASSERT:
+        return stmt->operand_count == (stmt->variant == TEST_NON_NULL ? 1 : 2);
+    default:
+        return stmt->type && stmt->operand_count == (stmt->flags & STMT_WRITE ? 0 : 1);
+    }
+}
+
 bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *error)
 {
     if (stmt->index >= LIMIT_STATEMENTS)
         return error_set(error, "a program may have %d statements at most", LIMIT_STATEMENTS);
+    if (!has_its_parts(stmt))
+        return error_set(error, "the statement is malformed");
     struct reference_check check = {prog, stmt, NULL};
     stmt_visit(stmt, check_reference, &check);
     if (check.wrong)
@@ -269,5 +346,5 @@ bool prog_validate(const struct prog *prog, struct error *error)
     for (uint32_t i = 0; i < prog->count; i++)
         if (!stmt_validate(prog, prog->stmts[i], error))
             return error_set(error, "statement %u: %s", i, error ? error->text : "");
-    return true;
+    return prog->count > 0 || error_set(error, "the program has no statement");
 }

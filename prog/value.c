@@ -91,15 +91,19 @@ void value_copy(struct value *to, struct arena *arena, const struct value *from)
         value_copy(&to->items[i], arena, &items[i]);
 }
 
-static void element_from_bytes(struct value *element, struct arena *arena, const uint8_t *bytes)
+static void element_from_bytes(struct value *element, struct arena *arena,
+                               const struct value *array, size_t index)
 {
+    size_t offset = index * element->type->size;
+    size_t size = MIN_OF(element->type->size, array->count - offset);
     if (type_is_integer(element->type)) {
         uint64_t bits = 0;
-        memcpy(&bits, bytes, element->type->size);
+        memcpy(&bits, array->bytes + offset, size);
         value_set_int(element, bits);
     } else {
-        value_set_bytes(element, arena, bytes, element->type->size);
+        value_set_bytes(element, arena, array->bytes + offset, size);
     }
+    element->domain = array->domain;
 }
 
 struct value *value_item(struct value *value, struct arena *arena, uint32_t index)
@@ -116,8 +120,8 @@ struct value *value_item(struct value *value, struct arena *arena, uint32_t inde
     for (size_t i = 0; i < length; i++) {
         if (old.kind == VALUE_GROUP)
             value->items[i] = old.items[i];
-        else if ((i + 1) * old.type->target->size <= old.count)
-            element_from_bytes(&value->items[i], arena, old.bytes + i * old.type->target->size);
+        else
+            element_from_bytes(&value->items[i], arena, &old, i);
     }
     return &value->items[index];
 }

@@ -236,13 +236,6 @@ static void read_cell_value(struct decoder *decoder, struct wire_value *value)
     }
 }
 
-static uint8_t last_domain(uint8_t kind)
-{
-    if (kind == VALUE_INT)
-        return DOMAIN_KINDS - 1;
-    return kind == VALUE_BYTES || kind == VALUE_STRING ? DOMAIN_FIXED : DOMAIN_ANY;
-}
-
 static void read_value(struct decoder *decoder, struct wire_stmt *stmt, unsigned depth)
 {
     if (!require(decoder, decoder->values < LIMIT_VALUES && depth <= LIMIT_NESTING))
@@ -250,7 +243,8 @@ static void read_value(struct decoder *decoder, struct wire_stmt *stmt, unsigned
     struct wire_value *value = &decoder->wire->values[decoder->values++];
     uint8_t tag = read_byte(decoder);
     *value = (struct wire_value){.kind = tag & 15, .domain = tag >> 4};
-    if (!require(decoder, value->kind < VALUE_KINDS && value->domain <= last_domain(value->kind)))
+    if (!require(decoder,
+                 value->kind < VALUE_KINDS && value->domain <= wire_last_domain(value->kind)))
         return;
     if (depth > 0) {
         value->member = read_below(decoder, LIMIT_OBJECT_SIZE);
@@ -347,14 +341,10 @@ static void read_file(struct decoder *decoder, struct wire_stmt *stmt)
 
 static void read_stmt(struct decoder *decoder, struct wire_stmt *stmt)
 {
-    static const uint8_t last_flags[STMT_KINDS] = {STMT_ARRAY | STMT_HEAP, 1, 1, 1, 1};
-    static const uint8_t last_variant[STMT_KINDS] = {
-        [STMT_ASSERT] = TEST_KINDS - 1, [STMT_FILE] = FILE_FORMS - 1};
     uint8_t tag = read_byte(decoder);
     *stmt = (struct wire_stmt){
         .kind = tag & 7, .flags = tag >> 3 & 3, .variant = tag >> 5, .align = 1, .count = 1};
-    if (!require(decoder, stmt->kind < STMT_KINDS && stmt->flags <= last_flags[stmt->kind] &&
-                              stmt->variant <= last_variant[stmt->kind]))
+    if (!require(decoder, wire_is_tag(stmt->kind, stmt->flags, stmt->variant)))
         return;
     if (stmt->kind == STMT_LOAD) {
         read_load(decoder, stmt);

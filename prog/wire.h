@@ -13,9 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WIRE_MAGIC                                                                                 \
-    "\xcf"                                                                                         \
-    "FZ"
+#define WIRE_MAGIC "\317FZ"
 
 enum {
     WIRE_VERSION = 1,
@@ -193,6 +191,24 @@ enum wire_status {
 // operands of a class and size that suit it. Arguments and results are left to the caller to
 // check against the function.
 enum wire_status wire_decode(struct wire *wire, const uint8_t *data, size_t size);
+
+// Whether a statement may have these together.
+static inline bool wire_is_tag(uint8_t kind, uint8_t flags, uint8_t variant)
+{
+    static const uint8_t last_flags[STMT_KINDS] = {STMT_ARRAY | STMT_HEAP, STMT_TRACKED,
+                                                   STMT_ADDRESS, STMT_FATAL, STMT_WRITE};
+    static const uint8_t last_variant[STMT_KINDS] = {
+        [STMT_ASSERT] = TEST_KINDS - 1, [STMT_FILE] = FILE_FORMS - 1};
+    return kind < STMT_KINDS && flags <= last_flags[kind] && variant <= last_variant[kind];
+}
+
+// A kind of value may have any domain up to this one.
+static inline uint8_t wire_last_domain(uint8_t kind)
+{
+    if (kind == VALUE_INT)
+        return DOMAIN_KINDS - 1;
+    return kind == VALUE_BYTES || kind == VALUE_STRING ? DOMAIN_FIXED : DOMAIN_ANY;
+}
 
 // The value of a `width`-bit integer, as 64 bits.
 static inline uint64_t wire_extend(uint64_t bits, unsigned width, bool is_signed)
