@@ -136,6 +136,10 @@ bool scan_expected(struct scanner *scanner, const char *what)
     if (scan_at_end(scanner) || is_line_end(c))
         return scan_fail(scanner, "expected %s before the end of the %s", what,
                          c ? "line" : "file");
+    if (c == '\033')
+        return scan_fail(scanner, "this is a terminal's colour code; save the text without them");
+    if (c == 0)
+        return scan_fail(scanner, "this is a NUL byte; the file is damaged, or is not UTF-8 text");
     size_t length = 1;
     while (is_word_char(c) && length < 40 && scanner->next + length < scanner->end &&
            is_word_char(scanner->next[length]))
