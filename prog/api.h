@@ -53,17 +53,16 @@ struct type {
     enum type_kind kind;
     uint32_t size; // 0 for void, functions, flexible arrays and incomplete types.
     uint32_t align;
+    uint32_t count; // Arrays; 0 when flexible.
     bool is_signed;
-    bool is_system; // Declared outside the library's own headers, as FILE is.
+    bool is_system;    // Declared outside the library's own headers, as FILE is.
+    bool const_target; // Pointers.
+    bool variadic;     // Function types.
 
     const struct type *alias_of; // What a typedef names, else NULL.
     const struct type *canon;    // The same type with no typedef or const at any level.
-
-    const struct type *target; // The pointee, the element, or a function type's result.
-    bool const_target;         // Pointers.
-    uint32_t count;            // Arrays; 0 when flexible.
-    struct members *members;   // Structs, unions, enums and function types.
-    bool variadic;             // Function types.
+    const struct type *target;   // The pointee, the element, or a function type's result.
+    struct members *members;     // Structs, unions, enums and function types.
 
     const struct type *pointers[2]; // api_pointer_to's cache, by constness.
     const struct type *open_array;  // api_array_of's, for a count of 0.
