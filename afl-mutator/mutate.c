@@ -4,15 +4,16 @@
 enum {
     // Larger programs only get mutations that do not add calls.
     ROOMY_STATEMENTS = 250,
+    DATA_MUTATIONS = 3,
     VALUE_MUTATIONS = 8,
 };
 
-// The first VALUE_MUTATIONS add no call.
+// The first DATA_MUTATIONS change no reference, and the first VALUE_MUTATIONS add no call.
 const struct mutation mutations[] = {
     {"bytes", 3000, mutate_bytes},
-    {"integer", 1800, mutate_integer},
     {"float", 400, mutate_float},
     {"element", 400, mutate_element},
+    {"integer", 1800, mutate_integer},
     {"resize", 400, mutate_resize},
     {"null", 60, mutate_null},
     {"remove", 250, mutate_remove},
@@ -51,14 +52,18 @@ bool mutate(struct mutator *mutator)
         wanted++;
     mutator->applied_count = 0;
     generator->may_forge = false;
+    bool only_data = true;
     for (int tries = 0; tries < 24 && mutator->applied_count < wanted; tries++) {
         bool roomy = generator->prog->count < ROOMY_STATEMENTS;
         const struct mutation *mutation =
             pick_mutation(generator->rng, roomy ? mutation_count : VALUE_MUTATIONS);
-        if (mutation->apply(mutator))
-            mutator->applied[mutator->applied_count++] = mutation->name;
+        if (!mutation->apply(mutator))
+            continue;
+        mutator->applied[mutator->applied_count++] = mutation->name;
+        only_data &= mutation < mutations + DATA_MUTATIONS;
     }
-    return mutator->applied_count > 0 && refine(generator);
+    return mutator->applied_count > 0 &&
+           (only_data ? refine_data_edit(generator) : refine(generator));
 }
 
 bool mutate_generate(struct mutator *mutator)

@@ -23,7 +23,8 @@ struct mutation {
 extern const struct mutation mutations[];
 extern const size_t mutation_count;
 
-// Applies one or a few mutations, and refines. False if what came out is no use.
+// Applies one or a few mutations to a refined program, and refines it again. False if what came out
+// is no use.
 bool mutate(struct mutator *mutator);
 // Replaces the program by a new one.
 bool mutate_generate(struct mutator *mutator);

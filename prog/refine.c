@@ -300,27 +300,26 @@ static struct stmt *walk(struct refiner *refiner)
     return NULL;
 }
 
-static uint32_t count_effects(const struct prog *prog)
+// Sets `*lost_effects` if a call or an update goes. Losing anything else can break no rule.
+static bool prune_fully(struct prog *prog, const struct rules *rules, bool *lost_effects)
 {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < prog->count; i++)
-        count += prog->stmts[i]->kind == STMT_CALL || prog->stmts[i]->kind == STMT_UPDATE;
-    return count;
+    uint32_t effects = refine_mark_contexts(prog, rules);
+    // What goes may have been all that tied others to the tracked call.
+    for (uint32_t count = prog->count; prune(prog); count = prog->count) {
+        if (prog->count == count)
+            return true;
+        *lost_effects |= refine_mark_contexts(prog, rules) < effects;
+    }
+    return false;
 }
 
 bool refine_prune(struct prog *prog, const struct rules *rules)
 {
-    // What goes may have been all that tied others to the tracked call.
-    for (uint32_t count = UINT32_MAX; prog->count < count;) {
-        count = prog->count;
-        refine_mark_contexts(prog, rules);
-        if (!prune(prog))
-            return false;
-    }
-    return true;
+    bool lost_effects = false;
+    return prune_fully(prog, rules, &lost_effects);
 }
 
-bool refine(struct generator *generator)
+static bool settle(struct generator *generator, bool is_pruned)
 {
     struct prog *prog = generator->prog;
     struct refiner refiner = {.prog = prog, .rules = generator->rules, .generator = generator};
@@ -329,12 +328,10 @@ bool refine(struct generator *generator)
         if (broken)
             prog_remove(prog, broken);
         // What a change left unused is dropped at once, or it would be mended too.
-        if (broken || refiner.changed || walks == 0) {
-            uint32_t effects = count_effects(prog);
-            if (!refine_prune(prog, refiner.rules))
-                return false;
-            refiner.changed |= count_effects(prog) < effects;
-        }
+        if ((broken || refiner.changed || !is_pruned) &&
+            !prune_fully(prog, refiner.rules, &refiner.changed))
+            return false;
+        is_pruned = true;
         if (broken || refiner.changed)
             continue;
         for (uint32_t i = 0; i < prog->count; i++)
@@ -342,6 +339,16 @@ bool refine(struct generator *generator)
         return true;
     }
     return false;
+}
+
+bool refine(struct generator *generator)
+{
+    return settle(generator, false);
+}
+
+bool refine_data_edit(struct generator *generator)
+{
+    return settle(generator, true);
 }
 
 bool refine_check(struct prog *prog, const struct rules *rules, struct breach *breach)

@@ -8,7 +8,8 @@
 // prunes it. A statement that cannot be mended is removed; false if no tracked call is left.
 // Forged structs and updates of the library's memory stay only if the generator may forge.
 bool refine(struct generator *generator);
-
+// The same but quicker, for a refined program in which only plain data has changed.
+bool refine_data_edit(struct generator *generator);
 // As prune, but spares the calls that rules need.
 bool refine_prune(struct prog *prog, const struct rules *rules);
 

@@ -284,11 +284,13 @@ static struct stmt *find_context(const struct prog *prog, struct stmt *call,
     return NULL;
 }
 
-void refine_mark_contexts(struct prog *prog, const struct rules *rules)
+uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules)
 {
+    uint32_t effects = 0;
     for (uint32_t i = 0; i < prog->count; i++) {
         struct stmt *call = prog->stmts[i];
         call->keep = false;
+        effects += call->kind == STMT_CALL || call->kind == STMT_UPDATE;
         const struct subject *subject =
             call->kind == STMT_CALL ? rules_of(rules, call->function) : NULL;
         if (!subject || !(subject->kinds & RULE_BIT(RULE_CONTEXT)))
@@ -303,6 +305,7 @@ void refine_mark_contexts(struct prog *prog, const struct rules *rules)
                 found->keep = true;
         }
     }
+    return effects;
 }
 
 static bool refine_context(struct refiner *refiner, struct stmt *call, const struct rule *rule)

@@ -47,7 +47,7 @@ bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *
 // refine_order.c: where a call's objects come from, and what must come before and after it.
 bool refine_order(struct refiner *refiner, struct stmt *call);
 bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
-// Sets each statement's `keep`.
-void refine_mark_contexts(struct prog *prog, const struct rules *rules);
+// Sets each statement's `keep`, and gives the number of calls and updates.
+uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules);
 
 #endif

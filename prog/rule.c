@@ -129,9 +129,11 @@ const char *rule_fit(const struct rule *rule)
     const struct type *type = rule_type_at(rule, &rule->path);
     bool is_result = rule->path.depth && rule->path.steps[0] == STEP_RESULT;
     bool is_whole_type = rule->record && !rule->path.depth;
-    switch (rule->kind) {
-    case RULE_ANY:
+    if (rule->kind == RULE_ANY)
         return NULL;
+    if (!type)
+        return "a place that exists";
+    switch (rule->kind) {
     case RULE_SUCCESS:
         return unless(is_result && type_is_integer(type), "an integer result");
     case RULE_OWNED:

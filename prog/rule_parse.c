@@ -219,6 +219,9 @@ static bool check_possible(struct scanner *scanner, const char *position, const 
 {
     const struct type *type = rule_type_at(rule, &rule->path);
     uint32_t step = 0;
+    for (uint32_t i = 0; i < rule->operand_count; i++)
+        if (rule->operands[i].path.depth && rule_same_path(&rule->operands[i].path, &rule->path))
+            return scan_fail_at(scanner, position, "a rule cannot refer to its own place");
     if ((rule->kind == RULE_CONSTANT || rule->kind == RULE_RANGE) && !rule->text &&
         !holds_number(type, rule->operands[0].number))
         return scan_fail_at(scanner, position, "the number does not fit in %s", type->name);
@@ -299,7 +302,7 @@ static bool parse_alias(struct line *line)
     if (!name)
         return false;
     struct rule rule = {
-        .kind = RULE_ALIAS, .text = arena_format(line->arena, "%s", name), .path = {1}};
+        .kind = RULE_ALIAS, .text = arena_format(line->arena, "%s", name), .path = {.depth = 1}};
     const struct type *first = NULL;
     const char *missing = NULL;
     for (bool more = scan_expect(scanner, "<-"); more; more = scan_accept(scanner, ",")) {
@@ -379,7 +382,8 @@ static bool parse_list(struct line *line, enum rule_kind kind)
 enum rule_parse_status rule_parse(struct scanner *scanner, struct arena *arena, struct rule **rules,
                                   uint32_t *count)
 {
-    struct line line = {scanner, arena, rules, count, false};
+    struct line line = {.scanner = scanner, .arena = arena, .rules = rules};
+    line.count = count;
     const char *words[RULE_KINDS] = {"func", "type"};
     for (int kind = RULE_CONTEXT; kind < RULE_KINDS; kind++)
         words[kind] = rule_forms[kind].word;

@@ -67,7 +67,7 @@ static struct value *find_value(struct value *value, uint32_t *left)
 {
     if ((*left)-- == 0)
         return value;
-    for (uint32_t i = value->kind == VALUE_GROUP ? value->count : 0; i-- > 0;) {
+    for (uint32_t i = value->items ? value->count : 0; i-- > 0;) {
         struct value *found = find_value(&value->items[i], left);
         if (found)
             return found;
@@ -136,10 +136,16 @@ static enum edit shorten_array(struct shrinker *shrinker)
         return EDIT_NEXT_PHASE;
     uint32_t start = 0;
     uint32_t size = 0;
-    if (value->type->kind != TYPE_ARRAY || value->domain == DOMAIN_FIXED ||
-        shrinker->step >= (shrinker->thorough ? THOROUGH_CUTS : QUICK_CUTS) ||
-        !choose_cut(shrinker->step, value_length(value), &start, &size))
+    if (value->type->kind != TYPE_ARRAY || value->domain == DOMAIN_FIXED)
         return EDIT_NEXT_SITE;
+    if (shrinker->step >= (shrinker->thorough ? THOROUGH_CUTS : QUICK_CUTS) ||
+        !choose_cut(shrinker->step, value_length(value), &start, &size)) {
+        // Each cut moves the borders of the later ones, so some parts were never tried.
+        bool again = shrinker->thorough && shrinker->was_cut;
+        shrinker->was_cut = false;
+        shrinker->step = 0;
+        return again ? EDIT_SKIPPED : EDIT_NEXT_SITE;
+    }
     if (size == 0)
         return EDIT_SKIPPED;
     cut(value, &shrinker->candidate.arena, start, size);
@@ -175,6 +181,7 @@ void shrink_start(struct shrinker *shrinker, const struct prog *prog, const stru
     prog_copy(&shrinker->best, prog);
     shrinker->rules = rules;
     shrinker->thorough = thorough;
+    shrinker->was_cut = false;
     shrinker->phase = shrinker->site = shrinker->step = 0;
     shrinker->best_size =
         binary_encode(prog, &shrinker->encoded, NULL) ? shrinker->encoded.size : 0;
@@ -217,6 +224,7 @@ void shrink_judge(struct shrinker *shrinker, bool keep)
     else if (!keep || phases[shrinker->phase] != shorten_array)
         shrinker->step++;
     if (keep) {
+        shrinker->was_cut = phases[shrinker->phase] == shorten_array;
         prog_copy(&shrinker->best, &shrinker->candidate);
         shrinker->best_size = shrinker->encoded.size;
     }

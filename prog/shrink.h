@@ -16,6 +16,7 @@ struct shrinker {
 
     const struct rules *rules;
     bool thorough, keeps_rules;
+    bool was_cut; // The array in hand has lost something since its cuts last began.
     size_t best_size;
     unsigned phase;
     uint32_t site, step; // Which call or value is being tried, and the how-manieth way.

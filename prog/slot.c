@@ -209,7 +209,9 @@ static void insert_update(struct prog *prog, struct slot *slot)
     struct stmt *update = prog_insert(prog, &at, STMT_UPDATE, 1);
     update->place =
         (struct place){slot->object, arena_copy(&prog->arena, &slot->field, sizeof slot->field), 1};
-    *slot = (struct slot){slot->type, slot->usage, update, &update->operands[0], NULL, NULL, 0};
+    slot->user = update;
+    slot->operand = &update->operands[0];
+    slot->object = NULL;
 }
 
 void slot_cast_address(struct prog *prog, uint32_t *at, struct value *value)
@@ -242,11 +244,11 @@ bool slot_set(struct prog *prog, struct slot *slot, const struct value *value)
         *slot->value = *value;
         return true;
     }
-    if (slot->object)
+    if (!slot->operand)
         insert_update(prog, slot);
     struct stmt *source = value->place.stmt;
     uint32_t at = slot->user->index;
-    bool is_direct = value->kind == VALUE_READ && !value->place.step_count &&
+    bool is_direct = source && value->kind == VALUE_READ && !value->place.step_count &&
                      type_accepts(slot->type, source->type);
     *slot->operand = is_direct ? source : prog_insert_value(prog, &at, value);
     return true;
