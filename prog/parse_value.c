@@ -125,13 +125,15 @@ static bool parse_numbers(struct parser *parser, struct value *value)
     if (!format.size)
         return scan_expected(scanner, "a string of the value's bytes");
     struct buffer bytes = {0};
+    const char *start = scanner->token;
     const char *close = format.is_list ? accept_open(scanner) : NULL;
     if (format.is_list && !close)
         scan_expected(scanner, "a string or a list in braces");
     else if (!close)
         number_scan(format, scanner, &bytes);
     for (bool first = true; close && list_goes_on(scanner, close, first); first = false)
-        number_scan(format, scanner, &bytes);
+        if (number_scan(format, scanner, &bytes) && bytes.size >= LIMIT_FILE_SIZE)
+            scan_report(scanner, start, "a value must have fewer than %d bytes", LIMIT_FILE_SIZE);
     value_set_bytes(value, &parser->prog->arena, bytes.data, bytes.size);
     buffer_free(&bytes);
     return !scanner->failed;

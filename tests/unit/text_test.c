@@ -242,12 +242,34 @@ static void limits_are_exact(void **state)
                  "t:2:163856: a list may have 32768 items at most, and all lists 524288");
     assert_limit("load char[] = const \"", "a", LIMIT_FILE_SIZE - 1, "\"",
                  "t:1:1: a value must have fewer than 1048576 bytes");
+    assert_limit("load long[] = {", "1,", LIMIT_FILE_SIZE / sizeof(long) - 1, "}",
+                 "t:1:15: a value must have fewer than 1048576 bytes");
     assert_limit("load int[1", " * 2", 22, "] = {}",
                  "t:1:1: an object may have 16777216 bytes at most");
     assert_refused(repeat("<0> load int = 1\ncall toy_add (", "<0>,", LIMIT_ARGUMENTS, "<0>)"),
                    "t:2:526: a call may have 128 arguments at most");
     assert_refused(repeat("", " ", LIMIT_TEXT_SIZE, "file write"),
                    "t:1:1: a text may have 8388608 bytes at most");
+}
+
+static void values_nest_to_the_limit(void **state)
+{
+    (void)state;
+    struct prog deep = {
+        .api = header_api(repeat("typedef void *deep", "[1]", LIMIT_NESTING, "; void f(deep *);"))};
+    for (size_t depth = LIMIT_NESTING; depth <= LIMIT_NESTING + 1; depth++) {
+        bool fits = depth == LIMIT_NESTING;
+        repeat(fits ? "<0> load int = 1 load deep = " : "<0> load int = 1 load deep[] = ", "{",
+               depth, "&<0>");
+        for (size_t i = 0; i < depth; i++)
+            buffer_append(&text, "}", 1);
+        assert_int_equal(text_parse(&deep, "t", buffer_text(&text), text.size, &error), fits);
+        if (fits)
+            forms_assert_lossless(&deep);
+    }
+    assert_string_equal(error.text, "t:1:64: values may nest 32 deep at most");
+    api_free(deep.api);
+    prog_free(&deep);
 }
 
 // Copies a run of one text over a run of another, or changes one byte.
@@ -300,6 +322,7 @@ int main(void)
         cmocka_unit_test(names_that_could_confuse_do_not),
         cmocka_unit_test(mistakes_are_placed_and_explained),
         cmocka_unit_test(limits_are_exact),
+        cmocka_unit_test(values_nest_to_the_limit),
         cmocka_unit_test(any_text_is_refused_or_valid),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
