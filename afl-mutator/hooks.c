@@ -2,7 +2,9 @@
 
 #include "afl-mutator/engine.h"
 #include "base/file.h"
+#include "learn/relations.h"
 #include "prog/binary.h"
+#include "prog/shrink.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -16,6 +18,7 @@ enum {
 
 struct hooks {
     struct engine *engine;
+    struct shrinker shrinker;
     int32_t trim_step;
     char description[80];
 };
@@ -43,8 +46,8 @@ static char *find_campaign(void)
 static void attach_harness(const struct engine *engine)
 {
     char number[16];
-    snprintf(number, sizeof number, "%d", engine->shared_fd);
-    if (fcntl(engine->shared_fd, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, number, 1) != 0)
+    snprintf(number, sizeof number, "%d", engine->tutor.shared_fd);
+    if (fcntl(engine->tutor.shared_fd, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, number, 1) != 0)
         give_up("cannot share memory with the harness");
 }
 
@@ -54,17 +57,19 @@ void *afl_custom_init(void *afl, unsigned seed)
     struct error error;
     struct hooks *hooks = memory_alloc(sizeof *hooks);
     char *dir = find_campaign();
-    hooks->engine = engine_open(dir, seed, &error);
+    // AFL++'s other tools load mutators too, but have no output folder and should see every fault.
+    const char *out =
+        getenv("AFL_CUSTOM_INFO_OUT") ? getenv("AFL_CUSTOM_INFO_OUT") : getenv("__AFL_OUT_DIR");
+    hooks->engine = engine_open(dir, out, seed, &error);
     free(dir);
     if (!hooks->engine)
         give_up(error.text);
-    struct rules *rules = hooks->engine->learner->rules;
+    struct rules *rules = hooks->engine->tutor.learner->rules;
     if (!rules->target_count)
         give_up(
             "the rules leave no function to fuzz; see func_include and func_exclude in user.rules");
     fputs(buffer_text(&rules->warnings), stderr);
-    // AFL++'s other tools load mutators too, and should see every fault.
-    if (getenv("__AFL_OUT_DIR") || getenv("AFL_CUSTOM_INFO_OUT"))
+    if (out)
         attach_harness(hooks->engine);
     return hooks;
 }
@@ -72,6 +77,7 @@ void *afl_custom_init(void *afl, unsigned seed)
 void afl_custom_deinit(void *data)
 {
     struct hooks *hooks = data;
+    shrink_free(&hooks->shrinker);
     engine_close(hooks->engine);
     free(hooks);
 }
@@ -83,8 +89,8 @@ size_t afl_custom_fuzz(void *data, uint8_t *buf, size_t buf_size, uint8_t **out_
     struct bytes next = engine_next(engine, (struct bytes){buf, buf_size},
                                     (struct bytes){add_buf, add_buf_size}, max_size);
     // To go on would be to fuzz while no fault could be reported.
-    if (engine->learner->failed)
-        give_up(engine->learner->failure.text);
+    if (engine->tutor.learner->failed)
+        give_up(engine->tutor.learner->failure.text);
     *out_buf = (uint8_t *)next.data;
     return next.size;
 }
@@ -105,7 +111,7 @@ const char *afl_custom_describe(void *data, size_t max_description_len)
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
 {
     (void)parent_filename;
-    engine_welcome(((struct hooks *)data)->engine, filename);
+    tutor_welcome(&((struct hooks *)data)->engine->tutor, filename);
     return 0; // The file is unchanged.
 }
 
@@ -114,15 +120,15 @@ int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
     struct hooks *hooks = data;
     struct engine *engine = hooks->engine;
     hooks->trim_step = 0;
-    if (!binary_decode(&engine->scratch, buf, buf_size, NULL))
+    if (!binary_decode(&engine->partner, buf, buf_size, NULL))
         return 0;
-    shrink_start(&engine->shrinker, &engine->scratch, engine->learner->rules, false);
-    return shrink_next(&engine->shrinker) ? TRIM_STEPS : 0;
+    shrink_start(&hooks->shrinker, &engine->partner, engine->tutor.learner->rules, false);
+    return shrink_next(&hooks->shrinker) ? TRIM_STEPS : 0;
 }
 
 size_t afl_custom_trim(void *data, uint8_t **out_buf)
 {
-    const struct buffer *candidate = &((struct hooks *)data)->engine->shrinker.encoded;
+    const struct buffer *candidate = &((struct hooks *)data)->shrinker.encoded;
     *out_buf = candidate->data;
     return candidate->size;
 }
@@ -130,7 +136,10 @@ size_t afl_custom_trim(void *data, uint8_t **out_buf)
 int32_t afl_custom_post_trim(void *data, unsigned char success)
 {
     struct hooks *hooks = data;
-    struct shrinker *shrinker = &hooks->engine->shrinker;
+    struct shrinker *shrinker = &hooks->shrinker;
+    // Trimming deletes calls one at a time, which is just how a relation is confirmed.
+    if (!success && shrinker->removed)
+        relations_confirm(hooks->engine->tutor.learner, &shrinker->best, shrinker->removed);
     shrink_judge(shrinker, success);
     return shrink_next(shrinker) ? ++hooks->trim_step : TRIM_STEPS;
 }

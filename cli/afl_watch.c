@@ -2,6 +2,7 @@
 // descriptor, so no handler is needed.
 #include "cli/afl_watch.h"
 
+#include "base/clock.h"
 #include "cli/instance.h"
 
 #include <ctype.h>
@@ -35,13 +36,6 @@ struct watch {
     double start;
     double report_at, stop_at, kill_at; // In seconds since the start.
 };
-
-double afl_watch_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 // False when there was nothing to read.
 static bool read_output(struct watch *watch)
@@ -82,7 +76,7 @@ static void report(const struct watch *watch, double elapsed)
 
 static void keep_time(struct watch *watch)
 {
-    double elapsed = afl_watch_clock() - watch->start;
+    double elapsed = clock_now() - watch->start;
     if (elapsed >= watch->kill_at) {
         kill(watch->pid, SIGKILL);
     } else if (elapsed >= watch->stop_at) {
@@ -189,7 +183,7 @@ bool afl_watch(const struct command *command, const char *out, uint64_t seconds,
         .out = out,
         .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
         .output = -1,
-        .start = afl_watch_clock(),
+        .start = clock_now(),
         .report_at = INFINITY,
         // afl-fuzz's own clock leaves out its start, which with a long queue is slow.
         .stop_at = seconds ? (double)seconds + 1 : INFINITY,

@@ -12,7 +12,4 @@
 bool afl_watch(const struct command *command, const char *out, uint64_t seconds,
                struct error *error);
 
-// Seconds since some fixed moment.
-double afl_watch_clock(void);
-
 #endif

@@ -29,6 +29,7 @@ struct options {
 
 // A verb that returns EXIT_FAILED has set `error`, which main prints.
 enum exit_status verb_build(struct options *options, struct error *error);
+enum exit_status verb_learn(struct options *options, struct error *error);
 enum exit_status verb_fuzz(struct options *options, struct error *error);
 enum exit_status verb_status(struct options *options, struct error *error);
 enum exit_status verb_rules(struct options *options, struct error *error);

@@ -1,9 +1,11 @@
 // The `fuzz` verb: does what is missing, checks that the campaign can work, and runs afl-fuzz.
+#include "base/clock.h"
 #include "cli/afl_command.h"
 #include "cli/afl_watch.h"
 #include "cli/build.h"
 #include "cli/instance.h"
 #include "cli/intake.h"
+#include "cli/learn.h"
 #include "cli/survey.h"
 
 #include <errno.h>
@@ -165,18 +167,15 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
 static bool run(struct fuzz *fuzz, struct error *error)
 {
     struct options *options = fuzz->options;
-    // The runner's harness takes these from our own environment.
-    if (options->no_sandbox)
-        setenv(NO_SANDBOX_VARIABLE, "1", 1);
-    if (options->fork)
-        setenv(FORK_VARIABLE, "1", 1);
     if (!open_campaign(fuzz, error))
         return false;
     const char *instance = instance_path(fuzz, fuzz->campaign.dir);
-    if (!prepare_programs(fuzz, instance, error))
+    double most = (double)seconds_left(options, 0) / 3;
+    if (!learn_pilot(&fuzz->campaign, options, false, most, error) ||
+        !prepare_programs(fuzz, instance, error))
         return false;
 
-    uint64_t seconds = seconds_left(options, afl_watch_clock() - fuzz->start);
+    uint64_t seconds = seconds_left(options, clock_now() - fuzz->start);
     struct command command = afl_command(options, fuzz->campaign.dir, instance, seconds);
     if (seconds)
         printf("Fuzzing for %" PRIu64 " s; Ctrl-C stops sooner.\n", seconds);
@@ -195,7 +194,7 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
     struct fuzz fuzz = {
         .options = options,
         .name = afl_command_instance(options, error),
-        .start = afl_watch_clock(),
+        .start = clock_now(),
         .lock = -1,
     };
     bool done = fuzz.name && (options->dry_run ? print_commands(&fuzz, error) : run(&fuzz, error));

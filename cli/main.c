@@ -22,6 +22,16 @@ static const struct verb verbs[] = {
         .takes_rest = true,
     },
     {
+        .name = "learn",
+        .run = verb_learn,
+        .summary = "visit every function, learn its rules, and leave seeds",
+        .usage = "DIR [-s SEED]",
+        .example = "work",
+        .options = "seed no-sandbox fork",
+        .min_operands = 1,
+        .max_operands = 1,
+    },
+    {
         .name = "fuzz",
         .run = verb_fuzz,
         .summary = "build what is missing, and fuzz or resume under afl-fuzz",

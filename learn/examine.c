@@ -1,15 +1,18 @@
 #include "learn/examine.h"
 
 #include "learn/fault.h"
+#include "learn/infer.h"
 #include "prog/refine.h"
 
 enum {
     // A slow program is not a hang until it has had as long as AFL++ would give it.
     HANG_MS = 1000,
+    MOST_ROUNDS = 6, // One program may break several rules.
 };
 
 struct sighting {
     uint32_t count;
+    uint32_t next_look;
     bool reported;
 };
 
@@ -20,23 +23,101 @@ static struct sighting *sight(struct learner *learner, uint64_t signature)
         sighting = arena_alloc(&learner->arena, sizeof *sighting);
         table_put(&learner->sightings, signature, sighting);
     }
-    sighting->count++;
     return sighting;
 }
 
-bool examine_fault(struct learner *learner, struct prog *prog, const struct shared_fault *fault)
+static enum examination keep(struct learner *learner, const struct prog *prog,
+                             const struct shared_fault *fault, enum examination examination)
 {
-    struct sighting *sighting = sight(learner, fault_signature(fault, prog));
-    // Another program may show what the first did not, so look again, ever more rarely.
-    if (sighting->reported || (sighting->count & (sighting->count - 1)))
-        return false;
-    struct shared_fault seen = *fault;
-    const char *label = "misuse";
-    if (refine_check(prog, learner->rules, NULL)) {
-        const struct shared_run *run = learner_run_for(learner, prog, RUN_FRESH, HANG_MS);
-        sighting->reported = run->outcome == OUTCOME_FAULT;
-        label = sighting->reported ? "unexplained" : "unrepeated";
+    static const char *const labels[] = {[EXAMINED_KNOWN] = FAULT_LABEL_EARLY,
+                                         [EXAMINED_EXPLAINED] = "explained",
+                                         [EXAMINED_UNREPEATED] = "unrepeated",
+                                         [EXAMINED_CRASH] = "unexplained"};
+    learner->failed |=
+        !fault_save(learner->dir, fault, prog, labels[examination], &learner->failure);
+    return examination;
+}
+
+// For a program that keeps the rules, and whose fault taught nothing.
+static enum examination conclude(struct learner *learner, struct prog *prog,
+                                 struct shared_fault fault)
+{
+    struct sighting *sighting = sight(learner, fault_signature(&fault, prog));
+    if (learner->is_early) {
+        sighting->next_look = sighting->count + sighting->count / 2;
+        return keep(learner, prog, &fault, EXAMINED_KNOWN);
     }
-    learner->failed |= !fault_save(learner->dir, &seen, prog, label, &learner->failure);
-    return sighting->reported;
+    sighting->next_look = sighting->count * 4 + 3;
+    if (sighting->reported)
+        return EXAMINED_KNOWN;
+    // The arguments that are not passed may well be what it wanted.
+    if (fault_may_lack_arguments(&fault, prog))
+        return keep(learner, prog, &fault, EXAMINED_EXPLAINED);
+    const struct shared_run *run = learner_run_for(learner, prog, RUN_FRESH, HANG_MS);
+    if (run->outcome != OUTCOME_FAULT) {
+        sighting->next_look *= fault.kind == FAULT_TIMEOUT ? 4 : 1;
+        return keep(learner, prog, &fault, EXAMINED_UNREPEATED);
+    }
+    sighting->reported = true;
+    return keep(learner, prog, &fault, EXAMINED_CRASH);
+}
+
+// Whether the program, refined by what was just learned, faults still. It becomes the lab's base.
+static bool faults_still(struct lab *lab)
+{
+    lab_begin(lab);
+    if (!lab_refine(lab))
+        return false;
+    const struct shared_run *run = learner_run_for(lab->learner, &lab->trial, 0, LEARNER_PROBE_MS);
+    const struct stmt *call =
+        run->outcome == OUTCOME_FAULT ? fault_call(&run->fault, &lab->trial) : NULL;
+    if (call)
+        lab_adopt(lab, &lab->trial, call->index, &run->fault);
+    return call;
+}
+
+static enum examination investigate(struct lab *lab, struct prog *prog)
+{
+    infer_isolate(lab);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        if (!infer(lab)) {
+            // With no time left, it is for the next sighting to say.
+            if (round > 0 && lab_is_late(lab))
+                break;
+            prog_copy(prog, &lab->base);
+            return conclude(lab->learner, prog, lab->fault);
+        }
+        lab_begin(lab);
+        if (!refine_check(&lab->trial, lab->learner->rules, NULL))
+            keep(lab->learner, &lab->base, &lab->fault, EXAMINED_EXPLAINED);
+        if (!faults_still(lab))
+            break;
+    }
+    return EXAMINED_EXPLAINED;
+}
+
+enum examination examine_fault(struct learner *learner, struct prog *prog,
+                               const struct shared_fault *fault, double seconds)
+{
+    struct shared_fault seen = *fault; // The next run may overwrite the caller's.
+    if (!refine_check(prog, learner->rules, NULL))
+        return keep(learner, prog, &seen, EXAMINED_EXPLAINED);
+    // Another program may show what the first did not, so look again, ever more rarely.
+    struct sighting *sighting = sight(learner, fault_signature(&seen, prog));
+    if (sighting->count++ < sighting->next_look)
+        return EXAMINED_KNOWN;
+    // A rule that does not put an end to its fault must not be sought for ever.
+    sighting->next_look = sighting->count + sighting->count / 8;
+    const struct stmt *call = fault_call(&seen, prog);
+    if (!call)
+        return conclude(learner, prog, seen);
+    struct lab lab;
+    lab_open(&lab, learner, seconds);
+    lab_adopt(&lab, prog, call->index, &seen);
+    lab_begin(&lab);
+    lab_run(&lab, 0);
+    enum examination examination =
+        lab_faulted_alike(&lab) ? investigate(&lab, prog) : conclude(learner, prog, seen);
+    lab_close(&lab);
+    return examination;
 }

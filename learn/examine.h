@@ -4,8 +4,16 @@
 
 #include "learn/learner.h"
 
-// Keeps the program on disk if its fault is a new one. True if the fault belongs in AFL++'s
-// crashes: it is new, repeats in a fresh process, and the program keeps the rules.
-bool examine_fault(struct learner *learner, struct prog *prog, const struct shared_fault *fault);
+enum examination {
+    EXAMINED_KNOWN,      // Like one that was examined before.
+    EXAMINED_EXPLAINED,  // It broke a rule, old or new.
+    EXAMINED_UNREPEATED, // It did not happen again in a fresh process.
+    EXAMINED_CRASH,      // It is new and no rule explains it, so it belongs in AFL++'s crashes.
+};
+
+// Learns what it can within about `seconds`, and keeps the program on disk if its fault is a new
+// one. The program may be refined on the way; for a crash it is one that shows it.
+enum examination examine_fault(struct learner *learner, struct prog *prog,
+                               const struct shared_fault *fault, double seconds);
 
 #endif

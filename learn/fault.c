@@ -104,6 +104,20 @@ uint64_t fault_signature(const struct shared_fault *fault, const struct prog *pr
     return signature;
 }
 
+bool function_takes_more(const struct function *function)
+{
+    bool has_list = false;
+    for (uint32_t i = 0; i < function->param_count; i++)
+        has_list |= function->params[i].is_va_list;
+    return function->variadic || has_list;
+}
+
+bool fault_may_lack_arguments(const struct shared_fault *fault, const struct prog *prog)
+{
+    const struct stmt *call = fault_call(fault, prog);
+    return call && fault->kind == FAULT_NULL && function_takes_more(call->function);
+}
+
 bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,
                 const char *label, struct error *error)
 {

@@ -18,6 +18,14 @@ struct stmt *fault_call(const struct shared_fault *fault, const struct prog *pro
 // Equal for faults of one kind at one place in the library, under one API function.
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog);
 
+// Whether it takes variable arguments, or a va_list.
+bool function_takes_more(const struct function *function);
+// Whether the call that faulted takes variable arguments, for which it gets only zeros.
+bool fault_may_lack_arguments(const struct shared_fault *fault, const struct prog *prog);
+
+// The label of a fault from before the pilot's end, which nothing has been concluded about.
+#define FAULT_LABEL_EARLY "early"
+
 // Writes a faulting program into `dir`/faults, unless one with its signature and `label` is there.
 bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,
                 const char *label, struct error *error);

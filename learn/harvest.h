@@ -8,4 +8,7 @@
 // `run` is the program's, with events.
 void harvest_arguments(struct learner *learner, struct prog *prog, const struct shared_run *run);
 
+// The pool's key for whole calls of an initialiser that worked.
+uint64_t harvest_key_of_call(const struct function *function);
+
 #endif

@@ -53,3 +53,11 @@ const struct shared_run *learner_run(struct learner *learner, const struct prog 
 {
     return learner_run_for(learner, prog, flags, LEARNER_TIMEOUT_MS);
 }
+
+const uint8_t *learner_edges(const struct learner *learner, const struct function *function,
+                             uint32_t *count)
+{
+    struct runner_map map = runner_map(learner->runner);
+    *count = map.edges;
+    return map.counts + map.first_edge + (size_t)(function->id % map.contexts) * map.edges;
+}

@@ -10,6 +10,9 @@ struct learner {
     char *dir;
     struct rules *rules;
     uint64_t version; // Goes up whenever the rules change.
+    uint64_t saved_version;
+    uint32_t rechecked; // Which rule is to be broken next.
+    bool is_early;      // So much is yet to be learned that no fault is called unexplained.
     struct pool pool;
     struct rng rng;
 
@@ -23,7 +26,8 @@ struct learner {
 };
 
 enum {
-    LEARNER_TIMEOUT_MS = 60, // For one program while fuzzing; a hang is confirmed with more.
+    LEARNER_PROBE_MS = 20,   // For one experiment.
+    LEARNER_TIMEOUT_MS = 40, // For one program while fuzzing; a hang is confirmed with more.
 };
 
 // Loads the rules of the campaign in `dir`, and starts its harness.
@@ -35,5 +39,9 @@ const struct shared_run *learner_run(struct learner *learner, const struct prog 
                                      unsigned flags);
 const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
                                          unsigned flags, uint32_t timeout_ms);
+
+// The hit counts of the latest run in the context of a function: one for each of `*count` edges.
+const uint8_t *learner_edges(const struct learner *learner, const struct function *function,
+                             uint32_t *count);
 
 #endif

@@ -72,7 +72,7 @@ static struct stmt *pick_object(struct generator *generator, const struct sort *
         if (object->life.sort != sort || !is_usable(object, type, usage))
             continue;
         bool related = family && lifetime_family(object) == family;
-        if (related && usage_has(usage, RULE_TAKEN_BY))
+        if (related && (usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_APART)))
             continue;
         // The same object twice in one call is seldom meant, but a producer may well want it.
         if (object == generator->kin && !generator->calls && !chance(generator, 3))

@@ -169,6 +169,8 @@ void lifetime_step(struct prog *prog, const struct rules *rules, struct stmt *st
         step_call(prog, rules, stmt);
     } else if (stmt->kind == STMT_UPDATE) {
         stmt_visit(stmt, join, stmt);
+    } else if (stmt->kind == STMT_FILE) {
+        stmt->life.family = stmt->variant == FILE_PATH ? NULL : stmt;
     } else if (stmt->kind == STMT_ASSERT && !(stmt->flags & STMT_FATAL)) {
         stmt_origin(stmt->operands[0])->life.checked = true;
     }

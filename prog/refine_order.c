@@ -148,16 +148,21 @@ static bool refine_part(struct refiner *refiner, struct stmt *call, const struct
         slot_is_null(&slot) || slot_is_null(&whole) || !slot_source(&slot) || !slot_source(&whole))
         return true;
     struct stmt *parent = stmt_object(slot_source(&whole));
-    if (stmt_object(slot_source(&slot))->life.parent == parent)
-        return true;
+    const struct life *life = &stmt_object(slot_source(&slot))->life;
     const struct sort *sort = rules_sort(refiner->rules, slot.type);
+    // A result of the parent's own sort that the caller owns is a copy, or has left it.
+    bool must_be_lent = sort == parent->life.sort;
+    if (life->parent == parent && (life->borrowed || !must_be_lent))
+        return true;
     if (!refiner_mends(refiner, "two objects are unrelated") || !sort)
         return false;
     struct generator *generator = generator_at(refiner, slot.user);
-    for (int tries = 0; tries < 16 && sort->producer_count; tries++) {
+    for (int tries = 0; tries < 32 && sort->producer_count; tries++) {
         const struct producer *producer =
             &sort->producers[rng_below(generator->rng, sort->producer_count)];
-        if (!takes_sort(refiner->rules, producer->function, parent->life.sort))
+        if (!takes_sort(refiner->rules, producer->function, parent->life.sort) ||
+            (must_be_lent &&
+             !usage_has(&rules_of(refiner->rules, producer->function)->result, RULE_BORROWED)))
             continue;
         // The generator favours its kin, and the restart shows whether it took it.
         generator->kin = parent;
@@ -183,7 +188,7 @@ static bool joins_own_family(const struct subject *subject, struct stmt *call, u
     const struct stmt *family = lifetime_family(call->operands[argument]);
     for (uint32_t i = 0; family && i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
-        if (is_about(rule, RULE_TAKEN_BY, argument) &&
+        if ((is_about(rule, RULE_TAKEN_BY, argument) || is_about(rule, RULE_APART, argument)) &&
             lifetime_family(call->operands[rule->operands[0].path.steps[0]]) == family)
             return true;
     }
@@ -202,12 +207,13 @@ static const char *misuse_of(const struct subject *subject, struct stmt *call, u
     if (stmt_origin(operand)->life.is_const && param->kind == TYPE_POINTER && !param->const_target)
         return "a constant object is passed for writing";
     uint64_t owning = RULE_BIT(RULE_RELEASE) | RULE_BIT(RULE_TAKEN_BY) | RULE_BIT(RULE_MALLOC);
-    if (!((usage->kinds | usage->pointee_kinds) & owning))
-        return NULL;
-    if (stmt_object(operand)->life.borrowed || is_passed_twice(call, i))
+    if ((usage->kinds | usage->pointee_kinds) & owning &&
+        (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
         return "an object is released or given away by one who does not own it";
-    return joins_own_family(subject, call, i) ? "an object is given to a relative of its own"
-                                              : NULL;
+    bool is_stored = usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_APART);
+    return is_stored && joins_own_family(subject, call, i)
+               ? "an object is given to a relative of its own"
+               : NULL;
 }
 
 // Inserts the test of a call's result that a rule describes, straight after the call.

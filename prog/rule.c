@@ -40,6 +40,7 @@ const struct rule_form rule_forms[RULE_KINDS] = {
     [RULE_NEED_INIT] = {"need_init", "need_init", STATE},
     [RULE_INIT_WITH] = {"init_with", "init_with", STATE},
     [RULE_PART_OF] = {"part_of", "part_of", FAMILY},
+    [RULE_APART] = {"apart_from", "apart", FAMILY},
     [RULE_OPAQUE] = {"opaque", "opaque", STATE},
     [RULE_INIT] = {"init", "init", STATE},
     [RULE_PINNED] = {"pinned", "pinned", FAMILY},

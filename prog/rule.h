@@ -31,6 +31,7 @@ enum rule_kind {
     RULE_NEED_INIT,
     RULE_INIT_WITH,
     RULE_PART_OF,
+    RULE_APART,
     RULE_OPAQUE,
     RULE_INIT,
     RULE_PINNED,

@@ -85,6 +85,9 @@ void rules_remove(struct rules *rules, const struct rule *rule);
 // previous index are dead afterwards.
 void rules_index(struct rules *rules);
 
+// Whether a rule would add nothing: as strong a source says the same, or a stronger otherwise.
+bool rules_overrule(const struct rules *rules, const struct rule *rule);
+
 // The header's hints, `dir`/learned.rules and `dir`/user.rules. A missing file has no rules.
 struct rules *rules_load(struct api *api, const char *dir, struct error *error);
 // Adds the rules in a file's text, and indexes. A mistake is an error only from SOURCE_USER.

@@ -1,5 +1,6 @@
 // Turns the list of rules into what generation and refinement look up: each function's and struct's
 // own rules, the sorts of handle with the functions that make and use them, and weights.
+#include "prog/names.h"
 #include "prog/rules.h"
 
 #include <fnmatch.h>
@@ -71,6 +72,18 @@ static void make_subjects(struct rules *rules)
     }
 }
 
+// A length can keep such a rule and still be true, if its array is sized to suit.
+static bool only_bounds(const struct rule *rule)
+{
+    bool is_numeric = rule->kind == RULE_CONSTANT
+                          ? !rule->text
+                          : rule->kind == RULE_RANGE && rule->operands[1].kind == OPERAND_NUMBER;
+    // A constant that was learned is a version or a struct's size, and no length at all.
+    return rule->kind == RULE_NON_ZERO ||
+           (is_numeric && rule->source == SOURCE_USER && rule->operands[0].number <= 1 << 16 &&
+            rule->operands[rule->operand_count - 1].number >= 0);
+}
+
 static enum rule_force force_against(const struct rule *rule, const struct rule *stronger)
 {
     if (stronger->source <= rule->source || !rule_same_place(rule, stronger))
@@ -79,6 +92,8 @@ static enum rule_force force_against(const struct rule *rule, const struct rule 
         return rule->other == stronger->other ? FORCE_NONE : FORCE_FULL;
     if (rule_equal(rule, stronger))
         return FORCE_NONE;
+    if (rule->kind == RULE_EQUAL && only_bounds(stronger))
+        return FORCE_FULL;
     if (!(rule_forms[rule->kind].topics & rule_forms[stronger->kind].topics))
         return FORCE_FULL;
     if (stronger->kind != RULE_ANY || stronger->source == SOURCE_USER)
@@ -87,6 +102,17 @@ static enum rule_force force_against(const struct rule *rule, const struct rule 
     if (!rule->is_guess)
         return FORCE_FULL;
     return rule->kind == RULE_EQUAL || rule->kind == RULE_ARRAY_LEN ? FORCE_HABIT : FORCE_NONE;
+}
+
+bool rules_overrule(const struct rules *rules, const struct rule *rule)
+{
+    for (uint32_t i = 0; i < rules->count; i++) {
+        const struct rule *known = rules->items[i];
+        if (known->function == rule->function && known->source >= rule->source &&
+            (rule_equal(known, rule) || force_against(rule, known) != FORCE_FULL))
+            return true;
+    }
+    return false;
 }
 
 // Pointers are settled before the lengths that measure them, and values before call order.
@@ -246,11 +272,25 @@ static void add_producer(struct rules *rules, const struct sort *known,
                    ((struct producer){function, step}));
 }
 
+static bool names_initialiser(const struct rules *rules, const struct sort *sort)
+{
+    for (uint32_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = rules->items[i];
+        if ((rule->kind == RULE_INIT || rule->kind == RULE_INIT_WITH) &&
+            rules_sort(rules, rule_type_at(rule, &rule->path)) == sort)
+            return true;
+    }
+    return false;
+}
+
 static void link_argument(struct rules *rules, const struct function *function, uint32_t i)
 {
     const struct type *type = function->params[i].type;
     struct usage *usage = &rules->functions[function->id].usages[i];
     struct sort *sort = (struct sort *)usage->sort;
+    if (sort && sort->needs_init && !type->const_target && !names_initialiser(rules, sort) &&
+        name_has(function->name, "*init setup start begin open create new"))
+        usage->kinds |= RULE_BIT(RULE_INIT);
     if (sort && usage_has(usage, RULE_INIT))
         ARENA_PUSH(&rules->index, sort->initialisers, sort->initialiser_count,
                    ((struct producer){function, i}));

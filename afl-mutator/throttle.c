@@ -1,0 +1,96 @@
+#include "afl-mutator/throttle.h"
+
+#include "learn/fault.h"
+#include "learn/teach.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WINDOW = 4096,
+    TOO_MANY = 4, // Faults of one function in a window: 0.1%.
+    TOO_MANY_IN_ALL = 10,
+    QUIET_WINDOWS = 8, // After so many with no fault, a brake eases.
+    NAMED_LEVEL = 4,
+    TOP_LEVEL = 8,
+};
+
+struct brake {
+    uint32_t faults; // In this window.
+    uint32_t quiet;
+    unsigned level;
+};
+
+static const struct rule *avoiding(const struct rules *rules, const struct function *function)
+{
+    for (uint32_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = rules->items[i];
+        if (rule->kind == RULE_AVOID && rule->source == SOURCE_FAULT &&
+            strcmp(rule->text, function->name) == 0)
+            return rule;
+    }
+    return NULL;
+}
+
+void throttle_open(struct throttle *throttle, struct learner *learner)
+{
+    const struct api *api = learner->api;
+    *throttle = (struct throttle){
+        .learner = learner, .brakes = memory_alloc(api->function_count * sizeof(struct brake))};
+    for (uint32_t i = 0; i < api->function_count; i++)
+        throttle->brakes[i].level = avoiding(learner->rules, api->functions[i]) ? NAMED_LEVEL : 0;
+}
+
+void throttle_close(struct throttle *throttle)
+{
+    free(throttle->brakes);
+}
+
+void throttle_note_fault(struct throttle *throttle, const struct prog *prog,
+                         const struct shared_fault *fault)
+{
+    const struct stmt *call = fault_call(fault, prog);
+    // One hang takes as long as a good part of a window.
+    if (call)
+        throttle->brakes[call->function->id].faults += fault->kind == FAULT_TIMEOUT ? TOO_MANY : 1;
+}
+
+static void adjust(struct throttle *throttle, const struct function *function, bool too_many_in_all)
+{
+    struct learner *learner = throttle->learner;
+    struct brake *brake = &throttle->brakes[function->id];
+    unsigned before = brake->level;
+    brake->quiet = brake->faults ? 0 : brake->quiet + 1;
+    if (brake->faults >= TOO_MANY || (brake->faults && too_many_in_all))
+        brake->level = MIN_OF(brake->level + 1 + (brake->faults >= 8 * TOO_MANY), TOP_LEVEL);
+    else if (brake->level && brake->quiet % QUIET_WINDOWS == QUIET_WINDOWS - 1)
+        brake->level--;
+    brake->faults = 0;
+    if (before < NAMED_LEVEL && brake->level >= NAMED_LEVEL)
+        teach(learner, &(struct lesson){.rule = {.kind = RULE_AVOID, .text = function->name}},
+              "it keeps faulting, and no rule explains why");
+    else if (before && !brake->level)
+        teach_forget(learner, avoiding(learner->rules, function));
+}
+
+void throttle_note_program(struct throttle *throttle)
+{
+    if (++throttle->programs < WINDOW)
+        return;
+    throttle->programs = 0;
+    const struct api *api = throttle->learner->api;
+    uint32_t faults = 0;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        faults += throttle->brakes[i].faults;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        adjust(throttle, api->functions[i], faults >= TOO_MANY_IN_ALL);
+}
+
+unsigned throttle_level(const struct throttle *throttle, const struct prog *prog)
+{
+    unsigned level = 0;
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (prog->stmts[i]->kind == STMT_CALL)
+            level = MAX_OF(level, throttle->brakes[prog->stmts[i]->function->id].level);
+    return level;
+}

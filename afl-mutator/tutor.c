@@ -1,0 +1,196 @@
+#include "afl-mutator/tutor.h"
+
+#include "base/clock.h"
+#include "learn/examine.h"
+#include "learn/fault.h"
+#include "learn/harvest.h"
+#include "learn/watch.h"
+#include "prog/binary.h"
+#include "prog/refine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SLICE_SECONDS 0.3
+#define SAVE_SECONDS 2.0
+
+enum {
+    CLOCK_EVERY = 64, // Programs between looks at the clock.
+};
+
+static void add_errand(struct tutor *tutor, const struct prog *prog, bool is_crash)
+{
+    struct errand errand = {.is_crash = is_crash};
+    if (!binary_encode(prog, &errand.program, NULL)) {
+        buffer_free(&errand.program);
+        return;
+    }
+    tutor->errands = memory_resize(tutor->errands, (tutor->errand_count + 1) * sizeof errand);
+    tutor->errands[tutor->errand_count++] = errand;
+}
+
+static void add_seed(void *context, const char *name, const struct prog *prog)
+{
+    (void)name;
+    add_errand(context, prog, false);
+}
+
+bool tutor_take_errand(struct tutor *tutor, struct errand *errand)
+{
+    if (!tutor->errand_count)
+        return false;
+    *errand = tutor->errands[--tutor->errand_count];
+    return true;
+}
+
+bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const char *out,
+                uint64_t seed, struct error *error)
+{
+    *tutor =
+        (struct tutor){.scratch = {.api = api}, .learner = learner_open(api, dir, seed, error)};
+    if (tutor->learner)
+        tutor->pilot =
+            pilot_open(tutor->learner, (struct pilot_sink){add_seed, tutor}, false, error);
+    if (tutor->pilot)
+        tutor->shared = runner_make_shared(&tutor->shared_fd, error);
+    if (!tutor->shared)
+        return false;
+    tutor->shared->timeout_ms = LEARNER_TIMEOUT_MS;
+    tutor->outcomes_path = out ? memory_format("%s/callfuzz_outcomes", out) : NULL;
+    throttle_open(&tutor->throttle, tutor->learner);
+    return true;
+}
+
+static void log_outcomes(const struct tutor *tutor)
+{
+    FILE *log = tutor->outcomes_path ? fopen(tutor->outcomes_path, "ae") : NULL;
+    if (!log)
+        return;
+    uint64_t programs = 0;
+    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+        programs += outcome == OUTCOME_REFUSED ? 0 : tutor->shared->outcomes[outcome];
+    fprintf(log, "%lld,%" PRIu64 ",%" PRIu64 "\n", (long long)time(NULL), programs,
+            tutor->shared->outcomes[OUTCOME_FAULT]);
+    fclose(log);
+}
+
+static void save(struct tutor *tutor)
+{
+    if (tutor->pilot && tutor->next_pilot_step > 0)
+        pilot_save(tutor->pilot);
+    teach_save(tutor->learner);
+    log_outcomes(tutor);
+}
+
+void tutor_close(struct tutor *tutor)
+{
+    if (tutor->shared) {
+        save(tutor);
+        throttle_close(&tutor->throttle);
+        runner_free_shared(tutor->shared, tutor->shared_fd);
+    }
+    for (struct errand errand; tutor_take_errand(tutor, &errand);)
+        buffer_free(&errand.program);
+    free(tutor->errands);
+    free(tutor->outcomes_path);
+    prog_free(&tutor->scratch);
+    pilot_close(tutor->pilot);
+    learner_close(tutor->learner);
+}
+
+// Examines the fault of the program in `scratch`.
+static void examine(struct tutor *tutor, const struct shared_fault *fault)
+{
+    struct shared_fault seen = *fault;
+    throttle_note_fault(&tutor->throttle, &tutor->scratch, &seen);
+    if (examine_fault(tutor->learner, &tutor->scratch, &seen, SLICE_SECONDS) == EXAMINED_CRASH)
+        add_errand(tutor, &tutor->scratch, true);
+}
+
+static void examine_held_faults(struct tutor *tutor)
+{
+    const struct shared *shared = tutor->shared;
+    uint64_t count = shared->held_count;
+    // More can pile up during AFL++'s own stages than the harness has room for.
+    if (count - tutor->faults_seen > SHARED_FAULTS)
+        tutor->faults_seen = count - MIN_OF(count, SHARED_FAULTS);
+    for (; tutor->faults_seen < count; tutor->faults_seen++) {
+        const struct shared_input *input = &shared->held[tutor->faults_seen % SHARED_FAULTS].input;
+        struct shared_fault fault;
+        runner_copy_fault(&fault, &shared->held[tutor->faults_seen % SHARED_FAULTS].fault);
+        if (binary_decode(&tutor->scratch, input->data, MIN_OF(input->size, sizeof input->data),
+                          NULL))
+            examine(tutor, &fault);
+    }
+}
+
+// The pilot gets three parts of the time in four until it is done, since fuzzing gains by it.
+static void advance_pilot(struct tutor *tutor, double now)
+{
+    bool stepped = true;
+    bool stepped_at_all = false;
+    while (stepped && clock_now() < now + SLICE_SECONDS)
+        stepped_at_all |= stepped = pilot_step(tutor->pilot, SLICE_SECONDS);
+    if (stepped_at_all)
+        tutor->next_pilot_step = clock_now() + (clock_now() - now) / 3;
+    if (!stepped) {
+        save(tutor);
+        pilot_close(tutor->pilot);
+        tutor->pilot = NULL;
+        struct arena *arena = &tutor->learner->arena;
+        table_free(&tutor->learner->sightings);
+        file_list(arena_format(arena, "%s/faults", tutor->learner->dir), arena, &tutor->early);
+    }
+}
+
+// Faults from before the pilot's end were only put by, and may be crashes after all.
+static void examine_next_early(struct tutor *tutor)
+{
+    const char *path = tutor->early.paths[--tutor->early.count];
+    if (!strstr(file_name(path), "," FAULT_LABEL_EARLY) || !prog_load(&tutor->scratch, path, NULL))
+        return;
+    const struct shared_run *run = learner_run(tutor->learner, &tutor->scratch, 0);
+    if (run->outcome == OUTCOME_FAULT)
+        examine(tutor, &run->fault);
+}
+
+void tutor_attend(struct tutor *tutor)
+{
+    examine_held_faults(tutor);
+    throttle_note_program(&tutor->throttle);
+    if (tutor->programs++ % CLOCK_EVERY)
+        return;
+    double now = clock_now();
+    if (tutor->pilot && now >= tutor->next_pilot_step)
+        advance_pilot(tutor, now);
+    if (tutor->early.count)
+        examine_next_early(tutor);
+    if (now >= tutor->next_save) {
+        teach_recheck(tutor->learner);
+        save(tutor);
+        tutor->next_save = now + SAVE_SECONDS;
+    }
+}
+
+void tutor_welcome(struct tutor *tutor, const char *path)
+{
+    struct prog *prog = &tutor->scratch;
+    if (!prog_load(prog, path, NULL) || !prog_target(prog))
+        return;
+    const struct shared_run *run = learner_run(tutor->learner, prog, RUN_OBSERVE);
+    if (run->outcome == OUTCOME_FAULT) {
+        examine(tutor, &run->fault);
+        return;
+    }
+    harvest_arguments(tutor->learner, prog, run);
+    if (!watch_is_news(tutor->learner, prog, run) ||
+        !refine_check(prog, tutor->learner->rules, NULL))
+        return;
+    struct lab lab;
+    lab_open(&lab, tutor->learner, SLICE_SECONDS);
+    lab_adopt(&lab, prog, prog_target(prog)->index, NULL);
+    watch_base(&lab);
+    lab_close(&lab);
+}

@@ -1,0 +1,45 @@
+// Learning inside afl-fuzz: the faults that the harness holds back, new queue entries, and what is
+// left of the pilot, each in a slice short enough that afl-fuzz stays responsive.
+#ifndef MUTATOR_TUTOR_H
+#define MUTATOR_TUTOR_H
+
+#include "afl-mutator/throttle.h"
+#include "base/file.h"
+#include "learn/pilot.h"
+
+// A program that the tutor wants afl-fuzz to run.
+struct errand {
+    struct buffer program;
+    bool is_crash; // Its fault is to kill the harness.
+};
+
+struct tutor {
+    struct learner *learner;
+    struct pilot *pilot; // NULL once it is done.
+    struct throttle throttle;
+    struct shared *shared; // With the harness that afl-fuzz drives.
+    int shared_fd;
+    char *outcomes_path; // NULL outside afl-fuzz.
+
+    uint64_t programs;
+    uint64_t faults_seen;
+    double next_pilot_step, next_save;
+    struct errand *errands;
+    size_t errand_count;
+    struct file_list early; // Kept faults that are yet to be looked at again.
+    struct prog scratch;
+};
+
+// `out` is the folder of this instance of afl-fuzz, or NULL. A zeroed tutor may be closed.
+bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const char *out,
+                uint64_t seed, struct error *error);
+void tutor_close(struct tutor *tutor);
+
+// Does whatever is due before the next program.
+void tutor_attend(struct tutor *tutor);
+// Learns what it can from a program that has joined the queue.
+void tutor_welcome(struct tutor *tutor, const char *path);
+// Moves the next errand, if there is one, to `*errand`.
+bool tutor_take_errand(struct tutor *tutor, struct errand *errand);
+
+#endif

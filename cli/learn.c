@@ -1,0 +1,157 @@
+// The `learn` verb.
+#include "cli/learn.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/instance.h"
+#include "learn/pilot.h"
+#include "learn/teach.h"
+#include "prog/binary.h"
+#include "prog/seeds.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define STEP_SECONDS 0.4 // No one function has more in one round.
+#define SHORTEST_STEP_SECONDS 0.03
+#define DRAW_SECONDS 0.1
+#define SAVE_SECONDS 1.0
+#define PLAIN_LINE_SECONDS 10.0
+
+enum {
+    BAR_WIDTH = 24,
+};
+
+struct session {
+    struct campaign *campaign;
+    struct learner *learner;
+    struct pilot *pilot;
+    double start, next_draw, next_save;
+    bool on_terminal;
+};
+
+static void write_seed(void *context, const char *name, const struct prog *prog)
+{
+    struct session *session = context;
+    struct learner *learner = session->learner;
+    char *path = memory_format("%s/%s", session->campaign->seeds, name);
+    if (!learner->failed && binary_encode(prog, &learner->encoded, NULL))
+        learner->failed =
+            !file_write(path, learner->encoded.data, learner->encoded.size, &learner->failure);
+    free(path);
+}
+
+static uint32_t count_learned(const struct rules *rules)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < rules->count; i++)
+        count += rules->items[i]->source == SOURCE_FAULT && rules->items[i]->kind != RULE_ANY;
+    return count;
+}
+
+static void draw(struct session *session, struct pilot_progress progress)
+{
+    static const char full[BAR_WIDTH + 1] = "########################";
+    unsigned percent = progress.done * 100 / progress.total;
+    uint32_t learned = count_learned(session->learner->rules);
+    if (session->on_terminal)
+        fprintf(stderr, "\r\033[KLearning [%-*.*s] %3u%%  %u rules  %.28s", BAR_WIDTH,
+                (int)(percent * BAR_WIDTH / 100), full, percent, learned, progress.function);
+    else
+        fprintf(stderr, "Learning: %u%% done, %u rules.\n", percent, learned);
+    session->next_draw = clock_now() + (session->on_terminal ? DRAW_SECONDS : PLAIN_LINE_SECONDS);
+}
+
+static void take_steps(struct session *session, double seconds)
+{
+    for (struct pilot_progress progress = pilot_progress(session->pilot);
+         progress.done < progress.total; progress = pilot_progress(session->pilot)) {
+        double now = clock_now();
+        double left = seconds > 0 ? session->start + seconds - now : STEP_SECONDS * progress.total;
+        // Most steps take a small part of their allowance, so each may have several shares.
+        double allowance =
+            MAX_OF(left * 16 / (progress.total - progress.done), SHORTEST_STEP_SECONDS);
+        if (now >= session->next_draw)
+            draw(session, progress);
+        if (now >= session->next_save) {
+            pilot_save(session->pilot);
+            session->next_save = now + SAVE_SECONDS;
+        }
+        // A step may overrun its allowance by as much again.
+        if (left < 2 * SHORTEST_STEP_SECONDS ||
+            !pilot_step(session->pilot, MIN_OF(MIN_OF(allowance, left / 2), STEP_SECONDS)))
+            break;
+    }
+    if (session->on_terminal)
+        fputs("\r\033[K", stderr);
+}
+
+static void recheck_all(struct learner *learner)
+{
+    for (uint32_t left = learner->rules->count; left > 0; left--)
+        teach_recheck(learner);
+}
+
+static void report(const struct session *session, bool is_whole)
+{
+    struct pilot_progress progress = pilot_progress(session->pilot);
+    printf("Learned %u rules in %.1f s", count_learned(session->learner->rules),
+           clock_now() - session->start);
+    if (progress.done < progress.total)
+        printf(", with %u%% of the pilot left for later.\n",
+               100 - progress.done * 100 / progress.total);
+    else if (is_whole)
+        printf(", and found working calls of %u of %u functions.\n", progress.reached,
+               session->campaign->api->function_count);
+    else
+        printf(".\n");
+}
+
+bool learn_pilot(struct campaign *campaign, const struct options *options, bool afresh,
+                 double seconds, struct error *error)
+{
+    struct session session = {
+        .campaign = campaign, .start = clock_now(), .on_terminal = isatty(STDERR_FILENO)};
+    session.next_draw = session.start + (session.on_terminal ? 0 : PLAIN_LINE_SECONDS);
+    session.learner = learner_open(campaign->api, campaign->dir,
+                                   options->seed ? strtoull(options->seed, NULL, 10) : 0, error);
+    if (session.learner && file_make_folder(campaign->seeds, error))
+        session.pilot =
+            pilot_open(session.learner, (struct pilot_sink){write_seed, &session}, afresh, error);
+    bool done = session.pilot;
+    struct pilot_progress before =
+        done ? pilot_progress(session.pilot) : (struct pilot_progress){0};
+    if (done)
+        fputs(buffer_text(&session.learner->rules->warnings), stderr);
+    if (before.done < before.total) {
+        if (afresh)
+            recheck_all(session.learner);
+        take_steps(&session, seconds);
+        pilot_save(session.pilot);
+        // The first seeds were made before there were rules to keep.
+        done = session.learner->failed ? error_set(error, "%s", session.learner->failure.text)
+                                       : seeds_write(campaign->api, campaign->dir, error);
+        if (done)
+            report(&session, before.done == 0);
+    }
+    pilot_close(session.pilot);
+    learner_close(session.learner);
+    return done;
+}
+
+enum exit_status verb_learn(struct options *options, struct error *error)
+{
+    struct campaign campaign;
+    if (!campaign_open(&campaign, options->dir, error))
+        return EXIT_FAILED;
+    // A campaign that is running would write its own rules over these.
+    int lock = -1;
+    bool done = file_make_folder(campaign.out, error) &&
+                instance_lock(campaign.out, &lock, error) &&
+                learn_pilot(&campaign, options, true, 0, error);
+    if (lock >= 0)
+        close(lock);
+    campaign_close(&campaign);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}

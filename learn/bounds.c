@@ -1,0 +1,167 @@
+#include "learn/bounds.h"
+
+#include "prog/value.h"
+
+enum {
+    // A value that only costs time or memory is held to this, or to less if that is still dear.
+    AFFORDABLE = 1 << 16,
+    AFFORDABLE_BYTES = 32 << 20,
+};
+
+static bool try_number(struct lab *lab, const struct site *site, __int128 number)
+{
+    lab_begin(lab);
+    if (!lab_set_int(lab, site, (uint64_t)number))
+        return false;
+    lab_run(lab, 0);
+    return true;
+}
+
+static bool is_fine(struct lab *lab, const struct site *site, __int128 number)
+{
+    return try_number(lab, site, number) && lab_finished(lab);
+}
+
+// Another argument may be at fault too, which is for the next round.
+static bool is_cured(struct lab *lab, const struct site *site, __int128 number)
+{
+    return try_number(lab, site, number) &&
+           (lab_finished(lab) || (lab_faulted(lab) && !lab_faulted_alike(lab)));
+}
+
+static bool is_suspect(const struct site *site)
+{
+    return site_is_number(site) || (site->kind == VALUE_READ && site->type->kind == TYPE_INT);
+}
+
+bool bounds_find_divisor(struct lab *lab)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (!is_suspect(site) || site->bits || !is_cured(lab, site, 1) || !is_cured(lab, site, 7) ||
+            !is_cured(lab, site, 100) || !try_number(lab, site, 0) || !lab_faulted_alike(lab))
+            continue;
+        struct lesson lesson = lab_lesson(lab, site, RULE_NON_ZERO);
+        if (teach(lab->learner, &lesson, "with 0, %s", lab_symptom(lab)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_costly(uint32_t kind)
+{
+    return kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK;
+}
+
+static bool is_cheap(struct lab *lab, const struct site *site, __int128 number)
+{
+    return is_fine(lab, site, number) && lab->run->allocated <= AFFORDABLE_BYTES;
+}
+
+// The first value that faults, going from `good` towards `bad`.
+static __int128 find_edge(struct lab *lab, const struct site *site, __int128 good, __int128 bad)
+{
+    // Far from the start, whether a stray access faults is luck. So near values go first.
+    for (__int128 step = bad > good ? 1 : -1; (bad - good) / step > 1; step *= 2) {
+        if (is_fine(lab, site, good + step))
+            good += step;
+        else
+            bad = good + step;
+    }
+    while (bad - good > 1 || good - bad > 1) {
+        __int128 middle = good + (bad - good) / 2;
+        if (is_fine(lab, site, middle))
+            good = middle;
+        else
+            bad = middle;
+    }
+    return bad;
+}
+
+// Whether most values beyond one that faults do so too.
+static bool faults_beyond(struct lab *lab, const struct site *site, __int128 bad)
+{
+    struct value type = {.type = site->type};
+    __int128 end = bad < 0 ? (__int128)(int64_t)value_min(&type) : (__int128)value_max(&type);
+    const __int128 others[] = {bad + (bad < 0 ? -1 : 1), bad + bad / 2 + (bad < 0 ? -3 : 3), end,
+                               end / 2 + bad / 2, end / 64 * 63};
+    unsigned faults = 0;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        faults += try_number(lab, site, others[i]) && lab_faulted(lab);
+    return faults >= 2;
+}
+
+struct range {
+    __int128 low, end;
+};
+
+// An index into something of the library's own faults only once it is far out, so only a small
+// part of what does not fault is trusted. An assertion is exact.
+static __int128 trusted(const struct lab *lab, __int128 edge)
+{
+    if (lab->fault.kind == FAULT_ABORT || lab->fault.kind == FAULT_TRAP || edge <= 256)
+        return edge;
+    return lab->fault.kind == FAULT_OVERRUN ? MIN_OF(edge, 4096) : 256;
+}
+
+static bool find_limits(struct lab *lab, const struct site *site, __int128 good,
+                        struct range *range)
+{
+    __int128 bad = site->kind == VALUE_READ ? INT32_MAX : site_number(site);
+    *range = (struct range){0, AFFORDABLE};
+    if (is_costly(lab->fault.kind)) {
+        // Going up, only the last try is a dear one.
+        for (range->end = 2; range->end < AFFORDABLE && is_cheap(lab, site, range->end * 2 - 1);)
+            range->end *= 2;
+        if (site->type->is_signed && is_cheap(lab, site, -1) && is_cheap(lab, site, -range->end))
+            range->low = -range->end;
+        return bad >= range->end || bad < range->low;
+    }
+    if (!faults_beyond(lab, site, bad))
+        return false;
+    struct value type = {.type = site->type};
+    __int128 most = MIN_OF(value_max(&type), INT64_MAX - 1);
+    __int128 high = bad > good ? bad : most;
+    range->end = bad > good || !is_fine(lab, site, most)
+                     ? trusted(lab, find_edge(lab, site, good, high))
+                     : most + 1;
+    range->low = good;
+    // That a stray access just before the start does not fault means nothing.
+    if (site->type->is_signed && lab->fault.kind == FAULT_ABORT && is_fine(lab, site, good - 1))
+        range->low = find_edge(lab, site, good, (int64_t)value_min(&type)) + 1;
+    return range->end - range->low >= 2 && range->end <= INT64_MAX;
+}
+
+static bool narrow(struct lab *lab, const struct site *site, struct range range)
+{
+    const struct rule *old = lab_rule(lab, site, RULE_RANGE);
+    if (old && old->operands[1].kind != OPERAND_NUMBER)
+        return false;
+    if (old) {
+        range.low = MAX_OF(range.low, old->operands[0].number);
+        range.end = MIN_OF(range.end, old->operands[1].number);
+    }
+    struct lesson lesson = lab_lesson(lab, site, RULE_RANGE);
+    lesson_add_number(&lesson, (int64_t)range.low);
+    lesson_add_number(&lesson, (int64_t)range.end);
+    if (lab_is_late(lab) || range.low >= range.end || (old && rule_equal(old, &lesson.rule)))
+        return false;
+    teach_forget(lab->learner, old);
+    return teach(lab->learner, &lesson, "outside this, %s", lab_symptom(lab));
+}
+
+bool bounds_find_range(struct lab *lab, uint64_t least)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (!is_suspect(site) || (site->kind != VALUE_READ && site->bits < least))
+            continue;
+        // 0 often makes a call do nothing, which would cure any fault.
+        struct range range;
+        if (is_cured(lab, site, 1) &&
+            find_limits(lab, site, is_fine(lab, site, 0) ? 0 : 1, &range) &&
+            narrow(lab, site, range))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,315 @@
+#include "learn/lab.h"
+
+#include "base/clock.h"
+#include "learn/fault.h"
+#include "prog/buffers.h"
+#include "prog/lifetime.h"
+#include "prog/refine.h"
+#include "prog/value.h"
+
+#include <string.h>
+
+enum {
+    MOST_SITES = 160,
+    MOST_IN_ARGUMENT = 48,
+    ELEMENTS_SEEN = 4,
+};
+
+void lab_open(struct lab *lab, struct learner *learner, double seconds)
+{
+    *lab = (struct lab){.learner = learner, .deadline = clock_now() + seconds};
+    lab->base.api = lab->trial.api = lab->last_faulting.api = learner->api;
+    lab->generator = (struct generator){
+        .prog = &lab->trial, .rules = learner->rules, .rng = &learner->rng, .pool = &learner->pool};
+}
+
+void lab_close(struct lab *lab)
+{
+    prog_free(&lab->base);
+    prog_free(&lab->trial);
+    prog_free(&lab->last_faulting);
+}
+
+bool lab_is_late(const struct lab *lab)
+{
+    return lab->learner->failed || clock_now() > lab->deadline;
+}
+
+static void describe_site(struct site *site, const struct slot *slot)
+{
+    const struct value *value = slot_value(slot);
+    const struct stmt *source = slot_source(slot);
+    site->type = slot->type;
+    site->name = slot->usage ? slot->usage->name : site->name;
+    site->kind = value ? value->kind : VALUE_READ;
+    site->bits = value ? value->bits : 0;
+    site->object = value && value->place.stmt && !value->place.step_count ? value->place.stmt->index
+                                                                          : NO_OBJECT;
+    site->source = source && !value ? source->index : NO_OBJECT;
+    site->is_handle = slot->usage && slot->usage->sort && slot->usage->sort->is_opaque;
+}
+
+static void collect_sites(struct lab *lab, struct site site, const struct slot *slot, uint32_t most)
+{
+    describe_site(&site, slot);
+    if (slot->object || lab->site_count >= most)
+        return;
+    ARENA_PUSH(&lab->base.arena, lab->sites, lab->site_count, site);
+    const struct type *type = slot->type;
+    bool is_record = type_is_record(type);
+    uint32_t count = is_record ? type->members->count : 0;
+    // The elements of a buffer are data, and no rule is sought for them.
+    if (type->kind == TYPE_ARRAY || type->kind == TYPE_POINTER) {
+        const struct stmt *pointee = type->kind == TYPE_POINTER ? slot_pointee(slot) : NULL;
+        bool is_single = pointee && !stmt_is_array(pointee);
+        count = is_single || !type_is_plain_data(type->target)
+                    ? MIN_OF(slot_elements(slot), ELEMENTS_SEEN)
+                    : 0;
+    }
+    for (uint32_t i = 0; i < count && site.path.depth < RULE_DEPTH - 1; i++) {
+        struct slot inner = *slot;
+        struct site next = site;
+        next.path = rule_path_to(site.path, i);
+        next.place = rule_path_to(site.place, is_record ? i : STEP_EACH);
+        if (slot_step(&lab->base, lab->learner->rules, lab->base.stmts[site.call], &inner, i))
+            collect_sites(lab, next, &inner, most);
+    }
+}
+
+static void collect_call(struct lab *lab, struct stmt *call)
+{
+    lifetime_until(&lab->base, lab->learner->rules, call->index);
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct slot slot = slot_of_argument(lab->learner->rules, call, i);
+        struct site site = {.call = call->index, .path = rule_path_of(i), .place = rule_path_of(i)};
+        if (!call->function->params[i].is_va_list)
+            collect_sites(lab, site, &slot, MIN_OF(lab->site_count + MOST_IN_ARGUMENT, MOST_SITES));
+    }
+}
+
+void lab_adopt(struct lab *lab, const struct prog *prog, uint32_t last,
+               const struct shared_fault *fault)
+{
+    struct shared_fault adopted = fault ? *fault : (struct shared_fault){0};
+    if (prog != &lab->base)
+        prog_copy(&lab->base, prog);
+    lab->fault = adopted;
+    lab->base.count = MAX_OF(last, adopted.statement) + 1;
+    lab->call = lab->base.stmts[last];
+    lab->sites = NULL;
+    lab->site_count = 0;
+    for (uint32_t i = last + 1; i-- > 0;) {
+        struct stmt *stmt = lab->base.stmts[i];
+        if (stmt->kind == STMT_CALL) {
+            stmt->flags = stmt == lab->call ? STMT_TRACKED : 0;
+            collect_call(lab, stmt);
+        }
+    }
+}
+
+void lab_begin(struct lab *lab)
+{
+    prog_copy(&lab->trial, &lab->base);
+    lab->mirror =
+        arena_copy(&lab->trial.arena, lab->trial.stmts, lab->trial.count * sizeof(struct stmt *));
+}
+
+bool lab_slot(struct lab *lab, const struct site *site, struct slot *slot)
+{
+    struct stmt *call = lab->mirror[site->call];
+    lifetime_until(&lab->trial, lab->learner->rules, call->index);
+    return slot_find(&lab->trial, lab->learner->rules, call, &site->path, slot);
+}
+
+bool lab_set_int(struct lab *lab, const struct site *site, uint64_t bits)
+{
+    struct slot slot;
+    if (!lab_slot(lab, site, &slot))
+        return false;
+    struct value value = slot_blank(&slot);
+    value_set_int(&value, bits);
+    return slot_set(&lab->trial, &slot, &value) && value.bits == bits;
+}
+
+bool lab_set_null(struct lab *lab, const struct site *site)
+{
+    struct slot slot;
+    if (!lab_slot(lab, site, &slot))
+        return false;
+    struct value null = slot_blank(&slot);
+    return slot_set(&lab->trial, &slot, &null);
+}
+
+// Points a site of any pointer type at a new array of bytes, by way of a cast.
+static struct stmt *point_at_bytes(struct lab *lab, const struct site *site)
+{
+    struct prog *trial = &lab->trial;
+    struct slot slot;
+    if (!lab_slot(lab, site, &slot))
+        return NULL;
+    uint32_t at = slot.user->index;
+    const struct type *byte = api_type(trial->api, "char");
+    struct stmt *array = prog_insert_array(trial, &at, byte, 0);
+    struct stmt *address = prog_insert_load(trial, &at, api_pointer_to(trial->api, byte, false));
+    value_set_reference(&address->value, VALUE_ADDRESS, array);
+    struct value value = slot_blank(&slot);
+    value_set_reference(&value, VALUE_READ, address);
+    return slot_set(trial, &slot, &value) ? array : NULL;
+}
+
+struct stmt *lab_set_guard(struct lab *lab, const struct site *site)
+{
+    return point_at_bytes(lab, site);
+}
+
+bool lab_set_text(struct lab *lab, const struct site *site, const char *text)
+{
+    struct stmt *array = point_at_bytes(lab, site);
+    if (array)
+        value_set_string(&array->value, &lab->trial.arena, text, strlen(text), false);
+    return array;
+}
+
+bool lab_set_new(struct lab *lab, const struct site *site)
+{
+    struct slot slot;
+    return lab_slot(lab, site, &slot) && generate_slot(&lab->generator, &slot, RULE_NON_NULL) &&
+           !slot_is_null(&slot);
+}
+
+bool lab_refine(struct lab *lab)
+{
+    for (uint32_t i = 0; i < lab->trial.count; i++)
+        lab->trial.stmts[i]->keep = true;
+    return refine(&lab->generator);
+}
+
+const struct shared_run *lab_run(struct lab *lab, unsigned flags)
+{
+    static struct shared_run refused;
+    refused.outcome = OUTCOME_REFUSED;
+    if (lab_is_late(lab) || !prog_validate(&lab->trial, NULL))
+        return lab->run = &refused;
+    lab->run = learner_run_for(lab->learner, &lab->trial, flags, LEARNER_PROBE_MS);
+    if (lab_faulted(lab))
+        prog_copy(&lab->last_faulting, &lab->trial);
+    return lab->run;
+}
+
+bool lab_faulted(const struct lab *lab)
+{
+    return lab->run->outcome == OUTCOME_FAULT;
+}
+
+bool lab_faulted_alike(const struct lab *lab)
+{
+    return lab_faulted(lab) && fault_signature(&lab->run->fault, &lab->trial) ==
+                                   fault_signature(&lab->fault, &lab->base);
+}
+
+bool lab_finished(const struct lab *lab)
+{
+    const struct shared_run *run = lab->run;
+    const struct stmt *call = prog_target(&lab->trial);
+    bool ended_inside = run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
+    if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_REFUSED || !call)
+        return run->outcome == OUTCOME_DONE;
+    return run->outcome != OUTCOME_FAULT && run->statement + ended_inside > call->index;
+}
+
+bool lab_overran(const struct lab *lab, const struct stmt *object)
+{
+    return lab_faulted(lab) && lab->run->fault.kind == FAULT_OVERRUN &&
+           lab->run->fault.object == object->index;
+}
+
+uint32_t lab_edges(const struct lab *lab)
+{
+    const struct stmt *call = prog_target(&lab->trial);
+    if (lab->run->outcome == OUTCOME_REFUSED || !call)
+        return 0;
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(lab->learner, call->function, &count);
+    uint32_t covered = 0;
+    for (uint32_t i = 0; i < count; i++)
+        covered += counts[i] != 0;
+    return covered;
+}
+
+const struct shared_event *lab_event(const struct lab *lab, enum event_kind kind,
+                                     const struct stmt *call, uint32_t subject)
+{
+    for (uint32_t i = 0; i < lab->run->event_count; i++) {
+        const struct shared_event *event = &lab->run->events[i];
+        if (event->kind == kind && event->call == call->index &&
+            (subject == NO_OBJECT || event->subject == subject))
+            return event;
+    }
+    return NULL;
+}
+
+const struct function *lab_function(const struct lab *lab, const struct site *site)
+{
+    return lab->base.stmts[site->call]->function;
+}
+
+struct lesson lab_lesson(const struct lab *lab, const struct site *site, enum rule_kind kind)
+{
+    const struct prog *witness = lab->fault.kind ? &lab->base : &lab->last_faulting;
+    return (struct lesson){
+        .rule = {.kind = kind, .function = lab_function(lab, site), .path = site->place},
+        .witness = witness->count ? witness : NULL,
+        .faults = true,
+    };
+}
+
+void lesson_add_number(struct lesson *lesson, int64_t number)
+{
+    lesson->rule.operands[lesson->rule.operand_count++] = (struct rule_operand){.number = number};
+}
+
+void lesson_add_site(struct lesson *lesson, enum operand_kind kind, const struct site *site)
+{
+    lesson->rule.operands[lesson->rule.operand_count++] =
+        (struct rule_operand){kind, 0, site->place};
+}
+
+const struct rule *lab_rule(const struct lab *lab, const struct site *site, enum rule_kind kind)
+{
+    struct rule like = {.function = lab_function(lab, site), .path = site->place};
+    const struct rule *rule = teach_find(lab->learner, &like, kind);
+    if (rule || like.path.depth < 2)
+        return rule;
+    uint32_t field = like.path.steps[--like.path.depth];
+    const struct type *parent = rule_type_at(&like, &like.path);
+    like = (struct rule){.record = parent->canon, .path = rule_path_of(field)};
+    return type_is_record(parent) ? teach_find(lab->learner, &like, kind) : NULL;
+}
+
+const char *lab_symptom(struct lab *lab)
+{
+    struct buffer text = {0};
+    buffer_format(&text, "%s ", lab->call->function->name);
+    fault_describe(&lab->fault, &text);
+    const char *symptom = arena_format(&lab->base.arena, "%s", buffer_text(&text));
+    buffer_free(&text);
+    return symptom;
+}
+
+bool site_is_number(const struct site *site)
+{
+    return site->type->kind == TYPE_INT && (site->kind == VALUE_INT || site->kind == VALUE_ZERO);
+}
+
+bool site_is_data(const struct lab *lab, const struct site *site)
+{
+    const struct stmt *object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT
+                                    ? lab->base.stmts[site->object]
+                                    : NULL;
+    return object && object->kind == STMT_LOAD && type_is_plain_data(object->type);
+}
+
+__int128 site_number(const struct site *site)
+{
+    return site->type->is_signed ? (__int128)(int64_t)site->bits : (__int128)site->bits;
+}

@@ -1,0 +1,92 @@
+// Experiments on one program. Each starts from a copy of it, changes a value or two, whatever the
+// rules say, and runs that.
+#ifndef LEARN_LAB_H
+#define LEARN_LAB_H
+
+#include "learn/teach.h"
+#include "prog/generate.h"
+
+enum {
+    NO_OBJECT = UINT32_MAX,
+};
+
+// A value that some call is given: an argument, or a field or pointee of one at any depth.
+struct site {
+    uint32_t call;          // Its index in the lab's program.
+    struct rule_path path;  // To this very element,
+    struct rule_path place; // and as a rule would name it.
+    const struct type *type;
+    const char *name;
+    uint8_t kind;    // Of its value; VALUE_READ if that comes from a call.
+    uint64_t bits;   // An integer's.
+    uint32_t object; // The statement that it points to or measures, or NO_OBJECT.
+    uint32_t source; // The call or file that it comes from, or NO_OBJECT.
+    bool is_handle;
+};
+
+struct lab {
+    struct learner *learner;
+    double deadline; // After it, every experiment is refused.
+
+    struct prog base; // It ends with its tracked call, and any assert on that.
+    struct stmt *call;
+    struct shared_fault fault; // Of kind FAULT_NONE if it has none.
+    struct site *sites;        // Those of the last call first.
+    uint32_t site_count;
+
+    struct prog trial;
+    struct stmt **mirror;         // The trial's statements, by their indexes in the base.
+    struct generator generator;   // For the trial.
+    const struct shared_run *run; // Of the latest trial.
+    struct prog last_faulting;
+};
+
+void lab_open(struct lab *lab, struct learner *learner, double seconds);
+void lab_close(struct lab *lab);
+// Makes the program, as far as its call `last`, the base. `fault` may be NULL.
+void lab_adopt(struct lab *lab, const struct prog *prog, uint32_t last,
+               const struct shared_fault *fault);
+bool lab_is_late(const struct lab *lab);
+
+// Starts a trial.
+void lab_begin(struct lab *lab);
+bool lab_slot(struct lab *lab, const struct site *site, struct slot *slot);
+// Each of these changes one site of the trial; false if it cannot be changed.
+bool lab_set_int(struct lab *lab, const struct site *site, uint64_t bits);
+bool lab_set_null(struct lab *lab, const struct site *site);
+bool lab_set_text(struct lab *lab, const struct site *site, const char *text);
+bool lab_set_new(struct lab *lab, const struct site *site); // Any valid value but null.
+// Points the site at no memory at all, just before a guard page. Gives that object, or NULL.
+struct stmt *lab_set_guard(struct lab *lab, const struct site *site);
+// Makes the trial keep the rules, without pruning what the base has. False if it cannot.
+bool lab_refine(struct lab *lab);
+
+const struct shared_run *lab_run(struct lab *lab, unsigned flags);
+// Of the latest run:
+bool lab_faulted(const struct lab *lab);
+bool lab_faulted_alike(const struct lab *lab); // As the base does.
+bool lab_finished(const struct lab *lab);      // The tracked call was made, and did not fault.
+bool lab_overran(const struct lab *lab, const struct stmt *object);
+uint32_t lab_edges(const struct lab *lab); // How many the tracked call covered.
+// An event of the statement `call`; NULL if there is none. NO_OBJECT takes any subject.
+const struct shared_event *lab_event(const struct lab *lab, enum event_kind kind,
+                                     const struct stmt *call, uint32_t subject);
+
+// A rule about a site, whose witness is the base if that faults, else the last trial that did.
+struct lesson lab_lesson(const struct lab *lab, const struct site *site, enum rule_kind kind);
+void lesson_add_number(struct lesson *lesson, int64_t number);
+void lesson_add_site(struct lesson *lesson, enum operand_kind kind, const struct site *site);
+// The rule of some kind that is in force for a site, by its function or its struct; else NULL.
+const struct rule *lab_rule(const struct lab *lab, const struct site *site, enum rule_kind kind);
+const struct function *lab_function(const struct lab *lab, const struct site *site);
+// "f read address 0x8", for evidence. It lasts as long as the base.
+const char *lab_symptom(struct lab *lab);
+
+// An integer that the program chose freely.
+bool site_is_number(const struct site *site);
+// A pointer to an object of the program's that holds only bytes or numbers.
+bool site_is_data(const struct lab *lab, const struct site *site);
+// An integer's value, with its sign.
+__int128 site_number(const struct site *site);
+
+#endif

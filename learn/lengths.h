@@ -1,0 +1,23 @@
+// Rules that tie an array's size to something else: EQUAL, RANGE by length, and ARRAY-LEN.
+//
+// An overrun that follows the integer arguments shows a rule. One that depends on the bytes, or
+// that remains when a confirmed length is the true size, is left as a finding.
+#ifndef LEARN_LENGTHS_H
+#define LEARN_LENGTHS_H
+
+#include "learn/lab.h"
+
+// Each is about a site that points to an object of the program's, and says whether it learned.
+
+// Looks for integers that say how much of the array is used. The base need not fault.
+bool lengths_relate(struct lab *lab, const struct site *array);
+// For a base that overruns the array, and no such integers: a terminator, or a size of its own.
+bool lengths_require(struct lab *lab, const struct site *array);
+// Is the array read up to a terminator? The base need not fault.
+bool lengths_find_terminator(struct lab *lab, const struct site *array);
+// Sets aside the header's guess at the array's length, if an experiment speaks against it.
+void lengths_refute_guess(struct lab *lab, const struct site *array);
+// Whether a rule that is no guess passes the array's length along with it.
+bool lengths_are_confirmed(const struct lab *lab, const struct site *array);
+
+#endif

@@ -1,0 +1,328 @@
+#include "learn/origins.h"
+
+#include "learn/extent.h"
+#include "learn/initial.h"
+#include "learn/lengths.h"
+#include "prog/lifetime.h"
+#include "prog/names.h"
+#include "prog/refine.h"
+
+enum {
+    TRIES = 6,
+};
+
+// How well the program does under a rule: 0 if it still faults or never gets to its call, else one
+// more than the most edges that the call covers.
+static uint32_t merit_of(struct lab *lab, struct rule rule)
+{
+    struct rules *rules = lab->learner->rules;
+    rule.source = SOURCE_FAULT;
+    if (lab_is_late(lab) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
+        rules_overrule(rules, &rule))
+        return 0;
+    const struct rule *added = rules_add(rules, &rule);
+    rules_index(rules);
+    uint32_t merit = 0;
+    unsigned faults = 0;
+    unsigned cures = 0;
+    lab_begin(lab);
+    // A rule that the program keeps already explains nothing.
+    for (int tries = refine_check(&lab->trial, rules, NULL) ? TRIES : 0;
+         tries < TRIES && faults < 2 + cures; tries++) {
+        lab_begin(lab);
+        if (!lab_refine(lab) || prog_target(&lab->trial)->function != lab->call->function)
+            continue;
+        lab_run(lab, 0);
+        faults += lab_faulted(lab);
+        cures += lab_finished(lab);
+        if (lab_finished(lab))
+            merit = MAX_OF(merit, lab_edges(lab) + 1);
+    }
+    rules_remove(rules, added);
+    rules_index(rules);
+    return cures > faults ? merit : 0;
+}
+
+struct contest {
+    struct lab *lab;
+    struct lesson best;
+    uint32_t merit;
+};
+
+static void enter(struct contest *contest, const struct lesson *lesson)
+{
+    uint32_t merit = merit_of(contest->lab, lesson->rule);
+    if (merit > contest->merit) {
+        contest->best = *lesson;
+        contest->merit = merit;
+    }
+}
+
+static bool teach_winner(struct contest *contest, const char *without)
+{
+    return contest->merit && teach(contest->lab->learner, &contest->best, "%s, %s", without,
+                                   lab_symptom(contest->lab));
+}
+
+// Whether the fault comes with any bytes at this site, and so is not the data's doing.
+static bool faults_on_any_bytes(struct lab *lab, const struct site *site)
+{
+    struct gauge gauge = {.lab = lab, .array = site};
+    unsigned faults = 0;
+    for (gauge.content = 0; gauge.content < CONTENT_OWN; gauge.content++) {
+        extent_try(&gauge, 512 / extent_unit(&gauge) + 1);
+        faults += lab_faulted(lab);
+    }
+    // Zeros may pass for null pointers, which are often checked for.
+    return faults >= CONTENT_OWN - 1;
+}
+
+static void enter_casts(struct contest *contest, const struct site *site)
+{
+    struct lab *lab = contest->lab;
+    struct api *api = lab->learner->api;
+    struct lesson lesson = lab_lesson(lab, site, RULE_CAST);
+    for (uint32_t i = 0, count = lab->learner->rules->type_count; i < count; i++) {
+        const struct sort *sort = lab->learner->rules->sorts[i];
+        if (!sort || sort->type->is_system || (sort->is_opaque && !sort->producer_count))
+            continue;
+        lesson.rule.cast =
+            type_is_record(sort->type) ? api_pointer_to(api, sort->type, false) : sort->type;
+        enter(contest, &lesson);
+    }
+}
+
+static void enter_producers(struct contest *contest, const struct site *site)
+{
+    struct lab *lab = contest->lab;
+    const struct api *api = lab->learner->api;
+    struct lesson lesson = lab_lesson(lab, site, RULE_RET_FROM);
+    for (uint32_t i = 0; i < api->function_count && !contest->merit; i++) {
+        const struct type *result = api->functions[i]->result;
+        lesson.rule.other = api->functions[i];
+        if (result->canon == site->type->canon && lesson.rule.other != lesson.rule.function &&
+            (!result->const_target || site->type->const_target))
+            enter(contest, &lesson);
+    }
+}
+
+// What the library frees, it either releases there and then or has taken over.
+static void teach_disposal(struct lab *lab, const struct site *site)
+{
+    struct lesson lesson = lab_lesson(lab, site, RULE_RELEASE);
+    for (uint32_t i = 0; site->call != lab->call->index && i < lab->site_count; i++) {
+        const struct site *keeper = &lab->sites[i];
+        if (keeper->call == site->call && keeper->is_handle && lesson.rule.kind == RULE_RELEASE) {
+            lesson.rule.kind = RULE_TAKEN_BY;
+            lesson_add_site(&lesson, OPERAND_VALUE, keeper);
+        }
+    }
+    if (site->path.depth == 1)
+        teach(lab->learner, &lesson, "%s", lab_symptom(lab));
+}
+
+static bool find_source_of(struct lab *lab, const struct site *site)
+{
+    struct contest contest = {.lab = lab};
+    bool is_freed = lab->fault.kind == FAULT_BAD_FREE;
+    if (is_freed && lab->fault.object == site->object) {
+        struct lesson lesson = lab_lesson(lab, site, RULE_MALLOC);
+        enter(&contest, &lesson);
+    }
+    if (!contest.merit) {
+        if (!site_is_data(lab, site) || lengths_are_confirmed(lab, site) ||
+            !faults_on_any_bytes(lab, site))
+            return false;
+        // Only if the fault goes with this pointer is it worth trying every type.
+        lab_begin(lab);
+        const struct stmt *guard = lab_set_guard(lab, site);
+        lab_run(lab, 0);
+        if (!guard || !(lab_overran(lab, guard) || (is_freed && site->call == lab->call->index)))
+            return false;
+        if (site->type->target->kind == TYPE_VOID && !is_freed)
+            enter_casts(&contest, site);
+        if (site->type->target->kind == TYPE_VOID || site->type->alias_of || is_freed)
+            enter_producers(&contest, site);
+    }
+    if (contest.merit && contest.best.rule.kind != RULE_MALLOC) {
+        teach_forget(lab->learner, lab_rule(lab, site, RULE_CAST));
+        teach_forget(lab->learner, lab_rule(lab, site, RULE_ARRAY_LEN));
+    }
+    if (!teach_winner(&contest, "given bytes of the caller's"))
+        return false;
+    if (is_freed)
+        teach_disposal(lab, site);
+    return true;
+}
+
+bool origins_find_source(struct lab *lab)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lab->sites[i].kind == VALUE_ADDRESS && lab->sites[i].object != NO_OBJECT &&
+            find_source_of(lab, &lab->sites[i]))
+            return true;
+    return false;
+}
+
+bool origins_find_initialiser(struct lab *lab)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->call == lab->call->index && initial_is_struct(lab, site) &&
+            initial_find_need(lab, site))
+            return true;
+    }
+    return false;
+}
+
+bool origins_find_failure(struct lab *lab)
+{
+    lab_begin(lab);
+    lab_run(lab, RUN_OBSERVE);
+    lifetime_until(&lab->trial, lab->learner->rules, lab->call->index);
+    for (uint32_t i = 0; i < lab->call->index; i++) {
+        const struct stmt *maker = lab->trial.stmts[i]->life.maker;
+        const struct shared_event *event =
+            maker ? lab_event(lab, EVENT_RESULT, maker, NO_OBJECT) : NULL;
+        if (!event || !type_is_integer(maker->type))
+            continue;
+        int64_t result = (int64_t)event->value;
+        // It failed if it says so by its sign, or if it left the object as it was.
+        if (result >= 0 && (lab_event(lab, EVENT_WROTE, maker, i) || maker->index == i))
+            continue;
+        struct lesson lesson = {
+            {.kind = RULE_SUCCESS, .function = maker->function, .path = rule_path_of(STEP_RESULT)},
+            &lab->base,
+            true};
+        lesson.rule.variant = result < 0 ? TEST_GE : TEST_NE;
+        lesson_add_number(&lesson, MAX_OF(result, 0));
+        if (!teach_find(lab->learner, &lesson.rule, RULE_SUCCESS))
+            return teach(lab->learner, &lesson, "after it failed with %lld, %s", (long long)result,
+                         lab_symptom(lab));
+    }
+    return false;
+}
+
+bool origins_find_loan(struct lab *lab)
+{
+    struct contest contest = {.lab = lab};
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        const struct stmt *source =
+            site->source != NO_OBJECT ? lab->base.stmts[site->source] : NULL;
+        if (!source || source->kind != STMT_CALL ||
+            !(lab_rule(lab, site, RULE_RELEASE) || lab_rule(lab, site, RULE_TAKEN_BY)))
+            continue;
+        struct lesson lesson = {{.kind = RULE_BORROWED,
+                                 .function = source->function,
+                                 .path = rule_path_of(STEP_RESULT)},
+                                &lab->base,
+                                true};
+        lifetime_until(&lab->base, lab->learner->rules, source->index + 1);
+        // Only an argument of the call can be the lender.
+        if (source->life.parent &&
+            (lab->fault.kind == FAULT_DOUBLE_FREE || lab->fault.kind == FAULT_USE_AFTER_FREE ||
+             lab->fault.kind == FAULT_BAD_FREE))
+            enter(&contest, &lesson);
+    }
+    if (contest.merit)
+        teach_forget(lab->learner, teach_find(lab->learner, &contest.best.rule, RULE_OWNED));
+    return teach_winner(&contest, "after the caller disposed of it");
+}
+
+// Whether the call faults on unrelated handles as a rule, and not just on these two.
+static bool faults_on_strangers(struct lab *lab, const struct site *site)
+{
+    unsigned faults = 0;
+    lab->generator.no_reuse = true;
+    for (int tries = 0; tries < TRIES; tries++) {
+        lab_begin(lab);
+        if (lab_set_new(lab, site) && lab_refine(lab))
+            faults += lab_run(lab, 0)->outcome == OUTCOME_FAULT;
+    }
+    lab->generator.no_reuse = false;
+    return faults >= 2;
+}
+
+static bool find_kinship_of(struct lab *lab, const struct site *first, const struct site *second)
+{
+    struct stmt *call = lab->base.stmts[first->call];
+    lifetime_until(&lab->base, lab->learner->rules, call->index);
+    bool related = lifetime_family(call->operands[first->path.steps[0]]) ==
+                   lifetime_family(call->operands[second->path.steps[0]]);
+    struct contest contest = {.lab = lab};
+    struct lesson lesson = lab_lesson(lab, second, RULE_APART);
+    lesson_add_site(&lesson, OPERAND_VALUE, first);
+    // Where one is made from the other, of another type, they are meant to go together.
+    if (related && first->type->canon == second->type->canon &&
+        !lab_rule(lab, second, RULE_PART_OF))
+        enter(&contest, &lesson);
+    if (teach_winner(&contest, "given two of one family"))
+        return true;
+    lesson.rule.kind = RULE_PART_OF;
+    if (!lab_rule(lab, second, RULE_APART) && !lab_rule(lab, second, RULE_TAKEN_BY))
+        enter(&contest, &lesson);
+    return contest.merit && (call != lab->call || faults_on_strangers(lab, second)) &&
+           teach_winner(&contest, "given one that is not");
+}
+
+bool origins_find_kinship(struct lab *lab)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *first = &lab->sites[i];
+        for (uint32_t j = i + 1; j < lab->site_count && lab->sites[j].call == first->call; j++) {
+            const struct site *second = &lab->sites[j];
+            if (first->is_handle && second->is_handle && first->path.depth == 1 &&
+                second->path.depth == 1 && first->source != NO_OBJECT &&
+                second->source != NO_OBJECT && find_kinship_of(lab, first, second))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool always_faults(struct lab *lab)
+{
+    struct generator generator = lab->generator;
+    generator.pool = NULL;
+    unsigned faults = 0;
+    for (int tries = 0; tries < 2 * TRIES; tries++) {
+        generator.tame = tries < TRIES;
+        generate_program(&generator, lab->call->function);
+        if (refine(&generator))
+            faults += lab_run(lab, 0)->outcome == OUTCOME_FAULT;
+        if (generator.tame && lab_finished(lab))
+            return false;
+    }
+    return faults >= TRIES;
+}
+
+// Almost any fault can be cured by some earlier call, so the name must say that it is meant to.
+bool origins_find_setup(struct lab *lab)
+{
+    const struct api *api = lab->learner->api;
+    if (!always_faults(lab))
+        return false;
+    struct contest contest = {.lab = lab};
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const struct function *other = api->functions[i];
+        struct lesson lesson = {
+            {.kind = RULE_CONTEXT, .function = lab->call->function, .other = other},
+            &lab->base,
+            true};
+        if (other == lab->call->function ||
+            !name_has(
+                other->name,
+                "*init initialize initialise setup startup start begin open prepare configure"))
+            continue;
+        const struct usage *ours = rules_of(lab->learner->rules, lesson.rule.function)->usages;
+        const struct sort *theirs =
+            other->param_count ? rules_of(lab->learner->rules, other)->usages[0].sort : NULL;
+        for (uint32_t j = lab->call->operand_count; theirs && j-- > 0;)
+            if (ours[j].sort == theirs)
+                lesson.rule.path = rule_path_of(j);
+        if (!theirs || lesson.rule.path.depth)
+            enter(&contest, &lesson);
+    }
+    return teach_winner(&contest, "without it, every time");
+}

@@ -1,0 +1,23 @@
+// Rules about where an argument must come from, and what must happen to it first. Each is tried by
+// putting it in force for a moment, refining the faulting program by it, and running that.
+#ifndef LEARN_ORIGINS_H
+#define LEARN_ORIGINS_H
+
+#include "learn/lab.h"
+
+// Each looks for a rule that explains the base's fault, and says whether it learned.
+
+// A pointer to plain bytes that should be from malloc, from a function, or to another type.
+bool origins_find_source(struct lab *lab);
+// A struct that needs an initialiser, or another one.
+bool origins_find_initialiser(struct lab *lab);
+// A call that failed, and whose object was used all the same.
+bool origins_find_failure(struct lab *lab);
+// A result that was released, and was only lent.
+bool origins_find_loan(struct lab *lab);
+// Two handles of one call that must be related, or must not be.
+bool origins_find_kinship(struct lab *lab);
+// A call that sets things up, without which the function never works.
+bool origins_find_setup(struct lab *lab);
+
+#endif

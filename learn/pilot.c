@@ -1,0 +1,310 @@
+#include "learn/pilot.h"
+
+#include "base/clock.h"
+#include "learn/constants.h"
+#include "learn/examine.h"
+#include "learn/harvest.h"
+#include "learn/initial.h"
+#include "learn/ownership.h"
+#include "learn/pilot_state.h"
+#include "learn/probe.h"
+#include "learn/reach.h"
+#include "learn/relations.h"
+#include "learn/watch.h"
+#include "prog/binary.h"
+#include "prog/refine.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_RUNS = 40,
+    LONGER_RUNS = 200, // For a function that does not yet work, or that others depend on.
+};
+
+// What is known of one function in this run.
+struct visit {
+    struct buffer best; // Encoded.
+    bool is_sound;
+    bool is_probed;
+};
+
+struct pilot {
+    struct learner *learner;
+    struct pilot_sink sink;
+    struct pilot_state state;
+    char *path;
+    struct visit *visits;
+    const struct function **order; // Those that need least come first.
+    uint32_t position;             // In rounds of `order`.
+
+    // The step in hand.
+    struct lab lab;
+    struct reach reach;
+    const struct function *function;
+    unsigned offered;
+};
+
+static int compare_cost(const void *a, const void *b, void *context)
+{
+    const struct function *left = *(const struct function *const *)a;
+    const struct function *right = *(const struct function *const *)b;
+    uint32_t left_cost = rules_of(context, left)->cost;
+    uint32_t right_cost = rules_of(context, right)->cost;
+    if (left_cost != right_cost)
+        return left_cost < right_cost ? -1 : 1;
+    return left->id < right->id ? -1 : 1;
+}
+
+static uint32_t total_steps(const struct pilot *pilot)
+{
+    return pilot->learner->api->function_count * PILOT_ROUNDS;
+}
+
+static void skip_done(struct pilot *pilot)
+{
+    uint32_t count = pilot->learner->api->function_count;
+    while (pilot->position < total_steps(pilot) &&
+           pilot->state.rounds[pilot->order[pilot->position % count]->id] > pilot->position / count)
+        pilot->position++;
+    // Until initialisers and owners are known, a fault cannot be called unexplained.
+    pilot->learner->is_early = pilot->position < total_steps(pilot);
+}
+
+struct pilot *pilot_open(struct learner *learner, struct pilot_sink sink, bool afresh,
+                         struct error *error)
+{
+    const struct api *api = learner->api;
+    struct pilot *pilot = memory_alloc(sizeof *pilot);
+    *pilot = (struct pilot){
+        .learner = learner,
+        .sink = sink,
+        .state = {.rounds = memory_alloc(api->function_count)},
+        .path = memory_format("%s/pilot.json", learner->dir),
+        .visits = memory_alloc(api->function_count * sizeof *pilot->visits),
+        .order = memory_alloc(api->function_count * sizeof(struct function *)),
+        .reach = {.best = {.api = learner->api}},
+    };
+    for (uint32_t i = 0; i < api->function_count; i++)
+        pilot->order[i] = api->functions[i];
+    qsort_r(pilot->order, api->function_count, sizeof(struct function *), compare_cost,
+            learner->rules);
+    if (!afresh && !pilot_state_load(&pilot->state, api, pilot->path, error)) {
+        pilot_close(pilot);
+        return NULL;
+    }
+    skip_done(pilot);
+    return pilot;
+}
+
+void pilot_save(struct pilot *pilot)
+{
+    struct learner *learner = pilot->learner;
+    teach_save(learner); // First, so that no step counts as done whose rules are lost.
+    learner->failed |= !learner->failed && !pilot_state_save(&pilot->state, learner->api,
+                                                             pilot->path, &learner->failure);
+}
+
+void pilot_close(struct pilot *pilot)
+{
+    if (!pilot)
+        return;
+    for (uint32_t i = 0; i < pilot->learner->api->function_count; i++)
+        buffer_free(&pilot->visits[i].best);
+    prog_free(&pilot->reach.best);
+    free(pilot->state.rounds);
+    free(pilot->path);
+    free(pilot->visits);
+    free(pilot->order);
+    free(pilot);
+}
+
+struct pilot_progress pilot_progress(const struct pilot *pilot)
+{
+    uint32_t count = pilot->learner->api->function_count;
+    struct pilot_progress progress = {pilot->position, total_steps(pilot), 0, ""};
+    for (uint32_t i = 0; i < count; i++)
+        progress.reached += pilot->visits[i].is_sound;
+    if (progress.done < progress.total)
+        progress.function = pilot->order[pilot->position % count]->name;
+    return progress;
+}
+
+static void offer(struct pilot *pilot, const struct prog *prog)
+{
+    char *name = memory_format("pilot-%.200s-%u", pilot->function->name, pilot->offered++);
+    pilot->sink.offer(pilot->sink.context, name, prog);
+    free(name);
+}
+
+static void on_fault(void *context, struct prog *prog, const struct shared_fault *fault)
+{
+    struct pilot *pilot = context;
+    double left = pilot->lab.deadline - clock_now();
+    examine_fault(pilot->learner, prog, fault, MAX_OF(left, 0.05));
+}
+
+static void on_relation(void *context, struct prog *prog)
+{
+    struct pilot *pilot = context;
+    if (lab_faulted(&pilot->lab))
+        on_fault(pilot, prog, &pilot->lab.run->fault);
+    else if (pilot->offered < 4)
+        offer(pilot, prog);
+}
+
+static bool adopt_best(struct pilot *pilot)
+{
+    const struct prog *best = &pilot->reach.best;
+    if (pilot->reach.score)
+        lab_adopt(&pilot->lab, best, prog_target(best)->index, NULL);
+    return pilot->reach.score;
+}
+
+static bool for_structs(struct lab *lab, bool (*probe)(struct lab *, const struct site *))
+{
+    bool learned = false;
+    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++)
+        learned |= initial_is_struct(lab, &lab->sites[i]) && probe(lab, &lab->sites[i]);
+    return learned;
+}
+
+// Makes a plain program the lab's base, whether it works or not.
+static bool adopt_plain(struct pilot *pilot)
+{
+    struct lab *lab = &pilot->lab;
+    lab->generator.tame = true;
+    generate_program(&lab->generator, pilot->function);
+    bool made = refine(&lab->generator);
+    lab->generator.tame = false;
+    if (made)
+        lab_adopt(lab, &lab->trial, prog_target(&lab->trial)->index, NULL);
+    return made;
+}
+
+static void glance(struct pilot *pilot)
+{
+    if (!adopt_plain(pilot))
+        return;
+    if (constants_find(&pilot->lab) && !adopt_plain(pilot))
+        return;
+    for_structs(&pilot->lab, initial_find_initialiser);
+}
+
+static bool is_depended_on(const struct subject *subject, const struct function *function)
+{
+    bool makes = subject->result.sort || subject->kinds & RULE_BIT(RULE_INIT);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct type *type = function->params[i].type;
+        makes |= type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER;
+    }
+    return makes;
+}
+
+static void climb(struct pilot *pilot, unsigned runs)
+{
+    reach_climb(&pilot->reach, &pilot->lab, pilot->function,
+                pilot->function->param_count ? runs : MIN_OF(runs, 2));
+}
+
+static void share_best(struct pilot *pilot)
+{
+    struct prog *best = &pilot->reach.best;
+    harvest_arguments(pilot->learner, best, learner_run(pilot->learner, best, RUN_OBSERVE));
+}
+
+static void reach_and_probe(struct pilot *pilot, struct visit *visit, double seconds)
+{
+    struct lab *lab = &pilot->lab;
+    lab->deadline = clock_now() + seconds / 2;
+    if (adopt_plain(pilot))
+        for_structs(lab, initial_find_need);
+    climb(pilot, FIRST_RUNS);
+    if (adopt_best(pilot) && (constants_find(lab) | for_structs(lab, initial_find_initialiser)))
+        climb(pilot, FIRST_RUNS);
+    if (!pilot->reach.is_sound ||
+        is_depended_on(rules_of(pilot->learner->rules, pilot->function), pilot->function))
+        climb(pilot, LONGER_RUNS);
+    lab->deadline = clock_now() + seconds / 2;
+    if (!adopt_best(pilot))
+        return;
+    probe_arguments(lab);
+    for_structs(lab, initial_find_release);
+    visit->is_probed = pilot->reach.is_sound && !lab_is_late(lab);
+    // Without a guess its arguments are of another kind, which is for the next round to probe.
+    if (visit->is_probed && probe_drop_guesses(pilot->learner, pilot->function)) {
+        visit->is_probed = false;
+        pilot->reach.score = 0;
+    }
+    lab->deadline += seconds / 4;
+    climb(pilot, 0);
+    if (pilot->reach.score)
+        share_best(pilot);
+}
+
+static void relate_and_finish(struct pilot *pilot, double seconds)
+{
+    struct lab *lab = &pilot->lab;
+    climb(pilot, 0);
+    if (adopt_best(pilot) && for_structs(lab, initial_find_need))
+        pilot->reach.score = 0;
+    climb(pilot, pilot->reach.score ? FIRST_RUNS / 2 : FIRST_RUNS);
+    if (!adopt_best(pilot))
+        return;
+    watch_base(lab);
+    for_structs(lab, initial_find_release);
+    ownership_probe(lab);
+    // Who owns what may depend on the objects, so the plainest are tried as well.
+    for (int tries = 0; tries < 2 && adopt_plain(pilot); tries++)
+        ownership_probe(lab);
+
+    lab->deadline = clock_now() + seconds / 2;
+    climb(pilot, 0);
+    if (!pilot->reach.score)
+        return;
+    reach_shrink(&pilot->reach, lab);
+    offer(pilot, &pilot->reach.best);
+    share_best(pilot);
+    adopt_best(pilot);
+    relations_probe(lab, on_relation, pilot);
+}
+
+static void take_step(struct pilot *pilot, enum pilot_round round, double seconds)
+{
+    struct visit *visit = &pilot->visits[pilot->function->id];
+    struct reach *reach = &pilot->reach;
+    reach->on_fault = on_fault;
+    reach->context = pilot;
+    reach->is_sound = visit->is_sound;
+    reach->score =
+        visit->best.size && binary_decode(&reach->best, visit->best.data, visit->best.size, NULL);
+    pilot->offered = 0;
+    if (round == ROUND_GLANCE)
+        glance(pilot);
+    else if (round == ROUND_RELATE)
+        relate_and_finish(pilot, seconds);
+    else if (!visit->is_probed)
+        reach_and_probe(pilot, visit, seconds);
+    visit->is_sound = reach->is_sound;
+    if (!reach->score || !binary_encode(&reach->best, &visit->best, NULL))
+        visit->best.size = 0;
+}
+
+bool pilot_step(struct pilot *pilot, double seconds)
+{
+    struct learner *learner = pilot->learner;
+    uint32_t count = learner->api->function_count;
+    if (pilot->position >= total_steps(pilot) || learner->failed)
+        return false;
+    double start = clock_now();
+    enum pilot_round round = pilot->position / count;
+    pilot->function = pilot->order[pilot->position % count];
+    lab_open(&pilot->lab, learner, seconds);
+    if (rules_of(learner->rules, pilot->function)->is_target)
+        take_step(pilot, round, seconds);
+    lab_close(&pilot->lab);
+    pilot->state.rounds[pilot->function->id] = (uint8_t)(round + 1);
+    pilot->state.seconds += clock_now() - start;
+    skip_done(pilot);
+
+    return true;
+}

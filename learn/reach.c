@@ -1,0 +1,211 @@
+#include "learn/reach.h"
+
+#include "base/hash.h"
+#include "prog/judge.h"
+#include "prog/lifetime.h"
+#include "prog/refine.h"
+#include "prog/shrink.h"
+
+enum {
+    // A score counts edges, and these above any number of edges.
+    SCORE_RETURNED = 1 << 17,
+    SCORE_HANDLES = 1 << 18,
+    SCORE_MADE = 1 << 19,
+    TAME_RUNS = 4,
+};
+
+// What the results of a function were when it made its object, and when it did not.
+struct record {
+    int64_t made_low, made_high, failed_low, failed_high;
+    bool has_made, has_failed;
+};
+
+static void note_result(struct record *record, bool made, int64_t result)
+{
+    bool *has = made ? &record->has_made : &record->has_failed;
+    int64_t *low = made ? &record->made_low : &record->failed_low;
+    int64_t *high = made ? &record->made_high : &record->failed_high;
+    *low = *has ? MIN_OF(*low, result) : result;
+    *high = *has ? MAX_OF(*high, result) : result;
+    *has = true;
+}
+
+static void teach_success(struct lab *lab, const struct function *function,
+                          const struct record *record)
+{
+    struct lesson lesson = {
+        .rule = {.kind = RULE_SUCCESS, .function = function, .path = rule_path_of(STEP_RESULT)}};
+    if (!record->has_made || !record->has_failed ||
+        teach_find(lab->learner, &lesson.rule, RULE_SUCCESS))
+        return;
+    // A library may hand out an object along with an error, so 0 is taken at its word.
+    bool zero_is_good = record->made_low <= 0 && record->made_high >= 0 &&
+                        (record->failed_low > 0 || record->failed_high < 0);
+    bool is_one_value =
+        record->made_low == record->made_high &&
+        (record->made_low < record->failed_low || record->made_low > record->failed_high);
+    if (is_one_value || (zero_is_good && record->failed_low > 0)) {
+        lesson.rule.variant = TEST_EQ;
+        lesson_add_number(&lesson, is_one_value ? record->made_low : 0);
+    } else if (record->failed_high < MIN_OF(record->made_low, 1)) {
+        lesson.rule.variant = TEST_GE;
+        lesson_add_number(&lesson, record->failed_high == 0);
+    } else {
+        return;
+    }
+    teach(lab->learner, &lesson, "with other results it made nothing");
+}
+
+// Whether the call is meant to make an object, and in `*made` whether it did.
+static bool is_maker(struct lab *lab, struct stmt *call, bool *made, bool *is_first)
+{
+    // Setting up a struct for the second time may change nothing in it.
+    lifetime_until(&lab->trial, lab->learner->rules, call->index);
+    const struct usage *usages = rules_of(lab->learner->rules, call->function)->usages;
+    *is_first = true;
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        *is_first &=
+            !usage_has(&usages[i], RULE_INIT) || !stmt_object(call->operands[i])->life.last_use;
+    lifetime_until(&lab->trial, lab->learner->rules, call->index + 1);
+    const struct shared_event *result = lab_event(lab, EVENT_RESULT, call, NO_OBJECT);
+    bool meant = call->type->kind == TYPE_POINTER;
+    *made = meant && result && result->value;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const struct stmt *object = stmt_object(call->operands[i]);
+        if (object->life.maker != call || !object->life.sort)
+            continue;
+        const struct shared_event *wrote = lab_event(lab, EVENT_WROTE, call, object->index);
+        meant = true;
+        // A failed initialiser may have written too, but then seldom says 0 or more.
+        *made |=
+            wrote && (object->type->kind == TYPE_POINTER ? wrote->value != 0
+                                                         : result && (int64_t)result->value >= 0);
+    }
+    return meant;
+}
+
+static uint32_t score_trial(struct lab *lab, struct record *record, bool *is_sound)
+{
+    struct stmt *call = prog_target(&lab->trial);
+    const struct shared_event *result = lab_event(lab, EVENT_RESULT, call, NO_OBJECT);
+    bool made = false;
+    bool is_first = false;
+    bool meant = is_maker(lab, call, &made, &is_first);
+    bool has_handles = !judge_passes_null_handle(&lab->trial, lab->learner->rules, call);
+    if (meant && is_first && result && type_is_integer(call->type))
+        note_result(record, made, (int64_t)result->value);
+    *is_sound = has_handles && (made || !meant);
+    // A probe learns more from arguments that are there.
+    uint32_t substance = 0;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const struct value *value = &stmt_origin(call->operands[i])->value;
+        substance += call->operands[i]->kind != STMT_LOAD ||
+                     (value->kind == VALUE_INT ? value->bits != 0 : value->kind != VALUE_ZERO);
+    }
+    return 1 + MIN_OF(lab_edges(lab) + 2 * substance, SCORE_RETURNED - 2) +
+           (result ? SCORE_RETURNED : 0) + (has_handles ? SCORE_HANDLES : 0) +
+           (made ? SCORE_MADE : 0);
+}
+
+static bool make_trial(const struct reach *reach, struct lab *lab, const struct function *function,
+                       unsigned run)
+{
+    struct generator *generator = &lab->generator;
+    struct stmt *call = NULL;
+    if (reach->score && run >= TAME_RUNS &&
+        rng_percent(generator->rng, reach->is_sound ? 75 : 40)) {
+        prog_copy(&lab->trial, &reach->best);
+        call = prog_target(&lab->trial);
+    }
+    if (call && call->operand_count) {
+        uint32_t argument = rng_below(generator->rng, call->operand_count);
+        struct slot slot = slot_of_argument(generator->rules, call, argument);
+        call->fresh = true;
+        if (!function->params[argument].is_va_list)
+            generate_slot(generator, &slot, RULE_NON_NULL);
+    } else {
+        generator->tame = run < TAME_RUNS && !reach->score;
+        generate_program(generator, function);
+        generator->tame = false;
+    }
+    return refine(generator) && prog_target(&lab->trial)->function == function;
+}
+
+// The rules may have changed since the best program was found.
+static void revise(struct reach *reach, struct lab *lab, struct record *record)
+{
+    prog_copy(&lab->trial, &reach->best);
+    bool refined = reach->score && refine(&lab->generator);
+    if (refined)
+        lab_run(lab, RUN_OBSERVE);
+    reach->score = refined && lab_finished(lab) ? score_trial(lab, record, &reach->is_sound) : 0;
+    reach->is_sound &= reach->score > 0;
+    prog_copy(&reach->best, &lab->trial);
+}
+
+// With the rules kept the call may never fail, so a required constant is spoilt.
+static void provoke_failure(const struct reach *reach, struct lab *lab, struct record *record)
+{
+    if (!reach->score)
+        return;
+    lab_adopt(lab, &reach->best, prog_target(&reach->best)->index, NULL);
+    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++) {
+        const struct site *site = &lab->sites[i];
+        bool is_sound = false;
+        lab_begin(lab);
+        if (lab_rule(lab, site, RULE_CONSTANT) &&
+            (site->type->kind == TYPE_POINTER ? lab_set_text(lab, site, "")
+                                              : lab_set_int(lab, site, 0)) &&
+            lab_run(lab, RUN_OBSERVE)->outcome == OUTCOME_DONE)
+            score_trial(lab, record, &is_sound);
+    }
+}
+
+void reach_climb(struct reach *reach, struct lab *lab, const struct function *function,
+                 unsigned runs)
+{
+    struct record record = {0};
+    uint64_t version = UINT64_MAX;
+    for (unsigned run = 0; run <= runs && !lab_is_late(lab); run++) {
+        if (version != lab->learner->version)
+            revise(reach, lab, &record);
+        version = lab->learner->version;
+        if (run == runs || !make_trial(reach, lab, function, run))
+            continue;
+        lab_run(lab, RUN_OBSERVE);
+        bool is_sound = false;
+        uint32_t score = lab_finished(lab) ? score_trial(lab, &record, &is_sound) : 0;
+        if (lab_faulted(lab)) {
+            reach->on_fault(reach->context, &lab->trial, &lab->run->fault);
+        } else if (score > reach->score) {
+            reach->score = score;
+            reach->is_sound = is_sound;
+            prog_copy(&reach->best, &lab->trial);
+        }
+    }
+    if (record.has_made && !record.has_failed)
+        provoke_failure(reach, lab, &record);
+    teach_success(lab, function, &record);
+}
+
+static uint64_t coverage_of(struct learner *learner, const struct prog *prog,
+                            const struct function *function)
+{
+    uint32_t outcome = learner_run_for(learner, prog, 0, LEARNER_PROBE_MS)->outcome;
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(learner, function, &count);
+    return hash_bytes(counts, count, outcome);
+}
+
+void reach_shrink(struct reach *reach, struct lab *lab)
+{
+    struct shrinker shrinker = {0};
+    const struct function *function = prog_target(&reach->best)->function;
+    uint64_t coverage = coverage_of(lab->learner, &reach->best, function);
+    shrink_start(&shrinker, &reach->best, lab->learner->rules, false);
+    while (!lab_is_late(lab) && shrink_next(&shrinker))
+        shrink_judge(&shrinker,
+                     coverage_of(lab->learner, &shrinker.candidate, function) == coverage);
+    prog_copy(&reach->best, &shrinker.best);
+    shrink_free(&shrinker);
+}

@@ -1,0 +1,152 @@
+#include "learn/teach.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "prog/binary.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FAULTING "witnesses/fault-"
+#define OBSERVED "witnesses/seen-"
+
+static bool is_switched_off(const struct rule *rule)
+{
+    const char *setting =
+        getenv(rule->kind == RULE_CONTEXT ? NO_RELATIONS_VARIABLE : NO_RULES_VARIABLE);
+    return setting && strcmp(setting, "1") == 0 && rule->kind != RULE_AVOID;
+}
+
+static void drop_steps(struct rule_path *path, uint32_t count)
+{
+    path->depth -= count;
+    memmove(path->steps, path->steps + count, path->depth * sizeof *path->steps);
+}
+
+// A length and its buffer in one struct belong together whichever function is given that struct.
+static struct rule generalised(struct rule rule)
+{
+    struct rule_path parent = rule.path;
+    if (!rule.function || parent.depth < 2 || rule.kind < RULE_EQUAL || rule.kind > RULE_ARRAY_LEN)
+        return rule;
+    parent.depth--;
+    const struct type *record = rule_type_at(&rule, &parent);
+    uint32_t siblings = 0;
+    for (uint32_t i = 0; i < rule.operand_count; i++) {
+        struct rule_path other = rule.operands[i].path;
+        if (rule.operands[i].kind == OPERAND_NUMBER)
+            continue;
+        other.depth--;
+        if (!rule_same_path(&other, &parent))
+            return rule;
+        siblings++;
+    }
+    if (!siblings || !type_is_record(record))
+        return rule;
+    drop_steps(&rule.path, parent.depth);
+    for (uint32_t i = 0; i < rule.operand_count; i++)
+        if (rule.operands[i].kind != OPERAND_NUMBER)
+            drop_steps(&rule.operands[i].path, parent.depth);
+    rule.function = NULL;
+    rule.record = record->canon;
+    return rule;
+}
+
+static const char *save_witness(struct learner *learner, const struct lesson *lesson,
+                                struct arena *arena)
+{
+    struct buffer *bytes = &learner->encoded;
+    if (!lesson->witness || !binary_encode(lesson->witness, bytes, NULL))
+        return NULL;
+    const char *name = arena_format(arena, "%s%016" PRIx64, lesson->faults ? FAULTING : OBSERVED,
+                                    hash_bytes(bytes->data, bytes->size, 0));
+    learner->failed |=
+        !file_make_folder(arena_format(arena, "%s/witnesses", learner->dir), &learner->failure) ||
+        !file_write(arena_format(arena, "%s/%s", learner->dir, name), bytes->data, bytes->size,
+                    &learner->failure);
+    return name;
+}
+
+static void note_change(struct learner *learner)
+{
+    rules_index(learner->rules);
+    learner->version++;
+}
+
+bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
+{
+    struct rules *rules = learner->rules;
+    struct rule rule = generalised(lesson->rule);
+    rule.source = SOURCE_FAULT;
+    rule.is_guess = false;
+    if (is_switched_off(&rule) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
+        rules_overrule(rules, &rule))
+        return false;
+    char text[512];
+    va_list args;
+    va_start(args, evidence);
+    vsnprintf(text, sizeof text, evidence, args);
+    va_end(args);
+    struct arena arena = {0};
+    rule.evidence = text;
+    rule.witness = save_witness(learner, lesson, &arena);
+    rules_add(rules, &rule);
+    arena_free(&arena);
+    note_change(learner);
+    return true;
+}
+
+void teach_forget(struct learner *learner, const struct rule *rule)
+{
+    if (rule && rule->source == SOURCE_FAULT) {
+        rules_remove(learner->rules, rule);
+        note_change(learner);
+    }
+}
+
+void teach_save(struct learner *learner)
+{
+    if (learner->saved_version != learner->version)
+        learner->failed |= !rules_save(learner->rules, learner->dir, &learner->failure);
+    learner->saved_version = learner->version;
+}
+
+const struct rule *teach_find(const struct learner *learner, const struct rule *like,
+                              enum rule_kind kind)
+{
+    const struct subject *subject = like->function ? rules_of(learner->rules, like->function)
+                                                   : rules_of_record(learner->rules, like->record);
+    for (uint32_t i = 0; i < subject->rule_count; i++) {
+        const struct rule *rule = subject->rules[i];
+        if (rule->kind == kind && rule->force == FORCE_FULL &&
+            rule_same_path(&rule->path, &like->path))
+            return rule;
+    }
+    return NULL;
+}
+
+uint32_t teach_recheck(struct learner *learner)
+{
+    const struct rules *rules = learner->rules;
+    if (!rules->count)
+        return 0;
+    const struct rule *rule = rules->items[learner->rechecked++ % rules->count];
+    if (!rule->witness || strncmp(rule->witness, FAULTING, strlen(FAULTING)) != 0)
+        return rules->count;
+    char *path = memory_format("%s/%s", learner->dir, rule->witness);
+    struct prog witness = {.api = learner->api};
+    // Only a witness that gets to its end shows that the library no longer minds.
+    if (prog_load(&witness, path, NULL) &&
+        learner_run_for(learner, &witness, 0, LEARNER_PROBE_MS / 2)->outcome == OUTCOME_DONE &&
+        learner_run_for(learner, &witness, RUN_FRESH, LEARNER_PROBE_MS / 2)->outcome ==
+            OUTCOME_DONE) {
+        teach_forget(learner, rule);
+        learner->rechecked--;
+    }
+    prog_free(&witness);
+    free(path);
+    return rules->count;
+}

@@ -1,0 +1,32 @@
+// Changes to the learned rules, and keeping them on disk.
+#ifndef LEARN_TEACH_H
+#define LEARN_TEACH_H
+
+#include "learn/learner.h"
+
+// Set to 1, these switch off one kind of learning each, to measure what it is worth.
+#define NO_RULES_VARIABLE "CALLFUZZ_NO_RULES"
+#define NO_RELATIONS_VARIABLE "CALLFUZZ_NO_RELATIONS"
+
+struct lesson {
+    struct rule rule;
+    const struct prog *witness; // May be NULL.
+    bool faults;                // The witness does, for as long as the rule is true.
+};
+
+// Puts a rule in force. False if it is known already, or the user's rules say otherwise.
+bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
+    __attribute__((format(printf, 3, 4)));
+void teach_forget(struct learner *learner, const struct rule *rule);
+// Writes learned.rules if it has changed.
+void teach_save(struct learner *learner);
+
+// A rule of this kind, in force, about the same place as `like`; else NULL.
+const struct rule *teach_find(const struct learner *learner, const struct rule *like,
+                              enum rule_kind kind);
+
+// Breaks the next rule on purpose, by running its witness, and drops it if that no longer faults.
+// Gives the number of rules, for a caller that wants to go round once.
+uint32_t teach_recheck(struct learner *learner);
+
+#endif
