@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -160,7 +161,7 @@ static bool launch(struct runner *runner, const char *path, bool show_output, st
 {
     int ends[2];
     runner->errors = memfd_create("callfuzz-errors", MFD_CLOEXEC);
-    if (runner->errors < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (runner->errors < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return error_set(error, "cannot start %s: %s", path, strerror(errno));
     runner->socket = ends[0];
     struct timeval second = {.tv_sec = 1};
@@ -210,15 +211,23 @@ enum hearing {
     HEARD_END,
 };
 
+static bool is_hung_up(int socket)
+{
+    struct pollfd watch = {.fd = socket};
+    return poll(&watch, 1, 0) > 0;
+}
+
+// Where its system calls go unseen, a library can write to the socket too. That is skipped.
 static enum hearing receive(struct runner *runner, struct runner_message *message, uint64_t seconds)
 {
     for (uint64_t waited = 0; waited < seconds;) {
-        ssize_t got = recv(runner->socket, message, sizeof *message, 0);
-        if (got == sizeof *message)
+        ssize_t got = recv(runner->socket, message, sizeof *message, MSG_TRUNC);
+        if (got == sizeof *message && message->word >= RUNNER_READY &&
+            message->word <= RUNNER_ENDED)
             return HEARD;
-        if (got >= 0 || (errno != EINTR && errno != EAGAIN))
+        if (got < 0 ? errno != EINTR && errno != EAGAIN : got == 0 && is_hung_up(runner->socket))
             return HEARD_END;
-        waited += errno == EAGAIN;
+        waited += got < 0 && errno == EAGAIN;
     }
     return HEARD_NOTHING;
 }

@@ -45,9 +45,10 @@ enum {
     RUNNER_SHARED = 202,
 };
 
+// These are unlike anything that a library would write.
 enum runner_word {
     // To the worker:
-    RUNNER_RUN, // The program in `input`. `value` numbers the request.
+    RUNNER_RUN = 0x5cf2a100, // The program in `input`. `value` numbers the request.
     RUNNER_QUIT,
     // To the runner:
     RUNNER_READY, // From a new worker, whose process id is `value`.

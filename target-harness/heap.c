@@ -1,7 +1,7 @@
 // A bump allocator at a fixed address, so that a program sees the same pointers in every run.
 //
 // Each block lies between a header and a canary, and is described in a table apart, which an
-// overflow cannot reach. Memory above the top is always zero. A freed block is poisoned and left
+// overflow cannot reach. A reset zeroes all that was used. A freed block is poisoned and left
 // alone; only when a program has used much memory does it get again the blocks that lived and died
 // within one call, to which no statement can hold a pointer.
 #include "target-harness/heap.h"
@@ -25,10 +25,11 @@
 enum {
     WORD = 8,
     GRAIN = 16,
-    PAGE = 64 << 10, // A multiple of any page size.
-    LARGE = 1 << 20, // Pages of such a block are given back, since few may have been touched.
-    KEPT = 8 << 20,  // What stays mapped between programs.
-    CHURN = 4 << 20, // How much a program uses before blocks are reused.
+    PAGE = 64 << 10,  // A multiple of any page size.
+    LARGE = 1 << 20,  // Pages of such a block are given back, since few may have been touched.
+    KEPT = 8 << 20,   // What stays mapped between programs.
+    CHURN = 4 << 20,  // How much a program uses before blocks are reused.
+    STRAY = 16 << 10, // How far above the top a reset cleans.
     FILLED = 4 << 10,
     POISONED = 16 << 10,
     POISON_CHECKED = 256,
@@ -120,6 +121,14 @@ static void clear_large(char *start, char *end)
     memset(last, 0, (size_t)(end - last));
 }
 
+static void clear(char *start, size_t size)
+{
+    if (size >= LARGE)
+        clear_large(start, start + size);
+    else
+        memset(start, 0, size);
+}
+
 // Four bins to each power of two. A bin's blocks have at least its size.
 static unsigned bin_of(size_t size)
 {
@@ -141,10 +150,7 @@ static struct block *reuse(size_t capacity)
         return NULL;
     struct block *block = &blocks[*first - 1];
     *first = block->next;
-    if (block->capacity >= LARGE)
-        clear_large(block->start, block->start + block->capacity);
-    else
-        memset(block->start, 0, block->capacity);
+    clear(block->start, block->capacity);
     return block;
 }
 
@@ -204,7 +210,10 @@ static void *allocate(size_t size, size_t capacity, size_t align)
 void *heap_allocate(size_t size, size_t align, bool zeroed)
 {
     void *start = allocate(size, size, align);
-    if (start && !zeroed)
+    // A stray write far above the top outlasts its program, and must not mislead a later one.
+    if (start && zeroed)
+        clear(start, size);
+    else if (start)
         memset(start, FRESH_BYTE, MIN_OF(size, FILLED));
     return start;
 }
@@ -330,7 +339,8 @@ enum fault_kind heap_explain(const void *address)
 {
     if ((uintptr_t)address - (POISON - POISON_REACH) < 2 * POISON_REACH)
         return FAULT_USE_AFTER_FREE;
-    return (uintptr_t)address - (uintptr_t)mapped_end < PAGE ? FAULT_HEAP_OVERFLOW : FAULT_NONE;
+    bool is_above = (const char *)address >= mapped_end && (const char *)address < base + HEAP_SIZE;
+    return is_above ? FAULT_HEAP_OVERFLOW : FAULT_NONE;
 }
 
 void heap_mark(void)
@@ -348,7 +358,7 @@ void heap_mark(void)
 
 void heap_rewind(void)
 {
-    char *from = mark, *end = MIN_OF(heap.top + FILLED, mark + KEPT);
+    char *from = mark, *end = MIN_OF(heap.top + STRAY, mark + KEPT);
     for (uint32_t i = marked_count; end - from > LARGE && i < heap.count; i++) {
         if (blocks[i].capacity >= LARGE && blocks[i].start < end) {
             memset(from, 0, (size_t)(blocks[i].start - from));

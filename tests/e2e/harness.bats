@@ -160,6 +160,41 @@ crash_by_cmplog() {
     f_repeats
 }
 
+@test "on a kernel without syscall dispatch it forks, and still ends every call" {
+    cc -shared -fPIC -D_GNU_SOURCE "$FIXTURES/harness/no_dispatch.c" -o no_dispatch.so
+    for name in MAKE_FILE LEAK_MAPPING SLEEP DEADLOCK EXIT_IN_LIBC; do
+        deed $name
+        LD_PRELOAD=$PWD/no_dispatch.so run -0 "$WORK/harness" "in/$name"
+    done
+    deed FAIL_FORTIFY
+    LD_PRELOAD=$PWD/no_dispatch.so run -134 "$WORK/harness" in/FAIL_FORTIFY
+    contains "$output" 'abort in statement 1'
+    rm in/*
+    pack first '<0> load enum deed = CHANGE_MASK; <1> call act (<0>); <2> load long = 0
+        assert eq(<1>, <2>); call echo ? (<2>)'
+    cp in/first in/second
+    AFL_PRELOAD=$PWD/no_dispatch.so afl-showmap -q -r -i in -o maps -- "$WORK/harness"
+    cmp maps/first maps/second
+}
+
+@test "a sanitizer's report is shown, and a C++ library's exceptions work" {
+    echo 'int f(int x);' >small.h
+    echo 'extern "C" int f(int x) {
+        try { throw x; } catch (int y) { int *p = new int[2]; return p[y]; } }' >small.cc
+    AFL_QUIET=1 afl-clang-fast++ -O0 -fPIC -shared -fsanitize=address small.cc -o libsmall.so
+    WORK=small
+    callfuzz build -o small -H small.h -l ./libsmall.so
+    pack inside '<0> load int = 1; call f ? (<0>)'
+    cp in/inside in/again
+    afl-showmap -q -r -i in -o maps -- small/harness
+    cmp maps/inside maps/again
+    pack outside '<0> load int = 2; call f ? (<0>)'
+    run -0 small/harness in/inside
+    run -134 small/harness in/outside
+    contains "$output" 'AddressSanitizer: heap-buffer-overflow'
+    contains "$output" 'harness: heap overflow in statement 1, f at libsmall.so'
+}
+
 @test "the harness needs only the C library, and keeps its names to itself" {
     local libc
     libc=$(cc -print-file-name=libc.so.6)

@@ -138,6 +138,13 @@ static void awkward_calls_return(void **state)
     }
 }
 
+static void a_write_that_went_unnoticed_misleads_no_later_program(void **state)
+{
+    (void)state;
+    rig_run(&rig, "call write_far ()");
+    assert_int_equal(rig_result(&rig, "<0> load size_t = 200000; call sum_zeroed (<0>)"), 0);
+}
+
 // A few deeds, of which the last may end the program in any way that is quick.
 static void pack_random_program(uint64_t seed)
 {
@@ -236,6 +243,7 @@ int main(void)
         cmocka_unit_test(endless_calls_time_out),
         cmocka_unit_test(leaving_and_waiting_end_quietly),
         cmocka_unit_test(awkward_calls_return),
+        cmocka_unit_test(a_write_that_went_unnoticed_misleads_no_later_program),
         cmocka_unit_test(a_reset_process_behaves_as_a_fresh_one),
         cmocka_unit_test(only_lasting_changes_cost_a_process),
     };

@@ -87,6 +87,19 @@ static void a_worker_killed_while_idle_is_replaced(void **state)
     assert_int_not_equal(worker(), first);
 }
 
+// Once it has set a signal handler, the library can reach the harness's own descriptors.
+static void a_library_that_misuses_the_socket_does_no_harm(void **state)
+{
+    (void)state;
+    const char *start = arena_format(&rig.arena, "%s; <2> load int = %d;",
+                                     rig_deed(&rig, "SET_HANDLER"), RUNNER_SOCKET);
+    assert_int_equal(rig_result(&rig, arena_format(&rig.arena, "%s call write_fd (<2>)", start)),
+                     7);
+    assert_int_equal(rig_result(&rig, arena_format(&rig.arena, "%s call close_fd (<2>)", start)),
+                     0);
+    assert_int_equal(rig_result(&rig, rig_deed(&rig, "COUNT")), 100);
+}
+
 static void a_killed_harness_is_an_error(void **state)
 {
     (void)state;
@@ -227,6 +240,7 @@ int main(void)
         cmocka_unit_test(start_up_errors_reach_the_caller),
         cmocka_unit_test(a_fresh_run_gets_a_new_process),
         cmocka_unit_test(a_worker_killed_while_idle_is_replaced),
+        cmocka_unit_test(a_library_that_misuses_the_socket_does_no_harm),
         cmocka_unit_test(a_killed_harness_is_an_error),
         cmocka_unit_test(time_spent_stopped_does_not_count),
         cmocka_unit_test(nothing_outlives_a_killed_caller),
