@@ -80,8 +80,8 @@ void runner_copy_fault(struct shared_fault *to, const struct shared_fault *from)
 // The caller's environment without what afl-fuzz put there for its own target.
 static char **make_environment(struct arena *arena)
 {
-    static const char *const dropped[] = {"AFL_", "__AFL_", "___AFL_", SHARED_VARIABLE "=",
-                                          "LD_BIND_NOW="};
+    static const char *const dropped[] = {"AFL_", "__AFL_", "___AFL_", SHARED_VARIABLE,
+                                          "LD_BIND_NOW"};
     char **variables = NULL;
     size_t count = 0;
     for (char **variable = environ; *variable; variable++) {

@@ -1,5 +1,5 @@
-// Only the books are kept here; kernel.c sees the system calls. A program that took nothing costs
-// no system call to clean up after.
+// Only the books are kept here; the system calls are seen elsewhere. A program that took nothing
+// costs no system call to clean up after.
 #include "target-harness/resources.h"
 
 #include "base/memory.h"

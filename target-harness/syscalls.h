@@ -2,13 +2,7 @@
 #ifndef HARNESS_SYSCALLS_H
 #define HARNESS_SYSCALLS_H
 
-#include <stdbool.h>
-
-struct syscall {
-    long number;
-    long arguments[6];
-    bool must_repeat; // Set when only the library itself can make the call.
-};
+#include "target-harness/syscall.h"
 
 // Makes or imitates a call, and gives its result as the kernel would. It may end the program.
 long syscalls_make(struct syscall *call);

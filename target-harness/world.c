@@ -76,9 +76,9 @@ HOOK int clock_gettime(clockid_t clock, struct timespec *now)
 }
 
 // <sys/time.h> says that the time cannot be null, yet the C library allows it.
-HOOK int gettimeofday(struct timeval *time, void *zone);
+HOOK int world_time_of_day(struct timeval *time, void *zone) __asm__("gettimeofday");
 
-int gettimeofday(struct timeval *time, void *zone)
+int world_time_of_day(struct timeval *time, void *zone)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);

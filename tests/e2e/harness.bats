@@ -27,14 +27,18 @@ deed() {
     pack "$1" "<0> load enum deed = $1; call act ? (<0>)"
 }
 
+build_small() {
+    WORK=small
+    callfuzz build -o small -H small.h -l ./libsmall.so "$@"
+}
+
 # small_campaign CODE [BUILD OPTIONS]: `int f(int x)` in a library of its own, and in/f to call it.
 small_campaign() {
     echo 'int f(int x);' >small.h
     echo "$1" >small.c
     shift
     build_library libsmall.so small.c -O0
-    WORK=small
-    callfuzz build -o small -H small.h -l ./libsmall.so "$@"
+    build_small "$@"
     pack f '<0> load int = 1; <1> call f ? (<0>); assert fatal eq(<1>, <0>)'
 }
 
@@ -182,8 +186,7 @@ crash_by_cmplog() {
     echo 'extern "C" int f(int x) {
         try { throw x; } catch (int y) { int *p = new int[2]; return p[y]; } }' >small.cc
     AFL_QUIET=1 afl-clang-fast++ -O0 -fPIC -shared -fsanitize=address small.cc -o libsmall.so
-    WORK=small
-    callfuzz build -o small -H small.h -l ./libsmall.so
+    build_small
     pack inside '<0> load int = 1; call f ? (<0>)'
     cp in/inside in/again
     afl-showmap -q -r -i in -o maps -- small/harness
@@ -198,9 +201,9 @@ crash_by_cmplog() {
 @test "the harness needs only the C library, and keeps its names to itself" {
     local libc
     libc=$(cc -print-file-name=libc.so.6)
-    nm -D --defined-only "$libc" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u >libc
+    nm -D --defined-only "$libc" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u >theirs
     nm -g --defined-only "${CALLFUZZ%/*}/runtime/harness.o" | awk '{ print $3 }' | sort >ours
-    [ "$(comm -23 ours libc | xargs)" = '__afl_sharedmem_fuzzing callfuzz_callback main' ]
+    [ "$(comm -23 ours theirs | xargs)" = '__afl_sharedmem_fuzzing callfuzz_callback main' ]
     readelf -d "$WORK/harness" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >needed
     run -1 grep -vE '^(librough|libc|libm|ld-linux.*)$' needed
 }

@@ -1,0 +1,13 @@
+// What becomes of the system calls on paths and descriptors.
+#ifndef HARNESS_FILE_CALLS_H
+#define HARNESS_FILE_CALLS_H
+
+#include "target-harness/syscall.h"
+
+bool file_calls_include(long number);
+// Makes or imitates one of them, and gives its result as the kernel would.
+long file_calls_make(struct syscall *call);
+// Call it before each program.
+void file_calls_reset(void);
+
+#endif
