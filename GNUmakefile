@@ -17,7 +17,7 @@ sources = $(wildcard $(addsuffix /*.c,$(1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 # The folders that the mutator links too, and those that only the program does.
 CORE = base prog dict learn
-TOOLS = gen
+TOOLS = gen triage
 RUNTIME = $(BUILD)/runtime
 PACKAGES_FOUND = $(BUILD)/packages-found
 # A target that installs packages goes on in a second make, which sees them.

@@ -1,0 +1,177 @@
+#include "triage/finding.h"
+
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FINDING_VERSION = 1,
+};
+
+const char *const verdict_names[VERDICTS] = {"bug", "hardening", "misuse"};
+
+// A name in a binary or a path may be any bytes, and JSON holds only UTF-8.
+static json_t *text_to_json(const char *text)
+{
+    json_t *json = json_string(text);
+    if (json)
+        return json;
+    char *plain = memory_format("%s", text);
+    for (char *c = plain; *c; c++)
+        if (*c & 0x80)
+            *c = '?';
+    json = json_string(plain);
+    free(plain);
+    return json;
+}
+
+static json_t *frame_to_json(const struct frame *frame)
+{
+    return json_pack("{s:o,s:o,s:I,s:o,s:I,s:b}", "function", text_to_json(frame->function), "file",
+                     text_to_json(frame->file), "line", (json_int_t)frame->line, "module",
+                     text_to_json(frame->module), "offset", (json_int_t)frame->offset, "in_library",
+                     frame->in_library);
+}
+
+json_t *finding_to_json(const struct finding *finding)
+{
+    json_t *functions = json_array();
+    for (size_t i = 0; i < finding->functions.count; i++)
+        json_array_append_new(functions, text_to_json(finding->functions.items[i]));
+    json_t *stack = json_array();
+    for (uint32_t i = 0; i < finding->stack.count; i++)
+        json_array_append_new(stack, frame_to_json(&finding->stack.frames[i]));
+    char *reproducer = memory_format("%s/repro.c", finding->folder);
+    json_t *json =
+        json_pack("{s:s,s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o,s:b,s:b,s:o,s:b,s:I,s:o}", "id",
+                  finding->id, "verdict", verdict_names[finding->verdict], "kind", finding->kind,
+                  "function", text_to_json(finding->function), "functions", functions, "reason",
+                  text_to_json(finding->reason), "reproducer", text_to_json(reproducer), "symptom",
+                  text_to_json(finding->symptom), "rule", text_to_json(finding->rule), "by_data",
+                  finding->by_data, "reproduced", finding->reproduced, "reproduction",
+                  text_to_json(finding->reproduction), "gone", finding->gone, "inputs",
+                  (json_int_t)finding->inputs, "stack", stack);
+    free(reproducer);
+    return json;
+}
+
+bool finding_save(const struct finding *finding, struct error *error)
+{
+    json_t *json = finding_to_json(finding);
+    json_object_del(json, "reproducer"); // The campaign folder may be moved.
+    json_object_set_new(json, "version", json_integer(FINDING_VERSION));
+    char *text = json_dumps(json, JSON_INDENT(1));
+    char *path = memory_format("%s/finding.json", finding->folder);
+    bool saved = text ? file_write(path, text, strlen(text), error)
+                      : error_set(error, "cannot write %s: out of memory", path);
+    free(path);
+    free(text);
+    json_decref(json);
+    return saved;
+}
+
+static const char *copy_text(struct arena *arena, const json_t *json)
+{
+    return arena_format(arena, "%s", json_is_string(json) ? json_string_value(json) : "");
+}
+
+static const char *get_text(struct arena *arena, const json_t *object, const char *key)
+{
+    return copy_text(arena, json_object_get(object, key));
+}
+
+static struct stack read_stack(struct arena *arena, const json_t *list)
+{
+    struct stack stack = {0};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *json = json_array_get(list, i);
+        struct frame frame = {
+            .function = get_text(arena, json, "function"),
+            .file = get_text(arena, json, "file"),
+            .line = (uint32_t)json_integer_value(json_object_get(json, "line")),
+            .module = get_text(arena, json, "module"),
+            .offset = (uint64_t)json_integer_value(json_object_get(json, "offset")),
+            .in_library = json_is_true(json_object_get(json, "in_library")),
+        };
+        ARENA_PUSH(arena, stack.frames, stack.count, frame);
+    }
+    return stack;
+}
+
+static bool read_finding(struct findings *findings, const char *folder, const json_t *json)
+{
+    struct arena *arena = &findings->arena;
+    struct finding finding = {
+        .id = file_name(folder),
+        .folder = folder,
+        .kind = get_text(arena, json, "kind"),
+        .function = get_text(arena, json, "function"),
+        .reason = get_text(arena, json, "reason"),
+        .symptom = get_text(arena, json, "symptom"),
+        .stack = read_stack(arena, json_object_get(json, "stack")),
+        .rule = get_text(arena, json, "rule"),
+        .by_data = json_is_true(json_object_get(json, "by_data")),
+        .reproduced = json_is_true(json_object_get(json, "reproduced")),
+        .reproduction = get_text(arena, json, "reproduction"),
+        .gone = json_is_true(json_object_get(json, "gone")),
+        .inputs = (uint32_t)json_integer_value(json_object_get(json, "inputs")),
+    };
+    const json_t *functions = json_object_get(json, "functions");
+    for (size_t i = 0; i < json_array_size(functions); i++)
+        words_add(arena, &finding.functions, copy_text(arena, json_array_get(functions, i)));
+    const char *verdict = get_text(arena, json, "verdict");
+    while (finding.verdict < VERDICTS && strcmp(verdict_names[finding.verdict], verdict) != 0)
+        finding.verdict++;
+    if (finding.verdict < VERDICTS)
+        ARENA_PUSH(arena, findings->items, findings->count,
+                   arena_copy(arena, &finding, sizeof finding));
+    return finding.verdict < VERDICTS;
+}
+
+bool findings_load(struct findings *findings, const char *dir, struct error *error)
+{
+    struct file_list folders = {0};
+    file_list(arena_format(&findings->arena, "%s/findings", dir), &findings->arena, &folders);
+    bool loaded = true;
+    for (size_t i = 0; loaded && i < folders.count; i++) {
+        const char *path = arena_format(&findings->arena, "%s/finding.json", folders.paths[i]);
+        // It is written last, so a folder without one was cut short, and is made again.
+        if (!file_exists(path))
+            continue;
+        json_t *json = json_load_file(path, 0, NULL);
+        json_int_t version = json_integer_value(json_object_get(json, "version"));
+        if (version > FINDING_VERSION)
+            loaded = error_set(
+                error, "%s has format version %lld, from a newer callfuzz; upgrade to use it", path,
+                version);
+        else if (!read_finding(findings, folders.paths[i], json))
+            loaded = error_set(
+                error, "%s is damaged; remove that file and run `callfuzz triage` again", path);
+        json_decref(json);
+    }
+    findings_sort(findings);
+    return loaded;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *left = *(const struct finding *const *)a;
+    const struct finding *right = *(const struct finding *const *)b;
+    int order = left->gone - right->gone;
+    order = order ? order : (int)left->verdict - (int)right->verdict;
+    order = order ? order : strcmp(left->function, right->function);
+    return order ? order : strcmp(left->id, right->id);
+}
+
+void findings_sort(struct findings *findings)
+{
+    if (findings->count)
+        qsort(findings->items, findings->count, sizeof(struct finding *), compare_findings);
+}
+
+void findings_free(struct findings *findings)
+{
+    arena_free(&findings->arena);
+    *findings = (struct findings){0};
+}

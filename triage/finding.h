@@ -1,0 +1,55 @@
+// A finding: all the faults that have one cause. Each has a folder, `findings/ID`, which holds
+// finding.json, program.txt, program (the binary form), repro.c and report.md.
+#ifndef TRIAGE_FINDING_H
+#define TRIAGE_FINDING_H
+
+#include "base/error.h"
+#include "base/words.h"
+#include "triage/symbols.h"
+
+#include <jansson.h>
+
+// From the gravest down.
+enum verdict {
+    VERDICT_BUG,       // Legal calls break the library.
+    VERDICT_HARDENING, // A NULL or an out-of-domain value that the library could refuse.
+    VERDICT_MISUSE,
+    VERDICTS,
+};
+
+extern const char *const verdict_names[VERDICTS];
+
+struct finding {
+    const char *id;
+    const char *folder; // Absolute.
+    enum verdict verdict;
+    const char *kind;       // As fault_kind_name gives it.
+    const char *function;   // The API call that faulted,
+    struct words functions; // and every one seen to hit the same cause.
+    const char *reason;     // One sentence.
+    const char *symptom;    // "f read byte 7 of <0>, which has 7".
+    struct stack stack;
+    const char *rule;         // The line of the rule that the program breaks, or "".
+    bool by_data;             // The bytes of a buffer or a file alone decide it.
+    bool reproduced;          // By repro.c.
+    const char *reproduction; // How that failed, or what it did instead.
+    bool gone;                // It no longer happens with the library as it is now.
+    uint32_t inputs;          // How many faulting programs came down to it.
+};
+
+struct findings {
+    struct arena arena;
+    struct finding **items; // Live before gone, then by verdict, function and id.
+    uint32_t count;
+};
+
+// Reads every finding of the campaign in `dir`, into a zeroed `findings`.
+bool findings_load(struct findings *findings, const char *dir, struct error *error);
+void findings_sort(struct findings *findings);
+void findings_free(struct findings *findings);
+
+// What finding.json holds, and what `triage --json` prints for it.
+json_t *finding_to_json(const struct finding *finding);
+bool finding_save(const struct finding *finding, struct error *error);
+
+#endif

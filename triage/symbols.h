@@ -1,0 +1,31 @@
+// Names and lines for the frames of a fault, where the binaries have them.
+#ifndef TRIAGE_SYMBOLS_H
+#define TRIAGE_SYMBOLS_H
+
+#include "base/memory.h"
+#include "prog/shared.h"
+
+struct frame {
+    const char *function; // "" when unknown.
+    const char *file;     // Likewise.
+    uint32_t line;        // 0 when unknown.
+    const char *module;
+    uint64_t offset;
+    bool in_library;
+};
+
+struct stack {
+    struct frame *frames; // Innermost first. An inlined function has a frame of its own.
+    uint32_t count;
+};
+
+struct symbols;
+
+// For the harness and the libraries of the campaign in `dir`. What cannot be read has no names.
+struct symbols *symbols_open(const char *dir);
+void symbols_close(struct symbols *symbols);
+// The stack and its strings live in the arena.
+struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault *fault,
+                             struct arena *arena);
+
+#endif
