@@ -10,6 +10,7 @@ struct runner;
 enum runner_flag {
     RUN_OBSERVE = 1, // Record events.
     RUN_FRESH = 2,   // In a process that has run no other program.
+    RUN_EXACT = 4,   // With a guard page after each heap block, and none reused. Slower.
 };
 
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
