@@ -11,7 +11,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(LLVM_PREFIX)/include
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS)
 CORE_LIBS = -ljansson -lm
-TOOL_LIBS = $(CORE_LIBS) -lelf -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang
+TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang
 
 sources = $(wildcard $(addsuffix /*.c,$(1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))

@@ -14,6 +14,7 @@ build libclang-14-dev     llvm    include/clang-c/Index.h
 build libxxhash-dev       header  xxhash.h
 build libjansson-dev      header  jansson.h
 build libelf-dev          header  gelf.h
+build libdw-dev           header  elfutils/libdwfl.h
 run   afl++               command afl-fuzz
 run   clang               command clang
 run   libclang-rt-14-dev  runtime asan
