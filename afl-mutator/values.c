@@ -43,7 +43,7 @@ static void change_integer(struct generator *generator, struct value *value)
     value_set_int(value, changed_bits(generator, value));
     // Refinement would restore a domain that a rule still asks for, but keeping it is cheaper.
     if (old.domain == DOMAIN_RANGE && rng_percent(generator->rng, 97)) {
-        old.bits = wire_fold(value->bits, old.low, old.high);
+        old.bits = value_fold(value->bits, old.low, old.high);
         *value = old;
     }
 }

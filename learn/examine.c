@@ -1,5 +1,6 @@
 #include "learn/examine.h"
 
+#include "base/clock.h"
 #include "learn/fault.h"
 #include "learn/infer.h"
 #include "prog/refine.h"
@@ -59,7 +60,9 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
         return keep(learner, prog, &fault, EXAMINED_UNREPEATED);
     }
     sighting->reported = true;
-    return keep(learner, prog, &fault, EXAMINED_CRASH);
+    keep(learner, prog, &fault, EXAMINED_CRASH);
+    // By itself the harness ends quietly when memory runs out, so that would be no crash to replay.
+    return fault.kind == FAULT_MEMORY ? EXAMINED_KNOWN : EXAMINED_CRASH;
 }
 
 // Whether the program, refined by what was just learned, faults still. It becomes the lab's base.
@@ -76,14 +79,17 @@ static bool faults_still(struct lab *lab)
     return call;
 }
 
-static enum examination investigate(struct lab *lab, struct prog *prog)
+static enum examination investigate(struct lab *lab, struct prog *prog, double more_seconds)
 {
     infer_isolate(lab);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         if (!infer(lab)) {
-            // With no time left, it is for the next sighting to say.
-            if (round > 0 && lab_is_late(lab))
-                break;
+            // To give up now would raise an alarm, which is worth one longer look.
+            if (lab_is_late(lab) && more_seconds > 0 && !lab->learner->is_early) {
+                lab->deadline = clock_now() + more_seconds;
+                more_seconds = 0;
+                continue;
+            }
             prog_copy(prog, &lab->base);
             return conclude(lab->learner, prog, lab->fault);
         }
@@ -116,8 +122,12 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
     lab_adopt(&lab, prog, call->index, &seen);
     lab_begin(&lab);
     lab_run(&lab, 0);
+    // The runner checks the heap after every call, so it may blame an earlier one.
+    call = lab_faulted(&lab) ? fault_call(&lab.run->fault, &lab.trial) : NULL;
+    if (call)
+        lab_adopt(&lab, &lab.trial, call->index, &lab.run->fault);
     enum examination examination =
-        lab_faulted_alike(&lab) ? investigate(&lab, prog) : conclude(learner, prog, seen);
+        call ? investigate(&lab, prog, 4 * seconds) : conclude(learner, prog, seen);
     lab_close(&lab);
     return examination;
 }

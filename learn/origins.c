@@ -27,8 +27,9 @@ static uint32_t merit_of(struct lab *lab, struct rule rule)
     unsigned cures = 0;
     lab_begin(lab);
     // A rule that the program keeps already explains nothing.
-    for (int tries = refine_check(&lab->trial, rules, NULL) ? TRIES : 0;
-         tries < TRIES && faults < 2 + cures; tries++) {
+    // Many a trial stops at an assert before it says anything.
+    for (int tries = refine_check(&lab->trial, rules, NULL) ? 0 : 5 * TRIES;
+         tries > 0 && faults + cures < TRIES && faults < 2 + cures; tries--) {
         lab_begin(lab);
         if (!lab_refine(lab) || prog_target(&lab->trial)->function != lab->call->function)
             continue;
@@ -262,7 +263,9 @@ static bool find_kinship_of(struct lab *lab, const struct site *first, const str
     lesson.rule.kind = RULE_PART_OF;
     if (!lab_rule(lab, second, RULE_APART) && !lab_rule(lab, second, RULE_TAKEN_BY))
         enter(&contest, &lesson);
-    return contest.merit && (call != lab->call || faults_on_strangers(lab, second)) &&
+    return contest.merit &&
+           (call == lab->call ? faults_on_strangers(lab, second)
+                              : lab->fault.kind != FAULT_USE_AFTER_FREE) &&
            teach_winner(&contest, "given one that is not");
 }
 

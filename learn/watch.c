@@ -134,6 +134,16 @@ static void note_lending(struct news *news, const struct stmt *call, struct rule
              "it points into a block that an earlier call allocated");
 }
 
+// A new object that points to a constant one of its own sort can only be a view of that.
+static bool is_view_of(const struct rules *rules, const struct stmt *call,
+                       const struct shared_event *kept)
+{
+    const struct subject *subject = rules_of(rules, call->function);
+    return kept->subject < call->operand_count && kept->origin == ORIGIN_HEAP &&
+           kept->other == call->index && call->function->params[kept->subject].type->const_target &&
+           subject->result.sort && subject->result.sort == subject->usages[kept->subject].sort;
+}
+
 static bool has_file(const struct prog *prog, enum file_form form, bool for_writing)
 {
     for (uint32_t i = 0; i < prog->count; i++) {
@@ -162,6 +172,9 @@ static void gather(struct news *news, struct prog *prog, const struct shared_run
         else if (event->kind == EVENT_DESCRIPTOR)
             news->has_descriptor |= !opens && !has_file(prog, FILE_DESCRIPTOR, false) &&
                                     !has_file(prog, FILE_STREAM, false);
+        else if (event->kind == EVENT_KEPT && is_view_of(news->learner->rules, call, event))
+            note(news, call, rule_path_of(event->subject), RULE_KEPT,
+                 "the result points to it, and it is const");
         else if (event->kind == EVENT_RESULT)
             note_lending(news, call, rule_path_of(STEP_RESULT), event);
         else if (event->kind == EVENT_WROTE && subject && path_to(call, subject).depth == 2)
@@ -187,7 +200,7 @@ bool watch_base(struct lab *lab)
     lab_begin(lab);
     gather(&news, &lab->trial, lab_run(lab, RUN_OBSERVE));
     for (uint32_t i = 0; i < news.count; i++) {
-        if (news.rules[i].kind != RULE_RELEASE)
+        if (news.rules[i].kind == RULE_BORROWED || news.rules[i].kind == RULE_STATIC)
             teach_forget(learner, teach_find(learner, &news.rules[i], RULE_OWNED));
         teach(learner, &(struct lesson){news.rules[i], &lab->base, false}, "%s", news.evidence[i]);
     }

@@ -139,10 +139,13 @@ static struct stmt *find_object(struct generator *generator, const struct sort *
 {
     struct stmt *object = generator->no_reuse ? NULL : pick_object(generator, sort, type, usage);
     bool may_call = generator->calls < MOST_CALLS && generator->prog->count < MOST_STATEMENTS;
-    bool wants_new = object ? is_easy(generator) && chance(generator, generator->kin ? 10 : 25)
-                            : sort->is_opaque || (is_easy(generator) && chance(generator, 25));
+    bool likes_init = sort->initialiser_count && !usage_has(usage, RULE_INIT);
+    bool wants_new =
+        object ? is_easy(generator) && chance(generator, generator->kin ? 10 : 25)
+               : sort->is_opaque || (is_easy(generator) && chance(generator, likes_init ? 90 : 25));
     // An object that has proved itself comes with its own relatives, so only as a call's first.
-    bool recalls = wants_new && generator->pool && !generator->kin && !must_own(usage) &&
+    bool recalls = wants_new && !usage_has(usage, RULE_INIT) && generator->pool &&
+                   !generator->kin && !must_own(usage) &&
                    generator->prog->count < EASY_STATEMENTS && rng_percent(generator->rng, 65);
     struct stmt *recalled = recalls ? pool_recall(generator->pool, pool_key_of_sort(sort),
                                                   generator->rng, generator->prog, &generator->at)

@@ -80,7 +80,8 @@ static void give_birth(struct stmt *object, struct stmt *call, struct stmt *pare
     struct life *life = &object->life;
     life->maker = call;
     life->parent = parent;
-    life->is_const = object->type->const_target || kinds & RULE_BIT(RULE_STATIC);
+    life->frozen = parent && parent->life.frozen && kinds & RULE_BIT(RULE_BORROWED);
+    life->is_const = object->type->const_target || kinds & RULE_BIT(RULE_STATIC) || life->frozen;
     life->borrowed = life->is_const || kinds & RULE_BIT(RULE_BORROWED);
     life->independent = kinds & RULE_BIT(RULE_OWNED);
     if (!life->family)
@@ -132,8 +133,34 @@ static void step_argument(struct prog *prog, const struct rules *rules, struct s
     }
 }
 
+static void freeze(struct life *life)
+{
+    life->frozen = life->is_const = life->borrowed = true;
+}
+
+// Says whether the library keeps pointers into any argument that it does not own.
+static bool freeze_kept(struct prog *prog, const struct subject *subject, struct stmt *call)
+{
+    bool keeps = false;
+    for (uint32_t i = 0;
+         subject->kinds & (RULE_BIT(RULE_KEPT) | RULE_BIT(RULE_APART)) && i < call->operand_count;
+         i++) {
+        const struct usage *usage = &subject->usages[i];
+        const struct stmt *family = lifetime_family(call->operands[i]);
+        if (!family || !(usage_has(usage, RULE_KEPT) || usage_has(usage, RULE_APART)))
+            continue;
+        keeps |= usage_has(usage, RULE_KEPT);
+        for (uint32_t j = 0; j < call->index; j++)
+            if (prog->stmts[j]->life.maker && lifetime_family(prog->stmts[j]) == family)
+                freeze(&prog->stmts[j]->life);
+    }
+    return keeps;
+}
+
 static void step_call(struct prog *prog, const struct rules *rules, struct stmt *call)
 {
+    const struct subject *subject = rules_of(rules, call->function);
+    bool is_view = freeze_kept(prog, subject, call);
     struct stmt *parent = NULL;
     uint32_t handles = 0;
     for (uint32_t i = 0; i < call->operand_count; i++) {
@@ -145,13 +172,14 @@ static void step_call(struct prog *prog, const struct rules *rules, struct stmt 
         handles++;
     }
     // One of several may have been stored in another, so it no longer stands alone.
-    const struct subject *subject = rules_of(rules, call->function);
     for (uint32_t i = 0; handles > 1 && i < call->operand_count; i++)
         if (!(subject->kinds & RULE_BIT(RULE_RELEASE)))
             stmt_object(call->operands[i])->life.independent = false;
     call->life.sort = subject->result.sort;
     if (call->life.sort || call->type->kind == TYPE_POINTER)
         give_birth(call, call, parent, subject->result.kinds);
+    if (is_view)
+        freeze(&call->life);
     for (uint32_t i = 0; i < call->operand_count; i++)
         step_argument(prog, rules, call, i, parent);
     // What a releasing call returns is new, as with realloc; and a plain result is no object.

@@ -46,6 +46,7 @@ struct life {
     struct stmt *parent;           // The handle that its maker was given first.
     struct stmt *last_use;         // The latest call that could change it.
     bool dead, borrowed, is_const; // A borrowed one must not be released or given away.
+    bool frozen;                   // Something else points into it, so it must stay as it is.
     bool independent;              // Releasing it leaves its parent whole.
     bool checked;                  // An assert has shown that its maker succeeded.
 };

@@ -86,7 +86,7 @@ static bool confine(struct refiner *refiner, struct slot *slot, struct span want
     wanted = (struct span){MAX_OF(wanted.low, room.low), MIN_OF(wanted.high, room.high)};
     if (!refiner_mends(refiner, why) || wanted.low > wanted.high)
         return false;
-    value.bits = wire_fold(value.bits, (uint64_t)wanted.low, (uint64_t)wanted.high);
+    value.bits = value_fold(value.bits, (uint64_t)wanted.low, (uint64_t)wanted.high);
     value.domain = DOMAIN_FIXED;
     if (wanted.low < wanted.high && value.type->kind != TYPE_ENUM) {
         value.domain = DOMAIN_RANGE;

@@ -46,6 +46,7 @@ const struct rule_form rule_forms[RULE_KINDS] = {
     [RULE_PINNED] = {"pinned", "pinned", FAMILY},
     [RULE_RELEASE] = {"release", "release", OWNERSHIP},
     [RULE_TAKEN_BY] = {"taken_by", "taken", OWNERSHIP},
+    [RULE_KEPT] = {"kept", "kept", OWNERSHIP},
     [RULE_OWNED] = {"owned", "owned", OWNERSHIP},
     [RULE_BORROWED] = {"borrowed", "borrowed", OWNERSHIP},
     [RULE_STATIC] = {"static", "static", OWNERSHIP},

@@ -37,6 +37,7 @@ enum rule_kind {
     RULE_PINNED,
     RULE_RELEASE,
     RULE_TAKEN_BY,
+    RULE_KEPT,
     RULE_OWNED,
     RULE_BORROWED,
     RULE_STATIC,

@@ -4,6 +4,7 @@
 
 // Enough for CmpLog to grow a string into a keyword, and no more: every byte costs it two runs.
 enum {
+    NEAR_ZERO = 509,
     STRING_ROOM = 16,
 };
 
@@ -164,6 +165,12 @@ uint64_t value_max(const struct value *value)
 uint64_t value_min(const struct value *value)
 {
     return value->type->is_signed ? ~value_max(value) : 0;
+}
+
+uint64_t value_fold(uint64_t bits, uint64_t low, uint64_t high)
+{
+    bool is_inside = bits - low <= high - low;
+    return wire_fold(is_inside ? bits : bits % NEAR_ZERO, low, high);
 }
 
 bool type_is_plain_data(const struct type *type)

@@ -31,6 +31,9 @@ uint32_t value_length(const struct value *value);
 unsigned value_width(const struct value *value);
 uint64_t value_min(const struct value *value);
 uint64_t value_max(const struct value *value);
+// Brings an integer into a range, as wire_fold does. In a wide one it lands near zero, since such a
+// range mostly ends where the integer starts to cost time.
+uint64_t value_fold(uint64_t bits, uint64_t low, uint64_t high);
 // The capacity that a string has unless it says otherwise.
 uint32_t value_usual_capacity(uint32_t length, bool fixed);
 
