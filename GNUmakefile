@@ -40,7 +40,7 @@ $(BUILD)/obj/%.o: %.c | $(PACKAGES_FOUND)
 $(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(CORE))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
-$(RUNTIME)/mutator.so: $(call objects,afl-mutator $(CORE))
+$(RUNTIME)/mutator.so: $(filter-out %/dictionary_write.o,$(call objects,afl-mutator $(CORE)))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs $^ $(CORE_LIBS) -o $@
 

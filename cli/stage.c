@@ -108,7 +108,8 @@ static bool install_folder(struct stage *stage, const char *name, struct error *
 bool stage_install(struct stage *stage, struct error *error)
 {
     // build.json is last, so that a campaign which was only partly replaced counts as stale.
-    static const char *const files[] = {"api.json", "mutator.so", "harness", "build.json"};
+    static const char *const files[] = {"api.json", "api.dict", "mutator.so", "harness",
+                                        "build.json"};
     bool moved = install_folder(stage, "gen", error) && install_folder(stage, "lib", error);
     for (size_t i = 0; moved && i < COUNT_OF(files); i++)
         moved = move(in(stage, stage->folder, files[i]), in(stage, stage->dir, files[i]), error);

@@ -4,9 +4,9 @@
 
 #include "gen/model.h"
 
-// Resolves `recipe->request`, and writes `api.json`, `build.json`, `harness`, `mutator.so`, `gen/`
-// and `lib/` into an empty folder, along with files that are of no use afterwards. The model must
-// be freed whatever the outcome.
+// Resolves `recipe->request`, and writes `api.json`, `api.dict`, `build.json`, `harness`,
+// `mutator.so`, `gen/` and `lib/` into an empty folder, along with files that are of no use
+// afterwards. The model must be freed whatever the outcome.
 bool generate_campaign(struct recipe *recipe, const char *runtime, const char *folder,
                        struct model *model, struct error *error);
 

@@ -52,7 +52,7 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
     if (sighting->reported)
         return EXAMINED_KNOWN;
     // The arguments that are not passed may well be what it wanted.
-    if (fault_may_lack_arguments(&fault, prog))
+    if (fault_may_lack_arguments(prog, learner->rules))
         return keep(learner, prog, &fault, EXAMINED_EXPLAINED);
     const struct shared_run *run = learner_run_for(learner, prog, RUN_FRESH, HANG_MS);
     if (run->outcome != OUTCOME_FAULT) {

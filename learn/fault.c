@@ -112,10 +112,15 @@ bool function_takes_more(const struct function *function)
     return function->variadic || has_list;
 }
 
-bool fault_may_lack_arguments(const struct shared_fault *fault, const struct prog *prog)
+bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules)
 {
-    const struct stmt *call = fault_call(fault, prog);
-    return call && fault->kind == FAULT_NULL && function_takes_more(call->function);
+    for (uint32_t i = 0; i < prog->count; i++) {
+        const struct function *function = prog->stmts[i]->function;
+        if (function && function_takes_more(function) &&
+            !(rules_of(rules, function)->kinds & RULE_BIT(RULE_FORMAT)))
+            return true;
+    }
+    return false;
 }
 
 bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "prog/prog.h"
+#include "prog/rules.h"
 #include "prog/shared.h"
 
 // A short name such as "null-access", fit for a file's name or JSON.
@@ -20,8 +21,8 @@ uint64_t fault_signature(const struct shared_fault *fault, const struct prog *pr
 
 // Whether it takes variable arguments, or a va_list.
 bool function_takes_more(const struct function *function);
-// Whether the call that faulted takes variable arguments, for which it gets only zeros.
-bool fault_may_lack_arguments(const struct shared_fault *fault, const struct prog *prog);
+// Whether some call takes variable arguments that no format accounts for. It gets only zeros.
+bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules);
 
 // The label of a fault from before the pilot's end, which nothing has been concluded about.
 #define FAULT_LABEL_EARLY "early"

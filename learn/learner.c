@@ -1,8 +1,22 @@
 #include "learn/learner.h"
 
+#include "base/file.h"
+#include "base/hash.h"
+#include "dict/dictionary.h"
 #include "prog/binary.h"
 
 #include <stdlib.h>
+
+uint64_t learner_hash_rules(const struct learner *learner)
+{
+    char *path = memory_format("%s/learned.rules", learner->dir);
+    struct buffer text = {0};
+    uint64_t hash =
+        file_read(path, LIMIT_RULES_SIZE, &text, NULL) ? hash_bytes(text.data, text.size, 0) : 0;
+    buffer_free(&text);
+    free(path);
+    return hash;
+}
 
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error)
 {
@@ -10,7 +24,9 @@ struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, st
     learner->api = learner->pool.scratch.api = api;
     learner->dir = arena_format(&learner->arena, "%s", dir);
     learner->rng.state = seed;
-    learner->rules = rules_load(api, dir, error);
+    learner->file_hash = learner_hash_rules(learner);
+    if (dictionary_load(api, arena_format(&learner->arena, "%s/api.dict", dir), error))
+        learner->rules = rules_load(api, dir, error);
     if (learner->rules)
         learner->runner =
             runner_start(arena_format(&learner->arena, "%s/harness", dir), false, error);
@@ -42,8 +58,8 @@ const struct shared_run *learner_run_for(struct learner *learner, const struct p
     if (learner->failed || !binary_encode(prog, &learner->encoded, NULL))
         return &refused;
     const struct shared_run *run =
-        runner_run(learner->runner, learner->encoded.data, learner->encoded.size, flags, timeout_ms,
-                   &learner->failure);
+        runner_run(learner->runner, learner->encoded.data, learner->encoded.size,
+                   flags | learner->run_flags, timeout_ms, &learner->failure);
     learner->failed = !run;
     return run ? run : &refused;
 }

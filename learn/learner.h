@@ -11,12 +11,14 @@ struct learner {
     struct rules *rules;
     uint64_t version; // Goes up whenever the rules change.
     uint64_t saved_version;
+    uint64_t file_hash; // Of learned.rules, when it was last read or written.
     uint32_t rechecked; // Which rule is to be broken next.
     bool is_early;      // So much is yet to be learned that no fault is called unexplained.
     struct pool pool;
     struct rng rng;
 
     struct runner *runner;
+    unsigned run_flags; // Added to those of every run.
     struct buffer encoded;
     struct table sightings; // By fault signature.
     struct arena arena;
@@ -33,6 +35,9 @@ enum {
 // Loads the rules of the campaign in `dir`, and starts its harness.
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error);
 void learner_close(struct learner *learner);
+
+// A hash of learned.rules as it is on disk.
+uint64_t learner_hash_rules(const struct learner *learner);
 
 // The result lasts until the next run.
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,

@@ -377,10 +377,18 @@ void lengths_refute_guess(struct lab *lab, const struct site *array)
 bool lengths_find_terminator(struct lab *lab, const struct site *array)
 {
     if (!is_measurable(lab, array) || !site_is_data(lab, array) ||
-        lengths_are_confirmed(lab, array) || lab_rule(lab, array, RULE_STRING))
+        lab_rule(lab, array, RULE_STRING))
         return false;
     static const enum content contents[] = {CONTENT_LETTERS, CONTENT_SPACES, CONTENT_DIGITS};
     struct gauge gauge = {.lab = lab, .array = array, .filled = 12};
+    // A length may be only an upper bound on a wide string, and half a character is then no excuse.
+    bool is_bounded = lengths_are_confirmed(lab, array);
+    for (uint32_t i = 0; is_bounded && i < lab->site_count && gauge.number_count < MOST_SETTINGS;
+         i++) {
+        gauge.numbers[gauge.number_count] = &lab->sites[i];
+        gauge.settings[gauge.number_count] = 100;
+        gauge.number_count += length_rule(lab, &lab->sites[i], array) != NULL;
+    }
     // A scanner stops at the first character that it does not want, so try several.
     for (size_t i = 0;
          i < COUNT_OF(contents) && (i == 0 || extent_try(&gauge, 12) != READ_OVERRUNS); i++)
@@ -389,7 +397,8 @@ bool lengths_find_terminator(struct lab *lab, const struct site *array)
         return false;
     uint32_t shorter = extent_try(&gauge, 13) == READ_FITS ? 13 : extent_need(&gauge);
     gauge.filled = 40;
-    if (shorter > 16 || extent_try(&gauge, shorter + 28) != READ_FITS ||
+    if (shorter > 16 || (is_bounded && shorter == 13) ||
+        extent_try(&gauge, shorter + 28) != READ_FITS ||
         extent_try(&gauge, shorter + 27) != READ_OVERRUNS)
         return false;
     struct lesson lesson = lab_lesson(
@@ -439,14 +448,21 @@ static const struct rule *constant_room(const struct lab *lab, const struct site
 
 bool lengths_require(struct lab *lab, const struct site *array)
 {
+    if (lengths_find_terminator(lab, array))
+        return true;
     if (!is_measurable(lab, array) || lengths_are_confirmed(lab, array))
         return false;
     struct gauge gauge = {.lab = lab, .array = array};
     bool is_data = site_is_data(lab, array);
-    if (lengths_find_terminator(lab, array))
-        return true;
     uint32_t unit = extent_unit(&gauge);
-    // With a guessed length in step with the array, there is no size at which it could fit.
+    // A guessed length may be no length at all, so it must not move with the array.
+    for (uint32_t i = 0; i < lab->site_count && gauge.number_count < MOST_SETTINGS; i++) {
+        gauge.numbers[gauge.number_count] = &lab->sites[i];
+        gauge.settings[gauge.number_count] =
+            lab->fault.object_size / unit -
+            (lab->base.stmts[array->object]->value.kind == VALUE_STRING);
+        gauge.number_count += length_rule(lab, &lab->sites[i], array) && lab->fault.is_write;
+    }
     if (!holds_for_any_bytes(&gauge, lab->fault.object_size / unit + 1))
         return false;
     if (is_data && require_for_text(&gauge))
@@ -463,6 +479,7 @@ bool lengths_require(struct lab *lab, const struct site *array)
     if ((uint64_t)need * unit > MOST_ROOM)
         return false;
     teach_forget(lab->learner, old);
+    forget_guesses(lab, array, "the size that is needed is another");
     return teach_room(lab, array, need,
                       arena_format(&lab->base.arena, "%s, whatever the bytes", lab_symptom(lab)));
 }

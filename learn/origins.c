@@ -131,7 +131,8 @@ static bool find_source_of(struct lab *lab, const struct site *site)
         enter(&contest, &lesson);
     }
     if (!contest.merit) {
-        if (!site_is_data(lab, site) || lengths_are_confirmed(lab, site) ||
+        if (!site_is_data(lab, site) || (site->call != lab->call->index && !is_freed) ||
+            lengths_are_confirmed(lab, site) || lab_rule(lab, site, RULE_WIDE_STRING) ||
             !faults_on_any_bytes(lab, site))
             return false;
         // Only if the fault goes with this pointer is it worth trying every type.

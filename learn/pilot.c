@@ -5,6 +5,7 @@
 #include "learn/examine.h"
 #include "learn/harvest.h"
 #include "learn/initial.h"
+#include "learn/kinds.h"
 #include "learn/ownership.h"
 #include "learn/pilot_state.h"
 #include "learn/probe.h"
@@ -181,8 +182,12 @@ static bool adopt_plain(struct pilot *pilot)
     return made;
 }
 
-static void glance(struct pilot *pilot)
+static void glance(struct pilot *pilot, double seconds)
 {
+    // This is for a whole sort, and may take as long as several of its functions would.
+    pilot->lab.deadline = clock_now() + 4 * seconds;
+    kinds_split(&pilot->lab, pilot->function);
+    pilot->lab.deadline = clock_now() + seconds;
     if (!adopt_plain(pilot))
         return;
     if (constants_find(&pilot->lab) && !adopt_plain(pilot))
@@ -279,7 +284,7 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
         visit->best.size && binary_decode(&reach->best, visit->best.data, visit->best.size, NULL);
     pilot->offered = 0;
     if (round == ROUND_GLANCE)
-        glance(pilot);
+        glance(pilot, seconds);
     else if (round == ROUND_RELATE)
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)

@@ -107,11 +107,34 @@ void teach_forget(struct learner *learner, const struct rule *rule)
     }
 }
 
+// Takes in what another process has written since, such as triage beside a running campaign.
+static void merge_file(struct learner *learner, const char *path, struct buffer *text)
+{
+    uint64_t known = learner->file_hash;
+    if (!file_read(path, LIMIT_RULES_SIZE, text, NULL))
+        return;
+    learner->file_hash = hash_bytes(text->data, text->size, 0);
+    if (learner->file_hash == known)
+        return;
+    struct rules *rules = learner->rules;
+    rules->unread.size = rules->warnings.size = 0;
+    rules_parse(rules, path, (const char *)text->data, text->size, SOURCE_FAULT, NULL);
+    learner->saved_version += learner->saved_version == learner->version;
+    learner->version++;
+}
+
 void teach_save(struct learner *learner)
 {
-    if (learner->saved_version != learner->version)
+    char *path = memory_format("%s/learned.rules", learner->dir);
+    struct buffer text = {0};
+    merge_file(learner, path, &text);
+    if (learner->saved_version != learner->version) {
         learner->failed |= !rules_save(learner->rules, learner->dir, &learner->failure);
+        learner->file_hash = learner_hash_rules(learner);
+    }
     learner->saved_version = learner->version;
+    buffer_free(&text);
+    free(path);
 }
 
 const struct rule *teach_find(const struct learner *learner, const struct rule *like,

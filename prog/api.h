@@ -119,6 +119,8 @@ struct api {
     uint32_t constant_count;
     struct skipped *skipped;
     uint32_t skipped_count;
+    const char **words; // From the dictionary, where one has been loaded.
+    uint32_t word_count;
     struct table types_by_hash;
     struct table functions_by_hash;
 };

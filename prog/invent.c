@@ -80,6 +80,8 @@ const char *invent_word(struct rng *rng, const struct api *api)
         "0x10", "true", "null", "\"a\"", "[1]", "{}", "(a)", "<a>",   "a=1", "a,b",
         "a b",  "a/b",  "a.b",  "a:1",   "\\n", "\n", "*",   "UTF-8", "en",  "\xc3\xa9",
     };
+    if (api->word_count && rng_percent(rng, 50))
+        return api->words[rng_below(rng, api->word_count)];
     // Few constants are strings, so it takes several tries to meet one.
     for (int tries = 0; tries < 4 && api->constant_count; tries++) {
         const char *text = api->constants[rng_below(rng, api->constant_count)].text;

@@ -62,3 +62,11 @@ unsigned name_overlap(const char *a, const char *b)
         shared += length > 1 && has_word(b, a, length, false);
     return shared;
 }
+
+unsigned name_shared_start(const char *a, const char *b)
+{
+    unsigned length = 0;
+    while (a[length] && tolower((unsigned char)a[length]) == tolower((unsigned char)b[length]))
+        length++;
+    return length;
+}

@@ -10,4 +10,7 @@ bool name_has(const char *name, const char *words);
 // How many words of `a`, of two letters or more, `b` has too.
 unsigned name_overlap(const char *a, const char *b);
 
+// How many characters, case aside, two names start with alike.
+unsigned name_shared_start(const char *a, const char *b);
+
 #endif

@@ -51,6 +51,7 @@ struct subject {
 };
 
 enum {
+    LIMIT_RULES_SIZE = 4 << 20, // Of a file.
     USUAL_WEIGHT = 16,
     NO_WAY = 1 << 20, // The cost of what cannot be had.
 };

@@ -11,7 +11,7 @@
 
 enum {
     LEARNED_VERSION = 1,
-    LIMIT_RULES_SIZE = 4 << 20,
+
     LIMIT_RULES = 20000,
 };
 

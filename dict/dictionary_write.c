@@ -1,0 +1,115 @@
+// A library compares its input with strings of its own, and its messages quote them too. So short
+// strings are taken whole, and longer ones word by word.
+#include "base/file.h"
+#include "base/hash.h"
+#include "dict/dictionary.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SHORTEST = 2,
+    LONGEST = 32,
+    MOST_WORDS = 8192,
+};
+
+struct collector {
+    struct table seen;
+    struct buffer text;
+};
+
+static void add(struct collector *collector, const char *word, size_t length)
+{
+    uint64_t hash = hash_bytes(word, length, 0);
+    if (length < SHORTEST || length > LONGEST || collector->seen.count >= MOST_WORDS ||
+        table_get(&collector->seen, hash))
+        return;
+    table_put(&collector->seen, hash, collector);
+    buffer_format(&collector->text, "\"");
+    for (size_t i = 0; i < length; i++)
+        buffer_format(&collector->text, "%s%c", word[i] == '"' || word[i] == '\\' ? "\\" : "",
+                      word[i]);
+    buffer_format(&collector->text, "\"\n");
+}
+
+static void add_string(struct collector *collector, const char *text, size_t length)
+{
+    size_t letters = 0;
+    size_t spaces = 0;
+    for (size_t i = 0; i < length; i++) {
+        letters += isalpha((unsigned char)text[i]) != 0;
+        spaces += text[i] == ' ';
+    }
+    // Tables of numbers are full of runs that merely happen to be printable.
+    if (letters * 2 < length)
+        return;
+    if (spaces < 2 && !memchr(text, '%', length))
+        add(collector, text, length);
+    // In a sentence, keywords stand out by their capitals.
+    for (size_t start = 0, end = 0; spaces && start < length; start = end + 1) {
+        for (end = start; end < length && (isupper((unsigned char)text[end]) || text[end] == '_');)
+            end++;
+        if (end == length || !isalpha((unsigned char)text[end]))
+            add(collector, text + start, end - start);
+    }
+}
+
+static void add_section(struct collector *collector, const char *data, size_t size)
+{
+    for (size_t start = 0, i = 0; i < size; i++) {
+        if (data[i] == 0)
+            add_string(collector, data + start, i - start);
+        if (!isprint((unsigned char)data[i]))
+            start = i + 1;
+    }
+}
+
+static void add_object(struct collector *collector, Elf *elf)
+{
+    size_t names = 0;
+    for (Elf_Scn *section = NULL;
+         elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        const Elf_Data *data = name && strncmp(name, ".rodata", strlen(".rodata")) == 0
+                                   ? elf_rawdata(section, NULL)
+                                   : NULL;
+        if (data && data->d_buf)
+            add_section(collector, data->d_buf, data->d_size);
+    }
+}
+
+static void add_file(struct collector *collector, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    Elf *file = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    // For a file that is no archive, this gives the file itself, once.
+    Elf *member = NULL;
+    for (Elf_Cmd command = ELF_C_READ_MMAP; file && (member = elf_begin(fd, command, file));
+         elf_end(member)) {
+        add_object(collector, member);
+        command = elf_next(member);
+    }
+    elf_end(file);
+    close(fd);
+}
+
+bool dictionary_write(const struct words *binaries, const char *path, struct error *error)
+{
+    struct collector collector = {0};
+    elf_version(EV_CURRENT);
+    buffer_format(&collector.text,
+                  "# Strings from the library. `callfuzz build` rewrites this file.\n");
+    for (size_t i = 0; i < binaries->count; i++)
+        add_file(&collector, binaries->items[i]);
+    bool written = file_write(path, collector.text.data, collector.text.size, error);
+    table_free(&collector.seen);
+    buffer_free(&collector.text);
+    return written;
+}

@@ -1,0 +1,12 @@
+// One `void*` typedef may stand for several kinds of object, which no signature tells apart.
+#ifndef LEARN_KINDS_H
+#define LEARN_KINDS_H
+
+#include "learn/lab.h"
+
+// If the function's result is such a handle, and the first of its sort's producers, splits the
+// sort with `alias` rules. Producers are grouped by the size of what they allocate, and the split
+// stands only if some function faults on one group's objects and works on another's.
+void kinds_split(struct lab *lab, const struct function *function);
+
+#endif
