@@ -37,6 +37,7 @@ struct runner {
     struct shared *shared;
     uint32_t request;
     uint32_t slowdown;
+    uint32_t tight_size;
     struct runner_map map;
     struct shared_run result;
 };
@@ -371,8 +372,8 @@ static const struct shared_run *await_result(struct runner *runner, uint32_t tim
     return NULL;
 }
 
-const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
-                                    unsigned flags, uint32_t timeout_ms, struct error *error)
+static const struct shared_run *run_once(struct runner *runner, const uint8_t *program, size_t size,
+                                         unsigned flags, uint32_t timeout_ms, struct error *error)
 {
     struct shared *shared = runner->shared;
     if (!runner->harness) {
@@ -391,9 +392,43 @@ const struct shared_run *runner_run(struct runner *runner, const uint8_t *progra
         memcpy(shared->input.data, program, shared->input.size);
     shared->timeout_ms = timeout_ms;
     shared->observe = flags & RUN_OBSERVE;
+    shared->exact = flags & RUN_EXACT;
+    shared->tight_size = runner->tight_size;
     runner->request++;
     send_word(runner, RUNNER_RUN);
     return await_result(runner, timeout_ms, error);
+}
+
+// Whether a run went past the end of a block, and that was seen by `signal`.
+static bool is_overflow(const struct shared_run *run, uint32_t signal)
+{
+    const struct shared_fault *fault = &run->fault;
+    return run->outcome == OUTCOME_FAULT && fault->signal == signal &&
+           (fault->kind == FAULT_HEAP_OVERFLOW || fault->kind == FAULT_OVERRUN) &&
+           fault->object_size > 0 && fault->object_offset >= fault->object_size;
+}
+
+// A write between a block and its guard is only noticed afterwards. To catch it in the act, the
+// program runs again with blocks of that size unaligned, which the library may not put up with.
+const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
+                                    unsigned flags, uint32_t timeout_ms, struct error *error)
+{
+    const struct shared_run *run = run_once(runner, program, size, flags, timeout_ms, error);
+    bool has_own_heap = runner->slowdown == 1;
+    if (!run || !(flags & RUN_EXACT) || !has_own_heap || !is_overflow(run, SIGABRT))
+        return run;
+    uint32_t usual_size = runner->tight_size;
+    runner->tight_size = run->fault.object_size;
+    run = run_once(runner, program, size, flags, timeout_ms, error);
+    runner->tight_size = usual_size;
+    return !run || is_overflow(run, SIGSEGV)
+               ? run
+               : run_once(runner, program, size, flags, timeout_ms, error);
+}
+
+void runner_set_tight_size(struct runner *runner, uint32_t size)
+{
+    runner->tight_size = size;
 }
 
 struct runner_map runner_map(const struct runner *runner)

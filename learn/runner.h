@@ -22,6 +22,9 @@ void runner_stop(struct runner *runner);
 // until the next run. A fault or a hang is a result; NULL means that the harness itself is gone.
 const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
                                     unsigned flags, uint32_t timeout_ms, struct error *error);
+// From now on, in exact runs, blocks of this size end at their guard to the byte, though that may
+// leave them unaligned. 0 for none.
+void runner_set_tight_size(struct runner *runner, uint32_t size);
 
 struct runner_map {
     const uint8_t *counts; // Of the latest run, also one that faulted.

@@ -23,6 +23,7 @@ enum {
     SHARED_EVENTS = 16384,
     SHARED_EVENT_BYTES = 64,
     NO_STATEMENT = 0xffff,
+    MEMORY_LIMIT = 256 << 20, // What a program may hold at one time.
 };
 
 // The map starts with the harness's own marks. A refused input, and one whose fault is held, leave
@@ -110,7 +111,7 @@ struct shared_fault {
     uint64_t address; // For FAULT_MEMORY, the size asked for.
     uint64_t pc;
     uint32_t object;       // The statement whose object was overrun or freed, or NO_STATEMENT.
-    uint32_t object_size;  // In bytes.
+    uint32_t object_size;  // In bytes. With no object, that of the heap block, if one is known.
     int64_t object_offset; // Of `address`, from that object's start.
     uint32_t frame_count;  // Innermost first, ending at the API function.
     struct shared_frame frames[SHARED_FRAMES];
@@ -185,6 +186,8 @@ struct shared {
     uint32_t version;
     uint32_t timeout_ms; // Of processor time, for one program, times `slowdown`. 0 for none.
     uint32_t observe;    // Whether to record events.
+    uint32_t exact;      // Whether heap blocks get guard pages. Those of `tight_size` bytes then
+    uint32_t tight_size; // give up their alignment, to end at the guard itself.
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
     // (hash_bytes, seed 0).
     uint64_t fatal_input;

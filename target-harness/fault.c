@@ -6,6 +6,7 @@
 #include "target-harness/modules.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -50,6 +51,15 @@ void fault_note(enum fault_kind kind, const void *address, const char *message)
         .object = NO_STATEMENT,
     };
     copy_text(run.fault.message, sizeof run.fault.message, message ? message : "");
+}
+
+void fault_add_message(const char *format, ...)
+{
+    size_t used = strlen(run.fault.message);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(run.fault.message + used, sizeof run.fault.message - used, format, args);
+    va_end(args);
 }
 
 static void add_frame(const char *pc)

@@ -6,6 +6,7 @@
 
 // Starts a record with no frames. `message` may be NULL.
 void fault_note(enum fault_kind kind, const void *address, const char *message);
+void fault_add_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Adds the library's frames from this thread's stack. A damaged stack makes it fault, and then the
 // signal handler, seeing fault_is_unwinding, ends the program with the frames found so far.
 void fault_unwind(void);

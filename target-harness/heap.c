@@ -4,6 +4,10 @@
 // overflow cannot reach. A reset zeroes all that was used. A freed block is poisoned and left
 // alone; only when a program has used much memory does it get again the blocks that lived and died
 // within one call, to which no statement can hold a pointer.
+//
+// In an exact run the first blocks instead get pages of their own, above all that stays mapped,
+// with a gap after each. Freeing one takes its pages away. Addresses still only grow, so one table
+// serves.
 #include "target-harness/heap.h"
 
 #include "base/memory.h"
@@ -15,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #define HEAP_PLACE UINT64_C(0x200000000000)
 #define HEAP_SIZE (UINT64_C(8) << 30)
@@ -36,6 +41,17 @@ enum {
     POISON_REACH = 16 << 20,
     MOST_BLOCKS = 16 << 20,
     BINS = 4 * 32,
+
+    GUARD = PAGE,
+    SLACK_BYTE = 0xa5,
+    // When an exact run goes on with ordinary blocks. A guarded one takes two of the kernel's
+    // 65,530 mappings, and is copied at each realloc.
+    MOST_GUARDED = 8192,
+    MOST_GUARDED_SPAN = 1 << 30,
+    MOST_GUARDED_COPIED = 16 << 20,
+    // What the time limit grows by a millisecond for.
+    GUARDED_PER_MS = 32,
+    COPIED_PER_MS = 128 << 10,
 };
 
 const unsigned heap_slowdown = 1;
@@ -54,6 +70,23 @@ static struct {
         uint32_t first, last;
     } bins[BINS]; // Queues of reusable blocks.
 } heap;
+
+static struct {
+    char *start, *end; // Of the guarded blocks and their guards.
+    uint32_t count;
+    size_t copied;
+    bool is_spent;
+} guarded;
+
+static bool is_guarded(const char *address)
+{
+    return address < guarded.end && address >= guarded.start;
+}
+
+static char *align_down(const char *address, size_t align)
+{
+    return (char *)((uintptr_t)address & ~(align - 1));
+}
 
 static char *align_up(const char *address, size_t align)
 {
@@ -174,11 +207,40 @@ static struct block *bump(size_t capacity, size_t align)
     return &blocks[heap.count++];
 }
 
+static void allow_time(size_t milliseconds)
+{
+    if (run.timeout_ms)
+        run.timeout_ms += (uint32_t)milliseconds;
+}
+
+// NULL once the program has had its share.
+static struct block *bump_guarded(size_t size, size_t align)
+{
+    size_t page = (size_t)getpagesize();
+    align = size == run.tight_size && align <= GRAIN ? align : MAX_OF(align, GRAIN);
+    char *from = guarded.end ? guarded.end : mapped_end + GUARD;
+    char *end = align_up(from + WORD + size + align - 1, page);
+    char *start = align_down(end - size, align), *first = align_down(start - WORD, page);
+    guarded.is_spent =
+        guarded.is_spent || guarded.count == MOST_GUARDED || guarded.copied > MOST_GUARDED_COPIED ||
+        end - mark > MOST_GUARDED_SPAN ||
+        arch_syscall(SYS_mprotect, (long)first, end - first, PROT_READ | PROT_WRITE, 0, 0, 0) != 0;
+    if (guarded.is_spent)
+        return NULL;
+    guarded.start = guarded.start ? guarded.start : mapped_end;
+    guarded.end = heap.top = mapped_end = end + GUARD;
+    allow_time(++guarded.count % GUARDED_PER_MS == 0);
+    memset(start + size, SLACK_BYTE, (size_t)(end - start) - size);
+    blocks[heap.count] = (struct block){.start = start, .capacity = (uint32_t)(end - start)};
+    return &blocks[heap.count++];
+}
+
 static void set_size(struct block *block, size_t size)
 {
     run.memory += (int64_t)size - block->size;
     block->size = (uint32_t)size;
-    store_word(block->start + size, CANARY);
+    if (!is_guarded(block->start))
+        store_word(block->start + size, CANARY);
 }
 
 static void *allocate(size_t size, size_t capacity, size_t align)
@@ -187,8 +249,8 @@ static void *allocate(size_t size, size_t capacity, size_t align)
         return NULL;
     heap_start();
     lock();
-    struct block *block = NULL;
-    if (mark && heap.top - mark > CHURN && align <= GRAIN) {
+    struct block *block = run.exact && run_is_active() ? bump_guarded(size, align) : NULL;
+    if (!block && mark && heap.top - mark > CHURN && align <= GRAIN) {
         capacity = round_to_bin(capacity);
         block = reuse(capacity);
     }
@@ -218,30 +280,54 @@ void *heap_allocate(size_t size, size_t align, bool zeroed)
     return start;
 }
 
+// The last block that starts at or before an address, or else the first.
+static struct block *search(const char *at)
+{
+    struct block *block = blocks;
+    for (uint32_t left = heap.count; left > 1; left -= left / 2)
+        block += block[left / 2].start <= at ? left / 2 : 0;
+    return block;
+}
+
 struct block *heap_find(const void *address)
 {
     const char *at = address;
     if (heap.count == 0 || at < blocks[0].start || at >= heap.top)
         return NULL;
-    uint64_t index = load_word(at - WORD) ^ CANARY;
+    // Among guards, a header may not be readable.
+    uint64_t index = guarded.end ? UINT64_MAX : load_word(at - WORD) ^ CANARY;
     if (index < heap.count && blocks[index].start == at)
         return &blocks[index];
-    struct block *block = blocks;
-    for (uint32_t left = heap.count; left > 1; left -= left / 2)
-        block += block[left / 2].start <= at ? left / 2 : 0;
+    struct block *block = search(at);
     return at <= block->start + block->size ? block : NULL;
+}
+
+const struct block *heap_find_near(const void *address)
+{
+    if (!is_guarded(address))
+        return heap_find(address);
+    const struct block *block = search(address), *next = block + 1;
+    return next < blocks + heap.count &&
+                   heap_distance(next, address) < heap_distance(block, address)
+               ? next
+               : block;
 }
 
 static _Noreturn void report_damage(enum fault_kind kind, const char *address)
 {
-    run.retire = true;
+    run.retire |= !is_guarded(address);
     fault_raise(kind, address, "a write that was noticed afterwards");
 }
 
 static void check_bounds(const struct block *block)
 {
-    if (load_word(block->start + block->size) != CANARY)
+    if (is_guarded(block->start)) {
+        for (size_t at = block->size; at < block->capacity; at++)
+            if ((uint8_t)block->start[at] != SLACK_BYTE)
+                report_damage(FAULT_HEAP_OVERFLOW, block->start + at);
+    } else if (load_word(block->start + block->size) != CANARY) {
         report_damage(FAULT_HEAP_OVERFLOW, block->start + block->size);
+    }
 }
 
 static void check_header(const struct block *block)
@@ -258,10 +344,15 @@ static void check_poison(const struct block *block)
             report_damage(FAULT_USE_AFTER_FREE, block->start + at);
 }
 
+static bool is_poison(const void *address)
+{
+    return (uintptr_t)address - (POISON - POISON_REACH) < 2 * POISON_REACH;
+}
+
 static struct block *live_block(void *start)
 {
     struct block *block = heap_find(start);
-    if (heap_explain(start) == FAULT_USE_AFTER_FREE)
+    if (is_poison(start))
         fault_raise(FAULT_USE_AFTER_FREE, start, "freed a pointer that was read from freed memory");
     if (!block || block->start != start)
         fault_raise(FAULT_BAD_FREE, start, NULL);
@@ -272,18 +363,32 @@ static struct block *live_block(void *start)
     return block;
 }
 
-void heap_free(void *start)
+static void poison(const struct block *block)
 {
-    struct block *block = live_block(start);
     if (block->capacity >= LARGE)
         clear_large(block->start, block->start + block->capacity);
     size_t size = MIN_OF(block->size, POISONED);
     for (size_t at = 0; at < size; at += WORD)
         store_word(block->start + at, POISON);
+}
+
+static void unmap(const struct block *block)
+{
+    char *first = align_down(block->start - WORD, (size_t)getpagesize());
+    run_release(first, (size_t)(block->start + block->capacity - first));
+}
+
+void heap_free(void *start)
+{
+    struct block *block = live_block(start);
+    if (is_guarded(start))
+        unmap(block);
+    else
+        poison(block);
     lock();
     run.memory -= block->size;
     block->freed = heap.has_freed = true;
-    if (run_is_active() && block->statement == run.statement)
+    if (run_is_active() && block->statement == run.statement && !is_guarded(start))
         offer_for_reuse(block);
     unlock();
 }
@@ -294,14 +399,17 @@ void *heap_resize(void *start, size_t size)
 {
     struct block *block = live_block(start);
     size_t old_size = block->size;
-    if (size > FILLED && size <= block->capacity && block->object == NO_STATEMENT) {
+    if (is_guarded(start)) {
+        guarded.copied += old_size;
+        allow_time(old_size / COPIED_PER_MS);
+    } else if (size > FILLED && size <= block->capacity && block->object == NO_STATEMENT) {
         lock();
         store_word(block->start + old_size, 0);
         set_size(block, size);
         unlock();
         return start;
     }
-    char *moved = allocate(size, size > FILLED ? size + size / 2 : size, GRAIN);
+    char *moved = allocate(size, size > FILLED ? size + size / 2 : size, 1);
     if (!moved)
         return NULL;
     memset(moved, FRESH_BYTE, MIN_OF(size, FILLED));
@@ -327,6 +435,8 @@ void heap_check(void)
     if (!__libc_single_threaded)
         return;
     for (const struct block *block = blocks + marked_count; block < blocks + heap.count; block++) {
+        if (block->freed && is_guarded(block->start))
+            continue;
         check_header(block);
         if (block->freed)
             check_poison(block);
@@ -337,8 +447,10 @@ void heap_check(void)
 
 enum fault_kind heap_explain(const void *address)
 {
-    if ((uintptr_t)address - (POISON - POISON_REACH) < 2 * POISON_REACH)
+    if (is_poison(address))
         return FAULT_USE_AFTER_FREE;
+    if (is_guarded(address))
+        return heap_find_near(address)->freed ? FAULT_USE_AFTER_FREE : FAULT_HEAP_OVERFLOW;
     bool is_above = (const char *)address >= mapped_end && (const char *)address < base + HEAP_SIZE;
     return is_above ? FAULT_HEAP_OVERFLOW : FAULT_NONE;
 }
@@ -358,7 +470,8 @@ void heap_mark(void)
 
 void heap_rewind(void)
 {
-    char *from = mark, *end = MIN_OF(heap.top + STRAY, mark + KEPT);
+    char *from = mark, *end = MIN_OF((guarded.end ? mark : heap.top) + STRAY, mark + KEPT);
+    memset(&guarded, 0, sizeof guarded);
     for (uint32_t i = marked_count; end - from > LARGE && i < heap.count; i++) {
         if (blocks[i].capacity >= LARGE && blocks[i].start < end) {
             memset(from, 0, (size_t)(blocks[i].start - from));

@@ -15,6 +15,16 @@ struct block {
     bool freed;
 };
 
+// How far an address lies outside a block.
+static inline size_t heap_distance(const struct block *block, const char *address)
+{
+    if (address < block->start)
+        return (size_t)(block->start - address);
+    return (size_t)(address - block->start) > block->size
+               ? (size_t)(address - block->start) - block->size
+               : 0;
+}
+
 // How much longer programs take with this heap.
 extern const unsigned heap_slowdown;
 
@@ -28,6 +38,8 @@ void heap_free(void *start);
 
 // The block, live or freed, that an address lies in or just after.
 struct block *heap_find(const void *address);
+// The block that a faulting address belongs to, also from among the guards around it.
+const struct block *heap_find_near(const void *address);
 const struct block *heap_blocks(size_t *count);
 // Whether the program has freed anything.
 bool heap_has_freed(void);

@@ -26,16 +26,15 @@ const char *__asan_locate_address(const void *address, char *name, size_t name_s
 const char *__asan_get_report_description(void);
 void *__asan_get_report_address(void);
 int __asan_get_report_access_type(void);
-void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file,
-                                     unsigned *line, unsigned *column, char **address);
+size_t __asan_get_report_access_size(void);
 HOOK const char *__asan_default_options(void);
 HOOK void __asan_on_error(void);
-HOOK void __ubsan_on_report(void);
 
 enum {
     GRAIN = 16,
     MOST_BLOCKS = 16 << 20,
     BUCKET_BITS = 16,
+    REDZONE = 4096, // The widest that the sanitizer puts beside a block.
 };
 
 const unsigned heap_slowdown = 3;
@@ -171,6 +170,19 @@ struct block *heap_find(const void *address)
     return block && (uintptr_t)address - (uintptr_t)start <= block->size ? block : NULL;
 }
 
+const struct block *heap_find_near(const void *address)
+{
+    const struct block *nearest = NULL;
+    size_t least = REDZONE;
+    for (uint32_t i = block_count; i-- > 0;) {
+        if (heap_distance(&blocks[i], address) < least) {
+            nearest = &blocks[i];
+            least = heap_distance(nearest, address);
+        }
+    }
+    return nearest;
+}
+
 const struct block *heap_blocks(size_t *count)
 {
     *count = block_count;
@@ -254,19 +266,10 @@ void __asan_on_error(void)
     run.timeout_ms = 0;
     fault_note(kind_of_report(name), __asan_get_report_address(), name);
     run.fault.is_write = (uint32_t)__asan_get_report_access_type();
+    size_t size = __asan_get_report_access_size();
+    if (size)
+        fault_add_message(": %s of size %zu", run.fault.is_write ? "write" : "read", size);
     fault_unwind();
     if (run.silent)
         run_end(OUTCOME_FAULT);
-}
-
-void __ubsan_on_report(void)
-{
-    const char *kind, *message, *file;
-    unsigned line, column;
-    char *address;
-    if (!run_is_active())
-        return;
-    __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
-    run.retire = true;
-    fault_raise(FAULT_SANITIZER, address, kind);
 }

@@ -11,8 +11,7 @@
 #define HOOK __attribute__((visibility("default")))
 
 enum {
-    MEMORY_LIMIT = 256 << 20, // What a program may hold at one time.
-    FRESH_BYTE = 0xbe,        // Fills new blocks and the stack.
+    FRESH_BYTE = 0xbe, // Fills new blocks and the stack.
 };
 
 enum phase {
@@ -36,6 +35,8 @@ struct run {
     uint32_t timeout_ms; // 0 for none.
     bool driven;         // A driver will examine faults.
     bool observe;
+    bool exact; // These two are as in `struct shared`.
+    uint32_t tight_size;
     bool thorough; // Look for damage to the heap after every call, not just the last.
     bool retire;   // The process must run nothing more.
     uint32_t statement;

@@ -22,6 +22,7 @@
 #include "target-harness/world.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/single_threaded.h>
@@ -109,6 +110,8 @@ static _Noreturn void run_program(void)
     run.serial++;
     run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms;
     run.observe = shared->observe;
+    run.exact = setup.driver == DRIVER_RUNNER && shared->exact;
+    run.tight_size = shared->tight_size;
     run.statement = NO_STATEMENT;
     run.allocated = 0;
     run.memory = 0;
@@ -153,22 +156,40 @@ static _Noreturn void reset_and_go_on(void)
     run_program();
 }
 
-// Says which of the program's objects a fault touched, and whether it may have damaged us.
+// Adds to the message where in one of the library's own blocks the fault was.
+static void describe_block(struct shared_fault *fault, bool is_freed)
+{
+    const char *deed = fault->signal != SIGSEGV ? "free" : fault->is_write ? "write" : "read";
+    fault_add_message("%s at offset %" PRId64 " of a %sblock of %u bytes",
+                      *fault->message ? "," : deed, fault->object_offset, is_freed ? "freed " : "",
+                      fault->object_size);
+}
+
+// Says which object or block a fault touched, and whether it may have damaged us.
 static void complete_fault(struct shared_fault *fault)
 {
-    bool is_access = fault->kind == FAULT_SEGV || fault->kind == FAULT_HEAP_OVERFLOW;
+    bool is_overflow = fault->kind == FAULT_HEAP_OVERFLOW;
+    bool is_access = fault->kind == FAULT_SEGV || is_overflow;
     bool is_release = fault->kind == FAULT_BAD_FREE || fault->kind == FAULT_DOUBLE_FREE ||
                       fault->kind == FAULT_USE_AFTER_FREE;
-    struct target target = objects_locate((const void *)fault->address);
-    if ((is_access || is_release) && target.is_object) {
-        fault->object = target.statement;
+    const void *address = (const void *)fault->address;
+    const struct block *block = is_overflow || is_release ? heap_find_near(address) : NULL;
+    struct target target = objects_locate(block ? block->start : address);
+    if (block || ((is_access || is_release) && target.is_object)) {
         fault->object_size = target.size;
         fault->object_offset = (int64_t)(fault->address - (uintptr_t)target.start);
-        if (is_access && fault->object_offset >= target.size)
+        // A sanitizer gives the start of an access, which may lie within the block.
+        if (is_overflow && fault->object_offset >= 0)
+            fault->object_offset = MAX_OF(fault->object_offset, (int64_t)target.size);
+        if (target.is_object)
+            fault->object = target.statement;
+        else
+            describe_block(fault, target.origin == ORIGIN_FREED);
+        if (target.is_object && is_access && fault->object_offset >= target.size)
             fault->kind = FAULT_OVERRUN;
     }
     // A wild write may not have been the first. The stack may have run out within a sanitizer.
-    run.retire |= fault->kind == FAULT_HEAP_OVERFLOW ||
+    run.retire |= (fault->kind == FAULT_HEAP_OVERFLOW && !(run.exact && block)) ||
                   (fault->kind == FAULT_SEGV && fault->is_write) ||
                   (fault->kind == FAULT_STACK && heap_slowdown > 1);
 }
