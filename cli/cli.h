@@ -34,6 +34,7 @@ enum exit_status verb_fuzz(struct options *options, struct error *error);
 enum exit_status verb_status(struct options *options, struct error *error);
 enum exit_status verb_rules(struct options *options, struct error *error);
 enum exit_status verb_cov(struct options *options, struct error *error);
+enum exit_status verb_report(struct options *options, struct error *error);
 enum exit_status verb_run(struct options *options, struct error *error);
 enum exit_status verb_show(struct options *options, struct error *error);
 enum exit_status verb_pack(struct options *options, struct error *error);

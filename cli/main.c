@@ -73,6 +73,16 @@ static const struct verb verbs[] = {
         .takes_rest = true,
     },
     {
+        .name = "report",
+        .run = verb_report,
+        .summary = "write DIR/report.html: findings, coverage over time, and every function",
+        .usage = "DIR",
+        .example = "work",
+        .options = "no-sandbox",
+        .min_operands = 1,
+        .max_operands = 1,
+    },
+    {
         .name = "run",
         .run = verb_run,
         .summary = "replay programs, printing each call's arguments and result",

@@ -2,52 +2,11 @@
 #include "prog/rules.h"
 #include "cli/campaign.h"
 #include "cli/cli.h"
+#include "prog/listing.h"
 
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-// Functions in the header's order, then types, then lists.
-static uint64_t subject_of(const struct rule *rule)
-{
-    if (rule->function)
-        return rule->function->id;
-    return rule->record ? (UINT64_C(1) << 32) + rule->record->id : UINT64_MAX;
-}
-
-struct entry {
-    const struct rule *rule;
-    uint32_t order; // In which it was read, since qsort is not stable.
-};
-
-struct listing {
-    const struct api *api;
-    struct entry *entries;
-    uint32_t count;
-};
-
-static int compare_entries(const void *a, const void *b)
-{
-    const struct entry *left = a;
-    const struct entry *right = b;
-    if (subject_of(left->rule) != subject_of(right->rule))
-        return subject_of(left->rule) < subject_of(right->rule) ? -1 : 1;
-    if (left->rule->path.steps[0] != right->rule->path.steps[0])
-        return left->rule->path.steps[0] < right->rule->path.steps[0] ? -1 : 1;
-    return left->order < right->order ? -1 : 1;
-}
-
-static struct listing list_in_force(const struct rules *rules, struct arena *arena)
-{
-    struct listing listing = {rules->api, arena_alloc(arena, rules->count * sizeof(struct entry)),
-                              0};
-    for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->force == FORCE_FULL && rules->items[i]->kind != RULE_ANY)
-            listing.entries[listing.count++] = (struct entry){rules->items[i], i};
-    if (listing.count)
-        qsort(listing.entries, listing.count, sizeof(struct entry), compare_entries);
-    return listing;
-}
 
 // A rules file may hold any bytes, and JSON only UTF-8.
 static json_t *text_json(const char *text)
@@ -97,7 +56,7 @@ static void print_json(const struct listing *listing)
 {
     json_t *all = json_array();
     for (uint32_t i = 0; i < listing->count; i++) {
-        const struct rule *rule = listing->entries[i].rule;
+        const struct rule *rule = listing->rules[i];
         uint32_t step = rule->path.steps[0];
         if (rule->function && rule->path.depth)
             add_json(all, rule, rule->function,
@@ -110,19 +69,12 @@ static void print_json(const struct listing *listing)
     json_decref(all);
 }
 
-// Rules name arguments by position, so the heading gives their names.
 static void print_heading(const struct rule *rule)
 {
-    const struct function *function = rule->function;
-    if (!function) {
-        printf("// %s\n", rule->record ? rule->record->name : "Which functions are called");
-        return;
-    }
-    printf("// %s(", function->name);
-    for (uint32_t i = 0; i < function->param_count; i++)
-        printf("%s$%u%s%s", i ? ", " : "", i, *function->params[i].name ? " " : "",
-               function->params[i].name);
-    printf("%s)\n", function->variadic ? ", ..." : "");
+    struct buffer heading = {0};
+    listing_heading(rule, &heading);
+    printf("// %s\n", buffer_text(&heading));
+    buffer_free(&heading);
 }
 
 // What it prints is a rules file, so a line can be copied into user.rules and changed.
@@ -131,8 +83,8 @@ static void print_text(const struct listing *listing)
     uint32_t by_source[RULE_SOURCES] = {0};
     struct buffer line = {0};
     for (uint32_t i = 0; i < listing->count; i++) {
-        const struct rule *rule = listing->entries[i].rule;
-        if (i == 0 || subject_of(rule) != subject_of(listing->entries[i - 1].rule)) {
+        const struct rule *rule = listing->rules[i];
+        if (listing_starts_subject(listing, i)) {
             printf("%s", i ? "\n" : "");
             print_heading(rule);
         }
@@ -162,7 +114,7 @@ enum exit_status verb_rules(struct options *options, struct error *error)
     enum exit_status status = rules ? EXIT_DONE : EXIT_FAILED;
     if (rules) {
         fputs(buffer_text(&rules->warnings), stderr);
-        struct listing listing = list_in_force(rules, &campaign.arena);
+        struct listing listing = listing_in_force(rules, &campaign.arena);
         (options->json ? print_json : print_text)(&listing);
         rules_free(rules);
     }

@@ -1,7 +1,9 @@
 // The `status` verb: afl-fuzz's figures, and what its queue reaches.
 #include "cli/cli.h"
 #include "cli/instance.h"
+#include "cli/obstacles.h"
 #include "cli/survey.h"
+#include "triage/plain.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -20,6 +22,7 @@ struct status {
     struct totals totals;
     struct file_list seed_files;
     struct survey queue, seeds;
+    struct obstacles obstacles;
 };
 
 static double percent(uint32_t part, uint32_t whole)
@@ -35,11 +38,20 @@ static double to_hundredths(double number)
 static json_t *functions_json(const struct status *status)
 {
     json_t *missed = json_array();
-    for (uint32_t i = 0; i < status->api->function_count; i++)
-        if (!status->queue.reached[i])
-            json_array_append_new(missed, json_string(status->api->functions[i]->name));
-    return json_pack("{si si so}", "total", (int)status->queue.function_total, "reached",
-                     (int)status->queue.reached_count, "not_reached", missed);
+    json_t *reasons = json_object();
+    json_t *avoided = json_array();
+    for (uint32_t i = 0; i < status->api->function_count; i++) {
+        const char *name = status->api->functions[i]->name;
+        if (status->obstacles.avoided[i])
+            json_array_append_new(avoided, json_string(name));
+        if (status->queue.reached[i])
+            continue;
+        json_array_append_new(missed, json_string(name));
+        json_object_set_new(reasons, name, json_string(status->obstacles.reasons[i]));
+    }
+    return json_pack("{si si so so so}", "total", (int)status->queue.function_total, "reached",
+                     (int)status->queue.reached_count, "not_reached", missed, "why_not_reached",
+                     reasons, "avoided", avoided);
 }
 
 static json_t *skipped_json(const struct api *api)
@@ -82,22 +94,65 @@ static void print_json(const struct status *status)
     json_decref(all);
 }
 
+// `*column` is 0 until the heading has been printed.
+static void print_name(const char *heading, const char *name, size_t *column)
+{
+    if (*column == 0)
+        printf("%s", heading);
+    if (*column == 0 || *column + strlen(name) >= LINE_WIDTH) {
+        printf("\n   ");
+        *column = 3;
+    }
+    printf(" %s", name);
+    *column += strlen(name) + 1;
+}
+
+static bool has_reason(const struct status *status, uint32_t function, const char *reason)
+{
+    const char *own = status->obstacles.reasons[function];
+    return own && strcmp(own, reason) == 0;
+}
+
+// Each reason once, with the functions that have it.
 static void print_not_reached(const struct status *status)
 {
-    size_t column = LINE_WIDTH;
-    printf("\nNot reached:");
+    printf("\nNot reached:\n");
     for (uint32_t i = 0; i < status->api->function_count; i++) {
-        const char *name = status->api->functions[i]->name;
-        if (status->queue.reached[i])
+        const char *reason = status->obstacles.reasons[i];
+        uint32_t first = 0;
+        while (reason && !has_reason(status, first, reason))
+            first++;
+        if (!reason || first < i)
             continue;
-        if (column + strlen(name) >= LINE_WIDTH) {
-            printf("\n ");
-            column = 1;
-        }
-        printf(" %s", name);
-        column += strlen(name) + 1;
+        size_t column = 0;
+        printf("  %s", reason);
+        for (uint32_t j = i; j < status->api->function_count; j++)
+            if (has_reason(status, j, reason))
+                print_name(":", status->api->functions[j]->name, &column);
+        putchar('\n');
     }
-    putchar('\n');
+}
+
+static void print_avoided(const struct status *status)
+{
+    size_t column = 0;
+    for (uint32_t i = 0; i < status->api->function_count; i++)
+        if (status->obstacles.avoided[i])
+            print_name("\nUsed less, because they keep faulting:", status->api->functions[i]->name,
+                       &column);
+    if (column)
+        putchar('\n');
+}
+
+static void print_skipped(const struct api *api)
+{
+    struct arena arena = {0};
+    if (api->skipped_count > 0)
+        printf("\nSkipped:\n");
+    for (uint32_t i = 0; i < api->skipped_count; i++)
+        printf("  %s: %s\n", plain_text(&arena, api->skipped[i].function),
+               plain_text(&arena, api->skipped[i].reason));
+    arena_free(&arena);
 }
 
 static void print_text(const struct status *status)
@@ -123,10 +178,8 @@ static void print_text(const struct status *status)
         if (queue->reached_count < api->function_count)
             print_not_reached(status);
     }
-    if (api->skipped_count > 0)
-        printf("\nSkipped:\n");
-    for (uint32_t i = 0; i < api->skipped_count; i++)
-        printf("  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
+    print_avoided(status);
+    print_skipped(api);
 }
 
 enum exit_status verb_status(struct options *options, struct error *error)
@@ -143,7 +196,9 @@ enum exit_status verb_status(struct options *options, struct error *error)
     };
     file_list(campaign.seeds, &campaign.arena, &status.seed_files);
     bool done = survey_programs(&campaign, &status.totals.queue, &status.queue, error) &&
-                survey_programs(&campaign, &status.seed_files, &status.seeds, error);
+                survey_programs(&campaign, &status.seed_files, &status.seeds, error) &&
+                obstacles_find(&campaign, status.totals.queue.count, &status.queue,
+                               &status.obstacles, error);
     if (done)
         (options->json ? print_json : print_text)(&status);
     campaign_close(&campaign);

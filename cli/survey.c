@@ -4,8 +4,6 @@
 #include "prog/judge.h"
 #include "prog/rules.h"
 
-#include <stdlib.h>
-
 enum {
     TIMEOUT_MS = 1000,
 };
@@ -17,18 +15,37 @@ struct surveyor {
     struct prog prog;
     struct buffer bytes;
     uint8_t *counts; // Nonzero for each entry of the map that any program has used.
+    bool *covered;   // By edge.
 };
 
 static void note_reached(struct surveyor *surveyor, const struct shared_run *run)
 {
     struct prog *prog = &surveyor->prog;
-    if (!judge_keeps_rules(prog, surveyor->rules))
-        return;
+    bool keeps_rules = judge_keeps_rules(prog, surveyor->rules);
     uint32_t ran = run->outcome == OUTCOME_DONE ? prog->count : MIN_OF(run->statement, prog->count);
     for (uint32_t i = 0; i < ran; i++) {
         struct stmt *stmt = prog->stmts[i];
-        if (stmt_is_tracked(stmt) && !judge_passes_null_handle(prog, surveyor->rules, stmt))
+        if (!stmt_is_tracked(stmt))
+            continue;
+        surveyor->survey->returned[stmt->function->id] = true;
+        if (keeps_rules && !judge_passes_null_handle(prog, surveyor->rules, stmt))
             surveyor->survey->reached[stmt->function->id] = true;
+    }
+}
+
+static void note_coverage(struct surveyor *surveyor)
+{
+    struct runner_map map = runner_map(surveyor->runner);
+    for (uint32_t i = 0; i < map.size; i++) {
+        if (!map.counts[i] || surveyor->counts[i])
+            continue;
+        surveyor->counts[i] = 1;
+        surveyor->survey->entries++;
+        if (i < map.first_edge || map.edges == 0)
+            continue;
+        uint32_t edge = (i - map.first_edge) % map.edges;
+        surveyor->survey->edges += !surveyor->covered[edge];
+        surveyor->covered[edge] = true;
     }
 }
 
@@ -46,25 +63,8 @@ static bool survey_file(struct surveyor *surveyor, const char *path, struct erro
         return true;
     if (run->outcome != OUTCOME_FAULT || run->fault.kind != FAULT_LOST)
         note_reached(surveyor, run);
-    struct runner_map map = runner_map(surveyor->runner);
-    for (uint32_t i = 0; i < map.size; i++)
-        surveyor->counts[i] |= map.counts[i];
+    note_coverage(surveyor);
     return true;
-}
-
-static void count_coverage(struct survey *survey, const uint8_t *counts)
-{
-    const struct runner_map *map = &survey->map;
-    bool *covered = memory_alloc((size_t)map->edges + 1);
-    for (uint32_t i = 0; i < map->size; i++) {
-        survey->entries += counts[i] != 0;
-        if (!counts[i] || i < map->first_edge || map->edges == 0)
-            continue;
-        uint32_t edge = (i - map->first_edge) % map->edges;
-        survey->edges += !covered[edge];
-        covered[edge] = true;
-    }
-    free(covered);
 }
 
 static void count_functions(struct survey *survey, const struct api *api)
@@ -80,7 +80,11 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
                      struct survey *survey, struct error *error)
 {
     struct api *api = campaign->api;
-    *survey = (struct survey){.reached = arena_alloc(&campaign->arena, api->function_count + 1)};
+    *survey = (struct survey){
+        .reached = arena_alloc(&campaign->arena, api->function_count + 1),
+        .returned = arena_alloc(&campaign->arena, api->function_count + 1),
+        .edges_after = arena_alloc(&campaign->arena, (programs->count + 1) * sizeof(uint32_t)),
+    };
     struct surveyor surveyor = {.survey = survey, .prog = {.api = api}};
     surveyor.rules = rules_load(api, campaign->dir, error);
     surveyor.runner = surveyor.rules ? runner_start(campaign->harness, false, error) : NULL;
@@ -91,11 +95,13 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
     survey->map = runner_map(surveyor.runner);
     survey->map.counts = NULL;
     surveyor.counts = arena_alloc(&campaign->arena, survey->map.size);
+    surveyor.covered = arena_alloc(&campaign->arena, (size_t)survey->map.edges + 1);
 
     bool done = true;
-    for (size_t i = 0; done && i < programs->count; i++)
+    for (size_t i = 0; done && i < programs->count; i++) {
         done = survey_file(&surveyor, programs->paths[i], error);
-    count_coverage(survey, surveyor.counts);
+        survey->edges_after[i] = survey->edges;
+    }
     count_functions(survey, api);
     runner_stop(surveyor.runner);
     rules_free(surveyor.rules);

@@ -7,12 +7,14 @@
 #include "learn/runner.h"
 
 struct survey {
-    bool *reached; // By function: it returned from a tracked call that keeps the rules.
+    bool *reached;  // By function: it returned from a tracked call that keeps the rules.
+    bool *returned; // The same, but also with a rule broken or a NULL handle.
     uint32_t reached_count;
     uint32_t function_total; // Declared and defined, skipped or not.
     struct runner_map map;   // Its shape only.
     uint32_t entries;        // Of the map, in use.
     uint32_t edges;          // Of the library, in whatever context.
+    uint32_t *edges_after;   // By program: `edges` once it and those before it had run.
 };
 
 // Files that cannot be read or are not programs of this API count for nothing. The result lasts as

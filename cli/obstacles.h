@@ -1,0 +1,17 @@
+// Why the queue does not reach a function: by the rules, or else by what a few trial calls do.
+#ifndef CLI_OBSTACLES_H
+#define CLI_OBSTACLES_H
+
+#include "cli/survey.h"
+
+// Both are by function, and last as long as the campaign.
+struct obstacles {
+    const char **reasons; // A clause that is safe to print; NULL for a function that is reached.
+    bool *avoided;        // A learned rule has it used less, because it keeps faulting.
+};
+
+// `survey` is of the queue, which has `queued` programs.
+bool obstacles_find(struct campaign *campaign, size_t queued, const struct survey *survey,
+                    struct obstacles *obstacles, struct error *error);
+
+#endif

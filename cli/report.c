@@ -1,0 +1,77 @@
+// The `report` verb: gathers what a campaign knows, and writes it as one page.
+#include "cli/cli.h"
+#include "cli/history.h"
+#include "cli/obstacles.h"
+#include "triage/page.h"
+
+#include <stdio.h>
+
+static struct plot plot_edges(const struct history *history, const struct survey *survey,
+                              struct arena *arena)
+{
+    if (history->queue.count == 0)
+        return (struct plot){0};
+    struct series series = {.name = "The queue"};
+    for (size_t i = 0; i < history->queue.count; i++)
+        if (i + 1 == history->queue.count || history->found[i + 1] > history->found[i])
+            ARENA_PUSH(arena, series.points, series.count,
+                       ((struct point){history->found[i], survey->edges_after[i]}));
+    ARENA_PUSH(arena, series.points, series.count,
+               ((struct point){history->seconds, survey->edges}));
+    return (struct plot){arena_copy(arena, &series, sizeof series), 1};
+}
+
+static bool gather_coverage(struct campaign *campaign, struct page *page, struct error *error)
+{
+    struct history history = history_read(campaign->out, &campaign->arena);
+    struct survey survey;
+    struct obstacles obstacles;
+    if (!survey_programs(campaign, &history.queue, &survey, error) ||
+        !obstacles_find(campaign, history.queue.count, &survey, &obstacles, error))
+        return false;
+    page->reasons = obstacles.reasons;
+    page->avoided = obstacles.avoided;
+    page->reached = survey.reached_count;
+    page->function_total = survey.function_total;
+    page->edges = survey.edges;
+    page->edge_total = survey.map.edges;
+    page->contexts = survey.map.contexts;
+    page->edge_plot = plot_edges(&history, &survey, &campaign->arena);
+    page->entry_plot = history.entries;
+    return true;
+}
+
+static bool write_report(struct campaign *campaign, const struct rules *rules, struct error *error)
+{
+    struct page page = {
+        .dir = campaign->dir,
+        .api = campaign->api,
+        .triaged = file_exists(campaign_path(campaign, "findings")),
+        .rules = listing_in_force(rules, &campaign->arena),
+    };
+    const char *path = campaign_path(campaign, "report.html");
+    struct buffer html = {0};
+    bool done = findings_load(&page.findings, campaign->dir, error) &&
+                gather_coverage(campaign, &page, error);
+    if (done) {
+        page_write(&page, &html);
+        done = file_write(path, html.data, html.size, error);
+    }
+    if (done)
+        puts(path);
+    buffer_free(&html);
+    findings_free(&page.findings);
+    return done;
+}
+
+enum exit_status verb_report(struct options *options, struct error *error)
+{
+    struct campaign campaign;
+    if (!campaign_open(&campaign, options->dir, error))
+        return EXIT_FAILED;
+    struct rules *rules = rules_load(campaign.api, campaign.dir, error);
+    bool done = rules && write_report(&campaign, rules, error);
+    rules_free(rules);
+    campaign_close(&campaign);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}

@@ -1,0 +1,26 @@
+// A campaign's report: one HTML page that needs no script and loads nothing.
+#ifndef TRIAGE_PAGE_H
+#define TRIAGE_PAGE_H
+
+#include "prog/listing.h"
+#include "triage/finding.h"
+#include "triage/plot.h"
+
+struct page {
+    const char *dir;
+    struct api *api;
+    struct findings findings;
+    bool triaged; // Whether triage has run, though it may have found nothing.
+    struct listing rules;
+
+    const char *const *reasons; // By function: why it is not reached, or NULL.
+    const bool *avoided;        // By function: it is used less, because it keeps faulting.
+    uint32_t reached, function_total;
+    uint32_t edges, edge_total, contexts;
+    struct plot edge_plot;  // The library's edges that the queue covers.
+    struct plot entry_plot; // The entries of AFL++'s map that each instance has seen.
+};
+
+void page_write(const struct page *page, struct buffer *out);
+
+#endif
