@@ -14,6 +14,8 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
 // Makes a folder and any missing parents.
 bool file_make_folder(const char *path, struct error *error);
+// Removes all that it can from a folder, following no link.
+void file_empty_folder(const char *path);
 
 struct file_list {
     const char **paths;

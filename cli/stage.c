@@ -7,7 +7,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -15,27 +14,9 @@
 
 #define STAGE_NAME ".callfuzz-stage"
 
-enum {
-    OPEN_FOLDERS = 8,
-};
-
 static const char *in(struct stage *stage, const char *folder, const char *name)
 {
     return arena_format(&stage->arena, "%s/%s", folder, name);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    if (place->level > 0)
-        remove(path);
-    return 0;
-}
-
-static void empty_stage(const struct stage *stage)
-{
-    nftw(stage->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 static bool is_empty(const char *dir)
@@ -87,7 +68,7 @@ bool stage_open(struct stage *stage, const char *dir, struct error *error)
     if (flock(stage->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return error_set(error, "another build is at work in %s; wait for it to end", dir);
     stage->folder = folder;
-    empty_stage(stage);
+    file_empty_folder(stage->folder);
     return true;
 }
 
@@ -119,7 +100,7 @@ bool stage_install(struct stage *stage, struct error *error)
 void stage_close(struct stage *stage)
 {
     if (stage->folder) {
-        empty_stage(stage);
+        file_empty_folder(stage->folder);
         rmdir(stage->folder);
     }
     if (stage->made_dir && stage->dir)

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SOURCE "tests/fixtures/harness/rough.c"
-#define HEADER "tests/fixtures/harness/rough.h"
+#define FIXTURES "tests/fixtures/harness"
 
 static void run_command(const struct command *command)
 {
@@ -21,14 +20,16 @@ static void run_command(const struct command *command)
     process_result_free(&result);
 }
 
-static const char *build_library(struct rig *rig)
+static const char *build_library(struct rig *rig, const char *fixture, const char *flags)
 {
     struct arena *arena = &rig->arena;
     bool is_static = rig->kind == RIG_STATIC;
-    const char *output = arena_format(arena, "%s/librough.%s", rig->folder, is_static ? "o" : "so");
+    const char *output =
+        arena_format(arena, "%s/lib%s.%s", rig->folder, fixture, is_static ? "o" : "so");
     struct command compile = {0}, archive = {0};
-    WORDS_ADD(arena, &compile.argv, "afl-clang-fast", "-O0", "-D_GNU_SOURCE",
-              "-fstack-protector-strong", SOURCE, "-o", output);
+    WORDS_ADD(arena, &compile.argv, "afl-clang-fast", "-D_GNU_SOURCE",
+              arena_format(arena, FIXTURES "/%s.c", fixture), "-o", output);
+    assert_true(words_split(arena, &compile.argv, flags));
     if (is_static)
         WORDS_ADD(arena, &compile.argv, "-c", "-fcommon", "-fno-pic");
     else
@@ -38,13 +39,18 @@ static const char *build_library(struct rig *rig)
     run_command(&compile);
     if (!is_static)
         return output;
-    const char *library = arena_format(arena, "%s/librough.a", rig->folder);
+    const char *library = arena_format(arena, "%s/lib%s.a", rig->folder, fixture);
     WORDS_ADD(arena, &archive.argv, "ar", "rcs", library, output);
     run_command(&archive);
     return library;
 }
 
 void rig_open(struct rig *rig, enum rig_kind kind)
+{
+    rig_open_fixture(rig, kind, "rough", "-O0 -fstack-protector-strong");
+}
+
+void rig_open_fixture(struct rig *rig, enum rig_kind kind, const char *fixture, const char *flags)
 {
     *rig = (struct rig){.kind = kind};
     struct arena *arena = &rig->arena;
@@ -54,10 +60,13 @@ void rig_open(struct rig *rig, enum rig_kind kind)
     const char *campaign = arena_format(arena, "%s/work", rig->folder);
     struct command command = {0};
     WORDS_ADD(arena, &command.argv, arena_format(arena, "%s/callfuzz", build ? build : "build"),
-              "build", "-o", campaign, "-H", HEADER, "-l", build_library(rig));
+              "build", "-o", campaign, "-H", arena_format(arena, FIXTURES "/%s.h", fixture), "-l",
+              build_library(rig, fixture, flags));
     run_command(&command);
 
     struct error error = {""};
+    rig->campaign = campaign;
+    rig->runtime = arena_format(arena, "%s/runtime", build ? build : "build");
     rig->harness = arena_format(arena, "%s/harness", campaign);
     rig->api = api_load(arena_format(arena, "%s/api.json", campaign), &error);
     setenv(FORK_VARIABLE, kind == RIG_FORKING ? "1" : "0", 1);

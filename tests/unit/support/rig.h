@@ -1,4 +1,4 @@
-// A harness for tests/fixtures/harness/rough.c, made by `callfuzz build`, and a runner for it.
+// A harness for a library in tests/fixtures/harness, made by `callfuzz build`, and a runner for it.
 #ifndef TESTS_SUPPORT_RIG_H
 #define TESTS_SUPPORT_RIG_H
 
@@ -21,14 +21,15 @@ struct rig {
     enum rig_kind kind;
     struct arena arena;
     const char *folder;
-    const char *harness;
+    const char *campaign, *runtime, *harness;
     struct api *api;
     struct runner *runner;
     struct buffer binary; // The latest program.
 };
 
 // These fail the test if they cannot do their job.
-void rig_open(struct rig *rig, enum rig_kind kind);
+void rig_open(struct rig *rig, enum rig_kind kind); // For rough.c.
+void rig_open_fixture(struct rig *rig, enum rig_kind kind, const char *fixture, const char *flags);
 void rig_close(struct rig *rig);
 // Turns text into `rig->binary`.
 void rig_pack(struct rig *rig, const char *text);

@@ -1,0 +1,92 @@
+// A reproducer's objects lie elsewhere than the program's, so one error can show as another kind of
+// fault. Its code lies elsewhere too, so places are compared by name.
+#include "triage/likeness.h"
+
+#include <string.h>
+
+static bool is_past_bounds(const struct shared_fault *fault)
+{
+    return fault->kind == FAULT_HEAP_OVERFLOW || fault->kind == FAULT_SEGV ||
+           (fault->kind == FAULT_SANITIZER && strstr(fault->message, "-buffer-"));
+}
+
+// A sanitizer's message starts with its name for the error.
+static bool is_same_report(const char *one, const char *other)
+{
+    size_t length = strcspn(one, ":");
+    return length == strcspn(other, ":") && strncmp(one, other, length) == 0;
+}
+
+static bool kinds_agree(const struct shared_fault *wanted, const struct shared_fault *seen)
+{
+    switch (wanted->kind) {
+    case FAULT_OVERRUN:
+    case FAULT_SEGV:
+        return is_past_bounds(seen);
+    case FAULT_EXPECTED:
+        return seen->kind == FAULT_ABORT;
+    case FAULT_SANITIZER:
+        return seen->kind == FAULT_SANITIZER && is_same_report(wanted->message, seen->message);
+    case FAULT_MEMORY:
+        // A request within the limit was only the last of many.
+        return seen->kind == FAULT_MEMORY &&
+               (seen->address >= wanted->address || wanted->address <= MEMORY_LIMIT);
+    case FAULT_LOST:
+        return seen->kind == FAULT_LOST && seen->signal == wanted->signal;
+    default:
+        return seen->kind == wanted->kind;
+    }
+}
+
+const struct frame *likeness_place(const struct stack *stack)
+{
+    for (uint32_t i = 0; i < stack->count; i++)
+        if (stack->frames[i].in_library)
+            return &stack->frames[i];
+    return NULL;
+}
+
+// A thunk, a callback's stub, or a reproducer's main.
+static bool is_generated(const struct frame *frame)
+{
+    return strncmp(frame->function, "callfuzz_", strlen("callfuzz_")) == 0;
+}
+
+static bool is_same_function(const struct frame *one, const struct frame *other)
+{
+    if (strcmp(one->module, other->module) != 0 || strcmp(one->function, other->function) != 0)
+        return false;
+    // With no name there is only the offset, which in a static library differs from link to link.
+    return *one->function || one->offset == other->offset || strcmp(one->module, "harness") == 0;
+}
+
+static bool share_a_function(const struct stack *one, const struct stack *other)
+{
+    for (const struct frame *a = one->frames; a < one->frames + one->count; a++)
+        for (uint32_t i = 0; a->in_library && i < other->count; i++)
+            if (is_same_function(a, &other->frames[i]))
+                return true;
+    return false;
+}
+
+static bool places_agree(const struct failure *program, const struct failure *reproducer)
+{
+    const struct shared_fault *fault = program->fault;
+    const struct frame *wanted = likeness_place(&program->stack);
+    const struct frame *seen = likeness_place(&reproducer->stack);
+    if (!wanted || is_generated(wanted) || fault->kind == FAULT_EXPECTED)
+        return true;
+    if (!seen || is_generated(seen))
+        return false;
+    // These stop wherever they happen to be, and a loop with no name has many offsets.
+    if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_STACK ||
+        (fault->kind == FAULT_MEMORY && fault->address <= MEMORY_LIMIT))
+        return (!*wanted->function && !*seen->function) ||
+               share_a_function(&program->stack, &reproducer->stack);
+    return is_same_function(wanted, seen);
+}
+
+bool likeness_holds(const struct failure *program, const struct failure *reproducer)
+{
+    return kinds_agree(program->fault, reproducer->fault) && places_agree(program, reproducer);
+}

@@ -1,0 +1,19 @@
+// Whether a reproducer failed in the way that its program did.
+#ifndef TRIAGE_LIKENESS_H
+#define TRIAGE_LIKENESS_H
+
+#include "triage/symbols.h"
+
+#include <stdbool.h>
+
+struct failure {
+    const struct shared_fault *fault;
+    struct stack stack;
+};
+
+// The innermost frame in the code under test, or NULL. A reproducer's own code counts as that.
+const struct frame *likeness_place(const struct stack *stack);
+// The kinds are compatible, and the function is the same where that can be told.
+bool likeness_holds(const struct failure *program, const struct failure *reproducer);
+
+#endif

@@ -1,0 +1,229 @@
+// The reproducer becomes the one function of a harness of its own, and a program of one statement
+// calls it. So it is linked as the campaign is, and has the same sandbox, scratch folder, limits
+// and record of faults. Only its `main` and its `callfuzz_init` get other names.
+#include "triage/reproduce.h"
+
+#include "base/file.h"
+#include "gen/link.h"
+#include "gen/path.h"
+#include "gen/thunks.h"
+#include "learn/fault.h"
+#include "learn/runner.h"
+#include "prog/binary.h"
+#include "prog/text.h"
+#include "triage/likeness.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAIN THUNKS_PLAIN_PREFIX "main"
+
+enum {
+    TIMEOUT_MS = 1000,
+};
+
+struct check {
+    struct arena arena;
+    const char *dir, *runtime, *source;
+    const char *folder; // Holds all that is built.
+    struct failure wanted;
+    struct buffer program;
+    struct runner *runner;
+    struct symbols *symbols;
+    struct reproduction *result;
+    struct error *error;
+};
+
+static const char *in(struct check *check, const char *folder, const char *name)
+{
+    return arena_format(&check->arena, "%s/%s", folder, name);
+}
+
+// The words may be the compiler's or the library's.
+static void set_outcome(struct check *check, const char *text)
+{
+    char *outcome = check->result->outcome;
+    snprintf(outcome, sizeof check->result->outcome, "%s", text);
+    for (char *c = outcome; *c; c++)
+        if (*c < ' ' || *c > '~')
+            *c = '?';
+}
+
+static bool write_thunk(struct check *check, const struct function *function)
+{
+    const char *text =
+        arena_format(&check->arena,
+                     "static void callfuzz_plain_call(void *cf_result, void *const *cf_args)\n"
+                     "{\n"
+                     "    static char *cf_argv[] = {\"repro\", 0};\n"
+                     "    ((int (*)(int, char **))" MAIN ")(1, cf_argv);\n"
+                     "}\n"
+                     "static const struct callfuzz_function callfuzz_main = {\n"
+                     "    \"main\", %" PRIu64 "ULL, %uU, callfuzz_plain_call};\n"
+                     "const struct callfuzz_library callfuzz_library = {&callfuzz_main, 1};\n",
+                     function->hash, function->shape);
+    return file_write(in(check, check->folder, "thunks.c"), text, strlen(text), check->error);
+}
+
+// Writes the thunk for the reproducer's main, and encodes the program that calls it.
+static bool prepare_call(struct check *check)
+{
+    static const char text[] = "<0> call " MAIN " ()";
+    struct api *api = api_load(in(check, check->dir, "api.json"), check->error);
+    if (!api)
+        return false;
+    struct function model = {
+        .name = MAIN, .result = api_type(api, "void"), .params = &(struct param){0}};
+    struct prog prog = {.api = api};
+    bool prepared = write_thunk(check, api_add_function(api, &model)) &&
+                    text_parse(&prog, "the reproducer's call", text, strlen(text), check->error) &&
+                    binary_encode(&prog, &check->program, check->error);
+    prog_free(&prog);
+    api_free(api);
+    return prepared;
+}
+
+// It shares the original's memory, and is not to be freed.
+static struct recipe adapt_recipe(struct check *check, const struct recipe *original)
+{
+    struct arena *arena = &check->arena;
+    struct recipe recipe = *original;
+    recipe.request.init = NULL; // The reproducer has a copy.
+    recipe.compile_flags = recipe.link_flags = (struct words){0};
+    words_add_all(arena, &recipe.compile_flags, &original->compile_flags);
+    WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN,
+              "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init", "-include", check->source, "-include",
+              in(check, check->runtime, "thunk.h"));
+    words_add_all(arena, &recipe.link_flags, &original->link_flags);
+    // The dependencies that the campaign pinned.
+    words_add(arena, &recipe.link_flags, arena_format(arena, "-L%s/lib", check->dir));
+    return recipe;
+}
+
+static void report_rejection(struct check *check, const char *messages)
+{
+    messages = compiler_excerpt(&check->arena, messages);
+    const char *undefined = strstr(messages, "undefined reference");
+    const char *line = undefined ? undefined : strstr(messages, "error: ");
+    while (!undefined && line && line > messages && line[-1] != '\n')
+        line--;
+    line = line ? line : messages;
+    set_outcome(check, arena_format(&check->arena, "it does not compile: %.*s",
+                                    (int)strcspn(line, "\n"), line));
+}
+
+static enum link_status build(struct check *check, const struct recipe *original)
+{
+    struct recipe recipe = adapt_recipe(check, original);
+    struct compiler compiler = {0};
+    struct libraries libraries = {0};
+    struct link_job job = {
+        .arena = &check->arena,
+        .recipe = &recipe,
+        .compiler = &compiler,
+        .libraries = &libraries,
+        .runtime = check->runtime,
+        .sources = check->folder,
+        .folder = check->folder,
+    };
+    const char *messages = "";
+    enum link_status status = LINK_FAILED;
+    if (prepare_call(check) && compiler_open(job.arena, recipe.compiler, &compiler, check->error) &&
+        libraries_load(&libraries, &compiler, &recipe.libraries, &recipe.link_flags,
+                       check->error) &&
+        link_prepare(&job, check->error))
+        status = link_harness(&job, &messages, check->error);
+    if (status == LINK_REJECTED)
+        report_rejection(check, messages);
+    libraries_free(&libraries);
+    return status;
+}
+
+static void describe(const struct shared_run *run, const struct stack *stack, struct buffer *out)
+{
+    const struct frame *place = likeness_place(stack);
+    const char *name = place ? place->function : "";
+    if (run->outcome == OUTCOME_FAULT) {
+        buffer_format(out, "%s ", strcmp(name, MAIN) == 0 ? "main" : *name ? name : "it");
+        fault_describe(&run->fault, out);
+    } else if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_EXIT) {
+        buffer_format(out, "it ended without a fault");
+    } else {
+        fault_describe_outcome(run->outcome, out);
+    }
+}
+
+// False when there is no need or no way to go on.
+static bool attempt(struct check *check, unsigned flags, uint32_t tight_size, bool *made)
+{
+    runner_set_tight_size(check->runner, tight_size);
+    const struct shared_run *run = runner_run(check->runner, check->program.data,
+                                              check->program.size, flags, TIMEOUT_MS, check->error);
+    *made = run != NULL;
+    if (!run)
+        return false;
+    struct failure seen = {&run->fault,
+                           symbols_resolve(check->symbols, &run->fault, &check->arena)};
+    bool has_fault = run->outcome == OUTCOME_FAULT;
+    check->result->reproduced = has_fault && likeness_holds(&check->wanted, &seen);
+    if (has_fault || !*check->result->outcome) {
+        struct buffer text = {0};
+        describe(run, &seen.stack, &text);
+        set_outcome(check, buffer_text(&text));
+        buffer_free(&text);
+    }
+    return !check->result->reproduced && run->fault.kind != FAULT_TIMEOUT;
+}
+
+// The object that was overrun may be a block in the reproducer, and then has to end at its guard.
+// A fault that was seen with the ordinary heap may show only with that.
+static bool run_reproducer(struct check *check)
+{
+    const struct shared_fault *fault = check->wanted.fault;
+    check->runner = runner_start(in(check, check->folder, "harness"), false, check->error);
+    check->symbols = symbols_open(check->folder);
+    bool made = false;
+    if (check->runner &&
+        (fault->kind != FAULT_OVERRUN || attempt(check, RUN_EXACT, fault->object_size, &made)) &&
+        attempt(check, RUN_EXACT, 0, &made))
+        attempt(check, 0, 0, &made);
+    symbols_close(check->symbols);
+    runner_stop(check->runner);
+    return made;
+}
+
+static bool check_in_folder(struct check *check, const struct recipe *recipe)
+{
+    struct symbols *symbols = symbols_open(check->dir);
+    check->wanted.stack = symbols_resolve(symbols, check->wanted.fault, &check->arena);
+    symbols_close(symbols);
+    enum link_status status = build(check, recipe);
+    return status == LINK_REJECTED || (status == LINK_DONE && run_reproducer(check));
+}
+
+bool reproduce_check(const char *dir, const char *runtime, const struct recipe *recipe,
+                     const char *source, const struct shared_fault *fault,
+                     struct reproduction *reproduction, struct error *error)
+{
+    *reproduction = (struct reproduction){0};
+    struct check check = {
+        .runtime = runtime, .wanted.fault = fault, .result = reproduction, .error = error};
+    check.dir = path_real(&check.arena, dir);
+    check.source = path_absolute(&check.arena, source);
+    // Programs can be run from the campaign's folder, which is not so of every /tmp.
+    check.folder = mkdtemp(arena_format(&check.arena, "%s/.reproduce-XXXXXX", check.dir));
+    bool made = check.folder ? check_in_folder(&check, recipe)
+                             : error_set(error, "cannot make a folder in %s: %s; make it writable",
+                                         dir, strerror(errno));
+    if (check.folder) {
+        file_empty_folder(check.folder);
+        rmdir(check.folder);
+    }
+    buffer_free(&check.program);
+    arena_free(&check.arena);
+    return made;
+}
