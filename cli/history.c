@@ -2,8 +2,11 @@
 
 #include "cli/instance.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define TIME_KEY ",time:"
 
 enum {
     PLOT_LIMIT = 1 << 30,
@@ -67,18 +70,26 @@ static struct series read_plot_data(const char *instance, struct arena *arena)
     return series;
 }
 
-// A queue is in the order of finding. A seed or a copy from another instance has no later time of
-// its own in its name, and gets that of the program before it.
+// On resuming, afl-fuzz gives a program a new number and the time 0, and appends its first name.
+static double time_in_name(const char *name)
+{
+    double seconds = 0;
+    for (const char *time = name; (time = strstr(time, TIME_KEY)); time++) {
+        double own = strtod(time + strlen(TIME_KEY), NULL) / 1000;
+        if (own > seconds && own <= UINT32_MAX)
+            seconds = own;
+    }
+    return seconds;
+}
+
+// A copy from another instance has no time, and goes last so that its original is what counts.
 static void add_finds(const char *instance, struct arena *arena, struct find **finds, size_t *count)
 {
     struct file_list queue = {0};
     instance_queue(instance, arena, &queue);
-    double seconds = 0;
     for (size_t i = 0; i < queue.count; i++) {
-        const char *time = strstr(file_name(queue.paths[i]), ",time:");
-        double own = time ? strtod(time + strlen(",time:"), NULL) / 1000 : 0;
-        if (own > seconds && own <= UINT32_MAX)
-            seconds = own;
+        const char *name = file_name(queue.paths[i]);
+        double seconds = strstr(name, ",sync:") ? INFINITY : time_in_name(name);
         ARENA_PUSH(arena, *finds, *count, ((struct find){queue.paths[i], seconds, *count}));
     }
 }
@@ -112,8 +123,8 @@ struct history history_read(const char *out, struct arena *arena)
     history.found = arena_alloc(arena, (count + 1) * sizeof *history.found);
     for (size_t i = 0; i < count; i++) {
         ARENA_PUSH(arena, history.queue.paths, history.queue.count, finds[i].path);
-        history.found[i] = finds[i].seconds;
-        history.seconds = MAX_OF(history.seconds, finds[i].seconds);
+        history.found[i] = isinf(finds[i].seconds) ? history.seconds : finds[i].seconds;
+        history.seconds = MAX_OF(history.seconds, history.found[i]);
     }
     return history;
 }

@@ -34,6 +34,7 @@ static const char style[] =
     "th,td{padding:.4rem .8rem .4rem 0;text-align:left;vertical-align:top}\n"
     "tr,.rule{border-bottom:1px solid var(--line)}th:last-child{width:44%}.rule{padding:.4rem 0}\n"
     ".rule p{margin:0}td small{color:var(--faint)}.yes{color:var(--green)}.no{color:var(--red)}\n"
+    "td div,dd li{padding-left:1rem;text-indent:-1rem}\n"
     ".plot{padding:.6rem 1rem 2.8rem 3.4rem}.plot svg{overflow:visible}\n"
     ".plot>svg{display:block;width:100%;height:14rem}\n"
     "text{fill:var(--faint);font-size:13px}.x{text-anchor:middle}.y{text-anchor:end}\n"

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    GROUP_GONE = VERDICTS, // The other groups are the verdicts of live findings.
+    GROUP_GONE = VERDICTS, // The other groups are verdicts. Misuse stays folded when gone.
 };
 
 static void add_frame(const struct frame *frame, struct buffer *out)
@@ -79,7 +79,7 @@ static void add_finding(const struct finding *finding, struct buffer *out)
 
 static unsigned group_of(const struct finding *finding)
 {
-    return finding->gone ? GROUP_GONE : finding->verdict;
+    return finding->gone && finding->verdict != VERDICT_MISUSE ? GROUP_GONE : finding->verdict;
 }
 
 static const struct group {

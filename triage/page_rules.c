@@ -72,8 +72,8 @@ static void add_rule_line(const struct rule *rule, struct buffer *out)
 {
     html_add(out, "<div>");
     add_rule(rule, out);
-    html_add(out, " <small title=\"%s\">%s</small></div>", rule->evidence ? rule->evidence : "",
-             rule_source_names[rule->source]);
+    html_add(out, " <small title=\"%s\">//&nbsp;%s</small></div>",
+             rule->evidence ? rule->evidence : "", rule_source_names[rule->source]);
 }
 
 static void add_function(const struct page *page, const struct function *function,

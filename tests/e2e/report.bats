@@ -76,10 +76,11 @@ lines_drawn() {
     finding b '.gone = true'
     finding c '.verdict = "hardening" | .reproduced = false | .reproduction = "it exited with 0"'
     finding d
+    finding e '.verdict = "misuse" | .gone = true'
     rm work/findings/b/repro.c
     report
-    [ "$(grep -oE 'finding-[a-d]|Show them' work/report.html | xargs)" = \
-        'finding-d finding-c finding-b Show them finding-a' ]
+    [ "$(grep -oE 'finding-[a-e]|Show them' work/report.html | xargs)" = \
+        'finding-d finding-c finding-b Show them finding-a finding-e' ]
     contains "$page" '<b>1</b> bug</a>'
     local bug=${page#*finding-d}
     bug=${bug%%</article>*}
@@ -140,8 +141,10 @@ M20.00 50.00' ]
 }
 
 @test "the library's edges are plotted by when the programs of all instances were found" {
-    enqueue a id:0,time:0 'call pl_library_name ? ()'
-    enqueue a id:1,time:10000 'call pl_sink_new_hashing ? ()'
+    # A resume has reversed the first two.
+    enqueue a id:0,time:0,orig:id:1,time:10000 'call pl_sink_new_hashing ? ()'
+    enqueue a id:1,time:0,orig:seed 'call pl_library_name ? ()'
+    enqueue a id:2,sync:b,src:0 'call pl_cache_new ? ()'
     enqueue b id:0,time:4000 'call pl_cache_new ? ()'
     report
     [[ $(lines_drawn) =~ ^M0.00\ ([0-9]+)...H40.00V([0-9]+)...H100.00V([0-9]+) ]]
