@@ -24,7 +24,7 @@ struct options {
 
     const char *seconds, *seed; // Checked to be whole numbers.
     struct words afl_flags;     // Already split into words.
-    bool dry_run, no_sandbox, fork, json;
+    bool dry_run, no_sandbox, fork, json, driver;
 };
 
 // A verb that returns EXIT_FAILED has set `error`, which main prints.
@@ -37,6 +37,7 @@ enum exit_status verb_cov(struct options *options, struct error *error);
 enum exit_status verb_report(struct options *options, struct error *error);
 enum exit_status verb_run(struct options *options, struct error *error);
 enum exit_status verb_show(struct options *options, struct error *error);
+enum exit_status verb_export(struct options *options, struct error *error);
 enum exit_status verb_pack(struct options *options, struct error *error);
 
 #endif

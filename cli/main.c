@@ -103,6 +103,16 @@ static const struct verb verbs[] = {
         .max_operands = 2,
     },
     {
+        .name = "export",
+        .run = verb_export,
+        .summary = "print a program as C, or as a stand-alone fuzz driver",
+        .usage = "DIR PROGRAM [--driver]",
+        .example = "work work/seeds/first-foo_parse > repro.c",
+        .options = "driver",
+        .min_operands = 2,
+        .max_operands = 2,
+    },
+    {
         .name = "pack",
         .run = verb_pack,
         .summary = "write a program in the binary form that the harness reads",

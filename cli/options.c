@@ -50,6 +50,7 @@ static const struct option all_options[] = {
     {"no-sandbox", "", OPTION_FLAG, FIELD(no_sandbox), "",
      "let the library reach your files and the network"},
     {"fork", "", OPTION_FLAG, FIELD(fork), "", "run each program in a new process"},
+    {"driver", "", OPTION_FLAG, FIELD(driver), "", "write a fuzz driver, LLVMFuzzerTestOneInput"},
     {"json", "", OPTION_FLAG, FIELD(json), "", "print one JSON value and nothing else"},
 };
 

@@ -14,6 +14,7 @@ struct export_request {
     const char *file_name;            // For the build command in the first comment.
     const char *summary;              // A sentence for that comment; may be NULL.
     const struct shared_fault *fault; // What the program does in the harness; may be NULL.
+    const char *dir;                  // The campaign, for its links to libraries; may be NULL.
 };
 
 // These append a whole file: one with `main`, or one with `LLVMFuzzerTestOneInput`.

@@ -1,0 +1,339 @@
+// Fixed helpers are rows of a table. In their text `$name` is a helper, under whatever name the
+// headers leave free for it.
+#include "gen/export_helpers.h"
+
+#include "base/hash.h"
+#include "gen/export_type.h"
+
+#include <string.h>
+
+struct helper {
+    const char *name;
+    const char *includes[4];
+    const char *text;
+};
+
+static const struct helper helpers[] = {
+    {"ZEROS",
+     {"stddef.h"},
+     "// Variable arguments: enough that each is zero, whatever type it is read as.\n"
+     "#define $ZEROS 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, NULL, NULL, NULL, NULL, \\\n"
+     "    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL\n"},
+    {"guarded_alloc",
+     {"stdlib.h", "sys/mman.h", "unistd.h"},
+     "#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)\n"
+     "#if __has_feature(address_sanitizer)\n"
+     "#define __SANITIZE_ADDRESS__ 1\n"
+     "#endif\n"
+     "#endif\n\n"
+     "// Zeroed memory that ends at an inaccessible page, so that an overrun crashes in any "
+     "build.\n"
+     "static void *$guarded_alloc(size_t size)\n"
+     "{\n"
+     "#ifdef __SANITIZE_ADDRESS__\n"
+     "    return size ? calloc(1, size) : (char *)malloc(16) + 16;\n"
+     "#else\n"
+     "    size_t page = (size_t)sysconf(_SC_PAGESIZE), guard = 4096 * page;\n"
+     "    size_t room = (size + page - 1) / page * page;\n"
+     "    char *start = mmap(NULL, room + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, "
+     "0);\n"
+     "    if (start == MAP_FAILED || mprotect(start + guard, room, PROT_READ | PROT_WRITE) != 0)\n"
+     "        exit(2);\n"
+     "    return start + guard + room - size;\n"
+     "#endif\n"
+     "}\n"},
+    {"make_file",
+     {"stdio.h", "stdlib.h", "string.h"},
+     "static char *$make_file(const char *name, const void *bytes, size_t size)\n"
+     "{\n"
+     "    FILE *file = fopen(name, \"wb\");\n"
+     "    if (!file || (size && fwrite(bytes, size, 1, file) != 1) || fclose(file) != 0) {\n"
+     "        perror(name);\n"
+     "        exit(2);\n"
+     "    }\n"
+     "    return strdup(name);\n"
+     "}\n"},
+
+    // The rest are for drivers.
+    {"on_error", {"setjmp.h"}, "static jmp_buf $on_error;\n"},
+    {"input",
+     {"stddef.h", "stdint.h"},
+     "// What is left of the input. Zeros follow its end.\n"
+     "static struct {\n"
+     "    const uint8_t *next;\n"
+     "    size_t left;\n"
+     "} $input;\n"},
+    {"take_bytes",
+     {NULL},
+     "static void $take_bytes(void *to, size_t size)\n"
+     "{\n"
+     "    for (uint8_t *byte = to; size > 0 && $input.left > 0; size--, $input.left--)\n"
+     "        *byte++ = *$input.next++;\n"
+     "}\n"},
+    {"take_number",
+     {NULL},
+     "static uint64_t $take_number(size_t size)\n"
+     "{\n"
+     "    uint64_t number = 0;\n"
+     "    $take_bytes(&number, size);\n"
+     "    return number;\n"
+     "}\n"},
+    {"take_range",
+     {NULL},
+     "static uint64_t $take_range(size_t size, uint64_t low, uint64_t high)\n"
+     "{\n"
+     "    uint64_t number = $take_number(size);\n"
+     "    return number - low <= high - low ? number : low + (number - low) % (high - low + 1);\n"
+     "}\n"},
+    {"take_non_zero",
+     {NULL},
+     "static uint64_t $take_non_zero(size_t size, uint64_t mask)\n"
+     "{\n"
+     "    uint64_t number = $take_number(size) & mask;\n"
+     "    return number ? number : 1;\n"
+     "}\n"},
+    {"owned",
+     {"stddef.h"},
+     "// What must be released, in the order in which it was made.\n"
+     "static struct {\n"
+     "    size_t count;\n"
+     "    struct {\n"
+     "        void *object;\n"
+     "        void (*release)(void *);\n"
+     "        int is_input;\n"
+     "    } items[8192];\n"
+     "} $owned;\n"},
+    {"own",
+     {NULL},
+     "// Has an object of the library's released at the end, once however often it is given.\n"
+     "static void $own(void *object, void (*release)(void *))\n"
+     "{\n"
+     "    for (size_t i = 0; i < $owned.count; i++)\n"
+     "        if ($owned.items[i].object == object && !$owned.items[i].is_input)\n"
+     "            return;\n"
+     "    $owned.items[$owned.count].object = object;\n"
+     "    $owned.items[$owned.count].release = release;\n"
+     "    $owned.items[$owned.count++].is_input = 0;\n"
+     "}\n"},
+    {"own_input",
+     {"stdlib.h"},
+     "// Has memory or a file released after the library's objects, which may refer to it.\n"
+     "static void *$own_input(void *object, void (*release)(void *))\n"
+     "{\n"
+     "    if (!object)\n"
+     "        abort();\n"
+     "    $owned.items[$owned.count].object = object;\n"
+     "    $owned.items[$owned.count].release = release;\n"
+     "    $owned.items[$owned.count++].is_input = 1;\n"
+     "    return object;\n"
+     "}\n"},
+    {"disown",
+     {NULL},
+     "// Undoes the latest claim on an object, which the library releases or takes over.\n"
+     "static void $disown(const void *object)\n"
+     "{\n"
+     "    for (size_t i = $owned.count; i-- > 0;) {\n"
+     "        if ($owned.items[i].object == object) {\n"
+     "            $owned.items[i].object = NULL;\n"
+     "            return;\n"
+     "        }\n"
+     "    }\n"
+     "}\n"},
+    {"release_item",
+     {NULL},
+     "static void $release_item(size_t i)\n"
+     "{\n"
+     "    void *object = $owned.items[i].object;\n"
+     "    $owned.items[i].object = NULL;\n"
+     "    if (object)\n"
+     "        $owned.items[i].release(object);\n"
+     "}\n"},
+    {"release_now",
+     {NULL},
+     "static void $release_now(const void *object)\n"
+     "{\n"
+     "    for (size_t i = 0; i < $owned.count; i++)\n"
+     "        if ($owned.items[i].object == object && !$owned.items[i].is_input)\n"
+     "            $release_item(i);\n"
+     "}\n"},
+    {"release_all",
+     {NULL},
+     "static void $release_all(void)\n"
+     "{\n"
+     "    for (int is_input = 0; is_input <= 1; is_input++)\n"
+     "        for (size_t i = $owned.count; i-- > 0;)\n"
+     "            if ($owned.items[i].is_input == is_input)\n"
+     "                $release_item(i);\n"
+     "    $owned.count = 0;\n"
+     "}\n"},
+    {"copy_string",
+     {"stdlib.h", "string.h"},
+     "static void *$copy_string(const void *bytes, size_t size)\n"
+     "{\n"
+     "    return $own_input(strndup(size ? (const char *)bytes : \"\", size), free);\n"
+     "}\n"},
+    {"take_string",
+     {NULL},
+     "static void *$take_string(size_t capacity)\n"
+     "{\n"
+     "    size_t size = capacity < $input.left ? capacity : $input.left;\n"
+     "    void *string = $copy_string($input.next, size);\n"
+     "    $input.next += size;\n"
+     "    $input.left -= size;\n"
+     "    return string;\n"
+     "}\n"},
+    {"remove_file",
+     {"stdlib.h", "unistd.h"},
+     "static void $remove_file(void *path)\n"
+     "{\n"
+     "    unlink(path);\n"
+     "    free(path);\n"
+     "}\n"},
+    {"temporary_file",
+     {"stdio.h", "stdlib.h", "string.h", "unistd.h"},
+     "static char *$temporary_file(const void *bytes, size_t size)\n"
+     "{\n"
+     "    char path[4096];\n"
+     "    snprintf(path, sizeof path, \"%s/fuzz-XXXXXX\", getenv(\"TMPDIR\") ? getenv(\"TMPDIR\") "
+     ": \"/tmp\");\n"
+     "    int fd = mkstemp(path);\n"
+     "    if (fd < 0 || (size && write(fd, bytes, size) != (ssize_t)size) || close(fd) != 0) {\n"
+     "        perror(path);\n"
+     "        exit(2);\n"
+     "    }\n"
+     "    $own_input(strdup(path), $remove_file);\n"
+     "    return $own_input(strdup(path), free); // The library may change this copy.\n"
+     "}\n"},
+    {"close_stream",
+     {"stdio.h"},
+     "static void $close_stream(void *stream)\n"
+     "{\n"
+     "    fclose(stream);\n"
+     "}\n"},
+    {"close_descriptor",
+     {"stdlib.h", "unistd.h"},
+     "static void $close_descriptor(void *fd)\n"
+     "{\n"
+     "    close(*(int *)fd); // Harmless if the library has closed it.\n"
+     "    free(fd);\n"
+     "}\n"},
+    {"open_descriptor",
+     {"fcntl.h", "stdlib.h"},
+     "static int $open_descriptor(const char *path)\n"
+     "{\n"
+     "    int *fd = $own_input(malloc(sizeof *fd), $close_descriptor);\n"
+     "    return *fd = open(path, O_RDWR);\n"
+     "}\n"},
+};
+
+static void write_helper(struct exporter *exporter, const struct helper *helper)
+{
+    for (size_t i = 0; i < COUNT_OF(helper->includes) && helper->includes[i]; i++)
+        exporter_include(exporter, helper->includes[i]);
+    struct buffer out = {0};
+    const char *text = helper->text;
+    for (const char *mark; (mark = strchr(text, '$'));) {
+        int length = (int)strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz_ZEROS");
+        buffer_format(&out, "%.*s%s", (int)(mark - text), text,
+                      export_helper(exporter, TEXT(exporter, "%.*s", length, mark + 1)));
+        text = mark + 1 + length;
+    }
+    buffer_format(&exporter->top, "%s%s\n", buffer_text(&out), text);
+    buffer_free(&out);
+}
+
+const char *export_helper(struct exporter *exporter, const char *name)
+{
+    const char *given;
+    if (exporter_define(exporter, name, name, &given))
+        for (size_t i = 0; i < COUNT_OF(helpers); i++)
+            if (strcmp(helpers[i].name, name) == 0)
+                write_helper(exporter, &helpers[i]);
+    return given;
+}
+
+bool export_has_helper(const struct exporter *exporter, const char *name)
+{
+    return table_get(&exporter->definitions, hash_text(name, 0)) != NULL;
+}
+
+static const char *stub_ending(struct exporter *exporter, const struct type *result, bool escapes)
+{
+    exporter->escapes |= escapes;
+    if (escapes && exporter->is_driver)
+        return TEXT(exporter, "    longjmp(%s, 1);\n", export_helper(exporter, "on_error"));
+    if (escapes) {
+        exporter_include(exporter, "stdlib.h");
+        return "    exit(0); // The library has reported an error.\n";
+    }
+    if (result->kind == TYPE_VOID)
+        return "";
+    if (!type_is_record(result) && result->kind != TYPE_RAW)
+        return "    return 0;\n";
+    return TEXT(exporter, "    static %s;\n    return zero;\n",
+                export_declare(exporter, result, "zero"));
+}
+
+const char *export_stub(struct exporter *exporter, const struct type *pointer,
+                        enum callback_behaviour behaviour)
+{
+    const struct type *type = pointer->target;
+    bool escapes = behaviour == CALLBACK_ESCAPE;
+    const char *wish = TEXT(exporter, "%s_%s", escapes ? "leave" : "stub",
+                            pointer->alias_of ? pointer->name : "callback");
+    const char *name;
+    if (!exporter_define(exporter, TEXT(exporter, "%s %s", wish, type->name), wish, &name))
+        return name;
+    struct words params = {0};
+    struct words unused = {0};
+    for (uint32_t i = 0; i < type->members->count; i++) {
+        const char *param = TEXT(exporter, "arg%u", i + 1);
+        words_add(&exporter->arena, &params,
+                  export_declare(exporter, type->members->items[i].type, param));
+        words_add(&exporter->arena, &unused, TEXT(exporter, "(void)%s", param));
+    }
+    if (!params.count || type->variadic)
+        words_add(&exporter->arena, &params, params.count ? "..." : "void");
+    const char *head = export_declare(
+        exporter, type->target,
+        TEXT(exporter, "%s(%s)", name, exporter_list(exporter, &params, strlen(name) + 16)));
+    const char *uses =
+        unused.count ? TEXT(exporter, "    %s;\n", exporter_list(exporter, &unused, 0)) : "";
+    const char *ending = stub_ending(exporter, type->target, escapes);
+    buffer_format(&exporter->top, "static %s\n{\n%s%s}\n\n", head, uses, ending);
+    return name;
+}
+
+const char *export_list_caller(struct exporter *exporter, const struct function *function)
+{
+    const char *wish = TEXT(exporter, "call_%s", function->name);
+    const char *name;
+    if (!exporter_define(exporter, wish, wish, &name))
+        return name;
+    exporter_include(exporter, "stdarg.h");
+    struct words params = {0};
+    struct words arguments = {0};
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct param *param = &function->params[i];
+        const char *argument = param->is_va_list ? "list" : TEXT(exporter, "arg%u", i + 1);
+        words_add(&exporter->arena, &arguments, argument);
+        if (!param->is_va_list)
+            words_add(&exporter->arena, &params, export_declare(exporter, param->type, argument));
+    }
+    WORDS_ADD(&exporter->arena, &params, "int last", "...");
+    if (function->variadic)
+        words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
+    bool returns = function->result->kind != TYPE_VOID;
+    const char *head =
+        export_declare(exporter, function->result,
+                       TEXT(exporter, "%s(%s)", name, words_join(&exporter->arena, &params, ", ")));
+    const char *result =
+        returns ? TEXT(exporter, "%s = ", export_declare(exporter, function->result, "result"))
+                : "";
+    buffer_format(&exporter->top,
+                  "static %s\n{\n    va_list list;\n    va_start(list, last);\n    %s%s(%s);\n"
+                  "    va_end(list);\n%s}\n\n",
+                  head, result, function->name, words_join(&exporter->arena, &arguments, ", "),
+                  returns ? "    return result;\n" : "");
+    return name;
+}

@@ -1,0 +1,189 @@
+// One function for each kind of statement, as in the interpreter.
+#include "gen/export_stmt.h"
+
+#include "gen/export_helpers.h"
+#include "gen/export_load.h"
+#include "gen/export_plan.h"
+#include "gen/export_type.h"
+
+#include <string.h>
+
+static void allow(struct exporter *exporter, const char *warning)
+{
+    exporter_note(exporter, &exporter->pragmas,
+                  TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
+}
+
+void export_prepare_call(struct exporter *exporter, const struct function *function)
+{
+    if (vocabulary_traits(&exporter->vocabulary, function->name) & WORD_MACRO)
+        exporter_note(exporter, &exporter->undefs, function->name);
+    if (function->deprecated)
+        allow(exporter, "deprecated-declarations");
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct param *param = &function->params[i];
+        if (param->is_format) {
+            allow(exporter, "format");
+            allow(exporter, "format-security");
+        }
+        if (param->min_count || param->size_param >= 0)
+            exporter_note(exporter, &exporter->pragmas,
+                          "#pragma GCC diagnostic ignored \"-Warray-bounds\"\n"
+                          "#if !defined(__clang__) && __GNUC__ >= 11\n"
+                          "#pragma GCC diagnostic ignored \"-Wstringop-overflow\"\n"
+                          "#pragma GCC diagnostic ignored \"-Wstringop-overread\"\n"
+                          "#endif");
+    }
+}
+
+static const char *argument(struct exporter *exporter, const struct param *param,
+                            const struct stmt *operand)
+{
+    struct expr expr = export_operand(exporter, operand);
+    if (param->type->kind == TYPE_POINTER && expr.is_constant &&
+        (param->nonnull || param->is_format || param->min_count || param->size_param >= 0))
+        allow(exporter, "nonnull");
+    // To a compiler, not returning is part of the parameter's type.
+    if (param->noreturn && !expr.is_constant)
+        return TEXT(exporter, "(void *)%s", expr.text);
+    return export_convert(exporter, expr, param->type, 0);
+}
+
+// What comes before a value that becomes the statement's object.
+static const char *receiver(struct exporter *exporter, const struct stmt *stmt)
+{
+    enum export_form form = exporter_object(exporter, stmt)->form;
+    if (form == FORM_NONE)
+        return "";
+    const char *name = export_name(exporter, stmt);
+    if (form == FORM_POINTER) {
+        export_allocate(exporter, stmt);
+        return TEXT(exporter, "*%s = ", name);
+    }
+    if (export_is_nameless(exporter, stmt->type) && stmt->type->kind == TYPE_POINTER)
+        return TEXT(exporter, "%s = (void *)", export_declare(exporter, stmt->type, name));
+    if (export_is_nameless(exporter, stmt->type))
+        return TEXT(exporter, "__auto_type %s = ", name);
+    return TEXT(exporter, "%s = ", export_declare(exporter, stmt->type, name));
+}
+
+static void write_call(struct exporter *exporter, const struct stmt *call)
+{
+    const struct function *function = call->function;
+    const char *callee = function->name;
+    struct words arguments = {0};
+    export_prepare_call(exporter, function);
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        if (function->params[i].is_va_list)
+            callee = export_list_caller(exporter, function);
+        else
+            words_add(&exporter->arena, &arguments,
+                      argument(exporter, &function->params[i], call->operands[i]));
+    }
+    if (callee != function->name)
+        words_add(&exporter->arena, &arguments, "0");
+    if (callee != function->name || function->variadic)
+        words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
+    const struct shared_fault *fault = exporter->request->fault;
+    bool faults = fault && fault->kind != FAULT_NONE && fault->statement == call->index;
+    const char *start = TEXT(exporter, "%s%s(", receiver(exporter, call), callee);
+    exporter_line(exporter, "%s%s);%s", start, exporter_list(exporter, &arguments, strlen(start)),
+                  faults ? " // Fails here." : "");
+}
+
+// What both sides must be cast to, if C would not compare them by value or would warn.
+static const char *common_type(const struct type *left, const struct type *right)
+{
+    if (left->canon == right->canon && left->kind != TYPE_POINTER)
+        return "";
+    if (left->kind == TYPE_POINTER)
+        return left == right ? "" : "(const void *)";
+    if (left->is_signed == right->is_signed && left->kind == TYPE_INT && right->kind == TYPE_INT)
+        return "";
+    return (left->is_signed ? right : left)->size < sizeof(long long) &&
+                   (right->is_signed ? left : right)->size < sizeof(long long)
+               ? "(long long)"
+               : "(__int128)";
+}
+
+// The condition under which an assert fails.
+static const char *failure(struct exporter *exporter, const struct stmt *assert)
+{
+    static const char *const opposites[TEST_KINDS] = {
+        [TEST_EQ] = "!=", [TEST_NE] = "==", [TEST_LT] = ">=", [TEST_GE] = "<"};
+    struct expr left = export_operand(exporter, assert->operands[0]);
+    if (assert->variant == TEST_NON_NULL) {
+        struct export_object *object = exporter_object(exporter, assert->operands[0]);
+        object->is_non_null = !object->may_change;
+        return TEXT(exporter, "!%s", left.text);
+    }
+    struct expr right = export_operand(exporter, assert->operands[1]);
+    const char *opposite = opposites[assert->variant];
+    if (right.is_constant)
+        return TEXT(exporter, "%s %s %s", left.text, opposite,
+                    export_convert(exporter, right, left.type, 0));
+    const char *cast = common_type(left.type, right.type);
+    return TEXT(exporter, "%s%s %s %s%s", cast, left.text, opposite, cast, right.text);
+}
+
+static void write_assert(struct exporter *exporter, const struct stmt *assert)
+{
+    bool is_settled = assert->operand_count == 2 && assert->operands[0] == assert->operands[1];
+    if (is_settled && (assert->variant == TEST_EQ || assert->variant == TEST_GE))
+        return;
+    const char *condition = is_settled ? "1" : failure(exporter, assert);
+    if (assert->flags & STMT_FATAL) {
+        exporter_include(exporter, "stdlib.h");
+        exporter_line(exporter, "if (%s)\n    abort();", condition);
+    } else {
+        exporter_stop_if(exporter, condition);
+    }
+}
+
+// Gives the path.
+static const char *make_file(struct exporter *exporter, const struct stmt *file)
+{
+    const char *contents = "NULL, 0";
+    if (file->operand_count) {
+        const struct stmt *source = file->operands[0];
+        exporter_object(exporter, source)->is_read = true;
+        contents =
+            TEXT(exporter, "%s, %s", export_address(exporter, export_cell(exporter, source), NULL),
+                 export_size(exporter, source, false).text);
+    }
+    if (exporter->is_driver)
+        return TEXT(exporter, "%s(%s)", export_helper(exporter, "temporary_file"), contents);
+    const char *name = TEXT(exporter, "\"file%u\"", file->index);
+    const char *path =
+        TEXT(exporter, "%s(%s, %s)", export_helper(exporter, "make_file"), name, contents);
+    if (file->variant != FILE_PATH || !export_is_overrun(exporter, file))
+        return path;
+    return TEXT(exporter, "strcpy(%s(sizeof %s), %s)", export_helper(exporter, "guarded_alloc"),
+                name, path);
+}
+
+static void write_file(struct exporter *exporter, const struct stmt *file)
+{
+    const char *text = make_file(exporter, file);
+    if (file->variant == FILE_STREAM) {
+        text = TEXT(exporter, "fopen(%s, \"r+\")", text);
+        if (exporter->is_driver)
+            text = TEXT(exporter, "%s(%s, %s)", export_helper(exporter, "own_input"), text,
+                        export_helper(exporter, "close_stream"));
+    } else if (file->variant == FILE_DESCRIPTOR) {
+        exporter_include(exporter, "fcntl.h");
+        text = exporter->is_driver
+                   ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_descriptor"), text)
+                   : TEXT(exporter, "open(%s, O_RDWR)", text);
+    }
+    exporter_line(exporter, "%s%s;", receiver(exporter, file), text);
+}
+
+void export_stmt(struct exporter *exporter, const struct stmt *stmt)
+{
+    static void (*const writers[STMT_KINDS])(struct exporter *, const struct stmt *) = {
+        [STMT_LOAD] = export_load,    [STMT_CALL] = write_call, [STMT_UPDATE] = export_update,
+        [STMT_ASSERT] = write_assert, [STMT_FILE] = write_file,
+    };
+    writers[stmt->kind](exporter, stmt);
+}
