@@ -21,11 +21,12 @@ struct brake {
     unsigned level;
 };
 
+// The throttle's own rule for a function. One with a witness is the learner's, and goes with that.
 static const struct rule *avoiding(const struct rules *rules, const struct function *function)
 {
     for (uint32_t i = 0; i < rules->count; i++) {
         const struct rule *rule = rules->items[i];
-        if (rule->kind == RULE_AVOID && rule->source == SOURCE_FAULT &&
+        if (rule->kind == RULE_AVOID && rule->source == SOURCE_FAULT && !rule->witness &&
             strcmp(rule->text, function->name) == 0)
             return rule;
     }
@@ -89,8 +90,12 @@ void throttle_note_program(struct throttle *throttle)
 unsigned throttle_level(const struct throttle *throttle, const struct prog *prog)
 {
     unsigned level = 0;
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_CALL)
-            level = MAX_OF(level, throttle->brakes[prog->stmts[i]->function->id].level);
+    for (uint32_t i = 0; i < prog->count; i++) {
+        const struct function *function = prog->stmts[i]->function;
+        if (!function)
+            continue;
+        bool is_shunned = rules_of(throttle->learner->rules, function)->weight < USUAL_WEIGHT;
+        level = MAX_OF(level, MAX_OF(throttle->brakes[function->id].level, is_shunned ? 2U : 0));
+    }
     return level;
 }

@@ -17,7 +17,8 @@
 #define SAVE_SECONDS 2.0
 
 enum {
-    CLOCK_EVERY = 64, // Programs between looks at the clock.
+    LIGHT_BYTES = 64 << 10, // With more allocated, the exact heap is too slow to run always.
+    CLOCK_EVERY = 64,       // Programs between looks at the clock.
 };
 
 static void add_errand(struct tutor *tutor, const struct prog *prog, bool is_crash)
@@ -174,6 +175,18 @@ void tutor_attend(struct tutor *tutor)
     }
 }
 
+// The ordinary heap misses reads past a block, so new code gets one run with the exact heap. Such a
+// fault would not kill afl-fuzz's harness, and is only kept for triage.
+static void examine_exactly(struct tutor *tutor)
+{
+    struct learner *learner = tutor->learner;
+    learner->run_flags = RUN_EXACT;
+    const struct shared_run *run = learner_run(learner, &tutor->scratch, 0);
+    if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT)
+        examine_fault(learner, &tutor->scratch, &run->fault, SLICE_SECONDS);
+    learner->run_flags = 0;
+}
+
 void tutor_welcome(struct tutor *tutor, const char *path)
 {
     struct prog *prog = &tutor->scratch;
@@ -184,13 +197,16 @@ void tutor_welcome(struct tutor *tutor, const char *path)
         examine(tutor, &run->fault);
         return;
     }
+    bool is_light = run->allocated > 0 && run->allocated <= LIGHT_BYTES;
     harvest_arguments(tutor->learner, prog, run);
-    if (!watch_is_news(tutor->learner, prog, run) ||
-        !refine_check(prog, tutor->learner->rules, NULL))
-        return;
-    struct lab lab;
-    lab_open(&lab, tutor->learner, SLICE_SECONDS);
-    lab_adopt(&lab, prog, prog_target(prog)->index, NULL);
-    watch_base(&lab);
-    lab_close(&lab);
+    if (watch_is_news(tutor->learner, prog, run) &&
+        refine_check(prog, tutor->learner->rules, NULL)) {
+        struct lab lab;
+        lab_open(&lab, tutor->learner, SLICE_SECONDS);
+        lab_adopt(&lab, prog, prog_target(prog)->index, NULL);
+        watch_base(&lab);
+        lab_close(&lab);
+    }
+    if (is_light)
+        examine_exactly(tutor);
 }

@@ -72,14 +72,18 @@ measure_reach() {
     AFL_QUIET=1 afl-clang-fast "$runs/empty.o" -o "$runs/empty"
     mkdir -p "$runs/empty-seeds"
     echo seed >"$runs/empty-seeds/seed"
-    local round results=$runs/reach.json
+    local round first results=$runs/reach.json
     : >"$results"
     for ((round = 1; round <= rounds; round++)); do
         fresh_campaign cjson
+        # The pilot adds seeds of its own, so the first ones are measured before it.
+        first=$("$CALLFUZZ" status "$campaign" --json)
         "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$round" >>"$log" 2>&1 || (($? == 1))
         run_empty
         "$CALLFUZZ" status "$campaign" --json |
-            jq ".empty = $(afl_figure "$runs/empty-out" execs_per_sec)" >>"$results"
+            jq --argjson first "$first" ".empty = $(afl_figure "$runs/empty-out" execs_per_sec) |
+                .edges.covered_by_seeds = \$first.edges.covered_by_seeds |
+                .map.used_by_seeds = \$first.map.used_by_seeds" >>"$results"
     done
     each() { jq -s "map($1)" "$results"; }
     row "cJSON: functions reached in $seconds s, of $(each .functions.total | jq first)" \

@@ -35,6 +35,8 @@ enum exit_status verb_status(struct options *options, struct error *error);
 enum exit_status verb_rules(struct options *options, struct error *error);
 enum exit_status verb_cov(struct options *options, struct error *error);
 enum exit_status verb_report(struct options *options, struct error *error);
+enum exit_status verb_triage(struct options *options, struct error *error);
+enum exit_status verb_min(struct options *options, struct error *error);
 enum exit_status verb_run(struct options *options, struct error *error);
 enum exit_status verb_show(struct options *options, struct error *error);
 enum exit_status verb_export(struct options *options, struct error *error);

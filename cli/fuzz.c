@@ -1,4 +1,5 @@
-// The `fuzz` verb: does what is missing, checks that the campaign can work, and runs afl-fuzz.
+// The `fuzz` verb: does what is missing, checks that the campaign can work, runs afl-fuzz, and
+// triages what that found.
 #include "base/clock.h"
 #include "cli/afl_command.h"
 #include "cli/afl_watch.h"
@@ -7,6 +8,7 @@
 #include "cli/intake.h"
 #include "cli/learn.h"
 #include "cli/survey.h"
+#include "cli/triage.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -152,15 +154,6 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
            totals.queue.count);
     printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
            totals.executions, totals.executions_per_second, totals.stability);
-    size_t crashes = totals.crashes.count;
-    printf("Found %zu crash%s and %zu hang%s, in %s/out.\n", crashes, plural(crashes, "es"),
-           totals.hangs.count, plural(totals.hangs.count, "s"), fuzz->options->dir);
-    if (crashes > 0) {
-        struct command replay = {0};
-        WORDS_ADD(&campaign->arena, &replay.argv, program_invocation_name, "run",
-                  fuzz->options->dir, totals.crashes.paths[0]);
-        printf("To replay one: %s\n", afl_command_text(&campaign->arena, &replay));
-    }
     return true;
 }
 
@@ -171,7 +164,7 @@ static bool run(struct fuzz *fuzz, struct error *error)
         return false;
     const char *instance = instance_path(fuzz, fuzz->campaign.dir);
     double most = (double)seconds_left(options, 0) / 3;
-    if (!learn_pilot(&fuzz->campaign, options, false, most, error) ||
+    if (!learn_pilot(&fuzz->campaign, options, PILOT_RESUME, most, error) ||
         !prepare_programs(fuzz, instance, error))
         return false;
 
@@ -198,8 +191,11 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
         .lock = -1,
     };
     bool done = fuzz.name && (options->dry_run ? print_commands(&fuzz, error) : run(&fuzz, error));
+    enum exit_status status = done ? EXIT_DONE : EXIT_FAILED;
+    if (done && !options->dry_run)
+        status = triage_campaign(&fuzz.campaign, options, true, error);
     if (fuzz.lock >= 0)
         close(fuzz.lock);
     campaign_close(&fuzz.campaign);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    return status;
 }

@@ -93,22 +93,22 @@ static void recheck_all(struct learner *learner)
         teach_recheck(learner);
 }
 
-static void report(const struct session *session, bool is_whole)
+static void report(const struct session *session, bool is_whole, FILE *out)
 {
     struct pilot_progress progress = pilot_progress(session->pilot);
-    printf("Learned %u rules in %.1f s", count_learned(session->learner->rules),
-           clock_now() - session->start);
+    fprintf(out, "Learned %u rules in %.1f s", count_learned(session->learner->rules),
+            clock_now() - session->start);
     if (progress.done < progress.total)
-        printf(", with %u%% of the pilot left for later.\n",
-               100 - progress.done * 100 / progress.total);
+        fprintf(out, ", with %u%% of the pilot left for later.\n",
+                100 - progress.done * 100 / progress.total);
     else if (is_whole)
-        printf(", and found working calls of %u of %u functions.\n", progress.reached,
-               session->campaign->api->function_count);
+        fprintf(out, ", and found working calls of %u of %u functions.\n", progress.reached,
+                session->campaign->api->function_count);
     else
-        printf(".\n");
+        fprintf(out, ".\n");
 }
 
-bool learn_pilot(struct campaign *campaign, const struct options *options, bool afresh,
+bool learn_pilot(struct campaign *campaign, const struct options *options, enum pilot_mode mode,
                  double seconds, struct error *error)
 {
     struct session session = {
@@ -117,15 +117,15 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, bool 
     session.learner = learner_open(campaign->api, campaign->dir,
                                    options->seed ? strtoull(options->seed, NULL, 10) : 0, error);
     if (session.learner && file_make_folder(campaign->seeds, error))
-        session.pilot =
-            pilot_open(session.learner, (struct pilot_sink){write_seed, &session}, afresh, error);
+        session.pilot = pilot_open(session.learner, (struct pilot_sink){write_seed, &session},
+                                   mode == PILOT_AFRESH, error);
     bool done = session.pilot;
     struct pilot_progress before =
         done ? pilot_progress(session.pilot) : (struct pilot_progress){0};
     if (done)
         fputs(buffer_text(&session.learner->rules->warnings), stderr);
     if (before.done < before.total) {
-        if (afresh)
+        if (mode == PILOT_AFRESH)
             recheck_all(session.learner);
         take_steps(&session, seconds);
         pilot_save(session.pilot);
@@ -133,7 +133,7 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, bool 
         done = session.learner->failed ? error_set(error, "%s", session.learner->failure.text)
                                        : seeds_write(campaign->api, campaign->dir, error);
         if (done)
-            report(&session, before.done == 0);
+            report(&session, before.done == 0, mode == PILOT_ASIDE ? stderr : stdout);
     }
     pilot_close(session.pilot);
     learner_close(session.learner);
@@ -149,7 +149,7 @@ enum exit_status verb_learn(struct options *options, struct error *error)
     int lock = -1;
     bool done = file_make_folder(campaign.out, error) &&
                 instance_lock(campaign.out, &lock, error) &&
-                learn_pilot(&campaign, options, true, 0, error);
+                learn_pilot(&campaign, options, PILOT_AFRESH, 0, error);
     if (lock >= 0)
         close(lock);
     campaign_close(&campaign);

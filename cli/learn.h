@@ -5,9 +5,15 @@
 #include "cli/campaign.h"
 #include "cli/cli.h"
 
-// Takes the pilot's remaining steps, or all of them if `afresh`, for at most `seconds` (0 for no
+enum pilot_mode {
+    PILOT_AFRESH, // Every step, also those taken before.
+    PILOT_RESUME,
+    PILOT_ASIDE, // The same, leaving standard output to another verb.
+};
+
+// Takes the pilot's steps for at most `seconds` (0 for no
 // limit). What is left over is done later, inside afl-fuzz.
-bool learn_pilot(struct campaign *campaign, const struct options *options, bool afresh,
+bool learn_pilot(struct campaign *campaign, const struct options *options, enum pilot_mode mode,
                  double seconds, struct error *error);
 
 #endif

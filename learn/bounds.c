@@ -26,7 +26,9 @@ static bool is_fine(struct lab *lab, const struct site *site, __int128 number)
 static bool is_cured(struct lab *lab, const struct site *site, __int128 number)
 {
     return try_number(lab, site, number) &&
-           (lab_finished(lab) || (lab_faulted(lab) && !lab_faulted_alike(lab)));
+           (lab_finished(lab) ||
+            (lab_faulted(lab) && !lab_faulted_alike(lab) &&
+             lab->run->fault.statement == lab->mirror[lab->call->index]->index));
 }
 
 static bool is_suspect(const struct site *site)
@@ -152,9 +154,13 @@ static bool narrow(struct lab *lab, const struct site *site, struct range range)
 
 bool bounds_find_range(struct lab *lab, uint64_t least)
 {
+    // A call that turned a value down did right; it is going on after it that is wrong.
+    int64_t error = 0;
+    const struct stmt *refuser = is_costly(lab->fault.kind) ? NULL : lab_find_error(lab, &error);
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
-        if (!is_suspect(site) || (site->kind != VALUE_READ && site->bits < least))
+        if (!is_suspect(site) || (refuser && site->call == refuser->index) ||
+            (site->kind != VALUE_READ && site->bits < least))
             continue;
         // 0 often makes a call do nothing, which would cure any fault.
         struct range range;

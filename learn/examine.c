@@ -1,6 +1,6 @@
 #include "learn/examine.h"
 
-#include "base/clock.h"
+#include "base/hash.h"
 #include "learn/fault.h"
 #include "learn/infer.h"
 #include "prog/refine.h"
@@ -8,6 +8,7 @@
 enum {
     // A slow program is not a hang until it has had as long as AFL++ would give it.
     HANG_MS = 1000,
+    MOST_VICTIMS = 5,
     MOST_ROUNDS = 6, // One program may break several rules.
 };
 
@@ -31,12 +32,34 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
                              const struct shared_fault *fault, enum examination examination)
 {
     static const char *const labels[] = {[EXAMINED_KNOWN] = FAULT_LABEL_EARLY,
-                                         [EXAMINED_EXPLAINED] = "explained",
+                                         [EXAMINED_EXPLAINED] = FAULT_LABEL_EXPLAINED,
                                          [EXAMINED_UNREPEATED] = "unrepeated",
                                          [EXAMINED_CRASH] = "unexplained"};
     learner->failed |=
         !fault_save(learner->dir, fault, prog, labels[examination], &learner->failure);
     return examination;
+}
+
+// A function that leaves its object broken makes every other fault, and never does so itself.
+static void note_spoiler(struct learner *learner, struct prog *prog,
+                         const struct shared_fault *fault)
+{
+    const struct stmt *victim = fault_call(fault, prog);
+    const struct function *spoiler = NULL;
+    unsigned suspects = 0;
+    for (uint32_t i = 0; victim && i < victim->index; i++) {
+        const struct stmt *call = prog->stmts[i];
+        if (call->kind == STMT_CALL && call->type->kind != TYPE_POINTER) {
+            spoiler = call->function;
+            suspects++;
+        }
+    }
+    if (suspects != 1 ||
+        sight(learner, hash_number(victim->function->hash, spoiler->hash))->count++)
+        return;
+    if (++sight(learner, spoiler->hash)->count == MOST_VICTIMS)
+        teach(learner, &(struct lesson){{.kind = RULE_AVOID, .text = spoiler->name}, prog, true},
+              "many functions fault after it, and no rule explains why");
 }
 
 // For a program that keeps the rules, and whose fault taught nothing.
@@ -86,11 +109,12 @@ static enum examination investigate(struct lab *lab, struct prog *prog, double m
         if (!infer(lab)) {
             // To give up now would raise an alarm, which is worth one longer look.
             if (lab_is_late(lab) && more_seconds > 0 && !lab->learner->is_early) {
-                lab->deadline = clock_now() + more_seconds;
+                lab_allow(lab, more_seconds);
                 more_seconds = 0;
                 continue;
             }
             prog_copy(prog, &lab->base);
+            note_spoiler(lab->learner, prog, &lab->fault);
             return conclude(lab->learner, prog, lab->fault);
         }
         lab_begin(lab);

@@ -98,8 +98,7 @@ static void pad_others(const struct gauge *gauge)
             site->object == gauge->array->object || stays_measured(gauge, site->object))
             continue;
         struct stmt *other = lab->mirror[site->object];
-        // A lone number stays a place of its own, which the trial may want to set.
-        if (!stmt_is_array(other))
+        if (other->type->kind == TYPE_ARRAY && !stmt_is_array(other))
             continue;
         uint32_t count = other->operand_count ? value_length(&other->value) : stmt_count(other);
         make_array(&lab->trial, other);

@@ -26,6 +26,8 @@ bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules
 
 // The label of a fault from before the pilot's end, which nothing has been concluded about.
 #define FAULT_LABEL_EARLY "early"
+// And of one whose program breaks a rule.
+#define FAULT_LABEL_EXPLAINED "explained"
 
 // Writes a faulting program into `dir`/faults, unless one with its signature and `label` is there.
 bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,

@@ -33,24 +33,12 @@ uint64_t harvest_key_of_call(const struct function *function)
     return pool_key_of_argument(function, LIMIT_ARGUMENTS);
 }
 
-// Whether the call's result says that it succeeded, as far as the rules know.
-static bool succeeded(const struct subject *subject, const struct shared_run *run,
+static bool succeeded(const struct rules *rules, const struct shared_run *run,
                       const struct stmt *call)
 {
-    for (uint32_t i = 0; i < run->event_count; i++) {
-        const struct shared_event *event = &run->events[i];
-        for (uint32_t j = 0;
-             event->kind == EVENT_RESULT && event->call == call->index && j < subject->rule_count;
-             j++) {
-            const struct rule *rule = subject->rules[j];
-            int64_t result = (int64_t)event->value;
-            int64_t bound = rule->operands[0].number;
-            const bool holds[TEST_KINDS] = {true, result == bound, result != bound, result < bound,
-                                            result >= bound};
-            if (rule->kind == RULE_SUCCESS && !holds[rule->variant])
-                return false;
-        }
-    }
+    for (uint32_t i = 0; i < run->event_count; i++)
+        if (run->events[i].kind == EVENT_RESULT && run->events[i].call == call->index)
+            return rules_call_succeeded(rules, call->function, (int64_t)run->events[i].value);
     return true;
 }
 
@@ -61,7 +49,7 @@ void harvest_arguments(struct learner *learner, struct prog *prog, const struct 
         return;
     lifetime_until(prog, learner->rules, call->index + 1);
     const struct subject *subject = rules_of(learner->rules, call->function);
-    if (!succeeded(subject, run, call))
+    if (!succeeded(learner->rules, run, call))
         return;
     if (subject->kinds & RULE_BIT(RULE_INIT))
         pool_keep(&learner->pool, harvest_key_of_call(call->function), &learner->rng, prog, call,

@@ -58,16 +58,23 @@ static bool is_dereferenced(struct lab *lab, const struct site *site)
     if (lab->fault.kind == FAULT_NULL && lab->fault.pc >= PAGE)
         return false;
     unsigned cures = 0;
-    for (int tries = 0; tries < 3; tries++) {
+    for (int tries = 0; tries < 4; tries++) {
         lab_begin(lab);
-        if (!lab_set_new(lab, site))
+        lab->generator.tame = tries % 2;
+        bool is_set = lab_set_new(lab, site);
+        lab->generator.tame = false;
+        if (!is_set)
             return false;
         lab_run(lab, 0);
         if (lab_faulted_alike(lab))
             return false;
-        cures += lab_faulted(lab) || lab_finished(lab);
+        // A new fault counts only if the call got further, as when its next argument is wrong too.
+        cures +=
+            lab_finished(lab) ||
+            ((site->call == lab->call->index || type_is_callback(site->type)) && lab_faulted(lab) &&
+             lab->run->fault.statement == lab->mirror[lab->call->index]->index);
     }
-    return cures > 0;
+    return cures > 1;
 }
 
 static bool find_null(struct lab *lab)
@@ -81,9 +88,7 @@ static bool find_null(struct lab *lab)
         bool is_terminator = site->place.steps[site->place.depth - 1] == STEP_EACH &&
                              site->path.steps[site->path.depth - 1] > 0;
         // Nor is an initialiser to blame for the fields that it was to fill in.
-        struct site whole = *site;
-        whole.place.depth = 1;
-        bool is_unset = site->place.depth > 1 && lab_rule(lab, &whole, RULE_INIT);
+        bool is_unset = site->place.depth > 1 && site->is_initialised;
         struct lesson lesson = lab_lesson(lab, site, RULE_NON_NULL);
         if (!((is_terminator || is_unset) && site->call != lab->call->index) &&
             teach(lab->learner, &lesson, "with NULL, %s", lab_symptom(lab)))

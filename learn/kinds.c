@@ -34,7 +34,6 @@ struct split {
 static bool make_plain(struct lab *lab, const struct function *function, int attempt)
 {
     struct generator generator = lab->generator;
-    generator.pool = NULL;
     generator.tame = attempt < 2;
     generate_program(&generator, function);
     return refine(&generator);
@@ -43,7 +42,7 @@ static bool make_plain(struct lab *lab, const struct function *function, int att
 static void measure_product(struct split *split, struct holder *holder)
 {
     struct lab *lab = split->lab;
-    for (int attempt = 0; attempt < 4 * TRIES && holder->kind < 0; attempt++) {
+    for (int attempt = 0; attempt < 2 * TRIES && holder->kind < 0; attempt++) {
         if (!make_plain(lab, holder->function, attempt))
             continue;
         lab_run(lab, RUN_OBSERVE);
@@ -65,7 +64,6 @@ static unsigned count_faults(struct split *split, const struct holder *holder, i
 {
     struct lab *lab = split->lab;
     struct generator generator = lab->generator;
-    generator.pool = NULL;
     generator.tame = true;
     unsigned faults = 0;
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -84,10 +82,12 @@ static void choose_kind(struct split *split, struct holder *holder)
     unsigned best_score = 0;
     unsigned faulting = 0;
     for (int kind = 0; kind < split->kind_count; kind++) {
-        unsigned faults = holder->step == STEP_RESULT ? 0 : count_faults(split, holder, kind);
-        unsigned score =
-            1 + 4 * name_shared_start(holder->function->name, split->kinds[kind].maker->name) + 2 -
-            faults;
+        unsigned likeness =
+            name_shared_start(holder->function->name, split->kinds[kind].maker->name);
+        bool is_in_doubt = !split->matters || 1 + 4 * likeness + 2 > best_score;
+        unsigned faults =
+            holder->step != STEP_RESULT && is_in_doubt ? count_faults(split, holder, kind) : 0;
+        unsigned score = 1 + 4 * likeness + 2 - faults;
         faulting += faults > 0;
         if (score > best_score) {
             best_score = score;
@@ -121,13 +121,14 @@ static bool takes_sort(const struct split *split, const struct function *functio
     return false;
 }
 
-void kinds_split(struct lab *lab, const struct function *function)
+void kinds_split(struct lab *lab, const struct function *function, struct table *tried)
 {
     const struct sort *sort = rules_of(lab->learner->rules, function)->result.sort;
     if (!sort || sort != rules_sort(lab->learner->rules, function->result) ||
         !type_void_handle(sort->type) || sort->producer_count < 2 ||
-        sort->producers[0].function != function)
+        table_get(tried, sort->type->hash))
         return;
+    table_put(tried, sort->type->hash, tried);
     struct split split = {.lab = lab, .handle = type_void_handle(sort->type)};
     find_holders(&split, sort);
     for (uint32_t i = 0; i < split.holder_count; i++)
@@ -136,7 +137,7 @@ void kinds_split(struct lab *lab, const struct function *function)
     for (uint32_t i = 0; split.kind_count > 1 && i < split.holder_count; i++)
         if (split.holders[i].kind < 0)
             choose_kind(&split, &split.holders[i]);
-    for (uint32_t i = 0; split.matters && !lab_is_late(lab) && i < split.holder_count; i++) {
+    for (uint32_t i = 0; split.matters && i < split.holder_count; i++) {
         const struct holder *holder = &split.holders[i];
         const struct kind *kind = &split.kinds[holder->kind];
         struct lesson lesson = {.rule = {.kind = RULE_ALIAS,

@@ -4,9 +4,9 @@
 
 #include "learn/lab.h"
 
-// If the function's result is such a handle, and the first of its sort's producers, splits the
+// If the function's result is such a handle, whose sort is not yet in `tried`, splits that
 // sort with `alias` rules. Producers are grouped by the size of what they allocate, and the split
 // stands only if some function faults on one group's objects and works on another's.
-void kinds_split(struct lab *lab, const struct function *function);
+void kinds_split(struct lab *lab, const struct function *function, struct table *tried);
 
 #endif

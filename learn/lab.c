@@ -4,6 +4,7 @@
 #include "learn/fault.h"
 #include "prog/buffers.h"
 #include "prog/lifetime.h"
+#include "prog/number.h"
 #include "prog/refine.h"
 #include "prog/value.h"
 
@@ -13,6 +14,7 @@ enum {
     MOST_SITES = 160,
     MOST_IN_ARGUMENT = 48,
     ELEMENTS_SEEN = 4,
+    MOST_ERROR_CODE = 4096,
 };
 
 void lab_open(struct lab *lab, struct learner *learner, double seconds)
@@ -46,6 +48,8 @@ static void describe_site(struct site *site, const struct slot *slot)
     site->object = value && value->place.stmt && !value->place.step_count ? value->place.stmt->index
                                                                           : NO_OBJECT;
     site->source = source && !value ? source->index : NO_OBJECT;
+    site->is_extreme = value && value->kind == VALUE_BYTES && value->type->kind == TYPE_FLOAT &&
+                       number_is_extreme(number_format_of(value->type), value->bytes, value->count);
     site->is_handle = slot->usage && slot->usage->sort && slot->usage->sort->is_opaque;
 }
 
@@ -82,6 +86,8 @@ static void collect_call(struct lab *lab, struct stmt *call)
     for (uint32_t i = 0; i < call->operand_count; i++) {
         struct slot slot = slot_of_argument(lab->learner->rules, call, i);
         struct site site = {.call = call->index, .path = rule_path_of(i), .place = rule_path_of(i)};
+        site.is_initialised =
+            usage_has(slot.usage, RULE_INIT) || usage_has(slot.usage, RULE_NEED_INIT);
         if (!call->function->params[i].is_va_list)
             collect_sites(lab, site, &slot, MIN_OF(lab->site_count + MOST_IN_ARGUMENT, MOST_SITES));
     }
@@ -105,6 +111,16 @@ void lab_adopt(struct lab *lab, const struct prog *prog, uint32_t last,
             collect_call(lab, stmt);
         }
     }
+}
+
+void lab_adopt_trial(struct lab *lab)
+{
+    lab_adopt(lab, &lab->trial, fault_call(&lab->run->fault, &lab->trial)->index, &lab->run->fault);
+}
+
+void lab_allow(struct lab *lab, double seconds)
+{
+    lab->deadline = clock_now() + seconds;
 }
 
 void lab_begin(struct lab *lab)
@@ -244,6 +260,24 @@ const struct shared_event *lab_event(const struct lab *lab, enum event_kind kind
         if (event->kind == kind && event->call == call->index &&
             (subject == NO_OBJECT || event->subject == subject))
             return event;
+    }
+    return NULL;
+}
+
+const struct stmt *lab_find_error(struct lab *lab, int64_t *result)
+{
+    lab_begin(lab);
+    lab_run(lab, RUN_OBSERVE);
+    for (uint32_t i = 0; i < lab->call->index; i++) {
+        const struct stmt *call = lab->base.stmts[i];
+        const struct shared_event *event =
+            call->kind == STMT_CALL ? lab_event(lab, EVENT_RESULT, call, NO_OBJECT) : NULL;
+        if (!event || !type_is_integer(call->type))
+            continue;
+        *result = (int64_t)event->value;
+        if ((call->type->is_signed && *result < 0 && *result > -MOST_ERROR_CODE) ||
+            !rules_call_succeeded(lab->learner->rules, call->function, *result))
+            return call;
     }
     return NULL;
 }

@@ -22,6 +22,8 @@ struct site {
     uint32_t object; // The statement that it points to or measures, or NO_OBJECT.
     uint32_t source; // The call or file that it comes from, or NO_OBJECT.
     bool is_handle;
+    bool is_initialised; // It is in a struct that the library sets up.
+    bool is_extreme;     // A float that is no number, or far beyond everyday ones.
 };
 
 struct lab {
@@ -46,6 +48,10 @@ void lab_close(struct lab *lab);
 // Makes the program, as far as its call `last`, the base. `fault` may be NULL.
 void lab_adopt(struct lab *lab, const struct prog *prog, uint32_t last,
                const struct shared_fault *fault);
+// The same for the latest trial, which has faulted in a call.
+void lab_adopt_trial(struct lab *lab);
+// Moves the deadline to so many seconds from now.
+void lab_allow(struct lab *lab, double seconds);
 bool lab_is_late(const struct lab *lab);
 
 // Starts a trial.
@@ -71,6 +77,10 @@ uint32_t lab_edges(const struct lab *lab); // How many the tracked call covered.
 // An event of the statement `call`; NULL if there is none. NO_OBJECT takes any subject.
 const struct shared_event *lab_event(const struct lab *lab, enum event_kind kind,
                                      const struct stmt *call, uint32_t subject);
+
+// Runs the base, and gives the first call before its last whose result is a small negative number
+// or against its $success rule. It puts that in `*result`; else NULL.
+const struct stmt *lab_find_error(struct lab *lab, int64_t *result);
 
 // A rule about a site, whose witness is the base if that faults, else the last trial that did.
 struct lesson lab_lesson(const struct lab *lab, const struct site *site, enum rule_kind kind);

@@ -27,6 +27,7 @@ struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, st
     learner->file_hash = learner_hash_rules(learner);
     if (dictionary_load(api, arena_format(&learner->arena, "%s/api.dict", dir), error))
         learner->rules = rules_load(api, dir, error);
+    learner->pool.rules = learner->rules;
     if (learner->rules)
         learner->runner =
             runner_start(arena_format(&learner->arena, "%s/harness", dir), false, error);

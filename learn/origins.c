@@ -68,7 +68,10 @@ static bool teach_winner(struct contest *contest, const char *without)
 // Whether the fault comes with any bytes at this site, and so is not the data's doing.
 static bool faults_on_any_bytes(struct lab *lab, const struct site *site)
 {
-    struct gauge gauge = {.lab = lab, .array = site};
+    struct gauge gauge = {.lab = lab,
+                          .array = site,
+                          .filled =
+                              256 / extent_unit(&(struct gauge){.lab = lab, .array = site}) + 1};
     unsigned faults = 0;
     for (gauge.content = 0; gauge.content < CONTENT_OWN; gauge.content++) {
         extent_try(&gauge, 512 / extent_unit(&gauge) + 1);
@@ -85,7 +88,9 @@ static void enter_casts(struct contest *contest, const struct site *site)
     struct lesson lesson = lab_lesson(lab, site, RULE_CAST);
     for (uint32_t i = 0, count = lab->learner->rules->type_count; i < count; i++) {
         const struct sort *sort = lab->learner->rules->sorts[i];
-        if (!sort || sort->type->is_system || (sort->is_opaque && !sort->producer_count))
+        // A struct without pointers is only bytes again.
+        if (!sort || sort->type->is_system ||
+            (sort->is_opaque ? !sort->producer_count : !type_holds_pointers(sort->type)))
             continue;
         lesson.rule.cast =
             type_is_record(sort->type) ? api_pointer_to(api, sort->type, false) : sort->type;
@@ -137,13 +142,19 @@ static bool find_source_of(struct lab *lab, const struct site *site)
             return false;
         // Only if the fault goes with this pointer is it worth trying every type.
         lab_begin(lab);
+        if (!lab_set_null(lab, site) ||
+            (lab_run(lab, 0) && lab_faulted_alike(lab) && lab->fault.kind != FAULT_NULL))
+            return false;
+        lab_begin(lab);
         const struct stmt *guard = lab_set_guard(lab, site);
         lab_run(lab, 0);
-        if (!guard || !(lab_overran(lab, guard) || (is_freed && site->call == lab->call->index)))
-            return false;
-        if (site->type->target->kind == TYPE_VOID && !is_freed)
+        bool is_read = guard && lab_overran(lab, guard);
+        if (site->type->target->kind == TYPE_VOID && is_read && !is_freed)
             enter_casts(&contest, site);
-        if (site->type->target->kind == TYPE_VOID || site->type->alias_of || is_freed)
+        // One that is not read from its start may have a header before it, as an allocator's has.
+        if (site->call == lab->call->index &&
+            (is_freed ||
+             (is_read ? site->type->target->kind == TYPE_VOID : lab->call->operand_count == 1)))
             enter_producers(&contest, site);
     }
     if (contest.merit && contest.best.rule.kind != RULE_MALLOC) {
@@ -246,6 +257,15 @@ static bool faults_on_strangers(struct lab *lab, const struct site *site)
     return faults >= 2;
 }
 
+// Whether the call is given a handle that it may write to, and leaves a pointer to it behind.
+static bool is_stored(struct lab *lab, const struct site *site)
+{
+    lab_begin(lab);
+    lab_run(lab, RUN_OBSERVE);
+    return !site->type->const_target &&
+           lab_event(lab, EVENT_KEPT, lab->mirror[site->call], site->path.steps[0]);
+}
+
 static bool find_kinship_of(struct lab *lab, const struct site *first, const struct site *second)
 {
     struct stmt *call = lab->base.stmts[first->call];
@@ -259,7 +279,10 @@ static bool find_kinship_of(struct lab *lab, const struct site *first, const str
     if (related && first->type->canon == second->type->canon &&
         !lab_rule(lab, second, RULE_PART_OF))
         enter(&contest, &lesson);
-    if (teach_winner(&contest, "given two of one family"))
+    lesson.rule.kind = RULE_TAKEN_BY;
+    if (!contest.merit && first->type->canon != second->type->canon && is_stored(lab, second))
+        enter(&contest, &lesson);
+    if (teach_winner(&contest, "given one that the library held already"))
         return true;
     lesson.rule.kind = RULE_PART_OF;
     if (!lab_rule(lab, second, RULE_APART) && !lab_rule(lab, second, RULE_TAKEN_BY))
@@ -285,28 +308,43 @@ bool origins_find_kinship(struct lab *lab)
     return false;
 }
 
-static bool always_faults(struct lab *lab)
+bool origins_never_works(struct lab *lab)
 {
     struct generator generator = lab->generator;
     generator.pool = NULL;
     unsigned faults = 0;
-    for (int tries = 0; tries < 2 * TRIES; tries++) {
+    for (int tries = 0; tries < 3 * TRIES; tries++) {
         generator.tame = tries < TRIES;
         generate_program(&generator, lab->call->function);
-        if (refine(&generator))
-            faults += lab_run(lab, 0)->outcome == OUTCOME_FAULT;
-        if (generator.tame && lab_finished(lab))
+        if (!refine(&generator))
+            continue;
+        const struct stmt *call = prog_target(&lab->trial);
+        bool passes_null = false;
+        for (uint32_t i = 0; i < call->operand_count; i++)
+            passes_null |=
+                call->operands[i]->kind == STMT_LOAD && call->operands[i]->value.kind == VALUE_ZERO;
+        faults += lab_run(lab, 0)->outcome == OUTCOME_FAULT;
+        if (lab_finished(lab) && generator.tame && !passes_null)
             return false;
     }
     return faults >= TRIES;
 }
 
-// Almost any fault can be cured by some earlier call, so the name must say that it is meant to.
+// Whether a function is there to hand an object something of the caller's: a stream or a callback.
+static bool supplies(const struct function *function)
+{
+    for (uint32_t i = 1; i < function->param_count; i++)
+        if (type_is_stream(function->params[i].type) || type_is_callback(function->params[i].type))
+            return true;
+    return false;
+}
+
+// Almost any fault can be cured by some earlier call. So either that call supplies what was found
+// to be NULL, or its name says that it sets things up, and the function never works without it.
 bool origins_find_setup(struct lab *lab)
 {
     const struct api *api = lab->learner->api;
-    if (!always_faults(lab))
-        return false;
+    bool never_works = origins_never_works(lab);
     struct contest contest = {.lab = lab};
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct function *other = api->functions[i];
@@ -314,10 +352,13 @@ bool origins_find_setup(struct lab *lab)
             {.kind = RULE_CONTEXT, .function = lab->call->function, .other = other},
             &lab->base,
             true};
-        if (other == lab->call->function ||
-            !name_has(
+        bool is_named =
+            never_works &&
+            name_has(
                 other->name,
-                "*init initialize initialise setup startup start begin open prepare configure"))
+                "*init initialize initialise setup startup start begin open prepare configure");
+        if (other == lab->call->function ||
+            !(is_named || (lab->fault.kind == FAULT_NULL && supplies(other))))
             continue;
         const struct usage *ours = rules_of(lab->learner->rules, lesson.rule.function)->usages;
         const struct sort *theirs =
@@ -325,8 +366,8 @@ bool origins_find_setup(struct lab *lab)
         for (uint32_t j = lab->call->operand_count; theirs && j-- > 0;)
             if (ours[j].sort == theirs)
                 lesson.rule.path = rule_path_of(j);
-        if (!theirs || lesson.rule.path.depth)
+        if (theirs ? lesson.rule.path.depth : is_named)
             enter(&contest, &lesson);
     }
-    return teach_winner(&contest, "without it, every time");
+    return teach_winner(&contest, "without it");
 }

@@ -17,7 +17,10 @@ bool origins_find_failure(struct lab *lab);
 bool origins_find_loan(struct lab *lab);
 // Two handles of one call that must be related, or must not be.
 bool origins_find_kinship(struct lab *lab);
-// A call that sets things up, without which the function never works.
+// A call that sets things up, or supplies what the function found missing.
 bool origins_find_setup(struct lab *lab);
+
+// Whether new programs for the base's last function all fault too, or pass it NULL.
+bool origins_never_works(struct lab *lab);
 
 #endif

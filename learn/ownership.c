@@ -101,6 +101,7 @@ static void probe_taking(struct lab *lab, const struct site *keeper)
         if (!taken)
             continue;
         teach_forget(lab->learner, lab_rule(lab, item, RULE_APART));
+        teach_forget(lab->learner, lab_rule(lab, item, RULE_PART_OF));
         teach(lab->learner, &lesson, "releasing that argument then frees this one");
     }
 }

@@ -18,6 +18,7 @@
 #include <stdlib.h>
 
 enum {
+    MOST_LESSONS = 6,
     FIRST_RUNS = 40,
     LONGER_RUNS = 200, // For a function that does not yet work, or that others depend on.
 };
@@ -36,13 +37,15 @@ struct pilot {
     char *path;
     struct visit *visits;
     const struct function **order; // Those that need least come first.
-    uint32_t position;             // In rounds of `order`.
+    struct table split_sorts;
+    uint32_t position; // In rounds of `order`.
 
     // The step in hand.
     struct lab lab;
     struct reach reach;
     const struct function *function;
-    unsigned offered;
+    double seconds;
+    unsigned offered, lessons;
 };
 
 static int compare_cost(const void *a, const void *b, void *context)
@@ -112,6 +115,7 @@ void pilot_close(struct pilot *pilot)
     for (uint32_t i = 0; i < pilot->learner->api->function_count; i++)
         buffer_free(&pilot->visits[i].best);
     prog_free(&pilot->reach.best);
+    table_free(&pilot->split_sorts);
     free(pilot->state.rounds);
     free(pilot->path);
     free(pilot->visits);
@@ -140,8 +144,12 @@ static void offer(struct pilot *pilot, const struct prog *prog)
 static void on_fault(void *context, struct prog *prog, const struct shared_fault *fault)
 {
     struct pilot *pilot = context;
-    double left = pilot->lab.deadline - clock_now();
-    examine_fault(pilot->learner, prog, fault, MAX_OF(left, 0.05));
+    double start = clock_now();
+    uint64_t version = pilot->learner->version;
+    examine_fault(pilot->learner, prog, fault, pilot->seconds / 2);
+    // Time that taught a rule is not held against the climb, which can now get further.
+    if (pilot->learner->version != version && pilot->lessons++ < MOST_LESSONS)
+        pilot->lab.deadline += clock_now() - start;
 }
 
 static void on_relation(void *context, struct prog *prog)
@@ -182,12 +190,9 @@ static bool adopt_plain(struct pilot *pilot)
     return made;
 }
 
-static void glance(struct pilot *pilot, double seconds)
+static void glance(struct pilot *pilot)
 {
-    // This is for a whole sort, and may take as long as several of its functions would.
-    pilot->lab.deadline = clock_now() + 4 * seconds;
-    kinds_split(&pilot->lab, pilot->function);
-    pilot->lab.deadline = clock_now() + seconds;
+
     if (!adopt_plain(pilot))
         return;
     if (constants_find(&pilot->lab) && !adopt_plain(pilot))
@@ -205,8 +210,9 @@ static bool is_depended_on(const struct subject *subject, const struct function 
     return makes;
 }
 
-static void climb(struct pilot *pilot, unsigned runs)
+static void climb(struct pilot *pilot, unsigned runs, double seconds)
 {
+    lab_allow(&pilot->lab, seconds);
     reach_climb(&pilot->reach, &pilot->lab, pilot->function,
                 pilot->function->param_count ? runs : MIN_OF(runs, 2));
 }
@@ -217,31 +223,43 @@ static void share_best(struct pilot *pilot)
     harvest_arguments(pilot->learner, best, learner_run(pilot->learner, best, RUN_OBSERVE));
 }
 
+// Each part has its own share of the time, so that a slow function's climb cannot starve its
+// probes.
 static void reach_and_probe(struct pilot *pilot, struct visit *visit, double seconds)
 {
     struct lab *lab = &pilot->lab;
-    lab->deadline = clock_now() + seconds / 2;
+    // This is for a whole sort, and may take as long as several of its functions would.
+    lab_allow(lab, 4 * seconds);
+    kinds_split(lab, pilot->function, &pilot->split_sorts);
+    lab_allow(lab, seconds / 4);
     if (adopt_plain(pilot))
         for_structs(lab, initial_find_need);
-    climb(pilot, FIRST_RUNS);
-    if (adopt_best(pilot) && (constants_find(lab) | for_structs(lab, initial_find_initialiser)))
-        climb(pilot, FIRST_RUNS);
+    climb(pilot, FIRST_RUNS, seconds / 8);
+    lab_allow(lab, seconds / 4);
+    if (adopt_best(pilot) && constants_find(lab))
+        climb(pilot, FIRST_RUNS, seconds / 8);
     if (!pilot->reach.is_sound ||
         is_depended_on(rules_of(pilot->learner->rules, pilot->function), pilot->function))
-        climb(pilot, LONGER_RUNS);
-    lab->deadline = clock_now() + seconds / 2;
+        climb(pilot, LONGER_RUNS, seconds / (pilot->reach.is_sound ? 16 : 4));
+    lab_allow(lab, seconds);
+    if (!adopt_best(pilot))
+        return;
+    if (for_structs(lab, initial_find_initialiser)) {
+        climb(pilot, FIRST_RUNS, seconds / 8);
+        lab_allow(lab, seconds);
+    }
     if (!adopt_best(pilot))
         return;
     probe_arguments(lab);
     for_structs(lab, initial_find_release);
-    visit->is_probed = pilot->reach.is_sound && !lab_is_late(lab);
+    visit->is_probed = pilot->reach.is_sound;
     // Without a guess its arguments are of another kind, which is for the next round to probe.
-    if (visit->is_probed && probe_drop_guesses(pilot->learner, pilot->function)) {
+    if (visit->is_probed && !lab_is_late(lab) &&
+        probe_drop_guesses(pilot->learner, pilot->function)) {
         visit->is_probed = false;
         pilot->reach.score = 0;
     }
-    lab->deadline += seconds / 4;
-    climb(pilot, 0);
+    climb(pilot, 0, seconds / 4);
     if (pilot->reach.score)
         share_best(pilot);
 }
@@ -249,10 +267,12 @@ static void reach_and_probe(struct pilot *pilot, struct visit *visit, double sec
 static void relate_and_finish(struct pilot *pilot, double seconds)
 {
     struct lab *lab = &pilot->lab;
-    climb(pilot, 0);
+    climb(pilot, 0, seconds / 4);
     if (adopt_best(pilot) && for_structs(lab, initial_find_need))
         pilot->reach.score = 0;
-    climb(pilot, pilot->reach.score ? FIRST_RUNS / 2 : FIRST_RUNS);
+    climb(pilot, pilot->reach.score ? FIRST_RUNS / 2 : FIRST_RUNS,
+          seconds / (pilot->reach.score ? 32 : 8));
+    lab_allow(lab, seconds);
     if (!adopt_best(pilot))
         return;
     watch_base(lab);
@@ -261,15 +281,14 @@ static void relate_and_finish(struct pilot *pilot, double seconds)
     // Who owns what may depend on the objects, so the plainest are tried as well.
     for (int tries = 0; tries < 2 && adopt_plain(pilot); tries++)
         ownership_probe(lab);
-
-    lab->deadline = clock_now() + seconds / 2;
-    climb(pilot, 0);
+    climb(pilot, 0, seconds / 8);
     if (!pilot->reach.score)
         return;
     reach_shrink(&pilot->reach, lab);
     offer(pilot, &pilot->reach.best);
     share_best(pilot);
     adopt_best(pilot);
+    lab_allow(lab, seconds / 16);
     relations_probe(lab, on_relation, pilot);
 }
 
@@ -282,9 +301,9 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
     reach->is_sound = visit->is_sound;
     reach->score =
         visit->best.size && binary_decode(&reach->best, visit->best.data, visit->best.size, NULL);
-    pilot->offered = 0;
+    pilot->offered = pilot->lessons = 0;
     if (round == ROUND_GLANCE)
-        glance(pilot, seconds);
+        glance(pilot);
     else if (round == ROUND_RELATE)
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)
@@ -303,6 +322,7 @@ bool pilot_step(struct pilot *pilot, double seconds)
     double start = clock_now();
     enum pilot_round round = pilot->position / count;
     pilot->function = pilot->order[pilot->position % count];
+    pilot->seconds = seconds;
     lab_open(&pilot->lab, learner, seconds);
     if (rules_of(learner->rules, pilot->function)->is_target)
         take_step(pilot, round, seconds);

@@ -36,9 +36,9 @@ static void probe_bytes(struct lab *lab, const struct site *site)
     lab_begin(lab);
     const struct stmt *guard = lab_set_guard(lab, site);
     lab_run(lab, 0);
-    if (reading != READ_SPOILT &&
-        ((guard && lab_overran(lab, guard)) || lengths_are_confirmed(lab, site) ||
-         lab_rule(lab, site, RULE_ARRAY_LEN))) {
+    const struct rule *room = lab_rule(lab, site, RULE_ARRAY_LEN);
+    if (reading != READ_SPOILT && ((guard && lab_overran(lab, guard)) ||
+                                   lengths_are_confirmed(lab, site) || (room && !room->is_guess))) {
         struct lesson lesson = lab_lesson(lab, site, RULE_CAST);
         lesson.rule.cast = api_pointer_to(lab->learner->api,
                                           buffers_element(lab->learner->api, site->type), false);
@@ -107,6 +107,10 @@ void probe_arguments(struct lab *lab)
     for (uint32_t i = 0; i < count; i++)
         if (lab->sites[i].type->kind == TYPE_INT)
             probe_number(lab, &lab->sites[i]);
+    // The integers may have shown only now that a pointer is accessed.
+    for (uint32_t i = 0; i < count; i++)
+        if (site_is_data(lab, &lab->sites[i]) && lab_rule(lab, &lab->sites[i], RULE_ARRAY_LEN))
+            probe_bytes(lab, &lab->sites[i]);
 }
 
 bool probe_drop_guesses(struct learner *learner, const struct function *function)

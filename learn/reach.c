@@ -35,16 +35,17 @@ static void teach_success(struct lab *lab, const struct function *function,
 {
     struct lesson lesson = {
         .rule = {.kind = RULE_SUCCESS, .function = function, .path = rule_path_of(STEP_RESULT)}};
-    if (!record->has_made || !record->has_failed ||
+    // A library may hand out an object along with an error, so 0 is then taken at its word.
+    bool has_codes = record->made_low == 0 && record->made_high > 0 &&
+                     !(record->has_failed && record->failed_low < 0);
+    if (!record->has_made || !(record->has_failed || has_codes) ||
         teach_find(lab->learner, &lesson.rule, RULE_SUCCESS))
         return;
-    // A library may hand out an object along with an error, so 0 is taken at its word.
-    bool zero_is_good = record->made_low <= 0 && record->made_high >= 0 &&
-                        (record->failed_low > 0 || record->failed_high < 0);
+
     bool is_one_value =
         record->made_low == record->made_high &&
         (record->made_low < record->failed_low || record->made_low > record->failed_high);
-    if (is_one_value || (zero_is_good && record->failed_low > 0)) {
+    if (is_one_value || has_codes) {
         lesson.rule.variant = TEST_EQ;
         lesson_add_number(&lesson, is_one_value ? record->made_low : 0);
     } else if (record->failed_high < MIN_OF(record->made_low, 1)) {
@@ -53,7 +54,7 @@ static void teach_success(struct lab *lab, const struct function *function,
     } else {
         return;
     }
-    teach(lab->learner, &lesson, "with other results it made nothing");
+    teach(lab->learner, &lesson, "other results came with failures");
 }
 
 // Whether the call is meant to make an object, and in `*made` whether it did.

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "prog/binary.h"
+#include "prog/refine.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -76,6 +77,36 @@ static void note_change(struct learner *learner)
     learner->version++;
 }
 
+static bool can_be_called(struct learner *learner, const struct function *function)
+{
+    struct prog prog = {.api = learner->api};
+    struct generator generator = {.prog = &prog, .rules = learner->rules, .rng = &learner->rng};
+    bool made = false;
+    for (int tries = 0; !made && tries < 16; tries++) {
+        generator.tame = tries % 2;
+        generate_program(&generator, function);
+        made = refine(&generator);
+    }
+    prog_free(&prog);
+    return made;
+}
+
+// A rule that leaves no way to call its function is at odds with another, and would silently cost
+// the function. But a handle that is required and cannot be had does just that, and rightly.
+static bool is_workable(struct learner *learner, const struct rule *rule)
+{
+    if (!rule->function || rule->kind == RULE_NON_NULL || rule->kind == RULE_ALIAS ||
+        !can_be_called(learner, rule->function))
+        return true;
+    const struct rule *added = rules_add(learner->rules, rule);
+    rules_index(learner->rules);
+    bool workable = can_be_called(learner, rule->function);
+    rules_remove(learner->rules, added);
+    if (!workable)
+        rules_index(learner->rules);
+    return workable;
+}
+
 bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
 {
     struct rules *rules = learner->rules;
@@ -83,7 +114,7 @@ bool teach(struct learner *learner, const struct lesson *lesson, const char *evi
     rule.source = SOURCE_FAULT;
     rule.is_guess = false;
     if (is_switched_off(&rule) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
-        rules_overrule(rules, &rule))
+        rules_overrule(rules, &rule) || !is_workable(learner, &rule))
         return false;
     char text[512];
     va_list args;

@@ -187,6 +187,8 @@ static inline bool type_is_data_pointer(const struct type *type)
     return type->kind == TYPE_POINTER && type->target->kind != TYPE_FUNCTION;
 }
 
+// Whether it is a pointer, or has one among its fields or elements.
+bool type_holds_pointers(const struct type *type);
 // Whether a pointer is C's FILE*.
 bool type_is_stream(const struct type *type);
 // Its `enum callfuzz_class`.

@@ -342,6 +342,14 @@ static void generate_data_pointer(struct generator *generator, struct value *val
         generator->kin = object;
 }
 
+// A `void*` of which nothing is known is mostly the caller's own business, and may well be NULL.
+static bool is_cookie(const struct generator *generator, const struct type *type,
+                      const struct usage *usage)
+{
+    return type->target->kind == TYPE_VOID && usage && !usage->kinds && !usage->is_measured &&
+           !sort_for(generator, type, usage);
+}
+
 static void generate_pointer(struct generator *generator, struct value *value,
                              const struct usage *usage)
 {
@@ -354,6 +362,9 @@ static void generate_pointer(struct generator *generator, struct value *value,
         if (needed || !(is_field ? rng_percent(generator->rng, 80) : chance(generator, 30)))
             value_set_callback(value, CALLBACK_ZERO);
     } else if (!needed && chance(generator, is_field && !(usage && usage->is_measured) ? 40 : 3)) {
+        return;
+    } else if (!needed && is_cookie(generator, value->type, usage) &&
+               rng_percent(generator->rng, 40)) {
         return;
     } else if (type_is_stream(value->type)) {
         struct stmt *contents =

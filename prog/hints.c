@@ -57,16 +57,6 @@ static void add_operand(struct rule *rule, uint32_t step)
         (struct rule_operand){.kind = OPERAND_VALUE, .path = rule_path_of(step)};
 }
 
-static bool holds_pointers(const struct type *type, unsigned depth)
-{
-    if (type->kind == TYPE_ARRAY)
-        return holds_pointers(type->target, depth);
-    for (uint32_t i = 0; type_is_record(type) && depth < 8 && i < type->members->count; i++)
-        if (holds_pointers(type->members->items[i].type, depth + 1))
-            return true;
-    return type->kind == TYPE_POINTER;
-}
-
 static bool is_handle(const struct hinter *hinter, const struct type *type)
 {
     if (type->kind != TYPE_POINTER)
@@ -254,7 +244,7 @@ static void note_made(struct hinter *hinter, const struct function *function,
 {
     const struct type *record = (type->kind == TYPE_POINTER ? type->target : type)->canon;
     if (type_is_record(record) && !type->const_target && !record->is_system &&
-        !takes_type(function, type) && holds_pointers(record, 0))
+        !takes_type(function, type) && type_holds_pointers(record))
         hinter->is_made[record->id] = true;
 }
 

@@ -166,3 +166,11 @@ bool number_scan(struct number_format format, struct scanner *scanner, struct bu
     return number_fits(number, format.size * 8) ||
            scan_fail_at(scanner, position, "the number does not fit in %u bits", format.size * 8);
 }
+
+bool number_is_extreme(struct number_format format, const uint8_t *bytes, size_t size)
+{
+    if (!format.size || size < format.size)
+        return false;
+    long double number = load_float(format, bytes);
+    return !(number > INT32_MIN && number < INT32_MAX);
+}

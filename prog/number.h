@@ -20,6 +20,8 @@ void number_print_roughly(struct number_format format, const uint8_t *bytes, str
 bool number_scan(struct number_format format, struct scanner *scanner, struct buffer *out);
 // Whether a number can be written for an integer of `width` bits. As in C, either sign will do.
 bool number_fits(__int128 number, unsigned width);
+// Whether `size` bytes are a float that is a NaN, or beyond what 32 bits can count.
+bool number_is_extreme(struct number_format format, const uint8_t *bytes, size_t size);
 // Stores a number in a float's bytes.
 void number_store_float(struct number_format format, long double number, uint8_t *bytes);
 

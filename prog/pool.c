@@ -95,6 +95,10 @@ struct stmt *pool_recall(struct pool *pool, uint64_t key, struct rng *rng, struc
     const struct entry *entry = &shelf->entries[rng_below(rng, shelf->count)];
     if (!binary_decode(&pool->scratch, entry->program.data, entry->program.size, NULL))
         return NULL;
+    for (uint32_t i = 0; pool->rules && i < pool->scratch.count; i++)
+        if (pool->scratch.stmts[i]->function &&
+            rules_of(pool->rules, pool->scratch.stmts[i]->function)->weight < USUAL_WEIGHT)
+            return NULL;
     for (uint32_t i = 0; i < pool->scratch.count; i++)
         prog_insert_copy(prog, at, pool->scratch.stmts[i]);
     return pool->scratch.stmts[entry->index]->link;

@@ -11,6 +11,7 @@
 struct pool {
     struct table shelves;
     struct shelf *newest;
+    const struct rules *rules; // If set, nothing is recalled that calls a function which they shun.
     struct prog scratch;
     struct buffer encoded;
 };

@@ -74,14 +74,21 @@ struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32
 bool refine_terminator(struct refiner *refiner, struct slot *slot)
 {
     const struct stmt *object = slot_pointee(slot);
-    if (!object || is_terminated(object) || (stmt_is_array(object) && object->operand_count))
+    if (!object || object->value.kind == VALUE_STRING)
+        return true;
+    bool is_sized = stmt_is_array(object) && object->operand_count;
+    bool has_room = usage_has(slot->usage, RULE_ARRAY_LEN);
+    // A call that was told the array's whole size may have filled it.
+    bool may_be_full =
+        refiner->generator && object->life.last_use && !(slot->usage && slot->usage->is_measured);
+    if (is_sized ? has_room : is_terminated(object) && (has_room || !may_be_full))
         return true;
     struct value bytes = bytes_of(slot);
-    if (!refiner->generator && bytes.bytes && memchr(bytes.bytes, 0, bytes.count))
+    if (!refiner->generator && !is_sized && bytes.bytes && memchr(bytes.bytes, 0, bytes.count))
         return true;
     if (!refiner_mends(refiner, "a string has no terminator"))
         return false;
-    if (usage_has(slot->usage, RULE_ARRAY_LEN))
+    if (has_room)
         return refine_new_array(refiner, slot, stmt_count(object) + 1);
     return set_string(refiner, slot, bytes.bytes, bytes.count, false);
 }

@@ -2,6 +2,7 @@
 #include "prog/rules.h"
 
 #include "prog/hints.h"
+#include "prog/wire.h"
 
 #include <stdlib.h>
 
@@ -84,4 +85,19 @@ const struct sort *rules_sort(const struct rules *rules, const struct type *type
     else
         named = type_is_record(named) ? named->canon : NULL;
     return named ? rules->sorts[named->id] : NULL;
+}
+
+bool rules_call_succeeded(const struct rules *rules, const struct function *function,
+                          int64_t result)
+{
+    const struct subject *subject = rules_of(rules, function);
+    for (uint32_t i = 0; i < subject->rule_count; i++) {
+        const struct rule *rule = subject->rules[i];
+        int64_t bound = rule->operands[0].number;
+        const bool holds[TEST_KINDS] = {true, result == bound, result != bound, result < bound,
+                                        result >= bound};
+        if (rule->kind == RULE_SUCCESS && !holds[rule->variant])
+            return false;
+    }
+    return true;
 }

@@ -103,6 +103,9 @@ static inline const struct subject *rules_of(const struct rules *rules,
     return &rules->functions[function->id];
 }
 
+// Whether a result keeps the function's $success rules.
+bool rules_call_succeeded(const struct rules *rules, const struct function *function,
+                          int64_t result);
 // NULL unless it is a struct or union.
 const struct subject *rules_of_record(const struct rules *rules, const struct type *type);
 // Whether a value of this type would break a rule about some struct in it by being all zeros.

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    GETTER_COST = 10,
+};
+
 static struct subject *subject_of(struct rules *rules, const struct rule *rule)
 {
     if (rule->function)
@@ -332,6 +336,11 @@ static uint32_t function_cost(const struct rules *rules, const struct function *
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct usage *usage = &rules->functions[function->id].usages[i];
         bool needs_handle = usage->sort && usage->sort->is_opaque && !usage_has(usage, RULE_NULL);
+        // A function that gets one object out of another finds none more often than a constructor
+        // fails.
+        cost += needs_handle && usage->sort != rules->functions[function->id].result.sort
+                    ? GETTER_COST
+                    : 0;
         if (!needs_handle)
             cost += function->params[i].type->kind == TYPE_POINTER ? 3 : 1;
         else if (usage_has(usage, RULE_NON_NULL))

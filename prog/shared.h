@@ -16,7 +16,7 @@
 #define PROFILE_VARIABLE "CALLFUZZ_PROFILE"
 
 enum {
-    SHARED_VERSION = 1,
+
     SHARED_MAP_SIZE = 1 << 16,
     SHARED_FRAMES = 16,
     SHARED_FAULTS = 4,
@@ -218,5 +218,8 @@ struct shared {
     struct shared_input input;
     uint8_t map[SHARED_MAP_SIZE];
 };
+
+// A harness from another build of callfuzz must not read this memory by another layout.
+#define SHARED_VERSION ((uint32_t)(1 + sizeof(struct shared) * 31 + offsetof(struct shared, run)))
 
 #endif

@@ -99,7 +99,8 @@ static enum edit blank_value(struct shrinker *shrinker)
     bool is_pointer = value->type->kind == TYPE_POINTER;
     if (shrinker->step > 0 || value_is_blank(value) || value->domain == DOMAIN_FIXED ||
         (is_whole && !is_pointer && !type_is_record(value->type)) ||
-        (is_whole && is_pointer && rules_sort(shrinker->rules, value->type)) ||
+        (is_pointer &&
+         (shrinker->thorough || (is_whole && rules_sort(shrinker->rules, value->type)))) ||
         (!shrinker->thorough && !is_pointer && value->kind != VALUE_GROUP))
         return EDIT_NEXT_SITE;
     value_set_zero(value);

@@ -23,7 +23,8 @@ struct shrinker {
 };
 
 // A zeroed shrinker may be started, and started again. If the program keeps the rules, so does
-// every candidate. `thorough` also simplifies numbers, and cuts arrays down to single elements.
+// every candidate. `thorough` also simplifies numbers, cuts arrays down to single elements, and
+// leaves pointers alone, since a NULL would give the library an excuse.
 void shrink_start(struct shrinker *shrinker, const struct prog *prog, const struct rules *rules,
                   bool thorough);
 // Makes the next candidate, which is no larger than `best`. False when there is none.

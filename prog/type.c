@@ -64,3 +64,13 @@ bool type_is_stream(const struct type *type)
     return type->kind == TYPE_POINTER && type->target->kind == TYPE_STRUCT &&
            strcmp(type->target->canon->name, "struct _IO_FILE") == 0;
 }
+
+bool type_holds_pointers(const struct type *type)
+{
+    if (type->kind == TYPE_ARRAY)
+        return type_holds_pointers(type->target);
+    for (uint32_t i = 0; type_is_record(type) && i < type->members->count; i++)
+        if (type_holds_pointers(type->members->items[i].type))
+            return true;
+    return type->kind == TYPE_POINTER;
+}

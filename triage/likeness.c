@@ -40,8 +40,9 @@ static bool kinds_agree(const struct shared_fault *wanted, const struct shared_f
 
 const struct frame *likeness_place(const struct stack *stack)
 {
+    // An inlined memcpy or the like, from one of libc's inner headers, is not the library's code.
     for (uint32_t i = 0; i < stack->count; i++)
-        if (stack->frames[i].in_library)
+        if (stack->frames[i].in_library && !strstr(stack->frames[i].file, "/bits/"))
             return &stack->frames[i];
     return NULL;
 }

@@ -55,13 +55,14 @@ write_program() {
 }
 
 @test "one command goes from a header to the planted bug, and a resume keeps it" {
-    AFL_BENCH_UNTIL_CRASH=1 run -0 callfuzz fuzz -o work -H "$header" -l "$library" -V 240 -s 1
-    contains "$output" 'To replay one:'
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz -o work -H "$header" -l "$library" -V 240 -s 1
+    contains "$output" 'Findings: 1 bug,'
+    contains "$output" /repro.c
     assert_planted_bug_found
     local found
     found=$(inputs work/out/default/crashes)
 
-    run -0 load_only
+    run -1 load_only
     contains "$output" 'Resuming with a queue of'
     [[ $(inputs work/out/default/crashes.*) == "$found" ]]
     status_is '.crashes >= 1'
@@ -89,7 +90,7 @@ write_program() {
     wait "$fuzzer"
     run ! kill -0 "$afl"
     contains "$(<log)" 'Reached 7 of'
-    contains "$(<log)" 'Found 0 crashes'
+    contains "$(<log)" 'Findings: 0 bugs'
     status_is ".queue == $(find work/out/default/queue -maxdepth 1 -type f | wc -l)
         and .executions == $(awk '$1 == "execs_done" { print $3 }' work/out/default/fuzzer_stats)
         and .executions_per_second > 0 and .stability == 100 and .functions.not_reached == []
@@ -114,7 +115,7 @@ write_program() {
 }
 
 @test "a terminal gets AFL++'s screen, and then the summary" {
-    build
+    build --skip query_parse
     run -0 script -qec "'$CALLFUZZ' fuzz work -V 2" /dev/null
     contains "$output" 'american fuzzy lop'
     contains "${output##*american fuzzy lop}" 'Reached '
@@ -147,7 +148,7 @@ write_program() {
 }
 
 @test "new seeds are taken in once, text is packed, and a bad one is named and kept" {
-    build
+    build --skip query_parse
     write_program work/seeds/first.txt first-key
     echo '<0> call query_nwe ()' >work/seeds/typo.txt
     run -0 load_only
@@ -173,7 +174,7 @@ write_program() {
 }
 
 @test "nothing that a killed afl-fuzz left costs a program or stops the next run" {
-    build
+    build --skip query_parse
     load_only
     local instance=work/out/default
     write_program extra.txt extra-key

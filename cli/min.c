@@ -1,0 +1,73 @@
+// The `min` verb: the smallest program with the same fault, or else with the same coverage.
+#include "base/file.h"
+#include "cli/campaign.h"
+#include "cli/cli.h"
+#include "learn/reach.h"
+#include "prog/binary.h"
+#include "prog/refine.h"
+#include "prog/text.h"
+#include "triage/replay.h"
+
+#include <stdio.h>
+
+#define MIN_SECONDS 20.0
+
+static void shrink_by_coverage(struct learner *learner, struct prog *prog)
+{
+    struct lab lab;
+    struct reach reach = {.best = *prog};
+    lab_open(&lab, learner, MIN_SECONDS);
+    if (refine_track(&reach.best, learner->rules))
+        reach_shrink(&reach, &lab);
+    *prog = reach.best;
+    lab_close(&lab);
+}
+
+// The result has the form that the original had.
+static bool minimise(struct learner *learner, const struct options *options, struct prog *prog,
+                     struct buffer *bytes, struct error *error)
+{
+    const char *path = options->operands.items[0];
+    if (!file_read(path, LIMIT_TEXT_SIZE, bytes, error) ||
+        !prog_read(prog, path, bytes->data, bytes->size, error))
+        return false;
+    bool is_binary = binary_has_magic(bytes->data, bytes->size);
+    uint32_t before = prog->count;
+    struct shared_fault fault;
+    bool faults = replay_fault(learner, prog, true, &fault);
+    if (faults)
+        replay_shrink(learner, prog, &fault, MIN_SECONDS);
+    else
+        shrink_by_coverage(learner, prog);
+    if (learner->failed)
+        return error_set(error, "%s", learner->failure.text);
+    bytes->size = 0;
+    if (!is_binary)
+        text_print(prog, bytes);
+    if ((is_binary && !binary_encode(prog, bytes, error)) ||
+        !file_write(options->output, bytes->data, bytes->size, error))
+        return false;
+    fprintf(stderr, "From %u statements to %u, with the same %s.\n", before, prog->count,
+            faults ? "fault" : "coverage");
+    return true;
+}
+
+enum exit_status verb_min(struct options *options, struct error *error)
+{
+    struct campaign campaign;
+    if (!options->output) {
+        error_format(error, "`min` needs -o FILE, for the smaller program");
+        return EXIT_FAILED;
+    }
+    if (!campaign_open(&campaign, options->dir, error))
+        return EXIT_FAILED;
+    struct learner *learner = learner_open(campaign.api, campaign.dir, 0, error);
+    struct prog prog = {.api = campaign.api};
+    struct buffer bytes = {0};
+    bool done = learner && minimise(learner, options, &prog, &bytes, error);
+    buffer_free(&bytes);
+    prog_free(&prog);
+    learner_close(learner);
+    campaign_close(&campaign);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}

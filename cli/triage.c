@@ -1,0 +1,214 @@
+// The `triage` verb.
+#include "cli/triage.h"
+
+#include "cli/build.h"
+#include "cli/instance.h"
+#include "cli/learn.h"
+#include "learn/fault.h"
+#include "triage/plain.h"
+#include "triage/triage.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PILOT_SECONDS 30.0
+
+struct session {
+    struct campaign *campaign;
+    const struct options *options;
+    struct triage triage;
+    struct table named; // The findings of the programs that the user named.
+    size_t fresh, harmless, unreadable;
+};
+
+static bool take(struct session *session, const char *path, bool even_explained,
+                 struct error *error)
+{
+    struct finding *finding = NULL;
+    bool is_new = false;
+    bool is_named = session->options->operands.count > 0;
+    enum triage_status status =
+        triage_program(&session->triage, path, even_explained, &finding, &is_new, error);
+    session->fresh += is_new;
+    session->harmless += is_new && status == TRIAGE_NO_FAULT;
+    session->unreadable += status == TRIAGE_UNREADABLE;
+    if (status == TRIAGE_FOUND)
+        table_put(&session->named, (uintptr_t)finding, finding);
+    if (status == TRIAGE_NO_FAULT && is_named)
+        fprintf(stderr, "%s does not fault.\n", path);
+    if (isatty(STDERR_FILENO) && is_new)
+        fprintf(stderr, "Triaging: %zu programs, %u findings\r", session->fresh,
+                session->triage.findings.count);
+    return status != TRIAGE_FAILED && !(status == TRIAGE_UNREADABLE && is_named);
+}
+
+static bool take_all(struct session *session, const struct file_list *files, bool even_explained,
+                     struct error *error)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (!take(session, files->paths[i], even_explained, error))
+            return false;
+    return true;
+}
+
+// A folder stands for the programs in it.
+static void list_named(const struct words *names, struct arena *arena, struct file_list *files)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct file_list inside = {0};
+        file_list(names->items[i], arena, &inside);
+        for (size_t j = 0; j < inside.count; j++)
+            if (strcmp(file_name(inside.paths[j]), "README.txt") != 0)
+                ARENA_PUSH(arena, files->paths, files->count, inside.paths[j]);
+        if (!file_exists(arena_format(arena, "%s/.", names->items[i])))
+            ARENA_PUSH(arena, files->paths, files->count, names->items[i]);
+    }
+}
+
+static bool take_programs(struct session *session, struct error *error)
+{
+    struct campaign *campaign = session->campaign;
+    struct file_list files = {0};
+    if (session->options->operands.count) {
+        list_named(&session->options->operands, &campaign->arena, &files);
+        return take_all(session, &files, true, error);
+    }
+    // Faults that a rule explains are its preconditions, which the report lists apart.
+    struct totals totals = instance_totals(campaign->out, &campaign->arena);
+    struct file_list kept = {0};
+    file_list(campaign_path(campaign, "faults"), &campaign->arena, &kept);
+    for (size_t i = 0; i < kept.count; i++)
+        if (!strstr(file_name(kept.paths[i]), "," FAULT_LABEL_EXPLAINED))
+            ARENA_PUSH(&campaign->arena, files.paths, files.count, kept.paths[i]);
+    return take_all(session, &totals.crashes, true, error) &&
+           take_all(session, &totals.hangs, true, error) && take_all(session, &files, false, error);
+}
+
+static bool is_shown(const struct session *session, const struct finding *finding)
+{
+    return !session->options->operands.count || table_get(&session->named, (uintptr_t)finding);
+}
+
+static void print_finding(const struct finding *finding, struct arena *arena)
+{
+    printf("\n%s  %s\n  %s\n  %s\n", verdict_names[finding->verdict], finding->id,
+           plain_text(arena, finding->symptom), plain_text(arena, finding->reason));
+    if (*finding->rule)
+        printf("  Rule: %s\n", finding->rule);
+    if (finding->functions.count > 1)
+        printf("  Through: %s\n", words_join(arena, &finding->functions, ", "));
+    printf("  %s/repro.c%s\n", finding->folder,
+           finding->reproduced ? "" : " (does not reproduce it)");
+}
+
+static void print_text(struct session *session, bool brief)
+{
+    const struct findings *findings = &session->triage.findings;
+    unsigned counts[VERDICTS] = {0};
+    for (uint32_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->items[i];
+        if (finding->gone || !is_shown(session, finding))
+            continue;
+        counts[finding->verdict]++;
+        if (finding->verdict == VERDICT_BUG || !brief)
+            print_finding(finding, &session->campaign->arena);
+    }
+    printf("\nFindings: %u bug%s, %u hardening, %u misuse. Triaged %zu new program%s",
+           counts[VERDICT_BUG], counts[VERDICT_BUG] == 1 ? "" : "s", counts[VERDICT_HARDENING],
+           counts[VERDICT_MISUSE], session->fresh, session->fresh == 1 ? "" : "s");
+    if (session->harmless)
+        printf(", of which %zu did not fault", session->harmless);
+    printf(".\n");
+    if (brief && counts[VERDICT_HARDENING] + counts[VERDICT_MISUSE])
+        printf("`callfuzz triage` lists them all, and `callfuzz report` writes a page.\n");
+}
+
+static void print_json(const struct session *session)
+{
+    const struct findings *findings = &session->triage.findings;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < findings->count; i++)
+        if (!findings->items[i]->gone && is_shown(session, findings->items[i]))
+            json_array_append_new(list, finding_to_json(findings->items[i]));
+    json_dumpf(list, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    putchar('\n');
+    json_decref(list);
+}
+
+static enum exit_status conclude(struct session *session, bool brief)
+{
+    const struct findings *findings = &session->triage.findings;
+    enum exit_status status = EXIT_DONE;
+    if (isatty(STDERR_FILENO))
+        fputs("\033[K", stderr);
+    for (uint32_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->items[i];
+        if (finding->gone && !session->options->operands.count)
+            fprintf(session->options->json ? stderr : stdout, "gone  %s (%s)\n", finding->id,
+                    verdict_names[finding->verdict]);
+        if (!finding->gone && finding->verdict == VERDICT_BUG && is_shown(session, finding))
+            status = EXIT_FOUND;
+    }
+    if (session->unreadable)
+        fprintf(
+            stderr,
+            "callfuzz: warning: %zu saved faults are no programs for this build of the library\n",
+            session->unreadable);
+    if (session->options->json)
+        print_json(session);
+    else
+        print_text(session, brief);
+    return status;
+}
+
+enum exit_status triage_campaign(struct campaign *campaign, const struct options *options,
+                                 bool brief, struct error *error)
+{
+    struct session session = {.campaign = campaign, .options = options};
+    const char *runtime = campaign_find_runtime(&campaign->arena, error);
+    const char *folder = campaign_path(campaign, "findings");
+    int lock = -1;
+    // The same seed every time, so that a verdict does not depend on the run.
+    struct learner *learner =
+        runtime && file_make_folder(folder, error) && instance_lock(folder, &lock, error)
+            ? learner_open(campaign->api, campaign->dir, 0, error)
+            : NULL;
+    bool done = learner && triage_open(&session.triage, learner, runtime, error);
+    if (done) {
+        // What was found before a bad file or a failure is kept all the same.
+        done = take_programs(&session, error);
+        done &= triage_finish(&session.triage, done ? error : NULL);
+    }
+    enum exit_status status = done ? conclude(&session, brief) : EXIT_FAILED;
+    triage_close(&session.triage);
+    table_free(&session.named);
+    learner_close(learner);
+    if (lock >= 0)
+        close(lock);
+    return status;
+}
+
+// A running campaign has its own pilot, and must not be rebuilt under it.
+static bool prepare(struct options *options, struct campaign *campaign, struct error *error)
+{
+    int lock = -1;
+    bool is_idle =
+        instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, NULL);
+    bool ready = (!is_idle || build_if_stale(options, error)) &&
+                 campaign_open(campaign, options->dir, error) &&
+                 (!is_idle || learn_pilot(campaign, options, PILOT_ASIDE, PILOT_SECONDS, error));
+    if (lock >= 0)
+        close(lock);
+    return ready;
+}
+
+enum exit_status verb_triage(struct options *options, struct error *error)
+{
+    struct campaign campaign = {0};
+    enum exit_status status = prepare(options, &campaign, error)
+                                  ? triage_campaign(&campaign, options, false, error)
+                                  : EXIT_FAILED;
+    campaign_close(&campaign);
+    return status;
+}

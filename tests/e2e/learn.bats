@@ -1,0 +1,146 @@
+# Learning, on a library whose rules are known.
+
+load common
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    build_library librulebook.so "$FIXTURES"/rulebook/*.c
+    callfuzz build -o learned -H "$FIXTURES/rulebook/rulebook.h" -l ./librulebook.so
+    callfuzz learn learned >learn.log
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    learned=$BATS_FILE_TMPDIR/learned
+}
+
+build() {
+    callfuzz build -o work -H "$FIXTURES/rulebook/rulebook.h" -l "$BATS_FILE_TMPDIR/librulebook.so" "$@"
+}
+
+# build_own DECLARATIONS DEFINITIONS [COMPILER FLAGS]
+build_own() {
+    printf '#include <stddef.h>\n%s\n' "$1" >own.h
+    printf '#include "own.h"\n#include <stdlib.h>\n#include <string.h>\n%s\n' "$2" >own.c
+    build_library libown.so own.c "${@:3}"
+    callfuzz build -o work -H own.h -l ./libown.so
+}
+
+# has_rule DIR TEXT
+has_rule() {
+    callfuzz rules "$1" --json | jq -e --arg text "$2" 'any(.text == $text and .source == "fault")'
+}
+
+# shellcheck disable=SC2016 # These are rules, not expansions.
+@test "each kind of rule is learned, whatever the parameters are called" {
+    local rule
+    for rule in 'func rb_checksum[$0] = $non_null' 'func rb_count_lines[$0] = $read_file' \
+        'func rb_read_magic[$0] = $descriptor' 'func rb_uuid_text[$1] = $arr_len(37)' \
+        'func rb_item_weight[$0] = $cast_from(struct rb_item*)' 'func rb_pack_init[$1] = "2.4.1"' \
+        'func rb_pack_init[$2] = 24' 'func rb_pack[$0] = $init_with(rb_pack_init, 0)' \
+        'func rb_item_done[$0] = $release' 'func rb_box_show[$1] = $taken_by($0)' \
+        'func rb_box_dup_first[$ret] = $borrowed' 'func rb_version[$ret] = $static' \
+        'func rb_box_open[$ret] = $success(== 0)' 'type struct rb_stream = $pinned'; do
+        has_rule "$learned" "$rule" || { echo "not learned: $rule" && false; }
+    done
+}
+
+@test "precision and recall stay high" {
+    # Experiments have time limits, so a busy machine may cost a rule or two. bench/ has the figures.
+    CALLFUZZ=$CALLFUZZ "$ROOT/bench/score.sh" --json "$learned" | tee /dev/stderr |
+        jq -e '.precision >= 95 and .recall >= 95'
+}
+
+@test "a rule keeps its witness, which faults, and the pilot's seeds do not" {
+    local witness
+    witness=$(callfuzz rules "$learned" --json |
+        jq -r 'map(select(.function == "rb_checksum" and .kind == "non_null"))[0].witness')
+    run -1 callfuzz run "$learned" "$learned/${witness#"$learned/"}"
+    contains "$output" 'rb_checksum(null'
+    callfuzz run "$learned" "$learned"/seeds/pilot-*-0 >/dev/null
+    contains "$(<"$BATS_FILE_TMPDIR/learn.log")" 'working calls of 59 of 59'
+}
+
+@test "a bare afl-fuzz learns by itself, saves no crash of a correct library, and goes on after a restart" {
+    # No rule can name a field behind a void*, which this function would need.
+    build --skip rb_label_indent
+    bare_afl_fuzz work -V 2 -s 1
+    AFL_AUTORESUME=1 bare_afl_fuzz work -V 6 -s 2
+    # shellcheck disable=SC2016
+    has_rule work 'func rb_uuid_text[$1] = $arr_len(37)'
+    jq -e '[.functions[].rounds] | min >= 1' work/pilot.json
+    ls work/faults/*,explained
+    run ! ls work/out/default/crashes*/id*
+}
+
+@test "a read past a truthful length stays a crash, and becomes no rule" {
+    build_own 'int parse(const char *text, size_t size);' '
+        int parse(const char *text, size_t size) {
+            int marks = 0;
+            for (size_t i = 0; text && i < size; i++)
+                if (text[i] == 44)
+                    marks += text[i + 1];
+            return marks;
+        }'
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
+    ls work/out/default/crashes/id*
+    callfuzz rules work --json | jq -e 'map(.kind) == ["equal"]'
+}
+
+@test "a rule is dropped once the library no longer needs it" {
+    local source='int peek(const int *cell) { return CHECK *cell; }'
+    build_own 'int peek(const int *cell);' "$source" -DCHECK=
+    callfuzz learn work
+    grep -q non_null work/learned.rules
+    build_own 'int peek(const int *cell);' "$source" '-DCHECK=!cell?0:'
+    callfuzz learn work
+    run ! grep non_null work/learned.rules
+}
+
+@test "a call that changes what another covers becomes its preferred context" {
+    build_own 'typedef struct lamp lamp; lamp *lamp_new(void); void lamp_flip(lamp *l);
+        int lamp_glow(lamp *l); int lamp_age(lamp *l);' '
+        struct lamp { int on; volatile int heat; };
+        lamp *lamp_new(void) { return calloc(1, sizeof(lamp)); }
+        void lamp_flip(lamp *l) { l->on = !l->on; }
+        int lamp_glow(lamp *l) { if (l->on) l->heat += 2; return l->heat; }
+        int lamp_age(lamp *l) { return l->on; }'
+    CALLFUZZ_NO_RELATIONS=1 callfuzz learn work
+    run ! grep ctx work/learned.rules
+    callfuzz learn work
+    # shellcheck disable=SC2016
+    [[ $(grep -o '^ctx[^/]*' work/learned.rules) == 'ctx lamp_glow[$0] <- lamp_flip ? ' ]]
+}
+
+@test "one void* typedef for two kinds of object is split" {
+    build_own 'typedef void *handle; handle dot_new(void); handle page_new(void);
+        int dot_get(handle h); int page_get(handle h);' '
+        handle dot_new(void) { return calloc(1, 16); }
+        handle page_new(void) { return calloc(1, 800); }
+        int dot_get(handle h) { return h ? ((char *)h)[3] : 0; }
+        int page_get(handle h) { return h ? ((char *)h)[700] : 0; }'
+    callfuzz learn work
+    grep -q 'alias handle_of_page_new <- page_get' work/learned.rules
+    grep -q 'alias handle_of_dot_new <- dot_get' work/learned.rules
+}
+
+@test "a function that keeps faulting is used less, and status names it" {
+    build_own 'int shaky(unsigned char n); int sound(int n);' '
+        int shaky(unsigned char n) { return n % 3 == 2 ? *(volatile int *)NULL : n; }
+        int sound(int n) { return n > 4 ? n / 2 : n; }'
+    run -1 callfuzz fuzz work -s 1 --afl '-E 60000'
+    callfuzz status work --json | jq -e '.functions.avoided == ["shaky"]'
+}
+
+@test "with learning of rules off, only the header's remain" {
+    build
+    CALLFUZZ_NO_RULES=1 CALLFUZZ_NO_RELATIONS=1 callfuzz learn work
+    callfuzz rules work --json | jq -e 'length > 0 and all(.source == "header")'
+}
+
+@test "the library's strings are in a dictionary that afl-fuzz takes" {
+    build_own 'int is_open(const char *word);' 'int is_open(const char *word) { return !strcmp(word, "sesame"); }'
+    grep -qx '"sesame"' work/api.dict
+    run -0 bare_afl_fuzz work -x work/api.dict -E 1
+    contains "$output" 'extra tokens'
+}

@@ -1,0 +1,141 @@
+# Triage, on a library with planted bugs and with every kind of misuse.
+
+load common
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    build_library libplanted.so "$FIXTURES"/planted/*.c
+    callfuzz build -o all -H "$FIXTURES/planted/planted.h" -l ./libplanted.so
+    callfuzz triage all "$FIXTURES/planted/programs" --json >all.json || (($? == 1))
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    programs=$FIXTURES/planted/programs all=$BATS_FILE_TMPDIR/all
+}
+
+# build [COMPILER FLAGS]
+build() {
+    build_library libplanted.so "$FIXTURES"/planted/*.c "$@"
+    callfuzz build -o work -H "$FIXTURES/planted/planted.h" -l ./libplanted.so
+}
+
+# save_crash PROGRAM...: as afl-fuzz would.
+save_crash() {
+    local name
+    mkdir -p work/out/default/crashes
+    for name; do
+        callfuzz pack work "$programs/$name.txt" -o "work/out/default/crashes/id:$name"
+    done
+}
+
+@test "every planted bug is a bug that its C file reproduces, and no misuse is one" {
+    local program
+    for program in "$programs"/bug-*; do
+        run -1 --separate-stderr callfuzz triage "$all" "$program" --json
+        jq -e 'length == 1 and .[0].verdict == "bug" and .[0].reproduced' <<<"$output"
+    done
+    for program in "$programs"/misuse-*; do
+        run -0 --separate-stderr callfuzz triage "$all" "$program" --json
+        jq -e 'length == 1 and .[0].verdict != "bug"' <<<"$output"
+    done
+}
+
+@test "NULL and values out of the domain are hardening, and wrong lengths misuse" {
+    callfuzz triage "$all" "$programs"/misuse-1-* --json | jq -e 'all(.verdict == "hardening")'
+    callfuzz triage "$all" "$programs"/misuse-[2459]-* --json | jq -e 'all(.verdict == "misuse")'
+}
+
+@test "two routes to one cause are one finding, and it says that data alone does it" {
+    jq -e 'map(select(.functions | index("pl_count_words"))) | length == 1 and .[0].by_data
+        and (.[0].functions | sort == ["pl_count_fields", "pl_count_words"])' "$BATS_FILE_TMPDIR/all.json"
+    jq -e 'map(select(.verdict == "bug")) | length == 15' "$BATS_FILE_TMPDIR/all.json"
+}
+
+@test "a finding has its program, a report with names and lines, and a reproducer" {
+    local folder
+    folder=$(dirname "$(jq -r '.[] | select(.function == "pl_record_sum").reproducer' "$BATS_FILE_TMPDIR/all.json")")
+    run -1 callfuzz run "$all" "$folder/program.txt"
+    contains "$(<"$folder/report.md")" 'Verdict: bug'
+    grep -Eq '#0 [a-z_]+ formats\.c:[0-9]+' "$folder/report.md"
+    contains "$(<"$folder/report.md")" 'pl_record_sum('
+}
+
+@test "a second triage handles only what is new, ids last, and a fix is noticed" {
+    build
+    save_crash bug-past-length bug-call-order
+    run -1 callfuzz triage work
+    contains "$output" 'Findings: 2 bugs'
+    contains "$output" 'Triaged 2 new'
+    local id
+    for id in work/findings/*; do
+        [[ -d $all/findings/${id##*/} ]]
+    done
+
+    save_crash bug-assertion
+    run -1 callfuzz triage work
+    contains "$output" 'Findings: 3 bugs'
+    contains "$output" 'Triaged 1 new'
+
+    build_library libplanted.so "$FIXTURES"/planted/*.c -DFIXED
+    run -0 callfuzz triage work
+    (($(grep -c '^gone ' <<<"$output") == 3))
+    callfuzz triage work --json | jq -e '. == []'
+    ls work/findings/*/repro.c work/out/default/crashes/id:bug-assertion
+
+    build_library libplanted.so "$FIXTURES"/planted/*.c
+    run -1 callfuzz triage work
+    contains "$output" 'Findings: 3 bugs'
+}
+
+@test "a rule of the user's changes a verdict, and a broken assert rule is a bug" {
+    build
+    save_crash bug-call-order
+    run -1 callfuzz triage work
+    # shellcheck disable=SC2016
+    echo 'ctx pl_queue_push[$0] <- ! pl_queue_clear' >work/user.rules
+    callfuzz triage work --json | jq -e 'map(.verdict) == ["misuse"]'
+
+    echo 'assert pl_queue_clear == 12345' >work/user.rules
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 3
+    callfuzz triage work --json |
+        jq -e 'any(.verdict == "bug" and .kind == "broken-assert" and .function == "pl_queue_clear")'
+}
+
+@test "a misuse teaches the campaign a rule" {
+    build
+    CALLFUZZ_NO_RULES=1 callfuzz learn work
+    run ! grep pl_checksum work/learned.rules
+    callfuzz triage work "$programs/misuse-2-fixed-size.txt"
+    grep -q 'pl_make_id.*arr_len(16)' work/learned.rules
+}
+
+@test "an ASan build's report is used" {
+    AFL_USE_ASAN=1 build
+    run -1 --separate-stderr callfuzz triage work "$programs"/bug-{heap-read,past-length}.txt --json
+    jq -e 'map(.kind) | sort == ["buffer-overrun", "heap-overflow"]' <<<"$output"
+    jq -e 'all(.verdict == "bug" and .reproduced)' <<<"$output"
+}
+
+@test "min keeps the fault and the form, and drops what is not needed" {
+    {
+        printf '<10> call pl_node_new ()\n<11> call pl_squares_init ()\n'
+        sed 's/"ab/"a long and needless start, ab/' "$programs/bug-past-terminator.txt"
+    } >long.txt
+    callfuzz min "$all" long.txt -o short.txt
+    [[ $(head -1 short.txt) == '<0> load char[] = "\\"' ]]
+    (($(wc -l <short.txt) == 3))
+    callfuzz pack "$all" long.txt -o long
+    callfuzz min "$all" long -o short
+    [[ $(callfuzz show "$all" short) == "$(<short.txt)" ]]
+    run ! cmp -s short short.txt
+}
+
+@test "a program that does not fault is no finding, and one that does not parse is an error" {
+    echo '<0> call pl_node_new ()' >fine.txt
+    run -0 callfuzz triage "$all" fine.txt
+    contains "$output" 'fine.txt does not fault'
+    echo '<0> call pl_node_nwe ()' >typo.txt
+    run -2 callfuzz triage "$all" typo.txt
+    contains "$output" 'typo.txt:1:'
+}

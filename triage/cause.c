@@ -1,0 +1,46 @@
+#include "triage/cause.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "learn/fault.h"
+#include "triage/likeness.h"
+
+#include <string.h>
+
+// Recursion runs out of stack anywhere in its cycle, so the cycle is known by its first name.
+static const struct frame *find_in_cycle(const struct stack *stack)
+{
+    const struct frame *first = NULL;
+    for (uint32_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+        unsigned repeats = 0;
+        for (uint32_t j = 0; j < stack->count; j++)
+            repeats += strcmp(stack->frames[j].function, frame->function) == 0;
+        if (frame->in_library && repeats > 2 &&
+            (!first || strcmp(frame->function, first->function) < 0))
+            first = frame;
+    }
+    return first;
+}
+
+struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
+                      const struct prog *prog, struct arena *arena)
+{
+    const struct stmt *call = fault_call(fault, prog);
+    struct cause cause = {.function = call ? call->function->name : "none",
+                          .stack = symbols_resolve(symbols, fault, arena)};
+    // A hang is stopped wherever it happens to be, so only its API function is the same each time.
+    const struct frame *frame = NULL;
+    if (fault->kind != FAULT_TIMEOUT)
+        frame =
+            fault->kind == FAULT_STACK ? find_in_cycle(&cause.stack) : likeness_place(&cause.stack);
+    cause.place = frame && *frame->function ? frame->function : cause.function;
+    cause.key = hash_text(fault_kind_name(fault->kind), 0);
+    if (frame && !*frame->function && fault->kind != FAULT_STACK)
+        cause.key = hash_number(frame->offset, cause.key);
+    else
+        cause.key = hash_text(cause.place, cause.key);
+    if (frame && frame->line && fault->kind != FAULT_STACK)
+        cause.key = hash_number(frame->line, hash_text(file_name(frame->file), cause.key));
+    return cause;
+}

@@ -1,0 +1,19 @@
+// The root cause of a fault, as far as its stack shows it: the same for every route to one mistake.
+#ifndef TRIAGE_CAUSE_H
+#define TRIAGE_CAUSE_H
+
+#include "prog/prog.h"
+#include "triage/symbols.h"
+
+struct cause {
+    uint64_t key; // Of the kind of fault and its place. It holds no address where lines are known.
+    const char *place;    // The function that it is in: the library's own, or else the API's.
+    const char *function; // The API's.
+    struct stack stack;
+};
+
+// Its strings live in the arena.
+struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
+                      const struct prog *prog, struct arena *arena);
+
+#endif

@@ -1,0 +1,118 @@
+#include "triage/publish.h"
+
+#include "base/file.h"
+#include "gen/export.h"
+#include "prog/binary.h"
+#include "prog/text.h"
+#include "triage/reproduce.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool write_part(const struct finding *finding, const char *name, struct buffer *contents,
+                       struct error *error)
+{
+    char *path = memory_format("%s/%s", finding->folder, name);
+    bool written = file_write(path, contents->data, contents->size, error);
+    free(path);
+    contents->size = 0;
+    return written;
+}
+
+bool publish_program(const struct publisher *publisher, struct finding *finding, struct prog *prog,
+                     const struct shared_fault *fault, struct arena *arena, struct error *error)
+{
+    struct export_request request = {
+        .recipe = publisher->recipe,
+        .rules = publisher->rules,
+        .file_name = "repro.c",
+        .summary = arena_format(arena, "%s: %s", finding->kind, finding->reason),
+        .fault = fault,
+    };
+    struct buffer contents = {0};
+    struct reproduction reproduction = {0};
+    text_print(prog, &contents);
+    bool done = file_make_folder(finding->folder, error) &&
+                write_part(finding, "program.txt", &contents, error) &&
+                binary_encode(prog, &contents, error) &&
+                write_part(finding, "program", &contents, error) &&
+                export_program(prog, &request, &contents, error) &&
+                write_part(finding, "repro.c", &contents, error) &&
+                reproduce_check(publisher->dir, publisher->runtime, publisher->recipe,
+                                arena_format(arena, "%s/repro.c", finding->folder), fault,
+                                &reproduction, error);
+    buffer_free(&contents);
+    finding->reproduced = reproduction.reproduced;
+    finding->reproduction = arena_format(arena, "%s", reproduction.outcome);
+    if (!finding->reproduced && finding->verdict == VERDICT_BUG) {
+        finding->verdict = VERDICT_HARDENING;
+        finding->reason = "Its C file does not reproduce it, so it is not shown to be a bug.";
+    }
+    return done;
+}
+
+// Indented, so that no text inside can end the block as a fence could.
+static void print_code(const char *text, struct buffer *out)
+{
+    while (*text) {
+        size_t length = strcspn(text, "\r\n");
+        buffer_format(out, "%s%.*s\n", length ? "    " : "", (int)length, text);
+        text += length + (text[length] != 0);
+    }
+    buffer_format(out, "\n");
+}
+
+static void print_stack(const struct finding *finding, struct buffer *out)
+{
+    struct buffer lines = {0};
+    buffer_format(&lines, "%s\n", finding->symptom);
+    for (uint32_t i = 0; i < finding->stack.count; i++) {
+        const struct frame *frame = &finding->stack.frames[i];
+        buffer_format(&lines, "  #%u %s ", i, *frame->function ? frame->function : "??");
+        if (frame->line)
+            buffer_format(&lines, "%s:%u\n", file_name(frame->file), frame->line);
+        else
+            buffer_format(&lines, "(%s+%#" PRIx64 ")\n", frame->module, frame->offset);
+    }
+    print_code(buffer_text(&lines), out);
+    buffer_free(&lines);
+}
+
+bool publish_report(const struct publisher *publisher, const struct finding *finding,
+                    struct error *error)
+{
+    struct arena arena = {0};
+    struct buffer source = {0};
+    struct buffer out = {0};
+    buffer_format(&out, "# %s in `%s`\n\n", finding->kind, finding->function);
+    if (finding->gone)
+        buffer_format(&out, "**This no longer happens with the library as it is now.**\n\n");
+    buffer_format(&out, "**Verdict: %s.** %s\n\n", verdict_names[finding->verdict],
+                  finding->reason);
+    if (finding->functions.count > 1)
+        buffer_format(&out, "It is reached through `%s`.\n\n",
+                      words_join(&arena, &finding->functions, "`, `"));
+    if (*finding->rule) {
+        buffer_format(&out, "The program breaks this rule:\n\n");
+        print_code(finding->rule, &out);
+    }
+    buffer_format(&out, "## What happens\n\n");
+    print_stack(finding, &out);
+    buffer_format(&out, "## Library\n\n");
+    print_code(words_join(&arena, &publisher->recipe->libraries, "\n"), &out);
+    buffer_format(&out, "## Reproducer\n\nWhen it was built and run, it %s:\n\n",
+                  finding->reproduced ? "failed in the same way" : "did NOT fail in the same way");
+    print_code(finding->reproduction, &out);
+    if (file_read(arena_format(&arena, "%s/repro.c", finding->folder), LIMIT_TEXT_SIZE, &source,
+                  NULL)) {
+        buffer_format(&out, "`repro.c`:\n\n");
+        print_code(buffer_text(&source), &out);
+    }
+    buffer_format(&out, "Found by callfuzz.\n");
+    bool done = write_part(finding, "report.md", &out, error) && finding_save(finding, error);
+    buffer_free(&out);
+    buffer_free(&source);
+    arena_free(&arena);
+    return done;
+}

@@ -1,0 +1,24 @@
+// Whose fault is it? A fault is the library's only when every experiment that could show it to be
+// the caller's has failed to.
+#ifndef TRIAGE_VERDICT_H
+#define TRIAGE_VERDICT_H
+
+#include "learn/learner.h"
+#include "triage/finding.h"
+
+struct judgement {
+    enum verdict verdict;
+    char reason[512];
+    char rule[512]; // The line of the rule that is broken, or "".
+    bool by_data;
+};
+
+// Judges a program by the rules as they are. False if it keeps them.
+bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judgement *judgement);
+
+// Shrinks the program, and judges it. It may become another that faults in the same place and is
+// more clearly legal. A misuse that no rule forbade teaches the learner one where it can.
+void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
+                   struct judgement *judgement);
+
+#endif
