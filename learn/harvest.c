@@ -1,5 +1,6 @@
 #include "learn/harvest.h"
 
+#include "base/file.h"
 #include "prog/lifetime.h"
 #include "prog/refine.h"
 
@@ -64,4 +65,21 @@ void harvest_arguments(struct learner *learner, struct prog *prog, const struct 
             pool_keep(&learner->pool, pool_key_of_argument(call->function, i), &learner->rng, prog,
                       argument, argument->index + 1);
     }
+}
+
+void harvest_seeds(struct learner *learner)
+{
+    struct arena arena = {0};
+    struct file_list seeds = {0};
+    struct prog prog = {.api = learner->api};
+    file_list(arena_format(&arena, "%s/seeds", learner->dir), &arena, &seeds);
+    for (size_t i = 0; i < seeds.count; i++) {
+        // Only what makes an object can be of use to other functions.
+        const struct stmt *call =
+            prog_load(&prog, seeds.paths[i], NULL) ? prog_target(&prog) : NULL;
+        if (call && rules_is_depended_on(learner->rules, call->function))
+            harvest_arguments(learner, &prog, learner_run(learner, &prog, RUN_OBSERVE));
+    }
+    prog_free(&prog);
+    arena_free(&arena);
 }

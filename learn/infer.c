@@ -191,7 +191,9 @@ bool infer(struct lab *lab)
                bounds_find_divisor(lab) || bounds_find_range(lab, 2) || origins_find_source(lab) ||
                infer_order(lab);
     default:
-        return find_format(lab) || find_far_index(lab) || bounds_find_range(lab, 2) ||
+        // A field far into a large struct is far from address 0 too.
+        return (kind == FAULT_SEGV && lab->fault.address < LIMIT_OBJECT_SIZE && find_null(lab)) ||
+               find_format(lab) || find_far_index(lab) || bounds_find_range(lab, 2) ||
                origins_find_source(lab) || infer_order(lab);
     }
 }

@@ -149,8 +149,13 @@ static bool find_source_of(struct lab *lab, const struct site *site)
         const struct stmt *guard = lab_set_guard(lab, site);
         lab_run(lab, 0);
         bool is_read = guard && lab_overran(lab, guard);
-        if (site->type->target->kind == TYPE_VOID && is_read && !is_freed)
+        // A type that does no better than NULL has only been turned down.
+        if (site->type->target->kind == TYPE_VOID && is_read && !is_freed) {
+            struct lesson null = lab_lesson(lab, site, RULE_NULL);
+            enter(&contest, &null);
+            contest.merit += contest.merit / 8;
             enter_casts(&contest, site);
+        }
         // One that is not read from its start may have a header before it, as an allocator's has.
         if (site->call == lab->call->index &&
             (is_freed ||

@@ -200,16 +200,6 @@ static void glance(struct pilot *pilot)
     for_structs(&pilot->lab, initial_find_initialiser);
 }
 
-static bool is_depended_on(const struct subject *subject, const struct function *function)
-{
-    bool makes = subject->result.sort || subject->kinds & RULE_BIT(RULE_INIT);
-    for (uint32_t i = 0; i < function->param_count; i++) {
-        const struct type *type = function->params[i].type;
-        makes |= type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER;
-    }
-    return makes;
-}
-
 static void climb(struct pilot *pilot, unsigned runs, double seconds)
 {
     lab_allow(&pilot->lab, seconds);
@@ -238,8 +228,7 @@ static void reach_and_probe(struct pilot *pilot, struct visit *visit, double sec
     lab_allow(lab, seconds / 4);
     if (adopt_best(pilot) && constants_find(lab))
         climb(pilot, FIRST_RUNS, seconds / 8);
-    if (!pilot->reach.is_sound ||
-        is_depended_on(rules_of(pilot->learner->rules, pilot->function), pilot->function))
+    if (!pilot->reach.is_sound || rules_is_depended_on(pilot->learner->rules, pilot->function))
         climb(pilot, LONGER_RUNS, seconds / (pilot->reach.is_sound ? 16 : 4));
     lab_allow(lab, seconds);
     if (!adopt_best(pilot))

@@ -101,3 +101,14 @@ bool rules_call_succeeded(const struct rules *rules, const struct function *func
     }
     return true;
 }
+
+bool rules_is_depended_on(const struct rules *rules, const struct function *function)
+{
+    const struct subject *subject = rules_of(rules, function);
+    bool makes = subject->result.sort || subject->kinds & RULE_BIT(RULE_INIT);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct type *type = function->params[i].type;
+        makes |= type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER;
+    }
+    return makes;
+}

@@ -103,6 +103,8 @@ static inline const struct subject *rules_of(const struct rules *rules,
     return &rules->functions[function->id];
 }
 
+// Whether it may make or initialise an object that others need.
+bool rules_is_depended_on(const struct rules *rules, const struct function *function);
 // Whether a result keeps the function's $success rules.
 bool rules_call_succeeded(const struct rules *rules, const struct function *function,
                           int64_t result);

@@ -16,6 +16,7 @@ enum edit {
 };
 
 enum {
+    MOST_BYPASSES = 3,
     QUICK_CUTS = 15, // The whole, halves, quarters and eighths.
     THOROUGH_CUTS = 511,
 };
@@ -33,13 +34,17 @@ static void redirect(struct stmt **reference, void *context)
         *reference = call->link;
 }
 
-// Lets a call's users have the argument of the same type instead of its result.
-static bool bypass(struct prog *prog, struct stmt *call)
+// Lets a call's users have another object of the same type instead of its result: the `way`th from
+// the start of the program, as those need the least.
+static bool bypass(struct prog *prog, struct stmt *call, uint32_t way)
 {
     call->link = NULL;
-    for (uint32_t i = call->operand_count; i-- > 0;)
-        if (call->type->kind == TYPE_POINTER && call->operands[i]->type->canon == call->type->canon)
-            call->link = call->operands[i];
+    for (uint32_t i = 0; call->type->kind == TYPE_POINTER && !call->link && i < call->index; i++) {
+        struct stmt *earlier = prog->stmts[i];
+        bool is_object = earlier->kind == STMT_CALL || stmt_refers_to(call, earlier);
+        if (is_object && earlier->type && earlier->type->canon == call->type->canon && --way == 0)
+            call->link = earlier;
+    }
     for (uint32_t i = call->index + 1; call->link && i < prog->count; i++)
         if (prog->stmts[i]->kind != STMT_ASSERT)
             stmt_visit(prog->stmts[i], redirect, call);
@@ -51,10 +56,11 @@ static enum edit drop_call(struct shrinker *shrinker)
     struct stmt *stmt = stmt_at(shrinker);
     if (!stmt)
         return EDIT_NEXT_PHASE;
-    if ((stmt->kind != STMT_CALL && stmt->kind != STMT_UPDATE) || shrinker->step > 1 ||
+    if ((stmt->kind != STMT_CALL && stmt->kind != STMT_UPDATE) || shrinker->step > MOST_BYPASSES ||
         stmt == prog_target(&shrinker->candidate))
         return EDIT_NEXT_SITE;
-    if (shrinker->step == 1 && (stmt->kind != STMT_CALL || !bypass(&shrinker->candidate, stmt)))
+    if (shrinker->step > 0 &&
+        (stmt->kind != STMT_CALL || !bypass(&shrinker->candidate, stmt, shrinker->step)))
         return EDIT_NEXT_SITE;
     if (shrinker->step == 0 && stmt->kind == STMT_CALL)
         shrinker->removed = shrinker->best.stmts[stmt->index];

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "learn/fault.h"
+#include "learn/harvest.h"
 #include "learn/teach.h"
 #include "prog/binary.h"
 #include "triage/cause.h"
@@ -52,6 +53,19 @@ static void add_function(struct triage *triage, struct finding *finding, const c
     if (!words_contain(&finding->functions, function))
         words_add(&triage->findings.arena, &finding->functions, keep_text(triage, function));
     note_change(triage, finding);
+}
+
+// Judges the program in hand. Experiments need objects that work, which are fetched on first use.
+static void judge(struct triage *triage, struct shared_fault *fault, struct judgement *judgement)
+{
+    struct learner *learner = triage->learner;
+    unsigned run_flags = learner->run_flags;
+    learner->run_flags = 0;
+    if (!triage->has_objects)
+        harvest_seeds(learner);
+    triage->has_objects = true;
+    learner->run_flags = run_flags;
+    verdict_reach(learner, &triage->prog, fault, judgement);
 }
 
 // Makes the program in hand the finding's own.
@@ -141,7 +155,7 @@ static enum triage_status look_closer(struct triage *triage, struct group *group
     if (is_hang && !replay_fault(triage->learner, &triage->prog, true, fault))
         return TRIAGE_NO_FAULT;
     struct judgement judgement;
-    verdict_reach(triage->learner, &triage->prog, fault, &judgement);
+    judge(triage, fault, &judgement);
     // Shrinking was not patient, so what is left may be merely slow.
     struct shared_fault again;
     if (is_hang && judgement.verdict == VERDICT_BUG &&
@@ -226,7 +240,7 @@ static bool reconsider(struct triage *triage, struct finding *finding, struct er
     bool done = true;
     if (finding->gone || strcmp(judgement.rule, finding->rule) != 0 ||
         strcmp(finding->kind, fault_kind_name(fault.kind)) != 0) {
-        verdict_reach(learner, &triage->prog, &fault, &judgement);
+        judge(triage, &fault, &judgement);
         done = publish(triage, finding, &fault, &judgement, error);
     }
     // Lines move when a library is edited; this keeps the finding's id.

@@ -16,7 +16,8 @@ struct triage {
     struct table by_cause; // Findings, by cause and broken rule.
     struct table groups;   // What has been spent on each kind of program.
     struct table changed;  // Findings whose reports must be written again.
-    struct prog prog;
+    struct prog prog;      // In hand.
+    bool has_objects;      // The learner's pool has been filled.
 };
 
 // Loads the findings so far, and tries each again: it may be gone, or be judged by a new rule.

@@ -13,7 +13,6 @@
 
 enum {
     MOST_ROUNDS = 5,
-    TRIES = 4,
 };
 
 // A library could check these cheaply, and many do. It cannot check a length or a lifetime.
@@ -114,8 +113,8 @@ void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fau
                fault->kind == FAULT_STACK) {
         // No library is expected to refuse work that is merely large.
         if (judgement->verdict == VERDICT_HARDENING)
-            suspects_conclude(judgement, VERDICT_MISUSE,
-                              "The caller asked for this much time or memory.");
+            blame_conclude(judgement, VERDICT_MISUSE,
+                           "The caller asked for this much time or memory.");
     }
     lab_close(&lab);
 }

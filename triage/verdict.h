@@ -3,15 +3,7 @@
 #ifndef TRIAGE_VERDICT_H
 #define TRIAGE_VERDICT_H
 
-#include "learn/learner.h"
-#include "triage/finding.h"
-
-struct judgement {
-    enum verdict verdict;
-    char reason[512];
-    char rule[512]; // The line of the rule that is broken, or "".
-    bool by_data;
-};
+#include "triage/blame.h"
 
 // Judges a program by the rules as they are. False if it keeps them.
 bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judgement *judgement);

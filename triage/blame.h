@@ -1,0 +1,51 @@
+// The ways in which a caller can be to blame that no rule can put into words. Each is an experiment
+// on the lab's base, and gives true once it has set the judgement.
+#ifndef TRIAGE_BLAME_H
+#define TRIAGE_BLAME_H
+
+#include "learn/lab.h"
+#include "triage/finding.h"
+
+struct judgement {
+    enum verdict verdict;
+    char reason[512];
+    char rule[512]; // The line of the rule that is broken, or "".
+    bool by_data;
+};
+
+enum {
+    TRIES = 6,
+    ORDINARY = 4096, // No integer up to this is doubted for its size alone.
+};
+
+// Sets the verdict and the reason, and gives true.
+bool blame_conclude(struct judgement *judgement, enum verdict verdict, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// "argument 1 (size) of f".
+const char *blame_name_site(struct lab *lab, const struct site *site);
+// Gives the site a new value in the trial, a plain one in the first attempts. False after TRIES.
+bool blame_replace(struct lab *lab, const struct site *site, int attempt);
+
+// blame_values.c
+bool blame_varargs(struct lab *lab, struct judgement *judgement);
+bool blame_callback(struct lab *lab, struct judgement *judgement);
+bool blame_null(struct lab *lab, struct judgement *judgement);
+bool blame_integer(struct lab *lab, struct judgement *judgement);
+bool blame_float(struct lab *lab, struct judgement *judgement);
+bool blame_size_in_data(struct lab *lab, struct judgement *judgement);
+
+// blame_buffers.c
+bool blame_buffer(struct lab *lab, struct judgement *judgement);
+bool blame_encoding(struct lab *lab, struct judgement *judgement);
+bool blame_ignorance(struct lab *lab, struct judgement *judgement);
+bool blame_selector(struct lab *lab, struct judgement *judgement);
+bool blame_emptiness(struct lab *lab, struct judgement *judgement);
+
+// blame_objects.c
+bool blame_error(struct lab *lab, struct judgement *judgement);
+bool blame_mode(struct lab *lab, struct judgement *judgement);
+bool blame_alias(struct lab *lab, struct judgement *judgement);
+bool blame_direction(struct lab *lab, struct judgement *judgement);
+bool blame_kind(struct lab *lab, struct judgement *judgement);
+
+#endif

@@ -1,0 +1,197 @@
+// Doubts about the memory that the program makes up: its size, its type and its encoding.
+#include "learn/extent.h"
+#include "learn/lengths.h"
+#include "learn/origins.h"
+#include "prog/buffers.h"
+#include "prog/value.h"
+#include "triage/blame.h"
+
+// How many of several contents overrun an array of the size that it has.
+static unsigned count_overruns(struct lab *lab, const struct site *site)
+{
+    const struct stmt *object = lab->base.stmts[site->object];
+    bool is_string = object->value.kind == VALUE_STRING;
+    struct gauge gauge = {.lab = lab, .array = site, .filled = is_string ? object->value.count : 0};
+    unsigned overruns = 0;
+    for (gauge.content = 0; gauge.content < CONTENT_OWN && (gauge.filled || !is_string);
+         gauge.content++)
+        overruns +=
+            extent_try(&gauge, lab->fault.object_size / extent_unit(&gauge)) == READ_OVERRUNS;
+    return overruns;
+}
+
+static bool is_measured(const struct lab *lab, uint32_t object)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lab->sites[i].object == object && lab->sites[i].kind != VALUE_ADDRESS)
+            return true;
+    return stmt_is_array(lab->base.stmts[object]) && lab->base.stmts[object]->operand_count;
+}
+
+// Whether the size that is needed grows with some integer other than the array's own length.
+static bool follows_other_integer(struct lab *lab, const struct site *array)
+{
+    struct gauge gauge = {.lab = lab, .array = array};
+    for (uint32_t i = 0; i < lab->site_count && gauge.number_count + 1 < MOST_SETTINGS; i++) {
+        gauge.numbers[gauge.number_count] = &lab->sites[i];
+        gauge.settings[gauge.number_count] = lab->fault.object_size / extent_unit(&gauge);
+        gauge.number_count +=
+            lab->sites[i].object == array->object && lab->sites[i].kind == VALUE_LENGTH;
+    }
+    uint32_t usual = extent_need(&gauge);
+    uint32_t varied = gauge.number_count++;
+    for (uint32_t i = 0; usual != NEED_UNKNOWN && i < lab->site_count; i++) {
+        if (!site_is_number(&lab->sites[i]))
+            continue;
+        gauge.numbers[varied] = &lab->sites[i];
+        gauge.settings[varied] = lab->sites[i].bits + 40;
+        uint32_t larger =
+            extent_try(&gauge, usual) == READ_OVERRUNS ? extent_need(&gauge) : NEED_UNKNOWN;
+        gauge.settings[varied] += 20;
+        if (larger != NEED_UNKNOWN && extent_try(&gauge, larger) == READ_OVERRUNS)
+            return true;
+    }
+    return false;
+}
+
+// A library may only be blamed for leaving a buffer if it was told where that ends.
+bool blame_buffer(struct lab *lab, struct judgement *judgement)
+{
+    if (lab->fault.kind == FAULT_BAD_FREE && lab->fault.object != NO_STATEMENT)
+        return blame_conclude(judgement, VERDICT_MISUSE,
+                              "The library was given memory to free that it did not allocate.");
+    for (uint32_t i = 0; lab->fault.kind == FAULT_OVERRUN && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->kind != VALUE_ADDRESS || site->object != lab->fault.object)
+            continue;
+        const struct stmt *object = lab->base.stmts[site->object];
+        if (site_is_data(lab, site) && follows_other_integer(lab, site))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The size that %s must have is set by another integer.",
+                                  blame_name_site(lab, site));
+        const struct rule *room = lab_rule(lab, site, RULE_ARRAY_LEN);
+        bool is_text = site_is_data(lab, site) && object->value.kind == VALUE_STRING &&
+                       (lab_rule(lab, site, RULE_STRING) ||
+                        (type_is_char(site->type->target) && !lab->fault.is_write));
+        if (lengths_are_confirmed(lab, site) || (room && room->source != SOURCE_FAULT) ||
+            (is_measured(lab, site->object) && !lab->fault.is_write && !room) ||
+            (is_text && count_overruns(lab, site) < CONTENT_OWN - 1))
+            return false;
+        return blame_conclude(judgement, VERDICT_MISUSE,
+                              "Nothing tells the library how small %s is.",
+                              blame_name_site(lab, site));
+    }
+    return false;
+}
+
+static bool ends_within_character(const struct value *string)
+{
+    uint32_t trailing = 0;
+    while (trailing < MIN_OF(string->count, 3) &&
+           (string->bytes[string->count - 1 - trailing] & 0xc0) == 0x80)
+        trailing++;
+    uint8_t lead = trailing < string->count ? string->bytes[string->count - 1 - trailing] : 0;
+    return lead >= 0xc0 && trailing < 1U + (lead >= 0xe0) + (lead >= 0xf0);
+}
+
+bool blame_encoding(struct lab *lab, struct judgement *judgement)
+{
+    const struct stmt *object =
+        lab->fault.kind == FAULT_OVERRUN ? lab->base.stmts[lab->fault.object] : NULL;
+    return object && object->value.kind == VALUE_STRING && ends_within_character(&object->value) &&
+           blame_conclude(judgement, VERDICT_HARDENING,
+                          "It needs a string that ends in the middle of a UTF-8 character.");
+}
+
+static bool is_homemade(const struct lab *lab, const struct site *site)
+{
+    const struct stmt *object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT
+                                    ? lab->base.stmts[site->object]
+                                    : NULL;
+    if (!object || site->path.depth > 1 || object->kind != STMT_LOAD ||
+        lab_rule(lab, site, RULE_INIT) || lab_rule(lab, site, RULE_INIT_WITH) ||
+        is_measured(lab, site->object))
+        return false;
+    return type_holds_pointers(object->type) ||
+           (site->type->target->kind == TYPE_VOID && !lab_rule(lab, site, RULE_CAST));
+}
+
+// Whether the library reads through the site before the fault, as it would not a mere cookie.
+static bool is_read(struct lab *lab, const struct site *site)
+{
+    lab_begin(lab);
+    const struct stmt *guard = lab_set_guard(lab, site);
+    lab_run(lab, 0);
+    return guard && (lab_overran(lab, guard) ? !lab->run->fault.is_write : !lab_faulted_alike(lab));
+}
+
+// Where no struct or pointer of our making will do, we do not know what the function wants.
+bool blame_ignorance(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->kind == VALUE_ADDRESS && site->object != NO_OBJECT && !site->is_initialised &&
+            !is_measured(lab, site->object) && !lab_rule(lab, site, RULE_STRING) &&
+            origins_never_works(lab))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "No way was found to make up %s so that the call works.",
+                                  blame_name_site(lab, site));
+    }
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        unsigned faults = 0;
+        unsigned runs = 0;
+        for (int attempt = 0; is_homemade(lab, site) && attempt < TRIES; attempt++) {
+            lab_begin(lab);
+            lab->generator.no_reuse = true;
+            bool made = blame_replace(lab, site, attempt) && lab_refine(lab);
+            lab->generator.no_reuse = false;
+            if (made)
+                lab_run(lab, 0);
+            faults += made && lab_faulted(lab);
+            runs += made && (lab_faulted(lab) || lab_finished(lab));
+        }
+        if (runs && faults * 3 >= runs * 2 && is_read(lab, site))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The function faults on whatever the program makes up for %s.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
+// What a `void*` must point to may depend on another argument, which no one rule can say.
+bool blame_selector(struct lab *lab, struct judgement *judgement)
+{
+    bool has_selector = false;
+    for (uint32_t i = 0; i < lab->call->operand_count; i++)
+        has_selector |= type_is_integer(lab->call->operands[i]->type);
+    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++) {
+        const struct site *site = &lab->sites[i];
+        const struct rule *cast = lab_rule(lab, site, RULE_CAST);
+        bool is_guessed = cast && cast->source == SOURCE_FAULT && !type_is_byte(cast->cast->target);
+        if ((has_selector || is_guessed) && site->type->kind == TYPE_POINTER &&
+            site->type->target->kind == TYPE_VOID && !type_void_handle(site->type) &&
+            site->kind != VALUE_ZERO &&
+            (site->object == NO_OBJECT || !is_measured(lab, site->object)) && is_read(lab, site))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "Nothing says what type the void* in %s must point to.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
+bool blame_emptiness(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_ABORT && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (!site_is_data(lab, site) || !is_measured(lab, site->object) ||
+            stmt_count(lab->base.stmts[site->object]) >
+                (lab->base.stmts[site->object]->value.kind == VALUE_STRING))
+            continue;
+        if (extent_try(&(struct gauge){.lab = lab, .array = site}, 16) == READ_FITS)
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "The library asserts that %s is not empty.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}

@@ -1,0 +1,180 @@
+// Doubts about how the program uses the library's objects: after errors, twice, or of another kind.
+#include "prog/lifetime.h"
+#include "prog/names.h"
+#include "triage/blame.h"
+
+bool blame_error(struct lab *lab, struct judgement *judgement)
+{
+    int64_t result = 0;
+    const struct stmt *failed = lab_find_error(lab, &result);
+    if (failed)
+        return blame_conclude(judgement, VERDICT_MISUSE,
+                              "The program carries on after %s returned %lld.",
+                              failed->function->name, (long long)result);
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        const struct shared_event *given =
+            site->path.depth == 1 && site->source != NO_OBJECT
+                ? lab_event(lab, EVENT_ARGUMENT, lab->base.stmts[site->call], site->path.steps[0])
+                : NULL;
+        if (given && site->type->kind == TYPE_POINTER && !given->value)
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The program passes on the NULL of a failed call, as %s.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
+// Whether the last call faults whatever else it is given.
+static bool faults_on_any_arguments(struct lab *lab)
+{
+    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++) {
+        const struct site *site = &lab->sites[i];
+        for (int attempt = 0; site->path.depth == 1 && !site->is_handle && attempt < TRIES;
+             attempt++) {
+            lab_begin(lab);
+            if (blame_replace(lab, site, attempt) && lab_refine(lab) &&
+                lab_run(lab, 0)->outcome == OUTCOME_DONE)
+                return false;
+        }
+    }
+    return true;
+}
+
+// An object that is opened in one mode may not take the calls of another.
+bool blame_mode(struct lab *lab, struct judgement *judgement)
+{
+    static const char words[] = "*mode direction access";
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->call == lab->call->index || !type_is_integer(site->type) ||
+            !(name_has(site->name ? site->name : "", words) || name_has(site->type->name, words)))
+            continue;
+        bool is_cured = false;
+        for (int attempt = 0; !is_cured && attempt < 2 * TRIES; attempt++) {
+            lab_begin(lab);
+            is_cured =
+                blame_replace(lab, site, attempt) && lab_run(lab, 0)->outcome == OUTCOME_DONE;
+        }
+        if (is_cured && faults_on_any_arguments(lab))
+            return blame_conclude(
+                judgement, VERDICT_HARDENING,
+                "%s never works in the mode that %s sets, and the library could refuse it.",
+                lab->call->function->name, blame_name_site(lab, site));
+    }
+    return false;
+}
+
+// How many calls before `end` were given the object, other than as the one that they work on.
+static unsigned count_handovers(const struct prog *prog, const struct stmt *object, uint32_t end)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < end; i++) {
+        const struct stmt *call = prog->stmts[i];
+        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++)
+            count += stmt_object(call->operands[j]) == object &&
+                     (j > 0 || call->type->kind == TYPE_POINTER);
+    }
+    return count;
+}
+
+// A handle that a call may keep or free, as it would not the one that it works on.
+static bool is_handed_over(const struct site *site)
+{
+    return site->source != NO_OBJECT && type_is_data_pointer(site->type) &&
+           !site->type->const_target && (site->path.depth > 1 || site->path.steps[0] > 0);
+}
+
+bool blame_alias(struct lab *lab, struct judgement *judgement)
+{
+    bool is_freed = lab->fault.kind == FAULT_USE_AFTER_FREE || lab->fault.kind == FAULT_DOUBLE_FREE;
+    if (!is_freed && lab->fault.kind != FAULT_TIMEOUT && lab->fault.kind != FAULT_STACK)
+        return false;
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        for (uint32_t j = 0; is_handed_over(&lab->sites[i]) && j < i; j++)
+            if (is_handed_over(&lab->sites[j]) && lab->sites[j].source == lab->sites[i].source)
+                return blame_conclude(judgement, VERDICT_MISUSE,
+                                      "The program hands one object over twice, as %s.",
+                                      blame_name_site(lab, &lab->sites[j]));
+    lab_begin(lab);
+    lab_run(lab, RUN_OBSERVE);
+    for (uint32_t i = 0; i < lab->run->event_count; i++) {
+        const struct shared_event *event = &lab->run->events[i];
+        if (event->kind == EVENT_FREED && event->subject < lab->trial.count &&
+            event->call < lab->call->index &&
+            count_handovers(&lab->trial, lab->trial.stmts[event->subject], event->call) > 1)
+            return blame_conclude(
+                judgement, VERDICT_MISUSE,
+                "The program gave one object to two holders, and one of them freed it.");
+    }
+    return false;
+}
+
+// An object that was made for one direction, and is used for the other.
+bool blame_direction(struct lab *lab, struct judgement *judgement)
+{
+    static const char *const opposites[][2] = {
+        {"read reader", "write writer"},
+        {"encode encoder enc", "decode decoder dec"},
+        {"compress compressor", "decompress uncompress decompressor"},
+        {"encrypt", "decrypt"},
+    };
+    lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        const struct stmt *maker =
+            site->source != NO_OBJECT ? lab->base.stmts[site->source]->life.maker : NULL;
+        const char *user = lab_function(lab, site)->name;
+        for (size_t j = 0; maker && j < 2 * COUNT_OF(opposites); j++) {
+            const char *made_for = opposites[j / 2][j % 2];
+            if (name_has(maker->function->name, made_for) && !name_has(user, made_for) &&
+                name_has(user, opposites[j / 2][1 - j % 2]))
+                return blame_conclude(
+                    judgement, VERDICT_MISUSE,
+                    "%s is given an object from %s, which is for the other direction.", user,
+                    maker->function->name);
+        }
+    }
+    return false;
+}
+
+// A producer that few others match in how much of its name it shares with `user`; else NULL.
+static const struct function *find_namesake(const struct sort *sort, const char *user,
+                                            unsigned beyond)
+{
+    const struct function *namesake = NULL;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < sort->producer_count; i++) {
+        const struct function *producer = sort->producers[i].function;
+        if (name_overlap(user, producer->name) > beyond && strcmp(producer->name, user) != 0) {
+            namesake = producer;
+            count++;
+        }
+    }
+    return count * 2 < sort->producer_count ? namesake : NULL;
+}
+
+// One type may have several kinds, and a function that is named for one may take no other.
+bool blame_kind(struct lab *lab, struct judgement *judgement)
+{
+    const char *user = lab->call->function->name;
+    struct stmt *handle = lab->call->operand_count ? stmt_origin(lab->call->operands[0]) : NULL;
+    lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
+    if (!handle || !handle->life.maker || !handle->life.sort)
+        return false;
+    // If it takes a call on the object to bring the fault about, the kind alone is not to blame.
+    for (uint32_t i = handle->life.maker->index + 1; i < lab->call->index; i++)
+        if (lab->base.stmts[i]->kind == STMT_CALL && stmt_refers_to(lab->base.stmts[i], handle))
+            return false;
+    const char *maker = handle->life.maker->function->name;
+    unsigned shared =
+        MAX_OF(name_overlap(user, maker), name_overlap(user, handle->life.sort->name));
+    const struct function *namesake = find_namesake(handle->life.sort, user, shared);
+    if (!namesake)
+        return false;
+    const char *meant = namesake->name;
+    return faults_on_any_arguments(lab) &&
+           blame_conclude(judgement, VERDICT_HARDENING,
+                          "%s seems meant for what %s makes, and could refuse an object from %s.",
+                          user, meant, maker);
+}

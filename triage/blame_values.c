@@ -1,0 +1,193 @@
+// Doubts about single values: NULL, extreme numbers, and callbacks that do nothing.
+#include "learn/fault.h"
+#include "triage/blame.h"
+
+// Of a change on the fault, from the least telling up.
+enum effect {
+    EFFECT_UNKNOWN, // The program did not get as far as its last call.
+    EFFECT_CURE,
+    EFFECT_NONE,
+};
+
+// Runs the trial. If it keeps the rules and faults alike, it becomes the base, and sites are new.
+static enum effect try_effect(struct lab *lab)
+{
+    if (!lab_refine(lab))
+        return EFFECT_UNKNOWN;
+    lab_run(lab, 0);
+    if (lab_faulted_alike(lab)) {
+        lab_adopt_trial(lab);
+        return EFFECT_NONE;
+    }
+    bool got_there =
+        lab_finished(lab) ||
+        (lab_faulted(lab) && fault_call(&lab->run->fault, &lab->trial) == prog_target(&lab->trial));
+    return got_there ? EFFECT_CURE : EFFECT_UNKNOWN;
+}
+
+static bool is_stand_in(const struct site *site)
+{
+    return site->kind == VALUE_CALLBACK;
+}
+
+static bool replace_by_null(struct lab *lab, const struct site *site, int attempt)
+{
+    return attempt == 0 && !lab_rule(lab, site, RULE_NON_NULL) && lab_set_null(lab, site);
+}
+
+// NULL where something was to be given, and not room for a result or a field left to the library.
+static bool is_null_argument(const struct site *site)
+{
+    if (site->type->kind != TYPE_POINTER || site->kind != VALUE_ZERO)
+        return false;
+    return site->path.depth == 1
+               ? !type_is_callback(site->type)
+               : site->place.steps[site->place.depth - 1] != STEP_EACH && !site->is_initialised;
+}
+
+static bool is_enumerator(const struct site *site)
+{
+    bool is_known = false;
+    uint64_t all = 0;
+    for (uint32_t i = 0; i < site->type->members->count; i++) {
+        is_known |= (uint64_t)site->type->members->items[i].value == site->bits;
+        all |= (uint64_t)site->type->members->items[i].value;
+    }
+    // Flags may be joined, but only where the enumerators do not simply count.
+    return is_known || (!(site->bits & ~all) &&
+                        site->type->members->count <= (uint32_t)__builtin_popcountll(all) + 1);
+}
+
+static bool is_odd_integer(const struct site *site)
+{
+    if (site->kind == VALUE_INT && site->type->kind == TYPE_ENUM)
+        return !is_enumerator(site);
+    return site_is_number(site) && (site_number(site) < 0 || site_number(site) > ORDINARY);
+}
+
+static bool replace_by_ordinary(struct lab *lab, const struct site *site, int attempt)
+{
+    static const uint64_t numbers[] = {1, 0, 2, 3, 8, 16, 100, 1000, ORDINARY};
+    if (site->type->kind == TYPE_ENUM)
+        return blame_replace(lab, site, attempt);
+    return attempt < (int)COUNT_OF(numbers) && lab_set_int(lab, site, numbers[attempt]);
+}
+
+// Tries to do without each doubtful value. Gives the first that the fault needs, or NULL.
+static const struct site *find_needed(struct lab *lab, bool (*is_doubtful)(const struct site *),
+                                      bool (*replace)(struct lab *, const struct site *,
+                                                      int attempt))
+{
+    const struct site *needed = NULL;
+    unsigned replaced = 0;
+    for (uint32_t i = 0; i < lab->site_count && replaced < 4 * TRIES; i++) {
+        if (!is_doubtful(&lab->sites[i]))
+            continue;
+        enum effect effect = EFFECT_UNKNOWN;
+        for (int attempt = 0; effect != EFFECT_NONE && attempt < 2 * TRIES; attempt++) {
+            lab_begin(lab);
+            enum effect latest =
+                replace(lab, &lab->sites[i], attempt) ? try_effect(lab) : EFFECT_UNKNOWN;
+            effect = MAX_OF(effect, latest);
+        }
+        if (effect == EFFECT_NONE) { // The sites are those of a new base.
+            needed = NULL;
+            replaced++;
+            i = UINT32_MAX;
+        } else if (!needed &&
+                   (effect == EFFECT_CURE || is_stand_in(&lab->sites[i]) ||
+                    (lab->sites[i].is_handle && lab->sites[i].call == lab->call->index))) {
+            needed = &lab->sites[i];
+        }
+    }
+    return needed;
+}
+
+bool blame_varargs(struct lab *lab, struct judgement *judgement)
+{
+    return fault_may_lack_arguments(&lab->base, lab->learner->rules) &&
+           blame_conclude(judgement, VERDICT_MISUSE,
+                          "A variadic function was given only zeros for its variable arguments.");
+}
+
+bool blame_callback(struct lab *lab, struct judgement *judgement)
+{
+    const struct site *site = find_needed(lab, is_stand_in, replace_by_null);
+    if (!site)
+        return false;
+    // One that is required, and never called, can have broken no contract.
+    lab_begin(lab);
+    lab_run(lab, RUN_OBSERVE);
+    bool was_called = false;
+    for (uint32_t i = 0; i < lab->run->event_count; i++)
+        was_called |= lab->run->events[i].kind == EVENT_CALLBACK;
+    return was_called &&
+           blame_conclude(
+               judgement, VERDICT_MISUSE,
+               "It needs the callback in %s, which does nothing and may so break its contract.",
+               blame_name_site(lab, site));
+}
+
+bool blame_null(struct lab *lab, struct judgement *judgement)
+{
+    const struct site *site = find_needed(lab, is_null_argument, blame_replace);
+    return site && blame_conclude(judgement, VERDICT_HARDENING, "It happens only with NULL for %s.",
+                                  blame_name_site(lab, site));
+}
+
+static bool is_costly(const struct lab *lab)
+{
+    return lab->fault.kind == FAULT_TIMEOUT || lab->fault.kind == FAULT_MEMORY;
+}
+
+// One value that faults among neighbours that do not is a hole in the domain, not its edge.
+static bool has_faulting_neighbours(struct lab *lab, const struct site *site)
+{
+    __int128 number = site_number(site);
+    const __int128 others[] = {number + 1, number - 1, number - number / 8, number + number / 8 - 2,
+                               number * 2};
+    unsigned faults = 0;
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        lab_begin(lab);
+        faults += lab_set_int(lab, site, (uint64_t)others[i]) &&
+                  lab_run(lab, 0)->outcome == OUTCOME_FAULT;
+    }
+    return faults >= 2;
+}
+
+bool blame_integer(struct lab *lab, struct judgement *judgement)
+{
+    const struct site *site = find_needed(lab, is_odd_integer, replace_by_ordinary);
+    if (!site || (site->type->kind != TYPE_ENUM && !has_faulting_neighbours(lab, site)))
+        return false;
+    if (is_costly(lab) && site_number(site) > 0)
+        return blame_conclude(judgement, VERDICT_MISUSE,
+                              "The caller asked for this much time or memory, with %s.",
+                              blame_name_site(lab, site));
+    return blame_conclude(judgement, VERDICT_HARDENING,
+                          "It needs %s for %s, which the library could refuse.",
+                          site->type->kind == TYPE_ENUM ? "a value that is not of the enum"
+                          : site_number(site) < 0       ? "a negative number"
+                                                        : "a very large number",
+                          blame_name_site(lab, site));
+}
+
+static bool is_float(const struct site *site)
+{
+    return site->type->kind == TYPE_FLOAT && site->kind == VALUE_BYTES && site->is_extreme;
+}
+
+bool blame_float(struct lab *lab, struct judgement *judgement)
+{
+    const struct site *site = find_needed(lab, is_float, blame_replace);
+    return site && blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs a NaN, an infinity or a vast number for %s.",
+                                  blame_name_site(lab, site));
+}
+
+bool blame_size_in_data(struct lab *lab, struct judgement *judgement)
+{
+    return lab->fault.kind == FAULT_MEMORY &&
+           blame_conclude(judgement, VERDICT_HARDENING,
+                          "The library allocates as much as its input says, with no limit.");
+}
