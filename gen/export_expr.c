@@ -107,7 +107,9 @@ const char *export_address(struct exporter *exporter, struct cell cell, const st
         pointee = cell.type->target;
     else if (!cell.is_pointee)
         text = TEXT(exporter, "&%s", text);
-    if (cell.is_packed || (!to && cell.is_const))
+    if (cell.is_packed)
+        exporter_allow(exporter, "address-of-packed-member");
+    if (!to && cell.is_const)
         return TEXT(exporter, "(void *)%s", text);
     if (!to)
         return text;

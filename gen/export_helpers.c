@@ -94,37 +94,49 @@ static const struct helper helpers[] = {
      "}\n"},
     {"owned",
      {"stddef.h"},
-     "// What must be released, in the order in which it was made.\n"
+     "// What must be released. Turn 0 is for the library's objects, 1 for what they may have\n"
+     "// held, and 2 for this file's memory and files, to which any of those may refer.\n"
      "static struct {\n"
      "    size_t count;\n"
      "    struct {\n"
      "        void *object;\n"
      "        void (*release)(void *);\n"
-     "        int is_input;\n"
-     "    } items[8192];\n"
+     "        int turn;\n"
+     "    } items[16384];\n"
      "} $owned;\n"},
-    {"own",
+    {"add_owned",
      {NULL},
-     "// Has an object of the library's released at the end, once however often it is given.\n"
-     "static void $own(void *object, void (*release)(void *))\n"
+     "static void $add_owned(void *object, void (*release)(void *), int turn)\n"
      "{\n"
-     "    for (size_t i = 0; i < $owned.count; i++)\n"
-     "        if ($owned.items[i].object == object && !$owned.items[i].is_input)\n"
+     "    // A call may return what is listed already; only the library's turn can be added to "
+     "ours.\n"
+     "    for (size_t i = 0; turn < 2 && i < $owned.count; i++)\n"
+     "        if ($owned.items[i].object == object && ($owned.items[i].turn < 2 || turn == 1))\n"
      "            return;\n"
      "    $owned.items[$owned.count].object = object;\n"
      "    $owned.items[$owned.count].release = release;\n"
-     "    $owned.items[$owned.count++].is_input = 0;\n"
+     "    $owned.items[$owned.count++].turn = turn;\n"
+     "}\n"},
+    {"own",
+     {NULL},
+     "static void $own(void *object, void (*release)(void *))\n"
+     "{\n"
+     "    $add_owned(object, release, 0);\n"
+     "}\n"},
+    {"own_if_left",
+     {NULL},
+     "// For what may be only lent: it is released if it outlives the library's objects.\n"
+     "static void $own_if_left(void *object, void (*release)(void *))\n"
+     "{\n"
+     "    $add_owned(object, release, 1);\n"
      "}\n"},
     {"own_input",
      {"stdlib.h"},
-     "// Has memory or a file released after the library's objects, which may refer to it.\n"
      "static void *$own_input(void *object, void (*release)(void *))\n"
      "{\n"
      "    if (!object)\n"
      "        abort();\n"
-     "    $owned.items[$owned.count].object = object;\n"
-     "    $owned.items[$owned.count].release = release;\n"
-     "    $owned.items[$owned.count++].is_input = 1;\n"
+     "    $add_owned(object, release, 2);\n"
      "    return object;\n"
      "}\n"},
     {"disown",
@@ -139,13 +151,26 @@ static const struct helper helpers[] = {
      "        }\n"
      "    }\n"
      "}\n"},
+    {"hand_over",
+     {NULL},
+     "// For what a call may have taken over: it is released if it outlives its keeper.\n"
+     "static void $hand_over(const void *object)\n"
+     "{\n"
+     "    for (size_t i = 0; i < $owned.count; i++)\n"
+     "        if ($owned.items[i].object == object)\n"
+     "            $owned.items[i].turn = 1;\n"
+     "}\n"},
     {"release_item",
      {NULL},
+     "// Whether this is the start of a live heap block. Only a sanitizer defines it.\n"
+     "__attribute__((weak)) int __sanitizer_get_ownership(const volatile void *pointer);\n"
+     "\n"
      "static void $release_item(size_t i)\n"
      "{\n"
      "    void *object = $owned.items[i].object;\n"
      "    $owned.items[i].object = NULL;\n"
-     "    if (object)\n"
+     "    if (object && ($owned.items[i].turn != 1 ||\n"
+     "                   (__sanitizer_get_ownership && __sanitizer_get_ownership(object))))\n"
      "        $owned.items[i].release(object);\n"
      "}\n"},
     {"release_now",
@@ -153,16 +178,16 @@ static const struct helper helpers[] = {
      "static void $release_now(const void *object)\n"
      "{\n"
      "    for (size_t i = 0; i < $owned.count; i++)\n"
-     "        if ($owned.items[i].object == object && !$owned.items[i].is_input)\n"
+     "        if ($owned.items[i].object == object && $owned.items[i].turn == 0)\n"
      "            $release_item(i);\n"
      "}\n"},
     {"release_all",
      {NULL},
      "static void $release_all(void)\n"
      "{\n"
-     "    for (int is_input = 0; is_input <= 1; is_input++)\n"
+     "    for (int turn = 0; turn <= 2; turn++)\n"
      "        for (size_t i = $owned.count; i-- > 0;)\n"
-     "            if ($owned.items[i].is_input == is_input)\n"
+     "            if ($owned.items[i].turn == turn)\n"
      "                $release_item(i);\n"
      "    $owned.count = 0;\n"
      "}\n"},

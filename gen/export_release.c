@@ -35,7 +35,7 @@ static bool suits(const struct exporter *exporter, const struct stmt *object,
     const struct sort *sort = usage ? usage->sort : rules_sort(exporter->request->rules, param);
     if (sort || object->life.sort)
         return sort == object->life.sort;
-    return type_is_data_pointer(param) && type_accepts(param, object->type);
+    return type_is_data_pointer(param) && type_accepts(param, object->type) && !param->const_target;
 }
 
 // Whether the function does nothing but release such an object, given zeros for the rest.
@@ -100,6 +100,15 @@ static bool allows_maker(const struct exporter *exporter, const struct releaser 
     return !is_choosy;
 }
 
+static bool is_guess(const struct exporter *exporter, const struct function *function)
+{
+    const struct subject *subject = rules_of(exporter->request->rules, function);
+    for (uint32_t i = 0; i < subject->rule_count; i++)
+        if (subject->rules[i]->kind == RULE_RELEASE && subject->rules[i]->source != SOURCE_HEADER)
+            return false;
+    return true;
+}
+
 static struct releaser find_releaser(const struct exporter *exporter, const struct stmt *object)
 {
     const struct api *api = exporter->prog->api;
@@ -112,8 +121,9 @@ static struct releaser find_releaser(const struct exporter *exporter, const stru
             struct releaser next = {.function = function, .argument = j};
             if (!can_release(exporter, object, &next) || !allows_maker(exporter, &next, maker))
                 continue;
-            // Then the fewest parameters, and then the shortest name.
-            size_t score = (likeness(function->name, maker->name) + 1) * 0x100000 -
+            // A name may mislead, so what is known comes first; last, the simplest and shortest.
+            size_t score = (is_guess(exporter, function) ? 0 : 0x40000000) +
+                           (likeness(function->name, maker->name) + 1) * 0x100000 -
                            (size_t)function->param_count * 0x1000 - strlen(function->name);
             if (score > best_score) {
                 best = next;
@@ -198,19 +208,18 @@ static void claim(struct exporter *exporter, const struct stmt *object, const st
     if (life->maker != call || life->borrowed || !plan->name ||
         (!is_pointer && !type_is_record(object->type)) || (!is_pointer && object == call))
         return;
-    // Releasing what was only lent would be a false alarm, so a doubtful pointer is left alone.
-    bool is_sure = life->independent || (object == call && call->function->allocates);
-    if (is_pointer && !is_sure && (life->parent || !life->sort))
-        return;
     struct releaser releaser = find_releaser(exporter, object);
     if (!releaser.function && (life->sort || !is_pointer)) {
         exporter_line(exporter, "// No function is known to release %s.", plan->name);
         return;
     }
-    const char *own = export_helper(exporter, "own");
+    // Releasing what was only lent would be a false alarm, so any doubt is settled as it runs.
+    bool is_sure = !is_pointer || life->independent || releaser.needs_parent ||
+                   (object == call && call->function->allocates) || (life->sort && !life->parent);
+    const char *own = export_helper(exporter, is_sure ? "own" : "own_if_left");
     exporter_include(exporter, "stdlib.h");
     const char *release = releaser.function ? define_release(exporter, object, releaser) : "free";
-    plan->is_owned = true;
+    plan->is_owned = is_sure;
     write_if(exporter, is_pointer ? NULL : success(exporter, call),
              TEXT(exporter, "%s(%s, %s);", own, handle(exporter, object), release));
 }
@@ -272,6 +281,41 @@ void export_release_before(struct exporter *exporter, struct stmt *stmt)
     }
 }
 
+// Whether the keeper of an argument is sure to be released in the first turn, or before.
+static bool keeper_goes_first(const struct exporter *exporter, const struct stmt *call, uint32_t i)
+{
+    const struct subject *subject = rules_of(exporter->request->rules, call->function);
+    const struct stmt *keeper = NULL;
+    for (uint32_t j = 0; j < subject->rule_count; j++) {
+        const struct rule *rule = subject->rules[j];
+        if (rule->kind == RULE_TAKEN_BY && rule->path.steps[0] == i &&
+            rule->operands[0].path.steps[0] < call->operand_count)
+            keeper = stmt_object(call->operands[rule->operands[0].path.steps[0]]);
+    }
+    for (uint32_t j = 0; keeper && j < exporter->prog->count; j++) {
+        const struct stmt *other = exporter->prog->stmts[j];
+        for (uint32_t k = 0; other->kind == STMT_CALL && k < other->operand_count; k++)
+            if (stmt_object(other->operands[k]) == keeper &&
+                usage_has(usage_of(exporter, other->function, k), RULE_TAKEN_BY))
+                return false;
+    }
+    return keeper && exporter_object(exporter, keeper)->is_owned;
+}
+
+// A call that fails takes nothing, and few say so in a way that the rules know.
+static void give_away(struct exporter *exporter, const struct stmt *call, uint32_t i)
+{
+    const struct stmt *object = stmt_object(call->operands[i]);
+    struct export_object *plan = exporter_object(exporter, object);
+    if (plan->is_owned && object->type->kind == TYPE_POINTER &&
+        keeper_goes_first(exporter, call, i))
+        exporter_line(exporter, "%s(%s);", export_helper(exporter, "hand_over"),
+                      handle(exporter, object));
+    else
+        disown(exporter, call, i, success(exporter, call));
+    plan->is_owned = false;
+}
+
 void export_release_after(struct exporter *exporter, const struct stmt *stmt)
 {
     if (stmt->kind != STMT_CALL)
@@ -279,7 +323,7 @@ void export_release_after(struct exporter *exporter, const struct stmt *stmt)
     for (uint32_t i = 0; i < stmt->operand_count; i++) {
         struct stmt *object = stmt_object(stmt->operands[i]);
         if (usage_has(usage_of(exporter, stmt->function, i), RULE_TAKEN_BY))
-            disown(exporter, stmt, i, success(exporter, stmt));
+            give_away(exporter, stmt, i);
         else
             claim(exporter, object, stmt);
     }

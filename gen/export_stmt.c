@@ -8,23 +8,18 @@
 
 #include <string.h>
 
-static void allow(struct exporter *exporter, const char *warning)
-{
-    exporter_note(exporter, &exporter->pragmas,
-                  TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
-}
-
 void export_prepare_call(struct exporter *exporter, const struct function *function)
 {
     if (vocabulary_traits(&exporter->vocabulary, function->name) & WORD_MACRO)
         exporter_note(exporter, &exporter->undefs, function->name);
     if (function->deprecated)
-        allow(exporter, "deprecated-declarations");
+        exporter_allow(exporter, "deprecated-declarations");
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct param *param = &function->params[i];
         if (param->is_format) {
-            allow(exporter, "format");
-            allow(exporter, "format-security");
+            exporter_allow(exporter, "format");
+            exporter_allow(exporter, "format-extra-args");
+            exporter_allow(exporter, "format-security");
         }
         if (param->min_count || param->size_param >= 0)
             exporter_note(exporter, &exporter->pragmas,
@@ -42,7 +37,7 @@ static const char *argument(struct exporter *exporter, const struct param *param
     struct expr expr = export_operand(exporter, operand);
     if (param->type->kind == TYPE_POINTER && expr.is_constant &&
         (param->nonnull || param->is_format || param->min_count || param->size_param >= 0))
-        allow(exporter, "nonnull");
+        exporter_allow(exporter, "nonnull");
     // To a compiler, not returning is part of the parameter's type.
     if (param->noreturn && !expr.is_constant)
         return TEXT(exporter, "(void *)%s", expr.text);

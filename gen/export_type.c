@@ -16,6 +16,8 @@ static bool is_derived(const struct type *type)
 static const char *find_name(const struct exporter *exporter, const struct type *type)
 {
     const struct api *api = exporter->prog->api;
+    if (strcmp(type->name, "struct _IO_FILE") == 0)
+        return "FILE";
     if (!strchr(type->name, '@') && strcmp(type->name, "struct __va_list_tag") != 0)
         return type->name;
     for (uint32_t i = 0; i < api->header_type_count; i++)
@@ -35,9 +37,8 @@ bool export_is_nameless(const struct exporter *exporter, const struct type *type
 static void include_for(struct exporter *exporter, const char *name)
 {
     static const char *const homes[][2] = {
-        {"FILE", "stdio.h"},       {"struct _IO_FILE", "stdio.h"}, {"size_t", "stddef.h"},
-        {"ptrdiff_t", "stddef.h"}, {"int[0-9p]*_t", "stdint.h"},   {"uint[0-9p]*_t", "stdint.h"},
-        {"__*int*_t", "stdint.h"},
+        {"FILE", "stdio.h"},          {"size_t", "stddef.h"},        {"ptrdiff_t", "stddef.h"},
+        {"int[0-9p]*_t", "stdint.h"}, {"uint[0-9p]*_t", "stdint.h"}, {"__*int*_t", "stdint.h"},
     };
     for (size_t i = 0; i < COUNT_OF(homes); i++)
         if (fnmatch(homes[i][0], name, 0) == 0)

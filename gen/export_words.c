@@ -71,12 +71,12 @@ static void scan(struct vocabulary *vocabulary, const char *text)
     }
 }
 
-static bool marks_results(const char *path, const char *text)
+static bool marks_results(const char *text)
 {
     static const char *const marks[] = {"unused_result", "nodiscard", "(pure",
-                                        "(__pure__",     "((const",   "((__const__"};
-    // The C library defines such marks for itself, in a header that all others include.
-    for (size_t i = 0; strcmp(file_name(path), "cdefs.h") != 0 && i < COUNT_OF(marks); i++)
+                                        "(__pure__",     "((const))", "((__const__"};
+    bool is_libc = strstr(text, "part of the GNU C Library"); // Its marks are for its own use.
+    for (size_t i = 0; !is_libc && i < COUNT_OF(marks); i++)
         if (strstr(text, marks[i]))
             return true;
     return false;
@@ -90,7 +90,7 @@ void vocabulary_read(struct vocabulary *vocabulary, const struct recipe *recipe)
         if (binary_is_one(path) || !file_read(path, LIMIT_SOURCE_SIZE, &text, NULL))
             continue;
         scan(vocabulary, buffer_text(&text));
-        vocabulary->marks_results |= marks_results(path, buffer_text(&text));
+        vocabulary->marks_results |= marks_results(buffer_text(&text));
     }
     buffer_free(&text);
 }

@@ -72,6 +72,12 @@ void exporter_include(struct exporter *exporter, const char *header)
     exporter_note(exporter, &exporter->includes, header);
 }
 
+void exporter_allow(struct exporter *exporter, const char *warning)
+{
+    exporter_note(exporter, &exporter->pragmas,
+                  TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
+}
+
 static bool is_enumerator(const struct api *api, const char *name)
 {
     for (uint32_t i = 0; i < api->header_type_count; i++)

@@ -68,6 +68,8 @@ void exporter_stop_if(struct exporter *exporter, const char *condition);
 const char *exporter_list(struct exporter *exporter, const struct words *items, size_t used);
 
 void exporter_include(struct exporter *exporter, const char *header);
+// Switches off a warning, named without its -W.
+void exporter_allow(struct exporter *exporter, const char *warning);
 // Adds a word to one of the lists above, unless it is there.
 void exporter_note(struct exporter *exporter, struct words *list, const char *word);
 

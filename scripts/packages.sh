@@ -23,6 +23,7 @@ test  libcmocka-dev       header  cmocka.h
 test  zlib1g-dev          header  zlib.h
 test  bats                command bats
 test  procps              command pgrep
+test  bubblewrap          command bwrap
 test  jq                  command jq
 lint  clang-format        command clang-format
 lint  clang-tidy          command clang-tidy
