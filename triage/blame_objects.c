@@ -3,6 +3,8 @@
 #include "prog/names.h"
 #include "triage/blame.h"
 
+#include <string.h>
+
 bool blame_error(struct lab *lab, struct judgement *judgement)
 {
     int64_t result = 0;
