@@ -230,10 +230,27 @@ static const struct helper helpers[] = {
      "    return $own_input(strdup(path), free); // The library may change this copy.\n"
      "}\n"},
     {"close_stream",
-     {"stdio.h"},
-     "static void $close_stream(void *stream)\n"
+     {"fcntl.h", "stdio.h", "stdlib.h"},
+     "struct $close_stream {\n"
+     "    FILE *stream;\n"
+     "    int fd;\n"
+     "};\n"
+     "\n"
+     "static void $close_stream(void *object)\n"
      "{\n"
-     "    fclose(stream);\n"
+     "    struct $close_stream *file = object;\n"
+     "    if (fcntl(file->fd, F_GETFD) >= 0) // Otherwise the library has closed it.\n"
+     "        fclose(file->stream);\n"
+     "    free(file);\n"
+     "}\n"},
+    {"open_stream",
+     {NULL},
+     "static FILE *$open_stream(const char *path)\n"
+     "{\n"
+     "    struct $close_stream *file = $own_input(malloc(sizeof *file), $close_stream);\n"
+     "    file->stream = fopen(path, \"r+\");\n"
+     "    file->fd = file->stream ? fileno(file->stream) : -1;\n"
+     "    return file->stream;\n"
      "}\n"},
     {"close_descriptor",
      {"stdlib.h", "unistd.h"},

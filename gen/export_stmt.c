@@ -161,10 +161,9 @@ static void write_file(struct exporter *exporter, const struct stmt *file)
 {
     const char *text = make_file(exporter, file);
     if (file->variant == FILE_STREAM) {
-        text = TEXT(exporter, "fopen(%s, \"r+\")", text);
-        if (exporter->is_driver)
-            text = TEXT(exporter, "%s(%s, %s)", export_helper(exporter, "own_input"), text,
-                        export_helper(exporter, "close_stream"));
+        text = exporter->is_driver
+                   ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_stream"), text)
+                   : TEXT(exporter, "fopen(%s, \"r+\")", text);
     } else if (file->variant == FILE_DESCRIPTOR) {
         exporter_include(exporter, "fcntl.h");
         text = exporter->is_driver

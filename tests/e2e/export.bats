@@ -124,6 +124,17 @@ END
     confined "$PWD/driver" -runs=500 -seed=1
 }
 
+@test "a driver does not close a stream that the library has closed" {
+    printf '%s\n' '#include <stdio.h>' 'int swallow(FILE *file);' >lib.h
+    printf '%s\n' '#include "lib.h"' 'int swallow(FILE *file) { return fclose(file); }' >lib.c
+    build_library libswallow.so lib.c
+    callfuzz build -o work -H lib.h -l ./libswallow.so
+    printf '%s\n' '<0> file write as stream' '<1> call swallow (<0>)' >program
+    callfuzz export work program --driver >driver.c
+    build_as_told driver.c
+    confined "$PWD/driver" "$PWD/lib.h"
+}
+
 @test "a driver takes its values from the input, and keeps lengths true" {
     cat >program <<'END'
 <0> load uint8_t[4] = "abcd"
