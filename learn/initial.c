@@ -250,24 +250,44 @@ bool initial_find_need(struct lab *lab, const struct site *site)
     return learned;
 }
 
-bool initial_find_release(struct lab *lab, const struct site *site)
+// Runs the trial, and says whether its call frees what the struct holds, and allocates nothing, as
+// one that grows a buffer would.
+static bool frees_contents(struct lab *lab, const struct site *site)
 {
-    lab_begin(lab);
     struct stmt *call = lab->mirror[site->call];
-    struct stmt *object = lab->mirror[site->object];
     uint32_t first = call->index;
-    uint32_t count = load_pointers(&lab->trial, object, first);
+    uint32_t count =
+        load_pointers(&lab->trial, stmt_object(call->operands[site->path.steps[0]]), first);
     lab_run(lab, RUN_OBSERVE);
     bool frees = false;
     for (uint32_t i = 0; i < count; i++)
         frees |= lab_event(lab, EVENT_FREED, call, first + i) != NULL;
-    // One that grows a buffer frees too, but allocates as well.
     uint64_t allocated = lab->run->allocated;
-    if (!frees || lab->run->outcome != OUTCOME_DONE || lab_rule(lab, site, RULE_INIT))
+    if (!frees || lab->run->outcome != OUTCOME_DONE)
         return false;
     lab->trial.count = call->index;
     bool allocates = lab_run(lab, 0)->allocated != allocated;
+    lab->trial.count++;
+    return !allocates;
+}
+
+bool initial_find_release(struct lab *lab, const struct site *site)
+{
+    const struct sort *sort = rules_sort(lab->learner->rules, site->type);
+    if (!sort || lab_rule(lab, site, RULE_INIT) || site->type->const_target)
+        return false;
+    lab_begin(lab);
+    bool frees = frees_contents(lab, site);
+    // One that takes a zeroed struct too may not have been seen with any other.
+    for (uint32_t i = 0; !frees && i < MIN_OF(sort->initialiser_count, MOST_INITIALISERS); i++) {
+        lab_begin(lab);
+        frees = insert_initialiser(lab, &sort->initialisers[i], true, lab->mirror[site->call],
+                                   site->path.steps[0]) &&
+                frees_contents(lab, site);
+    }
     struct lesson lesson = {
-        {.kind = RULE_RELEASE, .function = call->function, .path = site->place}, &lab->base, false};
-    return !allocates && teach(lab->learner, &lesson, "the call freed what the struct holds");
+        {.kind = RULE_RELEASE, .function = lab->call->function, .path = site->place},
+        &lab->trial,
+        false};
+    return frees && teach(lab->learner, &lesson, "the call freed what the struct holds");
 }

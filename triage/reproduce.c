@@ -1,6 +1,6 @@
 // The reproducer becomes the one function of a harness of its own, and a program of one statement
 // calls it. So it is linked as the campaign is, and has the same sandbox, scratch folder, limits
-// and record of faults. Only its `main` and its `callfuzz_init` get other names.
+// and record of faults. Only `main` and the other names that a harness defines too are changed.
 #include "triage/reproduce.h"
 
 #include "base/file.h"
@@ -96,8 +96,9 @@ static struct recipe adapt_recipe(struct check *check, const struct recipe *orig
     recipe.compile_flags = recipe.link_flags = (struct words){0};
     words_add_all(arena, &recipe.compile_flags, &original->compile_flags);
     WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN,
-              "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init", "-include", check->source, "-include",
-              in(check, check->runtime, "thunk.h"));
+              "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init",
+              "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan", "-include", check->source,
+              "-include", in(check, check->runtime, "thunk.h"));
     words_add_all(arena, &recipe.link_flags, &original->link_flags);
     // The dependencies that the campaign pinned.
     words_add(arena, &recipe.link_flags, arena_format(arena, "-L%s/lib", check->dir));

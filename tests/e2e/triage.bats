@@ -23,6 +23,8 @@ build() {
 # save_crash PROGRAM...: as afl-fuzz would.
 save_crash() {
     local name
+    # The pilot meets some of the bugs by itself.
+    [[ -e work/pilot.json ]] || { callfuzz learn work && rm -r work/faults; }
     mkdir -p work/out/default/crashes
     for name; do
         callfuzz pack work "$programs/$name.txt" -o "work/out/default/crashes/id:$name"
@@ -100,6 +102,15 @@ save_crash() {
     AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 3
     callfuzz triage work --json |
         jq -e 'any(.verdict == "bug" and .kind == "broken-assert" and .function == "pl_queue_clear")'
+}
+
+@test "fuzzing calls nothing a bug but what was planted" {
+    build
+    run -1 callfuzz fuzz work -s 1 -V 8
+    local planted
+    planted=$(grep -v '^#' "$FIXTURES/planted/bugs.txt" | jq -Rs 'split("\n") | map(split(" ")[1:]) | add')
+    callfuzz triage work --json |
+        jq -e --argjson planted "$planted" 'map(select(.verdict == "bug").functions[]) - $planted == []'
 }
 
 @test "a misuse teaches the campaign a rule" {
