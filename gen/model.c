@@ -65,7 +65,10 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     struct types types = {.api = model->api, .unit = unit, .owners = &owners};
     bool read = functions_add(model, &types, &recipe->request, libraries, error);
     types_add_fields(&types);
-    read = read && constants_add(&types, error) && add_common_types(model->api, unit, error);
+    read = read && constants_add(&types, error);
+    // Only now, so that an enum which no signature reaches still gives constants.
+    types_add_own_records(&types);
+    read = read && add_common_types(model->api, unit, error);
     api_finish(model->api);
     types_free(&types);
     owners_free(&owners);

@@ -295,6 +295,41 @@ void types_add_fields(struct types *types)
     types->unfilled_count = 0;
 }
 
+// Whether a declaration is of a complete struct or union of the library's, or of a pointer to one.
+static bool names_own_record(const struct types *types, CXCursor cursor)
+{
+    CXType type = clang_getCanonicalType(clang_getCursorType(cursor));
+    if (type.kind == CXType_Pointer)
+        type = clang_getPointeeType(type);
+    return type.kind == CXType_Record && clang_Type_getSizeOf(type) > 0 &&
+           owners_of(types->owners, cursor) == OWNER_LIBRARY &&
+           owners_of(types->owners, clang_getTypeDeclaration(type)) == OWNER_LIBRARY;
+}
+
+// A record with no tag comes in by its typedef or as a field. With neither, nobody can name it.
+static void add_own_records(struct types *types, const struct cursors *cursors)
+{
+    for (size_t i = 0; i < cursors->count; i++) {
+        CXCursor cursor = cursors->items[i];
+        bool is_record = cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl;
+        if ((!is_record && cursor.kind != CXCursor_TypedefDecl) || !names_own_record(types, cursor))
+            continue;
+        const char *name = unit_name(types->unit, cursor);
+        if (is_identifier(name))
+            types_add(types, clang_getCursorType(cursor), name);
+        if (is_record) {
+            struct cursors children = unit_children(types->unit, cursor);
+            add_own_records(types, &children);
+        }
+    }
+}
+
+void types_add_own_records(struct types *types)
+{
+    add_own_records(types, &types->unit->cursors);
+    types_add_fields(types);
+}
+
 bool types_has_tag(const struct types *types, CXType type)
 {
     return table_get(&types->by_tag, unit_tag_key(type)) != NULL;

@@ -23,6 +23,9 @@ const struct type *types_add(struct types *types, CXType type, const char *place
 void types_add_param(struct types *types, CXType type, const char *place, struct param *param);
 // Adds the fields of every struct and union so far, and of all that they lead to.
 void types_add_fields(struct types *types);
+// Adds every complete struct and union of the library's own headers, with its typedefs. One that no
+// signature mentions may still be passed as a `void *`.
+void types_add_own_records(struct types *types);
 // Whether this struct, union or enum is in the model.
 bool types_has_tag(const struct types *types, CXType type);
 void types_free(struct types *types);

@@ -146,10 +146,16 @@ static void layouts_are_the_compilers(void **state)
     assert_int_equal(api_type(api, "long double")->kind, TYPE_FLOAT);
 }
 
-static void types_are_those_reached_and_the_common_ones(void **state)
+static void types_are_those_reached_own_records_and_common_ones(void **state)
 {
     (void)state;
-    assert_null(api_type(api, "struct odd_unreached"));
+    assert_members("struct odd_unreached", "8: int field +0; enum@odd_unreached.choice choice +4;");
+    assert_members("odd_setting", "8: const char* text +0; struct odd_nested nested +0;");
+    assert_members("struct odd_nested", "2: short half +0;");
+    assert_ptr_equal(api_type(api, "odd_setting_ref")->target->canon,
+                     api_type(api, "odd_setting")->canon);
+    assert_null(api_type(api, "odd_never_defined"));
+    assert_null(api_type(api, "ldiv_t"));
     assert_null(api_type(api, "div_t"));
     assert_false(api_type(api, "struct odd_mixed")->is_system);
     assert_true(api_type(api, "FILE")->is_system);
@@ -171,7 +177,7 @@ static void constants_are_evaluated_in_header_order(void **state)
     }
     assert_text(&text, "ODD_FIRST=7 ODD_SHIFTED=2147483648 ODD_NEGATIVE=-7 ODD_ALL_BITS=-1 "
                        "ODD_LETTER=97 ODD_VERSION='1.2\n' ODD_ENCLOSED='in' ODD_SUM=3 ODD_SIZE=9 "
-                       "ODD_LOOSE=-3 ");
+                       "ODD_LOOSE=-3 ODD_INSIDE=11 ");
 }
 
 static void only_the_librarys_own_functions_are_skipped(void **state)
@@ -190,7 +196,7 @@ int main(void)
         cmocka_unit_test(signatures_keep_typedefs_and_lose_qualifiers),
         cmocka_unit_test(names_and_attributes_come_from_every_declaration),
         cmocka_unit_test(layouts_are_the_compilers),
-        cmocka_unit_test(types_are_those_reached_and_the_common_ones),
+        cmocka_unit_test(types_are_those_reached_own_records_and_common_ones),
         cmocka_unit_test(constants_are_evaluated_in_header_order),
         cmocka_unit_test(only_the_librarys_own_functions_are_skipped),
     };
