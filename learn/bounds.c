@@ -4,7 +4,7 @@
 
 enum {
     // A value that only costs time or memory is held to this, or to less if that is still dear.
-    AFFORDABLE = 1 << 16,
+    AFFORDABLE = 1 << 22,
     AFFORDABLE_BYTES = 32 << 20,
 };
 

@@ -17,13 +17,24 @@ static bool measures(const struct rule *rule, const struct site *array)
     return rule_same_path(path, &array->place);
 }
 
-// The rule that makes `number` the length of the array; else NULL.
+// The rule that makes `number` the length of the array; else NULL. It may be that of others too.
 static const struct rule *length_rule(const struct lab *lab, const struct site *number,
                                       const struct site *array)
 {
-    const struct rule *rule = lab_rule(lab, number, RULE_EQUAL);
-    rule = rule ? rule : lab_rule(lab, number, RULE_SIZE);
-    return number->call == array->call && rule && measures(rule, array) ? rule : NULL;
+    const struct rule *first = lab_rule(lab, number, RULE_EQUAL);
+    first = first ? first : lab_rule(lab, number, RULE_SIZE);
+    if (!first || number->call != array->call)
+        return NULL;
+    const struct rules *rules = lab->learner->rules;
+    const struct subject *subject =
+        first->function ? rules_of(rules, first->function) : rules_of_record(rules, first->record);
+    for (uint32_t i = 0; i < subject->rule_count; i++) {
+        const struct rule *rule = subject->rules[i];
+        if (rule->kind == first->kind && rule->force == FORCE_FULL &&
+            rule_same_place(rule, first) && measures(rule, array))
+            return rule;
+    }
+    return NULL;
 }
 
 bool lengths_are_confirmed(const struct lab *lab, const struct site *array)

@@ -50,6 +50,14 @@ static struct stmt *append_release(struct lab *lab, struct stmt *handle)
     lab->generator.tame = true;
     struct stmt *call = generate_call(&lab->generator, releaser.function, releaser.step, handle);
     lab->generator.tame = false;
+    // A function that can release several objects is to be given only this one.
+    const struct usage *usages = rules_of(lab->learner->rules, releaser.function)->usages;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        uint32_t at = call->index;
+        if (i != releaser.step &&
+            (usages[i].kinds | usages[i].pointee_kinds) & RULE_BIT(RULE_RELEASE))
+            call->operands[i] = prog_insert_load(trial, &at, releaser.function->params[i].type);
+    }
     return call;
 }
 

@@ -115,6 +115,10 @@ static void step_argument(struct prog *prog, const struct rules *rules, struct s
     const struct usage *usage = &rules_of(rules, call->function)->usages[i];
     const struct type *param = call->function->params[i].type;
     struct stmt *object = stmt_object(call->operands[i]);
+    // Given a node and its parent to change, a call may well part them.
+    if (!param->const_target && i > 0 && parent && object->life.parent == parent &&
+        object->life.sort == parent->life.sort)
+        object->life.parent = NULL;
     if (!param->const_target && object != call->operands[i])
         object->life.last_use = call;
     if (is_result_slot(object, call->operands[i], param) && !usage_takes_pointee(usage)) {

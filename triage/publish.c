@@ -27,6 +27,7 @@ bool publish_program(const struct publisher *publisher, struct finding *finding,
         .recipe = publisher->recipe,
         .rules = publisher->rules,
         .file_name = "repro.c",
+        .dir = publisher->dir,
         .summary = arena_format(arena, "%s: %s", finding->kind, finding->reason),
         .fault = fault,
     };
