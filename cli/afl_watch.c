@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-    TAIL_SIZE = 3000, // Of afl-fuzz's output, kept for its last words.
+    TAIL_SIZE = 3000, // Of afl-fuzz's output, kept for its first and last words.
     POLL_MILLISECONDS = 200,
     SECONDS_TO_STOP = 20,
     FIRST_REPORT = 10, // The gap between reports then grows with the campaign's age.
@@ -32,7 +32,7 @@ struct watch {
     pid_t pid;
     int signals;
     int output; // -1 when afl-fuzz has the terminal, or has closed its output.
-    struct buffer tail;
+    struct buffer head, tail;
     double start;
     double report_at, stop_at, kill_at; // In seconds since the start.
 };
@@ -48,6 +48,8 @@ static bool read_output(struct watch *watch)
     }
     if (got <= 0)
         return false;
+    if (watch->head.size < TAIL_SIZE)
+        buffer_append(&watch->head, tail->data + tail->size, (size_t)got);
     tail->size += (size_t)got;
     if (tail->size > TAIL_SIZE) {
         memmove(tail->data, tail->data + tail->size - TAIL_SIZE, TAIL_SIZE);
@@ -137,11 +139,26 @@ static void quote_last_words(struct buffer *tail, struct buffer *quoted)
     }
 }
 
+// Given a wrong flag, afl-fuzz prints its long manual, at most with one line of complaint on top.
+static bool check_flags_accepted(struct buffer *head, struct error *error)
+{
+    make_plain(head);
+    const char *text = buffer_text(head);
+    if (!strstr(text, "[ options ] --"))
+        return true;
+    const char *complaint = strstr(text, "afl-fuzz: ");
+    return error_set(error, "afl-fuzz does not accept its flags; check those given to --afl%s%.*s",
+                     complaint ? ":\n  " : "", complaint ? (int)strcspn(complaint, "\n") : 0,
+                     complaint ? complaint : "");
+}
+
 static bool judge_end(struct watch *watch, int status, struct error *error)
 {
     // A signal that comes before afl-fuzz is ready for it ends the process.
     if (status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT))
         return true;
+    if (!check_flags_accepted(&watch->head, error))
+        return false;
     struct buffer quoted = {0};
     quote_last_words(&watch->tail, &quoted);
     if (WIFSIGNALED(status))
@@ -199,6 +216,7 @@ bool afl_watch(const struct command *command, const char *out, uint64_t seconds,
     close(watch.signals);
     if (watch.output >= 0)
         close(watch.output);
+    buffer_free(&watch.head);
     buffer_free(&watch.tail);
     return done;
 }

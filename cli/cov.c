@@ -110,6 +110,8 @@ static void list_seeds(const char *folder, unsigned depth, struct arena *arena,
 static bool replay_all(struct cov *cov, struct error *error)
 {
     struct campaign *campaign = &cov->campaign;
+    if (!instance_check_readable(campaign->out, error))
+        return false;
     struct file_list programs = instance_totals(campaign->out, &campaign->arena).queue;
     list_seeds(campaign->seeds, 0, &campaign->arena, &programs);
     struct replay replay = {.runner = runner_start(in_stage(cov, "harness"), false, error),

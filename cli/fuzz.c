@@ -128,6 +128,7 @@ static bool prepare_programs(struct fuzz *fuzz, const char *instance, struct err
     struct campaign *campaign = &fuzz->campaign;
     struct intake intake = {0};
     if (!instance_repair(instance, error) || !intake_sort(campaign, &intake, error) ||
+        !intake_drop_slow(campaign, &intake, error) ||
         !intake_deliver(campaign, instance, &intake, error))
         return false;
     struct file_list queue = {0};

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // afl-fuzz starts the name of every input so, and refuses to resume from a queue with any other.
@@ -122,6 +123,28 @@ struct totals instance_totals(const char *out, struct arena *arena)
     }
     totals.stability = found > 0 ? 100 * (1 - MIN_OF(varying, found) / found) : 100;
     return totals;
+}
+
+static bool check_folder(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) || access(path, R_OK | X_OK) == 0)
+        return true;
+    return error_set(error, "cannot read %s: %s; run this as its owner, or let others read it",
+                     path, strerror(errno));
+}
+
+bool instance_check_readable(const char *out, struct error *error)
+{
+    struct arena arena = {0};
+    struct file_list instances = {0};
+    file_list(out, &arena, &instances);
+    bool readable = check_folder(out, error);
+    for (size_t i = 0; readable && i < instances.count; i++)
+        readable = check_folder(instances.paths[i], error) &&
+                   check_folder(arena_format(&arena, "%s/queue", instances.paths[i]), error);
+    arena_free(&arena);
+    return readable;
 }
 
 bool instance_lock(const char *folder, int *fd, struct error *error)

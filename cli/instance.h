@@ -17,6 +17,9 @@ struct totals {
 // It is safe while afl-fuzz runs. A missing folder has nothing.
 struct totals instance_totals(const char *out, struct arena *arena);
 
+// afl-fuzz keeps its folders from other users, to whom the queue would look empty.
+bool instance_check_readable(const char *out, struct error *error);
+
 // Appends the paths of one instance's programs.
 void instance_queue(const char *instance, struct arena *arena, struct file_list *list);
 // Whether there is an input that a fresh start of afl-fuzz would delete.

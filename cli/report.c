@@ -1,6 +1,7 @@
 // The `report` verb: gathers what a campaign knows, and writes it as one page.
 #include "cli/cli.h"
 #include "cli/history.h"
+#include "cli/instance.h"
 #include "cli/obstacles.h"
 #include "triage/page.h"
 
@@ -70,7 +71,8 @@ enum exit_status verb_report(struct options *options, struct error *error)
     if (!campaign_open(&campaign, options->dir, error))
         return EXIT_FAILED;
     struct rules *rules = rules_load(campaign.api, campaign.dir, error);
-    bool done = rules && write_report(&campaign, rules, error);
+    bool done = rules && instance_check_readable(campaign.out, error) &&
+                write_report(&campaign, rules, error);
     rules_free(rules);
     campaign_close(&campaign);
     return done ? EXIT_DONE : EXIT_FAILED;

@@ -195,7 +195,8 @@ enum exit_status verb_status(struct options *options, struct error *error)
         .totals = instance_totals(campaign.out, &campaign.arena),
     };
     file_list(campaign.seeds, &campaign.arena, &status.seed_files);
-    bool done = survey_programs(&campaign, &status.totals.queue, &status.queue, error) &&
+    bool done = instance_check_readable(campaign.out, error) &&
+                survey_programs(&campaign, &status.totals.queue, &status.queue, error) &&
                 survey_programs(&campaign, &status.seed_files, &status.seeds, error) &&
                 obstacles_find(&campaign, status.totals.queue.count, &status.queue,
                                &status.obstacles, error);

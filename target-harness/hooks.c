@@ -28,8 +28,11 @@ static struct {
     void *(*mmap)(void *, size_t, int, int, int, off_t);
 } real;
 
+static pid_t first_process; // A constructor may fork a child, which is free to exit.
+
 void hooks_start(void)
 {
+    first_process = getpid();
     arch_real_sigsetjmp = run_real("__sigsetjmp");
     real.exit = (void (*)(int))run_real("exit");
     real.longjmp = (void (*)(jmp_buf, int))run_real("siglongjmp");
@@ -41,6 +44,11 @@ static void end_by_exit(void)
 {
     if (run_is_active())
         run_end(OUTCOME_EXIT);
+    if (run.phase == PHASE_START && getpid() == first_process) {
+        fflush(stderr);
+        run_fail("exit was called before any program ran, in a constructor or in callfuzz_init; "
+                 "give the library what it needs to start");
+    }
 }
 
 // err() and its like call the C library's own exit, which runs this before any destructor.

@@ -223,6 +223,47 @@ write_program() {
     [[ $output != *$'\e'* ]]
 }
 
+@test "a flag that afl-fuzz lacks is named, without its manual" {
+    build
+    run -2 callfuzz fuzz work -V 5 --afl '-k'
+    contains "$output" 'check those given to --afl'
+    contains "$output" "invalid option -- 'k'"
+    [[ $output != *'memory limit'* ]]
+}
+
+@test "an --init that exits is named as the cause, with its own words" {
+    printf '%s\n' '#include <stdio.h>' '#include <stdlib.h>' \
+        'void callfuzz_init(void) { fputs("no settings\n", stderr); exit(0); }' >init.c
+    build --init init.c
+    run -2 callfuzz fuzz work -V 5
+    contains "$output" 'no settings'
+    contains "$output" 'exit was called before any program ran'
+}
+
+@test "a first seed that never ends is kept from afl-fuzz" {
+    printf '%s\n' 'int quick(int n);' 'void endless(void);' >loop.h
+    printf '%s\n' 'int quick(int n) { return n > 1 ? n : 0; }' \
+        'void endless(void) { for (;;) __asm__ volatile(""); }' >loop.c
+    build_library libloop.so loop.c
+    callfuzz build -o work -H loop.h -l ./libloop.so
+    echo 'func_exclude endless' >work/user.rules # So that triage has no hang to wait for.
+    run -0 callfuzz fuzz work -V 1
+    contains "$output" 'Dropped the seed first-endless'
+    [ "$(echo work/seeds/first-*)" = work/seeds/first-quick ]
+}
+
+@test "a queue that cannot be read is not called empty" {
+    build
+    mkdir -p work/out/default/queue
+    chmod 0 work/out/default
+    local unprivileged=()
+    ((EUID)) || unprivileged=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+    run "${unprivileged[@]}" "$CALLFUZZ" status work
+    chmod 700 work/out/default
+    [ "$status" = 2 ]
+    contains "$output" 'work/out/default: Permission denied'
+}
+
 @test "a campaign that would record no coverage is refused" {
     echo 'int elsewhere(int n) { return n > 1 ? n : 0; }' >elsewhere.c
     cc -fPIC -c "$ROOT/examples/query.c"
