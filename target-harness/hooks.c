@@ -44,7 +44,8 @@ static void end_by_exit(void)
 {
     if (run_is_active())
         run_end(OUTCOME_EXIT);
-    if (run.phase == PHASE_START && getpid() == first_process) {
+    // Only callfuzz is told: for AFL++'s tools, the runtime prints the map's size and exits.
+    if (run.phase == PHASE_START && getpid() == first_process && getenv(SHARED_VARIABLE)) {
         fflush(stderr);
         run_fail("exit was called before any program ran, in a constructor or in callfuzz_init; "
                  "give the library what it needs to start");
