@@ -218,6 +218,22 @@ static uint32_t array_count(CXType array)
     return count > 0 && count <= UINT32_MAX ? (uint32_t)count : 0;
 }
 
+static bool has_variable_length(CXType type)
+{
+    type = clang_getCanonicalType(type);
+    return type.kind == CXType_VariableArray ||
+           (is_array(type) && has_variable_length(clang_getArrayElementType(type)));
+}
+
+// Rows whose length is known only at run time, as in `int grid[n][m]`, lie end to end like one
+// array.
+static const struct type *add_pointee(struct types *types, CXType type, const char *place)
+{
+    while (has_variable_length(type))
+        type = clang_getArrayElementType(clang_getCanonicalType(type));
+    return types_add(types, type, place);
+}
+
 const struct type *types_add(struct types *types, CXType type, const char *place)
 {
     if (type.kind == CXType_Typedef)
@@ -229,7 +245,7 @@ const struct type *types_add(struct types *types, CXType type, const char *place
                             array_count(type));
     if (type.kind == CXType_Pointer) {
         CXType target = clang_getPointeeType(type);
-        return api_pointer_to(types->api, types_add(types, target, place), is_const(target));
+        return api_pointer_to(types->api, add_pointee(types, target, place), is_const(target));
     }
     if (type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto)
         return add_function_type(types, type, place);
@@ -250,9 +266,9 @@ void types_add_param(struct types *types, CXType type, const char *place, struct
     while (is_wrapped(bare))
         bare = unwrap(bare);
     if (is_array(bare)) {
-        const struct type *element = types_add(types, clang_getArrayElementType(bare), place);
+        const struct type *element = add_pointee(types, clang_getArrayElementType(bare), place);
         param->type = api_pointer_to(api, element, is_const(type));
-        param->min_count = array_count(bare);
+        param->min_count = has_variable_length(bare) ? 0 : array_count(bare);
         return;
     }
     param->type = types_add(types, type, place);

@@ -110,6 +110,7 @@ static void signatures_keep_typedefs_and_lose_qualifiers(void **state)
     assert_function("odd_qualifiers", "int (const int* number, char*const* names)");
     assert_function("odd_arrays", "int (const unsigned char* key min=16, int* pair nonnull min=2, "
                                   "int(*)[3] grid)");
+    assert_function("odd_rows", "int (int count, const int* grid, short* rows) inline");
     assert_function("odd_visit", "int (odd_visitor* visitor, odd_point(*)(odd_point,char) make)");
     assert_function("odd_variadic", "long (int count, ...)");
     assert_function("odd_listed", "long (int count, void* list va_list)");
