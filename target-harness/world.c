@@ -15,16 +15,19 @@
 #define LONGEST_SECONDS INT64_C(1000000000)
 
 enum {
-    STEP = 1000000, // Nanoseconds a reading, so that a busy wait soon ends.
+    STEP = 1000000,     // Nanoseconds a reading, so that a busy wait soon ends.
+    MOST_SLEEPS = 1000, // In one program.
 };
 
 static int64_t elapsed, elapsed_at_start;
 static uint64_t draws;
+static unsigned sleeps;
 
 void world_reset(void)
 {
     elapsed = elapsed_at_start;
     draws = 0;
+    sleeps = 0;
 }
 
 struct timespec world_now(void)
@@ -40,14 +43,25 @@ static int64_t nanoseconds(int64_t seconds, int64_t rest)
     return MIN_OF(MAX_OF(seconds, 0), LONGEST_SECONDS) * SECOND + MIN_OF(MAX_OF(rest, 0), SECOND);
 }
 
+// A loop that waits for an event looks and sleeps for ever. As sleeps take no time, it would pass
+// for a hang.
+static void count_sleep(void)
+{
+    if (run_is_active() && ++sleeps > MOST_SLEEPS)
+        run_end(OUTCOME_BLOCKED);
+}
+
 void world_sleep(struct timespec duration)
 {
+    if (duration.tv_sec || duration.tv_nsec)
+        count_sleep();
     int64_t later = elapsed + nanoseconds(duration.tv_sec, duration.tv_nsec);
     elapsed = MIN_OF(later, 4 * LONGEST_SECONDS * SECOND);
 }
 
 void world_sleep_until(struct timespec moment)
 {
+    count_sleep();
     if (moment.tv_sec >= FIRST_SECOND)
         elapsed = MAX_OF(elapsed, nanoseconds(moment.tv_sec - FIRST_SECOND, moment.tv_nsec));
 }

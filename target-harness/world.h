@@ -14,7 +14,7 @@ enum {
 void world_reset(void);
 // Reads the clock, which makes it move on a little.
 struct timespec world_now(void);
-// Lets time pass without waiting.
+// Lets time pass without waiting. A program that keeps doing so ends as blocked.
 void world_sleep(struct timespec duration);
 void world_sleep_until(struct timespec moment);
 // False if the buffer is not writable.

@@ -154,6 +154,20 @@ crash_by_cmplog() {
     f_repeats
 }
 
+@test "a loop that waits for an event is blocked, and no hang" {
+    local wait
+    for wait in 'poll(0, 0, 100)' 'usleep(10)'; do
+        small_campaign "#include <poll.h>
+            #include <unistd.h>
+            int f(int x) { for (int i = 0; x || i < 500; i++) $wait; return 7; }"
+        run -0 callfuzz run small in/f
+        contains "$output" 'waited for ever'
+        pack brief '<0> load int = 0; call f ? (<0>)'
+        run -0 callfuzz run small in/brief
+        contains "$output" '= 7'
+    done
+}
+
 @test "a library that maps memory as it starts gets a process for each program" {
     small_campaign '#include <sys/mman.h>
         static int *count;
@@ -203,7 +217,8 @@ crash_by_cmplog() {
     libc=$(cc -print-file-name=libc.so.6)
     nm -D --defined-only "$libc" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u >theirs
     nm -g --defined-only "${CALLFUZZ%/*}/runtime/harness.o" | awk '{ print $3 }' | sort >ours
-    [ "$(comm -23 ours theirs | xargs)" = '__afl_sharedmem_fuzzing callfuzz_callback main' ]
+    [ "$(comm -23 ours theirs | xargs)" = \
+        '__afl_sharedmem_fuzzing __ubsan_on_report callfuzz_callback main' ]
     readelf -d "$WORK/harness" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >needed
     run -1 grep -vE '^(librough|libc|libm|ld-linux.*)$' needed
 }
