@@ -82,8 +82,8 @@ void afl_custom_deinit(void *data)
     free(hooks);
 }
 
-size_t afl_custom_fuzz(void *data, uint8_t *buf, size_t buf_size, uint8_t **out_buf,
-                       uint8_t *add_buf, size_t add_buf_size, size_t max_size)
+size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
+                       const uint8_t *add_buf, size_t add_buf_size, size_t max_size)
 {
     struct engine *engine = ((struct hooks *)data)->engine;
     struct bytes next = engine_next(engine, (struct bytes){buf, buf_size},

@@ -9,8 +9,8 @@
 
 void *afl_custom_init(void *afl, unsigned seed);
 void afl_custom_deinit(void *data);
-size_t afl_custom_fuzz(void *data, uint8_t *buf, size_t buf_size, uint8_t **out_buf,
-                       uint8_t *add_buf, size_t add_buf_size, size_t max_size);
+size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
+                       const uint8_t *add_buf, size_t add_buf_size, size_t max_size);
 const char *afl_custom_describe(void *data, size_t max_description_len);
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename);
 int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size);

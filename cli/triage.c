@@ -66,6 +66,15 @@ static void list_named(const struct words *names, struct arena *arena, struct fi
     }
 }
 
+// Time or memory that a rule accounts for is dear to replay, and never a finding.
+static bool is_explained_cost(const char *name)
+{
+    const char *kind = strchr(name, ',');
+    return kind && strstr(kind, "," FAULT_LABEL_EXPLAINED) &&
+           (strstr(kind, fault_kind_name(FAULT_TIMEOUT)) ||
+            strstr(kind, fault_kind_name(FAULT_MEMORY)));
+}
+
 static bool take_programs(struct session *session, struct error *error)
 {
     struct campaign *campaign = session->campaign;
@@ -74,12 +83,12 @@ static bool take_programs(struct session *session, struct error *error)
         list_named(&session->options->operands, &campaign->arena, &files);
         return take_all(session, &files, true, error);
     }
-    // Faults that a rule explains are its preconditions, which the report lists apart.
+
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
     struct file_list kept = {0};
     file_list(campaign_path(campaign, "faults"), &campaign->arena, &kept);
     for (size_t i = 0; i < kept.count; i++)
-        if (!strstr(file_name(kept.paths[i]), "," FAULT_LABEL_EXPLAINED))
+        if (!is_explained_cost(file_name(kept.paths[i])))
             ARENA_PUSH(&campaign->arena, files.paths, files.count, kept.paths[i]);
     return take_all(session, &totals.crashes, true, error) &&
            take_all(session, &totals.hangs, true, error) && take_all(session, &files, false, error);

@@ -93,6 +93,20 @@ static bool faults_beyond(struct lab *lab, const struct site *site, __int128 bad
     return faults >= 2;
 }
 
+// Whether the fault also needs one particular value of another argument. It is then no limit on
+// this one's domain, and a range would hide it.
+static bool needs_partner(struct lab *lab, const struct site *site)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *other = &lab->sites[i];
+        if (other != site && other->call == site->call && site_is_number(other) &&
+            other->bits > 1 && is_fine(lab, other, site_number(other) - 1) &&
+            is_fine(lab, other, site_number(other) + 1))
+            return true;
+    }
+    return false;
+}
+
 struct range {
     __int128 low, end;
 };
@@ -119,7 +133,7 @@ static bool find_limits(struct lab *lab, const struct site *site, __int128 good,
             range->low = -range->end;
         return bad >= range->end || bad < range->low;
     }
-    if (!faults_beyond(lab, site, bad))
+    if (!faults_beyond(lab, site, bad) || needs_partner(lab, site))
         return false;
     struct value type = {.type = site->type};
     __int128 most = MIN_OF(value_max(&type), INT64_MAX - 1);

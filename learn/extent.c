@@ -69,7 +69,7 @@ static void fill_items(struct prog *prog, struct stmt *array, uint32_t count)
     struct value old = array->value;
     uint32_t length = old.kind == VALUE_GROUP ? value_length(&old) : 0;
     value_set_group(&array->value, &prog->arena, length ? count : 0);
-    for (uint32_t i = 0; i < array->value.count; i++)
+    for (uint32_t i = 0; length && i < count; i++)
         array->value.items[i] = old.items[i % length];
 }
 

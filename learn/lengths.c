@@ -103,7 +103,7 @@ static uint32_t need_at(struct gauge *gauge, const struct factors *factors,
                         const uint64_t values[LIMIT_FACTORS], uint64_t *product)
 {
     *product = 1;
-    for (uint32_t i = 0; i < factors->count; i++)
+    for (uint32_t i = 0; i < MIN_OF(factors->count, LIMIT_FACTORS); i++)
         *product *= gauge->settings[factors->which[i]] = values[i];
     return extent_need(gauge);
 }
@@ -229,6 +229,16 @@ static bool has_other_inputs(const struct gauge *gauge)
     return gauge->lab->base.stmts[gauge->array->call]->operand_count > 2;
 }
 
+// An index touches one element. A loop that should have stopped at a length touches all up to it,
+// and so leaves a short array right at its end. A writer may be documented to add a terminator.
+static bool runs_one_too_far(const struct gauge *gauge, const struct site *number)
+{
+    const struct lab *lab = gauge->lab;
+    return extent_try(gauge, 8) == READ_OVERRUNS &&
+           lab->run->fault.object_offset < 40 * (int64_t)extent_unit(gauge) &&
+           (!lab->run->fault.is_write || length_rule(lab, number, gauge->array));
+}
+
 // Fits `need = slope * number + rest` to one integer.
 static bool relate_one(struct gauge *gauge, const struct factors *factors)
 {
@@ -252,9 +262,14 @@ static bool relate_one(struct gauge *gauge, const struct factors *factors)
         (lengths_are_confirmed(lab, gauge->array) && (slope < 2 || !has_other_inputs(gauge))))
         return false;
     if (slope == 1 && rest == 1)
-        return teach_length(lab, RULE_RANGE, number, gauge->array);
+        return teach_length(lab, runs_one_too_far(gauge, number) ? RULE_EQUAL : RULE_RANGE, number,
+                            gauge->array);
+    // Less than an element for each, as with bits. An index needs some even when it is 0.
     if (high < 96)
-        return teach_length(lab, RULE_EQUAL, number, gauge->array);
+        return teach_length(
+            lab,
+            need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){0}, &first) ? RULE_RANGE : RULE_EQUAL,
+            number, gauge->array);
     bool learned = teach_product(lab, gauge, factors, (uint64_t)(slope + MAX_OF(rest, 0)));
     return (rest > 0 && teach_room(lab, gauge->array, (uint32_t)rest, "needed even for 0")) ||
            learned;
@@ -310,9 +325,12 @@ static enum showing try_as_length(struct gauge *gauge, uint32_t i, uint32_t coun
     for (gauge->content = 0; gauge->content < CONTENTS && denied < 2; gauge->content++) {
         gauge->settings[i] = count;
         enum reading at_size = extent_try(gauge, count);
-        gauge->settings[i] = count + SMALL;
         denied += at_size == READ_OVERRUNS;
-        shown |= at_size == READ_FITS && extent_try(gauge, count) == READ_OVERRUNS;
+        // Far more may run into a bug first, and one more may not be enough for a whole block.
+        for (uint32_t more = 1; at_size == READ_FITS && !shown && more <= SMALL; more *= SMALL) {
+            gauge->settings[i] = count + more;
+            shown = extent_try(gauge, count) == READ_OVERRUNS;
+        }
     }
     gauge->settings[i] = setting;
     if (denied >= 2)
@@ -359,9 +377,11 @@ bool lengths_relate(struct lab *lab, const struct site *array)
     struct factors factors;
     if (!gauge.number_count)
         return false;
-    if (find_factors(&gauge, &factors))
-        return factors.count == 1 ? relate_one(&gauge, &factors) : relate_several(&gauge, &factors);
-    return site_is_data(lab, array) && !lengths_are_confirmed(lab, array) &&
+    struct gauge scaled = gauge;
+    if (find_factors(&scaled, &factors) &&
+        (factors.count == 1 ? relate_one(&scaled, &factors) : relate_several(&scaled, &factors)))
+        return true;
+    return factors.count < 2 && site_is_data(lab, array) && !lengths_are_confirmed(lab, array) &&
            relate_by_contents(&gauge);
 }
 

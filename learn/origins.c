@@ -149,18 +149,17 @@ static bool find_source_of(struct lab *lab, const struct site *site)
         const struct stmt *guard = lab_set_guard(lab, site);
         lab_run(lab, 0);
         bool is_read = guard && lab_overran(lab, guard);
-        // A type that does no better than NULL has only been turned down.
-        if (site->type->target->kind == TYPE_VOID && is_read && !is_freed) {
-            struct lesson null = lab_lesson(lab, site, RULE_NULL);
-            enter(&contest, &null);
-            contest.merit += contest.merit / 8;
+        if (site->type->target->kind == TYPE_VOID && is_read && !is_freed)
             enter_casts(&contest, site);
-        }
         // One that is not read from its start may have a header before it, as an allocator's has.
         if (site->call == lab->call->index &&
             (is_freed ||
              (is_read ? site->type->target->kind == TYPE_VOID : lab->call->operand_count == 1)))
             enter_producers(&contest, site);
+        // A type that does worse than NULL has only been turned down.
+        struct lesson null = lab_lesson(lab, site, RULE_NULL);
+        if (contest.merit && !is_freed && merit_of(lab, null.rule) > 2 * contest.merit)
+            contest.best = null;
     }
     if (contest.merit && contest.best.rule.kind != RULE_MALLOC) {
         teach_forget(lab->learner, lab_rule(lab, site, RULE_CAST));

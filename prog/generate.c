@@ -361,10 +361,9 @@ static void generate_pointer(struct generator *generator, struct value *value,
     if (type_is_callback(value->type)) {
         if (needed || !(is_field ? rng_percent(generator->rng, 80) : chance(generator, 30)))
             value_set_callback(value, CALLBACK_ZERO);
-    } else if (!needed && chance(generator, is_field && !(usage && usage->is_measured) ? 40 : 3)) {
-        return;
-    } else if (!needed && is_cookie(generator, value->type, usage) &&
-               rng_percent(generator->rng, 40)) {
+    } else if (!needed &&
+               (chance(generator, is_field && !(usage && usage->is_measured) ? 40 : 3) ||
+                (is_cookie(generator, value->type, usage) && rng_percent(generator->rng, 40)))) {
         return;
     } else if (type_is_stream(value->type)) {
         struct stmt *contents =

@@ -15,8 +15,8 @@
 struct hinter {
     const struct api *api;
     struct arena *arena;
-    struct rule **rules;
-    uint32_t *count;
+    struct rule *rules;
+    uint32_t count;
     bool *is_made; // By canonical type id: the library hands out such structs.
 };
 
@@ -47,8 +47,8 @@ static struct rule *add(struct hinter *hinter, const struct list *list, enum rul
     rule.path = path;
     rule.is_guess = is_guess;
     rule.evidence = evidence;
-    ARENA_PUSH(hinter->arena, *hinter->rules, *hinter->count, rule);
-    return &(*hinter->rules)[*hinter->count - 1];
+    ARENA_PUSH(hinter->arena, hinter->rules, hinter->count, rule);
+    return &hinter->rules[hinter->count - 1];
 }
 
 static void add_operand(struct rule *rule, uint32_t step)
@@ -277,7 +277,7 @@ static void hint_record(struct hinter *hinter, const struct type *record)
 
 void hints_collect(const struct api *api, struct arena *arena, struct rule **rules, uint32_t *count)
 {
-    struct hinter hinter = {api, arena, rules, count, memory_alloc(api->type_count * sizeof(bool))};
+    struct hinter hinter = {api, arena, NULL, 0, memory_alloc(api->type_count * sizeof(bool))};
     find_made_types(&hinter);
     for (uint32_t i = 0; i < api->type_count; i++) {
         const struct type *type = api->types[i];
@@ -292,4 +292,6 @@ void hints_collect(const struct api *api, struct arena *arena, struct rule **rul
         hint_release(&hinter, &list);
     }
     free(hinter.is_made);
+    *rules = hinter.rules;
+    *count = hinter.count;
 }

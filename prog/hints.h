@@ -4,7 +4,7 @@
 
 #include "prog/rule.h"
 
-// Appends to `*rules`, in the arena.
+// Sets `*rules` to an array in the arena.
 void hints_collect(const struct api *api, struct arena *arena, struct rule **rules,
                    uint32_t *count);
 

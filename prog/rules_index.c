@@ -15,7 +15,7 @@ static struct subject *subject_of(struct rules *rules, const struct rule *rule)
 {
     if (rule->function)
         return &rules->functions[rule->function->id];
-    return rule->record ? &rules->records[rule->record->id] : NULL;
+    return &rules->records[rule->record->id];
 }
 
 static struct usage *usage_at(struct subject *subject, const struct rule_path *path)
@@ -90,6 +90,13 @@ static bool only_bounds(const struct rule *rule)
 
 static enum rule_force force_against(const struct rule *rule, const struct rule *stronger)
 {
+    // An array that is sized by its integers cannot also give one of them its length.
+    if (rule->is_guess && rule->kind == RULE_EQUAL && stronger->kind == RULE_ARRAY_LEN &&
+        stronger->source > rule->source &&
+        stronger->operands[stronger->operand_count - 1].kind == OPERAND_VALUE &&
+        rule->function == stronger->function && rule->record == stronger->record &&
+        rule_same_path(&rule->operands[0].path, &stronger->path))
+        return FORCE_NONE;
     if (stronger->source <= rule->source || !rule_same_place(rule, stronger))
         return FORCE_FULL;
     if (rule->kind == RULE_CONTEXT && stronger->kind == RULE_CONTEXT)
@@ -191,10 +198,12 @@ static void settle_subject(struct rules *rules, struct subject *subject)
 static void settle_rules(struct rules *rules)
 {
     for (uint32_t i = 0; i < rules->count; i++) {
-        struct subject *subject = subject_of(rules, rules->items[i]);
-        rules->items[i]->force = FORCE_FULL;
-        if (subject)
-            ARENA_PUSH(&rules->index, subject->rules, subject->rule_count, rules->items[i]);
+        struct rule *rule = rules->items[i];
+        rule->force = FORCE_FULL;
+        if (!rule->function && !rule->record)
+            continue;
+        struct subject *subject = subject_of(rules, rule);
+        ARENA_PUSH(&rules->index, subject->rules, subject->rule_count, rule);
     }
     for (uint32_t i = 0; i < rules->api->function_count; i++)
         settle_subject(rules, &rules->functions[i]);

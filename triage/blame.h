@@ -11,6 +11,7 @@ struct judgement {
     char reason[512];
     char rule[512]; // The line of the rule that is broken, or "".
     bool by_data;
+    bool is_learned_range; // That rule is a learned $range with numbers.
 };
 
 enum {

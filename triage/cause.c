@@ -34,8 +34,15 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
     if (fault->kind != FAULT_TIMEOUT)
         frame =
             fault->kind == FAULT_STACK ? find_in_cycle(&cause.stack) : likeness_place(&cause.stack);
+    // With the stack overwritten, neither the place nor the kind of the crash says anything.
+    bool is_lost = fault->kind != FAULT_TIMEOUT && fault->kind != FAULT_STACK &&
+                   (!frame || likeness_is_generated(frame));
+    frame = is_lost ? NULL : frame;
     cause.place = frame && *frame->function ? frame->function : cause.function;
-    cause.key = hash_text(fault_kind_name(fault->kind), 0);
+    cause.key = hash_text(is_lost && fault->kind <= FAULT_TRAP && fault->kind != FAULT_OVERRUN
+                              ? ""
+                              : fault_kind_name(fault->kind),
+                          0);
     if (frame && !*frame->function && fault->kind != FAULT_STACK)
         cause.key = hash_number(frame->offset, cause.key);
     else

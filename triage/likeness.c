@@ -47,8 +47,7 @@ const struct frame *likeness_place(const struct stack *stack)
     return NULL;
 }
 
-// A thunk, a callback's stub, or a reproducer's main.
-static bool is_generated(const struct frame *frame)
+bool likeness_is_generated(const struct frame *frame)
 {
     return strncmp(frame->function, "callfuzz_", strlen("callfuzz_")) == 0;
 }
@@ -75,9 +74,9 @@ static bool places_agree(const struct failure *program, const struct failure *re
     const struct shared_fault *fault = program->fault;
     const struct frame *wanted = likeness_place(&program->stack);
     const struct frame *seen = likeness_place(&reproducer->stack);
-    if (!wanted || is_generated(wanted) || fault->kind == FAULT_EXPECTED)
+    if (!wanted || likeness_is_generated(wanted) || fault->kind == FAULT_EXPECTED)
         return true;
-    if (!seen || is_generated(seen))
+    if (!seen || likeness_is_generated(seen))
         return false;
     // These stop wherever they happen to be, and a loop with no name has many offsets.
     if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_STACK ||

@@ -13,6 +13,8 @@ struct failure {
 
 // The innermost frame in the code under test, or NULL. A reproducer's own code counts as that.
 const struct frame *likeness_place(const struct stack *stack);
+// A thunk, a callback's stub, or a reproducer's main.
+bool likeness_is_generated(const struct frame *frame);
 // The kinds are compatible, and the function is the same where that can be told.
 bool likeness_holds(const struct failure *program, const struct failure *reproducer);
 

@@ -174,7 +174,9 @@ static enum triage_status handle(struct triage *triage, bool even_explained,
 {
     struct judgement breach = {0};
     struct shared_fault fault;
-    if (verdict_by_rules(&triage->prog, triage->learner->rules, &breach) && !even_explained)
+    // Where an integer's range ends is only inferred from a crash, which its maintainer should see.
+    if (verdict_by_rules(&triage->prog, triage->learner->rules, &breach) && !even_explained &&
+        !breach.is_learned_range)
         return TRIAGE_EXPLAINED;
     if (!replay_fault(triage->learner, &triage->prog, false, &fault))
         return TRIAGE_NO_FAULT;

@@ -31,6 +31,9 @@ bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judge
         return false;
     *judgement = (struct judgement){.verdict = could_be_refused(breach.rule) ? VERDICT_HARDENING
                                                                              : VERDICT_MISUSE};
+    judgement->is_learned_range = could_be_refused(breach.rule) &&
+                                  breach.rule->kind == RULE_RANGE &&
+                                  breach.rule->source == SOURCE_FAULT;
     struct buffer line = {0};
     if (breach.rule)
         rule_print(breach.rule, &line);

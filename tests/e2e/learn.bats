@@ -87,6 +87,21 @@ has_rule() {
     callfuzz rules work --json | jq -e 'map(.kind) == ["equal"]'
 }
 
+@test "a loop that goes one too far is a bug, and an index or a bit's number is not" {
+    build_own 'int sum(const unsigned char *data, size_t len); int pick(const int *table, size_t len);
+        int has(const unsigned char *map, size_t count);' '
+        int sum(const unsigned char *data, size_t len) {
+            int total = 0;
+            for (size_t i = 0; data && i <= len; i++)
+                total += data[i];
+            return total;
+        }
+        int pick(const int *table, size_t len) { return table ? table[len] : 0; }
+        int has(const unsigned char *map, size_t count) { return map && map[count / 8] >> count % 8; }'
+    run -1 callfuzz fuzz work -V 3 -s 1
+    callfuzz triage work --json | jq -e 'map(select(.verdict == "bug").function) == ["sum"]'
+}
+
 @test "a rule is dropped once the library no longer needs it" {
     local source='int peek(const int *cell) { return CHECK *cell; }'
     build_own 'int peek(const int *cell);' "$source" -DCHECK=

@@ -14,9 +14,8 @@ setup() {
     programs=$FIXTURES/planted/programs all=$BATS_FILE_TMPDIR/all
 }
 
-# build [COMPILER FLAGS]
 build() {
-    build_library libplanted.so "$FIXTURES"/planted/*.c "$@"
+    build_library libplanted.so "$FIXTURES"/planted/*.c
     callfuzz build -o work -H "$FIXTURES/planted/planted.h" -l ./libplanted.so
 }
 
