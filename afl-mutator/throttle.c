@@ -51,9 +51,11 @@ void throttle_note_fault(struct throttle *throttle, const struct prog *prog,
                          const struct shared_fault *fault)
 {
     const struct stmt *call = fault_call(fault, prog);
-    // One hang takes as long as a good part of a window.
+    bool hangs = fault->kind == FAULT_TIMEOUT;
+    // One hang takes as long as a good part of a window, so it also brings the window's end nearer.
+    throttle->programs += hangs ? WINDOW / 16 : 0;
     if (call)
-        throttle->brakes[call->function->id].faults += fault->kind == FAULT_TIMEOUT ? TOO_MANY : 1;
+        throttle->brakes[call->function->id].faults += hangs ? TOO_MANY : 1;
 }
 
 static void adjust(struct throttle *throttle, const struct function *function, bool too_many_in_all)

@@ -96,7 +96,8 @@ static void recheck_all(struct learner *learner)
 static void report(const struct session *session, bool is_whole, FILE *out)
 {
     struct pilot_progress progress = pilot_progress(session->pilot);
-    fprintf(out, "Learned %u rules in %.1f s", count_learned(session->learner->rules),
+    unsigned count = count_learned(session->learner->rules);
+    fprintf(out, "Learned %u rule%s in %.1f s", count, count == 1 ? "" : "s",
             clock_now() - session->start);
     if (progress.done < progress.total)
         fprintf(out, ", with %u%% of the pilot left for later.\n",

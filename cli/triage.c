@@ -84,6 +84,8 @@ static bool take_programs(struct session *session, struct error *error)
         return take_all(session, &files, true, error);
     }
 
+    if (!instance_check_readable(campaign->out, error))
+        return false;
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
     struct file_list kept = {0};
     file_list(campaign_path(campaign, "faults"), &campaign->arena, &kept);

@@ -2,7 +2,7 @@
 #include "gen/export_command.h"
 
 #include "base/file.h"
-#include "gen/binary.h"
+#include "gen/libraries.h"
 #include "gen/path.h"
 
 #include <string.h>
@@ -69,18 +69,6 @@ static const char *choose_compiler(struct arena *arena, const struct recipe *rec
 struct words export_command(struct arena *arena, const struct export_request *request,
                             const char *output, bool is_driver)
 {
-    static const struct {
-        enum binary_use use;
-        const char *flag;
-    } runtimes[] = {
-        {USES_ASAN, "-fsanitize=address"},
-        {USES_UBSAN, "-fsanitize=undefined"},
-        {USES_UBSAN_CXX, "-fsanitize-link-c++-runtime"},
-        {USES_PROFILE, "-fprofile-instr-generate"},
-        {USES_GCOV, "--coverage"},
-        {USES_LLVM_CXX, "-lc++"},
-        {USES_CXX, "-lstdc++"},
-    };
     const struct recipe *recipe = request->recipe;
     struct words libraries = {0};
     unsigned uses = 0;
@@ -99,9 +87,9 @@ struct words export_command(struct arena *arena, const struct export_request *re
         WORDS_ADD(arena, &words, "-iquote", path_folder(arena, recipe->request.init));
     WORDS_ADD(arena, &words, request->file_name, "-o", output);
     words_add_all(arena, &words, &libraries);
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (uses & runtimes[i].use)
-            add_once(arena, &words, runtimes[i].flag);
+    struct words runtimes = libraries_runtime_flags(arena, uses);
+    for (size_t i = 0; i < runtimes.count; i++)
+        add_once(arena, &words, runtimes.items[i]);
     add_once(arena, &words, "-lm");
     return words;
 }

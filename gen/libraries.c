@@ -289,6 +289,27 @@ const struct library *libraries_defining(const struct libraries *libraries, cons
     return NULL;
 }
 
+struct words libraries_runtime_flags(struct arena *arena, unsigned uses)
+{
+    static const struct {
+        enum binary_use use;
+        const char *flag;
+    } runtimes[] = {
+        {USES_ASAN, "-fsanitize=address"},
+        {USES_UBSAN, "-fsanitize=undefined"},
+        {USES_UBSAN_CXX, "-fsanitize-link-c++-runtime"},
+        {USES_PROFILE, "-fprofile-instr-generate"},
+        {USES_GCOV, "--coverage"},
+        {USES_LLVM_CXX, "-lc++"},
+        {USES_CXX, "-lstdc++"},
+    };
+    struct words flags = {0};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (uses & runtimes[i].use)
+            words_add(arena, &flags, runtimes[i].flag);
+    return flags;
+}
+
 void libraries_free(struct libraries *libraries)
 {
     for (size_t i = 0; i < libraries->count; i++)

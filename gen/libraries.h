@@ -27,6 +27,8 @@ bool libraries_load(struct libraries *libraries, const struct compiler *compiler
                     const struct words *names, const struct words *link_flags, struct error *error);
 // The library under test that defines a function, or NULL.
 const struct library *libraries_defining(const struct libraries *libraries, const char *symbol);
+// The flags that link the runtimes which `uses` calls for.
+struct words libraries_runtime_flags(struct arena *arena, unsigned uses);
 void libraries_free(struct libraries *libraries);
 
 #endif

@@ -152,21 +152,8 @@ static void add_libraries(const struct link_job *job, struct words *argv)
 
 static void add_runtimes(const struct link_job *job, struct words *argv)
 {
-    static const struct {
-        enum binary_use use;
-        const char *flag;
-    } runtimes[] = {
-        {USES_ASAN, "-fsanitize=address"},
-        {USES_UBSAN, "-fsanitize=undefined"},
-        {USES_UBSAN_CXX, "-fsanitize-link-c++-runtime"},
-        {USES_PROFILE, "-fprofile-instr-generate"},
-        {USES_GCOV, "--coverage"},
-        {USES_LLVM_CXX, "-lc++"},
-        {USES_CXX, "-lstdc++"},
-    };
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (job->libraries->uses & runtimes[i].use)
-            words_add(job->arena, argv, runtimes[i].flag);
+    struct words flags = libraries_runtime_flags(job->arena, job->libraries->uses);
+    words_add_all(job->arena, argv, &flags);
     WORDS_ADD(job->arena, argv, "-lm", "-ldl", "-lpthread", "-static-libgcc");
 }
 

@@ -196,14 +196,14 @@ static bool give_up(struct runner *runner, const char *what, struct error *error
     ssize_t size = pread(runner->errors, text, sizeof text - 1, start);
     while (size > 0 && text[size - 1] == '\n')
         size--;
-    if (size > 0)
+    bool crashed = WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL;
+    if (size > 0 && !crashed)
         return error_set(error, "%.*s", (int)size, text);
-    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
-        what = strsignal(WTERMSIG(status));
     return error_set(error,
                      "the harness stopped: %s; check that the library loads and that callfuzz_init "
-                     "returns, by running the harness on a seed",
-                     what);
+                     "returns, by running the harness on a seed%s%.*s",
+                     crashed ? strsignal(WTERMSIG(status)) : what, size > 0 ? "\n" : "",
+                     (int)MAX_OF(size, 0), text);
 }
 
 enum hearing {

@@ -61,7 +61,6 @@ void suspects_question(struct lab *lab, struct judgement *judgement)
                        "These %u calls keep every known rule, and need no NULL or extreme value.",
                        calls);
     else
-        blame_conclude(
-            judgement, VERDICT_BUG,
-            "The call keeps every known rule, and the values next to its arguments work.");
+        blame_conclude(judgement, VERDICT_BUG,
+                       "The call keeps every known rule, and needs no NULL or extreme value.");
 }

@@ -97,8 +97,8 @@ save_crash() {
     echo 'ctx pl_queue_push[$0] <- ! pl_queue_clear' >work/user.rules
     callfuzz triage work --json | jq -e 'map(.verdict) == ["misuse"]'
 
-    echo 'assert pl_queue_clear == 12345' >work/user.rules
-    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 3
+    printf '%s\n' 'assert pl_queue_clear == 12345' 'func_target pl_queue_clear' >work/user.rules
+    run -1 callfuzz fuzz work -V 3
     callfuzz triage work --json |
         jq -e 'any(.verdict == "bug" and .kind == "broken-assert" and .function == "pl_queue_clear")'
 }
