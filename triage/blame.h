@@ -42,6 +42,10 @@ bool blame_ignorance(struct lab *lab, struct judgement *judgement);
 bool blame_selector(struct lab *lab, struct judgement *judgement);
 bool blame_emptiness(struct lab *lab, struct judgement *judgement);
 
+// blame_holders.c
+bool blame_stranger(struct lab *lab, struct judgement *judgement);
+bool blame_theft(struct lab *lab, struct judgement *judgement);
+
 // blame_objects.c
 bool blame_error(struct lab *lab, struct judgement *judgement);
 bool blame_mode(struct lab *lab, struct judgement *judgement);

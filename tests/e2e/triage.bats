@@ -149,3 +149,16 @@ save_crash() {
     run -2 callfuzz triage "$all" typo.txt
     contains "$output" 'typo.txt:1:'
 }
+
+@test "an item that is taken out twice or given to a second holder is misuse, and a held one is not" {
+    local holders=$FIXTURES/holders program
+    build_library libholders.so "$holders/holders.c"
+    callfuzz build -o work -H "$holders/holders.h" -l ./libholders.so
+    # With `$any`, no rule tells triage that box_put keeps its argument.
+    # shellcheck disable=SC2016
+    printf '%s\n' 'func box_detach[$1] = $part_of($0)' 'func box_put[$1] = $any' >work/user.rules
+    for program in "$holders"/misuse-*; do
+        callfuzz triage work "$program" --json | jq -e 'map(.verdict) == ["misuse"]'
+    done
+    run -1 callfuzz triage work "$holders/bug-nested.txt"
+}
