@@ -135,6 +135,21 @@ static bool refine_format(struct refiner *refiner, struct slot *slot)
     return set_string(refiner, slot, text, bytes.count, true);
 }
 
+// Whether a string is fixed because some call has it as a format or a constant.
+static bool is_fixed_by_rule(const struct refiner *refiner, const struct stmt *string)
+{
+    for (uint32_t i = 0; i < refiner->prog->count; i++) {
+        const struct stmt *call = refiner->prog->stmts[i];
+        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++) {
+            const struct usage *usage = &rules_of(refiner->rules, call->function)->usages[j];
+            if (stmt_object(call->operands[j]) == string &&
+                (usage_has(usage, RULE_FORMAT) || usage_has(usage, RULE_CONSTANT)))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool refine_file(struct refiner *refiner, const struct rule *rule, struct slot *slot)
 {
     const struct stmt *source = slot_source(slot);
@@ -146,8 +161,11 @@ static bool refine_file(struct refiner *refiner, const struct rule *rule, struct
         (any_way || (source->flags == STMT_WRITE) == (rule->kind == RULE_WRITE_FILE)))
         return true;
     // Any name is a legal path, and a fixed one is meant as it is.
-    if (form != FILE_DESCRIPTOR && (slot_is_null(slot) || slot->object || !refiner->generator ||
-                                    bytes_of(slot).domain == DOMAIN_FIXED))
+    bool is_meant =
+        bytes_of(slot).domain == DOMAIN_FIXED &&
+        (usage_has(slot->usage, RULE_CONSTANT) || !is_fixed_by_rule(refiner, slot_pointee(slot)));
+    if (form != FILE_DESCRIPTOR &&
+        (slot_is_null(slot) || slot->object || !refiner->generator || is_meant))
         return true;
     if (!refiner_mends(refiner, "a descriptor is not a file's"))
         return false;

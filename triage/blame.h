@@ -30,6 +30,7 @@ bool blame_replace(struct lab *lab, const struct site *site, int attempt);
 // blame_values.c
 bool blame_varargs(struct lab *lab, struct judgement *judgement);
 bool blame_callback(struct lab *lab, struct judgement *judgement);
+bool blame_empty_table(struct lab *lab, struct judgement *judgement);
 bool blame_null(struct lab *lab, struct judgement *judgement);
 bool blame_integer(struct lab *lab, struct judgement *judgement);
 bool blame_float(struct lab *lab, struct judgement *judgement);
@@ -37,6 +38,8 @@ bool blame_size_in_data(struct lab *lab, struct judgement *judgement);
 
 // blame_buffers.c
 bool blame_buffer(struct lab *lab, struct judgement *judgement);
+bool blame_terminator(struct lab *lab, struct judgement *judgement);
+bool blame_foreign_free(struct lab *lab, struct judgement *judgement);
 bool blame_encoding(struct lab *lab, struct judgement *judgement);
 bool blame_ignorance(struct lab *lab, struct judgement *judgement);
 bool blame_selector(struct lab *lab, struct judgement *judgement);
@@ -51,6 +54,7 @@ bool blame_error(struct lab *lab, struct judgement *judgement);
 bool blame_mode(struct lab *lab, struct judgement *judgement);
 bool blame_alias(struct lab *lab, struct judgement *judgement);
 bool blame_direction(struct lab *lab, struct judgement *judgement);
+bool blame_sort(struct lab *lab, struct judgement *judgement);
 bool blame_kind(struct lab *lab, struct judgement *judgement);
 
 #endif

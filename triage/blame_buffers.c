@@ -3,6 +3,7 @@
 #include "learn/lengths.h"
 #include "learn/origins.h"
 #include "prog/buffers.h"
+#include "prog/names.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -191,6 +192,50 @@ bool blame_emptiness(struct lab *lab, struct judgement *judgement)
         if (extent_try(&(struct gauge){.lab = lab, .array = site}, 16) == READ_FITS)
             return blame_conclude(judgement, VERDICT_HARDENING,
                                   "The library asserts that %s is not empty.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
+static bool may_have_length(const struct lab *lab, const struct site *array)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->call == array->call && type_is_integer(site->type) &&
+            (!site->name || !name_has(site->name, "*flag *flags *mode *options *opts")))
+            return true;
+    }
+    return false;
+}
+
+// Flags can pass for a length in experiments, and then leave a string without its terminator.
+bool blame_terminator(struct lab *lab, struct judgement *judgement)
+{
+    bool is_overread = lab->fault.kind == FAULT_OVERRUN && !lab->fault.is_write;
+    for (uint32_t i = 0; is_overread && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->kind == VALUE_ADDRESS && site->object == lab->fault.object &&
+            type_is_char(site->type->target) &&
+            lab->base.stmts[site->object]->value.kind != VALUE_STRING &&
+            !may_have_length(lab, site))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "There is no terminator in %s, and no length for it.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
+// An allocator with a header frees an address that lies before the buffer, and so in no object.
+bool blame_foreign_free(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_BAD_FREE && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (!site_is_data(lab, site) || site->type->const_target)
+            continue;
+        lab_begin(lab);
+        if (lab_set_null(lab, site) && lab_run(lab, 0)->outcome == OUTCOME_DONE)
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The library frees %s, which it did not allocate.",
                                   blame_name_site(lab, site));
     }
     return false;

@@ -180,3 +180,23 @@ bool blame_kind(struct lab *lab, struct judgement *judgement)
                           "%s seems meant for what %s makes, and could refuse an object from %s.",
                           user, meant, maker);
 }
+
+// One typedef may stand for several kinds of handle, which `alias` rules keep apart.
+bool blame_sort(struct lab *lab, struct judgement *judgement)
+{
+    lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->source == NO_OBJECT || site->path.depth != 1 || !type_void_handle(site->type))
+            continue;
+        const struct sort *given = lab->base.stmts[site->source]->life.sort;
+        const struct sort *wanted = rules_of(lab->learner->rules, lab_function(lab, site))
+                                        ->usages[site->path.steps[0]]
+                                        .sort;
+        if (given && wanted && given != wanted)
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The handle in %s is a %s, and must be a %s.",
+                                  blame_name_site(lab, site), given->name, wanted->name);
+    }
+    return false;
+}

@@ -1,5 +1,7 @@
 // Doubts about single values: NULL, extreme numbers, and callbacks that do nothing.
 #include "learn/fault.h"
+#include "prog/names.h"
+#include "prog/value.h"
 #include "triage/blame.h"
 
 // Of a change on the fault, from the least telling up.
@@ -73,6 +75,14 @@ static bool replace_by_ordinary(struct lab *lab, const struct site *site, int at
     return attempt < (int)COUNT_OF(numbers) && lab_set_int(lab, site, numbers[attempt]);
 }
 
+// Such a value is to blame unless the fault is seen without it.
+static bool is_prime_suspect(const struct lab *lab, const struct site *site)
+{
+    bool is_null =
+        site->kind == VALUE_ZERO && site->path.depth == 1 && lab->fault.kind == FAULT_NULL;
+    return site->call == lab->call->index && (site->is_handle || is_null);
+}
+
 // Tries to do without each doubtful value. Gives the first that the fault needs, or NULL.
 static const struct site *find_needed(struct lab *lab, bool (*is_doubtful)(const struct site *),
                                       bool (*replace)(struct lab *, const struct site *,
@@ -94,9 +104,8 @@ static const struct site *find_needed(struct lab *lab, bool (*is_doubtful)(const
             needed = NULL;
             replaced++;
             i = UINT32_MAX;
-        } else if (!needed &&
-                   (effect == EFFECT_CURE || is_stand_in(&lab->sites[i]) ||
-                    (lab->sites[i].is_handle && lab->sites[i].call == lab->call->index))) {
+        } else if (!needed && (effect == EFFECT_CURE || is_stand_in(&lab->sites[i]) ||
+                               is_prime_suspect(lab, &lab->sites[i]))) {
             needed = &lab->sites[i];
         }
     }
@@ -190,4 +199,32 @@ bool blame_size_in_data(struct lab *lab, struct judgement *judgement)
     return lab->fault.kind == FAULT_MEMORY &&
            blame_conclude(judgement, VERDICT_HARDENING,
                           "The library allocates as much as its input says, with no limit.");
+}
+
+// A struct of several methods, of which the program set none.
+static bool is_empty_table(const struct stmt *object)
+{
+    if (object->kind != STMT_LOAD || object->type->kind != TYPE_STRUCT ||
+        !value_is_blank(&object->value))
+        return false;
+    unsigned methods = 0;
+    for (uint32_t i = 0; i < object->type->members->count; i++)
+        methods += type_is_callback(object->type->members->items[i].type);
+    return methods > 3;
+}
+
+bool blame_empty_table(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_NULL && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        // A call may fill the table in, but one that registers it only links it to others.
+        bool is_filled = (site->is_initialised || lab_rule(lab, site, RULE_INIT)) &&
+                         !name_has(lab_function(lab, site)->name, "register install");
+        if (site->kind == VALUE_ADDRESS && site->object != NO_OBJECT && !is_filled &&
+            is_empty_table(lab->base.stmts[site->object]))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The program gives a table with no methods in it as %s.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
 }

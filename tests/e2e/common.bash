@@ -8,7 +8,7 @@ FIXTURES=$ROOT/tests/fixtures
 CALLFUZZ=${CALLFUZZ_BUILD:-$ROOT/build}/callfuzz
 
 # These let a bare afl-fuzz run on any machine, and beside other tests.
-AFL_ANYWHERE=(AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1
+RUN_ANYWHERE=(AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1
     AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1)
 
 callfuzz() {
@@ -26,7 +26,7 @@ build_library() {
 bare_afl_fuzz() {
     local dir=$1
     shift
-    env "${AFL_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY="$dir/mutator.so" \
+    env "${RUN_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY="$dir/mutator.so" \
         afl-fuzz -i "$dir/seeds" -o "$dir/out" "$@" -- "$dir/harness"
 }
 

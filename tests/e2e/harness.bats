@@ -125,7 +125,7 @@ f_repeats() {
 crash_by_cmplog() {
     pack magic "<0> load unsigned = 0x61626364; <1> load char[] = $1; <2> load char* = &<1>
         <3> load enum deed = const READ_NULL; call act_if_magic $2 (<0>, <2>, <3>)"
-    env "${AFL_ANYWHERE[@]}" AFL_BENCH_UNTIL_CRASH=1 \
+    env "${RUN_ANYWHERE[@]}" AFL_BENCH_UNTIL_CRASH=1 \
         afl-fuzz -V 60 -s 1 -c 0 -i in -o out -- "$WORK/harness" >log
     run -139 "$WORK/harness" out/default/crashes/id:000000*
 }

@@ -162,3 +162,15 @@ save_crash() {
     done
     run -1 callfuzz triage work "$holders/bug-nested.txt"
 }
+
+@test "misuse that the rules allow is still no bug" {
+    local doubts=$FIXTURES/doubts pair
+    build_library libdoubts.so "$doubts/doubts.c"
+    callfuzz build -o work -H "$doubts/doubts.h" -l ./libdoubts.so
+    cp "$doubts/doubts.rules" work/user.rules
+    for pair in 'alias:must be a row' 'unterminated:no terminator' 'foreign-free:did not allocate' \
+        'empty-table:no methods'; do
+        callfuzz triage work "$doubts/misuse-${pair%:*}.txt" --json |
+            jq -e --arg why "${pair#*:}" '.[0] | .verdict == "misuse" and (.reason | contains($why))'
+    done
+}

@@ -241,9 +241,8 @@ static void shrinking_keeps_only_what_matters(void **state)
     assert_shrinks("", calls, "shop_configure", configured);
     assert_shrinks("ctx shop_sell[$0] <- shop_configure", calls, "call", configured);
     assert_shrinks("", TEXT("\"some text with X inside\""), "X", TEXT("\"X\""));
-    assert_shrinks("", TEXT("\"abc\""), "call",
-                   "<0> load const char* = null;<1> call take_text ? (<0>)");
-    assert_shrinks("func take_text[$0] = $non_null", TEXT("\"abc\""), "call", TEXT("\"\""));
+    // A NULL could make a bug look like hardening.
+    assert_shrinks("", TEXT("\"abc\""), "call", TEXT("\"\""));
 }
 
 // Mending an early statement prunes before the call that needs another has been seen.
