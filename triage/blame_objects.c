@@ -43,6 +43,21 @@ static bool faults_on_any_arguments(struct lab *lab)
     return true;
 }
 
+// An enum's values are all tried, since a few random ones can miss the one that works.
+static bool works_in_another_mode(struct lab *lab, const struct site *site)
+{
+    const struct type *type = site->type->canon;
+    uint32_t named = type->kind == TYPE_ENUM ? type->members->count : 0;
+    for (uint32_t i = 0; i < named + TRIES; i++) {
+        lab_begin(lab);
+        bool is_set = i < named ? lab_set_int(lab, site, (uint64_t)type->members->items[i].value)
+                                : blame_replace(lab, site, (int)(i - named));
+        if (is_set && lab_run(lab, 0)->outcome == OUTCOME_DONE)
+            return true;
+    }
+    return false;
+}
+
 // An object that is opened in one mode may not take the calls of another.
 bool blame_mode(struct lab *lab, struct judgement *judgement)
 {
@@ -52,13 +67,7 @@ bool blame_mode(struct lab *lab, struct judgement *judgement)
         if (site->call == lab->call->index || !type_is_integer(site->type) ||
             !(name_has(site->name ? site->name : "", words) || name_has(site->type->name, words)))
             continue;
-        bool is_cured = false;
-        for (int attempt = 0; !is_cured && attempt < 2 * TRIES; attempt++) {
-            lab_begin(lab);
-            is_cured =
-                blame_replace(lab, site, attempt) && lab_run(lab, 0)->outcome == OUTCOME_DONE;
-        }
-        if (is_cured && faults_on_any_arguments(lab))
+        if (works_in_another_mode(lab, site) && faults_on_any_arguments(lab))
             return blame_conclude(
                 judgement, VERDICT_HARDENING,
                 "%s never works in the mode that %s sets, and the library could refuse it.",

@@ -42,6 +42,17 @@ save_crash() {
     done
 }
 
+@test "a call in the wrong mode is no bug, though the program fixes the mode" {
+    cat >fixed.txt <<'END'
+<0> load pl_mode = const PL_WRITE
+<1> call pl_tape_open (<0>)
+<2> assert non_null(<1>)
+<3> call pl_tape_read ? (<1>)
+END
+    build
+    callfuzz triage work fixed.txt --json | jq -e 'length == 1 and .[0].verdict != "bug"'
+}
+
 @test "NULL and values out of the domain are hardening, and wrong lengths misuse" {
     callfuzz triage "$all" "$programs"/misuse-1-* --json | jq -e 'all(.verdict == "hardening")'
     callfuzz triage "$all" "$programs"/misuse-[2459]-* --json | jq -e 'all(.verdict == "misuse")'
