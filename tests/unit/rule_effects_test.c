@@ -308,6 +308,10 @@ static void rules_about_ownership(void **state)
          "!shop_lock\\((shop_[a-z]+#[0-9]+)\\).*\\(\\1\\)$"},
         {"func shop_first[$ret] = $borrowed", "item_free", "!\\(shop_first#[0-9]+\\)$"},
         {"func shop_first[$ret] = $static", "shop_stock", "!, shop_first#[0-9]+\\)$"},
+        {"func shop_stock[i] = $apart_from(s)", "shop_stock",
+         "!shop_stock\\(([a-z_]+#[0-9]+), " ITEM "\\).*\\(\\1, \\2\\)$"},
+        {"func shop_first[s] = $kept", "shop_lock",
+         "!shop_first\\((shop_[a-z]+#[0-9]+)\\).*\\(\\1\\)$"},
         {"func shop_stock[i] = $taken_by(s)", "shop_stock",
          "!shop_stock\\([^;]*, " ITEM "\\).*, \\1\\)$"},
     };
