@@ -29,7 +29,7 @@ measure_rules() {
     for ((seed = 1; seed <= SEEDS; seed++)); do
         build rulebook "$work/rules$seed"
         "$CALLFUZZ" learn "$work/rules$seed" -s "$seed" >>"$work/log" 2>&1
-        "$HERE/score.sh" --json "$work/rules$seed" | jq -r "\"| $seed | \(.precision) | \(.recall) |\""
+        "$HERE/score.sh" --json "$work/rules$seed" | jq -r "[.precision, .recall | . * 10 | floor / 10] | \"| $seed | \(.[0]) | \(.[1]) |\""
     done
 }
 
