@@ -62,10 +62,11 @@ static void collect_sites(struct lab *lab, struct site site, const struct slot *
     const struct type *type = slot->type;
     bool is_record = type_is_record(type);
     uint32_t count = is_record ? type->members->count : 0;
+    bool is_single = false;
     // The elements of a buffer are data, and no rule is sought for them.
     if (type->kind == TYPE_ARRAY || type->kind == TYPE_POINTER) {
         const struct stmt *pointee = type->kind == TYPE_POINTER ? slot_pointee(slot) : NULL;
-        bool is_single = pointee && !stmt_is_array(pointee);
+        is_single = pointee && !stmt_is_array(pointee);
         count = is_single || !type_is_plain_data(type->target)
                     ? MIN_OF(slot_elements(slot), ELEMENTS_SEEN)
                     : 0;
@@ -75,6 +76,7 @@ static void collect_sites(struct lab *lab, struct site site, const struct slot *
         struct site next = site;
         next.path = rule_path_to(site.path, i);
         next.place = rule_path_to(site.place, is_record ? i : STEP_EACH);
+        next.is_element = !is_record && !is_single;
         if (slot_step(&lab->base, lab->learner->rules, lab->base.stmts[site.call], &inner, i))
             collect_sites(lab, next, &inner, most);
     }

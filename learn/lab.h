@@ -24,6 +24,7 @@ struct site {
     bool is_handle;
     bool is_initialised; // It is in a struct that the library sets up.
     bool is_extreme;     // A float that is no number, or far beyond everyday ones.
+    bool is_element;     // Of an array, and not the one thing that a pointer points to.
 };
 
 struct lab {

@@ -51,6 +51,7 @@ bool blame_theft(struct lab *lab, struct judgement *judgement);
 
 // blame_objects.c
 bool blame_error(struct lab *lab, struct judgement *judgement);
+bool blame_half_made(struct lab *lab, struct judgement *judgement);
 bool blame_mode(struct lab *lab, struct judgement *judgement);
 bool blame_alias(struct lab *lab, struct judgement *judgement);
 bool blame_direction(struct lab *lab, struct judgement *judgement);

@@ -27,6 +27,55 @@ bool blame_error(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
+// The integer that a call of the latest trial returned, if it did.
+static bool find_result(const struct lab *lab, const struct stmt *call, int64_t *result)
+{
+    const struct shared_event *event = lab_event(lab, EVENT_RESULT, call, NO_OBJECT);
+    *result = event ? (int64_t)event->value : 0;
+    return event && type_is_integer(call->type);
+}
+
+// Whether other arguments make a call return 0, and the program then runs to its end.
+static bool is_cured_by_zero(struct lab *lab, const struct stmt *call)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        for (int attempt = 0; site->call == call->index && site->path.depth == 1 && attempt < TRIES;
+             attempt++) {
+            int64_t result;
+            lab_begin(lab);
+            if (blame_replace(lab, site, attempt) && lab_refine(lab) &&
+                lab_run(lab, RUN_OBSERVE)->outcome == OUTCOME_DONE &&
+                find_result(lab, lab->mirror[call->index], &result) && result == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+// A constructor that returns a code may store a half-made object though it fails.
+bool blame_half_made(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
+        const struct stmt *object =
+            site->source != NO_OBJECT ? lab->base.stmts[site->source] : NULL;
+        const struct stmt *maker = object && site->is_handle ? object->life.maker : NULL;
+        if (!maker || maker == object || site->call == maker->index)
+            continue;
+        int64_t result;
+        lab_begin(lab);
+        lab_run(lab, RUN_OBSERVE);
+        if (find_result(lab, maker, &result) && result != 0 && is_cured_by_zero(lab, maker))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The program uses what %s stored though it returned %lld, and "
+                                  "works when that is 0.",
+                                  maker->function->name, (long long)result);
+    }
+    return false;
+}
+
 // Whether the last call faults whatever else it is given.
 static bool faults_on_any_arguments(struct lab *lab)
 {
@@ -196,12 +245,14 @@ bool blame_sort(struct lab *lab, struct judgement *judgement)
     lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
-        if (site->source == NO_OBJECT || site->path.depth != 1 || !type_void_handle(site->type))
+        if (site->source == NO_OBJECT || !type_void_handle(site->type))
             continue;
         const struct sort *given = lab->base.stmts[site->source]->life.sort;
-        const struct sort *wanted = rules_of(lab->learner->rules, lab_function(lab, site))
-                                        ->usages[site->path.steps[0]]
-                                        .sort;
+        const struct rules *rules = lab->learner->rules;
+        const struct sort *wanted =
+            site->path.depth == 1
+                ? rules_of(rules, lab_function(lab, site))->usages[site->path.steps[0]].sort
+                : rules_sort(rules, site->type);
         if (given && wanted && given != wanted)
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "The handle in %s is a %s, and must be a %s.",

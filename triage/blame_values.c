@@ -42,9 +42,10 @@ static bool is_null_argument(const struct site *site)
 {
     if (site->type->kind != TYPE_POINTER || site->kind != VALUE_ZERO)
         return false;
-    return site->path.depth == 1
-               ? !type_is_callback(site->type)
-               : site->place.steps[site->place.depth - 1] != STEP_EACH && !site->is_initialised;
+    if (site->path.depth == 1)
+        return !type_is_callback(site->type);
+    bool is_room = site->place.steps[site->place.depth - 1] == STEP_EACH && !site->is_element;
+    return !is_room && !site->is_initialised;
 }
 
 static bool is_enumerator(const struct site *site)
@@ -78,8 +79,8 @@ static bool replace_by_ordinary(struct lab *lab, const struct site *site, int at
 // Such a value is to blame unless the fault is seen without it.
 static bool is_prime_suspect(const struct lab *lab, const struct site *site)
 {
-    bool is_null =
-        site->kind == VALUE_ZERO && site->path.depth == 1 && lab->fault.kind == FAULT_NULL;
+    bool is_null = site->kind == VALUE_ZERO && (site->path.depth == 1 || site->is_element) &&
+                   lab->fault.kind == FAULT_NULL;
     return site->call == lab->call->index && (site->is_handle || is_null);
 }
 

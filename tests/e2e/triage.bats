@@ -180,8 +180,9 @@ END
     callfuzz build -o work -H "$doubts/doubts.h" -l ./libdoubts.so
     cp "$doubts/doubts.rules" work/user.rules
     for pair in 'alias:must be a row' 'unterminated:no terminator' 'foreign-free:did not allocate' \
-        'empty-table:no methods'; do
+        'empty-table:no methods' 'half-made:returned 64'; do
         callfuzz triage work "$doubts/misuse-${pair%:*}.txt" --json |
             jq -e --arg why "${pair#*:}" '.[0] | .verdict == "misuse" and (.reason | contains($why))'
     done
+    callfuzz triage work "$doubts/null-element.txt" --json | jq -e '.[0].verdict == "hardening"'
 }
