@@ -21,6 +21,19 @@ static struct prog *load_partner(void *context)
                : NULL;
 }
 
+static struct clues *load_clues(void *context)
+{
+    struct engine *engine = context;
+    struct learner *learner = engine->tutor.learner;
+    if (!engine->has_clues) {
+        bool ran = learner_run(learner, &engine->parent, RUN_COMPARE)->outcome != OUTCOME_REFUSED;
+        clues_gather(&engine->clues, ran ? runner_comparisons(learner->runner) : NULL,
+                     &engine->parent, &engine->rng);
+    }
+    engine->has_clues = true;
+    return &engine->clues;
+}
+
 struct engine *engine_open(const char *dir, const char *out, uint64_t seed, struct error *error)
 {
     struct engine *engine = memory_alloc(sizeof *engine);
@@ -41,6 +54,7 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
                       .rng = &engine->rng,
                       .pool = &learner->pool},
         .partner = load_partner,
+        .clues = load_clues,
         .context = engine,
     };
     return engine;
@@ -70,6 +84,7 @@ static void load_parent(struct engine *engine, struct bytes bytes)
     if (same_bytes(&engine->parent_bytes, bytes) &&
         engine->parent_version == engine->tutor.learner->version)
         return;
+    engine->has_clues = false;
     engine->parent_bytes.size = 0;
     buffer_append(&engine->parent_bytes, bytes.data, bytes.size);
     engine->parent_version = engine->tutor.learner->version;

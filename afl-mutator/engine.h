@@ -2,6 +2,7 @@
 #ifndef MUTATOR_ENGINE_H
 #define MUTATOR_ENGINE_H
 
+#include "afl-mutator/clues.h"
 #include "afl-mutator/mutate.h"
 #include "afl-mutator/tutor.h"
 
@@ -19,7 +20,8 @@ struct engine {
     struct prog parent, child, partner;
     struct buffer parent_bytes; // As AFL++ gave them.
     uint64_t parent_version;    // Of the rules that it was refined by.
-    bool has_parent;
+    bool has_parent, has_clues;
+    struct clues clues; // The parent's.
     struct bytes partner_bytes;
     struct buffer out;
 };

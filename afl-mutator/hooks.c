@@ -82,10 +82,20 @@ void afl_custom_deinit(void *data)
     free(hooks);
 }
 
+// afl-fuzz sets the variable only after afl_custom_init.
+static void check_cmplog(const struct engine *engine)
+{
+    if (getenv("__AFL_CMPLOG_SHM_ID") && runner_is_traced(engine->tutor.learner->runner))
+        give_up("CmpLog needs a library that was built with AFL_LLVM_CMPLOG=1; leave out -c, as "
+                "the mutator gets this library's comparisons by itself");
+}
+
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
                        const uint8_t *add_buf, size_t add_buf_size, size_t max_size)
 {
     struct engine *engine = ((struct hooks *)data)->engine;
+    if (engine->tutor.programs == 0)
+        check_cmplog(engine);
     struct bytes next = engine_next(engine, (struct bytes){buf, buf_size},
                                     (struct bytes){add_buf, add_buf_size}, max_size);
     // To go on would be to fuzz while no fault could be reported.

@@ -5,7 +5,7 @@ enum {
     // Larger programs only get mutations that do not add calls.
     ROOMY_STATEMENTS = 250,
     DATA_MUTATIONS = 3,
-    VALUE_MUTATIONS = 8,
+    VALUE_MUTATIONS = 9,
 };
 
 // The first DATA_MUTATIONS change no reference, and the first VALUE_MUTATIONS add no call.
@@ -14,6 +14,7 @@ const struct mutation mutations[] = {
     {"float", 400, mutate_float},
     {"element", 400, mutate_element},
     {"integer", 1800, mutate_integer},
+    {"compare", 1000, mutate_compare},
     {"resize", 400, mutate_resize},
     {"null", 60, mutate_null},
     {"remove", 250, mutate_remove},

@@ -8,6 +8,8 @@ struct mutator {
     struct generator generator; // Its program is the one that is changed.
     // Gives another program to borrow from, or NULL. It is only called by those that need one.
     struct prog *(*partner)(void *context);
+    // Likewise, what the library compared in the program as it was at first. May be NULL.
+    struct clues *(*clues)(void *context);
     void *context;
     const char *applied[4]; // The names of the latest mutations,
     unsigned applied_count; // for the queue file's name.

@@ -14,6 +14,16 @@ bool pick_value(struct generator *generator, struct prog *prog,
 struct stmt *pick_call(struct generator *generator);
 
 // values.c
+
+// Puts `size` bytes in place of `replaced` bytes at an offset.
+struct edit {
+    uint32_t offset, replaced;
+    const uint8_t *bytes;
+    uint32_t size;
+};
+
+// For a value that is a string or bytes. False if it cannot take the new size.
+bool edit_bytes(struct generator *generator, struct slot *slot, struct edit edit);
 bool mutate_integer(struct mutator *mutator);
 bool mutate_float(struct mutator *mutator);
 bool mutate_bytes(struct mutator *mutator);
@@ -21,6 +31,9 @@ bool mutate_element(struct mutator *mutator);
 bool mutate_resize(struct mutator *mutator);
 bool mutate_field(struct mutator *mutator);
 bool mutate_null(struct mutator *mutator);
+
+// compare.c
+bool mutate_compare(struct mutator *mutator);
 
 // calls.c
 bool mutate_argument(struct mutator *mutator);

@@ -4,6 +4,7 @@
 #include "learn/examine.h"
 #include "learn/fault.h"
 #include "learn/harvest.h"
+#include "learn/sharing.h"
 #include "learn/watch.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
@@ -55,7 +56,7 @@ bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const cha
         tutor->pilot =
             pilot_open(tutor->learner, (struct pilot_sink){add_seed, tutor}, false, error);
     if (tutor->pilot)
-        tutor->shared = runner_make_shared(&tutor->shared_fd, error);
+        tutor->shared = sharing_open(&tutor->shared_fd, error);
     if (!tutor->shared)
         return false;
     tutor->shared->timeout_ms = LEARNER_TIMEOUT_MS;
@@ -90,7 +91,7 @@ void tutor_close(struct tutor *tutor)
     if (tutor->shared) {
         save(tutor);
         throttle_close(&tutor->throttle);
-        runner_free_shared(tutor->shared, tutor->shared_fd);
+        sharing_close(tutor->shared, tutor->shared_fd);
     }
     for (struct errand errand; tutor_take_errand(tutor, &errand);)
         buffer_free(&errand.program);
@@ -110,6 +111,15 @@ static void examine(struct tutor *tutor, const struct shared_fault *fault)
         add_errand(tutor, &tutor->scratch, true);
 }
 
+// Under a tracer, a fault of the program in `scratch` can have another address or another kind.
+static const struct shared_fault *as_native(struct tutor *tutor, const struct shared_fault *fault)
+{
+    if (!runner_is_traced(tutor->learner->runner) || fault->kind == FAULT_TIMEOUT)
+        return fault;
+    const struct shared_run *run = learner_run(tutor->learner, &tutor->scratch, 0);
+    return run->outcome == OUTCOME_FAULT ? &run->fault : fault;
+}
+
 static void examine_held_faults(struct tutor *tutor)
 {
     const struct shared *shared = tutor->shared;
@@ -120,10 +130,10 @@ static void examine_held_faults(struct tutor *tutor)
     for (; tutor->faults_seen < count; tutor->faults_seen++) {
         const struct shared_input *input = &shared->held[tutor->faults_seen % SHARED_FAULTS].input;
         struct shared_fault fault;
-        runner_copy_fault(&fault, &shared->held[tutor->faults_seen % SHARED_FAULTS].fault);
+        sharing_copy_fault(&fault, &shared->held[tutor->faults_seen % SHARED_FAULTS].fault);
         if (binary_decode(&tutor->scratch, input->data, MIN_OF(input->size, sizeof input->data),
                           NULL))
-            examine(tutor, &fault);
+            examine(tutor, as_native(tutor, &fault));
     }
 }
 

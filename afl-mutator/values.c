@@ -134,6 +134,21 @@ static void follow_length(const struct slot *slot, uint32_t old_length)
         load->count = load->count - old_length + value_length(slot->value);
 }
 
+static void store_bytes(struct generator *generator, struct slot *slot, uint8_t *bytes,
+                        uint32_t size)
+{
+    struct value *value = slot->value;
+    uint32_t old_length = value->count;
+    if (value->kind == VALUE_STRING) {
+        for (uint8_t *nul = bytes; (nul = memchr(nul, 0, size - (size_t)(nul - bytes)));)
+            *nul = '0';
+        value_set_string(value, &generator->prog->arena, bytes, size, false);
+    } else {
+        value_set_bytes(value, &generator->prog->arena, bytes, size);
+        follow_length(slot, old_length);
+    }
+}
+
 static void borrow_bytes(struct mutator *mutator, struct havoc *havoc)
 {
     struct prog *other = rng_percent(havoc->rng, 25) ? mutator->partner(mutator->context) : NULL;
@@ -153,23 +168,37 @@ bool mutate_bytes(struct mutator *mutator)
     if (!pick_value(generator, generator->prog, weigh_bytes, &slot))
         return false;
     struct value *value = slot.value;
-    uint32_t old_length = value->count;
     struct havoc havoc = {.rng = generator->rng, .api = generator->prog->api, .data = scratch};
     havoc.capacity = room_of(&slot, MOST_BYTES);
-    havoc.size = MIN_OF(old_length, havoc.capacity);
+    havoc.size = MIN_OF(value->count, havoc.capacity);
     havoc.is_text = value->kind == VALUE_STRING || type_is_char(value->type->target);
     if (havoc.size)
         memcpy(scratch, value->bytes, havoc.size);
     borrow_bytes(mutator, &havoc);
     havoc_run(&havoc);
-    if (value->kind == VALUE_STRING) {
-        for (uint8_t *nul = scratch; (nul = memchr(nul, 0, havoc.size - (size_t)(nul - scratch)));)
-            *nul = '0';
-        value_set_string(value, &generator->prog->arena, scratch, havoc.size, false);
-    } else {
-        value_set_bytes(value, &generator->prog->arena, scratch, havoc.size);
-        follow_length(&slot, old_length);
+    store_bytes(generator, &slot, scratch, havoc.size);
+    return true;
+}
+
+bool edit_bytes(struct generator *generator, struct slot *slot, struct edit edit)
+{
+    static uint8_t scratch[MOST_BYTES];
+    struct value *value = slot->value;
+    if (edit.size == edit.replaced && value->kind == VALUE_BYTES) {
+        memcpy(value->bytes + edit.offset, edit.bytes, edit.size);
+        return true;
     }
+    uint32_t rest = value->count - edit.offset - edit.replaced;
+    uint32_t size = edit.offset + edit.size + rest;
+    if (!is_open_array(value) || !type_is_byte(value->type->target) ||
+        size > room_of(slot, MOST_BYTES))
+        return false;
+    if (value->count) {
+        memcpy(scratch, value->bytes, edit.offset);
+        memcpy(scratch + size - rest, value->bytes + value->count - rest, rest);
+    }
+    memcpy(scratch + edit.offset, edit.bytes, edit.size);
+    store_bytes(generator, slot, scratch, size);
     return true;
 }
 

@@ -79,6 +79,25 @@ bool file_write(const char *path, const void *data, size_t size, struct error *e
     return error_set(error, "cannot write %s: %s", path, strerror(errno));
 }
 
+bool file_copy(const char *from, const char *to, struct error *error)
+{
+    struct buffer contents = {0};
+    struct stat status;
+    bool copied = file_read(from, SIZE_MAX / 2, &contents, error) &&
+                  file_write(to, contents.data, contents.size, error) &&
+                  ((stat(from, &status) == 0 && chmod(to, status.st_mode & ACCESSPERMS) == 0) ||
+                   error_set(error, "cannot set the permissions of %s: %s", to, strerror(errno)));
+    buffer_free(&contents);
+    return copied;
+}
+
+bool file_link(const char *target, const char *path, struct error *error)
+{
+    unlink(path);
+    return symlink(target, path) == 0 ||
+           error_set(error, "cannot make the link %s: %s", path, strerror(errno));
+}
+
 bool file_make_folder(const char *path, struct error *error)
 {
     char *parent = memory_format("%s", path);

@@ -12,6 +12,10 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
 // Writes under a hidden name and renames, so a reader sees the old file or the new, never a part.
 // A path that names a device or a pipe is written in place.
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
+// Copies a file with its permissions, likewise.
+bool file_copy(const char *from, const char *to, struct error *error);
+// Makes `path` a symbolic link, in place of any file that is there.
+bool file_link(const char *target, const char *path, struct error *error);
 // Makes a folder and any missing parents.
 bool file_make_folder(const char *path, struct error *error);
 // Removes all that it can from a folder, following no link.

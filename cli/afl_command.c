@@ -1,6 +1,7 @@
 #include "cli/afl_command.h"
 
 #include "cli/instance.h"
+#include "gen/recipe.h"
 #include "prog/shared.h"
 
 #include <inttypes.h>
@@ -85,8 +86,8 @@ static void add_default(struct options *options, struct command *command, const 
         WORDS_ADD(&options->arena, &command->argv, flag, value);
 }
 
-struct command afl_command(struct options *options, const char *dir, const char *instance,
-                           uint64_t seconds)
+struct command afl_command(struct options *options, const char *dir, const char *backend,
+                           const char *instance, uint64_t seconds)
 {
     struct arena *arena = &options->arena;
     struct command command = {0};
@@ -94,6 +95,11 @@ struct command afl_command(struct options *options, const char *dir, const char 
     const char *seeds = instance_has_inputs(instance) ? "-" : arena_format(arena, "%s/seeds", dir);
     WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o",
               arena_format(arena, "%s/out", dir));
+    bool is_emulated = strcmp(backend, BACKEND_QEMU) == 0;
+    if (is_emulated)
+        words_add(arena, &command.environment, arena_format(arena, "AFL_PATH=%s", dir));
+    if (is_emulated && !words_contain(&options->afl_flags, "-Q"))
+        words_add(arena, &command.argv, "-Q");
     add_default(options, &command, "-t", "1000");
     add_default(options, &command, "-p", "fast");
     add_default(options, &command, "-s", options->seed);

@@ -11,8 +11,8 @@ const char *afl_command_instance(const struct options *options, struct error *er
 
 // The user's AFL_* variables and --afl flags replace the defaults. `dir` is absolute, and `seconds`
 // is 0 for no limit. An instance that has inputs is resumed.
-struct command afl_command(struct options *options, const char *dir, const char *instance,
-                           uint64_t seconds);
+struct command afl_command(struct options *options, const char *dir, const char *backend,
+                           const char *instance, uint64_t seconds);
 
 // A command as one line for a POSIX shell.
 const char *afl_command_text(struct arena *arena, const struct command *command);

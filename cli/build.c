@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/campaign.h"
 #include "cli/stage.h"
+#include "cli/survey.h"
 #include "gen/generate.h"
 #include "gen/request.h"
 #include "prog/seeds.h"
@@ -49,7 +50,8 @@ static bool write_if_absent(struct stage *stage, const char *name, const char *t
     return file_exists(path) || file_write(path, text, strlen(text), error);
 }
 
-static void report(FILE *out, const char *dir, const struct model *model)
+static void report(FILE *out, const char *dir, const struct recipe *recipe,
+                   const struct model *model)
 {
     const struct api *api = model->api;
     for (size_t i = 0; i < model->warnings.count; i++)
@@ -60,6 +62,19 @@ static void report(FILE *out, const char *dir, const struct model *model)
         fprintf(out, "  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
     if (api->skipped_count > SKIPPED_SHOWN)
         fprintf(out, "  and %u more, which api.json lists\n", api->skipped_count - SKIPPED_SHOWN);
+    fprintf(out, "The back end is %s, as %s.\n", recipe->backend, recipe->why_backend);
+}
+
+// A tracer can fail in ways that linking does not show.
+static bool test_tracer(struct stage *stage, struct api *api, struct error *error)
+{
+    struct file_list seeds = {0};
+    if (!seeds_write(api, stage->folder, error))
+        return false;
+    file_list(arena_format(&stage->arena, "%s/seeds", stage->folder), &stage->arena, &seeds);
+    return survey_check_coverage(arena_format(&stage->arena, "%s/harness", stage->folder), &seeds,
+                                 error) ||
+           error_set(error, "the back end fails its self-test: %s", error->text);
 }
 
 static bool build(const char *dir, const struct request *request, FILE *out, struct error *error)
@@ -71,15 +86,24 @@ static bool build(const char *dir, const struct request *request, FILE *out, str
     const char *runtime = built ? campaign_find_runtime(&stage.arena, error) : NULL;
     // Seeds follow the folder's rules. They come first, so that a bad rule changes nothing.
     built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
+            (!recipe_is_traced(&recipe) || test_tracer(&stage, model.api, error)) &&
             seeds_write(model.api, stage.dir, error) && stage_install(&stage, error) &&
             write_if_absent(&stage, "user.rules", user_rules, error) &&
             write_if_absent(&stage, "learned.rules", "", error);
     if (built)
-        report(out, dir, &model);
+        report(out, dir, &recipe, &model);
     stage_close(&stage);
     model_free(&model);
     recipe_free(&recipe);
     return built;
+}
+
+const char *build_foresee_backend(struct options *options, struct error *error)
+{
+    struct recipe recipe = {.request = request_of(options)};
+    const char *backend = generate_choose_backend(&recipe, error) ? recipe.backend : NULL;
+    recipe_free(&recipe);
+    return backend;
 }
 
 static bool check_dir(const struct options *options, struct error *error)

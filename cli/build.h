@@ -11,4 +11,7 @@ bool build_is_requested(const struct options *options);
 // built from is used. Says on standard error what it built.
 bool build_if_stale(struct options *options, struct error *error);
 
+// The back end that a build with these options would have, or NULL if it would fail before that.
+const char *build_foresee_backend(struct options *options, struct error *error);
+
 #endif

@@ -1,6 +1,8 @@
 #include "cli/campaign.h"
 
 #include "base/file.h"
+#include "gen/recipe.h"
+#include "prog/tracer.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,6 +12,14 @@
 const char *campaign_path(struct campaign *campaign, const char *name)
 {
     return arena_format(&campaign->arena, "%s/%s", campaign->dir, name);
+}
+
+// By what the runner and the harness go by.
+static const char *find_backend(struct campaign *campaign)
+{
+    if (file_exists(campaign_path(campaign, TRACER_HARNESS)))
+        return BACKEND_E9;
+    return file_exists(campaign_path(campaign, TRACER_LAUNCHER)) ? BACKEND_QEMU : BACKEND_AFL;
 }
 
 static bool load(struct campaign *campaign, const char *dir, struct error *error)
@@ -33,6 +43,7 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
                          dir);
     if (!file_exists(campaign->harness))
         return error_set(error, "%s has no harness; run 'callfuzz build' on it again", dir);
+    campaign->backend = find_backend(campaign);
     campaign->api = api_load(model, error);
     return campaign->api != NULL;
 }

@@ -7,6 +7,7 @@
 struct campaign {
     struct arena arena; // Owns the paths, and may hold whatever else lives as long.
     struct api *api;
+    const char *backend;
     // All absolute.
     const char *dir;
     const char *harness;

@@ -78,6 +78,13 @@ static bool make_request(struct campaign *campaign, const struct options *option
 {
     if (recipe_load(recipe, campaign_path(campaign, "build.json"), error) != RECIPE_LOADED)
         return false;
+    if (recipe->target)
+        return error_set(
+            error, "cov cannot run a build for %s; copy the queue into a campaign for this machine",
+            recipe->target);
+    // Clang's profile runtime is needed, whatever compiled the campaign's harness.
+    if (recipe_is_traced(recipe))
+        recipe->request.compiler = NULL;
     *recipe = (struct recipe){.arena = recipe->arena, .request = recipe->request};
     recipe->request.libraries = options->libraries;
     words_add_all(&recipe->arena, &recipe->request.flags, &options->rest);

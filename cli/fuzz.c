@@ -79,18 +79,22 @@ static bool print_commands(struct fuzz *fuzz, struct error *error)
     struct arena *arena = &options->arena;
     const char *dir = options->dir;
     char current[PATH_MAX];
+    const char *backend;
     if (build_is_requested(options)) {
+        if (!(backend = build_foresee_backend(options, error)))
+            return false;
         struct command build = build_command(options);
         printf("%s &&\n", afl_command_text(arena, &build));
         if (*dir != '/' && getcwd(current, sizeof current))
             dir = arena_format(arena, "%s/%s", current, dir);
     } else if (campaign_open(&fuzz->campaign, dir, error)) {
         dir = fuzz->campaign.dir;
+        backend = fuzz->campaign.backend;
     } else {
         return false;
     }
     struct command command =
-        afl_command(options, dir, instance_path(fuzz, dir), seconds_left(options, 0));
+        afl_command(options, dir, backend, instance_path(fuzz, dir), seconds_left(options, 0));
     puts(afl_command_text(arena, &command));
     return true;
 }
@@ -140,7 +144,7 @@ static bool prepare_programs(struct fuzz *fuzz, const char *instance, struct err
     printf(".\n");
     if (queue.count > 0)
         printf("Resuming with a queue of %zu.\n", queue.count);
-    return survey_check_coverage(campaign, queue.count ? &queue : &intake.seeds, error);
+    return survey_check_coverage(campaign->harness, queue.count ? &queue : &intake.seeds, error);
 }
 
 static bool print_summary(struct fuzz *fuzz, struct error *error)
@@ -170,7 +174,8 @@ static bool run(struct fuzz *fuzz, struct error *error)
         return false;
 
     uint64_t seconds = seconds_left(options, clock_now() - fuzz->start);
-    struct command command = afl_command(options, fuzz->campaign.dir, instance, seconds);
+    struct command command =
+        afl_command(options, fuzz->campaign.dir, fuzz->campaign.backend, instance, seconds);
     if (seconds)
         printf("Fuzzing for %" PRIu64 " s; Ctrl-C stops sooner.\n", seconds);
     else

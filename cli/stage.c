@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "gen/path.h"
 #include "gen/recipe.h"
+#include "prog/tracer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -77,13 +78,13 @@ static bool move(const char *from, const char *to, struct error *error)
     return rename(from, to) == 0 || error_set(error, "cannot replace %s: %s", to, strerror(errno));
 }
 
-// The old folder goes into the stage, to be removed with it.
-static bool install_folder(struct stage *stage, const char *name, struct error *error)
+// The old part goes into the stage, to be removed with it. Another back end may have no new one.
+static bool install_part(struct stage *stage, const char *name, struct error *error)
 {
-    const char *target = in(stage, stage->dir, name);
+    const char *source = in(stage, stage->folder, name), *target = in(stage, stage->dir, name);
     const char *old = arena_format(&stage->arena, "%s/old-%s", stage->folder, name);
     return (!file_exists(target) || move(target, old, error)) &&
-           move(in(stage, stage->folder, name), target, error);
+           (!file_exists(source) || move(source, target, error));
 }
 
 bool stage_install(struct stage *stage, struct error *error)
@@ -91,7 +92,10 @@ bool stage_install(struct stage *stage, struct error *error)
     // build.json is last, so that a campaign which was only partly replaced counts as stale.
     static const char *const files[] = {"api.json", "api.dict", "mutator.so", "harness",
                                         "build.json"};
-    bool moved = install_folder(stage, "gen", error) && install_folder(stage, "lib", error);
+    static const char *const parts[] = {"gen", "lib", TRACER_FOLDER, TRACER_LAUNCHER};
+    bool moved = true;
+    for (size_t i = 0; moved && i < COUNT_OF(parts); i++)
+        moved = install_part(stage, parts[i], error);
     for (size_t i = 0; moved && i < COUNT_OF(files); i++)
         moved = move(in(stage, stage->folder, files[i]), in(stage, stage->dir, files[i]), error);
     return moved;

@@ -187,11 +187,10 @@ enum exit_status verb_status(struct options *options, struct error *error)
     struct campaign campaign;
     if (!campaign_open(&campaign, options->dir, error))
         return EXIT_FAILED;
-    if (options->no_sandbox)
-        setenv(NO_SANDBOX_VARIABLE, "1", 1);
+
     struct status status = {
         .api = campaign.api,
-        .backend = "afl",
+        .backend = campaign.backend,
         .totals = instance_totals(campaign.out, &campaign.arena),
     };
     file_list(campaign.seeds, &campaign.arena, &status.seed_files);

@@ -56,7 +56,7 @@ static bool survey_file(struct surveyor *surveyor, const char *path, struct erro
         !binary_decode(&surveyor->prog, bytes->data, bytes->size, NULL))
         return true;
     const struct shared_run *run =
-        runner_run(surveyor->runner, bytes->data, bytes->size, 0, TIMEOUT_MS, error);
+        runner_run(surveyor->runner, bytes->data, bytes->size, RUN_TRACED, TIMEOUT_MS, error);
     if (!run)
         return false;
     if (run->outcome == OUTCOME_REFUSED)
@@ -110,7 +110,7 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
     return done;
 }
 
-static bool covers_an_edge(const struct runner *runner)
+static bool covers_an_edge(struct runner *runner)
 {
     struct runner_map map = runner_map(runner);
     for (uint32_t i = map.first_edge; i < map.size; i++)
@@ -122,9 +122,6 @@ static bool covers_an_edge(const struct runner *runner)
 static bool find_coverage(struct runner *runner, const struct file_list *programs,
                           struct buffer *bytes, struct error *error)
 {
-    if (runner_map(runner).edges == 0)
-        return error_set(error, "the library records no coverage, as it has no instrumentation; "
-                                "compile it with afl-clang-fast");
     if (programs->count == 0)
         return error_set(error, "there is no program to start from; run 'callfuzz build' again to "
                                 "get the first seeds back");
@@ -132,7 +129,7 @@ static bool find_coverage(struct runner *runner, const struct file_list *program
     for (size_t i = 0; i < programs->count; i++) {
         const struct shared_run *run =
             file_read(programs->paths[i], LIMIT_FILE_SIZE, bytes, error)
-                ? runner_run(runner, bytes->data, bytes->size, 0, TIMEOUT_MS, error)
+                ? runner_run(runner, bytes->data, bytes->size, RUN_TRACED, TIMEOUT_MS, error)
                 : NULL;
         if (!run)
             return false;
@@ -147,16 +144,18 @@ static bool find_coverage(struct runner *runner, const struct file_list *program
                          "run 'callfuzz build' again, in a new folder if the API has changed",
                          programs->paths[0]);
     return error_set(error,
-                     "no program records coverage in the library; compile the files that define "
-                     "its functions with afl-clang-fast, or see what a seed does with "
+                     "no program records coverage in the library; %s, or see what a seed does with "
                      "'callfuzz run DIR %s'",
+                     runner_is_traced(runner)
+                         ? "try another --backend"
+                         : "compile the files that define its functions with afl-clang-fast",
                      programs->paths[0]);
 }
 
-bool survey_check_coverage(struct campaign *campaign, const struct file_list *programs,
+bool survey_check_coverage(const char *harness, const struct file_list *programs,
                            struct error *error)
 {
-    struct runner *runner = runner_start(campaign->harness, false, error);
+    struct runner *runner = runner_start(harness, false, error);
     if (!runner)
         return false;
     struct buffer bytes = {0};

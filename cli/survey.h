@@ -23,7 +23,7 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
                      struct survey *survey, struct error *error);
 
 // Checks that the harness starts, and that at least one program records an edge of the library.
-bool survey_check_coverage(struct campaign *campaign, const struct file_list *programs,
+bool survey_check_coverage(const char *harness, const struct file_list *programs,
                            struct error *error);
 
 #endif

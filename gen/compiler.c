@@ -71,6 +71,27 @@ static void read_library_folders(struct arena *arena, char *report, struct words
         words_add(arena, folders, path_real(arena, strsep(&rest, ":")));
 }
 
+char *compiler_ask(struct arena *arena, const struct compiler *compiler, const char *flag,
+                   struct error *error)
+{
+    struct command command = compiler_command(arena, compiler);
+    words_add(arena, &command.argv, flag);
+    struct process_result result = {0};
+    char *answer = NULL;
+    bool ran = process_run(&command, &result, error);
+    buffer_append(&result.messages, result.output.data, result.output.size);
+    const char *output = buffer_text(&result.output);
+    int size = (int)result.output.size;
+    if (ran && result.status == 0)
+        answer = arena_format(arena, "%.*s", size - (size && output[size - 1] == '\n'), output);
+    else if (ran)
+        error_format(error,
+                     "the compiler %s does not work; mend it, or name another with --cc:\n%s",
+                     compiler->path, compiler_excerpt(arena, buffer_text(&result.messages)));
+    process_result_free(&result);
+    return answer;
+}
+
 bool compiler_open(struct arena *arena, const char *name, struct compiler *compiler,
                    struct error *error)
 {
@@ -81,17 +102,10 @@ bool compiler_open(struct arena *arena, const char *name, struct compiler *compi
         return error_set(error, "afl-clang-fast is not on PATH; install AFL++ (Debian: afl++), or "
                                 "name its compiler with --cc");
     *compiler = (struct compiler){.path = path_absolute(arena, path)};
-    struct command command = compiler_command(arena, compiler);
-    words_add(arena, &command.argv, "-print-search-dirs");
-    struct process_result result = {0};
-    bool works = process_run(&command, &result, error);
-    buffer_append(&result.messages, result.output.data, result.output.size);
-    if (works && result.status != 0)
-        works = error_set(error,
-                          "the compiler %s does not work; mend it, or name another with --cc:\n%s",
-                          path, compiler_excerpt(arena, buffer_text(&result.messages)));
-    if (works)
-        read_library_folders(arena, buffer_text(&result.output), &compiler->library_folders);
-    process_result_free(&result);
-    return works;
+    char *report = compiler_ask(arena, compiler, "-print-search-dirs", error);
+    if (!report)
+        return false;
+    read_library_folders(arena, report, &compiler->library_folders);
+    compiler->target = compiler_ask(arena, compiler, "-dumpmachine", error);
+    return compiler->target;
 }

@@ -60,7 +60,7 @@ static void add_link_flags(struct arena *arena, const struct words *flags, struc
 static const char *choose_compiler(struct arena *arena, const struct recipe *recipe, unsigned uses,
                                    bool is_driver)
 {
-    if (uses & USES_AFL)
+    if (uses & USES_AFL || recipe->target)
         return recipe->request.compiler ? recipe->compiler
                                         : arena_format(arena, "%s", file_name(recipe->compiler));
     return is_driver || uses & (USES_ASAN | USES_UBSAN | USES_PROFILE) ? "clang" : "cc";

@@ -159,9 +159,10 @@ static bool choose(struct chooser *chooser, const struct declared *function, str
         api_add_skipped(api, &(struct skipped){function->name, reason, true});
         return true;
     }
-    if (library && !(library->binary.uses & USES_AFL))
+    if (library && !(library->binary.uses & USES_AFL) && chooser->libraries->uses & USES_AFL)
         return error_set(error,
-                         "%s has no AFL++ instrumentation, so fuzzing it would see no coverage; "
+                         "%s has no AFL++ instrumentation, though another library has, so fuzzing "
+                         "it would see no coverage; "
                          "build it with CC=afl-clang-fast (or, if it is only a dependency, name "
                          "it after -- and not with -l)",
                          library->binary.path);

@@ -2,28 +2,22 @@
 
 #include "base/file.h"
 #include "dict/dictionary.h"
+#include "gen/backend.h"
 #include "gen/path.h"
 #include "gen/request.h"
 #include "gen/sift.h"
+#include "gen/tracing.h"
 
 #include <string.h>
-
-enum {
-    LIMIT_RUNTIME_FILE_SIZE = 256 << 20,
-};
 
 static bool copy_from_runtime(const struct link_job *job, struct recipe *recipe, const char *name,
                               const char *folder, struct error *error)
 {
     const char *from = arena_format(job->arena, "%s/%s", job->runtime, name);
     recipe_add_inputs(recipe, &(struct words){&from, 1});
-    struct buffer contents = {0};
-    bool copied = (file_read(from, LIMIT_RUNTIME_FILE_SIZE, &contents, error) ||
-                   error_set(error, "%s; build or install callfuzz again", error->text)) &&
-                  file_write(arena_format(job->arena, "%s/%s", folder, name), contents.data,
-                             contents.size, error);
-    buffer_free(&contents);
-    return copied;
+    return file_copy(from, arena_format(job->arena, "%s/%s", folder, name), error) ||
+           (!file_exists(from) &&
+            error_set(error, "%s is missing; build or install callfuzz again", from));
 }
 
 static bool write_includes(const struct link_job *job, struct error *error)
@@ -43,7 +37,7 @@ static void note_inputs(const struct link_job *job, struct recipe *recipe)
         if (library->is_tested)
             words_add(arena, &recipe->libraries, arena_format(arena, "%s", library->binary.path));
     }
-    struct words inputs = link_runtime_files(job);
+    struct words inputs = link_runtime_files(job, job->runtime);
     words_add_all(arena, &inputs, &job->libraries->files);
     words_add(arena, &inputs, path_real(arena, "/proc/self/exe"));
     if (recipe->request.init)
@@ -56,15 +50,28 @@ static bool write_campaign(const struct link_job *job, struct recipe *recipe, st
 {
     note_inputs(job, recipe);
     struct words flags = link_compile_flags(job);
-    return link_prepare(job, error) && model_read(model, recipe, &flags, job->libraries, error) &&
+    if (recipe->target)
+        words_add(job->arena, &flags, arena_format(job->arena, "--target=%s", recipe->target));
+    return tracing_prepare(job, error) && link_prepare(job, error) &&
+           model_read(model, recipe, &flags, job->libraries, error) &&
            file_make_folder(job->sources, error) && write_includes(job, error) &&
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
-           sift_make_harness(job, model, error) &&
+           sift_make_harness(job, model, error) && tracing_finish(job, error) &&
            dictionary_write(&recipe->libraries,
                             arena_format(job->arena, "%s/api.dict", job->folder), error) &&
            api_save(model->api, arena_format(job->arena, "%s/api.json", job->folder), error) &&
            recipe_save(recipe, arena_format(job->arena, "%s/build.json", job->folder), error);
+}
+
+static bool find_parts(struct recipe *recipe, struct compiler *compiler,
+                       struct libraries *libraries, struct error *error)
+{
+    struct words names = {0};
+    return request_resolve(recipe, &names, error) &&
+           compiler_open(&recipe->arena, recipe->request.compiler, compiler, error) &&
+           libraries_load(libraries, compiler, &names, &recipe->link_flags, error) &&
+           backend_choose(recipe, libraries, compiler, error);
 }
 
 bool generate_campaign(struct recipe *recipe, const char *runtime, const char *folder,
@@ -81,11 +88,17 @@ bool generate_campaign(struct recipe *recipe, const char *runtime, const char *f
         .sources = arena_format(&recipe->arena, "%s/gen", folder),
         .folder = folder,
     };
-    struct words names = {0};
-    bool done = request_resolve(recipe, &names, error) &&
-                compiler_open(job.arena, recipe->request.compiler, &compiler, error) &&
-                libraries_load(&libraries, &compiler, &names, &recipe->link_flags, error) &&
+    bool done = find_parts(recipe, &compiler, &libraries, error) &&
                 write_campaign(&job, recipe, model, error);
     libraries_free(&libraries);
     return done;
+}
+
+bool generate_choose_backend(struct recipe *recipe, struct error *error)
+{
+    struct compiler compiler = {0};
+    struct libraries libraries = {0};
+    bool found = find_parts(recipe, &compiler, &libraries, error);
+    libraries_free(&libraries);
+    return found;
 }

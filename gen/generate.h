@@ -10,4 +10,7 @@
 bool generate_campaign(struct recipe *recipe, const char *runtime, const char *folder,
                        struct model *model, struct error *error);
 
+// Goes only as far as setting the recipe's back end, and writes nothing.
+bool generate_choose_backend(struct recipe *recipe, struct error *error);
+
 #endif

@@ -6,31 +6,39 @@
 #include "base/file.h"
 #include "gen/path.h"
 #include "gen/thunks.h"
+#include "prog/tracer.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *in_folder(const struct link_job *job, const char *name)
 {
     return arena_format(job->arena, "%s/%s", job->folder, name);
 }
 
-struct words link_runtime_files(const struct link_job *job)
+struct words link_runtime_files(const struct link_job *job, const char *folder)
 {
-    const char *names[] = {job->libraries->uses & USES_ASAN ? "harness-asan.o" : "harness.o",
+    const char *names[] = {recipe_is_traced(job->recipe)      ? "harness-traced.o"
+                           : job->libraries->uses & USES_ASAN ? "harness-asan.o"
+                                                              : "harness.o",
                            "data-begin.o", "data-end.o"};
     struct words files = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        words_add(job->arena, &files, arena_format(job->arena, "%s/%s", job->runtime, names[i]));
+        words_add(job->arena, &files, arena_format(job->arena, "%s/%s", folder, names[i]));
     return files;
+}
+
+static struct words harness_objects(const struct link_job *job)
+{
+    return link_runtime_files(job,
+                              job->recipe->target ? in_folder(job, TRACER_FOLDER) : job->runtime);
 }
 
 struct words link_compile_flags(const struct link_job *job)
 {
     struct words flags = {0};
     // AFL++'s compilers define this, so the library was built with it.
-    words_add(job->arena, &flags, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1");
+    if (!recipe_is_traced(job->recipe))
+        words_add(job->arena, &flags, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1");
     words_add_all(job->arena, &flags, &job->recipe->compile_flags);
     // Unoptimised, every call reaches the library, and an inline function keeps all its branches.
     WORDS_ADD(job->arena, &flags, "-O0", "-fno-builtin", "-fno-lto", "-fno-common", "-fPIC", "-w");
@@ -71,25 +79,39 @@ static enum link_status compile(const struct link_job *job, const char *source, 
     return status;
 }
 
-static bool check_machines(const struct link_job *job, struct error *error)
+static bool check_runtime(const struct link_job *job, struct error *error)
 {
-    struct words files = link_runtime_files(job);
+    struct words files = harness_objects(job);
     for (size_t i = 0; i < files.count; i++)
         if (!path_is_file(files.items[i]))
             return error_set(error, "%s is missing; build or install callfuzz again",
                              files.items[i]);
-    struct binary ours;
-    bool fits = binary_read(job->arena, files.items[0], &ours, error);
-    for (size_t i = 0; fits && i < job->libraries->count; i++) {
-        const struct binary *theirs = &job->libraries->items[i].binary;
-        if (theirs->machine && strcmp(theirs->machine, ours.machine) != 0)
-            fits = error_set(error,
-                             "%s is for another architecture, %s, and the harness is for %s; "
-                             "build the library for this one",
-                             theirs->path, theirs->machine, ours.machine);
+    return true;
+}
+
+// Tells a harness without instrumentation what to trace. Code that is linked into it counts only
+// when there is no shared library to test, or an archive as well.
+static bool write_traced(const struct link_job *job, struct error *error)
+{
+    struct buffer text = {0};
+    bool is_all_shared = job->libraries->count > 0;
+    buffer_format(&text, "const char *const callfuzz_traced[] = {");
+    for (size_t i = 0; i < job->libraries->count; i++) {
+        const struct library *library = &job->libraries->items[i];
+        is_all_shared &= library->load_name || !library->is_tested;
+        if (library->load_name && library->is_tested) {
+            const char *name = file_name(library->load_name);
+            buffer_quote(&text, name, strlen(name));
+            buffer_format(&text, ", ");
+        }
     }
-    binary_free(&ours);
-    return fits;
+    buffer_format(&text, "%s0};\n", is_all_shared ? "" : "\"harness\", ");
+    // afl-fuzz wants to see this name in a target, unless it is given -Q.
+    if (strcmp(job->recipe->backend, BACKEND_E9) == 0)
+        buffer_format(&text, "const char callfuzz_signature[] = \"__AFL_SHM_ID\";\n");
+    bool written = file_write(in_folder(job, "traced.c"), text.data, text.size, error);
+    buffer_free(&text);
+    return written;
 }
 
 static bool make_links(const struct link_job *job, struct error *error)
@@ -102,9 +124,8 @@ static bool make_links(const struct link_job *job, struct error *error)
             continue;
         const char *link =
             arena_format(job->arena, "%s/lib/%s", job->folder, file_name(library->load_name));
-        unlink(link);
-        if (symlink(library->binary.path, link) != 0)
-            return error_set(error, "cannot make the link %s: %s", link, strerror(errno));
+        if (!file_link(library->binary.path, link, error))
+            return false;
     }
     return true;
 }
@@ -129,7 +150,8 @@ bool link_prepare(const struct link_job *job, struct error *error)
 {
     static const char denylist[] = "fun: " THUNKS_PLAIN_PREFIX "*\nfun: callfuzz_init\n";
     const char *init = job->recipe->request.init;
-    return check_machines(job, error) && make_links(job, error) &&
+    return check_runtime(job, error) &&
+           (!recipe_is_traced(job->recipe) || write_traced(job, error)) && make_links(job, error) &&
            file_write(in_folder(job, "denylist"), denylist, strlen(denylist), error) &&
            (!init || compile_init(job, init, error));
 }
@@ -160,13 +182,15 @@ static void add_runtimes(const struct link_job *job, struct words *argv)
 static struct command link_command(const struct link_job *job, bool is_pie)
 {
     struct arena *arena = job->arena;
-    struct words runtime = link_runtime_files(job);
+    struct words runtime = harness_objects(job);
     struct command command = compiler_command(arena, job->compiler);
     struct words *argv = &command.argv;
     WORDS_ADD(arena, argv, "-o", in_folder(job, "harness"), "-L", in_folder(job, "lib"),
               runtime.items[0], runtime.items[1], in_folder(job, "thunks.o"));
     if (job->recipe->request.init)
         words_add(arena, argv, in_folder(job, "init.o"));
+    if (recipe_is_traced(job->recipe))
+        WORDS_ADD(arena, argv, "-fPIC", in_folder(job, "traced.c"));
     // The older kind of run path wins over LD_LIBRARY_PATH, and ours must be the first.
     words_add(arena, argv, "-Wl,-rpath,$ORIGIN/lib");
     add_libraries(job, argv);

@@ -23,12 +23,12 @@ enum link_status {
 
 // The flags that the headers are read and compiled with.
 struct words link_compile_flags(const struct link_job *job);
-// Checks the runtime and the libraries against each other, makes `lib/`, and compiles --init.
+// Checks the runtime, makes `lib/`, and compiles --init.
 bool link_prepare(const struct link_job *job, struct error *error);
 // Compiles thunks.c and links the harness. `error` is set unless that is done.
 enum link_status link_harness(const struct link_job *job, const char **messages,
                               struct error *error);
-// The files of the runtime folder that go into the harness.
-struct words link_runtime_files(const struct link_job *job);
+// The objects of callfuzz's that go into the harness, as they would lie in `folder`.
+struct words link_runtime_files(const struct link_job *job, const char *folder);
 
 #endif

@@ -36,6 +36,7 @@ static const struct key request_keys[] = {
 
 static const struct key recipe_keys[] = {
     {"backend", offsetof(struct recipe, backend), false},
+    {"target", offsetof(struct recipe, target), false},
     {"compiler", offsetof(struct recipe, compiler), false},
     {"headers", offsetof(struct recipe, headers), true},
     {"includes", offsetof(struct recipe, includes), true},
@@ -54,6 +55,11 @@ static const char *stamp_of(struct arena *arena, const char *path)
         return "missing";
     return arena_format(arena, "%lld %lld.%09ld", (long long)status.st_size,
                         (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool recipe_is_traced(const struct recipe *recipe)
+{
+    return recipe->backend && strcmp(recipe->backend, BACKEND_AFL) != 0;
 }
 
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths)

@@ -6,6 +6,10 @@
 #include "base/error.h"
 #include "base/words.h"
 
+#define BACKEND_AFL "afl"
+#define BACKEND_E9 "e9"
+#define BACKEND_QEMU "qemu"
+
 // The user's words, with relative paths made absolute, so that they mean the same in any folder.
 struct request {
     struct words headers, libraries, packages, only, skip, flags;
@@ -18,6 +22,8 @@ struct recipe {
     struct request request;
 
     const char *backend;
+    const char *why_backend; // It is not stored.
+    const char *target;      // The compiler's, if it is for another architecture; else NULL.
     const char *compiler;
     struct words headers;
     struct words includes; // What a C file puts after each #include, in order, to see the API.
@@ -29,6 +35,8 @@ struct recipe {
     struct words stamps; // The size and time of each.
 };
 
+// Whether its coverage comes from a tracer, and not from AFL++'s instrumentation.
+bool recipe_is_traced(const struct recipe *recipe);
 // Notes files as they are now.
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths);
 // The first input that is not as it was, or NULL.

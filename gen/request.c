@@ -80,20 +80,6 @@ void request_make_absolute(struct arena *arena, struct request *request)
         request->init = path_absolute(arena, request->init);
 }
 
-static bool choose_backend(struct recipe *recipe, struct error *error)
-{
-    const char *asked = recipe->request.backend ? recipe->request.backend : "auto";
-    recipe->backend = "afl";
-    if (strcmp(asked, "auto") == 0 || strcmp(asked, "afl") == 0)
-        return true;
-    if (strcmp(asked, "qemu") == 0 || strcmp(asked, "e9") == 0)
-        return error_set(error,
-                         "this version has no %s back end; compile the library with "
-                         "afl-clang-fast and use --backend afl",
-                         asked);
-    return error_set(error, "there is no back end '%s'; use auto or afl", asked);
-}
-
 static void sort_flags(struct recipe *recipe, const struct words *flags)
 {
     struct arena *arena = &recipe->arena;
@@ -214,8 +200,7 @@ bool request_resolve(struct recipe *recipe, struct words *libraries, struct erro
     if (request->init && !path_is_file(request->init))
         return error_set(error, "there is no file %s; check the path given to --init",
                          request->init);
-    if (!choose_backend(recipe, error))
-        return false;
+
     words_add_all(&recipe->arena, libraries, &request->libraries);
     sort_flags(recipe, &request->flags);
     for (size_t i = 0; i < request->headers.count; i++)

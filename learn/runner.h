@@ -8,9 +8,11 @@
 struct runner;
 
 enum runner_flag {
-    RUN_OBSERVE = 1, // Record events.
-    RUN_FRESH = 2,   // In a process that has run no other program.
-    RUN_EXACT = 4,   // With a guard page after each heap block, and none reused. Slower.
+    RUN_OBSERVE = 1,  // Record events.
+    RUN_FRESH = 2,    // In a process that has run no other program.
+    RUN_EXACT = 4,    // With a guard page after each heap block, and none reused. Slower.
+    RUN_TRACED = 8,   // Its map will be read. Without this, that may take a second run.
+    RUN_COMPARE = 16, // Log what its tracked calls compare.
 };
 
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
@@ -35,12 +37,12 @@ struct runner_map {
     uint32_t contexts;
 };
 
-struct runner_map runner_map(const struct runner *runner);
+// If the harness that records coverage is lost, the map is empty and the next run fails.
+struct runner_map runner_map(struct runner *runner);
 
-// Makes the memory that a harness shares, and a descriptor for it that is closed on exec.
-struct shared *runner_make_shared(int *fd, struct error *error);
-void runner_free_shared(struct shared *shared, int fd);
-// Copies a record out of shared memory, making it safe to read.
-void runner_copy_fault(struct shared_fault *to, const struct shared_fault *from);
+// Of the latest run with RUN_COMPARE. The library can write to it, so bound what you read.
+const struct comparisons *runner_comparisons(const struct runner *runner);
+// Whether coverage comes from a tracer, under which a fault may have other addresses.
+bool runner_is_traced(const struct runner *runner);
 
 #endif

@@ -6,6 +6,7 @@
 #ifndef PROG_SHARED_H
 #define PROG_SHARED_H
 
+#include "prog/comparisons.h"
 #include "prog/wire.h"
 
 #define SHARED_VARIABLE "CALLFUZZ_SHARED"
@@ -16,7 +17,6 @@
 #define PROFILE_VARIABLE "CALLFUZZ_PROFILE"
 
 enum {
-
     SHARED_MAP_SIZE = 1 << 16,
     SHARED_FRAMES = 16,
     SHARED_FAULTS = 4,
@@ -186,6 +186,7 @@ struct shared {
     uint32_t version;
     uint32_t timeout_ms; // Of processor time, for one program, times `slowdown`. 0 for none.
     uint32_t observe;    // Whether to record events.
+    uint32_t compare;    // Whether to add to `comparisons`.
     uint32_t exact;      // Whether heap blocks get guard pages. Those of `tight_size` bytes then
     uint32_t tight_size; // give up their alignment, to end at the guard itself.
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
@@ -197,8 +198,9 @@ struct shared {
     uint32_t edges; // In the library.
     uint32_t contexts;
     uint32_t first_edge; // Each context has an equal share of the map from here on.
-    uint32_t slowdown;   // 1, or more in a build with a sanitizer.
-    uint32_t forks;      // Whether each program gets a new process.
+    uint32_t slowdown;   // 1, or more with a sanitizer or under QEMU.
+    uint32_t has_sanitizer;
+    uint32_t forks; // Whether each program gets a new process.
     char why_forks[96];
 
     // Written by the harness after each program.
@@ -206,6 +208,7 @@ struct shared {
     uint64_t retired;           // Programs after which the process could not be used again.
     uint32_t started, finished; // The runner's latest requests to get so far.
     struct shared_run run;
+    struct comparisons comparisons;
 
     // Under afl-fuzz: fault number n, from 0, is in held[n % SHARED_FAULTS].
     uint64_t held_count;

@@ -15,10 +15,14 @@ build libxxhash-dev       header  xxhash.h
 build libjansson-dev      header  jansson.h
 build libelf-dev          header  gelf.h
 build libdw-dev           header  elfutils/libdwfl.h
+build libzydis-dev        header  Zydis/Decoder.h
 run   afl++               command afl-fuzz
 run   clang               command clang
 run   libclang-rt-14-dev  runtime asan
 run   pkgconf             command pkg-config
+run   qemu-user           command qemu-x86_64
+test  gcc-aarch64-linux-gnu command aarch64-linux-gnu-gcc
+test  libc6-dev-arm64-cross file /usr/aarch64-linux-gnu/include/stdio.h
 test  libcmocka-dev       header  cmocka.h
 test  zlib1g-dev          header  zlib.h
 test  bats                command bats
@@ -36,6 +40,7 @@ is_present() {
     case $1 in
     command) command -v "$2" ;;
     header) ${CC:-cc} ${CPPFLAGS:-} -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
+    file) [[ -e $2 ]] ;;
     llvm) "$llvm_config" --prefix && [[ -e $("$llvm_config" --prefix)/$2 ]] ;;
     runtime) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.$2*.a" ;;
     esac

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
+#include "target-harness/coverage.h"
 #include "target-harness/resources.h"
 #include "target-harness/run.h"
 #include "target-harness/snapshot.h"
@@ -31,12 +32,10 @@ __attribute__((used)) static const char signatures[][32] = {"##SIG_AFL_PERSISTEN
                                                             "##SIG_AFL_DEFER_FORKSRV##"};
 
 enum {
-    SLACK = 64, // Versions of the runtime differ in what they add to the last location.
-    LARGEST_MAP = SHARED_MAP_SIZE - SLACK,
+    RUNTIME_GUARDS = 8, // That some versions of the runtime number for themselves.
 };
 
-static uint32_t edges, first_edge, context_size, contexts, map_size;
-static uint8_t *map;
+static uint32_t edges;
 static uint8_t muted[SHARED_MAP_SIZE];
 static long (*real_syscall)(long, ...);
 static bool is_persistent;
@@ -53,41 +52,29 @@ static void number_guards(struct span guards)
 {
     uint32_t *numbers = (uint32_t *)guards.start;
     for (size_t i = 0; i < guards.size / sizeof *numbers; i++)
-        numbers[i] = 1 + edges++ % (LARGEST_MAP - first_edge);
+        numbers[i] = 1 + edges++ % coverage_room();
     snapshot_skip(guards);
-}
-
-static void use_whole_map(void)
-{
-    contexts = 1;
-    map_size = SHARED_MAP_SIZE;
-    context_size = 0;
 }
 
 void backend_start(void)
 {
     real_syscall = (long (*)(long, ...))run_real("syscall");
-    uint32_t functions = MAX_OF(callfuzz_library.cf_function_count, 1);
-    first_edge = MARK_FUNCTIONS + MIN_OF(functions, FUNCTION_MARKS);
     size_t count;
     const struct module *modules = modules_all(&count);
-    for (size_t i = 0; i < count; i++) {
-        if (!modules[i].is_system && needs_whole_map(&modules[i])) {
-            use_whole_map();
-            return;
-        }
-    }
+    bool has_guards = true;
     for (size_t i = 0; i < count; i++)
+        has_guards &= modules[i].is_system || !needs_whole_map(&modules[i]);
+    for (size_t i = 0; has_guards && i < count; i++)
         if (!modules[i].is_system)
             number_guards(modules_section(&modules[i], "__sancov_guards"));
-    if (edges == 0) {
-        use_whole_map();
-        return;
-    }
-    context_size = MIN_OF(edges, LARGEST_MAP - first_edge);
-    contexts = MIN_OF(functions, (LARGEST_MAP - first_edge) / context_size);
-    map_size = first_edge + contexts * context_size;
-    __afl_final_loc = map_size - 1;
+    coverage_plan(edges);
+    if (edges > 0)
+        __afl_final_loc = coverage.size - 1;
+}
+
+void backend_hand_over(char **argv)
+{
+    (void)argv;
 }
 
 // The runtime's own constructor comes later, and would start the fork server too soon for the tools
@@ -97,41 +84,20 @@ __attribute__((constructor(101))) static void defer_fork_server(void)
     setenv("__AFL_DEFER_FORKSRV", "1", 1);
 }
 
-void backend_describe(struct shared *shared)
+void backend_prepare(void)
 {
     // The runtime numbers the guards of whatever was loaded later, from the end of our map.
-    if (__afl_final_loc > (context_size ? map_size + SLACK / 8 : SHARED_MAP_SIZE))
+    if (__afl_final_loc > coverage.size + (edges ? RUNTIME_GUARDS : 0))
         run_fail("instrumented code was loaded with dlopen, or has no section headers, or does not "
                  "fit the map; build it with afl-clang-fast and name it with -l");
-    map = __afl_area_ptr;
+    coverage.map = __afl_area_ptr;
     is_persistent = getenv("__AFL_PERSISTENT");
-    shared->map_size = map_size;
-    shared->edges = edges;
-    shared->contexts = contexts;
-    shared->first_edge = first_edge;
 }
 
-void backend_use_map(uint8_t *other)
-{
-    map = other;
-}
-
-void backend_clear(void)
-{
-    memset(map, 0, map_size);
-    backend_mark(MARK_RUNTIME);
-    backend_mark(MARK_INPUT);
-}
-
-void backend_mark(uint32_t mark)
-{
-    map[mark] = 1;
-}
-
+// Guards count from 1.
 void backend_begin_call(uint32_t function, bool tracked)
 {
-    uint32_t shift = context_size ? first_edge - 1 + function % contexts * context_size : 0;
-    __afl_area_ptr = tracked ? map + shift : muted;
+    __afl_area_ptr = !tracked ? muted : edges ? coverage_context(function) - 1 : coverage.map;
 }
 
 void backend_end_call(void)
@@ -162,7 +128,7 @@ bool backend_has_inputs(void)
 const uint8_t *backend_next_input(size_t *size)
 {
     static bool started;
-    __afl_area_ptr = map;
+    __afl_area_ptr = coverage.map;
     if (is_persistent ? !__afl_persistent_loop(UINT_MAX) : started)
         return NULL;
     started = true;

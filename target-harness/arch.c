@@ -10,8 +10,9 @@
 #define BEGIN_HOOK(name) ".type " #name ", %function\n.globl " #name "\n" #name ":\n"
 #define END ".cfi_endproc\n"
 
-extern const char arch_copy_end[], arch_signal_return[];
+extern const char arch_copy_rest[], arch_copy_end[], arch_signal_return[];
 
+bool arch_avoids_strings;
 uint32_t arch_jump_token;
 void *arch_real_sigsetjmp;
 
@@ -24,8 +25,16 @@ __asm__(".pushsection .text\n"
     "mov %r8, %r10; mov %r9, %r8; mov 8(%rsp), %r9; syscall; ret\n" END
     "nop\n" LABEL(arch_signal_return) "movq $15, %rax; syscall; nop\n"
     LABEL(arch_syscall_end)
-    BEGIN(arch_copy) "mov %rdx, %rcx; rep movsb\n" LABEL(arch_copy_end) "mov %rcx, %rax; ret\n" END
-    BEGIN(arch_fill) "mov %esi, %eax; mov %rdx, %rcx; rep stosb; ret\n" END
+    BEGIN(arch_copy) "mov %rdx, %rcx; cmpb $0, arch_avoids_strings(%rip); je arch_copy_rest\n"
+    "1: cmp $32, %rcx; jb arch_copy_rest\n"
+    ".irp at, 0, 8, 16, 24; mov \\at(%rsi), %rax; mov %rax, \\at(%rdi); .endr\n"
+    "add $32, %rsi; add $32, %rdi; sub $32, %rcx; jmp 1b\n"
+    LABEL(arch_copy_rest) "rep movsb\n" LABEL(arch_copy_end) "mov %rcx, %rax; ret\n" END
+    BEGIN(arch_fill) "movzbl %sil, %eax; mov %rdx, %rcx; cmpb $0, arch_avoids_strings(%rip); je 2f\n"
+    "movabs $0x0101010101010101, %rdx; imul %rdx, %rax\n"
+    "1: cmp $64, %rcx; jb 2f; .irp at, 0, 8, 16, 24, 32, 40, 48, 56; mov %rax, \\at(%rdi); .endr\n"
+    "add $64, %rdi; sub $64, %rcx; jmp 1b\n"
+    "2: rep stosb; ret\n" END
     BEGIN(arch_restart) ".cfi_undefined rip\n"
     "and $-16, %rdi; mov %rdi, %rsp; xor %ebp, %ebp; call *%rsi; ud2\n" END
     BEGIN_HOOK(setjmp) "mov $1, %esi; jmp 1f\n"
@@ -38,9 +47,8 @@ __asm__(".pushsection .text\n"
 #define PC(context) (context)->uc_mcontext.gregs[REG_RIP]
 #define SP(context) (context)->uc_mcontext.gregs[REG_RSP]
 #define RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
-enum {
-    SYSCALL_SIZE = 2,
-};
+#define NUMBER(context) RESULT(context)
+const uint8_t arch_syscall_code[] = {0x0f, 0x05}, arch_trap_code[] = {0x0f, 0x0b};
 const uint32_t arch_copy_relocation = R_X86_64_COPY;
 
 static uint32_t sse_modes;
@@ -60,14 +68,6 @@ bool arch_is_write(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
     return registers[REG_TRAPNO] == 14 && registers[REG_ERR] & 2;
-}
-
-// The instruction leaves its return address in rcx, and a call that will restart is backed up.
-bool arch_is_waiting(const ucontext_t *context)
-{
-    greg_t after = context->uc_mcontext.gregs[REG_RCX];
-    return after == PC(context) + SYSCALL_SIZE ||
-           (after == PC(context) && RESULT(context) == -EINTR);
 }
 
 void arch_undo_call(ucontext_t *context)
@@ -95,7 +95,8 @@ __asm__(".pushsection .text\n.balign 4\n"
     "nop\n" LABEL(arch_signal_return) "mov x8, 139; svc 0; nop\n"
     LABEL(arch_syscall_end)
     BEGIN(arch_copy)
-    "1: cmp x2, 8; b.lo 2f; ldr x3, [x1], 8; str x3, [x0], 8; sub x2, x2, 8; b 1b\n"
+    "1: cmp x2, 16; b.lo arch_copy_rest; ldp x3, x4, [x1]; stp x3, x4, [x0]\n"
+    "add x0, x0, 16; add x1, x1, 16; sub x2, x2, 16; b 1b\n" LABEL(arch_copy_rest)
     "2: cbz x2, 3f; ldrb w3, [x1], 1; strb w3, [x0], 1; sub x2, x2, 1; b 2b\n"
     "3:\n" LABEL(arch_copy_end) "mov x0, x2; ret\n" END
     BEGIN(arch_fill) "dup v0.16b, w1\n"
@@ -115,9 +116,8 @@ __asm__(".pushsection .text\n.balign 4\n"
 #define PC(context) (context)->uc_mcontext.pc
 #define SP(context) (context)->uc_mcontext.sp
 #define RESULT(context) (context)->uc_mcontext.regs[0]
-enum {
-    SYSCALL_SIZE = 4,
-};
+#define NUMBER(context) (context)->uc_mcontext.regs[8]
+const uint8_t arch_syscall_code[] = {0x01, 0, 0, 0xd4}, arch_trap_code[] = {0, 0, 0, 0};
 const uint32_t arch_copy_relocation = R_AARCH64_COPY;
 
 static uint64_t float_modes;
@@ -140,14 +140,6 @@ bool arch_is_write(const ucontext_t *context)
         if (record->magic == ESR_MAGIC)
             return ((const struct esr_context *)record)->esr >> 6 & 1;
     return false;
-}
-
-bool arch_is_waiting(const ucontext_t *context)
-{
-    const uint32_t svc = 0xd4000001;
-    uint32_t code[2] = {0};
-    arch_copy(code, (const void *)(PC(context) - SYSCALL_SIZE), sizeof code);
-    return code[1] == svc || (code[0] == svc && (long)RESULT(context) == -EINTR);
 }
 
 void arch_undo_call(ucontext_t *context)
@@ -183,7 +175,8 @@ bool arch_stop_copy(ucontext_t *context)
     uintptr_t pc = arch_pc(context);
     if (pc < (uintptr_t)arch_copy || pc >= (uintptr_t)arch_copy_end)
         return false;
-    PC(context) = (intptr_t)arch_copy_end;
+    // What a wide step could not copy may still be copied in part.
+    PC(context) = (intptr_t)(pc < (uintptr_t)arch_copy_rest ? arch_copy_rest : arch_copy_end);
     return true;
 }
 
@@ -204,5 +197,28 @@ void arch_set_result(ucontext_t *context, long result)
 
 void arch_repeat_syscall(ucontext_t *context)
 {
-    PC(context) -= SYSCALL_SIZE;
+    PC(context) -= ARCH_SYSCALL_SIZE;
+}
+
+long arch_leave_trap(ucontext_t *context)
+{
+    PC(context) += ARCH_SYSCALL_SIZE;
+    return (long)NUMBER(context);
+}
+
+static bool is_syscall(uintptr_t pc)
+{
+    uint8_t code[ARCH_SYSCALL_SIZE];
+    bool is_same = arch_copy(code, (const void *)pc, sizeof code) == 0;
+    for (size_t i = 0; is_same && i < sizeof code; i++)
+        is_same = code[i] == arch_syscall_code[i];
+    return is_same;
+}
+
+// A call that will restart is backed up to its instruction.
+bool arch_is_waiting(const ucontext_t *context)
+{
+    uintptr_t pc = arch_pc(context);
+    return is_syscall(pc) ||
+           (is_syscall(pc - ARCH_SYSCALL_SIZE) && (long)RESULT(context) == -EINTR);
 }

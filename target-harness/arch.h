@@ -13,6 +13,15 @@ long arch_syscall(long number, long a, long b, long c, long d, long e, long f);
 // The end of the code whose system calls are not dispatched.
 extern const char arch_syscall_end[];
 
+// QEMU 7.2 enters a handler with the stack misaligned.
+#ifdef __x86_64__
+#define ARCH_HANDLER __attribute__((force_align_arg_pointer))
+#define ARCH_SYSCALL_SIZE 2
+#else
+#define ARCH_HANDLER
+#define ARCH_SYSCALL_SIZE 4
+#endif
+
 // Installs a handler that runs on the alternate stack, blocks nothing and need not return.
 // NULL restores the default action.
 void arch_handle(int signal, void (*handler)(int, siginfo_t *, void *));
@@ -22,6 +31,8 @@ void arch_handle(int signal, void (*handler)(int, siginfo_t *, void *));
 size_t arch_copy(void *to, const void *from, size_t size);
 void arch_fill(void *to, int byte, size_t size);
 bool arch_stop_copy(ucontext_t *context);
+// Makes them use loops, since an emulator runs x86's string instructions byte by byte.
+extern bool arch_avoids_strings;
 
 // Drops every frame below `stack` and calls `function` there.
 _Noreturn void arch_restart(void *stack, void (*function)(void));
@@ -42,6 +53,10 @@ void arch_undo_call(ucontext_t *context);
 void arch_get_arguments(const ucontext_t *context, long arguments[6]);
 void arch_set_result(ucontext_t *context, long result);
 void arch_repeat_syscall(ucontext_t *context);
+// A system call instruction, and an illegal one of the same size.
+extern const uint8_t arch_syscall_code[ARCH_SYSCALL_SIZE], arch_trap_code[ARCH_SYSCALL_SIZE];
+// Moves past such a trap, and gives the number of the call that it stands for.
+long arch_leave_trap(ucontext_t *context);
 
 // setjmp and its kin store the token in the padding that follows a jmp_buf's `__mask_was_saved`,
 // then go on to the C library's __sigsetjmp.

@@ -1,19 +1,16 @@
 // What records coverage and hands inputs over from a fuzzer. afl.c does both with AFL++'s runtime.
+// For a library without instrumentation, traced.c does the first and forkserver.c the second.
 #ifndef HARNESS_BACKEND_H
 #define HARNESS_BACKEND_H
 
 #include "prog/shared.h"
 
-// Call the first before any constructor, after modules_scan, and the second after callfuzz_init.
-// It fills in the layout of the map.
+// Call the first before any constructor, after modules_scan; it plans the map. The second starts
+// main, and may replace the process. The third follows callfuzz_init, and finds the map.
 void backend_start(void);
-void backend_describe(struct shared *shared);
+void backend_hand_over(char **argv);
+void backend_prepare(void);
 
-// Records into `map` from now on, in place of the fuzzer's.
-void backend_use_map(uint8_t *map);
-// Clears the map, leaving the marks that every input has.
-void backend_clear(void);
-void backend_mark(uint32_t mark);
 // Around each call. Only one that is tracked records anything.
 void backend_begin_call(uint32_t function, bool tracked);
 void backend_end_call(void);

@@ -5,8 +5,9 @@
 
 #include <stdbool.h>
 
-bool dispatch_is_available(void);
-// Call it in the worker. Without the kernel's support, the rest does nothing.
+// Whether the kernel has it, or traps.c can stand in. Call it before any worker is forked.
+bool dispatch_prepare(void);
+// Call it in the worker. Where it is not available, the rest does nothing.
 void dispatch_start(void);
 
 // Around each call.

@@ -7,6 +7,7 @@
 #include "target-harness/backend.h"
 #include "target-harness/callbacks.h"
 #include "target-harness/cells.h"
+#include "target-harness/coverage.h"
 #include "target-harness/dispatch.h"
 #include "target-harness/fault.h"
 #include "target-harness/hooks.h"
@@ -128,14 +129,16 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     run.handler_returned = false;
     hooks_begin_call();
     backend_begin_call(id, tracked);
+    run.is_tracking = tracked;
     run.phase = PHASE_CALL;
     dispatch_on();
     run.function->cf_call(result, arguments);
     dispatch_off();
     run.phase = PHASE_PROGRAM;
+    run.is_tracking = false;
     backend_end_call();
     if (tracked)
-        backend_mark(MARK_FUNCTIONS + id % FUNCTION_MARKS);
+        coverage_mark(MARK_FUNCTIONS + id % FUNCTION_MARKS);
 }
 
 static void run_call(const struct wire_stmt *stmt)

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "target-harness/backend.h"
 #include "target-harness/callbacks.h"
+#include "target-harness/compare.h"
+#include "target-harness/coverage.h"
 #include "target-harness/dispatch.h"
 #include "target-harness/hooks.h"
 #include "target-harness/objects.h"
@@ -31,7 +33,9 @@ HOOK void callfuzz_init(void) __attribute__((weak));
 
 static void start_early(void)
 {
+    compare_start();
     heap_start();
+    run.slowdown = heap_slowdown;
     hooks_start();
     resources_note_inherited();
     modules_scan();
@@ -107,7 +111,8 @@ static void prepare(struct shared *shared)
     lower_limit(RLIMIT_NOFILE, 1024);
     lower_limit(RLIMIT_STACK, 8 << 20);
     modules_scan();
-    backend_describe(shared);
+    backend_prepare();
+    coverage_describe(shared);
     symbols_prepare();
     callbacks_prepare();
     objects_prepare();
@@ -116,13 +121,15 @@ static void prepare(struct shared *shared)
     fflush(NULL);
     snapshot_add_process();
     heap_mark();
+    bool dispatches = dispatch_prepare();
     if (is_set(FORK_VARIABLE))
         run.cannot_reset = FORK_VARIABLE " is set";
     else if (!__libc_single_threaded)
         run.cannot_reset = "the library starts threads before any call";
-    else if (!dispatch_is_available())
+    else if (!dispatches)
         run.cannot_reset = "the kernel has no syscall user dispatch";
-    shared->slowdown = heap_slowdown;
+    shared->slowdown = run.slowdown;
+    shared->has_sanitizer = heap_slowdown > 1;
     shared->forks = run.cannot_reset != NULL;
     snprintf(shared->why_forks, sizeof shared->why_forks, "%s",
              shared->forks ? run.cannot_reset : "");
@@ -171,6 +178,7 @@ static void try_sandbox(const struct worker_setup *setup)
 
 HOOK int main(int argc, char **argv)
 {
+    backend_hand_over(argv);
     struct worker_setup setup = read_arguments(argc, argv);
     bool serves = setup.driver == DRIVER_RUNNER || backend_has_fuzzer();
     if (serves)
@@ -185,7 +193,7 @@ HOOK int main(int argc, char **argv)
 
     pid_t server = getpid();
     if (setup.driver == DRIVER_RUNNER) {
-        backend_use_map(setup.shared->map);
+        coverage.map = setup.shared->map;
         fork_for_runner();
     } else if (serves) {
         try_sandbox(&setup);

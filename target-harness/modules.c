@@ -124,6 +124,24 @@ struct span modules_section(const struct module *module, const char *name)
     return span;
 }
 
+size_t modules_code(const struct module *module, struct span spans[CODE_SPANS])
+{
+    if (module->is_main) {
+        spans[0] = MARKED(text);
+        spans[1] = MARKED(cold);
+        spans[2] = MARKED(hot);
+        return CODE_SPANS;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < module->segment_count && count < CODE_SPANS; i++) {
+        const ElfW(Phdr) *segment = &module->segments[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            spans[count++] =
+                (struct span){(char *)(module->base + segment->p_vaddr), segment->p_memsz};
+    }
+    return count;
+}
+
 bool modules_in_library(const void *pc)
 {
     const struct module *module = modules_find(pc);

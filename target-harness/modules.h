@@ -42,8 +42,11 @@ bool modules_in_library(const void *pc);
 
 enum {
     STATIC_DATA_SPANS = 3,
+    CODE_SPANS = 3,
 };
 
+// A module's code, or for the executable what was linked between the markers. Gives the count.
+size_t modules_code(const struct module *module, struct span spans[CODE_SPANS]);
 // The writable data that was linked between the markers.
 void modules_static_data(struct span spans[STATIC_DATA_SPANS]);
 

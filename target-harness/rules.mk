@@ -4,22 +4,26 @@
 
 HARNESS_CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
-HARNESS_COMPILE = $(COMPILE) $(HARNESS_CFLAGS) -U_FORTIFY_SOURCE -fno-common -fno-stack-protector \
+HARNESS_FLAGS = $(HARNESS_CFLAGS) -U_FORTIFY_SOURCE -fno-common -fno-stack-protector \
 	-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-strict-aliasing \
 	-foptimize-sibling-calls
-HARNESS_SOURCES = prog/wire.c base/hash.c \
-	$(filter-out $(addprefix target-harness/,heap.c heap_asan.c markers.c),$(call sources,target-harness))
-harness_objects = $(patsubst %.c,$(BUILD)/harness/%.o,$(HARNESS_SOURCES) target-harness/$(1))
+HARNESS_PARTS = heap.c heap_asan.c afl.c traced.c forkserver.c markers.c
+harness_sources = prog/wire.c base/hash.c $(addprefix target-harness/,$(1)) \
+	$(filter-out $(addprefix target-harness/,$(HARNESS_PARTS)),$(call sources,target-harness))
+harness_objects = $(patsubst %.c,$(BUILD)/harness/%.o,$(call harness_sources,$(1)))
+HARNESSES = $(addprefix $(RUNTIME)/,harness.o harness-asan.o harness-traced.o)
+TRACED_PARTS = heap.c traced.c forkserver.c
 
-all: $(addprefix $(RUNTIME)/,harness.o harness-asan.o data-begin.o data-end.o)
+all: $(HARNESSES) $(addprefix $(RUNTIME)/,data-begin.o data-end.o cross.sh)
 
 $(BUILD)/harness/%.o: %.c | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
-	$(HARNESS_COMPILE) -c $< -o $@
+	$(COMPILE) $(HARNESS_FLAGS) -c $< -o $@
 
-$(RUNTIME)/harness.o: $(call harness_objects,heap.c)
-$(RUNTIME)/harness-asan.o: $(call harness_objects,heap_asan.c)
-$(RUNTIME)/harness.o $(RUNTIME)/harness-asan.o:
+$(RUNTIME)/harness.o: $(call harness_objects,heap.c afl.c)
+$(RUNTIME)/harness-asan.o: $(call harness_objects,heap_asan.c afl.c)
+$(RUNTIME)/harness-traced.o: $(call harness_objects,$(TRACED_PARTS))
+$(HARNESSES):
 	@mkdir -p $(@D)
 	$(CC) -r -nostdlib $^ -o $@
 	$(OBJCOPY) --localize-hidden $@
@@ -28,3 +32,12 @@ $(RUNTIME)/harness.o $(RUNTIME)/harness-asan.o:
 $(RUNTIME)/data-begin.o $(RUNTIME)/data-end.o: $(RUNTIME)/data-%.o: target-harness/markers.c
 	@mkdir -p $(@D)
 	$(CC) -DMARKER_SIDE='"$*"' -c $< -o $@
+
+# For another architecture, `callfuzz build` compiles the harness itself.
+$(RUNTIME)/cross.sh: target-harness/cross.sh $(RUNTIME)/harness-traced.o
+	rm -rf $(@D)/source && mkdir $(@D)/source
+	cp --parents $(call harness_sources,$(TRACED_PARTS) markers.c) \
+		$(wildcard base/*.h prog/*.h target-harness/*.h) $(@D)/source
+	echo -std=c11 -D_GNU_SOURCE -I. -idirafter /usr/include -fPIC -fvisibility=hidden \
+		$(HARNESS_FLAGS) $(call harness_sources,$(TRACED_PARTS)) >$(@D)/source/flags
+	cp $< $@

@@ -28,6 +28,7 @@ struct run {
     void (*conclude)(enum outcome); // Does not return.
     struct shared_run *record;      // Where events go.
     const char *cannot_reset;       // Why each program needs a new process, if it does.
+    unsigned slowdown;              // By which time limits are multiplied.
     bool silent;                    // Standard error is the null device.
 
     // Set for each program.
@@ -35,7 +36,8 @@ struct run {
     uint32_t timeout_ms; // 0 for none.
     bool driven;         // A driver will examine faults.
     bool observe;
-    bool exact; // These two are as in `struct shared`.
+    struct comparisons *comparisons; // Where to log them, or NULL.
+    bool exact;                      // These two are as in `struct shared`.
     uint32_t tight_size;
     bool thorough; // Look for damage to the heap after every call, not just the last.
     bool retire;   // The process must run nothing more.
@@ -46,6 +48,7 @@ struct run {
 
     // Set for each call.
     const struct callfuzz_function *function;
+    bool is_tracking;
     bool handler_returned; // A void callback has returned, and nothing was allocated since.
 };
 

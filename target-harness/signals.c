@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
+#include "target-harness/emulator.h"
 #include "target-harness/fault.h"
 #include "target-harness/heap.h"
 #include "target-harness/modules.h"
@@ -60,7 +61,7 @@ static enum fault_kind kind_of_access(const siginfo_t *info, const ucontext_t *c
     return kind == FAULT_NONE ? FAULT_SEGV : kind;
 }
 
-static void on_fault(int signal, siginfo_t *info, void *context)
+ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
 {
     bool is_access = signal == SIGSEGV || signal == SIGBUS;
     if (is_access && arch_stop_copy(context))
@@ -105,16 +106,19 @@ static _Noreturn void interrupt(enum outcome outcome)
     run_end(outcome == OUTCOME_FAULT ? OUTCOME_NO_VALUE : outcome);
 }
 
-static void on_tick(int signal, siginfo_t *info, void *context)
+static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
 {
     static uint64_t serial;
     static int64_t began, last;
     static unsigned waits;
+    static uint32_t translated;
     (void)signal, (void)info;
     if (!run_is_active() || run.fault.kind != FAULT_NONE)
         return;
     int64_t now = processor_time();
-    if (serial != run.serial) {
+    // Time that QEMU spends on translating is not the program's.
+    if (serial != run.serial || translated != emulator_translated()) {
+        translated = emulator_translated();
         began = last = now;
         waits = 0;
         serial = run.serial;
@@ -124,7 +128,7 @@ static void on_tick(int signal, siginfo_t *info, void *context)
     last = now;
     if (waits >= (__libc_single_threaded ? WAITS_ALONE : WAITS_AMONG_THREADS))
         interrupt(OUTCOME_BLOCKED);
-    if (run.timeout_ms && now - began >= (int64_t)run.timeout_ms * heap_slowdown * MILLISECOND)
+    if (run.timeout_ms && now - began >= (int64_t)run.timeout_ms * run.slowdown * MILLISECOND)
         interrupt(OUTCOME_FAULT);
 }
 
@@ -145,7 +149,7 @@ void signals_prepare(void)
     stack_t stack = {run_reserve(0, STACK_SIZE, PROT_READ | PROT_WRITE), 0, STACK_SIZE};
     sigaltstack(&stack, NULL);
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
-        arch_handle(fault_signals[i], on_fault);
+        arch_handle(fault_signals[i], signals_on_fault);
     arch_handle(SIGNAL_TICK, on_tick);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

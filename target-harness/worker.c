@@ -6,7 +6,9 @@
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/backend.h"
+#include "target-harness/coverage.h"
 #include "target-harness/dispatch.h"
+#include "target-harness/emulator.h"
 #include "target-harness/fault.h"
 #include "target-harness/hooks.h"
 #include "target-harness/interpret.h"
@@ -81,7 +83,7 @@ static void take_input(void)
         shared->started = request = message.value;
         input.data = shared->input.data;
         input.size = MIN_OF(shared->input.size, sizeof shared->input.data);
-        backend_clear();
+        coverage_clear();
     } else if (backend_has_inputs() && !(input.data = backend_next_input(&input.size))) {
         run_exit(0);
     }
@@ -110,6 +112,7 @@ static _Noreturn void run_program(void)
     run.serial++;
     run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms;
     run.observe = shared->observe;
+    run.comparisons = shared->compare ? &shared->comparisons : NULL;
     run.exact = setup.driver == DRIVER_RUNNER && shared->exact;
     run.tight_size = shared->tight_size;
     run.statement = NO_STATEMENT;
@@ -118,13 +121,13 @@ static _Noreturn void run_program(void)
     run.function = NULL;
     run.fault.kind = FAULT_NONE;
     shared->run.event_count = 0;
-    backend_mark(MARK_INPUT);
+    coverage_mark(MARK_INPUT);
     const char *refusal = decode();
     if (refusal) {
         fault_note(FAULT_NONE, NULL, refusal);
         run_end(OUTCOME_REFUSED);
     }
-    backend_mark(MARK_PROGRAM);
+    coverage_mark(MARK_PROGRAM);
     is_dirty = true;
     world_reset();
     syscalls_reset();
@@ -196,7 +199,7 @@ static void complete_fault(struct shared_fault *fault)
 
 static void hold_fault(void)
 {
-    backend_clear();
+    coverage_clear();
     if (backend_logs_comparisons())
         return;
     uint64_t count = shared->held_count;
@@ -236,6 +239,7 @@ static _Noreturn void conclude(enum outcome outcome)
     if (outcome != OUTCOME_FAULT && outcome != OUTCOME_REFUSED)
         check_for_damage();
     run.phase = PHASE_IDLE;
+    run.is_tracking = false;
     backend_end_call();
     run.retire |= !__libc_single_threaded || *(const uint64_t *)run.stack != STACK_CANARY;
     // Without the sandbox, the library can fork.
@@ -263,7 +267,8 @@ static _Noreturn void conclude(enum outcome outcome)
 void worker_confine(const struct worker_setup *wanted)
 {
     char why[512];
-    if (wanted->sandboxed && !sandbox_enter(why, sizeof why))
+    if (wanted->sandboxed &&
+        !(emulator.is_present ? emulator_confine : sandbox_enter)(why, sizeof why))
         run_fail("cannot confine the library: %s. To run it unconfined, on a machine that you can "
                  "lose, pass --no-sandbox or set " NO_SANDBOX_VARIABLE "=1",
                  why);
@@ -302,8 +307,8 @@ void worker_run(const struct worker_setup *wanted)
     set_up_streams();
     scratch_clear();
     signals_start();
-    dispatch_start();
     worker_confine(&setup);
+    dispatch_start();
     if (under_runner)
         dup2(RUNNER_ERRORS, STDERR_FILENO);
     resources_start(under_runner ? RUNNER_SOCKET : -1);

@@ -11,6 +11,7 @@
 #include "learn/runner.h"
 #include "prog/binary.h"
 #include "prog/text.h"
+#include "prog/tracer.h"
 #include "triage/likeness.h"
 
 #include <errno.h>
@@ -117,6 +118,14 @@ static void report_rejection(struct check *check, const char *messages)
                                     (int)strcspn(line, "\n"), line));
 }
 
+// What a harness for another architecture is linked with, and run by.
+static bool borrow_emulator(struct check *check)
+{
+    return file_link("../" TRACER_FOLDER, in(check, check->folder, TRACER_FOLDER), check->error) &&
+           file_link("../" TRACER_LAUNCHER, in(check, check->folder, TRACER_LAUNCHER),
+                     check->error);
+}
+
 static enum link_status build(struct check *check, const struct recipe *original)
 {
     struct recipe recipe = adapt_recipe(check, original);
@@ -133,7 +142,8 @@ static enum link_status build(struct check *check, const struct recipe *original
     };
     const char *messages = "";
     enum link_status status = LINK_FAILED;
-    if (prepare_call(check) && compiler_open(job.arena, recipe.compiler, &compiler, check->error) &&
+    if (prepare_call(check) && (!recipe.target || borrow_emulator(check)) &&
+        compiler_open(job.arena, recipe.compiler, &compiler, check->error) &&
         libraries_load(&libraries, &compiler, &recipe.libraries, &recipe.link_flags,
                        check->error) &&
         link_prepare(&job, check->error))

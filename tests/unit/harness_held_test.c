@@ -122,14 +122,14 @@ static int attach(void **state)
     (void)state;
     inputs = arena_format(&rig.arena, "%s/inputs%u", rig.folder, ++number);
     maps = arena_format(&rig.arena, "%s/maps%u", rig.folder, number);
-    shared = runner_make_shared(&shared_fd, NULL);
+    shared = sharing_open(&shared_fd, NULL);
     return !shared || fcntl(shared_fd, F_SETFD, 0) != 0 || !file_make_folder(inputs, NULL);
 }
 
 static int detach(void **state)
 {
     (void)state;
-    runner_free_shared(shared, shared_fd);
+    sharing_close(shared, shared_fd);
     return 0;
 }
 

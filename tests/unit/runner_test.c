@@ -211,7 +211,7 @@ static void a_scribbled_record_is_made_safe(void **state)
     (void)state;
     struct shared_fault scribbled, safe;
     memset(&scribbled, 0x7f, sizeof scribbled);
-    runner_copy_fault(&safe, &scribbled);
+    sharing_copy_fault(&safe, &scribbled);
     assert_int_equal(safe.kind, FAULT_LOST);
     assert_int_equal(safe.statement, NO_STATEMENT);
     assert_int_equal(safe.object, NO_STATEMENT);

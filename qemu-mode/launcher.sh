@@ -1,0 +1,17 @@
+#!/bin/sh
+# Stands in for AFL++'s afl-qemu-trace: runs a campaign's harness under stock QEMU, with callfuzz's
+# plugin. AFL++ finds it when AFL_PATH names this folder.
+case $0 in
+*/*) trace=${0%/*}/trace ;;
+*) trace=./trace ;;
+esac
+if [ "${1:-}" = -- ]; then
+    shift
+fi
+if [ -e "$trace/root" ]; then
+    set -- -L "$trace/root" "$@"
+fi
+# The C library's versions for wide vectors and for `rep movsb` are the slowest ones to emulate.
+exec "$trace/qemu" -plugin "$trace/plugin.so" \
+    -E GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2:glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:glibc.cpu.x86_rep_stosb_threshold=0x7fffffff \
+    "$@"

@@ -1,0 +1,28 @@
+// The block that steers a tracer, and through it QEMU, where the harness runs under that.
+#ifndef HARNESS_EMULATOR_H
+#define HARNESS_EMULATOR_H
+
+#include "prog/tracer.h"
+
+struct emulator {
+    struct tracer *tracer; // NULL with AFL++'s instrumentation.
+    bool is_present;       // Some QEMU,
+    bool has_plugin;       // and ours.
+};
+
+extern struct emulator emulator;
+
+// Makes the block, and attaches the plugin if there is one. `ranges` may be filled in afterwards.
+void emulator_start(void);
+// Whether the plugin did it.
+bool emulator_ask(enum tracer_request request, uintptr_t start, uintptr_t end);
+// As sandbox_enter, but by way of the plugin.
+bool emulator_confine(char *why, size_t size);
+
+// It goes up while QEMU spends time on code that it has not seen.
+static inline uint32_t emulator_translated(void)
+{
+    return emulator.has_plugin ? emulator.tracer->translated : 0;
+}
+
+#endif
