@@ -8,7 +8,7 @@ export LC_ALL=C
 
 HERE=$(dirname "$0")
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
-seconds=300 seed=1 jobs=2 no_rules='' no_relations='' again=''
+seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' again=''
 
 usage() {
     cat >&2 <<END
@@ -16,6 +16,7 @@ usage: $0 [OPTION]... WORK [NAME]...
   -V SECONDS      length of a campaign, the pilot included (default $seconds)
   -s SEED         the random seed (default $seed)
   -j JOBS         campaigns at once, each on a core of its own (default $jobs)
+  --build VARIANT  which build to fuzz, by its name in targets.sh (default $variant)
   --no-rules      learn no rules within a call
   --no-relations  learn no relations between calls
   --again         replace earlier results for these settings
@@ -52,7 +53,7 @@ last_minute() {
 # measure NAME: one campaign from nothing, whose result is the last thing to be written.
 measure() {
     local name=$1 campaign=$runs/$1 options start
-    mapfile -t options < <("$HERE/targets.sh" "$work" options afl "$name")
+    mapfile -t options < <("$HERE/targets.sh" "$work" options "$variant" "$name")
     rm -rf "$campaign"
     "$CALLFUZZ" build -o "$campaign" "${options[@]}"
     start=$SECONDS
@@ -100,7 +101,7 @@ run_lanes() {
 
 print_table() {
     echo "$seconds s on one core of $(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo)," \
-        "seed $seed${no_rules:+, learning no rules}${no_relations:+, learning no relations}."
+        "the $variant build, seed $seed${no_rules:+, learning no rules}${no_relations:+, learning no relations}."
     echo
     jq -rs -f "$HERE/core.jq" "$@"
 }
@@ -113,6 +114,7 @@ while [[ ${1:-} == -* ]]; do
     -V) seconds=$2 && shift ;;
     -s) seed=$2 && shift ;;
     -j) jobs=$2 && shift ;;
+    --build) variant=${2:-} && shift ;;
     --no-rules) no_rules=1 ;;
     --no-relations) no_relations=1 ;;
     --again) again=1 ;;
@@ -132,7 +134,7 @@ mapfile -t cores < <(allowed_cores | tail -n "$jobs")
 unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
 [[ -z $no_rules ]] || export CALLFUZZ_NO_RULES=1
 [[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
-runs=$work/core/${seconds}s-seed$seed${no_rules:+-no-rules}${no_relations:+-no-relations}
+runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}
 mkdir -p "$runs"
 exec {lock}<"$runs"
 flock -n "$lock" || die "another run is at work in $runs"
@@ -142,7 +144,7 @@ for name in "${names[@]}"; do
     [[ -z $again ]] || rm -f "$runs/$name.json"
 done
 
-"$HERE/targets.sh" "$work" build afl "${names[@]}"
+"$HERE/targets.sh" "$work" build "$variant" "${names[@]}"
 "$HERE/targets.sh" "$work" build cov "${names[@]}"
 run_lanes
 

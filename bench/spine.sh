@@ -6,7 +6,9 @@ set -euo pipefail
 
 readonly HERE=${0%/*}
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
-rounds=3 seconds=30 executions=1000000 cpu=$(($(nproc) - 1)) missed=0
+rounds=3 seconds=30 executions=1000000 cpu=$(($(nproc) - 1))
+# shellcheck source=rows.sh
+source "$HERE/rows.sh"
 
 usage() {
     cat >&2 <<END
@@ -18,19 +20,6 @@ usage: $0 [-r ROUNDS] [-V SECONDS] [-E EXECUTIONS] [-c CPU] WORK [reach|build|me
 WORK is a folder for the libraries and the campaigns.
 END
     exit 2
-}
-
-# row NAME VALUES [OPERATOR GOAL]: VALUES is a JSON array, with one number for each round.
-row() {
-    local median range verdict=
-    median=$(jq 'sort | .[(length - 1) / 2 | floor]' <<<"$2")
-    range=$(jq -r 'map(. * 100 | round / 100) | if min < max then "\(min) to \(max)" else "" end' <<<"$2")
-    if (($# > 2)); then
-        verdict=met
-        jq -e ". $3 $4" <<<"$median" >/dev/null || verdict=MISSED missed=1
-    fi
-    printf '| %-50s | %9s | %-20s | %-7s | %-6s |\n' "$1" "$(jq '. * 100 | round / 100' <<<"$median")" \
-        "$range" "${3:+$3 $4}" "$verdict"
 }
 
 # fresh_campaign NAME: builds one in $campaign.
@@ -176,11 +165,7 @@ mkdir -p "$runs"
 taskset -c -p "$cpu" $$ >"$log"
 trap '(($? == 0 || missed)) || echo "$0: a step failed; see $log" >&2' EXIT
 
-echo "Core $cpu of $(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo), Linux $(uname -r)," \
-    "$({ afl-fuzz -h || true; } | grep -o -m 1 'afl-fuzz++[0-9.a-z]*')"
-echo
-printf '| %-50s | %9s | %-20s | %-7s | %-6s |\n' Figure Median Range Goal ''
-echo '|---|--:|---|---|---|'
+print_heading
 for part; do
     case $part in
     reach) measure_reach ;;

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 readonly NAMES=(cjson zlib libpng lcms2 sqlite3)
-readonly VARIANTS=(afl cmplog asan cov)
+readonly VARIANTS=(afl cmplog asan cov qemu e9)
 
 usage() {
     cat >&2 <<END
@@ -14,7 +14,7 @@ usage: $0 WORK build VARIANT [NAME...]   get and build the libraries (default: a
        $0 WORK header NAME               the path of the header
        $0 WORK names
 WORK is a folder for sources and builds.
-VARIANT is one of: ${VARIANTS[*]}
+VARIANT is one of: ${VARIANTS[*]}; the last two take Debian's own binary
 NAME is one of: ${NAMES[*]}
 END
     exit 2
@@ -31,24 +31,24 @@ describe() {
     case $1 in
     cjson)
         package=cjson=1.7.15-1+deb12u4 file=libcjson.so header=cJSON.h
-        sources='cJSON.c' links=(-lm)
+        binary=libcjson1 sources='cJSON.c' links=(-lm)
         ;;
     zlib)
         package=zlib=1:1.2.13.dfsg-1 file=libz.so header=zlib.h
-        sources='*.c' prepare='./configure' flags=(-D_LARGEFILE64_SOURCE -DHAVE_HIDDEN)
+        binary=zlib1g sources='*.c' prepare='./configure' flags=(-D_LARGEFILE64_SOURCE -DHAVE_HIDDEN)
         ;;
     libpng)
-        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so header=png.h
+        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so header=png.h binary=libpng16-16
         sources='png.c pngerror.c pngget.c pngmem.c pngpread.c pngr*.c pngset.c pngtrans.c pngw*.c'
         prepare='cp scripts/pnglibconf.h.prebuilt pnglibconf.h'
         flags=(-DPNG_ARM_NEON_OPT=0) links=(-lz -lm)
         ;;
     lcms2)
         package=lcms2=2.14-2+deb12u1 file=liblcms2.so header=include/lcms2.h
-        sources='src/*.c' flags=(-Iinclude -DHAVE_GMTIME_R) links=(-lm -lpthread)
+        binary=liblcms2-2 sources='src/*.c' flags=(-Iinclude -DHAVE_GMTIME_R) links=(-lm -lpthread)
         ;;
     sqlite3)
-        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so header=sqlite3.h
+        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so header=sqlite3.h binary=libsqlite3-0
         sources='sqlite3.c' prepare='./configure && make sqlite3.c' links=(-lm -lpthread -ldl)
         ;;
     *) die "no library is called '$1'; choose from: ${NAMES[*]}" ;;
@@ -61,6 +61,7 @@ choose_compiler() {
     cmplog) compiler=(env AFL_QUIET=1 AFL_LLVM_CMPLOG=1 afl-clang-fast -O2) ;;
     asan) compiler=(env AFL_QUIET=1 AFL_USE_ASAN=1 afl-clang-fast -O1) ;;
     cov) compiler=(clang -O1 -fprofile-instr-generate -fcoverage-mapping) ;;
+    qemu | e9) compiler=() ;;
     *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
     esac
 }
@@ -119,8 +120,29 @@ compile() (
         -Wl,-soname,"$file" -o "$2"
 )
 
+unpack_binary() (
+    cd "$1" && apt-get -o APT::Sandbox::User="$(id -un)" download "$binary" &&
+        dpkg-deb -x ./"$binary"_*.deb "$binary" && cp "$(find "$binary" -type f -name 'lib*.so.*' | sort | head -n 1)" "$file"
+)
+
+functions_of() {
+    nm -D --defined-only --without-symbol-versions "$1" | awk '$2 == "T" { print $3 }' | sort -u
+}
+
+# Debian's binary may have more functions than the build that measures its coverage.
+print_binary_options() {
+    printf '%s\n' -l "$work/debian/$file" --backend "$1"
+    comm -23 <(functions_of "$work/debian/$file") <(functions_of "$work/cov/$file") | sed 's/^/--skip\n/'
+}
+
 build() {
     local variant=$1 name=$2
+    if ((${#compiler[@]} == 0)); then
+        mkdir -p "$work/debian"
+        [[ -e $work/debian/$file ]] || logged "debian-$name" unpack_binary "$work/debian"
+        "$0" "$work" build cov "$name"
+        return
+    fi
     [[ -e $work/$variant/$file ]] && return
     get "$name"
     echo "building $work/$variant/$file" >&2
@@ -147,7 +169,8 @@ build/*)
 options/2)
     choose_compiler "$1"
     describe "$2"
-    printf '%s\n' -H "$work/src/$2/$header" -l "$work/$1/$file"
+    printf '%s\n' -H "$work/src/$2/$header"
+    if ((${#compiler[@]} > 0)); then printf '%s\n' -l "$work/$1/$file"; else print_binary_options "$1"; fi
     ;;
 library/2)
     choose_compiler "$1"

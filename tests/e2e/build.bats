@@ -279,7 +279,7 @@ EOF
     chmod +x broken-cc
     refused $'name another with --cc:\nout of order' -H two.h -l libtwo.so --cc ./broken-cc
     refused "does not link AFL++'s runtime" -H two.h -l libtwo.so --cc clang
-    refused "has no qemu back end" -H two.h -l libtwo.so --backend qemu
+    refused "only --backend afl" -H two.h -l libtwo.so --backend qemu
     refused "no back end 'x'" -H two.h -l libtwo.so --backend x
     refused "pkg-config cannot describe 'no-such-package'" -H two.h --pkg no-such-package
     run -2 env PATH=/none "$CALLFUZZ" build -o work -H two.h -l libtwo.so

@@ -49,3 +49,24 @@ contains() {
     printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
     return 1
 }
+
+# all_have_faulted DIR HEADER: whether each lock_* function has a fault on record.
+all_have_faulted() {
+    local name
+    while read -r name; do
+        compgen -G "$1/faults/*$name*" >/dev/null || return
+    done < <(grep -o 'lock_[a-z_]*' "$2")
+}
+
+# fuzz_until_all_fault DIR HEADER [OPTIONS]
+fuzz_until_all_fault() {
+    local dir=$1 header=$2 status=0
+    shift 2
+    "$CALLFUZZ" fuzz "$dir" -V 300 -s 1 "$@" 3>&- &
+    local fuzzer=$!
+    eventually 240 all_have_faulted "$dir" "$header" || status=1
+    kill "$fuzzer"
+    wait "$fuzzer" || true
+    ls "$dir/faults"
+    return "$status"
+}

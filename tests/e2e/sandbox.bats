@@ -16,8 +16,9 @@ setup() {
     witness=$!
     eventually 20 test -s heard
     read -r tcp udp <heard
-    build_library libunruly.so "$FIXTURES/unruly/unruly.c" -DCANARIES="\"$PWD/canaries\"" \
-        -DWITNESS="$witness" -DTCP_PORT="$tcp" -DUDP_PORT="$udp"
+    unruly=("$FIXTURES/unruly/unruly.c" -DCANARIES="\"$PWD/canaries\"" -DWITNESS="$witness"
+        -DTCP_PORT="$tcp" -DUDP_PORT="$udp")
+    build_library libunruly.so "${unruly[@]}"
     callfuzz build -o work -H "$FIXTURES/unruly/unruly.h" -l ./libunruly.so
     grep -o 'unruly_[a-z_]*' "$FIXTURES/unruly/unruly.h" |
         awk '{ printf "<%d> call %s ? ()\n", NR - 1, $1 }' >all.txt
@@ -64,6 +65,18 @@ assert_unharmed() {
     for version in 1 ''; do
         rm -rf work/out
         CALLFUZZ_LANDLOCK_ABI=$version bare_afl_fuzz work -V 1
+        assert_unharmed
+        callfuzz status work --json | jq -e '.functions.reached == 10 and .crashes == 0'
+    done
+}
+
+@test "the sandbox holds under QEMU, for either architecture" {
+    local compiler
+    for compiler in cc aarch64-linux-gnu-gcc; do
+        rm -r work
+        "$compiler" -fPIC -shared "${unruly[@]}" -o libunruly.so
+        callfuzz build -o work -H "$FIXTURES/unruly/unruly.h" -l ./libunruly.so --cc "$compiler" --backend qemu
+        CALLFUZZ_LANDLOCK_ABI=1 AFL_PATH=work bare_afl_fuzz work -Q -V 1
         assert_unharmed
         callfuzz status work --json | jq -e '.functions.reached == 10 and .crashes == 0'
     done

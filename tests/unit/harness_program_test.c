@@ -380,6 +380,13 @@ static int open_asan(void **state)
     return 0;
 }
 
+static int open_qemu(void **state)
+{
+    (void)state;
+    rig_open(&rig, RIG_QEMU);
+    return 0;
+}
+
 static int close_rig(void **state)
 {
     (void)state;
@@ -402,5 +409,6 @@ int main(void)
         cmocka_unit_test(no_skeleton_faults_in_the_harness),
     };
     return cmocka_run_group_tests_name("plain", tests, open_shared, close_rig) +
-           cmocka_run_group_tests_name("asan", tests, open_asan, close_rig);
+           cmocka_run_group_tests_name("asan", tests, open_asan, close_rig) +
+           cmocka_run_group_tests_name("qemu", tests, open_qemu, close_rig);
 }

@@ -20,6 +20,13 @@ static void run_command(const struct command *command)
     process_result_free(&result);
 }
 
+static const char *compiler_of(const struct rig *rig)
+{
+    return rig->kind == RIG_ARM    ? "aarch64-linux-gnu-gcc"
+           : rig->kind == RIG_QEMU ? "clang"
+                                   : "afl-clang-fast";
+}
+
 static const char *build_library(struct rig *rig, const char *fixture, const char *flags)
 {
     struct arena *arena = &rig->arena;
@@ -27,7 +34,7 @@ static const char *build_library(struct rig *rig, const char *fixture, const cha
     const char *output =
         arena_format(arena, "%s/lib%s.%s", rig->folder, fixture, is_static ? "o" : "so");
     struct command compile = {0}, archive = {0};
-    WORDS_ADD(arena, &compile.argv, "afl-clang-fast", "-D_GNU_SOURCE",
+    WORDS_ADD(arena, &compile.argv, compiler_of(rig), "-D_GNU_SOURCE",
               arena_format(arena, FIXTURES "/%s.c", fixture), "-o", output);
     assert_true(words_split(arena, &compile.argv, flags));
     if (is_static)
@@ -61,7 +68,8 @@ void rig_open_fixture(struct rig *rig, enum rig_kind kind, const char *fixture, 
     struct command command = {0};
     WORDS_ADD(arena, &command.argv, arena_format(arena, "%s/callfuzz", build ? build : "build"),
               "build", "-o", campaign, "-H", arena_format(arena, FIXTURES "/%s.h", fixture), "-l",
-              build_library(rig, fixture, flags));
+              build_library(rig, fixture, flags), "--cc", compiler_of(rig), "--backend",
+              kind >= RIG_QEMU ? "qemu" : "afl");
     run_command(&command);
 
     struct error error = {""};
@@ -100,8 +108,8 @@ void rig_pack(struct rig *rig, const char *text)
 const struct shared_run *rig_run_binary(struct rig *rig, unsigned flags, uint32_t timeout_ms)
 {
     struct error error = {""};
-    const struct shared_run *run =
-        runner_run(rig->runner, rig->binary.data, rig->binary.size, flags, timeout_ms, &error);
+    const struct shared_run *run = runner_run(rig->runner, rig->binary.data, rig->binary.size,
+                                              flags | RUN_TRACED, timeout_ms, &error);
     if (!run) {
         fail_msg("%s", error.text);
         abort();

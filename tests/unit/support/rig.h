@@ -11,6 +11,8 @@ enum rig_kind {
     RIG_FORKING, // The same, with the reset switched off.
     RIG_STATIC,  // An archive with COMMON symbols, for a program at a fixed address.
     RIG_ASAN,
+    RIG_QEMU, // Without instrumentation, and always run under the plugin.
+    RIG_ARM,  // The same, for aarch64.
 };
 
 enum {

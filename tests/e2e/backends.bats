@@ -1,0 +1,192 @@
+# Libraries without instrumentation, under QEMU and e9patch.
+
+load common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    header=$ROOT/examples/query.h
+    cc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
+    unset "${!AFL_@}"
+}
+
+need_e9() {
+    command -v e9tool >/dev/null || skip "e9patch's e9tool is not on PATH, and Debian has no package of it"
+}
+
+# build BACKEND [OPTIONS]
+build() {
+    callfuzz build -o work -H "$header" -l ./libquery.so --backend "$@"
+}
+
+# An empty PATH but for the given tools, and those that every build needs.
+only_tools() {
+    mkdir tools
+    local tool
+    for tool in afl-clang-fast clang ld as "$@"; do
+        ln -s "$(command -v "$tool")" tools/
+    done
+}
+
+assert_bug_reproduces() {
+    run -1 --separate-stderr callfuzz triage work --json
+    jq -e '.[] | select(.verdict == "bug") | .function == "query_parse" and .reproduced' <<<"$output"
+    grep query_parse "$(jq -r 'map(select(.verdict == "bug"))[0].reproducer' <<<"$output")"
+}
+
+@test "afl-fuzz -Q finds the planted bug in a stripped library, and triage gives a reproducer" {
+    local before
+    before=$(cksum libquery.so)
+    build qemu
+    AFL_PATH=work AFL_BENCH_UNTIL_CRASH=1 AFL_CUSTOM_MUTATOR_ONLY=1 bare_afl_fuzz work -Q -V 240 -s 1
+    assert_bug_reproduces
+    callfuzz status work --json | jq -e '.backend == "qemu" and .stability >= 98 and .crashes > 0'
+    [[ $(cksum libquery.so) == "$before" ]]
+}
+
+@test "afl-showmap and afl-cmin work under QEMU, and see only the library's tracked calls" {
+    build qemu
+    printf 'call query_new ? ()\n' >tracked.txt
+    printf 'call query_new ()\n' >untracked.txt
+    local name
+    for name in tracked untracked; do
+        callfuzz pack work $name.txt -o $name
+        AFL_PATH=work afl-showmap -Q -r -q -o $name.map -- work/harness $name
+    done
+    # Three marks of the harness's own; then one for the function, and its few blocks.
+    (($(wc -l <untracked.map) <= 3 && $(wc -l <tracked.map) > 4 && $(wc -l <tracked.map) < 12))
+    afl-showmap -r -q -o plain.map -- work/harness tracked
+    cmp plain.map tracked.map
+
+    cp tracked untracked work/seeds
+    AFL_PATH=$PWD/work AFL_ALLOW_TMP=1 afl-cmin -Q -i work/seeds -o few -- work/harness
+    [[ ! -e few/untracked ]]
+    AFL_PATH=work afl-showmap -Q -C -q -i work/seeds -o all.map -- work/harness
+    AFL_PATH=work afl-showmap -Q -C -q -i few -o few.map -- work/harness
+    cmp all.map few.map
+}
+
+# solves_locks COMPILER BACKEND
+solves_locks() {
+    "$1" -O2 -s -fPIC -shared "$FIXTURES/locks/locks.c" -o liblocks.so
+    callfuzz build -o work -H "$FIXTURES/locks/locks.h" -l ./liblocks.so --cc "$1" --backend "$2"
+    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
+}
+
+@test "under QEMU the mutator gets keywords and the constants of compare instructions" {
+    solves_locks cc qemu
+}
+
+@test "an aarch64 library's comparisons are solved too" {
+    solves_locks aarch64-linux-gnu-gcc qemu
+}
+
+@test "-Q -c 0 stops with the remedy" {
+    build qemu
+    AFL_PATH=work run -2 bare_afl_fuzz work -Q -c 0 -V 60
+    contains "$output" 'leave out -c'
+}
+
+@test "an aarch64 library is fuzzed through a cross compiler, with its own layout of types" {
+    aarch64-linux-gnu-gcc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
+    run -2 build auto
+    contains "$output" 'add --cc aarch64-linux-gnu-gcc'
+    printf '#include <sys/stat.h>\nstruct sized { struct stat status; };\n' >sized.h
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz -o work -H "$header" -H sized.h -l ./libquery.so \
+        --cc aarch64-linux-gnu-gcc -V 240 -s 1
+    assert_bug_reproduces
+    grep aarch64-linux-gnu-gcc work/findings/*/repro.c
+    jq -e '.types[] | select(.name == "struct sized") | .size == 128' work/api.json
+}
+
+@test "a system library is fuzzed by one command, and an archive too" {
+    run callfuzz fuzz -o work --pkg zlib -H zlib.h --only 'compress*' --backend qemu -V 4
+    ((status < 2))
+    callfuzz status work --json | jq -e '.functions.reached == 3 and .executions > 0'
+    cc -O2 -c "$ROOT/examples/query.c" && ar rcs libquery.a query.o
+    callfuzz build -o static -H "$header" -l ./libquery.a
+    callfuzz status static --json | jq -e '.backend == "qemu" and .edges.covered_by_seeds > 20'
+}
+
+@test "auto says which back end it takes and why, or what to install" {
+    only_tools qemu-x86_64
+    PATH=$PWD/tools run -0 build auto
+    contains "$output" "back end is qemu, as the library has no AFL++ instrumentation, and e9patch's e9tool is not"
+    PATH=$PWD/tools run -0 callfuzz fuzz -o other -H "$header" -l ./libquery.so --dry-run
+    contains "$output" "AFL_PATH=$PWD/other afl-fuzz"
+    contains "$output" ' -Q '
+    rm tools/qemu-x86_64
+    PATH=$PWD/tools run -2 build auto
+    contains "$output" '(Debian: qemu-user)'
+    PATH=$PWD/tools run -2 build e9
+    contains "$output" 'e9tool is not on PATH'
+    run -2 build afl
+    contains "$output" 'CC=afl-clang-fast'
+
+    build_library libquery.so "$ROOT/examples/query.c"
+    run -0 build auto
+    contains "$output" 'back end is afl, as the library has AFL++ instrumentation'
+    [[ ! -e work/trace && ! -e work/afl-qemu-trace ]]
+    run -2 build qemu
+    contains "$output" 'only --backend afl'
+}
+
+@test "a back end that records nothing fails its self-test, and leaves no folder" {
+    mkdir tools
+    # shellcheck disable=SC2016 # It is a script.
+    printf '#!/bin/bash\ncp "${@: -1}" "$3"\n' >tools/e9tool
+    chmod +x tools/e9tool
+    PATH=$PWD/tools:$PATH run -2 build auto
+    contains "$output" 'self-test: no program records coverage'
+    contains "$output" 'another --backend'
+    [[ ! -e work ]]
+}
+
+@test "a library whose dependency is missing is refused" {
+    echo 'int gone(void) { return 1; }' | cc -shared -fPIC -x c - -o libgone.so
+    cc -fPIC -shared "$ROOT/examples/query.c" -Wl,--no-as-needed -L. -lgone -o libquery.so
+    rm libgone.so
+    run -2 build qemu
+    contains "$output" 'a dependency of the library is missing'
+}
+
+@test "under a QEMU without the plugin, the harness will not run unconfined" {
+    build qemu
+    run -2 qemu-x86_64 work/harness work/seeds/first-query_new
+    contains "$output" "lacks callfuzz's plugin"
+    work/afl-qemu-trace work/harness work/seeds/first-query_new
+}
+
+@test "a corpus and its rules carry over from one back end to the next" {
+    local backend queue=0 rules
+    for backend in qemu $(command -v e9tool >/dev/null && echo e9) afl qemu; do
+        [[ $backend == afl ]] && build_library libquery.so "$ROOT/examples/query.c" ||
+            cc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
+        build "$backend" --skip query_parse
+        if ((queue > 0)); then
+            callfuzz status work --json | jq -e ".queue == $queue and .functions.reached == 7"
+            [[ $(callfuzz rules work) == "$rules" ]]
+        fi
+        callfuzz fuzz work -V 3
+        queue=$(callfuzz status work --json | jq .queue) rules=$(callfuzz rules work)
+    done
+}
+
+@test "with e9patch a bare afl-fuzz finds the planted bug, at its original address" {
+    need_e9
+    local before
+    before=$(cksum libquery.so)
+    run -0 build auto
+    contains "$output" 'back end is e9'
+    AFL_BENCH_UNTIL_CRASH=1 bare_afl_fuzz work -V 240 -s 1
+    assert_bug_reproduces
+    [[ $(cksum libquery.so) == "$before" ]]
+    callfuzz build -o plain -H "$header" -l ./libquery.so --backend qemu
+    local crashes=(work/out/default/crashes/id*)
+    [[ $(work/harness "${crashes[0]}" 2>&1) == "$(plain/harness "${crashes[0]}" 2>&1)" ]]
+    callfuzz status work --json | jq -e '.backend == "e9" and .stability >= 98'
+}
+
+@test "with e9patch the mutator gets the operands of comparisons" {
+    need_e9
+    solves_locks cc e9
+}
