@@ -57,6 +57,14 @@ static uint32_t search(const struct clue *clue, const struct value *value, uint3
     return count;
 }
 
+uint32_t clue_count_blanks(const struct clue *clue, const struct type *type)
+{
+    uint32_t count = type->kind == TYPE_INT && type->size >= clue->wanted_size;
+    for (uint32_t i = 0; type->kind == TYPE_STRUCT && i < type->members->count; i++)
+        count += clue_count_blanks(clue, type->members->items[i].type);
+    return count;
+}
+
 uint32_t clue_count(const struct clue *clue, const struct value *value)
 {
     uint32_t offset;
@@ -65,10 +73,22 @@ uint32_t clue_count(const struct clue *clue, const struct value *value)
         return 0;
     if (value->kind == VALUE_STRING || (value->kind == VALUE_BYTES && clue->seen_size))
         return value->bytes ? search(clue, value, MOST_PLACES, &offset, &is_reversed) : 0;
-    if (!clue->is_number || value->kind != VALUE_INT)
+    if (!clue->is_number)
         return 0;
     uint64_t seen = clue_number(clue->seen, clue->seen_size);
-    return value->bits == seen || value->bits == wire_extend(seen, 8 * clue->seen_size, true);
+    if (value->kind == VALUE_ZERO)
+        return seen == 0 ? clue_count_blanks(clue, value->type) : 0;
+    return value->kind == VALUE_INT &&
+           (value->bits == seen || value->bits == wire_extend(seen, 8 * clue->seen_size, true));
+}
+
+bool clue_is_length(const struct clue *clue, const struct value *value)
+{
+    uint64_t wanted = clue_number(clue->wanted, clue->wanted_size);
+    return clue->is_number && (value->kind == VALUE_STRING || value->kind == VALUE_BYTES) &&
+           value->type->kind == TYPE_ARRAY && value->domain != DOMAIN_FIXED &&
+           clue_number(clue->seen, clue->seen_size) == value->count && wanted > value->count + 1 &&
+           wanted <= MOST_SEARCHED;
 }
 
 uint32_t clue_place(const struct clue *clue, const struct value *value, uint32_t which,
@@ -84,7 +104,7 @@ static bool holds(const struct value *value, const struct clue *clue)
     for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
         if (holds(&value->items[i], clue))
             return true;
-    return clue_count(clue, value) > 0;
+    return clue_count(clue, value) > 0 || clue_is_length(clue, value);
 }
 
 static bool is_matched(const struct prog *prog, const struct clue *clue)

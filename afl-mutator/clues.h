@@ -25,6 +25,10 @@ void clues_gather(struct clues *clues, const struct comparisons *log, const stru
                   struct rng *rng);
 // In how many places a value holds what was seen.
 uint32_t clue_count(const struct clue *clue, const struct value *value);
+// How many integers in a zeroed value of this type are wide enough for what was wanted.
+uint32_t clue_count_blanks(const struct clue *clue, const struct type *type);
+// Whether it was the length of these bytes that was seen, and more were wanted.
+bool clue_is_length(const struct clue *clue, const struct value *value);
 // The offset of one of those places in a value's bytes, and whether a number there is reversed.
 uint32_t clue_place(const struct clue *clue, const struct value *value, uint32_t which,
                     bool *is_reversed);

@@ -11,7 +11,7 @@ static const struct clue *current; // For the functions that weigh values.
 static uint32_t weigh_match(const struct value *value, const struct stmt *load)
 {
     (void)load;
-    return MIN_OF(clue_count(current, value), 8);
+    return MIN_OF(clue_count(current, value), 8) + 4U * clue_is_length(current, value);
 }
 
 static uint32_t weigh_any(const struct value *value, const struct stmt *load)
@@ -19,6 +19,8 @@ static uint32_t weigh_any(const struct value *value, const struct stmt *load)
     (void)load;
     if (value->domain == DOMAIN_FIXED)
         return 0;
+    if (value->kind == VALUE_ZERO)
+        return current->is_number && clue_count_blanks(current, value->type) > 0;
     if (value->kind == VALUE_INT)
         return current->is_number && value->type->size >= current->wanted_size ? 2 : 0;
     return (value->kind == VALUE_STRING || value->kind == VALUE_BYTES) &&
@@ -32,6 +34,21 @@ static uint64_t wanted_number(struct rng *rng, const struct clue *clue)
 {
     uint64_t bits = clue_number(clue->wanted, clue->wanted_size);
     return rng_percent(rng, 85) ? bits : bits + 2 * (uint64_t)rng_below(rng, 2) - 1;
+}
+
+// What is zero is left out of a program, so a field may have to be made first.
+static struct value *pick_blank(struct generator *generator, const struct clue *clue,
+                                struct value *value)
+{
+    while (value->type->kind == TYPE_STRUCT) {
+        const struct members *fields = value->type->members;
+        uint32_t picked = 0, total = 0;
+        for (uint32_t i = 0; i < fields->count; i++)
+            if (rng_takes(generator->rng, &total, clue_count_blanks(clue, fields->items[i].type)))
+                picked = i;
+        value = value_item(value, &generator->prog->arena, picked);
+    }
+    return value;
 }
 
 static void set_integer(struct rng *rng, const struct clue *clue, struct value *value)
@@ -52,8 +69,21 @@ static bool write_bytes(struct generator *generator, const struct clue *clue, st
     return edit_bytes(generator, slot, edit);
 }
 
+// The new bytes differ from each other, so that the next comparison tells which were read.
+static bool lengthen(struct generator *generator, const struct clue *clue, struct slot *slot)
+{
+    uint32_t size = (uint32_t)wanted_number(generator->rng, clue) - slot->value->count;
+    uint8_t *bytes = arena_alloc(&generator->prog->arena, size);
+    for (uint32_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)('0' + rng_below(generator->rng, 75));
+    return edit_bytes(generator, slot, (struct edit){slot->value->count, 0, bytes, size});
+}
+
 static bool replace_seen(struct generator *generator, const struct clue *clue, struct slot *slot)
 {
+    if (clue_is_length(clue, slot->value) &&
+        (!clue_count(clue, slot->value) || rng_percent(generator->rng, 70)))
+        return lengthen(generator, clue, slot);
     bool is_reversed;
     uint32_t which = rng_below(generator->rng, clue_count(clue, slot->value));
     struct edit edit = {clue_place(clue, slot->value, which, &is_reversed), clue->seen_size, NULL,
@@ -89,8 +119,8 @@ bool mutate_compare(struct mutator *mutator)
     struct slot slot;
     if (!pick_value(generator, generator->prog, is_matched ? weigh_match : weigh_any, &slot))
         return false;
-    if (slot.value->kind != VALUE_INT)
+    if (slot.value->kind == VALUE_STRING || slot.value->kind == VALUE_BYTES)
         return (is_matched ? replace_seen : write_anywhere)(generator, current, &slot);
-    set_integer(rng, current, slot.value);
+    set_integer(rng, current, pick_blank(generator, current, slot.value));
     return true;
 }

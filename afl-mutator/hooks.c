@@ -14,6 +14,8 @@
 
 enum {
     TRIM_STEPS = 200, // AFL++ wants to know beforehand; most programs end far sooner.
+    // AFL++'s own budgets reach tens of thousands, while hundreds of functions wait for a turn.
+    TURN_LENGTH = 256,
 };
 
 struct hooks {
@@ -88,6 +90,12 @@ static void check_cmplog(const struct engine *engine)
     if (getenv("__AFL_CMPLOG_SHM_ID") && runner_is_traced(engine->tutor.learner->runner))
         give_up("CmpLog needs a library that was built with AFL_LLVM_CMPLOG=1; leave out -c, as "
                 "the mutator gets this library's comparisons by itself");
+}
+
+uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
+{
+    (void)data, (void)buf, (void)buf_size;
+    return TURN_LENGTH;
 }
 
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,

@@ -14,6 +14,7 @@
 #include "learn/watch.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
+#include "prog/seeds.h"
 
 #include <stdlib.h>
 
@@ -136,7 +137,7 @@ struct pilot_progress pilot_progress(const struct pilot *pilot)
 
 static void offer(struct pilot *pilot, const struct prog *prog)
 {
-    char *name = memory_format("pilot-%.200s-%u", pilot->function->name, pilot->offered++);
+    char *name = memory_format(SEEDS_PILOT_NAME, pilot->function->name, pilot->offered++);
     pilot->sink.offer(pilot->sink.context, name, prog);
     free(name);
 }

@@ -49,6 +49,18 @@ static void remove_stale(struct api *api, const char *folder, struct arena *aren
     buffer_free(&contents);
 }
 
+// Of two seeds with one trace, AFL++ switches off one. It may go on favouring that one, and then
+// hardly fuzzes the other.
+static bool has_pilot_seed(struct api *api, const char *folder, const struct function *function,
+                           struct arena *arena)
+{
+    struct prog prog = {.api = api};
+    bool loads = prog_load(
+        &prog, arena_format(arena, "%s/" SEEDS_PILOT_NAME, folder, function->name, 0U), NULL);
+    prog_free(&prog);
+    return loads;
+}
+
 bool seeds_write(struct api *api, const char *dir, struct error *error)
 {
     struct rules *rules = rules_load(api, dir, error);
@@ -61,10 +73,11 @@ bool seeds_write(struct api *api, const char *dir, struct error *error)
     remove_stale(api, folder, &arena);
     for (uint32_t i = 0; written && i < api->function_count; i++) {
         const struct function *function = api->functions[i];
-        if (make_seed(rules, function, &seed))
-            written =
-                file_write(arena_format(&arena, "%s/" PREFIX "%.200s", folder, function->name),
-                           seed.data, seed.size, error);
+        const char *path = arena_format(&arena, "%s/" PREFIX "%.200s", folder, function->name);
+        if (has_pilot_seed(api, folder, function, &arena))
+            unlink(path);
+        else if (make_seed(rules, function, &seed))
+            written = file_write(path, seed.data, seed.size, error);
     }
     buffer_free(&seed);
     arena_free(&arena);

@@ -4,8 +4,10 @@
 
 #include "prog/api.h"
 
-// Writes `dir`/seeds/first-FUNCTION for each function, by the rules in `dir`, and removes those of
-// functions that are gone.
+#define SEEDS_PILOT_NAME "pilot-%.200s-%u" // With a function's name, and a count from 0.
+
+// Writes `dir`/seeds/first-FUNCTION for each function, by the rules in `dir`. It removes those of
+// functions that are gone, or that have a seed from the pilot.
 bool seeds_write(struct api *api, const char *dir, struct error *error);
 
 #endif

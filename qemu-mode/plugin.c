@@ -113,6 +113,8 @@ static void answer(uint64_t plugin, unsigned cpu, int64_t number, uint64_t reque
         tracer->granted = sandbox_enter(tracer->why, sizeof tracer->why);
     } else if (request == TRACER_SEARCH && tracer) {
         tracer->granted = list_syscalls(start, end);
+    } else if (request == TRACER_EXIT) {
+        _Exit((int)start);
     }
 }
 

@@ -67,7 +67,8 @@ void arch_restore_float(void)
 bool arch_is_write(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
-    return registers[REG_TRAPNO] == 14 && registers[REG_ERR] & 2;
+    // A protection fault has another kind of error code. QEMU gives no trap's number at all.
+    return registers[REG_TRAPNO] != 13 && registers[REG_ERR] & 2;
 }
 
 void arch_undo_call(ucontext_t *context)
@@ -132,14 +133,28 @@ void arch_restore_float(void)
     __asm__ volatile("msr fpcr, %0; msr fpsr, xzr" : : "r"(float_modes));
 }
 
-// The kernel appends records to the context, one of which holds the exception's syndrome.
+static bool is_store(uint32_t word)
+{
+    bool is_vector = word >> 26 & 1;
+    if ((word & 0xffffffe0) == 0xd50b7420) // `dc zva`, which zeroes a cache line.
+        return true;
+    if ((word & 0x0a000000) != 0x08000000 || (word & 0x3b000000) == 0x18000000)
+        return false; // No access, or the load of a literal.
+    // Of one general register, bit 23 makes a load that extends the sign.
+    return !(word >> 22 & 1) && !((word >> 28 & 3) == 3 && !is_vector && word >> 23 & 1);
+}
+
+// The kernel appends records to the context, one of which holds the exception's syndrome. QEMU
+// leaves it out, and then the instruction has to tell.
 bool arch_is_write(const ucontext_t *context)
 {
     const struct _aarch64_ctx *record = (const void *)context->uc_mcontext.__reserved;
     for (; record->magic; record = (const void *)((const char *)record + record->size))
         if (record->magic == ESR_MAGIC)
             return ((const struct esr_context *)record)->esr >> 6 & 1;
-    return false;
+    uint32_t word = 0;
+    arch_copy(&word, (const void *)context->uc_mcontext.pc, sizeof word);
+    return is_store(word);
 }
 
 void arch_undo_call(ucontext_t *context)

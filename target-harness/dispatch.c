@@ -3,6 +3,7 @@
 #include "target-harness/dispatch.h"
 
 #include "target-harness/arch.h"
+#include "target-harness/emulator.h"
 #include "target-harness/fault.h"
 #include "target-harness/signals.h"
 #include "target-harness/syscalls.h"
@@ -20,9 +21,11 @@ static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
 static bool working, by_traps;
 
 // A sanitizer's runtime is linked before the harness, so its own calls are exempt with ours.
+// An older QEMU would pass the request on, and have its own calls dispatched.
 static bool enable(void)
 {
-    return prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, __executable_start,
+    return !emulator.is_present &&
+           prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, __executable_start,
                  (uintptr_t)arch_syscall_end - (uintptr_t)__executable_start, &selector) == 0;
 }
 

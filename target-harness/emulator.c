@@ -3,11 +3,14 @@
 #include "target-harness/arch.h"
 #include "target-harness/run.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 struct emulator emulator;
 
@@ -18,6 +21,17 @@ bool emulator_ask(enum tracer_request request, uintptr_t start, uintptr_t end)
     return emulator.tracer->granted;
 }
 
+// QEMU keeps all of seccomp from its guests, even a question. Versions before 7 do not, but they
+// disguise only one of the two names of the process's file.
+static bool is_emulated(void)
+{
+    char claimed[PATH_MAX] = "", real[PATH_MAX] = "";
+    return arch_syscall(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0, 0) < 0 ||
+           (readlink("/proc/self/exe", claimed, sizeof claimed - 1) > 0 &&
+            readlink("/proc/thread-self/exe", real, sizeof real - 1) > 0 &&
+            strcmp(claimed, real) != 0);
+}
+
 void emulator_start(void)
 {
     emulator.tracer = run_reserve(TRACER_PLACE, sizeof *emulator.tracer, PROT_READ | PROT_WRITE);
@@ -25,16 +39,15 @@ void emulator_start(void)
         run_fail("address %#x is taken; use a library that was built with afl-clang-fast",
                  TRACER_PLACE);
     emulator.tracer->version = TRACER_VERSION;
-    // QEMU keeps all of seccomp from its guests, even this question.
-    emulator.is_present = arch_syscall(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0, 0) < 0;
-    emulator.has_plugin = emulator.is_present && emulator_ask(TRACER_ATTACH, 0, 0);
+    emulator.is_present = is_emulated();
+    run.has_plugin = emulator.is_present && emulator_ask(TRACER_ATTACH, 0, 0);
     arch_avoids_strings = emulator.is_present;
 }
 
 bool emulator_confine(char *why, size_t size)
 {
     const char *cause = NULL;
-    if (!emulator.has_plugin)
+    if (!run.has_plugin)
         cause = "this QEMU lacks callfuzz's plugin; use the campaign's own " TRACER_LAUNCHER;
     else if (!emulator_ask(TRACER_CONFINE, 0, 0))
         cause = emulator.tracer->why;

@@ -3,11 +3,11 @@
 #define HARNESS_EMULATOR_H
 
 #include "prog/tracer.h"
+#include "target-harness/run.h"
 
 struct emulator {
     struct tracer *tracer; // NULL with AFL++'s instrumentation.
-    bool is_present;       // Some QEMU,
-    bool has_plugin;       // and ours.
+    bool is_present;       // Some QEMU, with or without our plugin.
 };
 
 extern struct emulator emulator;
@@ -22,7 +22,7 @@ bool emulator_confine(char *why, size_t size);
 // It goes up while QEMU spends time on code that it has not seen.
 static inline uint32_t emulator_translated(void)
 {
-    return emulator.has_plugin ? emulator.tracer->translated : 0;
+    return run.has_plugin ? emulator.tracer->translated : 0;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "target-harness/arch.h"
 #include "target-harness/backend.h"
 #include "target-harness/coverage.h"
+#include "target-harness/emulator.h"
 #include "target-harness/run.h"
 
 #include <errno.h>
@@ -22,6 +23,10 @@ enum {
     TAKES_SHARED_INPUT = 0x01000000,
     // Without this, `-Q -c 0` aborts in a way that kills the user's whole process group.
     HAS_CMPLOG = 0x02000000,
+
+    COLD_RUNS = 64,
+    GRACE_MICROSECONDS = 200000,
+    GLANCE_MICROSECONDS = 250,
 };
 
 static const struct shared_input *input;
@@ -91,10 +96,27 @@ static int await(pid_t child, int flags)
     return status;
 }
 
+// Under QEMU a new process has its code to translate, which can outlast the time-out that afl-fuzz
+// derives from the seeds. It would be killed, and so would each one after it. The fuzzer's clock
+// starts when it hears the process id, so that is held back until the run ends or has had its
+// grace.
+static void give_grace(pid_t child)
+{
+    siginfo_t info = {0};
+    for (unsigned waited = 0; waited < GRACE_MICROSECONDS; waited += GLANCE_MICROSECONDS) {
+        if (waitid(P_PID, (id_t)child, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+            info.si_pid)
+            return;
+        struct timespec pause = {.tv_nsec = GLANCE_MICROSECONDS * 1000L};
+        arch_syscall(SYS_nanosleep, (long)&pause, 0, 0, 0, 0, 0);
+    }
+}
+
 void backend_fork(void)
 {
     if (!shake_hands())
         return;
+    uint64_t runs = 0; // Of the current child.
     for (pid_t stopped = 0;;) {
         // The fuzzer may have killed the child just as it stopped.
         if (hear() && stopped) {
@@ -104,8 +126,12 @@ void backend_fork(void)
         pid_t child = stopped ? stopped : fork();
         if (child == 0)
             return;
-        if (child < 0 || (stopped && kill(child, SIGCONT) != 0) || !tell((uint32_t)child))
+        if (child < 0 || (stopped && kill(child, SIGCONT) != 0))
             run_fail("cannot start a process: %m");
+        runs = stopped ? runs + 1 : 0;
+        if (emulator.is_present && runs < COLD_RUNS)
+            give_grace(child);
+        tell((uint32_t)child);
         int status = await(child, WUNTRACED);
         stopped = WIFSTOPPED(status) ? child : 0;
         tell((uint32_t)status);

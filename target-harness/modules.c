@@ -5,9 +5,11 @@
 #include "target-harness/run.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
+#define OWN_FILE "/proc/self/exe"
 #define MARKED(name)                                                                               \
     ((struct span){callfuzz_##name##_begin,                                                        \
                    (uintptr_t)callfuzz_##name##_end - (uintptr_t)callfuzz_##name##_begin})
@@ -18,6 +20,9 @@ extern char callfuzz_text_begin[], callfuzz_text_end[], callfuzz_cold_begin[], c
 
 static struct module modules[1024];
 static size_t module_count;
+// QEMU looks for OWN_FILE by the name that it was given, which may be relative to an earlier
+// folder.
+static char own_path[PATH_MAX];
 
 static bool is_system(const char *path)
 {
@@ -62,6 +67,8 @@ static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
 
 void modules_scan(void)
 {
+    if (!*own_path && readlink(OWN_FILE, own_path, sizeof own_path - 1) < 0)
+        *own_path = 0;
     module_count = 0;
     dl_iterate_phdr(add_module, NULL);
 }
@@ -114,7 +121,9 @@ static bool find_section(int fd, const char *name, ElfW(Shdr) * section)
 struct span modules_section(const struct module *module, const char *name)
 {
     struct span span = {0};
-    int fd = open(module->is_main ? "/proc/self/exe" : module->path, O_RDONLY | O_CLOEXEC);
+    int fd = open(module->is_main ? OWN_FILE : module->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && module->is_main)
+        fd = open(own_path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return span;
     ElfW(Shdr) section;

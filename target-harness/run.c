@@ -1,6 +1,7 @@
 // What lies under every part of the harness. Nothing here allocates.
 #include "target-harness/run.h"
 
+#include "prog/tracer.h"
 #include "target-harness/arch.h"
 
 #include <dlfcn.h>
@@ -44,6 +45,8 @@ struct shared_event *run_event(enum event_kind kind, uint32_t subject)
 
 void run_exit(int status)
 {
+    if (run.has_plugin)
+        arch_syscall(TRACER_SYSCALL, TRACER_EXIT, status, 0, 0, 0, 0);
     for (;;)
         arch_syscall(SYS_exit_group, status, 0, 0, 0, 0, 0);
 }

@@ -27,6 +27,7 @@ struct run {
     char *stack;                    // Programs use only what lies below.
     void (*conclude)(enum outcome); // Does not return.
     struct shared_run *record;      // Where events go.
+    bool has_plugin;                // It runs under QEMU with callfuzz's plugin.
     const char *cannot_reset;       // Why each program needs a new process, if it does.
     unsigned slowdown;              // By which time limits are multiplied.
     bool silent;                    // Standard error is the null device.

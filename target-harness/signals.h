@@ -6,7 +6,8 @@
 #include <signal.h>
 
 enum {
-    SIGNAL_TICK = 61, // A real-time signal, which libraries are unlikely to use.
+    // A real-time signal, which libraries are unlikely to use. QEMU keeps the last few to itself.
+    SIGNAL_TICK = 55,
 };
 
 // Call the first once, and the second in each worker.

@@ -14,7 +14,7 @@ bool traps_find(void)
 {
     const struct module *libc = modules_find(gnu_get_libc_version());
     struct span spans[CODE_SPANS];
-    bool found = emulator.has_plugin && libc;
+    bool found = run.has_plugin && libc;
     for (size_t i = 0, count = found ? modules_code(libc, spans) : 0; i < count; i++)
         found &= emulator_ask(TRACER_SEARCH, (uintptr_t)spans[i].start,
                               (uintptr_t)spans[i].start + spans[i].size);
@@ -24,7 +24,7 @@ bool traps_find(void)
 static void protect(uintptr_t start, uintptr_t end, int protection)
 {
     if (arch_syscall(SYS_mprotect, (long)start, (long)(end - start), protection, 0, 0, 0) != 0)
-        run_fail("cannot change the C library's codeunder QEMU; use another back end");
+        run_fail("cannot change the C library's code under QEMU; use another back end");
 }
 
 // QEMU translates anew every page that becomes writable, so pages without a site are spared.

@@ -37,10 +37,17 @@ assert_bug_reproduces() {
     local before
     before=$(cksum libquery.so)
     build qemu
-    AFL_PATH=work AFL_BENCH_UNTIL_CRASH=1 AFL_CUSTOM_MUTATOR_ONLY=1 bare_afl_fuzz work -Q -V 240 -s 1
+    AFL_PATH=work AFL_BENCH_UNTIL_CRASH=1 AFL_CUSTOM_MUTATOR_ONLY=1 bare_afl_fuzz work -Q -V 120 -s 1
     assert_bug_reproduces
     callfuzz status work --json | jq -e '.backend == "qemu" and .stability >= 98 and .crashes > 0'
     [[ $(cksum libquery.so) == "$before" ]]
+}
+
+@test "a time-out shorter than QEMU's start does not stall the campaign" {
+    build qemu --skip query_parse
+    AFL_PATH=work AFL_FORKSRV_INIT_TMOUT=20000 AFL_CUSTOM_MUTATOR_ONLY=1 \
+        bare_afl_fuzz work -Q -t 10 -E 3000 -s 1
+    callfuzz status work --json | jq -e '.edges.covered > .edges.covered_by_seeds and .queue > 20'
 }
 
 @test "afl-showmap and afl-cmin work under QEMU, and see only the library's tracked calls" {

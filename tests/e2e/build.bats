@@ -53,7 +53,7 @@ refused() {
 
 @test "a campaign has all its parts and nothing else" {
     run -0 callfuzz build -o work -H two.h -l libtwo.so
-    [ "$output" = "Built work: 2 functions to call, 0 skipped." ]
+    [ "${lines[0]}" = "Built work: 2 functions to call, 0 skipped." ]
     [ "$(find work -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs)" = \
         "api.dict api.json build.json gen harness learned.rules lib mutator.so seeds user.rules" ]
     [ "$(echo work/seeds/*)" = "work/seeds/first-one work/seeds/first-two" ]
@@ -256,7 +256,7 @@ EOF
     library libother.so 'int other(void) { return 0; }'
     refused "defines none of the functions that the header declares" -H two.h -l libother.so
     cc -shared -fPIC two.c -o libplain.so
-    refused "build it with CC=afl-clang-fast" -H two.h -l libplain.so
+    refused "build it with CC=afl-clang-fast" -H two.h -l libplain.so --backend afl
     clang --target=powerpc64-linux-gnu -c two.c -o foreign.o
     refused "another architecture, big-endian ppc64" -H two.h -l foreign.o
 }

@@ -64,7 +64,7 @@ fuzz_until_all_fault() {
     shift 2
     "$CALLFUZZ" fuzz "$dir" -V 300 -s 1 "$@" 3>&- &
     local fuzzer=$!
-    eventually 240 all_have_faulted "$dir" "$header" || status=1
+    eventually 90 all_have_faulted "$dir" "$header" || status=1
     kill "$fuzzer"
     wait "$fuzzer" || true
     ls "$dir/faults"

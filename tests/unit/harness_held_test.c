@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "learn/sharing.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/test.h"
 

@@ -287,7 +287,11 @@ static void coverage_is_per_function_and_optional(void **state)
                   "call node_make ? (<1>)");
     assert_int_equal(map.counts[direct], 0);
     assert_int_not_equal(first_edge_hit(), direct);
-    assert_int_equal((first_edge_hit() - direct + map.contexts * map.edges) % map.edges, 0);
+    // Under a tracer, node_make's own edges may come first.
+    size_t context = api_function(rig.api, "node_make")->id % map.contexts;
+    assert_int_equal((first_edge_hit() - map.first_edge) / map.edges, context);
+    if (rig.kind < RIG_QEMU)
+        assert_int_equal((first_edge_hit() - direct + map.contexts * map.edges) % map.edges, 0);
 
     // A call that faults keeps its edges, but has not returned.
     rig_run(&rig, rig_deed(&rig, "READ_NULL"));
@@ -387,6 +391,13 @@ static int open_qemu(void **state)
     return 0;
 }
 
+static int open_arm(void **state)
+{
+    (void)state;
+    rig_open(&rig, RIG_ARM);
+    return 0;
+}
+
 static int close_rig(void **state)
 {
     (void)state;
@@ -410,5 +421,6 @@ int main(void)
     };
     return cmocka_run_group_tests_name("plain", tests, open_shared, close_rig) +
            cmocka_run_group_tests_name("asan", tests, open_asan, close_rig) +
-           cmocka_run_group_tests_name("qemu", tests, open_qemu, close_rig);
+           cmocka_run_group_tests_name("qemu", tests, open_qemu, close_rig) +
+           cmocka_run_group_tests_name("aarch64", tests, open_arm, close_rig);
 }

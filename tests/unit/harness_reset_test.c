@@ -35,8 +35,8 @@ static void faults_have_their_kinds(void **state)
         {"RECURSE", FAULT_STACK, SIGSEGV, "", false},
 #ifdef __x86_64__
         {"DIVIDE", FAULT_DIVIDE, SIGFPE, "", false},
-        {"TRAP", FAULT_TRAP, SIGILL, "", false},
 #endif
+        {"TRAP", FAULT_TRAP, 0, "", false},
         {"ABORT", FAULT_ABORT, SIGABRT, "", false},
         {"RAISE_ABORT", FAULT_ABORT, SIGABRT, "", false},
         {"FAIL_ASSERT", FAULT_ABORT, SIGABRT, "zero == 1", false},
@@ -52,6 +52,8 @@ static void faults_have_their_kinds(void **state)
         {"FAULT_IN_THREAD", FAULT_NULL, SIGSEGV, "", false},
     };
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        if (rig.kind == RIG_ARM && faults[i].kind == FAULT_DIVIDE)
+            continue; // The result is 0 there.
         const struct shared_run *run = rig_run(&rig, rig_deed(&rig, faults[i].deed));
         const struct shared_fault *fault = &run->fault;
         bool needs_frames = !faults[i].seen_late || rig.kind == RIG_ASAN;
@@ -160,8 +162,10 @@ static void pack_random_program(uint64_t seed)
         unsigned deed = COUNT + (random >> 8) % (last - COUNT + 1);
         if (i + 1 == count && random % 3 == 0)
             deed = endings[(random >> 8) % COUNT_OF(endings)];
+        // A tracer joins each block to the one before it, whichever thread ran that.
+        bool is_unfit = deed == CHURN || (deed == START_THREAD && rig.kind >= RIG_QEMU);
         buffer_format(&text, "<%u> load enum deed = %u; call act ? (<%u>)\n", i,
-                      deed == CHURN ? GROW : deed, i);
+                      is_unfit ? GROW : deed, i);
     }
     rig_pack(&rig, buffer_text(&text));
     buffer_free(&text);

@@ -1,4 +1,5 @@
 // Each mutation, and shrinking, as the text before and the texts that may and may not come after.
+#include "afl-mutator/clues.h"
 #include "afl-mutator/mutate.h"
 #include "prog/refine.h"
 #include "prog/shrink.h"
@@ -18,6 +19,7 @@ struct example {
     const char *reachable[4];
     const char *never;
     const char *rules, *partner;
+    struct comparison compared;
 };
 
 #define SHOP "<0> call shop_new ();<1> assert non_null(<0>);"
@@ -42,6 +44,22 @@ static const struct example examples[] = {
     {"integer",
      "<0> load int = 1;<1> call take_int ? (<0>);<2> load int = 7;<3> assert fatal eq(<1>, <2>)",
      .reachable = {"<0> load int = 2;"}, .never = "!<2> load int = 7;"},
+    {"compare", TEXT("\"key=old\""), .compared = {COMPARED_BYTES, {3, 6}, {{"old", "longer"}}},
+     .reachable = {"\"key=longer"}, .never = "old"},
+    {"compare", "<0> load int = 7;<1> load int = 9;<2> call take_ints ? (<0>, <1>)",
+     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{123456}, {9}}}},
+     .reachable = {"= 123456;", "= 123457;"}, .never = "!<0> load int = 7;"},
+    {"compare", TEXT("\"..AB..\""),
+     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{0x4142}, {0x5859}}}},
+     .reachable = {"\"..XY..\""}, .never = "AB|YX"},
+    {"compare", "<0> load int = 7;<1> call take_int ? (<0>)",
+     .compared = {COMPARED_CONSTANT, {4, 4}, {.words = {{123456}}}}, .reachable = {"= 123456;"},
+     .never = "= 7;"},
+    {"compare", TEXT("\"ab\""), .compared = {COMPARED_NUMBERS, {8, 8}, {.words = {{2}, {12}}}},
+     .reachable = {"\"ab[^\"\\]{10}\""}, .never = "\"ab\""},
+    {"compare", "<0> load struct feed = {};<1> load struct feed* = &<0>;<2> call feed_pull ? (<1>)",
+     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{0}, {5}}}}, .reachable = {"flags: 5"},
+     .never = "next: [0-9]"},
     {"float", "<0> load double = 0.25;<1> call take_real ? (<0>)",
      .reachable = {"= -1(\\.0)?;", "= 0\\.2500", "inf|nan"}, .never = "load int"},
     {"element",
@@ -137,6 +155,22 @@ static struct prog *give_partner(void *context)
     return partner->count ? partner : NULL;
 }
 
+static struct clues clues;
+
+static struct clues *give_clues(void *context)
+{
+    (void)context;
+    return &clues;
+}
+
+static void gather_clues(const struct example *example, struct prog *prog, struct rng *rng)
+{
+    static struct comparisons log = {.count = 1};
+    log.items[0] = example->compared;
+    read_program(prog, example->before);
+    clues_gather(&clues, &log, prog, rng);
+}
+
 // Fills `results` with what the mutation makes, once refined. Gives how many.
 static size_t collect(const struct example *example, struct buffer results[TRIES])
 {
@@ -148,7 +182,9 @@ static size_t collect(const struct example *example, struct buffer results[TRIES
     struct mutator mutator = {
         .generator = {.prog = &prog, .rules = rules, .rng = &rng, .pool = &pool},
         .partner = give_partner,
+        .clues = give_clues,
         .context = &partner};
+    gather_clues(example, &prog, &rng);
     if (example->partner)
         read_program(&partner, example->partner);
     const struct stmt *call = prog_target(&partner);

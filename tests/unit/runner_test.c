@@ -1,5 +1,6 @@
 // The runner, when its harness cannot start, is stopped or is killed, and inside afl-fuzz.
 #include "base/file.h"
+#include "learn/sharing.h"
 #include "target-harness/sandbox.h"
 #include "tests/unit/support/rig.h"
 #include "tests/unit/support/test.h"
