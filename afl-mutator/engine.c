@@ -41,7 +41,8 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
     engine->api = api_load(path, error);
     free(path);
     // The learner has its own stream, so that how much it is asked does not change the mutations.
-    if (!engine->api || !tutor_open(&engine->tutor, engine->api, dir, out, ~seed, error)) {
+    if (!engine->api || !samples_load(&engine->samples, dir, error) ||
+        !tutor_open(&engine->tutor, engine->api, dir, out, ~seed, error)) {
         engine_close(engine);
         return NULL;
     }
@@ -56,6 +57,7 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
         .partner = load_partner,
         .clues = load_clues,
         .context = engine,
+        .samples = &engine->samples,
     };
     return engine;
 }
@@ -67,6 +69,7 @@ void engine_close(struct engine *engine)
     prog_free(&engine->partner);
     buffer_free(&engine->parent_bytes);
     buffer_free(&engine->out);
+    samples_free(&engine->samples);
     tutor_close(&engine->tutor);
     api_free(engine->api);
     free(engine);

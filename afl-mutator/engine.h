@@ -16,6 +16,7 @@ struct engine {
     struct tutor tutor;
     struct rng rng;
     struct mutator mutator;
+    struct samples samples;
 
     struct prog parent, child, partner;
     struct buffer parent_bytes; // As AFL++ gave them.

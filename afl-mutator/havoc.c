@@ -115,8 +115,8 @@ static void insert_run(struct havoc *havoc)
 
 static void paste_word(struct havoc *havoc)
 {
-    const char *word = invent_word(havoc->rng, havoc->api);
-    paste(havoc, word, (uint32_t)strlen(word));
+    struct word word = invent_word(havoc->rng, havoc->api);
+    paste(havoc, word.bytes, word.size);
 }
 
 static void paste_other(struct havoc *havoc)

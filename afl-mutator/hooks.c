@@ -2,6 +2,7 @@
 
 #include "afl-mutator/engine.h"
 #include "base/file.h"
+#include "dict/dictionary.h"
 #include "learn/relations.h"
 #include "prog/binary.h"
 #include "prog/shrink.h"
@@ -53,6 +54,23 @@ static void attach_harness(const struct engine *engine)
         give_up("cannot share memory with the harness");
 }
 
+// AFL++ gives the words of `-x` only to its own mutations, so they are read from its command line.
+static void read_dictionaries(struct api *api)
+{
+    struct buffer line = {0};
+    struct error error;
+    file_read("/proc/self/cmdline", LIMIT_FILE_SIZE, &line, NULL);
+    const char *word = buffer_text(&line), *end = word + line.size;
+    for (; word < end && strcmp(word, "--") != 0; word += strlen(word) + 1) {
+        if (strncmp(word, "-x", 2) != 0)
+            continue;
+        const char *name = word[2] || word + 3 >= end ? word + 2 : word + 3;
+        if (!dictionary_read(&api->arena, name, &api->given_words, &error))
+            give_up(error.text);
+    }
+    buffer_free(&line);
+}
+
 void *afl_custom_init(void *afl, unsigned seed)
 {
     (void)afl;
@@ -71,8 +89,10 @@ void *afl_custom_init(void *afl, unsigned seed)
         give_up(
             "the rules leave no function to fuzz; see func_include and func_exclude in user.rules");
     fputs(buffer_text(&rules->warnings), stderr);
-    if (out)
+    if (out) {
+        read_dictionaries(hooks->engine->api);
         attach_harness(hooks->engine);
+    }
     return hooks;
 }
 
@@ -128,8 +148,10 @@ const char *afl_custom_describe(void *data, size_t max_description_len)
 
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
 {
-    (void)parent_filename;
-    tutor_welcome(&((struct hooks *)data)->engine->tutor, filename);
+    struct engine *engine = ((struct hooks *)data)->engine;
+    if (parent_filename && engine->mutator.sample.taker)
+        samples_credit(&engine->mutator.sample);
+    tutor_welcome(&engine->tutor, filename);
     return 0; // The file is unchanged.
 }
 

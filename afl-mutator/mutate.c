@@ -5,7 +5,7 @@ enum {
     // Larger programs only get mutations that do not add calls.
     ROOMY_STATEMENTS = 250,
     DATA_MUTATIONS = 3,
-    VALUE_MUTATIONS = 9,
+    VALUE_MUTATIONS = 10,
 };
 
 // The first DATA_MUTATIONS change no reference, and the first VALUE_MUTATIONS add no call.
@@ -15,6 +15,7 @@ const struct mutation mutations[] = {
     {"element", 400, mutate_element},
     {"integer", 1800, mutate_integer},
     {"compare", 1000, mutate_compare},
+    {"sample", 500, mutate_sample},
     {"resize", 400, mutate_resize},
     {"null", 60, mutate_null},
     {"remove", 250, mutate_remove},
@@ -52,6 +53,7 @@ bool mutate(struct mutator *mutator)
     while (wanted < COUNT_OF(mutator->applied) && rng_percent(generator->rng, 30))
         wanted++;
     mutator->applied_count = 0;
+    mutator->sample.taker = NULL;
     generator->may_forge = false;
     bool only_data = true;
     for (int tries = 0; tries < 24 && mutator->applied_count < wanted; tries++) {
@@ -77,5 +79,6 @@ bool mutate_generate(struct mutator *mutator)
     generate_program(generator, function);
     mutator->applied[0] = "generate";
     mutator->applied_count = 1;
+    mutator->sample.taker = NULL;
     return refine(generator);
 }

@@ -2,6 +2,7 @@
 #ifndef MUTATOR_MUTATE_H
 #define MUTATOR_MUTATE_H
 
+#include "dict/samples.h"
 #include "prog/generate.h"
 
 struct mutator {
@@ -11,8 +12,10 @@ struct mutator {
     // Likewise, what the library compared in the program as it was at first. May be NULL.
     struct clues *(*clues)(void *context);
     void *context;
-    const char *applied[4]; // The names of the latest mutations,
-    unsigned applied_count; // for the queue file's name.
+    struct samples *samples; // May be NULL.
+    struct sample sample;    // The one that the latest mutations put in, if it has a taker.
+    const char *applied[4];  // The names of the latest mutations,
+    unsigned applied_count;  // for the queue file's name.
 };
 
 struct mutation {

@@ -13,6 +13,14 @@ bool pick_value(struct generator *generator, struct prog *prog,
 // Any call, but the tracked one more often; NULL if there is none.
 struct stmt *pick_call(struct generator *generator);
 
+// The first call that is given a load, itself or by way of others.
+struct taker {
+    const struct stmt *call;   // NULL if there is none.
+    const struct usage *usage; // Of the field that leads to the load, else of the argument.
+};
+
+struct taker pick_taker(struct generator *generator, const struct stmt *load);
+
 // values.c
 
 // Puts `size` bytes in place of `replaced` bytes at an offset.
@@ -34,6 +42,9 @@ bool mutate_null(struct mutator *mutator);
 
 // compare.c
 bool mutate_compare(struct mutator *mutator);
+
+// sample.c
+bool mutate_sample(struct mutator *mutator);
 
 // calls.c
 bool mutate_argument(struct mutator *mutator);

@@ -1,5 +1,6 @@
 // Chooses what to mutate.
 #include "afl-mutator/mutations.h"
+#include "prog/lifetime.h"
 #include "prog/value.h"
 
 struct picker {
@@ -54,4 +55,38 @@ struct stmt *pick_call(struct generator *generator)
         if (rng_takes(generator->rng, &total, generator->prog->stmts[i]->kind == STMT_CALL))
             picked = generator->prog->stmts[i];
     return picked;
+}
+
+static const struct usage *field_that_holds(const struct rules *rules, const struct stmt *holder,
+                                            const struct stmt *held)
+{
+    uint32_t field;
+    const struct stmt *object = holder->kind == STMT_UPDATE ? update_object(holder, &field) : NULL;
+    if (object)
+        return &rules_of_record(rules, object->type)->usages[field];
+    const struct value *value = &holder->value;
+    const struct subject *record = holder->type ? rules_of_record(rules, holder->type) : NULL;
+    for (uint32_t i = 0; record && value->kind == VALUE_GROUP && i < value->count; i++)
+        if (value->items[i].kind == VALUE_ADDRESS && value->items[i].place.stmt == held)
+            return &record->usages[i];
+    return NULL;
+}
+
+struct taker pick_taker(struct generator *generator, const struct stmt *load)
+{
+    const struct usage *field = NULL;
+    const struct stmt *carrier = load;
+    for (uint32_t i = load->index + 1; i < generator->prog->count; i++) {
+        struct stmt *stmt = generator->prog->stmts[i];
+        for (uint32_t j = 0; stmt->kind == STMT_CALL && j < stmt->operand_count; j++)
+            if (stmt->operands[j] == carrier || stmt_object(stmt->operands[j]) == carrier)
+                return (struct taker){
+                    stmt, field ? field : &rules_of(generator->rules, stmt->function)->usages[j]};
+        bool measures = stmt->value.kind == VALUE_LENGTH || stmt->value.kind == VALUE_SIZE;
+        if (stmt->kind == STMT_ASSERT || measures || !stmt_refers_to(stmt, carrier))
+            continue;
+        field = field ? field : field_that_holds(generator->rules, stmt, carrier);
+        carrier = stmt->kind == STMT_UPDATE ? stmt->place.stmt : stmt;
+    }
+    return (struct taker){0};
 }

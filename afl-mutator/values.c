@@ -2,20 +2,27 @@
 #include "afl-mutator/havoc.h"
 #include "afl-mutator/mutations.h"
 #include "prog/buffers.h"
+#include "prog/family.h"
 #include "prog/invent.h"
 #include "prog/value.h"
 
 #include <string.h>
 
 enum {
-    MOST_BYTES = 64 << 10,
+    MOST_BYTES = LIMIT_SAMPLE_SIZE,
     MOST_ROOM = 1 << 20,
     MOST_ITEMS = 64,
 };
 
-static uint64_t changed_bits(struct generator *generator, const struct value *value)
+static uint64_t changed_bits(struct generator *generator, const struct value *value,
+                             const struct usage *usage)
 {
     struct rng *rng = generator->rng;
+    struct value fresh = {.type = value->type, .bit_width = value->bit_width, .bits = value->bits};
+    if (rng_percent(rng, 35) && family_draw_sibling(generator->prog->api, rng, &fresh.bits))
+        return fresh.bits;
+    if (rng_percent(rng, 30) && invent_from_family(rng, generator->prog->api, &fresh, usage))
+        return rng_percent(rng, 20) ? value->bits ^ fresh.bits : fresh.bits;
     unsigned width = value_width(value);
     uint32_t dice = rng_below(rng, 100);
     if (dice < 30)
@@ -28,19 +35,19 @@ static uint64_t changed_bits(struct generator *generator, const struct value *va
         return value->bits ^ (rng_next(rng) & 0xff) << (8 * rng_below(rng, (width + 7) / 8));
     if (dice < 60)
         return invent_boundary(rng, width);
-    struct value fresh = {.type = value->type, .bit_width = value->bit_width};
     invent_integer(rng, generator->prog->api, &fresh, false);
     return dice < 65 ? value->bits | fresh.bits : fresh.bits;
 }
 
-static void change_integer(struct generator *generator, struct value *value)
+static void change_integer(struct generator *generator, struct value *value,
+                           const struct usage *usage)
 {
     if (value->type->kind == TYPE_ENUM && value->type->members->count) {
         invent_integer(generator->rng, generator->prog->api, value, false);
         return;
     }
     struct value old = *value;
-    value_set_int(value, changed_bits(generator, value));
+    value_set_int(value, changed_bits(generator, value, usage));
     // Refinement would restore a domain that a rule still asks for, but keeping it is cheaper.
     if (old.domain == DOMAIN_RANGE && rng_percent(generator->rng, 97)) {
         old.bits = value_fold(value->bits, old.low, old.high);
@@ -66,7 +73,8 @@ bool mutate_integer(struct mutator *mutator)
     if (!pick_value(generator, generator->prog, weigh_integer, &slot) ||
         (slot.value->kind != VALUE_INT && rng_percent(generator->rng, 80)))
         return false;
-    change_integer(generator, slot.value);
+    change_integer(generator, slot.value,
+                   slot.usage ? slot.usage : pick_taker(generator, slot.user).usage);
     return true;
 }
 
@@ -223,7 +231,7 @@ bool mutate_element(struct mutator *mutator)
     if (element.type->kind == TYPE_INT) {
         memcpy(&element.bits, bytes, size);
         value_set_int(&element, element.bits);
-        change_integer(generator, &element);
+        change_integer(generator, &element, NULL);
         memcpy(bytes, &element.bits, size);
     } else {
         value_set_bytes(&element, &generator->prog->arena, bytes, size);
@@ -264,8 +272,9 @@ static void resize_numbers(struct generator *generator, struct slot *slot)
     struct value *value = slot->value;
     uint32_t size = slot->type->target->size;
     uint32_t old_length = value_length(value);
-    size_t total = (size_t)size *
-                   (1 + rng_below(generator->rng, MIN_OF(old_length * 2 + 2, MOST_BYTES / size)));
+    size_t total =
+        (size_t)size *
+        (1 + rng_below(generator->rng, MIN_OF(old_length * 2 + 2, MOST_BYTES / 4 / size)));
     uint8_t *bytes = arena_alloc(&generator->prog->arena, total);
     for (size_t i = 0; i < total; i++)
         bytes[i] = value->bytes[i % value->count];
@@ -279,7 +288,7 @@ bool mutate_resize(struct mutator *mutator)
     struct generator *generator = &mutator->generator;
     struct slot slot;
     if (!pick_value(generator, generator->prog, weigh_resizable, &slot) ||
-        slot.type->target->size > MOST_BYTES)
+        slot.type->target->size > MOST_BYTES / 4)
         return false;
     struct stmt *load = slot.user;
     uint32_t length = value_length(slot.value);

@@ -8,7 +8,7 @@ export LC_ALL=C
 
 HERE=$(dirname "$0")
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
-seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' again=''
+seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' no_cmplog='' again=''
 
 usage() {
     cat >&2 <<END
@@ -19,6 +19,7 @@ usage: $0 [OPTION]... WORK [NAME]...
   --build VARIANT  which build to fuzz, by its name in targets.sh (default $variant)
   --no-rules      learn no rules within a call
   --no-relations  learn no relations between calls
+  --no-cmplog     leave AFL++'s CmpLog off on a cmplog build
   --again         replace earlier results for these settings
 WORK is a folder for the libraries, and for the campaigns, which are kept in WORK/core.
 NAME is any of: $("$HERE/targets.sh" . names | xargs) (default: all)
@@ -57,7 +58,7 @@ measure() {
     rm -rf "$campaign"
     "$CALLFUZZ" build -o "$campaign" "${options[@]}"
     start=$SECONDS
-    "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$seed" || (($? == 1))
+    "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$seed" ${no_cmplog:+--afl '-c -'} || (($? == 1))
     ((SECONDS - start >= seconds - 2)) || die "the campaign ended before its time"
     {
         "$CALLFUZZ" status "$campaign" --json
@@ -117,6 +118,7 @@ while [[ ${1:-} == -* ]]; do
     --build) variant=${2:-} && shift ;;
     --no-rules) no_rules=1 ;;
     --no-relations) no_relations=1 ;;
+    --no-cmplog) no_cmplog=1 ;;
     --again) again=1 ;;
     *) usage ;;
     esac
@@ -134,7 +136,7 @@ mapfile -t cores < <(allowed_cores | tail -n "$jobs")
 unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
 [[ -z $no_rules ]] || export CALLFUZZ_NO_RULES=1
 [[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
-runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}
+runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}${no_cmplog:+-no-cmplog}
 mkdir -p "$runs"
 exec {lock}<"$runs"
 flock -n "$lock" || die "another run is at work in $runs"

@@ -1,7 +1,6 @@
 #include "cli/afl_command.h"
 
 #include "cli/instance.h"
-#include "gen/recipe.h"
 #include "prog/shared.h"
 
 #include <inttypes.h>
@@ -86,7 +85,20 @@ static void add_default(struct options *options, struct command *command, const 
         WORDS_ADD(&options->arena, &command->argv, flag, value);
 }
 
-struct command afl_command(struct options *options, const char *dir, const char *backend,
+// Newer versions of AFL++ take `-c -` for no CmpLog, and older ones for a file.
+static void add_user_flags(struct options *options, struct command *command)
+{
+    const struct words *flags = &options->afl_flags;
+    for (size_t i = 0; i < flags->count; i++) {
+        if (strcmp(flags->items[i], "-c") == 0 && i + 1 < flags->count &&
+            strcmp(flags->items[i + 1], "-") == 0)
+            i++;
+        else if (strcmp(flags->items[i], "-c-") != 0)
+            words_add(&options->arena, &command->argv, flags->items[i]);
+    }
+}
+
+struct command afl_command(struct options *options, const char *dir, struct feedback feedback,
                            const char *instance, uint64_t seconds)
 {
     struct arena *arena = &options->arena;
@@ -95,16 +107,20 @@ struct command afl_command(struct options *options, const char *dir, const char 
     const char *seeds = instance_has_inputs(instance) ? "-" : arena_format(arena, "%s/seeds", dir);
     WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o",
               arena_format(arena, "%s/out", dir));
-    bool is_emulated = strcmp(backend, BACKEND_QEMU) == 0;
+    bool is_emulated = strcmp(feedback.backend, BACKEND_QEMU) == 0;
     if (is_emulated)
         words_add(arena, &command.environment, arena_format(arena, "AFL_PATH=%s", dir));
     if (is_emulated && !words_contain(&options->afl_flags, "-Q"))
         words_add(arena, &command.argv, "-Q");
+    // Some versions mix up the two programs when -c names a second.
+    add_default(options, &command, "-c", feedback.has_cmplog ? "0" : NULL);
+    add_default(options, &command, "-l",
+                feedback.has_cmplog && !user_flag(options, 'c') ? "1" : NULL);
     add_default(options, &command, "-t", "1000");
     add_default(options, &command, "-p", "fast");
     add_default(options, &command, "-s", options->seed);
     add_default(options, &command, "-V", seconds ? arena_format(arena, "%" PRIu64, seconds) : NULL);
-    words_add_all(arena, &command.argv, &options->afl_flags);
+    add_user_flags(options, &command);
     WORDS_ADD(arena, &command.argv, "--", arena_format(arena, "%s/harness", dir));
     return command;
 }

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "cli/cli.h"
+#include "gen/recipe.h"
 
 // The name of the folder in out/ that afl-fuzz will use. NULL when --afl has a flag that only
 // callfuzz may give.
@@ -11,7 +12,7 @@ const char *afl_command_instance(const struct options *options, struct error *er
 
 // The user's AFL_* variables and --afl flags replace the defaults. `dir` is absolute, and `seconds`
 // is 0 for no limit. An instance that has inputs is resumed.
-struct command afl_command(struct options *options, const char *dir, const char *backend,
+struct command afl_command(struct options *options, const char *dir, struct feedback feedback,
                            const char *instance, uint64_t seconds);
 
 // A command as one line for a POSIX shell.

@@ -98,12 +98,13 @@ static bool build(const char *dir, const struct request *request, FILE *out, str
     return built;
 }
 
-const char *build_foresee_backend(struct options *options, struct error *error)
+bool build_foresee(struct options *options, struct feedback *feedback, struct error *error)
 {
     struct recipe recipe = {.request = request_of(options)};
-    const char *backend = generate_choose_backend(&recipe, error) ? recipe.backend : NULL;
+    bool found = generate_choose_backend(&recipe, error);
+    *feedback = (struct feedback){recipe.backend, recipe.cmplog != NULL};
     recipe_free(&recipe);
-    return backend;
+    return found;
 }
 
 static bool check_dir(const struct options *options, struct error *error)

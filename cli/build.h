@@ -3,6 +3,7 @@
 #define CLI_BUILD_H
 
 #include "cli/cli.h"
+#include "gen/recipe.h"
 
 // Whether any option that says what to build was given, -o aside.
 bool build_is_requested(const struct options *options);
@@ -11,7 +12,7 @@ bool build_is_requested(const struct options *options);
 // built from is used. Says on standard error what it built.
 bool build_if_stale(struct options *options, struct error *error);
 
-// The back end that a build with these options would have, or NULL if it would fail before that.
-const char *build_foresee_backend(struct options *options, struct error *error);
+// The feedback that a build with these options would have. False if it would fail before that.
+bool build_foresee(struct options *options, struct feedback *feedback, struct error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "cli/campaign.h"
 
 #include "base/file.h"
-#include "gen/recipe.h"
 #include "prog/tracer.h"
 
 #include <errno.h>
@@ -20,6 +19,16 @@ static const char *find_backend(struct campaign *campaign)
     if (file_exists(campaign_path(campaign, TRACER_HARNESS)))
         return BACKEND_E9;
     return file_exists(campaign_path(campaign, TRACER_LAUNCHER)) ? BACKEND_QEMU : BACKEND_AFL;
+}
+
+static bool has_cmplog(struct campaign *campaign)
+{
+    struct recipe recipe = {0};
+    struct error ignored;
+    recipe_load(&recipe, campaign_path(campaign, "build.json"), &ignored);
+    bool has = recipe.cmplog != NULL;
+    recipe_free(&recipe);
+    return has;
 }
 
 static bool load(struct campaign *campaign, const char *dir, struct error *error)
@@ -43,7 +52,7 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
                          dir);
     if (!file_exists(campaign->harness))
         return error_set(error, "%s has no harness; run 'callfuzz build' on it again", dir);
-    campaign->backend = find_backend(campaign);
+    campaign->feedback = (struct feedback){find_backend(campaign), has_cmplog(campaign)};
     campaign->api = api_load(model, error);
     return campaign->api != NULL;
 }

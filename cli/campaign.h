@@ -2,12 +2,13 @@
 #ifndef CLI_CAMPAIGN_H
 #define CLI_CAMPAIGN_H
 
+#include "gen/recipe.h"
 #include "prog/api.h"
 
 struct campaign {
     struct arena arena; // Owns the paths, and may hold whatever else lives as long.
     struct api *api;
-    const char *backend;
+    struct feedback feedback;
     // All absolute.
     const char *dir;
     const char *harness;

@@ -23,7 +23,8 @@ struct options {
     const char *backend, *compiler, *init;
 
     const char *seconds, *seed; // Checked to be whole numbers.
-    struct words afl_flags;     // Already split into words.
+    struct words dictionaries, data;
+    struct words afl_flags; // Already split into words.
     bool dry_run, no_sandbox, fork, json, driver;
 };
 

@@ -7,6 +7,7 @@
 #include "cli/instance.h"
 #include "cli/intake.h"
 #include "cli/learn.h"
+#include "cli/supplies.h"
 #include "cli/survey.h"
 #include "cli/triage.h"
 
@@ -79,9 +80,11 @@ static bool print_commands(struct fuzz *fuzz, struct error *error)
     struct arena *arena = &options->arena;
     const char *dir = options->dir;
     char current[PATH_MAX];
-    const char *backend;
+    struct feedback feedback;
+    for (size_t i = 0; i < options->dictionaries.count; i++)
+        WORDS_ADD(arena, &options->afl_flags, "-x", options->dictionaries.items[i]);
     if (build_is_requested(options)) {
-        if (!(backend = build_foresee_backend(options, error)))
+        if (!build_foresee(options, &feedback, error))
             return false;
         struct command build = build_command(options);
         printf("%s &&\n", afl_command_text(arena, &build));
@@ -89,12 +92,13 @@ static bool print_commands(struct fuzz *fuzz, struct error *error)
             dir = arena_format(arena, "%s/%s", current, dir);
     } else if (campaign_open(&fuzz->campaign, dir, error)) {
         dir = fuzz->campaign.dir;
-        backend = fuzz->campaign.backend;
+        feedback = fuzz->campaign.feedback;
     } else {
         return false;
     }
+    supplies_print_copies(options, dir);
     struct command command =
-        afl_command(options, dir, backend, instance_path(fuzz, dir), seconds_left(options, 0));
+        afl_command(options, dir, feedback, instance_path(fuzz, dir), seconds_left(options, 0));
     puts(afl_command_text(arena, &command));
     return true;
 }
@@ -165,7 +169,7 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
 static bool run(struct fuzz *fuzz, struct error *error)
 {
     struct options *options = fuzz->options;
-    if (!open_campaign(fuzz, error))
+    if (!open_campaign(fuzz, error) || !supplies_take(&fuzz->campaign, options, error))
         return false;
     const char *instance = instance_path(fuzz, fuzz->campaign.dir);
     double most = (double)seconds_left(options, 0) / 3;
@@ -175,7 +179,7 @@ static bool run(struct fuzz *fuzz, struct error *error)
 
     uint64_t seconds = seconds_left(options, clock_now() - fuzz->start);
     struct command command =
-        afl_command(options, fuzz->campaign.dir, fuzz->campaign.backend, instance, seconds);
+        afl_command(options, fuzz->campaign.dir, fuzz->campaign.feedback, instance, seconds);
     if (seconds)
         printf("Fuzzing for %" PRIu64 " s; Ctrl-C stops sooner.\n", seconds);
     else

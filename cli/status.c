@@ -190,7 +190,7 @@ enum exit_status verb_status(struct options *options, struct error *error)
 
     struct status status = {
         .api = campaign.api,
-        .backend = campaign.backend,
+        .backend = campaign.feedback.backend,
         .totals = instance_totals(campaign.out, &campaign.arena),
     };
     file_list(campaign.seeds, &campaign.arena, &status.seed_files);

@@ -28,11 +28,7 @@ static void add(struct collector *collector, const char *word, size_t length)
         table_get(&collector->seen, hash))
         return;
     table_put(&collector->seen, hash, collector);
-    buffer_format(&collector->text, "\"");
-    for (size_t i = 0; i < length; i++)
-        buffer_format(&collector->text, "%s%c", word[i] == '"' || word[i] == '\\' ? "\\" : "",
-                      word[i]);
-    buffer_format(&collector->text, "\"\n");
+    dictionary_print_word(&collector->text, (struct word){(const uint8_t *)word, (uint32_t)length});
 }
 
 static void add_string(struct collector *collector, const char *text, size_t length)
@@ -100,12 +96,16 @@ static void add_file(struct collector *collector, const char *path)
     close(fd);
 }
 
-bool dictionary_write(const struct words *binaries, const char *path, struct error *error)
+bool dictionary_write(const struct api *api, const struct words *binaries, const char *path,
+                      struct error *error)
 {
     struct collector collector = {0};
     elf_version(EV_CURRENT);
     buffer_format(&collector.text,
                   "# Strings from the library. `callfuzz build` rewrites this file.\n");
+    for (uint32_t i = 0; i < api->constant_count; i++)
+        if (api->constants[i].text)
+            add(&collector, api->constants[i].text, strlen(api->constants[i].text));
     for (size_t i = 0; i < binaries->count; i++)
         add_file(&collector, binaries->items[i]);
     bool written = file_write(path, collector.text.data, collector.text.size, error);

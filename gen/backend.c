@@ -157,6 +157,8 @@ bool backend_choose(struct recipe *recipe, const struct libraries *libraries,
     for (size_t i = 0; i < libraries->count; i++) {
         const struct library *library = &libraries->items[i];
         choice.has_code |= library->is_tested;
+        if (library->binary.uses & USES_CMPLOG)
+            recipe->cmplog = arena_format(&recipe->arena, "%s", library->binary.path);
         choice.has_archive |= library->is_tested && !library->binary.is_shared;
     }
     const char *asked = recipe->request.backend;

@@ -26,6 +26,7 @@ static const struct {
 } imports[] = {
     {"__afl_area_ptr", USES_AFL},
     {"__sanitizer_cov_trace_pc_guard", USES_AFL},
+    {"__cmplog_", USES_CMPLOG},
     {"__asan_init", USES_ASAN},
     {"__ubsan_", USES_UBSAN},
     {"__ubsan_vptr_type_cache", USES_UBSAN_CXX},

@@ -16,6 +16,7 @@ enum binary_use {
     USES_LLVM_CXX = 1 << 5,
     USES_PROFILE = 1 << 6,
     USES_GCOV = 1 << 7,
+    USES_CMPLOG = 1 << 8,
 };
 
 struct binary {

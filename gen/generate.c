@@ -58,8 +58,8 @@ static bool write_campaign(const struct link_job *job, struct recipe *recipe, st
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
            sift_make_harness(job, model, error) && tracing_finish(job, error) &&
-           dictionary_write(&recipe->libraries,
-                            arena_format(job->arena, "%s/api.dict", job->folder), error) &&
+           dictionary_write(model->api, &recipe->libraries,
+                            arena_format(job->arena, "%s/" DICTIONARY_OWN, job->folder), error) &&
            api_save(model->api, arena_format(job->arena, "%s/api.json", job->folder), error) &&
            recipe_save(recipe, arena_format(job->arena, "%s/build.json", job->folder), error);
 }

@@ -37,6 +37,7 @@ static const struct key request_keys[] = {
 static const struct key recipe_keys[] = {
     {"backend", offsetof(struct recipe, backend), false},
     {"target", offsetof(struct recipe, target), false},
+    {"cmplog", offsetof(struct recipe, cmplog), false},
     {"compiler", offsetof(struct recipe, compiler), false},
     {"headers", offsetof(struct recipe, headers), true},
     {"includes", offsetof(struct recipe, includes), true},

@@ -24,6 +24,7 @@ struct recipe {
     const char *backend;
     const char *why_backend; // It is not stored.
     const char *target;      // The compiler's, if it is for another architecture; else NULL.
+    const char *cmplog;      // A library that was built for AFL++'s CmpLog, or NULL.
     const char *compiler;
     struct words headers;
     struct words includes; // What a C file puts after each #include, in order, to see the API.
@@ -33,6 +34,12 @@ struct recipe {
 
     struct words inputs; // Every file that went into the build.
     struct words stamps; // The size and time of each.
+};
+
+// What afl-fuzz has to know of a build.
+struct feedback {
+    const char *backend;
+    bool has_cmplog;
 };
 
 // Whether its coverage comes from a tracer, and not from AFL++'s instrumentation.

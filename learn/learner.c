@@ -25,7 +25,7 @@ struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, st
     learner->dir = arena_format(&learner->arena, "%s", dir);
     learner->rng.state = seed;
     learner->file_hash = learner_hash_rules(learner);
-    if (dictionary_load(api, arena_format(&learner->arena, "%s/api.dict", dir), error))
+    if (dictionary_load(api, dir, error))
         learner->rules = rules_load(api, dir, error);
     learner->pool.rules = learner->rules;
     if (learner->rules)

@@ -37,6 +37,7 @@ void api_free(struct api *api)
         return;
     table_free(&api->types_by_hash);
     table_free(&api->functions_by_hash);
+    table_free(&api->families);
     arena_free(&api->arena);
     free(api);
 }

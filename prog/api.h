@@ -107,6 +107,21 @@ struct skipped {
     bool defined; // Whether the library has it.
 };
 
+// Bytes that may mean something to the library.
+struct word {
+    const uint8_t *bytes;
+    uint32_t size;
+};
+
+struct lexicon {
+    struct word *words;
+    uint32_t count;
+};
+
+enum {
+    LIMIT_WORD_SIZE = 1024, // In a dictionary.
+};
+
 struct api {
     struct arena arena; // Owns everything below, and may hold whatever else lives as long.
     uint32_t pointer_size;
@@ -119,8 +134,9 @@ struct api {
     uint32_t constant_count;
     struct skipped *skipped;
     uint32_t skipped_count;
-    const char **words; // From the dictionary, where one has been loaded.
-    uint32_t word_count;
+    struct lexicon own_words, given_words; // The library's and the user's, once they are loaded.
+    struct table families;                 // prog/family.c's, made as they are asked for.
+    bool has_families;
     struct table types_by_hash;
     struct table functions_by_hash;
 };

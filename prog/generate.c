@@ -402,7 +402,8 @@ static void generate_integer(struct generator *generator, struct value *value,
         source = pick_result(generator, value->type);
     if (source && type_is_integer(source->type))
         value_set_reference(value, VALUE_READ, source);
-    else
+    else if (!chance(generator, 50) ||
+             !invent_from_family(generator->rng, generator->prog->api, value, usage))
         invent_integer(generator->rng, generator->prog->api, value, generator->tame);
 }
 

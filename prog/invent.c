@@ -1,5 +1,6 @@
 #include "prog/invent.h"
 
+#include "prog/family.h"
 #include "prog/names.h"
 #include "prog/number.h"
 #include "prog/value.h"
@@ -41,8 +42,23 @@ void invent_integer(struct rng *rng, const struct api *api, struct value *value,
         value_set_int(value, tame ? 1 : any_integer(rng, api, value_width(value)));
         return;
     }
+    uint64_t bits = 0;
+    do
+        bits |= (uint64_t)names->items[rng_below(rng, names->count)].value;
+    while (!tame && family_is_flags(names) && rng_percent(rng, 45));
     // Fixed, because an edit of the payload would rarely land on another enumerator.
-    value_set_fixed(value, (uint64_t)names->items[rng_below(rng, names->count)].value);
+    value_set_fixed(value, bits);
+}
+
+bool invent_from_family(struct rng *rng, struct api *api, struct value *value,
+                        const struct usage *usage)
+{
+    uint64_t bits;
+    if (!usage || !usage->owner || value->type->kind != TYPE_INT ||
+        !family_draw(api, rng, usage->owner, usage->name, value->type, &bits))
+        return false;
+    value_set_int(value, bits);
+    return true;
 }
 
 static long double any_float(struct rng *rng)
@@ -73,29 +89,37 @@ void invent_float(struct rng *rng, struct arena *arena, struct value *value, boo
     value_set_bytes(value, arena, bytes, size);
 }
 
-const char *invent_word(struct rng *rng, const struct api *api)
+static struct word word_of(const char *text)
+{
+    return (struct word){(const uint8_t *)text, (uint32_t)strlen(text)};
+}
+
+struct word invent_word(struct rng *rng, const struct api *api)
 {
     static const char *const words[] = {
         "a",    "b",    "key",  "name",  "0",   "1",  "-1",  "42",    "0.5", "1e9",
         "0x10", "true", "null", "\"a\"", "[1]", "{}", "(a)", "<a>",   "a=1", "a,b",
         "a b",  "a/b",  "a.b",  "a:1",   "\\n", "\n", "*",   "UTF-8", "en",  "\xc3\xa9",
     };
-    if (api->word_count && rng_percent(rng, 50))
-        return api->words[rng_below(rng, api->word_count)];
+    const struct lexicon *given = &api->given_words, *own = &api->own_words;
+    if (given->count && rng_percent(rng, 50))
+        return given->words[rng_below(rng, given->count)];
+    if (own->count && rng_percent(rng, 50))
+        return own->words[rng_below(rng, own->count)];
     // Few constants are strings, so it takes several tries to meet one.
     for (int tries = 0; tries < 4 && api->constant_count; tries++) {
         const char *text = api->constants[rng_below(rng, api->constant_count)].text;
         if (text)
-            return text;
+            return word_of(text);
     }
-    return PICK(rng, words);
+    return word_of(PICK(rng, words));
 }
 
-static uint32_t append_text(uint8_t *out, uint32_t size, const char *text)
+static uint32_t append_word(uint8_t *out, uint32_t size, struct word word)
 {
-    for (; *text && size < INVENTED_SIZE; text++)
-        out[size++] = (uint8_t)*text;
-    return size;
+    uint32_t taken = MIN_OF(word.size, INVENTED_SIZE - size);
+    memcpy(out + size, word.bytes, taken);
+    return size + taken;
 }
 
 uint32_t invent_bytes(struct rng *rng, const struct api *api, const char *name, bool is_text,
@@ -103,11 +127,11 @@ uint32_t invent_bytes(struct rng *rng, const struct api *api, const char *name, 
 {
     static const char *const modes[] = {"r", "w", "a", "rb", "wb", "r+", "w+"};
     if (is_text && name_has(name, "*mode access") && rng_percent(rng, 90))
-        return append_text(out, 0, PICK(rng, modes));
+        return append_word(out, 0, word_of(PICK(rng, modes)));
     uint32_t size = 0;
     if (rng_percent(rng, is_text ? 65 : 25)) {
         do
-            size = append_text(out, size, invent_word(rng, api));
+            size = append_word(out, size, invent_word(rng, api));
         while (rng_percent(rng, 20));
         return size;
     }

@@ -15,8 +15,7 @@ static bool is_lower(char c)
     return islower((unsigned char)c);
 }
 
-// Moves `*name` to its next word and gives that word's length, or 0 at the end.
-static size_t next_word(const char **name)
+size_t name_next_word(const char **name)
 {
     while (**name && !isalpha((unsigned char)**name))
         (*name)++;
@@ -35,7 +34,7 @@ static size_t next_word(const char **name)
 
 static bool has_word(const char *name, const char *word, size_t size, bool as_ending)
 {
-    for (size_t length; (length = next_word(&name)); name += length)
+    for (size_t length; (length = name_next_word(&name)); name += length)
         if ((length == size || (as_ending && length > size)) &&
             strncasecmp(name + length - size, word, size) == 0)
             return true;
@@ -58,7 +57,7 @@ bool name_has(const char *name, const char *words)
 unsigned name_overlap(const char *a, const char *b)
 {
     unsigned shared = 0;
-    for (size_t length; (length = next_word(&a)); a += length)
+    for (size_t length; (length = name_next_word(&a)); a += length)
         shared += length > 1 && has_word(b, a, length, false);
     return shared;
 }

@@ -3,7 +3,10 @@
 #define PROG_NAMES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
+// Moves `*name` to its next word and gives that word's length, or 0 at the end.
+size_t name_next_word(const char **name);
 // `words` are in lower case, parted by spaces. One that starts with '*' also matches the end of a
 // longer word, as "*len" does in "buflen".
 bool name_has(const char *name, const char *words);

@@ -29,6 +29,7 @@ struct sort {
 // What the rules say of one argument, result or field itself.
 struct usage {
     const char *name;
+    const char *owner; // The name of its function or struct; may be NULL.
     const struct sort *sort;
     const struct type *cast;
     uint64_t kinds;         // A bit for each kind of rule about it that has full force.

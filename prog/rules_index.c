@@ -60,6 +60,7 @@ static void make_subjects(struct rules *rules)
         for (uint32_t j = 0; j < function->param_count; j++)
             subject->usages[j] =
                 (struct usage){.name = function->params[j].name,
+                               .owner = function->name,
                                .sort = rules_sort(rules, function->params[j].type)};
         subject->result = (struct usage){.name = "", .sort = rules_sort(rules, function->result)};
     }
@@ -70,8 +71,9 @@ static void make_subjects(struct rules *rules)
         const struct member *fields = type->members->items;
         struct usage *usages = arena_alloc(&rules->index, type->members->count * sizeof *usages);
         for (uint32_t j = 0; j < type->members->count; j++)
-            usages[j] =
-                (struct usage){.name = fields[j].name, .sort = rules_sort(rules, fields[j].type)};
+            usages[j] = (struct usage){.name = fields[j].name,
+                                       .owner = type->name,
+                                       .sort = rules_sort(rules, fields[j].type)};
         rules->records[i].usages = usages;
     }
 }

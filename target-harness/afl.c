@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
+#include "target-harness/cmplog.h"
 #include "target-harness/coverage.h"
 #include "target-harness/resources.h"
 #include "target-harness/run.h"
@@ -38,7 +39,7 @@ enum {
 static uint32_t edges;
 static uint8_t muted[SHARED_MAP_SIZE];
 static long (*real_syscall)(long, ...);
-static bool is_persistent;
+static bool is_persistent, has_fuzzer;
 
 // Older kinds of instrumentation have no guards, and spread their edges over a whole map.
 static bool needs_whole_map(const struct module *module)
@@ -92,12 +93,17 @@ void backend_prepare(void)
                  "fit the map; build it with afl-clang-fast and name it with -l");
     coverage.map = __afl_area_ptr;
     is_persistent = getenv("__AFL_PERSISTENT");
+    has_fuzzer = backend_has_fuzzer();
+    if (!has_fuzzer)
+        cmplog_divert();
 }
 
 // Guards count from 1.
 void backend_begin_call(uint32_t function, bool tracked)
 {
     __afl_area_ptr = !tracked ? muted : edges ? coverage_context(function) - 1 : coverage.map;
+    if (!has_fuzzer)
+        __afl_cmp_map = tracked ? cmplog_switch() : NULL;
 }
 
 void backend_end_call(void)
@@ -112,7 +118,7 @@ bool backend_has_fuzzer(void)
 
 bool backend_logs_comparisons(void)
 {
-    return __afl_cmp_map;
+    return has_fuzzer && __afl_cmp_map;
 }
 
 void backend_fork(void)
@@ -146,7 +152,7 @@ HOOK long syscall(long number, ...)
     for (size_t i = 0; i < COUNT_OF(a); i++)
         a[i] = va_arg(args, long);
     va_end(args);
-    if (number == SYS_write && __afl_cmp_map && run_is_active() &&
+    if (number == SYS_write && backend_logs_comparisons() && run_is_active() &&
         resources_use_of((int)a[0]) == FD_LIBRARY) {
         char bytes[256];
         size_t size = MIN_OF((size_t)a[2], sizeof bytes);

@@ -51,6 +51,12 @@ __asm__(".pushsection .text\n"
 const uint8_t arch_syscall_code[] = {0x0f, 0x05}, arch_trap_code[] = {0x0f, 0x0b};
 const uint32_t arch_copy_relocation = R_X86_64_COPY;
 
+void arch_write_jump(uintptr_t from, uintptr_t to)
+{
+    uint64_t jump = (to - from - ARCH_JUMP_SIZE) << 8 | 0xe9;
+    arch_copy((void *)from, &jump, ARCH_JUMP_SIZE);
+}
+
 static uint32_t sse_modes;
 static uint16_t x87_modes;
 
@@ -120,6 +126,12 @@ __asm__(".pushsection .text\n.balign 4\n"
 #define NUMBER(context) (context)->uc_mcontext.regs[8]
 const uint8_t arch_syscall_code[] = {0x01, 0, 0, 0xd4}, arch_trap_code[] = {0, 0, 0, 0};
 const uint32_t arch_copy_relocation = R_AARCH64_COPY;
+
+void arch_write_jump(uintptr_t from, uintptr_t to)
+{
+    *(uint32_t *)from = 0x14000000 | ((to - from) >> 2 & 0x3ffffff);
+    __builtin___clear_cache((char *)from, (char *)from + sizeof(uint32_t));
+}
 
 static uint64_t float_modes;
 

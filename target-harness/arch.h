@@ -58,6 +58,10 @@ extern const uint8_t arch_syscall_code[ARCH_SYSCALL_SIZE], arch_trap_code[ARCH_S
 // Moves past such a trap, and gives the number of the call that it stands for.
 long arch_leave_trap(ucontext_t *context);
 
+// Writes, over the code at `from`, a jump to somewhere in the same executable.
+#define ARCH_JUMP_SIZE 5
+void arch_write_jump(uintptr_t from, uintptr_t to);
+
 // setjmp and its kin store the token in the padding that follows a jmp_buf's `__mask_was_saved`,
 // then go on to the C library's __sigsetjmp.
 extern uint32_t arch_jump_token;

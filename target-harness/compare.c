@@ -71,6 +71,21 @@ static void note(const void *site, const void *left, const void *right, size_t s
         log_operands(site, left, right, size, is_text);
 }
 
+static bool starts_as_text(const void *from)
+{
+    uint8_t start[2] = {0};
+    arch_copy(start, from, sizeof start);
+    return start[0] >= ' ' && start[0] <= '~' && start[1] >= ' ' && start[1] <= '~';
+}
+
+void compare_note_if_text(const void *site, const void *left, const void *right)
+{
+    // A bad pointer costs a signal, and NULL is the usual one.
+    if (run.comparisons && run.is_tracking && left && right && starts_as_text(left) &&
+        starts_as_text(right))
+        log_operands(site, left, right, SIZE_MAX, true);
+}
+
 int strcmp(const char *left, const char *right)
 {
     note(CALLER, left, right, SIZE_MAX, true);

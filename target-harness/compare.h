@@ -4,5 +4,7 @@
 
 // Call it before anything compares strings.
 void compare_start(void);
+// Logs what any two pointers lead to, if both are text.
+void compare_note_if_text(const void *site, const void *left, const void *right);
 
 #endif

@@ -7,7 +7,7 @@ OBJCOPY ?= objcopy
 HARNESS_FLAGS = $(HARNESS_CFLAGS) -U_FORTIFY_SOURCE -fno-common -fno-stack-protector \
 	-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-strict-aliasing \
 	-foptimize-sibling-calls
-HARNESS_PARTS = heap.c heap_asan.c afl.c traced.c forkserver.c markers.c
+HARNESS_PARTS = heap.c heap_asan.c afl.c cmplog.c traced.c forkserver.c markers.c
 harness_sources = prog/wire.c base/hash.c $(addprefix target-harness/,$(1)) \
 	$(filter-out $(addprefix target-harness/,$(HARNESS_PARTS)),$(call sources,target-harness))
 harness_objects = $(patsubst %.c,$(BUILD)/harness/%.o,$(call harness_sources,$(1)))
@@ -20,8 +20,8 @@ $(BUILD)/harness/%.o: %.c | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(COMPILE) $(HARNESS_FLAGS) -c $< -o $@
 
-$(RUNTIME)/harness.o: $(call harness_objects,heap.c afl.c)
-$(RUNTIME)/harness-asan.o: $(call harness_objects,heap_asan.c afl.c)
+$(RUNTIME)/harness.o: $(call harness_objects,heap.c afl.c cmplog.c)
+$(RUNTIME)/harness-asan.o: $(call harness_objects,heap_asan.c afl.c cmplog.c)
 $(RUNTIME)/harness-traced.o: $(call harness_objects,$(TRACED_PARTS))
 $(HARNESSES):
 	@mkdir -p $(@D)

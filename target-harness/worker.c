@@ -36,6 +36,7 @@
 
 enum {
     PAINTED = 32 << 10, // Of the stack, so that no program sees an earlier one's bytes.
+    REPEAT_LENIENCY = 8,
 };
 
 static struct worker_setup setup;
@@ -92,6 +93,18 @@ static void take_input(void)
                       shared->fatal_input == hash_bytes(input.data, input.size, 0));
 }
 
+// AFL++ repeats a program that it has queued. One that only just kept the limit must not miss it
+// then, or all of its edges would count as unstable.
+static uint32_t time_limit(void)
+{
+    if (setup.driver != DRIVER_MUTATOR)
+        return input.is_fatal ? 0 : shared->timeout_ms;
+    uint64_t hash = hash_bytes(input.data, input.size, 0);
+    bool is_repeat = hash == shared->latest_input && shared->run.outcome != OUTCOME_FAULT;
+    shared->latest_input = hash;
+    return input.is_fatal ? 0 : shared->timeout_ms * (is_repeat ? REPEAT_LENIENCY : 1);
+}
+
 static const char *decode(void)
 {
     switch (wire_decode(&wire, input.data, input.size)) {
@@ -110,7 +123,7 @@ static _Noreturn void run_program(void)
 {
     take_input();
     run.serial++;
-    run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms;
+    run.timeout_ms = time_limit();
     run.observe = shared->observe;
     run.comparisons = shared->compare ? &shared->comparisons : NULL;
     run.exact = setup.driver == DRIVER_RUNNER && shared->exact;

@@ -60,6 +60,11 @@ static const struct example examples[] = {
     {"compare", "<0> load struct feed = {};<1> load struct feed* = &<0>;<2> call feed_pull ? (<1>)",
      .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{0}, {5}}}}, .reachable = {"flags: 5"},
      .never = "next: [0-9]"},
+    {"sample", TEXT("\"a\""), .reachable = {"= \"plain\""}, .never = "zero"},
+    {"sample",
+     "<0> load unsigned char[2] = \"ab\";<1> load const void* = &<0>;<2> load size_t = len(<0>);"
+     "<3> call hint_buffer ? (<1>, <2>)",
+     .reachable = {"\\[6\\] = \"zero", "\\[5\\] = \"plain"}, .never = "!size_t = len\\(<0>\\)"},
     {"float", "<0> load double = 0.25;<1> call take_real ? (<0>)",
      .reachable = {"= -1(\\.0)?;", "= 0\\.2500", "inf|nan"}, .never = "load int"},
     {"element",
@@ -179,10 +184,13 @@ static size_t collect(const struct example *example, struct buffer results[TRIES
     struct prog partner = prog;
     struct pool pool = {.scratch = prog};
     struct rng rng = {1};
+    struct word words[] = {{(const uint8_t *)"plain", 5}, {(const uint8_t *)"zero\0!", 6}};
+    struct samples samples = {.general = {words, COUNT_OF(words)}, .size = 11};
     struct mutator mutator = {
         .generator = {.prog = &prog, .rules = rules, .rng = &rng, .pool = &pool},
         .partner = give_partner,
         .clues = give_clues,
+        .samples = &samples,
         .context = &partner};
     gather_clues(example, &prog, &rng);
     if (example->partner)
@@ -206,6 +214,7 @@ static size_t collect(const struct example *example, struct buffer results[TRIES
     prog_free(&prog);
     prog_free(&partner);
     pool_free(&pool);
+    samples_free(&samples);
     rules_free(rules);
     return count;
 }

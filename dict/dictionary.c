@@ -1,0 +1,194 @@
+// A line is `"word"`, `name="word"` or `name@LEVEL="word"`. As in AFL++, the word runs to the
+// line's last quote, and its only escapes are \\, \" and \xNN.
+#include "dict/dictionary.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r\f\v"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+enum {
+    LIMIT_DICTIONARY_SIZE = 16 << 20,
+};
+
+struct reader {
+    struct arena *arena;
+    struct lexicon *lexicon;
+    const char *path;
+    unsigned long level; // Words of a higher one are passed over.
+    const char *line;
+    unsigned line_number;
+    struct error *error;
+};
+
+static void add(struct reader *reader, const void *bytes, size_t size)
+{
+    struct word word = {arena_copy(reader->arena, bytes, size), (uint32_t)size};
+    if (size)
+        ARENA_PUSH(reader->arena, reader->lexicon->words, reader->lexicon->count, word);
+}
+
+static bool fail(const struct reader *reader, const char *at, const char *message)
+{
+    return error_set(reader->error, "%s:%u:%u: %s", reader->path, reader->line_number,
+                     (unsigned)(at - reader->line) + 1, message);
+}
+
+static bool read_word(struct reader *reader, const char *at, const char *end, bool is_wanted)
+{
+    uint8_t bytes[LIMIT_WORD_SIZE];
+    size_t size = 0;
+    for (const char *start = at; at < end; at++) {
+        if (size == sizeof bytes)
+            return fail(reader, start,
+                        "a word has 1,024 bytes at most; give longer ones to --data");
+        if (*at != '\\') {
+            bytes[size++] = (uint8_t)*at;
+        } else if (at + 1 < end && (at[1] == '\\' || at[1] == '"')) {
+            bytes[size++] = (uint8_t)at[1];
+            at++;
+        } else if (at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
+                   isxdigit((unsigned char)at[3])) {
+            bytes[size++] = (uint8_t)strtoul((char[]){at[2], at[3], 0}, NULL, 16);
+            at += 3;
+        } else {
+            return fail(reader, at, "the escapes are \\\\, \\\" and \\x with two hex digits");
+        }
+    }
+    add(reader, bytes, is_wanted ? size : 0);
+    return true;
+}
+
+static bool read_line(struct reader *reader)
+{
+    const char *at = reader->line + strspn(reader->line, BLANKS);
+    if (!*at || *at == '#')
+        return true;
+    at += strspn(at, NAME_CHARACTERS);
+    char *after_level = NULL;
+    unsigned long level = *at == '@' ? strtoul(at + 1, &after_level, 10) : 0;
+    at = after_level ? after_level : at;
+    at += strspn(at, BLANKS "=");
+    if (*at != '"')
+        return fail(reader, at, "expected \"word\" or name=\"word\"");
+    const char *end = strrchr(at, '"'), *rest = end + 1 + strspn(end + 1, BLANKS);
+    if (end == at)
+        return fail(reader, at, "this word has no closing quote");
+    if (*rest && *rest != '#')
+        return fail(reader, rest, "expected the end of the line; a line has one word");
+    return read_word(reader, at + 1, end, level <= reader->level);
+}
+
+static bool read_lines(struct reader *reader, struct buffer *text)
+{
+    char *next = buffer_text(text);
+    if (strlen(next) < text->size)
+        return error_set(reader->error,
+                         "%s has NUL bytes; save a dictionary as UTF-8, or give samples to --data",
+                         reader->path);
+    if (strncmp(next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        next += strlen(BYTE_ORDER_MARK);
+    bool done = true;
+    for (const char *ends = strchr(next, '\n') ? "\n" : "\r"; done && next;) {
+        reader->line = strsep(&next, ends);
+        reader->line_number++;
+        done = read_line(reader);
+    }
+    return done;
+}
+
+static bool read_folder(struct reader *reader, struct buffer *text)
+{
+    struct file_list files = {0};
+    file_list(reader->path, reader->arena, &files);
+    for (size_t i = 0; i < files.count; i++) {
+        struct stat status;
+        if (stat(files.paths[i], &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        if (!file_read(files.paths[i], LIMIT_WORD_SIZE, text, reader->error))
+            return false;
+        add(reader, text->data, text->size);
+    }
+    return true;
+}
+
+bool dictionary_read(struct arena *arena, const char *name, struct lexicon *lexicon,
+                     struct error *error)
+{
+    struct reader reader = {.arena = arena, .lexicon = lexicon, .path = name, .error = error};
+    const char *mark = strrchr(name, '@');
+    if (mark && isdigit((unsigned char)mark[1]) && !file_exists(name)) {
+        reader.level = strtoul(mark + 1, NULL, 10);
+        reader.path = arena_format(arena, "%.*s", (int)(mark - name), name);
+    }
+    struct buffer text = {0};
+    struct stat status;
+    bool done = stat(reader.path, &status) == 0 && S_ISDIR(status.st_mode)
+                    ? read_folder(&reader, &text)
+                    : file_read(reader.path, LIMIT_DICTIONARY_SIZE, &text, error) &&
+                          read_lines(&reader, &text);
+    buffer_free(&text);
+    return done;
+}
+
+bool dictionary_load(struct api *api, const char *dir, struct error *error)
+{
+    struct arena *arena = &api->arena;
+    const char *own = arena_format(arena, "%s/" DICTIONARY_OWN, dir);
+    struct file_list given = {0};
+    file_list(arena_format(arena, "%s/" DICTIONARY_FOLDER, dir), arena, &given);
+    api->own_words = api->given_words = (struct lexicon){0};
+    bool done = !file_exists(own) || dictionary_read(arena, own, &api->own_words, error);
+    for (size_t i = 0; done && i < given.count; i++)
+        done = dictionary_read(arena, given.paths[i], &api->given_words, error);
+    return done;
+}
+
+void dictionary_print_word(struct buffer *text, struct word word)
+{
+    buffer_format(text, "\"");
+    for (uint32_t i = 0; i < word.size; i++) {
+        uint8_t byte = word.bytes[i];
+        if (byte < ' ' || byte > '~')
+            buffer_format(text, "\\x%02x", byte);
+        else
+            buffer_format(text, "%s%c", byte == '"' || byte == '\\' ? "\\" : "", byte);
+    }
+    buffer_format(text, "\"\n");
+}
+
+// The copy is named after its words, so to give one twice changes nothing.
+static bool keep(struct arena *arena, const char *dir, const struct lexicon *lexicon,
+                 struct error *error)
+{
+    struct buffer text = {0};
+    for (uint32_t i = 0; i < lexicon->count; i++)
+        dictionary_print_word(&text, lexicon->words[i]);
+    const char *folder = arena_format(arena, "%s/" DICTIONARY_FOLDER, dir);
+    const char *path =
+        arena_format(arena, "%s/%016" PRIx64 ".dict", folder, hash_bytes(text.data, text.size, 0));
+    bool done = file_make_folder(folder, error) && file_write(path, text.data, text.size, error);
+    buffer_free(&text);
+    return done;
+}
+
+bool dictionary_import(const char *dir, const char *name, uint32_t *count, struct error *error)
+{
+    struct arena arena = {0};
+    struct lexicon lexicon = {0};
+    bool done =
+        dictionary_read(&arena, name, &lexicon, error) &&
+        (lexicon.count ? keep(&arena, dir, &lexicon, error)
+                       : error_set(error, "%s has no words; write one \"word\" to a line", name));
+    *count = lexicon.count;
+    arena_free(&arena);
+    return done;
+}

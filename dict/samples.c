@@ -1,0 +1,168 @@
+#include "dict/samples.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    DEEPEST = 16, // Of subfolders, which also ends a circle of links.
+    KEPT = 32,    // Samples for one parameter.
+};
+
+struct suitable {
+    struct word words[KEPT];
+    uint32_t credits;
+    uint32_t next_general, next_named;
+};
+
+// Goes over the files below a folder, each with the name of the innermost `@NAME` above it, or "".
+struct walk {
+    struct arena *arena;
+    bool (*visit)(struct walk *walk, const char *parameter);
+    void *context;
+    struct buffer contents;
+    uint32_t too_large;
+    struct error *error;
+};
+
+static bool walk_folder(struct walk *walk, const char *folder, const char *parameter,
+                        unsigned depth)
+{
+    struct file_list files = {0};
+    file_list(folder, walk->arena, &files);
+    bool done = true;
+    for (size_t i = 0; done && i < files.count; i++) {
+        const char *path = files.paths[i], *name = file_name(path);
+        struct stat status = {0};
+        stat(path, &status);
+        if (S_ISDIR(status.st_mode) && depth < DEEPEST)
+            done = walk_folder(walk, path, *name == '@' ? name + 1 : parameter, depth + 1);
+        else if (S_ISREG(status.st_mode) && status.st_size > LIMIT_SAMPLE_SIZE)
+            walk->too_large++;
+        else if (S_ISREG(status.st_mode) && status.st_size > 0)
+            done = file_read(path, LIMIT_SAMPLE_SIZE, &walk->contents, walk->error) &&
+                   walk->visit(walk, parameter);
+    }
+    return done;
+}
+
+static bool is_known(const struct api *api, const char *name)
+{
+    for (uint32_t i = 0; i < api->function_count; i++)
+        for (uint32_t j = 0; j < api->functions[i]->param_count; j++)
+            if (strcmp(api->functions[i]->params[j].name, name) == 0)
+                return true;
+    for (uint32_t i = 0; i < api->type_count; i++)
+        if (type_is_record(api->types[i]) && type_member(api->types[i], name) >= 0)
+            return true;
+    return false;
+}
+
+struct import {
+    struct api *api;
+    const char *dir;
+    struct sample_counts *counts;
+};
+
+// The copy is named after its contents, so to give one twice changes nothing.
+static bool import_one(struct walk *walk, const char *parameter)
+{
+    struct import *import = walk->context;
+    const struct buffer *contents = &walk->contents;
+    if (*parameter && !is_known(import->api, parameter))
+        import->counts->unknown = arena_format(&import->api->arena, "%s", parameter);
+    import->counts->taken++;
+    const char *folder = arena_format(walk->arena, "%s/" SAMPLES_FOLDER "%s%s", import->dir,
+                                      *parameter ? "/@" : "", parameter);
+    const char *path = arena_format(walk->arena, "%s/%016" PRIx64, folder,
+                                    hash_bytes(contents->data, contents->size, 0));
+    return file_exists(path) || (file_make_folder(folder, walk->error) &&
+                                 file_write(path, contents->data, contents->size, walk->error));
+}
+
+bool samples_import(struct api *api, const char *dir, const char *folder,
+                    struct sample_counts *counts, struct error *error)
+{
+    struct stat status;
+    *counts = (struct sample_counts){0};
+    if (stat(folder, &status) != 0)
+        return error_set(error, "cannot open %s: %s; give --data a folder of sample files", folder,
+                         strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return error_set(error, "%s is not a folder; put it in one, and give --data that", folder);
+    struct arena arena = {0};
+    struct import import = {api, dir, counts};
+    struct walk walk = {.arena = &arena, .visit = import_one, .context = &import, .error = error};
+    bool done = walk_folder(&walk, folder, "", 0) &&
+                (counts->taken ||
+                 error_set(error, "%s has no sample; a sample is a file of 1 byte to %d KiB",
+                           folder, LIMIT_SAMPLE_SIZE >> 10));
+    counts->too_large = walk.too_large;
+    buffer_free(&walk.contents);
+    arena_free(&arena);
+    return done;
+}
+
+static bool load_one(struct walk *walk, const char *parameter)
+{
+    struct samples *samples = walk->context;
+    struct arena *arena = &samples->arena;
+    if ((samples->size += walk->contents.size) > LIMIT_SAMPLES_SIZE)
+        return error_set(walk->error,
+                         "the samples come to over %d MiB; remove some from the campaign's "
+                         "folder '" SAMPLES_FOLDER "'",
+                         LIMIT_SAMPLES_SIZE >> 20);
+    uint64_t key = hash_text(parameter, 0);
+    struct lexicon *lexicon = *parameter ? table_get(&samples->named, key) : &samples->general;
+    if (!lexicon)
+        table_put(&samples->named, key, lexicon = arena_alloc(arena, sizeof *lexicon));
+    struct word word = {arena_copy(arena, walk->contents.data, walk->contents.size),
+                        (uint32_t)walk->contents.size};
+    ARENA_PUSH(arena, lexicon->words, lexicon->count, word);
+    return true;
+}
+
+bool samples_load(struct samples *samples, const char *dir, struct error *error)
+{
+    struct walk walk = {
+        .arena = &samples->arena, .visit = load_one, .context = samples, .error = error};
+    bool done = walk_folder(&walk, arena_format(walk.arena, "%s/" SAMPLES_FOLDER, dir), "", 0);
+    buffer_free(&walk.contents);
+    return done;
+}
+
+void samples_free(struct samples *samples)
+{
+    table_free(&samples->named);
+    table_free(&samples->suitable);
+    arena_free(&samples->arena);
+}
+
+bool samples_pick(struct samples *samples, struct rng *rng, const struct function *function,
+                  const char *parameter, struct sample *sample)
+{
+    const struct lexicon *named = table_get(&samples->named, hash_text(parameter, 0));
+    if (!named && !samples->general.count)
+        return false;
+    uint64_t key = hash_text(parameter, function->hash);
+    struct suitable *taker = table_get(&samples->suitable, key);
+    if (!taker)
+        table_put(&samples->suitable, key, taker = arena_alloc(&samples->arena, sizeof *taker));
+    sample->taker = taker;
+    if (taker->credits && rng_percent(rng, 50))
+        sample->word = taker->words[rng_below(rng, MIN_OF(taker->credits, KEPT))];
+    else if (named && (!samples->general.count || rng_percent(rng, 80)))
+        sample->word = named->words[taker->next_named++ % named->count];
+    else
+        sample->word = samples->general.words[taker->next_general++ % samples->general.count];
+    return true;
+}
+
+void samples_credit(const struct sample *sample)
+{
+    sample->taker->words[sample->taker->credits++ % KEPT] = sample->word;
+}
