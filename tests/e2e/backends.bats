@@ -163,6 +163,16 @@ solves_locks() {
     work/afl-qemu-trace work/harness work/seeds/first-query_new
 }
 
+@test "a QEMU campaign works from any path, and says when its emulator is gone" {
+    callfuzz build -o 'cc=gcc 12' -H "$header" -l ./libquery.so --backend qemu
+    mv 'cc=gcc 12' 'a,b=c,,d'
+    callfuzz status 'a,b=c,,d' --json | jq -e '.edges.covered_by_seeds > 20'
+    mv 'a,b=c,,d' work
+    ln -sfn "$PWD/gone" work/trace/qemu
+    run -2 callfuzz status work
+    contains "$output" '(Debian: qemu-user)'
+}
+
 @test "a corpus and its rules carry over from one back end to the next" {
     local backend queue=0 rules
     for backend in qemu $(command -v e9tool >/dev/null && echo e9) afl qemu; do
