@@ -158,6 +158,11 @@ static bool read_object(struct arena *arena, Elf *elf, struct binary *binary, st
         return true;
     }
     binary->is_shared = true;
+    if (header.e_type == ET_DYN && header.e_shoff == 0)
+        return error_set(error,
+                         "%s has no section headers, which the linker needs; use a copy that was "
+                         "stripped with strip, and not with sstrip or --strip-section-headers",
+                         binary->path);
     if (header.e_type != ET_DYN || !read_dynamic(arena, elf, binary))
         return error_set(error, "%s is a program, not a library; give -l a .so or .a file",
                          binary->path);
