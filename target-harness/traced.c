@@ -7,10 +7,12 @@
 #include "target-harness/emulator.h"
 #include "target-harness/modules.h"
 #include "target-harness/run.h"
+#include "target-harness/snapshot.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum {
@@ -46,9 +48,18 @@ static size_t add_ranges(const struct module *module)
     return size;
 }
 
+// QEMU's vDSO claims to be writable and is not, so restoring it would fail after every program.
+static void skip_vdso(void)
+{
+    const struct module *vdso = modules_find((const void *)getauxval(AT_SYSINFO_EHDR));
+    if (vdso)
+        snapshot_skip(vdso->span);
+}
+
 void backend_start(void)
 {
     emulator_start();
+    skip_vdso();
     run.slowdown *= emulator.is_present ? EMULATED_SLOWDOWN : 1;
     size_t count, size = 0;
     const struct module *modules = modules_all(&count);
@@ -70,12 +81,19 @@ void backend_hand_over(char **argv)
     execv(other, argv);
     snprintf(other, sizeof other, "%.*s" TRACER_LAUNCHER, folder, self);
     execv(other, (char *[]){other, self, argv[1], NULL});
+    // Only the native one has the model beside it.
+    snprintf(other, sizeof other, "%.*sapi.json", folder, self);
+    if (access(other, F_OK) == 0)
+        run_fail("cannot start the traced form of %s, so there would be no coverage; run "
+                 "'callfuzz build' again",
+                 self);
 }
 
 void backend_begin_call(uint32_t function, bool tracked)
 {
     struct tracer *tracer = emulator.tracer;
     tracer->previous = 0;
+    tracer->syscalls = 0; // Those of callfuzz_init are not a program's to undo.
     tracer->counts = tracked ? (uintptr_t)coverage_context(function) : 0;
     tracer->comparisons = tracked ? (uintptr_t)run.comparisons : 0;
 }

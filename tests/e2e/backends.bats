@@ -27,6 +27,20 @@ only_tools() {
     done
 }
 
+# count_processes PROGRAM_TEXT: those that QEMU sees, while the program runs twenty times.
+count_processes() {
+    local i
+    printf '%b' "$1" >program.txt
+    mkdir -p programs
+    for i in {1..20}; do
+        callfuzz pack work program.txt -o "programs/$i" >&2
+    done
+    rm -f log
+    QEMU_STRACE=1 QEMU_LOG_FILENAME=$PWD/log AFL_PATH=work \
+        afl-showmap -Q -C -q -t 5000 -i programs -o map -- work/harness >&2
+    grep -aoE '^[0-9]+ ' log | sort -u | wc -l
+}
+
 assert_bug_reproduces() {
     run -1 --separate-stderr callfuzz triage work --json
     jq -e '.[] | select(.verdict == "bug") | .function == "query_parse" and .reproduced' <<<"$output"
@@ -48,6 +62,30 @@ assert_bug_reproduces() {
     AFL_PATH=work AFL_FORKSRV_INIT_TMOUT=20000 AFL_CUSTOM_MUTATOR_ONLY=1 \
         bare_afl_fuzz work -Q -t 10 -E 3000 -s 1
     callfuzz status work --json | jq -e '.edges.covered > .edges.covered_by_seeds and .queue > 20'
+}
+
+@test "under QEMU a system call of the library's own costs the reset only in a program" {
+    cat >raw.c <<'END'
+long raw(void) {
+    long result = 39; // getpid
+    __asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11");
+    return result;
+}
+int half(int x) { return x > 4 ? x / 2 : 1; }
+END
+    echo 'long raw(void); int half(int x);' >raw.h
+    echo 'long raw(void); void callfuzz_init(void) { raw(); }' >init.c
+    cc -O2 -s -fPIC -shared raw.c -o libraw.so
+    callfuzz build -o work -H raw.h -l ./libraw.so --init init.c --backend qemu
+    (($(count_processes '<0> load int = 9\ncall half ? (<0>)\n') < 10))
+    (($(count_processes 'call raw ? ()\n') >= 20))
+}
+
+# Only QEMU 8.2 and later have a vDSO, which the reset must leave alone.
+@test "an aarch64 process is reset in place" {
+    aarch64-linux-gnu-gcc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
+    build qemu --cc aarch64-linux-gnu-gcc
+    (($(count_processes 'call query_new ? ()\n') < 10))
 }
 
 @test "afl-showmap and afl-cmin work under QEMU, and see only the library's tracked calls" {
@@ -146,6 +184,21 @@ solves_locks() {
     contains "$output" 'self-test: no program records coverage'
     contains "$output" 'another --backend'
     [[ ! -e work ]]
+}
+
+@test "a harness that has lost its traced form does not serve a fuzzer" {
+    build qemu
+    chmod -x work/afl-qemu-trace
+    AFL_DEBUG_CHILD=1 AFL_SKIP_BIN_CHECK=1 run ! bare_afl_fuzz work -V 1
+    contains "$output" 'there would be no coverage'
+}
+
+@test "a library without section headers is refused as that" {
+    # The offset of the headers, and then their count and the index of their names.
+    head -c 8 /dev/zero | dd of=libquery.so bs=1 seek=40 conv=notrunc
+    head -c 4 /dev/zero | dd of=libquery.so bs=1 seek=60 conv=notrunc
+    run -2 build auto
+    contains "$output" 'has no section headers'
 }
 
 @test "a library whose dependency is missing is refused" {
