@@ -5,6 +5,7 @@
 #include "learn/fault.h"
 #include "learn/harvest.h"
 #include "learn/sharing.h"
+#include "learn/spares.h"
 #include "learn/watch.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
@@ -50,8 +52,8 @@ bool tutor_take_errand(struct tutor *tutor, struct errand *errand)
 bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const char *out,
                 uint64_t seed, struct error *error)
 {
-    *tutor =
-        (struct tutor){.scratch = {.api = api}, .learner = learner_open(api, dir, seed, error)};
+    *tutor = (struct tutor){
+        .scratch = {.api = api}, .learner = learner_open(api, dir, seed, error), .pilot_lock = -1};
     if (tutor->learner)
         tutor->pilot =
             pilot_open(tutor->learner, (struct pilot_sink){add_seed, tutor}, false, error);
@@ -60,7 +62,11 @@ bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const cha
     if (!tutor->shared)
         return false;
     tutor->shared->timeout_ms = LEARNER_TIMEOUT_MS;
-    tutor->outcomes_path = out ? memory_format("%s/callfuzz_outcomes", out) : NULL;
+    if (out) {
+        tutor->outcomes_path = memory_format("%s/callfuzz_outcomes", out);
+        tutor->learner->instance = arena_format(&tutor->learner->arena, "%s", out);
+        spares_discard(out);
+    }
     throttle_open(&tutor->throttle, tutor->learner);
     return true;
 }
@@ -80,16 +86,28 @@ static void log_outcomes(const struct tutor *tutor)
 
 static void save(struct tutor *tutor)
 {
-    if (tutor->pilot && tutor->next_pilot_step > 0)
+    if (tutor->pilot && tutor->pilot_lock >= 0)
         pilot_save(tutor->pilot);
-    teach_save(tutor->learner);
+    // AFL++'s other tools load the mutator too, and must change nothing.
+    if (tutor->learner->instance || tutor->programs)
+        teach_save(tutor->learner);
     log_outcomes(tutor);
+}
+
+static void release_pilot(struct tutor *tutor)
+{
+    if (tutor->pilot_lock >= 0)
+        close(tutor->pilot_lock);
+    tutor->pilot_lock = -1;
 }
 
 void tutor_close(struct tutor *tutor)
 {
     if (tutor->shared) {
         save(tutor);
+        release_pilot(tutor);
+        if (tutor->learner->instance)
+            spares_discard(tutor->learner->instance);
         throttle_close(&tutor->throttle);
         sharing_close(tutor->shared, tutor->shared_fd);
     }
@@ -137,9 +155,33 @@ static void examine_held_faults(struct tutor *tutor)
     }
 }
 
+// One instance at a time takes the pilot's steps, going on from where the last one stopped. The
+// lock is on api.json, which always exists and is not replaced as pilot.json is.
+static bool claim_pilot(struct tutor *tutor)
+{
+    struct learner *learner = tutor->learner;
+    if (tutor->pilot_lock >= 0 || !learner->is_early)
+        return true;
+    char *path = memory_format("%s/api.json", learner->dir);
+    tutor->pilot_lock = file_lock(path, false);
+    free(path);
+    if (tutor->pilot_lock < 0)
+        return false;
+    teach_save(learner);
+    pilot_close(tutor->pilot);
+    tutor->pilot =
+        pilot_open(learner, (struct pilot_sink){add_seed, tutor}, false, &learner->failure);
+    learner->failed |= !tutor->pilot;
+    return tutor->pilot;
+}
+
 // The pilot gets three parts of the time in four until it is done, since fuzzing gains by it.
 static void advance_pilot(struct tutor *tutor, double now)
 {
+    if (!claim_pilot(tutor)) {
+        tutor->next_pilot_step = now + SLICE_SECONDS;
+        return;
+    }
     bool stepped = true;
     bool stepped_at_all = false;
     while (stepped && clock_now() < now + SLICE_SECONDS)
@@ -148,6 +190,7 @@ static void advance_pilot(struct tutor *tutor, double now)
         tutor->next_pilot_step = clock_now() + (clock_now() - now) / 3;
     if (!stepped) {
         save(tutor);
+        release_pilot(tutor);
         pilot_close(tutor->pilot);
         tutor->pilot = NULL;
         struct arena *arena = &tutor->learner->arena;
@@ -200,6 +243,8 @@ static void examine_exactly(struct tutor *tutor)
 void tutor_welcome(struct tutor *tutor, const char *path)
 {
     struct prog *prog = &tutor->scratch;
+    if (tutor->learner->instance)
+        spares_keep(tutor->learner->instance, path);
     if (!prog_load(prog, path, NULL) || !prog_target(prog))
         return;
     const struct shared_run *run = learner_run(tutor->learner, prog, RUN_OBSERVE);

@@ -16,6 +16,7 @@ struct errand {
 struct tutor {
     struct learner *learner;
     struct pilot *pilot; // NULL once it is done.
+    int pilot_lock;      // -1 unless this instance is the one that takes its steps.
     struct throttle throttle;
     struct shared *shared; // With the harness that afl-fuzz drives.
     int shared_fd;

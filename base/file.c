@@ -4,11 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define PARTIAL ".partial-" // And the id of the process that writes it.
 
 enum {
     OPEN_FOLDERS = 8,
@@ -60,7 +64,7 @@ static bool write_in_place(const char *path, const uint8_t *data, size_t size)
 static bool write_by_rename(const char *path, const void *data, size_t size)
 {
     int folder_length = (int)(file_name(path) - path);
-    char *partial = memory_format("%.*s.partial-%d", folder_length, path, (int)getpid());
+    char *partial = memory_format("%.*s" PARTIAL "%d", folder_length, path, (int)getpid());
     bool written = write_in_place(partial, data, size) && rename(partial, path) == 0;
     int cause = errno;
     if (!written)
@@ -96,6 +100,11 @@ bool file_link(const char *target, const char *path, struct error *error)
     unlink(path);
     return symlink(target, path) == 0 ||
            error_set(error, "cannot make the link %s: %s", path, strerror(errno));
+}
+
+bool file_share(const char *from, const char *to, struct error *error)
+{
+    return link(from, to) == 0 || errno == EEXIST || file_copy(from, to, error);
 }
 
 bool file_make_folder(const char *path, struct error *error)
@@ -145,4 +154,32 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void file_empty_folder(const char *path)
 {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static int sweep_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    const char *name = path + place->base;
+    if (kind != FTW_F || strncmp(name, PARTIAL, strlen(PARTIAL)) != 0)
+        return 0;
+    pid_t writer = (pid_t)strtol(name + strlen(PARTIAL), NULL, 10);
+    if (writer > 0 && kill(writer, 0) != 0 && errno == ESRCH)
+        unlink(path);
+    return 0;
+}
+
+void file_sweep(const char *folder)
+{
+    nftw(folder, sweep_entry, OPEN_FOLDERS, FTW_PHYS);
+}
+
+int file_lock(const char *path, bool waits)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    // Where the file system has no locks, going on without one is the lesser harm.
+    if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX | (waits ? 0 : LOCK_NB))) == 0 ||
+        errno != EWOULDBLOCK)
+        return fd;
+    close(fd);
+    return -1;
 }

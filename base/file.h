@@ -16,10 +16,18 @@ bool file_write(const char *path, const void *data, size_t size, struct error *e
 bool file_copy(const char *from, const char *to, struct error *error);
 // Makes `path` a symbolic link, in place of any file that is there.
 bool file_link(const char *target, const char *path, struct error *error);
+// Gives a file a second name, by a hard link where the file system has them and else by a copy.
+bool file_share(const char *from, const char *to, struct error *error);
 // Makes a folder and any missing parents.
 bool file_make_folder(const char *path, struct error *error);
 // Removes all that it can from a folder, following no link.
 void file_empty_folder(const char *path);
+// Removes, at any depth, what file_write left when its process was killed.
+void file_sweep(const char *folder);
+
+// Locks a file or folder until the descriptor that it gives is closed. -1 when it cannot be opened,
+// or when another has the lock and `waits` is false.
+int file_lock(const char *path, bool waits);
 
 struct file_list {
     const char **paths;

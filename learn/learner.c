@@ -1,22 +1,9 @@
 #include "learn/learner.h"
 
-#include "base/file.h"
-#include "base/hash.h"
 #include "dict/dictionary.h"
 #include "prog/binary.h"
 
 #include <stdlib.h>
-
-uint64_t learner_hash_rules(const struct learner *learner)
-{
-    char *path = memory_format("%s/learned.rules", learner->dir);
-    struct buffer text = {0};
-    uint64_t hash =
-        file_read(path, LIMIT_RULES_SIZE, &text, NULL) ? hash_bytes(text.data, text.size, 0) : 0;
-    buffer_free(&text);
-    free(path);
-    return hash;
-}
 
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error)
 {
@@ -24,13 +11,14 @@ struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, st
     learner->api = learner->pool.scratch.api = api;
     learner->dir = arena_format(&learner->arena, "%s", dir);
     learner->rng.state = seed;
-    learner->file_hash = learner_hash_rules(learner);
     if (dictionary_load(api, dir, error))
         learner->rules = rules_load(api, dir, error);
     learner->pool.rules = learner->rules;
-    if (learner->rules)
+    if (learner->rules) {
+        sheet_add_rules(&learner->saved, learner->rules);
         learner->runner =
             runner_start(arena_format(&learner->arena, "%s/harness", dir), false, error);
+    }
     if (learner->runner)
         return learner;
     learner_close(learner);
@@ -44,6 +32,7 @@ void learner_close(struct learner *learner)
     if (learner->runner)
         runner_stop(learner->runner);
     rules_free(learner->rules);
+    sheet_free(&learner->saved);
     pool_free(&learner->pool);
     buffer_free(&learner->encoded);
     table_free(&learner->sightings);

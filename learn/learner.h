@@ -3,6 +3,7 @@
 #define LEARN_LEARNER_H
 
 #include "learn/runner.h"
+#include "learn/sheet.h"
 #include "prog/pool.h"
 
 struct learner {
@@ -11,9 +12,11 @@ struct learner {
     struct rules *rules;
     uint64_t version; // Goes up whenever the rules change.
     uint64_t saved_version;
-    uint64_t file_hash; // Of learned.rules, when it was last read or written.
-    uint32_t rechecked; // Which rule is to be broken next.
-    bool is_early;      // So much is yet to be learned that no fault is called unexplained.
+    struct sheet saved;   // The learned rules of that version, to tell our changes from others'.
+    uint64_t saved_stamp; // Of the files that they were then in step with.
+    const char *instance; // The folder of this instance of afl-fuzz, or NULL.
+    uint32_t rechecked;   // Which rule is to be broken next.
+    bool is_early;        // So much is yet to be learned that no fault is called unexplained.
     struct pool pool;
     struct rng rng;
 
@@ -35,9 +38,6 @@ enum {
 // Loads the rules of the campaign in `dir`, and starts its harness.
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error);
 void learner_close(struct learner *learner);
-
-// A hash of learned.rules as it is on disk.
-uint64_t learner_hash_rules(const struct learner *learner);
 
 // The result lasts until the next run.
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "learn/exchange.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
 
@@ -138,34 +139,49 @@ void teach_forget(struct learner *learner, const struct rule *rule)
     }
 }
 
-// Takes in what another process has written since, such as triage beside a running campaign.
-static void merge_file(struct learner *learner, const char *path, struct buffer *text)
+// Makes the learned rules in force those of the sheet.
+static void adopt(struct learner *learner, const struct sheet *ours, const struct sheet *wanted)
 {
-    uint64_t known = learner->file_hash;
-    if (!file_read(path, LIMIT_RULES_SIZE, text, NULL))
-        return;
-    learner->file_hash = hash_bytes(text->data, text->size, 0);
-    if (learner->file_hash == known)
-        return;
     struct rules *rules = learner->rules;
-    rules->unread.size = rules->warnings.size = 0;
-    rules_parse(rules, path, (const char *)text->data, text->size, SOURCE_FAULT, NULL);
-    learner->saved_version += learner->saved_version == learner->version;
-    learner->version++;
+    uint32_t before = rules->count;
+    for (uint32_t i = before; i-- > 0;)
+        if (rules->items[i]->source == SOURCE_FAULT && !sheet_holds_rule(wanted, rules->items[i]))
+            rules_remove(rules, rules->items[i]);
+    struct buffer added = {0};
+    for (size_t i = 0; i < wanted->count; i++)
+        if (sheet_is_held(wanted->rows[i]) && !sheet_is_held(sheet_find(ours, wanted->rows[i])))
+            buffer_format(&added, "%s\n", wanted->rows[i]->line);
+    uint32_t kept = rules->count;
+    if (kept != before || added.size) {
+        rules->unread.size = rules->warnings.size = 0;
+        rules_parse(rules, "learned.rules", buffer_text(&added), added.size, SOURCE_FAULT, NULL);
+    }
+    learner->version += kept != before || kept != rules->count;
+    buffer_free(&added);
 }
 
 void teach_save(struct learner *learner)
 {
-    char *path = memory_format("%s/learned.rules", learner->dir);
-    struct buffer text = {0};
-    merge_file(learner, path, &text);
-    if (learner->saved_version != learner->version) {
-        learner->failed |= !rules_save(learner->rules, learner->dir, &learner->failure);
-        learner->file_hash = learner_hash_rules(learner);
+    // Taken first, so that what others write from now on is seen the next time.
+    uint64_t stamp = exchange_stamp(learner->dir, learner->instance);
+    if (learner->saved_version == learner->version && stamp == learner->saved_stamp)
+        return;
+    struct sheet ours = {0};
+    struct sheet merged = {0};
+    sheet_add_rules(&ours, learner->rules);
+    struct exchange exchange = {learner->api, learner->dir, learner->instance, &learner->saved,
+                                &ours};
+    if (exchange_rules(&exchange, &merged, &learner->failure)) {
+        adopt(learner, &ours, &merged);
+        sheet_free(&learner->saved);
+        sheet_add_rules(&learner->saved, learner->rules);
+        learner->saved_version = learner->version;
+        learner->saved_stamp = stamp;
+    } else {
+        learner->failed = true;
     }
-    learner->saved_version = learner->version;
-    buffer_free(&text);
-    free(path);
+    sheet_free(&ours);
+    sheet_free(&merged);
 }
 
 const struct rule *teach_find(const struct learner *learner, const struct rule *like,

@@ -18,7 +18,7 @@ struct lesson {
 bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
     __attribute__((format(printf, 3, 4)));
 void teach_forget(struct learner *learner, const struct rule *rule);
-// Brings learned.rules and the rules in force into step, both ways.
+// Brings the rules in force into step, both ways, with learned.rules and with other machines.
 void teach_save(struct learner *learner);
 
 // A rule of this kind, in force, about the same place as `like`; else NULL.

@@ -95,6 +95,10 @@ struct rules *rules_load(struct api *api, const char *dir, struct error *error);
 // Adds the rules in a file's text, and indexes. A mistake is an error only from SOURCE_USER.
 bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
                  enum rule_source source, struct error *error);
+// False if the text is a learned.rules of a newer callfuzz.
+bool rules_check_version(const char *name, const char *text, size_t size, struct error *error);
+// Appends a rule's line of learned.rules, with its evidence and its line end.
+void rules_print_learned(const struct rule *rule, struct buffer *out);
 // Writes `dir`/learned.rules.
 bool rules_save(const struct rules *rules, const char *dir, struct error *error);
 

@@ -89,7 +89,7 @@ static bool read_line(struct rules *rules, struct scanner *scanner, enum rule_so
     return true;
 }
 
-static bool check_version(const char *name, const char *text, size_t size, struct error *error)
+bool rules_check_version(const char *name, const char *text, size_t size, struct error *error)
 {
     size_t length = strlen(LEARNED_HEADING);
     if (size <= length || memcmp(text, LEARNED_HEADING, length) != 0)
@@ -105,7 +105,7 @@ static bool check_version(const char *name, const char *text, size_t size, struc
 bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
                  enum rule_source source, struct error *error)
 {
-    if (!check_version(name, text, size, error))
+    if (!rules_check_version(name, text, size, error))
         return false;
     struct error mistake;
     struct scanner scanner;
@@ -162,7 +162,7 @@ static int compare_rules(const void *a, const void *b)
     return (int)left->kind - (int)right->kind;
 }
 
-static void print_learned(const struct rule *rule, struct buffer *out)
+void rules_print_learned(const struct rule *rule, struct buffer *out)
 {
     rule_print(rule, out);
     size_t start = out->size;
@@ -189,7 +189,7 @@ bool rules_save(const struct rules *rules, const char *dir, struct error *error)
                   LEARNED_VERSION);
     for (uint32_t i = 0; i < rules->count; i++)
         if (sorted[i]->source == SOURCE_FAULT)
-            print_learned(sorted[i], &text);
+            rules_print_learned(sorted[i], &text);
     buffer_append(&text, rules->unread.data, rules->unread.size);
     bool saved =
         file_write(arena_format(&arena, "%s/learned.rules", dir), text.data, text.size, error);

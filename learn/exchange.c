@@ -1,0 +1,216 @@
+// learned.rules says which rules hold, and learned.history how often each has come and gone. The
+// history is written second and always made to agree with the rules first. So a kill between the
+// two loses nothing, and a line that a person deletes counts as dropped.
+#include "learn/exchange.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RULES "learned.rules"
+#define HISTORY "learned.history"
+#define WITNESSES "witnesses"
+// In an instance's folder.
+#define CARRIED_HISTORY "callfuzz_rules"
+#define CARRIED_WITNESSES "callfuzz_witnesses"
+
+enum {
+    LIMIT_HISTORY_SIZE = 16 * LIMIT_RULES_SIZE,
+};
+
+struct meeting {
+    const struct exchange *exchange;
+    struct error *error;
+    struct arena arena;
+    struct buffer text;
+    struct sheet history;
+    struct file_list peers; // Every instance, of this machine or another.
+};
+
+static const char *in(struct arena *arena, const char *folder, const char *name)
+{
+    return arena_format(arena, "%s/%s", folder, name);
+}
+
+static uint64_t stamp_file(const char *path, uint64_t stamp)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    const uint64_t parts[] = {status.st_ino, (uint64_t)status.st_size,
+                              (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
+    return hash_bytes(parts, sizeof parts, stamp);
+}
+
+// An afl-fuzz that was started by hand may have its output elsewhere than in the campaign folder.
+static struct file_list list_peers(struct arena *arena, const char *dir, const char *instance)
+{
+    struct file_list peers = {0};
+    file_list(instance ? in(arena, instance, "..") : in(arena, dir, "out"), arena, &peers);
+    return peers;
+}
+
+uint64_t exchange_stamp(const char *dir, const char *instance)
+{
+    struct arena arena = {0};
+    struct file_list peers = list_peers(&arena, dir, instance);
+    uint64_t stamp = stamp_file(in(&arena, dir, RULES), 0);
+    for (size_t i = 0; i < peers.count; i++) {
+        stamp = stamp_file(in(&arena, peers.paths[i], CARRIED_HISTORY), stamp);
+        stamp = stamp_file(in(&arena, peers.paths[i], CARRIED_WITNESSES), stamp);
+    }
+    arena_free(&arena);
+    return stamp;
+}
+
+// A missing file is empty.
+static bool read_text(struct meeting *meeting, const char *path)
+{
+    meeting->text.size = 0;
+    return !file_exists(path) ||
+           file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, meeting->error);
+}
+
+static bool read_rules(struct meeting *meeting, struct sheet *sheet)
+{
+    const char *path = in(&meeting->arena, meeting->exchange->dir, RULES);
+    struct buffer *text = &meeting->text;
+    if (!read_text(meeting, path) ||
+        !rules_check_version(path, buffer_text(text), text->size, meeting->error))
+        return false;
+    sheet_add_lines(sheet, buffer_text(text));
+    return true;
+}
+
+static bool read_history(struct meeting *meeting)
+{
+    const char *path = in(&meeting->arena, meeting->exchange->dir, HISTORY);
+    return read_text(meeting, path) &&
+           sheet_merge(&meeting->history, path, buffer_text(&meeting->text), meeting->error);
+}
+
+// A copy may be under way or belong to another user, so one that cannot be read is passed over.
+static bool merge_peers(struct meeting *meeting)
+{
+    struct buffer *text = &meeting->text;
+    struct table seen = {0};
+    bool merged = true;
+    for (size_t i = 0; merged && i < meeting->peers.count; i++) {
+        const char *path = in(&meeting->arena, meeting->peers.paths[i], CARRIED_HISTORY);
+        if (!file_read(path, LIMIT_HISTORY_SIZE, text, NULL))
+            continue;
+        uint64_t hash = hash_bytes(text->data, text->size, 0);
+        if (!table_get(&seen, hash))
+            merged = sheet_merge(&meeting->history, path, buffer_text(text), meeting->error);
+        table_put(&seen, hash, &seen);
+    }
+    table_free(&seen);
+    return merged;
+}
+
+// By way of a set of rules, which sorts them and gives each its one spelling.
+static bool write_rules(struct meeting *meeting, const struct sheet *sheet)
+{
+    struct buffer *text = &meeting->text;
+    text->size = 0;
+    for (size_t i = 0; i < sheet->count; i++)
+        if (sheet_is_held(sheet->rows[i]))
+            buffer_format(text, "%s\n", sheet->rows[i]->line);
+    struct rules *rules = rules_new(meeting->exchange->api);
+    bool written =
+        rules_parse(rules, RULES, buffer_text(text), text->size, SOURCE_FAULT, meeting->error) &&
+        rules_save(rules, meeting->exchange->dir, meeting->error);
+    rules_free(rules);
+    return written;
+}
+
+// A file that would stay the same is left alone, or the others would read it again for ever.
+static bool write_history(struct meeting *meeting, const char *folder, const char *name)
+{
+    const char *path = in(&meeting->arena, folder, name);
+    struct buffer wanted = {0};
+    sheet_print(&meeting->history, &wanted);
+    bool written = (file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, NULL) &&
+                    strcmp(buffer_text(&meeting->text), buffer_text(&wanted)) == 0) ||
+                   file_write(path, wanted.data, wanted.size, meeting->error);
+    buffer_free(&wanted);
+    return written;
+}
+
+// The plain name of a rule's witness, or NULL. The line may come from anywhere.
+static const char *witness_of(struct arena *arena, const struct sheet_row *row)
+{
+    static const char opening[] = "[" WITNESSES "/";
+    const char *name = strrchr(row->line, '[');
+    if (!sheet_is_held(row) || !name || strncmp(name, opening, strlen(opening)) != 0)
+        return NULL;
+    name += strlen(opening);
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    return length && name[length] == ']' ? arena_format(arena, "%.*s", (int)length, name) : NULL;
+}
+
+// Nothing is done when the file is there already, or is not to be had.
+static bool pass_witness(struct meeting *meeting, const char *name, const char *from_folder,
+                         const char *to_folder)
+{
+    const char *from = in(&meeting->arena, from_folder, name);
+    const char *to = in(&meeting->arena, to_folder, name);
+    return file_exists(to) || access(from, R_OK) != 0 ||
+           (file_make_folder(to_folder, meeting->error) && file_share(from, to, meeting->error));
+}
+
+// Without its witness, a rule could never be dropped on the machine that it travels to.
+static bool pass_witnesses(struct meeting *meeting)
+{
+    struct arena *arena = &meeting->arena;
+    const char *instance = meeting->exchange->instance;
+    const char *own = in(arena, meeting->exchange->dir, WITNESSES);
+    const char *carried = instance ? in(arena, instance, CARRIED_WITNESSES) : NULL;
+    bool passed = true;
+    for (size_t i = 0; passed && i < meeting->history.count; i++) {
+        const char *name = witness_of(arena, meeting->history.rows[i]);
+        size_t peers = name && !file_exists(in(arena, own, name)) ? meeting->peers.count : 0;
+        for (size_t j = 0; passed && j < peers; j++)
+            passed = pass_witness(meeting, name,
+                                  in(arena, meeting->peers.paths[j], CARRIED_WITNESSES), own);
+        passed = passed && (!name || !carried || pass_witness(meeting, name, own, carried));
+    }
+    return passed;
+}
+
+static bool meet(struct meeting *meeting, struct sheet *rules)
+{
+    const struct exchange *exchange = meeting->exchange;
+    struct sheet *history = &meeting->history;
+    if (!read_rules(meeting, rules) || !read_history(meeting))
+        return false;
+    sheet_follow(history, history, rules);
+    sheet_follow(history, exchange->before, exchange->after);
+    if (!merge_peers(meeting))
+        return false;
+    if (sheet_follow(rules, rules, history)) {
+        sheet_free(rules);
+        if (!write_rules(meeting, history) || !read_rules(meeting, rules))
+            return false;
+        sheet_follow(history, history, rules);
+    }
+    return history->count == 0 ||
+           (pass_witnesses(meeting) && write_history(meeting, exchange->dir, HISTORY) &&
+            (!exchange->instance || write_history(meeting, exchange->instance, CARRIED_HISTORY)));
+}
+
+bool exchange_rules(const struct exchange *exchange, struct sheet *merged, struct error *error)
+{
+    struct meeting meeting = {.exchange = exchange, .error = error};
+    int lock = file_lock(exchange->dir, true);
+    meeting.peers = list_peers(&meeting.arena, exchange->dir, exchange->instance);
+    bool done = meet(&meeting, merged);
+    if (lock >= 0)
+        close(lock);
+    sheet_free(&meeting.history);
+    buffer_free(&meeting.text);
+    arena_free(&meeting.arena);
+    return done;
+}
