@@ -6,14 +6,17 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     READ_STEP = 16 << 10,
+    CANNOT_RUN_STATUS = 127,
     SIGNAL_STATUS = 128,
 };
 
@@ -99,6 +102,52 @@ bool process_start(const struct command *command, int output, int messages, pid_
     posix_spawn_file_actions_destroy(&actions);
     arena_free(&arena);
     return cause == 0 || error_set(error, "cannot run %s: %s", tool, strerror(cause));
+}
+
+static _Noreturn void become(const struct command *command, int output, int messages, pid_t parent)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGINT);
+
+    struct arena arena = {0};
+    struct words argv = {0};
+    words_add_all(&arena, &argv, &command->argv);
+    words_add(&arena, &argv, NULL);
+    if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 &&
+        dup2(messages, STDERR_FILENO) >= 0 && dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0)
+        execvpe(argv.items[0], (char *const *)argv.items,
+                make_environment(&arena, &command->environment));
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv.items[0], strerror(errno));
+    _exit(CANNOT_RUN_STATUS);
+}
+
+// posix_spawn has no way to ask for the signal.
+bool process_start_tied(const struct command *command, int output, int messages, pid_t *pid,
+                        struct error *error)
+{
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child < 0)
+        return error_set(error, "cannot run %s: %s", command->argv.items[0], strerror(errno));
+    if (child == 0)
+        become(command, output, messages, parent);
+    *pid = child;
+    return true;
+}
+
+sigset_t process_hold_stops(void)
+{
+    sigset_t stops, before;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGHUP);
+    sigprocmask(SIG_BLOCK, &stops, &before);
+    return before;
 }
 
 int process_wait(pid_t pid)

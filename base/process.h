@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/words.h"
 
+#include <signal.h>
 #include <sys/types.h>
 
 struct command {
@@ -22,8 +23,15 @@ const char *process_find(struct arena *arena, const char *tool);
 // Signals start unblocked, with their default actions.
 bool process_start(const struct command *command, int output, int messages, pid_t *pid,
                    struct error *error);
+// The same, for a command that must not outlive this process, even one that is killed: it then
+// gets SIGINT. A command that cannot be run says so, and has the status 127.
+bool process_start_tied(const struct command *command, int output, int messages, pid_t *pid,
+                        struct error *error);
 // Its exit status, or 128 plus the signal that ended it.
 int process_wait(pid_t pid);
+
+// Puts off SIGINT, SIGTERM and SIGHUP until the mask that it gives is set again.
+sigset_t process_hold_stops(void);
 
 // A zeroed result is ready for use.
 struct process_result {

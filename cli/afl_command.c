@@ -12,37 +12,74 @@
 #define FLAGS_WITH_VALUES "abBceEfFgGiIKlLmMopPsStTVwx"
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
 
+enum {
+    MOST_JOBS = 1024,
+    CMPLOG_EVERY = 8,
+};
+
+// One word of --afl, with the next if that is its value.
+struct flag {
+    size_t first, end;  // Its words.
+    const char *letter; // In the first word, after any that take no value. NULL if none takes one.
+    const char *value;
+};
+
+// Moves on from a zeroed flag, or from the one before.
+static bool next_flag(const struct words *flags, struct flag *flag)
+{
+    if (flag->end >= flags->count)
+        return false;
+    const char *word = flags->items[flag->end];
+    flag->first = flag->end++;
+    flag->letter = word[0] == '-' ? strpbrk(word, FLAGS_WITH_VALUES) : NULL;
+    flag->value = flag->letter ? flag->letter + 1 : NULL;
+    if (flag->value && !*flag->value && flag->end < flags->count)
+        flag->value = flags->items[flag->end++];
+    return true;
+}
+
 // The value that --afl gives to a flag that takes one, or NULL.
 static const char *user_flag(const struct options *options, char letter)
 {
-    const struct words *flags = &options->afl_flags;
-    for (size_t i = 0; i < flags->count; i++) {
-        const char *flag =
-            flags->items[i][0] == '-' ? strpbrk(flags->items[i], FLAGS_WITH_VALUES) : NULL;
-        if (!flag)
-            continue;
-        const char *value = flag + 1;
-        if (!*value && i + 1 < flags->count)
-            value = flags->items[++i];
-        if (*flag == letter)
-            return value;
-    }
+    for (struct flag flag = {0}; next_flag(&options->afl_flags, &flag);)
+        if (flag.letter && *flag.letter == letter)
+            return flag.value;
     return NULL;
 }
 
-const char *afl_command_instance(const struct options *options, struct error *error)
+static bool check_flags(const struct options *options, uint64_t jobs, struct error *error)
 {
-    if (user_flag(options, 'i') || user_flag(options, 'o')) {
-        error_format(error, "--afl cannot take -i or -o, as a campaign keeps its programs in its "
-                            "own folder; put more seeds in DIR/seeds");
-        return NULL;
-    }
+    if (jobs < 1 || jobs > MOST_JOBS)
+        return error_set(error, "-j needs a number from 1 to %d, such as one for each core",
+                         MOST_JOBS);
+    if (user_flag(options, 'i') || user_flag(options, 'o'))
+        return error_set(error, "--afl cannot take -i or -o, as a campaign keeps its programs in "
+                                "its own folder; put more seeds in DIR/seeds");
+    for (const char *letter = "bfs"; jobs > 1 && *letter; letter++)
+        if (user_flag(options, *letter))
+            return error_set(error,
+                             "with -j, --afl cannot take -%c, as each instance needs a value of "
+                             "its own; %s",
+                             *letter, *letter == 's' ? "give -s to callfuzz" : "leave it out");
+    return true;
+}
+
+bool afl_command_team(struct options *options, struct team *team, struct error *error)
+{
+    uint64_t jobs = options->jobs ? strtoull(options->jobs, NULL, 10) : 1;
+    if (!check_flags(options, jobs, error))
+        return false;
     const char *name = user_flag(options, 'M') ? user_flag(options, 'M') : user_flag(options, 'S');
-    if (name && (!*name || strpbrk(name, "./:"))) {
-        error_format(error, "'%s' cannot name an instance; give -M or -S letters and digits", name);
-        return NULL;
-    }
-    return name ? name : "default";
+    if (name && (!*name || strpbrk(name, "./:")))
+        return error_set(error, "'%s' cannot name an instance; give -M or -S letters and digits",
+                         name);
+    *team = (struct team){.has_main = user_flag(options, 'M') || (jobs > 1 && !name)};
+    name = name ? name : "default";
+    words_add(&options->arena, &team->names, name);
+    for (uint64_t i = 2; i <= jobs; i++)
+        words_add(&options->arena, &team->names,
+                  arena_format(&options->arena, "%s-%" PRIu64, name, i));
+    return true;
 }
 
 // AFL++ takes any value for yes, so a user's 0 has to become no variable at all.
@@ -81,46 +118,81 @@ static void add_environment(struct options *options, const char *dir, struct com
 static void add_default(struct options *options, struct command *command, const char *flag,
                         const char *value)
 {
-    if (value && !user_flag(options, flag[1]))
+    if (!user_flag(options, flag[1]))
         WORDS_ADD(&options->arena, &command->argv, flag, value);
 }
 
-// Newer versions of AFL++ take `-c -` for no CmpLog, and older ones for a file.
-static void add_user_flags(struct options *options, struct command *command)
+// Left alone, afl-fuzz takes in the programs of other instances every 10 to 30 minutes.
+static void add_role(struct options *options, const struct job *job, struct command *command)
 {
+    struct arena *arena = &options->arena;
+    const struct words *names = &job->team->names;
+    bool is_named = user_flag(options, 'M') || user_flag(options, 'S');
+    if (!getenv("AFL_SYNC_TIME"))
+        words_add(arena, &command->environment, "AFL_SYNC_TIME=1");
+    if (names->count > 1)
+        words_add(arena, &command->environment, "AFL_NO_UI=1");
+    if (job->index > 0 || (names->count > 1 && !is_named))
+        WORDS_ADD(arena, &command->argv, job->index > 0 ? "-S" : "-M", names->items[job->index]);
+}
+
+// The name and the foreign queues are the first instance's alone.
+static void add_user_flags(struct options *options, const struct job *job, struct command *command)
+{
+    struct arena *arena = &options->arena;
     const struct words *flags = &options->afl_flags;
-    for (size_t i = 0; i < flags->count; i++) {
-        if (strcmp(flags->items[i], "-c") == 0 && i + 1 < flags->count &&
-            strcmp(flags->items[i + 1], "-") == 0)
-            i++;
-        else if (strcmp(flags->items[i], "-c-") != 0)
-            words_add(&options->arena, &command->argv, flags->items[i]);
+    for (struct flag flag = {0}; next_flag(flags, &flag);) {
+        const char *word = flags->items[flag.first];
+        // Newer versions of AFL++ take `-c -` for no CmpLog, and older ones for a file.
+        if (flag.letter && *flag.letter == 'c' && strcmp(flag.value, "-") == 0)
+            continue;
+        if (job->index == 0 || !flag.letter || !strchr("MSF", *flag.letter))
+            words_add_all(arena, &command->argv,
+                          &(struct words){flags->items + flag.first, flag.end - flag.first});
+        else if (flag.letter > word + 1)
+            words_add(arena, &command->argv,
+                      arena_format(arena, "%.*s", (int)(flag.letter - word), word));
     }
 }
 
-struct command afl_command(struct options *options, const char *dir, struct feedback feedback,
-                           const char *instance, uint64_t seconds)
+static void add_tuning(struct options *options, const struct job *job, struct command *command)
+{
+    // A main instance takes only the first two.
+    static const char *const schedules[] = {"fast", "explore", "coe", "rare", "exploit", "quad"};
+    struct arena *arena = &options->arena;
+    // Every CmpLog instance works through the same programs, so a few are enough. Some versions mix
+    // up the two programs when -c names a second.
+    if (job->feedback.has_cmplog && job->index % CMPLOG_EVERY == 0 && !user_flag(options, 'c')) {
+        add_default(options, command, "-c", "0");
+        add_default(options, command, "-l", "1");
+    }
+    add_default(options, command, "-t", "1000");
+    add_default(options, command, "-p", schedules[job->index % COUNT_OF(schedules)]);
+    if (options->seed)
+        add_default(options, command, "-s",
+                    arena_format(arena, "%llu", strtoull(options->seed, NULL, 10) + job->index));
+    if (job->seconds)
+        add_default(options, command, "-V", arena_format(arena, "%" PRIu64, job->seconds));
+}
+
+struct command afl_command(struct options *options, const struct job *job)
 {
     struct arena *arena = &options->arena;
+    const char *dir = job->dir;
+    const char *out = arena_format(arena, "%s/out", dir);
+    const char *instance = arena_format(arena, "%s/%s", out, job->team->names.items[job->index]);
     struct command command = {0};
     add_environment(options, dir, &command);
     const char *seeds = instance_has_inputs(instance) ? "-" : arena_format(arena, "%s/seeds", dir);
-    WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o",
-              arena_format(arena, "%s/out", dir));
-    bool is_emulated = strcmp(feedback.backend, BACKEND_QEMU) == 0;
+    WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o", out);
+    bool is_emulated = strcmp(job->feedback.backend, BACKEND_QEMU) == 0;
     if (is_emulated)
         words_add(arena, &command.environment, arena_format(arena, "AFL_PATH=%s", dir));
     if (is_emulated && !words_contain(&options->afl_flags, "-Q"))
         words_add(arena, &command.argv, "-Q");
-    // Some versions mix up the two programs when -c names a second.
-    add_default(options, &command, "-c", feedback.has_cmplog ? "0" : NULL);
-    add_default(options, &command, "-l",
-                feedback.has_cmplog && !user_flag(options, 'c') ? "1" : NULL);
-    add_default(options, &command, "-t", "1000");
-    add_default(options, &command, "-p", "fast");
-    add_default(options, &command, "-s", options->seed);
-    add_default(options, &command, "-V", seconds ? arena_format(arena, "%" PRIu64, seconds) : NULL);
-    add_user_flags(options, &command);
+    add_role(options, job, &command);
+    add_tuning(options, job, &command);
+    add_user_flags(options, job, &command);
     WORDS_ADD(arena, &command.argv, "--", arena_format(arena, "%s/harness", dir));
     return command;
 }

@@ -1,4 +1,4 @@
-// The tuned afl-fuzz command for a campaign.
+// The tuned afl-fuzz commands for a campaign.
 #ifndef CLI_AFL_COMMAND_H
 #define CLI_AFL_COMMAND_H
 
@@ -6,14 +6,26 @@
 #include "cli/cli.h"
 #include "gen/recipe.h"
 
-// The name of the folder in out/ that afl-fuzz will use. NULL when --afl has a flag that only
-// callfuzz may give.
-const char *afl_command_instance(const struct options *options, struct error *error);
+// The instances of afl-fuzz that one `fuzz` runs.
+struct team {
+    struct words names; // Of their folders in out/. The first is the same whatever -j is.
+    bool has_main;      // The first runs with -M.
+};
 
-// The user's AFL_* variables and --afl flags replace the defaults. `dir` is absolute, and `seconds`
-// is 0 for no limit. An instance that has inputs is resumed.
-struct command afl_command(struct options *options, const char *dir, struct feedback feedback,
-                           const char *instance, uint64_t seconds);
+// False when -j makes no sense, or --afl has a flag that only callfuzz may give.
+bool afl_command_team(struct options *options, struct team *team, struct error *error);
+
+struct job {
+    const struct team *team;
+    size_t index;    // In the team.
+    const char *dir; // Absolute.
+    struct feedback feedback;
+    uint64_t seconds; // 0 for no limit.
+};
+
+// The user's AFL_* variables and --afl flags replace the defaults. An instance that has inputs is
+// resumed.
+struct command afl_command(struct options *options, const struct job *job);
 
 // A command as one line for a POSIX shell.
 const char *afl_command_text(struct arena *arena, const struct command *command);

@@ -1,15 +1,16 @@
-// Running afl-fuzz to its end.
+// Running the instances of afl-fuzz to their end.
 #ifndef CLI_AFL_WATCH_H
 #define CLI_AFL_WATCH_H
 
 #include "base/process.h"
+#include "cli/campaign.h"
 
 #include <stdint.h>
 
-// On a terminal afl-fuzz shows its own screen; otherwise a line now and then tells what is in
-// `out`. It is stopped after `seconds`, unless that is 0, and by SIGINT, SIGTERM or SIGHUP. False
-// when it failed, with its message.
-bool afl_watch(const struct command *command, const char *out, uint64_t seconds,
-               struct error *error);
+// Runs one command for each name. On a terminal a single afl-fuzz shows its own screen; otherwise
+// the whole campaign is shown. All are stopped after `seconds`, unless that is 0, by SIGINT,
+// SIGTERM or SIGHUP, and when one fails. False in that case, with its message.
+bool afl_watch(const struct campaign *campaign, const struct words *names,
+               const struct command *commands, uint64_t seconds, struct error *error);
 
 #endif

@@ -22,7 +22,7 @@ struct options {
     struct words headers, libraries, packages, only, skip;
     const char *backend, *compiler, *init;
 
-    const char *seconds, *seed; // Checked to be whole numbers.
+    const char *seconds, *seed, *jobs; // Checked to be whole numbers.
     struct words dictionaries, data;
     struct words afl_flags; // Already split into words.
     bool dry_run, no_sandbox, fork, json, driver;

@@ -10,6 +10,8 @@
 #include "cli/supplies.h"
 #include "cli/survey.h"
 #include "cli/triage.h"
+#include "cli/upkeep.h"
+#include "learn/exchange.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,11 +19,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+#define SECONDS_TO_LET_GO 3.0
+
+enum {
+    LOCK_POLL_MICROSECONDS = 50000,
+    LEAST_FREE_BYTES = 1 << 20,
+};
 
 struct fuzz {
     struct options *options;
-    const char *name; // Of the instance.
+    struct team team;
     double start;
     int lock; // On out/, or -1.
     struct campaign campaign;
@@ -68,9 +78,33 @@ static struct command build_command(struct options *options)
     return (struct command){.argv = argv};
 }
 
-static const char *instance_path(struct fuzz *fuzz, const char *dir)
+static const char *instance_path(struct fuzz *fuzz, const char *dir, size_t index)
 {
-    return arena_format(&fuzz->options->arena, "%s/out/%s", dir, fuzz->name);
+    return arena_format(&fuzz->options->arena, "%s/out/%s", dir, fuzz->team.names.items[index]);
+}
+
+// One for each of the team.
+static struct command *make_commands(struct fuzz *fuzz, const char *dir, struct feedback feedback,
+                                     uint64_t seconds)
+{
+    size_t count = fuzz->team.names.count;
+    struct command *commands = arena_alloc(&fuzz->options->arena, count * sizeof *commands);
+    for (size_t i = 0; i < count; i++)
+        commands[i] =
+            afl_command(fuzz->options, &(struct job){&fuzz->team, i, dir, feedback, seconds});
+    return commands;
+}
+
+static void print_together(struct arena *arena, const struct command *commands, size_t count)
+{
+    if (count == 1) {
+        puts(afl_command_text(arena, commands));
+        return;
+    }
+    puts("{");
+    for (size_t i = 0; i < count; i++)
+        printf("%s &\n", afl_command_text(arena, &commands[i]));
+    puts("wait\n}");
 }
 
 // Nothing is run or changed, so a build that was asked for is printed too.
@@ -97,22 +131,34 @@ static bool print_commands(struct fuzz *fuzz, struct error *error)
         return false;
     }
     supplies_print_copies(options, dir);
-    struct command command =
-        afl_command(options, dir, feedback, instance_path(fuzz, dir), seconds_left(options, 0));
-    puts(afl_command_text(arena, &command));
+    print_together(arena, make_commands(fuzz, dir, feedback, seconds_left(options, 0)),
+                   fuzz->team.names.count);
     return true;
 }
 
-// A bare afl-fuzz locks only its instance, and needs that lock for itself.
+// A bare afl-fuzz locks only its instance, and needs that lock for itself. One whose callfuzz was
+// just killed is still on its way out.
+static bool await_free(const char *instance, struct error *error)
+{
+    double deadline = clock_now() + SECONDS_TO_LET_GO;
+    int probe = -1;
+    while (!instance_lock(instance, &probe, error)) {
+        if (clock_now() > deadline)
+            return false;
+        usleep(LOCK_POLL_MICROSECONDS);
+    }
+    if (probe >= 0)
+        close(probe);
+    return true;
+}
+
 static bool lock(struct fuzz *fuzz, struct error *error)
 {
     const char *dir = fuzz->options->dir;
     const char *out = arena_format(&fuzz->options->arena, "%s/out", dir);
-    int probe = -1;
-    bool is_free = (fuzz->lock >= 0 || instance_lock(out, &fuzz->lock, error)) &&
-                   instance_lock(instance_path(fuzz, dir), &probe, error);
-    if (probe >= 0)
-        close(probe);
+    bool is_free = fuzz->lock >= 0 || instance_lock(out, &fuzz->lock, error);
+    for (size_t i = 0; is_free && i < fuzz->team.names.count; i++)
+        is_free = await_free(instance_path(fuzz, dir, i), error);
     return is_free;
 }
 
@@ -131,13 +177,28 @@ static const char *plural(size_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-static bool prepare_programs(struct fuzz *fuzz, const char *instance, struct error *error)
+// Every instance gets the new seeds, but the count is that of the first.
+static bool prepare_others(struct fuzz *fuzz, struct intake intake, struct error *error)
+{
+    for (size_t i = 1; i < fuzz->team.names.count; i++) {
+        const char *instance = instance_path(fuzz, fuzz->campaign.dir, i);
+        if (!intake_deliver(&fuzz->campaign, instance, &intake, error) ||
+            !instance_make_ready(instance, false, error))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare_programs(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
+    const char *instance = instance_path(fuzz, campaign->dir, 0);
     struct intake intake = {0};
-    if (!instance_repair(instance, error) || !intake_sort(campaign, &intake, error) ||
+    if (!upkeep_programs(campaign, instance, error) || !intake_sort(campaign, &intake, error) ||
         !intake_drop_slow(campaign, &intake, error) ||
-        !intake_deliver(campaign, instance, &intake, error))
+        !intake_deliver(campaign, instance, &intake, error) ||
+        !instance_make_ready(instance, fuzz->team.has_main, error) ||
+        !prepare_others(fuzz, intake, error))
         return false;
     struct file_list queue = {0};
     instance_queue(instance, &campaign->arena, &queue);
@@ -166,25 +227,64 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
     return true;
 }
 
+// Those that were copied in from other machines save the pilot from learning them again.
+static bool take_in_rules(struct campaign *campaign, struct error *error)
+{
+    struct sheet none = {0};
+    struct sheet merged = {0};
+    bool taken = exchange_rules(
+        &(struct exchange){campaign->api, campaign->dir, NULL, &none, &none}, &merged, error);
+    sheet_free(&merged);
+    return taken;
+}
+
+static void announce(size_t instances, uint64_t seconds)
+{
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    if (cores > 0 && instances > (size_t)cores)
+        fprintf(stderr, "callfuzz: warning: %zu instances will share %ld core%s\n", instances,
+                cores, plural((size_t)cores, "s"));
+    printf("Fuzzing");
+    if (instances > 1)
+        printf(" with %zu instances", instances);
+    if (seconds)
+        printf(" for %" PRIu64 " s; Ctrl-C stops sooner.\n", seconds);
+    else
+        printf(" until Ctrl-C.\n");
+}
+
 static bool run(struct fuzz *fuzz, struct error *error)
 {
     struct options *options = fuzz->options;
-    if (!open_campaign(fuzz, error) || !supplies_take(&fuzz->campaign, options, error))
+    struct campaign *campaign = &fuzz->campaign;
+    if (!open_campaign(fuzz, error) || !supplies_take(campaign, options, error))
         return false;
-    const char *instance = instance_path(fuzz, fuzz->campaign.dir);
+    upkeep_sweep(campaign);
     double most = (double)seconds_left(options, 0) / 3;
-    if (!learn_pilot(&fuzz->campaign, options, PILOT_RESUME, most, error) ||
-        !prepare_programs(fuzz, instance, error))
+    if (!take_in_rules(campaign, error) ||
+        !learn_pilot(campaign, options, PILOT_RESUME, most, error) ||
+        !prepare_programs(fuzz, error))
         return false;
 
     uint64_t seconds = seconds_left(options, clock_now() - fuzz->start);
-    struct command command =
-        afl_command(options, fuzz->campaign.dir, fuzz->campaign.feedback, instance, seconds);
-    if (seconds)
-        printf("Fuzzing for %" PRIu64 " s; Ctrl-C stops sooner.\n", seconds);
-    else
-        printf("Fuzzing until Ctrl-C.\n");
-    return afl_watch(&command, fuzz->campaign.out, seconds, error) && print_summary(fuzz, error);
+    const struct command *commands =
+        make_commands(fuzz, campaign->dir, campaign->feedback, seconds);
+    announce(fuzz->team.names.count, seconds);
+    return afl_watch(campaign, &fuzz->team.names, commands, seconds, error) &&
+           print_summary(fuzz, error);
+}
+
+// On a full disk afl-fuzz and the compiler fail in many ways, and not all of them name the cause.
+static void explain_full_disk(const char *dir, struct error *error)
+{
+    struct statvfs disk;
+    if (statvfs(dir, &disk) != 0 || disk.f_blocks == 0)
+        return;
+    if (disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES || (disk.f_files && !disk.f_favail))
+        error_format(error,
+                     "the disk that holds %s is full; make room, and run the same command to "
+                     "resume\n  %s",
+                     dir, error->text);
 }
 
 enum exit_status verb_fuzz(struct options *options, struct error *error)
@@ -196,14 +296,16 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
     }
     struct fuzz fuzz = {
         .options = options,
-        .name = afl_command_instance(options, error),
         .start = clock_now(),
         .lock = -1,
     };
-    bool done = fuzz.name && (options->dry_run ? print_commands(&fuzz, error) : run(&fuzz, error));
+    bool has_team = afl_command_team(options, &fuzz.team, error);
+    bool done = has_team && (options->dry_run ? print_commands(&fuzz, error) : run(&fuzz, error));
     enum exit_status status = done ? EXIT_DONE : EXIT_FAILED;
     if (done && !options->dry_run)
         status = triage_campaign(&fuzz.campaign, options, true, error);
+    if (has_team && status == EXIT_FAILED)
+        explain_full_disk(options->dir, error);
     if (fuzz.lock >= 0)
         close(fuzz.lock);
     campaign_close(&fuzz.campaign);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/table.h"
+#include "learn/spares.h"
 #include "prog/wire.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 // afl-fuzz starts the name of every input so, and refuses to resume from a queue with any other.
@@ -21,6 +23,12 @@
 
 enum {
     STATS_LIMIT = 16 << 20,
+    PULSE_BYTES = 256,  // Of the end of callfuzz_outcomes: about ten rows.
+    PULSE_SECONDS = 20, // An instance adds a row every two, unless its programs are very slow.
+};
+
+struct pulse_row {
+    double time, programs;
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -125,6 +133,42 @@ struct totals instance_totals(const char *out, struct arena *arena)
     return totals;
 }
 
+// Reads the row after the next line end, unless it is still being written.
+static bool next_row(const char **text, struct pulse_row *row)
+{
+    const char *line = strchr(*text, '\n');
+    if (!line || !strchr(++line, '\n'))
+        return false;
+    char *end = NULL;
+    row->time = strtod(line, &end);
+    row->programs = *end == ',' ? strtod(end + 1, NULL) : 0;
+    *text = line;
+    return true;
+}
+
+// afl-fuzz's own figures are up to a minute old, so this goes by the mutator's log.
+struct pulse instance_pulse(const char *instance)
+{
+    char tail[PULSE_BYTES + 2] = "\n";
+    char *path = memory_format("%s/callfuzz_outcomes", instance);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    if (fd < 0)
+        return (struct pulse){0};
+    off_t start = MAX_OF(lseek(fd, 0, SEEK_END) - PULSE_BYTES, 0);
+    bool has_text = pread(fd, tail + 1, PULSE_BYTES, start) > 0;
+    close(fd);
+    struct pulse_row first = {0}, last = {0};
+    const char *text = tail + (start > 0);
+    for (struct pulse_row row; has_text && next_row(&text, &row); last = row)
+        if (row.programs < last.programs || row.time > last.time + PULSE_SECONDS)
+            first = row; // The first of a run.
+    struct pulse pulse = {.is_alive = last.time + PULSE_SECONDS >= (double)time(NULL)};
+    if (pulse.is_alive && last.time > first.time)
+        pulse.speed = (last.programs - first.programs) / (last.time - first.time);
+    return pulse;
+}
+
 static bool check_folder(const char *path, struct error *error)
 {
     struct stat status;
@@ -160,6 +204,18 @@ bool instance_lock(const char *folder, int *fd, struct error *error)
                      folder);
 }
 
+bool instance_put(const char *instance, const char *path, const struct buffer *program,
+                  struct error *error)
+{
+    // A part that stayed in the queue under another name would stop afl-fuzz.
+    char *staged = memory_format("%s/.incoming", instance);
+    bool written = file_write(staged, program->data, program->size, error) &&
+                   (rename(staged, path) == 0 ||
+                    error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    free(staged);
+    return written;
+}
+
 bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error)
 {
     struct arena arena = {0};
@@ -168,12 +224,7 @@ bool instance_enqueue(const char *instance, const struct buffer *program, struct
         folder = arena_format(&arena, "%s/queue", instance);
     const char *path = arena_format(&arena, "%s/" INPUT_PREFIX "new,orig:%016" PRIx64, folder,
                                     hash_bytes(program->data, program->size, 0));
-    // A part that stayed in the queue under another name would stop afl-fuzz.
-    const char *staged = arena_format(&arena, "%s/.incoming", instance);
-    bool added = file_make_folder(folder, error) &&
-                 file_write(staged, program->data, program->size, error) &&
-                 (rename(staged, path) == 0 ||
-                  error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    bool added = file_make_folder(folder, error) && instance_put(instance, path, program, error);
     arena_free(&arena);
     return added;
 }
@@ -182,8 +233,6 @@ bool instance_enqueue(const char *instance, const struct buffer *program, struct
 // may already have removed a part. So the old one gets whatever it lacks.
 static bool complete_old_queue(const char *instance, struct arena *arena, struct error *error)
 {
-    if (!file_exists(arena_format(arena, "%s/" OLD_QUEUE, instance)))
-        return true;
     struct file_list inputs = {0};
     list_inputs(instance, OLD_QUEUE, arena, &inputs);
     size_t old_count = inputs.count;
@@ -204,16 +253,62 @@ static bool complete_old_queue(const char *instance, struct arena *arena, struct
     return done;
 }
 
+// Once the old queue is whole, it is the queue again.
+static bool restore_old_queue(const char *instance, struct arena *arena, struct error *error)
+{
+    const char *old = arena_format(arena, "%s/" OLD_QUEUE, instance);
+    const char *queue = arena_format(arena, "%s/queue", instance);
+    if (!file_exists(old))
+        return true;
+    if (!complete_old_queue(instance, arena, error))
+        return false;
+    file_empty_folder(queue);
+    return rename(old, queue) == 0 ||
+           error_set(error, "cannot replace %s: %s", queue, strerror(errno));
+}
+
 bool instance_repair(const char *instance, struct error *error)
 {
     struct arena arena = {0};
-    // afl-fuzz would refuse half-written figures, and wait for ever for a lock that nobody holds.
-    if (number_after(read_stats(instance, &arena), "\nlast_update") == 0)
+    if (instance_has_inputs(instance))
+        spares_restore(instance);
+    bool repaired = restore_old_queue(instance, &arena, error);
+    arena_free(&arena);
+    return repaired;
+}
+
+void instance_renumber(const char *instance)
+{
+    struct arena arena = {0};
+    struct file_list queue = {0};
+    list_inputs(instance, "queue", &arena, &queue);
+    for (size_t i = 0; i < queue.count; i++) {
+        const char *rest = strchr(file_name(queue.paths[i]), ',');
+        const char *path =
+            arena_format(&arena, "%s/queue/" INPUT_PREFIX "%06zu%s", instance, i, rest ? rest : "");
+        if (!file_exists(path))
+            rename(queue.paths[i], path);
+    }
+    arena_free(&arena);
+}
+
+bool instance_make_ready(const char *instance, bool is_main, struct error *error)
+{
+    struct arena arena = {0};
+    // afl-fuzz would refuse half-written figures, and take any for a sign that there is a queue.
+    if (number_after(read_stats(instance, &arena), "\nlast_update") == 0 ||
+        !instance_has_inputs(instance))
         unlink(arena_format(&arena, "%s/fuzzer_stats", instance));
+    // It would wait for ever for a lock that nobody holds.
     unlink(arena_format(&arena, "%s/../.affinity_lock", instance));
     // Later versions of AFL++ cache their state here, which new seeds or a rebuild make wrong.
     unlink(arena_format(&arena, "%s/fastresume.bin", instance));
-    bool repaired = complete_old_queue(instance, &arena, error);
+    // It notes how far it has read the other queues, though each is renumbered when it resumes.
+    file_empty_folder(arena_format(&arena, "%s/.synced", instance));
+    // The others look for this mark as they start, perhaps before the main instance has made it.
+    const char *mark = arena_format(&arena, "%s/is_main_node", instance);
+    unlink(mark);
+    bool ready = !is_main || (file_make_folder(instance, error) && file_write(mark, "", 0, error));
     arena_free(&arena);
-    return repaired;
+    return ready;
 }

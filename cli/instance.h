@@ -17,6 +17,13 @@ struct totals {
 // It is safe while afl-fuzz runs. A missing folder has nothing.
 struct totals instance_totals(const char *out, struct arena *arena);
 
+struct pulse {
+    bool is_alive; // It has run programs in the last few seconds.
+    double speed;  // In programs a second, over those seconds.
+};
+
+struct pulse instance_pulse(const char *instance);
+
 // afl-fuzz keeps its folders from other users, to whom the queue would look empty.
 bool instance_check_readable(const char *out, struct error *error);
 
@@ -29,9 +36,18 @@ bool instance_has_inputs(const char *instance);
 // needs none, and gives -1. False when the folder is in use.
 bool instance_lock(const char *folder, int *fd, struct error *error);
 
-// Undoes what a killed afl-fuzz leaves behind, which would stop the next or cost it programs.
+// The rest are for an instance that is not running.
+
+// Undoes what a killed afl-fuzz leaves behind, which would cost the next one programs.
 bool instance_repair(const char *instance, struct error *error);
-// Adds a program to the queue of an instance that is not running.
+// Clears away what would stop afl-fuzz from starting here, or mislead it.
+bool instance_make_ready(const char *instance, bool is_main, struct error *error);
+// Adds a program to the queue.
 bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error);
+// Writes one of the queue's files, whole or not at all.
+bool instance_put(const char *instance, const char *path, const struct buffer *program,
+                  struct error *error);
+// Closes the gaps in the queue's numbers, at which other instances would stop reading it.
+void instance_renumber(const char *instance);
 
 #endif

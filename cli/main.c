@@ -37,7 +37,7 @@ static const struct verb verbs[] = {
         .summary = "build what is missing, and fuzz or resume under afl-fuzz",
         .usage = "(DIR | -o DIR -H HEADER -l LIBRARY) [OPTION]... [-- COMPILER FLAGS]",
         .example = "-o work -H include/foo.h -l ./libfoo.so -V 60",
-        .options = BUILD_OPTIONS " seconds seed dictionary data afl dry-run no-sandbox fork",
+        .options = BUILD_OPTIONS " seconds jobs seed dictionary data afl dry-run no-sandbox fork",
         .max_operands = 1,
         .takes_rest = true,
     },

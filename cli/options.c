@@ -45,6 +45,7 @@ static const struct option all_options[] = {
     {"init", "", OPTION_TEXT, FIELD(init), "FILE.c",
      "its callfuzz_init() runs once, before any program"},
     {"seconds", "-V", OPTION_NUMBER, FIELD(seconds), "SECONDS", "stop after this long"},
+    {"jobs", "-j", OPTION_NUMBER, FIELD(jobs), "JOBS", "run this many instances of afl-fuzz"},
     {"seed", "-s", OPTION_NUMBER, FIELD(seed), "SEED", "the random seed"},
     {"dictionary", "-x", OPTION_LIST, FIELD(dictionaries), "DICTIONARY",
      "words in AFL++'s format, for strings and buffers; repeatable"},

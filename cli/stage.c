@@ -1,6 +1,7 @@
 #include "cli/stage.h"
 
 #include "base/file.h"
+#include "cli/upkeep.h"
 #include "gen/path.h"
 #include "gen/recipe.h"
 #include "prog/tracer.h"
@@ -93,7 +94,7 @@ bool stage_install(struct stage *stage, struct error *error)
     static const char *const files[] = {"api.json", "api.dict", "mutator.so", "harness",
                                         "build.json"};
     static const char *const parts[] = {"gen", "lib", TRACER_FOLDER, TRACER_LAUNCHER};
-    bool moved = true;
+    bool moved = upkeep_keep_api(stage->dir, in(stage, stage->folder, "api.json"), error);
     for (size_t i = 0; moved && i < COUNT_OF(parts); i++)
         moved = install_part(stage, parts[i], error);
     for (size_t i = 0; moved && i < COUNT_OF(files); i++)

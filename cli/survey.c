@@ -67,11 +67,17 @@ static bool survey_file(struct surveyor *surveyor, const char *path, struct erro
     return true;
 }
 
+uint32_t survey_function_total(const struct api *api)
+{
+    uint32_t total = api->function_count;
+    for (uint32_t i = 0; i < api->skipped_count; i++)
+        total += api->skipped[i].defined;
+    return total;
+}
+
 static void count_functions(struct survey *survey, const struct api *api)
 {
-    survey->function_total = api->function_count;
-    for (uint32_t i = 0; i < api->skipped_count; i++)
-        survey->function_total += api->skipped[i].defined;
+    survey->function_total = survey_function_total(api);
     for (uint32_t i = 0; i < api->function_count; i++)
         survey->reached_count += survey->reached[i];
 }

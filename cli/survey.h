@@ -22,6 +22,8 @@ struct survey {
 bool survey_programs(struct campaign *campaign, const struct file_list *programs,
                      struct survey *survey, struct error *error);
 
+uint32_t survey_function_total(const struct api *api);
+
 // Checks that the harness starts, and that at least one program records an edge of the library.
 bool survey_check_coverage(const char *harness, const struct file_list *programs,
                            struct error *error);

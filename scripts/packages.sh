@@ -28,6 +28,8 @@ test  zlib1g-dev          header  zlib.h
 test  bats                command bats
 test  procps              command pgrep
 test  bubblewrap          command bwrap
+test  gnuplot-nox         command gnuplot
+test  rsync               command rsync
 test  jq                  command jq
 lint  clang-format        command clang-format
 lint  clang-tidy          command clang-tidy

@@ -4,6 +4,7 @@
 #include "triage/reproduce.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "gen/link.h"
 #include "gen/path.h"
 #include "gen/thunks.h"
@@ -225,6 +226,7 @@ bool reproduce_check(const char *dir, const char *runtime, const struct recipe *
         .runtime = runtime, .wanted.fault = fault, .result = reproduction, .error = error};
     check.dir = path_real(&check.arena, dir);
     check.source = path_absolute(&check.arena, source);
+    sigset_t signals = process_hold_stops(); // So that Ctrl-C leaves no folder behind.
     // Programs can be run from the campaign's folder, which is not so of every /tmp.
     check.folder = mkdtemp(arena_format(&check.arena, "%s/.reproduce-XXXXXX", check.dir));
     bool made = check.folder ? check_in_folder(&check, recipe)
@@ -234,6 +236,7 @@ bool reproduce_check(const char *dir, const char *runtime, const struct recipe *
         file_empty_folder(check.folder);
         rmdir(check.folder);
     }
+    sigprocmask(SIG_SETMASK, &signals, NULL);
     buffer_free(&check.program);
     arena_free(&check.arena);
     return made;

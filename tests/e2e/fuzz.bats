@@ -249,7 +249,8 @@ write_program() {
     echo 'func_exclude endless' >work/user.rules # So that triage has no hang to wait for.
     run -0 callfuzz fuzz work -V 1
     contains "$output" 'Dropped the seed first-endless'
-    [ "$(echo work/seeds/first-*)" = work/seeds/first-quick ]
+    [[ ! -e work/seeds/first-endless ]]
+    compgen -G 'work/seeds/*-quick*' # The pilot's, if it had the time.
 }
 
 @test "a queue that cannot be read is not called empty" {

@@ -1,0 +1,248 @@
+// A program that does not load is first copied to set-aside/, and only then replaced or removed.
+// So whenever this is cut short, nothing is lost and the next run goes on.
+#include "cli/upkeep.h"
+
+#include "base/hash.h"
+#include "cli/instance.h"
+#include "prog/binary.h"
+#include "prog/repair.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EARLIER_APIS "earlier-apis"
+#define SET_ASIDE "set-aside"
+
+struct upkeep {
+    struct campaign *campaign;
+    struct error *error;
+    struct arena arena;
+    struct rules *rules;
+    struct api **earlier; // Loaded when the first program needs them.
+    size_t earlier_count;
+    bool has_earlier;
+    struct prog prog;
+    struct buffer bytes, mended;
+    size_t repaired, set_aside, taken_back;
+};
+
+static uint64_t hash_file(const char *path)
+{
+    struct buffer bytes = {0};
+    uint64_t hash =
+        file_read(path, SIZE_MAX / 2, &bytes, NULL) ? hash_bytes(bytes.data, bytes.size, 0) : 0;
+    buffer_free(&bytes);
+    return hash;
+}
+
+bool upkeep_keep_api(const char *dir, const char *next, struct error *error)
+{
+    struct arena arena = {0};
+    const char *current = arena_format(&arena, "%s/api.json", dir);
+    const char *folder = arena_format(&arena, "%s/" EARLIER_APIS, dir);
+    uint64_t hash = hash_file(current);
+    bool kept =
+        hash == 0 || hash == hash_file(next) ||
+        (file_make_folder(folder, error) &&
+         file_copy(current, arena_format(&arena, "%s/%016" PRIx64 ".json", folder, hash), error));
+    arena_free(&arena);
+    return kept;
+}
+
+void upkeep_sweep(struct campaign *campaign)
+{
+    file_sweep(campaign->dir);
+    // A triage that is running has the lock, and may be using such a folder.
+    int lock = file_lock(campaign_path(campaign, "findings"), false);
+    if (lock < 0)
+        return;
+    glob_t found = {0};
+    glob(campaign_path(campaign, ".reproduce-??????"), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        file_empty_folder(found.gl_pathv[i]);
+        rmdir(found.gl_pathv[i]);
+    }
+    globfree(&found);
+    close(lock);
+}
+
+static void load_earlier(struct upkeep *upkeep)
+{
+    struct file_list files = {0};
+    file_list(campaign_path(upkeep->campaign, EARLIER_APIS), &upkeep->arena, &files);
+    for (size_t i = 0; i < files.count; i++) {
+        struct error ignored;
+        struct api *api = api_load(files.paths[i], &ignored);
+        if (api)
+            ARENA_PUSH(&upkeep->arena, upkeep->earlier, upkeep->earlier_count, api);
+    }
+    upkeep->has_earlier = true;
+}
+
+enum fitness {
+    FITS,
+    FITS_IF_MENDED, // The new form is in `mended`.
+    FITS_NO_MORE,
+    NEVER_FITTED, // Damaged, or made for an API that this folder never had.
+};
+
+// Of the program in `bytes`.
+static enum fitness try_program(struct upkeep *upkeep)
+{
+    const struct buffer *bytes = &upkeep->bytes;
+    if (binary_decode(&upkeep->prog, bytes->data, bytes->size, NULL))
+        return FITS;
+    if (!upkeep->has_earlier)
+        load_earlier(upkeep);
+    enum fitness fitness = NEVER_FITTED;
+    for (size_t i = 0; i < upkeep->earlier_count && fitness == NEVER_FITTED; i++) {
+        struct prog old = {.api = upkeep->earlier[i]};
+        if (binary_decode(&old, bytes->data, bytes->size, NULL))
+            fitness = repair_program(&upkeep->prog, &old, upkeep->rules) &&
+                              binary_encode(&upkeep->prog, &upkeep->mended, NULL)
+                          ? FITS_IF_MENDED
+                          : FITS_NO_MORE;
+        prog_free(&old);
+    }
+    return fitness;
+}
+
+static bool keep_original(struct upkeep *upkeep)
+{
+    const struct buffer *bytes = &upkeep->bytes;
+    const char *folder = arena_format(&upkeep->arena, "%s/" SET_ASIDE, upkeep->campaign->dir);
+    const char *path = arena_format(&upkeep->arena, "%s/%016" PRIx64, folder,
+                                    hash_bytes(bytes->data, bytes->size, 0));
+    return file_make_folder(folder, upkeep->error) &&
+           file_write(path, bytes->data, bytes->size, upkeep->error);
+}
+
+static bool remove_file(struct upkeep *upkeep, const char *path)
+{
+    return unlink(path) == 0 ||
+           error_set(upkeep->error, "cannot remove %s: %s", path, strerror(errno));
+}
+
+// `owner` is the folder in which a file on its way to `path` is harmless.
+static bool settle(struct upkeep *upkeep, const char *owner, const char *path, bool is_mended)
+{
+    ++*(is_mended ? &upkeep->repaired : &upkeep->set_aside);
+    return keep_original(upkeep) &&
+           (is_mended ? instance_put(owner, path, &upkeep->mended, upkeep->error)
+                      : remove_file(upkeep, path));
+}
+
+static bool tend_queued(struct upkeep *upkeep, const char *instance, const char *path)
+{
+    if (!file_read(path, LIMIT_FILE_SIZE, &upkeep->bytes, NULL))
+        return true;
+    // afl-fuzz made the file, and was killed or had no room before it wrote anything.
+    if (upkeep->bytes.size == 0)
+        return remove_file(upkeep, path);
+    enum fitness fitness = try_program(upkeep);
+    return fitness == FITS || settle(upkeep, instance, path, fitness == FITS_IF_MENDED);
+}
+
+static bool tend_instance(struct upkeep *upkeep, const char *instance)
+{
+    int lock = access(instance, W_OK) == 0 ? file_lock(instance, false) : -1;
+    if (lock < 0)
+        return true;
+    struct file_list queue = {0};
+    bool done = instance_repair(instance, upkeep->error);
+    instance_queue(instance, &upkeep->arena, &queue);
+    bool has_gap = false;
+    for (size_t i = 0; done && i < queue.count; i++) {
+        done = tend_queued(upkeep, instance, queue.paths[i]);
+        has_gap |= !file_exists(queue.paths[i]);
+    }
+    if (has_gap)
+        instance_renumber(instance);
+    close(lock);
+    return done;
+}
+
+// A seed that never fitted is left for the intake, which says what is wrong with it. One of the
+// pilot's stands for a single function, and the build has written another for that.
+static bool tend_seeds(struct upkeep *upkeep, const char *folder)
+{
+    struct file_list entries = {0};
+    file_list(folder, &upkeep->arena, &entries);
+    bool done = true;
+    for (size_t i = 0; done && i < entries.count; i++) {
+        const char *path = entries.paths[i];
+        struct stat status = {0};
+        lstat(path, &status);
+        if (S_ISDIR(status.st_mode))
+            done = tend_seeds(upkeep, path);
+        if (!S_ISREG(status.st_mode) || !file_read(path, LIMIT_FILE_SIZE, &upkeep->bytes, NULL))
+            continue;
+        enum fitness fitness = try_program(upkeep);
+        bool is_pilots = strncmp(file_name(path), "pilot-", strlen("pilot-")) == 0;
+        if (fitness == FITS_IF_MENDED || fitness == FITS_NO_MORE)
+            done = settle(upkeep, upkeep->campaign->dir, path,
+                          fitness == FITS_IF_MENDED && !is_pilots);
+    }
+    return done;
+}
+
+// afl-fuzz deletes the queue of an instance that starts afresh, so for that they wait.
+static bool take_back(struct upkeep *upkeep, const char *instance)
+{
+    struct file_list files = {0};
+    if (instance_has_inputs(instance))
+        file_list(campaign_path(upkeep->campaign, SET_ASIDE), &upkeep->arena, &files);
+    struct buffer *bytes = &upkeep->bytes;
+    for (size_t i = 0; i < files.count; i++) {
+        if (!file_read(files.paths[i], LIMIT_FILE_SIZE, bytes, NULL) ||
+            !binary_decode(&upkeep->prog, bytes->data, bytes->size, NULL))
+            continue;
+        if (!instance_enqueue(instance, bytes, upkeep->error) ||
+            !remove_file(upkeep, files.paths[i]))
+            return false;
+        upkeep->taken_back++;
+    }
+    return true;
+}
+
+static void report(const struct upkeep *upkeep)
+{
+    size_t unfit = upkeep->repaired + upkeep->set_aside;
+    if (upkeep->taken_back)
+        printf("Programs that were set aside and load again: %zu taken back.\n",
+               upkeep->taken_back);
+    if (unfit)
+        printf("Programs that do not load with this build: %zu repaired, %zu set aside. "
+               "The originals are in %s/" SET_ASIDE ".\n",
+               upkeep->repaired, upkeep->set_aside, upkeep->campaign->dir);
+}
+
+bool upkeep_programs(struct campaign *campaign, const char *instance, struct error *error)
+{
+    struct upkeep upkeep = {.campaign = campaign,
+                            .error = error,
+                            .rules = rules_load(campaign->api, campaign->dir, error),
+                            .prog = {.api = campaign->api}};
+    struct file_list instances = {0};
+    file_list(campaign->out, &upkeep.arena, &instances);
+    bool done =
+        upkeep.rules && take_back(&upkeep, instance) && tend_seeds(&upkeep, campaign->seeds);
+    for (size_t i = 0; done && i < instances.count; i++)
+        done = tend_instance(&upkeep, instances.paths[i]);
+    if (done)
+        report(&upkeep);
+    prog_free(&upkeep.prog);
+    for (size_t i = 0; i < upkeep.earlier_count; i++)
+        api_free(upkeep.earlier[i]);
+    rules_free(upkeep.rules);
+    buffer_free(&upkeep.bytes);
+    buffer_free(&upkeep.mended);
+    arena_free(&upkeep.arena);
+    return done;
+}
