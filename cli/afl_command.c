@@ -104,6 +104,9 @@ static void add_environment(struct options *options, const char *dir, struct com
     switch_on(arena, command, "AFL_CUSTOM_MUTATOR_ONLY");
     // So that a printed command loses nothing when it is run a second time.
     switch_on(arena, command, "AFL_AUTORESUME");
+    // In minutes. Left alone, afl-fuzz takes in the programs of other instances every 10 to 30.
+    if (!getenv("AFL_SYNC_TIME"))
+        words_add(arena, &command->environment, "AFL_SYNC_TIME=1");
     switch_on(arena, command, "AFL_SKIP_CPUFREQ");
     switch_on(arena, command, "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES");
     // Left to choose, afl-fuzz would move away from the one CPU that it was given.
@@ -122,14 +125,11 @@ static void add_default(struct options *options, struct command *command, const 
         WORDS_ADD(&options->arena, &command->argv, flag, value);
 }
 
-// Left alone, afl-fuzz takes in the programs of other instances every 10 to 30 minutes.
 static void add_role(struct options *options, const struct job *job, struct command *command)
 {
     struct arena *arena = &options->arena;
     const struct words *names = &job->team->names;
     bool is_named = user_flag(options, 'M') || user_flag(options, 'S');
-    if (!getenv("AFL_SYNC_TIME"))
-        words_add(arena, &command->environment, "AFL_SYNC_TIME=1");
     if (names->count > 1)
         words_add(arena, &command->environment, "AFL_NO_UI=1");
     if (job->index > 0 || (names->count > 1 && !is_named))

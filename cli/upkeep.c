@@ -7,8 +7,9 @@
 #include "prog/binary.h"
 #include "prog/repair.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,13 +63,16 @@ void upkeep_sweep(struct campaign *campaign)
     int lock = file_lock(campaign_path(campaign, "findings"), false);
     if (lock < 0)
         return;
-    glob_t found = {0};
-    glob(campaign_path(campaign, ".reproduce-??????"), 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        file_empty_folder(found.gl_pathv[i]);
-        rmdir(found.gl_pathv[i]);
+    DIR *folder = opendir(campaign->dir);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (fnmatch(".reproduce-??????", entry->d_name, 0) != 0)
+            continue;
+        const char *path = campaign_path(campaign, entry->d_name);
+        file_empty_folder(path);
+        rmdir(path);
     }
-    globfree(&found);
+    if (folder)
+        closedir(folder);
     close(lock);
 }
 

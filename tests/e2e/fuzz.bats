@@ -117,8 +117,8 @@ write_program() {
 @test "a terminal gets AFL++'s screen, and then the summary" {
     build --skip query_parse
     run -0 script -qec "'$CALLFUZZ' fuzz work -V 2" /dev/null
-    contains "$output" 'american fuzzy lop'
-    contains "${output##*american fuzzy lop}" 'Reached '
+    contains "$output" 'process timing'
+    contains "${output##*process timing}" 'Reached '
 }
 
 @test "status counts only tracked calls that return and have their handle, and adds instances up" {

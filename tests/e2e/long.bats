@@ -211,3 +211,25 @@ END
     contains "$(<governor)" 'AFL_SKIP_CPUFREQ'
     [[ $(<pattern) == '|/bin/false' ]]
 }
+
+@test "a triage that is stopped or killed in the middle of a finding makes it whole the next time" {
+    callfuzz build -o work -H "$ROOT/examples/query.h" -l "$BATS_FILE_TMPDIR/libquery.so"
+    printf '%s\n' '<0> load char[] = [97, 61, 37]' '<1> load char* = &<0>' '<2> load size_t = 3' \
+        '<3> call query_parse ? (<1>, <2>)' >crash.txt
+    cp -a work calm
+    local signal deadline
+    for signal in TERM KILL; do
+        "$CALLFUZZ" triage work crash.txt 3>&- &
+        deadline=$((SECONDS + 60))
+        until compgen -G 'work/.reproduce-*' >/dev/null; do
+            ((SECONDS < deadline))
+        done
+        kill -"$signal" $!
+        wait $! || true
+        [[ $signal == KILL || -z $(find work -name '.reproduce-*') ]]
+    done
+    callfuzz triage calm crash.txt --json >calm.json || (($? == 1))
+    callfuzz triage work crash.txt --json >work.json || (($? == 1))
+    jq -es 'map(map([.id, .verdict, .reproduced])) | .[0] == .[1] and .[0][0][2]' calm.json work.json
+    grep -q query_parse "$(jq -r '.[0].reproducer' work.json)"
+}
