@@ -72,8 +72,9 @@ static bool test_tracer(struct stage *stage, struct api *api, struct error *erro
     if (!seeds_write(api, stage->folder, error))
         return false;
     file_list(arena_format(&stage->arena, "%s/seeds", stage->folder), &stage->arena, &seeds);
-    return survey_check_coverage(arena_format(&stage->arena, "%s/harness", stage->folder), &seeds,
-                                 error) ||
+    const char *harness = arena_format(&stage->arena, "%s/harness", stage->folder);
+    return (survey_check_tracer(harness, &seeds, error) &&
+            survey_check_coverage(harness, &seeds, error)) ||
            error_set(error, "the back end fails its self-test: %s", error->text);
 }
 

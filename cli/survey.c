@@ -1,11 +1,13 @@
 #include "cli/survey.h"
 
+#include "learn/fault.h"
 #include "prog/binary.h"
 #include "prog/judge.h"
 #include "prog/rules.h"
 
 enum {
     TIMEOUT_MS = 1000,
+    COMPARED_MS = 100, // Every seed is compared, and many may hang.
 };
 
 struct surveyor {
@@ -169,4 +171,39 @@ bool survey_check_coverage(const char *harness, const struct file_list *programs
     buffer_free(&bytes);
     runner_stop(runner);
     return found;
+}
+
+// A library's own fault may come and go with the layout of memory, so every run must agree, also
+// one with the exact heap. A tracer may be slow or need more memory, and that is no damage.
+static bool compare_runs(struct runner *runner, const struct buffer *bytes, const char *path,
+                         struct error *error)
+{
+    static const unsigned runs[] = {0, RUN_TRACED, RUN_FRESH | RUN_EXACT, RUN_FRESH | RUN_TRACED};
+    const struct shared_run *run = NULL;
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        run = runner_run(runner, bytes->data, bytes->size, runs[i], COMPARED_MS, error);
+        if (!run)
+            return false;
+        bool crashed = run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT &&
+                       run->fault.kind != FAULT_MEMORY;
+        if (runs[i] & RUN_TRACED ? !crashed : run->outcome != OUTCOME_DONE)
+            return true;
+    }
+    return error_set(error,
+                     "the seed %s faults (%s) only when it is traced, so the back end breaks the "
+                     "library; try another --backend, or leave that function out with --skip",
+                     file_name(path), fault_kind_name(run->fault.kind));
+}
+
+bool survey_check_tracer(const char *harness, const struct file_list *programs, struct error *error)
+{
+    struct runner *runner = runner_start(harness, false, error);
+    struct buffer bytes = {0};
+    bool agree = runner;
+    for (size_t i = 0; agree && i < programs->count; i++)
+        agree = file_read(programs->paths[i], LIMIT_FILE_SIZE, &bytes, error) &&
+                compare_runs(runner, &bytes, programs->paths[i], error);
+    buffer_free(&bytes);
+    runner_stop(runner);
+    return agree;
 }

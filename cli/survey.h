@@ -28,4 +28,8 @@ uint32_t survey_function_total(const struct api *api);
 bool survey_check_coverage(const char *harness, const struct file_list *programs,
                            struct error *error);
 
+// Checks that no program faults under the tracer that ends well without it.
+bool survey_check_tracer(const char *harness, const struct file_list *programs,
+                         struct error *error);
+
 #endif

@@ -186,6 +186,20 @@ solves_locks() {
     [[ ! -e work ]]
 }
 
+@test "a back end that breaks the library fails its self-test" {
+    echo 'int probe(void);' >probe.h
+    echo 'int probe(void) { return 1; }' | cc -fPIC -shared -xc - -o libprobe.so
+    echo 'int probe(void) { __builtin_trap(); }' | cc -fPIC -shared -xc - -o broken.so
+    mkdir tools
+    # shellcheck disable=SC2016 # It is a script.
+    printf '#!/bin/bash\ncp "%s" "$3"\n' "$PWD/broken.so" >tools/e9tool
+    chmod +x tools/e9tool
+    PATH=$PWD/tools:$PATH run -2 callfuzz build -o work -H probe.h -l ./libprobe.so --backend e9
+    contains "$output" 'first-probe faults (trap) only when it is traced'
+    contains "$output" 'another --backend'
+    [[ ! -e work ]]
+}
+
 @test "a harness that has lost its traced form does not serve a fuzzer" {
     build qemu
     chmod -x work/afl-qemu-trace
