@@ -10,6 +10,7 @@
 
 enum {
     MOST_INITIALISERS = 12,
+    MOST_NESTING = 3,
     TRIES = 12,
 };
 
@@ -35,21 +36,20 @@ static struct stmt *set_blank(struct lab *lab, const struct site *site)
     return object;
 }
 
-// Loads each pointer field just before statement `at`, so that a run's events speak of them.
-static uint32_t load_pointers(struct prog *prog, struct stmt *object, uint32_t at)
+// Loads each pointer in the part of a struct that `path` leads to, so that a run's events speak of
+// them.
+static void load_pointers(struct prog *prog, struct stmt *object, const struct type *type,
+                          struct rule_path path, uint32_t *at)
 {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < object->type->members->count; i++) {
-        const struct type *type = object->type->members->items[i].type;
-        if (type->kind != TYPE_POINTER)
-            continue;
-        struct value *value = &prog_insert_load(prog, &at, type)->value;
+    if (type->kind == TYPE_POINTER) {
+        struct value *value = &prog_insert_load(prog, at, type)->value;
         value_set_reference(value, VALUE_READ, object);
-        value->place.steps = arena_copy(&prog->arena, &i, sizeof i);
-        value->place.step_count = 1;
-        count++;
+        value->place.steps = arena_copy(&prog->arena, path.steps, path.depth * sizeof *path.steps);
+        value->place.step_count = path.depth;
     }
-    return count;
+    uint32_t count = type_is_record(type) && path.depth < MOST_NESTING ? type->members->count : 0;
+    for (uint32_t i = 0; i < count; i++)
+        load_pointers(prog, object, type->members->items[i].type, rule_path_to(path, i), at);
 }
 
 // Whether some word of the struct, as far as the event shows it, points into the struct.
@@ -105,8 +105,7 @@ bool initial_find_initialiser(struct lab *lab, const struct site *site)
     // pointer there, or says so in its name.
     bool is_kept = lab_event(lab, EVENT_KEPT, call, site->path.steps[0]);
     bool is_pinned = is_kept || points_to_itself(wrote, given->value, record->size);
-    bool is_named =
-        name_has(function->name, "*init initialize initialise setup open begin start create new");
+    bool is_named = name_has(function->name, INITIAL_WORDS);
     if (!is_pinned && !is_named && !(sets_pointer(wrote, record) && site->path.steps[0] == 0))
         return false;
     if (!is_named && !is_pinned && !takes_rubbish(lab, site))
@@ -256,12 +255,13 @@ static bool frees_contents(struct lab *lab, const struct site *site)
 {
     struct stmt *call = lab->mirror[site->call];
     uint32_t first = call->index;
-    uint32_t count =
-        load_pointers(&lab->trial, stmt_object(call->operands[site->path.steps[0]]), first);
+    uint32_t end = first;
+    struct stmt *object = stmt_object(call->operands[site->path.steps[0]]);
+    load_pointers(&lab->trial, object, object->type, (struct rule_path){0}, &end);
     lab_run(lab, RUN_OBSERVE);
     bool frees = false;
-    for (uint32_t i = 0; i < count; i++)
-        frees |= lab_event(lab, EVENT_FREED, call, first + i) != NULL;
+    for (uint32_t i = first; i < end; i++)
+        frees |= lab_event(lab, EVENT_FREED, call, i) != NULL;
     uint64_t allocated = lab->run->allocated;
     if (!frees || lab->run->outcome != OUTCOME_DONE)
         return false;

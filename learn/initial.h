@@ -4,6 +4,9 @@
 
 #include "learn/lab.h"
 
+// In the name of a function that sets up a struct.
+#define INITIAL_WORDS "*init initialize initialise setup open begin start create new"
+
 // Whether the site is an argument that points to one struct of the caller's.
 bool initial_is_struct(const struct lab *lab, const struct site *site);
 

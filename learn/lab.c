@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "learn/fault.h"
+#include "learn/results.h"
 #include "prog/buffers.h"
 #include "prog/lifetime.h"
 #include "prog/number.h"
@@ -278,6 +279,7 @@ const struct stmt *lab_find_error(struct lab *lab, int64_t *result)
             continue;
         *result = (int64_t)event->value;
         if ((call->type->is_signed && *result < 0 && *result > -MOST_ERROR_CODE) ||
+            results_name_failure(call->type, *result) ||
             !rules_call_succeeded(lab->learner->rules, call->function, *result))
             return call;
     }

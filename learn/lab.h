@@ -79,8 +79,8 @@ uint32_t lab_edges(const struct lab *lab); // How many the tracked call covered.
 const struct shared_event *lab_event(const struct lab *lab, enum event_kind kind,
                                      const struct stmt *call, uint32_t subject);
 
-// Runs the base, and gives the first call before its last whose result is a small negative number
-// or against its $success rule. It puts that in `*result`; else NULL.
+// Runs the base, and gives the first call before its last whose result is a small negative number,
+// named as a failure, or against its $success rule. It puts that in `*result`; else NULL.
 const struct stmt *lab_find_error(struct lab *lab, int64_t *result);
 
 // A rule about a site, whose witness is the base if that faults, else the last trial that did.

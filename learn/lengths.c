@@ -2,6 +2,7 @@
 
 #include "learn/extent.h"
 #include "prog/buffers.h"
+#include "prog/names.h"
 
 enum {
     SMALL = 64,            // Integers past this are made small while an array is measured.
@@ -45,6 +46,14 @@ bool lengths_are_confirmed(const struct lab *lab, const struct site *array)
             return true;
     }
     return false;
+}
+
+bool lengths_is_plausible(const struct site *number, const struct site *array)
+{
+    // Such a path goes from an argument to its struct, and on to a field.
+    bool is_remote = number->path.depth > 2 && number->path.steps[0] != array->path.steps[0];
+    return number->call == array->call && type_is_integer(number->type) && !is_remote &&
+           !(number->name && name_has(number->name, "*flag *flags *mode *options *opts"));
 }
 
 // Takes the call's integers into the gauge, at their own values unless those are large.
@@ -351,10 +360,13 @@ static bool is_length_for_some_contents(struct gauge *gauge, uint32_t i)
            try_as_length(gauge, i, 1) != SHOWN_DENIED && try_as_length(gauge, i, 0) == SHOWN_BOUND;
 }
 
+// An integer that the call checks first passes the same experiment: one value is turned down before
+// the array is touched, and the next is not. So it must also look like a length.
 static bool relate_by_contents(struct gauge *gauge)
 {
     for (uint32_t i = 0; i < gauge->number_count; i++)
-        if (is_length_for_some_contents(gauge, i) &&
+        if (lengths_is_plausible(gauge->numbers[i], gauge->array) &&
+            is_length_for_some_contents(gauge, i) &&
             teach_length(gauge->lab, RULE_EQUAL, gauge->numbers[i], gauge->array))
             return true;
     return false;

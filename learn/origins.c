@@ -3,6 +3,7 @@
 #include "learn/extent.h"
 #include "learn/initial.h"
 #include "learn/lengths.h"
+#include "learn/results.h"
 #include "prog/lifetime.h"
 #include "prog/names.h"
 #include "prog/refine.h"
@@ -192,6 +193,20 @@ bool origins_find_initialiser(struct lab *lab)
     return false;
 }
 
+// Whether the call that was to make an object failed: it says so, or it left the object as it was.
+static bool has_failed(const struct lab *lab, const struct stmt *object, int64_t result)
+{
+    const struct stmt *maker = object->life.maker;
+    if (results_name_success(maker->type, result))
+        return false;
+    if (result < 0 || results_name_failure(maker->type, result))
+        return true;
+    // With 0, a pointer that stays NULL may be an empty result, or one that a later call stores.
+    if (result == 0 && object->type->kind == TYPE_POINTER)
+        return false;
+    return maker != object && !lab_event(lab, EVENT_WROTE, maker, object->index);
+}
+
 bool origins_find_failure(struct lab *lab)
 {
     lab_begin(lab);
@@ -204,15 +219,15 @@ bool origins_find_failure(struct lab *lab)
         if (!event || !type_is_integer(maker->type))
             continue;
         int64_t result = (int64_t)event->value;
-        // It failed if it says so by its sign, or if it left the object as it was.
-        if (result >= 0 && (lab_event(lab, EVENT_WROTE, maker, i) || maker->index == i))
+        if (!has_failed(lab, lab->trial.stmts[i], result))
             continue;
         struct lesson lesson = {
             {.kind = RULE_SUCCESS, .function = maker->function, .path = rule_path_of(STEP_RESULT)},
             &lab->base,
             true};
-        lesson.rule.variant = result < 0 ? TEST_GE : TEST_NE;
-        lesson_add_number(&lesson, MAX_OF(result, 0));
+        bool is_zero_good = results_name_success(maker->type, 0);
+        lesson.rule.variant = result < 0 ? TEST_GE : is_zero_good ? TEST_EQ : TEST_NE;
+        lesson_add_number(&lesson, is_zero_good ? 0 : MAX_OF(result, 0));
         if (!teach_find(lab->learner, &lesson.rule, RULE_SUCCESS))
             return teach(lab->learner, &lesson, "after it failed with %lld, %s", (long long)result,
                          lab_symptom(lab));

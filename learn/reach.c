@@ -1,6 +1,7 @@
 #include "learn/reach.h"
 
 #include "base/hash.h"
+#include "learn/results.h"
 #include "prog/judge.h"
 #include "prog/lifetime.h"
 #include "prog/refine.h"
@@ -82,6 +83,7 @@ static bool is_maker(struct lab *lab, struct stmt *call, bool *made, bool *is_fi
             wrote && (object->type->kind == TYPE_POINTER ? wrote->value != 0
                                                          : result && (int64_t)result->value >= 0);
     }
+    *made &= !result || !results_name_failure(call->type, (int64_t)result->value);
     return meant;
 }
 
