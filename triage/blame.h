@@ -45,6 +45,14 @@ bool blame_ignorance(struct lab *lab, struct judgement *judgement);
 bool blame_selector(struct lab *lab, struct judgement *judgement);
 bool blame_emptiness(struct lab *lab, struct judgement *judgement);
 
+// blame_structs.c
+bool blame_forgery(struct lab *lab, struct judgement *judgement);
+bool blame_teardown(struct lab *lab, struct judgement *judgement);
+bool blame_handover(struct lab *lab, struct judgement *judgement);
+
+// blame_assertion.c
+bool blame_precondition(struct lab *lab, struct judgement *judgement);
+
 // blame_holders.c
 bool blame_stranger(struct lab *lab, struct judgement *judgement);
 bool blame_theft(struct lab *lab, struct judgement *judgement);

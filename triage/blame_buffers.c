@@ -3,7 +3,6 @@
 #include "learn/lengths.h"
 #include "learn/origins.h"
 #include "prog/buffers.h"
-#include "prog/names.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -55,6 +54,24 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
     return false;
 }
 
+static bool may_have_length(const struct lab *lab, const struct site *array)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lengths_is_plausible(&lab->sites[i], array))
+            return true;
+    return false;
+}
+
+// A field of another argument may follow the size of a buffer without being its bound. The buffer
+// is then too small for its format, if no bytes in it will do.
+static bool has_fixed_size(struct lab *lab, const struct site *site)
+{
+    return site_is_data(lab, site) && site->path.depth == 1 &&
+           lab->base.stmts[site->object]->value.kind != VALUE_STRING &&
+           !lab_rule(lab, site, RULE_ARRAY_LEN) && !may_have_length(lab, site) &&
+           count_overruns(lab, site) == CONTENT_OWN;
+}
+
 // A library may only be blamed for leaving a buffer if it was told where that ends.
 bool blame_buffer(struct lab *lab, struct judgement *judgement)
 {
@@ -74,8 +91,9 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
         bool is_text = site_is_data(lab, site) && object->value.kind == VALUE_STRING &&
                        (lab_rule(lab, site, RULE_STRING) ||
                         (type_is_char(site->type->target) && !lab->fault.is_write));
-        if (lengths_are_confirmed(lab, site) || (room && room->source != SOURCE_FAULT) ||
-            (is_measured(lab, site->object) && !lab->fault.is_write && !room) ||
+        bool is_told = lengths_are_confirmed(lab, site) || (room && room->source != SOURCE_FAULT) ||
+                       (is_measured(lab, site->object) && !lab->fault.is_write && !room);
+        if ((is_told && !has_fixed_size(lab, site)) ||
             (is_text && count_overruns(lab, site) < CONTENT_OWN - 1))
             return false;
         return blame_conclude(judgement, VERDICT_MISUSE,
@@ -197,31 +215,31 @@ bool blame_emptiness(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
-static bool may_have_length(const struct lab *lab, const struct site *array)
+// An array of characters that only its terminator could bound, and that has none.
+static bool lacks_terminator(const struct lab *lab, const struct site *site)
 {
-    for (uint32_t i = 0; i < lab->site_count; i++) {
-        const struct site *site = &lab->sites[i];
-        if (site->call == array->call && type_is_integer(site->type) &&
-            (!site->name || !name_has(site->name, "*flag *flags *mode *options *opts")))
-            return true;
-    }
-    return false;
+    if (site->kind != VALUE_ADDRESS || site->object == NO_OBJECT ||
+        !type_is_char(site->type->target) || may_have_length(lab, site))
+        return false;
+    const struct stmt *object = lab->base.stmts[site->object];
+    if (object->value.kind == VALUE_STRING)
+        return false;
+    if (lab->fault.kind == FAULT_OVERRUN && !lab->fault.is_write &&
+        site->object == lab->fault.object)
+        return true;
+    // Though this run did not read past it, no maintainer would accept the reproducer.
+    return site->type->const_target && site->path.depth == 1 && stmt_is_array(object) &&
+           !lab_rule(lab, site, RULE_ARRAY_LEN) && is_measured(lab, site->object);
 }
 
 // Flags can pass for a length in experiments, and then leave a string without its terminator.
 bool blame_terminator(struct lab *lab, struct judgement *judgement)
 {
-    bool is_overread = lab->fault.kind == FAULT_OVERRUN && !lab->fault.is_write;
-    for (uint32_t i = 0; is_overread && i < lab->site_count; i++) {
-        const struct site *site = &lab->sites[i];
-        if (site->kind == VALUE_ADDRESS && site->object == lab->fault.object &&
-            type_is_char(site->type->target) &&
-            lab->base.stmts[site->object]->value.kind != VALUE_STRING &&
-            !may_have_length(lab, site))
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lacks_terminator(lab, &lab->sites[i]))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "There is no terminator in %s, and no length for it.",
-                                  blame_name_site(lab, site));
-    }
+                                  blame_name_site(lab, &lab->sites[i]));
     return false;
 }
 

@@ -1,6 +1,7 @@
 // Doubts about how the program uses the library's objects: after errors, twice, or of another kind.
 #include "prog/lifetime.h"
 #include "prog/names.h"
+#include "prog/refine.h"
 #include "triage/blame.h"
 
 #include <string.h>
@@ -53,6 +54,37 @@ static bool is_cured_by_zero(struct lab *lab, const struct stmt *call)
     return false;
 }
 
+// Whether a plain call of the producer stores its object and returns 0.
+static bool stores_with_zero(struct lab *lab, const struct producer *producer, int attempt)
+{
+    lab->generator.tame = attempt < TRIES / 2;
+    generate_program(&lab->generator, producer->function);
+    bool made = refine(&lab->generator);
+    lab->generator.tame = false;
+    struct stmt *call = prog_target(&lab->trial);
+    int64_t result;
+    if (!made || call->function != producer->function ||
+        lab_run(lab, RUN_OBSERVE)->outcome != OUTCOME_DONE || !find_result(lab, call, &result))
+        return false;
+    const struct shared_event *wrote =
+        lab_event(lab, EVENT_WROTE, call, stmt_object(call->operands[producer->step])->index);
+    return result == 0 && wrote && wrote->value;
+}
+
+// Arguments with which a constructor works may be hard to find, but its siblings share its codes.
+static bool is_zero_success(struct lab *lab, const struct sort *sort, const struct type *code)
+{
+    for (uint32_t i = 0; sort && i < sort->producer_count; i++) {
+        const struct producer *producer = &sort->producers[i];
+        if (producer->step == STEP_RESULT || producer->function->result->canon != code->canon)
+            continue;
+        for (int attempt = 0; attempt < TRIES; attempt++)
+            if (stores_with_zero(lab, producer, attempt))
+                return true;
+    }
+    return false;
+}
+
 // A constructor that returns a code may store a half-made object though it fails.
 bool blame_half_made(struct lab *lab, struct judgement *judgement)
 {
@@ -67,7 +99,16 @@ bool blame_half_made(struct lab *lab, struct judgement *judgement)
         int64_t result;
         lab_begin(lab);
         lab_run(lab, RUN_OBSERVE);
-        if (find_result(lab, maker, &result) && result != 0 && is_cured_by_zero(lab, maker))
+        if (!find_result(lab, maker, &result) || result == 0)
+            continue;
+        // The result may be a count, so this takes the fault of an object that lacks a part.
+        if (lab->fault.kind == FAULT_NULL &&
+            is_zero_success(lab, rules_sort(lab->learner->rules, site->type), maker->type))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The program uses what %s stored though it returned %lld, and "
+                                  "such constructors succeed with 0.",
+                                  maker->function->name, (long long)result);
+        if (is_cured_by_zero(lab, maker))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "The program uses what %s stored though it returned %lld, and "
                                   "works when that is 0.",

@@ -186,3 +186,41 @@ END
     done
     callfuzz triage work "$doubts/null-element.txt" --json | jq -e '.[0].verdict == "hardening"'
 }
+
+# judge FIXTURE PROGRAM VERDICT REASON: in a folder without findings, since programs may share one.
+judge() {
+    rm -rf work/findings
+    callfuzz triage work "$FIXTURES/$1/$2.txt" --json | tee /dev/stderr |
+        jq -e --arg verdict "$3" --arg why "$4" '.[0] | .verdict == $verdict and (.reason | contains($why))'
+}
+
+build_pens() {
+    build_library libpens.so "$FIXTURES/pens/pens.c"
+    callfuzz build -o work -H "$FIXTURES/pens/pens.h" -l ./libpens.so
+}
+
+@test "misuse of the caller's structs, of error codes and of fixed sizes is no bug" {
+    build_pens
+    cp "$FIXTURES/pens/pens.rules" work/user.rules
+    judge pens after-delete misuse 'after pen_delete'
+    judge pens handed-twice misuse 'hands over'
+    judge pens forged misuse 'makes up the fields'
+    judge pens named-error misuse 'pen_reserve returned 2'
+    judge pens positive-error misuse 'succeed with 0'
+    judge pens fixed-size misuse 'how small'
+    judge pens unread-string misuse 'no terminator'
+    judge pens precondition hardening 'pen_open asserts'
+    judge pens bug-invariant bug 'keep every known rule'
+}
+
+@test "a nested release, a named success and a fixed size are learned the right way round" {
+    build_pens
+    callfuzz learn work -s 1
+    callfuzz triage work "$FIXTURES/pens/fixed-size.txt"
+    cat work/learned.rules
+    # shellcheck disable=SC2016
+    local rules=('pen_delete[$0] = $release' 'nib_start[$ret] = $success(== 0)' 'seal_write[$1] = $arr_len(12)') rule
+    for rule in "${rules[@]}"; do
+        grep -qF "func $rule" work/learned.rules
+    done
+}

@@ -1,0 +1,66 @@
+// An assertion in an API function that speaks only of its parameters is how that function states
+// what it demands of its caller. One about a local variable, or in a helper, checks the library.
+#include "triage/blame.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+static bool is_parameter(const struct function *function, const char *word, size_t length)
+{
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const char *name = function->params[i].name;
+        if (strlen(name) == length && strncmp(name, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+// Not a number, a constant in capitals, a field or a function.
+static bool is_variable(const char *test, const char *word, size_t length)
+{
+    bool has_lower = false;
+    for (size_t i = 0; i < length; i++)
+        has_lower |= islower((unsigned char)word[i]) != 0;
+    bool is_field =
+        (word > test && word[-1] == '.') || (word > test + 1 && strncmp(word - 2, "->", 2) == 0);
+    return has_lower && !isdigit((unsigned char)*word) && !is_field && word[length] != '(';
+}
+
+static bool is_about_parameters(const struct function *function, const char *test)
+{
+    bool has_parameter = false;
+    for (const char *at = test; *at;) {
+        size_t length = strspn(at, WORD_CHARACTERS);
+        if (length && is_variable(test, at, length)) {
+            if (!is_parameter(function, at, length))
+                return false;
+            has_parameter = true;
+        }
+        // The words of a message, as in `p && "p is needed"`, are no variables.
+        const char *quote = *at == '"' ? strchr(at + 1, '"') : NULL;
+        at = quote ? quote + 1 : at + MAX_OF(length, 1);
+    }
+    return has_parameter;
+}
+
+bool blame_precondition(struct lab *lab, struct judgement *judgement)
+{
+    char test[sizeof lab->fault.message];
+    char name[sizeof lab->fault.message];
+    if (lab->fault.kind != FAULT_ABORT ||
+        sscanf(lab->fault.message, "assertion `%255[^`]` failed in %255[^,(]", test, name) != 2)
+        return false;
+    // Clang gives the whole prototype, in which the name comes last before the parameters.
+    const char *start = name + strlen(name);
+    while (start > name && strchr(WORD_CHARACTERS, start[-1]))
+        start--;
+    const struct function *function = api_function(lab->learner->api, start);
+    return function && is_about_parameters(function, test) &&
+           blame_conclude(judgement, VERDICT_HARDENING,
+                          "%s asserts a condition on its arguments, and could return an error "
+                          "instead.",
+                          function->name);
+}
