@@ -219,9 +219,8 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
     struct survey survey;
     if (!survey_programs(campaign, &totals.queue, &survey, error))
         return false;
-    printf("Reached %u of %u functions and %u of %u edges, with a queue of %zu.\n",
-           survey.reached_count, survey.function_total, survey.edges, survey.map.edges,
-           totals.queue.count);
+    printf("Reached %u of %u functions and %s edges, with a queue of %zu.\n", survey.reached_count,
+           survey.function_total, survey_edges_text(&survey, &campaign->arena), totals.queue.count);
     printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
            totals.executions, totals.executions_per_second, totals.stability);
     return true;

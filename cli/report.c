@@ -34,8 +34,7 @@ static bool gather_coverage(struct campaign *campaign, struct page *page, struct
     page->avoided = obstacles.avoided;
     page->reached = survey.reached_count;
     page->function_total = survey.function_total;
-    page->edges = survey.edges;
-    page->edge_total = survey.map.edges;
+    page->edges = survey_edges_text(&survey, &campaign->arena);
     page->contexts = survey.map.contexts;
     page->edge_plot = plot_edges(&history, &survey, &campaign->arena);
     page->entry_plot = history.entries;

@@ -162,8 +162,10 @@ static void print_text(const struct status *status)
     const struct survey *queue = &status->queue;
     printf("Back end    %s\n", status->backend);
     printf("Functions   %u of %u reached\n", queue->reached_count, queue->function_total);
-    printf("Edges       %u of %u covered (by the seeds: %u)\n", queue->edges, queue->map.edges,
+    struct arena arena = {0};
+    printf("Edges       %s covered (by the seeds: %u)\n", survey_edges_text(queue, &arena),
            status->seeds.edges);
+    arena_free(&arena);
     printf("Map         %.1f%% of %u entries in use (contexts: %u)\n",
            percent(queue->entries, queue->map.size), queue->map.size, queue->map.contexts);
     if (totals->queue.count == 0) {

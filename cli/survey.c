@@ -102,6 +102,7 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
     }
     survey->map = runner_map(surveyor.runner);
     survey->map.counts = NULL;
+    survey->edge_total = runner_is_traced(surveyor.runner) ? 0 : survey->map.edges;
     surveyor.counts = arena_alloc(&campaign->arena, survey->map.size);
     surveyor.covered = arena_alloc(&campaign->arena, (size_t)survey->map.edges + 1);
 
@@ -116,6 +117,12 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
     prog_free(&surveyor.prog);
     buffer_free(&surveyor.bytes);
     return done;
+}
+
+const char *survey_edges_text(const struct survey *survey, struct arena *arena)
+{
+    return survey->edge_total ? arena_format(arena, "%u of %u", survey->edges, survey->edge_total)
+                              : arena_format(arena, "%u", survey->edges);
 }
 
 static bool covers_an_edge(struct runner *runner)

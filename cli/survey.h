@@ -14,6 +14,7 @@ struct survey {
     struct runner_map map;   // Its shape only.
     uint32_t entries;        // Of the map, in use.
     uint32_t edges;          // Of the library, in whatever context.
+    uint32_t edge_total;     // 0 when unknown: a tracer hashes edges into the map.
     uint32_t *edges_after;   // By program: `edges` once it and those before it had run.
 };
 
@@ -23,6 +24,9 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
                      struct survey *survey, struct error *error);
 
 uint32_t survey_function_total(const struct api *api);
+
+// "12 of 345", or "12" when the total is unknown.
+const char *survey_edges_text(const struct survey *survey, struct arena *arena);
 
 // Checks that the harness starts, and that at least one program records an edge of the library.
 bool survey_check_coverage(const char *harness, const struct file_list *programs,

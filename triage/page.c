@@ -72,9 +72,9 @@ static void add_summary(const struct page *page, struct buffer *out)
     else
         html_add(out, "<a href=#findings><b>No triage</b> has run yet</a>");
     html_add(out,
-             "<a href=#coverage><b>%u of %u</b> edges covered</a>"
+             "<a href=#coverage><b>%s</b> edges covered</a>"
              "<a href=#functions><b>%u of %u</b> functions reached</a></nav>\n",
-             page->edges, page->edge_total, page->reached, page->function_total);
+             page->edges, page->reached, page->function_total);
 }
 
 static void add_coverage(const struct page *page, struct buffer *out)
@@ -86,9 +86,8 @@ static void add_coverage(const struct page *page, struct buffer *out)
         plot_draw(&page->edge_plot, "Edges of the library covered", out);
         html_add(out,
                  "<p class=note>The queue was replayed in the order in which its programs were "
-                 "found. Each of the library's %u edges counts once. The line starts at what the "
-                 "seeds cover.</p>\n",
-                 page->edge_total);
+                 "found. Each of the library's edges counts once. The line starts at what the "
+                 "seeds cover.</p>\n");
     }
     if (page->entry_plot.count) {
         plot_draw(&page->entry_plot, "Entries of AFL++'s map in use, by instance", out);

@@ -16,7 +16,8 @@ struct page {
     const char *const *reasons; // By function: why it is not reached, or NULL.
     const bool *avoided;        // By function: it is used less, because it keeps faulting.
     uint32_t reached, function_total;
-    uint32_t edges, edge_total, contexts;
+    const char *edges; // How many are covered, and of how many if that is known.
+    uint32_t contexts;
     struct plot edge_plot;  // The library's edges that the queue covers.
     struct plot entry_plot; // The entries of AFL++'s map that each instance has seen.
 };

@@ -175,6 +175,15 @@ solves_locks() {
     contains "$output" 'only --backend afl'
 }
 
+@test "no total of edges is shown under a tracer, which does not know it" {
+    build qemu
+    run callfuzz fuzz work -V 2
+    grep -E 'functions and [0-9]+ edges' <<<"$output"
+    callfuzz status work | grep -E '^Edges +[0-9]+ covered'
+    callfuzz report work
+    grep -Eq '<b>[0-9]+</b> edges covered' work/report.html
+}
+
 @test "a back end that records nothing fails its self-test, and leaves no folder" {
     mkdir tools
     # shellcheck disable=SC2016 # It is a script.
