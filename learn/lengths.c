@@ -48,12 +48,17 @@ bool lengths_are_confirmed(const struct lab *lab, const struct site *array)
     return false;
 }
 
+bool lengths_could_be_one(const struct site *number)
+{
+    return type_is_integer(number->type) &&
+           !(number->name && name_has(number->name, "*flag *flags *mode *options *opts"));
+}
+
 bool lengths_is_plausible(const struct site *number, const struct site *array)
 {
     // Such a path goes from an argument to its struct, and on to a field.
     bool is_remote = number->path.depth > 2 && number->path.steps[0] != array->path.steps[0];
-    return number->call == array->call && type_is_integer(number->type) && !is_remote &&
-           !(number->name && name_has(number->name, "*flag *flags *mode *options *opts"));
+    return number->call == array->call && lengths_could_be_one(number) && !is_remote;
 }
 
 // Takes the call's integers into the gauge, at their own values unless those are large.

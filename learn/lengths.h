@@ -19,8 +19,9 @@ bool lengths_find_terminator(struct lab *lab, const struct site *array);
 void lengths_refute_guess(struct lab *lab, const struct site *array);
 // Whether a rule that is no guess passes the array's length along with it.
 bool lengths_are_confirmed(const struct lab *lab, const struct site *array);
-// Whether the site is an integer of the array's call, and neither flags nor a field of another
-// argument.
+// Whether the site is an integer that is not named as flags,
+bool lengths_could_be_one(const struct site *number);
+// and is also in the array's call, but no field of another argument.
 bool lengths_is_plausible(const struct site *number, const struct site *array);
 
 #endif

@@ -6,6 +6,8 @@
 #include "prog/value.h"
 #include "triage/blame.h"
 
+#include <string.h>
+
 // How many of several contents overrun an array of the size that it has.
 static unsigned count_overruns(struct lab *lab, const struct site *site)
 {
@@ -54,22 +56,18 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
     return false;
 }
 
-static bool may_have_length(const struct lab *lab, const struct site *array)
-{
-    for (uint32_t i = 0; i < lab->site_count; i++)
-        if (lengths_is_plausible(&lab->sites[i], array))
-            return true;
-    return false;
-}
-
 // A field of another argument may follow the size of a buffer without being its bound. The buffer
-// is then too small for its format, if no bytes in it will do.
+// is too small for its format if no bytes in it will do, and a larger one is not overrun.
 static bool has_fixed_size(struct lab *lab, const struct site *site)
 {
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lengths_is_plausible(&lab->sites[i], site))
+            return false;
+    struct gauge gauge = {.lab = lab, .array = site};
     return site_is_data(lab, site) && site->path.depth == 1 &&
            lab->base.stmts[site->object]->value.kind != VALUE_STRING &&
-           !lab_rule(lab, site, RULE_ARRAY_LEN) && !may_have_length(lab, site) &&
-           count_overruns(lab, site) == CONTENT_OWN;
+           !lab_rule(lab, site, RULE_ARRAY_LEN) && count_overruns(lab, site) == CONTENT_OWN &&
+           extent_try(&gauge, lab->fault.object_size + 128) == READ_FITS;
 }
 
 // A library may only be blamed for leaving a buffer if it was told where that ends.
@@ -215,6 +213,22 @@ bool blame_emptiness(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
+static bool may_have_length(const struct lab *lab, const struct site *array)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lab->sites[i].call == array->call && lengths_could_be_one(&lab->sites[i]))
+            return true;
+    return false;
+}
+
+// Elements that an array does not spell out are zero.
+static bool holds_terminator(const struct stmt *array)
+{
+    const struct value *value = &array->value;
+    return value_length(value) < stmt_count(array) ||
+           (value->kind == VALUE_BYTES && value->count && memchr(value->bytes, 0, value->count));
+}
+
 // An array of characters that only its terminator could bound, and that has none.
 static bool lacks_terminator(const struct lab *lab, const struct site *site)
 {
@@ -229,7 +243,7 @@ static bool lacks_terminator(const struct lab *lab, const struct site *site)
         return true;
     // Though this run did not read past it, no maintainer would accept the reproducer.
     return site->type->const_target && site->path.depth == 1 && stmt_is_array(object) &&
-           !lab_rule(lab, site, RULE_ARRAY_LEN) && is_measured(lab, site->object);
+           !lab_rule(lab, site, RULE_ARRAY_LEN) && !holds_terminator(object);
 }
 
 // Flags can pass for a length in experiments, and then leave a string without its terminator.

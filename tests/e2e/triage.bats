@@ -190,7 +190,7 @@ END
 # judge FIXTURE PROGRAM VERDICT REASON: in a folder without findings, since programs may share one.
 judge() {
     rm -rf work/findings
-    callfuzz triage work "$FIXTURES/$1/$2.txt" --json | tee /dev/stderr |
+    callfuzz triage work "$FIXTURES/$1/$2.txt" --json |
         jq -e --arg verdict "$3" --arg why "$4" '.[0] | .verdict == $verdict and (.reason | contains($why))'
 }
 
@@ -208,9 +208,11 @@ build_pens() {
     judge pens named-error misuse 'pen_reserve returned 2'
     judge pens positive-error misuse 'succeed with 0'
     judge pens fixed-size misuse 'how small'
-    judge pens unread-string misuse 'no terminator'
     judge pens precondition hardening 'pen_open asserts'
     judge pens bug-invariant bug 'keep every known rule'
+    # shellcheck disable=SC2016
+    echo 'func desk_open_as[$1] = $len($0)' >>work/user.rules
+    judge pens unread-string misuse 'no terminator'
 }
 
 @test "a nested release, a named success and a fixed size are learned the right way round" {
