@@ -47,6 +47,7 @@ bool blame_emptiness(struct lab *lab, struct judgement *judgement);
 
 // blame_structs.c
 bool blame_forgery(struct lab *lab, struct judgement *judgement);
+bool blame_hidden_tail(struct lab *lab, struct judgement *judgement);
 bool blame_teardown(struct lab *lab, struct judgement *judgement);
 bool blame_handover(struct lab *lab, struct judgement *judgement);
 

@@ -144,3 +144,37 @@ bool blame_handover(struct lab *lab, struct judgement *judgement)
     }
     return false;
 }
+
+static bool is_lent_to_callbacks(const struct api *api, const struct type *record)
+{
+    for (uint32_t i = 0; i < api->type_count; i++) {
+        const struct type *type = api->types[i];
+        const struct members *params = type_is_callback(type) ? type->target->canon->members : NULL;
+        for (uint32_t j = 0; params && j < params->count; j++)
+            if (params->items[j].type->kind == TYPE_POINTER &&
+                params->items[j].type->target->canon == record->canon)
+                return true;
+    }
+    return false;
+}
+
+// A struct that the library lends to callbacks may be the head of a larger one. The learner sees
+// the accesses past its end, and takes it for an array.
+bool blame_hidden_tail(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->kind != VALUE_ADDRESS || site->object == NO_OBJECT ||
+            !type_is_record(site->type->target))
+            continue;
+        const struct rule *room = lab_rule(lab, site, RULE_ARRAY_LEN);
+        if (room && room->source == SOURCE_FAULT &&
+            room->operands[room->operand_count - 1].kind == OPERAND_NUMBER &&
+            is_lent_to_callbacks(lab->learner->api, site->type->target))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The program makes up %s, which the library lends to callbacks "
+                                  "and reads past the end of.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}

@@ -202,9 +202,12 @@ build_pens() {
 @test "misuse of the caller's structs, of error codes and of fixed sizes is no bug" {
     build_pens
     cp "$FIXTURES/pens/pens.rules" work/user.rules
+    # shellcheck disable=SC2016 # Only a size that was learned, and not one of the user's, is doubted.
+    echo 'func visit_check[$0] = $arr_len(2) // fault: read past its end' >>work/learned.rules
     judge pens after-delete misuse 'after pen_delete'
     judge pens handed-twice misuse 'hands over'
     judge pens forged misuse 'makes up the fields'
+    judge pens hidden-tail misuse 'lends to callbacks'
     judge pens named-error misuse 'pen_reserve returned 2'
     judge pens positive-error misuse 'succeed with 0'
     judge pens fixed-size misuse 'how small'
