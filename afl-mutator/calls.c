@@ -47,10 +47,22 @@ static bool has_users(const struct stmt *object)
 }
 
 // The program so far becomes the setting for a new tracked call.
+static void append_call(struct generator *generator, const struct function *function)
+{
+    struct prog *prog = generator->prog;
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (prog->stmts[i]->kind == STMT_CALL)
+            prog->stmts[i]->flags = 0;
+    generator->at = prog->count;
+    generate_call(generator, function, 0, NULL)->flags = STMT_TRACKED;
+}
+
 bool mutate_append(struct mutator *mutator)
 {
     struct generator *generator = &mutator->generator;
     struct prog *prog = generator->prog;
+    if (mutator->ends_early)
+        return false;
     const struct stmt *object = pick_live(generator, prog->count, has_users);
     const struct sort *sort = object && rng_percent(generator->rng, 90) ? object->life.sort : NULL;
     const struct function *function = sort
@@ -60,11 +72,42 @@ bool mutate_append(struct mutator *mutator)
     if (!subject || !subject->is_target ||
         subject->weight <= rng_below(generator->rng, USUAL_WEIGHT))
         return false;
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_CALL)
-            prog->stmts[i]->flags = 0;
-    generator->at = prog->count;
-    generate_call(generator, function, 0, NULL)->flags = STMT_TRACKED;
+    append_call(generator, function);
+    return true;
+}
+
+static bool shares_sort(const struct rules *rules, const struct function *function,
+                        const struct stmt *call, bool with_result)
+{
+    const struct subject *theirs = rules_of(rules, function),
+                         *ours = rules_of(rules, call->function);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct sort *sort = theirs->usages[i].sort;
+        for (uint32_t j = 0; sort && j < call->operand_count; j++)
+            if (stmt_object(call->operands[j])->life.sort == sort)
+                return true;
+        if (sort && with_result && ours->result.sort == sort)
+            return true;
+    }
+    return false;
+}
+
+bool add_call(struct generator *generator, const struct function *function, bool is_last)
+{
+    struct prog *prog = generator->prog;
+    const struct stmt *target = prog_target(prog);
+    const struct subject *subject = rules_of(generator->rules, function);
+    if (!target || subject->weight < USUAL_WEIGHT ||
+        (is_last ? !subject->is_target : subject->kinds & RULE_BIT(RULE_RELEASE)) ||
+        !shares_sort(generator->rules, function, target, is_last))
+        return false;
+    generator->keeps_objects = true;
+    generator->at = target->index;
+    if (is_last)
+        append_call(generator, function);
+    else
+        generate_call(generator, function, 0, NULL);
+    generator->keeps_objects = false;
     return true;
 }
 
@@ -77,7 +120,7 @@ bool mutate_repeat(struct mutator *mutator)
         return false;
     for (uint32_t left = 1 + rng_scaled(generator->rng, 2); left > 0; left--) {
         uint32_t at = call->index;
-        for (uint32_t i = 0; i < call->operand_count; i++)
+        for (uint32_t i = 0; i < call->operand_count + call->extra_count; i++)
             call->operands[i]->link = call->operands[i];
         prog_insert_copy(generator->prog, &at, call)->flags = 0;
     }
@@ -91,8 +134,8 @@ bool mutate_remove(struct mutator *mutator)
     uint32_t total = 0;
     for (uint32_t i = 0; i < prog->count; i++) {
         const struct stmt *stmt = prog->stmts[i];
-        bool removable =
-            stmt->kind == STMT_UPDATE || (stmt->kind == STMT_CALL && !stmt_is_tracked(stmt));
+        bool removable = stmt->kind == STMT_UPDATE || stmt->kind == STMT_REPEAT ||
+                         (stmt->kind == STMT_CALL && !stmt_is_tracked(stmt));
         if (rng_takes(mutator->generator.rng, &total, removable))
             picked = stmt;
     }

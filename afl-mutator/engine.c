@@ -1,14 +1,21 @@
 #include "afl-mutator/engine.h"
 
+#include "afl-mutator/trim.h"
+#include "base/clock.h"
 #include "base/hash.h"
+#include "learn/spares.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#define TRIM_SECONDS 0.02
+
 enum {
     NEW_PERCENT = 5, // Of programs that owe nothing to their parent.
+    SWEEP_PERCENT = 50,
+    DEEP_PERCENT = 80, // Of programs in a deep turn that keep their calls.
     TRIES = 16,
 };
 
@@ -69,10 +76,42 @@ void engine_close(struct engine *engine)
     prog_free(&engine->partner);
     buffer_free(&engine->parent_bytes);
     buffer_free(&engine->out);
+    schedule_free(&engine->schedule);
     samples_free(&engine->samples);
     tutor_close(&engine->tutor);
     api_free(engine->api);
     free(engine);
+}
+
+static void keep_outputs(struct engine *engine, const struct function *maker)
+{
+    const struct shared_outputs *outputs = runner_outputs(engine->tutor.learner->runner);
+    for (uint32_t i = 0; i < MIN_OF(outputs->count, SHARED_OUTPUTS); i++) {
+        uint32_t size = MIN_OF(outputs->items[i].size, SHARED_OUTPUT_SIZE);
+        if (size)
+            samples_add(&engine->samples, &engine->rng, maker, outputs->items[i].bytes, size);
+    }
+}
+
+struct entry *engine_welcome(struct engine *engine, const char *path, bool is_child)
+{
+    struct learner *learner = engine->tutor.learner;
+    struct prog *prog = &engine->partner;
+    if (learner->instance)
+        spares_keep(learner->instance, path);
+    if (!prog_load(prog, path, NULL) || !prog_target(prog))
+        return schedule_add(&engine->schedule, path, NOVELTY_NONE, 0);
+    double start = clock_now();
+    bool ends_early = learner_run(learner, prog, RUN_TRACED | RUN_GATHER)->outcome != OUTCOME_DONE;
+    double seconds = clock_now() - start;
+    enum novelty novelty = schedule_weigh(&engine->schedule, runner_map(learner->runner));
+    struct entry *entry = schedule_add(&engine->schedule, path, novelty, seconds);
+    entry->ends_early = ends_early;
+    keep_outputs(engine, prog_target(prog)->function);
+    if (is_child && novelty == NOVELTY_EDGE)
+        schedule_credit(&engine->schedule, entry, mutate_credit(&engine->mutator));
+    tutor_welcome(&engine->tutor, prog, novelty != NOVELTY_NONE);
+    return entry;
 }
 
 static bool same_bytes(const struct buffer *buffer, struct bytes bytes)
@@ -103,6 +142,19 @@ static bool passes(struct engine *engine, unsigned level)
     return level == 0 || rng_below(&engine->rng, 1U << level) == 0;
 }
 
+static bool mutate_parent(struct engine *engine)
+{
+    struct mutator *mutator = &engine->mutator;
+    struct entry *entry = engine->schedule.current;
+    prog_copy(&engine->child, &engine->parent);
+    mutator->ends_early = entry && entry->ends_early;
+    if (entry && entry->novelty == NOVELTY_EDGE && entry->swept < 2 * engine->api->function_count &&
+        rng_percent(&engine->rng, SWEEP_PERCENT))
+        return mutate_sweep(mutator, &entry->swept);
+    mutator->holds_calls = engine->turn.is_deep && rng_percent(&engine->rng, DEEP_PERCENT);
+    return mutate(mutator);
+}
+
 static bool make_child(struct engine *engine, bool from_parent)
 {
     const struct throttle *throttle = &engine->tutor.throttle;
@@ -111,9 +163,7 @@ static bool make_child(struct engine *engine, bool from_parent)
         from_parent = false;
         passed = 0;
     }
-    if (from_parent)
-        prog_copy(&engine->child, &engine->parent);
-    if (!(from_parent ? mutate(&engine->mutator) : mutate_generate(&engine->mutator)))
+    if (!(from_parent ? mutate_parent(engine) : mutate_generate(&engine->mutator)))
         return false;
     unsigned level = throttle_level(throttle, &engine->child);
     return passes(engine, level - MIN_OF(level, passed)) &&
@@ -131,6 +181,40 @@ static struct bytes run_errand(struct engine *engine, struct errand errand)
     return (struct bytes){engine->out.data, engine->out.size};
 }
 
+uint32_t engine_begin_turn(struct engine *engine, double cmplog_seconds)
+{
+    engine->turn = schedule_turn(&engine->schedule);
+    engine->guest.size = 0;
+    uint32_t more = schedule_repay(&engine->schedule, cmplog_seconds);
+    engine->has_guests = more > 0 && engine->schedule.current;
+    return engine->turn.length + more;
+}
+
+static struct bytes load_guest(struct engine *engine, struct entry *guest)
+{
+    struct prog *prog = &engine->partner;
+    if (!guest->trimmed && prog_load(prog, guest->path, NULL) && prog_target(prog)) {
+        trim_alone(engine->tutor.learner, prog,
+                   (uint32_t)MIN_OF(TRIM_SECONDS / (guest->seconds + 1e-6), TRIM_STEPS));
+        if (binary_encode(prog, &engine->out, NULL)) {
+            guest->trimmed =
+                arena_copy(&engine->schedule.arena, engine->out.data, engine->out.size);
+            guest->trimmed_size = engine->out.size;
+        }
+    }
+    return (struct bytes){guest->trimmed, guest->trimmed_size};
+}
+
+static struct bytes choose_parent(struct engine *engine, struct bytes given)
+{
+    if (engine->has_guests && engine->turn.length == 0) {
+        engine->guest = load_guest(engine, schedule_invite(&engine->schedule, &engine->rng));
+        engine->turn = schedule_turn(&engine->schedule);
+    }
+    engine->turn.length -= engine->turn.length > 0;
+    return engine->guest.size ? engine->guest : given;
+}
+
 struct bytes engine_next(struct engine *engine, struct bytes parent, struct bytes partner,
                          size_t limit)
 {
@@ -138,6 +222,7 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
     tutor_attend(&engine->tutor);
     if (tutor_take_errand(&engine->tutor, &errand))
         return run_errand(engine, errand);
+    parent = choose_parent(engine, parent);
     load_parent(engine, parent);
     engine->partner_bytes = partner;
     for (int tries = 0; tries < TRIES; tries++) {

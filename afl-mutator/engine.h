@@ -4,6 +4,7 @@
 
 #include "afl-mutator/clues.h"
 #include "afl-mutator/mutate.h"
+#include "afl-mutator/schedule.h"
 #include "afl-mutator/tutor.h"
 
 struct bytes {
@@ -17,6 +18,10 @@ struct engine {
     struct rng rng;
     struct mutator mutator;
     struct samples samples;
+    struct schedule schedule;
+    struct turn turn;   // What is left of it.
+    bool has_guests;    // More turns follow this one, for other parents than AFL++'s.
+    struct bytes guest; // The parent in place of that, if any.
 
     struct prog parent, child, partner;
     struct buffer parent_bytes; // As AFL++ gave them.
@@ -31,6 +36,11 @@ struct engine {
 struct engine *engine_open(const char *dir, const char *out, uint64_t seed, struct error *error);
 void engine_close(struct engine *engine);
 
+// Takes in a file that has joined the queue. It `is_child` if it is the latest program of ours.
+struct entry *engine_welcome(struct engine *engine, const char *path, bool is_child);
+// Starts the turn of the schedule's current entry, on which CmpLog has spent so long. Gives how
+// many programs are to be made.
+uint32_t engine_begin_turn(struct engine *engine, double cmplog_seconds);
 // The next program to run, of at most `limit` bytes, which lasts until the next call.
 struct bytes engine_next(struct engine *engine, struct bytes parent, struct bytes partner,
                          size_t limit);

@@ -1,11 +1,11 @@
 #include "afl-mutator/hooks.h"
 
 #include "afl-mutator/engine.h"
+#include "afl-mutator/trim.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "dict/dictionary.h"
-#include "learn/relations.h"
 #include "prog/binary.h"
-#include "prog/shrink.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -13,16 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    TRIM_STEPS = 200, // AFL++ wants to know beforehand; most programs end far sooner.
-    // AFL++'s own budgets reach tens of thousands, while hundreds of functions wait for a turn.
-    TURN_LENGTH = 256,
-};
+#define CMPLOG_SECONDS 0.002 // A pass takes longer than this, and picking an entry less.
 
 struct hooks {
     struct engine *engine;
     struct shrinker shrinker;
     int32_t trim_step;
+    double picked; // When the latest entry was, or its trimming ended.
     char description[80];
 };
 
@@ -105,17 +102,35 @@ void afl_custom_deinit(void *data)
 }
 
 // afl-fuzz sets the variable only after afl_custom_init.
+static bool has_cmplog(void)
+{
+    return getenv("__AFL_CMPLOG_SHM_ID");
+}
+
 static void check_cmplog(const struct engine *engine)
 {
-    if (getenv("__AFL_CMPLOG_SHM_ID") && runner_is_traced(engine->tutor.learner->runner))
+    if (has_cmplog() && runner_is_traced(engine->tutor.learner->runner))
         give_up("CmpLog needs a library that was built with AFL_LLVM_CMPLOG=1; leave out -c, as "
                 "the mutator gets this library's comparisons by itself");
 }
 
+// Some versions of AFL++ do not announce the entries that they take from other instances.
+uint8_t afl_custom_queue_get(void *data, const char *filename)
+{
+    struct engine *engine = ((struct hooks *)data)->engine;
+    struct entry *entry = schedule_find(&engine->schedule, filename);
+    engine->schedule.current = entry ? entry : engine_welcome(engine, filename, false);
+    ((struct hooks *)data)->picked = clock_now();
+    return 1;
+}
+
+// AFL++'s own budgets reach tens of thousands, while hundreds of functions wait for a turn.
 uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
 {
-    (void)data, (void)buf, (void)buf_size;
-    return TURN_LENGTH;
+    (void)buf, (void)buf_size;
+    struct hooks *hooks = data;
+    double spent = clock_now() - hooks->picked;
+    return engine_begin_turn(hooks->engine, has_cmplog() && spent > CMPLOG_SECONDS ? spent : 0);
 }
 
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
@@ -149,9 +164,10 @@ const char *afl_custom_describe(void *data, size_t max_description_len)
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
 {
     struct engine *engine = ((struct hooks *)data)->engine;
-    if (parent_filename && engine->mutator.sample.taker)
-        samples_credit(&engine->mutator.sample);
-    tutor_welcome(&engine->tutor, filename);
+    const char *name = file_name(filename);
+    engine_welcome(engine, filename,
+                   parent_filename && !strstr(name, ",op:colorization") &&
+                       !strstr(name, ",op:its"));
     return 0; // The file is unchanged.
 }
 
@@ -160,7 +176,10 @@ int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
     struct hooks *hooks = data;
     struct engine *engine = hooks->engine;
     hooks->trim_step = 0;
-    if (!binary_decode(&engine->partner, buf, buf_size, NULL))
+    const struct entry *entry = engine->schedule.current;
+    // Trimming takes as long as a turn, and an entry that adds no code will get few of those.
+    if ((entry && entry->novelty != NOVELTY_EDGE) ||
+        !binary_decode(&engine->partner, buf, buf_size, NULL))
         return 0;
     shrink_start(&hooks->shrinker, &engine->partner, engine->tutor.learner->rules, false);
     return shrink_next(&hooks->shrinker) ? TRIM_STEPS : 0;
@@ -177,9 +196,7 @@ int32_t afl_custom_post_trim(void *data, unsigned char success)
 {
     struct hooks *hooks = data;
     struct shrinker *shrinker = &hooks->shrinker;
-    // Trimming deletes calls one at a time, which is just how a relation is confirmed.
-    if (!success && shrinker->removed)
-        relations_confirm(hooks->engine->tutor.learner, &shrinker->best, shrinker->removed);
-    shrink_judge(shrinker, success);
+    trim_judge(hooks->engine->tutor.learner, shrinker, success);
+    hooks->picked = clock_now();
     return shrink_next(shrinker) ? ++hooks->trim_step : TRIM_STEPS;
 }

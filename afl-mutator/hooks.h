@@ -9,6 +9,7 @@
 
 void *afl_custom_init(void *afl, unsigned seed);
 void afl_custom_deinit(void *data);
+uint8_t afl_custom_queue_get(void *data, const char *filename);
 uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size);
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
                        const uint8_t *add_buf, size_t add_buf_size, size_t max_size);

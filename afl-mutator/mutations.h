@@ -50,11 +50,19 @@ bool mutate_sample(struct mutator *mutator);
 bool mutate_argument(struct mutator *mutator);
 bool mutate_insert(struct mutator *mutator);
 bool mutate_append(struct mutator *mutator);
+// Adds a call of `function` on the tracked call's objects. False if it takes none of them.
+bool add_call(struct generator *generator, const struct function *function, bool is_last);
 bool mutate_repeat(struct mutator *mutator);
 bool mutate_remove(struct mutator *mutator);
 bool mutate_set_field(struct mutator *mutator);
 bool mutate_update(struct mutator *mutator);
 bool mutate_forge(struct mutator *mutator);
+
+// loops.c
+bool mutate_loop(struct mutator *mutator);
+
+// variadic.c
+bool mutate_variadic(struct mutator *mutator);
 
 // splice.c
 bool mutate_graft(struct mutator *mutator);

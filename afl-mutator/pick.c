@@ -67,7 +67,7 @@ static const struct usage *field_that_holds(const struct rules *rules, const str
     const struct value *value = &holder->value;
     const struct subject *record = holder->type ? rules_of_record(rules, holder->type) : NULL;
     for (uint32_t i = 0; record && value->kind == VALUE_GROUP && i < value->count; i++)
-        if (value->items[i].kind == VALUE_ADDRESS && value->items[i].place.stmt == held)
+        if (value->items[i].type->kind == TYPE_POINTER && value->items[i].place.stmt == held)
             return &record->usages[i];
     return NULL;
 }
@@ -82,6 +82,12 @@ struct taker pick_taker(struct generator *generator, const struct stmt *load)
             if (stmt->operands[j] == carrier || stmt_object(stmt->operands[j]) == carrier)
                 return (struct taker){
                     stmt, field ? field : &rules_of(generator->rules, stmt->function)->usages[j]};
+        if (stmt->kind == STMT_REPEAT) {
+            if (stmt->flags & STMT_FEEDS && stmt->operands[stmt->operand_count - 1] == carrier &&
+                stmt->operands[stmt->operand_count - 2]->index < load->index)
+                return pick_taker(generator, stmt->operands[stmt->operand_count - 2]);
+            continue;
+        }
         bool measures = stmt->value.kind == VALUE_LENGTH || stmt->value.kind == VALUE_SIZE;
         if (stmt->kind == STMT_ASSERT || measures || !stmt_refers_to(stmt, carrier))
             continue;

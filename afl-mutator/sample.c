@@ -18,15 +18,16 @@ bool mutate_sample(struct mutator *mutator)
     struct generator *generator = &mutator->generator;
     struct slot slot;
     struct sample sample;
-    if (!mutator->samples || !mutator->samples->size ||
+    if (!mutator->samples || (!mutator->samples->size && !mutator->samples->made_count) ||
         !pick_value(generator, generator->prog, weigh_input, &slot))
         return false;
     struct taker taker = pick_taker(generator, slot.user);
-    if (!taker.call || !samples_pick(mutator->samples, generator->rng, taker.call->function,
-                                     taker.usage->name, &sample))
+    if (!taker.call ||
+        !samples_pick(mutator->samples, generator->rng, taker.call->function, taker.usage->name,
+                      (struct word){slot.value->bytes, slot.value->count}, &sample))
         return false;
     struct arena *arena = &generator->prog->arena;
-    struct word word = sample.word;
+    struct word word = *sample.word;
     bool is_string = slot.value->kind == VALUE_STRING;
     if (is_string && !memchr(word.bytes, 0, word.size)) {
         value_set_string(slot.value, arena, word.bytes, word.size, false);

@@ -120,7 +120,7 @@ bool mutate_splice(struct mutator *mutator)
     struct stmt *target = prog_target(prog);
     if (!other || !target || !prog_target(other))
         return false;
-    bool after = rng_percent(generator->rng, 50);
+    bool after = !mutator->ends_early && rng_percent(generator->rng, 50);
     generator->at = after ? prog->count : target->index;
     lifetime_until(prog, generator->rules, generator->at);
     lifetime_until(other, generator->rules, other->count);

@@ -240,20 +240,18 @@ static void examine_exactly(struct tutor *tutor)
     learner->run_flags = 0;
 }
 
-void tutor_welcome(struct tutor *tutor, const char *path)
+void tutor_welcome(struct tutor *tutor, const struct prog *entry, bool is_novel)
 {
     struct prog *prog = &tutor->scratch;
-    if (tutor->learner->instance)
-        spares_keep(tutor->learner->instance, path);
-    if (!prog_load(prog, path, NULL) || !prog_target(prog))
-        return;
+    prog_copy(prog, entry);
     const struct shared_run *run = learner_run(tutor->learner, prog, RUN_OBSERVE);
     if (run->outcome == OUTCOME_FAULT) {
         examine(tutor, &run->fault);
         return;
     }
     bool is_light = run->allocated > 0 && run->allocated <= LIGHT_BYTES;
-    harvest_arguments(tutor->learner, prog, run);
+    if (is_novel)
+        harvest_arguments(tutor->learner, prog, run);
     if (watch_is_news(tutor->learner, prog, run) &&
         refine_check(prog, tutor->learner->rules, NULL)) {
         struct lab lab;

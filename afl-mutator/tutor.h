@@ -39,7 +39,7 @@ void tutor_close(struct tutor *tutor);
 // Does whatever is due before the next program.
 void tutor_attend(struct tutor *tutor);
 // Learns what it can from a program that has joined the queue.
-void tutor_welcome(struct tutor *tutor, const char *path);
+void tutor_welcome(struct tutor *tutor, const struct prog *prog, bool is_novel);
 // Moves the next errand, if there is one, to `*errand`.
 bool tutor_take_errand(struct tutor *tutor, struct errand *errand);
 

@@ -107,6 +107,7 @@ static void add_environment(struct options *options, const char *dir, struct com
     // In minutes. Left alone, afl-fuzz takes in the programs of other instances every 10 to 30.
     if (!getenv("AFL_SYNC_TIME"))
         words_add(arena, &command->environment, "AFL_SYNC_TIME=1");
+    switch_on(arena, command, "AFL_FAST_CAL");
     switch_on(arena, command, "AFL_SKIP_CPUFREQ");
     switch_on(arena, command, "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES");
     // Left to choose, afl-fuzz would move away from the one CPU that it was given.

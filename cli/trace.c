@@ -236,6 +236,8 @@ static void print_call(const struct prog *prog, const struct stmt *call,
     }
     if (shown < function->param_count) // The record of events is full.
         buffer_format(out, "%s...", shown ? ", " : "");
+    for (uint32_t i = 0; i < call->extra_count; i++)
+        buffer_format(out, ", <%u>", call->operands[call->operand_count + i]->index);
     buffer_format(out, ")");
     for (const struct shared_event *event = first; event < end; event++) {
         if (event->kind == EVENT_RESULT && function->result->kind != TYPE_VOID) {
@@ -261,6 +263,21 @@ static void print_fault(const struct prog *prog, const struct shared_fault *faul
                       fault->frames[i].offset);
 }
 
+static void print_loop(const struct prog *prog, const struct shared_event *event,
+                       const struct shared_event *end, struct buffer *out)
+{
+    while (event < end) {
+        const struct shared_event *mark = event++;
+        while (event < end && event->kind != EVENT_REPEAT)
+            event++;
+        if (mark->kind != EVENT_REPEAT || mark->subject >= prog->count ||
+            prog->stmts[mark->subject]->kind != STMT_CALL)
+            continue;
+        buffer_format(out, "<%u> again ", mark->call);
+        print_call(prog, prog->stmts[mark->subject], mark + 1, event, out);
+    }
+}
+
 void trace_print(const struct prog *prog, const struct shared_run *run, struct buffer *out)
 {
     const struct shared_event *event = run->events;
@@ -275,6 +292,8 @@ void trace_print(const struct prog *prog, const struct shared_run *run, struct b
             i == last && (run->outcome == OUTCOME_FREED || run->outcome == OUTCOME_NO_VALUE);
         if (prog->stmts[i]->kind == STMT_CALL && !skipped)
             print_call(prog, prog->stmts[i], first, event, out);
+        else if (prog->stmts[i]->kind == STMT_REPEAT)
+            print_loop(prog, first, event, out);
     }
     if (run->outcome == OUTCOME_FAULT) {
         print_fault(prog, &run->fault, out);

@@ -1,5 +1,6 @@
 // A library compares its input with strings of its own, and its messages quote them too. So short
-// strings are taken whole, and longer ones word by word.
+// strings are taken whole, and longer ones word by word. A library may also speak its own language
+// to itself, so strings that are not prose are kept as phrases.
 #include "base/file.h"
 #include "base/hash.h"
 #include "dict/dictionary.h"
@@ -13,6 +14,7 @@
 enum {
     SHORTEST = 2,
     LONGEST = 32,
+    LONGEST_PHRASE = 128, // AFL++'s limit.
     MOST_WORDS = 8192,
 };
 
@@ -24,11 +26,30 @@ struct collector {
 static void add(struct collector *collector, const char *word, size_t length)
 {
     uint64_t hash = hash_bytes(word, length, 0);
-    if (length < SHORTEST || length > LONGEST || collector->seen.count >= MOST_WORDS ||
+    if (length < SHORTEST || length > LONGEST_PHRASE || collector->seen.count >= MOST_WORDS ||
         table_get(&collector->seen, hash))
         return;
     table_put(&collector->seen, hash, collector);
     dictionary_print_word(&collector->text, (struct word){(const uint8_t *)word, (uint32_t)length});
+}
+
+// Each conversion becomes a name or a number.
+static void add_phrase(struct collector *collector, const char *text, size_t length)
+{
+    char phrase[LONGEST_PHRASE];
+    size_t size = 0, marks = 0, capitals = 0;
+    for (size_t i = 0; i < length && size < sizeof phrase; i++) {
+        char next = text[i];
+        if (next == '%') {
+            i += 1 + strspn(text + i + 1, "0123456789.*-+#!lh");
+            next = i < length && strchr("diux", text[i]) ? '1' : 'x';
+        }
+        marks += strchr("(=;<{[", next) != NULL;
+        capitals += isupper((unsigned char)next) != 0;
+        phrase[size++] = next;
+    }
+    if (capitals * 4 >= size + 8 || (marks > 1 && capitals > 3))
+        add(collector, phrase, size);
 }
 
 static void add_string(struct collector *collector, const char *text, size_t length)
@@ -42,13 +63,15 @@ static void add_string(struct collector *collector, const char *text, size_t len
     // Tables of numbers are full of runs that merely happen to be printable.
     if (letters * 2 < length)
         return;
-    if (spaces < 2 && !memchr(text, '%', length))
+    if (spaces < 2 && length <= LONGEST && !memchr(text, '%', length))
         add(collector, text, length);
+    else if (spaces)
+        add_phrase(collector, text, length);
     // In a sentence, keywords stand out by their capitals.
     for (size_t start = 0, end = 0; spaces && start < length; start = end + 1) {
         for (end = start; end < length && (isupper((unsigned char)text[end]) || text[end] == '_');)
             end++;
-        if (end == length || !isalpha((unsigned char)text[end]))
+        if ((end == length || !isalpha((unsigned char)text[end])) && end - start <= LONGEST)
             add(collector, text + start, end - start);
     }
 }

@@ -5,18 +5,27 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
     DEEPEST = 16, // Of subfolders, which also ends a circle of links.
     KEPT = 32,    // Samples for one parameter.
+    CANDIDATES = 24,
+    MAGIC_SIZE = 4,
+    MADE = 12, // Outputs of one function.
 };
 
 struct suitable {
-    struct word words[KEPT];
+    const struct word *words[KEPT];
     uint32_t credits;
     uint32_t next_general, next_named;
+};
+
+struct made {
+    struct word words[MADE];
+    uint32_t count;
 };
 
 // Goes over the files below a folder, each with the name of the innermost `@NAME` above it, or "".
@@ -137,16 +146,56 @@ bool samples_load(struct samples *samples, const char *dir, struct error *error)
 
 void samples_free(struct samples *samples)
 {
+    for (uint32_t i = 0; i < samples->made_count; i++)
+        for (uint32_t j = 0; j < samples->made[i]->count; j++)
+            free((void *)samples->made[i]->words[j].bytes);
+    table_free(&samples->made_by);
     table_free(&samples->named);
     table_free(&samples->suitable);
     arena_free(&samples->arena);
 }
 
+void samples_add(struct samples *samples, struct rng *rng, const struct function *maker,
+                 const uint8_t *bytes, uint32_t size)
+{
+    struct made *made = table_get(&samples->made_by, maker->hash);
+    if (!made) {
+        table_put(&samples->made_by, maker->hash,
+                  made = arena_alloc(&samples->arena, sizeof *made));
+        ARENA_PUSH(&samples->arena, samples->made, samples->made_count, made);
+    }
+    for (uint32_t i = 0; i < made->count; i++)
+        if (made->words[i].size == size && memcmp(made->words[i].bytes, bytes, size) == 0)
+            return;
+    struct word *word = &made->words[made->count < MADE ? made->count++ : rng_below(rng, MADE)];
+    *word = (struct word){memcpy(memory_resize((void *)word->bytes, size), bytes, size), size};
+}
+
+// Comparisons may have led to a format's magic, and a longer sample is more likely a whole one.
+static const struct word *pick_made(const struct samples *samples, struct rng *rng,
+                                    struct word held)
+{
+    const struct word *picked = NULL;
+    uint32_t total = 0;
+    for (int i = 0; i < CANDIDATES; i++) {
+        const struct made *made = samples->made[rng_below(rng, samples->made_count)];
+        const struct word *word = &made->words[rng_below(rng, made->count)];
+        uint32_t alike = 0;
+        while (alike < MIN_OF(MIN_OF(held.size, word->size), MAGIC_SIZE) &&
+               held.bytes[alike] == word->bytes[alike])
+            alike++;
+        if (rng_takes(rng, &total, MIN_OF(word->size, 128) << 2 * alike))
+            picked = word;
+    }
+    return picked;
+}
+
 bool samples_pick(struct samples *samples, struct rng *rng, const struct function *function,
-                  const char *parameter, struct sample *sample)
+                  const char *parameter, struct word held, struct sample *sample)
 {
     const struct lexicon *named = table_get(&samples->named, hash_text(parameter, 0));
-    if (!named && !samples->general.count)
+    bool has_given = named || samples->general.count;
+    if (!has_given && !samples->made_count)
         return false;
     uint64_t key = hash_text(parameter, function->hash);
     struct suitable *taker = table_get(&samples->suitable, key);
@@ -155,10 +204,12 @@ bool samples_pick(struct samples *samples, struct rng *rng, const struct functio
     sample->taker = taker;
     if (taker->credits && rng_percent(rng, 50))
         sample->word = taker->words[rng_below(rng, MIN_OF(taker->credits, KEPT))];
+    else if (samples->made_count && (!has_given || rng_percent(rng, 30)))
+        sample->word = pick_made(samples, rng, held);
     else if (named && (!samples->general.count || rng_percent(rng, 80)))
-        sample->word = named->words[taker->next_named++ % named->count];
+        sample->word = &named->words[taker->next_named++ % named->count];
     else
-        sample->word = samples->general.words[taker->next_general++ % samples->general.count];
+        sample->word = &samples->general.words[taker->next_general++ % samples->general.count];
     return true;
 }
 

@@ -1,4 +1,5 @@
-// Sample files for buffer and file arguments, and which of them have suited which function.
+// Samples for buffer and file arguments, from the user or written by the library, and which of them
+// have suited which function.
 #ifndef DICT_SAMPLES_H
 #define DICT_SAMPLES_H
 
@@ -16,6 +17,9 @@ enum {
 struct samples {
     struct arena arena;
     struct lexicon general;
+    struct made **made; // What the library has written, by the function that did.
+    uint32_t made_count;
+    struct table made_by;
     struct table named;    // A lexicon for each parameter that has a subfolder.
     struct table suitable; // What is known of each parameter of each function.
     size_t size;
@@ -23,7 +27,7 @@ struct samples {
 
 // A sample as it was chosen for one parameter.
 struct sample {
-    struct word word;
+    const struct word *word;
     struct suitable *taker;
 };
 
@@ -38,10 +42,14 @@ bool samples_import(struct api *api, const char *dir, const char *folder,
 bool samples_load(struct samples *samples, const char *dir, struct error *error);
 void samples_free(struct samples *samples);
 
-// One that has suited this parameter before, or the next that it has not had. False if there is
-// none.
+// Keeps what a call of `maker` has written, perhaps in place of something that it wrote earlier.
+void samples_add(struct samples *samples, struct rng *rng, const struct function *maker,
+                 const uint8_t *bytes, uint32_t size);
+
+// One that has suited this parameter before, or the next that it has not had. Of the library's own,
+// those that start like what it has `held` are preferred. False if there is none.
 bool samples_pick(struct samples *samples, struct rng *rng, const struct function *function,
-                  const char *parameter, struct sample *sample);
+                  const char *parameter, struct word held, struct sample *sample);
 // Notes that it led to new coverage.
 void samples_credit(const struct sample *sample);
 

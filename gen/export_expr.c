@@ -4,6 +4,7 @@
 #include "gen/export_helpers.h"
 #include "gen/export_literal.h"
 #include "gen/export_plan.h"
+#include "gen/export_stub.h"
 #include "gen/export_type.h"
 #include "prog/value.h"
 
@@ -248,7 +249,7 @@ struct expr export_value(struct exporter *exporter, const struct value *value)
     case VALUE_SIZE:
         return at_most(exporter, export_size(exporter, value->place.stmt, true), value_max(value));
     case VALUE_CALLBACK:
-        expr.text = export_stub(exporter, value->type, value->behaviour);
+        expr.text = export_stub(exporter, value);
         expr.is_stub = true;
         return expr;
     default:

@@ -53,6 +53,34 @@ static const struct helper helpers[] = {
      "    }\n"
      "    return strdup(name);\n"
      "}\n"},
+    {"stream",
+     {"stddef.h"},
+     "// What a callback has yet to read, or the room that it has left to write in.\n"
+     "struct $stream {\n"
+     "    char *next;\n"
+     "    size_t left;\n"
+     "};\n"},
+    {"stream_read",
+     {"string.h"},
+     "static size_t $stream_read(struct $stream *from, void *to, size_t size)\n"
+     "{\n"
+     "    size = size < from->left ? size : from->left;\n"
+     "    if (size > 0)\n"
+     "        memmove(to, from->next, size);\n"
+     "    from->next += size;\n"
+     "    from->left -= size;\n"
+     "    return size;\n"
+     "}\n"},
+    {"stream_write",
+     {"string.h"},
+     "static void $stream_write(struct $stream *to, const void *from, size_t size)\n"
+     "{\n"
+     "    size = size < to->left ? size : to->left;\n"
+     "    if (size > 0)\n"
+     "        memmove(to->next, from, size);\n"
+     "    to->next += size;\n"
+     "    to->left -= size;\n"
+     "}\n"},
 
     // The rest are for drivers.
     {"on_error", {"setjmp.h"}, "static jmp_buf $on_error;\n"},
@@ -113,6 +141,8 @@ static const struct helper helpers[] = {
      "    for (size_t i = 0; turn < 2 && i < $owned.count; i++)\n"
      "        if ($owned.items[i].object == object && ($owned.items[i].turn < 2 || turn == 1))\n"
      "            return;\n"
+     "    if ($owned.count == sizeof $owned.items / sizeof *$owned.items)\n"
+     "        return;\n"
      "    $owned.items[$owned.count].object = object;\n"
      "    $owned.items[$owned.count].release = release;\n"
      "    $owned.items[$owned.count++].turn = turn;\n"
@@ -297,53 +327,6 @@ const char *export_helper(struct exporter *exporter, const char *name)
 bool export_has_helper(const struct exporter *exporter, const char *name)
 {
     return table_get(&exporter->definitions, hash_text(name, 0)) != NULL;
-}
-
-static const char *stub_ending(struct exporter *exporter, const struct type *result, bool escapes)
-{
-    exporter->escapes |= escapes;
-    if (escapes && exporter->is_driver)
-        return TEXT(exporter, "    longjmp(%s, 1);\n", export_helper(exporter, "on_error"));
-    if (escapes) {
-        exporter_include(exporter, "stdlib.h");
-        return "    exit(0); // The library has reported an error.\n";
-    }
-    if (result->kind == TYPE_VOID)
-        return "";
-    if (!type_is_record(result) && result->kind != TYPE_RAW)
-        return "    return 0;\n";
-    return TEXT(exporter, "    static %s;\n    return zero;\n",
-                export_declare(exporter, result, "zero"));
-}
-
-const char *export_stub(struct exporter *exporter, const struct type *pointer,
-                        enum callback_behaviour behaviour)
-{
-    const struct type *type = pointer->target;
-    bool escapes = behaviour == CALLBACK_ESCAPE;
-    const char *wish = TEXT(exporter, "%s_%s", escapes ? "leave" : "stub",
-                            pointer->alias_of ? pointer->name : "callback");
-    const char *name;
-    if (!exporter_define(exporter, TEXT(exporter, "%s %s", wish, type->name), wish, &name))
-        return name;
-    struct words params = {0};
-    struct words unused = {0};
-    for (uint32_t i = 0; i < type->members->count; i++) {
-        const char *param = TEXT(exporter, "arg%u", i + 1);
-        words_add(&exporter->arena, &params,
-                  export_declare(exporter, type->members->items[i].type, param));
-        words_add(&exporter->arena, &unused, TEXT(exporter, "(void)%s", param));
-    }
-    if (!params.count || type->variadic)
-        words_add(&exporter->arena, &params, params.count ? "..." : "void");
-    const char *head = export_declare(
-        exporter, type->target,
-        TEXT(exporter, "%s(%s)", name, exporter_list(exporter, &params, strlen(name) + 16)));
-    const char *uses =
-        unused.count ? TEXT(exporter, "    %s;\n", exporter_list(exporter, &unused, 0)) : "";
-    const char *ending = stub_ending(exporter, type->target, escapes);
-    buffer_format(&exporter->top, "static %s\n{\n%s%s}\n\n", head, uses, ending);
-    return name;
 }
 
 const char *export_list_caller(struct exporter *exporter, const struct function *function)

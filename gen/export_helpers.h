@@ -7,9 +7,6 @@
 // Gives the name that one of export_helpers.c's has in this file.
 const char *export_helper(struct exporter *exporter, const char *name);
 bool export_has_helper(const struct exporter *exporter, const char *name);
-// A function for a callback of this pointer type.
-const char *export_stub(struct exporter *exporter, const struct type *pointer,
-                        enum callback_behaviour behaviour);
 // A variadic function that calls one with a va_list. It takes the other arguments, 0, and the list.
 const char *export_list_caller(struct exporter *exporter, const struct function *function);
 

@@ -3,6 +3,7 @@
 #include "gen/export_plan.h"
 
 #include "gen/export_literal.h"
+#include "prog/loop.h"
 #include "prog/value.h"
 
 enum {
@@ -85,7 +86,11 @@ static void use_value(struct exporter *exporter, const struct value *value, cons
         const struct member *field = type_step_field(value->type, i);
         use_value(exporter, &value->items[i], field ? field->name : NULL);
     }
-    if (value->kind == VALUE_ADDRESS || value->kind == VALUE_READ)
+    if (value->kind == VALUE_CALLBACK && value->place.stmt) {
+        bool is_array = value->behaviour != CALLBACK_RETURN;
+        use_place(exporter, &value->place, is_array ? "data" : NULL, is_array);
+        exporter_object(exporter, value->place.stmt)->is_measured |= is_array;
+    } else if (value->kind == VALUE_ADDRESS || value->kind == VALUE_READ)
         use_place(exporter, &value->place, hint, value->kind == VALUE_ADDRESS);
     else if (value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE ||
              (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX))
@@ -120,11 +125,31 @@ static const char *field_name(const struct place *place)
     return name;
 }
 
+static void use_in_loop(struct exporter *exporter, const struct stmt *loop, uint32_t i)
+{
+    const struct stmt *part = loop->operands[i];
+    if (i >= loop_length(loop)) {
+        struct export_object *array = use(exporter, part, i > loop_length(loop) ? "chunks" : NULL);
+        array->needs_variable = true;
+        array->is_entered |= i == loop_length(loop); // Its length is the size of a chunk.
+        array->is_measured |= i > loop_length(loop);
+    } else if (i + 1 == loop_length(loop) && loop->variant == LOOP_UNTIL_CHANGED &&
+               type_is_integer(part->type)) {
+        use(exporter, part, NULL);
+    }
+}
+
 static void use_operand(struct exporter *exporter, const struct stmt *stmt, uint32_t i)
 {
     if (stmt->kind == STMT_CALL) {
-        if (!stmt->function->params[i].is_va_list)
+        if (i >= stmt->operand_count)
+            use(exporter, stmt->operands[i], NULL)->needs_variable = true; // To keep its type.
+        else if (!stmt->function->params[i].is_va_list)
             use(exporter, stmt->operands[i], stmt->function->params[i].name);
+        return;
+    }
+    if (stmt->kind == STMT_REPEAT) {
+        use_in_loop(exporter, stmt, i);
         return;
     }
     struct export_object *object = use(exporter, stmt->operands[i], NULL);
@@ -147,7 +172,7 @@ static bool can_inline(struct exporter *exporter, const struct stmt *load)
     if (value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE)
         return true;
     if (load->type->kind == TYPE_POINTER)
-        return value->kind != VALUE_READ;
+        return value->kind != VALUE_READ && !(value->kind == VALUE_CALLBACK && value->place.stmt);
     if (value->kind == VALUE_READ || (object->uses > 1 && value->kind != VALUE_ZERO))
         return false;
     return type_is_integer(load->type) ||
@@ -221,7 +246,7 @@ void export_plan(struct exporter *exporter)
             object->hint = field_name(&stmt->value.place);
         if (stmt->kind == STMT_UPDATE)
             use_place(exporter, &stmt->place, NULL, true);
-        for (uint32_t j = stmt->operand_count; j-- > 0;)
+        for (uint32_t j = stmt->operand_count + stmt->extra_count; j-- > 0;)
             use_operand(exporter, stmt, j);
     }
     if (exporter->rest)

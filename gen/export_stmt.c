@@ -5,6 +5,7 @@
 #include "gen/export_load.h"
 #include "gen/export_plan.h"
 #include "gen/export_type.h"
+#include "prog/loop.h"
 
 #include <string.h>
 
@@ -62,7 +63,8 @@ static const char *receiver(struct exporter *exporter, const struct stmt *stmt)
     return TEXT(exporter, "%s = ", export_declare(exporter, stmt->type, name));
 }
 
-static void write_call(struct exporter *exporter, const struct stmt *call)
+// `margin` is the width of what comes before it on its line.
+static const char *call_text(struct exporter *exporter, const struct stmt *call, size_t margin)
 {
     const struct function *function = call->function;
     const char *callee = function->name;
@@ -77,13 +79,72 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
     }
     if (callee != function->name)
         words_add(&exporter->arena, &arguments, "0");
+    for (uint32_t i = 0; i < call->extra_count; i++)
+        words_add(&exporter->arena, &arguments,
+                  export_operand(exporter, call->operands[call->operand_count + i]).text);
     if (callee != function->name || function->variadic)
         words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
+    return TEXT(exporter, "%s(%s)", callee,
+                exporter_list(exporter, &arguments, margin + strlen(callee) + 1));
+}
+
+static void write_call(struct exporter *exporter, const struct stmt *call)
+{
     const struct shared_fault *fault = exporter->request->fault;
     bool faults = fault && fault->kind != FAULT_NONE && fault->statement == call->index;
-    const char *start = TEXT(exporter, "%s%s(", receiver(exporter, call), callee);
-    exporter_line(exporter, "%s%s);%s", start, exporter_list(exporter, &arguments, strlen(start)),
+    const char *start = receiver(exporter, call);
+    exporter_line(exporter, "%s%s;%s", start, call_text(exporter, call, strlen(start)),
                   faults ? " // Fails here." : "");
+}
+
+static void write_feed(struct exporter *exporter, const struct stmt *loop, const char *round)
+{
+    const struct stmt *array = loop->operands[loop_length(loop)];
+    const struct stmt *source = loop->operands[loop_length(loop) + 1];
+    exporter_object(exporter, array)->is_read = exporter_object(exporter, source)->is_read = true;
+    exporter_include(exporter, "string.h");
+    exporter_line(exporter, "if ((%s + 1) * %u > %s)\n    break;", round, array->count,
+                  export_size(exporter, source, false).text);
+    exporter_line(exporter, "memcpy(%s, %s + %s * %u, %u);", exporter_object(exporter, array)->name,
+                  exporter_object(exporter, source)->name, round, array->count, array->count);
+}
+
+static void write_call_again(struct exporter *exporter, const struct stmt *call, bool may_stop)
+{
+    const char *text = call_text(exporter, call, strlen("if (!"));
+    if (may_stop && call->type->kind == TYPE_POINTER) {
+        exporter_line(exporter, "if (!%s)\n    break;", text);
+    } else if (may_stop) {
+        exporter_line(exporter, "if (%s != %s)\n    break;", text,
+                      export_operand(exporter, call).text);
+    } else if (call->type->size && exporter->vocabulary.marks_results) {
+        const char *name = exporter_local_name(exporter, "ignored");
+        exporter_line(exporter, "__auto_type %s = %s;\n(void)%s;", name, text, name);
+    } else {
+        exporter_line(exporter, "%s;", text);
+    }
+}
+
+static void write_loop(struct exporter *exporter, const struct stmt *loop)
+{
+    if (!loop->count)
+        return;
+    const char *round = exporter_local_name(exporter, "i");
+    exporter_include(exporter, "stddef.h");
+    exporter_line(exporter, "for (size_t %s = 0; %s < %u; %s++) {", round, round, loop->count,
+                  round);
+    exporter->depth++;
+    if (loop->flags & STMT_FEEDS)
+        write_feed(exporter, loop, round);
+    for (uint32_t i = 0; i < loop_length(loop); i++) {
+        if (loop->operands[i]->kind == STMT_UPDATE)
+            export_update(exporter, loop->operands[i]);
+        else
+            write_call_again(exporter, loop->operands[i],
+                             loop->variant == LOOP_UNTIL_CHANGED && i + 1 == loop_length(loop));
+    }
+    exporter->depth--;
+    exporter_line(exporter, "}");
 }
 
 // What both sides must be cast to, if C would not compare them by value or would warn.
@@ -177,7 +238,7 @@ void export_stmt(struct exporter *exporter, const struct stmt *stmt)
 {
     static void (*const writers[STMT_KINDS])(struct exporter *, const struct stmt *) = {
         [STMT_LOAD] = export_load,    [STMT_CALL] = write_call, [STMT_UPDATE] = export_update,
-        [STMT_ASSERT] = write_assert, [STMT_FILE] = write_file,
+        [STMT_ASSERT] = write_assert, [STMT_FILE] = write_file, [STMT_REPEAT] = write_loop,
     };
     writers[stmt->kind](exporter, stmt);
 }

@@ -4,7 +4,7 @@
 // is.
 #include "gen/thunks.h"
 
-#include "prog/thunk.h"
+#include "prog/callback.h"
 
 #include <string.h>
 
@@ -17,10 +17,12 @@ static const char preamble[] =
     "#define CALLFUZZ_ARG(cf_type, cf_index) "
     "((struct __attribute__((__packed__, __may_alias__)) { cf_type cf_value; } *)"
     "cf_args[cf_index])->cf_value\n"
-    // Enough to fill the argument registers, so that va_arg finds zeros and not what was left
-    // there.
-    "#define CALLFUZZ_ZEROS 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, 0L, "
-    "0., 0., 0., 0., 0., 0., 0., 0.\n"
+    "#define CALLFUZZ_FOUR(cf_array, cf_at) callfuzz_extras.cf_array[cf_at], "
+    "callfuzz_extras.cf_array[cf_at + 1], callfuzz_extras.cf_array[cf_at + 2], "
+    "callfuzz_extras.cf_array[cf_at + 3]\n"
+    "#define CALLFUZZ_EXTRAS CALLFUZZ_FOUR(cf_words, 0), CALLFUZZ_FOUR(cf_words, 4), "
+    "CALLFUZZ_FOUR(cf_words, 8), CALLFUZZ_FOUR(cf_words, 12), CALLFUZZ_FOUR(cf_doubles, 0), "
+    "CALLFUZZ_FOUR(cf_doubles, 4)\n"
     "#define CALLFUZZ_SIZE(cf_thing, cf_bytes) _Static_assert(sizeof(cf_thing) == cf_bytes, "
     "\"the compiler and libclang disagree on a size\")\n";
 
@@ -144,7 +146,7 @@ static void write_call(struct writer *writer, const struct function *function)
             buffer_format(out, "CALLFUZZ_ARG(%s, %u)", spell(writer->thunks, param->type), i);
     }
     if (function->variadic)
-        buffer_format(out, "%sCALLFUZZ_ZEROS", function->param_count ? ", " : "");
+        buffer_format(out, "%sCALLFUZZ_EXTRAS", function->param_count ? ", " : "");
     buffer_format(out, "); ");
     if (result_size)
         buffer_format(out, "CALLFUZZ_SIZE(cf_got, %u); __builtin_memcpy(cf_result, &cf_got, %u); ",
@@ -171,7 +173,7 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
     buffer_format(out, "%s void %s%s(void *cf_result, void *const *cf_args) { ", storage, prefix,
                   function->name);
     if (takes_list(function))
-        buffer_format(out, "%s%u(cf_result, cf_args, CALLFUZZ_ZEROS); ", prefix, function->id);
+        buffer_format(out, "%s%u(cf_result, cf_args, CALLFUZZ_EXTRAS); ", prefix, function->id);
     else
         write_call(writer, function);
     buffer_format(out, "}\nstatic const struct callfuzz_operand callfuzz_params_%s[] = {",
@@ -212,10 +214,16 @@ static void write_type_row(struct buffer *rows, const struct type *type, unsigne
     buffer_format(rows, "    {0x%llxULL, 0x%xU, {", (unsigned long long)type->hash, type->shape);
     for (unsigned stub = 0; has_stubs && stub < CALLFUZZ_STUBS; stub++)
         buffer_format(rows, "(void (*)(void))" THUNKS_PLAIN_PREFIX "stub_%u_%u, ", index, stub);
-    bool is_function = type->kind == TYPE_FUNCTION;
-    buffer_format(rows, "%s}, {%u, %u}}, // %s\n", has_stubs ? "" : "0",
-                  is_function ? type->target->size : 0, is_function ? type_class(type->target) : 0,
-                  type->name);
+    buffer_format(rows, "%s}", has_stubs ? "" : "0");
+    if (type->kind == TYPE_FUNCTION) {
+        struct callfuzz_roles roles = callback_roles(type);
+        const struct type *size =
+            roles.cf_size < 0 ? type->target : type->members->items[roles.cf_size].type;
+        buffer_format(rows, ", {%u, %u}, {%u, %d, %d, %d}, {%u, %u}", type->target->size,
+                      type_class(type->target), roles.cf_kinds, roles.cf_buffer, roles.cf_size,
+                      roles.cf_count, size->size, type_class(size));
+    }
+    buffer_format(rows, "}, // %s\n", type->name);
 }
 
 // Returns how many types are listed.

@@ -40,6 +40,16 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
     return examination;
 }
 
+// Such a call comes before many faults only because it comes before every success too.
+static bool is_required(const struct rules *rules, const struct function *function)
+{
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i]->kind == RULE_CONTEXT && rules->items[i]->other == function &&
+            rules->items[i]->variant == CONTEXT_ALWAYS)
+            return true;
+    return false;
+}
+
 // A function that leaves its object broken makes every other fault, and never does so itself.
 static void note_spoiler(struct learner *learner, struct prog *prog,
                          const struct shared_fault *fault)
@@ -49,7 +59,8 @@ static void note_spoiler(struct learner *learner, struct prog *prog,
     unsigned suspects = 0;
     for (uint32_t i = 0; victim && i < victim->index; i++) {
         const struct stmt *call = prog->stmts[i];
-        if (call->kind == STMT_CALL && call->type->kind != TYPE_POINTER) {
+        if (call->kind == STMT_CALL && call->type->kind != TYPE_POINTER &&
+            !is_required(learner->rules, call->function)) {
             spoiler = call->function;
             suspects++;
         }
@@ -130,6 +141,7 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
                                const struct shared_fault *fault, double seconds)
 {
     struct shared_fault seen = *fault; // The next run may overwrite the caller's.
+    fault_leave_loop(prog, &seen);
     if (!refine_check(prog, learner->rules, NULL))
         return keep(learner, prog, &seen, EXAMINED_EXPLAINED);
     // Another program may show what the first did not, so look again, ever more rarely.

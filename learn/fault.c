@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "prog/binary.h"
+#include "prog/format.h"
+#include "prog/loop.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -91,6 +93,16 @@ struct stmt *fault_call(const struct shared_fault *fault, const struct prog *pro
     return stmt && stmt->kind == STMT_CALL ? stmt : NULL;
 }
 
+bool fault_leave_loop(struct prog *prog, struct shared_fault *fault)
+{
+    struct stmt *loop = fault->statement < prog->count ? prog->stmts[fault->statement] : NULL;
+    if (!loop || loop->kind != STMT_REPEAT || fault->round >= loop->count ||
+        fault->part >= loop_length(loop) || prog->count > LIMIT_STATEMENTS / 2)
+        return false;
+    fault->statement = loop_peel(prog, loop, fault->round, fault->part)->index;
+    return true;
+}
+
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog)
 {
     const struct stmt *call = fault_call(fault, prog);
@@ -104,20 +116,13 @@ uint64_t fault_signature(const struct shared_fault *fault, const struct prog *pr
     return signature;
 }
 
-bool function_takes_more(const struct function *function)
-{
-    bool has_list = false;
-    for (uint32_t i = 0; i < function->param_count; i++)
-        has_list |= function->params[i].is_va_list;
-    return function->variadic || has_list;
-}
-
 bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules)
 {
     for (uint32_t i = 0; i < prog->count; i++) {
         const struct function *function = prog->stmts[i]->function;
         if (function && function_takes_more(function) &&
-            !(rules_of(rules, function)->kinds & RULE_BIT(RULE_FORMAT)))
+            (!(rules_of(rules, function)->kinds & RULE_BIT(RULE_FORMAT)) ||
+             (prog->stmts[i]->extra_count && !format_is_printf(function))))
             return true;
     }
     return false;

@@ -16,12 +16,13 @@ void fault_describe_outcome(uint32_t outcome, struct buffer *out);
 
 // The call that faulted; NULL if the record names none of this program's.
 struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog);
+// The program is rewritten to end with the round of a loop in which it faulted, spelt out, so that
+// the fault is a call's like any other. False, and nothing changes, unless it was in a loop.
+bool fault_leave_loop(struct prog *prog, struct shared_fault *fault);
 // Equal for faults of one kind at one place in the library, under one API function.
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog);
 
-// Whether it takes variable arguments, or a va_list.
-bool function_takes_more(const struct function *function);
-// Whether some call takes variable arguments that no format accounts for. It gets only zeros.
+// Whether some call takes variable arguments that no format accounts for, so they are guesses.
 bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules);
 
 // The label of a fault from before the pilot's end, which nothing has been concluded about.

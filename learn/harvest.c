@@ -48,10 +48,12 @@ void harvest_arguments(struct learner *learner, struct prog *prog, const struct 
     struct stmt *call = prog_target(prog);
     if (!call || run->outcome != OUTCOME_DONE || !refine_check(prog, learner->rules, NULL))
         return;
-    lifetime_until(prog, learner->rules, call->index + 1);
     const struct subject *subject = rules_of(learner->rules, call->function);
     if (!succeeded(learner->rules, run, call))
         return;
+    lifetime_until(prog, learner->rules, call->index);
+    pool_keep_call(&learner->pool, &learner->rng, prog, call);
+    lifetime_step(prog, learner->rules, call);
     if (subject->kinds & RULE_BIT(RULE_INIT))
         pool_keep(&learner->pool, harvest_key_of_call(call->function), &learner->rng, prog, call,
                   call->index + 1);

@@ -1,6 +1,7 @@
 #include "learn/initial.h"
 
 #include "learn/harvest.h"
+#include "prog/invent.h"
 #include "prog/lifetime.h"
 #include "prog/names.h"
 #include "prog/refine.h"
@@ -155,12 +156,22 @@ static bool insert_initialiser(struct lab *lab, const struct producer *initialis
     return made;
 }
 
+// A struct that the caller fills in may have to say which version of it that is.
+static void stamp_version(struct lab *lab, struct stmt *object)
+{
+    const struct usage *usages = rules_of_record(lab->learner->rules, object->type)->usages;
+    for (uint32_t i = 0; i < object->type->members->count; i++)
+        if (type_step(object->type, i)->kind == TYPE_INT && name_has(usages[i].name, "version"))
+            invent_from_family(&lab->learner->rng, lab->trial.api,
+                               value_item(&object->value, &lab->trial.arena, i), &usages[i]);
+}
+
 static void try_after(struct lab *lab, const struct site *site, struct showing *showing)
 {
     lab_begin(lab);
     struct stmt *call = lab->mirror[site->call];
     if (!showing->initialiser.function)
-        set_blank(lab, site);
+        stamp_version(lab, set_blank(lab, site));
     else if (!insert_initialiser(lab, &showing->initialiser, !showing->runs, call,
                                  site->path.steps[0]))
         return;
@@ -231,7 +242,7 @@ bool initial_find_need(struct lab *lab, const struct site *site)
         return false;
     const struct showing *best = &showings[0];
     for (uint32_t i = count; i-- > 0;) {
-        for (int tries = 0; tries < (i ? TRIES : 1) && showings[i].runs < 3; tries++)
+        for (int tries = 0; tries < TRIES && showings[i].runs < 3; tries++)
             try_after(lab, site, &showings[i]);
         if (showings[i].runs > 2 * showings[i].faults && showings[i].edges >= best->edges)
             best = &showings[i];

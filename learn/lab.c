@@ -4,6 +4,7 @@
 #include "learn/fault.h"
 #include "learn/results.h"
 #include "prog/buffers.h"
+#include "prog/callback.h"
 #include "prog/lifetime.h"
 #include "prog/number.h"
 #include "prog/refine.h"
@@ -46,8 +47,13 @@ static void describe_site(struct site *site, const struct slot *slot)
     site->name = slot->usage ? slot->usage->name : site->name;
     site->kind = value ? value->kind : VALUE_READ;
     site->bits = value ? value->bits : 0;
-    site->object = value && value->place.stmt && !value->place.step_count ? value->place.stmt->index
-                                                                          : NO_OBJECT;
+    site->is_dutiful = value && value->kind == VALUE_CALLBACK &&
+                       value->behaviour != CALLBACK_ZERO &&
+                       value->behaviour == callback_asked(slot->type, slot->usage);
+    site->object =
+        value && value->kind != VALUE_CALLBACK && value->place.stmt && !value->place.step_count
+            ? value->place.stmt->index
+            : NO_OBJECT;
     site->source = source && !value ? source->index : NO_OBJECT;
     site->is_extreme = value && value->kind == VALUE_BYTES && value->type->kind == TYPE_FLOAT &&
                        number_is_extreme(number_format_of(value->type), value->bytes, value->count);

@@ -22,6 +22,7 @@ struct site {
     uint32_t object; // The statement that it points to or measures, or NO_OBJECT.
     uint32_t source; // The call or file that it comes from, or NO_OBJECT.
     bool is_handle;
+    bool is_dutiful;     // A callback that reads, writes or allocates, as its names ask.
     bool is_initialised; // It is in a struct that the library sets up.
     bool is_extreme;     // A float that is no number, or far beyond everyday ones.
     bool is_element;     // Of an array, and not the one thing that a pointer points to.

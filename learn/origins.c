@@ -4,6 +4,7 @@
 #include "learn/initial.h"
 #include "learn/lengths.h"
 #include "learn/results.h"
+#include "prog/callback.h"
 #include "prog/lifetime.h"
 #include "prog/names.h"
 #include "prog/refine.h"
@@ -358,12 +359,27 @@ static bool supplies(const struct function *function)
     return false;
 }
 
+// Whether it hands over a callback that reads or writes, as the victim by its name does.
+static bool supplies_data(const struct rules *rules, const struct function *function,
+                          const struct function *victim)
+{
+    for (uint32_t i = 1; i < function->param_count; i++) {
+        const struct type *type = function->params[i].type;
+        enum callback_behaviour asked =
+            type_is_callback(type) ? callback_asked(type, &rules_of(rules, function)->usages[i])
+                                   : CALLBACK_ZERO;
+        if ((asked == CALLBACK_READ && name_has(victim->name, "read decode parse load")) ||
+            (asked == CALLBACK_WRITE && name_has(victim->name, "write encode emit save")))
+            return true;
+    }
+    return false;
+}
+
 // Almost any fault can be cured by some earlier call. So either that call supplies what was found
 // to be NULL, or its name says that it sets things up, and the function never works without it.
-bool origins_find_setup(struct lab *lab)
+static bool find_setup(struct lab *lab, bool never_works, bool only_data)
 {
     const struct api *api = lab->learner->api;
-    bool never_works = origins_never_works(lab);
     struct contest contest = {.lab = lab};
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct function *other = api->functions[i];
@@ -377,6 +393,7 @@ bool origins_find_setup(struct lab *lab)
                 other->name,
                 "*init initialize initialise setup startup start begin open prepare configure");
         if (other == lab->call->function ||
+            (only_data && !supplies_data(lab->learner->rules, other, lab->call->function)) ||
             !(is_named || (lab->fault.kind == FAULT_NULL && supplies(other))))
             continue;
         const struct usage *ours = rules_of(lab->learner->rules, lesson.rule.function)->usages;
@@ -389,4 +406,11 @@ bool origins_find_setup(struct lab *lab)
             enter(&contest, &lesson);
     }
     return teach_winner(&contest, "without it");
+}
+
+// Random data gets no further than none, so coverage cannot tell a real source from an idle one.
+bool origins_find_setup(struct lab *lab)
+{
+    bool never_works = origins_never_works(lab);
+    return find_setup(lab, never_works, true) || find_setup(lab, never_works, false);
 }

@@ -126,6 +126,11 @@ const struct comparisons *runner_comparisons(const struct runner *runner)
     return station_comparisons(runner->latest ? runner->latest : runner->plain);
 }
 
+const struct shared_outputs *runner_outputs(const struct runner *runner)
+{
+    return station_outputs(runner->latest ? runner->latest : runner->plain);
+}
+
 bool runner_is_traced(const struct runner *runner)
 {
     return runner->traced_harness || runner->launcher;

@@ -13,6 +13,7 @@ enum runner_flag {
     RUN_EXACT = 4,    // With a guard page after each heap block, and none reused. Slower.
     RUN_TRACED = 8,   // Its map will be read. Without this, that may take a second run.
     RUN_COMPARE = 16, // Log what its tracked calls compare.
+    RUN_GATHER = 32,  // Gather what the library writes.
 };
 
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
@@ -42,6 +43,8 @@ struct runner_map runner_map(struct runner *runner);
 
 // Of the latest run with RUN_COMPARE. The library can write to it, so bound what you read.
 const struct comparisons *runner_comparisons(const struct runner *runner);
+// Likewise, with RUN_GATHER.
+const struct shared_outputs *runner_outputs(const struct runner *runner);
 // Whether coverage comes from a tracer, under which a fault may have other addresses.
 bool runner_is_traced(const struct runner *runner);
 

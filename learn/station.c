@@ -279,7 +279,7 @@ static void copy_events(struct shared_run *to, const struct shared_run *from)
         struct shared_event *event = &to->events[to->event_count];
         *event = from->events[i];
         event->size = MIN_OF(event->size, SHARED_EVENT_BYTES);
-        to->event_count += event->kind <= EVENT_CALLBACK && event->origin <= ORIGIN_UNKNOWN &&
+        to->event_count += event->kind < EVENT_KINDS && event->origin <= ORIGIN_UNKNOWN &&
                            event->call < LIMIT_STATEMENTS;
     }
 }
@@ -372,6 +372,8 @@ const struct shared_run *station_run(struct station *station, const struct order
     shared->exact = order->flags & RUN_EXACT;
     shared->tight_size = order->tight_size;
     shared->compare = order->flags & RUN_COMPARE;
+    shared->gather = order->flags & RUN_GATHER;
+    shared->outputs.count = 0;
     if (shared->compare)
         memset(&shared->comparisons, 0, offsetof(struct comparisons, items));
     station->request++;
@@ -397,4 +399,9 @@ const struct comparisons *station_comparisons(const struct station *station)
 bool station_has_sanitizer(const struct station *station)
 {
     return station->has_sanitizer;
+}
+
+const struct shared_outputs *station_outputs(const struct station *station)
+{
+    return &station->shared->outputs;
 }

@@ -26,6 +26,7 @@ const struct shared_run *station_run(struct station *station, const struct order
 struct order station_last_order(const struct station *station);
 
 struct runner_map station_map(const struct station *station);
+const struct shared_outputs *station_outputs(const struct station *station);
 const struct comparisons *station_comparisons(const struct station *station);
 bool station_has_sanitizer(const struct station *station);
 

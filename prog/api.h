@@ -203,6 +203,15 @@ static inline bool type_is_data_pointer(const struct type *type)
     return type->kind == TYPE_POINTER && type->target->kind != TYPE_FUNCTION;
 }
 
+// Whether it takes variable arguments, or a va_list.
+static inline bool function_takes_more(const struct function *function)
+{
+    bool has_list = false;
+    for (uint32_t i = 0; i < function->param_count; i++)
+        has_list |= function->params[i].is_va_list;
+    return function->variadic || has_list;
+}
+
 // Whether it is a pointer, or has one among its fields or elements.
 bool type_holds_pointers(const struct type *type);
 // Whether a pointer is C's FILE*.

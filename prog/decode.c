@@ -68,7 +68,8 @@ static bool lift_value(struct lifter *lifter, struct value *value)
     value->bits = from->bits;
     value->low = from->low;
     value->high = from->high;
-    if (from->domain == DOMAIN_INDEX || (from->kind >= VALUE_ADDRESS && from->kind <= VALUE_SIZE))
+    if (from->domain == DOMAIN_INDEX || (from->kind >= VALUE_ADDRESS && from->kind <= VALUE_SIZE) ||
+        wire_callback_refers(from->behaviour))
         value->place = lift_place(lifter, &from->place);
     return true;
 }
@@ -96,10 +97,13 @@ static bool lift_stmt(struct lifter *lifter, const struct wire_stmt *from)
         struct stmt *contents = from->operand_count ? prog->stmts[from->operands[0]] : NULL;
         return prog_insert_file(prog, &at, from->variant, contents);
     }
-    struct stmt *stmt = prog_insert(prog, &at, from->kind, from->operand_count);
+    struct stmt *stmt = prog_insert(prog, &at, from->kind, from->operand_count + from->extra_count);
+    stmt->operand_count = from->operand_count;
+    stmt->extra_count = from->extra_count;
+    stmt->count = from->kind == STMT_REPEAT ? from->count : 0;
     stmt->flags = from->flags;
     stmt->variant = from->variant;
-    for (uint32_t i = 0; i < from->operand_count; i++)
+    for (uint32_t i = 0; i < from->operand_count + from->extra_count; i++)
         stmt->operands[i] = prog->stmts[from->operands[i]];
     if (from->kind == STMT_LOAD)
         return lift_load(lifter, from, stmt);

@@ -141,6 +141,8 @@ static void put_cell_value(struct encoder *encoder, const struct value *value,
         const struct type *function = value->type->target->canon;
         put(encoder, symbol(encoder, function->hash, function->shape));
         put(encoder, value->behaviour);
+        if (wire_callback_refers(value->behaviour))
+            put(encoder, value->place.stmt->index);
     } else {
         put(encoder, value->place.stmt->index);
     }
@@ -175,12 +177,19 @@ static void put_value(struct encoder *encoder, const struct value *value,
     }
 }
 
+static void put_list(struct encoder *encoder, struct stmt *const *stmts, uint32_t count)
+{
+    put(encoder, count);
+    encoder->operands += count;
+    for (uint32_t i = 0; i < count; i++)
+        put(encoder, stmts[i]->index);
+}
+
 static void put_operands(struct encoder *encoder, const struct stmt *stmt)
 {
-    put(encoder, stmt->operand_count);
-    encoder->operands += stmt->operand_count;
-    for (uint32_t i = 0; i < stmt->operand_count; i++)
-        put(encoder, stmt->operands[i]->index);
+    put_list(encoder, stmt->operands, stmt->operand_count);
+    if (stmt->extra_count)
+        put_list(encoder, stmt->operands + stmt->operand_count, stmt->extra_count);
 }
 
 static void put_object(struct encoder *encoder, const struct stmt *stmt, uint32_t name,
@@ -217,7 +226,8 @@ static void put_load(struct encoder *encoder, const struct stmt *stmt)
 
 static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
 {
-    put_byte(encoder, (uint8_t)(stmt->kind | stmt->flags << 3 | stmt->variant << 5));
+    unsigned variant = stmt->extra_count ? CALL_HAS_EXTRAS : stmt->variant;
+    put_byte(encoder, (uint8_t)(stmt->kind | stmt->flags << 3 | variant << 5));
     if (stmt->kind == STMT_LOAD) {
         put_load(encoder, stmt);
         return;
@@ -227,6 +237,8 @@ static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
                    stmt->type);
     else if (stmt->kind == STMT_UPDATE)
         put_place(encoder, &stmt->place, false);
+    else if (stmt->kind == STMT_REPEAT)
+        put(encoder, stmt->count);
     put_operands(encoder, stmt);
 }
 

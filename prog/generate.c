@@ -2,6 +2,7 @@
 #include "prog/generate.h"
 
 #include "prog/buffers.h"
+#include "prog/callback.h"
 #include "prog/invent.h"
 #include "prog/lifetime.h"
 #include "prog/value.h"
@@ -15,6 +16,8 @@ enum {
     MOST_NESTING = 4,
     MOST_STATEMENTS = 400,
     MOST_ELEMENTS = 8,
+    RECALL_PERCENT = 65,
+    CAPTURED_BYTES = 4096,
 };
 
 static bool chance(const struct generator *generator, uint32_t percent)
@@ -141,7 +144,8 @@ static struct stmt *find_object(struct generator *generator, const struct sort *
     bool may_call = generator->calls < MOST_CALLS && generator->prog->count < MOST_STATEMENTS;
     bool likes_init = sort->initialiser_count && !usage_has(usage, RULE_INIT);
     bool wants_new =
-        object ? is_easy(generator) && chance(generator, generator->kin ? 10 : 25)
+        object ? is_easy(generator) && !generator->keeps_objects &&
+                     chance(generator, generator->kin ? 10 : 25)
                : sort->is_opaque || (is_easy(generator) && chance(generator, likes_init ? 90 : 25));
     // An object that has proved itself comes with its own relatives, so only as a call's first.
     bool recalls = wants_new && !usage_has(usage, RULE_INIT) && generator->pool &&
@@ -350,17 +354,38 @@ static bool is_cookie(const struct generator *generator, const struct type *type
            !sort_for(generator, type, usage);
 }
 
+static void generate_callback(struct generator *generator, struct value *value,
+                              enum callback_behaviour behaviour)
+{
+    struct prog *prog = generator->prog;
+    struct stmt *object = NULL;
+    if (behaviour == CALLBACK_READ) {
+        object = buffers_insert_contents(prog, &generator->at, generator->rng);
+    } else if (behaviour == CALLBACK_WRITE) {
+        object = prog_insert_array(prog, &generator->at, api_type(prog->api, "unsigned char"),
+                                   CAPTURED_BYTES);
+    } else if (type_is_integer(value->type->target->target) && chance(generator, 35)) {
+        object = prog_insert_load(prog, &generator->at, api_type(prog->api, "int"));
+        value_set_int(&object->value, rng_percent(generator->rng, 70) ? 1 : UINT64_MAX);
+        behaviour = CALLBACK_RETURN;
+    }
+    value_set_callback(value, behaviour);
+    value->place.stmt = object;
+}
+
 static void generate_pointer(struct generator *generator, struct value *value,
                              const struct usage *usage)
 {
-    bool needed = usage_has(usage, RULE_NON_NULL);
     bool is_field = generator->nesting > 1;
+    bool needed = usage_has(usage, RULE_NON_NULL) ||
+                  (generator->keeps_objects && !is_field && usage && usage->sort);
     if (usage_has(usage, RULE_NULL) || generator->nesting > MOST_NESTING + 2U * needed ||
         generator->prog->count > MOST_STATEMENTS)
         return;
     if (type_is_callback(value->type)) {
+        enum callback_behaviour asked = callback_asked(value->type, usage);
         if (needed || !(is_field ? rng_percent(generator->rng, 80) : chance(generator, 30)))
-            value_set_callback(value, CALLBACK_ZERO);
+            generate_callback(generator, value, chance(generator, 5) ? CALLBACK_ZERO : asked);
     } else if (!needed &&
                (chance(generator, is_field && !(usage && usage->is_measured) ? 40 : 3) ||
                 (is_cookie(generator, value->type, usage) && rng_percent(generator->rng, 40)))) {
@@ -486,10 +511,16 @@ struct stmt *generate_call(struct generator *generator, const struct function *f
     else if (!generator->calls)
         generator->kin = NULL;
     struct stmt *operands[LIMIT_ARGUMENTS];
-    for (uint32_t i = 0; i < function->param_count; i++)
-        operands[i] = operand && i == given
-                          ? operand
-                          : generate_argument(generator, &function->params[i], &usages[i]);
+    bool recalls = generator->pool && chance(generator, RECALL_PERCENT) &&
+                   pool_recall_call(generator->pool, function, generator->rng, generator->prog,
+                                    &generator->at, operands);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        // A handle was often null where it was of no use, but here it may be.
+        if (operand && i == given)
+            operands[i] = operand;
+        else if (!recalls || !operands[i] || (usages[i].sort && usages[i].sort->is_opaque))
+            operands[i] = generate_argument(generator, &function->params[i], &usages[i]);
+    }
     struct stmt *call =
         prog_insert(generator->prog, &generator->at, STMT_CALL, function->param_count);
     call->function = function;

@@ -17,7 +17,8 @@ struct generator {
     uint32_t at;       // Where statements go; it moves past each.
     bool tame;         // The simplest arguments that may work, and no calls beyond the needed ones.
     bool may_forge;    // Now and then, build a struct that only the library should.
-    bool no_reuse;     // Make new handles, even where live ones are at hand.
+    bool keeps_objects; // Make no new handle where a live one is at hand, and pass none as null.
+    bool no_reuse;      // Make new handles, even where live ones are at hand.
 
     unsigned calls, nesting; // How deep it is in producers, and in structs.
     struct stmt *kin;        // The first handle of the call in hand; others should be related.

@@ -5,6 +5,7 @@
 //     <n> update PLACE = [&]<n>
 //     <n> assert [fatal] TEST(<n>, ...)
 //     <n> file read <n> | write [as FORM]
+//     <n> repeat COUNT (<n>, ...) [until changed] [feed <n> from <n>]
 #include "prog/parse.h"
 
 #include "prog/text.h"
@@ -147,7 +148,7 @@ static struct stmt *parse_operands(struct parser *parser, enum stmt_kind kind)
     uint32_t count = 0;
     if (scan_expect(scanner, "(") && !scan_accept(scanner, ")")) {
         do
-            operands[count++] = parse_reference(parser);
+            operands[count++] = (kind == STMT_REPEAT ? parse_label : parse_reference)(parser);
         while (count < LIMIT_ARGUMENTS && scan_accept(scanner, ","));
         if (scan_peek(scanner) == ',')
             scan_report(scanner, scanner->token, "a call may have %d arguments at most",
@@ -166,6 +167,10 @@ static struct stmt *parse_call(struct parser *parser)
         stmt->function = function;
         stmt->type = function->result;
         stmt->flags = tracked ? STMT_TRACKED : 0;
+        if (function_takes_more(function) && stmt->operand_count > function->param_count) {
+            stmt->extra_count = stmt->operand_count - function->param_count;
+            stmt->operand_count = function->param_count;
+        }
     }
     return stmt;
 }
@@ -218,11 +223,43 @@ static struct stmt *parse_file(struct parser *parser)
     return scanner->failed ? NULL : prog_insert_file(parser->prog, &at, form, contents);
 }
 
+static void parse_feed(struct parser *parser, struct stmt *loop)
+{
+    struct stmt **all =
+        arena_alloc(&parser->prog->arena, (loop->operand_count + 2) * sizeof(struct stmt *));
+    for (uint32_t i = 0; i < loop->operand_count; i++)
+        all[i] = loop->operands[i];
+    all[loop->operand_count++] = parse_reference(parser);
+    scan_expect(&parser->scanner, "from");
+    all[loop->operand_count++] = parse_reference(parser);
+    loop->operands = all;
+    loop->flags = STMT_FEEDS;
+}
+
+static struct stmt *parse_repeat(struct parser *parser)
+{
+    struct scanner *scanner = &parser->scanner;
+    uint32_t count = 0;
+    struct stmt *loop =
+        scan_count(scanner, LIMIT_ROUNDS, &count) ? parse_operands(parser, STMT_REPEAT) : NULL;
+    if (!loop)
+        return NULL;
+    loop->count = count;
+    if (!loop->operand_count)
+        scan_report(scanner, scanner->token, "a loop needs a call to repeat");
+    if (scan_accept(scanner, "until") && scan_expect(scanner, "changed"))
+        loop->variant = LOOP_UNTIL_CHANGED;
+    if (scan_accept(scanner, "feed"))
+        parse_feed(parser, loop);
+    return loop;
+}
+
 static void parse_stmt(struct parser *parser)
 {
-    static const char *const names[STMT_KINDS] = {"load", "call", "update", "assert", "file"};
+    static const char *const names[STMT_KINDS] = {"load",   "call", "update",
+                                                  "assert", "file", "repeat"};
     static struct stmt *(*const parsers[STMT_KINDS])(struct parser *) = {
-        parse_load, parse_call, parse_update, parse_assert, parse_file};
+        parse_load, parse_call, parse_update, parse_assert, parse_file, parse_repeat};
     struct scanner *scanner = &parser->scanner;
     uint32_t label = 0;
     bool labelled = scan_accept(scanner, "<");
@@ -230,7 +267,8 @@ static void parse_stmt(struct parser *parser)
         scan_report(scanner, scanner->token, "an earlier statement is <%u> already", label);
     if (labelled)
         scan_expect(scanner, ">");
-    int kind = scan_choice(scanner, names, STMT_KINDS, "load, call, update, assert or file");
+    int kind =
+        scan_choice(scanner, names, STMT_KINDS, "load, call, update, assert, file or repeat");
     const char *position = scanner->token;
     struct stmt *stmt = kind >= 0 ? parsers[kind](parser) : NULL;
     if (!stmt || scanner->failed)

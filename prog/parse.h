@@ -12,7 +12,8 @@ struct parser {
     size_t items;        // Made so far, in all groups.
 };
 
-// `<n>`.
+// `<n>`, of any statement, or of one that has an object.
+struct stmt *parse_label(struct parser *parser);
 struct stmt *parse_reference(struct parser *parser);
 // `<n>` or `<n>[path]`.
 bool parse_place(struct parser *parser, struct place *place);

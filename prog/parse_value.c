@@ -1,12 +1,13 @@
 // Parses values. The type is always known beforehand, and says what may come.
 #include "prog/number.h"
 #include "prog/parse.h"
+#include "prog/text.h"
 #include "prog/value.h"
 
 #include <ctype.h>
 #include <string.h>
 
-struct stmt *parse_reference(struct parser *parser)
+struct stmt *parse_label(struct parser *parser)
 {
     struct scanner *scanner = &parser->scanner;
     uint32_t label = 0;
@@ -19,8 +20,18 @@ struct stmt *parse_reference(struct parser *parser)
     struct stmt *stmt = table_get(&parser->labels, label);
     if (!stmt)
         scan_report(scanner, position, "no earlier statement is <%u>", label);
-    else if (!stmt->type || stmt->type->kind == TYPE_VOID)
-        scan_report(scanner, position, "<%u> has no value", label);
+    return scanner->failed ? NULL : stmt;
+}
+
+struct stmt *parse_reference(struct parser *parser)
+{
+    struct scanner *scanner = &parser->scanner;
+    scan_peek(scanner);
+    const char *position = scanner->token;
+    struct stmt *stmt = parse_label(parser);
+    if (stmt && (!stmt->type || stmt->type->kind == TYPE_VOID))
+        scan_report(scanner, position, "%.*s has no value", (int)(scanner->next - position),
+                    position);
     return scanner->failed ? NULL : stmt;
 }
 
@@ -273,8 +284,11 @@ static bool parse_pointer(struct parser *parser, struct value *value)
     if (!scan_accept(scanner, "callback"))
         return scan_expected(scanner, type_is_callback(value->type) ? "null or callback"
                                                                     : "null, &<n> or <n>");
-    value_set_callback(value, scan_accept(scanner, "noreturn") ? CALLBACK_ESCAPE : CALLBACK_ZERO);
-    return true;
+    uint8_t behaviour = CALLBACK_BEHAVIOURS - 1;
+    while (behaviour != CALLBACK_ZERO && !scan_accept(scanner, text_behaviour_names[behaviour]))
+        behaviour--;
+    value_set_callback(value, behaviour);
+    return !wire_callback_refers(behaviour) || (value->place.stmt = parse_reference(parser));
 }
 
 // Takes `text` only if `follower` comes after it.

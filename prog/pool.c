@@ -62,14 +62,11 @@ static struct shelf *shelf_for(struct pool *pool, uint64_t key)
     return shelf;
 }
 
-void pool_keep(struct pool *pool, uint64_t key, struct rng *rng, struct prog *prog,
-               struct stmt *stmt, uint32_t end)
+// Keeps the scratch program, for its statement `index`.
+static void store(struct pool *pool, uint64_t key, struct rng *rng, uint32_t index)
 {
-    uint32_t at = 0;
-    prog_clear(&pool->scratch);
-    uint32_t index = prune_copy_history(&pool->scratch, &at, prog, stmt, end)->index;
-    if (at > MOST_STATEMENTS || !binary_encode(&pool->scratch, &pool->encoded, NULL) ||
-        pool->encoded.size > MOST_BYTES)
+    if (pool->scratch.count > MOST_STATEMENTS ||
+        !binary_encode(&pool->scratch, &pool->encoded, NULL) || pool->encoded.size > MOST_BYTES)
         return;
     uint64_t hash = hash_bytes(pool->encoded.data, pool->encoded.size, index);
     struct shelf *shelf = shelf_for(pool, key);
@@ -86,14 +83,29 @@ void pool_keep(struct pool *pool, uint64_t key, struct rng *rng, struct prog *pr
     entry->index = index;
 }
 
+void pool_keep(struct pool *pool, uint64_t key, struct rng *rng, struct prog *prog,
+               struct stmt *stmt, uint32_t end)
+{
+    uint32_t at = 0;
+    prog_clear(&pool->scratch);
+    store(pool, key, rng, prune_copy_history(&pool->scratch, &at, prog, stmt, end)->index);
+}
+
+// Makes some entry the scratch program, and gives the statement that it is for; else NULL.
+static struct stmt *draw(struct pool *pool, uint64_t key, struct rng *rng)
+{
+    const struct shelf *shelf = table_get(&pool->shelves, key);
+    const struct entry *entry = shelf ? &shelf->entries[rng_below(rng, shelf->count)] : NULL;
+    return entry && binary_decode(&pool->scratch, entry->program.data, entry->program.size, NULL)
+               ? pool->scratch.stmts[entry->index]
+               : NULL;
+}
+
 struct stmt *pool_recall(struct pool *pool, uint64_t key, struct rng *rng, struct prog *prog,
                          uint32_t *at)
 {
-    const struct shelf *shelf = table_get(&pool->shelves, key);
-    if (!shelf)
-        return NULL;
-    const struct entry *entry = &shelf->entries[rng_below(rng, shelf->count)];
-    if (!binary_decode(&pool->scratch, entry->program.data, entry->program.size, NULL))
+    const struct stmt *kept = draw(pool, key, rng);
+    if (!kept)
         return NULL;
     for (uint32_t i = 0; pool->rules && i < pool->scratch.count; i++)
         if (pool->scratch.stmts[i]->function &&
@@ -101,5 +113,84 @@ struct stmt *pool_recall(struct pool *pool, uint64_t key, struct rng *rng, struc
             return NULL;
     for (uint32_t i = 0; i < pool->scratch.count; i++)
         prog_insert_copy(prog, at, pool->scratch.stmts[i]);
-    return pool->scratch.stmts[entry->index]->link;
+    return kept->link;
+}
+
+static uint64_t key_of_arguments(const struct function *function)
+{
+    return pool_key_of_argument(function, LIMIT_ARGUMENTS + 1);
+}
+
+static void check_plain(struct stmt **reference, void *context)
+{
+    struct stmt *stmt = *reference;
+    bool *is_plain = context;
+    *is_plain &= stmt->kind != STMT_CALL && !stmt->life.maker && !stmt->life.last_use;
+    if (*is_plain)
+        stmt_visit(stmt, check_plain, is_plain);
+}
+
+struct copier {
+    struct prog *prog;
+    uint32_t *at;
+};
+
+// Copies a statement after all that it needs, unless it has a `link` already.
+static void copy_deeply(struct stmt **reference, void *context)
+{
+    const struct copier *copier = context;
+    if ((*reference)->link)
+        return;
+    stmt_visit(*reference, copy_deeply, context);
+    prog_insert_copy(copier->prog, copier->at, *reference);
+}
+
+static void unlink_all(struct prog *prog)
+{
+    for (uint32_t i = 0; i < prog->count; i++)
+        prog->stmts[i]->link = NULL;
+}
+
+// An argument that is left out is kept as a blank from malloc, which no other is.
+static bool is_left_out(const struct stmt *operand)
+{
+    return operand->kind == STMT_LOAD && operand->flags == STMT_HEAP;
+}
+
+void pool_keep_call(struct pool *pool, struct rng *rng, struct prog *prog, struct stmt *call)
+{
+    uint32_t at = 0, plain = 0;
+    struct stmt *operands[LIMIT_ARGUMENTS];
+    prog_clear(&pool->scratch);
+    unlink_all(prog);
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        bool is_plain = true;
+        check_plain(&call->operands[i], &is_plain);
+        plain += is_plain;
+        if (is_plain)
+            copy_deeply(&call->operands[i], &(struct copier){&pool->scratch, &at});
+        operands[i] = is_plain
+                          ? call->operands[i]->link
+                          : prog_insert_load(&pool->scratch, &at, call->function->params[i].type);
+        operands[i]->flags |= is_plain ? 0 : STMT_HEAP;
+    }
+    struct stmt *copy = prog_insert(&pool->scratch, &at, STMT_CALL, call->operand_count);
+    copy->function = call->function;
+    copy->type = call->type;
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        copy->operands[i] = operands[i];
+    if (plain)
+        store(pool, key_of_arguments(call->function), rng, copy->index);
+}
+
+bool pool_recall_call(struct pool *pool, const struct function *function, struct rng *rng,
+                      struct prog *prog, uint32_t *at, struct stmt **operands)
+{
+    struct stmt *call = draw(pool, key_of_arguments(function), rng);
+    for (uint32_t i = 0; call && i < call->operand_count; i++) {
+        if (!is_left_out(call->operands[i]))
+            copy_deeply(&call->operands[i], &(struct copier){prog, at});
+        operands[i] = call->operands[i]->link;
+    }
+    return call;
 }

@@ -29,4 +29,12 @@ void pool_keep(struct pool *pool, uint64_t key, struct rng *rng, struct prog *pr
 struct stmt *pool_recall(struct pool *pool, uint64_t key, struct rng *rng, struct prog *prog,
                          uint32_t *at);
 
+// Keeps together those arguments of a call that owe nothing to another call, since values that are
+// right alone may be wrong side by side. Lifetimes must be known up to the call.
+void pool_keep_call(struct pool *pool, struct rng *rng, struct prog *prog, struct stmt *call);
+// Inserts such arguments, and sets `operands` to them, or to NULL for the others. False if it has
+// none.
+bool pool_recall_call(struct pool *pool, const struct function *function, struct rng *rng,
+                      struct prog *prog, uint32_t *at, struct stmt **operands);
+
 #endif

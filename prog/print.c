@@ -1,4 +1,5 @@
 // Prints a program as text that parses back to the same program.
+#include "prog/loop.h"
 #include "prog/number.h"
 #include "prog/text.h"
 #include "prog/value.h"
@@ -7,6 +8,8 @@
 #include <string.h>
 
 const char *const text_test_names[TEST_KINDS] = {"non_null", "eq", "ne", "lt", "ge"};
+const char *const text_behaviour_names[CALLBACK_BEHAVIOURS] = {"",      "noreturn", "returns",
+                                                               "reads", "writes",   "allocates"};
 const char *const text_form_names[FILE_FORMS] = {"path", "stream", "descriptor"};
 
 static void print_place(const struct place *place, struct buffer *out)
@@ -139,7 +142,10 @@ static void print_value(const struct value *value, struct buffer *out)
                       value->place.stmt->index);
         break;
     case VALUE_CALLBACK:
-        buffer_format(out, "callback%s", value->behaviour == CALLBACK_ESCAPE ? " noreturn" : "");
+        buffer_format(out, "callback%s%s", value->behaviour ? " " : "",
+                      text_behaviour_names[value->behaviour]);
+        if (wire_callback_refers(value->behaviour))
+            buffer_format(out, " <%u>", value->place.stmt->index);
         break;
     default:
         print_bytes(value, out);
@@ -148,7 +154,7 @@ static void print_value(const struct value *value, struct buffer *out)
 
 static void print_operands(const struct stmt *stmt, const char *separator, struct buffer *out)
 {
-    for (uint32_t i = 0; i < stmt->operand_count; i++)
+    for (uint32_t i = 0; i < stmt->operand_count + stmt->extra_count; i++)
         buffer_format(out, "%s<%u>", i ? separator : "", stmt->operands[i]->index);
 }
 
@@ -177,6 +183,18 @@ static void print_load(const struct stmt *stmt, struct buffer *out)
     print_value(&stmt->value, out);
 }
 
+static void print_loop(const struct stmt *loop, struct buffer *out)
+{
+    uint32_t length = loop_length(loop);
+    buffer_format(out, "repeat %u (", loop->count);
+    for (uint32_t i = 0; i < length; i++)
+        buffer_format(out, "%s<%u>", i ? ", " : "", loop->operands[i]->index);
+    buffer_format(out, ")%s", loop->variant == LOOP_UNTIL_CHANGED ? " until changed" : "");
+    if (loop->flags & STMT_FEEDS)
+        buffer_format(out, " feed <%u> from <%u>", loop->operands[length]->index,
+                      loop->operands[length + 1]->index);
+}
+
 void text_print_stmt(const struct stmt *stmt, struct buffer *out)
 {
     buffer_format(out, "<%u> ", stmt->index);
@@ -194,6 +212,9 @@ void text_print_stmt(const struct stmt *stmt, struct buffer *out)
         print_place(&stmt->place, out);
         buffer_format(out, " = %s", stmt->flags & STMT_ADDRESS ? "&" : "");
         print_operands(stmt, "", out);
+        break;
+    case STMT_REPEAT:
+        print_loop(stmt, out);
         break;
     case STMT_ASSERT:
         buffer_format(out, "assert %s%s(", stmt->flags & STMT_FATAL ? "fatal " : "",

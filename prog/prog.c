@@ -97,6 +97,17 @@ struct stmt *prog_insert_assert(struct prog *prog, uint32_t *at, enum assert_tes
     return stmt;
 }
 
+void prog_set_extras(struct prog *prog, struct stmt *call, struct stmt *const *extras,
+                     uint32_t count)
+{
+    struct stmt **all =
+        arena_alloc(&prog->arena, (call->operand_count + count) * sizeof(struct stmt *));
+    for (uint32_t i = 0; i < call->operand_count + count; i++)
+        all[i] = i < call->operand_count ? call->operands[i] : extras[i - call->operand_count];
+    call->operands = all;
+    call->extra_count = count;
+}
+
 static void visit_value(struct value *value, void (*visit)(struct stmt **, void *), void *context)
 {
     if (value->place.stmt)
@@ -108,7 +119,7 @@ static void visit_value(struct value *value, void (*visit)(struct stmt **, void 
 void stmt_visit(struct stmt *stmt, void (*visit)(struct stmt **reference, void *context),
                 void *context)
 {
-    for (uint32_t i = 0; i < stmt->operand_count; i++)
+    for (uint32_t i = 0; i < stmt->operand_count + stmt->extra_count; i++)
         visit(&stmt->operands[i], context);
     if (stmt->kind == STMT_UPDATE)
         visit(&stmt->place.stmt, context);
@@ -131,13 +142,16 @@ bool stmt_refers_to(struct stmt *stmt, const struct stmt *other)
 
 static struct stmt *duplicate(struct prog *prog, uint32_t *at, const struct stmt *original)
 {
-    struct stmt *copy = prog_insert(prog, at, original->kind, original->operand_count);
+    uint32_t count = original->operand_count + original->extra_count;
+    struct stmt *copy = prog_insert(prog, at, original->kind, count);
+    copy->operand_count = original->operand_count;
+    copy->extra_count = original->extra_count;
     copy->flags = original->flags;
     copy->variant = original->variant;
     copy->type = original->type;
     copy->count = original->count;
     copy->function = original->function;
-    for (uint32_t i = 0; i < original->operand_count; i++)
+    for (uint32_t i = 0; i < count; i++)
         copy->operands[i] = original->operands[i];
     if (original->kind == STMT_LOAD) {
         value_copy(&copy->value, &prog->arena, &original->value);

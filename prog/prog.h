@@ -35,7 +35,7 @@ struct value {
     // Groups: one for each field, or the leading elements. A union has at most one that is not
     // zero.
     struct value *items;
-    struct place place; // Addresses, reads, lengths, sizes, and DOMAIN_INDEX.
+    struct place place; // Addresses, reads, lengths, sizes, DOMAIN_INDEX, and some callbacks.
 };
 
 // What prog/lifetime.c knows of a statement's object at some point in the program.
@@ -56,14 +56,15 @@ struct stmt {
     bool fresh; // Generated since the program was last refined.
     bool keep;  // A rule needs this call, though it may share nothing with the others.
     uint32_t index;
-    // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for an update or an assert.
+    // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for one that has none.
     const struct type *type;
-    uint32_t count; // Of an array that is not a string.
+    uint32_t count; // Of an array that is not a string, or of a loop's rounds.
     struct value value;
     const struct function *function;
     struct stmt **operands;
     uint32_t operand_count;
-    struct place place; // Updates.
+    uint32_t extra_count; // A call's variable arguments, which follow its operands.
+    struct place place;   // Updates.
 
     struct life life;
     struct stmt *link; // For any one pass to use as it likes.
@@ -94,6 +95,9 @@ struct stmt *prog_insert_file(struct prog *prog, uint32_t *at, enum file_form fo
                               struct stmt *contents); // NULL contents: a file to write.
 struct stmt *prog_insert_assert(struct prog *prog, uint32_t *at, enum assert_test test,
                                 struct stmt *left, struct stmt *right);
+// Replaces the variable arguments of a call.
+void prog_set_extras(struct prog *prog, struct stmt *call, struct stmt *const *extras,
+                     uint32_t count);
 // Inserts a copy of a statement, of this program or another. Each reference becomes its `link`,
 // and the original's `link` becomes the copy.
 struct stmt *prog_insert_copy(struct prog *prog, uint32_t *at, struct stmt *original);

@@ -51,12 +51,21 @@ static bool mark_calls(struct prog *prog)
     for (uint32_t i = 0; i < count; i++) {
         struct stmt *stmt = prog->stmts[i];
         const struct group *group = &groups[group_of(stmt)->index];
-        stays[i] = (stmt->kind == STMT_CALL || stmt->kind == STMT_UPDATE) &&
-                   (group->tracked || group->makers == 1);
+        stays[i] =
+            (stmt->kind == STMT_CALL || stmt->kind == STMT_UPDATE || stmt->kind == STMT_REPEAT) &&
+            (group->tracked || group->makers == 1);
     }
     for (uint32_t i = 0; i < count; i++)
         prog->stmts[i]->link = stays[i] ? prog->stmts[i] : NULL;
     return any;
+}
+
+static bool repeats_tracked(const struct stmt *loop)
+{
+    for (uint32_t i = 0; i < loop->operand_count; i++)
+        if (stmt_is_tracked(loop->operands[i]))
+            return true;
+    return false;
 }
 
 bool prune(struct prog *prog)
@@ -71,7 +80,8 @@ bool prune(struct prog *prog)
         if (stmt->kind == STMT_ASSERT)
             stmt->link =
                 stmt->operands[0]->link && (call_follows || stmt->flags & STMT_FATAL) ? stmt : NULL;
-        else if (stmt->kind == STMT_UPDATE && !call_follows)
+        else if (!call_follows && (stmt->kind == STMT_UPDATE ||
+                                   (stmt->kind == STMT_REPEAT && !repeats_tracked(stmt))))
             stmt->link = NULL;
         if (stmt->link)
             stmt_visit(stmt, keep, NULL);

@@ -2,6 +2,7 @@
 // about. Mending one rule may break another, so the walk is repeated until it changes nothing.
 #include "prog/buffers.h"
 #include "prog/lifetime.h"
+#include "prog/loop.h"
 #include "prog/prune.h"
 #include "prog/refiner.h"
 #include "prog/value.h"
@@ -271,6 +272,25 @@ static bool refine_call(struct refiner *refiner, struct stmt *call)
     return refiner->restart || refine_order(refiner, call);
 }
 
+static bool refine_loop(struct refiner *refiner, const struct stmt *loop)
+{
+    refiner->breach = (struct breach){.why = "a loop repeats what may be done only once"};
+    for (uint32_t i = 0; i < loop_length(loop); i++) {
+        struct stmt *part = loop->operands[i];
+        if (part->kind == STMT_CALL
+                ? !loop_may_repeat(refiner->rules, part)
+                : lifetime_is_dead(part->place.stmt) || lifetime_is_dead(part->operands[0]))
+            return false;
+    }
+    if (!(loop->flags & STMT_FEEDS))
+        return true;
+    // Room after the value may be a terminator.
+    const struct stmt *array = loop->operands[loop_length(loop)];
+    refiner->breach.why = "a loop feeds an array whose contents are settled";
+    return array->value.kind == VALUE_BYTES && array->value.domain != DOMAIN_FIXED &&
+           array->value.count == array->count && array->flags == STMT_ARRAY;
+}
+
 static bool refine_stmt(struct refiner *refiner, struct stmt *stmt)
 {
     refiner->reader = stmt;
@@ -279,6 +299,8 @@ static bool refine_stmt(struct refiner *refiner, struct stmt *stmt)
         return refine_call(refiner, stmt);
     if (stmt->kind == STMT_UPDATE)
         return refine_update(refiner, stmt);
+    if (stmt->kind == STMT_REPEAT)
+        return refine_loop(refiner, stmt);
     return stmt->kind != STMT_LOAD || !may_hold_structs(stmt->type) ||
            refine_value(refiner, stmt, &stmt->value);
 }

@@ -1,5 +1,6 @@
 // Rules about a pointer and what it points to: null, strings, files, casts.
 #include "prog/buffers.h"
+#include "prog/format.h"
 #include "prog/lifetime.h"
 #include "prog/refiner.h"
 #include "prog/value.h"
@@ -120,11 +121,12 @@ static bool refine_constant(struct refiner *refiner, const struct rule *rule, st
            set_string(refiner, slot, rule->text, size, true);
 }
 
-// No argument is passed for a conversion, so a format may have none.
+// A conversion needs its argument.
 static bool refine_format(struct refiner *refiner, struct slot *slot)
 {
     struct value bytes = bytes_of(slot);
-    bool holds = bytes.kind == VALUE_STRING && !memchr(bytes.bytes, '%', bytes.count);
+    const struct stmt *call = slot->operand && slot->user->kind == STMT_CALL ? slot->user : NULL;
+    bool holds = bytes.kind == VALUE_STRING && format_is_matched(bytes.bytes, bytes.count, call);
     if (slot_is_null(slot) || (holds && (bytes.domain == DOMAIN_FIXED || !refiner->generator)))
         return true;
     if (!refiner_mends(refiner, "a format string may hold conversions"))

@@ -22,6 +22,8 @@ enum {
     SHARED_FAULTS = 4,
     SHARED_EVENTS = 16384,
     SHARED_EVENT_BYTES = 64,
+    SHARED_OUTPUTS = 4,
+    SHARED_OUTPUT_SIZE = 16 << 10,
     NO_STATEMENT = 0xffff,
     MEMORY_LIMIT = 256 << 20, // What a program may hold at one time.
 };
@@ -107,6 +109,7 @@ struct shared_fault {
     uint32_t kind;
     uint32_t signal;
     uint32_t statement;
+    uint32_t round, part; // If that is a loop: which round, and which statement of its body.
     uint32_t is_write;
     uint64_t address; // For FAULT_MEMORY, the size asked for.
     uint64_t pc;
@@ -151,6 +154,9 @@ enum event_kind {
     EVENT_DESCRIPTOR,
     // The call ran the stub of a callback loaded by statement `subject`.
     EVENT_CALLBACK,
+    // The loop `call` is about to make call `subject` again, whose events follow.
+    EVENT_REPEAT,
+    EVENT_KINDS,
 };
 
 struct shared_event {
@@ -164,6 +170,15 @@ struct shared_event {
     uint32_t extent; // The size of the block or object; 0 when unknown.
     uint32_t size;   // Of `bytes`.
     uint8_t bytes[SHARED_EVENT_BYTES];
+};
+
+// What the library wrote, in a program that ran to its end.
+struct shared_outputs {
+    uint32_t count;
+    struct {
+        uint32_t size;
+        uint8_t bytes[SHARED_OUTPUT_SIZE];
+    } items[SHARED_OUTPUTS];
 };
 
 // How the latest program ended.
@@ -187,6 +202,7 @@ struct shared {
     uint32_t timeout_ms; // Of processor time, for one program, times `slowdown`. 0 for none.
     uint32_t observe;    // Whether to record events.
     uint32_t compare;    // Whether to add to `comparisons`.
+    uint32_t gather;     // Whether to fill in `outputs`.
     uint32_t exact;      // Whether heap blocks get guard pages. Those of `tight_size` bytes then
     uint32_t tight_size; // give up their alignment, to end at the guard itself.
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
@@ -210,6 +226,7 @@ struct shared {
     uint64_t latest_input;      // Its hash, under afl-fuzz.
     struct shared_run run;
     struct comparisons comparisons;
+    struct shared_outputs outputs;
 
     // Under afl-fuzz: fault number n, from 0, is in held[n % SHARED_FAULTS].
     uint64_t held_count;

@@ -56,8 +56,8 @@ static enum edit drop_call(struct shrinker *shrinker)
     struct stmt *stmt = stmt_at(shrinker);
     if (!stmt)
         return EDIT_NEXT_PHASE;
-    if ((stmt->kind != STMT_CALL && stmt->kind != STMT_UPDATE) || shrinker->step > MOST_BYPASSES ||
-        stmt == prog_target(&shrinker->candidate))
+    if ((stmt->kind != STMT_CALL && stmt->kind != STMT_UPDATE && stmt->kind != STMT_REPEAT) ||
+        shrinker->step > MOST_BYPASSES || stmt == prog_target(&shrinker->candidate))
         return EDIT_NEXT_SITE;
     if (shrinker->step > 0 &&
         (stmt->kind != STMT_CALL || !bypass(&shrinker->candidate, stmt, shrinker->step)))
@@ -175,11 +175,23 @@ static enum edit simplify_integer(struct shrinker *shrinker)
     return EDIT_MADE;
 }
 
+// Tries 1, 2, 4 and so on for a loop's rounds, and no variable arguments for a call.
+static enum edit lessen(struct shrinker *shrinker)
+{
+    struct stmt *stmt = shrinker->thorough ? stmt_at(shrinker) : NULL;
+    if (!stmt)
+        return EDIT_NEXT_PHASE;
+    if (stmt->kind == STMT_REPEAT && UINT32_C(1) << shrinker->step < stmt->count)
+        stmt->count = UINT32_C(1) << shrinker->step;
+    else if (stmt->extra_count && shrinker->step == 0)
+        stmt->extra_count = 0;
+    else
+        return EDIT_NEXT_SITE;
+    return EDIT_MADE;
+}
+
 static enum edit (*const phases[])(struct shrinker *) = {
-    drop_call,
-    blank_value,
-    shorten_array,
-    simplify_integer,
+    drop_call, lessen, blank_value, shorten_array, simplify_integer,
 };
 
 void shrink_start(struct shrinker *shrinker, const struct prog *prog, const struct rules *rules,

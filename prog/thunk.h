@@ -1,4 +1,4 @@
-// What the C generated for one library gives the harness, and the one thing it takes.
+// What the C generated for one library gives the harness, and what it takes.
 //
 // This is compiled beside any library's headers, so it includes nothing and prefixes every name.
 #ifndef CALLFUZZ_THUNK_H
@@ -14,7 +14,25 @@ enum callfuzz_class {
 
 enum {
     // Stubs of one type, so that callbacks of that type can behave differently in one program.
-    CALLFUZZ_STUBS = 4,
+    CALLFUZZ_STUBS = 6,
+    CALLFUZZ_WORDS = 16, // These two fill the registers that take arguments.
+    CALLFUZZ_DOUBLES = 8,
+    CALLFUZZ_NO_ROLE = -1,
+};
+
+// What a callback of some type can do.
+enum callfuzz_ability {
+    CALLFUZZ_READS = 1,
+    CALLFUZZ_WRITES = 2,
+    CALLFUZZ_ALLOCATES = 4,
+    CALLFUZZ_COUNTS = 8, // Its result is how much it has written.
+};
+
+// Which of its parameters are for that. A size may be multiplied by a count of the same type. A
+// buffer without a size is a pointer that the callback sets to its own data.
+struct callfuzz_roles {
+    unsigned cf_kinds;
+    int cf_buffer, cf_size, cf_count;
 };
 
 struct callfuzz_operand {
@@ -43,6 +61,8 @@ struct callfuzz_type {
     // The rest is for function types. A stub is null where C cannot spell the type.
     void (*cf_stubs[CALLFUZZ_STUBS])(void);
     struct callfuzz_operand cf_result;
+    struct callfuzz_roles cf_roles;
+    struct callfuzz_operand cf_size;
 };
 
 struct callfuzz_library {
@@ -53,6 +73,15 @@ struct callfuzz_library {
 };
 
 extern const struct callfuzz_library callfuzz_library __attribute__((visibility("hidden")));
+
+// What a thunk passes as variable arguments. Integers and pointers travel apart from doubles, so
+// these reach the function in the right order whatever their mix.
+struct callfuzz_extras {
+    long cf_words[CALLFUZZ_WORDS];
+    double cf_doubles[CALLFUZZ_DOUBLES];
+};
+
+extern struct callfuzz_extras callfuzz_extras __attribute__((visibility("hidden")));
 
 // The body of stub `cf_stub` of cf_types[cf_type]. The stub zeroes its result first, and passes
 // the addresses of its arguments. This call may not return.

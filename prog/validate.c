@@ -1,6 +1,7 @@
 // Checks a program's types, references and limits. The messages are for someone who wrote it by
 // hand.
-#include "prog/prog.h"
+#include "prog/callback.h"
+#include "prog/loop.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -127,6 +128,44 @@ static bool group_validate(const struct prog *prog, const struct value *value, u
     return true;
 }
 
+static bool is_bytes(const struct stmt *stmt)
+{
+    return stmt_is_array(stmt) && type_is_byte(stmt->type->target);
+}
+
+// What is written over must have no terminator to lose.
+static bool is_room(const struct stmt *stmt)
+{
+    return is_bytes(stmt) && stmt->value.kind != VALUE_STRING;
+}
+
+static bool callback_validate(const struct value *value, struct error *error)
+{
+    const struct type *function = value->type->target;
+    const struct stmt *object = value->place.stmt;
+    unsigned kinds = callback_roles(function).cf_kinds;
+    const char *name = value->type->name;
+    switch (value->behaviour) {
+    case CALLBACK_RETURN:
+        return (type_is_integer(function->target) && is_integer(object)) ||
+               error_set(error, "`returns` takes an integer, for a callback that gives one");
+    case CALLBACK_READ:
+        if (!(kinds & CALLFUZZ_READS))
+            return error_set(error, "%s takes no buffer to fill", name);
+        return is_bytes(object) || error_set(error, "a callback reads from an array of bytes");
+    case CALLBACK_WRITE:
+        if (!(kinds & CALLFUZZ_WRITES))
+            return error_set(error, "%s takes no buffer with a size", name);
+        return is_room(object) ||
+               error_set(error, "a callback writes to an array of bytes that is not a string");
+    case CALLBACK_ALLOCATE:
+        return kinds & CALLFUZZ_ALLOCATES ||
+               error_set(error, "%s does not take a size and give memory", name);
+    default:
+        return true;
+    }
+}
+
 static bool kind_suits(const struct prog *prog, const struct value *value, unsigned depth)
 {
     const struct type *type = value->type;
@@ -159,7 +198,8 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
 static bool is_well_formed(const struct value *value)
 {
     bool refers = (value->kind >= VALUE_ADDRESS && value->kind <= VALUE_SIZE) ||
-                  (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX);
+                  (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX) ||
+                  (value->kind == VALUE_CALLBACK && wire_callback_refers(value->behaviour));
     return (value->kind == VALUE_ZERO || value->domain <= wire_last_domain(value->kind)) &&
            (!refers || value->place.stmt);
 }
@@ -186,6 +226,8 @@ static bool value_validate(const struct prog *prog, const struct value *value, u
         return error_set(error, "a value must have fewer than %d bytes", LIMIT_FILE_SIZE);
     if (value->kind == VALUE_INT)
         return int_validate(value, error);
+    if (value->kind == VALUE_CALLBACK)
+        return callback_validate(value, error);
     if (value->kind == VALUE_READ)
         return read_validate(value, error);
     return value->kind != VALUE_GROUP || group_validate(prog, value, room, depth, error);
@@ -237,6 +279,21 @@ static bool passes_as(const struct type *type, const struct stmt *source)
            stmt_unit_size(source) == source->type->size;
 }
 
+static bool extras_validate(const struct stmt *call, struct error *error)
+{
+    if (call->extra_count > LIMIT_EXTRAS)
+        return error_set(error, "a call may have %d variable arguments at most", LIMIT_EXTRAS);
+    for (uint32_t i = 0; i < call->extra_count; i++) {
+        const struct type *type = call->operands[call->operand_count + i]->type;
+        if (!type_is_integer(type) && type->kind != TYPE_POINTER &&
+            !(type->kind == TYPE_FLOAT && type->size == sizeof(double)))
+            return error_set(error,
+                             "a variable argument is an integer, a pointer or a double, not %s",
+                             type->name);
+    }
+    return true;
+}
+
 static bool call_validate(const struct stmt *stmt, struct error *error)
 {
     const struct function *function = stmt->function;
@@ -251,7 +308,7 @@ static bool call_validate(const struct stmt *stmt, struct error *error)
                              function->params[i].type->name, argument->type->name,
                              stmt_is_array(argument) ? "; load its address first" : "");
     }
-    return object_validate(stmt, stmt->type, error);
+    return extras_validate(stmt, error) && object_validate(stmt, stmt->type, error);
 }
 
 static bool update_validate(const struct prog *prog, const struct stmt *stmt, struct error *error)
@@ -280,6 +337,30 @@ static bool assert_validate(const struct stmt *stmt, struct error *error)
                      (is_integer(left) ? right : left)->type->name);
 }
 
+static bool loop_validate(const struct stmt *loop, struct error *error)
+{
+    uint32_t length = loop_length(loop);
+    if (length > LIMIT_BODY || loop->count > LIMIT_ROUNDS)
+        return error_set(error, "a loop may have %d statements and %d rounds at most", LIMIT_BODY,
+                         LIMIT_ROUNDS);
+    for (uint32_t i = 0; i < length; i++)
+        if (loop->operands[i]->kind != STMT_CALL &&
+            (loop->operands[i]->kind != STMT_UPDATE || i + 1 == length))
+            return error_set(error, "a loop repeats calls and updates, and ends with a call");
+    const struct type *result = loop->operands[length - 1]->type;
+    if (loop->variant == LOOP_UNTIL_CHANGED && !type_is_integer(result) &&
+        result->kind != TYPE_POINTER)
+        return error_set(error,
+                         "`until changed` needs a last call that gives an integer or a pointer");
+    if (!(loop->flags & STMT_FEEDS))
+        return true;
+    const struct stmt *array = loop->operands[length], *source = loop->operands[length + 1];
+    return (is_room(array) && !array->operand_count && is_bytes(source) && array != source) ||
+           error_set(
+               error,
+               "`feed` takes an array of bytes with a plain length, and another to fill it from");
+}
+
 struct reference_check {
     const struct prog *prog;
     const struct stmt *user;
@@ -292,14 +373,15 @@ static void check_reference(struct stmt **reference, void *context)
     const struct stmt *stmt = *reference;
     if (!stmt || stmt->index >= check->user->index || check->prog->stmts[stmt->index] != stmt)
         check->wrong = "it refers to a statement that does not come before it";
-    else if (!has_object(stmt))
+    else if (!has_object(stmt) && check->user->kind != STMT_REPEAT)
         check->wrong = "it refers to a statement that has no value";
 }
 
 // Whether it has the parts that its kind calls for. Only a fault in our own code breaks this.
 static bool has_its_parts(const struct stmt *stmt)
 {
-    if (!wire_is_tag(stmt->kind, stmt->flags, stmt->variant))
+    if (!wire_is_tag(stmt->kind, stmt->flags, stmt->variant) ||
+        (stmt->extra_count && stmt->kind != STMT_CALL))
         return false;
     switch (stmt->kind) {
     case STMT_LOAD:
@@ -307,7 +389,10 @@ static bool has_its_parts(const struct stmt *stmt)
                (stmt_is_array(stmt) ? stmt->type->kind == TYPE_ARRAY && !stmt->type->count
                                     : !stmt->operand_count);
     case STMT_CALL:
-        return stmt->function && stmt->type == stmt->function->result;
+        return stmt->function && stmt->type == stmt->function->result && !stmt->variant &&
+               (!stmt->extra_count || function_takes_more(stmt->function));
+    case STMT_REPEAT:
+        return stmt->operand_count > (stmt->flags & STMT_FEEDS ? 2U : 0);
     case STMT_UPDATE:
         return stmt->operand_count == 1;
     case STMT_ASSERT:
@@ -336,6 +421,8 @@ bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *err
         return update_validate(prog, stmt, error);
     case STMT_ASSERT:
         return assert_validate(stmt, error);
+    case STMT_REPEAT:
+        return loop_validate(stmt, error);
     default:
         return true;
     }

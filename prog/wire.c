@@ -105,17 +105,29 @@ static uint32_t read_reference(struct decoder *decoder)
     return index;
 }
 
-static void read_operands(struct decoder *decoder, struct wire_stmt *stmt, uint32_t most)
+// Appends a list to the wire's operands, and gives its length.
+static uint32_t read_list(struct decoder *decoder, uint32_t most, bool need_objects)
 {
     uint32_t *operands = &decoder->wire->operands[decoder->operands];
     uint32_t count = read_below(decoder, most + 1);
     if (!require(decoder, count <= LIMIT_VALUES - decoder->operands))
-        return;
+        return 0;
     for (uint32_t i = 0; i < count; i++)
-        operands[i] = read_reference(decoder);
+        operands[i] =
+            need_objects ? read_reference(decoder) : read_below(decoder, decoder->wire->stmt_count);
     decoder->operands += count;
-    stmt->operands = operands;
-    stmt->operand_count = count;
+    return count;
+}
+
+static void read_operands(struct decoder *decoder, struct wire_stmt *stmt, uint32_t most)
+{
+    stmt->operands = &decoder->wire->operands[decoder->operands];
+    stmt->operand_count = read_list(decoder, most, stmt->kind != STMT_REPEAT);
+}
+
+static bool is_bytes(const struct wire_stmt *stmt)
+{
+    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY && stmt->size == 1;
 }
 
 // Reads the size and class of what a value or a place holds, into the same fields of a place.
@@ -209,6 +221,21 @@ static void read_string(struct decoder *decoder, struct wire_stmt *stmt, struct 
     stmt->count = value->size + 1;
 }
 
+static void read_callback(struct decoder *decoder, struct wire_value *value)
+{
+    value->symbol = read_below(decoder, decoder->wire->symbol_count);
+    value->behaviour = (uint8_t)read_below(decoder, CALLBACK_BEHAVIOURS);
+    require(decoder, value->class == CALLFUZZ_POINTER);
+    if (!wire_callback_refers(value->behaviour))
+        return;
+    value->place.stmt = read_reference(decoder);
+    struct wire_stmt *object = &decoder->wire->stmts[value->place.stmt];
+    if (value->behaviour == CALLBACK_RETURN)
+        require(decoder, is_scalar(object) && is_integer(object->class));
+    else
+        object->addressed = require(decoder, is_bytes(object));
+}
+
 // A value that fills one number or pointer, or copies a place.
 static void read_cell_value(struct decoder *decoder, struct wire_value *value)
 {
@@ -227,9 +254,7 @@ static void read_cell_value(struct decoder *decoder, struct wire_value *value)
         read_place(decoder, &value->place, true);
         require(decoder, value->class == CALLFUZZ_POINTER);
     } else if (value->kind == VALUE_CALLBACK) {
-        value->symbol = read_below(decoder, decoder->wire->symbol_count);
-        value->behaviour = (uint8_t)read_below(decoder, CALLBACK_BEHAVIOURS);
-        require(decoder, value->class == CALLFUZZ_POINTER);
+        read_callback(decoder, value);
     } else {
         value->place.stmt = read_reference(decoder);
         require(decoder, is_integer(value->class));
@@ -339,6 +364,38 @@ static void read_file(struct decoder *decoder, struct wire_stmt *stmt)
     require(decoder, stmt->operand_count == (stmt->flags & STMT_WRITE ? 0 : 1));
 }
 
+static void read_call(struct decoder *decoder, struct wire_stmt *stmt)
+{
+    read_object(decoder, stmt);
+    read_operands(decoder, stmt, LIMIT_ARGUMENTS);
+    if (stmt->variant == CALL_HAS_EXTRAS)
+        stmt->extra_count = read_list(decoder, LIMIT_EXTRAS, true);
+    stmt->variant = 0;
+    for (uint32_t i = 0; i < stmt->extra_count && decoder->ok; i++) {
+        const struct wire_stmt *extra = operand(decoder, stmt, stmt->operand_count + i);
+        require(decoder,
+                is_scalar(extra) || (extra->size == sizeof(double) &&
+                                     !(extra->kind == STMT_LOAD && extra->flags & STMT_ARRAY)));
+    }
+}
+
+static void read_repeat(struct decoder *decoder, struct wire_stmt *stmt)
+{
+    uint32_t arrays = stmt->flags & STMT_FEEDS ? 2 : 0;
+    stmt->count = read_below(decoder, LIMIT_ROUNDS + 1);
+    read_operands(decoder, stmt, LIMIT_BODY + arrays);
+    if (!require(decoder, stmt->operand_count > arrays))
+        return;
+    uint32_t length = stmt->operand_count - arrays;
+    for (uint32_t i = 0; i < stmt->operand_count; i++) {
+        const struct wire_stmt *part = operand(decoder, stmt, i);
+        require(decoder,
+                i < length ? part->kind == STMT_CALL || part->kind == STMT_UPDATE : is_bytes(part));
+    }
+    const struct wire_stmt *last = operand(decoder, stmt, length - 1);
+    require(decoder, last->kind == STMT_CALL && (stmt->variant == LOOP_COUNTED || is_scalar(last)));
+}
+
 static void read_stmt(struct decoder *decoder, struct wire_stmt *stmt)
 {
     uint8_t tag = read_byte(decoder);
@@ -349,8 +406,9 @@ static void read_stmt(struct decoder *decoder, struct wire_stmt *stmt)
     if (stmt->kind == STMT_LOAD) {
         read_load(decoder, stmt);
     } else if (stmt->kind == STMT_CALL) {
-        read_object(decoder, stmt);
-        read_operands(decoder, stmt, LIMIT_ARGUMENTS);
+        read_call(decoder, stmt);
+    } else if (stmt->kind == STMT_REPEAT) {
+        read_repeat(decoder, stmt);
     } else if (stmt->kind == STMT_UPDATE) {
         read_update(decoder, stmt);
     } else if (stmt->kind == STMT_ASSERT) {

@@ -27,6 +27,9 @@ enum {
     LIMIT_OBJECT_SIZE = 16 << 20,
     LIMIT_NESTING = 32, // Of braces in a value, steps in a path, and stars in a type.
     LIMIT_ARGUMENTS = 128,
+    LIMIT_EXTRAS = 8,       // Variable arguments of a call.
+    LIMIT_BODY = 32,        // Statements in a loop,
+    LIMIT_ROUNDS = 1 << 20, // and how often it goes round.
     LIMIT_FACTORS = 3,
     LIMIT_ALIGN = 4096,
 };
@@ -37,6 +40,7 @@ enum stmt_kind {
     STMT_UPDATE,
     STMT_ASSERT,
     STMT_FILE,
+    STMT_REPEAT,
     STMT_KINDS,
 };
 
@@ -47,6 +51,20 @@ enum stmt_flag {
     STMT_ADDRESS = 1, // Update: stores the operand's address, not its value.
     STMT_FATAL = 1,   // Assert: failing is a fault, not a quiet end.
     STMT_WRITE = 1,   // File: empty, and opened for writing. Otherwise it holds its operand.
+    // Repeat: before each round, an array gets the next bytes of another. It ends when too few are
+    // left.
+    STMT_FEEDS = 1,
+};
+
+enum loop_end {
+    LOOP_COUNTED,
+    // It also ends once its last call gives null, or another integer than it did the first time.
+    LOOP_UNTIL_CHANGED,
+    LOOP_ENDS,
+};
+
+enum {
+    CALL_HAS_EXTRAS = 1, // The variant, in a file, of a call with variable arguments.
 };
 
 // Integers are compared by value, whatever their types. Pointers are only compared for equality.
@@ -93,8 +111,18 @@ enum domain_kind {
 enum callback_behaviour {
     CALLBACK_ZERO,   // Returns zero.
     CALLBACK_ESCAPE, // Does not return: the program ends quietly.
+    CALLBACK_RETURN, // Returns what an integer statement held when the callback was loaded.
+    CALLBACK_READ,   // Gives the library the next bytes of an array.
+    CALLBACK_WRITE,  // Puts the library's bytes in an array.
+    CALLBACK_ALLOCATE,
     CALLBACK_BEHAVIOURS,
 };
+
+// Whether such a callback names a statement.
+static inline bool wire_callback_refers(uint8_t behaviour)
+{
+    return behaviour >= CALLBACK_RETURN && behaviour <= CALLBACK_WRITE;
+}
 
 // A function or type that the program names.
 struct wire_symbol {
@@ -138,7 +166,7 @@ struct wire_value {
     const uint8_t *bytes;
     uint32_t capacity; // Strings.
 
-    struct wire_place place; // Addresses and reads. Lengths, sizes and indexes use only `stmt`.
+    struct wire_place place; // Addresses and reads. The others use only `stmt`.
     uint32_t symbol;         // Callbacks: the function type.
     uint8_t behaviour;
 };
@@ -153,14 +181,16 @@ struct wire_stmt {
     uint32_t size;
     uint32_t align;
     uint8_t class;
-    uint32_t count; // 1 unless an array. A string's is measured, and counts the terminator.
+    // An array's elements or a loop's rounds, else 1. A string's is measured, with its terminator.
+    uint32_t count;
 
     uint32_t symbol;   // A call's function, or the type that a load's is derived from.
     uint64_t pointers; // Loads: two bits a star, innermost lowest; 1 is plain and 2 is to const.
 
     // Earlier statements: a call's arguments, what an assert compares, a file's contents, an
-    // update's source, or the integers that multiply an array's count.
+    // update's source, the integers that multiply an array's count, or a loop's body and arrays.
     uint32_t operand_count;
+    uint32_t extra_count; // A call's variable arguments, which follow its operands.
     const uint32_t *operands;
 
     uint32_t value_count; // Loads.
@@ -195,10 +225,12 @@ enum wire_status wire_decode(struct wire *wire, const uint8_t *data, size_t size
 // Whether a statement may have these together.
 static inline bool wire_is_tag(uint8_t kind, uint8_t flags, uint8_t variant)
 {
-    static const uint8_t last_flags[STMT_KINDS] = {STMT_ARRAY | STMT_HEAP, STMT_TRACKED,
-                                                   STMT_ADDRESS, STMT_FATAL, STMT_WRITE};
-    static const uint8_t last_variant[STMT_KINDS] = {
-        [STMT_ASSERT] = TEST_KINDS - 1, [STMT_FILE] = FILE_FORMS - 1};
+    static const uint8_t last_flags[STMT_KINDS] = {
+        STMT_ARRAY | STMT_HEAP, STMT_TRACKED, STMT_ADDRESS, STMT_FATAL, STMT_WRITE, STMT_FEEDS};
+    static const uint8_t last_variant[STMT_KINDS] = {[STMT_CALL] = CALL_HAS_EXTRAS,
+                                                     [STMT_ASSERT] = TEST_KINDS - 1,
+                                                     [STMT_FILE] = FILE_FORMS - 1,
+                                                     [STMT_REPEAT] = LOOP_ENDS - 1};
     return kind < STMT_KINDS && flags <= last_flags[kind] && variant <= last_variant[kind];
 }
 

@@ -1,21 +1,39 @@
-// A type has few stubs, so a program with many callbacks of one type shares them among those that
-// behave alike.
+// A type has few stubs. Callbacks that only return zero or escape share them; one that acts has a
+// stub of its own.
 #include "target-harness/callbacks.h"
 
+#include "base/memory.h"
+#include "target-harness/cells.h"
 #include "target-harness/run.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-_Static_assert((int)CALLFUZZ_STUBS >= (int)CALLBACK_BEHAVIOURS, "each behaviour needs a stub");
+enum {
+    UNSHARED = 2, // So many get a stub whatever they do, so that events tell them apart.
+};
+
+struct use {
+    uint16_t statement;
+    uint16_t array; // That it reads or writes,
+    size_t done;    // and how much of that it has.
+    uint64_t result;
+    uint8_t behaviour;
+};
 
 struct stubs {
     uint64_t serial; // Of the program that the rest is about.
     unsigned count;
-    unsigned behaviours; // A bit for each that some stub has.
-    struct {
-        uint16_t statement;
-        uint8_t behaviour;
-    } uses[CALLFUZZ_STUBS];
+    struct use uses[CALLFUZZ_STUBS];
+};
+
+// One call of a stub.
+struct request {
+    const struct callfuzz_type *type;
+    struct use *use;
+    void *result;
+    void *const *args;
 };
 
 static struct stubs *stubs_by_type;
@@ -26,22 +44,23 @@ void callbacks_prepare(void)
     stubs_by_type = run_reserve(0, size, PROT_READ | PROT_WRITE);
 }
 
-uintptr_t callbacks_bind(const struct callfuzz_type *type, enum callback_behaviour behaviour)
+uintptr_t callbacks_bind(const struct wire *wire, const struct callfuzz_type *type,
+                         const struct wire_value *value)
 {
     struct stubs *stubs = &stubs_by_type[type - callfuzz_library.cf_types];
     if (stubs->serial != run.serial)
         *stubs = (struct stubs){.serial = run.serial};
-    stubs->behaviours |= 1U << behaviour;
-    unsigned reserved = CALLBACK_BEHAVIOURS - (unsigned)__builtin_popcount(stubs->behaviours);
-    unsigned i = 0;
-    if (stubs->count + reserved < CALLFUZZ_STUBS) {
-        i = stubs->count++;
-        stubs->uses[i].statement = run.statement;
-        stubs->uses[i].behaviour = behaviour;
-    }
-    while (stubs->uses[i].behaviour != behaviour)
-        i++;
-    return (uintptr_t)type->cf_stubs[i];
+    bool refers = wire_callback_refers(value->behaviour);
+    for (unsigned i = 0; !refers && stubs->count >= UNSHARED && i < stubs->count; i++)
+        if (stubs->uses[i].behaviour == value->behaviour)
+            return (uintptr_t)type->cf_stubs[i];
+    if (stubs->count == CALLFUZZ_STUBS)
+        run_end(OUTCOME_NO_VALUE);
+    struct use *use = &stubs->uses[stubs->count];
+    *use = (struct use){run.statement, value->place.stmt, .behaviour = value->behaviour};
+    if (value->behaviour == CALLBACK_RETURN)
+        use->result = (uint64_t)cells_scalar(wire, value->place.stmt);
+    return (uintptr_t)type->cf_stubs[stubs->count++];
 }
 
 // One event for each stub in a call is enough, and leaves room for others.
@@ -54,15 +73,96 @@ static void observe(uint32_t statement)
     serial[statement] = now;
 }
 
+static void give(const struct request *request, uint64_t bits)
+{
+    memcpy(request->result, &bits, MIN_OF(request->type->cf_result.cf_size, sizeof bits));
+}
+
+// A missing factor is 1, and a negative one 0.
+static size_t factor(const struct request *request, int role)
+{
+    if (role == CALLFUZZ_NO_ROLE)
+        return 1;
+    struct callfuzz_operand size = request->type->cf_size;
+    wide_int number = cells_get(request->args[role],
+                                &(struct wire_place){.size = size.cf_size, .class = size.cf_class});
+    return number < 0 ? 0 : (size_t)number;
+}
+
+static size_t bytes_asked(const struct request *request)
+{
+    const struct callfuzz_roles *roles = &request->type->cf_roles;
+    size_t product;
+    return __builtin_mul_overflow(factor(request, roles->cf_size), factor(request, roles->cf_count),
+                                  &product)
+               ? SIZE_MAX
+               : product;
+}
+
+// As fread and fwrite count.
+static uint64_t items_in(const struct request *request, size_t bytes)
+{
+    const struct callfuzz_roles *roles = &request->type->cf_roles;
+    return roles->cf_count == CALLFUZZ_NO_ROLE || !bytes ? bytes
+                                                         : bytes / factor(request, roles->cf_size);
+}
+
+static void read_for(const struct request *request)
+{
+    const struct callfuzz_roles *roles = &request->type->cf_roles;
+    struct use *use = request->use;
+    const struct object *array = cells_object(use->array);
+    char *next = array->data + use->done;
+    void *buffer = *(void *const *)request->args[roles->cf_buffer];
+    size_t size = array->length - use->done;
+    if (roles->cf_size == CALLFUZZ_NO_ROLE) {
+        *(char **)buffer = next;
+    } else if (!request->type->cf_result.cf_size && bytes_asked(request) > size) {
+        run_end(OUTCOME_ESCAPE); // With no way to say that there is too little, it must not return.
+    } else if ((size = MIN_OF(size, bytes_asked(request))) > 0) {
+        memmove(buffer, next, size);
+    }
+    use->done += size;
+    give(request, items_in(request, size));
+}
+
+// What does not fit is dropped.
+static void write_for(const struct request *request)
+{
+    const struct callfuzz_roles *roles = &request->type->cf_roles;
+    struct use *use = request->use;
+    const struct object *array = cells_object(use->array);
+    size_t size = MIN_OF(bytes_asked(request), array->length - use->done);
+    if (size > 0)
+        memmove(array->data + use->done, *(void *const *)request->args[roles->cf_buffer], size);
+    use->done += size;
+    give(request, roles->cf_kinds & CALLFUZZ_COUNTS ? items_in(request, bytes_asked(request)) : 0);
+}
+
 void callfuzz_callback(unsigned type, unsigned stub, void *result, void *const *args)
 {
-    (void)result, (void)args;
-    const struct stubs *stubs = &stubs_by_type[type];
+    struct stubs *stubs = &stubs_by_type[type];
     if (!run_is_active() || stubs->serial != run.serial || stub >= stubs->count)
         return;
+    struct request request = {&callfuzz_library.cf_types[type], &stubs->uses[stub], result, args};
     if (run.observe)
-        observe(stubs->uses[stub].statement);
-    if (stubs->uses[stub].behaviour == CALLBACK_ESCAPE)
+        observe(request.use->statement);
+    switch (request.use->behaviour) {
+    case CALLBACK_ESCAPE:
         run_end(OUTCOME_ESCAPE);
-    run.handler_returned = callfuzz_library.cf_types[type].cf_result.cf_size == 0;
+    case CALLBACK_RETURN:
+        give(&request, request.use->result);
+        break;
+    case CALLBACK_READ:
+        read_for(&request);
+        break;
+    case CALLBACK_WRITE:
+        write_for(&request);
+        break;
+    case CALLBACK_ALLOCATE:
+        give(&request, (uintptr_t)calloc(1, bytes_asked(&request)));
+        break;
+    default:
+        run.handler_returned = request.type->cf_result.cf_size == 0;
+    }
 }

@@ -1,4 +1,4 @@
-// Gives each callback in a program one of its type's stubs, and acts when the library calls it.
+// What the stubs that stand for a program's callbacks do.
 #ifndef HARNESS_CALLBACKS_H
 #define HARNESS_CALLBACKS_H
 
@@ -6,7 +6,8 @@
 #include "prog/wire.h"
 
 void callbacks_prepare(void);
-// The address of a stub that behaves so, for the running statement.
-uintptr_t callbacks_bind(const struct callfuzz_type *type, enum callback_behaviour behaviour);
+// The address of a stub that behaves as the value says, for the rest of the program.
+uintptr_t callbacks_bind(const struct wire *wire, const struct callfuzz_type *type,
+                         const struct wire_value *value);
 
 #endif

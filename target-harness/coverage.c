@@ -50,3 +50,18 @@ void coverage_clear(void)
     coverage_mark(MARK_RUNTIME);
     coverage_mark(MARK_INPUT);
 }
+
+void coverage_flatten(void)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint32_t i = 0;
+    for (uint64_t word; i + sizeof word <= coverage.size; i += sizeof word) {
+        __builtin_memcpy(&word, coverage.map + i, sizeof word);
+        if (!(word & ~ones))
+            continue;
+        word = (((word & 0x7f * ones) + 0x7f * ones) | word) >> 7 & ones;
+        __builtin_memcpy(coverage.map + i, &word, sizeof word);
+    }
+    for (; i < coverage.size; i++)
+        coverage.map[i] = coverage.map[i] != 0;
+}

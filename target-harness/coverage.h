@@ -24,6 +24,9 @@ void coverage_describe(struct shared *shared);
 // Clears the map, leaving the marks that every input has.
 void coverage_clear(void);
 
+// Makes every hit count 1.
+void coverage_flatten(void);
+
 static inline void coverage_mark(uint32_t mark)
 {
     coverage.map[mark] = 1;

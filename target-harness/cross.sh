@@ -9,7 +9,8 @@ cd "${0%/*}/source"
 "$compiler" $(cat flags) -r -nostdlib -o "$folder/harness-traced.o"
 objcopy=$("$compiler" -print-prog-name=objcopy)
 "$objcopy" --localize-hidden "$folder/harness-traced.o"
-"$objcopy" --globalize-symbol=callfuzz_callback "$folder/harness-traced.o"
+"$objcopy" --globalize-symbol=callfuzz_callback --globalize-symbol=callfuzz_extras \
+    "$folder/harness-traced.o"
 for side in begin end; do
     "$compiler" -DMARKER_SIDE="\"$side\"" -c target-harness/markers.c -o "$folder/data-$side.o"
 done

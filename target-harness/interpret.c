@@ -13,12 +13,15 @@
 #include "target-harness/hooks.h"
 #include "target-harness/lifetime.h"
 #include "target-harness/observe.h"
+#include "target-harness/outputs.h"
 #include "target-harness/resources.h"
 #include "target-harness/symbols.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
+
+struct callfuzz_extras callfuzz_extras;
 
 static const struct wire *wire;
 static bool has_descriptors;
@@ -60,7 +63,7 @@ static uint64_t compute(const struct wire_value *value, const struct wire_place 
     case VALUE_SIZE:
         return MIN_OF(objects[value->place.stmt].size, largest(cell));
     case VALUE_CALLBACK:
-        return callbacks_bind(symbols_type(value->symbol), value->behaviour);
+        return callbacks_bind(wire, symbols_type(value->symbol), value);
     default:
         return value->domain == DOMAIN_INDEX ? fold_index(value, cell) : value->bits;
     }
@@ -141,7 +144,25 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
         coverage_mark(MARK_FUNCTIONS + id % FUNCTION_MARKS);
 }
 
-static void run_call(const struct wire_stmt *stmt)
+static void load_extras(const struct wire_stmt *stmt)
+{
+    static bool is_zero = true;
+    if (!is_zero)
+        callfuzz_extras = (struct callfuzz_extras){0};
+    is_zero = stmt->extra_count == 0;
+    long *word = callfuzz_extras.cf_words;
+    double *real = callfuzz_extras.cf_doubles;
+    for (uint32_t i = 0; i < stmt->extra_count; i++) {
+        uint32_t extra = stmt->operands[stmt->operand_count + i];
+        if (wire->stmts[extra].class == CALLFUZZ_OTHER)
+            arch_copy(real++, cells_object(extra)->data, sizeof *real);
+        else
+            *word++ = (long)cells_scalar(wire, extra);
+    }
+}
+
+// `result` is NULL the first time.
+static void make_call(const struct wire_stmt *stmt, const struct object *result)
 {
     // Not on the stack, where the library's own overflows would reach them.
     static void *arguments[LIMIT_ARGUMENTS];
@@ -155,7 +176,8 @@ static void run_call(const struct wire_stmt *stmt)
             arguments[i] = &integers[i];
         }
     }
-    struct object *result = create_object(stmt, stmt->size);
+    load_extras(stmt);
+    result = result ? result : create_object(stmt, stmt->size);
     if (run.observe)
         observe_before(wire, arguments);
     enter_library(stmt, result->data, arguments);
@@ -163,6 +185,11 @@ static void run_call(const struct wire_stmt *stmt)
         heap_check();
     if (run.observe)
         observe_after(wire);
+}
+
+static void run_call(const struct wire_stmt *stmt)
+{
+    make_call(stmt, NULL);
 }
 
 static void run_update(const struct wire_stmt *stmt)
@@ -244,11 +271,62 @@ static void run_file(const struct wire_stmt *stmt)
     cells_put(object->data, &(struct wire_place){.size = stmt->size}, bits);
 }
 
+// The statement keeps its first result, which `spare` holds meanwhile. False if that has changed.
+static bool call_again(uint32_t index, char *spare)
+{
+    const struct wire_stmt *stmt = &wire->stmts[index];
+    const struct object *result = &objects[index];
+    bool is_scalar = stmt->class != CALLFUZZ_OTHER;
+    wide_int first = is_scalar ? cells_scalar(wire, index) : 0;
+    if (run.observe)
+        run_event(EVENT_REPEAT, index);
+    run.statement = index;
+    run.has_looped |= stmt->flags & STMT_TRACKED;
+    arch_copy(spare, result->data, result->size);
+    make_call(stmt, result);
+    wide_int latest = is_scalar ? cells_scalar(wire, index) : 0;
+    arch_copy(result->data, spare, result->size);
+    run.statement = run.loop;
+    return stmt->class == CALLFUZZ_POINTER ? latest != 0 : latest == first;
+}
+
+static bool feed(uint32_t to, uint32_t from)
+{
+    const struct object *array = cells_object(to), *source = cells_object(from);
+    uint64_t start = (uint64_t)run.round * array->size;
+    if (start + array->size > source->length)
+        return false;
+    arch_copy(array->data, source->data + start, array->size);
+    return true;
+}
+
+static void run_repeat(const struct wire_stmt *stmt)
+{
+    bool feeds = stmt->flags & STMT_FEEDS, goes_on = true;
+    uint32_t length = stmt->operand_count - (feeds ? 2 : 0), largest = 0;
+    for (uint32_t i = 0; i < length; i++)
+        largest = MAX_OF(largest, wire->stmts[stmt->operands[i]].size);
+    char *spare = objects_create(largest, 1, STORAGE_PLAIN)->data;
+    run.loop = run.statement;
+    for (run.round = 0; goes_on && run.round < stmt->count; run.round++) {
+        if (feeds && !feed(stmt->operands[length], stmt->operands[length + 1]))
+            break;
+        for (run.part = 0; run.part < length; run.part++) {
+            uint32_t index = stmt->operands[run.part];
+            if (wire->stmts[index].kind == STMT_UPDATE)
+                run_update(&wire->stmts[index]);
+            else
+                goes_on = call_again(index, spare) || stmt->variant == LOOP_COUNTED;
+        }
+    }
+    run.loop = NO_STATEMENT;
+}
+
 void interpret(const struct wire *program)
 {
     static void (*const runners[STMT_KINDS])(const struct wire_stmt *) = {
         [STMT_LOAD] = run_load,     [STMT_CALL] = run_call, [STMT_UPDATE] = run_update,
-        [STMT_ASSERT] = run_assert, [STMT_FILE] = run_file,
+        [STMT_ASSERT] = run_assert, [STMT_FILE] = run_file, [STMT_REPEAT] = run_repeat,
     };
     wire = program;
     has_descriptors = false;
@@ -256,5 +334,7 @@ void interpret(const struct wire *program)
         run.record->statement = run.statement = i; // The record outlives a lost process.
         runners[wire->stmts[i].kind](&wire->stmts[i]);
     }
+    if (run.outputs)
+        outputs_gather(wire, run.outputs);
     run_end(OUTCOME_DONE);
 }

@@ -63,7 +63,7 @@ void lifetime_check(const struct wire *wire, const struct wire_stmt *call, bool 
         return;
     search++;
     pending_count = 0;
-    for (uint32_t i = 0; i < call->operand_count; i++)
+    for (uint32_t i = 0; i < call->operand_count + call->extra_count; i++)
         add_object(call->operands[i]);
     while (pending_count > 0)
         check_object(wire, pending[--pending_count]);

@@ -27,7 +27,7 @@ $(HARNESSES):
 	@mkdir -p $(@D)
 	$(CC) -r -nostdlib $^ -o $@
 	$(OBJCOPY) --localize-hidden $@
-	$(OBJCOPY) --globalize-symbol=callfuzz_callback $@
+	$(OBJCOPY) --globalize-symbol=callfuzz_callback --globalize-symbol=callfuzz_extras $@
 
 $(RUNTIME)/data-begin.o $(RUNTIME)/data-end.o: $(RUNTIME)/data-%.o: target-harness/markers.c
 	@mkdir -p $(@D)

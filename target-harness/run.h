@@ -38,11 +38,16 @@ struct run {
     bool driven;         // A driver will examine faults.
     bool observe;
     struct comparisons *comparisons; // Where to log them, or NULL.
+    struct shared_outputs *outputs;  // Likewise.
     bool exact;                      // These two are as in `struct shared`.
     uint32_t tight_size;
     bool thorough; // Look for damage to the heap after every call, not just the last.
     bool retire;   // The process must run nothing more.
     uint32_t statement;
+    // While a loop runs, `statement` is the one in its body.
+    uint32_t loop; // Or NO_STATEMENT.
+    uint32_t round, part;
+    bool has_looped; // Over a tracked call.
     uint64_t allocated;
     int64_t memory; // Bytes held now, beyond those held before the program.
     struct shared_fault fault;

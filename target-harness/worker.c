@@ -128,7 +128,9 @@ static _Noreturn void run_program(void)
     run.comparisons = shared->compare ? &shared->comparisons : NULL;
     run.exact = setup.driver == DRIVER_RUNNER && shared->exact;
     run.tight_size = shared->tight_size;
-    run.statement = NO_STATEMENT;
+    run.outputs = shared->gather ? &shared->outputs : NULL;
+    run.statement = run.loop = NO_STATEMENT;
+    run.has_looped = false;
     run.allocated = 0;
     run.memory = 0;
     run.function = NULL;
@@ -210,6 +212,13 @@ static void complete_fault(struct shared_fault *fault)
                   (fault->kind == FAULT_STACK && heap_slowdown > 1);
 }
 
+static void blame_loop(void)
+{
+    run.statement = run.fault.statement = run.loop;
+    run.fault.round = run.round;
+    run.fault.part = run.part;
+}
+
 static void hold_fault(void)
 {
     coverage_clear();
@@ -258,6 +267,11 @@ static _Noreturn void conclude(enum outcome outcome)
     // Without the sandbox, the library can fork.
     if (!setup.sandboxed && !dispatch_saw_all() && getpid() != own_id)
         run_exit(0);
+    // Otherwise every number of rounds would be new coverage, for every function.
+    if (run.has_looped)
+        coverage_flatten();
+    if (run.loop != NO_STATEMENT)
+        blame_loop();
     if (outcome == OUTCOME_FAULT)
         complete_fault(&run.fault);
     profile_end_program(outcome);

@@ -30,6 +30,14 @@ static bool is_measured(const struct lab *lab, uint32_t object)
     return stmt_is_array(lab->base.stmts[object]) && lab->base.stmts[object]->operand_count;
 }
 
+// A person may write a length as a plain number.
+static bool is_length_of(const struct lab *lab, const struct site *number, const struct site *array)
+{
+    const struct rule *rule = number->call == array->call ? lab_rule(lab, number, RULE_EQUAL) : NULL;
+    return (number->object == array->object && number->kind == VALUE_LENGTH) ||
+           (rule && rule->function && rule_same_path(&rule->operands[0].path, &array->place));
+}
+
 // Whether the size that is needed grows with some integer other than the array's own length.
 static bool follows_other_integer(struct lab *lab, const struct site *array)
 {
@@ -37,13 +45,12 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
     for (uint32_t i = 0; i < lab->site_count && gauge.number_count + 1 < MOST_SETTINGS; i++) {
         gauge.numbers[gauge.number_count] = &lab->sites[i];
         gauge.settings[gauge.number_count] = lab->fault.object_size / extent_unit(&gauge);
-        gauge.number_count +=
-            lab->sites[i].object == array->object && lab->sites[i].kind == VALUE_LENGTH;
+        gauge.number_count += is_length_of(lab, &lab->sites[i], array);
     }
     uint32_t usual = extent_need(&gauge);
     uint32_t varied = gauge.number_count++;
     for (uint32_t i = 0; usual != NEED_UNKNOWN && i < lab->site_count; i++) {
-        if (!site_is_number(&lab->sites[i]))
+        if (!site_is_number(&lab->sites[i]) || is_length_of(lab, &lab->sites[i], array))
             continue;
         gauge.numbers[varied] = &lab->sites[i];
         gauge.settings[varied] = lab->sites[i].bits + 40;

@@ -29,7 +29,7 @@ static enum effect try_effect(struct lab *lab)
 
 static bool is_stand_in(const struct site *site)
 {
-    return site->kind == VALUE_CALLBACK;
+    return site->kind == VALUE_CALLBACK && !site->is_dutiful;
 }
 
 static bool replace_by_null(struct lab *lab, const struct site *site, int attempt)
@@ -117,7 +117,7 @@ bool blame_varargs(struct lab *lab, struct judgement *judgement)
 {
     return fault_may_lack_arguments(&lab->base, lab->learner->rules) &&
            blame_conclude(judgement, VERDICT_MISUSE,
-                          "A variadic function was given only zeros for its variable arguments.");
+                          "A variadic function was given guesses for its variable arguments.");
 }
 
 bool blame_callback(struct lab *lab, struct judgement *judgement)
@@ -134,7 +134,7 @@ bool blame_callback(struct lab *lab, struct judgement *judgement)
     return was_called &&
            blame_conclude(
                judgement, VERDICT_MISUSE,
-               "It needs the callback in %s, which does nothing and may so break its contract.",
+               "It needs the callback in %s, which is a stand-in and may break its contract.",
                blame_name_site(lab, site));
 }
 

@@ -47,7 +47,8 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
         cause.key = hash_number(frame->offset, cause.key);
     else
         cause.key = hash_text(cause.place, cause.key);
-    if (frame && frame->line && fault->kind != FAULT_STACK)
+    // One missing check lets an argument be overrun at whichever access comes first.
+    if (frame && frame->line && fault->kind != FAULT_STACK && fault->kind != FAULT_OVERRUN)
         cause.key = hash_number(frame->line, hash_text(file_name(frame->file), cause.key));
     return cause;
 }

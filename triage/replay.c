@@ -9,8 +9,8 @@ enum {
     MOST_PASSES = 3,
 };
 
-bool replay_fault(struct learner *learner, const struct prog *prog, bool patient,
-                  struct shared_fault *fault)
+static bool replay(struct learner *learner, const struct prog *prog, bool patient,
+                   struct shared_fault *fault)
 {
     learner->run_flags = 0;
     const struct shared_run *run =
@@ -26,6 +26,17 @@ bool replay_fault(struct learner *learner, const struct prog *prog, bool patient
         learner->run_flags = RUN_EXACT;
     }
     return fault->kind != FAULT_NONE;
+}
+
+bool replay_fault(struct learner *learner, struct prog *prog, bool patient,
+                  struct shared_fault *fault)
+{
+    if (!replay(learner, prog, patient, fault))
+        return false;
+    if (!fault_leave_loop(prog, fault))
+        return true;
+    // A loop that takes long has only been asked for much.
+    return replay(learner, prog, patient, fault) && fault_call(fault, prog);
 }
 
 // Drops what comes after the fault, and tracks the call that has it, which shrinking then spares.

@@ -7,7 +7,7 @@
 // Runs it in a fresh process, with the exact heap. False if it does not fault. Unless `patient`, a
 // slow program counts as a hang. Later runs of the learner use the exact heap if this fault needs
 // it.
-bool replay_fault(struct learner *learner, const struct prog *prog, bool patient,
+bool replay_fault(struct learner *learner, struct prog *prog, bool patient,
                   struct shared_fault *fault);
 
 // Replaces a faulting program by the smallest that is found to fault in the same place, within

@@ -73,6 +73,14 @@ END
     contains "$(<"$folder/report.md")" 'pl_record_sum('
 }
 
+@test "a true length is one, also when it is written as a number" {
+    build_library libquery.so "$ROOT/examples/query.c"
+    callfuzz build -o work -H "$ROOT/examples/query.h" -l ./libquery.so
+    echo '<0> load char[3] = "a=%"; <1> load char* = &<0>; <2> load size_t = 3; call query_parse (<1>, <2>)' >a.txt
+    run -1 --separate-stderr callfuzz triage work a.txt --json
+    jq -e '.[0].verdict == "bug"' <<<"$output"
+}
+
 @test "a second triage handles only what is new, ids last, and a fix is noticed" {
     build
     save_crash bug-past-length bug-call-order

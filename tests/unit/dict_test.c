@@ -67,8 +67,8 @@ static unsigned count_picks(struct samples *samples, const struct function *func
     struct sample sample;
     unsigned count = 0;
     for (int i = 0; i < 1000; i++) {
-        assert_true(samples_pick(samples, &rng, function, parameter, &sample));
-        count += sample.word.bytes[0] == (uint8_t)first;
+        assert_true(samples_pick(samples, &rng, function, parameter, (struct word){0}, &sample));
+        count += sample.word->bytes[0] == (uint8_t)first;
     }
     return count;
 }
@@ -83,7 +83,7 @@ static void samples_go_where_they_have_paid(void **state)
     assert_true(samples_load(&samples, folder, NULL));
     struct function parse = {.hash = 1}, other = {.hash = 2};
     struct sample first;
-    assert_true(samples_pick(&samples, &(struct rng){1}, &parse, "data", &first));
+    assert_true(samples_pick(&samples, &(struct rng){1}, &parse, "data", (struct word){0}, &first));
     samples_credit(&first);
     assert_in_range(count_picks(&samples, &parse, "data", 'a'), 500, 600);
     assert_int_equal(count_picks(&samples, &other, "data", 'a'), 100);

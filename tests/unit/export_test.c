@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    PROGRAMS = 250, // For each of two libraries.
+    PROGRAMS = 250, // For each library.
     MUTANTS = 4,    // Of each generated one.
     TIMEOUT_MS = 200,
 };
@@ -178,8 +178,10 @@ static void add_source(struct batch *batch, const char *source)
 {
     struct words names = {0};
     words_add(&batch->arena, &names, "main");
+    if (strstr(source, "\nstruct stream {"))
+        words_add(&batch->arena, &names, "stream");
     for (const char *line = source; (line = strstr(line, "\nstatic ")); line++) {
-        const char *end = strchr(line, '(');
+        const char *end = strpbrk(line, "(;");
         const char *start = end;
         while (!strchr(" *", start[-1]))
             start--;
@@ -220,14 +222,17 @@ static void write_wrapper(const struct function *function, struct buffer *out)
     for (uint32_t i = 0; i < function->param_count; i++)
         buffer_format(out, "%s__typeof__(%s) a%u", i ? ", " : "", function->params[i].type->name,
                       i);
+    // Variable arguments travel as fixed ones do.
+    for (int i = 0; function->variadic && i < LIMIT_EXTRAS; i++)
+        buffer_format(out, ", long w%d, double d%d", i, i);
     buffer_format(out, ") {\n");
     for (uint32_t i = 0; i < function->param_count; i++)
         buffer_format(out, "spy_check(\"%s\", &a%u);\n", name, i);
     buffer_format(out, "%s__real_%s(", returns ? "__auto_type result = " : "", name);
     for (uint32_t i = 0; i < function->param_count; i++)
         buffer_format(out, "%sa%u", i ? ", " : "", i);
-    for (int i = 0; function->variadic && i < 8; i++)
-        buffer_format(out, ", 0L, 0L, 0.0");
+    for (int i = 0; function->variadic && i < LIMIT_EXTRAS; i++)
+        buffer_format(out, ", w%d, d%d", i, i);
     buffer_format(out, ");\nspy_check(\"%s\", %s;\n}\n", name,
                   returns ? "&result); return result" : "0)");
 }
@@ -314,29 +319,45 @@ static void generated_programs_for_rulebook_agree(void **state)
     check_generated("rulebook");
 }
 
+static void add_paragraphs(struct batch *batch, const char *path)
+{
+    struct buffer text = {0};
+    require(batch, file_read(path, LIMIT_FILE_SIZE, &text, &batch->error));
+    for (const char *next = buffer_text(&text); *next;) {
+        const char *end = strstr(next, "\n\n");
+        size_t size = end ? (size_t)(end - next) + 2 : strlen(next);
+        require(batch, text_parse(&batch->prog, path, next, size, &batch->error));
+        add_program(batch);
+        next += size;
+    }
+    buffer_free(&text);
+}
+
+static void loops_callbacks_and_variable_arguments_agree(void **state)
+{
+    (void)state;
+    struct batch batch;
+    open_batch(&batch, "acting");
+    add_paragraphs(&batch, "tests/fixtures/acting/programs.txt");
+    assert_int_equal(batch.finished, batch.count);
+    check_batch(&batch);
+    close_batch(&batch);
+    check_generated("acting");
+}
+
 // Each paragraph of forms.txt is a program, with what the generator seldom or never writes.
 static void written_programs_agree(void **state)
 {
     (void)state;
     struct batch batch;
-    struct buffer text = {0};
     open_batch(&batch, "toy");
     require(&batch, prog_load(&batch.prog, "tests/fixtures/toy/everything.txt", &batch.error));
     add_program(&batch);
-    require(&batch,
-            file_read("tests/fixtures/export/forms.txt", LIMIT_FILE_SIZE, &text, &batch.error));
-    for (const char *next = buffer_text(&text); *next;) {
-        const char *end = strstr(next, "\n\n");
-        size_t size = end ? (size_t)(end - next) + 2 : strlen(next);
-        require(&batch, text_parse(&batch.prog, "forms.txt", next, size, &batch.error));
-        add_program(&batch);
-        next += size;
-    }
+    add_paragraphs(&batch, "tests/fixtures/export/forms.txt");
     // Those that end for want of a value must do so in C too.
     for (char *cut; (cut = strstr(buffer_text(&batch.table), ", 1, 0}"));)
         cut[2] = '0';
     check_batch(&batch);
-    buffer_free(&text);
     close_batch(&batch);
 }
 
@@ -373,6 +394,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(written_programs_agree),
+        cmocka_unit_test(loops_callbacks_and_variable_arguments_agree),
         cmocka_unit_test(an_overrun_crashes_in_any_build),
         cmocka_unit_test(generated_programs_for_toy_agree),
         cmocka_unit_test(generated_programs_for_rulebook_agree),

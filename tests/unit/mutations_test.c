@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    TRIES = 400,
+    TRIES = 1000,
 };
 
 // Programs are written with ';' for a line end. The patterns are over such text.
@@ -37,6 +37,8 @@ static const struct example examples[] = {
      "<0> load unsigned char[2] = \"ab\";<1> load const void* = &<0>;<2> load size_t = len(<0>);"
      "<3> call hint_buffer ? (<1>, <2>)",
      .reachable = {"char\\[1\\]", "char\\[3\\]"}, .never = "!size_t = len\\(<0>\\)"},
+    {"bytes", TEXT("\"one two six\""), .reachable = {"\"one six\"", "\"one two six [a-z]+\""},
+     .never = "char\\[[0-9]"},
     {"integer", "<0> load int = 100;<1> load int = const 5;<2> call take_ints ? (<0>, <1>)",
      .reachable = {"= 101;", "= 96;", "= 2147483647;", "= 12;"}, .never = "!const 5;"},
     {"integer", "<0> load int = 3 in 3..6;<1> call take_int ? (<0>)", .reachable = {"= 4 ", "= 6 "},
@@ -98,6 +100,19 @@ static const struct example examples[] = {
      .never = "shop_free \\(<0>\\).*call [^;]*\\(<0>[,)]"},
     {"repeat", SELL, .reachable = {"shop_sell \\(<0>\\);<3> call shop_sell \\? \\(<0>\\)"},
      .never = TWO_TRACKED},
+    {"loop", SELL,
+     .reachable = {"repeat [0-9]+ \\(<2>\\) until changed$", "repeat [0-9]+ \\(<2>\\)$"},
+     .never = "repeat.*<0>"},
+    {"loop",
+     "<0> load unsigned char[2] = \"ab\";<1> load const void* = &<0>;<2> load size_t = len(<0>);"
+     "<3> call hint_buffer ? (<1>, <2>)",
+     .reachable = {"\"abab\";<5> repeat 2 \\(<3>\\).* feed <0> from <4>"}, .never = "!repeat"},
+    {"variadic",
+     "<0> load char[] = const \"a\";<1> load const char* = &<0>;<2> call take_printf ? (<1>)",
+     .reachable = {"load double.*const \"%[0-9.]*f ?\"", "const \"%s ?\""}, .never = "!const \"%"},
+    {"variadic", "<0> load int = 1;<1> call take_option ? (<0>)",
+     .reachable = {"load long = .*take_option \\? \\(<0>, <1>\\)", "long\\[512\\]"},
+     .never = "\\(<0>\\)"},
     {"set_field",
      "<0> load struct feed = {};<1> load struct feed* = &<0>;<2> call feed_pull (<1>);"
      "<3> call feed_pull ? (<1>)",
@@ -256,6 +271,52 @@ static void every_mutation_has_an_example(void **state)
     }
 }
 
+static void a_sweep_adds_each_related_call_on_either_side(void **state)
+{
+    (void)state;
+    static struct buffer results[TRIES];
+    struct rules *rules = shop_rules("");
+    struct prog prog = {.api = rules->api};
+    struct mutator mutator = {
+        .generator = {.prog = &prog, .rules = rules, .rng = &(struct rng){1}}};
+    size_t count = 0;
+    for (uint32_t cursor = 0; cursor < 2 * rules->api->function_count;) {
+        read_program(&prog, SELL);
+        if (mutate_sweep(&mutator, &cursor))
+            write_program(&prog, &results[count++]);
+    }
+    assert_non_null(find_match(results, count, "shop_lock \\(<0>\\);<3> call shop_sell \\?"));
+    assert_non_null(
+        find_match(results, count, "shop_sell \\(<0>\\);<3> call shop_free \\? \\(<0>"));
+    assert_null(find_match(results, count, "take_int|shop_free \\(|shop_new.*shop_new"));
+    prog_free(&prog);
+    rules_free(rules);
+}
+
+static void arguments_that_worked_are_recalled_together(void **state)
+{
+    (void)state;
+    struct rules *rules = shop_rules("");
+    struct prog prog = {.api = rules->api};
+    struct pool pool = {.scratch = prog};
+    struct rng rng = {1};
+    struct buffer text = {0};
+    read_program(&prog, "<0> load int = 1234;<1> load int = 5678;<2> call take_ints ? (<0>, <1>)");
+    const struct function *function = prog_target(&prog)->function;
+    pool_keep_call(&pool, &rng, &prog, prog_target(&prog));
+    struct generator generator = {.prog = &prog, .rules = rules, .rng = &rng, .pool = &pool};
+    unsigned recalled = 0;
+    for (int i = 0; i < 100; i++) {
+        generate_program(&generator, function);
+        recalled += story_matches(write_program(&prog, &text), "= 1234;<1> load int = 5678;");
+    }
+    assert_in_range(recalled, 50, 80);
+    buffer_free(&text);
+    pool_free(&pool);
+    prog_free(&prog);
+    rules_free(rules);
+}
+
 // Keeps each candidate that matches `matters`.
 static void assert_shrinks(const char *rules_text, const char *before, const char *matters,
                            const char *after)
@@ -314,6 +375,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mutations_reach_what_they_should),
         cmocka_unit_test(every_mutation_has_an_example),
+        cmocka_unit_test(a_sweep_adds_each_related_call_on_either_side),
+        cmocka_unit_test(arguments_that_worked_are_recalled_together),
         cmocka_unit_test(shrinking_keeps_only_what_matters),
         cmocka_unit_test(refining_spares_a_required_call),
     };

@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    PROGRAMS = 300,
+    PROGRAMS = 900,
     GENERATIONS = 5,
 };
 
@@ -48,6 +48,15 @@ static void scramble(struct prog *to, const struct prog *from, struct rng *rng)
     buffer_free(&bytes);
 }
 
+// A fatal assert about a call belongs to it.
+static uint32_t end_of_call(const struct prog *prog, uint32_t call)
+{
+    for (uint32_t i = call + 1; i < prog->count && prog->stmts[i]->kind != STMT_CALL; i++)
+        if (prog->stmts[i]->kind == STMT_ASSERT && prog->stmts[i]->flags & STMT_FATAL)
+            return i + 1;
+    return call + 1;
+}
+
 static struct tally survey(const struct rules *rules, const char *name,
                            bool (*judge)(const char *story, const char *pattern),
                            const char *pattern)
@@ -73,10 +82,7 @@ static struct tally survey(const struct rules *rules, const char *name,
         for (uint32_t j = 0; refined && j < edited.count; j++) {
             if (edited.stmts[j]->function != function)
                 continue;
-            // An assert about the call belongs to it.
-            bool is_tested = j + 2 < edited.count && edited.stmts[j + 2]->kind == STMT_ASSERT &&
-                             edited.stmts[j + 2]->flags & STMT_FATAL;
-            bool matches = judge(story_tell(&edited, j + (is_tested ? 3 : 1), &story), pattern);
+            bool matches = judge(story_tell(&edited, end_of_call(&edited, j), &story), pattern);
             tally.calls++;
             tally.matches += matches;
             if (!matches)

@@ -32,7 +32,7 @@ static const char *build_library(struct rig *rig, const char *fixture, const cha
     struct arena *arena = &rig->arena;
     bool is_static = rig->kind == RIG_STATIC;
     const char *output =
-        arena_format(arena, "%s/lib%s.%s", rig->folder, fixture, is_static ? "o" : "so");
+        arena_format(arena, "%s/lib%s.%s", rig->folder, basename(fixture), is_static ? "o" : "so");
     struct command compile = {0}, archive = {0};
     WORDS_ADD(arena, &compile.argv, compiler_of(rig), "-D_GNU_SOURCE",
               arena_format(arena, FIXTURES "/%s.c", fixture), "-o", output);

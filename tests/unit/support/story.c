@@ -125,7 +125,7 @@ const char *story_tell(const struct prog *prog, uint32_t end, struct buffer *out
     out->size = 0;
     for (uint32_t i = 0; i < end; i++) {
         const struct stmt *stmt = prog->stmts[i];
-        if (stmt->kind == STMT_LOAD || stmt->kind == STMT_FILE)
+        if (stmt->kind == STMT_LOAD || stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT)
             continue;
         buffer_format(out, "%s", out->size ? "; " : "");
         if (stmt->kind == STMT_CALL)

@@ -1,0 +1,15 @@
+// What a callback's parameters are for, as far as its type and its names tell.
+#ifndef PROG_CALLBACK_H
+#define PROG_CALLBACK_H
+
+#include "prog/prog.h"
+#include "prog/rules.h"
+#include "prog/thunk.h"
+
+// Of a function type.
+struct callfuzz_roles callback_roles(const struct type *function);
+// The behaviour that a parameter or a field of this pointer type asks for by its names: to read, to
+// write or to allocate. Otherwise CALLBACK_ZERO. `usage` may be NULL.
+enum callback_behaviour callback_asked(const struct type *pointer, const struct usage *usage);
+
+#endif

@@ -1,0 +1,70 @@
+# Loops, callbacks that act and the library's own output, from a campaign to its findings.
+
+load common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    unset "${!AFL_@}"
+}
+
+build_acting() {
+    build_library libacting.so "$FIXTURES/acting/acting.c"
+    callfuzz build -o work -H "$FIXTURES/acting/acting.h" -l ./libacting.so "$@"
+}
+
+# build_own DECLARATIONS DEFINITIONS
+build_own() {
+    printf '#include <stddef.h>\n%s\n' "$1" >own.h
+    printf '#include "own.h"\n#include <stdlib.h>\n#include <string.h>\n%s\n' "$2" >own.c
+    build_library libown.so own.c
+    callfuzz build -o work -H own.h -l ./libown.so
+}
+
+@test "a bug that takes 40 calls is found, and reproduced with a loop" {
+    build_acting --only 'act_tally_new' --only 'act_tally_step'
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
+    run -1 --separate-stderr callfuzz triage work --json
+    jq -e 'length == 1 and .[0].function == "act_tally_step" and .[0].reproduced' <<<"$output"
+    grep 'for (size_t' work/findings/*/repro.c
+}
+
+@test "run shows each round, and triage finds the chunk that faults" {
+    build_acting
+    cat >chunks.txt <<'END'
+<0> call act_tally_new ()
+<1> load unsigned char[2] = "ab"
+<2> load unsigned char* = &<1>
+<3> load size_t = len(<1>)
+<4> call act_tally_feed ? (<0>, <2>, <3>)
+<5> load char[] = "cd!f"
+<6> repeat 9 (<4>) feed <1> from <5>
+END
+    run -1 callfuzz run work chunks.txt
+    [[ $(grep -c '^<6> again <4> act_tally_feed' <<<"$output") == 2 ]]
+    run -1 --separate-stderr callfuzz triage work chunks.txt --json
+    jq -e '.[0].function == "act_tally_feed" and .[0].reproduced' <<<"$output"
+}
+
+@test "data from a read callback is a bug's cause, and what a stand-in returns is not" {
+    build_own 'int load(long (*read)(void *, char *, size_t)); int sort(int (*order)(int, int));' \
+        'int load(long (*read)(void *, char *, size_t)) {
+             char head[4]; if (read && read(0, head, 4) == 4 && !memcmp(head, "BOOM", 4)) abort(); return 0; }
+         int sort(int (*order)(int, int)) { if (order && order(1, 1)) abort(); return 0; }'
+    echo '<0> load char[] = "BOOM"; <1> load long(*)(void*,char*,size_t) = callback reads <0>; call load (<1>)' >a.txt
+    echo '<0> load int = 1; <1> load int(*)(int,int) = callback returns <0>; call sort (<1>)' >b.txt
+    run -1 --separate-stderr callfuzz triage work a.txt b.txt --json
+    jq -e 'map({(.function): .verdict}) | add == {load: "bug", sort: "misuse"}' <<<"$output"
+}
+
+@test "an encoder's output gets past its decoder's checksum" {
+    build_own 'size_t seal(unsigned char *out, size_t size); int unseal(const unsigned char *data, size_t size);' \
+        'static unsigned char at(size_t i) { return (unsigned char)(i * i * 37 + 11) | 1; }
+         size_t seal(unsigned char *out, size_t size) {
+             for (size_t i = 0; out && size >= 24 && i < 24; i++) out[i] = at(i); return 24; }
+         int unseal(const unsigned char *data, size_t size) {
+             volatile unsigned wrong = !data || size < 24;
+             for (size_t i = 0; data && size >= 24 && i < 24; i++) wrong |= data[i] ^ at(i);
+             if (!wrong) abort(); return 0; }'
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
+    contains "$output" unseal-abort
+}
