@@ -56,11 +56,11 @@ measure_speed() {
 
 measure_coverage() {
     local name backend runs=$work/core/${seconds}s-seed$seed both
-    for backend in afl qemu; do
+    for backend in cmplog qemu; do
         "$HERE/core.sh" -V "$seconds" -s "$seed" -j "$jobs" --build "$backend" "$work" "${NAMES[@]}" >&2
     done
     for name in "${NAMES[@]}"; do
-        both=$(jq -s 'map(.cov.branches.covered)' "$runs-afl/$name.json" "$runs-qemu/$name.json")
+        both=$(jq -s 'map(.cov.branches.covered)' "$runs-cmplog/$name.json" "$runs-qemu/$name.json")
         row "$name, qemu: $(jq -r '"\(.[1]) branches over \(.[0])"' <<<"$both")" \
             "$(jq '[.[1] / .[0]]' <<<"$both")" '>=' 0.85
     done

@@ -55,6 +55,9 @@ static bool check_flags(const struct options *options, uint64_t jobs, struct err
     if (user_flag(options, 'i') || user_flag(options, 'o'))
         return error_set(error, "--afl cannot take -i or -o, as a campaign keeps its programs in "
                                 "its own folder; put more seeds in DIR/seeds");
+    for (struct flag flag = {0}; next_flag(&options->afl_flags, &flag);)
+        if (flag.letter && !*flag.value && flag.end == flag.first + 1)
+            return error_set(error, "--afl has -%c without its value", *flag.letter);
     for (const char *letter = "bfs"; jobs > 1 && *letter; letter++)
         if (user_flag(options, *letter))
             return error_set(error,

@@ -1,5 +1,5 @@
-// A line is `"word"`, `name="word"` or `name@LEVEL="word"`. As in AFL++, the word runs to the
-// line's last quote, and its only escapes are \\, \" and \xNN.
+// A line is `"word"`, `name="word"` or `name@LEVEL="word"`. As in AFL++, the word may hold bare
+// quotes, and its only escapes are \\, \" and \xNN.
 #include "dict/dictionary.h"
 
 #include "base/file.h"
@@ -67,6 +67,17 @@ static bool read_word(struct reader *reader, const char *at, const char *end, bo
     return true;
 }
 
+// The first quote that ends the line or comes before a comment; else the last.
+static const char *find_end(const char *opening)
+{
+    for (const char *at = opening + 1; *at; at += 1 + (*at == '\\' && at[1])) {
+        size_t blanks = strspn(at + 1, BLANKS);
+        if (*at == '"' && (!at[1 + blanks] || (blanks && at[1 + blanks] == '#')))
+            return at;
+    }
+    return strrchr(opening, '"');
+}
+
 static bool read_line(struct reader *reader)
 {
     const char *at = reader->line + strspn(reader->line, BLANKS);
@@ -79,7 +90,7 @@ static bool read_line(struct reader *reader)
     at += strspn(at, BLANKS "=");
     if (*at != '"')
         return fail(reader, at, "expected \"word\" or name=\"word\"");
-    const char *end = strrchr(at, '"'), *rest = end + 1 + strspn(end + 1, BLANKS);
+    const char *end = find_end(at), *rest = end + 1 + strspn(end + 1, BLANKS);
     if (end == at)
         return fail(reader, at, "this word has no closing quote");
     if (*rest && *rest != '#')
@@ -97,8 +108,10 @@ static bool read_lines(struct reader *reader, struct buffer *text)
     if (strncmp(next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         next += strlen(BYTE_ORDER_MARK);
     bool done = true;
-    for (const char *ends = strchr(next, '\n') ? "\n" : "\r"; done && next;) {
-        reader->line = strsep(&next, ends);
+    while (done && next) {
+        bool is_pair = strncmp(next + strcspn(next, "\r\n"), "\r\n", 2) == 0;
+        reader->line = strsep(&next, "\r\n");
+        next = is_pair ? next + 1 : next;
         reader->line_number++;
         done = read_line(reader);
     }

@@ -63,7 +63,7 @@ static void add_string(struct collector *collector, const char *text, size_t len
     // Tables of numbers are full of runs that merely happen to be printable.
     if (letters * 2 < length)
         return;
-    if (spaces < 2 && length <= LONGEST && !memchr(text, '%', length))
+    if (spaces < 2 && (length <= LONGEST || !spaces) && !memchr(text, '%', length))
         add(collector, text, length);
     else if (spaces)
         add_phrase(collector, text, length);

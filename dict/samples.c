@@ -10,8 +10,7 @@
 #include <sys/stat.h>
 
 enum {
-    DEEPEST = 16, // Of subfolders, which also ends a circle of links.
-    KEPT = 32,    // Samples for one parameter.
+    KEPT = 32, // Samples for one parameter.
     CANDIDATES = 24,
     MAGIC_SIZE = 4,
     MADE = 12, // Outputs of one function.
@@ -34,22 +33,34 @@ struct walk {
     bool (*visit)(struct walk *walk, const char *parameter);
     void *context;
     struct buffer contents;
+    struct table folders; // Those seen, since links may lead in a circle.
     uint32_t too_large;
     struct error *error;
 };
 
-static bool walk_folder(struct walk *walk, const char *folder, const char *parameter,
-                        unsigned depth)
+static bool is_new_folder(struct walk *walk, const char *folder, const char *parameter)
+{
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return false;
+    uint64_t key = hash_number(status.st_ino, hash_text(parameter, status.st_dev));
+    bool is_new = !table_get(&walk->folders, key);
+    table_put(&walk->folders, key, walk);
+    return is_new;
+}
+
+static bool walk_folder(struct walk *walk, const char *folder, const char *parameter)
 {
     struct file_list files = {0};
-    file_list(folder, walk->arena, &files);
+    if (is_new_folder(walk, folder, parameter))
+        file_list(folder, walk->arena, &files);
     bool done = true;
     for (size_t i = 0; done && i < files.count; i++) {
         const char *path = files.paths[i], *name = file_name(path);
         struct stat status = {0};
         stat(path, &status);
-        if (S_ISDIR(status.st_mode) && depth < DEEPEST)
-            done = walk_folder(walk, path, *name == '@' ? name + 1 : parameter, depth + 1);
+        if (S_ISDIR(status.st_mode))
+            done = walk_folder(walk, path, *name == '@' ? name + 1 : parameter);
         else if (S_ISREG(status.st_mode) && status.st_size > LIMIT_SAMPLE_SIZE)
             walk->too_large++;
         else if (S_ISREG(status.st_mode) && status.st_size > 0)
@@ -106,12 +117,13 @@ bool samples_import(struct api *api, const char *dir, const char *folder,
     struct arena arena = {0};
     struct import import = {api, dir, counts};
     struct walk walk = {.arena = &arena, .visit = import_one, .context = &import, .error = error};
-    bool done = walk_folder(&walk, folder, "", 0) &&
+    bool done = walk_folder(&walk, folder, "") &&
                 (counts->taken ||
                  error_set(error, "%s has no sample; a sample is a file of 1 byte to %d KiB",
                            folder, LIMIT_SAMPLE_SIZE >> 10));
     counts->too_large = walk.too_large;
     buffer_free(&walk.contents);
+    table_free(&walk.folders);
     arena_free(&arena);
     return done;
 }
@@ -139,8 +151,9 @@ bool samples_load(struct samples *samples, const char *dir, struct error *error)
 {
     struct walk walk = {
         .arena = &samples->arena, .visit = load_one, .context = samples, .error = error};
-    bool done = walk_folder(&walk, arena_format(walk.arena, "%s/" SAMPLES_FOLDER, dir), "", 0);
+    bool done = walk_folder(&walk, arena_format(walk.arena, "%s/" SAMPLES_FOLDER, dir), "");
     buffer_free(&walk.contents);
+    table_free(&walk.folders);
     return done;
 }
 

@@ -47,9 +47,7 @@ static void describe_site(struct site *site, const struct slot *slot)
     site->name = slot->usage ? slot->usage->name : site->name;
     site->kind = value ? value->kind : VALUE_READ;
     site->bits = value ? value->bits : 0;
-    site->is_dutiful = value && value->kind == VALUE_CALLBACK &&
-                       value->behaviour != CALLBACK_ZERO &&
-                       value->behaviour == callback_asked(slot->type, slot->usage);
+    site->is_dutiful = value && callback_is_dutiful(value, slot->usage);
     site->object =
         value && value->kind != VALUE_CALLBACK && value->place.stmt && !value->place.step_count
             ? value->place.stmt->index

@@ -18,19 +18,37 @@ static bool is_memory(const struct type *type)
            (type->target->kind == TYPE_VOID || type_is_byte(type->target));
 }
 
-// The caller's own `void *` comes first or last, so it is the last buffer with a size that counts.
+static bool is_bytes_at(const struct type *function, uint32_t index)
+{
+    const struct type *type = param_of(function, index);
+    return is_memory(type) && type->target->kind != TYPE_VOID;
+}
+
+static bool is_like_fread(const struct type *function)
+{
+    return function->members->count == 4 && is_memory(param_of(function, 0)) &&
+           is_size(param_of(function, 1)) &&
+           param_of(function, 2)->canon == param_of(function, 1)->canon &&
+           param_of(function, 3)->kind == TYPE_POINTER;
+}
+
+// The caller's own `void *` mostly comes first, so it is the last buffer with a size that counts. A
+// leading `void *` is one only before a 64-bit size, and if no other memory follows.
 static void find_stream(const struct type *function, struct callfuzz_roles *roles)
 {
-    for (uint32_t i = 0; i < MIN_OF(function->members->count, INT8_MAX - 2U); i++) {
+    uint32_t count = MIN_OF(function->members->count, INT8_MAX);
+    for (uint32_t i = 0; i < count; i++) {
         const struct type *type = param_of(function, i), *next = param_of(function, i + 1);
-        const struct type *after = param_of(function, i + 2);
-        if (is_memory(type) && is_size(next)) {
-            bool is_counted =
-                type->target->kind == TYPE_VOID && after && after->canon == next->canon;
+        bool may_be_cookie = i == 0 && !is_bytes_at(function, 0) && !is_like_fread(function);
+        if (is_memory(type) && is_size(next) &&
+            !(may_be_cookie &&
+              (next->size < sizeof(int64_t) || is_memory(param_of(function, 2))))) {
+            bool has_more = is_size(param_of(function, i + 2)) && !is_like_fread(function);
             roles->cf_buffer = (int)i;
             roles->cf_size = (int)i + 1;
-            roles->cf_count = is_counted ? (int)i + 2 : CALLFUZZ_NO_ROLE;
-            roles->cf_kinds = CALLFUZZ_WRITES | (type->const_target ? 0 : CALLFUZZ_READS);
+            roles->cf_count = is_like_fread(function) ? 2 : CALLFUZZ_NO_ROLE;
+            roles->cf_kinds = CALLFUZZ_WRITES | (type->const_target ? 0 : CALLFUZZ_READS) |
+                              (may_be_cookie || has_more ? CALLFUZZ_UNSURE : 0);
         } else if (!next && !roles->cf_kinds && is_size(function->target) &&
                    type->kind == TYPE_POINTER && is_memory(type->target)) {
             roles->cf_buffer = (int)i;
@@ -39,18 +57,24 @@ static void find_stream(const struct type *function, struct callfuzz_roles *role
     }
 }
 
+// The size is the first of the widest integers, times the next if that has its type.
 static void find_allocator(const struct type *function, struct callfuzz_roles *roles)
 {
-    for (uint32_t i = 0; i < MIN_OF(function->members->count, INT8_MAX - 2U); i++) {
-        if (!is_size(param_of(function, i)))
+    const struct type *size = NULL;
+    uint32_t integers = 0;
+    for (uint32_t i = 0; i < MIN_OF(function->members->count, INT8_MAX); i++) {
+        const struct type *type = param_of(function, i), *next = param_of(function, i + 1);
+        integers += type_is_integer(type);
+        if (!is_size(type) || (size && type->size <= size->size))
             continue;
-        const struct type *next = param_of(function, i + 1);
+        size = type;
         roles->cf_size = (int)i;
-        if (next && next->canon == param_of(function, i)->canon)
-            roles->cf_count = (int)i + 1;
-        roles->cf_kinds = CALLFUZZ_ALLOCATES;
-        return;
+        roles->cf_count = next && next->canon == type->canon ? (int)i + 1 : CALLFUZZ_NO_ROLE;
     }
+    if (size)
+        roles->cf_kinds =
+            CALLFUZZ_ALLOCATES |
+            (integers > (roles->cf_count == CALLFUZZ_NO_ROLE ? 1U : 2U) ? CALLFUZZ_UNSURE : 0);
 }
 
 struct callfuzz_roles callback_roles(const struct type *function)
@@ -94,4 +118,11 @@ enum callback_behaviour callback_asked(const struct type *pointer, const struct 
     if (asked != CALLBACK_ZERO || !kinds || name_has(name, "*realloc resize"))
         return asked;
     return pointer->alias_of ? asked_by(pointer->name, kinds) : CALLBACK_ZERO;
+}
+
+bool callback_is_dutiful(const struct value *value, const struct usage *usage)
+{
+    return value->kind == VALUE_CALLBACK && value->behaviour != CALLBACK_ZERO &&
+           value->behaviour == callback_asked(value->type, usage) &&
+           !(callback_roles(value->type->target).cf_kinds & CALLFUZZ_UNSURE);
 }

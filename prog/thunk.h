@@ -25,7 +25,8 @@ enum callfuzz_ability {
     CALLFUZZ_READS = 1,
     CALLFUZZ_WRITES = 2,
     CALLFUZZ_ALLOCATES = 4,
-    CALLFUZZ_COUNTS = 8, // Its result is how much it has written.
+    CALLFUZZ_COUNTS = 8,  // Its result is how much it has written.
+    CALLFUZZ_UNSURE = 16, // Its parameters could well be for something else.
 };
 
 // Which of its parameters are for that. A size may be multiplied by a count of the same type. A

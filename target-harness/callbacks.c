@@ -103,8 +103,8 @@ static size_t bytes_asked(const struct request *request)
 static uint64_t items_in(const struct request *request, size_t bytes)
 {
     const struct callfuzz_roles *roles = &request->type->cf_roles;
-    return roles->cf_count == CALLFUZZ_NO_ROLE || !bytes ? bytes
-                                                         : bytes / factor(request, roles->cf_size);
+    size_t unit = roles->cf_count == CALLFUZZ_NO_ROLE ? 1 : factor(request, roles->cf_size);
+    return unit ? bytes / unit : 0;
 }
 
 static void read_for(const struct request *request)

@@ -54,6 +54,10 @@ bool blame_handover(struct lab *lab, struct judgement *judgement);
 // blame_assertion.c
 bool blame_precondition(struct lab *lab, struct judgement *judgement);
 
+// blame_state.c
+bool blame_family(struct lab *lab, struct judgement *judgement);
+bool blame_cursor(struct lab *lab, struct judgement *judgement);
+
 // blame_holders.c
 bool blame_stranger(struct lab *lab, struct judgement *judgement);
 bool blame_theft(struct lab *lab, struct judgement *judgement);

@@ -33,7 +33,8 @@ static bool is_measured(const struct lab *lab, uint32_t object)
 // A person may write a length as a plain number.
 static bool is_length_of(const struct lab *lab, const struct site *number, const struct site *array)
 {
-    const struct rule *rule = number->call == array->call ? lab_rule(lab, number, RULE_EQUAL) : NULL;
+    const struct rule *rule =
+        number->call == array->call ? lab_rule(lab, number, RULE_EQUAL) : NULL;
     return (number->object == array->object && number->kind == VALUE_LENGTH) ||
            (rule && rule->function && rule_same_path(&rule->operands[0].path, &array->place));
 }

@@ -68,3 +68,25 @@ END
     AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
     contains "$output" unseal-abort
 }
+
+@test "a moved cursor, another family's struct and a misread callback make no bug" {
+    build_own 'struct job { int *state; }; int next(const char **data, size_t size);
+        void job_init(struct job *job); void job_back_init(struct job *job); int job_back_run(struct job *job);
+        void skip(void (*read)(void *, size_t));' \
+        'int next(const char **data, size_t size) {
+             int sum = 0; while (data && *data && size--) sum += *(*data)++; return sum; }
+         void job_init(struct job *job) { if (job) job->state = calloc(2, sizeof(int)); }
+         void job_back_init(struct job *job) { job_init(job); if (job) job->state[0] = 1; }
+         int job_back_run(struct job *job) { if (job && job->state && !job->state[0]) abort(); return 0; }
+         void skip(void (*read)(void *, size_t)) { static char cookie; if (read) read(&cookie, 1); if (cookie) abort(); }'
+    # shellcheck disable=SC2016 # They are rules.
+    printf '%s\n' 'func next[$1] = $len([$0][&])' 'func job_back_run[$0] = $any' >work/user.rules
+    echo '<0> load char[2] = "ab"; <1> load const char* = &<0>; <2> load const char** = &<1>
+        <3> load size_t = len(<0>); <4> call next (<2>, <3>); repeat 2 (<4>)' >a.txt
+    echo '<0> load struct job = {}; <1> load struct job* = &<0>; call job_init (<1>); call job_back_run (<1>)' >b.txt
+    echo '<0> load char[] = "a"; <1> load void(*)(void*,size_t) = callback reads <0>; call skip (<1>)' >c.txt
+    run -0 callfuzz triage work a.txt b.txt c.txt
+    contains "$output" 'next has moved the pointer on'
+    contains "$output" 'named to go with job_back_init'
+    contains "$output" 'may break its contract'
+}

@@ -154,7 +154,10 @@ has_rule() {
 }
 
 @test "the library's strings are in a dictionary that afl-fuzz takes" {
-    build_own 'int is_open(const char *word);' 'int is_open(const char *word) { return !strcmp(word, "sesame"); }'
+    build_own 'int is_open(const char *word);' 'int is_open(const char *word) { return !strcmp(word, "sesame") ||
+        !strcmp(word, "urn:example:a-namespace-of-more-than-32-bytes") || !strcmp(word, "SELECT %s FROM T%d"); }'
+    grep -q '"urn:example:a-namespace-of-more-than-32-bytes"' work/api.dict
+    grep -q '"SELECT x FROM T1"' work/api.dict
     grep -qx '"sesame"' work/api.dict
     run -0 bare_afl_fuzz work -x work/api.dict -E 1
     contains "$output" 'extra tokens'

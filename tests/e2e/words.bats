@@ -10,7 +10,7 @@ setup() {
 
 build_locks() {
     AFL_LLVM_CMPLOG=1 build_library liblocks.so "$FIXTURES/locks/locks.c"
-    callfuzz build -o work -H "$FIXTURES/locks/locks.h" -l ./liblocks.so "$@"
+    callfuzz build -o work -H "$FIXTURES/locks/locks.h" -l ./liblocks.so
 }
 
 build_secrets() {
@@ -26,6 +26,8 @@ build_secrets() {
     contains "$output" ' -c 0 '
     run -0 callfuzz fuzz work --dry-run --afl '-c -'
     [[ $output != *' -c '* ]]
+    run -2 callfuzz fuzz work --dry-run --afl -c
+    contains "$output" '-c without its value'
     build_secrets
     run -0 callfuzz fuzz work --dry-run
     [[ $output != *' -c '* ]]
@@ -53,6 +55,7 @@ build_secrets() {
     seq 1000 >samples/deep/numbers
     printf 'staff\0only' >samples/@badge/one
     echo unused >samples/@nobody/one
+    ln -s .. samples/deep/up
     truncate -s 1M samples/large
     run -0 fuzz_until_all_fault work "$FIXTURES/secrets/secrets.h" -x words.dict --data samples
     contains "$output" 'Took in 1 word from words.dict.'

@@ -65,8 +65,9 @@ static void programs_give_their_results(void **state)
 static void a_reader_that_cannot_give_a_count_escapes(void **state)
 {
     (void)state;
-    assert_int_equal(rig_run(&rig, "<0> load char[] = \"ab\"; <1> load act_io_fn = callback reads <0>;"
-                                   "call act_sum_exact (<1>)")
+    assert_int_equal(rig_run(&rig,
+                             "<0> load char[] = \"ab\"; <1> load act_io_fn = callback reads <0>;"
+                             "call act_sum_exact (<1>)")
                          ->outcome,
                      OUTCOME_ESCAPE);
 }
@@ -142,7 +143,8 @@ static void rounds_are_no_new_coverage(void **state)
 static void rules_cover_loops_and_formats(void **state)
 {
     (void)state;
-#define FORMAT(text) "<0> load char[] = const \"" text "\"; <1> load char* = &<0>; <2> load int = 1;"
+#define FORMAT(text)                                                                               \
+    "<0> load char[] = const \"" text "\"; <1> load char* = &<0>; <2> load int = 1;"
     static const struct {
         const char *text;
         bool is_kept;
@@ -176,15 +178,46 @@ static void names_say_what_a_callback_is_for(void **state)
         const char *type, *name;
         enum callback_behaviour asked;
     } cases[] = {
-        {"act_io_fn", "read_data", CALLBACK_READ},     {"act_io_fn", "xWrite", CALLBACK_WRITE},
-        {"act_io_fn", "handler", CALLBACK_ZERO},       {"act_read_fn", "", CALLBACK_READ},
-        {"act_status_fn", "input", CALLBACK_ZERO},     {"act_alloc_fn", "zalloc", CALLBACK_ALLOCATE},
-        {"act_alloc_fn", "my_realloc", CALLBACK_ZERO}, {"act_vote_fn", "read", CALLBACK_ZERO},
+        {"act_io_fn", "read_data", CALLBACK_READ},
+        {"act_io_fn", "xWrite", CALLBACK_WRITE},
+        {"act_io_fn", "handler", CALLBACK_ZERO},
+        {"act_read_fn", "", CALLBACK_READ},
+        {"act_status_fn", "input", CALLBACK_ZERO},
+        {"act_alloc_fn", "zalloc", CALLBACK_ALLOCATE},
+        {"act_alloc_fn", "my_realloc", CALLBACK_ZERO},
+        {"act_vote_fn", "read", CALLBACK_ZERO},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_int_equal(callback_asked(api_type(rig.api, cases[i].type),
                                         &(struct usage){.name = cases[i].name}),
                          cases[i].asked);
+}
+
+static void doubtful_signatures_are_told_apart(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *result, *params[3];
+        unsigned kinds;
+        int size;
+    } cases[] = {
+        {"void", {"void*", "int"}, 0, CALLFUZZ_NO_ROLE},
+        {"void", {"void*", "long", "void*"}, 0, CALLFUZZ_NO_ROLE},
+        {"void", {"void*", "long", "long"}, CALLFUZZ_READS | CALLFUZZ_WRITES | CALLFUZZ_UNSURE, 1},
+        {"void", {"void*", "void*", "int"}, CALLFUZZ_READS | CALLFUZZ_WRITES, 2},
+        {"void*", {"int", "long"}, CALLFUZZ_ALLOCATES | CALLFUZZ_UNSURE, 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct type *params[3];
+        uint32_t count = 0;
+        for (; count < COUNT_OF(params) && cases[i].params[count]; count++)
+            params[count] = api_type(rig.api, cases[i].params[count]);
+        struct callfuzz_roles roles = callback_roles(
+            api_function_type(rig.api, api_type(rig.api, cases[i].result), params, count, false));
+        assert_int_equal(roles.cf_kinds, cases[i].kinds);
+        assert_int_equal(roles.cf_size, cases[i].size);
+        assert_int_equal(roles.cf_count, CALLFUZZ_NO_ROLE);
+    }
 }
 
 static void what_is_written_is_gathered(void **state)
@@ -225,6 +258,7 @@ int main(void)
         cmocka_unit_test(rounds_are_no_new_coverage),
         cmocka_unit_test(rules_cover_loops_and_formats),
         cmocka_unit_test(names_say_what_a_callback_is_for),
+        cmocka_unit_test(doubtful_signatures_are_told_apart),
         cmocka_unit_test(what_is_written_is_gathered),
     };
     int failures = cmocka_run_group_tests_name("native", tests, open_rig, close_rig);

@@ -44,6 +44,7 @@ static void dictionaries_are_read_as_afl_reads_them(void **state)
         {"\xef\xbb\xbf# note\r\n\r\n  k_1=\"a\"  \r\n\"b\" # note", "\"a\"\n\"b\"\n"},
         {"\"a\"\r\"b\"\r", "\"a\"\n\"b\"\n"},
         {"\"\\x00\\xFF\\\\\\\"\"\n\"\"\n\"a\"b\"", "\"\\x00\\xff\\\\\\\"\"\n\"a\\\"b\"\n"},
+        {"# c\r\"a\" # the \"first\"\r\"b\"\n", "\"a\"\n\"b\"\n"},
         {"low@0=\"a\"\nhigh@2=\"b\"\n", "\"a\"\n"},
         {"\"a\"\n\"b\n", "d:2:1: this word has no closing quote"},
         {"\"a\\n\"", "d:1:3: the escapes are \\\\, \\\" and \\x with two hex digits"},
