@@ -85,8 +85,11 @@ uint32_t clue_count(const struct clue *clue, const struct value *value)
 bool clue_is_length(const struct clue *clue, const struct value *value)
 {
     uint64_t wanted = clue_number(clue->wanted, clue->wanted_size);
-    return clue->is_number && (value->kind == VALUE_STRING || value->kind == VALUE_BYTES) &&
+    return clue->is_number &&
+           (value->kind == VALUE_STRING || value->kind == VALUE_BYTES ||
+            value->kind == VALUE_ZERO) &&
            value->type->kind == TYPE_ARRAY && value->domain != DOMAIN_FIXED &&
+           type_is_byte(value->type->target) &&
            clue_number(clue->seen, clue->seen_size) == value->count && wanted > value->count + 1 &&
            wanted <= MOST_SEARCHED;
 }

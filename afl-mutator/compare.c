@@ -10,8 +10,10 @@ static const struct clue *current; // For the functions that weigh values.
 
 static uint32_t weigh_match(const struct value *value, const struct stmt *load)
 {
-    (void)load;
-    return MIN_OF(clue_count(current, value), 8) + 4U * clue_is_length(current, value);
+    // Blank room is not empty.
+    bool has_room = value->kind == VALUE_ZERO && (value != &load->value || load->count);
+    return MIN_OF(clue_count(current, value), 8) +
+           (!has_room && clue_is_length(current, value) ? 4 : 0);
 }
 
 static uint32_t weigh_any(const struct value *value, const struct stmt *load)
@@ -119,7 +121,7 @@ bool mutate_compare(struct mutator *mutator)
     struct slot slot;
     if (!pick_value(generator, generator->prog, is_matched ? weigh_match : weigh_any, &slot))
         return false;
-    if (slot.value->kind == VALUE_STRING || slot.value->kind == VALUE_BYTES)
+    if (slot.type->kind == TYPE_ARRAY || slot.value->kind == VALUE_BYTES)
         return (is_matched ? replace_seen : write_anywhere)(generator, current, &slot);
     set_integer(rng, current, pick_blank(generator, current, slot.value));
     return true;

@@ -146,7 +146,6 @@ static bool mutate_parent(struct engine *engine)
 {
     struct mutator *mutator = &engine->mutator;
     struct entry *entry = engine->schedule.current;
-    prog_copy(&engine->child, &engine->parent);
     mutator->ends_early = entry && entry->ends_early;
     if (entry && entry->novelty == NOVELTY_EDGE && entry->swept < 2 * engine->api->function_count &&
         rng_percent(&engine->rng, SWEEP_PERCENT))
@@ -159,8 +158,12 @@ static bool make_child(struct engine *engine, bool from_parent)
 {
     const struct throttle *throttle = &engine->tutor.throttle;
     unsigned passed = from_parent ? throttle_level(throttle, &engine->parent) : 0;
+    if (from_parent)
+        prog_copy(&engine->child, &engine->parent);
+    // A parent may have no need of the call that is braked.
     if (!passes(engine, passed)) {
-        from_parent = false;
+        from_parent =
+            throttle_strip(throttle, &engine->child) && refine(&engine->mutator.generator);
         passed = 0;
     }
     if (!(from_parent ? mutate_parent(engine) : mutate_generate(&engine->mutator)))

@@ -89,15 +89,27 @@ void throttle_note_program(struct throttle *throttle)
         adjust(throttle, api->functions[i], faults >= TOO_MANY_IN_ALL);
 }
 
+static unsigned level_of(const struct throttle *throttle, const struct function *function)
+{
+    if (!function)
+        return 0;
+    bool is_shunned = rules_of(throttle->learner->rules, function)->weight < USUAL_WEIGHT;
+    return MAX_OF(throttle->brakes[function->id].level, is_shunned ? 2U : 0);
+}
+
 unsigned throttle_level(const struct throttle *throttle, const struct prog *prog)
 {
     unsigned level = 0;
-    for (uint32_t i = 0; i < prog->count; i++) {
-        const struct function *function = prog->stmts[i]->function;
-        if (!function)
-            continue;
-        bool is_shunned = rules_of(throttle->learner->rules, function)->weight < USUAL_WEIGHT;
-        level = MAX_OF(level, MAX_OF(throttle->brakes[function->id].level, is_shunned ? 2U : 0));
-    }
+    for (uint32_t i = 0; i < prog->count; i++)
+        level = MAX_OF(level, level_of(throttle, prog->stmts[i]->function));
     return level;
+}
+
+bool throttle_strip(const struct throttle *throttle, struct prog *prog)
+{
+    const struct stmt *target = prog_target(prog);
+    for (uint32_t i = prog->count; i-- > 0;)
+        if (level_of(throttle, prog->stmts[i]->function))
+            prog_remove(prog, prog->stmts[i]);
+    return prog_target(prog) == target;
 }

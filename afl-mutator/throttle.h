@@ -20,5 +20,7 @@ void throttle_note_fault(struct throttle *throttle, const struct prog *prog,
 void throttle_note_program(struct throttle *throttle);
 // One program in 2^level with these calls should be run.
 unsigned throttle_level(const struct throttle *throttle, const struct prog *prog);
+// Removes the calls that are braked. False if the tracked call goes with them.
+bool throttle_strip(const struct throttle *throttle, struct prog *prog);
 
 #endif

@@ -4,6 +4,7 @@
 #include "prog/buffers.h"
 #include "prog/family.h"
 #include "prog/invent.h"
+#include "prog/lifetime.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -283,6 +284,16 @@ static void resize_numbers(struct generator *generator, struct slot *slot)
     follow_length(slot, old_length);
 }
 
+// Blank room in such an array is wasted, and hides from comparisons which bytes were read.
+static bool is_only_read(struct generator *generator, const struct stmt *array)
+{
+    const struct stmt *call = pick_taker(generator, array).call;
+    for (uint32_t i = 0; call && i < call->operand_count; i++)
+        if (stmt_object(call->operands[i]) == array)
+            return call->function->params[i].type->const_target;
+    return false;
+}
+
 bool mutate_resize(struct mutator *mutator)
 {
     struct generator *generator = &mutator->generator;
@@ -296,6 +307,8 @@ bool mutate_resize(struct mutator *mutator)
         resize_group(generator, &slot);
     } else if (length > 0 && rng_percent(generator->rng, 60)) {
         resize_numbers(generator, &slot);
+    } else if (type_is_byte(slot.type->target) && is_only_read(generator, load)) {
+        load->count = buffers_fill(generator->prog, generator->rng, slot.value, INVENTED_SIZE);
     } else {
         // Room that was there may be a terminator, so some always stays.
         uint32_t bytes = rng_scaled(generator->rng, rng_percent(generator->rng, 90) ? 12 : 17);

@@ -62,6 +62,11 @@ static const struct example examples[] = {
     {"compare", "<0> load struct feed = {};<1> load struct feed* = &<0>;<2> call feed_pull ? (<1>)",
      .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{0}, {5}}}}, .reachable = {"flags: 5"},
      .never = "next: [0-9]"},
+    {"compare",
+     "<0> load unsigned char[0] = {};<1> load const void* = &<0>;<2> load size_t = len(<0>);"
+     "<3> call hint_buffer ? (<1>, <2>)",
+     .compared = {COMPARED_NUMBERS, {8, 8}, {.words = {{0}, {16}}}}, .reachable = {"\\[16\\] = \""},
+     .never = "= \\{\\}"},
     {"sample", TEXT("\"a\""), .reachable = {"= \"plain\""}, .never = "zero"},
     {"sample",
      "<0> load unsigned char[2] = \"ab\";<1> load const void* = &<0>;<2> load size_t = len(<0>);"
