@@ -36,11 +36,6 @@ struct engine {
 struct engine *engine_open(const char *dir, const char *out, uint64_t seed, struct error *error);
 void engine_close(struct engine *engine);
 
-// Takes in a file that has joined the queue. It `is_child` if it is the latest program of ours.
-struct entry *engine_welcome(struct engine *engine, const char *path, bool is_child);
-// Starts the turn of the schedule's current entry, on which CmpLog has spent so long. Gives how
-// many programs are to be made.
-uint32_t engine_begin_turn(struct engine *engine, double cmplog_seconds);
 // The next program to run, of at most `limit` bytes, which lasts until the next call.
 struct bytes engine_next(struct engine *engine, struct bytes parent, struct bytes partner,
                          size_t limit);

@@ -1,6 +1,6 @@
 #include "afl-mutator/hooks.h"
 
-#include "afl-mutator/engine.h"
+#include "afl-mutator/queue.h"
 #include "afl-mutator/trim.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -119,7 +119,7 @@ uint8_t afl_custom_queue_get(void *data, const char *filename)
 {
     struct engine *engine = ((struct hooks *)data)->engine;
     struct entry *entry = schedule_find(&engine->schedule, filename);
-    engine->schedule.current = entry ? entry : engine_welcome(engine, filename, false);
+    engine->schedule.current = entry ? entry : queue_welcome(engine, filename, false);
     ((struct hooks *)data)->picked = clock_now();
     return 1;
 }
@@ -130,7 +130,7 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
     (void)buf, (void)buf_size;
     struct hooks *hooks = data;
     double spent = clock_now() - hooks->picked;
-    return engine_begin_turn(hooks->engine, has_cmplog() && spent > CMPLOG_SECONDS ? spent : 0);
+    return queue_begin_turn(hooks->engine, has_cmplog() && spent > CMPLOG_SECONDS ? spent : 0);
 }
 
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
@@ -165,9 +165,8 @@ uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char 
 {
     struct engine *engine = ((struct hooks *)data)->engine;
     const char *name = file_name(filename);
-    engine_welcome(engine, filename,
-                   parent_filename && !strstr(name, ",op:colorization") &&
-                       !strstr(name, ",op:its"));
+    queue_welcome(engine, filename,
+                  parent_filename && !strstr(name, ",op:colorization") && !strstr(name, ",op:its"));
     return 0; // The file is unchanged.
 }
 

@@ -90,3 +90,18 @@ END
     contains "$output" 'named to go with job_back_init'
     contains "$output" 'may break its contract'
 }
+
+@test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
+    build_acting
+    cat >program <<'END'
+<0> load char[] = "abcde"; <1> load act_read_fn = callback reads <0>; call act_sum_read (<1>)
+<2> load act_alloc_fn = callback allocates; call act_use_memory (<2>)
+<3> call act_tally_new (); <4> load unsigned char[3] = "abc"; <5> load unsigned char* = &<4>
+<6> load size_t = len(<4>); <7> call act_tally_feed (<3>, <5>, <6>); repeat 9 (<7>) feed <4> from <0>
+<8> load act_io_fn = callback reads <0>; call act_sum_exact (<8>)
+END
+    callfuzz export work program --driver >driver.c
+    clang -Wall -Wextra -Werror -fsanitize=fuzzer,address -I"$FIXTURES/acting" driver.c \
+        "$FIXTURES/acting/acting.c" -o driver
+    bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc ./driver -runs=2000 -seed=1
+}

@@ -1,0 +1,73 @@
+#include "afl-mutator/queue.h"
+
+#include "afl-mutator/trim.h"
+#include "base/clock.h"
+#include "learn/spares.h"
+#include "prog/binary.h"
+
+#define TRIM_SECONDS 0.02
+
+static void keep_outputs(struct engine *engine, const struct function *maker)
+{
+    const struct shared_outputs *outputs = runner_outputs(engine->tutor.learner->runner);
+    for (uint32_t i = 0; i < MIN_OF(outputs->count, SHARED_OUTPUTS); i++) {
+        uint32_t size = MIN_OF(outputs->items[i].size, SHARED_OUTPUT_SIZE);
+        if (size)
+            samples_add(&engine->samples, &engine->rng, maker, outputs->items[i].bytes, size);
+    }
+}
+
+struct entry *queue_welcome(struct engine *engine, const char *path, bool is_child)
+{
+    struct learner *learner = engine->tutor.learner;
+    struct prog *prog = &engine->partner;
+    if (learner->instance)
+        spares_keep(learner->instance, path);
+    if (!prog_load(prog, path, NULL) || !prog_target(prog))
+        return schedule_add(&engine->schedule, path, NOVELTY_NONE, 0);
+    double start = clock_now();
+    bool ends_early = learner_run(learner, prog, RUN_TRACED | RUN_GATHER)->outcome != OUTCOME_DONE;
+    double seconds = clock_now() - start;
+    enum novelty novelty = schedule_weigh(&engine->schedule, runner_map(learner->runner));
+    struct entry *entry = schedule_add(&engine->schedule, path, novelty, seconds);
+    entry->ends_early = ends_early;
+    keep_outputs(engine, prog_target(prog)->function);
+    if (is_child && novelty == NOVELTY_EDGE)
+        schedule_credit(&engine->schedule, entry, mutate_credit(&engine->mutator));
+    tutor_welcome(&engine->tutor, prog, novelty != NOVELTY_NONE);
+    return entry;
+}
+
+uint32_t queue_begin_turn(struct engine *engine, double cmplog_seconds)
+{
+    engine->turn = schedule_turn(&engine->schedule);
+    engine->guest.size = 0;
+    uint32_t more = schedule_repay(&engine->schedule, cmplog_seconds);
+    engine->has_guests = more > 0 && engine->schedule.current;
+    return engine->turn.length + more;
+}
+
+static struct bytes load_guest(struct engine *engine, struct entry *guest)
+{
+    struct prog *prog = &engine->partner;
+    if (!guest->trimmed && prog_load(prog, guest->path, NULL) && prog_target(prog)) {
+        trim_alone(engine->tutor.learner, prog,
+                   (uint32_t)MIN_OF(TRIM_SECONDS / (guest->seconds + 1e-6), TRIM_STEPS));
+        if (binary_encode(prog, &engine->out, NULL)) {
+            guest->trimmed =
+                arena_copy(&engine->schedule.arena, engine->out.data, engine->out.size);
+            guest->trimmed_size = engine->out.size;
+        }
+    }
+    return (struct bytes){guest->trimmed, guest->trimmed_size};
+}
+
+struct bytes queue_choose_parent(struct engine *engine, struct bytes given)
+{
+    if (engine->has_guests && engine->turn.length == 0) {
+        engine->guest = load_guest(engine, schedule_invite(&engine->schedule, &engine->rng));
+        engine->turn = schedule_turn(&engine->schedule);
+    }
+    engine->turn.length -= engine->turn.length > 0;
+    return engine->guest.size ? engine->guest : given;
+}

@@ -1,0 +1,15 @@
+// The engine's dealings with AFL++'s queue: entries that join it, and whose turn it is.
+#ifndef MUTATOR_QUEUE_H
+#define MUTATOR_QUEUE_H
+
+#include "afl-mutator/engine.h"
+
+// Takes in a file that has joined the queue. It `is_child` if it is the latest program of ours.
+struct entry *queue_welcome(struct engine *engine, const char *path, bool is_child);
+// Starts the turn of the schedule's current entry, on which CmpLog has spent so long. Gives how
+// many programs are to be made.
+uint32_t queue_begin_turn(struct engine *engine, double cmplog_seconds);
+// The parent of the next program: the one that AFL++ has `given`, or a guest.
+struct bytes queue_choose_parent(struct engine *engine, struct bytes given);
+
+#endif
