@@ -25,22 +25,6 @@ bool mutate_insert(struct mutator *mutator)
     return call && generate_related(&mutator->generator, call);
 }
 
-// A live object at the end of the program, most likely a recent one, that `accept` takes.
-static struct stmt *pick_live(struct generator *generator, uint32_t end,
-                              bool (*accept)(const struct stmt *object))
-{
-    struct stmt *picked = NULL;
-    uint32_t total = 0;
-    lifetime_until(generator->prog, generator->rules, end);
-    for (uint32_t i = 0; i < end; i++) {
-        struct stmt *object = generator->prog->stmts[i];
-        if (object->life.sort && !object->life.dead && accept(object) &&
-            rng_takes(generator->rng, &total, i + 4))
-            picked = object;
-    }
-    return picked;
-}
-
 static bool has_users(const struct stmt *object)
 {
     return object->life.sort->user_count > 0;
@@ -146,34 +130,6 @@ bool mutate_remove(struct mutator *mutator)
     if (picked)
         prog_remove(prog, picked);
     return picked;
-}
-
-static bool is_own_struct(const struct stmt *object)
-{
-    return object->kind == STMT_LOAD && object->type->kind == TYPE_STRUCT &&
-           object->life.last_use && !object->life.sort->is_opaque;
-}
-
-// Sets a field of the caller's struct between two calls, as when a stream is given more input.
-// Only buffers with a length are known to be the caller's to set; refinement sets the length too.
-bool mutate_set_field(struct mutator *mutator)
-{
-    struct generator *generator = &mutator->generator;
-    struct stmt *call = pick_call(generator);
-    struct stmt *object = call ? pick_live(generator, call->index, is_own_struct) : NULL;
-    if (!object)
-        return false;
-    const struct usage *usages = rules_of_record(generator->rules, object->type)->usages;
-    uint32_t field = 0;
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < object->type->members->count; i++) {
-        bool is_buffer = usages[i].is_measured && type_step(object->type, i)->kind == TYPE_POINTER;
-        if (rng_takes(generator->rng, &total, is_buffer))
-            field = i;
-    }
-    struct slot slot = slot_of_object(object);
-    return total && slot_step(generator->prog, generator->rules, call, &slot, field) &&
-           generate_slot(generator, &slot, RULE_NON_NULL);
 }
 
 static bool is_visible_result(const struct stmt *object)

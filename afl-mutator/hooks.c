@@ -97,6 +97,7 @@ void afl_custom_deinit(void *data)
 {
     struct hooks *hooks = data;
     shrink_free(&hooks->shrinker);
+    queue_save_mended(hooks->engine);
     engine_close(hooks->engine);
     free(hooks);
 }

@@ -2,6 +2,7 @@
 #include "afl-mutator/mutations.h"
 #include "prog/lifetime.h"
 #include "prog/loop.h"
+#include "prog/technique.h"
 #include "prog/value.h"
 
 enum {
@@ -95,7 +96,7 @@ bool mutate_loop(struct mutator *mutator)
     if (rng_percent(rng, 50) && change_count(generator))
         return true;
     struct stmt *call = pick_call(generator), *room[MOST_IN_BODY];
-    if (!call)
+    if (!call || !technique_is_on(TECHNIQUE_LOOPS))
         return false;
     lifetime_until(generator->prog, generator->rules, call->index + 1);
     uint32_t length = gather_body(generator, call, room), rounds = any_count(rng);

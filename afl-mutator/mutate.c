@@ -1,6 +1,7 @@
 #include "afl-mutator/mutations.h"
 #include "prog/lifetime.h"
 #include "prog/refine.h"
+#include "prog/technique.h"
 
 enum {
     // Larger programs only get mutations that do not add calls.
@@ -31,7 +32,9 @@ const struct mutation mutations[] = {
     {"repeat", 150, mutate_repeat},
     {"loop", 200, mutate_loop},
     {"variadic", 300, mutate_variadic},
+    {"size", 100, mutate_size},
     {"set_field", 400, mutate_set_field},
+    {"setting", 900, mutate_setting},
     {"graft", 250, mutate_graft},
     {"splice", 300, mutate_splice},
     {"recall", 350, mutate_recall},
@@ -54,6 +57,7 @@ static void review(struct takings *takings)
     }
     for (size_t i = 0; i < mutation_count; i++) {
         double factor = (takings->finds[i] + 4) / (takings->uses[i] * finds / uses + 4);
+        factor = technique_is_on(TECHNIQUE_DEPTH) ? factor : 1;
         takings->weights[i] =
             1 + (uint32_t)(mutations[i].weight * MIN_OF(MAX_OF(factor, 1. / 3), 3));
         takings->uses[i] >>= takings->programs % FORGET_EVERY == 0;

@@ -12,6 +12,9 @@ bool pick_value(struct generator *generator, struct prog *prog,
                 struct slot *slot);
 // Any call, but the tracked one more often; NULL if there is none.
 struct stmt *pick_call(struct generator *generator);
+// An object that is alive before statement `end`, most likely a recent one, that `accept` takes.
+struct stmt *pick_live(struct generator *generator, uint32_t end,
+                       bool (*accept)(const struct stmt *object));
 
 // The first call that is given a load, itself or by way of others.
 struct taker {
@@ -54,12 +57,18 @@ bool mutate_append(struct mutator *mutator);
 bool add_call(struct generator *generator, const struct function *function, bool is_last);
 bool mutate_repeat(struct mutator *mutator);
 bool mutate_remove(struct mutator *mutator);
-bool mutate_set_field(struct mutator *mutator);
 bool mutate_update(struct mutator *mutator);
 bool mutate_forge(struct mutator *mutator);
 
+// fields.c
+bool mutate_set_field(struct mutator *mutator);
+bool mutate_setting(struct mutator *mutator);
+
 // loops.c
 bool mutate_loop(struct mutator *mutator);
+
+// size.c
+bool mutate_size(struct mutator *mutator);
 
 // variadic.c
 bool mutate_variadic(struct mutator *mutator);

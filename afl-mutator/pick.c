@@ -57,6 +57,21 @@ struct stmt *pick_call(struct generator *generator)
     return picked;
 }
 
+struct stmt *pick_live(struct generator *generator, uint32_t end,
+                       bool (*accept)(const struct stmt *object))
+{
+    struct stmt *picked = NULL;
+    uint32_t total = 0;
+    lifetime_until(generator->prog, generator->rules, end);
+    for (uint32_t i = 0; i < end; i++) {
+        struct stmt *object = generator->prog->stmts[i];
+        if (object->life.sort && !object->life.dead && accept(object) &&
+            rng_takes(generator->rng, &total, i + 4))
+            picked = object;
+    }
+    return picked;
+}
+
 static const struct usage *field_that_holds(const struct rules *rules, const struct stmt *holder,
                                             const struct stmt *held)
 {

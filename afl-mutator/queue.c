@@ -2,8 +2,12 @@
 
 #include "afl-mutator/trim.h"
 #include "base/clock.h"
+#include "base/file.h"
+#include "learn/sharing.h"
 #include "learn/spares.h"
 #include "prog/binary.h"
+#include "prog/refine.h"
+#include "prog/technique.h"
 
 #define TRIM_SECONDS 0.02
 
@@ -12,7 +16,7 @@ static void keep_outputs(struct engine *engine, const struct function *maker)
     const struct shared_outputs *outputs = runner_outputs(engine->tutor.learner->runner);
     for (uint32_t i = 0; i < MIN_OF(outputs->count, SHARED_OUTPUTS); i++) {
         uint32_t size = MIN_OF(outputs->items[i].size, SHARED_OUTPUT_SIZE);
-        if (size)
+        if (size && technique_is_on(TECHNIQUE_OUTPUTS))
             samples_add(&engine->samples, &engine->rng, maker, outputs->items[i].bytes, size);
     }
 }
@@ -70,4 +74,24 @@ struct bytes queue_choose_parent(struct engine *engine, struct bytes given)
     }
     engine->turn.length -= engine->turn.length > 0;
     return engine->guest.size ? engine->guest : given;
+}
+
+void queue_save_mended(struct engine *engine)
+{
+    const struct learner *learner = engine->tutor.learner;
+    struct arena *arena = &engine->schedule.arena;
+    struct prog *prog = &engine->partner;
+    struct generator generator = {.prog = prog, .rules = learner->rules, .rng = &engine->rng};
+    if (!learner->instance)
+        return;
+    const char *folder = arena_format(arena, "%s/" MENDED_FOLDER, learner->instance);
+    file_empty_folder(folder);
+    for (uint32_t i = 0; i < engine->schedule.count; i++) {
+        const char *path = engine->schedule.list[i]->path;
+        if (prog_load(prog, path, NULL) && !refine_check(prog, learner->rules, NULL) &&
+            refine(&generator) && binary_encode(prog, &engine->out, NULL) &&
+            file_make_folder(folder, NULL))
+            file_write(arena_format(arena, "%s/%s", folder, file_name(path)), engine->out.data,
+                       engine->out.size, NULL);
+    }
 }

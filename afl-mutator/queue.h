@@ -11,5 +11,8 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
 uint32_t queue_begin_turn(struct engine *engine, double cmplog_seconds);
 // The parent of the next program: the one that AFL++ has `given`, or a guest.
 struct bytes queue_choose_parent(struct engine *engine, struct bytes given);
+// AFL++ will not queue a second program for code that it has seen, though the first breaks a rule
+// that came later. So this writes a mended copy of each such entry to the instance's MENDED_FOLDER.
+void queue_save_mended(struct engine *engine);
 
 #endif

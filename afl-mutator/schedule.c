@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "prog/technique.h"
 
 #include <string.h>
 
@@ -77,7 +78,10 @@ struct turn schedule_turn(struct schedule *schedule)
     struct entry *entry = schedule->current;
     if (!entry)
         return (struct turn){USUAL_TURN, false};
-    double length = seconds[entry->novelty] * (1 + MIN_OF(entry->finds, MOST_FINDS)) /
+    bool is_deepened = technique_is_on(TECHNIQUE_DEPTH);
+    entry->data_finds *= is_deepened;
+    double length = (is_deepened ? seconds[entry->novelty] * (1 + MIN_OF(entry->finds, MOST_FINDS))
+                                 : seconds[NOVELTY_COUNT]) /
                     (entry->seconds + OVERHEAD_SECONDS);
     struct turn turn = {(uint32_t)MIN_OF(MAX_OF(length, SHORTEST_TURN), LONGEST_TURN),
                         entry->data_finds > 0 && 2 * entry->data_finds >= entry->finds};

@@ -3,6 +3,7 @@
 #include "afl-mutator/mutations.h"
 #include "prog/format.h"
 #include "prog/invent.h"
+#include "prog/technique.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -91,7 +92,7 @@ bool mutate_variadic(struct mutator *mutator)
 {
     struct generator *generator = &mutator->generator;
     struct stmt *call = pick_call(generator);
-    if (!call || !function_takes_more(call->function))
+    if (!call || !function_takes_more(call->function) || !technique_is_on(TECHNIQUE_VARIADIC))
         return false;
     uint32_t position = find_format(generator->rules, call);
     bool has_format = position < call->operand_count;

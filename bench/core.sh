@@ -7,8 +7,11 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 HERE=$(dirname "$0")
+# shellcheck source=libraries.sh
+source "$HERE/libraries.sh"
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
 seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' no_cmplog='' again=''
+without=''
 
 usage() {
     cat >&2 <<END
@@ -20,9 +23,10 @@ usage: $0 [OPTION]... WORK [NAME]...
   --no-rules      learn no rules within a call
   --no-relations  learn no relations between calls
   --no-cmplog     leave AFL++'s CmpLog off on a cmplog build
+  --without LIST  switch off these techniques, as CALLFUZZ_WITHOUT does
   --again         replace earlier results for these settings
 WORK is a folder for the libraries, and for the campaigns, which are kept in WORK/core.
-NAME is any of: $("$HERE/targets.sh" . names | xargs) (default: all)
+NAME is any of those in libraries.sh (default: $("$HERE/targets.sh" . names | xargs))
 END
     exit 2
 }
@@ -58,12 +62,12 @@ measure() {
     rm -rf "$campaign"
     "$CALLFUZZ" build -o "$campaign" "${options[@]}"
     start=$SECONDS
-    "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$seed" ${no_cmplog:+--afl '-c -'} || (($? == 1))
+    offline "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$seed" ${no_cmplog:+--afl '-c -'} || (($? == 1))
     ((SECONDS - start >= seconds - 2)) || die "the campaign ended before its time"
     {
-        "$CALLFUZZ" status "$campaign" --json
+        offline "$CALLFUZZ" status "$campaign" --json
         "$CALLFUZZ" rules "$campaign" --json
-        "$CALLFUZZ" cov "$campaign" -l "$("$HERE/targets.sh" "$work" library cov "$name")" --json
+        offline "$CALLFUZZ" cov "$campaign" -l "$("$HERE/targets.sh" "$work" library cov "$name")" --json
         last_minute "$campaign"
         if [[ -e $campaign/pilot.json ]]; then cat "$campaign/pilot.json"; fi
     } | jq -s --arg name "$name" '{name: $name, status: .[0], cov: .[2], last_minute: .[3], pilot: .[4],
@@ -119,6 +123,7 @@ while [[ ${1:-} == -* ]]; do
     --no-rules) no_rules=1 ;;
     --no-relations) no_relations=1 ;;
     --no-cmplog) no_cmplog=1 ;;
+    --without) without=${2:-} && shift ;;
     --again) again=1 ;;
     *) usage ;;
     esac
@@ -136,7 +141,9 @@ mapfile -t cores < <(allowed_cores | tail -n "$jobs")
 unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
 [[ -z $no_rules ]] || export CALLFUZZ_NO_RULES=1
 [[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
+export CALLFUZZ_WITHOUT=$without
 runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}${no_cmplog:+-no-cmplog}
+runs+=${without:+-without-$without}
 mkdir -p "$runs"
 exec {lock}<"$runs"
 flock -n "$lock" || die "another run is at work in $runs"

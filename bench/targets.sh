@@ -3,16 +3,18 @@
 # without Debian's patches, and builds it as a shared library. Finished steps are not repeated.
 set -euo pipefail
 
-readonly NAMES=(cjson zlib libpng lcms2 sqlite3)
+# shellcheck source=libraries.sh
+source "$(dirname "$0")/libraries.sh"
+readonly NAMES=("${CORE[@]}" "${OTHERS[@]}")
 readonly VARIANTS=(afl cmplog asan cov qemu e9)
 
 usage() {
     cat >&2 <<END
-usage: $0 WORK build VARIANT [NAME...]   get and build the libraries (default: all)
+usage: $0 WORK build VARIANT [NAME...]   get and build the libraries (default: the core five)
        $0 WORK options VARIANT NAME      the options for \`callfuzz build\`, one to a line
        $0 WORK library VARIANT NAME      the path of the shared library
-       $0 WORK header NAME               the path of the header
-       $0 WORK names
+       $0 WORK header NAME               the path of the first header
+       $0 WORK names                     those of the core five
 WORK is a folder for sources and builds.
 VARIANT is one of: ${VARIANTS[*]}; the last two take Debian's own binary
 NAME is one of: ${NAMES[*]}
@@ -25,34 +27,8 @@ die() {
     exit 2
 }
 
-# Sets what there is to know of one library. Paths are relative to its source tree.
-describe() {
-    prepare=true flags=() links=()
-    case $1 in
-    cjson)
-        package=cjson=1.7.15-1+deb12u4 file=libcjson.so header=cJSON.h
-        binary=libcjson1 sources='cJSON.c' links=(-lm)
-        ;;
-    zlib)
-        package=zlib=1:1.2.13.dfsg-1 file=libz.so header=zlib.h
-        binary=zlib1g sources='*.c' prepare='./configure' flags=(-D_LARGEFILE64_SOURCE -DHAVE_HIDDEN)
-        ;;
-    libpng)
-        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so header=png.h binary=libpng16-16
-        sources='png.c pngerror.c pngget.c pngmem.c pngpread.c pngr*.c pngset.c pngtrans.c pngw*.c'
-        prepare='cp scripts/pnglibconf.h.prebuilt pnglibconf.h'
-        flags=(-DPNG_ARM_NEON_OPT=0) links=(-lz -lm)
-        ;;
-    lcms2)
-        package=lcms2=2.14-2+deb12u1 file=liblcms2.so header=include/lcms2.h
-        binary=liblcms2-2 sources='src/*.c' flags=(-Iinclude -DHAVE_GMTIME_R) links=(-lm -lpthread)
-        ;;
-    sqlite3)
-        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so header=sqlite3.h binary=libsqlite3-0
-        sources='sqlite3.c' prepare='./configure && make sqlite3.c' links=(-lm -lpthread -ldl)
-        ;;
-    *) die "no library is called '$1'; choose from: ${NAMES[*]}" ;;
-    esac
+look_up() {
+    describe "$1" || die "no library is called '$1'; choose from: ${NAMES[*]}"
 }
 
 choose_compiler() {
@@ -115,8 +91,9 @@ get() {
 }
 
 compile() (
-    # shellcheck disable=SC2086 # `sources` holds patterns.
-    cd "$1" && "${compiler[@]}" -g -fPIC -shared "${flags[@]}" $sources "${links[@]}" \
+    cd "$1" && eval "files=($sources)" || exit
+    # shellcheck disable=SC2154 # The line above sets `files`.
+    "${compiler[@]}" -g -fPIC -shared "${flags[@]}" "${files[@]}" "${links[@]}" \
         -Wl,-soname,"$file" -o "$2"
 )
 
@@ -159,28 +136,29 @@ build/0) usage ;;
 build/*)
     variant=$1
     shift
-    (($# > 0)) || set -- "${NAMES[@]}"
+    (($# > 0)) || set -- "${CORE[@]}"
     choose_compiler "$variant"
     for name; do
-        describe "$name"
+        look_up "$name"
         build "$variant" "$name"
     done
     ;;
 options/2)
     choose_compiler "$1"
-    describe "$2"
-    printf '%s\n' -H "$work/src/$2/$header"
+    look_up "$2"
+    printf -- '-H\n%s\n' "${headers[@]/#/$work/src/$2/}"
     if ((${#compiler[@]} > 0)); then printf '%s\n' -l "$work/$1/$file"; else print_binary_options "$1"; fi
+    ((${#includes[@]} == 0)) || printf '%s\n' -- "${includes[@]/#/-I$work/src/$2/}"
     ;;
 library/2)
     choose_compiler "$1"
-    describe "$2"
+    look_up "$2"
     echo "$work/$1/$file"
     ;;
 header/1)
-    describe "$1"
-    echo "$work/src/$1/$header"
+    look_up "$1"
+    echo "$work/src/$1/${headers[0]}"
     ;;
-names/0) printf '%s\n' "${NAMES[@]}" ;;
+names/0) printf '%s\n' "${CORE[@]}" ;;
 *) usage ;;
 esac

@@ -56,8 +56,11 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
     const struct api *api = model->api;
     for (size_t i = 0; i < model->warnings.count; i++)
         fprintf(stderr, "callfuzz: warning: %s\n", model->warnings.items[i]);
-    fprintf(out, "Built %s: %u function%s to call, %u skipped.\n", dir, api->function_count,
-            api->function_count == 1 ? "" : "s", api->skipped_count);
+    uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
+    fprintf(out, "Built %s: %u function%s", dir, count, count == 1 ? "" : "s");
+    if (macros)
+        fprintf(out, " and %u macro%s", macros, macros == 1 ? "" : "s");
+    fprintf(out, " to call, %u skipped.\n", api->skipped_count);
     for (uint32_t i = 0; i < api->skipped_count && i < SKIPPED_SHOWN; i++)
         fprintf(out, "  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
     if (api->skipped_count > SKIPPED_SHOWN)

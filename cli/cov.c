@@ -11,6 +11,7 @@
 #include "gen/compiler.h"
 #include "gen/path.h"
 #include "learn/runner.h"
+#include "learn/sharing.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
 #include "prog/text.h"
@@ -114,6 +115,11 @@ static bool replay_all(struct cov *cov, struct error *error)
         return false;
     struct file_list programs = instance_totals(campaign->out, &campaign->arena).queue;
     list_seeds(campaign->seeds, 0, &campaign->arena, &programs);
+    struct file_list instances = {0};
+    file_list(campaign->out, &campaign->arena, &instances);
+    for (size_t i = 0; i < instances.count; i++)
+        file_list(arena_format(&campaign->arena, "%s/" MENDED_FOLDER, instances.paths[i]),
+                  &campaign->arena, &programs);
     struct replay replay = {.runner = runner_start(in_stage(cov, "harness"), false, error),
                             .prog = {.api = campaign->api}};
     bool done = replay.runner != NULL;

@@ -49,7 +49,8 @@ static const char *missing_function(const struct api *api, const struct librarie
 {
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct function *function = api->functions[i];
-        if (!function->is_inline && !libraries_defining(libraries, function->name))
+        if (!function->is_inline && !function->macro &&
+            !libraries_defining(libraries, function->name))
             return function->name;
     }
     return NULL;

@@ -106,7 +106,7 @@ static void count_reached(struct glancer *glancer, const struct file_list *queue
             break;
     }
     for (uint32_t i = 0; i < api->function_count; i++)
-        glance->reached += glancer->reached[i];
+        glance->reached += glancer->reached[i] && !api->functions[i]->macro;
     glance->function_total = survey_function_total(api);
 }
 

@@ -1,6 +1,7 @@
 // Picks the verb, runs it, and prints the one message of a failure.
 #include "cli/options.h"
 #include "prog/shared.h"
+#include "prog/technique.h"
 
 #include <errno.h>
 #include <stdint.h>
@@ -209,7 +210,7 @@ int main(int argc, char **argv)
 {
     struct error error = {"no verb is given; see 'callfuzz --help'"};
     enum exit_status status = EXIT_FAILED;
-    if (argc >= 2)
+    if (argc >= 2 && technique_check(&error))
         status = run(argv[1], &(struct words){(const char **)argv + 2, (size_t)argc - 2}, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {
         error_format(&error, "cannot write to standard output: %s", strerror(errno));

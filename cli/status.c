@@ -44,7 +44,7 @@ static json_t *functions_json(const struct status *status)
         const char *name = status->api->functions[i]->name;
         if (status->obstacles.avoided[i])
             json_array_append_new(avoided, json_string(name));
-        if (status->queue.reached[i])
+        if (status->queue.reached[i] || status->api->functions[i]->macro)
             continue;
         json_array_append_new(missed, json_string(name));
         json_object_set_new(reasons, name, json_string(status->obstacles.reasons[i]));
@@ -177,7 +177,7 @@ static void print_text(const struct status *status)
         printf("Queue       %zu\n", totals->queue.count);
         printf("Crashes     %zu\n", totals->crashes.count);
         printf("Hangs       %zu\n", totals->hangs.count);
-        if (queue->reached_count < api->function_count)
+        if (queue->reached_count < api_count_true_functions(api))
             print_not_reached(status);
     }
     print_avoided(status);

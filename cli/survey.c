@@ -71,7 +71,7 @@ static bool survey_file(struct surveyor *surveyor, const char *path, struct erro
 
 uint32_t survey_function_total(const struct api *api)
 {
-    uint32_t total = api->function_count;
+    uint32_t total = api_count_true_functions(api);
     for (uint32_t i = 0; i < api->skipped_count; i++)
         total += api->skipped[i].defined;
     return total;
@@ -81,7 +81,7 @@ static void count_functions(struct survey *survey, const struct api *api)
 {
     survey->function_total = survey_function_total(api);
     for (uint32_t i = 0; i < api->function_count; i++)
-        survey->reached_count += survey->reached[i];
+        survey->reached_count += survey->reached[i] && !api->functions[i]->macro;
 }
 
 bool survey_programs(struct campaign *campaign, const struct file_list *programs,

@@ -2,9 +2,10 @@
 #ifndef GEN_CONSTANTS_H
 #define GEN_CONSTANTS_H
 
-#include "gen/types.h"
+#include "gen/definitions.h"
 
 // Adds the macros, then the enumerators of enums that `types` does not have, each in header order.
-bool constants_add(const struct types *types, struct error *error);
+bool constants_add(const struct types *types, const struct definitions *definitions,
+                   struct error *error);
 
 #endif

@@ -362,3 +362,27 @@ const char *export_list_caller(struct exporter *exporter, const struct function 
                   returns ? "    return result;\n" : "");
     return name;
 }
+
+const char *export_macro_caller(struct exporter *exporter, const struct function *macro)
+{
+    const char *wish = TEXT(exporter, "call_%s", macro->name);
+    const char *name;
+    if (!exporter_define(exporter, wish, wish, &name))
+        return name;
+    struct words params = {0};
+    struct words arguments = {0};
+    for (uint32_t i = 0; i < macro->param_count; i++) {
+        words_add(&exporter->arena, &arguments, TEXT(exporter, "arg%u", i + 1));
+        words_add(&exporter->arena, &params,
+                  export_declare(exporter, macro->params[i].type, arguments.items[i]));
+    }
+    bool returns = macro->result->kind != TYPE_VOID;
+    if (!returns)
+        exporter_allow(exporter, "unused-value");
+    const char *list = params.count ? words_join(&exporter->arena, &params, ", ") : "void";
+    buffer_format(&exporter->top, "static %s\n{\n    %s%s(%s);\n}\n\n",
+                  export_declare(exporter, macro->result, TEXT(exporter, "%s(%s)", name, list)),
+                  returns ? "return " : "", macro->name,
+                  words_join(&exporter->arena, &arguments, ", "));
+    return name;
+}

@@ -237,12 +237,18 @@ static const char *declare_pointer(struct exporter *exporter, const struct stmt 
                           TEXT(exporter, "*%s", exporter_object(exporter, stmt)->name));
 }
 
+static const char *count_text(struct exporter *exporter, const struct stmt *stmt)
+{
+    const char *length = exporter_object(exporter, stmt)->length;
+    return length ? length : TEXT(exporter, "%u", stmt_count(stmt));
+}
+
 void export_allocate(struct exporter *exporter, const struct stmt *stmt)
 {
     const struct export_object *object = exporter_object(exporter, stmt);
     uint32_t align = stmt->type->align;
     uint64_t unit = stmt_unit_size(stmt);
-    const char *count = object->length ? object->length : TEXT(exporter, "%u", stmt_count(stmt));
+    const char *count = count_text(exporter, stmt);
     const char *each = TEXT(exporter, "sizeof *%s", object->name);
     bool is_guarded = export_is_overrun(exporter, stmt);
     if (!stmt_is_array(stmt) && unit != stmt->type->size) // It ends in a flexible array.
@@ -308,11 +314,30 @@ static void load_input_string(struct exporter *exporter, const struct stmt *load
         set_length(exporter, load, TEXT(exporter, "strlen((char *)%s)", object->name));
 }
 
+static void load_rows(struct exporter *exporter, const struct stmt *load)
+{
+    if (load->operand_count)
+        multiply_factors(exporter, load);
+    export_allocate(exporter, load);
+    if (!load->count)
+        return;
+    const struct stmt *cells = load->value.place.stmt;
+    exporter_object(exporter, cells)->is_read = true;
+    const char *row = exporter_local_name(exporter, "row");
+    const char *count = count_text(exporter, load);
+    exporter_include(exporter, "stddef.h");
+    exporter_line(exporter, "for (size_t %s = 0; %s < %s; %s++)\n    %s[%s] = %s + %s * (%s / %s);",
+                  row, row, count, row, exporter_object(exporter, load)->name, row,
+                  exporter_object(exporter, cells)->name, row, count_text(exporter, cells), count);
+}
+
 static void load_pointer(struct exporter *exporter, const struct stmt *load)
 {
     const char *name = export_name(exporter, load);
     if (load->value.kind == VALUE_STRING && export_is_free(exporter, &load->value)) {
         load_input_string(exporter, load);
+    } else if (load->value.kind == VALUE_ROWS) {
+        load_rows(exporter, load);
     } else if (load == exporter->rest) {
         set_length(exporter, load, "fuzz_size");
         export_allocate(exporter, load);

@@ -90,6 +90,9 @@ static void use_value(struct exporter *exporter, const struct value *value, cons
         bool is_array = value->behaviour != CALLBACK_RETURN;
         use_place(exporter, &value->place, is_array ? "data" : NULL, is_array);
         exporter_object(exporter, value->place.stmt)->is_measured |= is_array;
+    } else if (value->kind == VALUE_ROWS) {
+        use_place(exporter, &value->place, "cells", true);
+        exporter_object(exporter, value->place.stmt)->is_entered = true;
     } else if (value->kind == VALUE_ADDRESS || value->kind == VALUE_READ)
         use_place(exporter, &value->place, hint, value->kind == VALUE_ADDRESS);
     else if (value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE ||
@@ -186,8 +189,9 @@ static enum export_form load_form(struct exporter *exporter, const struct stmt *
         return FORM_NONE;
     uint64_t size = stmt_unit_size(load) * stmt_count(load);
     bool is_flexible = !stmt_is_array(load) && size != load->type->size;
-    if (load->flags & STMT_HEAP || !size || is_flexible || export_is_dynamic(exporter, load) ||
-        export_is_overrun(exporter, load) || (exporter->is_driver && size > LARGEST_DRIVER_LOCAL))
+    if (load->flags & STMT_HEAP || !size || is_flexible || load->value.kind == VALUE_ROWS ||
+        export_is_dynamic(exporter, load) || export_is_overrun(exporter, load) ||
+        (exporter->is_driver && size > LARGEST_DRIVER_LOCAL))
         return FORM_POINTER;
     return can_inline(exporter, load) ? FORM_INLINE : FORM_LOCAL;
 }

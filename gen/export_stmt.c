@@ -11,7 +11,7 @@
 
 void export_prepare_call(struct exporter *exporter, const struct function *function)
 {
-    if (vocabulary_traits(&exporter->vocabulary, function->name) & WORD_MACRO)
+    if (!function->macro && vocabulary_traits(&exporter->vocabulary, function->name) & WORD_MACRO)
         exporter_note(exporter, &exporter->undefs, function->name);
     if (function->deprecated)
         exporter_allow(exporter, "deprecated-declarations");
@@ -84,6 +84,12 @@ static const char *call_text(struct exporter *exporter, const struct stmt *call,
                   export_operand(exporter, call->operands[call->operand_count + i]).text);
     if (callee != function->name || function->variadic)
         words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
+    if (function->macro == MACRO_CODE)
+        callee = export_macro_caller(exporter, function);
+    // A macro may not have put parentheses round its parameters.
+    for (size_t i = 0; function->macro && i < arguments.count; i++)
+        if (strpbrk(arguments.items[i], ",|+-*/?"))
+            arguments.items[i] = TEXT(exporter, "(%s)", arguments.items[i]);
     return TEXT(exporter, "%s(%s)", callee,
                 exporter_list(exporter, &arguments, margin + strlen(callee) + 1));
 }
@@ -92,6 +98,13 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
 {
     const struct shared_fault *fault = exporter->request->fault;
     bool faults = fault && fault->kind != FAULT_NONE && fault->statement == call->index;
+    if (call->function->macro == MACRO_JUMP_BUFFER) {
+        exporter_include(exporter, "setjmp.h");
+        exporter_note(exporter, &exporter->pragmas,
+                      "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wclobbered\"\n#endif");
+        exporter_stop_if(exporter, TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0)));
+        return;
+    }
     const char *start = receiver(exporter, call);
     exporter_line(exporter, "%s%s;%s", start, call_text(exporter, call, strlen(start)),
                   faults ? " // Fails here." : "");
@@ -111,6 +124,10 @@ static void write_feed(struct exporter *exporter, const struct stmt *loop, const
 
 static void write_call_again(struct exporter *exporter, const struct stmt *call, bool may_stop)
 {
+    if (call->function->macro == MACRO_JUMP_BUFFER) {
+        write_call(exporter, call);
+        return;
+    }
     const char *text = call_text(exporter, call, strlen("if (!"));
     if (may_stop && call->type->kind == TYPE_POINTER) {
         exporter_line(exporter, "if (!%s)\n    break;", text);

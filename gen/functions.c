@@ -88,12 +88,17 @@ static bool has_no_value(CXType type)
            clang_Type_getSizeOf(type) <= 0;
 }
 
+const char *functions_left_out(const struct request *request, const char *name)
+{
+    if (matches_any(&request->skip, name))
+        return "left out by --skip";
+    return request->only.count && !matches_any(&request->only, name) ? "left out by --only" : NULL;
+}
+
 static const char *reason_to_skip(struct chooser *chooser, const struct declared *function)
 {
-    if (matches_any(&chooser->request->skip, function->name))
-        return "left out by --skip";
-    if (chooser->request->only.count && !matches_any(&chooser->request->only, function->name))
-        return "left out by --only";
+    if (functions_left_out(chooser->request, function->name))
+        return functions_left_out(chooser->request, function->name);
     if (param_count(function->main) > LIMIT_ARGUMENTS)
         return arena_format(&chooser->unit->arena, "takes more than %d arguments", LIMIT_ARGUMENTS);
     if (has_no_value(clang_getCursorResultType(function->main)))
@@ -216,6 +221,13 @@ static void warn_of_idle_globs(struct chooser *chooser, const char *option,
         bool matches = false;
         for (size_t j = 0; j < chooser->count && !matches; j++)
             matches = fnmatch(globs->items[i], chooser->functions[j]->name, 0) == 0;
+        for (size_t j = 0; j < chooser->unit->cursors.count && !matches; j++) {
+            CXCursor cursor = chooser->unit->cursors.items[j];
+            matches = cursor.kind == CXCursor_MacroDefinition &&
+                      clang_Cursor_isMacroFunctionLike(cursor) &&
+                      owners_of(chooser->types->owners, cursor) == OWNER_LIBRARY &&
+                      fnmatch(globs->items[i], unit_name(chooser->unit, cursor), 0) == 0;
+        }
         if (!matches)
             words_add(arena, &chooser->model->warnings,
                       arena_format(arena, "%s '%s' matches no function", option, globs->items[i]));

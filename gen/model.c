@@ -2,6 +2,7 @@
 
 #include "gen/constants.h"
 #include "gen/functions.h"
+#include "gen/macros.h"
 
 #include <string.h>
 
@@ -65,11 +66,15 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     struct types types = {.api = model->api, .unit = unit, .owners = &owners};
     bool read = functions_add(model, &types, &recipe->request, libraries, error);
     types_add_fields(&types);
-    read = read && constants_add(&types, error);
+    struct definitions definitions = {0};
+    definitions_read(&definitions, &types);
+    read = read && constants_add(&types, &definitions, error);
     // Only now, so that an enum which no signature reaches still gives constants.
     types_add_own_records(&types);
-    read = read && add_common_types(model->api, unit, error);
+    read = read && add_common_types(model->api, unit, error) &&
+           macros_add(model, &types, &definitions, &recipe->request, error);
     api_finish(model->api);
+    definitions_free(&definitions);
     types_free(&types);
     owners_free(&owners);
     return read;

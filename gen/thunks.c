@@ -70,7 +70,8 @@ static const char *spell(const struct thunks *thunks, const struct type *type)
 
 static bool can_spell(const struct thunks *thunks, const struct thunk_part *part)
 {
-    bool can = part->function || spell(thunks, part->type->target);
+    bool can = part->function ? !part->function->macro || spell(thunks, part->function->result)
+                              : spell(thunks, part->type->target) != NULL;
     uint32_t count = part->function ? part->function->param_count : part->type->members->count;
     for (uint32_t i = 0; can && i < count; i++)
         can = spell(thunks, part->function ? part->function->params[i].type
@@ -153,6 +154,24 @@ static void write_call(struct writer *writer, const struct function *function)
                       result_size, result_size);
 }
 
+// A macro gets copies, as it may assign to its arguments or name them twice.
+static void write_macro_call(struct writer *writer, const struct function *macro)
+{
+    struct buffer *out = writer->out;
+    for (uint32_t i = 0; i < macro->param_count; i++) {
+        const char *type = spell(writer->thunks, macro->params[i].type);
+        buffer_format(out, "%s cf_%u = CALLFUZZ_ARG(%s, %u); ", type, i, type, i);
+    }
+    if (macro->result->size)
+        buffer_format(out, "%s cf_got = ", spell(writer->thunks, macro->result));
+    buffer_format(out, "%s(", macro->name);
+    for (uint32_t i = 0; i < macro->param_count; i++)
+        buffer_format(out, "%scf_%u", i ? ", " : "", i);
+    buffer_format(out, "); ");
+    if (macro->result->size)
+        buffer_format(out, "__builtin_memcpy(cf_result, &cf_got, sizeof cf_got); ");
+}
+
 // A function that takes a va_list is called from a variadic one, which alone can make such a list.
 static void write_thunk(struct writer *writer, struct thunk_part *part)
 {
@@ -160,7 +179,8 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
     const struct function *function = part->function;
     const char *prefix = thunk_prefix(function);
     const char *storage = function->is_inline ? "static" : "CALLFUZZ_PLAIN";
-    buffer_format(out, "#undef %s\n", function->name);
+    if (!function->macro)
+        buffer_format(out, "#undef %s\n", function->name);
     part->line = current_line(writer);
     if (takes_list(function)) {
         buffer_format(out,
@@ -174,6 +194,8 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
                   function->name);
     if (takes_list(function))
         buffer_format(out, "%s%u(cf_result, cf_args, CALLFUZZ_EXTRAS); ", prefix, function->id);
+    else if (function->macro)
+        write_macro_call(writer, function);
     else
         write_call(writer, function);
     buffer_format(out, "}\nstatic const struct callfuzz_operand callfuzz_params_%s[] = {",

@@ -205,7 +205,8 @@ bool unit_open_like(struct unit *unit, const struct unit *model, const char *sou
 {
     unit->flags = model->flags;
     unit->source = source;
-    if (!parse(unit, CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_KeepGoing, error))
+    unsigned skips = unit->has_bodies ? 0 : CXTranslationUnit_SkipFunctionBodies;
+    if (!parse(unit, skips | CXTranslationUnit_KeepGoing, error))
         return false;
     unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
     return true;

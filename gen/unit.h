@@ -23,13 +23,14 @@ struct unit {
     size_t prelude_count;   // How many standard ones.
     struct words flags;
     const char *source;
+    bool has_bodies; // Set before unit_open_like, to have function bodies parsed too.
 };
 
 // Parses a file of one #include for each of `includes`. The unit must be freed whatever the
 // outcome.
 bool unit_open(struct unit *unit, const struct words *includes, const struct words *flags,
                struct error *error);
-// Parses `source` with the flags of `model`, passing over errors and function bodies.
+// Parses `source` with the flags of `model`, passing over errors.
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,
                     struct error *error);
 void unit_free(struct unit *unit);

@@ -6,6 +6,8 @@ enum {
     // A value that only costs time or memory is held to this, or to less if that is still dear.
     AFFORDABLE = 1 << 22,
     AFFORDABLE_BYTES = 32 << 20,
+    LEAST_DEAR = 16,
+    FAIR_SHARE = 256, // What is left to each of two integers that are dear together.
 };
 
 static bool try_number(struct lab *lab, const struct site *site, __int128 number)
@@ -120,6 +122,21 @@ static __int128 trusted(const struct lab *lab, __int128 edge)
     return lab->fault.kind == FAULT_OVERRUN ? MIN_OF(edge, 4096) : 256;
 }
 
+// Whether the cost is also down to another large integer.
+static bool shares_cost(struct lab *lab, const struct site *site)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *other = &lab->sites[i];
+        if (other == site || !site_is_number(other) || other->bits < FAIR_SHARE)
+            continue;
+        lab_begin(lab);
+        if (lab_set_int(lab, site, FAIR_SHARE - 1) && lab_set_int(lab, other, FAIR_SHARE / 4) &&
+            lab_run(lab, 0)->outcome == OUTCOME_DONE)
+            return true;
+    }
+    return false;
+}
+
 static bool find_limits(struct lab *lab, const struct site *site, __int128 good,
                         struct range *range)
 {
@@ -129,9 +146,14 @@ static bool find_limits(struct lab *lab, const struct site *site, __int128 good,
         // Going up, only the last try is a dear one.
         for (range->end = 2; range->end < AFFORDABLE && is_cheap(lab, site, range->end * 2 - 1);)
             range->end *= 2;
+        // A vast width must not leave the height no room.
+        if (range->end < FAIR_SHARE && shares_cost(lab, site))
+            range->end = FAIR_SHARE;
         if (site->type->is_signed && is_cheap(lab, site, -1) && is_cheap(lab, site, -range->end))
             range->low = -range->end;
-        return bad >= range->end || bad < range->low;
+        // What is slow even for a small number is slow for another reason.
+        return (bad >= range->end || bad < range->low) &&
+               (range->end >= LEAST_DEAR || lab->fault.kind != FAULT_TIMEOUT);
     }
     if (!faults_beyond(lab, site, bad) || needs_partner(lab, site))
         return false;

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "learn/fault.h"
 #include "learn/infer.h"
+#include "prog/names.h"
 #include "prog/refine.h"
 
 enum {
@@ -40,9 +41,13 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
     return examination;
 }
 
-// Such a call comes before many faults only because it comes before every success too.
+// Such a call comes before many faults only because it comes before every success too: it sets
+// an object up, or gives it its data.
 static bool is_required(const struct rules *rules, const struct function *function)
 {
+    if (rules_of(rules, function)->kinds & (RULE_BIT(RULE_INIT) | RULE_BIT(RULE_EQUAL)) ||
+        name_has(function->name, "default defaults"))
+        return true;
     for (uint32_t i = 0; i < rules->count; i++)
         if (rules->items[i]->kind == RULE_CONTEXT && rules->items[i]->other == function &&
             rules->items[i]->variant == CONTEXT_ALWAYS)

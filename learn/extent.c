@@ -67,6 +67,10 @@ static void fill_bytes(const struct gauge *gauge, struct stmt *array, uint32_t c
 static void fill_items(struct prog *prog, struct stmt *array, uint32_t count)
 {
     struct value old = array->value;
+    if (old.kind == VALUE_ROWS) {
+        old.place.stmt->count = old.place.stmt->count / MAX_OF(array->count, 1) * count;
+        return;
+    }
     uint32_t length = old.kind == VALUE_GROUP ? value_length(&old) : 0;
     value_set_group(&array->value, &prog->arena, length ? count : 0);
     for (uint32_t i = 0; length && i < count; i++)

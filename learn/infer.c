@@ -6,6 +6,7 @@
 #include "learn/fault.h"
 #include "learn/lengths.h"
 #include "learn/origins.h"
+#include "learn/sizers.h"
 #include "learn/watch.h"
 #include "prog/names.h"
 #include "prog/shrink.h"
@@ -46,7 +47,9 @@ static bool is_dereferenced(struct lab *lab, const struct site *site)
     if (lab->fault.kind == FAULT_NULL && !type_is_callback(site->type)) {
         const struct stmt *guard = lab_set_guard(lab, site);
         const struct shared_run *run = lab_run(lab, 0);
-        if (!guard || !lab_overran(lab, guard))
+        // In an earlier call, that instruction would fault on any pointer that it follows.
+        if (!guard || !lab_overran(lab, guard) ||
+            run->fault.statement != lab->mirror[lab->fault.statement]->index)
             return false;
         // Some functions of libc take another route for a pointer at the end of a page.
         struct shared_fault moved = run->fault;
@@ -149,7 +152,9 @@ static bool find_far_index(struct lab *lab)
 
 static bool infer_overrun(struct lab *lab)
 {
-    return for_overrun_sites(lab, lengths_relate) || find_format(lab) ||
+    if (sizers_are_given(lab))
+        return false;
+    return sizers_refute(lab) || for_overrun_sites(lab, lengths_relate) || find_format(lab) ||
            (lab->fault.object_offset >= PAGE / 2 &&
             (find_far_index(lab) || bounds_find_range(lab, DEAR))) ||
            for_overrun_sites(lab, lengths_require) || origins_find_source(lab) ||
@@ -169,7 +174,7 @@ bool infer(struct lab *lab)
         return false;
     if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)
         return origins_find_kinship(lab) || bounds_find_range(lab, DEAR) ||
-               origins_find_initialiser(lab);
+               origins_find_initialiser(lab) || (kind == FAULT_TIMEOUT && bounds_find_divisor(lab));
     if (watch_base(lab) || origins_find_initialiser(lab))
         return true;
     switch (kind) {

@@ -355,3 +355,12 @@ __int128 site_number(const struct site *site)
 {
     return site->type->is_signed ? (__int128)(int64_t)site->bits : (__int128)site->bits;
 }
+
+bool site_leads_to(const struct lab *lab, const struct site *site, uint32_t object)
+{
+    if (site->kind != VALUE_ADDRESS || site->object == NO_OBJECT)
+        return false;
+    const struct value *value = &lab->base.stmts[site->object]->value;
+    return site->object == object ||
+           (value->kind == VALUE_ROWS && value->place.stmt->index == object);
+}

@@ -98,6 +98,8 @@ const char *lab_symptom(struct lab *lab);
 bool site_is_number(const struct site *site);
 // A pointer to an object of the program's that holds only bytes or numbers.
 bool site_is_data(const struct lab *lab, const struct site *site);
+// Whether it points to that object, or to rows that lie in it.
+bool site_leads_to(const struct lab *lab, const struct site *site, uint32_t object);
 // An integer's value, with its sign.
 __int128 site_number(const struct site *site);
 

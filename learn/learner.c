@@ -36,6 +36,7 @@ void learner_close(struct learner *learner)
     pool_free(&learner->pool);
     buffer_free(&learner->encoded);
     table_free(&learner->sightings);
+    table_free(&learner->unsized);
     arena_free(&learner->arena);
     free(learner);
 }

@@ -24,6 +24,7 @@ struct learner {
     unsigned run_flags; // Added to those of every run.
     struct buffer encoded;
     struct table sightings; // By fault signature.
+    struct table unsized;   // Arguments for which a call's result has proved too small.
     struct arena arena;
     // Once the harness is lost or a file cannot be written, every run gives OUTCOME_REFUSED.
     bool failed;

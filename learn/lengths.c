@@ -1,6 +1,7 @@
 #include "learn/lengths.h"
 
 #include "learn/extent.h"
+#include "learn/sizers.h"
 #include "prog/buffers.h"
 #include "prog/names.h"
 
@@ -488,7 +489,7 @@ static const struct rule *constant_room(const struct lab *lab, const struct site
     for (uint32_t i = 0; i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
         if (rule->kind == RULE_ARRAY_LEN && rule_same_path(&rule->path, &array->place) &&
-            rule->operand_count == 1 && rule->operands[0].kind == OPERAND_NUMBER)
+            rule->operand_count == 1 && rule->operands[0].kind == OPERAND_NUMBER && !rule->other)
             return rule;
     }
     return NULL;
@@ -522,6 +523,8 @@ bool lengths_require(struct lab *lab, const struct site *array)
     if (need == NEED_UNKNOWN || need <= lab->fault.object_size / unit ||
         (old && old->source != SOURCE_FAULT))
         return false;
+    if (sizers_find(lab, array, need))
+        return true;
     // One that has been outgrown depends on something else, so leave room.
     need = old ? MAX_OF(need, (uint32_t)old->operands[0].number * 2) : need;
     if ((uint64_t)need * unit > MOST_ROOM)

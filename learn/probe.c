@@ -119,14 +119,14 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
     const struct rules *rules = learner->rules;
     for (uint32_t i = 0; i < rules->count; i++) {
         const struct rule *guess = rules->items[i];
-        // A length needs evidence against it, which probe_array has looked for.
+        // A length needs evidence against it, which probe_array has looked for. Nothing can speak
+        // against a selector.
         if (!guess->is_guess || guess->force != FORCE_FULL || guess->function != function ||
-            guess->kind == RULE_EQUAL || guess->kind == RULE_ARRAY_LEN)
+            guess->kind == RULE_EQUAL || guess->kind == RULE_ARRAY_LEN ||
+            guess->kind == RULE_CONSTANT)
             continue;
-        struct lesson lesson = {.rule = {.kind = RULE_ANY,
-                                         .function = function,
-
-                                         .path = guess->path}};
+        struct lesson lesson = {
+            .rule = {.kind = RULE_ANY, .function = function, .path = guess->path}};
         teach(learner, &lesson, "the header suggests $%s, which experiments did not bear out",
               rule_forms[guess->kind].word);
     }

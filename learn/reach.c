@@ -46,9 +46,11 @@ static void teach_success(struct lab *lab, const struct function *function,
     bool is_one_value =
         record->made_low == record->made_high &&
         (record->made_low < record->failed_low || record->made_low > record->failed_high);
-    if (is_one_value || has_codes) {
+    // A call that fails may still write to its struct, and so look as if it had made something.
+    bool is_named = results_name_success(function->result, 0);
+    if (is_one_value || has_codes || is_named) {
         lesson.rule.variant = TEST_EQ;
-        lesson_add_number(&lesson, is_one_value ? record->made_low : 0);
+        lesson_add_number(&lesson, is_one_value && !is_named ? record->made_low : 0);
     } else if (record->failed_high < MIN_OF(record->made_low, 1)) {
         lesson.rule.variant = TEST_GE;
         lesson_add_number(&lesson, record->failed_high == 0);

@@ -257,7 +257,7 @@ void api_add_skipped(struct api *api, const struct skipped *skipped)
 
 void api_skip_function(struct api *api, const struct function *function, const char *reason)
 {
-    api_add_skipped(api, &(struct skipped){function->name, reason, true});
+    api_add_skipped(api, &(struct skipped){function->name, reason, !function->macro});
     table_free(&api->functions_by_hash);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < api->function_count; i++) {
@@ -269,6 +269,14 @@ void api_skip_function(struct api *api, const struct function *function, const c
         table_put(&api->functions_by_hash, other->hash, other);
     }
     api->function_count = kept;
+}
+
+uint32_t api_count_true_functions(const struct api *api)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        count += !api->functions[i]->macro;
+    return count;
 }
 
 // Covers what is held by value, and only the names of what is pointed to.

@@ -79,6 +79,15 @@ struct param {
     int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
 };
 
+// What a function of the model is, if it is really a function-like macro.
+enum macro_form {
+    MACRO_NONE,
+    MACRO_PLAIN,       // One call, which takes each parameter once and as it is.
+    MACRO_JUMP_BUFFER, // It gives what the caller is to pass to setjmp.
+    MACRO_CODE,        // Any other: it may need its arguments to be variables.
+    MACRO_FORMS,
+};
+
 struct function {
     const char *name;
     uint32_t id;    // Its place in `api.functions`, and in the harness's table.
@@ -92,6 +101,7 @@ struct function {
     bool noreturn;
     bool allocates; // The `malloc` attribute.
     bool deprecated;
+    enum macro_form macro;
 };
 
 // An object-like macro, or an enumerator of an enum that no signature uses.
@@ -173,6 +183,9 @@ void api_finish(struct api *api);
 const struct type *api_type(const struct api *api, const char *name);
 const struct function *api_function(const struct api *api, const char *name);
 
+// Of the functions that can be called, how many are not macros.
+uint32_t api_count_true_functions(const struct api *api);
+
 // `api.json`.
 struct api *api_load(const char *path, struct error *error);
 bool api_save(const struct api *api, const char *path, struct error *error);
@@ -214,6 +227,8 @@ static inline bool function_takes_more(const struct function *function)
 
 // Whether it is a pointer, or has one among its fields or elements.
 bool type_holds_pointers(const struct type *type);
+// Whether a pointer is to bytes or numbers, so that an array of them can be a table of rows.
+bool type_holds_rows(const struct type *pointer);
 // Whether a pointer is C's FILE*.
 bool type_is_stream(const struct type *type);
 // Its `enum callfuzz_class`.

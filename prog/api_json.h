@@ -10,5 +10,6 @@ enum {
 
 // By `enum type_kind`, ending in NULL.
 extern const char *const api_kind_names[];
+extern const char *const api_macro_names[MACRO_FORMS];
 
 #endif

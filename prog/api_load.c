@@ -261,6 +261,18 @@ static struct param read_param(struct reader *reader, const json_t *json, uint32
     return param;
 }
 
+static enum macro_form read_macro_form(struct reader *reader, const json_t *json)
+{
+    if (!json_object_get(json, "macro"))
+        return MACRO_NONE;
+    const char *name = get_text(reader, json, "macro");
+    for (enum macro_form form = MACRO_PLAIN; form < MACRO_FORMS; form++)
+        if (strcmp(name, api_macro_names[form]) == 0)
+            return form;
+    reject(reader, name);
+    return MACRO_NONE;
+}
+
 static void read_function(struct reader *reader, const json_t *json)
 {
     const json_t *list = get_list(reader, json, "params");
@@ -275,6 +287,7 @@ static void read_function(struct reader *reader, const json_t *json)
         .noreturn = get_flag(json, "noreturn"),
         .allocates = get_flag(json, "allocates"),
         .deprecated = get_flag(json, "deprecated"),
+        .macro = read_macro_form(reader, json),
     };
     if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name))
         reject(reader, function.name);

@@ -12,6 +12,8 @@ const char *const api_kind_names[] = {
     "pointer", "array", "struct", "union", "function", NULL,
 };
 
+const char *const api_macro_names[MACRO_FORMS] = {"", "plain", "jmp_buf", "code"};
+
 static void put_flag(json_t *object, const char *key, bool flag)
 {
     if (flag)
@@ -110,6 +112,8 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "noreturn", function->noreturn);
     put_flag(json, "allocates", function->allocates);
     put_flag(json, "deprecated", function->deprecated);
+    if (function->macro)
+        json_object_set_new(json, "macro", json_string(api_macro_names[function->macro]));
     return json;
 }
 

@@ -156,6 +156,10 @@ static void put_value(struct encoder *encoder, const struct value *value,
         put_bytes(encoder, value);
         return;
     }
+    if (value->kind == VALUE_ROWS) {
+        put(encoder, value->place.stmt->index);
+        return;
+    }
     if (value->kind != VALUE_GROUP) {
         put_cell_value(encoder, value, field);
         return;

@@ -5,6 +5,7 @@
 #include "prog/callback.h"
 #include "prog/invent.h"
 #include "prog/lifetime.h"
+#include "prog/technique.h"
 #include "prog/value.h"
 
 enum {
@@ -359,7 +360,9 @@ static void generate_callback(struct generator *generator, struct value *value,
 {
     struct prog *prog = generator->prog;
     struct stmt *object = NULL;
-    if (behaviour == CALLBACK_READ) {
+    if (!technique_is_on(TECHNIQUE_CALLBACKS)) {
+        behaviour = CALLBACK_ZERO;
+    } else if (behaviour == CALLBACK_READ) {
         object = buffers_insert_contents(prog, &generator->at, generator->rng);
     } else if (behaviour == CALLBACK_WRITE) {
         object = prog_insert_array(prog, &generator->at, api_type(prog->api, "unsigned char"),

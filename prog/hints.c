@@ -211,6 +211,38 @@ static void hint_param(struct hinter *hinter, const struct list *list, uint32_t 
     }
 }
 
+static const struct constant *constant_in_name(const struct api *api, const char *name)
+{
+    const struct constant *longest = NULL;
+    size_t length = strlen(name), best = 0;
+    for (uint32_t i = 0; i < api->constant_count; i++) {
+        size_t size = strlen(api->constants[i].name);
+        if (size > best && size < length && !api->constants[i].text &&
+            name[length - size - 1] == '_' &&
+            strcmp(name + length - size, api->constants[i].name) == 0) {
+            longest = &api->constants[i];
+            best = size;
+        }
+    }
+    return longest;
+}
+
+// Headers give a variadic function a typed wrapper for each selector, and name it after that.
+static void hint_selector(struct hinter *hinter, const struct list *list)
+{
+    const struct function *function = list->about.function;
+    const struct constant *selector =
+        function->is_inline ? constant_in_name(hinter->api, function->name) : NULL;
+    for (uint32_t i = 0; selector && i + 1 < list->count; i++) {
+        if (type_is_integer(type_at(list, i))) {
+            struct rule *rule =
+                add(hinter, list, RULE_CONSTANT, rule_path_of(i), true, "the function's name");
+            rule->operands[rule->operand_count++].number = selector->value;
+            return;
+        }
+    }
+}
+
 static void hint_release(struct hinter *hinter, const struct list *list)
 {
     const struct function *function = list->about.function;
@@ -289,9 +321,22 @@ void hints_collect(const struct api *api, struct arena *arena, struct rule **rul
         struct list list = {{.function = api->functions[i]}, api->functions[i]->param_count};
         for (uint32_t j = 0; j < list.count; j++)
             hint_param(&hinter, &list, j);
+        hint_selector(&hinter, &list);
         hint_release(&hinter, &list);
     }
     free(hinter.is_made);
     *rules = hinter.rules;
     *count = hinter.count;
+}
+
+bool hints_gives_size(const struct function *function)
+{
+    return function->result->kind == TYPE_INT && function->param_count && !function->variadic &&
+           name_has(function->name, "*bound *size *bytes *length len count stride pitch height") &&
+           !name_has(function->name, "set resize");
+}
+
+bool hints_may_be_size(const char *name, const struct type *type)
+{
+    return !name || strlen(name) < 3 || name_has(name, SIZE_WORDS) || strstr(type->name, "size");
 }

@@ -314,6 +314,10 @@ bool parse_value(struct parser *parser, struct value *value, unsigned depth)
     }
     if (type->kind == TYPE_POINTER)
         return parse_pointer(parser, value);
+    if (accept_before(scanner, "rows", '(')) {
+        value->kind = VALUE_ROWS;
+        return parse_operand(parser, value);
+    }
     bool is_length = accept_before(scanner, "len", '(');
     if (is_length || accept_before(scanner, "sizeof", '(')) {
         value->kind = is_length ? VALUE_LENGTH : VALUE_SIZE;

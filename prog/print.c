@@ -141,6 +141,9 @@ static void print_value(const struct value *value, struct buffer *out)
         buffer_format(out, "%s(<%u>)", value->kind == VALUE_LENGTH ? "len" : "sizeof",
                       value->place.stmt->index);
         break;
+    case VALUE_ROWS:
+        buffer_format(out, "rows(<%u>)", value->place.stmt->index);
+        break;
     case VALUE_CALLBACK:
         buffer_format(out, "callback%s%s", value->behaviour ? " " : "",
                       text_behaviour_names[value->behaviour]);

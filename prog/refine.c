@@ -146,7 +146,9 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
             room.operands[0] = (struct rule_operand){.kind = OPERAND_VALUE, .path = rule->path};
             rule = &room;
         }
-        if (!apply_each(refiner, scope, rule, &rule->path, 0))
+        if (refine_is_sized_by_call(subject, rule)
+                ? !refine_size_by_call(refiner, scope->call, rule->path.steps[0])
+                : !apply_each(refiner, scope, rule, &rule->path, 0))
             return false;
     }
     return true;

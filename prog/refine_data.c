@@ -60,7 +60,8 @@ struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32
     struct value bytes = bytes_of(slot);
     if (bytes.bytes && type_is_plain_data(element) && element->kind != TYPE_ARRAY) {
         value_set_bytes(&array->value, &prog->arena, bytes.bytes, bytes.count);
-    } else if (old && old->kind == STMT_LOAD && old->type == array->type) {
+    } else if (old && old->kind == STMT_LOAD && old->type == array->type &&
+               old->value.kind != VALUE_ROWS) {
         value_copy(&array->value, &prog->arena, &old->value);
     } else if (old && old->kind == STMT_LOAD && old->type == element &&
                stmt_unit_size(old) == element->size) {

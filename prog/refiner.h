@@ -44,6 +44,10 @@ bool refine_number(struct refiner *refiner, const struct rule *rule, struct slot
 bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *slot,
                  struct slot *others);
 
+// refine_size.c: an argument that has a $len_from gets all its room from this one step.
+bool refine_is_sized_by_call(const struct subject *subject, const struct rule *rule);
+bool refine_size_by_call(struct refiner *refiner, struct stmt *call, uint32_t argument);
+
 // refine_order.c: where a call's objects come from, and what must come before and after it.
 bool refine_order(struct refiner *refiner, struct stmt *call);
 bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot);

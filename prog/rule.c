@@ -84,10 +84,19 @@ static const char *unless(bool suits, const char *purpose)
     return suits ? NULL : purpose;
 }
 
+static bool is_argument_or_row(const struct rule *rule, const struct type *type)
+{
+    return rule->function &&
+           (rule->path.depth == 1 ||
+            (rule->path.depth == 2 && rule->path.steps[1] == STEP_EACH && type_holds_rows(type)));
+}
+
 static const char *argument_fit(const struct rule *rule, const struct type *type)
 {
     bool is_data = type_is_data_pointer(type);
     bool is_text = is_data && (type->target->kind == TYPE_VOID || type_is_byte(type->target));
+    if (rule->kind == RULE_ARRAY_LEN && rule->other && !is_argument_or_row(rule, type))
+        return "an argument, or the rows that one points to";
     switch (rule->kind) {
     case RULE_CONSTANT:
         return rule->text ? unless(is_text, "a pointer to bytes")

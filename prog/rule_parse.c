@@ -60,6 +60,22 @@ static bool parse_factors(struct scanner *scanner, struct rule *rule)
            scan_fail(scanner, "only %d factors may be other than numbers", LIMIT_FACTORS);
 }
 
+static bool parse_sizer(struct line *line, struct rule *rule)
+{
+    struct scanner *scanner = line->scanner;
+    if (!scan_expect(scanner, "(") || !(rule->other = parse_function(line)))
+        return false;
+    if (!scan_accept(scanner, ","))
+        rule->operands[rule->operand_count++].number = 1;
+    else if (!parse_factors(scanner, rule))
+        return false;
+    if (rule->operand_count > 1 || rule->operands[0].kind != OPERAND_NUMBER)
+        return scan_fail(scanner, "only one number may follow the function");
+    if (rule->other->result->kind != TYPE_INT || rule->other == rule->function)
+        return scan_fail(scanner, "%s cannot give this length", rule->other->name);
+    return scan_expect(scanner, ")");
+}
+
 static bool parse_comparison(struct scanner *scanner, struct rule *rule, bool optional)
 {
     static const struct {
@@ -162,13 +178,15 @@ static bool parse_value(struct line *line, struct rule *rule)
     }
     if (!scan_accept(scanner, "$"))
         return parse_constant(scanner, rule);
-    const char *words[RULE_CONTEXT + 1] = {[RULE_CONTEXT] = "len_factors"};
+    const char *words[RULE_CONTEXT + 2] = {[RULE_CONTEXT] = "len_factors", "len_from"};
     for (int kind = 0; kind < RULE_CONTEXT; kind++)
         words[kind] = rule_forms[kind].word;
     int kind = scan_choice(scanner, words, COUNT_OF(words), "a rule such as $non_null");
     if (kind < 0)
         return false;
-    rule->kind = kind == RULE_CONTEXT ? RULE_ARRAY_LEN : (enum rule_kind)kind;
+    rule->kind = kind >= RULE_CONTEXT ? RULE_ARRAY_LEN : (enum rule_kind)kind;
+    if (kind > RULE_CONTEXT)
+        return parse_sizer(line, rule);
     return !(with_arguments >> rule->kind & 1) ||
            (scan_expect(scanner, "(") && parse_arguments(line, rule) && scan_expect(scanner, ")"));
 }

@@ -98,6 +98,13 @@ static void print_value(const struct rule *rule, struct buffer *out)
     }
     bool is_product = rule->kind == RULE_ARRAY_LEN &&
                       (rule->operand_count > 1 || rule->operands[0].kind != OPERAND_NUMBER);
+    if (rule->kind == RULE_ARRAY_LEN && rule->other) {
+        buffer_format(out, "$len_from(%s", rule->other->name);
+        if (rule->operands[0].number != 1)
+            buffer_format(out, ", %" PRId64, rule->operands[0].number);
+        buffer_format(out, ")");
+        return;
+    }
     buffer_format(out, "$%s", is_product ? "len_factors" : rule_forms[rule->kind].word);
     if (rule->operand_count || rule->other || rule->cast || rule->kind == RULE_USE) {
         buffer_format(out, "(");

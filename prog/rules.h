@@ -73,6 +73,8 @@ struct rules {
     uint32_t type_count;             // Of the types that existed then.
     const struct function **targets; // Each as often as its weight asks.
     uint32_t target_count;
+    const struct function **sizers; // Those that are named as giving a size.
+    uint32_t sizer_count;
 };
 
 // The header's hints, indexed.

@@ -1,5 +1,6 @@
 // Turns the list of rules into what generation and refinement look up: each function's and struct's
 // own rules, the sorts of handle with the functions that make and use them, and weights.
+#include "prog/hints.h"
 #include "prog/names.h"
 #include "prog/rules.h"
 
@@ -275,6 +276,8 @@ static void weigh_functions(struct rules *rules)
         subject->is_target = is_listed(lists, count, RULE_TARGET, function, true);
         for (uint32_t j = 0; subject->is_target && j < subject->weight; j++)
             ARENA_PUSH(&rules->index, rules->targets, rules->target_count, function);
+        if (hints_gives_size(function))
+            ARENA_PUSH(&rules->index, rules->sizers, rules->sizer_count, function);
     }
 }
 
@@ -396,8 +399,8 @@ void rules_index(struct rules *rules)
     rules->functions = arena_alloc(&rules->index, api->function_count * sizeof(struct subject));
     rules->records = arena_alloc(&rules->index, api->type_count * sizeof(struct subject));
     rules->sorts = arena_alloc(&rules->index, api->type_count * sizeof(struct sort *));
-    rules->targets = NULL;
-    rules->target_count = 0;
+    rules->targets = rules->sizers = NULL;
+    rules->target_count = rules->sizer_count = 0;
     make_sorts(rules);
     make_subjects(rules);
     settle_rules(rules);

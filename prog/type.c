@@ -74,3 +74,9 @@ bool type_holds_pointers(const struct type *type)
             return true;
     return type->kind == TYPE_POINTER;
 }
+
+bool type_holds_rows(const struct type *pointer)
+{
+    const struct type *target = pointer->kind == TYPE_POINTER ? pointer->target : NULL;
+    return target && (target->kind == TYPE_INT || target->kind == TYPE_FLOAT);
+}

@@ -189,6 +189,11 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
         return points_at(prog->api, type, place_type(&value->place));
     case VALUE_CALLBACK:
         return type_is_callback(type) && value->behaviour < CALLBACK_BEHAVIOURS;
+    case VALUE_ROWS:
+        return depth == 0 && type->kind == TYPE_ARRAY && !type->count &&
+               type_holds_rows(type->target) && stmt_is_array(value->place.stmt) &&
+               value->place.stmt->value.kind != VALUE_STRING && !value->place.step_count &&
+               value->place.stmt->type->target->canon == type->target->target->canon;
     default:
         return value->kind == VALUE_ZERO || value->kind == VALUE_READ;
     }
@@ -198,6 +203,7 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
 static bool is_well_formed(const struct value *value)
 {
     bool refers = (value->kind >= VALUE_ADDRESS && value->kind <= VALUE_SIZE) ||
+                  value->kind == VALUE_ROWS ||
                   (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX) ||
                   (value->kind == VALUE_CALLBACK && wire_callback_refers(value->behaviour));
     return (value->kind == VALUE_ZERO || value->domain <= wire_last_domain(value->kind)) &&
@@ -217,6 +223,9 @@ static bool value_validate(const struct prog *prog, const struct value *value, u
         if (value->kind == VALUE_ADDRESS)
             return error_set(error, "%s cannot point to %s", type->name,
                              place_type(&value->place)->name);
+        if (value->kind == VALUE_ROWS)
+            return error_set(error, "`rows` is for an array of pointers to numbers, and takes an "
+                                    "array of such numbers that is not a string");
         return error_set(error, "this is no value for %s", type->name);
     }
     if (type->kind == TYPE_ARRAY && value_length(value) > (type->count ? type->count : room))

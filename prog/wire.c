@@ -78,9 +78,14 @@ static bool is_integer(uint8_t class)
     return class == CALLFUZZ_SIGNED || class == CALLFUZZ_UNSIGNED;
 }
 
+static bool is_array(const struct wire_stmt *stmt)
+{
+    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY;
+}
+
 static bool is_scalar(const struct wire_stmt *stmt)
 {
-    return stmt->class != CALLFUZZ_OTHER && !(stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY);
+    return stmt->class != CALLFUZZ_OTHER && !is_array(stmt);
 }
 
 static void check_class(struct decoder *decoder, uint8_t class, uint32_t size)
@@ -127,7 +132,7 @@ static void read_operands(struct decoder *decoder, struct wire_stmt *stmt, uint3
 
 static bool is_bytes(const struct wire_stmt *stmt)
 {
-    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY && stmt->size == 1;
+    return is_array(stmt) && stmt->size == 1;
 }
 
 // Reads the size and class of what a value or a place holds, into the same fields of a place.
@@ -285,6 +290,11 @@ static void read_value(struct decoder *decoder, struct wire_stmt *stmt, unsigned
     } else if (value->kind == VALUE_STRING) {
         require(decoder, depth == 0);
         read_string(decoder, stmt, value);
+    } else if (value->kind == VALUE_ROWS) {
+        value->place.stmt = read_reference(decoder);
+        struct wire_stmt *rows = &decoder->wire->stmts[value->place.stmt];
+        rows->addressed = require(decoder, depth == 0 && stmt->flags & STMT_ARRAY &&
+                                               stmt->class == CALLFUZZ_POINTER && is_array(rows));
     } else if (value->kind != VALUE_ZERO) {
         read_cell_value(decoder, value);
     }
@@ -338,8 +348,8 @@ static void read_update(struct decoder *decoder, struct wire_stmt *stmt)
         source->addressed = true;
         require(decoder, stmt->place.class == CALLFUZZ_POINTER);
     } else {
-        require(decoder, !(source->kind == STMT_LOAD && source->flags & STMT_ARRAY) &&
-                             assignable(&stmt->place, source->class, source->size));
+        require(decoder,
+                !is_array(source) && assignable(&stmt->place, source->class, source->size));
     }
 }
 
@@ -373,9 +383,7 @@ static void read_call(struct decoder *decoder, struct wire_stmt *stmt)
     stmt->variant = 0;
     for (uint32_t i = 0; i < stmt->extra_count && decoder->ok; i++) {
         const struct wire_stmt *extra = operand(decoder, stmt, stmt->operand_count + i);
-        require(decoder,
-                is_scalar(extra) || (extra->size == sizeof(double) &&
-                                     !(extra->kind == STMT_LOAD && extra->flags & STMT_ARRAY)));
+        require(decoder, is_scalar(extra) || (extra->size == sizeof(double) && !is_array(extra)));
     }
 }
 

@@ -95,6 +95,7 @@ enum value_kind {
     VALUE_LENGTH,   // The elements in an object, without a string's terminator.
     VALUE_SIZE,     // The bytes in an object. Both stop at the largest value that fits.
     VALUE_CALLBACK, // A stub.
+    VALUE_ROWS,     // The whole of an array of pointers, which share out another array evenly.
     VALUE_KINDS,
 };
 

@@ -116,11 +116,21 @@ static uint32_t count_elements(const struct wire_stmt *stmt)
     return (uint32_t)count;
 }
 
+static void write_rows(struct object *object, uint32_t source)
+{
+    const struct object *rows = cells_object(source);
+    size_t stride = (size_t)rows->length / MAX_OF(object->length, 1) * wire->stmts[source].size;
+    for (uint32_t i = 0; i < object->length; i++)
+        ((char **)object->data)[i] = rows->data + i * stride;
+}
+
 static void run_load(const struct wire_stmt *stmt)
 {
     uint32_t count = count_elements(stmt);
     struct object *object = create_object(stmt, (size_t)count * stmt->size);
     object->length = count - (stmt->values[0].kind == VALUE_STRING);
+    if (stmt->values[0].kind == VALUE_ROWS)
+        write_rows(object, stmt->values[0].place.stmt);
     for (uint32_t i = 0; i < stmt->value_count; i++)
         write_value(object, &stmt->values[i]);
 }

@@ -58,6 +58,10 @@ bool blame_precondition(struct lab *lab, struct judgement *judgement);
 bool blame_family(struct lab *lab, struct judgement *judgement);
 bool blame_cursor(struct lab *lab, struct judgement *judgement);
 
+// blame_order.c
+bool blame_haste(struct lab *lab, struct judgement *judgement);
+bool blame_mixture(struct lab *lab, struct judgement *judgement);
+
 // blame_holders.c
 bool blame_stranger(struct lab *lab, struct judgement *judgement);
 bool blame_theft(struct lab *lab, struct judgement *judgement);

@@ -3,6 +3,7 @@
 #include "learn/lengths.h"
 #include "learn/origins.h"
 #include "prog/buffers.h"
+#include "prog/hints.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -86,7 +87,7 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
                               "The library was given memory to free that it did not allocate.");
     for (uint32_t i = 0; lab->fault.kind == FAULT_OVERRUN && i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
-        if (site->kind != VALUE_ADDRESS || site->object != lab->fault.object)
+        if (!site_leads_to(lab, site, lab->fault.object))
             continue;
         const struct stmt *object = lab->base.stmts[site->object];
         if (site_is_data(lab, site) && follows_other_integer(lab, site))
@@ -221,10 +222,23 @@ bool blame_emptiness(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
-static bool may_have_length(const struct lab *lab, const struct site *array)
+// Whether the library stays within a longer array, when an integer is as it was.
+static bool is_heeded(struct lab *lab, const struct site *number, const struct site *array)
+{
+    if (number->object != array->object || lab->fault.object != array->object)
+        return true;
+    uint32_t count = lab->fault.object_size;
+    struct gauge gauge = {
+        .lab = lab, .array = array, .numbers = {number}, .settings = {count}, .number_count = 1};
+    return extent_try(&gauge, count + 64) != READ_OVERRUNS;
+}
+
+static bool may_have_length(struct lab *lab, const struct site *array)
 {
     for (uint32_t i = 0; i < lab->site_count; i++)
-        if (lab->sites[i].call == array->call && lengths_could_be_one(&lab->sites[i]))
+        if (lab->sites[i].call == array->call && lengths_could_be_one(&lab->sites[i]) &&
+            (hints_may_be_size(lab->sites[i].name, lab->sites[i].type) ||
+             is_heeded(lab, &lab->sites[i], array)))
             return true;
     return false;
 }
@@ -233,12 +247,13 @@ static bool may_have_length(const struct lab *lab, const struct site *array)
 static bool holds_terminator(const struct stmt *array)
 {
     const struct value *value = &array->value;
-    return value_length(value) < stmt_count(array) ||
+    return !stmt_is_array(array) || value->kind == VALUE_STRING ||
+           value_length(value) < stmt_count(array) ||
            (value->kind == VALUE_BYTES && value->count && memchr(value->bytes, 0, value->count));
 }
 
 // An array of characters that only its terminator could bound, and that has none.
-static bool lacks_terminator(const struct lab *lab, const struct site *site)
+static bool lacks_terminator(struct lab *lab, const struct site *site)
 {
     if (site->kind != VALUE_ADDRESS || site->object == NO_OBJECT ||
         !type_is_char(site->type->target) || may_have_length(lab, site))
@@ -254,11 +269,25 @@ static bool lacks_terminator(const struct lab *lab, const struct site *site)
            !lab_rule(lab, site, RULE_ARRAY_LEN) && !holds_terminator(object);
 }
 
+// A call may hand back the caller's own array, which is no string for having been through it.
+static bool is_returned_array(const struct lab *lab, const struct site *site)
+{
+    if (lab->fault.kind != FAULT_OVERRUN || lab->fault.is_write || site->source == NO_OBJECT ||
+        site->type->kind != TYPE_POINTER || !type_is_char(site->type->target) ||
+        holds_terminator(lab->base.stmts[lab->fault.object]))
+        return false;
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lab->sites[i].call == site->source &&
+            site_leads_to(lab, &lab->sites[i], lab->fault.object))
+            return true;
+    return false;
+}
+
 // Flags can pass for a length in experiments, and then leave a string without its terminator.
 bool blame_terminator(struct lab *lab, struct judgement *judgement)
 {
     for (uint32_t i = 0; i < lab->site_count; i++)
-        if (lacks_terminator(lab, &lab->sites[i]))
+        if (lacks_terminator(lab, &lab->sites[i]) || is_returned_array(lab, &lab->sites[i]))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "There is no terminator in %s, and no length for it.",
                                   blame_name_site(lab, &lab->sites[i]));

@@ -64,7 +64,8 @@ static bool wrote_integer(const struct lab *lab, uint32_t call)
     return false;
 }
 
-// A call that moves the caller's pointer, and not its length, leaves it to the caller to do that.
+// A call that changes the caller's pointer or its length leaves it to the caller to match the
+// other.
 bool blame_cursor(struct lab *lab, struct judgement *judgement)
 {
     if (lab->fault.kind != FAULT_OVERRUN)
@@ -77,6 +78,11 @@ bool blame_cursor(struct lab *lab, struct judgement *judgement)
             event->call >= lab->call->index)
             continue;
         const struct value *value = &lab->base.stmts[event->subject]->value;
+        if ((value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE) &&
+            value->place.stmt->index == lab->fault.object)
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "%s has changed the length, so it is no longer the buffer's.",
+                                  lab->base.stmts[event->call]->function->name);
         if (value->kind == VALUE_ADDRESS && value->place.stmt->index == lab->fault.object &&
             !wrote_integer(lab, event->call))
             return blame_conclude(judgement, VERDICT_MISUSE,

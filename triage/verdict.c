@@ -7,6 +7,7 @@
 #include "triage/suspects.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define SHRINK_SECONDS 1.5
 #define EXPERIMENT_SECONDS 3.0
@@ -115,7 +116,7 @@ void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fau
     } else if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_MEMORY ||
                fault->kind == FAULT_STACK) {
         // No library is expected to refuse work that is merely large.
-        if (judgement->verdict == VERDICT_HARDENING)
+        if (judgement->verdict == VERDICT_HARDENING && !strstr(judgement->rule, "$non_zero"))
             blame_conclude(judgement, VERDICT_MISUSE,
                            "The caller asked for this much time or memory.");
     }

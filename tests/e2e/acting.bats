@@ -91,6 +91,41 @@ END
     contains "$output" 'may break its contract'
 }
 
+@test "calls out of order, another handle's part and an untrue length make no bug" {
+    build_own 'typedef struct doc doc; typedef struct page page; doc *doc_new(void); page *page_new(doc *d);
+        void doc_update(doc *d); void doc_feed(doc *d, const char *data, size_t size); void doc_show(doc *d, page *p);
+        void save(char *out, size_t *size); char *fill(char *out, int size); int count(const char *text);
+        int name(const char *text, int encoding); void spin(unsigned step);' \
+        'struct doc { int fed, is_stale; }; struct page { doc *owner; };
+         doc *doc_new(void) { return calloc(1, sizeof(doc)); }
+         page *page_new(doc *d) { page *p = malloc(sizeof *p); p->owner = d; return p; }
+         void doc_update(doc *d) { if (d) d->is_stale = !d->fed; }
+         void doc_feed(doc *d, const char *data, size_t size) { if (d && data && size) d->fed = 1; }
+         void doc_show(doc *d, page *p) { if (d && ((d->fed && d->is_stale) || (p && p->owner && p->owner != d))) abort(); }
+         void save(char *out, size_t *size) { if (out && size) { memset(out, 1, *size); *size += 8; } }
+         char *fill(char *out, int size) { if (out && size > 0) *out = 0; return out; }
+         int count(const char *text) { return text ? (int)strlen(text) : 0; }
+         int name(const char *text, int encoding) { return encoding > 0 ? count(text) : 0; }
+         void spin(unsigned step) { for (volatile unsigned i = 0; i < 9 && step < 9999; i += step) {} }'
+    # shellcheck disable=SC2016 # They are rules.
+    printf '%s\n' 'func save[$1][&] = $len($0)' 'func fill[$1] = $len($0)' 'func name[$1] = $len($0)' \
+        'func doc_show[$1] = $any' 'func doc_feed[$2] = $len($1)' | sed 's|$| // fault: seen|' >work/learned.rules
+    echo '<0> call doc_new (); assert non_null(<0>); call doc_update (<0>); <1> load char[] = "a"; <2> load char* = &<1>
+        <3> load size_t = len(<1>); call doc_feed (<0>, <2>, <3>); <4> load page* = null; call doc_show (<0>, <4>)' >a.txt
+    echo '<0> load char[4] = {}; <1> load char* = &<0>; <2> load size_t = len(<0>); <3> load size_t* = &<2>
+        call save (<1>, <3>); call save (<1>, <3>)' >b.txt
+    echo '<0> load char[0] = {}; <1> load char* = &<0>; <2> load int = len(<0>); <3> call fill (<1>, <2>)
+        assert non_null(<3>); call count (<3>)' >c.txt
+    echo '<0> load char[2] = "ab"; <1> load char* = &<0>; <2> load int = len(<0>); call name (<1>, <2>)' >d.txt
+    echo '<0> load unsigned = 0; call spin (<0>)' >e.txt
+    echo '<0> call doc_new (); <1> call doc_new (); <2> call page_new (<1>); call doc_show (<0>, <2>)' >f.txt
+    for pair in 'a:anything to work on' 'b:changed the length' 'c:terminator' 'd:terminator' 'e:is 0' 'f:'; do
+        rm -rf work/findings
+        run -0 callfuzz triage work "${pair%%:*}.txt"
+        contains "$output" "${pair#*:}"
+    done
+}
+
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
     build_acting
     cat >program <<'END'

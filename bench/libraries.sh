@@ -1,0 +1,99 @@
+# What there is to know of each benchmark library. Paths are relative to its source tree.
+# shellcheck shell=bash disable=SC2034,SC2016 # The variables are for the scripts that source this.
+
+# The five that callfuzz is tuned on, and the Hopper paper's others that Debian has.
+readonly CORE=(cjson zlib libpng lcms2 sqlite3) OTHERS=(c-ares libpcap libmagic libvpx libaom)
+
+# describe NAME sets:
+#   package, binary   Debian's source package, and the binary package of the library
+#   prepare           a command that makes the generated files
+#   sources           the C files, as words for the shell to expand
+#   flags, links      for the compiler and the linker
+#   headers, includes the public headers, and the flags that a caller needs for them
+#   drivers           the library's own fuzz drivers, each as SOURCE|FLAGS|SEED FOLDER|DICTIONARY
+#   goal              the branch coverage of Hopper's paper after 24 hours, in percent
+describe() {
+    prepare=true flags=() links=() includes=() drivers=() goal=null
+    case $1 in
+    cjson)
+        package=cjson=1.7.15-1+deb12u4 file=libcjson.so headers=(cJSON.h) goal=84.1
+        binary=libcjson1 sources='cJSON.c' links=(-lm)
+        drivers=('fuzzing/cjson_read_fuzzer.c||fuzzing/inputs|fuzzing/json.dict')
+        ;;
+    zlib)
+        package=zlib=1:1.2.13.dfsg-1 file=libz.so headers=(zlib.h) goal=66.6
+        binary=zlib1g sources='*.c' prepare='./configure' flags=(-D_LARGEFILE64_SOURCE -DHAVE_HIDDEN)
+        ;;
+    libpng)
+        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so headers=(png.h) binary=libpng16-16 goal=50.5
+        sources='png.c pngerror.c pngget.c pngmem.c pngpread.c pngr*.c pngset.c pngtrans.c pngw*.c'
+        prepare='cp scripts/pnglibconf.h.prebuilt pnglibconf.h'
+        flags=(-DPNG_ARM_NEON_OPT=0) links=(-lz -lm)
+        drivers=('contrib/oss-fuzz/libpng_read_fuzzer.cc|-I.|contrib/pngsuite|contrib/oss-fuzz/png.dict')
+        ;;
+    lcms2)
+        package=lcms2=2.14-2+deb12u1 file=liblcms2.so headers=(include/lcms2.h) goal=37.2
+        binary=liblcms2-2 sources='src/*.c' flags=(-Iinclude -DHAVE_GMTIME_R) links=(-lm -lpthread)
+        ;;
+    sqlite3)
+        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so headers=(sqlite3.h) goal=27.4
+        binary=libsqlite3-0 sources='sqlite3.c' prepare='./configure && make sqlite3.c'
+        links=(-lm -lpthread -ldl) drivers=('test/ossfuzz.c|-I.||')
+        ;;
+    c-ares)
+        package=c-ares=1.18.1-3 file=libcares.so headers=(include/ares.h) includes=(include)
+        binary=libc-ares2 sources='src/lib/*.c' flags=(-Iinclude -Isrc/lib -DHAVE_CONFIG_H -D_GNU_SOURCE)
+        prepare='cmake -B made && cp made/ares_build.h include && cp made/ares_config.h src/lib'
+        drivers=('test/ares-test-fuzz.c|-Iinclude|test/fuzzinput|'
+            'test/ares-test-fuzz-name.c|-Iinclude|test/fuzznames|')
+        ;;
+    libpcap)
+        package=libpcap=1.10.3-1 file=libpcap.so headers=(pcap/pcap.h) includes=(.) binary=libpcap0.8
+        prepare='./configure --without-libnl --disable-dbus --disable-bluetooth --disable-rdma \
+            --disable-usb --disable-netmap --without-dpdk && make grammar.c scanner.c'
+        sources='bpf_*.c etherent.c fad-getad.c fmtutils.c gencode.c grammar.c nametoaddr.c optimize.c
+            pcap.c pcap-common.c pcap-linux.c pcap-netfilter-linux.c pcap-usb-linux-common.c
+            pcap-util.c savefile.c scanner.c sf-*.c missing/strlc*.c'
+        flags=(-I. -DHAVE_CONFIG_H -DBUILDING_PCAP)
+        drivers=('testprogs/fuzz/fuzz_pcap.c|-I.|tests|' 'testprogs/fuzz/fuzz_filter.c|-I.||'
+            'testprogs/fuzz/fuzz_both.c|-I.||')
+        ;;
+    libmagic)
+        # With this prefix, its default database is that of Debian's libmagic-mgc.
+        package=file=1:5.44-3 file=libmagic.so headers=(src/magic.h) binary=libmagic1
+        prepare='./configure --disable-libseccomp --disable-zlib --disable-bzlib --disable-xzlib \
+            --disable-zstdlib --disable-lzlib && make -C src magic.h'
+        sources='src/{apprentice,ascmagic,buffer,cdf,cdf_time,compress,der,encoding,fmtcheck,fsmagic}.c
+            src/{funcs,is_*,magic,print,readcdf,readelf,softmagic,strlcat,strlcpy}.c'
+        flags=(-I. -Isrc -DHAVE_CONFIG_H '-DMAGIC="/usr/share/misc/magic"') links=(-lm)
+        ;;
+    libvpx)
+        # The limits of both codecs are those that their own drivers ask for.
+        package=libvpx=1.12.0-1+deb12u5 file=libvpx.so includes=(.) binary=libvpx7
+        headers=(vpx/{vpx_decoder,vpx_encoder,vp8dx,vp8cx}.h)
+        prepare='./configure --target=generic-gnu --disable-examples --disable-tools --disable-docs \
+            --disable-unit-tests --size-limit=12288x12288 && make target=libs libvpx_srcs.txt \
+            vpx_version.h vp8_rtcd.h vp9_rtcd.h vpx_scale_rtcd.h vpx_dsp_rtcd.h'
+        sources='$(grep "\.c$" libvpx_srcs.txt)' links=(-lm -lpthread)
+        flags=(-I. -DNDEBUG -DVPX_MAX_ALLOCABLE_MEMORY=1073741824)
+        drivers=('examples/vpx_dec_fuzzer.cc|-I. -DDECODER='{vp8,vp9}'||')
+        ;;
+    libaom)
+        package=aom=3.6.0-1+deb12u2 file=libaom.so includes=(.) binary=libaom3
+        headers=(aom/{aom_decoder,aom_encoder,aomdx,aomcx}.h)
+        prepare='cmake -B made -DAOM_TARGET_CPU=generic -DCMAKE_EXPORT_COMPILE_COMMANDS=1 \
+            -DENABLE_DOCS=0 -DENABLE_EXAMPLES=0 -DENABLE_TESTS=0 -DENABLE_TOOLS=0 -DCONFIG_LIBYUV=0 \
+            -DCONFIG_SIZE_LIMIT=1 -DDECODE_HEIGHT_LIMIT=12288 -DDECODE_WIDTH_LIMIT=12288'
+        sources='$(jq -r ".[].file" made/compile_commands.json |
+            sed -n "s|.*/tree/\(.*\.c\)$|\1|p" | grep -v gen_src | sort -u)'
+        flags=(-I. -Imade -DNDEBUG -DAOM_MAX_ALLOCABLE_MEMORY=1073741824) links=(-lm -lpthread)
+        drivers=('examples/av1_dec_fuzzer.cc|-I. -Imade||examples/av1_dec_fuzzer.dict')
+        ;;
+    *) return 1 ;;
+    esac
+}
+
+# Some of them send packets if they can, so all run in an empty network namespace.
+offline() {
+    bwrap --unshare-net --die-with-parent --dev-bind / / "$@"
+}

@@ -1,0 +1,16 @@
+// Learns which call tells the size that an array must have.
+#ifndef LEARN_SIZERS_H
+#define LEARN_SIZERS_H
+
+#include "learn/lab.h"
+
+// For an array that needs `need` elements whatever is in it: looks for a function that gives just
+// that number. True if it has taught a rule.
+bool sizers_find(struct lab *lab, const struct site *array, uint32_t need);
+// Whether the array that the base overruns has the size that the user's rules ask a call for.
+bool sizers_are_given(const struct lab *lab);
+// If the base overruns an array that has the size which a learned rule asks for, puts plain room in
+// that rule's place, and gives true.
+bool sizers_refute(struct lab *lab);
+
+#endif

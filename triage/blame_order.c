@@ -1,0 +1,84 @@
+// Doubts about the order of calls, and about whose objects they are given.
+#include "prog/lifetime.h"
+#include "prog/names.h"
+#include "triage/blame.h"
+
+// It has no input but its objects, and is named as acting on what they hold by then.
+static bool only_prepares(const struct rules *rules, const struct stmt *call)
+{
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        if (!rules_of(rules, call->function)->usages[i].sort)
+            return false;
+    return call->operand_count && name_has(call->function->name, "update start prepare apply");
+}
+
+static bool is_given_data(const struct lab *lab, uint32_t call)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->call == call && (site->kind == VALUE_LENGTH || site->kind == VALUE_SIZE))
+            return true;
+    }
+    return false;
+}
+
+static bool works_after(struct lab *lab, const struct stmt *early, const struct stmt *late)
+{
+    lab_begin(lab);
+    struct prog *trial = &lab->trial;
+    struct stmt *moved = lab->mirror[early->index];
+    for (uint32_t i = early->index + 1; i <= late->index; i++) {
+        if (stmt_refers_to(trial->stmts[i], moved))
+            return false;
+        trial->stmts[i - 1] = trial->stmts[i];
+        trial->stmts[i - 1]->index = i - 1;
+    }
+    trial->stmts[moved->index = late->index] = moved;
+    return lab_run(lab, 0)->outcome != OUTCOME_REFUSED && !lab_faulted_alike(lab);
+}
+
+// Many a true bug needs some order too, so this doubts only a call that had nothing to work on yet.
+bool blame_haste(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->call->index; i++) {
+        const struct stmt *early = lab->base.stmts[i];
+        if (early->kind != STMT_CALL || !only_prepares(lab->learner->rules, early))
+            continue;
+        for (uint32_t j = i + 1; j < lab->call->index; j++)
+            if (is_given_data(lab, j) && works_after(lab, early, lab->base.stmts[j]))
+                return blame_conclude(judgement, VERDICT_MISUSE,
+                                      "%s is called before %s has given it anything to work on.",
+                                      early->function->name, lab->base.stmts[j]->function->name);
+    }
+    return false;
+}
+
+// The argument that was made for another handle than the call's first, of that one's sort.
+static const struct stmt *find_foreign_part(struct stmt *call)
+{
+    const struct stmt *owner = stmt_object(call->operands[0]);
+    for (uint32_t i = 1; owner->life.sort && i < call->operand_count; i++) {
+        const struct life *life = &stmt_object(call->operands[i])->life;
+        if (life->sort && life->sort != owner->life.sort && life->parent && life->parent != owner &&
+            life->parent->life.sort == owner->life.sort)
+            return stmt_object(call->operands[i]);
+    }
+    return NULL;
+}
+
+bool blame_mixture(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i <= lab->call->index; i++) {
+        struct stmt *call = lab->base.stmts[i];
+        if (call->kind != STMT_CALL || call->operand_count < 2)
+            continue;
+        lifetime_until(&lab->base, lab->learner->rules, i);
+        const struct stmt *part = find_foreign_part(call);
+        // What a function is meant to carry from one handle to another, it is named for.
+        if (part && part->life.maker && !name_has(call->function->name, "copy move merge import"))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "%s is given an object that %s made for another handle.",
+                                  call->function->name, part->life.maker->function->name);
+    }
+    return false;
+}
