@@ -99,7 +99,7 @@ END
         'func frame_read_padded[row] = $len_from(frame_row_bytes)' >work/user.rules
     run -1 callfuzz fuzz work -V 6 -s 1
     callfuzz triage work --json | jq -e 'map(select(.verdict == "bug").function) == ["frame_read_padded"]'
-    callfuzz status work --json | jq -e '.functions.missed | index("frame_read_rows") | not'
+    callfuzz status work --json | jq -e '.functions.not_reached | index("frame_read_rows") | not'
     grep -F 'frame_row_bytes(' work/findings/*padded*/repro.c
     echo 'func frame_read_row[row] = $len_from(frame_open_)' >work/user.rules
     run -2 callfuzz rules work
