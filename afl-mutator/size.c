@@ -1,5 +1,6 @@
 // Gives a buffer the size that the library names for it, as careful callers do.
 #include "afl-mutator/mutations.h"
+#include "prog/buffers.h"
 #include "prog/lifetime.h"
 #include "prog/sizing.h"
 #include "prog/technique.h"
@@ -9,6 +10,7 @@ static bool is_told_room(const struct slot *slot)
     const struct stmt *array = slot_pointee(slot);
     return array && stmt_is_array(array) && type_is_byte(array->type->target) &&
            !slot->type->const_target && slot->usage->is_measured &&
+           (slot->usage->is_exact || !type_is_char(slot->type->target)) &&
            !usage_has(slot->usage, RULE_ARRAY_LEN);
 }
 

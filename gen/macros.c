@@ -17,7 +17,9 @@ struct reading {
     struct param params[LIMIT_ARGUMENTS];
     uint32_t param_count;
     uint32_t mentions, passes; // Of parameters; the latter as whole arguments.
-    bool calls, jumps, is_spoilt;
+    const char **callees;
+    uint32_t callee_count;
+    bool jumps, is_spoilt;
 };
 
 static bool is_candidate(const struct api *api, const struct definition *macro,
@@ -86,11 +88,11 @@ static void visit(struct reading *reading, CXCursor cursor, const struct param *
 
 static void visit_call(struct reading *reading, CXCursor call, const struct function *callee)
 {
-    reading->calls = true;
+    ARENA_PUSH(&reading->unit->arena, reading->callees, reading->callee_count, callee->name);
     reading->jumps |= table_get(&reading->model->jumping, callee->hash) != NULL;
     uint32_t count = (uint32_t)clang_Cursor_getNumArguments(call);
     // Nothing would say what its variable arguments are for.
-    reading->is_spoilt |= count != callee->param_count;
+    reading->is_spoilt |= callee->variadic || count != callee->param_count;
     for (uint32_t i = 0; i < MIN_OF(count, callee->param_count); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, i);
         struct param *param = param_at(reading, bare(reading->unit, argument, true));
@@ -101,6 +103,18 @@ static void visit_call(struct reading *reading, CXCursor call, const struct func
         else
             visit(reading, argument, &callee->params[i]);
     }
+}
+
+// It could leave the thunk, never end, or run code that is not to be fuzzed, such as abort, setjmp
+// or a function that the user has skipped.
+static bool is_unruly(struct reading *reading, CXCursor cursor)
+{
+    if (cursor.kind == CXCursor_CallExpr) {
+        const char *name = unit_name(reading->unit, cursor);
+        return strcmp(name, "__builtin_expect") != 0 && strcmp(name, "strlen") != 0;
+    }
+    return cursor.kind == CXCursor_ReturnStmt || cursor.kind == CXCursor_ForStmt ||
+           cursor.kind == CXCursor_WhileStmt;
 }
 
 // `taker` is the library's parameter whose argument this is a part of, or NULL.
@@ -117,7 +131,7 @@ static void visit(struct reading *reading, CXCursor cursor, const struct param *
             settle(reading, param, taker);
         reading->is_spoilt |= taker && taker->type->kind == TYPE_POINTER;
     } else {
-        reading->is_spoilt |= cursor.kind == CXCursor_ReturnStmt;
+        reading->is_spoilt |= is_unruly(reading, cursor);
         struct cursors children = unit_children(reading->unit, cursor);
         for (size_t i = 0; i < children.count; i++)
             visit(reading, children.items[i], taker);
@@ -152,7 +166,8 @@ static void read_result(struct reading *reading, CXCursor body, struct function 
     function->result = callee ? callee->result : type_of(reading, expression);
     if (callee && reading->mentions == reading->passes && reading->passes == reading->param_count)
         function->macro = MACRO_PLAIN;
-    if (strstr(unit_text(reading->unit, clang_getTypeSpelling(type)), "__jmp_buf_tag")) {
+    if (type.kind == CXType_ConstantArray &&
+        strstr(unit_text(reading->unit, clang_getTypeSpelling(type)), "__jmp_buf_tag")) {
         function->macro = MACRO_JUMP_BUFFER;
         function->result = api_type(reading->model->api, "void");
     }
@@ -173,10 +188,13 @@ static void read_probe(struct model *model, struct unit *unit, const struct defi
     visit(&reading, body, NULL);
     for (uint32_t i = 0; i < reading.param_count; i++)
         reading.is_spoilt |= !reading.params[i].type;
-    if (!reading.calls || reading.is_spoilt)
+    if (!reading.callee_count || reading.is_spoilt)
         return;
-    struct function function = {
-        .name = macro->name, .params = reading.params, .param_count = reading.param_count};
+    struct function function = {.name = macro->name,
+                                .params = reading.params,
+                                .param_count = reading.param_count,
+                                .callees = reading.callees,
+                                .callee_count = reading.callee_count};
     read_result(&reading, body, &function);
     const struct function *added = api_add_function(model->api, &function);
     if (reading.jumps)

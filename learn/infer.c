@@ -152,7 +152,7 @@ static bool find_far_index(struct lab *lab)
 
 static bool infer_overrun(struct lab *lab)
 {
-    if (sizers_are_given(lab))
+    if (sizers_are_trusted(lab))
         return false;
     return sizers_refute(lab) || for_overrun_sites(lab, lengths_relate) || find_format(lab) ||
            (lab->fault.object_offset >= PAGE / 2 &&

@@ -45,6 +45,7 @@ static void describe_site(struct site *site, const struct slot *slot)
     const struct stmt *source = slot_source(slot);
     site->type = slot->type;
     site->name = slot->usage ? slot->usage->name : site->name;
+    site->value = value;
     site->kind = value ? value->kind : VALUE_READ;
     site->bits = value ? value->bits : 0;
     site->is_dutiful = value && callback_is_dutiful(value, slot->usage);

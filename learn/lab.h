@@ -17,10 +17,11 @@ struct site {
     struct rule_path place; // and as a rule would name it.
     const struct type *type;
     const char *name;
-    uint8_t kind;    // Of its value; VALUE_READ if that comes from a call.
-    uint64_t bits;   // An integer's.
-    uint32_t object; // The statement that it points to or measures, or NO_OBJECT.
-    uint32_t source; // The call or file that it comes from, or NO_OBJECT.
+    const struct value *value; // In the base; NULL if it comes from a call.
+    uint8_t kind;              // Of its value; VALUE_READ if that comes from a call.
+    uint64_t bits;             // An integer's.
+    uint32_t object;           // The statement that it points to or measures, or NO_OBJECT.
+    uint32_t source;           // The call or file that it comes from, or NO_OBJECT.
     bool is_handle;
     bool is_dutiful;     // A callback that reads, writes or allocates, as its names ask.
     bool is_initialised; // It is in a struct that the library sets up.

@@ -5,6 +5,8 @@
 #include "prog/sizing.h"
 #include "prog/technique.h"
 
+#include <string.h>
+
 enum {
     LEAST_TELLING = 3, // Too many functions give less.
     LEAST_ROOM = 16,
@@ -67,11 +69,33 @@ bool sizers_find(struct lab *lab, const struct site *array, uint32_t need)
     return false;
 }
 
-bool sizers_are_given(const struct lab *lab)
+// A bound that is worked out from an input's length must hold whatever the input's bytes.
+static bool is_broken_bound(struct lab *lab)
+{
+    const struct stmt *array = lab->base.stmts[lab->fault.object];
+    const struct stmt *sizer =
+        stmt_is_array(array) && array->operand_count == 1 ? array->operands[0] : NULL;
+    for (uint32_t i = 0; sizer && sizer->kind == STMT_CALL && i < sizer->operand_count; i++) {
+        const struct value *length = &stmt_origin(sizer->operands[i])->value;
+        const struct stmt *input =
+            length->kind == VALUE_LENGTH || length->kind == VALUE_SIZE ? length->place.stmt : NULL;
+        for (const char *filler = "a1\377"; input && input->value.bytes && *filler; filler++) {
+            lab_begin(lab);
+            memset(lab->mirror[input->index]->value.bytes, *filler, input->value.count);
+            lab_run(lab, 0);
+            if (lab_finished(lab))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool sizers_are_trusted(struct lab *lab)
 {
     for (uint32_t i = 0; i < lab->site_count; i++)
         if (site_leads_to(lab, &lab->sites[i], lab->fault.object) &&
-            find_rule(lab, &lab->sites[i], SOURCE_USER))
+            (find_rule(lab, &lab->sites[i], SOURCE_USER) ||
+             (find_rule(lab, &lab->sites[i], SOURCE_FAULT) && is_broken_bound(lab))))
             return true;
     return false;
 }

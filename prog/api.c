@@ -235,6 +235,9 @@ const struct function *api_add_function(struct api *api, const struct function *
         shape = hash_operand(function->params[i].type, shape);
     }
     function->shape = (uint32_t)shape | 1;
+    function->callees = arena_alloc(&api->arena, model->callee_count * sizeof *model->callees);
+    for (uint32_t i = 0; i < function->callee_count; i++)
+        function->callees[i] = copy_text(api, model->callees[i]);
     ARENA_PUSH(&api->arena, api->functions, api->function_count, function);
     table_put(&api->functions_by_hash, function->hash, function);
     return function;

@@ -102,6 +102,8 @@ struct function {
     bool allocates; // The `malloc` attribute.
     bool deprecated;
     enum macro_form macro;
+    const char **callees; // The names of the functions that a macro calls.
+    uint32_t callee_count;
 };
 
 // An object-like macro, or an enumerator of an enum that no signature uses.

@@ -273,6 +273,17 @@ static enum macro_form read_macro_form(struct reader *reader, const json_t *json
     return MACRO_NONE;
 }
 
+static void read_callees(struct reader *reader, const json_t *list, struct function *function)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        if (name)
+            ARENA_PUSH(&reader->api->arena, function->callees, function->callee_count, name);
+        else
+            reject(reader, "calls");
+    }
+}
+
 static void read_function(struct reader *reader, const json_t *json)
 {
     const json_t *list = get_list(reader, json, "params");
@@ -293,6 +304,7 @@ static void read_function(struct reader *reader, const json_t *json)
         reject(reader, function.name);
     for (uint32_t i = 0; i < function.param_count; i++)
         params[i] = read_param(reader, json_array_get(list, i), function.param_count);
+    read_callees(reader, json_object_get(json, "calls"), &function);
     api_add_function(reader->api, &function);
 }
 

@@ -112,8 +112,13 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "noreturn", function->noreturn);
     put_flag(json, "allocates", function->allocates);
     put_flag(json, "deprecated", function->deprecated);
-    if (function->macro)
-        json_object_set_new(json, "macro", json_string(api_macro_names[function->macro]));
+    if (!function->macro)
+        return json;
+    json_t *callees = json_array();
+    for (uint32_t i = 0; i < function->callee_count; i++)
+        json_array_append_new(callees, json_string(function->callees[i]));
+    json_object_set_new(json, "macro", json_string(api_macro_names[function->macro]));
+    json_object_set_new(json, "calls", callees);
     return json;
 }
 

@@ -61,20 +61,21 @@ static void find_stream(const struct type *function, struct callfuzz_roles *role
 static void find_allocator(const struct type *function, struct callfuzz_roles *roles)
 {
     const struct type *size = NULL;
-    uint32_t integers = 0;
+    uint32_t integers = 0, pointers = 0;
     for (uint32_t i = 0; i < MIN_OF(function->members->count, INT8_MAX); i++) {
         const struct type *type = param_of(function, i), *next = param_of(function, i + 1);
         integers += type_is_integer(type);
+        pointers += type->kind == TYPE_POINTER;
         if (!is_size(type) || (size && type->size <= size->size))
             continue;
         size = type;
         roles->cf_size = (int)i;
         roles->cf_count = next && next->canon == type->canon ? (int)i + 1 : CALLFUZZ_NO_ROLE;
     }
+    // A second pointer may be a block to resize or free.
+    bool is_unsure = pointers > 1 || integers > (roles->cf_count == CALLFUZZ_NO_ROLE ? 1U : 2U);
     if (size)
-        roles->cf_kinds =
-            CALLFUZZ_ALLOCATES |
-            (integers > (roles->cf_count == CALLFUZZ_NO_ROLE ? 1U : 2U) ? CALLFUZZ_UNSURE : 0);
+        roles->cf_kinds = CALLFUZZ_ALLOCATES | (is_unsure ? CALLFUZZ_UNSURE : 0);
 }
 
 struct callfuzz_roles callback_roles(const struct type *function)
@@ -120,9 +121,22 @@ enum callback_behaviour callback_asked(const struct type *pointer, const struct 
     return pointer->alias_of ? asked_by(pointer->name, kinds) : CALLBACK_ZERO;
 }
 
+static bool has_one_reading(const struct type *function, const char *name)
+{
+    struct callfuzz_roles roles = callback_roles(function);
+    if (roles.cf_kinds & CALLFUZZ_UNSURE)
+        return false;
+    // Two integers could as well be a size with its alignment or flags.
+    if (roles.cf_kinds & CALLFUZZ_ALLOCATES)
+        return roles.cf_count == CALLFUZZ_NO_ROLE || name_has(name, "calloc zalloc");
+    // Nothing says which status means success.
+    return function->target->kind == TYPE_VOID || roles.cf_kinds & CALLFUZZ_COUNTS ||
+           roles.cf_size == CALLFUZZ_NO_ROLE;
+}
+
 bool callback_is_dutiful(const struct value *value, const struct usage *usage)
 {
     return value->kind == VALUE_CALLBACK && value->behaviour != CALLBACK_ZERO &&
            value->behaviour == callback_asked(value->type, usage) &&
-           !(callback_roles(value->type->target).cf_kinds & CALLFUZZ_UNSURE);
+           has_one_reading(value->type->target, usage ? usage->name : "");
 }

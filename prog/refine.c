@@ -104,21 +104,6 @@ static bool apply_each(struct refiner *refiner, const struct scope *scope, const
     return true;
 }
 
-// Whether a length is settled by something other than its array, which must then be long enough:
-// by another array, a constant or a range.
-static bool is_settled_length(const struct subject *subject, uint32_t i)
-{
-    const struct rule *rule = subject->rules[i];
-    for (uint32_t j = 0; rule->kind == RULE_EQUAL && j < subject->rule_count; j++) {
-        const struct rule *other = subject->rules[j];
-        bool settles = other->kind == RULE_CONSTANT || other->kind == RULE_RANGE ||
-                       (other->kind == RULE_EQUAL && j < i && other->force <= rule->force);
-        if (settles && rule_same_path(&other->path, &rule->path))
-            return true;
-    }
-    return false;
-}
-
 static bool mentions_field(const struct rule *rule, uint32_t field)
 {
     bool mentions = rule->path.depth && rule->path.steps[0] == field;
@@ -139,17 +124,20 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
             continue;
         refiner->breach.rule = rule;
         struct rule room;
-        if (is_settled_length(subject, i) &&
+        if (refine_is_settled_length(subject, i) &&
             rule_type_at(rule, &rule->operands[0].path)->kind == TYPE_POINTER) {
             room = (struct rule){
                 .kind = RULE_ARRAY_LEN, .path = rule->operands[0].path, .operand_count = 1};
             room.operands[0] = (struct rule_operand){.kind = OPERAND_VALUE, .path = rule->path};
             rule = &room;
         }
-        if (refine_is_sized_by_call(subject, rule)
-                ? !refine_size_by_call(refiner, scope->call, rule->path.steps[0])
-                : !apply_each(refiner, scope, rule, &rule->path, 0))
+        if (refine_is_sized_by_call(refiner, scope->call, rule)) {
+            if (!refine_size_by_call(refiner, scope->call, rule->path.steps[0]))
+                return false;
+        } else if (!(rule->kind == RULE_ARRAY_LEN && rule->other) &&
+                   !apply_each(refiner, scope, rule, &rule->path, 0)) {
             return false;
+        }
     }
     return true;
 }
@@ -290,7 +278,7 @@ static bool refine_loop(struct refiner *refiner, const struct stmt *loop)
     const struct stmt *array = loop->operands[loop_length(loop)];
     refiner->breach.why = "a loop feeds an array whose contents are settled";
     return array->value.kind == VALUE_BYTES && array->value.domain != DOMAIN_FIXED &&
-           array->value.count == array->count && array->flags == STMT_ARRAY;
+           array->count && array->value.count == array->count && array->flags == STMT_ARRAY;
 }
 
 static bool refine_stmt(struct refiner *refiner, struct stmt *stmt)

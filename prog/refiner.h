@@ -44,8 +44,13 @@ bool refine_number(struct refiner *refiner, const struct rule *rule, struct slot
 bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *slot,
                  struct slot *others);
 
-// refine_size.c: an argument that has a $len_from gets all its room from this one step.
-bool refine_is_sized_by_call(const struct subject *subject, const struct rule *rule);
+// refine_size.c
+// Whether the length in rule i is settled by something other than its array, which must then be
+// long enough: by another array, a constant or a range.
+bool refine_is_settled_length(const struct subject *subject, uint32_t i);
+// Whether the rule is about an argument that gets all its room from one step, by a $len_from. That
+// says nothing where the size cannot be asked for, or where other integers settle it.
+bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const struct rule *rule);
 bool refine_size_by_call(struct refiner *refiner, struct stmt *call, uint32_t argument);
 
 // refine_order.c: where a call's objects come from, and what must come before and after it.

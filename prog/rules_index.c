@@ -255,6 +255,28 @@ static bool is_listed(const struct rule *const *lists, uint32_t count, enum rule
     return otherwise;
 }
 
+static bool has_users_rule(const struct subject *subject)
+{
+    for (uint32_t i = 0; i < subject->rule_count; i++)
+        if (subject->rules[i]->source == SOURCE_USER)
+            return true;
+    return false;
+}
+
+// A macro must be no way round what the user has said of the functions that it calls.
+static bool evades_rules(const struct rules *rules, const struct rule *const *lists, uint32_t count,
+                         const struct function *macro)
+{
+    for (uint32_t i = 0; i < macro->callee_count; i++) {
+        const struct function *callee = api_function(rules->api, macro->callees[i]);
+        if (callee &&
+            (is_listed(lists, count, RULE_EXCLUDE, callee, false) ||
+             (has_users_rule(rules_of(rules, callee)) && !has_users_rule(rules_of(rules, macro)))))
+            return true;
+    }
+    return false;
+}
+
 static void weigh_functions(struct rules *rules)
 {
     const struct rule **lists = NULL;
@@ -266,7 +288,8 @@ static void weigh_functions(struct rules *rules)
         const struct function *function = rules->api->functions[i];
         struct subject *subject = &rules->functions[i];
         if (!is_listed(lists, count, RULE_INCLUDE, function, true) ||
-            is_listed(lists, count, RULE_EXCLUDE, function, false))
+            is_listed(lists, count, RULE_EXCLUDE, function, false) ||
+            evades_rules(rules, lists, count, function))
             continue;
         subject->weight = USUAL_WEIGHT;
         if (is_listed(lists, count, RULE_KEY, function, false))

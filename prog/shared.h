@@ -115,6 +115,7 @@ struct shared_fault {
     uint64_t pc;
     uint32_t object;       // The statement whose object was overrun or freed, or NO_STATEMENT.
     uint32_t object_size;  // In bytes. With no object, that of the heap block, if one is known.
+    uint32_t freer;        // The id, plus 1, of the API function that freed that block; else 0.
     int64_t object_offset; // Of `address`, from that object's start.
     uint32_t frame_count;  // Innermost first, ending at the API function.
     struct shared_frame frames[SHARED_FRAMES];
@@ -152,7 +153,7 @@ enum event_kind {
     EVENT_PATH,
     // The call passed descriptor `value` to the kernel.
     EVENT_DESCRIPTOR,
-    // The call ran the stub of a callback loaded by statement `subject`.
+    // The call ran the stub of a callback loaded by statement `subject`, with behaviour `value`.
     EVENT_CALLBACK,
     // The loop `call` is about to make call `subject` again, whose events follow.
     EVENT_REPEAT,

@@ -20,6 +20,7 @@ struct use {
     size_t done;    // and how much of that it has.
     uint64_t result;
     uint8_t behaviour;
+    uint32_t observed; // The last call, plus 1, that has an event of it.
 };
 
 struct stubs {
@@ -64,13 +65,13 @@ uintptr_t callbacks_bind(const struct wire *wire, const struct callfuzz_type *ty
 }
 
 // One event for each stub in a call is enough, and leaves room for others.
-static void observe(uint32_t statement)
+static void observe(struct use *use)
 {
-    static uint64_t serial[LIMIT_STATEMENTS];
-    uint64_t now = run.serial * LIMIT_STATEMENTS + run.statement;
-    if (serial[statement] != now)
-        run_event(EVENT_CALLBACK, statement);
-    serial[statement] = now;
+    struct shared_event *event =
+        use->observed == run.statement + 1U ? NULL : run_event(EVENT_CALLBACK, use->statement);
+    if (event)
+        event->value = use->behaviour;
+    use->observed = run.statement + 1U;
 }
 
 static void give(const struct request *request, uint64_t bits)
@@ -146,7 +147,7 @@ void callfuzz_callback(unsigned type, unsigned stub, void *result, void *const *
         return;
     struct request request = {&callfuzz_library.cf_types[type], &stubs->uses[stub], result, args};
     if (run.observe)
-        observe(request.use->statement);
+        observe(request.use);
     switch (request.use->behaviour) {
     case CALLBACK_ESCAPE:
         run_end(OUTCOME_ESCAPE);

@@ -388,6 +388,7 @@ void heap_free(void *start)
     lock();
     run.memory -= block->size;
     block->freed = heap.has_freed = true;
+    block->freer = run_function_number();
     if (run_is_active() && block->statement == run.statement && !is_guarded(start))
         offer_for_reuse(block);
     unlock();

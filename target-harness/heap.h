@@ -12,6 +12,7 @@ struct block {
     uint32_t next;      // In a list of the allocator's, as an index plus 1.
     uint16_t statement; // During which it was allocated; NO_STATEMENT before any program.
     uint16_t object;    // The load statement whose object it is, or NO_STATEMENT.
+    uint16_t freer;     // The id, plus 1, of the API function that freed it; else 0.
     bool freed;
 };
 

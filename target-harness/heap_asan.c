@@ -98,6 +98,7 @@ static void on_free(const volatile void *start)
     run.retire |= run_is_active() && (!block || block->statement == NO_STATEMENT);
     if (block && !block->freed) {
         block->freed = has_freed = true;
+        block->freer = run_function_number();
         run.memory -= block->size;
     }
     unlock();

@@ -88,4 +88,10 @@ void run_release(void *start, size_t size);
 // The C library's own version of a function that we replace.
 void *run_real(const char *name);
 
+// The id, plus 1, of the API function in hand; else 0.
+static inline uint16_t run_function_number(void)
+{
+    return run.function ? (uint16_t)(run.function - callfuzz_library.cf_functions + 1) : 0;
+}
+
 #endif

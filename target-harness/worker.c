@@ -195,6 +195,7 @@ static void complete_fault(struct shared_fault *fault)
     struct target target = objects_locate(block ? block->start : address);
     if (block || ((is_access || is_release) && target.is_object)) {
         fault->object_size = target.size;
+        fault->freer = block && block->freed ? block->freer : 0;
         fault->object_offset = (int64_t)(fault->address - (uintptr_t)target.start);
         // A sanitizer gives the start of an access, which may lie within the block.
         if (is_overflow && fault->object_offset >= 0)

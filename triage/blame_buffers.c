@@ -2,6 +2,7 @@
 #include "learn/extent.h"
 #include "learn/lengths.h"
 #include "learn/origins.h"
+#include "learn/sizers.h"
 #include "prog/buffers.h"
 #include "prog/hints.h"
 #include "prog/value.h"
@@ -90,6 +91,8 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
         if (!site_leads_to(lab, site, lab->fault.object))
             continue;
         const struct stmt *object = lab->base.stmts[site->object];
+        if (sizers_are_trusted(lab))
+            return false;
         if (site_is_data(lab, site) && follows_other_integer(lab, site))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "The size that %s must have is set by another integer.",

@@ -9,7 +9,7 @@ static bool only_prepares(const struct rules *rules, const struct stmt *call)
     for (uint32_t i = 0; i < call->operand_count; i++)
         if (!rules_of(rules, call->function)->usages[i].sort)
             return false;
-    return call->operand_count && name_has(call->function->name, "update start prepare apply");
+    return call->operand_count && name_has(call->function->name, "update apply");
 }
 
 static bool is_given_data(const struct lab *lab, uint32_t call)
@@ -34,7 +34,17 @@ static bool works_after(struct lab *lab, const struct stmt *early, const struct 
         trial->stmts[i - 1]->index = i - 1;
     }
     trial->stmts[moved->index = late->index] = moved;
-    return lab_run(lab, 0)->outcome != OUTCOME_REFUSED && !lab_faulted_alike(lab);
+    lab_run(lab, 0);
+    return lab_finished(lab);
+}
+
+static bool share_object(const struct stmt *a, const struct stmt *b)
+{
+    for (uint32_t i = 0; i < a->operand_count; i++)
+        for (uint32_t j = 0; j < b->operand_count; j++)
+            if (stmt_object(a->operands[i]) == stmt_object(b->operands[j]))
+                return true;
+    return false;
 }
 
 // Many a true bug needs some order too, so this doubts only a call that had nothing to work on yet.
@@ -45,7 +55,8 @@ bool blame_haste(struct lab *lab, struct judgement *judgement)
         if (early->kind != STMT_CALL || !only_prepares(lab->learner->rules, early))
             continue;
         for (uint32_t j = i + 1; j < lab->call->index; j++)
-            if (is_given_data(lab, j) && works_after(lab, early, lab->base.stmts[j]))
+            if (is_given_data(lab, j) && share_object(early, lab->base.stmts[j]) &&
+                works_after(lab, early, lab->base.stmts[j]))
                 return blame_conclude(judgement, VERDICT_MISUSE,
                                       "%s is called before %s has given it anything to work on.",
                                       early->function->name, lab->base.stmts[j]->function->name);

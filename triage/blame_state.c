@@ -64,6 +64,13 @@ static bool wrote_integer(const struct lab *lab, uint32_t call)
     return false;
 }
 
+// What a length of the overrun array may be at most.
+static uint64_t room_of(const struct lab *lab, const struct value *length)
+{
+    uint64_t unit = length->kind == VALUE_SIZE ? 1 : length->place.stmt->type->target->size;
+    return lab->fault.object_size / MAX_OF(unit, 1);
+}
+
 // A call that changes the caller's pointer or its length leaves it to the caller to match the
 // other.
 bool blame_cursor(struct lab *lab, struct judgement *judgement)
@@ -79,7 +86,7 @@ bool blame_cursor(struct lab *lab, struct judgement *judgement)
             continue;
         const struct value *value = &lab->base.stmts[event->subject]->value;
         if ((value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE) &&
-            value->place.stmt->index == lab->fault.object)
+            value->place.stmt->index == lab->fault.object && event->value > room_of(lab, value))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "%s has changed the length, so it is no longer the buffer's.",
                                   lab->base.stmts[event->call]->function->name);

@@ -120,22 +120,55 @@ bool blame_varargs(struct lab *lab, struct judgement *judgement)
                           "A variadic function was given guesses for its variable arguments.");
 }
 
+static bool is_vouched_for(const struct lab *lab, const struct value *callback)
+{
+    bool is_dutiful = false;
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        if (lab->sites[i].value == callback && !lab->sites[i].is_dutiful)
+            return false;
+        is_dutiful |= lab->sites[i].value == callback;
+    }
+    return is_dutiful;
+}
+
+// One that has behaved as in the event, or with no event, any. A large struct has more values than
+// sites, so this goes by the values.
+static bool holds_stand_in(const struct lab *lab, const struct value *value,
+                           const struct shared_event *event)
+{
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
+        if (holds_stand_in(lab, &value->items[i], event))
+            return true;
+    return value->kind == VALUE_CALLBACK && (!event || event->value == value->behaviour) &&
+           !is_vouched_for(lab, value);
+}
+
+// One that is never called can have broken no contract.
+static bool may_call_stand_in(struct lab *lab)
+{
+    lab_begin(lab);
+    const struct shared_run *run = lab_run(lab, RUN_OBSERVE);
+    bool is_unseen = run->outcome == OUTCOME_REFUSED || run->event_count == SHARED_EVENTS;
+    for (uint32_t i = 0; is_unseen && i < lab->base.count; i++)
+        if (holds_stand_in(lab, &lab->base.stmts[i]->value, NULL))
+            return true;
+    for (uint32_t i = 0; i < run->event_count; i++) {
+        const struct shared_event *event = &run->events[i];
+        if (event->kind == EVENT_CALLBACK && event->subject < lab->base.count &&
+            holds_stand_in(lab, &lab->base.stmts[event->subject]->value, event))
+            return true;
+    }
+    return false;
+}
+
 bool blame_callback(struct lab *lab, struct judgement *judgement)
 {
     const struct site *site = find_needed(lab, is_stand_in, replace_by_null);
-    if (!site)
-        return false;
-    // One that is required, and never called, can have broken no contract.
-    lab_begin(lab);
-    lab_run(lab, RUN_OBSERVE);
-    bool was_called = false;
-    for (uint32_t i = 0; i < lab->run->event_count; i++)
-        was_called |= lab->run->events[i].kind == EVENT_CALLBACK;
-    return was_called &&
+    return may_call_stand_in(lab) &&
            blame_conclude(
                judgement, VERDICT_MISUSE,
                "It needs the callback in %s, which is a stand-in and may break its contract.",
-               blame_name_site(lab, site));
+               site ? blame_name_site(lab, site) : "one of the program's objects");
 }
 
 bool blame_null(struct lab *lab, struct judgement *judgement)

@@ -29,6 +29,14 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
     const struct stmt *call = fault_call(fault, prog);
     struct cause cause = {.function = call ? call->function->name : "none",
                           .stack = symbols_resolve(symbols, fault, arena)};
+    // A pointer that an earlier call left dangling is one mistake, whoever follows it.
+    const struct api *api = prog->api;
+    if (fault->kind == FAULT_USE_AFTER_FREE && fault->freer - 1 < api->function_count && call &&
+        api->functions[fault->freer - 1] != call->function) {
+        cause.place = api->functions[fault->freer - 1]->name;
+        cause.key = hash_number(fault->object_size, hash_text(cause.place, fault->kind));
+        return cause;
+    }
     // A hang is stopped wherever it happens to be, so only its API function is the same each time.
     const struct frame *frame = NULL;
     if (fault->kind != FAULT_TIMEOUT)

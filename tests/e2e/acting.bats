@@ -126,6 +126,56 @@ END
     done
 }
 
+@test "the uses of one dangling pointer are one finding, named after the call that freed it" {
+    build_own 'typedef struct box box; box *box_new(void); void box_trim(box *b); int box_first(box *b); int box_last(box *b);' \
+        'struct box { int *items; }; box *box_new(void) { box *b = malloc(sizeof *b); b->items = calloc(4, 4); return b; }
+         void box_trim(box *b) { if (b) free(b->items); }
+         int box_first(box *b) { return b ? b->items[0] : 0; }
+         int box_last(box *b) { return b ? b->items[3] : 0; }'
+    for name in first last; do
+        echo "<0> call box_new (); assert non_null(<0>); call box_trim (<0>); call box_$name (<0>)" >"$name.txt"
+    done
+    run -1 --separate-stderr callfuzz triage work first.txt last.txt --json
+    jq -e 'length == 1 and (.[0] | (.id | startswith("box_trim-use-after-free")) and (.functions | length == 2))' <<<"$output"
+}
+
+@test "only a callback that is sure of its contract can take part in a bug" {
+    build_own 'typedef void *(*alloc_fn)(void *, void *, size_t, size_t); int boot(alloc_fn alloc);
+        int save(int (*write)(void *, const char *, size_t));
+        struct wide { char *names[60]; int a, b, c; struct { long v0, v1, v2, v3, v4, v5, v6, v7, v8, v9, w0, w1; } p, q, r, s; int (*check)(void); };
+        int scan(struct wide *wide); int load(long (*read)(void *, char *, size_t), void (*warn)(void));' \
+        'int boot(alloc_fn alloc) { char *p = alloc ? alloc(0, 0, 0, 64) : 0; if (p) memset(p, 1, 64); return !p; }
+         int save(int (*write)(void *, const char *, size_t)) { if (write && !write(0, "a", 1)) abort(); return 0; }
+         int scan(struct wide *wide) { if (wide && wide->check && !wide->check()) abort(); return 0; }
+         int load(long (*read)(void *, char *, size_t), void (*warn)(void)) {
+             char head[4]; if (read && warn && read(0, head, 4) == 4 && !memcmp(head, "BOOM", 4)) abort(); return 0; }'
+    echo '<0> load alloc_fn = callback allocates; call boot (<0>)' >a.txt
+    echo '<0> load char[8] = {}; <1> load int(*)(void*,const char*,size_t) = callback writes <0>; call save (<1>)' >b.txt
+    echo '<0> load struct wide = {check: callback}; <1> load struct wide* = &<0>; call scan (<1>)' >c.txt
+    echo '<0> load char[] = "BOOM"; <1> load long(*)(void*,char*,size_t) = callback reads <0>
+        <2> load void(*)(void) = callback; call load (<1>, <2>)' >d.txt
+    run -1 --separate-stderr callfuzz triage work [a-d].txt --json
+    jq -e 'map({(.function): .verdict}) | add == {boot: "misuse", save: "misuse", scan: "misuse", load: "bug"}' <<<"$output"
+}
+
+@test "a bound that some bytes exceed is a bug, as is an overrun of a length that was only lowered" {
+    build_own 'size_t pack_bound(size_t size); void pack(char *out, const char *data, size_t size); void save(char *out, size_t *size);' \
+        'size_t pack_bound(size_t size) { return size + 4; }
+         void pack(char *out, const char *data, size_t size) {
+             if (out && data && size) memset(out, 1, size + 4 + (*data == 33)); }
+         void save(char *out, size_t *size) {
+             static int calls; if (out && size && *size) { out[*size - 1 + 2 * calls++] = 1; --*size; } }'
+    # shellcheck disable=SC2016 # They are rules.
+    printf '%s // fault: seen\n' 'func pack[$0] = $len_from(pack_bound)' 'func pack[$2] = $len($1)' \
+        'func save[$1][&] = $len($0)' >work/learned.rules
+    echo '<0> load char[2] = "!b"; <1> load const char* = &<0>; <2> load size_t = len(<0>); <3> call pack_bound (<2>)
+        <4> load char[<3>] = {}; <5> load char* = &<4>; call pack (<5>, <1>, <2>)' >a.txt
+    echo '<0> load char[4] = {}; <1> load char* = &<0>; <2> load size_t = len(<0>); <3> load size_t* = &<2>
+        call save (<1>, <3>); call save (<1>, <3>)' >b.txt
+    run -1 --separate-stderr callfuzz triage work a.txt b.txt --json
+    jq -e 'map({(.function): .verdict}) | add == {pack: "bug", save: "bug"}' <<<"$output"
+}
+
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
     build_acting
     cat >program <<'END'

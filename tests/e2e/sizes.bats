@@ -43,6 +43,18 @@ END
     [[ $output != *warning* ]]
 }
 
+@test "a macro is no way round the user's rules" {
+    build_frames
+    for rule in 'func_exclude frame_bound' 'func frame_bound[size] = $range(0, 4)'; do
+        echo "$rule" >work/user.rules
+        rm -rf work/seeds/* work/out work/pilot.json
+        callfuzz learn work
+        for seed in work/seeds/*; do callfuzz show work "$seed"; done >seeds.txt
+        grep -q frame_is_wide seeds.txt
+        run ! grep frame_bound_twice seeds.txt
+    done
+}
+
 @test "macros run, and are exported as a person would write them" {
     build_frames
     cat >macros.txt <<'END'

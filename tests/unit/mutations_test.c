@@ -123,6 +123,16 @@ static const struct example examples[] = {
      "<3> call feed_pull ? (<1>)",
      .reachable = {"feed_pull \\(.*update <0>\\[next\\].*update <0>\\[next_len\\].*feed_pull \\?"},
      .never = "update <0>\\[(flags|done)"},
+    {"setting",
+     "<0> load int = 9;<1> load struct shop_config = {};<2> load struct shop_config* = &<1>;"
+     "<3> call shop_defaults (<2>);<4> call shop_lay_out ? (<2>, <0>)",
+     .reachable = {"update <1>\\[floors\\]", "update <1>\\[door_width\\] = <0>"},
+     .never = "update.*shop_defaults"},
+    {"size",
+     SHOP "<2> load char[4] = {};<3> load char* = &<2>;<4> load size_t = len(<2>);"
+          "<5> call shop_copy_title ? (<0>, <3>, <4>)",
+     .reachable = {"<2> call shop_title_size \\(<0>\\);<3> load char\\[<2>\\].*len\\(<3>\\)"},
+     .never = "char\\[4\\]", .rules = "func shop_copy_title[size] = $len(out)"},
     {"graft", SELL,
      .reachable = {"\"saved\".*shop_restore.*shop_lock \\(<2>\\).*shop_sell \\? \\(<2>\\)"},
      .never = "shop_new|" TWO_TRACKED,

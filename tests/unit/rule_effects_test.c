@@ -247,6 +247,11 @@ static void rules_about_lengths(void **state)
         {"func take_bytes[c] = $range(0, b)", "take_bytes", "below the one before"},
         {"func take_bytes[$0] = $len_factors($2, $3)", "take_bytes", "* of the last two"},
         {"func take_words[$0] = $len_factors(3, $2)", "take_words", "3 times the last"},
+        {"func take_words[$0] = $len_from(shop_title_size)\nfunc take_words[$0] = $len_factors(3, "
+         "$2)",
+         "take_words", "3 times the last"},
+        {"func take_words[$0] = $len_from(shop_title_size)\nfunc take_words[$0] = $arr_len(256)",
+         "take_words", "k: 256"},
         {"func take_words[$0] = $arr_len(256)", "take_words", "k: 256"},
         {"func take_words[$0][&] = $arr_len(256)", "take_words", "k: 256"},
         {"func take_any[$0][&] = $arr_len(256)", "take_any", "k: 256"},

@@ -50,6 +50,11 @@ static bool add_details(struct api *api, struct rng *rng, struct rule *rule)
         add_operand(rule, rng, rng_below(rng, 3), rng_scaled(rng, 12));
         break;
     case RULE_ARRAY_LEN:
+        if (rng_percent(rng, 40)) {
+            rule->other = any_function(api, rng);
+            add_operand(rule, rng, OPERAND_NUMBER, 1 + rng_below(rng, 3));
+            return rule->other->result->kind == TYPE_INT && rule->other != rule->function;
+        }
         do
             add_operand(rule, rng, rng_below(rng, 3), 1 + rng_scaled(rng, 4));
         while (rule->operand_count < 3 && rng_percent(rng, 30));
