@@ -165,6 +165,8 @@ END
              if (out && data && size) memset(out, 1, size + 4 + (*data == 33)); }
          void save(char *out, size_t *size) {
              static int calls; if (out && size && *size) { out[*size - 1 + 2 * calls++] = 1; --*size; } }'
+    callfuzz learn work
+    rm -rf work/faults work/learned.history
     # shellcheck disable=SC2016 # They are rules.
     printf '%s // fault: seen\n' 'func pack[$0] = $len_from(pack_bound)' 'func pack[$2] = $len($1)' \
         'func save[$1][&] = $len($0)' >work/learned.rules
