@@ -22,6 +22,9 @@ struct options {
     struct words headers, libraries, packages, only, skip;
     const char *backend, *compiler, *init;
 
+    const char *commands;
+    struct words attributes;
+
     const char *seconds, *seed, *jobs; // Checked to be whole numbers.
     struct words dictionaries, data;
     struct words afl_flags; // Already split into words.

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cli/analyse.h"
 #include "cli/instance.h"
 #include "learn/pilot.h"
 #include "learn/teach.h"
@@ -150,6 +151,7 @@ enum exit_status verb_learn(struct options *options, struct error *error)
     int lock = -1;
     bool done = file_make_folder(campaign.out, error) &&
                 instance_lock(campaign.out, &lock, error) &&
+                analyse_source(&campaign, options, error) &&
                 learn_pilot(&campaign, options, PILOT_AFRESH, 0, error);
     if (lock >= 0)
         close(lock);

@@ -27,12 +27,12 @@ static void add_json(json_t *all, const struct rule *rule, const struct function
 {
     struct buffer text = {0};
     rule_print(rule, &text);
-    json_array_append_new(
-        all,
-        json_pack("{so so ss ss so so so}", "function", text_json(function ? function->name : NULL),
-                  "argument", argument, "kind", rule_forms[rule->kind].json, "source",
-                  rule_source_names[rule->source], "text", text_json(buffer_text(&text)),
-                  "evidence", text_json(rule->evidence), "witness", text_json(rule->witness)));
+    json_array_append_new(all, json_pack("{so so ss ss so so so}", "function",
+                                         text_json(function ? function->name : NULL), "argument",
+                                         argument, "kind", rule_forms[rule->kind].json, "source",
+                                         rule_origin(rule), "text", text_json(buffer_text(&text)),
+                                         "evidence", text_json(rule->evidence), "witness",
+                                         text_json(rule->witness)));
     buffer_free(&text);
 }
 
@@ -80,7 +80,7 @@ static void print_heading(const struct rule *rule)
 // What it prints is a rules file, so a line can be copied into user.rules and changed.
 static void print_text(const struct listing *listing)
 {
-    uint32_t by_source[RULE_SOURCES] = {0};
+    uint32_t by_source[RULE_SOURCES] = {0}, by_basis[RULE_BASES] = {0};
     struct buffer line = {0};
     for (uint32_t i = 0; i < listing->count; i++) {
         const struct rule *rule = listing->rules[i];
@@ -90,18 +90,22 @@ static void print_text(const struct listing *listing)
         }
         line.size = 0;
         rule_print(rule, &line);
-        printf("%-55s // %s", buffer_text(&line), rule_source_names[rule->source]);
+        printf("%-55s // %s", buffer_text(&line), rule_origin(rule));
         if (rule->evidence)
             printf(": %s", rule->evidence);
         if (rule->witness)
             printf(" [%s]", rule->witness);
         putchar('\n');
-        by_source[rule->source]++;
+        by_source[rule->source] += rule->basis == BASIS_FAULT;
+        by_basis[rule->basis]++;
     }
     buffer_free(&line);
     printf("%s// Rules in force: %u (", listing->count ? "\n" : "", listing->count);
     for (int source = 0; source < RULE_SOURCES; source++)
         printf("%s%s %u", source ? ", " : "", rule_source_names[source], by_source[source]);
+    for (int basis = BASIS_SOURCE; basis < RULE_BASES; basis++)
+        if (by_basis[basis])
+            printf(", %s %u", rule_basis_names[basis], by_basis[basis]);
     puts(")");
 }
 

@@ -113,6 +113,7 @@ bool teach(struct learner *learner, const struct lesson *lesson, const char *evi
     struct rules *rules = learner->rules;
     struct rule rule = generalised(lesson->rule);
     rule.source = SOURCE_FAULT;
+    rule.basis = learner->basis;
     rule.is_guess = false;
     if (is_switched_off(&rule) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
         rules_overrule(rules, &rule) || !is_workable(learner, &rule))

@@ -9,6 +9,7 @@
 
 enum {
     WIDEST_CHAR = 4,
+    OUTPUT_ROOM = 256, // Bytes, where nothing says how many.
 };
 
 static bool point_at(struct refiner *refiner, struct slot *slot, enum value_kind kind,
@@ -254,6 +255,40 @@ static bool refine_noreturn(struct refiner *refiner, struct slot *slot)
            slot_set(refiner->prog, slot, &value);
 }
 
+static bool is_used_before(const struct prog *prog, const struct stmt *object,
+                           const struct stmt *user)
+{
+    for (uint32_t i = object->index + 1; i < user->index; i++) {
+        const struct stmt *call = prog->stmts[i];
+        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++)
+            if (stmt_object(call->operands[j]) == object)
+                return true;
+    }
+    return false;
+}
+
+// No program can break this rule. What an output holds is not worth mutating, so it starts blank,
+// unless another rule or call has a use for its contents.
+static bool refine_output(struct refiner *refiner, struct slot *slot)
+{
+    const uint64_t contents = RULE_BIT(RULE_CONSTANT) | RULE_BIT(RULE_FORMAT);
+    struct stmt *object = slot_pointee(slot);
+    const struct usage *usage = slot->usage;
+    if (!refiner->generator || !slot->operand || !object || object->kind != STMT_LOAD ||
+        !type_is_plain_data(object->type) || usage->kinds & contents || usage->pointee_kinds ||
+        object->value.place.stmt || is_used_before(refiner->prog, object, refiner->reader))
+        return true;
+    bool lacks_room = stmt_is_array(object) && type_is_byte(object->type->target) &&
+                      !object->operand_count && !usage->is_measured &&
+                      !usage_has(usage, RULE_ARRAY_LEN) && stmt_count(object) < OUTPUT_ROOM;
+    if (object->value.kind == VALUE_ZERO && !lacks_room)
+        return true;
+    if (stmt_is_array(object) && !object->operand_count)
+        object->count = lacks_room ? OUTPUT_ROOM : stmt_count(object);
+    value_set_zero(&object->value);
+    return refiner->changed = true;
+}
+
 bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
 {
     switch (rule->kind) {
@@ -274,6 +309,8 @@ bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slo
         return refine_member(refiner, rule, slot);
     case RULE_NORETURN:
         return refine_noreturn(refiner, slot);
+    case RULE_OUTPUT:
+        return refine_output(refiner, slot);
     case RULE_MALLOC:
         return refine_malloc(refiner, slot);
     default:

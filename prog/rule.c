@@ -36,6 +36,7 @@ const struct rule_form rule_forms[RULE_KINDS] = {
     [RULE_USE] = {"use", "use", CONTENT},
     [RULE_NORETURN] = {"noreturn", "noreturn", CONTENT},
     [RULE_MALLOC] = {"malloc", "malloc", FAMILY},
+    [RULE_OUTPUT] = {"output", "output", CONTENT},
     [RULE_RET_FROM] = {"ret_from", "ret_from", CONTENT | FAMILY},
     [RULE_NEED_INIT] = {"need_init", "need_init", STATE},
     [RULE_INIT_WITH] = {"init_with", "init_with", STATE},
@@ -62,6 +63,13 @@ const struct rule_form rule_forms[RULE_KINDS] = {
 };
 
 const char *const rule_source_names[RULE_SOURCES] = {"header", "fault", "user"};
+const char *const rule_basis_names[RULE_BASES] = {"fault", "source", "test"};
+
+const char *rule_origin(const struct rule *rule)
+{
+    return rule->source == SOURCE_FAULT ? rule_basis_names[rule->basis]
+                                        : rule_source_names[rule->source];
+}
 
 const struct type *rule_type_at(const struct rule *rule, const struct rule_path *path)
 {
@@ -118,6 +126,7 @@ static const char *argument_fit(const struct rule *rule, const struct type *type
         return unless(is_text || type_is_integer(type) || type_is_stream(type),
                       "a path, a descriptor or a FILE*");
     case RULE_CAST:
+    case RULE_OUTPUT:
         return unless(is_data, "a pointer to data");
     case RULE_ARRAY_LEN:
     case RULE_WIDE_STRING:

@@ -26,6 +26,7 @@ enum rule_kind {
     RULE_USE,
     RULE_NORETURN,
     RULE_MALLOC,
+    RULE_OUTPUT,
     // Where its object must come from, and what becomes of it.
     RULE_RET_FROM,
     RULE_NEED_INIT,
@@ -60,6 +61,14 @@ enum rule_source {
     SOURCE_FAULT, // Learned by running programs.
     SOURCE_USER,
     RULE_SOURCES,
+};
+
+// What a learned rule was learned from. All are equally strong, and an experiment may drop any.
+enum rule_basis {
+    BASIS_FAULT,
+    BASIS_SOURCE, // The library's source code.
+    BASIS_TEST,   // A recorded test.
+    RULE_BASES,
 };
 
 // Set by rules_index.
@@ -104,6 +113,7 @@ struct rule_operand {
 struct rule {
     enum rule_kind kind;
     enum rule_source source;
+    enum rule_basis basis;
     enum rule_force force;
     bool is_guess; // From a name or a position in the header, which may mislead.
 
@@ -132,6 +142,10 @@ struct rule_form {
 
 extern const struct rule_form rule_forms[RULE_KINDS];
 extern const char *const rule_source_names[RULE_SOURCES];
+extern const char *const rule_basis_names[RULE_BASES];
+
+// The word for where a rule came from: its source, or if it was learned, its basis.
+const char *rule_origin(const struct rule *rule);
 
 // The type at a path of the rule's function or type; NULL if there is none.
 const struct type *rule_type_at(const struct rule *rule, const struct rule_path *path);

@@ -36,9 +36,15 @@ static const char *find_comment(const char *text, const char *end)
 
 static void read_evidence(struct arena *arena, struct rule *rule, const char *text, const char *end)
 {
-    char *evidence = strstr(arena_format(arena, "%.*s", (int)(end - text), text), ": ");
+    char *comment = arena_format(arena, "%.*s", (int)(end - text), text);
+    char *evidence = strstr(comment, ": ");
     if (!evidence)
         return;
+    *evidence = 0;
+    for (enum rule_basis basis = 0; basis < RULE_BASES; basis++)
+        if (strcmp(comment + strspn(comment, "/ "), rule_basis_names[basis]) == 0)
+            rule->basis = basis;
+    *evidence = ':';
     char *last = evidence + strlen(evidence) - 1;
     while (*last == ' ' || *last == '\t')
         *last-- = 0;
@@ -167,8 +173,7 @@ void rules_print_learned(const struct rule *rule, struct buffer *out)
     rule_print(rule, out);
     size_t start = out->size;
     if (rule->evidence || rule->witness)
-        buffer_format(out, " // %s: %s", rule_source_names[rule->source],
-                      rule->evidence ? rule->evidence : "");
+        buffer_format(out, " // %s: %s", rule_origin(rule), rule->evidence ? rule->evidence : "");
     // Evidence that ends in brackets of its own would be read as having a witness.
     if (rule->witness || (rule->evidence && out->data[out->size - 1] == ']'))
         buffer_format(out, " [%s]", rule->witness ? rule->witness : "");

@@ -11,6 +11,7 @@ readonly NEEDS='
 build build-essential     header  stdio.h
 build llvm-14             llvm    bin/llvm-config
 build libclang-14-dev     llvm    include/clang-c/Index.h
+build llvm-14-dev         llvm    include/llvm-c/Core.h
 build libxxhash-dev       header  xxhash.h
 build libjansson-dev      header  jansson.h
 build libelf-dev          header  gelf.h

@@ -73,7 +73,7 @@ static void add_rule_line(const struct rule *rule, struct buffer *out)
     html_add(out, "<div>");
     add_rule(rule, out);
     html_add(out, " <small title=\"%s\">//&nbsp;%s</small></div>",
-             rule->evidence ? rule->evidence : "", rule_source_names[rule->source]);
+             rule->evidence ? rule->evidence : "", rule_origin(rule));
 }
 
 static void add_function(const struct page *page, const struct function *function,

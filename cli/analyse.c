@@ -1,0 +1,73 @@
+#include "cli/analyse.h"
+
+#include "base/clock.h"
+#include "mine/source_rules.h"
+
+#include <stdio.h>
+
+static bool compile_all(struct analysis *analysis, const char *path, struct error *error)
+{
+    struct compilations list = {0};
+    if (!commands_read(&analysis->arena, path, &list, error))
+        return false;
+    for (size_t i = 0; i < list.count; i++)
+        if (!bitcode_add(&analysis->bitcode, &list.items[i], error))
+            fprintf(stderr, "Skipped %s, which does not compile: %s\n", list.items[i].file,
+                    error->text);
+    return analysis->bitcode.count ||
+           error_set(error,
+                     "no file in %s compiles with clang; build the library first, so that its "
+                     "generated headers exist",
+                     path);
+}
+
+static unsigned count_defined(const struct analysis *analysis, const struct api *api)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        count += bitcode_find(&analysis->bitcode, api->functions[i]->name) != NULL;
+    return count;
+}
+
+static bool conclude(struct campaign *campaign, struct analysis *analysis, double start,
+                     struct error *error)
+{
+    struct learner *learner = learner_open(campaign->api, campaign->dir, 0, error);
+    if (!learner)
+        return false;
+    analysis_run(analysis);
+    unsigned taught = source_rules_teach(learner, analysis);
+    bool done = learner->failed
+                    ? error_set(error, "%s", learner->failure.text)
+                    : attributes_save(analysis, campaign->api,
+                                      campaign_path(campaign, "attributes.json"), error);
+    learner_close(learner);
+    size_t files = analysis->bitcode.count;
+    if (done)
+        printf("Analysed %zu file%s in %.1f s: %u rule%s from the source of %u of %u functions.\n",
+               files, files == 1 ? "" : "s", clock_now() - start, taught, taught == 1 ? "" : "s",
+               count_defined(analysis, campaign->api), api_count_true_functions(campaign->api));
+    return done;
+}
+
+bool analyse_source(struct campaign *campaign, const struct options *options, struct error *error)
+{
+    if (!options->commands)
+        return !options->attributes.count ||
+               error_set(error, "--attributes is for the source analysis, so give -p too");
+    struct analysis analysis = {0};
+    double start = clock_now();
+    bool done = true;
+    for (size_t i = 0; done && i < options->attributes.count; i++)
+        done = attributes_load(&analysis, options->attributes.items[i], error);
+    done =
+        done && compile_all(&analysis, options->commands, error) &&
+        (count_defined(&analysis, campaign->api) ||
+         error_set(
+             error,
+             "the files in %s define none of the API's functions; give the library's own commands",
+             options->commands)) &&
+        conclude(campaign, &analysis, start, error);
+    analysis_free(&analysis);
+    return done;
+}
