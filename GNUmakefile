@@ -58,6 +58,6 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk
+include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk recorder/rules.mk
 include tests/rules.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

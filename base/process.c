@@ -78,14 +78,28 @@ static void reset_signals(posix_spawnattr_t *attributes)
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 }
 
-bool process_start(const struct command *command, int output, int messages, pid_t *pid,
-                   struct error *error)
+static bool spawn(const struct command *command, const posix_spawn_file_actions_t *actions,
+                  const posix_spawnattr_t *attributes, pid_t *pid, struct error *error)
 {
     struct arena arena = {0};
     struct words argv = {0};
     words_add_all(&arena, &argv, &command->argv);
     words_add(&arena, &argv, NULL);
+    const char *tool = command->argv.items[0];
+    int cause = posix_spawnp(pid, tool, actions, attributes, (char *const *)argv.items,
+                             make_environment(&arena, &command->environment));
+    arena_free(&arena);
+    return cause == 0 || error_set(error, "cannot run %s: %s", tool, strerror(cause));
+}
 
+bool process_start_as_is(const struct command *command, pid_t *pid, struct error *error)
+{
+    return spawn(command, NULL, NULL, pid, error);
+}
+
+bool process_start(const struct command *command, int output, int messages, pid_t *pid,
+                   struct error *error)
+{
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -94,14 +108,10 @@ bool process_start(const struct command *command, int output, int messages, pid_
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     reset_signals(&attributes);
-
-    const char *tool = command->argv.items[0];
-    int cause = posix_spawnp(pid, tool, &actions, &attributes, (char *const *)argv.items,
-                             make_environment(&arena, &command->environment));
+    bool started = spawn(command, &actions, &attributes, pid, error);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    arena_free(&arena);
-    return cause == 0 || error_set(error, "cannot run %s: %s", tool, strerror(cause));
+    return started;
 }
 
 static _Noreturn void become(const struct command *command, int output, int messages, pid_t parent)

@@ -27,6 +27,8 @@ bool process_start(const struct command *command, int output, int messages, pid_
 // gets SIGINT. A command that cannot be run says so, and has the status 127.
 bool process_start_tied(const struct command *command, int output, int messages, pid_t *pid,
                         struct error *error);
+// Starts one that has this process's standard streams and signal settings.
+bool process_start_as_is(const struct command *command, pid_t *pid, struct error *error);
 // Its exit status, or 128 plus the signal that ended it.
 int process_wait(pid_t pid);
 

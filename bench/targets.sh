@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=libraries.sh
 source "$(dirname "$0")/libraries.sh"
 readonly NAMES=("${CORE[@]}" "${OTHERS[@]}")
-readonly VARIANTS=(afl cmplog asan cov qemu e9)
+readonly VARIANTS=(afl cmplog asan cov plain qemu e9)
 
 usage() {
     cat >&2 <<END
@@ -37,6 +37,7 @@ choose_compiler() {
     cmplog) compiler=(env AFL_QUIET=1 AFL_LLVM_CMPLOG=1 afl-clang-fast -O2) ;;
     asan) compiler=(env AFL_QUIET=1 AFL_USE_ASAN=1 afl-clang-fast -O1) ;;
     cov) compiler=(clang -O1 -fprofile-instr-generate -fcoverage-mapping) ;;
+    plain) compiler=(clang -O1) ;;
     qemu | e9) compiler=() ;;
     *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
     esac

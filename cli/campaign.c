@@ -21,14 +21,14 @@ static const char *find_backend(struct campaign *campaign)
     return file_exists(campaign_path(campaign, TRACER_LAUNCHER)) ? BACKEND_QEMU : BACKEND_AFL;
 }
 
-static bool has_cmplog(struct campaign *campaign)
+static void read_recipe(struct campaign *campaign)
 {
     struct recipe recipe = {0};
     struct error ignored;
     recipe_load(&recipe, campaign_path(campaign, "build.json"), &ignored);
-    bool has = recipe.cmplog != NULL;
+    campaign->feedback = (struct feedback){find_backend(campaign), recipe.cmplog != NULL};
+    campaign->is_foreign = recipe.target != NULL;
     recipe_free(&recipe);
-    return has;
 }
 
 static bool load(struct campaign *campaign, const char *dir, struct error *error)
@@ -52,7 +52,7 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
                          dir);
     if (!file_exists(campaign->harness))
         return error_set(error, "%s has no harness; run 'callfuzz build' on it again", dir);
-    campaign->feedback = (struct feedback){find_backend(campaign), has_cmplog(campaign)};
+    read_recipe(campaign);
     campaign->api = api_load(model, error);
     return campaign->api != NULL;
 }

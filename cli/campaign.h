@@ -9,6 +9,7 @@ struct campaign {
     struct arena arena; // Owns the paths, and may hold whatever else lives as long.
     struct api *api;
     struct feedback feedback;
+    bool is_foreign; // The library is for another architecture.
     // All absolute.
     const char *dir;
     const char *harness;

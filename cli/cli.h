@@ -29,11 +29,14 @@ struct options {
     struct words dictionaries, data;
     struct words afl_flags; // Already split into words.
     bool dry_run, no_sandbox, fork, json, driver;
+
+    bool is_status_foreign; // Set by a verb whose exit status is another program's.
 };
 
 // A verb that returns EXIT_FAILED has set `error`, which main prints.
 enum exit_status verb_build(struct options *options, struct error *error);
 enum exit_status verb_learn(struct options *options, struct error *error);
+enum exit_status verb_record(struct options *options, struct error *error);
 enum exit_status verb_fuzz(struct options *options, struct error *error);
 enum exit_status verb_status(struct options *options, struct error *error);
 enum exit_status verb_rules(struct options *options, struct error *error);

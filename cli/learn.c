@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/analyse.h"
+#include "cli/build.h"
 #include "cli/instance.h"
 #include "learn/pilot.h"
 #include "learn/teach.h"
@@ -140,6 +141,21 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
     pilot_close(session.pilot);
     learner_close(session.learner);
     return done;
+}
+
+// A running campaign has its own pilot, and must not be rebuilt under it.
+bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
+                   struct error *error)
+{
+    int lock = -1;
+    bool is_idle =
+        instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, NULL);
+    bool ready = (!is_idle || build_if_stale(options, error)) &&
+                 campaign_open(campaign, options->dir, error) &&
+                 (!is_idle || learn_pilot(campaign, options, PILOT_ASIDE, seconds, error));
+    if (lock >= 0)
+        close(lock);
+    return ready;
 }
 
 enum exit_status verb_learn(struct options *options, struct error *error)

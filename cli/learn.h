@@ -15,5 +15,9 @@ enum pilot_mode {
 // limit). What is left over is done later, inside afl-fuzz.
 bool learn_pilot(struct campaign *campaign, const struct options *options, enum pilot_mode mode,
                  double seconds, struct error *error);
+// Opens a campaign, once it is built afresh if need be, and has had its pilot for at most
+// `seconds`. The campaign must be zeroed before, and closed after, whatever the outcome.
+bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
+                   struct error *error);
 
 #endif

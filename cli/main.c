@@ -33,6 +33,17 @@ static const struct verb verbs[] = {
         .max_operands = 1,
     },
     {
+        .name = "record",
+        .run = verb_record,
+        .summary = "run a test or an example, and turn its calls of the API into seeds",
+        .usage = "DIR -- COMMAND [ARGUMENT]...",
+        .example = "work -- make check",
+        .options = "no-sandbox",
+        .min_operands = 1,
+        .max_operands = 1,
+        .takes_rest = true,
+    },
+    {
         .name = "fuzz",
         .run = verb_fuzz,
         .summary = "build what is missing, and fuzz or resume under afl-fuzz",
@@ -179,6 +190,8 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
         setenv(FORK_VARIABLE, "1", 1);
     enum exit_status status = parsed ? verb->run(&options, error) : EXIT_FAILED;
     arena_free(&options.arena);
+    if (options.is_status_foreign)
+        exit((int)status);
     return status;
 }
 

@@ -1,7 +1,6 @@
 // The `triage` verb.
 #include "cli/triage.h"
 
-#include "cli/build.h"
 #include "cli/instance.h"
 #include "cli/learn.h"
 #include "learn/fault.h"
@@ -200,24 +199,10 @@ enum exit_status triage_campaign(struct campaign *campaign, const struct options
     return status;
 }
 
-// A running campaign has its own pilot, and must not be rebuilt under it.
-static bool prepare(struct options *options, struct campaign *campaign, struct error *error)
-{
-    int lock = -1;
-    bool is_idle =
-        instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, NULL);
-    bool ready = (!is_idle || build_if_stale(options, error)) &&
-                 campaign_open(campaign, options->dir, error) &&
-                 (!is_idle || learn_pilot(campaign, options, PILOT_ASIDE, PILOT_SECONDS, error));
-    if (lock >= 0)
-        close(lock);
-    return ready;
-}
-
 enum exit_status verb_triage(struct options *options, struct error *error)
 {
     struct campaign campaign = {0};
-    enum exit_status status = prepare(options, &campaign, error)
+    enum exit_status status = learn_prepare(options, &campaign, PILOT_SECONDS, error)
                                   ? triage_campaign(&campaign, options, false, error)
                                   : EXIT_FAILED;
     campaign_close(&campaign);

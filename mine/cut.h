@@ -1,0 +1,24 @@
+// Cuts from the trace the small program that leads up to one call.
+#ifndef MINE_CUT_H
+#define MINE_CUT_H
+
+#include "mine/trace.h"
+
+struct cut {
+    struct prog prog;
+    const struct note **notes; // By the index of the statement; NULL for those that are new.
+    bool has_flow; // It takes a buffer or a number from a call, where it could be plain.
+};
+
+// A zeroed cutter needs only its trace.
+struct cutter {
+    struct trace *trace;
+    struct arena scratch;
+    uint32_t serial;
+};
+
+// If `is_plain`, buffers and numbers that came from calls become constants, which can be mutated.
+// False if even the calls that make the target's arguments are too many.
+bool cut_program(struct cutter *cutter, struct stmt *target, bool is_plain, struct cut *cut);
+
+#endif

@@ -1,0 +1,271 @@
+// Captures what a pointer leads to. Memory does not say where an object ends, so an object gets the
+// least size that is sure, and keeps what lay after it for the replay to draw on.
+#include "mine/capture.h"
+
+#include "base/hash.h"
+#include "mine/unpack.h"
+#include "prog/buffers.h"
+#include "prog/slot.h"
+#include "prog/value.h"
+
+#include <string.h>
+
+enum {
+    DEEPEST = 5,
+    LEAST_WINDOW = 512,
+    LARGEST_WINDOW = 256 << 10,
+    MOST_ROWS = 1024,
+    MOST_LISTED = 64,
+    MOST_OBJECTS = 2048, // Of one call.
+    WORD = 8,
+};
+
+static const struct type *element_of(const struct capture *capture, const struct type *pointer,
+                                     const struct usage *usage)
+{
+    const struct type *cast = usage->cast ? usage->cast : pointer;
+    return buffers_element(capture->process->trace->prog.api, cast->target->size ? cast : pointer);
+}
+
+static void take_part(struct capture *capture, struct object *object)
+{
+    ARENA_PUSH(&capture->scratch, capture->objects, capture->object_count, object);
+}
+
+static struct object *new_object(struct capture *capture, uint64_t address, size_t size)
+{
+    struct arena *arena = &capture->process->trace->prog.arena;
+    struct object *object = arena_alloc(arena, sizeof *object);
+    object->address = address;
+    object->seen = arena_alloc(arena, size);
+    object->size = (uint32_t)remote_read(&capture->process->remote, address, object->seen, size);
+    capture->captured += size;
+    return object;
+}
+
+static void capture_data(struct capture *capture, struct object *object, const struct type *element,
+                         uint64_t count, bool is_array)
+{
+    struct trace *trace = capture->process->trace;
+    object->stmt = capture_load(capture, &(struct value){.type = element});
+    if (is_array)
+        unpack_array(&trace->prog, object->stmt, (uint32_t)count, object->seen, object->size);
+    else if (object->size >= element->size)
+        unpack(&object->stmt->value, &trace->prog.arena, (struct datum){element, object->seen, 0});
+    struct note *note = trace_note(trace, object->stmt);
+    note->memory = arena_copy(&trace->prog.arena, object->seen, object->size);
+    note->memory_size = object->size;
+}
+
+// The length of the string that a pointer is to be taken for, or SIZE_MAX.
+static size_t string_length(const struct capture *capture, struct datum pointer,
+                            struct sought sought)
+{
+    const struct type *target = pointer.type->target;
+    if (!type_is_char(target) && !usage_has(sought.usage, RULE_STRING))
+        return SIZE_MAX;
+    size_t length =
+        remote_string_length(&capture->process->remote, datum_bits(pointer), LIMIT_FILE_SIZE / 2);
+    if (!sought.is_counted)
+        return length + 1 >= sought.count ? length : SIZE_MAX;
+    // A guessed length that is short of the terminator may be no length.
+    return length == sought.count ||
+                   (sought.is_guess && length > sought.count && pointer.type->const_target)
+               ? length
+               : SIZE_MAX;
+}
+
+// Of numbers, bytes, or structs of those.
+static struct object *capture_plain(struct capture *capture, struct datum pointer,
+                                    struct sought sought)
+{
+    const struct type *element = element_of(capture, pointer.type, sought.usage);
+    size_t length = type_is_byte(element) ? string_length(capture, pointer, sought) : SIZE_MAX;
+    uint64_t count = length != SIZE_MAX  ? length + 1
+                     : sought.is_counted ? sought.count
+                                         : MAX_OF(sought.count, 1);
+    count = MIN_OF(count, LIMIT_OBJECT_SIZE / element->size);
+    size_t window = MAX_OF(capture->largest * MAX_OF(element->size, WORD), LEAST_WINDOW);
+    bool is_sure = (sought.is_counted && !sought.is_guess) ||
+                   (length != SIZE_MAX && pointer.type->const_target);
+    size_t size = MAX_OF(count * element->size, is_sure ? 0 : MIN_OF(window, LARGEST_WINDOW));
+    struct object *object =
+        new_object(capture, datum_bits(pointer), MIN_OF(size, LIMIT_FILE_SIZE / 2));
+    capture_data(capture, object, element, count,
+                 sought.is_counted || count > 1 || type_is_byte(element));
+    if (length != SIZE_MAX)
+        value_set_string(&object->stmt->value, &capture->process->trace->prog.arena, object->seen,
+                         MIN_OF(length, object->size), usage_has(sought.usage, RULE_FORMAT));
+    return object;
+}
+
+// Rows lie evenly apart.
+static uint32_t count_rows(const struct remote *remote, uint64_t address)
+{
+    uint64_t rows[MOST_ROWS];
+    uint32_t known = (uint32_t)(remote_read(remote, address, rows, sizeof rows) / WORD), count = 1;
+    while (count < known && rows[count] - rows[count - 1] == rows[1] - rows[0] &&
+           rows[1] - rows[0] - 1 < LARGEST_WINDOW && remote_is_readable(remote, rows[count]))
+        count++;
+    return count > 2 ? count : 1;
+}
+
+// How many pointers an array has, where nothing says. One that is only read goes on while its
+// elements make sense, and has its terminator if that comes next.
+static uint32_t count_pointers(const struct capture *capture, struct datum pointer,
+                               struct sought sought)
+{
+    const struct process *process = capture->process;
+    const struct type *element = pointer.type->target;
+    uint64_t address = datum_bits(pointer), word = 0;
+    bool is_text = type_is_data_pointer(element) && type_is_char(element->target);
+    bool is_read =
+        pointer.type->const_target || sought.count > 1 || usage_takes_pointee(sought.usage);
+    uint32_t count = 0;
+    if (type_holds_rows(element) && !is_text)
+        return count_rows(&process->remote, address);
+    while (
+        is_read && count < MOST_LISTED &&
+        (word = remote_word(&process->remote, address + (uint64_t)count * WORD)) &&
+        (is_text ? remote_is_readable(&process->remote, word) : products_at(process, word) != NULL))
+        count++;
+    if (sought.usage->pointee_kinds & RULE_BIT(RULE_RELEASE) && sought.count <= 1)
+        return 1;
+    return MAX_OF(count + (is_text && !word), 1);
+}
+
+// Of pointers, or structs that hold some.
+static struct object *capture_linked(struct capture *capture, struct datum pointer,
+                                     struct sought sought)
+{
+    struct prog *prog = &capture->process->trace->prog;
+    const struct type *element = element_of(capture, pointer.type, sought.usage);
+    uint32_t known = sought.is_counted ? (uint32_t)MIN_OF(sought.count, MOST_ROWS) : 1;
+    if (!sought.is_counted && pointer.type->target->kind == TYPE_POINTER)
+        known = count_pointers(capture, pointer, sought);
+    struct object *object = new_object(capture, datum_bits(pointer), (size_t)known * element->size);
+    known = object->size / element->size;
+    bool is_array = sought.is_counted || known > 1 || sought.count > 1;
+    struct value value = {.type = is_array ? api_array_of(prog->api, element, 0) : element};
+    if (is_array)
+        value_set_group(&value, &prog->arena, known);
+    for (size_t i = 0; i < known; i++)
+        capture_value(capture, is_array ? &value.items[i] : &value,
+                      (struct datum){element, object->seen + i * element->size,
+                                     object->address + i * element->size},
+                      (struct sought){0});
+    object->stmt = capture_load(capture, &value);
+    object->stmt->flags = is_array ? STMT_ARRAY : 0;
+    object->stmt->count = is_array ? (uint32_t)MAX_OF(known, MIN_OF(sought.count, MOST_ROWS)) : 0;
+    return object;
+}
+
+static void add_update(struct capture *capture, struct stmt *object, uint32_t field,
+                       const struct value *value)
+{
+    struct prog *prog = &capture->process->trace->prog;
+    struct stmt *source = capture_load(capture, value);
+    uint32_t at = prog->count;
+    struct stmt *update = prog_insert(prog, &at, STMT_UPDATE, 1);
+    update->operands[0] = source;
+    update->place = (struct place){object, arena_copy(&prog->arena, &field, sizeof field), 1};
+    capture->has_updates = true;
+}
+
+// The test has given a struct again. False if it is another that lies in the same place.
+static bool capture_changes(struct capture *capture, struct object *object)
+{
+    const struct rules *rules = capture->process->trace->rules;
+    const struct type *type = object->stmt->type;
+    uint32_t count = type->members->count;
+    uint8_t *now = arena_alloc(&capture->scratch, type->size);
+    remote_read(&capture->process->remote, object->address, now, type->size);
+    struct datum *fields = arena_alloc(&capture->scratch, count * sizeof *fields);
+    bool *changed = arena_alloc(&capture->scratch, count * sizeof *changed);
+    for (uint32_t i = 0; i < count; i++) {
+        fields[i] = datum_part(&capture->scratch, (struct datum){type, now, object->address}, i);
+        struct datum old = datum_part(&capture->scratch, (struct datum){type, object->seen, 0}, i);
+        changed[i] = memcmp(fields[i].bytes, old.bytes, old.type->size) != 0;
+        const struct sort *sort =
+            old.type->kind == TYPE_POINTER ? rules_sort(rules, old.type) : NULL;
+        if (changed[i] && sort && sort->is_opaque && !sort->producer_count)
+            return false;
+    }
+    struct value values = {.type = type};
+    value_set_group(&values, &capture->process->trace->prog.arena, 0);
+    capture_list(capture, rules_of_record(rules, type), fields, values.items, changed, count);
+    for (uint32_t i = 0; i < count; i++)
+        if (changed[i])
+            add_update(capture, object->stmt, i, &values.items[i]);
+    memcpy(object->seen, now, type->size);
+    return true;
+}
+
+static bool is_same_struct(const struct object *known, const struct type *element,
+                           struct sought sought)
+{
+    return known && element->kind == TYPE_STRUCT && known->stmt->type->canon == element->canon &&
+           known->size >= element->size && !usage_has(sought.usage, RULE_INIT) && sought.count <= 1;
+}
+
+// Whether a buffer still holds what a call wrote in it.
+static bool is_as_written(const struct object *known, const struct object *now)
+{
+    const struct type *ours = known->stmt->type, *theirs = now->stmt->type;
+    ours = stmt_is_array(known->stmt) ? ours->target : ours;
+    theirs = stmt_is_array(now->stmt) ? theirs->target : theirs;
+    size_t size = MIN_OF(known->written, now->size);
+    return size && ours->canon == theirs->canon && memcmp(known->seen, now->seen, size) == 0;
+}
+
+static struct object *capture_object(struct capture *capture, struct datum pointer,
+                                     struct sought sought)
+{
+    const struct type *element = element_of(capture, pointer.type, sought.usage);
+    struct object *known =
+        table_get(&capture->process->objects, hash_number(datum_bits(pointer), 0));
+    if (is_same_struct(known, element, sought) && capture_changes(capture, known)) {
+        take_part(capture, known);
+        return known;
+    }
+    bool is_linked = type_holds_pointers(element);
+    struct object *object = (is_linked ? capture_linked : capture_plain)(capture, pointer, sought);
+    bool flows = known && !is_linked && !usage_has(sought.usage, RULE_OUTPUT) && !known->twin &&
+                 is_as_written(known, object);
+    take_part(capture, flows ? known : object);
+    // Only an argument has a load of its own, which can say both. A row is the buffer itself.
+    if (flows && !sought.is_argument && !sought.is_counted)
+        return known;
+    if (flows)
+        known->twin = object;
+    return object;
+}
+
+void pointers_capture(struct capture *capture, struct value *value, struct datum pointer,
+                      struct sought sought)
+{
+    struct trace *trace = capture->process->trace;
+    uint64_t address = datum_bits(pointer);
+    const struct sort *sort =
+        sought.usage->sort ? sought.usage->sort : rules_sort(trace->rules, pointer.type);
+    value_set_zero(value);
+    if (!address || products_find(capture, value, address, sought.usage) ||
+        !remote_is_readable(&capture->process->remote, address))
+        return;
+    bool is_cookie = sort && type_void_handle(sort->type) && !sort->producer_count;
+    if (sort && sort->is_opaque && !is_cookie) {
+        capture->is_stray |= sought.is_argument;
+        return;
+    }
+    if (capture->depth == DEEPEST || capture->object_count >= MOST_OBJECTS ||
+        !element_of(capture, pointer.type, sought.usage)->size)
+        return;
+    capture->depth++;
+    struct object *object = capture_object(capture, pointer, sought);
+    capture->depth--;
+    if (usage_has(sought.usage, RULE_MALLOC) && object->stmt->index >= capture->first)
+        object->stmt->flags |= STMT_HEAP;
+    uint32_t at = trace->prog.count;
+    value_set_reference(value, VALUE_ADDRESS, object->stmt);
+    slot_cast_address(&trace->prog, &at, value);
+}

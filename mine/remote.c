@@ -1,0 +1,128 @@
+#include "mine/remote.h"
+
+#include "base/file.h"
+#include "prog/wire.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    PAGE = 4096,
+    PAGES_AT_ONCE = 64,
+    LARGEST_FILE = LIMIT_FILE_SIZE - (64 << 10), // The rest of a program needs room too.
+};
+
+// The kernel stops only between pieces, so each page is one.
+size_t remote_read(const struct remote *remote, uint64_t address, void *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        struct iovec pages[PAGES_AT_ONCE], local = {(char *)bytes + done, 0};
+        unsigned count = 0;
+        for (; count < PAGES_AT_ONCE && done + local.iov_len < size; count++) {
+            uint64_t start = address + done + local.iov_len;
+            pages[count] = (struct iovec){(void *)start,
+                                          MIN_OF(PAGE - start % PAGE, size - done - local.iov_len)};
+            local.iov_len += pages[count].iov_len;
+        }
+        ssize_t got = process_vm_readv(remote->pid, &local, 1, pages, count, 0);
+        done += (size_t)MAX_OF(got, 0);
+        if (got < (ssize_t)local.iov_len)
+            break;
+    }
+    return done;
+}
+
+uint64_t remote_word(const struct remote *remote, uint64_t address)
+{
+    uint64_t word = 0;
+    return remote_read(remote, address, &word, sizeof word) == sizeof word ? word : 0;
+}
+
+bool remote_is_readable(const struct remote *remote, uint64_t address)
+{
+    char byte = 0;
+    return address >= PAGE && remote_read(remote, address, &byte, 1) == 1;
+}
+
+bool remote_write(const struct remote *remote, uint64_t address, const void *bytes, size_t size)
+{
+    struct iovec local = {(void *)bytes, size}, there = {(void *)address, size};
+    return process_vm_writev(remote->pid, &local, 1, &there, 1, 0) == (ssize_t)size;
+}
+
+size_t remote_string_length(const struct remote *remote, uint64_t address, size_t most)
+{
+    char page[PAGE];
+    for (size_t done = 0, got = 1; done < most && got; done += got) {
+        got = remote_read(remote, address + done, page, PAGE - (address + done) % PAGE);
+        const char *end = memchr(page, 0, got);
+        if (end)
+            return done + (size_t)(end - page) < most ? done + (size_t)(end - page) : SIZE_MAX;
+    }
+    return SIZE_MAX;
+}
+
+// To open a pipe or a device could take data from the test.
+static void read_file(const char *path, off_t from, struct remote_file *file)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    file->is_open = true;
+    file->inode = status.st_ino;
+    int fd = S_ISREG(status.st_mode) && !file->is_for_writing && status.st_size > from
+                 ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+                 : -1;
+    if (fd < 0)
+        return;
+    size_t size = MIN_OF((size_t)(status.st_size - from), LARGEST_FILE);
+    ssize_t got = pread(fd, buffer_reserve(&file->contents, size), size, from);
+    file->contents.size = (size_t)MAX_OF(got, 0);
+    close(fd);
+}
+
+void remote_path(const struct remote *remote, const char *path, struct remote_file *file)
+{
+    char *seen = memory_format("/proc/%d/%s/%s", remote->pid, *path == '/' ? "root" : "cwd", path);
+    read_file(seen, 0, file);
+    free(seen);
+}
+
+static void read_descriptor(const struct remote *remote, int fd, off_t unread,
+                            struct remote_file *file)
+{
+    struct arena arena = {0};
+    struct buffer text = {0};
+    if (fd >= 0 &&
+        file_read(arena_format(&arena, "/proc/%d/fdinfo/%d", remote->pid, fd), PAGE, &text, NULL)) {
+        const char *position = strstr(buffer_text(&text), "pos:"),
+                   *flags = strstr(buffer_text(&text), "flags:");
+        off_t from = position ? strtoll(position + strlen("pos:"), NULL, 10) - unread : 0;
+        file->is_for_writing =
+            flags && (strtol(flags + strlen("flags:"), NULL, 8) & O_ACCMODE) == O_WRONLY;
+        read_file(arena_format(&arena, "/proc/%d/fd/%d", remote->pid, fd), MAX_OF(from, 0), file);
+    }
+    buffer_free(&text);
+    arena_free(&arena);
+}
+
+void remote_descriptor(const struct remote *remote, int fd, struct remote_file *file)
+{
+    read_descriptor(remote, fd, 0, file);
+}
+
+// glibc has read ahead into the stream's buffer.
+void remote_stream(const struct remote *remote, uint64_t address, struct remote_file *file)
+{
+    uint64_t next = remote_word(remote, address + offsetof(FILE, _IO_read_ptr));
+    uint64_t end = remote_word(remote, address + offsetof(FILE, _IO_read_end));
+    int fd = -1;
+    remote_read(remote, address + offsetof(FILE, _fileno), &fd, sizeof fd);
+    read_descriptor(remote, fd, (off_t)(end - next), file);
+}
