@@ -11,7 +11,7 @@ HERE=$(dirname "$0")
 source "$HERE/libraries.sh"
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
 seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' no_cmplog='' again=''
-without=''
+without='' tests=''
 
 usage() {
     cat >&2 <<END
@@ -24,6 +24,7 @@ usage: $0 [OPTION]... WORK [NAME]...
   --no-relations  learn no relations between calls
   --no-cmplog     leave AFL++'s CmpLog off on a cmplog build
   --without LIST  switch off these techniques, as CALLFUZZ_WITHOUT does
+  --tests         record the library's own tests first; of that, only the pilot counts as time
   --again         replace earlier results for these settings
 WORK is a folder for the libraries, and for the campaigns, which are kept in WORK/core.
 NAME is any of those in libraries.sh (default: $("$HERE/targets.sh" . names | xargs))
@@ -57,13 +58,17 @@ last_minute() {
 
 # measure NAME: one campaign from nothing, whose result is the last thing to be written.
 measure() {
-    local name=$1 campaign=$runs/$1 options start
+    local name=$1 campaign=$runs/$1 options start left=$seconds
     mapfile -t options < <("$HERE/targets.sh" "$work" options "$variant" "$name")
     rm -rf "$campaign"
     "$CALLFUZZ" build -o "$campaign" "${options[@]}"
+    if [[ -n $tests ]]; then
+        offline "$CALLFUZZ" record "$campaign" -- "$HERE/tests.sh" "$work" run "$name"
+        left=$((seconds - $(jq '.seconds | ceil' "$campaign/pilot.json")))
+    fi
     start=$SECONDS
-    offline "$CALLFUZZ" fuzz "$campaign" -V "$seconds" -s "$seed" ${no_cmplog:+--afl '-c -'} || (($? == 1))
-    ((SECONDS - start >= seconds - 2)) || die "the campaign ended before its time"
+    offline "$CALLFUZZ" fuzz "$campaign" -V "$left" -s "$seed" ${no_cmplog:+--afl '-c -'} || (($? == 1))
+    ((SECONDS - start >= left - 2)) || die "the campaign ended before its time"
     {
         offline "$CALLFUZZ" status "$campaign" --json
         "$CALLFUZZ" rules "$campaign" --json
@@ -124,6 +129,7 @@ while [[ ${1:-} == -* ]]; do
     --no-relations) no_relations=1 ;;
     --no-cmplog) no_cmplog=1 ;;
     --without) without=${2:-} && shift ;;
+    --tests) tests=1 ;;
     --again) again=1 ;;
     *) usage ;;
     esac
@@ -143,7 +149,7 @@ unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
 [[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
 export CALLFUZZ_WITHOUT=$without
 runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}${no_cmplog:+-no-cmplog}
-runs+=${without:+-without-$without}
+runs+=${without:+-without-$without}${tests:+-tests}
 mkdir -p "$runs"
 exec {lock}<"$runs"
 flock -n "$lock" || die "another run is at work in $runs"
@@ -155,6 +161,9 @@ done
 
 "$HERE/targets.sh" "$work" build "$variant" "${names[@]}"
 "$HERE/targets.sh" "$work" build cov "${names[@]}"
+for name in "${names[@]}"; do
+    [[ -z $tests ]] || "$HERE/tests.sh" "$work" build "$name"
+done
 run_lanes
 
 results=() failed=0

@@ -16,7 +16,8 @@ source "$HERE/libraries.sh"
 usage() {
     cat >&2 <<END
 usage: $0 [-V SECONDS] WORK [table|plot|techniques]...
-  table       three campaigns on each core library, one on each other, and each one's own drivers
+  table       three campaigns on each core library, and one with its tests recorded; one on each other
+              library; and each one's own drivers
   plot        writes WORK/coverage.svg, from the first of those campaigns
   techniques  campaigns of $SHORT_SECONDS s with one technique off, beside three with all on
 END
@@ -39,15 +40,18 @@ run_driver() {
 
 # NAME SEED...: the library's figures, as JSON.
 gather() {
-    local name=$1 seed
+    local name=$1 seed recorded=$work/core/${seconds}s-seed1-cmplog-tests/$1.json
     describe "$name"
+    [[ -e $recorded ]] || recorded=/dev/null
     for seed in "${@:2}"; do
         cat "$work/core/${seconds}s-seed$seed-cmplog/$name.json"
-    done | jq -s --argjson goal "$goal" --slurpfile driver "$work/drivers/$name-${seconds}s.json" '
+    done | jq -s --argjson goal "$goal" --slurpfile driver "$work/drivers/$name-${seconds}s.json" \
+        --slurpfile recorded "$recorded" '
         def share: 1000 * .covered / .total | floor / 10;
         (map(.cov.branches | share) | sort) as $shares
         | {name: .[0].name, total: .[0].cov.branches.total, $shares, $goal,
            median: $shares[($shares | length) / 2 | floor],
+           recorded: ($recorded[0].cov.branches | if . then share else null end),
            driver: ($driver[0].branches | if . then share else null end)}'
 }
 
@@ -57,6 +61,7 @@ print_table() {
     for seed in "${SEEDS[@]:1}"; do
         campaigns "$seconds" "$seed" "$work" "${CORE[@]}"
     done
+    campaigns "$seconds" 1 --tests "$work" "${CORE[@]}"
     for name in "${CORE[@]}" "${OTHERS[@]}"; do
         run_driver "$name"
     done
@@ -64,14 +69,16 @@ print_table() {
         for name in "${CORE[@]}"; do gather "$name" "${SEEDS[@]}"; done
         for name in "${OTHERS[@]}"; do gather "$name" 1; done
     } | jq -s . >"$work/coverage.json"
-    echo "| Library | Branches | callfuzz | Range | Goal | Its own drivers |"
-    echo '|---|--:|--:|--:|--:|--:|'
+    echo "| Library | Branches | callfuzz | Range | Goal | With recorded tests | Its own drivers |"
+    echo '|---|--:|--:|--:|--:|--:|--:|'
     jq -r 'def percent: if . then "\(.)%" | sub("^(?<whole>[0-9]+)%"; "\(.whole).0%") else "" end;
         .[] | [.name, .total, (.median | percent),
             (.shares | if length > 1 then "\(first | percent) to \(last | percent)" else "" end),
-            (.goal | percent), (.driver | if . then percent else "none" end)]
+            (.goal | percent), (.recorded | percent), (.driver | if . then percent else "none" end)]
         | "| \(map(tostring) | join(" | ")) |"' "$work/coverage.json"
-    jq -e 'all(.median >= (.goal // 0)) and (map(select((.driver // -1) >= .median)) | length <= 1)' \
+    jq -e 'all(.median >= (.goal // 0)) and (map(select((.driver // -1) >= .median)) | length <= 1)
+        and (map(select((.recorded // 0) > .median)) | length >= 4)
+        and all(select(.name | IN("libpng", "lcms2")) | .recorded >= 1.2 * .median)' \
         "$work/coverage.json" >/dev/null || missed=1
 }
 

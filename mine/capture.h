@@ -28,9 +28,9 @@ struct object {
 struct product {
     struct stmt *stmt; // NULL if the call was left out.
     uint64_t bits;
-    uint64_t contents; // A hash of the first bytes, for a pointer that is no handle.
-    const struct product *lender;
-    bool is_released;
+    uint64_t contents;            // A hash of its first bytes, after the last call that had it.
+    const struct product *holder; // One whose release may free this too.
+    bool is_handle, is_released;
 };
 
 // A callback whose results and data are being gathered.
@@ -114,6 +114,8 @@ struct stmt *products_find_number(struct capture *capture, uint64_t bits,
 // Notes that `stmt` holds this result or output of the call.
 void products_add(struct capture *capture, struct stmt *stmt, struct datum datum,
                   const struct usage *usage);
+// Notes what the call may have done to the handles that it was given.
+void products_note_use(struct capture *capture);
 void products_add_struct(struct process *process, struct stmt *stmt, uint64_t address);
 struct product *products_at(const struct process *process, uint64_t address);
 

@@ -10,8 +10,9 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CALLS = 96,
+    MOST_CALLS = 160,
     MOST_STATEMENTS = LIMIT_STATEMENTS / 4,
+    MOST_BYTES = LIMIT_FILE_SIZE - (32 << 10),
     MOST_SCANNED = 4096, // Of one object's changers.
     FIRST_CALLS = 32,    // Among which the library may be set up.
 };
@@ -23,6 +24,7 @@ struct slice {
     uint32_t quota;
     struct stmt **stmts;
     uint32_t count, calls;
+    uint64_t bytes;
     const struct stmt *user; // Whose references are being followed.
 };
 
@@ -33,7 +35,7 @@ static struct note *note_of(const struct slice *slice, const struct stmt *stmt)
 
 static bool is_too_large(const struct slice *slice)
 {
-    return slice->calls > MOST_CALLS || slice->count > MOST_STATEMENTS;
+    return slice->calls > MOST_CALLS || slice->count > MOST_STATEMENTS || slice->bytes > MOST_BYTES;
 }
 
 static void include(struct slice *slice, struct stmt *stmt)
@@ -44,6 +46,7 @@ static void include(struct slice *slice, struct stmt *stmt)
     note->mark = slice->cutter->serial;
     note->horizon = 0;
     slice->calls += stmt->kind == STMT_CALL;
+    slice->bytes += stmt->value.bytes ? stmt->value.count : 0;
     ARENA_PUSH(&slice->cutter->scratch, slice->stmts, slice->count, stmt);
 }
 
@@ -118,8 +121,6 @@ static void include_setup(struct slice *slice)
 static bool gather(struct slice *slice)
 {
     slice->cutter->serial++;
-    slice->count = slice->calls = 0;
-    slice->stmts = NULL;
     include(slice, slice->target);
     include_setup(slice);
     for (uint32_t i = 0; i < slice->count && !is_too_large(slice); i++) {
@@ -215,12 +216,13 @@ static void copy_slice(struct slice *slice, struct cut *cut)
     cut->has_flow = slice->has_flow;
 }
 
-bool cut_program(struct cutter *cutter, struct stmt *target, bool is_plain, struct cut *cut)
+bool cut_program(struct cutter *cutter, struct stmt *target, bool is_plain, unsigned extent,
+                 struct cut *cut)
 {
-    static const uint32_t quotas[] = {UINT32_MAX, 16, 4, 1, 0};
+    static const uint32_t quotas[CUT_WHOLE + 1] = {0, 1, 4, 16, UINT32_MAX};
     arena_clear(&cutter->scratch);
-    for (size_t i = 0; i < COUNT_OF(quotas); i++) {
-        struct slice slice = {cutter, target, is_plain, .quota = quotas[i]};
+    for (cut->extent = extent + 1; cut->extent-- > 0;) {
+        struct slice slice = {cutter, target, is_plain, .quota = quotas[cut->extent]};
         if (gather(&slice)) {
             copy_slice(&slice, cut);
             return true;

@@ -108,14 +108,16 @@ void evidence_measure(struct evidence *evidence, const struct cut *cut)
     }
 }
 
-static uint64_t coverage_of(struct learner *learner, const struct prog *prog,
-                            const struct function *function)
+// 0 if the tracked call is not made.
+static uint64_t coverage_of(struct learner *learner, const struct prog *prog)
 {
     uint32_t count = 0;
-    if (learner_run(learner, prog, RUN_TRACED)->outcome != OUTCOME_DONE)
+    const struct stmt *call = prog_target(prog);
+    if (!call || !stmt_is_tracked(call) ||
+        learner_run(learner, prog, RUN_TRACED)->outcome == OUTCOME_REFUSED)
         return 0;
-    const uint8_t *counts = learner_edges(learner, function, &count);
-    uint64_t hash = 1;
+    const uint8_t *counts = learner_edges(learner, call->function, &count);
+    uint64_t hash = 0;
     for (uint32_t i = 0; i < count; i++)
         hash = counts[i] ? hash_number(i, hash) : hash;
     return hash;
@@ -141,12 +143,11 @@ void evidence_relate(struct evidence *evidence, struct prog *prog)
         if (earlier->kind != STMT_CALL || earlier->function == target->function ||
             !shares_handle(earlier, target))
             continue;
-        whole = left-- == MOST_DELETIONS ? coverage_of(learner, prog, target->function) : whole;
+        whole = left-- == MOST_DELETIONS ? coverage_of(learner, prog) : whole;
         prog_copy(&trial, prog);
         prog_remove(&trial, trial.stmts[i]);
-        const struct stmt *last = prog_target(&trial);
-        if (whole && last && stmt_is_tracked(last) &&
-            coverage_of(learner, &trial, target->function) != whole)
+        uint64_t without = whole ? coverage_of(learner, &trial) : 0;
+        if (without && without != whole)
             relations_confirm(learner, prog, earlier);
     }
     prog_free(&trial);

@@ -32,7 +32,7 @@ static struct stmt *capture_path(struct capture *capture, uint64_t address,
         return NULL;
     remote_path(&capture->process->remote, path, &file);
     bool is_file = file.contents.size || writes || (reads && (file.is_open || *path != ':'));
-    file.is_for_writing = !file.contents.size || (writes && !reads);
+    file.is_for_writing = !file.contents.size;
     struct stmt *stmt = is_file ? add_file(capture, FILE_PATH, &file) : NULL;
     buffer_free(&file.contents);
     return stmt;

@@ -53,7 +53,7 @@ static struct process *process_of(struct listener *listener, pid_t pid, uint64_t
         return process;
     process = arena_alloc(&listener->arena, sizeof *process);
     process->trace = listener->trace;
-    process->remote.pid = pid;
+    process->remote = remote_open(pid);
     process->number = listener->process_count;
     ARENA_PUSH(&listener->arena, listener->processes, listener->process_count, process);
     table_put(&listener->by_pid, hash_number((uint64_t)pid, image), process);

@@ -63,7 +63,8 @@ static void note_output(struct capture *capture, struct object *object, const ui
     products_add(capture, stmt, datum, &pointee);
 }
 
-// A call from elsewhere that overwrites a buffer was not taking what the buffer held.
+// A call that overwrites a variable was not taking what that held. Nor was one that overwrites a
+// buffer, unless it is another round of the same loop.
 static struct object *settle_flow(struct capture *capture, struct object *object,
                                   const uint8_t *now)
 {
@@ -73,7 +74,8 @@ static struct object *settle_flow(struct capture *capture, struct object *object
     object->twin = NULL;
     object->flow = NULL;
     bool is_overwritten =
-        extent_of_change(object, now) && object->place != trace_note(trace, capture->call)->place;
+        extent_of_change(object, now) &&
+        (!stmt_is_array(object->stmt) || object->place != trace_note(trace, capture->call)->place);
     if (!twin || (flow && !is_overwritten))
         return object;
     if (flow && trace_note(trace, flow)->plain) {
@@ -128,19 +130,12 @@ static void note_handles(struct capture *capture)
         // A field of a struct that a call gave stands for that struct.
         if (object->kind == STMT_LOAD && object->value.kind == VALUE_READ)
             object = object->value.place.stmt;
-        if (trace_note(trace, object)->is_handle &&
+        // To leave a release out only leaks, and the rules take it for the end of every relative.
+        if (!(rules_of(trace->rules, capture->function)->kinds & RULE_BIT(RULE_RELEASE)) &&
+            trace_note(trace, object)->is_handle &&
             !capture->function->params[i].type->const_target)
             trace_add_changer(trace, object, capture->call);
     }
-}
-
-static void note_releases(struct capture *capture)
-{
-    const struct subject *subject = rules_of(capture->process->trace->rules, capture->function);
-    for (uint32_t i = 0; i < capture->function->param_count; i++)
-        if (capture->handles[i] &&
-            (subject->usages[i].kinds | subject->usages[i].pointee_kinds) & RULE_BIT(RULE_RELEASE))
-            capture->handles[i]->is_released = true;
 }
 
 // The call's own loads count by their contents, unless it writes over those.
@@ -213,7 +208,7 @@ void capture_leave(struct capture *capture)
     struct process *process = capture->process;
     struct datum result = abi_result(&process->remote, capture->message, &capture->scratch,
                                      capture->function->result);
-    note_releases(capture);
+    products_note_use(capture);
     if (capture->call) {
         struct note *note = trace_note(process->trace, capture->call);
         note->has_returned = true;

@@ -75,6 +75,19 @@ static size_t string_length(const struct capture *capture, struct datum pointer,
                : SIZE_MAX;
 }
 
+// In elements, with the terminator. Characters that are passed as bytes may have two or four.
+static uint64_t wide_length(const struct capture *capture, uint64_t address,
+                            const struct type *element)
+{
+    uint64_t unit = element->size > 1 ? element->size : sizeof(uint16_t), size = 0, character = 1;
+    for (; character && size < LARGEST_WINDOW; size += unit) {
+        character = 0;
+        remote_read(&capture->process->remote, address + size, &character,
+                    MIN_OF(unit, sizeof character));
+    }
+    return size / element->size;
+}
+
 // Of numbers, bytes, or structs of those.
 static struct object *capture_plain(struct capture *capture, struct datum pointer,
                                     struct sought sought)
@@ -84,6 +97,8 @@ static struct object *capture_plain(struct capture *capture, struct datum pointe
     uint64_t count = length != SIZE_MAX  ? length + 1
                      : sought.is_counted ? sought.count
                                          : MAX_OF(sought.count, 1);
+    bool is_wide = !sought.is_counted && usage_has(sought.usage, RULE_WIDE_STRING);
+    count = is_wide ? wide_length(capture, datum_bits(pointer), element) : count;
     count = MIN_OF(count, LIMIT_OBJECT_SIZE / element->size);
     size_t window = MAX_OF(capture->largest * MAX_OF(element->size, WORD), LEAST_WINDOW);
     bool is_sure = (sought.is_counted && !sought.is_guess) ||
@@ -93,6 +108,11 @@ static struct object *capture_plain(struct capture *capture, struct datum pointe
         new_object(capture, datum_bits(pointer), MIN_OF(size, LIMIT_FILE_SIZE / 2));
     capture_data(capture, object, element, count,
                  sought.is_counted || count > 1 || type_is_byte(element));
+    // The rules want a terminator that no edit can reach.
+    if (is_wide)
+        unpack_array(&capture->process->trace->prog, object->stmt,
+                     (uint32_t)count + WORD / element->size, object->seen,
+                     MIN_OF(object->size, count * element->size));
     if (length != SIZE_MAX)
         value_set_string(&object->stmt->value, &capture->process->trace->prog.arena, object->seen,
                          MIN_OF(length, object->size), usage_has(sought.usage, RULE_FORMAT));
@@ -134,12 +154,25 @@ static uint32_t count_pointers(const struct capture *capture, struct datum point
     return MAX_OF(count + (is_text && !word), 1);
 }
 
+// A variable for a struct that the call is to give mostly holds junk, as does one for its count.
+static bool holds_junk(const struct capture *capture, struct datum pointer, struct sought sought)
+{
+    const struct type *element = pointer.type->target;
+    const struct process *process = capture->process;
+    return sought.is_argument && !pointer.type->const_target && element->kind == TYPE_POINTER &&
+           type_is_record(element->target) && !usage_takes_pointee(sought.usage) &&
+           (!sought.is_counted || sought.is_guess) &&
+           !products_at(process, remote_word(&process->remote, datum_bits(pointer)));
+}
+
 // Of pointers, or structs that hold some.
 static struct object *capture_linked(struct capture *capture, struct datum pointer,
                                      struct sought sought)
 {
     struct prog *prog = &capture->process->trace->prog;
     const struct type *element = element_of(capture, pointer.type, sought.usage);
+    bool is_junk = holds_junk(capture, pointer, sought);
+    sought = is_junk ? (struct sought){sought.usage, .is_argument = true} : sought;
     uint32_t known = sought.is_counted ? (uint32_t)MIN_OF(sought.count, MOST_ROWS) : 1;
     if (!sought.is_counted && pointer.type->target->kind == TYPE_POINTER)
         known = count_pointers(capture, pointer, sought);
@@ -149,7 +182,7 @@ static struct object *capture_linked(struct capture *capture, struct datum point
     struct value value = {.type = is_array ? api_array_of(prog->api, element, 0) : element};
     if (is_array)
         value_set_group(&value, &prog->arena, known);
-    for (size_t i = 0; i < known; i++)
+    for (size_t i = 0; !is_junk && i < known; i++)
         capture_value(capture, is_array ? &value.items[i] : &value,
                       (struct datum){element, object->seen + i * element->size,
                                      object->address + i * element->size},
@@ -233,6 +266,10 @@ static struct object *capture_object(struct capture *capture, struct datum point
     bool flows = known && !is_linked && !usage_has(sought.usage, RULE_OUTPUT) && !known->twin &&
                  is_as_written(known, object);
     take_part(capture, flows ? known : object);
+    const struct note *note = flows ? trace_note(capture->process->trace, known->stmt) : NULL;
+    if (note && note->memory && stmt_count(known->stmt) < stmt_count(object->stmt))
+        unpack_array(&capture->process->trace->prog, known->stmt, stmt_count(object->stmt),
+                     note->memory, note->memory_size);
     // Only an argument has a load of its own, which can say both. A row is the buffer itself.
     if (flows && !sought.is_argument && !sought.is_counted)
         return known;
@@ -252,6 +289,13 @@ void pointers_capture(struct capture *capture, struct value *value, struct datum
     if (!address || products_find(capture, value, address, sought.usage) ||
         !remote_is_readable(&capture->process->remote, address))
         return;
+    // Junk on the stack often points at the environment, whose secrets must not get into a seed.
+    if (!sought.is_argument && remote_is_environment(&capture->process->remote, address))
+        return;
+    uint64_t size = sought.count * MAX_OF(pointer.type->target->size, 1);
+    if (size > 1 && sought.is_counted &&
+        !remote_is_readable(&capture->process->remote, address + size - 1))
+        sought = (struct sought){sought.usage, .is_argument = sought.is_argument};
     bool is_cookie = sort && type_void_handle(sort->type) && !sort->producer_count;
     if (sort && sort->is_opaque && !is_cookie) {
         capture->is_stray |= sought.is_argument;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    HEAD = 32,          // Bytes by which a buffer is known again.
+    HEAD = 64,          // Bytes by which a buffer is known again.
     LEAST_TELLING = 10, // Smaller integers are too often equal by chance.
     MOST_VISITS = 200,
     LONGEST_PATH = 16,
@@ -48,11 +48,34 @@ static const struct product *first_handle(const struct capture *capture)
     return NULL;
 }
 
-static bool is_stale(const struct product *product)
+static bool may_be_freed(const struct product *product)
 {
-    while (product && !product->is_released)
-        product = product->lender;
-    return product;
+    for (int steps = 0; product && !product->is_released && steps < LONGEST_PATH; steps++)
+        product = product->holder;
+    return product && product->is_released;
+}
+
+// An object that outlives a release, as by a count of references, is as that call left it.
+static bool is_stale(const struct process *process, const struct product *product)
+{
+    return product && may_be_freed(product) &&
+           product->contents != hash_head(&process->remote, product->bits, product->stmt->type);
+}
+
+void products_note_use(struct capture *capture)
+{
+    const struct subject *subject = rules_of(capture->process->trace->rules, capture->function);
+    const struct product *first = first_handle(capture);
+    for (uint32_t i = 0; i < capture->function->param_count; i++) {
+        struct product *product = capture->handles[i];
+        const struct usage *usage = &subject->usages[i];
+        if (!product || (!product->is_handle && !usage_has(usage, RULE_RELEASE)))
+            continue;
+        product->is_released |= (usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE);
+        product->holder = product == first ? product->holder : first;
+        product->contents =
+            hash_head(&capture->process->remote, product->bits, product->stmt->type);
+    }
 }
 
 static bool is_argument(const struct capture *capture, const struct product *product)
@@ -78,12 +101,14 @@ void products_add(struct capture *capture, struct stmt *stmt, struct datum datum
     const struct product *known = products_at(process, product.bits);
     bool is_lent = usage_has(usage, RULE_BORROWED);
     // What a call only hands back goes on under its first name, with all that was done to it.
-    if (known && !is_stale(known) && !known->contents && (is_lent || is_argument(capture, known)))
+    if (known && known->is_handle && !may_be_freed(known) &&
+        (is_lent || is_argument(capture, known)))
         return;
-    product.lender = is_lent ? first_handle(capture) : NULL;
+    product.holder = first_handle(capture);
+    product.is_handle = sort;
     if (type_is_integer(datum.type))
         key = key_of_number(product.bits, sort);
-    else if (!sort)
+    else
         product.contents = hash_head(&process->remote, product.bits, datum.type);
     table_put(&process->products, key,
               arena_copy(&process->trace->prog.arena, &product, sizeof product));
@@ -144,7 +169,7 @@ static bool find_in_structs(struct capture *capture, struct value *value, uint64
     for (uint32_t age = 1; age <= MIN_OF(process->struct_count, RECENT); age++) {
         const struct product *root = &process->structs[(process->struct_count - age) % RECENT];
         bool is_pointer = root->stmt && root->stmt->type->kind == TYPE_POINTER;
-        if (!root->stmt || (is_pointer && is_stale(products_at(process, root->bits))))
+        if (!root->stmt || (is_pointer && may_be_freed(products_at(process, root->bits))))
             continue;
         search.steps[0] = 0;
         uint32_t length =
@@ -170,13 +195,13 @@ static bool is_still_there(const struct capture *capture, const struct product *
     const struct type *made = product->stmt->type;
     if (usage->kinds & owning)
         return true;
-    if (!product->contents)
+    if (product->is_handle)
         return rules_sort(capture->process->trace->rules, type) || usage->sort ||
-               (type->target->kind == TYPE_VOID && !usage->is_measured && !is_stale(product));
+               (type->target->kind == TYPE_VOID && !usage->is_measured && !may_be_freed(product));
     // Fresh memory from the library's allocator is the test's own buffer.
     bool is_room =
         made->target->kind == TYPE_VOID && (type->target->kind != TYPE_VOID || usage->is_measured);
-    return !is_room && !usage->is_measured && type_accepts(type, made) && !is_stale(product) &&
+    return !is_room && !usage->is_measured && type_accepts(type, made) && !may_be_freed(product) &&
            product->contents == hash_head(&capture->process->remote, product->bits, made);
 }
 
@@ -185,13 +210,13 @@ bool products_find(struct capture *capture, struct value *value, uint64_t addres
 {
     const struct sort *sort = rules_sort(capture->process->trace->rules, value->type);
     const struct product *product = products_at(capture->process, address);
-    bool is_doubtful = !product || is_stale(product);
+    bool is_doubtful = !product || is_stale(capture->process, product);
     if (is_doubtful && sort &&
         (sort->is_opaque || !table_get(&capture->process->objects, hash_number(address, 0))) &&
         capture->depth <= 1 && find_in_structs(capture, value, address))
         return true;
     // Within an object, a handle that has been released is only what a variable still holds.
-    if (!product || (is_doubtful && (capture->depth || (sort && !sort->is_opaque))) ||
+    if (is_doubtful || (capture->depth && product->is_released) ||
         !is_still_there(capture, product, value->type, usage))
         return false;
     value_set_reference(value, VALUE_READ, product->stmt);

@@ -14,13 +14,40 @@
 enum {
     PAGE = 4096,
     PAGES_AT_ONCE = 64,
+    ENVIRONMENT_FIELD = 50,                      // Of /proc/PID/stat.
     LARGEST_FILE = LIMIT_FILE_SIZE - (64 << 10), // The rest of a program needs room too.
 };
+
+struct remote remote_open(pid_t pid)
+{
+    struct remote remote = {.pid = pid};
+    struct buffer text = {0};
+    char *path = memory_format("/proc/%d/stat", pid);
+    // The second field is the program's name, in parentheses, and may hold anything.
+    char *next = file_read(path, PAGE, &text, NULL) ? strrchr(buffer_text(&text), ')') : NULL;
+    for (int field = 2; next && field < ENVIRONMENT_FIELD; field++)
+        next = strchr(next + 1, ' ');
+    if (next) {
+        remote.environment_start = strtoull(next, &next, 10);
+        remote.environment_end = strtoull(next, NULL, 10);
+    }
+    buffer_free(&text);
+    free(path);
+    return remote;
+}
+
+bool remote_is_environment(const struct remote *remote, uint64_t address)
+{
+    return address >= remote->environment_start && address < remote->environment_end;
+}
 
 // The kernel stops only between pieces, so each page is one.
 size_t remote_read(const struct remote *remote, uint64_t address, void *bytes, size_t size)
 {
     size_t done = 0;
+    // What is read past the end of an object on the stack must stop short of the environment.
+    if (address < remote->environment_start)
+        size = MIN_OF(size, remote->environment_start - address);
     while (done < size) {
         struct iovec pages[PAGES_AT_ONCE], local = {(char *)bytes + done, 0};
         unsigned count = 0;

@@ -9,13 +9,17 @@
 
 struct remote {
     pid_t pid;
+    uint64_t environment_start, environment_end;
 };
+
+struct remote remote_open(pid_t pid);
 
 // Gives how many bytes from the start could be read.
 size_t remote_read(const struct remote *remote, uint64_t address, void *bytes, size_t size);
 // 0 if it cannot be read.
 uint64_t remote_word(const struct remote *remote, uint64_t address);
 bool remote_is_readable(const struct remote *remote, uint64_t address);
+bool remote_is_environment(const struct remote *remote, uint64_t address);
 bool remote_write(const struct remote *remote, uint64_t address, const void *bytes, size_t size);
 // The length of a string, if a terminator can be read within `most` bytes; else SIZE_MAX.
 size_t remote_string_length(const struct remote *remote, uint64_t address, size_t most);

@@ -122,36 +122,33 @@ static bool adds_coverage(struct sieve *sieve, const struct function *function, 
     return adds;
 }
 
-static enum fate judge(struct sieve *sieve, const struct shared_run *run, const struct note *target,
-                       bool is_plain)
+static uint64_t coverage_of(struct sieve *sieve, const struct shared_run *run,
+                            const struct function *function)
 {
-    struct prog *prog = &sieve->cut.prog;
-    const struct stmt *call = prog_target(prog);
-    if (!run || run->outcome == OUTCOME_REFUSED)
-        return FATE_TOO_LARGE;
-    if (run->outcome == OUTCOME_FAULT)
-        return FATE_FAULTS;
-    bool is_left = run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
-    if (run->outcome != OUTCOME_DONE &&
-        !(is_left && !target->has_returned && run->statement == call->index))
-        return run->outcome == OUTCOME_ASSERT ? FATE_FAILS : FATE_ENDS;
-    if (!adds_coverage(sieve, call->function, is_plain, false))
-        return FATE_REDUNDANT;
-    if (learner_run(sieve->learner, prog, RUN_TRACED)->outcome == OUTCOME_FAULT)
-        return FATE_SLOW;
-    adds_coverage(sieve, call->function, is_plain, true);
-    return FATE_KEPT;
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(sieve->learner, function, &count);
+    return run ? hash_bytes(counts, count, run->outcome) : 0;
+}
+
+// Most calls that could have changed a handle did not, as far as the last call can tell.
+static void shorten(struct sieve *sieve, struct stmt *target, bool is_plain, uint64_t coverage)
+{
+    struct cut whole = sieve->cut;
+    sieve->cut = (struct cut){.prog = {.api = whole.prog.api}};
+    bool is_same = false;
+    for (unsigned extent = 0; !is_same && extent < whole.extent; extent++)
+        is_same = cut_program(&sieve->cutter, target, is_plain, extent, &sieve->cut) &&
+                  sieve->cut.prog.count < whole.prog.count &&
+                  coverage_of(sieve, replay(sieve), target->function) == coverage;
+    prog_free(is_same ? &whole.prog : &sieve->cut.prog);
+    sieve->cut = is_same ? sieve->cut : whole;
 }
 
 // What a buffer held before a call wrote to it is mostly left over from something else.
-static void blank_outputs(struct sieve *sieve)
+static void blank_outputs(struct sieve *sieve, const struct function *function, uint64_t coverage)
 {
     struct prog *prog = &sieve->cut.prog;
     struct prog trial = {.api = prog->api};
-    const struct function *function = prog_target(prog)->function;
-    uint32_t count = 0, outcome = learner_run(sieve->learner, prog, RUN_TRACED)->outcome;
-    const uint8_t *counts = learner_edges(sieve->learner, function, &count);
-    uint64_t coverage = hash_bytes(counts, count, outcome);
     bool has_any = false;
     prog_copy(&trial, prog);
     for (uint32_t i = 0; i < trial.count; i++) {
@@ -162,20 +159,53 @@ static void blank_outputs(struct sieve *sieve)
             has_any = true;
         }
     }
-    outcome = has_any ? learner_run(sieve->learner, &trial, RUN_TRACED)->outcome : OUTCOME_REFUSED;
-    counts = learner_edges(sieve->learner, function, &count);
-    for (uint32_t i = 0; hash_bytes(counts, count, outcome) == coverage && i < trial.count; i++)
+    bool is_same =
+        has_any &&
+        coverage_of(sieve, learner_run_for(sieve->learner, &trial, RUN_TRACED, REPLAY_MS),
+                    function) == coverage;
+    for (uint32_t i = 0; is_same && i < trial.count; i++)
         if (trial.stmts[i]->value.kind == VALUE_ZERO)
             value_set_zero(&prog->stmts[i]->value);
     prog_free(&trial);
 }
 
-static void keep(struct sieve *sieve)
+// For a program that has just replayed cleanly.
+static enum fate weigh(struct sieve *sieve, const struct shared_run *run, struct stmt *target,
+                       bool is_plain)
+{
+    if (!adds_coverage(sieve, target->function, is_plain, false))
+        return FATE_REDUNDANT;
+    uint64_t coverage = coverage_of(sieve, run, target->function);
+    shorten(sieve, target, is_plain, coverage);
+    blank_outputs(sieve, target->function, coverage);
+    if (learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED)->outcome == OUTCOME_FAULT)
+        return FATE_SLOW;
+    adds_coverage(sieve, target->function, is_plain, true);
+    return FATE_KEPT;
+}
+
+static enum fate judge(struct sieve *sieve, const struct shared_run *run, struct stmt *target,
+                       bool is_plain)
+{
+    if (!run || run->outcome == OUTCOME_REFUSED)
+        return FATE_TOO_LARGE;
+    if (run->outcome == OUTCOME_FAULT)
+        return FATE_FAULTS;
+    bool is_left_as_in_test = (run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT) &&
+                              !trace_note(sieve->cutter.trace, target)->has_returned &&
+                              run->statement == prog_target(&sieve->cut.prog)->index;
+    if (run->outcome == OUTCOME_DONE || is_left_as_in_test)
+        return weigh(sieve, run, target, is_plain);
+    return run->outcome == OUTCOME_ASSERT ? FATE_FAILS : FATE_ENDS;
+}
+
+static void keep(struct sieve *sieve, bool is_plain)
 {
     struct prog *prog = &sieve->cut.prog;
     const struct function *function = prog_target(prog)->function;
-    blank_outputs(sieve);
     sieve->sink.keep(sieve->sink.context, prog);
+    if (!is_plain)
+        return;
     evidence_contradict(&sieve->evidence, prog);
     if (!table_get(&sieve->related, function->hash))
         evidence_relate(&sieve->evidence, prog);
@@ -186,7 +216,7 @@ static void keep(struct sieve *sieve)
 static bool try_program(struct sieve *sieve, struct stmt *target, bool is_plain)
 {
     struct prog *prog = &sieve->cut.prog;
-    if (!cut_program(&sieve->cutter, target, is_plain, &sieve->cut)) {
+    if (!cut_program(&sieve->cutter, target, is_plain, CUT_WHOLE, &sieve->cut)) {
         sieve->cut.has_flow = false;
         sieve->fates[FATE_TOO_LARGE]++;
         return false;
@@ -197,15 +227,17 @@ static bool try_program(struct sieve *sieve, struct stmt *target, bool is_plain)
             return false;
         table_put(&sieve->seen, hash, sieve);
     }
+    bool has_flow = sieve->cut.has_flow;
     const struct shared_run *run = replay(sieve);
-    enum fate fate = judge(sieve, run, trace_note(sieve->cutter.trace, target), is_plain);
+    enum fate fate = judge(sieve, run, target, is_plain);
+    sieve->cut.has_flow = has_flow;
     sieve->fates[fate]++;
     if (fate > FATE_SLOW)
         sieve->sink.reject(sieve->sink.context, prog, run);
     else if (is_plain)
         evidence_measure(&sieve->evidence, &sieve->cut);
     if (fate == FATE_KEPT)
-        keep(sieve);
+        keep(sieve, is_plain);
     return fate == FATE_KEPT;
 }
 

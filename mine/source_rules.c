@@ -162,9 +162,12 @@ unsigned source_rules_teach(struct learner *learner, struct analysis *analysis)
 {
     const struct rules *rules = learner->rules;
     size_t count = 0;
+    for (uint32_t i = rules->count; i-- > 0;)
+        if (rules->items[i]->basis == BASIS_SOURCE)
+            teach_forget(learner, rules->items[i]);
     struct draft *drafts = draft_all(learner, analysis, &count);
     for (uint32_t i = rules->count; i-- > 0;)
-        if (rules->items[i]->basis == BASIS_SOURCE || is_drafted(rules->items[i], drafts, count))
+        if (is_drafted(rules->items[i], drafts, count))
             teach_forget(learner, rules->items[i]);
     teach_save(learner); // Or a rule that comes back would keep its old evidence.
     learner->basis = BASIS_SOURCE;

@@ -182,20 +182,23 @@ static bool is_passed_twice(struct stmt *call, uint32_t argument)
     return false;
 }
 
-// Storing an object in a relative of its own could tie a knot.
-static bool joins_own_family(const struct subject *subject, struct stmt *call, uint32_t argument)
+// Storing an object in a relative of its own could tie a knot. Gives the rule that says so, or
+// NULL.
+static const struct rule *joins_own_family(const struct subject *subject, struct stmt *call,
+                                           uint32_t argument)
 {
     const struct stmt *family = lifetime_family(call->operands[argument]);
     for (uint32_t i = 0; family && i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
         if ((is_about(rule, RULE_TAKEN_BY, argument) || is_about(rule, RULE_APART, argument)) &&
             lifetime_family(call->operands[rule->operands[0].path.steps[0]]) == family)
-            return true;
+            return rule;
     }
-    return false;
+    return NULL;
 }
 
-static const char *misuse_of(const struct subject *subject, struct stmt *call, uint32_t i)
+static const char *misuse_of(const struct subject *subject, struct stmt *call, uint32_t i,
+                             const struct rule **rule)
 {
     const struct usage *usage = &subject->usages[i];
     const struct type *param = call->function->params[i].type;
@@ -211,9 +214,8 @@ static const char *misuse_of(const struct subject *subject, struct stmt *call, u
         (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
         return "an object is released or given away by one who does not own it";
     bool is_stored = usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_APART);
-    return is_stored && joins_own_family(subject, call, i)
-               ? "an object is given to a relative of its own"
-               : NULL;
+    *rule = is_stored ? joins_own_family(subject, call, i) : NULL;
+    return *rule ? "an object is given to a relative of its own" : NULL;
 }
 
 // Inserts the test of a call's result that a rule describes, straight after the call.
@@ -357,7 +359,7 @@ static bool refine_by_rule(struct refiner *refiner, struct stmt *call, const str
 static bool refine_argument(struct refiner *refiner, struct stmt *call, uint32_t i)
 {
     const struct subject *subject = rules_of(refiner->rules, call->function);
-    const char *misuse = misuse_of(subject, call, i);
+    const char *misuse = misuse_of(subject, call, i, &refiner->breach.rule);
     if (misuse) {
         struct slot slot = slot_of_argument(refiner->rules, call, i);
         return refiner_replace(refiner, &slot, RULE_NON_NULL, misuse);

@@ -5,6 +5,7 @@
 #include "learn/sizers.h"
 #include "prog/buffers.h"
 #include "prog/hints.h"
+#include "prog/lifetime.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -80,6 +81,21 @@ static bool has_fixed_size(struct lab *lab, const struct site *site)
            extent_try(&gauge, lab->fault.object_size + 128) == READ_FITS;
 }
 
+// Whether an update gave the overrun array to a struct, which no call was given afterwards.
+static bool is_slipped_in(const struct lab *lab)
+{
+    const struct stmt *array = lab->base.stmts[lab->fault.object];
+    bool is_stored = false;
+    for (uint32_t i = array->index + 1; i < lab->base.count; i++) {
+        const struct stmt *stmt = lab->base.stmts[i];
+        if (stmt->value.place.stmt == array &&
+            (stmt->value.kind == VALUE_LENGTH || stmt->value.kind == VALUE_SIZE))
+            return false;
+        is_stored |= stmt->kind == STMT_UPDATE && stmt_object(stmt->operands[0]) == array;
+    }
+    return is_stored && array->value.kind != VALUE_STRING;
+}
+
 // A library may only be blamed for leaving a buffer if it was told where that ends.
 bool blame_buffer(struct lab *lab, struct judgement *judgement)
 {
@@ -110,7 +126,10 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
                               "Nothing tells the library how small %s is.",
                               blame_name_site(lab, site));
     }
-    return false;
+    return lab->fault.kind == FAULT_OVERRUN && is_slipped_in(lab) &&
+           blame_conclude(judgement, VERDICT_MISUSE,
+                          "The program puts an array of no stated size in a struct that the "
+                          "library has kept.");
 }
 
 static bool ends_within_character(const struct value *string)

@@ -178,6 +178,16 @@ END
     jq -e 'map({(.function): .verdict}) | add == {pack: "bug", save: "bug"}' <<<"$output"
 }
 
+@test "an unterminated array in a struct that the library has kept makes no bug" {
+    build_own 'struct head { const unsigned char *name; }; void keep(struct head *head); int measure(void);' \
+        'static struct head *kept; void keep(struct head *head) { kept = head; }
+         int measure(void) { return kept && kept->name ? (int)strlen((const char *)kept->name) : 0; }'
+    echo '<0> load struct head = {}; <1> load struct head* = &<0>; call keep (<1>); <2> load unsigned char[2] = "ab"
+        <3> load const unsigned char* = &<2>; update <0>[name] = <3>; call measure ()' >a.txt
+    run -0 callfuzz triage work a.txt
+    contains "$output" 'that the library has kept'
+}
+
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
     build_acting
     cat >program <<'END'
