@@ -19,8 +19,8 @@ build_tests() {
         ;;
     zlib) cc -w -I. test/example.c "${link[@]}" -o example ;;
     libpng)
-        for test in pngtest.c contrib/libtests/{pngstest,pngimage,pngunknown}.c; do
-            cc -O1 -w -I. -DPNG_FREESTANDING_TESTS "$test" "${link[@]}" -o "$(basename "$test" .c)"
+        for test in pngtest.c contrib/libtests/{pngstest,pngimage,pngunknown,pngvalid}.c; do
+            cc -O1 -w -I. -Icontrib/visupng -DPNG_FREESTANDING_TESTS "$test" "${link[@]}" -o "$(basename "$test" .c)"
         done
         ;;
     lcms2) cc -O1 -w -Iinclude -Isrc testbed/{testcms2,testplugin,zoo_icc}.c "${link[@]}" -o testbed/testcms ;;
@@ -44,9 +44,12 @@ run_tests() {
         [[ $extent == all ]] || return 0
         ./pngtest -m contrib/pngsuite/*.png
         ./pngunknown default=save pngtest.png
-        for test in contrib/pngsuite/{basn0g02,basn2c16,basn3p08,basn6a08,ftbrn2c08,ftbwn0g16}.png; do
+        for test in contrib/pngsuite/*.png; do
             ./pngstest "$test"
             ./pngimage "$test"
+        done
+        for test in standard transform gamma-{transform,background,alpha-mode,16-to-8}; do
+            ./pngvalid "--$test"
         done
         ;;
     lcms2) cd testbed && ./testcms ;;
