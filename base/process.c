@@ -88,6 +88,14 @@ static bool spawn(const struct command *command, const posix_spawn_file_actions_
     const char *tool = command->argv.items[0];
     int cause = posix_spawnp(pid, tool, actions, attributes, (char *const *)argv.items,
                              make_environment(&arena, &command->environment));
+    const char *script = cause == ENOEXEC && !actions ? process_find(&arena, tool) : NULL;
+    if (script) { // As a shell would run it.
+        struct words line = {0};
+        WORDS_ADD(&arena, &line, "sh", script);
+        words_add_all(&arena, &line, &(struct words){argv.items + 1, argv.count - 1});
+        cause = posix_spawn(pid, "/bin/sh", NULL, attributes, (char *const *)line.items,
+                            make_environment(&arena, &command->environment));
+    }
     arena_free(&arena);
     return cause == 0 || error_set(error, "cannot run %s: %s", tool, strerror(cause));
 }

@@ -5,14 +5,25 @@
 
 static unsigned follow(struct analysis *analysis, LLVMValueRef pointer, struct table *seen);
 
-static unsigned access_by_call(struct analysis *analysis, LLVMValueRef call, LLVMValueRef pointer)
+// A function that passes a parameter to itself in the same place adds nothing by that.
+static bool is_recursion(LLVMValueRef call, LLVMValueRef callee, unsigned i,
+                         const struct table *seen)
+{
+    return callee == LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)) &&
+           i < LLVMCountParams(callee) &&
+           table_get(seen, hash_number((uintptr_t)LLVMGetParam(callee, i), 0));
+}
+
+static unsigned access_by_call(struct analysis *analysis, LLVMValueRef call, LLVMValueRef pointer,
+                               struct table *seen)
 {
     LLVMValueRef callee = bitcode_callee(&analysis->bitcode, call);
     unsigned access = callee ? 0 : ACCESS_UNKNOWN;
     for (unsigned i = 0; callee && i < LLVMGetNumArgOperands(call); i++)
-        if (LLVMGetOperand(call, i) == pointer)
+        if (LLVMGetOperand(call, i) == pointer && !is_recursion(call, callee, i, seen))
             access |= accesses_of(analysis, callee, i);
-    return access;
+    return access & ACCESS_RETURNED ? (access & ~ACCESS_RETURNED) | follow(analysis, call, seen)
+                                    : access;
 }
 
 static unsigned access_by(struct analysis *analysis, LLVMValueRef user, LLVMValueRef pointer,
@@ -31,9 +42,10 @@ static unsigned access_by(struct analysis *analysis, LLVMValueRef user, LLVMValu
         return follow(analysis, user, seen);
     case LLVMCall:
     case LLVMInvoke:
-        return access_by_call(analysis, user, pointer);
-    case LLVMICmp:
+        return access_by_call(analysis, user, pointer, seen);
     case LLVMRet:
+        return ACCESS_RETURNED;
+    case LLVMICmp:
     case LLVMSub: // The distance between two pointers.
         return 0;
     default:
@@ -60,7 +72,8 @@ unsigned accesses_of(struct analysis *analysis, LLVMValueRef function, unsigned 
         return summary->accesses[param];
     if (param >= MOST_PARAMS || LLVMIsDeclaration(function) || param >= LLVMCountParams(function))
         return ACCESS_UNKNOWN;
-    // A function that calls itself adds nothing by that.
+    // This is what others in a cycle of calls get.
+    summary->accesses[param] = ACCESS_UNKNOWN;
     summary->has_access[param] = true;
     struct table seen = {0};
     summary->accesses[param] = (uint8_t)follow(analysis, LLVMGetParam(function, param), &seen);

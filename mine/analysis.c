@@ -165,7 +165,7 @@ static void read_call(struct reading *reading, LLVMValueRef call, LLVMValueRef c
         LLVMValueRef argument = LLVMGetOperand(call, i);
         if (!is_pointer(argument))
             continue;
-        unsigned access = accesses_of(reading->analysis, callee, i);
+        unsigned access = accesses_of(reading->analysis, callee, i) & ~ACCESS_RETURNED;
         if (access)
             arrays_note_access(reading, argument, access != ACCESS_UNKNOWN);
         else if (i > 0)
@@ -236,6 +236,7 @@ static const struct summary *sum_up(struct analysis *analysis, LLVMValueRef func
         for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
              instruction = LLVMGetNextInstruction(instruction)) {
             locate(&reading, instruction);
+            reading.block = block;
             read_instruction(&reading, instruction);
         }
     }

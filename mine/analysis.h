@@ -27,6 +27,7 @@ const struct facts *analysis_of_field(const struct analysis *analysis, struct ro
 struct reading {
     struct analysis *analysis;
     struct summary *summary;
+    LLVMBasicBlockRef block;
     const char *file;
     unsigned line;
 };

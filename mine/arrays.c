@@ -5,11 +5,12 @@
 enum {
     MOST_BOUNDS = 8,
     DEEPEST = 3,
+    LONGEST_STEP = 16,
 };
 
 // Something that a value is compared with.
 struct bound {
-    LLVMValueRef limit;
+    LLVMValueRef test, limit;
     bool is_inclusive; // The value may equal it.
     bool ends_loop;
 };
@@ -52,7 +53,7 @@ static void find_bounds(LLVMValueRef variable, LLVMValueRef value, struct bounds
                                     : test == LLVMIntUGE || test == LLVMIntSGE;
         if (ends_loop || !is_equality(test))
             bounds->items[bounds->count++] = (struct bound){
-                LLVMGetOperand(user, is_left),
+                user, LLVMGetOperand(user, is_left),
                 ends_loop && is_inclusive && chains_term(value).delta <= 0, ends_loop};
     }
 }
@@ -63,6 +64,19 @@ static struct bounds bounds_of(LLVMValueRef variable)
     if (!LLVMIsAConstant(variable))
         find_bounds(variable, variable, &bounds, 0);
     return bounds;
+}
+
+// The constant that a value is a quotient by, or 0.
+static uint64_t divisor_of(LLVMValueRef value)
+{
+    LLVMOpcode opcode = bitcode_opcode(value);
+    bool shifts = opcode == LLVMLShr || opcode == LLVMAShr;
+    int64_t number = 0;
+    if ((!shifts && opcode != LLVMUDiv && opcode != LLVMSDiv) ||
+        !bitcode_number(LLVMGetOperand(value, 1), &number) || number <= 0 ||
+        (shifts && number > LONGEST_STEP))
+        return 0;
+    return shifts ? UINT64_C(1) << number : (uint64_t)number;
 }
 
 // The accesses end `past` units after as many as `integer` says.
@@ -83,20 +97,24 @@ static void note_end(struct reading *reading, struct fact fact, LLVMValueRef int
         return;
     LLVMValueRef choices[MOST_ROOTS];
     struct counter counter;
-    LLVMOpcode opcode = bitcode_opcode(term.base);
-    int64_t number = 0;
     if (chains_counter(term.base, &counter) && counter.step < 0)
         note_end(reading, fact, counter.start, past, depth + 1);
     // So many whole pieces fit in it.
-    if ((opcode == LLVMUDiv || opcode == LLVMSDiv) &&
-        bitcode_number(LLVMGetOperand(term.base, 1), &number) && number > 0 &&
-        fact.unit % (uint64_t)number == 0) {
-        fact.unit /= (uint64_t)number;
+    uint64_t divisor = divisor_of(term.base);
+    if (divisor && fact.unit % divisor == 0) {
+        fact.unit /= divisor;
         note_end(reading, fact, LLVMGetOperand(term.base, 0), past, depth + 1);
     }
     fact.is_weak = true;
-    for (unsigned i = chains_choices(term.base, choices, COUNT_OF(choices)); i-- > 0;)
+    for (unsigned i = chains_choices(term.base, choices, MOST_ROOTS); i-- > 0;)
         note_end(reading, fact, choices[i], MIN_OF(past, 0), depth + 1);
+}
+
+static bool leads_to(LLVMValueRef test, LLVMBasicBlockRef block)
+{
+    LLVMValueRef jump = LLVMGetBasicBlockTerminator(LLVMGetInstructionParent(test));
+    return LLVMIsABranchInst(jump) && LLVMIsConditional(jump) &&
+           (LLVMGetSuccessor(jump, 0) == block || LLVMGetSuccessor(jump, 1) == block);
 }
 
 // Notes what `base` is kept below. Each step of it is `fact.unit` bytes.
@@ -104,9 +122,14 @@ static void note_bounds(struct reading *reading, struct fact fact, LLVMValueRef 
 {
     struct bounds bounds = bounds_of(base);
     struct counter counter;
-    if (chains_counter(base, &counter) && counter.step < 0)
+    bool is_counter = chains_counter(base, &counter);
+    if (is_counter && counter.step < 0)
         return;
     for (unsigned i = 0; i < bounds.count; i++) {
+        // A loop's variable is compared with many things.
+        if (is_counter && !bounds.items[i].ends_loop &&
+            !leads_to(bounds.items[i].test, reading->block))
+            continue;
         struct fact bound = fact;
         bound.is_weak |= !bounds.items[i].ends_loop;
         note_end(reading, bound, bounds.items[i].limit, bounds.items[i].is_inclusive && delta >= 0,
@@ -141,7 +164,7 @@ static void note_cursor(struct reading *reading, struct root array, LLVMValueRef
     for (LLVMValueRef phi = LLVMGetFirstInstruction(LLVMGetInstructionParent(cursor));
          LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi)) {
         if (LLVMGetTypeKind(LLVMTypeOf(phi)) != LLVMIntegerTypeKind ||
-            !chains_counter(phi, &counts))
+            !chains_counter(phi, &counts) || (counts.is_steady && !moves.is_steady))
             continue;
         int64_t step = counts.step < 0 ? -counts.step : counts.step;
         bool is_even = moves.is_steady && counts.is_steady && moves.step % step == 0;
@@ -156,6 +179,23 @@ static void note_cursor(struct reading *reading, struct root array, LLVMValueRef
     }
 }
 
+// A header is read at fixed places, once the next parameter has been tested against its size.
+static void note_header(struct reading *reading, const struct address *address)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(reading->block);
+    if (address->root.kind != ROOT_PARAM || address->root.id + 1 >= LLVMCountParams(function))
+        return;
+    LLVMValueRef next = LLVMGetParam(function, (unsigned)address->root.id + 1);
+    struct bounds bounds = bounds_of(next);
+    int64_t last = address->offset / (int64_t)address->stride, size = 0;
+    for (unsigned i = 0; last > 0 && i < bounds.count; i++)
+        if (bitcode_number(bounds.items[i].limit, &size) && size == last + 1)
+            note_end(
+                reading,
+                (struct fact){.other = address->root, .unit = address->stride, .is_weak = true},
+                next, 0, 0);
+}
+
 void arrays_note_access(struct reading *reading, LLVMValueRef pointer, bool is_sure)
 {
     struct address address;
@@ -166,6 +206,8 @@ void arrays_note_access(struct reading *reading, LLVMValueRef pointer, bool is_s
     else if (address.index && address.stride)
         note_index(reading, (struct fact){.other = address.root, .unit = address.stride},
                    address.index, address.offset / (int64_t)address.stride, is_sure);
+    else if (address.stride && !address.is_inner)
+        note_header(reading, &address);
 }
 
 void arrays_note_pair(struct reading *reading, LLVMValueRef pointer, LLVMValueRef integer,
@@ -203,9 +245,18 @@ void arrays_note_loop(struct reading *reading, LLVMValueRef variable)
 {
     struct counter counter;
     if (LLVMGetTypeKind(LLVMTypeOf(variable)) != LLVMIntegerTypeKind ||
-        !chains_counter(variable, &counter) || !counter.is_steady)
+        !chains_counter(variable, &counter) || !counter.is_steady || counter.step > LONGEST_STEP ||
+        counter.step < -LONGEST_STEP)
         return;
     struct bounds bounds = bounds_of(variable);
+    // A range between two arguments may be short however large they are, as may one with a fixed
+    // end.
+    for (unsigned i = 0; i < bounds.count; i++) {
+        LLVMValueRef limit = bounds.items[i].limit;
+        if (counter.step > 0 ? chains_root(counter.start).kind || LLVMIsAConstant(limit)
+                             : chains_root(limit).kind)
+            return;
+    }
     for (unsigned i = 0; i < bounds.count; i++) {
         struct roots causes = {0};
         if (bounds.items[i].ends_loop)

@@ -97,8 +97,13 @@ static bool stands(const struct facts *known, const struct fact *fact)
         return !has_rival(known, fact) && !(fact->is_weak && distance(fact) > 3);
     if (fact->kind == FACT_INDEX)
         return !fact->is_weak;
-    if (fact->kind == FACT_WRITE_FILE) // One that is read as well needs its contents.
-        return !facts_find(known, FACT_READ_FILE, fact->subject, any);
+    // A file that is read as well as written needs its contents, but not one that is only looked
+    // at.
+    const struct fact *read = facts_find(known, FACT_READ_FILE, fact->subject, any);
+    if (fact->kind == FACT_WRITE_FILE)
+        return !read || read->is_weak;
+    if (fact->kind == FACT_READ_FILE)
+        return !fact->is_weak || !facts_find(known, FACT_WRITE_FILE, fact->subject, any);
     return fact->kind < FACT_COMPARED;
 }
 
@@ -112,7 +117,7 @@ static void find_outputs(struct settling *settling, LLVMValueRef function)
         .line = LLVMGetDebugLocLine(function)};
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
         if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(function, i))) == LLVMPointerTypeKind &&
-            accesses_of(settling->analysis, function, i) == ACCESS_WRITE)
+            (accesses_of(settling->analysis, function, i) & ~ACCESS_RETURNED) == ACCESS_WRITE)
             add(settling, fact, (struct root){ROOT_PARAM, i}, (struct root){0});
 }
 

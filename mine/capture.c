@@ -22,6 +22,20 @@ void process_free(struct process *process)
     table_free(&process->budgets);
 }
 
+struct object *process_object(struct process *process, uint64_t address)
+{
+    uint64_t key = hash_number(address, 0);
+    struct object *own = table_get(&process->objects, key);
+    const struct object *inherited =
+        own || !process->parent ? NULL : table_get(&process->parent->objects, key);
+    if (!inherited)
+        return own;
+    own = arena_copy(&process->trace->prog.arena, inherited, sizeof *own);
+    own->seen = arena_copy(&process->trace->prog.arena, own->seen, own->size);
+    table_put(&process->objects, key, own);
+    return own;
+}
+
 struct stmt *capture_load(struct capture *capture, const struct value *value)
 {
     struct prog *prog = &capture->process->trace->prog;
@@ -143,7 +157,7 @@ static struct sought seek(const struct list *list, int i)
         sought.count /=
             measure->kind == RULE_SIZE ? MAX_OF(list->data[i].type->target->size, 1) : 1;
         sought.is_counted = true;
-        sought.is_guess = measure->is_guess;
+        sought.is_guess = measure->is_guess || measure->basis != BASIS_FAULT;
         return sought;
     }
     // Room that a rule asks for is only the least that there is.
@@ -248,11 +262,16 @@ static void add_call(struct capture *capture, struct stmt **operands, uint32_t e
     ARENA_PUSH(&trace->prog.arena, trace->calls, trace->call_count, call);
     struct note *note = trace_note(trace, call);
     note->process = capture->process->number;
+    note->ancestor = capture->process->parent ? capture->process->parent->number : note->process;
     note->place = hash_number(capture->message->frame.caller, function->hash);
     // An update counts only now that its call is sure to stay.
-    for (uint32_t i = capture->first; i < call->index; i++)
-        if (trace->prog.stmts[i]->kind == STMT_UPDATE)
-            trace_add_changer(trace, trace->prog.stmts[i]->place.stmt, trace->prog.stmts[i]);
+    for (uint32_t i = capture->first; i < call->index; i++) {
+        struct stmt *update = trace->prog.stmts[i];
+        if (update->kind != STMT_UPDATE)
+            continue;
+        trace_note(trace, update)->process = note->process;
+        trace_add_changer(trace, update->place.stmt, update);
+    }
 }
 
 void capture_enter(struct capture *capture)

@@ -45,11 +45,11 @@ struct process {
     struct trace *trace;
     struct remote remote;
     uint32_t number;
-    uint64_t image;
-    struct table products; // By pointer, or by a hash of an integer and its sort.
-    struct table objects;  // By address: those that a call has written to, or may have kept.
-    struct table streams;  // Their `file` statements.
-    struct table budgets;  // By the place of a call.
+    const struct process *parent; // The one that it was forked from, whose objects it has; or NULL.
+    struct table products;        // By pointer, or by a hash of an integer and its sort.
+    struct table objects;         // By address: those that a call has written to, or may have kept.
+    struct table streams;         // Their `file` statements.
+    struct table budgets;         // By the place of a call.
     struct binding bindings[TAP_RELAYS];
     // Rings of the latest integers that calls gave, and of the latest structs that can be read.
     struct product numbers[RECENT], structs[RECENT];
@@ -82,6 +82,8 @@ struct sought {
 };
 
 void process_free(struct process *process);
+// What is known at an address, or NULL. A child gets a copy of its parent's.
+struct object *process_object(struct process *process, uint64_t address);
 
 // capture.c
 void capture_enter(struct capture *capture);
@@ -117,7 +119,7 @@ void products_add(struct capture *capture, struct stmt *stmt, struct datum datum
 // Notes what the call may have done to the handles that it was given.
 void products_note_use(struct capture *capture);
 void products_add_struct(struct process *process, struct stmt *stmt, uint64_t address);
-struct product *products_at(const struct process *process, uint64_t address);
+struct product *products_at(struct process *process, uint64_t address);
 
 // files.c
 // Sets `value` to a file, if the rules or the type say that it is one.

@@ -119,7 +119,7 @@ static bool go_round(struct round *round, LLVMValueRef value, unsigned depth, in
     if (opcode != LLVMAdd && opcode != LLVMSub && !is_pointer)
         return is_found;
     int64_t amount = 1;
-    is_steady &= bitcode_number(LLVMGetOperand(value, 1), &amount);
+    is_steady &= bitcode_number(LLVMGetOperand(value, 1), &amount) && is_small(amount);
     amount = is_small(amount) ? amount : 1;
     amount *= is_pointer ? (int64_t)bitcode_stride(value) : 1;
     return go_round(round, LLVMGetOperand(value, 0), depth + 1,
@@ -155,6 +155,7 @@ static bool step_back(LLVMValueRef element, struct address *address)
         address->offset = 0;
     }
     if (is_fixed) {
+        address->stride = address->index ? address->stride : bitcode_stride(element);
         address->offset += first * (int64_t)bitcode_stride(element);
         return is_small(first);
     }
@@ -208,7 +209,7 @@ static void find_causes(LLVMValueRef value, struct roots *roots, unsigned depth)
         return;
     LLVMValueRef parts[MOST_ROOTS];
     LLVMOpcode opcode = bitcode_opcode(value);
-    unsigned count = chains_choices(value, parts, COUNT_OF(parts));
+    unsigned count = chains_choices(value, parts, MOST_ROOTS);
     if (opcode == LLVMAdd || opcode == LLVMMul || opcode == LLVMSub || opcode == LLVMShl ||
         opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMLShr || opcode == LLVMAShr)
         parts[count++] = LLVMGetOperand(value, 0);

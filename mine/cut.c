@@ -50,12 +50,20 @@ static void include(struct slice *slice, struct stmt *stmt)
     ARENA_PUSH(&slice->cutter->scratch, slice->stmts, slice->count, stmt);
 }
 
+// What a child does is not seen by its parent, or by the other children.
+static bool is_visible(const struct slice *slice, const struct stmt *changer)
+{
+    const struct note *note = note_of(slice, changer), *target = note_of(slice, slice->target);
+    return !note->is_folded &&
+           (note->process == target->process || note->process == target->ancestor);
+}
+
 static uint32_t count_alike(const struct slice *slice, const struct note *object, uint32_t end)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < end && count < slice->quota; i++)
         count += object->changers[i]->function == object->changers[end]->function &&
-                 !note_of(slice, object->changers[i])->is_folded;
+                 is_visible(slice, object->changers[i]);
     return count;
 }
 
@@ -70,7 +78,7 @@ static void include_changers(struct slice *slice, struct stmt *object)
                          !is_too_large(slice);
          i++) {
         struct stmt *changer = note->changers[i];
-        if (changer->index < horizon && !note_of(slice, changer)->is_folded &&
+        if (changer->index < horizon && is_visible(slice, changer) &&
             (slice->quota == UINT32_MAX || changer->kind == STMT_UPDATE ||
              count_alike(slice, note, i) < slice->quota))
             include(slice, changer);
@@ -99,7 +107,7 @@ static struct stmt variant_of(struct slice *slice, const struct stmt *stmt)
 static void include_setup(struct slice *slice)
 {
     struct trace *trace = slice->cutter->trace;
-    uint32_t process = note_of(slice, slice->target)->process, low = 0, high = trace->call_count;
+    uint32_t process = note_of(slice, slice->target)->ancestor, low = 0, high = trace->call_count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (note_of(slice, trace->calls[middle])->process < process)
@@ -107,8 +115,10 @@ static void include_setup(struct slice *slice)
         else
             high = middle;
     }
-    for (uint32_t i = low; i < low + FIRST_CALLS && trace->calls[i] != slice->target; i++) {
+    for (uint32_t i = low; i < MIN_OF(low + FIRST_CALLS, trace->call_count); i++) {
         struct stmt *call = trace->calls[i];
+        if (call->index >= slice->target->index || !is_visible(slice, call))
+            return;
         bool takes_pointers = call->type->kind == TYPE_POINTER;
         for (uint32_t j = 0; j < call->operand_count; j++)
             takes_pointers |= call->operands[j]->type->kind == TYPE_POINTER;
@@ -128,7 +138,7 @@ static bool gather(struct slice *slice)
         slice->user = slice->stmts[i];
         stmt_visit(&variant, follow, slice);
     }
-    return !is_too_large(slice);
+    return slice->stmts && !is_too_large(slice);
 }
 
 static int compare_indexes(const void *a, const void *b)

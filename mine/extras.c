@@ -1,5 +1,5 @@
 // Captures variable arguments. A format says what they are. After a selector nothing does, so only
-// a first that is a handle or a small integer is taken.
+// the first is taken: as a handle, as bytes if it can be read, or else as an integer.
 #include "mine/capture.h"
 
 #include "prog/format.h"
@@ -8,7 +8,6 @@
 
 enum {
     LONGEST_FORMAT = 1024,
-    LARGEST_PLAIN = 1 << 20,
 };
 
 static struct stmt *capture_extra(struct capture *capture, struct datum datum)
@@ -63,8 +62,8 @@ void extras_capture(struct capture *capture, struct abi *abi, const struct datum
     }
     struct datum first = abi_next(abi, &capture->scratch, api_type(api, "long"));
     const struct product *handle = products_at(capture->process, datum_bits(first));
-    if (handle && !handle->is_released)
-        extras[(*count)++] = handle->stmt;
-    else if (datum_bits(first) <= LARGEST_PLAIN)
-        extras[(*count)++] = capture_extra(capture, first);
+    if (remote_is_readable(&capture->process->remote, datum_bits(first)))
+        first.type = api_pointer_to(api, api_type(api, "char"), false);
+    extras[(*count)++] =
+        handle && !handle->is_released ? handle->stmt : capture_extra(capture, first);
 }

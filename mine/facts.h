@@ -36,6 +36,7 @@ enum access {
     ACCESS_READ = 1,
     ACCESS_WRITE = 2,
     ACCESS_UNKNOWN = 4, // The pointer goes where it cannot be followed.
+    ACCESS_RETURNED = 8,
 };
 
 enum {

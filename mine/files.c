@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "prog/buffers.h"
+#include "prog/names.h"
 #include "prog/value.h"
 
 #include <limits.h>
@@ -19,7 +20,8 @@ static struct stmt *add_file(struct capture *capture, enum file_form form,
     return prog_insert_file(prog, &at, form, contents);
 }
 
-// With no rule, a string is a path only if it looks like one and leads to a file with contents.
+// With no rule, a string is a path only if the function is named to take one, and it leads to a
+// file with contents.
 static struct stmt *capture_path(struct capture *capture, uint64_t address,
                                  const struct usage *usage)
 {
@@ -28,7 +30,9 @@ static struct stmt *capture_path(struct capture *capture, uint64_t address,
     bool reads = usage_has(usage, RULE_READ_FILE), writes = usage_has(usage, RULE_WRITE_FILE);
     remote_read(&capture->process->remote, address, path,
                 reads || writes ? sizeof path - 1 : NAME_MAX);
-    if (!*path || (!reads && !writes && (usage->is_measured || !strchr(path, '.'))))
+    if (!*path ||
+        (!reads && !writes &&
+         (usage->is_measured || !name_has(capture->function->name, "open load import *file"))))
         return NULL;
     remote_path(&capture->process->remote, path, &file);
     bool is_file = file.contents.size || writes || (reads && (file.is_open || *path != ':'));

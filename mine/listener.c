@@ -37,7 +37,7 @@ struct connection {
 struct listener {
     struct trace *trace;
     struct arena arena;
-    struct table by_pid;
+    struct table by_pid, by_image; // The second has the first process of each.
     struct process **processes;
     uint32_t process_count;
     struct pollfd *sockets; // The listening one is first.
@@ -55,6 +55,9 @@ static struct process *process_of(struct listener *listener, pid_t pid, uint64_t
     process->trace = listener->trace;
     process->remote = remote_open(pid);
     process->number = listener->process_count;
+    process->parent = table_get(&listener->by_image, image);
+    if (!process->parent)
+        table_put(&listener->by_image, image, process);
     ARENA_PUSH(&listener->arena, listener->processes, listener->process_count, process);
     table_put(&listener->by_pid, hash_number((uint64_t)pid, image), process);
     return process;
@@ -186,6 +189,7 @@ bool listener_serve(struct trace *trace, int socket, pid_t test, struct error *e
     free(listener.sockets);
     free(listener.connections);
     table_free(&listener.by_pid);
+    table_free(&listener.by_image);
     arena_free(&listener.arena);
     return trace->call_count || !listener.refusal ||
            error_set(error,

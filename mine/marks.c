@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-// A letter for each argument: it is read (r), written (w), a path that is read (p) or written (P),
-// or the size of an allocation (a). A digit is the length in bytes of that argument, `n` that of
-// the first two, and `*` a factor of the first's.
+// A letter for each argument: it is read (r), written (w), a path that is looked at (q), read (p)
+// or written (P), or the size of an allocation (a). A digit is the length in bytes of that
+// argument, `n` that of the first two, and `*` a factor of the first's.
 static const struct {
     const char *globs, *arguments;
 } marks[] = {
@@ -28,10 +28,11 @@ static const struct {
     {"fwrite qsort", "r**"},
     {"read pread pread64 recv", "-w1"},
     {"write pwrite pwrite64 send", "-r1"},
-    {"fopen fopen64 freopen freopen64 open open64 __open_2 access opendir dlopen", "p"},
-    {"stat stat64 lstat lstat64", "pw"},
+    {"fopen fopen64 freopen freopen64 open open64 __open_2 dlopen", "p"},
+    {"access", "q"},
+    {"stat stat64 lstat lstat64", "qw"},
     {"openat openat64", "-p"},
-    {"creat creat64 unlink remove truncate truncate64 mkdir rmdir", "P"},
+    {"creat creat64 unlink remove truncate truncate64", "P"},
     {"rename", "pP"},
     {"malloc valloc _Znwm _Znam", "a"},
     {"calloc", "aa"},
@@ -62,12 +63,15 @@ static void add(struct arena *arena, struct summary *summary, enum fact_kind kin
 
 static void read_letter(struct arena *arena, struct summary *summary, size_t i, char letter)
 {
-    if (strchr("rwpP", letter)) {
+    if (strchr("rwpPq", letter)) {
         summary->accesses[i] = letter == 'w' ? ACCESS_WRITE : ACCESS_READ;
         summary->has_access[i] = true;
     }
     if (letter == 'p' || letter == 'P')
         add(arena, summary, letter == 'p' ? FACT_READ_FILE : FACT_WRITE_FILE, i, -1);
+    if (letter == 'q')
+        facts_add(arena, &summary->facts,
+                  &(struct fact){FACT_READ_FILE, {ROOT_PARAM, i}, .is_weak = true});
     if (letter == 'a')
         add(arena, summary, FACT_ALLOC_SIZE, i, -1);
     for (int array = 0; array <= 9; array++)

@@ -2,7 +2,6 @@
 // least size that is sure, and keeps what lay after it for the replay to draw on.
 #include "mine/capture.h"
 
-#include "base/hash.h"
 #include "mine/unpack.h"
 #include "prog/buffers.h"
 #include "prog/slot.h"
@@ -85,7 +84,7 @@ static uint64_t wide_length(const struct capture *capture, uint64_t address,
         remote_read(&capture->process->remote, address + size, &character,
                     MIN_OF(unit, sizeof character));
     }
-    return size / element->size;
+    return size / MAX_OF(element->size, 1);
 }
 
 // Of numbers, bytes, or structs of those.
@@ -135,7 +134,7 @@ static uint32_t count_rows(const struct remote *remote, uint64_t address)
 static uint32_t count_pointers(const struct capture *capture, struct datum pointer,
                                struct sought sought)
 {
-    const struct process *process = capture->process;
+    struct process *process = capture->process;
     const struct type *element = pointer.type->target;
     uint64_t address = datum_bits(pointer), word = 0;
     bool is_text = type_is_data_pointer(element) && type_is_char(element->target);
@@ -158,7 +157,7 @@ static uint32_t count_pointers(const struct capture *capture, struct datum point
 static bool holds_junk(const struct capture *capture, struct datum pointer, struct sought sought)
 {
     const struct type *element = pointer.type->target;
-    const struct process *process = capture->process;
+    struct process *process = capture->process;
     return sought.is_argument && !pointer.type->const_target && element->kind == TYPE_POINTER &&
            type_is_record(element->target) && !usage_takes_pointee(sought.usage) &&
            (!sought.is_counted || sought.is_guess) &&
@@ -255,8 +254,7 @@ static struct object *capture_object(struct capture *capture, struct datum point
                                      struct sought sought)
 {
     const struct type *element = element_of(capture, pointer.type, sought.usage);
-    struct object *known =
-        table_get(&capture->process->objects, hash_number(datum_bits(pointer), 0));
+    struct object *known = process_object(capture->process, datum_bits(pointer));
     if (is_same_struct(known, element, sought) && capture_changes(capture, known)) {
         take_part(capture, known);
         return known;

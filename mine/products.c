@@ -26,9 +26,16 @@ static uint64_t key_of_number(uint64_t bits, const struct sort *sort)
     return hash_number(bits, hash_text(sort->name, 0));
 }
 
-struct product *products_at(const struct process *process, uint64_t address)
+struct product *products_at(struct process *process, uint64_t address)
 {
-    struct product *product = table_get(&process->products, hash_number(address, 0));
+    uint64_t key = hash_number(address, 0);
+    struct product *product = table_get(&process->products, key);
+    const struct product *inherited =
+        product || !process->parent ? NULL : table_get(&process->parent->products, key);
+    if (inherited) {
+        product = arena_copy(&process->trace->prog.arena, inherited, sizeof *product);
+        table_put(&process->products, key, product);
+    }
     return product && product->stmt ? product : NULL;
 }
 
@@ -211,8 +218,7 @@ bool products_find(struct capture *capture, struct value *value, uint64_t addres
     const struct sort *sort = rules_sort(capture->process->trace->rules, value->type);
     const struct product *product = products_at(capture->process, address);
     bool is_doubtful = !product || is_stale(capture->process, product);
-    if (is_doubtful && sort &&
-        (sort->is_opaque || !table_get(&capture->process->objects, hash_number(address, 0))) &&
+    if (is_doubtful && sort && (sort->is_opaque || !process_object(capture->process, address)) &&
         capture->depth <= 1 && find_in_structs(capture, value, address))
         return true;
     // Within an object, a handle that has been released is only what a variable still holds.

@@ -18,6 +18,16 @@ static void read_relays(const struct capture *capture, struct tap_relay *relays)
                 TAP_RELAYS * sizeof *relays);
 }
 
+// The library may compare a callback with functions of its own or of libc's. One of its own that is
+// inside the test starts with the recorder's jump, or with the linker's.
+static bool is_tests_own(const struct capture *capture, uint64_t code)
+{
+    uint8_t start[8] = {0};
+    remote_read(&capture->process->remote, code, start, sizeof start);
+    return !memmem(start, sizeof start, "\xff\x25", 2) &&
+           remote_share_mapping(&capture->process->remote, code, capture->message->frame.caller);
+}
+
 // The table is in the test's memory, so that a child of the test has the relays of its parent.
 static void relay(struct capture *capture, struct datum datum, struct stmt *supply)
 {
@@ -29,10 +39,9 @@ static void relay(struct capture *capture, struct datum datum, struct stmt *supp
     while (i < TAP_RELAYS && relays[i].target && relays[i].target != wanted.target)
         i++;
     uint64_t entry = capture->message->entries + i * TAP_ENTRY_SIZE;
-    if (i < TAP_RELAYS && datum.address &&
-        remote_write(remote, capture->message->relays + i * sizeof wanted, &wanted,
-                     sizeof wanted) &&
-        remote_write(remote, datum.address, &entry, sizeof entry))
+    if (i < TAP_RELAYS && datum.address && is_tests_own(capture, wanted.target) &&
+        remote_write(remote, datum.address, &entry, sizeof entry) &&
+        remote_write(remote, capture->message->relays + i * sizeof wanted, &wanted, sizeof wanted))
         capture->process->bindings[i] =
             (struct binding){.function = datum.type->target, .supply = supply};
 }

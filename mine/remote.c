@@ -14,6 +14,7 @@
 enum {
     PAGE = 4096,
     PAGES_AT_ONCE = 64,
+    LARGEST_MAPS = 16 << 20,
     ENVIRONMENT_FIELD = 50,                      // Of /proc/PID/stat.
     LARGEST_FILE = LIMIT_FILE_SIZE - (64 << 10), // The rest of a program needs room too.
 };
@@ -80,7 +81,34 @@ bool remote_is_readable(const struct remote *remote, uint64_t address)
 bool remote_write(const struct remote *remote, uint64_t address, const void *bytes, size_t size)
 {
     struct iovec local = {(void *)bytes, size}, there = {(void *)address, size};
-    return process_vm_writev(remote->pid, &local, 1, &there, 1, 0) == (ssize_t)size;
+    if (process_vm_writev(remote->pid, &local, 1, &there, 1, 0) == (ssize_t)size)
+        return true;
+    char *path = memory_format("/proc/%d/mem", remote->pid);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool is_written = fd >= 0 && pwrite(fd, bytes, size, (off_t)address) == (ssize_t)size;
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return is_written;
+}
+
+// To patch a page splits its mapping, so they are told apart by their files.
+bool remote_share_mapping(const struct remote *remote, uint64_t a, uint64_t b)
+{
+    struct buffer text = {0};
+    char *path = memory_format("/proc/%d/maps", remote->pid);
+    uint64_t inodes[2] = {0, 1};
+    char *line = file_read(path, LARGEST_MAPS, &text, NULL) ? buffer_text(&text) : NULL;
+    for (char *next; line && (next = strchr(line, '\n')); line = next + 1) {
+        uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
+        for (int field = 0; field < 3; field++)
+            line += 1 + strcspn(line + 1, " ");
+        inodes[0] = a >= start && a < end ? strtoull(line, NULL, 10) : inodes[0];
+        inodes[1] = b >= start && b < end ? strtoull(line, NULL, 10) : inodes[1];
+    }
+    buffer_free(&text);
+    free(path);
+    return inodes[0] == inodes[1];
 }
 
 size_t remote_string_length(const struct remote *remote, uint64_t address, size_t most)

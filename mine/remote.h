@@ -20,6 +20,9 @@ size_t remote_read(const struct remote *remote, uint64_t address, void *bytes, s
 uint64_t remote_word(const struct remote *remote, uint64_t address);
 bool remote_is_readable(const struct remote *remote, uint64_t address);
 bool remote_is_environment(const struct remote *remote, uint64_t address);
+// Whether two addresses are in one program or library.
+bool remote_share_mapping(const struct remote *remote, uint64_t a, uint64_t b);
+// Also where the process itself may not write.
 bool remote_write(const struct remote *remote, uint64_t address, const void *bytes, size_t size);
 // The length of a string, if a terminator can be read within `most` bytes; else SIZE_MAX.
 size_t remote_string_length(const struct remote *remote, uint64_t address, size_t most);

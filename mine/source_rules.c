@@ -143,6 +143,16 @@ static bool is_drafted(const struct rule *rule, const struct draft *drafts, size
     return false;
 }
 
+// What a test has been seen to pass outweighs what the source suggests.
+static bool is_settled_by_test(const struct rules *rules, const struct rule *draft)
+{
+    for (uint32_t i = 0; i < rules->count; i++)
+        if (rules->items[i]->basis == BASIS_TEST && rules->items[i]->kind == draft->kind &&
+            rule_same_place(rules->items[i], draft))
+            return true;
+    return false;
+}
+
 // A name may have made another integer this array's length.
 static void set_aside_guesses(struct learner *learner, const struct rule *length)
 {
@@ -174,7 +184,8 @@ unsigned source_rules_teach(struct learner *learner, struct analysis *analysis)
     unsigned taught = 0;
     for (size_t i = 0; i < count; i++) {
         const struct draft *draft = &drafts[i];
-        if (!teach(learner, &(struct lesson){.rule = draft->rule}, "%s:%u: %s",
+        if (is_settled_by_test(rules, &draft->rule) ||
+            !teach(learner, &(struct lesson){.rule = draft->rule}, "%s:%u: %s",
                    draft->fact->file ? file_name(draft->fact->file) : "", draft->fact->line,
                    draft->why))
             continue;

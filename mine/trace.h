@@ -14,26 +14,25 @@ struct loop {
 struct note {
     // Of any object:
     struct stmt **changers; // The calls and updates that may have changed it, in order.
+    struct stmt *maker;     // The call that stored a handle in it, or first wrote to it.
     uint32_t changer_count;
-    struct stmt *maker; // The call that stored a handle in it, or first wrote to it.
-    bool is_handle;
+    uint32_t mark, horizon; // For mine/cut.c.
+    bool is_handle, is_written;
 
     // Of a load:
     struct value *plain;   // Where its value comes from a call: the same as a constant.
     const uint8_t *memory; // Where its size is a guess: what was there, and after it.
     uint32_t memory_size;
-    bool is_written;
 
     // Of a call:
-    uint32_t process;
+    uint32_t process,
+        ancestor;      // The second is the first if it was not forked. Updates have these too.
     uint64_t place;    // A hash of where in the test it is.
     uint64_t likeness; // Equal for calls that a loop could stand for; 0 if none could.
-    bool has_returned;
     uint64_t result;   // An integer's or a pointer's.
     struct loop *loop; // The one whose body it is in.
-    bool is_folded;    // It is a later round of a loop.
-
-    uint32_t mark, horizon; // For mine/cut.c.
+    bool has_returned;
+    bool is_folded; // It is a later round of a loop.
 };
 
 struct trace {

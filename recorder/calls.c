@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SEAL UINT64_C(0x7ca11f022a5ea1ed)
@@ -15,6 +16,7 @@ enum {
     PLACES = 1 << 14,
     MOST_RELAYED = 1 << 14, // Reports of callbacks in one call.
     LOADER_FAILURE = 127,
+    PAGE = 4096,
 };
 
 static struct tap_relay relays[TAP_RELAYS];
@@ -74,6 +76,31 @@ static bool is_nested(const struct tap_frame *frame)
     return outer && frame < outer && outer->seal == (SEAL ^ (uintptr_t)outer);
 }
 
+const struct tap_frame *recorder_outer(void)
+{
+    return thread.outer;
+}
+
+void recorder_set_outer(const struct tap_frame *frame)
+{
+    thread.outer = frame;
+}
+
+// What is copied for a variadic function is a guess, and must not run off the top of the stack.
+// This system call fails in one way for memory that it cannot read, and in another for all else.
+static void set_stack_size(struct tap_frame *frame, uint64_t size)
+{
+    uint64_t in_page = PAGE - frame->stack % PAGE;
+    int saved = errno;
+    if (size > in_page % PAGE &&
+        syscall(SYS_rt_sigprocmask, -1, frame->stack + size - sizeof(uint64_t), NULL,
+                sizeof(uint64_t)) < 0 &&
+        errno == EFAULT)
+        size = in_page % PAGE;
+    errno = saved;
+    frame->stack_size = size;
+}
+
 static uint64_t *pause_of(const struct tap_frame *frame)
 {
     return &pauses[((frame->caller + frame->entry) * SEAL >> 32) % PLACES];
@@ -109,7 +136,7 @@ static void pass_relays(struct tap_frame *frame)
 static bool enter_relay(struct tap_frame *frame)
 {
     frame->target = relays[frame->entry].target;
-    frame->stack_size = relays[frame->entry].stack_size;
+    set_stack_size(frame, relays[frame->entry].stack_size);
     return is_nested(frame) && thread.outer->is_reported && thread.relayed++ < MOST_RELAYED;
 }
 
@@ -122,9 +149,9 @@ bool recorder_enter(struct tap_frame *frame)
     if (!__atomic_load_n(&function->target, __ATOMIC_ACQUIRE))
         resolve(function, frame->caller);
     frame->target = function->target;
-    frame->stack_size = function->stack_size;
     if (is_nested(frame) || (frame->caller >= function->start && frame->caller < function->end))
         return false;
+    set_stack_size(frame, function->stack_size);
     frame->seal = SEAL ^ (uintptr_t)frame;
     frame->is_reported = false;
     thread.outer = frame;

@@ -51,7 +51,9 @@ static bool connect_anew(void)
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     strncpy(address.sun_path, recorder_socket, sizeof address.sun_path - 1);
     long low = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    own.fd = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
+    own.fd = -1;
+    for (int lowest = LOWEST_DESCRIPTOR; own.fd < 0 && lowest > 0; lowest /= 2)
+        own.fd = syscall(SYS_fcntl, low, F_DUPFD_CLOEXEC, lowest);
     syscall(SYS_close, low);
     own.pid = syscall(SYS_getpid);
     own.inode = inode_of(own.fd);

@@ -27,6 +27,12 @@ extern const char recorder_socket[];
 bool recorder_enter(struct tap_frame *frame);
 void recorder_leave(struct tap_frame *frame);
 
+// The frame of the test's call that this thread is in, or NULL.
+const struct tap_frame *recorder_outer(void);
+void recorder_set_outer(const struct tap_frame *frame);
+// Called by the unwinder for the trampoline's frame.
+int recorder_personality(int version, int actions);
+
 // Sends a message and waits for the reply. False, for good, once callfuzz cannot be reached.
 bool channel_report(const struct tap_message *message, struct tap_reply *reply);
 

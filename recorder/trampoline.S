@@ -38,6 +38,7 @@
     .type recorder_trampoline, @function
 recorder_trampoline:
     .cfi_startproc
+    .cfi_personality 0x1b, recorder_personality // As a 32-bit offset.
     pushq %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16

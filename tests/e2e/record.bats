@@ -1,5 +1,5 @@
 # `record`, on a library with a test of its own.
-# shellcheck disable=SC2016 # A dollar sign starts the words of a rule.
+# shellcheck disable=SC2016,SC2154 # A dollar sign starts the words of a rule; bats sets stderr.
 
 load common
 
@@ -127,6 +127,38 @@ END
     seeds_of ledger_feed_init work >programs
     grep ledger_feed_init programs
     run ! grep hunter2 programs
+}
+
+@test "a jump out of a call, a fork and a low limit on descriptors lose no call" {
+    cat >odd.c <<'END'
+#include "ledger.h"
+#include <setjmp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static jmp_buf out;
+static void jump(void) { longjmp(out, 1); }
+static void deep(ledger *book) { volatile char pad[4096]; pad[0] = 0; ledger_add(book, 4242 + pad[0]); }
+int main(void)
+{
+    ledger *book = ledger_new("book.txt");
+    ledger_set_check(book, (ledger_check_fn)ledger_unpack);
+    if (ledger_get_check(book) != (ledger_check_fn)ledger_unpack) return 1;
+    ledger_set_check(book, NULL);
+    if (!setjmp(out)) ledger_fail(jump);
+    deep(book);
+    if (!fork()) { ledger_add(book, 1234567 - 4242); ledger_unlock(book); _exit(0); }
+    wait(NULL);
+    return ledger_audit(book, 1) != -1;
+}
+END
+    gcc -I"$LEDGER" odd.c "$BATS_FILE_TMPDIR/plain/libledger.so" -o odd
+    echo 'not for a seed' >book.txt
+    printf 'ulimit -n 100\n./odd\n' >script
+    chmod +x script
+    callfuzz record work -- ./script
+    seeds_of ledger_unlock work | grep -E '"book.txt".*= 4242;.*= 1230325;'
+    seeds_of ledger_audit work >programs
+    run ! grep ledger_unlock programs
 }
 
 @test "no command, a missing one and a failed one each get their cause" {

@@ -94,12 +94,12 @@ END
 @test "the learner finds the calls that give a size, and drops one that proves too small" {
     build_frames
     run callfuzz fuzz work -V 8 -s 1
-    callfuzz rules work >rules
-    grep -F 'func frame_read_row[$1] = $len_from(frame_row_bytes)' rules
-    grep -F 'func frame_read_rows[$1][&] = $len_from(frame_row_bytes)' rules
-    grep -F 'func frame_read_rows[$1] = $len_from(frame_height)' rules
-    grep -F 'func frame_read_padded[$1] = $arr_len(' rules
-    run ! grep -F 'func frame_read_padded[$1] = $len_from' rules
+    callfuzz rules work >listed
+    grep -F 'func frame_read_row[$1] = $len_from(frame_row_bytes)' listed
+    grep -F 'func frame_read_rows[$1][&] = $len_from(frame_row_bytes)' listed
+    grep -F 'func frame_read_rows[$1] = $len_from(frame_height)' listed
+    grep -F 'func frame_read_padded[$1] = $arr_len(' listed
+    run ! grep -F 'func frame_read_padded[$1] = $len_from' listed
     callfuzz triage work --json | jq -e 'all(.verdict != "bug" or .function == "frame_encode")'
 }
 

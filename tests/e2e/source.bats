@@ -30,7 +30,8 @@ source_rules() {
 }
 
 @test "no rule from the test library's source is wrong, and few are missed" {
-    CALLFUZZ=$CALLFUZZ "$ROOT/bench/source.sh" . accuracy
+    CALLFUZZ=$CALLFUZZ run -0 "$ROOT/bench/source.sh" . accuracy
+    [[ $output != *wrong:* ]]
 }
 
 @test "a rule has its line, replaces an older one, and leaves the user's tree alone" {
