@@ -88,9 +88,6 @@ static bool is_slipped_in(const struct lab *lab)
     bool is_stored = false;
     for (uint32_t i = array->index + 1; i < lab->base.count; i++) {
         const struct stmt *stmt = lab->base.stmts[i];
-        if (stmt->value.place.stmt == array &&
-            (stmt->value.kind == VALUE_LENGTH || stmt->value.kind == VALUE_SIZE))
-            return false;
         is_stored |= stmt->kind == STMT_UPDATE && stmt_object(stmt->operands[0]) == array;
     }
     return is_stored && array->value.kind != VALUE_STRING;
@@ -128,7 +125,7 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
     }
     return lab->fault.kind == FAULT_OVERRUN && is_slipped_in(lab) &&
            blame_conclude(judgement, VERDICT_MISUSE,
-                          "The program puts an array of no stated size in a struct that the "
+                          "The program puts another array in a struct that the "
                           "library has kept.");
 }
 

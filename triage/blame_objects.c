@@ -286,9 +286,17 @@ bool blame_sort(struct lab *lab, struct judgement *judgement)
     lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
-        if (site->source == NO_OBJECT || !type_void_handle(site->type))
+        if (site->source == NO_OBJECT)
             continue;
-        const struct sort *given = lab->base.stmts[site->source]->life.sort;
+        const struct stmt *source = lab->base.stmts[site->source];
+        const struct sort *given = source->life.sort;
+        if (site->is_handle && !given && source->type->kind == TYPE_POINTER &&
+            source->type->target->kind == TYPE_VOID && !lab_rule(lab, site, RULE_RET_FROM))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The handle in %s is a plain void *, which may be anything.",
+                                  blame_name_site(lab, site));
+        if (!type_void_handle(site->type))
+            continue;
         const struct rules *rules = lab->learner->rules;
         const struct sort *wanted =
             site->path.depth == 1

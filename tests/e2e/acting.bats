@@ -188,6 +188,16 @@ END
     contains "$output" 'that the library has kept'
 }
 
+@test "the caller's own cookie, handed back and taken for a handle, makes no bug" {
+    build_own 'typedef void *door; door door_new(void); int door_width(door d); void *echo(void *cookie);' \
+        'door door_new(void) { static int width; int **d = malloc(sizeof *d); *d = &width; return d; }
+         int door_width(door d) { return d ? **(int **)d : 0; }
+         void *echo(void *cookie) { return cookie; }'
+    echo '<0> load char[8] = {}; <1> load void* = &<0>; <2> call echo (<1>); assert non_null(<2>); call door_width (<2>)' >a.txt
+    run -0 callfuzz triage work a.txt
+    contains "$output" 'is a plain void *'
+}
+
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
     build_acting
     cat >program <<'END'
