@@ -15,6 +15,7 @@ enum {
     LARGEST_WINDOW = 256 << 10,
     MOST_ROWS = 1024,
     MOST_LISTED = 64,
+    MOST_CHANGES = 16,
     MOST_OBJECTS = 2048, // Of one call.
     WORD = 8,
 };
@@ -255,7 +256,10 @@ static struct object *capture_object(struct capture *capture, struct datum point
 {
     const struct type *element = element_of(capture, pointer.type, sought.usage);
     struct object *known = process_object(capture->process, datum_bits(pointer));
-    if (is_same_struct(known, element, sought) && capture_changes(capture, known)) {
+    // A struct of numbers that is changed over and over is only a variable.
+    bool is_worn = known && !type_holds_pointers(element) &&
+                   trace_note(capture->process->trace, known->stmt)->changer_count > MOST_CHANGES;
+    if (!is_worn && is_same_struct(known, element, sought) && capture_changes(capture, known)) {
         take_part(capture, known);
         return known;
     }

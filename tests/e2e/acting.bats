@@ -1,4 +1,5 @@
 # Loops, callbacks that act and the library's own output, from a campaign to its findings.
+# shellcheck disable=SC2016 # A dollar sign starts the words of a rule.
 
 load common
 
@@ -79,7 +80,6 @@ END
          void job_back_init(struct job *job) { job_init(job); if (job) job->state[0] = 1; }
          int job_back_run(struct job *job) { if (job && job->state && !job->state[0]) abort(); return 0; }
          void skip(void (*read)(void *, size_t)) { static char cookie; if (read) read(&cookie, 1); if (cookie) abort(); }'
-    # shellcheck disable=SC2016 # They are rules.
     printf '%s\n' 'func next[$1] = $len([$0][&])' 'func job_back_run[$0] = $any' >work/user.rules
     echo '<0> load char[2] = "ab"; <1> load const char* = &<0>; <2> load const char** = &<1>
         <3> load size_t = len(<0>); <4> call next (<2>, <3>); repeat 2 (<4>)' >a.txt
@@ -107,7 +107,6 @@ END
          int count(const char *text) { return text ? (int)strlen(text) : 0; }
          int name(const char *text, int encoding) { return encoding > 0 ? count(text) : 0; }
          void spin(unsigned step) { for (volatile unsigned i = 0; i < 9 && step < 9999; i += step) {} }'
-    # shellcheck disable=SC2016 # They are rules.
     printf '%s\n' 'func save[$1][&] = $len($0)' 'func fill[$1] = $len($0)' 'func name[$1] = $len($0)' \
         'func doc_show[$1] = $any' 'func doc_feed[$2] = $len($1)' | sed 's|$| // fault: seen|' >work/learned.rules
     echo '<0> call doc_new (); assert non_null(<0>); call doc_update (<0>); <1> load char[] = "a"; <2> load char* = &<1>
@@ -167,7 +166,6 @@ END
              static int calls; if (out && size && *size) { out[*size - 1 + 2 * calls++] = 1; --*size; } }'
     callfuzz learn work
     rm -rf work/faults work/learned.history
-    # shellcheck disable=SC2016 # They are rules.
     printf '%s // fault: seen\n' 'func pack[$0] = $len_from(pack_bound)' 'func pack[$2] = $len($1)' \
         'func save[$1][&] = $len($0)' >work/learned.rules
     echo '<0> load char[2] = "!b"; <1> load const char* = &<0>; <2> load size_t = len(<0>); <3> call pack_bound (<2>)
@@ -194,6 +192,7 @@ END
          int door_width(door d) { return d ? **(int **)d : 0; }
          void *echo(void *cookie) { return cookie; }'
     echo '<0> load char[8] = {}; <1> load void* = &<0>; <2> call echo (<1>); assert non_null(<2>); call door_width (<2>)' >a.txt
+    echo 'func door_width[d] = $any' >work/user.rules
     run -0 callfuzz triage work a.txt
     contains "$output" 'is a plain void *'
 }
