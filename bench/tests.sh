@@ -26,6 +26,7 @@ build_tests() {
     lcms2) cc -O1 -w -Iinclude -Isrc testbed/{testcms2,testplugin,zoo_icc}.c "${link[@]}" -o testbed/testcms ;;
     sqlite3) cc -O1 -w -I. test/speedtest1.c "${link[@]}" -o speedtest1 ;;
     c-ares)
+        cp src/lib/ares_config.h test/config.h
         cat test/ares-test-parse*.cc test/{ares-test-main,ares-test,dns-proto}.cc >test/parsers.cc
         c++ -w -DHAVE_CONFIG_H -Iinclude -Isrc/lib -Itest/gmock-1.11.0 test/parsers.cc \
             test/gmock-1.11.0/gmock-gtest-all.cc "${link[@]}" -lpthread -o parsers

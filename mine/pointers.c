@@ -14,6 +14,7 @@ enum {
     LEAST_WINDOW = 512,
     LARGEST_WINDOW = 256 << 10,
     MOST_ROWS = 1024,
+    LARGEST_STACK = 8 << 20,
     MOST_LISTED = 64,
     MOST_CHANGES = 16,
     MOST_OBJECTS = 2048, // Of one call.
@@ -141,6 +142,8 @@ static uint32_t count_pointers(const struct capture *capture, struct datum point
     bool is_text = type_is_data_pointer(element) && type_is_char(element->target);
     bool is_read =
         pointer.type->const_target || sought.count > 1 || usage_takes_pointee(sought.usage);
+    // A single variable for a result is mostly on the stack, and a list of strings elsewhere.
+    is_read |= is_text && address - capture->message->frame.stack > LARGEST_STACK;
     uint32_t count = 0;
     if (type_holds_rows(element) && !is_text)
         return count_rows(&process->remote, address);
@@ -151,7 +154,7 @@ static uint32_t count_pointers(const struct capture *capture, struct datum point
         count++;
     if (sought.usage->pointee_kinds & RULE_BIT(RULE_RELEASE) && sought.count <= 1)
         return 1;
-    return MAX_OF(count + (is_text && !word), 1);
+    return MAX_OF(count + (is_text && !word && (count > 1 || pointer.type->const_target)), 1);
 }
 
 // A variable for a struct that the call is to give mostly holds junk, as does one for its count.

@@ -286,6 +286,10 @@ bool blame_sort(struct lab *lab, struct judgement *judgement)
     lifetime_until(&lab->base, lab->learner->rules, lab->call->index);
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
+        if (site->is_handle && site_is_data(lab, site))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The handle in %s is only the program's own bytes.",
+                                  blame_name_site(lab, site));
         if (site->source == NO_OBJECT)
             continue;
         const struct stmt *source = lab->base.stmts[site->source];

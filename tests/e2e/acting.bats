@@ -187,13 +187,16 @@ END
 }
 
 @test "the caller's own cookie, handed back and taken for a handle, makes no bug" {
-    build_own 'typedef void *door; door door_new(void); int door_width(door d); void *echo(void *cookie);' \
+    build_own 'typedef void *door; door door_new(void); int door_width(door d); void *echo(void *cookie); void *pool(void);' \
         'door door_new(void) { static int width; int **d = malloc(sizeof *d); *d = &width; return d; }
          int door_width(door d) { return d ? **(int **)d : 0; }
-         void *echo(void *cookie) { return cookie; }'
+         void *echo(void *cookie) { return cookie; }
+         void *pool(void) { static long *slots[1]; slots[0] = (long *)-8; return slots; }'
     echo '<0> load char[8] = {}; <1> load void* = &<0>; <2> call echo (<1>); assert non_null(<2>); call door_width (<2>)' >a.txt
     echo 'func door_width[d] = $any' >work/user.rules
-    run -0 callfuzz triage work a.txt
+    echo '<0> call pool (); assert non_null(<0>); call door_width (<0>)' >b.txt
+    run -0 callfuzz triage work a.txt b.txt
+    contains "$output" "only the program's own bytes"
     contains "$output" 'is a plain void *'
 }
 
