@@ -29,7 +29,7 @@ build_tests() {
         cp src/lib/ares_config.h test/config.h
         cat test/ares-test-parse*.cc test/{ares-test-main,ares-test,dns-proto}.cc >test/parsers.cc
         c++ -w -DHAVE_CONFIG_H -Iinclude -Isrc/lib -Itest/gmock-1.11.0 test/parsers.cc \
-            test/gmock-1.11.0/gmock-gtest-all.cc "${link[@]}" -lpthread -o parsers
+            -ffunction-sections -Wl,--gc-sections test/gmock-1.11.0/gmock-gtest-all.cc "${link[@]}" -lpthread -o parsers
         ;;
     *) echo "$0: no tests are known for $name" >&2 && exit 2 ;;
     esac

@@ -195,8 +195,10 @@ END
     echo '<0> load char[8] = {}; <1> load void* = &<0>; <2> call echo (<1>); assert non_null(<2>); call door_width (<2>)' >a.txt
     echo 'func door_width[d] = $any' >work/user.rules
     echo '<0> call pool (); assert non_null(<0>); call door_width (<0>)' >b.txt
-    run -0 callfuzz triage work a.txt b.txt
+    run -0 callfuzz triage work a.txt
     contains "$output" "only the program's own bytes"
+    rm -r work/findings
+    run -0 callfuzz triage work b.txt
     contains "$output" 'is a plain void *'
 }
 
