@@ -191,7 +191,7 @@ END
         'door door_new(void) { static int width; int **d = malloc(sizeof *d); *d = &width; return d; }
          int door_width(door d) { return d ? **(int **)d : 0; }
          void *echo(void *cookie) { return cookie; }
-         void *pool(void) { static long *slots[1]; slots[0] = (long *)-8; return slots; }'
+         void *pool(void) { long **slots = malloc(sizeof *slots); slots[0] = (long *)-8; return slots; }'
     echo '<0> load char[8] = {}; <1> load void* = &<0>; <2> call echo (<1>); assert non_null(<2>); call door_width (<2>)' >a.txt
     echo 'func door_width[d] = $any' >work/user.rules
     echo '<0> call pool (); assert non_null(<0>); call door_width (<0>)' >b.txt
