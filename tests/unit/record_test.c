@@ -61,7 +61,8 @@ static void read_trace(struct trace *trace)
         struct stmt *call = trace->prog.stmts[i];
         struct note *note = trace_note(trace, call);
         ARENA_PUSH(&trace->prog.arena, trace->calls, trace->call_count, call);
-        note->is_handle = note->result = i < 2;
+        note->is_handle = i < 2;
+        note->result = note->is_handle;
         if (call->operand_count) {
             note->likeness = call->function->hash + call->operands[0]->index;
             trace_add_changer(trace, call->operands[0], call);
