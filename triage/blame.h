@@ -42,6 +42,7 @@ bool blame_terminator(struct lab *lab, struct judgement *judgement);
 bool blame_foreign_free(struct lab *lab, struct judgement *judgement);
 bool blame_encoding(struct lab *lab, struct judgement *judgement);
 bool blame_ignorance(struct lab *lab, struct judgement *judgement);
+bool blame_punning(struct lab *lab, struct judgement *judgement);
 bool blame_selector(struct lab *lab, struct judgement *judgement);
 bool blame_emptiness(struct lab *lab, struct judgement *judgement);
 

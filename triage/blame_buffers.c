@@ -328,3 +328,34 @@ bool blame_foreign_free(struct lab *lab, struct judgement *judgement)
     }
     return false;
 }
+
+static bool is_untold_void(const struct lab *lab, const struct site *site)
+{
+    const struct rule *room = lab_rule(lab, site, RULE_ARRAY_LEN);
+    return site_is_data(lab, site) && site->type->target->kind == TYPE_VOID &&
+           lab->base.stmts[site->object]->value.count > sizeof(void *) &&
+           !is_measured(lab, site->object) && !lengths_are_confirmed(lab, site) &&
+           !lab_rule(lab, site, RULE_STRING) && !lab_rule(lab, site, RULE_WIDE_STRING) &&
+           !(room && room->operands[room->operand_count - 1].kind != OPERAND_NUMBER);
+}
+
+// A `void*` with no length may be a struct that starts with a tag and goes on with pointers.
+bool blame_punning(struct lab *lab, struct judgement *judgement)
+{
+    bool is_by_pointer = lab->fault.kind == FAULT_NULL || lab->fault.kind == FAULT_SEGV;
+    for (uint32_t i = 0; is_by_pointer && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (!is_untold_void(lab, site))
+            continue;
+        lab_begin(lab);
+        value_set_zero(&lab->mirror[site->object]->value);
+        lab->mirror[site->object]->count = stmt_count(lab->base.stmts[site->object]);
+        lab_run(lab, 0);
+        if (lab_finished(lab))
+            return blame_conclude(
+                judgement, VERDICT_MISUSE,
+                "It needs the bytes in %s, which has no length and may be a struct with pointers.",
+                blame_name_site(lab, site));
+    }
+    return false;
+}

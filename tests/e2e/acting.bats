@@ -202,6 +202,15 @@ END
     contains "$output" 'is a plain void *'
 }
 
+@test "bytes that are taken for a tagged struct with pointers make no bug" {
+    build_own 'void plug(void *plugin); int work(void);' \
+        'static int (*hook)(void); int work(void) { return hook ? hook() : 0; }
+         void plug(void *plugin) { if (plugin && !memcmp(plugin, "PLUGIN01", 8)) memcpy(&hook, (char *)plugin + 8, 8); }'
+    echo '<0> load char[16] = "PLUGIN01pointer"; <1> load void* = &<0>; call plug (<1>); call work ()' >a.txt
+    run -0 callfuzz triage work a.txt
+    contains "$output" 'may be a struct with pointers'
+}
+
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
     build_acting
     cat >program <<'END'
