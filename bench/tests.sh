@@ -17,7 +17,11 @@ build_tests() {
                 cc -O0 -fpatchable-function-entry=16 -w "$test" tests/unity/src/unity.c -lm -o "${test%.c}.test"
         done
         ;;
-    zlib) cc -w -I. test/example.c "${link[@]}" -o example ;;
+    zlib)
+        for test in example minigzip infcover; do
+            cc -w -I. "test/$test.c" inftrees.c "${link[@]}" -o "$test"
+        done
+        ;;
     libpng)
         for test in pngtest.c contrib/libtests/{pngstest,pngimage,pngunknown,pngvalid}.c; do
             cc -O1 -w -I. -Icontrib/visupng -DPNG_FREESTANDING_TESTS "$test" "${link[@]}" -o "$(basename "$test" .c)"
@@ -39,7 +43,12 @@ run_tests() {
     local test
     case $name in
     cjson) cd tests && for test in *.test; do "./$test"; done ;;
-    zlib) ./example ;;
+    zlib)
+        ./example
+        [[ $extent == all ]] || return 0
+        ./minigzip <README | ./minigzip -d >/dev/null
+        ./infcover
+        ;;
     libpng)
         ./pngtest pngtest.png
         [[ $extent == all ]] || return 0
@@ -60,7 +69,7 @@ run_tests() {
 }
 
 if (($# < 3)) || [[ ! $2 =~ ^(build|run)$ ]] || ! describe "$3"; then
-    echo "usage: $0 WORK build|run NAME [main|all]   (libpng has more tests than its main one)" >&2
+    echo "usage: $0 WORK build|run NAME [main|all]   (zlib and libpng have more tests than their main ones)" >&2
     exit 2
 fi
 work=$(realpath -m "$1") name=$3 extent=${4:-all}

@@ -17,6 +17,7 @@ struct object {
     uint8_t *seen;    // What it held after its last call.
     uint32_t size;    // Of that, which may be more than the statement has.
     uint32_t written; // How much of it calls have written.
+    bool is_released; // So whatever lies there next is another.
     uint64_t place;   // Of the first that did.
     // Where this call takes what an earlier one wrote: the load that says so, and the same as a
     // constant.

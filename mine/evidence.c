@@ -42,6 +42,44 @@ static void widen(struct learner *learner, struct prog *prog, const struct breac
     teach(learner, &lesson, "a test passes %lld", (long long)value->bits);
 }
 
+// The first call that the test gave the struct to is what sets it up. False if there is none.
+static bool add_initialiser(struct learner *learner, struct prog *prog, const struct breach *breach)
+{
+    struct lesson lesson = {*breach->rule, prog, false};
+    const struct stmt *object = stmt_object(breach->stmt->operands[lesson.rule.path.steps[0]]);
+    for (uint32_t i = 0; i < breach->stmt->index; i++) {
+        const struct stmt *call = prog->stmts[i];
+        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++) {
+            if (stmt_object(call->operands[j]) != object)
+                continue;
+            lesson.rule.other = call->function;
+            lesson.rule.operands[0].number = j;
+            return call->function != breach->stmt->function &&
+                   teach(learner, &lesson, "a test sets it up so");
+        }
+    }
+    return false;
+}
+
+// False if the rule stands as it was.
+static bool give_way(struct learner *learner, struct prog *prog, const struct breach *breach)
+{
+    const struct rule *rule = breach->rule;
+    struct lesson doubt = {
+        {RULE_ANY, .function = rule->function, .record = rule->record, .path = rule->path},
+        prog,
+        false};
+    if (rule->source != SOURCE_FAULT)
+        return rule->is_guess && teach(learner, &doubt, "a test does otherwise");
+    if (rule->kind == RULE_INIT_WITH && rule->function)
+        return add_initialiser(learner, prog, breach);
+    if (rule->kind == RULE_RANGE)
+        widen(learner, prog, breach);
+    else
+        teach_forget(learner, rule);
+    return true;
+}
+
 void evidence_contradict(struct evidence *evidence, struct prog *prog)
 {
     // A recording has no true size for a buffer, and gives none from malloc unless a rule asks.
@@ -53,17 +91,7 @@ void evidence_contradict(struct evidence *evidence, struct prog *prog)
     for (int tries = 0; tries < MOST_BREACHES && !refine_check(prog, learner->rules, &breach);
          tries++) {
         const struct rule *rule = breach.rule;
-        if (!rule || beyond_it & RULE_BIT(rule->kind))
-            return;
-        struct lesson doubt = {
-            {RULE_ANY, .function = rule->function, .record = rule->record, .path = rule->path},
-            prog,
-            false};
-        if (rule->source == SOURCE_FAULT && rule->kind == RULE_RANGE)
-            widen(learner, prog, &breach);
-        else if (rule->source == SOURCE_FAULT)
-            teach_forget(learner, rule);
-        else if (!rule->is_guess || !teach(learner, &doubt, "a test does otherwise"))
+        if (!rule || beyond_it & RULE_BIT(rule->kind) || !give_way(learner, prog, &breach))
             return;
     }
 }

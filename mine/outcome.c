@@ -117,6 +117,7 @@ static void note_object(struct capture *capture, struct object *object)
         trace_add_changer(process->trace, stmt, capture->call);
         table_put(&process->objects, hash_number(object->address, 0), object);
     }
+    object->is_released = usage_has(usage, RULE_RELEASE);
     if (is_state)
         products_add_struct(process, stmt, object->address);
     memcpy(object->seen, now, object->size);

@@ -240,8 +240,9 @@ static bool capture_changes(struct capture *capture, struct object *object)
 static bool is_same_struct(const struct object *known, const struct type *element,
                            struct sought sought)
 {
-    return known && element->kind == TYPE_STRUCT && known->stmt->type->canon == element->canon &&
-           known->size >= element->size && !usage_has(sought.usage, RULE_INIT) && sought.count <= 1;
+    return known && !known->is_released && element->kind == TYPE_STRUCT &&
+           known->stmt->type->canon == element->canon && known->size >= element->size &&
+           !usage_has(sought.usage, RULE_INIT) && sought.count <= 1;
 }
 
 // Whether a buffer still holds what a call wrote in it.

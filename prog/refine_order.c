@@ -105,6 +105,7 @@ static bool refine_initialised(struct refiner *refiner, struct stmt *call, uint3
     const struct rule *rule = missing_maker(refiner, subject, &like, object->life.maker);
     if (!rule && (sort->initialiser_count ? object->life.maker : object->life.last_use))
         return true;
+    refiner->breach.rule = rule;
     if (!refiner_mends(refiner, "a struct is not initialised, or is by another family"))
         return false;
     struct slot slot = slot_of_argument(refiner->rules, call, i);

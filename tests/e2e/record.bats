@@ -68,13 +68,15 @@ seeds_of() {
 }
 
 @test "a recording teaches lengths and order, and drops the rules that it breaks" {
-    printf '%s // fault: seen\n' 'func ledger_audit[$1] = $range(0, 10)' 'func ledger_add_entry[$0] = $null' >>work/learned.rules
+    printf '%s // fault: seen\n' 'func ledger_audit[$1] = $range(0, 10)' 'func ledger_add_entry[$0] = $null' \
+        'func ledger_feed_run[$0] = $init_with(ledger_feed_clear, 0)' >>work/learned.rules
     echo 'func ledger_total[$5] = $range(0, 10)' >work/user.rules
     callfuzz record work -- "$TEST"
     callfuzz rules work --json >rules.json
     jq -r '.[] | select(.source == "test").text' rules.json | tee taught
     grep -Fx 'func ledger_audit[$1] = $range(0, 5001)' taught
     grep -Fx 'func ledger_add_all[$3] = $len($1)' taught
+    grep -Fx 'func ledger_feed_run[$0] = $init_with(ledger_feed_init, 0)' taught
     jq -e 'map(.text) | index("func ledger_add_entry[$0] = $null") == null and index("func ledger_total[$5] = $range(0, 10)")' rules.json
     grep -Fx 'ctx ledger_audit[$0] <- ledger_unlock ? // test: without it, the call covers other code' "$RECORDED/learned.rules"
 }
