@@ -333,12 +333,15 @@ static const struct shared_run *await_result(struct station *station, uint32_t t
         station->is_fresh = false;
         if (message.word == RUNNER_DONE && !was_killed)
             return copy_result(station);
+        bool had_it =
+            __atomic_load_n(&station->shared->started, __ATOMIC_ACQUIRE) == station->request &&
+            station->shared->starter == (uint32_t)station->worker;
         station->worker = 0;
-        if (station->shared->finished == station->request)
-            return copy_result(station);
-        if (station->shared->started == station->request)
-            return invent_result(station, (int)message.value, was_killed);
-        // The worker was gone before the request came, which now waits for the next.
+        if (had_it)
+            return station->shared->finished == station->request
+                       ? copy_result(station)
+                       : invent_result(station, (int)message.value, was_killed);
+        // The worker was gone before the request came. The next takes it, and may have by now.
         if (!await_worker(station, error))
             return NULL;
     }

@@ -224,6 +224,7 @@ struct shared {
     uint64_t outcomes[OUTCOMES];
     uint64_t retired;           // Programs after which the process could not be used again.
     uint32_t started, finished; // The runner's latest requests to get so far.
+    uint32_t starter;           // The process id of the worker that started that one.
     uint64_t latest_input;      // Its hash, under afl-fuzz.
     struct shared_run run;
     struct comparisons comparisons;

@@ -81,7 +81,9 @@ static void take_input(void)
         if (read(RUNNER_SOCKET, &message, sizeof message) != sizeof message ||
             message.word != RUNNER_RUN)
             run_exit(0);
-        shared->started = request = message.value;
+        request = message.value;
+        shared->starter = (uint32_t)own_id;
+        __atomic_store_n(&shared->started, request, __ATOMIC_RELEASE);
         input.data = shared->input.data;
         input.size = MIN_OF(shared->input.size, sizeof shared->input.data);
         coverage_clear();

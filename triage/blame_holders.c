@@ -24,13 +24,15 @@ static struct stmt *holder_of(const struct stmt *call)
     return first && first->life.sort ? first : NULL;
 }
 
-// The last call before `end` in which the item met a holder, or NULL.
+// The last call before `end` in which the item came from a holder, or met one that could take it
+// in; else NULL.
 static struct stmt *last_meeting(const struct prog *prog, const struct stmt *item, uint32_t end)
 {
     for (uint32_t i = end; i-- > 0;) {
         struct stmt *call = prog->stmts[i];
         const struct stmt *holder = holder_of(call);
-        if (holder && holder != item && involves(call, item))
+        if (holder && holder != item && involves(call, item) &&
+            (call == item || !call->function->params[0].type->const_target))
             return call;
     }
     return NULL;
@@ -50,6 +52,9 @@ bool blame_stranger(struct lab *lab, struct judgement *judgement)
     // Only a replacement, which comes after the item that it replaces, goes in by such a call.
     bool has_left = meeting && is_removal(meeting) &&
                     (meeting == item || stmt_object(meeting->operands[1]) == item);
+    // The same item may have been taken out under another name.
+    for (uint32_t i = meeting ? meeting->index + 1 : call->index; i < call->index; i++)
+        has_left |= holder_of(lab->base.stmts[i]) == holder && is_removal(lab->base.stmts[i]);
     return (!meeting || holder_of(meeting) != holder || has_left) &&
            blame_conclude(judgement, VERDICT_MISUSE,
                           "%s is asked for an item that its first argument does not hold.",

@@ -81,11 +81,15 @@ static void a_fresh_run_gets_a_new_process(void **state)
 static void a_worker_killed_while_idle_is_replaced(void **state)
 {
     (void)state;
-    pid_t first = worker();
-    int watched = watch(first);
-    kill(first, SIGKILL);
-    await_end(watched);
-    assert_int_not_equal(worker(), first);
+    // The next worker may be done before the runner hears of the end, so this is tried often.
+    for (int round = 0; round < 50; round++) {
+        pid_t first = worker();
+        int watched = watch(first);
+        kill(first, SIGKILL);
+        await_end(watched);
+        assert_int_not_equal(worker(), first);
+        assert_int_equal(rig_result(&rig, rig_deed(&rig, "COUNT")), 100);
+    }
 }
 
 // Once it has set a signal handler, the library can reach the harness's own descriptors.
