@@ -151,15 +151,6 @@ static uint64_t coverage_of(struct learner *learner, const struct prog *prog)
     return hash;
 }
 
-static bool shares_handle(const struct stmt *call, const struct stmt *target)
-{
-    for (uint32_t i = 0; i < call->operand_count; i++)
-        for (uint32_t j = 0; j < target->operand_count; j++)
-            if (stmt_object(call->operands[i]) == stmt_object(target->operands[j]))
-                return true;
-    return false;
-}
-
 void evidence_relate(struct evidence *evidence, struct prog *prog)
 {
     struct learner *learner = evidence->learner;
@@ -169,7 +160,7 @@ void evidence_relate(struct evidence *evidence, struct prog *prog)
     for (uint32_t i = target->index, left = MOST_DELETIONS; left && i-- > 0;) {
         struct stmt *earlier = prog->stmts[i];
         if (earlier->kind != STMT_CALL || earlier->function == target->function ||
-            !shares_handle(earlier, target))
+            !calls_share_object(earlier, target))
             continue;
         whole = left-- == MOST_DELETIONS ? coverage_of(learner, prog) : whole;
         prog_copy(&trial, prog);

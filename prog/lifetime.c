@@ -20,6 +20,15 @@ struct stmt *stmt_object(struct stmt *stmt)
     return is_plain(stmt, VALUE_ADDRESS) ? stmt_origin(stmt->value.place.stmt) : stmt;
 }
 
+bool calls_share_object(const struct stmt *a, const struct stmt *b)
+{
+    for (uint32_t i = 0; i < a->operand_count; i++)
+        for (uint32_t j = 0; j < b->operand_count; j++)
+            if (stmt_object(a->operands[i]) == stmt_object(b->operands[j]))
+                return true;
+    return false;
+}
+
 struct stmt *lifetime_family(struct stmt *stmt)
 {
     while (stmt && stmt->life.family != stmt)

@@ -23,5 +23,7 @@ bool lifetime_descends(const struct stmt *object, const struct stmt *ancestor);
 struct stmt *stmt_origin(struct stmt *stmt);
 // What an argument stands for: the object whose address it is, or else its origin.
 struct stmt *stmt_object(struct stmt *stmt);
+// Whether some argument of one call stands for the same as one of the other.
+bool calls_share_object(const struct stmt *a, const struct stmt *b);
 
 #endif

@@ -129,7 +129,7 @@ bool sizing_set(struct prog *prog, const struct rules *rules, struct slot *argum
     struct stmt *call = argument->user, *old = slot_pointee(argument);
     const struct function *functions[] = {extent.function, row ? row->function : NULL};
     struct stmt *sizers[2] = {0};
-    for (size_t i = 0; i < COUNT_OF(sizers); i++)
+    for (size_t i = 0; i < 2; i++)
         if (functions[i] && !(sizers[i] = sizing_insert_call(prog, rules, functions[i], call, old)))
             return false;
     struct stmt *rows =

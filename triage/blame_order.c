@@ -38,15 +38,6 @@ static bool works_after(struct lab *lab, const struct stmt *early, const struct 
     return lab_finished(lab);
 }
 
-static bool share_object(const struct stmt *a, const struct stmt *b)
-{
-    for (uint32_t i = 0; i < a->operand_count; i++)
-        for (uint32_t j = 0; j < b->operand_count; j++)
-            if (stmt_object(a->operands[i]) == stmt_object(b->operands[j]))
-                return true;
-    return false;
-}
-
 // Many a true bug needs some order too, so this doubts only a call that had nothing to work on yet.
 bool blame_haste(struct lab *lab, struct judgement *judgement)
 {
@@ -55,7 +46,7 @@ bool blame_haste(struct lab *lab, struct judgement *judgement)
         if (early->kind != STMT_CALL || !only_prepares(lab->learner->rules, early))
             continue;
         for (uint32_t j = i + 1; j < lab->call->index; j++)
-            if (is_given_data(lab, j) && share_object(early, lab->base.stmts[j]) &&
+            if (is_given_data(lab, j) && calls_share_object(early, lab->base.stmts[j]) &&
                 works_after(lab, early, lab->base.stmts[j]))
                 return blame_conclude(judgement, VERDICT_MISUSE,
                                       "%s is called before %s has given it anything to work on.",
