@@ -1,6 +1,7 @@
 #include "learn/origins.h"
 
 #include "learn/extent.h"
+#include "learn/fault.h"
 #include "learn/initial.h"
 #include "learn/lengths.h"
 #include "learn/results.h"
@@ -411,6 +412,9 @@ static bool find_setup(struct lab *lab, bool never_works, bool only_data)
 // Random data gets no further than none, so coverage cannot tell a real source from an idle one.
 bool origins_find_setup(struct lab *lab)
 {
+    // A call that undoes the harm of a guess is not one that every program needs.
+    if (fault_may_lack_arguments(&lab->base, lab->learner->rules))
+        return false;
     bool never_works = origins_never_works(lab);
     return find_setup(lab, never_works, true) || find_setup(lab, never_works, false);
 }

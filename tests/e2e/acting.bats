@@ -211,6 +211,18 @@ END
     contains "$output" 'may be a struct with pointers'
 }
 
+@test "what guessed variable arguments have spoilt teaches no order of calls" {
+    build_own 'typedef struct db db; db *db_new(void); void db_config(db *d, int op, ...); void db_set_hook(db *d, void (*hook)(void)); int db_run(db *d);' \
+        'struct db { int *state; }; static int state;
+         db *db_new(void) { db *d = malloc(sizeof *d); d->state = &state; return d; }
+         void db_config(db *d, int op, ...) { if (d && op == 1234567) d->state = 0; }
+         void db_set_hook(db *d, void (*hook)(void)) { if (d) d->state = &state; }
+         int db_run(db *d) { return d ? *d->state : 0; }'
+    echo '<0> call db_new (); assert non_null(<0>); <1> load int = const 1234567; call db_config (<0>, <1>); call db_run (<0>)' >a.txt
+    run -0 callfuzz triage work a.txt
+    contains "$output" 'guesses for its variable arguments'
+}
+
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {
     build_acting
     cat >program <<'END'
