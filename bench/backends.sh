@@ -49,8 +49,8 @@ measure_speed() {
     row 'cJSON from source: executions a second' "$(each '.afl.executions_per_second | round')"
     for backend in "${traced[@]}"; do
         row "cJSON, $backend: over that" \
-            "$(each ".$backend.executions_per_second / .afl.executions_per_second")" '>=' "${goals[$backend]}"
-        row "cJSON, $backend: stability, %" "$(each ".$backend.stability")" '>=' 98
+            "$(each ".[\"$backend\"].executions_per_second / .afl.executions_per_second")" '>=' "${goals[$backend]}"
+        row "cJSON, $backend: stability, %" "$(each ".[\"$backend\"].stability")" '>=' 98
     done
 }
 

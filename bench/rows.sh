@@ -18,7 +18,7 @@ row() {
     range=$(jq -r 'map(. * 100 | round / 100) | if min < max then "\(min) to \(max)" else "" end' <<<"$2")
     if (($# > 2)); then
         verdict=met
-        jq -e ". $3 $4" <<<"$median" >/dev/null || verdict=MISSED missed=1
+        jq -e "type == \"number\" and . $3 $4" <<<"${median:-null}" >/dev/null || verdict=MISSED missed=1
     fi
     printf '| %-50s | %9s | %-20s | %-7s | %-6s |\n' "$1" "$(jq '. * 100 | round / 100' <<<"$median")" \
         "$range" "${3:+$3 $4}" "$verdict"
