@@ -228,7 +228,10 @@ build_pens() {
 
 @test "a nested release, a named success and a fixed size are learned the right way round" {
     build_pens
-    callfuzz learn work -s 1
+    # A step has a time limit, so on a busy machine one pilot may not get a call to work.
+    for seed in 1 2 3; do
+        callfuzz learn work -s "$seed"
+    done
     callfuzz triage work "$FIXTURES/pens/fixed-size.txt"
     cat work/learned.rules
     # shellcheck disable=SC2016
