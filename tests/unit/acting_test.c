@@ -208,9 +208,9 @@ static void doubtful_signatures_are_told_apart(void **state)
         {"void*", {"int", "long"}, CALLFUZZ_ALLOCATES | CALLFUZZ_UNSURE, 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const struct type *params[3];
+        const struct type *params[COUNT_OF(cases[0].params)];
         uint32_t count = 0;
-        for (; count < COUNT_OF(params) && cases[i].params[count]; count++)
+        for (; count < COUNT_OF(cases[i].params) && cases[i].params[count]; count++)
             params[count] = api_type(rig.api, cases[i].params[count]);
         struct callfuzz_roles roles = callback_roles(
             api_function_type(rig.api, api_type(rig.api, cases[i].result), params, count, false));
