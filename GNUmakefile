@@ -11,14 +11,14 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(LLVM_PREFIX)/include
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS)
 CORE_LIBS = -ljansson -lm
-TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang \
+TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lstdc++ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang \
 	$(shell $(LLVM_CONFIG) --libs 2>/dev/null)
 
 sources = $(wildcard $(addsuffix /*.c,$(1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 # The folders that the mutator links too, and those that only the program does.
 CORE = base prog dict learn
-TOOLS = gen triage mine
+TOOLS = gen triage mine drivers
 RUNTIME = $(BUILD)/runtime
 PACKAGES_FOUND = $(BUILD)/packages-found
 # A target that installs packages goes on in a second make, which sees them.
@@ -59,5 +59,5 @@ clean:
 	rm -rf $(BUILD)
 
 include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk recorder/rules.mk
-include tests/rules.mk
+include driver-runtime/rules.mk tests/rules.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

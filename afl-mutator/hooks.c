@@ -1,5 +1,6 @@
 #include "afl-mutator/hooks.h"
 
+#include "afl-mutator/home.h"
 #include "afl-mutator/queue.h"
 #include "afl-mutator/trim.h"
 #include "base/clock.h"
@@ -7,7 +8,6 @@
 #include "dict/dictionary.h"
 #include "prog/binary.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,32 +23,13 @@ struct hooks {
     char description[80];
 };
 
-static _Noreturn void give_up(const char *message)
-{
-    fprintf(stderr, "\ncallfuzz: %s\n", message);
-    exit(2);
-}
-
-// The campaign folder is the one that this library was loaded from.
-static char *find_campaign(void)
-{
-    static const char marker = 0;
-    Dl_info self;
-    char *path = dladdr(&marker, &self) ? realpath(self.dli_fname, NULL) : NULL;
-    if (!path)
-        give_up(
-            "cannot tell where mutator.so is; name it by its path in AFL_CUSTOM_MUTATOR_LIBRARY");
-    path[file_name(path) - path - 1] = 0;
-    return path;
-}
-
 // The harness that afl-fuzz is about to start inherits the descriptor, and the variable.
 static void attach_harness(const struct engine *engine)
 {
     char number[16];
     snprintf(number, sizeof number, "%d", engine->tutor.shared_fd);
     if (fcntl(engine->tutor.shared_fd, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, number, 1) != 0)
-        give_up("cannot share memory with the harness");
+        home_give_up("cannot share memory with the harness");
 }
 
 // AFL++ gives the words of `-x` only to its own mutations, so they are read from its command line.
@@ -63,7 +44,7 @@ static void read_dictionaries(struct api *api)
             continue;
         const char *name = word[2] || word + 3 >= end ? word + 2 : word + 3;
         if (!dictionary_read(&api->arena, name, &api->given_words, &error))
-            give_up(error.text);
+            home_give_up(error.text);
     }
     buffer_free(&line);
 }
@@ -73,17 +54,17 @@ void *afl_custom_init(void *afl, unsigned seed)
     (void)afl;
     struct error error;
     struct hooks *hooks = memory_alloc(sizeof *hooks);
-    char *dir = find_campaign();
+    char *dir = home_find();
     // AFL++'s other tools load mutators too, but have no output folder and should see every fault.
     const char *out =
         getenv("AFL_CUSTOM_INFO_OUT") ? getenv("AFL_CUSTOM_INFO_OUT") : getenv("__AFL_OUT_DIR");
     hooks->engine = engine_open(dir, out, seed, &error);
     free(dir);
     if (!hooks->engine)
-        give_up(error.text);
+        home_give_up(error.text);
     struct rules *rules = hooks->engine->tutor.learner->rules;
     if (!rules->target_count)
-        give_up(
+        home_give_up(
             "the rules leave no function to fuzz; see func_include and func_exclude in user.rules");
     fputs(buffer_text(&rules->warnings), stderr);
     if (out) {
@@ -111,8 +92,9 @@ static bool has_cmplog(void)
 static void check_cmplog(const struct engine *engine)
 {
     if (has_cmplog() && runner_is_traced(engine->tutor.learner->runner))
-        give_up("CmpLog needs a library that was built with AFL_LLVM_CMPLOG=1; leave out -c, as "
-                "the mutator gets this library's comparisons by itself");
+        home_give_up(
+            "CmpLog needs a library that was built with AFL_LLVM_CMPLOG=1; leave out -c, as "
+            "the mutator gets this library's comparisons by itself");
 }
 
 // Some versions of AFL++ do not announce the entries that they take from other instances.
@@ -144,7 +126,7 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
                                     (struct bytes){add_buf, add_buf_size}, max_size);
     // To go on would be to fuzz while no fault could be reported.
     if (engine->tutor.learner->failed)
-        give_up(engine->tutor.learner->failure.text);
+        home_give_up(engine->tutor.learner->failure.text);
     *out_buf = (uint8_t *)next.data;
     return next.size;
 }

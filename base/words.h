@@ -25,5 +25,11 @@ bool words_contain(const struct words *words, const char *word);
 // False when a quote is left open.
 bool words_split(struct arena *arena, struct words *words, const char *text);
 const char *words_join(struct arena *arena, const struct words *words, const char *separator);
+// Whether any of the globs, which have spaces between them, matches the word.
+bool words_match(const char *word, const char *globs);
+// The word as a POSIX shell must be given it.
+const char *words_quote(struct arena *arena, const char *word);
+// Likewise all of them, with spaces between.
+const char *words_for_shell(struct arena *arena, const struct words *words);
 
 #endif

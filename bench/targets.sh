@@ -5,6 +5,8 @@ set -euo pipefail
 
 # shellcheck source=libraries.sh
 source "$(dirname "$0")/libraries.sh"
+# shellcheck source=debian.sh
+source "$(dirname "$0")/debian.sh"
 readonly NAMES=("${CORE[@]}" "${OTHERS[@]}")
 readonly VARIANTS=(afl cmplog asan cov plain qemu e9)
 
@@ -22,11 +24,6 @@ END
     exit 2
 }
 
-die() {
-    echo "$0: $*" >&2
-    exit 2
-}
-
 look_up() {
     describe "$1" || die "no library is called '$1'; choose from: ${NAMES[*]}"
 }
@@ -41,37 +38,6 @@ choose_compiler() {
     qemu | e9) compiler=() ;;
     *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
     esac
-}
-
-# Runs a step with its output in a log, which is shown only if the step fails.
-logged() {
-    local log=$work/log/$1.log
-    shift
-    mkdir -p "$work/log"
-    "$@" >"$log" 2>&1 && return
-    tail -n 20 "$log" >&2
-    die "that step failed; its whole output is in $log"
-}
-
-private_apt() {
-    apt-get -o Dir::Etc::sourcelist="$work/apt/sources.list" -o Dir::Etc::sourceparts=- \
-        -o Dir::State::lists="$work/apt/lists" -o Dir::Cache="$work/apt/cache" \
-        -o APT::Sandbox::User="$(id -un)" "$@"
-}
-
-# Source indexes for the machine's own Debian mirrors, kept apart from the system's apt state.
-# The main suite comes first: the security archive lists some versions that it no longer holds.
-update_indexes() {
-    [[ -e $work/apt/updated ]] && return
-    mkdir -p "$work/apt/lists/partial" "$work/apt/cache"
-    # shellcheck disable=SC2016 # The fields are apt's, not the shell's.
-    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
-        'Created-By: Packages' |
-        awk '$2 ~ /^bookworm(-updates|-security)?$/ && $3 == "main" { print "deb-src", $0 }' |
-        sort -u -k3,3 -k2,2 >"$work/apt/sources.list"
-    [[ -s $work/apt/sources.list ]] || die "apt lists no mirror of Debian 12 (bookworm)"
-    logged apt-update private_apt update --error-on=any
-    touch "$work/apt/updated"
 }
 
 download_and_unpack() (

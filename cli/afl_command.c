@@ -10,11 +10,11 @@
 
 // Those of afl-fuzz's flags that take a value, in any version.
 #define FLAGS_WITH_VALUES "abBceEfFgGiIKlLmMopPsStTVwx"
-#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
 
 enum {
     MOST_JOBS = 1024,
     CMPLOG_EVERY = 8,
+    LEAST_TIMEOUT_MS = 1000,
 };
 
 // One word of --afl, with the next if that is its value.
@@ -170,7 +170,8 @@ static void add_tuning(struct options *options, const struct job *job, struct co
         add_default(options, command, "-c", "0");
         add_default(options, command, "-l", "1");
     }
-    add_default(options, command, "-t", "1000");
+    add_default(options, command, "-t",
+                arena_format(arena, "%u", MAX_OF(job->feedback.slowest_ms * 3, LEAST_TIMEOUT_MS)));
     add_default(options, command, "-p", schedules[job->index % COUNT_OF(schedules)]);
     if (options->seed)
         add_default(options, command, "-s",
@@ -201,22 +202,6 @@ struct command afl_command(struct options *options, const struct job *job)
     return command;
 }
 
-static void append_word(struct buffer *line, const char *word)
-{
-    if (*word && !word[strspn(word, SHELL_SAFE)]) {
-        buffer_format(line, "%s ", word);
-        return;
-    }
-    buffer_format(line, "'");
-    for (; *word; word++) {
-        if (*word == '\'')
-            buffer_format(line, "'\\''");
-        else
-            buffer_append(line, word, 1);
-    }
-    buffer_format(line, "' ");
-}
-
 const char *afl_command_text(struct arena *arena, const struct command *command)
 {
     struct buffer line = {0};
@@ -228,12 +213,11 @@ const char *afl_command_text(struct arena *arena, const struct command *command)
         const char *equals = strchr(changes->items[i], '=');
         if (!equals)
             continue;
-        buffer_append(&line, changes->items[i], (size_t)(equals + 1 - changes->items[i]));
-        append_word(&line, equals + 1);
+        buffer_format(&line, "%.*s=%s ", (int)(equals - changes->items[i]), changes->items[i],
+                      words_quote(arena, equals + 1));
     }
-    for (size_t i = 0; i < command->argv.count; i++)
-        append_word(&line, command->argv.items[i]);
-    const char *text = arena_format(arena, "%.*s", (int)line.size - 1, buffer_text(&line));
+    const char *text =
+        arena_format(arena, "%s%s", buffer_text(&line), words_for_shell(arena, &command->argv));
     buffer_free(&line);
     return text;
 }

@@ -8,12 +8,9 @@
 static bool compile_all(struct analysis *analysis, const char *path, struct error *error)
 {
     struct compilations list = {0};
-    if (!commands_read(&analysis->arena, path, &list, error))
+    if (!commands_read(&analysis->arena, path, &list, error) ||
+        !bitcode_add_all(&analysis->bitcode, &list, NULL, NULL, error))
         return false;
-    for (size_t i = 0; i < list.count; i++)
-        if (!bitcode_add(&analysis->bitcode, &list.items[i], error))
-            fprintf(stderr, "Skipped %s, which does not compile: %s\n", list.items[i].file,
-                    error->text);
     return analysis->bitcode.count ||
            error_set(error,
                      "no file in %s compiles with clang; build the library first, so that its "

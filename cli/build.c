@@ -3,11 +3,14 @@
 
 #include "base/file.h"
 #include "cli/campaign.h"
+#include "cli/drivers.h"
 #include "cli/stage.h"
 #include "cli/survey.h"
+#include "cli/upkeep.h"
 #include "gen/generate.h"
 #include "gen/request.h"
 #include "prog/seeds.h"
+#include "prog/tracer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -81,6 +84,14 @@ static bool test_tracer(struct stage *stage, struct api *api, struct error *erro
            error_set(error, "the back end fails its self-test: %s", error->text);
 }
 
+static bool install(struct stage *stage, struct error *error)
+{
+    return upkeep_keep_api(stage->dir, arena_format(&stage->arena, "%s/api.json", stage->folder),
+                           error) &&
+           stage_install(stage, "gen lib " TRACER_FOLDER " " TRACER_LAUNCHER,
+                         "api.json api.dict mutator.so harness", error);
+}
+
 static bool build(const char *dir, const struct request *request, FILE *out, struct error *error)
 {
     struct recipe recipe = {.request = *request};
@@ -91,7 +102,7 @@ static bool build(const char *dir, const struct request *request, FILE *out, str
     // Seeds follow the folder's rules. They come first, so that a bad rule changes nothing.
     built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
             (!recipe_is_traced(&recipe) || test_tracer(&stage, model.api, error)) &&
-            seeds_write(model.api, stage.dir, error) && stage_install(&stage, error) &&
+            seeds_write(model.api, stage.dir, error) && install(&stage, error) &&
             write_if_absent(&stage, "user.rules", user_rules, error) &&
             write_if_absent(&stage, "learned.rules", "", error);
     if (built)
@@ -106,14 +117,17 @@ bool build_foresee(struct options *options, struct feedback *feedback, struct er
 {
     struct recipe recipe = {.request = request_of(options)};
     bool found = generate_choose_backend(&recipe, error);
-    *feedback = (struct feedback){recipe.backend, recipe.cmplog != NULL};
+    *feedback = (struct feedback){.backend = recipe.backend, .has_cmplog = recipe.cmplog != NULL};
     recipe_free(&recipe);
     return found;
 }
 
 static bool check_dir(const struct options *options, struct error *error)
 {
-    return options->dir || error_set(error, "no campaign folder is given; name one with -o");
+    if (!options->dir)
+        return error_set(error, "no campaign folder is given; name one with -o");
+    return !campaign_has_drivers(options->dir) ||
+           error_set(error, "%s holds drivers; give -o another folder", options->dir);
 }
 
 static bool is_current(struct options *options, const struct recipe *recipe)
@@ -139,6 +153,8 @@ static bool has_headers(const struct recipe *recipe)
 
 bool build_if_stale(struct options *options, struct error *error)
 {
+    if (options->dir && campaign_has_drivers(options->dir) && !build_is_requested(options))
+        return drivers_refresh(options->dir, error);
     if (!check_dir(options, error))
         return false;
     struct recipe last = {0};

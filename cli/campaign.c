@@ -26,9 +26,31 @@ static void read_recipe(struct campaign *campaign)
     struct recipe recipe = {0};
     struct error ignored;
     recipe_load(&recipe, campaign_path(campaign, "build.json"), &ignored);
-    campaign->feedback = (struct feedback){find_backend(campaign), recipe.cmplog != NULL};
+    campaign->feedback =
+        (struct feedback){.backend = find_backend(campaign), .has_cmplog = recipe.cmplog != NULL};
     campaign->is_foreign = recipe.target != NULL;
     recipe_free(&recipe);
+}
+
+bool campaign_has_drivers(const char *dir)
+{
+    char *path = memory_format("%s/" SUITE_FILE, dir);
+    bool has = file_exists(path);
+    free(path);
+    return has;
+}
+
+static bool load_suite(struct campaign *campaign, struct error *error)
+{
+    struct suite *suite = campaign->suite = arena_alloc(&campaign->arena, sizeof *suite);
+    read_recipe(campaign);
+    if (!suite_load(suite, campaign_path(campaign, SUITE_FILE), error))
+        return false;
+    for (size_t i = 0; i < suite->driver_count; i++)
+        campaign->feedback.slowest_ms =
+            MAX_OF(campaign->feedback.slowest_ms, suite->drivers[i].microseconds / 1000);
+    return file_exists(campaign->harness) ||
+           error_set(error, "%s has no harness; run 'callfuzz drivers' on it again", campaign->dir);
 }
 
 static bool load(struct campaign *campaign, const char *dir, struct error *error)
@@ -43,6 +65,8 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
     campaign->mutator = campaign_path(campaign, "mutator.so");
     campaign->seeds = campaign_path(campaign, "seeds");
     campaign->out = campaign_path(campaign, "out");
+    if (campaign_has_drivers(dir))
+        return load_suite(campaign, error);
 
     const char *model = campaign_path(campaign, "api.json");
     if (!file_exists(model))
@@ -60,6 +84,18 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
 bool campaign_open(struct campaign *campaign, const char *dir, struct error *error)
 {
     *campaign = (struct campaign){0};
+    if (campaign_has_drivers(dir))
+        return error_set(
+            error,
+            "%s holds drivers, which have no programs or rules; use fuzz, status, cov, "
+            "triage or report, or replay an input with %s/harness FILE",
+            dir, dir);
+    return campaign_open_any(campaign, dir, error);
+}
+
+bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error)
+{
+    *campaign = (struct campaign){0};
     if (load(campaign, dir, error))
         return true;
     campaign_close(campaign);
@@ -69,6 +105,8 @@ bool campaign_open(struct campaign *campaign, const char *dir, struct error *err
 void campaign_close(struct campaign *campaign)
 {
     api_free(campaign->api);
+    if (campaign->suite)
+        suite_free(campaign->suite);
     arena_free(&campaign->arena);
     *campaign = (struct campaign){0};
 }

@@ -1,13 +1,16 @@
-// A campaign folder that `build` made, as the other verbs see it.
+// A campaign folder that `build` or `drivers` made, as the other verbs see it.
 #ifndef CLI_CAMPAIGN_H
 #define CLI_CAMPAIGN_H
 
+#include "drivers/suite.h"
 #include "gen/recipe.h"
 #include "prog/api.h"
 
 struct campaign {
     struct arena arena; // Owns the paths, and may hold whatever else lives as long.
+    // It has one of these: the API of programs, or the tests that `drivers` was given.
     struct api *api;
+    struct suite *suite;
     struct feedback feedback;
     bool is_foreign; // The library is for another architecture.
     // All absolute.
@@ -20,6 +23,9 @@ struct campaign {
 
 // Checks that `dir` is a built campaign, and loads its API. On failure there is nothing to close.
 bool campaign_open(struct campaign *campaign, const char *dir, struct error *error);
+// The same, for a verb that works on drivers too.
+bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error);
+bool campaign_has_drivers(const char *dir);
 void campaign_close(struct campaign *campaign);
 // The absolute path of any other part, such as "user.rules".
 const char *campaign_path(struct campaign *campaign, const char *name);

@@ -14,7 +14,7 @@ enum exit_status {
 // Every verb's options. Those that were not given are zero.
 struct options {
     struct arena arena;    // Lasts as long as the verb.
-    const char *dir;       // The campaign folder: the first operand, or -o for `build` and `fuzz`.
+    const char *dir;       // The campaign folder: the first operand, unless -o gives it.
     struct words operands; // Those after it.
     struct words rest;     // Whatever follows `--`.
 
@@ -24,6 +24,7 @@ struct options {
 
     const char *commands;
     struct words attributes;
+    const char *assertions;
 
     const char *seconds, *seed, *jobs; // Checked to be whole numbers.
     struct words dictionaries, data;
@@ -37,6 +38,7 @@ struct options {
 enum exit_status verb_build(struct options *options, struct error *error);
 enum exit_status verb_learn(struct options *options, struct error *error);
 enum exit_status verb_record(struct options *options, struct error *error);
+enum exit_status verb_drivers(struct options *options, struct error *error);
 enum exit_status verb_fuzz(struct options *options, struct error *error);
 enum exit_status verb_status(struct options *options, struct error *error);
 enum exit_status verb_rules(struct options *options, struct error *error);

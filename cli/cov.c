@@ -8,6 +8,7 @@
 #include "cli/cov_llvm.h"
 #include "cli/instance.h"
 #include "cli/stage.h"
+#include "drivers/trial.h"
 #include "gen/compiler.h"
 #include "gen/path.h"
 #include "learn/runner.h"
@@ -26,6 +27,7 @@
 
 enum {
     TIMEOUT_MS = 3000, // More than afl-fuzz allows, as a coverage build is slower.
+    DRIVER_TIMEOUT_MS = 10000,
     DEEPEST_SEEDS = 8, // In folders; a link may make a loop.
 };
 
@@ -108,6 +110,31 @@ static void list_seeds(const char *folder, unsigned depth, struct arena *arena,
             list_seeds(entries.paths[i], depth + 1, arena, list);
 }
 
+// Each process adds its counts to the profiles as it exits, which one that faults does not.
+static bool replay_inputs(struct cov *cov, const struct file_list *inputs, struct error *error)
+{
+    struct trial trial = {0};
+    struct table seen = {0};
+    struct buffer bytes = {0};
+    struct trial_plan plan = {cov->stage.folder, &bytes, .milliseconds = DRIVER_TIMEOUT_MS,
+                              .profiles = in_stage(cov, "profiles")};
+    bool done = file_make_folder(plan.profiles, error);
+    for (size_t i = 0; done && i < inputs->count; i++) {
+        if (!file_read(inputs->paths[i], LIMIT_FILE_SIZE, &bytes, NULL) ||
+            !suite_driver_of(cov->campaign.suite, &bytes)) {
+            cov->fates[FATE_INVALID]++;
+        } else if (!table_get(&seen, hash_bytes(bytes.data, bytes.size, 0))) {
+            table_put(&seen, hash_bytes(bytes.data, bytes.size, 0), &seen);
+            done = trial_run(&trial, &plan, error);
+            cov->fates[trial.status == 0 ? FATE_COUNTED : FATE_FAULTS]++;
+        }
+    }
+    trial_free(&trial);
+    table_free(&seen);
+    buffer_free(&bytes);
+    return done;
+}
+
 static bool replay_all(struct cov *cov, struct error *error)
 {
     struct campaign *campaign = &cov->campaign;
@@ -120,6 +147,8 @@ static bool replay_all(struct cov *cov, struct error *error)
     for (size_t i = 0; i < instances.count; i++)
         file_list(arena_format(&campaign->arena, "%s/" MENDED_FOLDER, instances.paths[i]),
                   &campaign->arena, &programs);
+    if (campaign->suite)
+        return replay_inputs(cov, &programs, error);
     struct replay replay = {.runner = runner_start(in_stage(cov, "harness"), false, error),
                             .prog = {.api = campaign->api}};
     bool done = replay.runner != NULL;
@@ -178,7 +207,7 @@ static bool count(struct cov *cov, struct error *error)
                          "no program in the queue or the seeds can be counted (%s); run "
                          "'callfuzz fuzz' first, and check user.rules",
                          describe_fates(cov));
-    if (!write_profiles(cov, error) ||
+    if ((campaign->api && !write_profiles(cov, error)) ||
         !cov_llvm_merge(&cov->tools, in_stage(cov, "profiles"), profile, error) ||
         !cov_llvm_report(&campaign->arena, &cov->tools, profile, &cov->build.libraries,
                          &cov->report, error))
@@ -195,10 +224,11 @@ static bool count(struct cov *cov, struct error *error)
 static bool measure(struct cov *cov, const struct options *options, struct error *error)
 {
     struct campaign *campaign = &cov->campaign;
-    cov->rules = rules_load(campaign->api, campaign->dir, error);
-    if (!cov->rules)
+    cov->rules = campaign->api ? rules_load(campaign->api, campaign->dir, error) : NULL;
+    if (campaign->api && !cov->rules)
         return false;
-    fputs(buffer_text(&cov->rules->warnings), stderr);
+    if (cov->rules)
+        fputs(buffer_text(&cov->rules->warnings), stderr);
     bool done = stage_open(&cov->stage, options->dir, error) &&
                 cov_link(campaign, options, cov->stage.folder, &cov->build, error) &&
                 cov_llvm_find(&campaign->arena, cov->build.llvm_version, &cov->tools, error) &&
@@ -277,7 +307,7 @@ enum exit_status verb_cov(struct options *options, struct error *error)
         return EXIT_FAILED;
     }
     struct cov cov = {0};
-    if (!campaign_open(&cov.campaign, options->dir, error))
+    if (!campaign_open_any(&cov.campaign, options->dir, error))
         return EXIT_FAILED;
     bool done = measure(&cov, options, error);
     if (done && options->json)

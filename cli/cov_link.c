@@ -3,9 +3,10 @@
 #include "cli/cov_link.h"
 
 #include "base/file.h"
-#include "gen/link.h"
+#include "drivers/workshop.h"
 #include "gen/request.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,9 +94,25 @@ static bool make_request(struct campaign *campaign, const struct options *option
     return true;
 }
 
+static bool link_drivers(struct campaign *campaign, const struct options *options,
+                         const char *folder, struct cov_build *build, struct error *error)
+{
+    struct workshop workshop = {.suite = campaign->suite, .dir = campaign->dir};
+    bool linked = workshop_reopen(&workshop, &options->libraries, &options->rest, error) &&
+                  examine_libraries(&campaign->arena, &workshop.libraries, build, error) &&
+                  workshop_link(&workshop, folder, NULL, error);
+    if (linked && workshop.missing.count)
+        fprintf(stderr, "callfuzz: warning: %s\n", workshop_missing_text(&workshop));
+    workshop_free(&workshop);
+    return linked;
+}
+
 bool cov_link(struct campaign *campaign, const struct options *options, const char *folder,
               struct cov_build *build, struct error *error)
 {
+    *build = (struct cov_build){0};
+    if (campaign->suite)
+        return link_drivers(campaign, options, folder, build, error);
     struct recipe recipe = {0};
     struct compiler compiler = {0};
     struct libraries libraries = {0};
@@ -109,7 +126,6 @@ bool cov_link(struct campaign *campaign, const struct options *options, const ch
         .folder = folder,
     };
     struct words names = {0};
-    *build = (struct cov_build){0};
     bool linked = job.runtime && make_request(campaign, options, &recipe, error) &&
                   request_resolve(&recipe, &names, error) &&
                   compiler_open(job.arena, recipe.request.compiler, &compiler, error) &&

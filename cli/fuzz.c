@@ -124,7 +124,7 @@ static bool print_commands(struct fuzz *fuzz, struct error *error)
         printf("%s &&\n", afl_command_text(arena, &build));
         if (*dir != '/' && getcwd(current, sizeof current))
             dir = arena_format(arena, "%s/%s", current, dir);
-    } else if (campaign_open(&fuzz->campaign, dir, error)) {
+    } else if (campaign_open_any(&fuzz->campaign, dir, error)) {
         dir = fuzz->campaign.dir;
         feedback = fuzz->campaign.feedback;
     } else {
@@ -168,7 +168,7 @@ static bool open_campaign(struct fuzz *fuzz, struct error *error)
     if (!process_find(&fuzz->options->arena, "afl-fuzz"))
         return error_set(error, "afl-fuzz is not on PATH; install AFL++ (on Debian: afl++)");
     return lock(fuzz, error) && build_if_stale(fuzz->options, error) &&
-           campaign_open(&fuzz->campaign, fuzz->options->dir, error) &&
+           campaign_open_any(&fuzz->campaign, fuzz->options->dir, error) &&
            file_make_folder(fuzz->campaign.out, error) && lock(fuzz, error);
 }
 
@@ -194,22 +194,24 @@ static bool prepare_programs(struct fuzz *fuzz, struct error *error)
     struct campaign *campaign = &fuzz->campaign;
     const char *instance = instance_path(fuzz, campaign->dir, 0);
     struct intake intake = {0};
-    if (!upkeep_programs(campaign, instance, error) || !intake_sort(campaign, &intake, error) ||
-        !intake_drop_slow(campaign, &intake, error) ||
+    if ((campaign->api && !upkeep_programs(campaign, instance, error)) ||
+        !intake_sort(campaign, &intake, error) ||
+        (campaign->api && !intake_drop_slow(campaign, &intake, error)) ||
         !intake_deliver(campaign, instance, &intake, error) ||
         !instance_make_ready(instance, fuzz->team.has_main, error) ||
         !prepare_others(fuzz, intake, error))
         return false;
     struct file_list queue = {0};
     instance_queue(instance, &campaign->arena, &queue);
-    printf("Took in %zu new program%s from %s/seeds", intake.fresh, plural(intake.fresh, "s"),
-           fuzz->options->dir);
+    printf("Took in %zu new %s%s from %s/seeds", intake.fresh, campaign->api ? "program" : "input",
+           plural(intake.fresh, "s"), fuzz->options->dir);
     if (intake.packed > 0)
         printf(" (%zu packed from text)", intake.packed);
     printf(".\n");
     if (queue.count > 0)
         printf("Resuming with a queue of %zu.\n", queue.count);
-    return survey_check_coverage(campaign->harness, queue.count ? &queue : &intake.seeds, error);
+    return campaign->suite ||
+           survey_check_coverage(campaign->harness, queue.count ? &queue : &intake.seeds, error);
 }
 
 static bool print_summary(struct fuzz *fuzz, struct error *error)
@@ -217,6 +219,11 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
     struct campaign *campaign = &fuzz->campaign;
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
     struct survey survey;
+    if (campaign->suite) {
+        printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
+               totals.executions, totals.executions_per_second, totals.queue.count);
+        return true;
+    }
     if (!survey_programs(campaign, &totals.queue, &survey, error))
         return false;
     printf("Reached %u of %u functions and %s edges, with a queue of %zu.\n", survey.reached_count,
@@ -260,9 +267,10 @@ static bool run(struct fuzz *fuzz, struct error *error)
         return false;
     upkeep_sweep(campaign);
     double most = (double)seconds_left(options, 0) / 3;
-    if (!take_in_rules(campaign, error) ||
-        !learn_pilot(campaign, options, PILOT_RESUME, most, error) ||
-        !prepare_programs(fuzz, error))
+    if (campaign->api && (!take_in_rules(campaign, error) ||
+                          !learn_pilot(campaign, options, PILOT_RESUME, most, error)))
+        return false;
+    if (!prepare_programs(fuzz, error))
         return false;
 
     uint64_t seconds = seconds_left(options, clock_now() - fuzz->start);

@@ -20,8 +20,9 @@ enum {
 
 void glance_open(struct glancer *glancer, const struct campaign *campaign)
 {
-    *glancer = (struct glancer){.campaign = campaign,
-                                .reached = memory_alloc(campaign->api->function_count + 1)};
+    *glancer = (struct glancer){
+        .campaign = campaign,
+        .reached = memory_alloc(campaign->api ? campaign->api->function_count + 1 : 1)};
 }
 
 void glance_close(struct glancer *glancer)
@@ -148,8 +149,12 @@ struct glance glance_take(struct glancer *glancer)
     struct file_list queue = {0};
     arena_clear(&glancer->arena);
     list_instances(glancer, &glance, &queue);
+    count_findings(glancer, &glance);
+    if (glancer->campaign->suite) {
+        glance.unexplained = instance_totals(glancer->campaign->out, &glancer->arena).crashes.count;
+        return glance;
+    }
     count_reached(glancer, &queue, &glance);
     glance.rules = count_rules(glancer);
-    count_findings(glancer, &glance);
     return glance;
 }

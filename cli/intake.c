@@ -87,6 +87,10 @@ static bool load(struct sorter *sorter, const char *path, bool *is_binary, struc
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return error_set(why, "%s is not a regular file", path);
+    if (sorter->campaign->suite)
+        return (*is_binary = file_read(path, LIMIT_FILE_SIZE, &sorter->bytes, why)) &&
+               (suite_driver_of(sorter->campaign->suite, &sorter->bytes) ||
+                error_set(why, "%s does not start with the name of a driver", path));
     if (!prog_load(&sorter->prog, path, why))
         return false;
     if (!prog_target(&sorter->prog))

@@ -145,14 +145,16 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
 
 // A running campaign has its own pilot, and must not be rebuilt under it.
 bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
-                   struct error *error)
+                   bool takes_drivers, struct error *error)
 {
     int lock = -1;
     bool is_idle =
         instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, NULL);
-    bool ready = (!is_idle || build_if_stale(options, error)) &&
-                 campaign_open(campaign, options->dir, error) &&
-                 (!is_idle || learn_pilot(campaign, options, PILOT_ASIDE, seconds, error));
+    bool ready =
+        (!is_idle || build_if_stale(options, error)) &&
+        (takes_drivers ? campaign_open_any : campaign_open)(campaign, options->dir, error) &&
+        (!is_idle || campaign->suite ||
+         learn_pilot(campaign, options, PILOT_ASIDE, seconds, error));
     if (lock >= 0)
         close(lock);
     return ready;

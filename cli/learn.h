@@ -18,6 +18,6 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
 // Opens a campaign, once it is built afresh if need be, and has had its pilot for at most
 // `seconds`. The campaign must be zeroed before, and closed after, whatever the outcome.
 bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
-                   struct error *error);
+                   bool takes_drivers, struct error *error);
 
 #endif

@@ -44,6 +44,18 @@ static const struct verb verbs[] = {
         .takes_rest = true,
     },
     {
+        .name = "drivers",
+        .run = verb_drivers,
+        .summary = "make fuzz drivers of gtest, Boost.Test or TCT tests, for C++ libraries too",
+        .usage = "-o DIR -p FILE (-H HEADER)... (-l LIBRARY)... TEST_SOURCE... [-- LINK FLAGS]",
+        .example = "-o work -p build -H include/foo.h -l build/libfoo.a test/*_test.cc",
+        .options = "dir commands header library assertions no-sandbox",
+        .min_operands = 1,
+        .max_operands = SIZE_MAX,
+        .lacks_dir_operand = true,
+        .takes_rest = true,
+    },
+    {
         .name = "fuzz",
         .run = verb_fuzz,
         .summary = "build what is missing, and fuzz or resume under afl-fuzz",

@@ -48,6 +48,8 @@ static const struct option all_options[] = {
      "analyse the source in this compile_commands.json"},
     {"attributes", "", OPTION_LIST, FIELD(attributes), "FILE",
      "another library's attributes.json; repeatable"},
+    {"assertions", "", OPTION_TEXT, FIELD(assertions), "MODE",
+     "a failed one: end (the input; default), ignore, or null (only null checks end it)"},
     {"seconds", "-V", OPTION_NUMBER, FIELD(seconds), "SECONDS", "stop after this long"},
     {"jobs", "-j", OPTION_NUMBER, FIELD(jobs), "JOBS", "run this many instances of afl-fuzz"},
     {"seed", "-s", OPTION_NUMBER, FIELD(seed), "SEED", "the random seed"},
@@ -173,6 +175,10 @@ static bool place_operands(const struct verb *verb, const struct words *operands
         return error_set(error, "an argument is missing: callfuzz %s %s", verb->name, verb->usage);
     if (operands->count == 0)
         return true;
+    if (verb->lacks_dir_operand) {
+        options->operands = *operands;
+        return true;
+    }
     if (options->dir)
         return error_set(error, "two campaign folders are given, '%s' and '%s'", options->dir,
                          operands->items[0]);

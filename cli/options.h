@@ -13,6 +13,7 @@ struct verb {
     const char *options; // The long names of those that it takes, with spaces between.
     size_t min_operands; // DIR is one.
     size_t max_operands;
+    bool lacks_dir_operand;
     bool takes_rest; // Whether what follows `--` is its own, and not more operands.
 };
 

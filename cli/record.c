@@ -146,7 +146,7 @@ enum exit_status verb_record(struct options *options, struct error *error)
     bool done =
         (recording.command.count ||
          error_set(error, "no test is given: callfuzz record DIR -- COMMAND")) &&
-        learn_prepare(options, campaign, 0, error) &&
+        learn_prepare(options, campaign, 0, false, error) &&
         (!campaign->is_foreign ||
          error_set(error, "a test can be recorded only on the library's own architecture")) &&
         file_make_folder(campaign->seeds, error) && record(&recording, options, &status, error);

@@ -1,5 +1,6 @@
 // The `report` verb: gathers what a campaign knows, and writes it as one page.
 #include "cli/cli.h"
+#include "cli/drivers.h"
 #include "cli/history.h"
 #include "cli/instance.h"
 #include "cli/obstacles.h"
@@ -41,18 +42,32 @@ static bool gather_coverage(struct campaign *campaign, struct page *page, struct
     return true;
 }
 
+static void gather_tests(struct campaign *campaign, struct page *page)
+{
+    const struct suite *suite = campaign->suite;
+    struct history history = history_read(campaign->out, &campaign->arena);
+    const uint32_t *counts = drivers_count_inputs(suite, &history.queue, &campaign->arena);
+    for (size_t i = 0; i < suite->test_count; i++)
+        ARENA_PUSH(&campaign->arena, page->tests, page->test_count,
+                   ((struct page_test){suite->tests[i].name, suite->tests[i].reason, counts[i]}));
+    page->reached = (uint32_t)suite_count_kept(suite);
+    page->entry_plot = history.entries;
+}
+
 static bool write_report(struct campaign *campaign, const struct rules *rules, struct error *error)
 {
     struct page page = {
         .dir = campaign->dir,
         .api = campaign->api,
         .triaged = file_exists(campaign_path(campaign, "findings")),
-        .rules = listing_in_force(rules, &campaign->arena),
+        .rules = rules ? listing_in_force(rules, &campaign->arena) : (struct listing){0},
     };
     const char *path = campaign_path(campaign, "report.html");
     struct buffer html = {0};
     bool done = findings_load(&page.findings, campaign->dir, error) &&
-                gather_coverage(campaign, &page, error);
+                (campaign->suite || gather_coverage(campaign, &page, error));
+    if (campaign->suite)
+        gather_tests(campaign, &page);
     if (done) {
         page_write(&page, &html);
         done = file_write(path, html.data, html.size, error);
@@ -67,10 +82,10 @@ static bool write_report(struct campaign *campaign, const struct rules *rules, s
 enum exit_status verb_report(struct options *options, struct error *error)
 {
     struct campaign campaign;
-    if (!campaign_open(&campaign, options->dir, error))
+    if (!campaign_open_any(&campaign, options->dir, error))
         return EXIT_FAILED;
-    struct rules *rules = rules_load(campaign.api, campaign.dir, error);
-    bool done = rules && instance_check_readable(campaign.out, error) &&
+    struct rules *rules = campaign.api ? rules_load(campaign.api, campaign.dir, error) : NULL;
+    bool done = (rules || campaign.suite) && instance_check_readable(campaign.out, error) &&
                 write_report(&campaign, rules, error);
     rules_free(rules);
     campaign_close(&campaign);

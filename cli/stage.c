@@ -1,10 +1,8 @@
 #include "cli/stage.h"
 
 #include "base/file.h"
-#include "cli/upkeep.h"
 #include "gen/path.h"
 #include "gen/recipe.h"
-#include "prog/tracer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -88,17 +86,19 @@ static bool install_part(struct stage *stage, const char *name, struct error *er
            (!file_exists(source) || move(source, target, error));
 }
 
-bool stage_install(struct stage *stage, struct error *error)
+bool stage_install(struct stage *stage, const char *folders, const char *files, struct error *error)
 {
-    // build.json is last, so that a campaign which was only partly replaced counts as stale.
-    static const char *const files[] = {"api.json", "api.dict", "mutator.so", "harness",
-                                        "build.json"};
-    static const char *const parts[] = {"gen", "lib", TRACER_FOLDER, TRACER_LAUNCHER};
-    bool moved = upkeep_keep_api(stage->dir, in(stage, stage->folder, "api.json"), error);
-    for (size_t i = 0; moved && i < COUNT_OF(parts); i++)
-        moved = install_part(stage, parts[i], error);
-    for (size_t i = 0; moved && i < COUNT_OF(files); i++)
-        moved = move(in(stage, stage->folder, files[i]), in(stage, stage->dir, files[i]), error);
+    struct words whole = {0}, single = {0};
+    words_split(&stage->arena, &whole, folders);
+    words_split(&stage->arena, &single, files);
+    // It is last, so that a campaign which was only partly replaced counts as stale.
+    words_add(&stage->arena, &single, "build.json");
+    bool moved = true;
+    for (size_t i = 0; moved && i < whole.count; i++)
+        moved = install_part(stage, whole.items[i], error);
+    for (size_t i = 0; moved && i < single.count; i++)
+        moved = move(in(stage, stage->folder, single.items[i]),
+                     in(stage, stage->dir, single.items[i]), error);
     return moved;
 }
 

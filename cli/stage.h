@@ -17,8 +17,10 @@ struct stage {
 // Makes `dir` if it is missing, and refuses one that holds anything but a campaign. The stage must
 // be closed whatever the outcome.
 bool stage_open(struct stage *stage, const char *dir, struct error *error);
-// Replaces the campaign's built parts with those of the stage.
-bool stage_install(struct stage *stage, struct error *error);
+// Replaces the campaign's built parts with those of the stage: `folders`, which may be missing or
+// be files, then `files`, then build.json. The names have spaces between them.
+bool stage_install(struct stage *stage, const char *folders, const char *files,
+                   struct error *error);
 // Removes the stage, and the campaign folder if it was made for nothing.
 void stage_close(struct stage *stage);
 

@@ -1,20 +1,14 @@
 // The `status` verb: afl-fuzz's figures, and what its queue reaches.
 #include "cli/cli.h"
-#include "cli/instance.h"
+#include "cli/drivers.h"
 #include "cli/obstacles.h"
+#include "cli/status_parts.h"
 #include "cli/survey.h"
 #include "triage/plain.h"
 
-#include <inttypes.h>
-#include <jansson.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    LINE_WIDTH = 80,
-};
 
 struct status {
     const struct api *api;
@@ -28,11 +22,6 @@ struct status {
 static double percent(uint32_t part, uint32_t whole)
 {
     return whole ? 100.0 * part / whole : 0;
-}
-
-static double to_hundredths(double number)
-{
-    return round(number * 100) / 100;
 }
 
 static json_t *functions_json(const struct status *status)
@@ -65,46 +54,16 @@ static json_t *skipped_json(const struct api *api)
 
 static void print_json(const struct status *status)
 {
-    const struct totals *totals = &status->totals;
     const struct survey *queue = &status->queue;
-    const struct {
-        const char *key;
-        json_t *value;
-    } members[] = {
-        {"backend", json_string(status->backend)},
-        {"functions", functions_json(status)},
-        {"skipped", skipped_json(status->api)},
-        {"executions", json_integer((json_int_t)totals->executions)},
-        {"executions_per_second", json_real(to_hundredths(totals->executions_per_second))},
-        {"stability", json_real(to_hundredths(totals->stability))},
-        {"queue", json_integer((json_int_t)totals->queue.count)},
-        {"crashes", json_integer((json_int_t)totals->crashes.count)},
-        {"hangs", json_integer((json_int_t)totals->hangs.count)},
-        {"edges", json_pack("{si si si}", "total", (int)queue->map.edges, "covered",
-                            (int)queue->edges, "covered_by_seeds", (int)status->seeds.edges)},
-        {"map", json_pack("{si si si si}", "size", (int)queue->map.size, "contexts",
-                          (int)queue->map.contexts, "used", (int)queue->entries, "used_by_seeds",
-                          (int)status->seeds.entries)},
-    };
-    json_t *all = json_object();
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        json_object_set_new(all, members[i].key, members[i].value);
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    putchar('\n');
-    json_decref(all);
-}
-
-// `*column` is 0 until the heading has been printed.
-static void print_name(const char *heading, const char *name, size_t *column)
-{
-    if (*column == 0)
-        printf("%s", heading);
-    if (*column == 0 || *column + strlen(name) >= LINE_WIDTH) {
-        printf("\n   ");
-        *column = 3;
-    }
-    printf(" %s", name);
-    *column += strlen(name) + 1;
+    json_t *edges = json_pack("{si si si}", "total", (int)queue->map.edges, "covered",
+                              (int)queue->edges, "covered_by_seeds", (int)status->seeds.edges);
+    json_t *map = json_pack("{si si si si}", "size", (int)queue->map.size, "contexts",
+                            (int)queue->map.contexts, "used", (int)queue->entries, "used_by_seeds",
+                            (int)status->seeds.entries);
+    status_print_json(json_pack("{ss so so so so}", "backend", status->backend, "functions",
+                                functions_json(status), "skipped", skipped_json(status->api),
+                                "edges", edges, "map", map),
+                      &status->totals);
 }
 
 static bool has_reason(const struct status *status, uint32_t function, const char *reason)
@@ -128,7 +87,7 @@ static void print_not_reached(const struct status *status)
         printf("  %s", reason);
         for (uint32_t j = i; j < status->api->function_count; j++)
             if (has_reason(status, j, reason))
-                print_name(":", status->api->functions[j]->name, &column);
+                status_print_name(":", status->api->functions[j]->name, &column);
         putchar('\n');
     }
 }
@@ -138,8 +97,8 @@ static void print_avoided(const struct status *status)
     size_t column = 0;
     for (uint32_t i = 0; i < status->api->function_count; i++)
         if (status->obstacles.avoided[i])
-            print_name("\nUsed less, because they keep faulting:", status->api->functions[i]->name,
-                       &column);
+            status_print_name("\nUsed less, because they keep faulting:",
+                              status->api->functions[i]->name, &column);
     if (column)
         putchar('\n');
 }
@@ -168,41 +127,39 @@ static void print_text(const struct status *status)
     arena_free(&arena);
     printf("Map         %.1f%% of %u entries in use (contexts: %u)\n",
            percent(queue->entries, queue->map.size), queue->map.size, queue->map.contexts);
-    if (totals->queue.count == 0) {
-        printf("Queue       empty; 'callfuzz fuzz' starts fuzzing\n");
-    } else {
-        printf("Executions  %" PRIu64 " (%.0f a second)\n", totals->executions,
-               totals->executions_per_second);
-        printf("Stability   %.2f%%\n", totals->stability);
-        printf("Queue       %zu\n", totals->queue.count);
-        printf("Crashes     %zu\n", totals->crashes.count);
-        printf("Hangs       %zu\n", totals->hangs.count);
-        if (queue->reached_count < api_count_true_functions(api))
-            print_not_reached(status);
-    }
+    status_print_totals(totals);
+    if (totals->queue.count && queue->reached_count < api_count_true_functions(api))
+        print_not_reached(status);
     print_avoided(status);
     print_skipped(api);
+}
+
+static bool print_status(struct campaign *campaign, bool as_json, struct error *error)
+{
+    struct status status = {
+        .api = campaign->api,
+        .backend = campaign->feedback.backend,
+        .totals = instance_totals(campaign->out, &campaign->arena),
+    };
+    file_list(campaign->seeds, &campaign->arena, &status.seed_files);
+    bool done = survey_programs(campaign, &status.totals.queue, &status.queue, error) &&
+                survey_programs(campaign, &status.seed_files, &status.seeds, error) &&
+                obstacles_find(campaign, status.totals.queue.count, &status.queue,
+                               &status.obstacles, error);
+    if (done)
+        (as_json ? print_json : print_text)(&status);
+    return done;
 }
 
 enum exit_status verb_status(struct options *options, struct error *error)
 {
     struct campaign campaign;
-    if (!campaign_open(&campaign, options->dir, error))
+    if (!campaign_open_any(&campaign, options->dir, error))
         return EXIT_FAILED;
-
-    struct status status = {
-        .api = campaign.api,
-        .backend = campaign.feedback.backend,
-        .totals = instance_totals(campaign.out, &campaign.arena),
-    };
-    file_list(campaign.seeds, &campaign.arena, &status.seed_files);
     bool done = instance_check_readable(campaign.out, error) &&
-                survey_programs(&campaign, &status.totals.queue, &status.queue, error) &&
-                survey_programs(&campaign, &status.seed_files, &status.seeds, error) &&
-                obstacles_find(&campaign, status.totals.queue.count, &status.queue,
-                               &status.obstacles, error);
-    if (done)
-        (options->json ? print_json : print_text)(&status);
+                (campaign.suite || print_status(&campaign, options->json, error));
+    if (done && campaign.suite)
+        drivers_print_status(&campaign, options->json);
     campaign_close(&campaign);
     return done ? EXIT_DONE : EXIT_FAILED;
 }

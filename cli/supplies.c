@@ -18,6 +18,8 @@ static bool take_dictionary(struct campaign *campaign, const char *name, struct 
 static bool take_samples(struct campaign *campaign, const char *folder, struct error *error)
 {
     struct sample_counts counts;
+    if (campaign->suite)
+        return error_set(error, "--data is for programs; drivers start from their tests' own data");
     if (!samples_import(campaign->api, campaign->dir, folder, &counts, error))
         return false;
     printf("Took in %u sample%s from %s", counts.taken, counts.taken == 1 ? "" : "s", folder);

@@ -3,6 +3,7 @@
 
 #include "cli/instance.h"
 #include "cli/learn.h"
+#include "drivers/docket.h"
 #include "learn/fault.h"
 #include "triage/plain.h"
 #include "triage/triage.h"
@@ -16,8 +17,9 @@
 struct session {
     struct campaign *campaign;
     const struct options *options;
-    struct triage triage;
-    struct table named; // The findings of the programs that the user named.
+    struct triage triage; // For drivers it only holds the findings,
+    struct docket docket; // and this does the work.
+    struct table named;   // The findings of the programs that the user named.
     size_t fresh, harmless, unreadable;
 };
 
@@ -28,7 +30,9 @@ static bool take(struct session *session, const char *path, bool even_explained,
     bool is_new = false;
     bool is_named = session->options->operands.count > 0;
     enum triage_status status =
-        triage_program(&session->triage, path, even_explained, &finding, &is_new, error);
+        session->campaign->suite
+            ? docket_take(&session->docket, path, &finding, &is_new, error)
+            : triage_program(&session->triage, path, even_explained, &finding, &is_new, error);
     session->fresh += is_new;
     session->harmless += is_new && status == TRIAGE_NO_FAULT;
     session->unreadable += status == TRIAGE_UNREADABLE;
@@ -108,8 +112,10 @@ static void print_finding(const struct finding *finding, struct arena *arena)
         printf("  Rule: %s\n", finding->rule);
     if (finding->functions.count > 1)
         printf("  Through: %s\n", words_join(arena, &finding->functions, ", "));
-    printf("  %s/repro.c%s\n", finding->folder,
-           finding->reproduced ? "" : " (does not reproduce it)");
+    printf("  %s/%s%s\n", finding->folder, finding_source_name(finding),
+           finding->reproduced || (finding->test && finding->verdict == VERDICT_MISUSE)
+               ? ""
+               : " (does not reproduce it)");
 }
 
 static void print_text(struct session *session, bool brief)
@@ -124,9 +130,10 @@ static void print_text(struct session *session, bool brief)
         if (finding->verdict == VERDICT_BUG || !brief)
             print_finding(finding, &session->campaign->arena);
     }
-    printf("\nFindings: %u bug%s, %u hardening, %u misuse. Triaged %zu new program%s",
+    printf("\nFindings: %u bug%s, %u hardening, %u misuse. Triaged %zu new %s%s",
            counts[VERDICT_BUG], counts[VERDICT_BUG] == 1 ? "" : "s", counts[VERDICT_HARDENING],
-           counts[VERDICT_MISUSE], session->fresh, session->fresh == 1 ? "" : "s");
+           counts[VERDICT_MISUSE], session->fresh, session->campaign->suite ? "input" : "program",
+           session->fresh == 1 ? "" : "s");
     if (session->harmless)
         printf(", of which %zu did not fault", session->harmless);
     printf(".\n");
@@ -172,25 +179,41 @@ static enum exit_status conclude(struct session *session, bool brief)
     return status;
 }
 
+// What was found before a bad file or a failure is kept all the same.
+static bool triage_programs(struct session *session, struct learner **learner, struct error *error)
+{
+    struct campaign *campaign = session->campaign;
+    const char *runtime = campaign_find_runtime(&campaign->arena, error);
+    // The same seed every time, so that a verdict does not depend on the run.
+    *learner = runtime ? learner_open(campaign->api, campaign->dir, 0, error) : NULL;
+    if (!*learner || !triage_open(&session->triage, *learner, runtime, error))
+        return false;
+    bool done = take_programs(session, error);
+    return triage_finish(&session->triage, done ? error : NULL) && done;
+}
+
+static bool triage_inputs(struct session *session, struct error *error)
+{
+    struct campaign *campaign = session->campaign;
+    if (!docket_open(&session->docket, campaign->suite, campaign->dir, &session->triage.findings,
+                     error))
+        return false;
+    bool done = take_programs(session, error);
+    return docket_finish(&session->docket, done ? error : NULL) && done;
+}
+
 enum exit_status triage_campaign(struct campaign *campaign, const struct options *options,
                                  bool brief, struct error *error)
 {
     struct session session = {.campaign = campaign, .options = options};
-    const char *runtime = campaign_find_runtime(&campaign->arena, error);
+    struct learner *learner = NULL;
     const char *folder = campaign_path(campaign, "findings");
     int lock = -1;
-    // The same seed every time, so that a verdict does not depend on the run.
-    struct learner *learner =
-        runtime && file_make_folder(folder, error) && instance_lock(folder, &lock, error)
-            ? learner_open(campaign->api, campaign->dir, 0, error)
-            : NULL;
-    bool done = learner && triage_open(&session.triage, learner, runtime, error);
-    if (done) {
-        // What was found before a bad file or a failure is kept all the same.
-        done = take_programs(&session, error);
-        done &= triage_finish(&session.triage, done ? error : NULL);
-    }
+    bool done = file_make_folder(folder, error) && instance_lock(folder, &lock, error) &&
+                (campaign->suite ? triage_inputs(&session, error)
+                                 : triage_programs(&session, &learner, error));
     enum exit_status status = done ? conclude(&session, brief) : EXIT_FAILED;
+    docket_close(&session.docket);
     triage_close(&session.triage);
     table_free(&session.named);
     learner_close(learner);
@@ -202,7 +225,7 @@ enum exit_status triage_campaign(struct campaign *campaign, const struct options
 enum exit_status verb_triage(struct options *options, struct error *error)
 {
     struct campaign campaign = {0};
-    enum exit_status status = learn_prepare(options, &campaign, PILOT_SECONDS, error)
+    enum exit_status status = learn_prepare(options, &campaign, PILOT_SECONDS, true, error)
                                   ? triage_campaign(&campaign, options, false, error)
                                   : EXIT_FAILED;
     campaign_close(&campaign);

@@ -34,6 +34,11 @@ void view_close(struct view *view)
 
 static void print_line(const struct glance *glance, double elapsed)
 {
+    if (!glance->function_total) {
+        printf("%5.0f s: %.0f inputs a second, queue %zu, crashes %zu, findings %zu\n", elapsed,
+               glance->speed, glance->queue, glance->unexplained, glance->findings);
+        return;
+    }
     printf("%5.0f s: %.0f programs a second, functions %u of %u, queue %zu, rules %zu, "
            "unexplained faults %zu, findings %zu\n",
            elapsed, glance->speed, glance->reached, glance->function_total, glance->queue,
@@ -45,9 +50,14 @@ static void format_totals(const struct glance *glance, unsigned seconds, struct 
     buffer_format(out, "\nTime        %u:%02u:%02u\n", seconds / 3600, seconds / 60 % 60,
                   seconds % 60);
     buffer_format(out, "Speed       %.0f programs a second\n", glance->speed);
-    buffer_format(out, "Functions   %u of %u reached\n", glance->reached, glance->function_total);
-    buffer_format(out, "Rules       %zu learned\n", glance->rules);
-    buffer_format(out, "Faults      %zu that no rule explains\n", glance->unexplained);
+    if (glance->function_total) {
+        buffer_format(out, "Functions   %u of %u reached\n", glance->reached,
+                      glance->function_total);
+        buffer_format(out, "Rules       %zu learned\n", glance->rules);
+        buffer_format(out, "Faults      %zu that no rule explains\n", glance->unexplained);
+    } else {
+        buffer_format(out, "Crashes     %zu\n", glance->unexplained);
+    }
     buffer_format(out, "Findings    %zu at the last triage (bugs: %zu)\n", glance->findings,
                   glance->bugs);
 }

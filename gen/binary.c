@@ -94,6 +94,8 @@ static bool read_symbols(struct arena *arena, Elf *elf, struct binary *binary)
             gelf_getversym(versions, i, &version);
         int type = GELF_ST_TYPE(symbol.st_info);
         bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
+        if (symbol.st_shndx == SHN_UNDEF && !binary->is_shared)
+            words_add(arena, &binary->imports, arena_format(arena, "%s", name));
         // A weak reference asks whether a runtime is there, and does not need it.
         if (symbol.st_shndx == SHN_UNDEF && GELF_ST_BIND(symbol.st_info) != STB_WEAK)
             note_import(binary, name);

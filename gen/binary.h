@@ -25,6 +25,7 @@ struct binary {
     unsigned uses;
     struct table functions; // Those that a program can link with.
     const char *example;    // One of them, or NULL.
+    struct words imports;   // What it needs from other files, unless it is shared.
     struct words members;   // The files that a thin archive refers to.
 
     bool is_shared;

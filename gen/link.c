@@ -114,7 +114,7 @@ static bool write_traced(const struct link_job *job, struct error *error)
     return written;
 }
 
-static bool make_links(const struct link_job *job, struct error *error)
+bool link_make_links(const struct link_job *job, struct error *error)
 {
     if (!file_make_folder(in_folder(job, "lib"), error))
         return false;
@@ -151,12 +151,13 @@ bool link_prepare(const struct link_job *job, struct error *error)
     static const char denylist[] = "fun: " THUNKS_PLAIN_PREFIX "*\nfun: callfuzz_init\n";
     const char *init = job->recipe->request.init;
     return check_runtime(job, error) &&
-           (!recipe_is_traced(job->recipe) || write_traced(job, error)) && make_links(job, error) &&
+           (!recipe_is_traced(job->recipe) || write_traced(job, error)) &&
+           link_make_links(job, error) &&
            file_write(in_folder(job, "denylist"), denylist, strlen(denylist), error) &&
            (!init || compile_init(job, init, error));
 }
 
-static void add_libraries(const struct link_job *job, struct words *argv)
+void link_add_libraries(const struct link_job *job, struct words *argv)
 {
     struct arena *arena = job->arena;
     WORDS_ADD(arena, argv, "-Wl,--no-as-needed", "-Wl,--start-group");
@@ -193,7 +194,7 @@ static struct command link_command(const struct link_job *job, bool is_pie)
         WORDS_ADD(arena, argv, "-fPIC", in_folder(job, "traced.c"));
     // The older kind of run path wins over LD_LIBRARY_PATH, and ours must be the first.
     words_add(arena, argv, "-Wl,-rpath,$ORIGIN/lib");
-    add_libraries(job, argv);
+    link_add_libraries(job, argv);
     words_add(arena, argv, runtime.items[2]);
     add_runtimes(job, argv);
     WORDS_ADD(arena, argv, "-Wl,--disable-new-dtags", "-Wl,-z,now", "-Wl,-z,text", "-rdynamic",

@@ -28,6 +28,9 @@ bool link_prepare(const struct link_job *job, struct error *error);
 // Compiles thunks.c and links the harness. `error` is set unless that is done.
 enum link_status link_harness(const struct link_job *job, const char **messages,
                               struct error *error);
+// Makes `lib/`, and adds the libraries to a command that has `-L` for it.
+bool link_make_links(const struct link_job *job, struct error *error);
+void link_add_libraries(const struct link_job *job, struct words *argv);
 // The objects of callfuzz's that go into the harness, as they would lie in `folder`.
 struct words link_runtime_files(const struct link_job *job, const char *folder);
 

@@ -40,6 +40,7 @@ struct recipe {
 struct feedback {
     const char *backend;
     bool has_cmplog;
+    unsigned slowest_ms; // Of the seeds, where they are tests; else 0.
 };
 
 // Whether its coverage comes from a tracer, and not from AFL++'s instrumentation.

@@ -1,12 +1,13 @@
 #include "mine/bitcode.h"
 
 #include "base/hash.h"
-#include "base/process.h"
+#include "base/jobs.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
+#include <stdio.h>
 #include <string.h>
 
 // Without a handler, LLVM ends the process on bitcode that it cannot read.
@@ -25,19 +26,16 @@ static const char *first_error(struct arena *arena, const char *messages)
     return arena_format(arena, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-static bool compile(struct arena *arena, const struct compilation *job,
-                    struct process_result *result, struct error *error)
+static struct command command_for(struct arena *arena, const struct compilation *job)
 {
     // LLVM reads the bitcode of no later version than its own.
     const char *clang = process_find(arena, arena_format(arena, "clang-%d", LLVM_VERSION_MAJOR));
     struct command command = {0};
-    WORDS_ADD(arena, &command.argv, clang ? clang : "clang", "-working-directory", job->folder);
+    words_add(arena, &command.argv, clang ? clang : "clang");
     words_add_all(arena, &command.argv, &job->flags);
     WORDS_ADD(arena, &command.argv, "-O0", "-Xclang", "-disable-O0-optnone", "-gline-tables-only",
               "-U_FORTIFY_SOURCE", "-Wno-everything", "-c", "-emit-llvm", "-o", "-", job->file);
-    return process_run(&command, result, error) &&
-           (result->status == 0 ||
-            error_set(error, "%s", first_error(arena, buffer_text(&result->messages))));
+    return command;
 }
 
 static LLVMModuleRef parse(struct bitcode *bitcode, const struct buffer *bytes)
@@ -51,14 +49,16 @@ static LLVMModuleRef parse(struct bitcode *bitcode, const struct buffer *bytes)
     LLVMModuleRef module = NULL;
     bool failed = LLVMParseBitcodeInContext2(bitcode->context, memory, &module);
     LLVMDisposeMemoryBuffer(memory);
-    if (failed)
-        return NULL;
+    return failed ? NULL : module;
+}
+
+static void simplify(LLVMModuleRef module)
+{
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef mistake = LLVMRunPasses(module, "function(sroa,instsimplify)", NULL, options);
     if (mistake)
         LLVMConsumeError(mistake);
     LLVMDisposePassBuilderOptions(options);
-    return module;
 }
 
 static void note_definitions(struct bitcode *bitcode, LLVMModuleRef module)
@@ -72,18 +72,44 @@ static void note_definitions(struct bitcode *bitcode, LLVMModuleRef module)
     }
 }
 
-bool bitcode_add(struct bitcode *bitcode, const struct compilation *job, struct error *error)
+struct batch {
+    struct bitcode *bitcode;
+    const struct compilations *list;
+    bool (*wants)(void *context, const struct compilation *job, LLVMModuleRef module);
+    void *context;
+};
+
+static void take(void *context, size_t index, struct process_result *result)
 {
-    struct process_result result = {0};
-    bool compiled = compile(&bitcode->arena, job, &result, error);
-    LLVMModuleRef module = compiled ? parse(bitcode, &result.output) : NULL;
-    process_result_free(&result);
-    if (!module)
-        return compiled && error_set(error, "clang is newer than LLVM %d; install clang-%d",
-                                     LLVM_VERSION_MAJOR, LLVM_VERSION_MAJOR);
-    ARENA_PUSH(&bitcode->arena, bitcode->modules, bitcode->count, module);
-    note_definitions(bitcode, module);
-    return true;
+    struct batch *batch = context;
+    struct bitcode *bitcode = batch->bitcode;
+    const struct compilation *job = &batch->list->items[index];
+    LLVMModuleRef module = result->status == 0 ? parse(bitcode, &result->output) : NULL;
+    if (!module) {
+        fprintf(stderr, "Skipped %s, which does not compile: %s\n", job->file,
+                result->status
+                    ? first_error(&bitcode->arena, buffer_text(&result->messages))
+                    : arena_format(&bitcode->arena, "clang is newer than LLVM %d; install clang-%d",
+                                   LLVM_VERSION_MAJOR, LLVM_VERSION_MAJOR));
+    } else if (batch->wants && !batch->wants(batch->context, job, module)) {
+        LLVMDisposeModule(module);
+    } else {
+        simplify(module);
+        ARENA_PUSH(&bitcode->arena, bitcode->modules, bitcode->count, module);
+        note_definitions(bitcode, module);
+    }
+}
+
+bool bitcode_add_all(struct bitcode *bitcode, const struct compilations *list,
+                     bool (*wants)(void *context, const struct compilation *job,
+                                   LLVMModuleRef module),
+                     void *context, struct error *error)
+{
+    struct command *commands = arena_alloc(&bitcode->arena, (list->count + 1) * sizeof *commands);
+    for (size_t i = 0; i < list->count; i++)
+        commands[i] = command_for(&bitcode->arena, &list->items[i]);
+    return jobs_run(commands, list->count, take, &(struct batch){bitcode, list, wants, context},
+                    error);
 }
 
 void bitcode_free(struct bitcode *bitcode)

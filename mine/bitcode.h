@@ -16,8 +16,12 @@ struct bitcode {
     struct table definitions; // Of functions that other files can call, by the hash of the name.
 };
 
-// Compiles one file and adds it. The user's tree is not written to.
-bool bitcode_add(struct bitcode *bitcode, const struct compilation *job, struct error *error);
+// Compiles the files, and adds those that `wants`, or all if that is NULL. One that does not
+// compile is named on standard error. The user's tree is not written to.
+bool bitcode_add_all(struct bitcode *bitcode, const struct compilations *list,
+                     bool (*wants)(void *context, const struct compilation *job,
+                                   LLVMModuleRef module),
+                     void *context, struct error *error);
 void bitcode_free(struct bitcode *bitcode);
 
 // The function of this name that has a body, or NULL.

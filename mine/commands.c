@@ -6,21 +6,21 @@
 #include "base/table.h"
 #include "gen/path.h"
 
-#include <fnmatch.h>
 #include <jansson.h>
 #include <string.h>
+
+#define FLAGS_WITH_VALUES                                                                          \
+    "-[IDUx] -include -imacros -isystem -iquote -idirafter --sysroot -isysroot"
+#define FLAGS_KEPT                                                                                 \
+    "-[IDU]?* -xc* -include?* -imacros?* -isystem?* -iquote?* -idirafter?* --sysroot=* "           \
+    "-isysroot?* "                                                                                 \
+    "-std=* -stdlib=* -ansi -pthread -nostdinc* -f*signed-char -fms-extensions -fno-rtti "         \
+    "-fno-access-control -m32 -march=* -msse* -mssse3 -mavx* -mfma -mbmi* -maes -msha -mpclmul"
 
 enum {
     LIMIT_COMMANDS_SIZE = 1 << 30,
     DEEPEST_RESPONSE = 4,
 };
-
-static bool matches(const char *word, const char *const *globs)
-{
-    while (*globs && fnmatch(*globs, word, 0) != 0)
-        globs++;
-    return *globs;
-}
 
 static const char *within(struct arena *arena, const char *folder, const char *path)
 {
@@ -28,49 +28,39 @@ static const char *within(struct arena *arena, const char *folder, const char *p
                         : arena_format(arena, "%s/%s", folder, path);
 }
 
+// `word` is a flag with its value joined to it.
+static const char *with_whole_path(struct arena *arena, const char *folder, const char *word)
+{
+    static const char *const flags[] = {"-I",      "-include",   "-imacros",   "-isystem",
+                                        "-iquote", "-idirafter", "--sysroot=", "-isysroot"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        size_t length = strlen(flags[i]);
+        if (strncmp(word, flags[i], length) != 0)
+            continue;
+        // A header that is not there is looked for on the include path.
+        const char *path = within(arena, folder, word + length);
+        return file_exists(path) ? arena_format(arena, "%s%s", flags[i], path) : word;
+    }
+    return word;
+}
+
 static void keep_flags(struct arena *arena, struct compilation *job, const struct words *words,
                        unsigned depth)
 {
-    static const char *const with_value[] = {"-[IDUx]",   "-include",  "-imacros",
-                                             "-isystem",  "-iquote",   "-idirafter",
-                                             "--sysroot", "-isysroot", NULL};
-    static const char *const alone[] = {"-[IDU]?*",
-                                        "-xc*",
-                                        "-isystem?*",
-                                        "-iquote?*",
-                                        "-idirafter?*",
-                                        "--sysroot=*",
-                                        "-std=*",
-                                        "-ansi",
-                                        "-pthread",
-                                        "-nostdinc*",
-                                        "-f*signed-char",
-                                        "-fms-extensions",
-                                        "-m32",
-                                        "-march=*",
-                                        "-msse*",
-                                        "-mssse3",
-                                        "-mavx*",
-                                        "-mfma",
-                                        "-mbmi*",
-                                        "-maes",
-                                        "-msha",
-                                        "-mpclmul",
-                                        NULL};
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         struct buffer text = {0};
         struct words more = {0};
-        if (matches(word, with_value) && i + 1 < words->count)
-            WORDS_ADD(arena, &job->flags, word, words->items[i + 1]);
-        else if (matches(word, alone))
-            words_add(arena, &job->flags, word);
+        if (words_match(word, FLAGS_WITH_VALUES) && i + 1 < words->count)
+            word =
+                arena_format(arena, "%s%s%s", word, word[1] == '-' ? "=" : "", words->items[++i]);
+        if (words_match(word, FLAGS_KEPT) && !words_match(word, "-include-pch"))
+            words_add(arena, &job->flags, with_whole_path(arena, job->folder, word));
         else if (*word == '@' && depth < DEEPEST_RESPONSE &&
                  file_read(within(arena, job->folder, word + 1), LIMIT_COMMANDS_SIZE, &text,
                            NULL) &&
                  words_split(arena, &more, buffer_text(&text)))
             keep_flags(arena, job, &more, depth + 1);
-        i += matches(word, with_value);
         buffer_free(&text);
     }
 }
@@ -120,7 +110,6 @@ static json_t *load(const char *path, struct error *error)
 bool commands_read(struct arena *arena, const char *path, struct compilations *list,
                    struct error *error)
 {
-    static const char *const sources[] = {"*.[cC]", "*.cc", "*.cpp", "*.cxx", "*.c++", NULL};
     if (file_exists(arena_format(arena, "%s/.", path)))
         path = arena_format(arena, "%s/compile_commands.json", path);
     json_t *json = load(path, error);
@@ -133,7 +122,8 @@ bool commands_read(struct arena *arena, const char *path, struct compilations *l
                error_set(error,
                          "entry %zu of %s needs a directory, a file, and a command or arguments",
                          i + 1, path);
-        if (!read || !matches(job.file, sources) || table_get(&seen, hash_text(job.file, 0)))
+        if (!read || !words_match(job.file, "*.c " COMMANDS_CXX_FILES) ||
+            table_get(&seen, hash_text(job.file, 0)))
             continue;
         table_put(&seen, hash_text(job.file, 0), list);
         ARENA_PUSH(arena, list->items, list->count, job);

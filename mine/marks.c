@@ -1,7 +1,6 @@
 #include "mine/marks.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 
 // A letter for each argument: it is read (r), written (w), a path that is looked at (q), read (p)
@@ -41,17 +40,6 @@ static const struct {
     {"posix_memalign", "w-a"},
 };
 
-static bool is_among(const char *name, const char *globs)
-{
-    for (size_t length; (length = strcspn(globs, " ")); globs += length + (globs[length] == ' ')) {
-        char glob[32] = {0};
-        memcpy(glob, globs, MIN_OF(length, sizeof glob - 1));
-        if (fnmatch(glob, name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void add(struct arena *arena, struct summary *summary, enum fact_kind kind, size_t subject,
                 int array)
 {
@@ -83,7 +71,7 @@ static void read_letter(struct arena *arena, struct summary *summary, size_t i, 
 bool marks_summarise(struct arena *arena, const char *name, struct summary *summary)
 {
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (!is_among(name, marks[i].globs))
+        if (!words_match(name, marks[i].globs))
             continue;
         for (size_t j = 0; marks[i].arguments[j]; j++)
             read_letter(arena, summary, j, marks[i].arguments[j]);
@@ -105,15 +93,15 @@ static const char *constant_text(LLVMValueRef value)
 
 bool marks_opens_to_write(const char *name, LLVMValueRef call)
 {
-    unsigned mode = is_among(name, "openat*") ? 2 : 1;
+    unsigned mode = words_match(name, "openat*") ? 2 : 1;
     int64_t flags = 0;
     if (mode >= LLVMGetNumArgOperands(call))
         return false;
-    if (is_among(name, "fopen* freopen*")) {
+    if (words_match(name, "fopen* freopen*")) {
         char first = *constant_text(LLVMGetOperand(call, mode));
         return first == 'w' || first == 'a';
     }
-    return is_among(name, "open open64 __open_2 openat*") &&
+    return words_match(name, "open open64 __open_2 openat*") &&
            bitcode_number(LLVMGetOperand(call, mode), &flags) &&
            ((flags & O_ACCMODE) == O_WRONLY || flags & O_TRUNC);
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
+#include "target-harness/sanitizer.h"
 #include "target-harness/snapshot.h"
 
 #include <string.h>
@@ -240,23 +241,6 @@ const char *__asan_default_options(void)
            "detect_odr_violation=0:quarantine_size_mb=32:malloc_context_size=0";
 }
 
-static enum fault_kind kind_of_report(const char *name)
-{
-    static const struct {
-        const char *name;
-        enum fault_kind kind;
-    } kinds[] = {
-        {"heap-buffer-overflow", FAULT_HEAP_OVERFLOW},
-        {"heap-use-after-free", FAULT_USE_AFTER_FREE},
-        {"double-free", FAULT_DOUBLE_FREE},
-        {"bad-free", FAULT_BAD_FREE},
-    };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strcmp(name, kinds[i].name) == 0)
-            return kinds[i].kind;
-    return FAULT_SANITIZER;
-}
-
 // The sanitizer goes on to print its report and call on_death, unless nobody would read it.
 void __asan_on_error(void)
 {
@@ -265,7 +249,7 @@ void __asan_on_error(void)
     const char *name = __asan_get_report_description();
     run.retire = true;
     run.timeout_ms = 0;
-    fault_note(kind_of_report(name), __asan_get_report_address(), name);
+    fault_note(sanitizer_fault_kind(name), __asan_get_report_address(), name);
     run.fault.is_write = (uint32_t)__asan_get_report_access_type();
     size_t size = __asan_get_report_access_size();
     if (size)

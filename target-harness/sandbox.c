@@ -109,7 +109,7 @@ static bool grant_reading(int ruleset)
     return size == 0;
 }
 
-static bool restrict_files(long version)
+static bool restrict_files(long version, const char *also)
 {
     struct rights handled = handled_rights(version);
     int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
@@ -117,6 +117,7 @@ static bool restrict_files(long version)
         return false;
     uint64_t in_scratch = handled.files & (FILE_ORDINARY | FILE_REFER | FILE_TRUNCATE);
     bool restricted = grant_reading(ruleset) && grant(ruleset, AT_FDCWD, ".", in_scratch) &&
+                      (!also || grant(ruleset, AT_FDCWD, also, in_scratch)) &&
                       syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
     close(ruleset);
     return restricted;
@@ -130,6 +131,11 @@ static bool refuse(char *why, size_t size, const char *what)
 
 bool sandbox_enter(char *why, size_t size)
 {
+    return sandbox_enter_with(NULL, why, size);
+}
+
+bool sandbox_enter_with(const char *folder, char *why, size_t size)
+{
     long version = landlock_version();
     if (version < 1) {
         snprintf(why, size,
@@ -139,7 +145,7 @@ bool sandbox_enter(char *why, size_t size)
     }
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return refuse(why, size, "cannot give up gaining privileges");
-    if (!restrict_files(version))
+    if (!restrict_files(version, folder))
         return refuse(why, size, "cannot apply the Landlock rules");
     if (!syscall_filter_install())
         return refuse(why, size, "cannot install the seccomp filter");

@@ -16,5 +16,7 @@
 // Descriptors that are already open keep their rights: the caller closes those that a library
 // must not write to. LeakSanitizer's check at exit needs a new process, so it has to be off.
 bool sandbox_enter(char *why, size_t size);
+// The same, with a second folder to write in, unless it is NULL.
+bool sandbox_enter_with(const char *folder, char *why, size_t size);
 
 #endif

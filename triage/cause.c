@@ -7,8 +7,7 @@
 
 #include <string.h>
 
-// Recursion runs out of stack anywhere in its cycle, so the cycle is known by its first name.
-static const struct frame *find_in_cycle(const struct stack *stack)
+const struct frame *cause_cycle(const struct stack *stack)
 {
     const struct frame *first = NULL;
     for (uint32_t i = 0; i < stack->count; i++) {
@@ -41,7 +40,7 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
     const struct frame *frame = NULL;
     if (fault->kind != FAULT_TIMEOUT)
         frame =
-            fault->kind == FAULT_STACK ? find_in_cycle(&cause.stack) : likeness_place(&cause.stack);
+            fault->kind == FAULT_STACK ? cause_cycle(&cause.stack) : likeness_place(&cause.stack);
     // With the stack overwritten, neither the place nor the kind of the crash says anything.
     bool is_lost = fault->kind != FAULT_TIMEOUT && fault->kind != FAULT_STACK &&
                    (!frame || likeness_is_generated(frame));

@@ -15,5 +15,8 @@ struct cause {
 // Its strings live in the arena.
 struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
                       const struct prog *prog, struct arena *arena);
+// Recursion runs out of stack anywhere in its cycle, so the cycle is known by its first name. NULL
+// if the stack shows none.
+const struct frame *cause_cycle(const struct stack *stack);
 
 #endif

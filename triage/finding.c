@@ -34,6 +34,11 @@ static json_t *frame_to_json(const struct frame *frame)
                      frame->in_library);
 }
 
+const char *finding_source_name(const struct finding *finding)
+{
+    return finding->source_name ? finding->source_name : "repro.c";
+}
+
 json_t *finding_to_json(const struct finding *finding)
 {
     json_t *functions = json_array();
@@ -42,7 +47,7 @@ json_t *finding_to_json(const struct finding *finding)
     json_t *stack = json_array();
     for (uint32_t i = 0; i < finding->stack.count; i++)
         json_array_append_new(stack, frame_to_json(&finding->stack.frames[i]));
-    char *reproducer = memory_format("%s/repro.c", finding->folder);
+    char *reproducer = memory_format("%s/%s", finding->folder, finding_source_name(finding));
     json_t *json =
         json_pack("{s:s,s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o,s:b,s:b,s:o,s:b,s:I,s:o}", "id",
                   finding->id, "verdict", verdict_names[finding->verdict], "kind", finding->kind,
@@ -52,6 +57,8 @@ json_t *finding_to_json(const struct finding *finding)
                   finding->by_data, "reproduced", finding->reproduced, "reproduction",
                   text_to_json(finding->reproduction), "gone", finding->gone, "inputs",
                   (json_int_t)finding->inputs, "stack", stack);
+    if (finding->test)
+        json_object_set_new(json, "test", text_to_json(finding->test));
     free(reproducer);
     return json;
 }
@@ -107,6 +114,8 @@ static bool read_finding(struct findings *findings, const char *folder, const js
         .folder = folder,
         .kind = get_text(arena, json, "kind"),
         .function = get_text(arena, json, "function"),
+        .test = json_object_get(json, "test") ? get_text(arena, json, "test") : NULL,
+        .source_name = file_exists(arena_format(arena, "%s/repro.cc", folder)) ? "repro.cc" : NULL,
         .reason = get_text(arena, json, "reason"),
         .symptom = get_text(arena, json, "symptom"),
         .stack = read_stack(arena, json_object_get(json, "stack")),

@@ -1,5 +1,6 @@
 // A finding: all the faults that have one cause. Each has a folder, `findings/ID`, which holds
-// finding.json, program.txt, program (the binary form), repro.c and report.md.
+// finding.json, program.txt, program (the binary form), repro.c and report.md. One of a
+// driver has `input` in place of the program, and may have repro.cc.
 #ifndef TRIAGE_FINDING_H
 #define TRIAGE_FINDING_H
 
@@ -23,11 +24,13 @@ struct finding {
     const char *id;
     const char *folder; // Absolute.
     enum verdict verdict;
-    const char *kind;       // As fault_kind_name gives it.
-    const char *function;   // The API call that faulted,
-    struct words functions; // and every one seen to hit the same cause.
-    const char *reason;     // One sentence.
-    const char *symptom;    // "f read byte 7 of <0>, which has 7".
+    const char *kind;        // As fault_kind_name gives it.
+    const char *function;    // The API call that faulted,
+    struct words functions;  // and every one seen to hit the same cause.
+    const char *test;        // That of the driver; NULL for a program.
+    const char *source_name; // The reproducer's, unless that is repro.c.
+    const char *reason;      // One sentence.
+    const char *symptom;     // "f read byte 7 of <0>, which has 7".
     struct stack stack;
     const char *rule;         // The line of the rule that the program breaks, or "".
     bool by_data;             // The bytes of a buffer or a file alone decide it.
@@ -48,6 +51,7 @@ bool findings_load(struct findings *findings, const char *dir, struct error *err
 void findings_sort(struct findings *findings);
 void findings_free(struct findings *findings);
 
+const char *finding_source_name(const struct finding *finding);
 // What finding.json holds, and what `triage --json` prints for it.
 json_t *finding_to_json(const struct finding *finding);
 bool finding_save(const struct finding *finding, struct error *error);

@@ -71,10 +71,14 @@ static void add_summary(const struct page *page, struct buffer *out)
             live[VERDICT_BUG], live[VERDICT_BUG] == 1 ? "bug" : "bugs", live[VERDICT_HARDENING]);
     else
         html_add(out, "<a href=#findings><b>No triage</b> has run yet</a>");
-    html_add(out,
-             "<a href=#coverage><b>%s</b> edges covered</a>"
-             "<a href=#functions><b>%u of %u</b> functions reached</a></nav>\n",
-             page->edges, page->reached, page->function_total);
+    if (!page->api)
+        html_add(out, "<a href=#tests><b>%u of %u</b> tests are drivers</a></nav>\n", page->reached,
+                 page->test_count);
+    else
+        html_add(out,
+                 "<a href=#coverage><b>%s</b> edges covered</a>"
+                 "<a href=#functions><b>%u of %u</b> functions reached</a></nav>\n",
+                 page->edges, page->reached, page->function_total);
 }
 
 static void add_coverage(const struct page *page, struct buffer *out)
@@ -89,8 +93,9 @@ static void add_coverage(const struct page *page, struct buffer *out)
                  "found. Each of the library's edges counts once. The line starts at what the "
                  "seeds cover.</p>\n");
     }
-    if (page->entry_plot.count) {
+    if (page->entry_plot.count)
         plot_draw(&page->entry_plot, "Entries of AFL++'s map in use, by instance", out);
+    if (page->entry_plot.count && page->api) {
         html_add(out,
                  "<p class=note>From <code>plot_data</code>, where AFL++ calls them edges. An edge "
                  "has an entry in each context, of which there are %u, so it can count that many "
@@ -99,21 +104,39 @@ static void add_coverage(const struct page *page, struct buffer *out)
     }
 }
 
+static void add_tests(const struct page *page, struct buffer *out)
+{
+    html_add(out, "<table><thead><tr><th>Test</th><th>Driver</th></tr></thead><tbody>\n");
+    for (const struct page_test *test = page->tests; test < page->tests + page->test_count;
+         test++) {
+        html_add(out, "<tr><td><code>%s</code></td><td>", test->name);
+        if (*test->reason)
+            html_add(out, "<b class=no>Left out</b>: %s</td></tr>\n", test->reason);
+        else
+            html_add(out, "<b class=yes>Yes</b>, with %u in the queue</td></tr>\n", test->inputs);
+    }
+    html_add(out, "</tbody></table>\n");
+}
+
 void page_write(const struct page *page, struct buffer *out)
 {
     static const struct {
         const char *id, *title;
         void (*add)(const struct page *page, struct buffer *out);
+        bool for_programs, for_drivers;
     } sections[] = {
-        {"findings", "Findings", page_add_findings},
-        {"preconditions", "Preconditions learned from faults", page_add_preconditions},
-        {"coverage", "Coverage over time", add_coverage},
-        {"functions", "Functions", page_add_functions},
+        {"findings", "Findings", page_add_findings, true, true},
+        {"preconditions", "Preconditions learned from faults", page_add_preconditions, true, false},
+        {"coverage", "Coverage over time", add_coverage, true, true},
+        {"functions", "Functions", page_add_functions, true, false},
+        {"tests", "Tests", add_tests, false, true},
     };
     add_head(page, out);
     html_add(out, "<body>");
     add_summary(page, out);
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (!(page->api ? sections[i].for_programs : sections[i].for_drivers))
+            continue;
         html_add(out, "<section id=%s><h2>%s</h2>\n", sections[i].id, sections[i].title);
         sections[i].add(page, out);
         html_add(out, "</section>\n");

@@ -6,9 +6,17 @@
 #include "triage/finding.h"
 #include "triage/plot.h"
 
+struct page_test {
+    const char *name;
+    const char *reason; // Why it is left out, or "".
+    uint32_t inputs;    // In the queue.
+};
+
 struct page {
     const char *dir;
-    struct api *api;
+    struct api *api; // NULL for drivers, which have tests in place of functions and rules.
+    struct page_test *tests;
+    uint32_t test_count;
     struct findings findings;
     bool triaged; // Whether triage has run, though it may have found nothing.
     struct listing rules;

@@ -72,8 +72,9 @@ static void add_finding(const struct finding *finding, struct buffer *out)
              finding->gone ? "gone" : verdict, finding->id, verdict, finding->gone ? ", gone" : "",
              finding->kind, finding->function, finding->reason);
     add_facts(finding, out);
-    add_file(finding, "program.txt", out);
-    add_file(finding, "repro.c", out);
+    if (!finding->test)
+        add_file(finding, "program.txt", out);
+    add_file(finding, finding_source_name(finding), out);
     html_add(out, "</article>\n");
 }
 

@@ -105,9 +105,9 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
     buffer_format(&out, "## Reproducer\n\nWhen it was built and run, it %s:\n\n",
                   finding->reproduced ? "failed in the same way" : "did NOT fail in the same way");
     print_code(finding->reproduction, &out);
-    if (file_read(arena_format(&arena, "%s/repro.c", finding->folder), LIMIT_TEXT_SIZE, &source,
-                  NULL)) {
-        buffer_format(&out, "`repro.c`:\n\n");
+    if (file_read(arena_format(&arena, "%s/%s", finding->folder, finding_source_name(finding)),
+                  LIMIT_TEXT_SIZE, &source, NULL)) {
+        buffer_format(&out, "`%s`:\n\n", finding_source_name(finding));
         print_code(buffer_text(&source), &out);
     }
     buffer_format(&out, "Found by callfuzz.\n");

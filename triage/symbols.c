@@ -92,6 +92,49 @@ static struct image *image_named(struct symbols *symbols, const char *name)
     return image;
 }
 
+// The C++ library's.
+char *__cxa_demangle(const char *symbol, char *into, size_t *size, int *status);
+
+const char *symbols_demangle(struct arena *arena, const char *symbol)
+{
+    char *whole = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    if (!whole)
+        return symbol;
+    static const char unnamed[] = "(anonymous namespace)::";
+    char *name = arena_alloc(arena, strlen(whole) + 1), *end = name;
+    int depth = 0;
+    for (const char *next = whole; *next; next++) {
+        if (strncmp(next, unnamed, strlen(unnamed)) == 0) {
+            next += strlen(unnamed) - 1;
+        } else if (depth == 0 && strncmp(next, "operator", strlen("operator")) == 0) {
+            const char *parameters = strchr(next, '(');
+            parameters =
+                parameters && strncmp(parameters, "()(", 3) == 0 ? parameters + 2 : parameters;
+            memcpy(end, next, parameters ? (size_t)(parameters - next) : strlen(next));
+            break;
+        } else if (depth == 0 && *next == '(') {
+            break;
+        } else if (strchr("<[>]", *next)) {
+            depth += strchr("<[", *next) ? 1 : -1;
+        } else if (depth == 0 && *next == ' ') { // What came before is the result's type.
+            memset(end = name, 0, strlen(name));
+        } else if (depth == 0) {
+            *end++ = *next;
+        }
+    }
+    free(whole);
+    return name;
+}
+
+static const char *name_of_entry(struct arena *arena, Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &attribute));
+    bool is_cxx = symbol && strncmp(symbol, "_Z", 2) == 0;
+    return printable(arena, is_cxx ? symbols_demangle(arena, symbol) : dwarf_diename(entry));
+}
+
 static const char *name_in_table(struct arena *arena, Dwfl_Module *module, uint64_t address)
 {
     GElf_Off offset = 0;
@@ -100,7 +143,7 @@ static const char *name_in_table(struct arena *arena, Dwfl_Module *module, uint6
     char *name = printable(arena, found && offset < symbol.st_size ? found : NULL);
     // A compiler names the parts of a function `f.cold` or `f.part.0`, and a version follows '@'.
     name[strcspn(name, ".@")] = '\0';
-    return name;
+    return symbols_demangle(arena, name);
 }
 
 // Clang writes no index of addresses, so each unit is asked in turn.
@@ -174,11 +217,11 @@ static struct stack look_up(struct arena *arena, const struct image *image, uint
         descend(unit, offset - bias, 0, &nest);
     }
     for (size_t i = nest.count; i-- > 1;) {
-        frame.function = printable(arena, dwarf_diename(&nest.functions[i]));
+        frame.function = name_of_entry(arena, &nest.functions[i]);
         ARENA_PUSH(arena, stack.frames, stack.count, frame);
         move_to_caller(arena, unit, &nest.functions[i], &frame);
     }
-    frame.function = printable(arena, nest.count ? dwarf_diename(&nest.functions[0]) : NULL);
+    frame.function = nest.count ? name_of_entry(arena, &nest.functions[0]) : "";
     if (!*frame.function && image->module)
         frame.function = name_in_table(arena, image->module, offset);
     ARENA_PUSH(arena, stack.frames, stack.count, frame);

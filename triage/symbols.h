@@ -27,5 +27,7 @@ void symbols_close(struct symbols *symbols);
 // The stack and its strings live in the arena.
 struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault *fault,
                              struct arena *arena);
+// A C++ function is known by its qualified name, without its types.
+const char *symbols_demangle(struct arena *arena, const char *symbol);
 
 #endif

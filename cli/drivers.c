@@ -1,0 +1,212 @@
+// The `drivers` verb.
+#include "cli/drivers.h"
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "cli/instance.h"
+#include "cli/stage.h"
+#include "dict/dictionary.h"
+#include "drivers/audition.h"
+#include "drivers/compile.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct synthesis {
+    struct options *options;
+    struct stage stage;
+    struct suite suite;
+    struct workshop workshop;
+    struct project project;
+    double building; // Seconds.
+};
+
+static bool check_options(const struct options *options, enum check_mode *checks,
+                          struct error *error)
+{
+    const char *mode = options->assertions ? options->assertions : suite_check_names[CHECKS_END];
+    for (*checks = CHECKS_END;
+         *checks <= CHECKS_NULL && strcmp(suite_check_names[*checks], mode) != 0;)
+        ++*checks;
+    if (*checks > CHECKS_NULL)
+        return error_set(error, "--assertions takes end, ignore or null, and not '%s'", mode);
+    if (!options->dir)
+        return error_set(error, "no campaign folder is given; name one with -o");
+    if (!options->commands)
+        return error_set(error,
+                         "give -p the project's compile_commands.json, which `bear -- make` or "
+                         "CMake's CMAKE_EXPORT_COMPILE_COMMANDS makes");
+    char *model = memory_format("%s/api.json", options->dir);
+    bool is_free = !file_exists(model);
+    free(model);
+    return is_free ||
+           error_set(error, "%s is a campaign of programs; give -o another folder", options->dir);
+}
+
+static bool check_libraries(const struct libraries *libraries, struct error *error)
+{
+    for (size_t i = 0; i < libraries->count; i++)
+        if (libraries->items[i].is_tested && !(libraries->items[i].binary.uses & USES_AFL))
+            return error_set(
+                error,
+                "%s would give no coverage; compile it with afl-clang-fast or afl-clang-fast++, "
+                "or if it is only a dependency, name it after --",
+                libraries->items[i].binary.path);
+    return true;
+}
+
+static bool make_drivers(struct synthesis *synthesis, struct error *error)
+{
+    struct workshop *workshop = &synthesis->workshop;
+    struct suite *suite = &synthesis->suite;
+    struct callees callees = {&workshop->libraries, &workshop->recipe.request.headers,
+                              &synthesis->project.analysis};
+    struct discovery discovery = {.suite = suite, .callees = &callees};
+    suite->sanitizers = workshop->libraries.uses & USES_ASAN;
+    fprintf(stderr, "Analysing the library and the tests.\n");
+    bool done = project_open(&synthesis->project, synthesis->options->commands,
+                             &synthesis->options->operands, error);
+    for (size_t i = 0; done && i < suite->source_count; i++)
+        done = discover_tests(&discovery, i, error);
+    table_free(&discovery.defined);
+    if (!done)
+        return false;
+    if (suite->test_count == 0)
+        return error_set(error,
+                         "the sources have no test of gtest, Boost.Test or TCT; for tests of other "
+                         "kinds, see 'callfuzz record --help'");
+    fprintf(stderr, "Compiling %zu test%s.\n", suite->test_count,
+            suite->test_count == 1 ? "" : "s");
+    double start = clock_now(), linking = 0;
+    if (!compile_suite(workshop, &synthesis->project, error))
+        return false;
+    synthesis->building = clock_now() - start;
+    fprintf(stderr, "Running each on its own constants.\n");
+    done = audition_suite(workshop, &synthesis->project, discovery.drafts, &linking, error);
+    synthesis->building += linking;
+    return done;
+}
+
+static bool write_dictionary(struct workshop *workshop, struct error *error)
+{
+    struct api *api = api_new(sizeof(void *));
+    bool written =
+        dictionary_write(api, &workshop->recipe.libraries,
+                         arena_format(&api->arena, "%s/" DICTIONARY_OWN, workshop->dir), error);
+    api_free(api);
+    return written;
+}
+
+// Those of an earlier run give way. Any that the user has added stay.
+static bool deliver_seeds(struct stage *stage, struct error *error)
+{
+    struct arena *arena = &stage->arena;
+    const char *folder = arena_format(arena, "%s/seeds", stage->dir);
+    struct file_list old = {0}, made = {0};
+    file_list(arena_format(arena, "%s/gen/seeds", stage->dir), arena, &old);
+    file_list(arena_format(arena, "%s/gen/seeds", stage->folder), arena, &made);
+    for (size_t i = 0; i < old.count; i++)
+        unlink(arena_format(arena, "%s/%s", folder, file_name(old.paths[i])));
+    bool done = file_make_folder(folder, error);
+    for (size_t i = 0; done && i < made.count; i++)
+        done = file_copy(made.paths[i],
+                         arena_format(arena, "%s/%s", folder, file_name(made.paths[i])), error);
+    return done;
+}
+
+static bool install(struct synthesis *synthesis, struct error *error)
+{
+    struct stage *stage = &synthesis->stage;
+    return suite_save(&synthesis->suite,
+                      arena_format(&stage->arena, "%s/" SUITE_FILE, stage->folder), error) &&
+           workshop_save_recipe(&synthesis->workshop, stage->folder, error) &&
+           write_dictionary(&synthesis->workshop, error) &&
+           compile_write_script(&synthesis->workshop, error) && deliver_seeds(stage, error) &&
+           stage_install(stage, "gen lib",
+                         SUITE_FILE " " DICTIONARY_OWN " build.sh mutator.so harness", error);
+}
+
+static bool conclude(struct synthesis *synthesis, double start, struct error *error)
+{
+    const struct suite *suite = &synthesis->suite;
+    size_t kept = suite_count_kept(suite);
+    drivers_print_left_out(suite);
+    if (synthesis->workshop.missing.count)
+        fprintf(stderr, "callfuzz: warning: %s\n", workshop_missing_text(&synthesis->workshop));
+    if (kept == 0)
+        return error_set(error, "none of the %zu tests makes a driver, for the reasons above",
+                         suite->test_count);
+    if (!install(synthesis, error))
+        return false;
+    printf("%sMade drivers of %zu of %zu tests in %s.\n", kept < suite->test_count ? "\n" : "",
+           kept, suite->test_count, synthesis->options->dir);
+    printf("Analysis took %.1f s, and compiling %.1f s.\n",
+           clock_now() - start - synthesis->building, synthesis->building);
+    return true;
+}
+
+enum exit_status verb_drivers(struct options *options, struct error *error)
+{
+    struct synthesis synthesis = {.options = options};
+    struct workshop *workshop = &synthesis.workshop;
+    double start = clock_now();
+    int lock = -1;
+    if (!check_options(options, &synthesis.suite.checks, error) ||
+        !instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, error))
+        return EXIT_FAILED;
+    bool done = stage_open(&synthesis.stage, options->dir, error);
+    *workshop = (struct workshop){
+        .suite = &synthesis.suite,
+        .runtime = done ? campaign_find_runtime(&options->arena, error) : NULL,
+        .dir = synthesis.stage.folder,
+        .recipe.request = {.headers = options->headers,
+                           .libraries = options->libraries,
+                           .flags = options->rest},
+    };
+    synthesis.project = (struct project){
+        .suite = &synthesis.suite, .recipe = &workshop->recipe, .libraries = &workshop->libraries};
+    done = workshop->runtime && workshop_open(workshop, error) &&
+           check_libraries(&workshop->libraries, error) && make_drivers(&synthesis, error) &&
+           conclude(&synthesis, start, error);
+    project_free(&synthesis.project);
+    workshop_free(workshop);
+    suite_free(&synthesis.suite);
+    stage_close(&synthesis.stage);
+    if (lock >= 0)
+        close(lock);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}
+
+static bool link_again(const char *dir, struct error *error)
+{
+    struct campaign campaign;
+    if (!campaign_open_any(&campaign, dir, error))
+        return false;
+    struct stage stage;
+    struct workshop workshop = {.suite = campaign.suite, .dir = campaign.dir};
+    bool done = stage_open(&stage, dir, error) && workshop_reopen(&workshop, NULL, NULL, error) &&
+                check_libraries(&workshop.libraries, error) &&
+                workshop_link(&workshop, stage.folder, NULL, error) &&
+                workshop_save_recipe(&workshop, stage.folder, error) &&
+                stage_install(&stage, "lib", "harness", error);
+    workshop_free(&workshop);
+    stage_close(&stage);
+    campaign_close(&campaign);
+    return done;
+}
+
+bool drivers_refresh(const char *dir, struct error *error)
+{
+    struct recipe recipe = {0};
+    bool done = recipe_load(&recipe, arena_format(&recipe.arena, "%s/build.json", dir), error) ==
+                RECIPE_LOADED;
+    const char *changed = done ? recipe_changed_input(&recipe) : NULL;
+    if (changed) {
+        fprintf(stderr, "Linking again, as %s has changed.\n", changed);
+        done = link_again(dir, error);
+    }
+    recipe_free(&recipe);
+    return done;
+}

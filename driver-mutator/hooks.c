@@ -1,0 +1,107 @@
+// The mutator for drivers that were made of tests. It edits one field at a time, since a test's
+// checks let few changes through together. Tests differ a thousandfold in speed, so each gets an
+// equal share of the time, and not of the runs.
+#include "afl-mutator/hooks.h"
+
+#include "afl-mutator/home.h"
+#include "base/clock.h"
+#include "base/table.h"
+#include "dict/dictionary.h"
+#include "driver-mutator/edit.h"
+
+#include <stdlib.h>
+
+#define TURN_SECONDS 0.05
+
+enum {
+    RUNS_A_TURN = 1024,
+};
+
+struct mutator {
+    struct editor editor;
+    struct arena arena;
+    struct table accounts; // Seconds spent, by the hash of a driver's name.
+    double *account, total;
+    double turn_start;
+    bool has_run;
+};
+
+void *afl_custom_init(void *afl, unsigned seed)
+{
+    (void)afl;
+    struct mutator *mutator = memory_alloc(sizeof *mutator);
+    struct error error;
+    char *dir = home_find();
+    mutator->editor = (struct editor){.rng = {seed}, .api = api_new(sizeof(void *))};
+    if (!dictionary_load(mutator->editor.api, dir, &error))
+        home_give_up(error.text);
+    free(dir);
+    return mutator;
+}
+
+void afl_custom_deinit(void *data)
+{
+    struct mutator *mutator = data;
+    editor_free(&mutator->editor);
+    table_free(&mutator->accounts);
+    arena_free(&mutator->arena);
+    free(mutator);
+}
+
+// A turn is charged with all that afl-fuzz does until the next, such as calibrating its finds.
+uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
+{
+    struct mutator *mutator = data;
+    double now = clock_now();
+    if (mutator->account) {
+        *mutator->account += now - mutator->turn_start;
+        mutator->total += now - mutator->turn_start;
+    }
+    uint64_t key = editor_driver_of(buf, buf_size);
+    mutator->account = table_get(&mutator->accounts, key);
+    if (!mutator->account) {
+        mutator->account = arena_alloc(&mutator->arena, sizeof(double));
+        table_put(&mutator->accounts, key, mutator->account);
+    }
+    mutator->turn_start = now;
+    mutator->has_run = false;
+    double share = mutator->total / (double)mutator->accounts.count;
+    // Now and then one runs all the same, so that afl-fuzz never spins.
+    bool waits = *mutator->account > 3 * share + 2 * TURN_SECONDS &&
+                 rng_below(&mutator->editor.rng, 1000) != 0;
+    return waits ? 0 : RUNS_A_TURN;
+}
+
+size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
+                       const uint8_t *add_buf, size_t add_buf_size, size_t max_size)
+{
+    struct mutator *mutator = data;
+    struct buffer *out = &mutator->editor.out;
+    out->size = 0;
+    if (!mutator->has_run || clock_now() - mutator->turn_start < TURN_SECONDS)
+        editor_mutate(&mutator->editor, (struct field_bytes){buf, buf_size},
+                      (struct field_bytes){add_buf, add_buf ? add_buf_size : 0});
+    mutator->has_run = true;
+    *out_buf = (uint8_t *)buffer_text(out);
+    return out->size <= max_size ? out->size : 0;
+}
+
+// afl-fuzz's own trimming would cut through the marks.
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is AFL++'s.
+int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
+{
+    (void)data, (void)buf, (void)buf_size;
+    return 0;
+}
+
+size_t afl_custom_trim(void *data, uint8_t **out_buf)
+{
+    *out_buf = (uint8_t *)buffer_text(&((struct mutator *)data)->editor.out);
+    return 0;
+}
+
+int32_t afl_custom_post_trim(void *data, unsigned char success)
+{
+    (void)data, (void)success;
+    return 0;
+}

@@ -1,0 +1,95 @@
+// Runs one case of Boost.Test, as its own main would with --run_test.
+#include "framework.h"
+
+#include <boost/test/execution_monitor.hpp>
+#include <boost/test/framework.hpp>
+#include <boost/test/tree/observer.hpp>
+#include <boost/test/tree/test_unit.hpp>
+#include <boost/test/tree/traverse.hpp>
+#include <boost/test/tree/visitor.hpp>
+#include <cstdlib>
+#include <exception>
+#include <string>
+
+namespace
+{
+
+namespace unit = boost::unit_test;
+
+class Observer : public unit::test_observer
+{
+    void assertion_result(unit::assertion_result result) override
+    {
+        if (result == unit::AR_FAILED)
+            callfuzz_fail("", 0, "a check fails");
+    }
+
+    void exception_caught(const boost::execution_exception &exception) override
+    {
+        callfuzz_fail(nullptr, 0,
+                      std::string(exception.what().begin(), exception.what().end()).c_str());
+    }
+};
+
+class Lister : public unit::test_tree_visitor
+{
+    void visit(const unit::test_case &test) override
+    {
+        std::string path = test.full_name(), name = test.p_name;
+        callfuzz_add(&callfuzz_boost, path.c_str(), name.substr(0, name.find('<')).c_str(),
+                     static_cast<unsigned>(test.p_line_num), test.p_id);
+    }
+};
+
+class Silencer : public unit::test_tree_visitor
+{
+    bool visit(const unit::test_unit &part) override
+    {
+        unit::framework::get(part.p_id, unit::TUT_ANY).p_default_status.value =
+            unit::test_unit::RS_DISABLED;
+        return true;
+    }
+};
+
+void start()
+{
+    static char words[][32] = {"harness", "--catch_system_errors=no", "--log_level=nothing",
+                               "--report_level=no"};
+    static char *arguments[] = {words[0], words[1], words[2], words[3], nullptr};
+    static Observer observer;
+#ifdef BOOST_TEST_ALTERNATIVE_INIT_API
+    unit::framework::init([] { return true; }, 4, arguments);
+#else
+    unit::framework::init([](int, char **) -> unit::test_suite * { return nullptr; }, 4, arguments);
+#endif
+    unit::framework::finalize_setup_phase();
+    unit::framework::register_observer(observer);
+    std::set_terminate([] {
+        callfuzz_rescue();
+        std::abort();
+    });
+    Lister lister;
+    unit::traverse_test_tree(unit::framework::master_test_suite(), lister, true);
+}
+
+void run(const char * /*name*/, unsigned long handle)
+{
+    // With only the case and its suites switched on, the suites' fixtures run too.
+    Silencer silencer;
+    unit::traverse_test_tree(unit::framework::master_test_suite(), silencer, true);
+    for (unit::test_unit_id id = handle; id != unit::INV_TEST_UNIT_ID;) {
+        unit::test_unit &part = unit::framework::get(id, unit::TUT_ANY);
+        part.p_default_status.value = unit::test_unit::RS_ENABLED;
+        id = part.p_parent_id;
+    }
+    unit::framework::run(unit::framework::master_test_suite().p_id, false);
+}
+
+void end()
+{
+    throw boost::execution_aborted();
+}
+
+} // namespace
+
+const callfuzz_framework callfuzz_boost = {start, run, end};

@@ -1,0 +1,34 @@
+// What a test framework's adapter gives the runtime, and what it may call.
+#ifndef CALLFUZZ_FRAMEWORK_H
+#define CALLFUZZ_FRAMEWORK_H
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct callfuzz_framework {
+    void (*start)(void); // Calls callfuzz_add for each test.
+    // Its set-up, body and tear-down.
+    void (*run)(const char *name, unsigned long handle);
+    void (*end)(void); // Leaves the one of those three that is running.
+};
+
+extern const struct callfuzz_framework callfuzz_gtest, callfuzz_boost, callfuzz_tct;
+
+// `key` is the name of the test's class or function. `line` is 0 if that alone tells it apart.
+void callfuzz_add(const struct callfuzz_framework *framework, const char *name, const char *key,
+                  unsigned line, unsigned long handle);
+// A check has failed. With a `file`, this may call `end`.
+void callfuzz_fail(const char *file, int line, const char *message);
+// For std::terminate: if it came of `end`, as in a destructor, this leaves the whole test.
+void callfuzz_rescue(void);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,13 @@
+// Compiles the rewritten tests and the files that support them.
+#ifndef DRIVERS_COMPILE_H
+#define DRIVERS_COMPILE_H
+
+#include "drivers/project.h"
+#include "drivers/workshop.h"
+
+// Fills gen/. A site or a test that does not compile is given up, and the others go on.
+bool compile_suite(struct workshop *workshop, struct project *project, struct error *error);
+// Writes `build.sh`, which builds the same sources for another fuzzer.
+bool compile_write_script(struct workshop *workshop, struct error *error);
+
+#endif

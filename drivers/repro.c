@@ -1,0 +1,313 @@
+#include "drivers/repro.h"
+
+#include "base/file.h"
+#include "drivers/rewrite.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BYTES_A_LINE = 48,
+};
+
+void variant_read(struct variant *variant, const struct suite_driver *driver,
+                  const struct buffer *input)
+{
+    variant->driver = driver;
+    variant->part_count = fields_split(input->data, input->size, variant->parts);
+    variant->values = memory_alloc((driver->driver.slot_count + 1) * sizeof *variant->values);
+    fields_decode(&driver->driver, variant->parts + 1, variant->part_count - 1, variant->values);
+}
+
+void variant_free(struct variant *variant)
+{
+    for (uint32_t i = 0; i < variant->driver->driver.slot_count; i++)
+        free(variant->values[i].data);
+    free(variant->values);
+}
+
+static size_t source_of(const struct suite *suite, const struct variant *variant)
+{
+    return suite->tests[variant->driver->test].source;
+}
+
+const struct source_site *variant_site(const struct suite *suite, const struct variant *variant,
+                                       uint32_t slot)
+{
+    const struct test_source *source = suite->sources[source_of(suite, variant)];
+    for (size_t i = 0; i < source->site_count; i++)
+        if (source->sites[i]->id == variant->driver->driver.slots[slot].site)
+            return source->sites[i];
+    return NULL;
+}
+
+const char *repro_name(const struct suite *suite, const struct variant *variant)
+{
+    return suite->sources[source_of(suite, variant)]->is_cxx ? "repro.cc" : "repro.c";
+}
+
+static void add_real(const uint8_t *data, size_t size, struct buffer *out)
+{
+    float narrow = 0;
+    double real = 0;
+    memcpy(size == sizeof narrow ? (void *)&narrow : (void *)&real, data, size);
+    real = size == sizeof narrow ? narrow : real;
+    if (isfinite(real))
+        buffer_format(out, "%.17g", real);
+    else
+        buffer_format(out, "%s__builtin_%s", real < 0 ? "-" : "",
+                      isnan(real) ? "nan(\"\")" : "inf()");
+}
+
+static void add_scalar(struct scalar scalar, const uint8_t *data, struct buffer *out)
+{
+    int64_t number = fields_number(data, scalar.size, scalar.is_signed);
+    if (scalar.is_real)
+        add_real(data, scalar.size, out);
+    else if (number == INT64_MIN || (number < 0 && !scalar.is_signed))
+        buffer_format(out, "%#" PRIx64, (uint64_t)number);
+    else
+        buffer_format(out, "%" PRId64, number);
+}
+
+static void add_number(const struct source_site *site, const char *own, const uint8_t *data,
+                       struct buffer *out)
+{
+    int64_t number = fields_number(data, site->scalar.size, site->scalar.is_signed);
+    // An enum's value is qualified as the test's own is.
+    const char *last = strrchr(own, ':') ? strrchr(own, ':') + 1 : own;
+    for (size_t i = 0; i < site->names.count && words_contain(&site->names, last); i++)
+        if (site->choices[i] == number) {
+            buffer_format(out, "%.*s%s", (int)(last - own), own, site->names.items[i]);
+            return;
+        }
+    if (site->scalar.is_bool && (!strcmp(own, "true") || !strcmp(own, "false"))) {
+        buffer_format(out, number ? "true" : "false");
+        return;
+    }
+    if (!*site->type)
+        buffer_format(out, "(__typeof__(%s))", own);
+    else if (strcmp(site->type, "int") != 0 || number < 0)
+        buffer_format(out, "(%s)", site->type);
+    add_scalar(site->scalar, data, out);
+}
+
+static void add_string(const uint8_t *data, size_t size, struct buffer *out)
+{
+    size_t at = 0;
+    do {
+        buffer_format(out, at ? "\n        " : "");
+        buffer_quote(out, data + at, MIN_OF(size - at, BYTES_A_LINE));
+        at += BYTES_A_LINE;
+    } while (at < size);
+}
+
+static void add_list(const struct source_site *site, const struct slot_value *value,
+                     struct buffer *out)
+{
+    buffer_format(out, "{");
+    for (size_t at = 0; at + site->scalar.size <= value->size; at += site->scalar.size) {
+        if (at)
+            buffer_format(out, at / site->scalar.size % 16 ? ", " : ",\n        ");
+        add_scalar(site->scalar, value->data + at, out);
+    }
+    buffer_format(out, "}");
+}
+
+static void add_constant(const struct source_site *site, const char *own,
+                         const struct slot_value *value, struct buffer *out)
+{
+    bool is_object = site->kind == SITE_OBJECT ||
+                     (site->kind == SITE_TEXT && memchr(value->data, 0, value->size));
+    if (site->kind == SITE_NUMBER) {
+        add_number(site, own, value->data, out);
+    } else if (site->kind == SITE_LIST || site->kind == SITE_ARRAY || site->kind == SITE_FILL) {
+        add_list(site, value, out);
+    } else if (is_object) { // One that lasts, as the test may keep a pointer into it.
+        buffer_format(out, site->kind == SITE_OBJECT ? "(*new std::string(" : "std::string(");
+        add_string(value->data, value->size, out);
+        buffer_format(out, site->kind == SITE_OBJECT ? ", %zu))" : ", %zu)", value->size);
+    } else {
+        add_string(value->data, value->size, out);
+        buffer_format(out, "%s", site->kind == SITE_SUFFIXED ? site->type : "");
+    }
+}
+
+static void write_in(const struct suite *suite, const struct variant *variant, struct edits *edits)
+{
+    const struct buffer *text = &suite->sources[source_of(suite, variant)]->text;
+    struct buffer constant = {0};
+    for (uint32_t i = 0; i < variant->driver->driver.slot_count; i++) {
+        const struct source_site *site =
+            variant->values[i].data ? variant_site(suite, variant, i) : NULL;
+        for (size_t j = 0; site && j < site->span_count; j++) {
+            struct span span = site->initialiser.end ? site->initialiser : site->spans[j];
+            if (span.start > span.end || span.end > text->size)
+                continue;
+            const char *own = arena_format(&edits->arena, "%.*s", (int)(span.end - span.start),
+                                           text->data + span.start);
+            constant.size = 0;
+            add_constant(site, own, &variant->values[i], &constant);
+            edits_replace(edits, span, arena_format(&edits->arena, "%s", buffer_text(&constant)));
+        }
+    }
+    buffer_free(&constant);
+    const struct test_case *own = &suite->tests[variant->driver->test];
+    for (const struct test_case *test = suite->tests; test < suite->tests + suite->test_count;
+         test++) {
+        struct span span = test->span;
+        while (span.end < text->size &&
+               (text->data[span.end] == '\n' || text->data[span.end] == '\r'))
+            span.end++;
+        if (test != own && test->source == own->source && test->is_removable)
+            edits_replace(edits, span, "");
+    }
+}
+
+static bool add_files(struct workshop *workshop, const struct variant *variant, struct buffer *out,
+                      struct error *error)
+{
+    const struct driver *driver = &variant->driver->driver;
+    struct buffer table = {0}, code = {0};
+    for (uint32_t i = 0; i < driver->slot_count; i++) {
+        if (!driver->slots[i].path || !variant->values[i].data)
+            continue;
+        buffer_format(&table, "    {");
+        buffer_quote(&table, driver->slots[i].path, strlen(driver->slots[i].path));
+        buffer_format(&table, ",\n        ");
+        add_string(variant->values[i].data, variant->values[i].size, &table);
+        buffer_format(&table, ", %zu},\n", variant->values[i].size);
+    }
+    bool done =
+        !table.size || file_read(workshop_path(workshop, "swap.h"), SIZE_MAX / 2, &code, error);
+    if (table.size)
+        buffer_format(out,
+                      "\n%s\nconst struct swapped_file swapped_files[] = {\n%s    {0, 0, 0},\n};\n",
+                      buffer_text(&code), buffer_text(&table));
+    buffer_free(&table);
+    buffer_free(&code);
+    return done;
+}
+
+static bool load_original(struct workshop *workshop, size_t source, struct error *error)
+{
+    struct suite *suite = workshop->suite;
+    struct test_source *file = suite->sources[source];
+    return (file->text.size ||
+            file_read(suite_file(&suite->arena, suite, workshop->dir, source, ".original"),
+                      SIZE_MAX / 2, &file->text, error)) &&
+           (frameworks_find(file->framework) ||
+            error_set(error, SUITE_FILE " is damaged; run 'callfuzz drivers' again"));
+}
+
+static const char *build_command(struct workshop *workshop, const struct variant *variant)
+{
+    struct arena *arena = &workshop->recipe.arena;
+    const struct suite *suite = workshop->suite;
+    const struct test_source *own = suite->sources[source_of(suite, variant)];
+    struct words argv = {0}, more = workshop_flags(workshop, source_of(suite, variant));
+    WORDS_ADD(arena, &argv, own->is_cxx ? "afl-clang-fast++" : "afl-clang-fast", "-g", "-O0");
+    words_add_all(arena, &argv, &more);
+    words_add(arena, &argv, repro_name(suite, variant));
+    for (size_t i = 0; i < suite->source_count; i++)
+        if (!*suite->sources[i]->framework)
+            words_add(arena, &argv, suite->sources[i]->path);
+    for (size_t i = 0; i < workshop->libraries.count; i++) {
+        const struct binary *library = &workshop->libraries.items[i].binary;
+        words_add(arena, &argv, library->path);
+        if (library->is_shared)
+            words_add(arena, &argv,
+                      arena_format(arena, "-Wl,-rpath,%.*s",
+                                   (int)(file_name(library->path) - library->path), library->path));
+    }
+    words_add_all(arena, &argv, &workshop->libraries.link_flags);
+    more = workshop_framework_flags(workshop);
+    words_add_all(arena, &argv, &more);
+    more = libraries_runtime_flags(arena, workshop->libraries.uses);
+    words_add_all(arena, &argv, &more);
+    WORDS_ADD(arena, &argv, "-ffunction-sections", "-Wl,--gc-sections", "-o", "repro");
+    return words_for_shell(arena, &argv);
+}
+
+static const char *run_command(struct arena *arena, const struct framework *framework,
+                               const struct driver *driver, uint32_t source)
+{
+    char *name = arena_format(arena, "%s", driver->name);
+    suite_restore_name(name, source);
+    const char *filter =
+        framework->filter ? words_quote(arena, arena_format(arena, "%s%s", framework->filter, name))
+                          : "";
+    if (!*driver->home)
+        return arena_format(arena, "./repro %s", filter);
+    return arena_format(arena, "env -C %s \"$PWD/repro\" %s", words_quote(arena, driver->home + 1),
+                        filter);
+}
+
+static void add_main(const struct test_case *test, struct buffer *out)
+{
+    buffer_format(out, "\n#undef main\nint main(void)\n{\n");
+    if (test->startup)
+        buffer_format(out, "    %s();\n", test->startup);
+    buffer_format(out, "    int result = %s();\n", test->name);
+    if (test->cleanup)
+        buffer_format(out, "    %s();\n", test->cleanup);
+    buffer_format(out, "    return result;\n}\n");
+}
+
+bool repro_write(struct workshop *workshop, const struct variant *variant, const char *summary,
+                 struct buffer *out, struct error *error)
+{
+    const struct suite *suite = workshop->suite;
+    const struct test_case *test = &suite->tests[variant->driver->test];
+    const struct test_source *source = suite->sources[test->source];
+    const struct framework *framework = frameworks_find(source->framework);
+    if (!load_original(workshop, test->source, error))
+        return false;
+    struct edits edits = {0};
+    write_in(suite, variant, &edits);
+    if (memcmp(source->text.data, "\xef\xbb\xbf", MIN_OF(source->text.size, 3)) == 0)
+        edits_replace(&edits, (struct span){0, 3}, "");
+    buffer_format(out,
+                  "// %s\n// It is the test %s of %s, with other constants.\n//\n//   %s && %s\n",
+                  summary, test->name, file_name(source->path), build_command(workshop, variant),
+                  run_command(&edits.arena, framework, &variant->driver->driver, test->source));
+    if (!source->has_main)
+        buffer_format(out, "%s", framework->head);
+    else if (!framework->is_method)
+        buffer_format(out, "#define main main_of_all_tests\n");
+    edits_apply(&edits, &source->text, out);
+    if (!framework->is_method)
+        add_main(test, out);
+    else if (!source->has_main)
+        buffer_format(out, "%s", framework->tail);
+    return add_files(workshop, variant, out, error);
+}
+
+bool repro_build(struct workshop *workshop, const struct variant *variant, const char *folder,
+                 struct error *error)
+{
+    struct arena *arena = &workshop->recipe.arena;
+    struct stand_in stand_in = {source_of(workshop->suite, variant),
+                                arena_format(arena, "%s/repro.o", folder)};
+    const char *file = arena_format(arena, "%s/repro", folder);
+    if (!load_original(workshop, stand_in.source, error))
+        return false;
+    struct edits edits = {0};
+    struct buffer text = {0};
+    struct process_result result = {0};
+    write_in(workshop->suite, variant, &edits);
+    rewrite_source(workshop->suite, stand_in.source, &edits, &text);
+    struct command command = workshop_compile(workshop, stand_in.source, file, stand_in.object);
+    words_add(arena, &command.argv, arena_format(arena, "-iquote%s/gen", workshop->dir));
+    bool built =
+        add_files(workshop, variant, &text, error) &&
+        file_write(file, text.data, text.size, error) && process_run(&command, &result, error) &&
+        (result.status == 0 || error_set(error, "it does not compile: %s",
+                                         compiler_excerpt(arena, buffer_text(&result.messages)))) &&
+        workshop_link(workshop, folder, &stand_in, error);
+    process_result_free(&result);
+    buffer_free(&text);
+    return built;
+}

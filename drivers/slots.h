@@ -1,0 +1,15 @@
+// From a test's root definitions, and the values that they had in a run, to a driver and its seed.
+#ifndef DRIVERS_SLOTS_H
+#define DRIVERS_SLOTS_H
+
+#include "drivers/flow.h"
+#include "drivers/trial.h"
+
+// Fills in the driver's slots, and replaces `seed`. Gives why there is nothing to fuzz, or NULL.
+const char *slots_make(struct arena *arena, const struct slice *roots,
+                       const struct trial *recording, struct driver *driver, struct buffer *seed);
+// Appends a field to an input.
+void slots_add_field(const struct driver_slot *slot, const void *data, size_t size,
+                     struct buffer *input);
+
+#endif
