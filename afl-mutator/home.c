@@ -3,8 +3,10 @@
 #include "base/file.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 void home_give_up(const char *why)
 {
@@ -22,4 +24,15 @@ char *home_find(void)
             "cannot tell where mutator.so is; name it by its path in AFL_CUSTOM_MUTATOR_LIBRARY");
     path[file_name(path) - path - 1] = 0;
     return path;
+}
+
+void home_log(const char *out, uint64_t runs, uint64_t faults)
+{
+    char *path = memory_format("%s/callfuzz_outcomes", out);
+    FILE *log = fopen(path, "ae");
+    free(path);
+    if (!log)
+        return;
+    fprintf(log, "%lld,%" PRIu64 ",%" PRIu64 "\n", (long long)time(NULL), runs, faults);
+    fclose(log);
 }

@@ -2,9 +2,13 @@
 #ifndef MUTATOR_HOME_H
 #define MUTATOR_HOME_H
 
+#include <stdint.h>
+
 // The campaign folder is the one that this library was loaded from. The caller frees it.
 char *home_find(void);
 // Ends afl-fuzz with this message.
 _Noreturn void home_give_up(const char *why);
+// Adds a row to the log of the instance in `out`, from which `fuzz` shows its speed.
+void home_log(const char *out, uint64_t runs, uint64_t faults);
 
 #endif

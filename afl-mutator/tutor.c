@@ -1,5 +1,6 @@
 #include "afl-mutator/tutor.h"
 
+#include "afl-mutator/home.h"
 #include "base/clock.h"
 #include "learn/examine.h"
 #include "learn/fault.h"
@@ -63,7 +64,6 @@ bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const cha
         return false;
     tutor->shared->timeout_ms = LEARNER_TIMEOUT_MS;
     if (out) {
-        tutor->outcomes_path = memory_format("%s/callfuzz_outcomes", out);
         tutor->learner->instance = arena_format(&tutor->learner->arena, "%s", out);
         spares_discard(out);
     }
@@ -73,15 +73,12 @@ bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const cha
 
 static void log_outcomes(const struct tutor *tutor)
 {
-    FILE *log = tutor->outcomes_path ? fopen(tutor->outcomes_path, "ae") : NULL;
-    if (!log)
+    if (!tutor->learner->instance)
         return;
     uint64_t programs = 0;
     for (int outcome = 0; outcome < OUTCOMES; outcome++)
         programs += outcome == OUTCOME_REFUSED ? 0 : tutor->shared->outcomes[outcome];
-    fprintf(log, "%lld,%" PRIu64 ",%" PRIu64 "\n", (long long)time(NULL), programs,
-            tutor->shared->outcomes[OUTCOME_FAULT]);
-    fclose(log);
+    home_log(tutor->learner->instance, programs, tutor->shared->outcomes[OUTCOME_FAULT]);
 }
 
 static void save(struct tutor *tutor)
@@ -114,7 +111,6 @@ void tutor_close(struct tutor *tutor)
     for (struct errand errand; tutor_take_errand(tutor, &errand);)
         buffer_free(&errand.program);
     free(tutor->errands);
-    free(tutor->outcomes_path);
     prog_free(&tutor->scratch);
     pilot_close(tutor->pilot);
     learner_close(tutor->learner);

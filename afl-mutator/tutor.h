@@ -20,7 +20,6 @@ struct tutor {
     struct throttle throttle;
     struct shared *shared; // With the harness that afl-fuzz drives.
     int shared_fd;
-    char *outcomes_path; // NULL outside afl-fuzz.
 
     uint64_t programs;
     uint64_t faults_seen;

@@ -133,7 +133,10 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
     const struct suite *suite = &synthesis->suite;
     size_t kept = suite_count_kept(suite);
     drivers_print_left_out(suite);
-    if (synthesis->workshop.missing.count)
+    bool lacks_symbols = false;
+    for (size_t i = 0; i < suite->test_count; i++)
+        lacks_symbols |= strstr(suite->tests[i].reason, "fails on its own") != NULL;
+    if (lacks_symbols && synthesis->workshop.missing.count)
         fprintf(stderr, "callfuzz: warning: %s\n", workshop_missing_text(&synthesis->workshop));
     if (kept == 0)
         return error_set(error, "none of the %zu tests makes a driver, for the reasons above",

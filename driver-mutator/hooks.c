@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #define TURN_SECONDS 0.05
+#define LOG_SECONDS 2.0
 
 enum {
     RUNS_A_TURN = 1024,
@@ -24,6 +25,8 @@ struct mutator {
     double *account, total;
     double turn_start;
     bool has_run;
+    uint64_t runs;
+    double logged; // When they last were.
 };
 
 void *afl_custom_init(void *afl, unsigned seed)
@@ -57,6 +60,10 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
         *mutator->account += now - mutator->turn_start;
         mutator->total += now - mutator->turn_start;
     }
+    if (now - mutator->logged >= LOG_SECONDS && getenv("__AFL_OUT_DIR")) {
+        home_log(getenv("__AFL_OUT_DIR"), mutator->runs, 0);
+        mutator->logged = now;
+    }
     uint64_t key = editor_driver_of(buf, buf_size);
     mutator->account = table_get(&mutator->accounts, key);
     if (!mutator->account) {
@@ -82,6 +89,7 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
         editor_mutate(&mutator->editor, (struct field_bytes){buf, buf_size},
                       (struct field_bytes){add_buf, add_buf ? add_buf_size : 0});
     mutator->has_run = true;
+    mutator->runs += out->size > 0;
     *out_buf = (uint8_t *)buffer_text(out);
     return out->size <= max_size ? out->size : 0;
 }

@@ -1,6 +1,10 @@
 // Runs one case of Boost.Test, as its own main would with --run_test.
 #include "framework.h"
 
+#ifndef BOOST_TEST_DYN_LINK
+#define BOOST_TEST_DYN_LINK // The shared library is the one that is linked.
+#endif
+
 #include <boost/test/execution_monitor.hpp>
 #include <boost/test/framework.hpp>
 #include <boost/test/tree/observer.hpp>
@@ -57,11 +61,7 @@ void start()
                                "--report_level=no"};
     static char *arguments[] = {words[0], words[1], words[2], words[3], nullptr};
     static Observer observer;
-#ifdef BOOST_TEST_ALTERNATIVE_INIT_API
     unit::framework::init([] { return true; }, 4, arguments);
-#else
-    unit::framework::init([](int, char **) -> unit::test_suite * { return nullptr; }, 4, arguments);
-#endif
     unit::framework::finalize_setup_phase();
     unit::framework::register_observer(observer);
     std::set_terminate([] {

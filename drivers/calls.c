@@ -55,6 +55,8 @@ static bool looks_like_length(struct walker *walker, const struct call *call, un
         !syntax_is_address(syntax_type(call->arguments[index - 1])))
         return false;
     CXCursor declared = parameter(call, index);
+    if (clang_Cursor_getNumArguments(call->callee) == (int)index) // It follows a format.
+        return false;
     bool is_unnamed = !*unit_name(&walker->syntax->unit, declared);
     return is_array(call->arguments[index - 1]) &&
            (is_named(walker, declared, LENGTH_NAMES) || is_unnamed ||

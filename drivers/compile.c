@@ -248,7 +248,7 @@ bool compile_write_script(struct workshop *workshop, struct error *error)
         "compile() {\n"
         "    file=$1 language=$2\n"
         "    shift 2\n"
-        "    $CXX $CXXFLAGS \"$@\" -ffunction-sections -c -x \"$language\" \"$gen/$file\" -o "
+        "    $CXX $CXXFLAGS \"$@\" -c -x \"$language\" \"$gen/$file\" -o "
         "\"$objects/${file##*/}.o\"\n"
         "}\n"
         "compile " RUNTIME_FOLDER "/table.c c -w\n";

@@ -195,30 +195,35 @@ static bool is_null_check(struct search *search, struct span use)
             syntax_is_standard(type, "shared_ptr"));
 }
 
-static void read_directives(struct search *search, const struct framework *framework)
+static void keep_null_checks(struct search *search, const struct framework *framework)
 {
-    struct suite *suite = search->discovery->suite;
-    struct unit *unit = &search->syntax.unit;
-    uint32_t first = search->syntax.size;
-    for (size_t i = 0; i < unit->cursors.count; i++)
-        if (clang_isDeclaration(unit->cursors.items[i].kind) &&
-            syntax_is_own(&search->syntax, unit->cursors.items[i]))
-            first = MIN_OF(first, syntax_outer_span(&search->syntax, unit->cursors.items[i]).start);
-    for (size_t i = 0; i < unit->cursors.count; i++) {
-        CXCursor cursor = unit->cursors.items[i];
-        struct span span = clang_isPreprocessing(cursor.kind)
-                               ? syntax_outer_span(&search->syntax, cursor)
-                               : (struct span){0};
-        bool is_directive =
-            cursor.kind == CXCursor_InclusionDirective || cursor.kind == CXCursor_MacroDefinition;
-        if (is_directive && span.end && span.end < first)
-            search->source->prelude_at =
-                span.end + (uint32_t)strcspn(search->syntax.text + span.end, "\n");
-        if (cursor.kind == CXCursor_MacroExpansion && span.end && suite->checks == CHECKS_NULL &&
-            words_match(unit_name(unit, cursor), framework->checks) && is_null_check(search, span))
-            constants_site(&search->walker, SITE_NULL_CHECK, (struct span){span.start, span.start})
-                ->id = ++suite->site_count;
+    struct syntax *syntax = &search->syntax;
+    for (size_t i = 0; i < syntax->expansions.count; i++) {
+        CXCursor use = syntax->expansions.items[i];
+        struct span span = syntax_outer_span(syntax, use), start = {span.start, span.start};
+        if (words_match(unit_name(&syntax->unit, use), framework->checks) &&
+            is_null_check(search, span))
+            constants_site(&search->walker, SITE_NULL_CHECK, start)->id =
+                ++search->discovery->suite->site_count;
     }
+}
+
+// The end of the last directive before the first declaration. Directives are listed first.
+static uint32_t find_prelude(struct syntax *syntax)
+{
+    uint32_t first = syntax->size;
+    for (size_t i = syntax->unit.cursors.count; i-- > 0;) {
+        CXCursor cursor = syntax->unit.cursors.items[i];
+        struct span span =
+            syntax_is_own(syntax, cursor) ? syntax_outer_span(syntax, cursor) : (struct span){0};
+        if (cursor.kind == CXCursor_UnexposedDecl || cursor.kind == CXCursor_LinkageSpec)
+            continue; // An extern "C" round some #includes.
+        if (span.end && clang_isDeclaration(cursor.kind))
+            first = MIN_OF(first, span.start);
+        else if (span.end && span.end < first)
+            return span.end + (uint32_t)strcspn(syntax->text + span.end, "\n");
+    }
+    return 0;
 }
 
 static void read_source(struct search *search)
@@ -236,7 +241,9 @@ static void read_source(struct search *search)
     }
     if (!found)
         return;
-    read_directives(search, found);
+    if (search->discovery->suite->checks == CHECKS_NULL)
+        keep_null_checks(search, found);
+    search->source->prelude_at = find_prelude(&search->syntax);
     search->source->prelude =
         arena_format(&search->discovery->suite->arena, "%s", buffer_text(&search->prelude));
 }

@@ -128,7 +128,7 @@ struct slice flow_solve(struct arena *arena, struct routine **entries, size_t co
         for (size_t j = 0; j < reach.routines[i]->edge_count; j++)
             reach.routines[i]->edges[j].from->demands = 0;
     }
-    roots.excuses = words_join(arena, &excuses, ", ");
+    roots.excuses = words_join(arena, &excuses, "; ");
     arena_free(&reach.arena);
     return roots;
 }

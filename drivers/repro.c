@@ -227,7 +227,9 @@ static const char *build_command(struct workshop *workshop, const struct variant
     words_add_all(arena, &argv, &more);
     more = libraries_runtime_flags(arena, workshop->libraries.uses);
     words_add_all(arena, &argv, &more);
-    WORDS_ADD(arena, &argv, "-ffunction-sections", "-Wl,--gc-sections", "-o", "repro");
+    if (workshop->missing.count) // This test needs none of them.
+        WORDS_ADD(arena, &argv, "-no-pie", "-Wl,--unresolved-symbols=ignore-all");
+    WORDS_ADD(arena, &argv, "-o", "repro");
     return words_for_shell(arena, &argv);
 }
 

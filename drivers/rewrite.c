@@ -55,6 +55,19 @@ static bool is_left_out(const struct suite *suite, size_t source, struct span sp
     return false;
 }
 
+// One that others refer to only loses its body.
+static void take_out(const struct buffer *text, const struct test_case *test, struct edits *edits)
+{
+    struct span span = test->span;
+    const uint8_t *brace = memchr(text->data + span.start, '{', span.end - span.start);
+    if (!brace || text->data[span.end - 1] != '}')
+        return;
+    if (!test->is_removable)
+        span = (struct span){(uint32_t)(brace + 1 - text->data), span.end - 1};
+    unsigned lines = count_lines(text, span);
+    edits_replace(edits, span, memset(arena_alloc(&edits->arena, lines + 1), '\n', lines));
+}
+
 void rewrite_hooks(const struct suite *suite, size_t source, struct edits *edits)
 {
     const struct test_source *file = suite->sources[source];
@@ -66,11 +79,8 @@ void rewrite_hooks(const struct suite *suite, size_t source, struct edits *edits
     }
     for (const struct test_case *test = suite->tests; test < suite->tests + suite->test_count;
          test++) {
-        if (test->source != source || !*test->reason || !test->is_removable)
-            continue;
-        unsigned lines = count_lines(&file->text, test->span);
-        edits_replace(edits, test->span,
-                      memset(arena_alloc(&edits->arena, lines + 1), '\n', lines));
+        if (test->source == source && *test->reason)
+            take_out(&file->text, test, edits);
     }
     const struct framework *framework = frameworks_find(file->framework);
     struct span at = {file->prelude_at, file->prelude_at};

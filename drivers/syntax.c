@@ -3,6 +3,15 @@
 #include <ctype.h>
 #include <string.h>
 
+static enum CXChildVisitResult add_expansion(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent;
+    struct syntax *syntax = data;
+    if (cursor.kind == CXCursor_MacroExpansion && syntax_is_own(syntax, cursor))
+        ARENA_PUSH(&syntax->unit.arena, syntax->expansions.items, syntax->expansions.count, cursor);
+    return CXChildVisit_Continue;
+}
+
 bool syntax_open(struct syntax *syntax, struct test_source *source, struct error *error)
 {
     struct unit *unit = &syntax->unit;
@@ -19,6 +28,7 @@ bool syntax_open(struct syntax *syntax, struct test_source *source, struct error
     syntax->text = buffer_text(&source->text);
     syntax->size = (uint32_t)source->text.size;
     unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
+    clang_visitChildren(clang_getTranslationUnitCursor(unit->translation), add_expansion, syntax);
     return true;
 }
 

@@ -10,6 +10,7 @@ struct syntax {
     CXFile file;
     const char *text;
     uint32_t size;
+    struct cursors expansions; // Of macros, in the source itself.
 };
 
 // The syntax must be freed whatever the outcome. Errors in the source are passed over.

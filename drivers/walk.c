@@ -231,6 +231,18 @@ static void walk_variable(struct walker *walker, CXCursor variable, CXCursor sta
         places_edge(walker, node, places_find(walker, initialiser), PASS_ALL);
 }
 
+static void walk_declaration(struct walker *walker, CXCursor declaration, CXCursor statement)
+{
+    enum CXCursorKind kind = declaration.kind;
+    bool is_for_compiler = kind == CXCursor_StaticAssert || kind == CXCursor_TypedefDecl ||
+                           kind == CXCursor_TypeAliasDecl;
+    struct cursors parts = is_for_compiler ? children_of(walker, declaration) : (struct cursors){0};
+    for (size_t i = 0; i < parts.count; i++)
+        walk_fixed(walker, parts.items[i]);
+    if (kind == CXCursor_VarDecl)
+        walk_variable(walker, declaration, statement);
+}
+
 // A loop of the test's may get shorter, but not longer, and what it waits to fill must grow.
 static void walk_loop(struct walker *walker, CXCursor loop)
 {
@@ -274,8 +286,7 @@ static struct node *walk_statement(struct walker *walker, CXCursor cursor)
     case CXCursor_DeclStmt:
         parts = children_of(walker, cursor);
         for (size_t i = 0; i < parts.count; i++)
-            if (parts.items[i].kind == CXCursor_VarDecl)
-                walk_variable(walker, parts.items[i], cursor);
+            walk_declaration(walker, parts.items[i], cursor);
         break;
     case CXCursor_VarDecl:
         walk_variable(walker, cursor, cursor);
@@ -310,7 +321,8 @@ static bool is_in_macro(struct walker *walker, CXCursor expression)
                        expression.kind == CXCursor_ConditionalOperator ||
                        (expression.kind == CXCursor_CallExpr &&
                         (callee == CXCursor_FunctionDecl || callee == CXCursor_CXXMethod));
-    return is_compound && syntax_is_name(walker->syntax, syntax_span(walker->syntax, expression));
+    struct span span = is_compound ? syntax_span(walker->syntax, expression) : (struct span){0};
+    return syntax_is_name(walker->syntax, span) && syntax_next(walker->syntax, span) != '(';
 }
 
 static struct node *walk_expression(struct walker *walker, CXCursor expression)

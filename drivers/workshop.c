@@ -84,7 +84,7 @@ struct command workshop_compile(struct workshop *workshop, size_t source, const 
     if (workshop->libraries.uses & USES_ASAN)
         words_add(arena, &command.argv, "-fsanitize=address");
     WORDS_ADD(arena, &command.argv, "-O0", "-gline-tables-only", "-fdebug-info-for-profiling",
-              "-fPIC", "-ffunction-sections", "-ferror-limit=0", "-fno-caret-diagnostics", "-c",
+              "-fPIC", "-ferror-limit=0", "-fno-caret-diagnostics", "-c",
               workshop->suite->sources[source]->is_cxx ? "-xc++" : "-xc", file, "-o", object);
     words_add(arena, &command.environment,
               arena_format(arena, "AFL_LLVM_DENYLIST=%s", workshop_path(workshop, "denylist")));
@@ -183,7 +183,7 @@ struct words workshop_link_flags(struct workshop *workshop)
     struct arena *arena = &workshop->recipe.arena;
     struct words flags = {0};
     // Tests that were separate programs each define what their headers do.
-    words_add(arena, &flags, "-Wl,--allow-multiple-definition,--gc-sections");
+    words_add(arena, &flags, "-Wl,--allow-multiple-definition");
     for (size_t i = 0; i < workshop->missing.count; i++)
         words_add(
             arena, &flags,

@@ -25,6 +25,8 @@ run   qemu-user           command qemu-x86_64
 test  gcc-aarch64-linux-gnu command aarch64-linux-gnu-gcc
 test  libc6-dev-arm64-cross file /usr/aarch64-linux-gnu/include/stdio.h
 test  libcmocka-dev       header  cmocka.h
+test  libgtest-dev        file    /usr/include/gtest/gtest.h
+test  libboost-test-dev   file    /usr/include/boost/test/unit_test.hpp
 test  zlib1g-dev          header  zlib.h
 test  bats                command bats
 test  procps              command pgrep

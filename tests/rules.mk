@@ -36,7 +36,7 @@ test:
 
 project_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path ./build \
 	-o -path ./$(BUILD) \) -prune -o -type f \( $(1) \) -print)))
-C_FILES = $(call project_files,-name '*.[ch]')
+C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = .ci/run $(call project_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 lint:
@@ -49,11 +49,18 @@ lint-format:
 lint-shell:
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
-lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# C++ comes first, as it takes longest.
+lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.cc,$(C_FILES))) \
+	$(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 # clang-tidy also gives clang's own warnings, so both compilers see every file.
 $(BUILD)/tidy/%.ok: %.c $(call project_files,-name .clang-tidy)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@touch $@
+
+$(BUILD)/tidy/%.cc.ok: %.cc $(call project_files,-name .clang-tidy)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- -std=c++14 -Wall -Wextra -fno-caret-diagnostics
 	@touch $@

@@ -1,0 +1,257 @@
+#!/usr/bin/env bats
+# Drivers from unit tests. The fixture's library prints what it is given, so most tests here run one
+# input of their own making and read that.
+
+load common
+
+SOURCES=$FIXTURES/drivers
+
+# write_commands FILE SOURCE...
+write_commands() {
+    local file=$1
+    shift
+    printf '%s\n' "$@" |
+        jq -Rn --arg dir "$SOURCES" '[inputs | {directory: $dir, file: ., arguments: ["c++", "-c", .]}]' >"$file"
+}
+
+# shelf_drivers DIR ARGUMENT...
+shelf_drivers() {
+    callfuzz drivers -o "$1" -p "$HERE" -H "$SOURCES/shelf.h" -l "$HERE/libshelf.so" "${@:2}"
+}
+
+# dial_drivers DIR [OPTION]...
+dial_drivers() {
+    callfuzz drivers -o "$1" -p "$HERE/dial.json" -H "$SOURCES/dial.h" -l "${DIAL:-$HERE/libdial.a}" \
+        "$SOURCES/utc-dial.c" "${@:2}"
+}
+
+setup_file() {
+    export HERE=$BATS_FILE_TMPDIR WORK=$BATS_FILE_TMPDIR/work
+    write_commands "$HERE/compile_commands.json" shelf.cc support.cc shelf_test.cc
+    write_commands "$HERE/dial.json" dial.c
+    AFL_QUIET=1 AFL_USE_ASAN=1 afl-clang-fast++ -O1 -g -fPIC -shared "$SOURCES/shelf.cc" -o "$HERE/libshelf.so"
+    AFL_QUIET=1 afl-clang-fast -O1 -g -c "$SOURCES/dial.c" -o "$HERE/dial.o"
+    ar rcs "$HERE/libdial.a" "$HERE/dial.o"
+    find "$SOURCES" -type f -exec cksum {} + >"$HERE/before"
+    shelf_drivers "$WORK" "$SOURCES"/{shelf,other}_test.cc >"$HERE/made"
+}
+
+# write_input NAME [FIELD]...: each field is a format for printf.
+write_input() {
+    printf %s "$1"
+    shift
+    for field; do
+        # shellcheck disable=SC2059
+        printf "\xfa\xce\xf1\xe1b$field"
+    done
+}
+
+# replay DIR NAME [FIELD]...: leaves what the library printed in $output, on one line.
+replay() {
+    write_input "${@:2}" >"$BATS_TEST_TMPDIR/input"
+    output=$("$1/harness" "$BATS_TEST_TMPDIR/input" | paste -sd '|')
+    echo "$output"
+}
+
+reason() {
+    callfuzz status "$1" --json | jq -r --arg name "$2" '.skipped[] | select(.function == $name).reason'
+}
+
+@test "each test becomes a driver or has a reason, and the tree is untouched" {
+    contains "$(<"$HERE/made")" 'Made drivers of 10 of 15 tests'
+    contains "$(reason "$WORK" LeftOut.CallsNothing)" 'no call into the library'
+    contains "$(reason "$WORK" LeftOut.PassesNothing)" 'no constant of the test reaches'
+    contains "$(reason "$WORK" LeftOut.PassesSize)" 'sizes that the compiler works out'
+    contains "$(reason "$WORK" LeftOut.NeedsItsConstant)" 'indexes, loop bounds and formats'
+    find "$SOURCES" -type f -exec cksum {} + | cmp - "$HERE/before"
+}
+
+@test "tests run in the sandbox, where one that needs a socket fails" {
+    contains "$(reason "$WORK" LeftOut.NeedsNetwork)" 'fails on its own constants, in the sandbox: shelf_test.cc:'
+}
+
+@test "a seed runs set-up, body and tear-down with the test's own constants" {
+    [[ $("$WORK/harness" "$WORK"/seeds/test-ShelfTest.Adds-* | paste -sd '|') == \
+        'open|add #one 4|label #one|has #one|sort 5 0 of 1|close' ]]
+}
+
+@test "constants are found through members and helpers, and equal ones change together" {
+    replay "$WORK" ShelfTest.Adds two '#one'
+    contains "$output" 'add two 3|has two|sort'
+    replay "$WORK" ShelfTest.Adds two three
+    [[ $output == 'open|add two 3|has three|close' ]]
+}
+
+@test "an enum keeps to its values, and a bool to its two" {
+    replay "$WORK" ShelfTest.Adds a a '\x09\0\0\0' '\x01'
+    contains "$output" 'sort 9 1'
+    replay "$WORK" ShelfTest.Adds a a '\x04\0\0\0' '\x07'
+    contains "$output" 'sort 5 1'
+}
+
+@test "a data file is found, and its contents are fuzzed in place of its path" {
+    replay "$WORK" ShelfTest.Loads
+    contains "$output" 'add first 5|add second 6'
+    replay "$WORK" ShelfTest.Loads 'x\ny\n'
+    contains "$output" 'add x 1|add y 1'
+    contains "$(cat "$WORK"/seeds/test-ShelfTest.Loads-*)" second
+}
+
+@test "a length follows its string, or stays within it" {
+    replay "$WORK" Lengths.Follow 0123456789
+    [[ $output == 'checksum 10' ]]
+    replay "$WORK" Lengths.AreBounded '' '\x06'
+    [[ $output == 'checksum 6' ]]
+    replay "$WORK" Lengths.AreBounded '' '\x64'
+    [[ $output == 'checksum 2' ]]
+}
+
+@test "arrays and vectors are fuzzed, and an index stays inside" {
+    replay "$WORK" Arrays.AreIndexed '\1\0\0\0\2\0\0\0\3\0\0\0' '\x05' 'aaaabbbbccccdd'
+    [[ $output == 'pick 2 is 3|total of 3' ]]
+}
+
+@test "sizes and loop counts are bounded, and outputs and formats are left alone" {
+    local huge='\xff\xff\xff\x7f'
+    replay "$WORK" Numbers.AreBounded "$huge" "$huge" '\x02' '\x09'
+    [[ $output == "reserve $((0x7fffffff % 65537))|dust $((0x7fffffff % 4097))|describe 2|note 9" ]]
+    [[ $(jq '.drivers[] | select(.name == "Numbers.AreBounded").slots | length' "$WORK/drivers.json") == 4 ]]
+}
+
+@test "each instance of a parameterised test is a driver" {
+    replay "$WORK" Some/Titles.AreFound/1
+    contains "$output" 'add right 5|has right'
+    replay "$WORK" Some/Titles.AreFound/0 'up\0x'
+    contains "$output" 'add up 4|has up'
+}
+
+@test "two programs' fixtures of one name are kept apart" {
+    [[ $("$WORK/harness" "$WORK"/seeds/test-*.Dusts-*) == 'dust 11' ]]
+}
+
+@test "a failed assertion, an abort of the test's and a NULL handle each end the input quietly" {
+    replay "$WORK" Checks.End home '\2\0\0\0'
+    [[ $output == 'find home|open|total of 1' ]]
+    for fields in 'home b' ' a'; do
+        write_input Checks.AreMissing "${fields% *}" "${fields#* }" >"$BATS_TEST_TMPDIR/input"
+        run -0 "$WORK/harness" "$BATS_TEST_TMPDIR/input"
+        [[ $output == *'checksum 1' ]]
+    done
+}
+
+@test "with only null checks kept, other assertions are passed over" {
+    shelf_drivers "$BATS_TEST_TMPDIR/work" --assertions null "$SOURCES/shelf_test.cc"
+    replay "$BATS_TEST_TMPDIR/work" Checks.End home '\2\0\0\0'
+    contains "$output" 'after the checks'
+    replay "$BATS_TEST_TMPDIR/work" Checks.End ''
+    [[ $output == 'find ' ]]
+}
+
+@test "Boost's automatic and fixture cases become drivers" {
+    run -0 shelf_drivers "$BATS_TEST_TMPDIR/work" "$SOURCES/boost_test.cc"
+    contains "$output" 'Made drivers of 2 of 2'
+    replay "$BATS_TEST_TMPDIR/work" rooms/adds map
+    [[ $output == 'open|add map 3|after the checks|close' ]]
+    replay "$BATS_TEST_TMPDIR/work" rooms/adds ''
+    [[ $output == 'open|add  0|close' ]]
+    replay "$BATS_TEST_TMPDIR/work" dusts '\x09'
+    [[ $output == 'dust 9' ]]
+}
+
+@test "a test that does not compile is dropped with its reason, and the others go on" {
+    cd "$BATS_TEST_TMPDIR"
+    cat "$SOURCES/utc-dial.c" - >utc-more.c <<<'int utc_dial_broken(void) { return dial_turn(dial, 1) + lost; }'
+    run -0 callfuzz drivers -o work -p "$HERE/dial.json" -H "$SOURCES/dial.h" -l "$HERE/libdial.a" utc-more.c
+    contains "$output" 'Made drivers of 1 of 3'
+    contains "$(reason work utc_dial_broken)" "does not compile after rewriting: use of undeclared identifier 'lost'"
+}
+
+@test "a TCT fixture is fuzzed, its reproducer is C, and its finding goes with the bug" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$HERE/libdial.a" .
+    DIAL=./libdial.a dial_drivers work
+    contains "$(reason work utc_dial_name_n)" 'it returns a failure'
+    replay work utc_dial_turn_p '\x05' ''
+    [[ $output == 'create|name  at 0|destroy' ]]
+    run -1 callfuzz fuzz work -V 3 -s 1
+    run -1 --separate-stderr callfuzz triage work --json
+    [[ $(jq -c '.[] | [.verdict, .kind, .function, .test, .reproduced]' <<<"$output") == \
+        '["bug","division","dial_turn","utc_dial_turn_p",true]' ]]
+    grep -F 'int steps = 0;' "$(jq -r '.[0].reproducer' <<<"$output")"
+
+    sed 's|360 / steps|steps|' "$SOURCES/dial.c" | AFL_QUIET=1 afl-clang-fast -I"$SOURCES" -c -xc - -o dial.o
+    ar rcs libdial.a dial.o
+    run -0 callfuzz triage work
+    contains "$output" 'gone  dial_turn-division'
+}
+
+@test "with assertions ignored, a test goes on after one fails" {
+    dial_drivers "$BATS_TEST_TMPDIR/work" --assertions ignore
+    replay "$BATS_TEST_TMPDIR/work" utc_dial_turn_p '\x05' ''
+    [[ $output == 'create|name  at 0|turn 5|destroy' ]]
+}
+
+@test "the same drivers build under libFuzzer" {
+    cd "$BATS_TEST_TMPDIR"
+    dial_drivers work
+    clang -g -fsanitize=fuzzer-no-link -c "$SOURCES/dial.c"
+    work/build.sh ./fuzzer dial.o
+    mkdir corpus
+    run ! bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --bind . "$PWD" \
+        ./fuzzer -seed=1 -runs=200000 -close_fd_mask=1 corpus work/seeds
+    contains "$output" 'in dial_turn'
+}
+
+@test "fuzz finds the planted bug through the gtest fixture, and the other verbs follow it" {
+    cd "$BATS_TEST_TMPDIR"
+    cp -r "$WORK" work
+    find work/seeds -type f ! -name 'test-ShelfTest.Adds-*' -delete
+    "$CALLFUZZ" fuzz work -V 120 -s 1 3>&- &
+    eventually 120 compgen -G 'work/out/default/crashes/id*'
+    kill -INT $!
+    wait $! || (($? == 1))
+    run -1 --separate-stderr callfuzz triage work --json
+    [[ $(jq -c '.[] | [.verdict, .kind, .function, .test, .by_data, .reproduced]' <<<"$output") == \
+        '["bug","heap-overflow","shelf::Shelf::add","ShelfTest.Adds",true,true]' ]]
+
+    local repro
+    repro=$(jq -r '.[0].reproducer' <<<"$output")
+    run ! grep -E 'CALLFUZZ|Lengths' "$repro"
+    cp "$repro" .
+    run ! sh -c "$(sed -n 's|^//   ||p' repro.cc)"
+    contains "$output" 'heap-buffer-overflow'
+
+    run -0 callfuzz status work --json
+    jq -e '.functions == {total: 15, reached: 1} and .executions > 0 and .queue > 1' <<<"$output"
+    run -0 callfuzz report work
+    grep -F 'shelf::Shelf::add' work/report.html
+    grep -F 'LeftOut.PassesSize' work/report.html
+    clang++ -fprofile-instr-generate -fcoverage-mapping -fPIC -shared "$SOURCES/shelf.cc" -o libcov.so
+    run -0 callfuzz cov work -l ./libcov.so --json
+    jq -e '.lines.covered > 20 and .lines.covered < .lines.total' <<<"$output"
+}
+
+@test "a reproducer carries a file's contents" {
+    cd "$BATS_TEST_TMPDIR"
+    cp -r "$WORK" work
+    write_input ShelfTest.Loads 'a\n#a title that is too long for its label\n' >crash
+    run -1 --separate-stderr callfuzz triage work crash --json
+    [[ $(jq -c '.[] | [.verdict, .function, .reproduced]' <<<"$output") == '["bug","shelf::Shelf::load",true]' ]]
+    grep -F '"data/titles.txt"' work/findings/*/repro.cc
+}
+
+@test "bad requests are refused with the remedy" {
+    cd "$BATS_TEST_TMPDIR"
+    run -2 dial_drivers work --assertions some
+    contains "$output" 'takes end, ignore or null'
+    run -2 callfuzz drivers -o work -p "$HERE/dial.json" -H "$SOURCES/dial.h" -l "$HERE/libdial.a" "$SOURCES/dial.c"
+    contains "$output" 'no test of gtest, Boost.Test or TCT'
+    clang -shared -fPIC "$SOURCES/dial.c" -o libplain.so
+    run -2 callfuzz drivers -o work -p "$HERE/dial.json" -H "$SOURCES/dial.h" -l ./libplain.so "$SOURCES/utc-dial.c"
+    contains "$output" 'would give no coverage'
+    [[ ! -e work ]]
+    run -2 callfuzz rules "$WORK"
+    contains "$output" 'holds drivers'
+    run -2 callfuzz build -o "$WORK" -H "$SOURCES/dial.h" -l "$HERE/libdial.a"
+    contains "$output" 'holds drivers'
+}
