@@ -18,7 +18,7 @@ const void *callfuzz_sized(unsigned site, const void *data, callfuzz_size size);
 const char *callfuzz_string(unsigned site, const char *data);
 // The contents of this file are to be fuzzed.
 const char *callfuzz_path(const char *path);
-// Ends the input if the pointer is NULL, unless it is so in the unchanged test.
+// Ends the input if the pointer is NULL or was never set, unless it is so in the unchanged test.
 void callfuzz_handle(unsigned site, const volatile void *pointer);
 // While it is on, a failed check ends the input, whatever is done with others. Gives `is_on`.
 int callfuzz_strict(int is_on);
@@ -57,8 +57,9 @@ void callfuzz_tct_add(const char *name, int (*test)(void), void (*startup)(void)
     })
 #define CALLFUZZ_HANDLE(site, ...)                                                                 \
     __extension__({                                                                                \
-        callfuzz_handle(site, __VA_ARGS__);                                                        \
-        __VA_ARGS__;                                                                               \
+        __auto_type callfuzz_pointer##site = __VA_ARGS__;                                          \
+        callfuzz_handle(site, (const volatile void *)callfuzz_pointer##site);                      \
+        callfuzz_pointer##site;                                                                    \
     })
 #define CALLFUZZ_PATH(site, ...) ((char *)callfuzz_path(__VA_ARGS__))
 
@@ -108,8 +109,14 @@ Result suffixed(unsigned site, Result (*make)(const char *, callfuzz_size), cons
 
 template <class Pointer> Pointer handle(unsigned site, Pointer pointer)
 {
-    callfuzz_handle(site, pointer);
+    callfuzz_handle(site, (const volatile void *)pointer); // It may point to a function.
     return pointer;
+}
+
+template <class Owner> Owner &&owner(unsigned site, Owner &&own)
+{
+    callfuzz_handle(site, own ? "" : nullptr);
+    return static_cast<Owner &&>(own);
 }
 
 template <class Text> auto path(const Text &own) -> decltype(own.c_str(), own)
@@ -133,6 +140,7 @@ template <class Char> Char *path(Char *own)
 #define CALLFUZZ_LIST(site, type, ...) ::callfuzz::list(site, ::std::vector<type> __VA_ARGS__)
 #define CALLFUZZ_SUFFIXED(site, make, text) ::callfuzz::suffixed(site, make, text, sizeof(text) - 1)
 #define CALLFUZZ_HANDLE(site, ...) ::callfuzz::handle(site, __VA_ARGS__)
+#define CALLFUZZ_OWNER(site, ...) ::callfuzz::owner(site, __VA_ARGS__)
 #define CALLFUZZ_PATH(site, ...) ::callfuzz::path(__VA_ARGS__)
 
 #endif

@@ -92,7 +92,8 @@ void callfuzz_fill(unsigned site, void *value, size_t size)
 // Tests seldom check that a constructor worked, because with their constants it does.
 void callfuzz_handle(unsigned site, const volatile void *pointer)
 {
-    if (pointer || !is_running || sites[site].may_be_null)
+    const uintptr_t unset = UINTPTR_MAX / 0xff * 0xaa; // As -ftrivial-auto-var-init leaves it.
+    if ((pointer && (uintptr_t)pointer != unset) || !is_running || sites[site].may_be_null)
         return;
     if (current)
         checks_end();

@@ -24,13 +24,9 @@ static struct words symbols_of(struct syntax *syntax, CXCursor callee)
 
 static bool is_named_header(const struct callees *callees, const char *path)
 {
-    for (size_t i = 0; i < callees->headers->count; i++) {
-        const char *header = callees->headers->items[i];
-        size_t length = strlen(header), whole = strlen(path);
-        if (whole >= length && strcmp(path + whole - length, header) == 0 &&
-            (whole == length || path[whole - length - 1] == '/'))
+    for (size_t i = 0; i < callees->headers->count; i++)
+        if (suite_path_ends(path, callees->headers->items[i]))
             return true;
-    }
     return false;
 }
 
@@ -54,7 +50,7 @@ enum callee_kind callees_kind(struct callees *callees, struct syntax *syntax, CX
         kind != CXCursor_Constructor && kind != CXCursor_ConversionFunction)
         return CALLEE_UNKNOWN;
     CXCursor definition = clang_getCursorDefinition(callee);
-    if (syntax_is_own(syntax, definition) ||
+    if (syntax_is_of_tests(syntax, definition) ||
         (syntax_is_own(syntax, callee) && clang_CXXMethod_isVirtual(callee)))
         return CALLEE_HELPER;
     const char *path = syntax_path(syntax, callee);

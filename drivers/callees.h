@@ -8,7 +8,7 @@
 
 enum callee_kind {
     CALLEE_UNKNOWN,
-    CALLEE_HELPER,  // The test source defines it.
+    CALLEE_HELPER,  // The test source defines it, or a header of the tests.
     CALLEE_LIBRARY, // Also any other code of the project, which is taken to lead there.
     CALLEE_FRAMEWORK,
     CALLEE_STANDARD,

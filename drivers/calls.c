@@ -8,7 +8,15 @@
 #define LENGTH_NAMES                                                                               \
     "n ?n n?? num* *len *length *len_* *size* *count* *cnt sz cap* *bytes max* *idx *index *off "  \
     "*offset pos"
+#define EXTENT_NAMES "w h *width *height *depth *stride *pitch *rows *cols *columns *channels"
 #define PATH_NAMES "*path *pathname *filename *file_name fname *dir *dirname"
+
+// What the library makes of one argument.
+struct role {
+    bool is_output;
+    bool is_length, has_length; // The first is also for an index.
+    bool counts_rounds;
+};
 
 static CXCursor parameter(const struct call *call, unsigned index)
 {
@@ -73,18 +81,26 @@ static void note_path(struct walker *walker, const struct call *call, unsigned i
         constants_guard(walker, SITE_PATH, call->arguments[index]);
 }
 
-// Gives whether the argument is an input.
-static bool apply_facts(struct walker *walker, const struct call *call, unsigned index,
-                        const struct facts *facts, bool *is_paired)
+static void note_pair(struct walker *walker, const struct call *call, struct pair pair,
+                      struct role *roles)
 {
-    bool is_input = true;
+    pairs_note(walker, call, pair);
+    roles[pair.integer].is_length = true;
+    if (pair.array < call->count && !pair.is_index)
+        roles[pair.array].has_length = true;
+}
+
+static void apply_facts(struct walker *walker, const struct call *call, unsigned index,
+                        const struct facts *facts, struct role *roles)
+{
     for (const struct fact *fact = facts->items; fact && fact < facts->items + facts->count;
          fact++) {
         if (fact->subject.id != index)
             continue;
         if (fact->kind == FACT_LENGTH || fact->kind == FACT_INDEX) {
-            pairs_note(walker, call,
-                       (struct pair){(unsigned)fact->other.id, index, fact->kind == FACT_INDEX});
+            note_pair(walker, call,
+                      (struct pair){(unsigned)fact->other.id, index, fact->kind == FACT_INDEX},
+                      roles);
             // The count of larger units than the array's is not to grow to that of its elements.
             CXType element =
                 fact->other.id < call->count
@@ -92,21 +108,21 @@ static bool apply_facts(struct walker *walker, const struct call *call, unsigned
                     : (CXType){0};
             if ((long long)fact->unit > MAX_OF(clang_Type_getSizeOf(element), 1))
                 places_demand(walker, call->values[index], DEMAND_AT_MOST);
-            *is_paired = true;
         } else if (fact->kind == FACT_READ_FILE || fact->kind == FACT_WRITE_FILE) {
             note_path(walker, call, index, fact->kind == FACT_READ_FILE);
         } else if (fact->kind == FACT_OUTPUT) {
-            is_input = !is_array(call->arguments[index]);
+            roles[index].is_output = is_array(call->arguments[index]);
         } else {
+            roles[index].counts_rounds |= fact->kind == FACT_LOOP_COUNT;
             places_demand(walker, call->values[index],
                           fact->kind == FACT_LOOP_COUNT ? DEMAND_FEW : DEMAND_MODEST);
         }
     }
-    return is_input;
 }
 
 // A buffer with no size has to hold what the other arguments lead to.
-static void guard_buffer(struct walker *walker, const struct call *call, unsigned index)
+static void guard_buffer(struct walker *walker, const struct call *call, unsigned index,
+                         const struct role *roles)
 {
     CXType own = syntax_type(syntax_bare(call->arguments[index]));
     if (!is_mutable(parameter(call, index)) || !is_array(call->arguments[index]) ||
@@ -114,21 +130,60 @@ static void guard_buffer(struct walker *walker, const struct call *call, unsigne
         return;
     places_demand(walker, call->values[index], DEMAND_LONG);
     bool is_sized = index + 1 < call->count && looks_like_length(walker, call, index + 1, false);
-    for (unsigned i = 0; own.kind == CXType_ConstantArray && !is_sized && i < call->count; i++)
+    // What follows a callback is only handed to that.
+    if (own.kind != CXType_ConstantArray || is_sized ||
+        (index &&
+         syntax_element(syntax_type(call->arguments[index - 1])).kind == CXType_FunctionProto))
+        return;
+    for (unsigned i = 0; i < call->count; i++) {
+        bool may_lengthen = !roles[i].is_length && !roles[index].has_length &&
+                            syntax_is_integer(syntax_type(syntax_bare(call->arguments[i])));
         if (i != index)
-            places_demand(walker, call->values[i], DEMAND_SHORT);
+            places_demand(walker, call->values[i],
+                          DEMAND_SHORT | (may_lengthen ? DEMAND_AT_MOST : 0));
+    }
 }
 
-static void use_arguments(struct walker *walker, const struct call *call, bool *is_input)
+// Only a C string says where it ends.
+static bool is_c_string(struct walker *walker, const struct call *call, unsigned index)
+{
+    CXCursor argument = call->arguments[index], bare = syntax_bare(argument);
+    bool is_of_vector =
+        strcmp(unit_name(&walker->syntax->unit, bare), "data") == 0 &&
+        syntax_is_standard(syntax_type(syntax_child(syntax_child(bare, 0), 0)), "vector");
+    return syntax_is_chars(syntax_type(argument)) && !is_of_vector &&
+           clang_getCursorType(parameter(call, index)).kind != CXType_ConstantArray;
+}
+
+// Any other array with no length has a size that the library counts on, or works out from the
+// other arguments.
+static void guard_extent(struct walker *walker, const struct call *call, unsigned index,
+                         const struct role *roles)
+{
+    if (!is_array(call->arguments[index]) || is_c_string(walker, call, index))
+        return;
+    bool has_extents = false;
+    for (unsigned i = 0; i < call->count; i++) {
+        if ((roles[i].counts_rounds && !roles[i].is_length && !roles[index].has_length) ||
+            is_named(walker, parameter(call, i), EXTENT_NAMES)) {
+            places_demand(walker, call->values[i], DEMAND_AT_MOST);
+            has_extents = true;
+        }
+    }
+    if (has_extents || !roles[index].has_length)
+        places_demand(walker, call->values[index], DEMAND_LONG);
+}
+
+static void use_arguments(struct walker *walker, const struct call *call, struct role *roles)
 {
     struct facts facts;
     bool is_analysed = callees_facts(walker->callees, walker->syntax, call->callee, &facts);
     CXType type = clang_getCursorType(call->callee);
     for (unsigned i = 0; i < call->count; i++) {
-        bool is_paired = false;
-        is_input[i] = apply_facts(walker, call, i, &facts, &is_paired);
+        apply_facts(walker, call, i, &facts, roles);
+        bool is_paired = roles[i].is_length;
         if (!is_paired && looks_like_length(walker, call, i, is_analysed))
-            pairs_note(walker, call, (struct pair){i - 1, i, false});
+            note_pair(walker, call, (struct pair){i - 1, i, false}, roles);
         else if (!is_paired && is_named(walker, parameter(call, i), LENGTH_NAMES) && !is_analysed)
             places_demand(walker, call->values[i], DEMAND_MODEST);
         if (is_named(walker, parameter(call, i), PATH_NAMES) &&
@@ -139,12 +194,13 @@ static void use_arguments(struct walker *walker, const struct call *call, bool *
             (is_named(walker, parameter(call, i), "fmt format") && i + 1 < call->count &&
              syntax_is_chars(syntax_type(call->arguments[i]))))
             places_demand(walker, call->values[i], DEMAND_FIXED);
-        guard_buffer(walker, call, i);
-        if (is_input[i])
+        if (!roles[i].is_output)
             places_demand(walker, call->values[i], DEMAND_USED);
-        if (!is_array(call->arguments[i]) ||
-            syntax_element(syntax_type(call->arguments[i])).kind == CXType_Void)
-            constants_guard(walker, SITE_HANDLE, call->arguments[i]);
+        constants_guard(walker, SITE_HANDLE, call->arguments[i]);
+    }
+    for (unsigned i = 0; i < call->count; i++) {
+        guard_buffer(walker, call, i, roles);
+        guard_extent(walker, call, i, roles);
     }
 }
 
@@ -155,13 +211,14 @@ static bool is_data(CXType type)
 
 static void read_library(struct walker *walker, const struct call *call)
 {
-    bool *is_input = arena_alloc(&walker->syntax->unit.arena, call->count + 1);
+    struct role *roles =
+        arena_alloc(&walker->syntax->unit.arena, (call->count + 1) * sizeof *roles);
     struct node *inputs = flow_node(walker->arena);
     walker->routine->calls_library = true;
-    use_arguments(walker, call, is_input);
+    use_arguments(walker, call, roles);
     places_demand(walker, call->object_value, DEMAND_USED);
     for (unsigned i = 0; i < call->count; i++)
-        places_edge(walker, is_input[i] ? call->values[i] : NULL, inputs, PASS_TEXT);
+        places_edge(walker, roles[i].is_output ? NULL : call->values[i], inputs, PASS_TEXT);
     bool gives_data =
         is_data(syntax_type(call->cursor)) || call->callee.kind == CXCursor_Constructor;
     places_edge(walker, inputs, call->result, gives_data ? PASS_TEXT : PASS_USE);
@@ -277,10 +334,14 @@ struct node *calls_read(struct walker *walker, CXCursor expression)
         break;
     case CALLEE_STANDARD:
         standard_read(walker, &call);
+        if (call.count == 1 && strcmp(call.name, "get") == 0)
+            places_edge(walker, constants_read_part(walker, expression, call.arguments[0]),
+                        call.result, PASS_ALL);
         break;
     case CALLEE_FRAMEWORK:
+        // An expected value may be a literal that the test also passes to the library.
         for (unsigned i = 0; i < call.count; i++)
-            constants_expected(walker, call.arguments[i]);
+            constants_read_text(walker, call.arguments[i]);
         if (strcmp(call.name, "GetParam") != 0)
             return NULL;
         call.result = places_variable(walker, call.callee);

@@ -107,6 +107,8 @@ static struct node *read_number(struct walker *walker, CXCursor expression, stru
     site->type = type;
     site->scalar = scalar;
     site->scalar.is_bool |= syntax_type(expression).kind == CXType_Bool;
+    add_choices(walker, site, clang_getTypeDeclaration(syntax_type(expression)));
+    add_choices(walker, site, clang_getTypeDeclaration(syntax_type(written)));
     if (bare.kind == CXCursor_DeclRefExpr)
         add_choices(walker, site, clang_getCursorSemanticParent(clang_getCursorReferenced(bare)));
     return node;
@@ -116,6 +118,14 @@ static bool is_narrow_literal(struct walker *walker, CXCursor written)
 {
     return written.kind == CXCursor_StringLiteral && syntax_is_chars(syntax_type(written)) &&
            syntax_is_plain(walker->syntax, syntax_span(walker->syntax, written));
+}
+
+struct node *constants_read_text(struct walker *walker, CXCursor expression)
+{
+    CXCursor written = syntax_written(expression);
+    return is_narrow_literal(walker, written)
+               ? node_for(walker, SITE_LITERAL, syntax_span(walker->syntax, written))
+               : NULL;
 }
 
 struct node *constants_read(struct walker *walker, CXCursor expression)
@@ -129,18 +139,13 @@ struct node *constants_read(struct walker *walker, CXCursor expression)
         return constants_excuse(walker, "null pointers");
     // Unless it decays, it initialises an array or binds to a reference to one.
     if (syntax_type(expression).kind == CXType_Pointer && is_narrow_literal(walker, written))
-        return node_for(walker, SITE_LITERAL, syntax_span(walker->syntax, written));
+        return constants_read_text(walker, written);
+    if (expression.kind == CXCursor_StringLiteral)
+        return constants_excuse(walker, "strings that are wide, or that must stay arrays");
     if (!is_literal)
         return NULL;
     struct span span = syntax_span(walker->syntax, written);
     return syntax_is_plain(walker->syntax, span) ? read_number(walker, expression, span) : NULL;
-}
-
-void constants_expected(struct walker *walker, CXCursor expression)
-{
-    CXCursor written = syntax_written(expression);
-    if (is_narrow_literal(walker, written))
-        node_for(walker, SITE_LITERAL, syntax_span(walker->syntax, written));
 }
 
 static bool is_list_of_literals(struct walker *walker, CXCursor list)
@@ -245,6 +250,30 @@ static enum site_kind kind_of_named(struct walker *walker, CXCursor declaration,
     return is_text && syntax_is_string(type) ? SITE_OBJECT : SITE_KINDS;
 }
 
+// Whether the array is constant, and holds one C string and nothing else.
+static bool is_c_string(struct walker *walker, CXCursor array)
+{
+    CXCursor literal = syntax_written(clang_Cursor_getVarDeclInitializer(array));
+    const char *text = unit_name(&walker->syntax->unit, literal);
+    long long size = 0;
+    if (!is_narrow_literal(walker, literal) || !clang_isConstQualifiedType(syntax_type(array)) ||
+        strstr(text, "\\000"))
+        return false;
+    // libclang spells it in quotes, with escapes of one letter or three digits.
+    for (text = strchr(text, '"') + 1; *text && *text != '"'; size++)
+        text += *text != '\\' ? 1 : 2 + 2 * (text[1] >= '0' && text[1] <= '7');
+    return size + 1 == clang_getArraySize(syntax_type(array));
+}
+
+void constants_keep_size(struct node *variable)
+{
+    if (!variable)
+        return;
+    variable->keeps_size = true;
+    if (variable->site && variable->site->initialiser.end)
+        variable->site->kind = SITE_ARRAY;
+}
+
 static void begin_named(struct walker *walker, CXCursor declaration, CXType type, struct span span,
                         struct node *node)
 {
@@ -256,8 +285,11 @@ static void begin_named(struct walker *walker, CXCursor declaration, CXType type
         node->excuse = "constants that are set before the test runs";
     else
         node->site = constants_site(walker, kind, span);
-    if (node->site && kind == SITE_ARRAY)
+    if (node->site && kind == SITE_ARRAY) {
         describe_array(walker, node->site, declaration);
+        if (!node->keeps_size && is_c_string(walker, declaration))
+            node->site->kind = SITE_STRING;
+    }
     if (node->site && kind == SITE_NUMBER) {
         syntax_scalar(type, &node->site->scalar, &node->site->type);
         add_choices(walker, node->site, clang_getTypeDeclaration(type));
@@ -277,6 +309,17 @@ static bool spells(struct walker *walker, struct span span, CXCursor declaration
            strcspn(text, "(),[+") >= strlen(text) - strlen(ending);
 }
 
+static bool spells_use(struct walker *walker, struct span span, CXCursor declaration)
+{
+    struct unit *unit = &walker->syntax->unit;
+    const char *text = syntax_text(walker->syntax, span);
+    if (declaration.kind == CXCursor_FieldDecl)
+        return words_match(text, arena_format(&unit->arena, "*.%s", unit_name(unit, declaration)));
+    if (declaration.kind == CXCursor_FunctionDecl)
+        return words_match(text, "get<*) *::get<*)");
+    return spells(walker, span, declaration, declaration.kind == CXCursor_VarDecl ? "" : "()");
+}
+
 void constants_use(struct walker *walker, CXCursor expression, CXCursor declaration,
                    struct node *node)
 {
@@ -286,13 +329,38 @@ void constants_use(struct walker *walker, CXCursor expression, CXCursor declarat
     struct source_site *site = enlist(walker, node)->site;
     if (!site)
         return;
+    if (!clang_equalCursors(expression, walker->pointer))
+        constants_keep_size(node);
     // Unless all its uses change together, they would no longer agree.
-    site->is_off |= walker->unwritable || !spells(walker, span, declaration,
-                                                  declaration.kind == CXCursor_VarDecl ? "" : "()");
+    site->is_off |= walker->unwritable || !spells_use(walker, span, declaration);
     for (size_t i = 0; i < site->span_count; i++)
         if (site->spans[i].start == span.start)
             return;
     ARENA_PUSH(walker->arena, site->spans, site->span_count, span);
+}
+
+// GetParam(), or a variable that is given its result.
+static bool is_parameter(struct walker *walker, CXCursor expression)
+{
+    CXCursor bare = syntax_bare(expression), named = clang_getCursorReferenced(bare);
+    if (bare.kind == CXCursor_DeclRefExpr && named.kind == CXCursor_VarDecl)
+        bare = syntax_bare(clang_Cursor_getVarDeclInitializer(named));
+    if (clang_getCursorReferenced(bare).kind == CXCursor_Constructor) // A copy.
+        bare = syntax_bare(clang_Cursor_getArgument(bare, 0));
+    return bare.kind == CXCursor_CallExpr &&
+           strcmp(unit_name(&walker->syntax->unit, bare), "GetParam") == 0;
+}
+
+struct node *constants_read_part(struct walker *walker, CXCursor expression, CXCursor whole)
+{
+    CXCursor part = clang_getCursorReferenced(expression);
+    struct node *node = places_node(walker, hash_number(places_key(part), 1));
+    if (!is_parameter(walker, whole)) {
+        node->is_assigned |= syntax_is_of_tests(walker->syntax, part); // It may be reached so too.
+        return NULL;
+    }
+    constants_use(walker, expression, part, node);
+    return node;
 }
 
 struct node *constants_fill(struct walker *walker, CXCursor variable, CXCursor statement)
@@ -312,20 +380,41 @@ struct node *constants_fill(struct walker *walker, CXCursor variable, CXCursor s
     return node;
 }
 
-void constants_guard(struct walker *walker, enum site_kind kind, CXCursor expression)
+// Whether the text is that of the call, and not of a macro that has it in its body.
+static bool spells_call(struct walker *walker, struct span span, CXCursor call)
+{
+    struct unit *unit = &walker->syntax->unit;
+    const char *name = unit_name(unit, call);
+    return call.kind == CXCursor_CallExpr && *name &&
+           words_match(syntax_text(walker->syntax, span),
+                       arena_format(&unit->arena, "%s(*) *[.>:]%s(*)", name, name));
+}
+
+static bool can_guard(struct walker *walker, enum site_kind kind, CXCursor expression)
 {
     CXCursor written = syntax_written(expression);
+    CXType type = syntax_type(written);
     struct span span = syntax_span(walker->syntax, written);
-    const char *text = walker->syntax->text;
-    bool is_variable =
-        written.kind == CXCursor_DeclRefExpr || written.kind == CXCursor_MemberRefExpr;
-    bool is_named = is_variable && spells(walker, span, clang_getCursorReferenced(written), "");
-    // A handle must be read, and not bound to a reference.
-    bool fits = kind == SITE_HANDLE
-                    ? is_named && expression.kind == CXCursor_UnexposedExpr &&
-                          syntax_type(written).kind == CXType_Pointer
-                    : is_named || syntax_is_plain(walker->syntax, span) ||
-                          (span.end > span.start + 2 && strncmp(text + span.end - 2, "()", 2) == 0);
-    if (fits && !walker->unwritable)
-        node_for(walker, kind, span)->excuse = NULL;
+    bool is_named =
+        (written.kind == CXCursor_DeclRefExpr || written.kind == CXCursor_MemberRefExpr) &&
+        spells(walker, span, clang_getCursorReferenced(written), "");
+    bool is_call = spells_call(walker, span, written);
+    if (kind == SITE_OWNER)
+        return (is_named || is_call) &&
+               (syntax_is_standard(type, "unique_ptr") || syntax_is_standard(type, "shared_ptr") ||
+                syntax_is_standard(type, "optional"));
+    if (kind == SITE_PATH)
+        return is_named || is_call || syntax_is_plain(walker->syntax, span);
+    // A handle must be read, and not bound to a reference. An empty container's data may be NULL.
+    return type.kind == CXType_Pointer &&
+           (is_named
+                ? expression.kind == CXCursor_UnexposedExpr
+                : is_call && !words_match(unit_name(&walker->syntax->unit, written), "data c_str"));
+}
+
+void constants_guard(struct walker *walker, enum site_kind kind, CXCursor expression)
+{
+    if (!walker->unwritable && can_guard(walker, kind, expression))
+        node_for(walker, kind, syntax_span(walker->syntax, syntax_written(expression)))->excuse =
+            NULL;
 }

@@ -27,15 +27,13 @@ enum owner {
 
 static bool is_test_file(const struct suite *suite, const char *file, struct arena *arena)
 {
-    for (size_t i = 0; i < suite->source_count; i++) {
-        const char *path = suite->sources[i]->path;
-        size_t length = strlen(file), whole = strlen(path);
-        if (whole >= length && strcmp(path + whole - length, file) == 0 &&
-            (whole == length || path[whole - length - 1] == '/'))
+    const char *real = path_real(arena, file);
+    for (size_t i = 0; i < suite->source_count; i++)
+        if (suite_path_ends(suite->sources[i]->path, file) ||
+            words_contain(&suite->sources[i]->headers, real))
             return true;
-    }
-    const char *last = arena_format(
-        arena, "%s/%s", file_name(path_folder(arena, path_real(arena, file))), file_name(file));
+    const char *last =
+        arena_format(arena, "%s/%s", file_name(path_folder(arena, real)), file_name(file));
     return words_match(last, "*.h *.hh *.hpp *.hxx *.inc") &&
            words_match(last, "test/* tests/* testing/* unittest*/* */*[Tt]est* */*[Mm]ock* */tct*");
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "drivers/frameworks.h"
 #include "drivers/walker.h"
+#include "gen/path.h"
 
 #include <string.h>
 
@@ -243,9 +244,12 @@ static void read_source(struct search *search)
         return;
     if (search->discovery->suite->checks == CHECKS_NULL)
         keep_null_checks(search, found);
+    struct arena *arena = &search->discovery->suite->arena;
     search->source->prelude_at = find_prelude(&search->syntax);
-    search->source->prelude =
-        arena_format(&search->discovery->suite->arena, "%s", buffer_text(&search->prelude));
+    search->source->prelude = arena_format(arena, "%s", buffer_text(&search->prelude));
+    for (size_t i = 0; i < search->syntax.headers.count; i++)
+        words_add(arena, &search->source->headers,
+                  arena_format(arena, "%s", path_real(arena, search->syntax.headers.items[i])));
 }
 
 bool discover_tests(struct discovery *discovery, size_t source, struct error *error)

@@ -14,13 +14,15 @@ enum demand {
     DEMAND_AT_MOST = 1 << 2, // From 0 to what the test has.
     DEMAND_FEW = 1 << 3,     // It counts the rounds of a loop.
     DEMAND_MODEST = 1 << 4,  // It is the size of an allocation.
+    DEMAND_ENUM = 1 << 5,    // It is converted to one.
     // Of strings and arrays.
-    DEMAND_FIXED_TEXT = 1 << 5,
-    DEMAND_LONG = 1 << 6,  // No shorter than the test has it.
-    DEMAND_SHORT = 1 << 7, // No longer.
-    DEMAND_NOT_EMPTY = 1 << 8,
+    DEMAND_FIXED_TEXT = 1 << 6,
+    DEMAND_LONG = 1 << 7,  // No shorter than the test has it.
+    DEMAND_SHORT = 1 << 8, // No longer.
+    DEMAND_NOT_EMPTY = 1 << 9,
 
-    DEMANDS_OF_NUMBERS = DEMAND_FIXED_NUMBER | DEMAND_AT_MOST | DEMAND_FEW | DEMAND_MODEST,
+    DEMANDS_OF_NUMBERS =
+        DEMAND_FIXED_NUMBER | DEMAND_AT_MOST | DEMAND_FEW | DEMAND_MODEST | DEMAND_ENUM,
     DEMANDS_OF_TEXT = DEMAND_FIXED_TEXT | DEMAND_LONG | DEMAND_SHORT | DEMAND_NOT_EMPTY,
     DEMAND_FIXED = DEMAND_FIXED_NUMBER | DEMAND_FIXED_TEXT,
 };
@@ -49,6 +51,7 @@ struct node {
     struct node *initial;
     bool is_assigned;
     bool is_named_constant; // Its uses are its site.
+    bool keeps_size;        // It is an array, and is not just used as a pointer.
     unsigned demands;       // In the test in hand.
 };
 

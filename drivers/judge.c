@@ -8,6 +8,11 @@
 #include <math.h>
 #include <string.h>
 
+// By the custom of C++, a caller makes sure that these have an element to give.
+#define ACCESSORS                                                                                  \
+    "*::operator\\[] *::at *::front *::back *::top *::pop_front *::pop_back *::operator\\* "       \
+    "*::operator->"
+
 enum {
     HANG_MS = 5000,
     MOST_TRIES = 150,
@@ -156,6 +161,8 @@ static const char *find_doubt(const struct hearing *hearing, bool has_extreme)
         return "it comes of running out of memory";
     if (hearing->culprit.is_assertion)
         return "it is the library's own assertion, which may state what a caller must keep to";
+    if (words_match(hearing->culprit.cause.function, ACCESSORS))
+        return "it asks for an element, and may have to make sure first that there is one";
     return has_extreme
                ? "it needs a number that is negative or huge, which the library could refuse"
                : NULL;

@@ -42,7 +42,8 @@ static int position_of(struct walker *walker, CXCursor expression)
 
 static bool measures(struct walker *walker, CXCursor measured, CXCursor whole)
 {
-    return !clang_Cursor_isNull(whole) && syntax_bare(measured).kind == whole.kind &&
+    return !clang_Cursor_isNull(whole) && whole.kind != CXCursor_StringLiteral &&
+           syntax_bare(measured).kind == whole.kind &&
            clang_equalCursors(clang_getCursorReferenced(syntax_bare(measured)),
                               clang_getCursorReferenced(whole)) &&
            places_find(walker, measured) == places_find(walker, whole);
@@ -58,7 +59,11 @@ static void tie(struct walker *walker, const struct call *call, struct pair pair
     if (type.kind == CXType_ConstantArray && !is_literal)
         made->count = clang_getArraySize(type);
     // Through a variable, other constants may be the array too.
-    if (!is_literal && (!made->array || !made->array->initial || made->array->is_assigned))
+    bool is_known =
+        made->array && (is_literal ? made->array->site != NULL
+                                   : made->array->initial && made->array->initial->site &&
+                                         !made->array->is_assigned);
+    if (!is_known)
         places_demand(walker, call->values[pair.array], DEMAND_LONG);
     call->values[pair.integer]->tie = made;
 }

@@ -11,18 +11,22 @@ uint64_t places_key(CXCursor declaration)
     return hash_number(offset, clang_hashCursor(declaration));
 }
 
-struct node *places_variable(struct walker *walker, CXCursor declaration)
+struct node *places_node(struct walker *walker, uint64_t key)
 {
-    if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl &&
-        declaration.kind != CXCursor_FieldDecl && declaration.kind != CXCursor_CXXMethod)
-        return NULL;
-    uint64_t key = places_key(declaration);
     struct node *node = table_get(&walker->nodes, key);
     if (!node) {
         node = flow_node(walker->arena);
         table_put(&walker->nodes, key, node);
     }
     return node;
+}
+
+struct node *places_variable(struct walker *walker, CXCursor declaration)
+{
+    if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_ParmDecl &&
+        declaration.kind != CXCursor_FieldDecl && declaration.kind != CXCursor_CXXMethod)
+        return NULL;
+    return places_node(walker, places_key(declaration));
 }
 
 struct node *places_find(struct walker *walker, CXCursor expression)
@@ -34,7 +38,7 @@ struct node *places_find(struct walker *walker, CXCursor expression)
         return named.kind == CXCursor_CXXMethod ? NULL : places_variable(walker, named);
     case CXCursor_MemberRefExpr:
         if (named.kind == CXCursor_FieldDecl &&
-            (syntax_is_own(walker->syntax, named) || !clang_isExpression(first.kind) ||
+            (syntax_is_of_tests(walker->syntax, named) || !clang_isExpression(first.kind) ||
              syntax_bare(first).kind == CXCursor_CXXThisExpr))
             return places_variable(walker, named);
         break;

@@ -143,7 +143,8 @@ static void write_in(const struct suite *suite, const struct variant *variant, s
         const struct source_site *site =
             variant->values[i].data ? variant_site(suite, variant, i) : NULL;
         for (size_t j = 0; site && j < site->span_count; j++) {
-            struct span span = site->initialiser.end ? site->initialiser : site->spans[j];
+            bool is_array = site->kind == SITE_ARRAY || site->kind == SITE_FILL;
+            struct span span = is_array ? site->initialiser : site->spans[j];
             if (span.start > span.end || span.end > text->size)
                 continue;
             const char *own = arena_format(&edits->arena, "%.*s", (int)(span.end - span.start),

@@ -120,6 +120,8 @@ static bool bound_number(const struct maker *maker, const struct root_definition
 {
     const struct source_site *site = root->site;
     unsigned demands = root->demands;
+    if (demands & DEMAND_ENUM)
+        demands = site->names.count ? demands & ~DEMAND_ENUM : demands | DEMAND_AT_MOST;
     bool is_bounded = root->is_tied || demands & DEMANDS_OF_NUMBERS;
     if (demands & DEMAND_FIXED_NUMBER ||
         (is_bounded && (site->scalar.is_real || own < 0 || own > INT32_MAX)))

@@ -74,6 +74,9 @@ static enum passage read_argument(struct walker *walker, const struct call *call
 void standard_read(struct walker *walker, const struct call *call)
 {
     if (words_match(call->name, MEASURES)) {
+        // The length of a literal is that of another, which must not change apart from it.
+        if (call->count && syntax_bare(call->arguments[0]).kind == CXCursor_StringLiteral)
+            places_demand(walker, call->values[0], DEMAND_FIXED_TEXT);
         places_edge(walker, call->object_value, call->result, PASS_USE);
         places_edge(walker, call->count ? call->values[0] : NULL, call->result, PASS_USE);
         return;
@@ -81,6 +84,8 @@ void standard_read(struct walker *walker, const struct call *call)
     if (words_match(call->name, POSITIONAL) &&
         !syntax_is_standard(syntax_type(call->object), "map"))
         places_demand(walker, call->object_value, DEMAND_LONG);
+    if (words_match(call->name, "operator-> operator\\*") && !clang_Cursor_isNull(call->object))
+        constants_guard(walker, SITE_OWNER, call->object);
     struct node *inputs = flow_node(walker->arena);
     for (unsigned i = 0; i < call->count; i++)
         places_edge(walker, call->values[i], inputs, read_argument(walker, call, i));

@@ -47,6 +47,13 @@ bool suite_restore_name(char *name, uint32_t source)
     return true;
 }
 
+bool suite_path_ends(const char *path, const char *ending)
+{
+    size_t length = strlen(ending), whole = strlen(path);
+    return whole >= length && strcmp(path + whole - length, ending) == 0 &&
+           (whole == length || path[whole - length - 1] == '/');
+}
+
 const char *suite_plain_name(struct arena *arena, const char *name)
 {
     char *plain = arena_format(arena, "%.100s", name);

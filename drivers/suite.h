@@ -31,6 +31,7 @@ enum site_kind {
     // These replace nothing.
     SITE_PATH,
     SITE_HANDLE,
+    SITE_OWNER, // A smart pointer or a std::optional, where its contents are used.
     SITE_NULL_CHECK,
     SITE_KINDS,
 };
@@ -59,6 +60,7 @@ struct test_source {
     const char *path;
     const char *framework; // "" for a file that only supports tests.
     struct words flags;
+    struct words headers; // Those with its fixtures and helpers.
     bool is_cxx, has_main;
     uint32_t prelude_at; // After the last #include before the tests.
     const char *prelude; // Directives that go there.
@@ -110,6 +112,8 @@ const char *suite_file(struct arena *arena, const struct suite *suite, const cha
                        size_t source, const char *ending);
 // Takes the marks of renaming out of a name. False if one is another source's.
 bool suite_restore_name(char *name, uint32_t source);
+// Whether `ending` is the path, or its last components.
+bool suite_path_ends(const char *path, const char *ending);
 // A name that is fit for a file.
 const char *suite_plain_name(struct arena *arena, const char *name);
 

@@ -24,6 +24,7 @@ static const struct member source_members[] = {
     {"path", offsetof(struct test_source, path), MEMBER_TEXT},
     {"framework", offsetof(struct test_source, framework), MEMBER_TEXT},
     {"flags", offsetof(struct test_source, flags), MEMBER_WORDS},
+    {"headers", offsetof(struct test_source, headers), MEMBER_WORDS},
     {"is_cxx", offsetof(struct test_source, is_cxx), MEMBER_BOOL},
     {"has_main", offsetof(struct test_source, has_main), MEMBER_BOOL},
     {"prelude_at", offsetof(struct test_source, prelude_at), MEMBER_U32},

@@ -1,14 +1,31 @@
 #include "drivers/syntax.h"
 
+#include "drivers/frameworks.h"
+
 #include <ctype.h>
 #include <string.h>
 
-static enum CXChildVisitResult add_expansion(CXCursor cursor, CXCursor parent, CXClientData data)
+// A library's header may include the part of a framework that lets tests be its friends.
+static void note_inclusion(struct syntax *syntax, CXCursor directive)
+{
+    CXFile file = clang_getIncludedFile(directive);
+    const char *included = file ? unit_text(&syntax->unit, clang_getFileName(file)) : "";
+    if (!frameworks_own(included) || words_match(included, "*_prod.h"))
+        return;
+    const char *path = syntax_path(syntax, directive);
+    if (!frameworks_own(path) && !words_contain(&syntax->headers, path) &&
+        !syntax_is_own(syntax, directive))
+        words_add(&syntax->unit.arena, &syntax->headers, path);
+}
+
+static enum CXChildVisitResult note_directive(CXCursor cursor, CXCursor parent, CXClientData data)
 {
     (void)parent;
     struct syntax *syntax = data;
     if (cursor.kind == CXCursor_MacroExpansion && syntax_is_own(syntax, cursor))
         ARENA_PUSH(&syntax->unit.arena, syntax->expansions.items, syntax->expansions.count, cursor);
+    if (cursor.kind == CXCursor_InclusionDirective)
+        note_inclusion(syntax, cursor);
     return CXChildVisit_Continue;
 }
 
@@ -28,7 +45,7 @@ bool syntax_open(struct syntax *syntax, struct test_source *source, struct error
     syntax->text = buffer_text(&source->text);
     syntax->size = (uint32_t)source->text.size;
     unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
-    clang_visitChildren(clang_getTranslationUnitCursor(unit->translation), add_expansion, syntax);
+    clang_visitChildren(clang_getTranslationUnitCursor(unit->translation), note_directive, syntax);
     return true;
 }
 
@@ -61,6 +78,12 @@ static CXFile file_of(CXCursor cursor)
 bool syntax_is_own(const struct syntax *syntax, CXCursor cursor)
 {
     return clang_File_isEqual(file_of(cursor), syntax->file);
+}
+
+bool syntax_is_of_tests(struct syntax *syntax, CXCursor cursor)
+{
+    return syntax_is_own(syntax, cursor) ||
+           (syntax->headers.count && words_contain(&syntax->headers, syntax_path(syntax, cursor)));
 }
 
 const char *syntax_path(struct syntax *syntax, CXCursor cursor)
@@ -196,13 +219,18 @@ CXCursor syntax_written(CXCursor expression)
     return expression;
 }
 
+bool syntax_is_cast(CXCursor expression)
+{
+    enum CXCursorKind kind = expression.kind;
+    return kind == CXCursor_CStyleCastExpr ||
+           (kind >= CXCursor_CXXStaticCastExpr && kind <= CXCursor_CXXFunctionalCastExpr);
+}
+
 CXCursor syntax_bare(CXCursor expression)
 {
     for (;;) {
         expression = syntax_written(expression);
-        enum CXCursorKind kind = expression.kind;
-        if (kind != CXCursor_ParenExpr && kind != CXCursor_CStyleCastExpr &&
-            (kind < CXCursor_CXXStaticCastExpr || kind > CXCursor_CXXFunctionalCastExpr))
+        if (expression.kind != CXCursor_ParenExpr && !syntax_is_cast(expression))
             return expression;
         expression = syntax_last_child(expression);
     }

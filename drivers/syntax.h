@@ -11,6 +11,7 @@ struct syntax {
     const char *text;
     uint32_t size;
     struct cursors expansions; // Of macros, in the source itself.
+    struct words headers;      // The tests' own: those that include a framework.
 };
 
 // The syntax must be freed whatever the outcome. Errors in the source are passed over.
@@ -21,6 +22,8 @@ const char *syntax_fatal_error(struct syntax *syntax);
 
 // Whether it is written in the source itself, or comes of a macro that is used there.
 bool syntax_is_own(const struct syntax *syntax, CXCursor cursor);
+// Likewise, or in one of the tests' own headers, which are read but not rewritten.
+bool syntax_is_of_tests(struct syntax *syntax, CXCursor cursor);
 const char *syntax_path(struct syntax *syntax, CXCursor cursor);
 // Where it is written. Inside a macro's body, that is the macro's use. Empty if it is elsewhere.
 struct span syntax_span(const struct syntax *syntax, CXCursor cursor);
@@ -36,6 +39,7 @@ char syntax_next(const struct syntax *syntax, struct span span);
 // A null cursor if there is none.
 CXCursor syntax_child(CXCursor parent, unsigned index);
 CXCursor syntax_last_child(CXCursor parent);
+bool syntax_is_cast(CXCursor expression); // One that is written.
 // Without implicit conversions; and without any casts and parentheses either.
 CXCursor syntax_written(CXCursor expression);
 CXCursor syntax_bare(CXCursor expression);

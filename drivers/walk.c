@@ -19,7 +19,7 @@ static struct node *walk_children(struct walker *walker, CXCursor cursor)
     struct node *all = NULL;
     for (size_t i = 0; i < children.count; i++) {
         struct node *part = walk(walker, children.items[i]);
-        if (part && children.count == 1)
+        if (part && (children.count == 1 || (syntax_is_cast(cursor) && i + 1 == children.count)))
             return part;
         if (part && clang_isExpression(cursor.kind)) {
             all = all ? all : flow_node(walker->arena);
@@ -70,14 +70,21 @@ static struct node *walk_member(struct walker *walker, CXCursor expression)
         constants_guard(walker, SITE_HANDLE, base);
     if (named.kind != CXCursor_FieldDecl)
         return object;
-    if (!has_base)
+    if (!has_base) {
+        constants_read_part(walker, expression, base);
         return places_variable(walker, named);
-    bool is_own = syntax_is_own(walker->syntax, named);
+    }
+    bool is_own = syntax_is_of_tests(walker->syntax, named);
     bool is_standard = clang_Location_isInSystemHeader(clang_getCursorLocation(named)) &&
                        !syntax_is_address(syntax_type(base));
     struct node *member =
         places_derive(walker, object, is_own || is_standard ? PASS_ALL : PASS_USE);
     places_edge(walker, is_own ? places_variable(walker, named) : NULL, member, PASS_ALL);
+    struct node *part =
+        is_own || is_standard ? constants_read_part(walker, expression, base) : NULL;
+    places_edge(walker, part, member, PASS_ALL);
+    // What is demanded of the place is demanded of what stands in for it.
+    places_edge(walker, part, places_find(walker, expression), PASS_ALL);
     return member;
 }
 
@@ -106,7 +113,8 @@ static struct node *walk_assignment(struct walker *walker, CXCursor target, CXCu
     bool moves = is_compound && syntax_is_address(syntax_type(target));
     struct node *value = is_compound && constants_is_literal(source) ? NULL : walk(walker, source);
     CXCursor field = clang_getCursorReferenced(syntax_bare(target));
-    if (syntax_bare(target).kind == CXCursor_MemberRefExpr && !syntax_is_own(walker->syntax, field))
+    if (syntax_bare(target).kind == CXCursor_MemberRefExpr &&
+        !syntax_is_of_tests(walker->syntax, field))
         guard_member(walker, field, value);
     places_demand(walker, moves ? value : NULL, DEMAND_FIXED_NUMBER);
     places_demand(walker, moves ? old : NULL, DEMAND_LONG);
@@ -118,7 +126,7 @@ static struct node *walk_binary(struct walker *walker, CXCursor expression)
 {
     CXCursor sides[] = {syntax_child(expression, 0), syntax_child(expression, 1)};
     struct span left = syntax_span(walker->syntax, sides[0]);
-    const char *sign = walker->syntax->text + left.end;
+    const char *sign = left.end ? walker->syntax->text + left.end : "";
     sign += strspn(sign, " \t\r\n");
     bool is_compound = expression.kind == CXCursor_CompoundAssignOperator;
     bool is_place = sides[0].kind == CXCursor_MemberRefExpr ||
@@ -162,7 +170,9 @@ static struct node *walk_subscript(struct walker *walker, CXCursor expression)
 {
     struct node *array = walk(walker, syntax_child(expression, 0));
     places_demand(walker, walk(walker, syntax_child(expression, 1)), DEMAND_FIXED_NUMBER);
-    if (syntax_type(syntax_bare(syntax_child(expression, 0))).kind != CXType_ConstantArray)
+    // An array of strings has its size, however long they are.
+    if (syntax_type(syntax_bare(syntax_child(expression, 0))).kind != CXType_ConstantArray ||
+        syntax_is_integer(syntax_type(expression)))
         places_demand(walker, array, DEMAND_LONG);
     return places_derive(walker, array, PASS_ALL);
 }
@@ -180,6 +190,19 @@ static struct node *walk_new(struct walker *walker, CXCursor expression)
     return result;
 }
 
+// A list as it is written lacks the conversions, so a 0 or a string may become a pointer.
+static struct node *walk_item(struct walker *walker, CXCursor item, CXType type)
+{
+    if (constants_is_literal(item) && type.kind == CXType_Pointer)
+        return NULL;
+    if (type.kind != CXType_Pointer && !syntax_is_string(type) &&
+        !syntax_is_standard(type, "basic_string_view"))
+        return walk(walker, item);
+    walker->pointer = item;
+    struct node *text = constants_read_text(walker, item);
+    return text ? text : walk(walker, item);
+}
+
 static struct node *walk_list(struct walker *walker, CXCursor list)
 {
     struct cursors parts = children_of(walker, list);
@@ -191,12 +214,10 @@ static struct node *walk_list(struct walker *walker, CXCursor list)
             field = clang_getCursorReferenced(syntax_child(part, 0));
             part = syntax_last_child(part);
         }
-        // The list as it is written lacks the conversions, so a 0 may be a pointer.
-        bool is_null =
-            constants_is_literal(part) &&
-            syntax_is_address(field.kind == CXCursor_FieldDecl ? syntax_type(field)
-                                                               : syntax_element(syntax_type(list)));
-        struct node *value = is_null ? NULL : walk(walker, part);
+        struct node *value =
+            walk_item(walker, part,
+                      field.kind == CXCursor_FieldDecl ? syntax_type(field)
+                                                       : syntax_element(syntax_type(list)));
         guard_member(walker, field, value);
         places_edge(walker, value, all, PASS_ALL);
     }
@@ -325,6 +346,28 @@ static bool is_in_macro(struct walker *walker, CXCursor expression)
     return syntax_is_name(walker->syntax, span) && syntax_next(walker->syntax, span) != '(';
 }
 
+// The compiler has taken its size, so an array that is named in it must keep that.
+static void walk_sizeof(struct walker *walker, CXCursor expression)
+{
+    struct cursors parts = children_of(walker, expression);
+    if (expression.kind == CXCursor_DeclRefExpr)
+        constants_keep_size(places_variable(walker, clang_getCursorReferenced(expression)));
+    for (size_t i = 0; i < parts.count; i++)
+        walk_sizeof(walker, parts.items[i]);
+}
+
+// Conversions among them.
+static struct node *walk_other(struct walker *walker, CXCursor expression)
+{
+    CXType type = syntax_type(expression);
+    if (type.kind == CXType_Pointer)
+        walker->pointer = syntax_written(expression);
+    struct node *value = walk_children(walker, expression);
+    if (type.kind == CXType_Enum && syntax_is_integer(syntax_type(syntax_last_child(expression))))
+        places_demand(walker, value, DEMAND_ENUM);
+    return value;
+}
+
 static struct node *walk_expression(struct walker *walker, CXCursor expression)
 {
     switch (expression.kind) {
@@ -346,9 +389,10 @@ static struct node *walk_expression(struct walker *walker, CXCursor expression)
     case CXCursor_InitListExpr:
         return walk_list(walker, expression);
     case CXCursor_UnaryExpr: // sizeof, whose operand does not run.
+        walk_sizeof(walker, expression);
         return constants_excuse(walker, "sizes that the compiler works out");
     default:
-        return walk_children(walker, expression);
+        return walk_other(walker, expression);
     }
 }
 
@@ -426,7 +470,7 @@ static bool is_class(CXCursor cursor)
 struct routine *walker_routine(struct walker *walker, CXCursor declaration)
 {
     CXCursor definition = clang_getCursorDefinition(declaration);
-    if (!syntax_is_own(walker->syntax, definition))
+    if (!syntax_is_of_tests(walker->syntax, definition))
         return NULL;
     uint64_t key = places_key(definition);
     struct routine *routine = table_get(&walker->routines, key);
@@ -440,7 +484,7 @@ struct routine *walker_routine(struct walker *walker, CXCursor declaration)
     unsigned unwritable = walker->unwritable;
     walker->routine = routine;
     walker->function = definition;
-    walker->unwritable = 0;
+    walker->unwritable = !syntax_is_own(walker->syntax, definition);
     (is_class(definition) ? read_class : read_function)(walker, definition);
     walker->routine = caller;
     walker->function = function;

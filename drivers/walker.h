@@ -17,6 +17,7 @@ struct walker {
     struct routine *routine;      // In hand,
     CXCursor function;            // and what it is of.
     unsigned unwritable;          // Above 0 where no constant can be replaced.
+    CXCursor pointer;             // The latest expression that was converted to one.
     // The walk of an expression, for the parts of this module that it calls.
     struct node *(*walk)(struct walker *walker, CXCursor cursor);
     struct routine *(*routine_of)(struct walker *walker, CXCursor declaration);
@@ -25,13 +26,14 @@ struct walker {
 // walk.c
 void walker_open(struct walker *walker);
 void walker_free(struct walker *walker);
-// Of a function or a class that the source defines; else NULL.
+// Of a function or a class that the tests define; else NULL.
 struct routine *walker_routine(struct walker *walker, CXCursor declaration);
 // Takes in what the whole source does with its named constants. Call it before any flow is solved.
 void walker_survey(struct walker *walker);
 
 // places.c
 uint64_t places_key(CXCursor declaration);
+struct node *places_node(struct walker *walker, uint64_t key);
 struct node *places_variable(struct walker *walker, CXCursor declaration);
 // The variable or member of which the expression is a part, or to which it points.
 struct node *places_find(struct walker *walker, CXCursor expression);
@@ -49,11 +51,15 @@ bool constants_is_literal(CXCursor expression);
 struct node *constants_read(struct walker *walker, CXCursor expression);
 // For the construction of a std::string or a std::vector, or a literal with a suffix.
 struct node *constants_read_call(struct walker *walker, CXCursor call);
-// An argument of an assertion, which may be a literal that the test also passes to the library.
-void constants_expected(struct walker *walker, CXCursor expression);
+// NULL unless it is a string literal, for which a pointer must be able to stand.
+struct node *constants_read_text(struct walker *walker, CXCursor expression);
 // One use of a variable, or of a test's parameter.
 void constants_use(struct walker *walker, CXCursor expression, CXCursor declaration,
                    struct node *node);
+// A member of `whole`, or std::get of it. NULL unless that is a test's parameter.
+struct node *constants_read_part(struct walker *walker, CXCursor expression, CXCursor whole);
+// A named array of characters is a string of any length, until this is called. NULL will do.
+void constants_keep_size(struct node *variable);
 // For an array that is declared in `statement`, and may change.
 struct node *constants_fill(struct walker *walker, CXCursor variable, CXCursor statement);
 bool constants_is_named(struct walker *walker, CXCursor variable);

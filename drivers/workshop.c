@@ -84,7 +84,8 @@ struct command workshop_compile(struct workshop *workshop, size_t source, const 
     if (workshop->libraries.uses & USES_ASAN)
         words_add(arena, &command.argv, "-fsanitize=address");
     WORDS_ADD(arena, &command.argv, "-O0", "-gline-tables-only", "-fdebug-info-for-profiling",
-              "-fPIC", "-ferror-limit=0", "-fno-caret-diagnostics", "-c",
+              "-ftrivial-auto-var-init=pattern", "-fPIC", "-ferror-limit=0",
+              "-fno-caret-diagnostics", "-c",
               workshop->suite->sources[source]->is_cxx ? "-xc++" : "-xc", file, "-o", object);
     words_add(arena, &command.environment,
               arena_format(arena, "AFL_LLVM_DENYLIST=%s", workshop_path(workshop, "denylist")));
