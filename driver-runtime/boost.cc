@@ -5,6 +5,7 @@
 #define BOOST_TEST_DYN_LINK // The shared library is the one that is linked.
 #endif
 
+#include <boost/test/debug.hpp>
 #include <boost/test/execution_monitor.hpp>
 #include <boost/test/framework.hpp>
 #include <boost/test/tree/observer.hpp>
@@ -12,6 +13,7 @@
 #include <boost/test/tree/traverse.hpp>
 #include <boost/test/tree/visitor.hpp>
 #include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <string>
 
@@ -72,6 +74,13 @@ void start()
     unit::traverse_test_tree(unit::framework::master_test_suite(), lister, true);
 }
 
+// Boost 1.74's `run` reads a local flag that it has not yet set, and gives up unless that is 0.
+__attribute__((noinline)) void clear_stack()
+{
+    char room[4096];
+    explicit_bzero(room, sizeof room);
+}
+
 void run(const char * /*name*/, unsigned long handle)
 {
     // With only the case and its suites switched on, the suites' fixtures run too.
@@ -82,7 +91,9 @@ void run(const char * /*name*/, unsigned long handle)
         part.p_default_status.value = unit::test_unit::RS_ENABLED;
         id = part.p_parent_id;
     }
-    unit::framework::run(unit::framework::master_test_suite().p_id, false);
+    unit::test_unit_id all = unit::framework::master_test_suite().p_id;
+    clear_stack();
+    unit::framework::run(all, false);
 }
 
 void end()
@@ -91,5 +102,11 @@ void end()
 }
 
 } // namespace
+
+// Boost's own reads /proc for each ancestor of the process, many times in every test.
+bool boost::debug::under_debugger()
+{
+    return false;
+}
 
 const callfuzz_framework callfuzz_boost = {start, run, end};

@@ -47,6 +47,8 @@ void start()
     });
     for (int i = 0; i < all.total_test_case_count(); i++) {
         const auto &suite = *all.GetTestCase(i);
+        if (std::string(suite.name()) == "GoogleTestVerification") // It makes those itself.
+            continue;
         for (int j = 0; j < suite.total_test_count(); j++) {
             std::string test = suite.GetTestInfo(j)->name(), group = suite.name();
             std::string key = spelt(group, suite.type_param()) + "_" + spelt(test, true) + "_Test";

@@ -170,6 +170,39 @@ static bool try_test(struct audition *audition, size_t index, const struct draft
     return true;
 }
 
+static bool is_discovered(const struct suite *suite, const struct draft *drafts, size_t count,
+                          const char *key)
+{
+    bool is = false;
+    for (size_t i = 0; !is && i < count; i++) {
+        char *own = memory_format("%s", key);
+        is = suite_restore_name(own, suite->tests[i].source) && strcmp(own, drafts[i].key) == 0;
+        free(own);
+    }
+    return is;
+}
+
+// The framework may know of tests that the sources did not show. Instances are named once.
+static void add_undiscovered(struct audition *audition, const struct draft *drafts)
+{
+    struct suite *suite = audition->suite;
+    size_t count = suite->test_count;
+    for (size_t i = 0; i < audition->list.count; i++) {
+        char *name = arena_format(&suite->arena, "%s", (const char *)audition->list.notes[i].data);
+        const char *key = strsep(&name, "\t");
+        if (!name || table_get(&audition->claimed, i + 1) ||
+            is_discovered(suite, drafts, count, key))
+            continue;
+        char *last = strrchr(name, '/');
+        if (last && !last[1 + strspn(last + 1, "_0123456789")])
+            *last = 0;
+        struct test_case test = {
+            name, .reason = "it is defined in a header, takes a data set, or is added at run time"};
+        if (strcmp(suite->tests[suite->test_count - 1].name, name) != 0)
+            ARENA_PUSH(&suite->arena, suite->tests, suite->test_count, test);
+    }
+}
+
 // A test stays if any of its instances does.
 static bool check_seeds(struct audition *audition, bool *has_changed)
 {
@@ -222,6 +255,7 @@ bool audition_suite(struct workshop *workshop, const struct project *project,
         link_again(&audition) && list_tests(&audition);
     for (size_t i = 0; done && i < suite->test_count; i++)
         done = *suite->tests[i].reason || try_test(&audition, i, &drafts[i]);
+    add_undiscovered(&audition, drafts);
     done = done && link_again(&audition) && check_seeds(&audition, &has_changed) &&
            (!has_changed || link_again(&audition));
     *linking = audition.linking;

@@ -178,14 +178,17 @@ static bool try_again(struct docket *docket, struct finding *finding, struct err
     return report(docket, finding, error);
 }
 
-// What did not fault with another build of the library may do so with this one.
+// What did not fault with another build of the library or its tests may do so with this one.
 static bool is_new_build(struct docket *docket)
 {
-    struct buffer recipe = {0};
-    file_read(in_folder(docket, docket->workshop.dir, "build.json"), SIZE_MAX / 2, &recipe, NULL);
-    uint64_t stamp = hash_bytes(recipe.data, recipe.size, 0);
+    static const char *const parts[] = {"build.json", "harness"};
+    struct buffer part = {0};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (file_read(in_folder(docket, docket->workshop.dir, parts[i]), SIZE_MAX / 2, &part, NULL))
+            stamp = hash_bytes(part.data, part.size, stamp);
     bool is_new = !ledger_find(&docket->ledger, stamp);
-    buffer_free(&recipe);
+    buffer_free(&part);
     if (is_new) {
         ledger_forget(&docket->ledger, "");
         ledger_forget(&docket->ledger, "build");

@@ -29,11 +29,11 @@ const struct framework frameworks[] = {
         .macros = "*\nBOOST_AUTO_TEST_CASE* *\nBOOST_FIXTURE_TEST_CASE*",
         .checks = "BOOST_CHECK* BOOST_REQUIRE* BOOST_TEST BOOST_TEST_CHECK BOOST_TEST_REQUIRE",
         .softeners = "#define REQUIRE CHECK\n", // The level that its macros pass on.
-        .built_in = "/included/",
+        .built_in = "boost/test/included/",
         .adapter = "boost.cc",
         .libraries = "boost_unit_test_framework",
         .filter = "--run_test=",
-        .head = "#define BOOST_TEST_MODULE repro\n",
+        .head = "#define BOOST_TEST_DYN_LINK\n#define BOOST_TEST_MODULE repro\n",
         .tail = "",
     },
     {
@@ -67,6 +67,16 @@ const struct framework *frameworks_find(const char *name)
     while (framework->name && strcmp(framework->name, name) != 0)
         framework++;
     return framework->name ? framework : NULL;
+}
+
+const char *frameworks_find_copy(const char *text)
+{
+    for (const struct framework *framework = frameworks; framework->name; framework++) {
+        const char *folder = framework->built_in ? strstr(text, framework->built_in) : NULL;
+        if (folder)
+            return (const char *)memrchr(folder, '/', strlen(framework->built_in) - 1) + 1;
+    }
+    return NULL;
 }
 
 bool frameworks_own(const char *path)

@@ -15,7 +15,7 @@ struct framework {
     const char *macros;      // Globs for the text of a file that has tests.
     const char *checks;      // Globs for its assertions.
     const char *softeners;   // Directives after which no failed assertion leaves its function.
-    const char *built_in;    // The part of a header's name that brings in a copy of the framework.
+    const char *built_in;    // The folder whose headers bring in a copy of the framework.
     const char *adapter;     // A file of the runtime that is compiled like a test, or NULL.
     const char *libraries;   // Those that exist are linked.
     const char *filter;      // The flag that makes the test's own program run just one.
@@ -27,6 +27,8 @@ extern const struct framework frameworks[];
 
 // NULL if there is none.
 const struct framework *frameworks_find(const char *name);
+// Where the text includes a copy of a framework: the folder's last name, and its slash. Or NULL.
+const char *frameworks_find_copy(const char *text);
 // Whether a header is some framework's.
 bool frameworks_own(const char *path);
 

@@ -70,7 +70,10 @@ static bool add_source(struct project *project, const char *path, struct error *
         words_add(arena, &source->flags,
                   arena_format(arena, "%s", project->recipe->compile_flags.items[i]));
     ARENA_PUSH(arena, project->suite->sources, project->suite->source_count, source);
-    return file_read(path, LIMIT_SOURCE_SIZE, &source->text, error);
+    if (!file_read(path, LIMIT_SOURCE_SIZE, &source->text, error))
+        return false;
+    source->has_copy = frameworks_find_copy(buffer_text(&source->text));
+    return true;
 }
 
 static bool has_tests(const char *path)

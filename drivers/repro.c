@@ -203,18 +203,46 @@ static bool load_original(struct workshop *workshop, size_t source, struct error
             error_set(error, SUITE_FILE " is damaged; run 'callfuzz drivers' again"));
 }
 
-static const char *build_command(struct workshop *workshop, const struct variant *variant)
+static struct words compiler_words(struct workshop *workshop, size_t source)
 {
     struct arena *arena = &workshop->recipe.arena;
-    const struct suite *suite = workshop->suite;
-    const struct test_source *own = suite->sources[source_of(suite, variant)];
-    struct words argv = {0}, more = workshop_flags(workshop, source_of(suite, variant));
-    WORDS_ADD(arena, &argv, own->is_cxx ? "afl-clang-fast++" : "afl-clang-fast", "-g", "-O0");
+    struct words argv = {0}, flags = workshop_flags(workshop, source);
+    WORDS_ADD(arena, &argv,
+              workshop->suite->sources[source]->is_cxx ? "afl-clang-fast++" : "afl-clang-fast",
+              "-g", "-O0");
+    words_add_all(arena, &argv, &flags);
+    return argv;
+}
+
+// Each has flags of its own, and may be in another language. Gives their objects.
+static struct words add_support_commands(struct workshop *workshop, struct buffer *out)
+{
+    struct arena *arena = &workshop->recipe.arena;
+    struct words objects = {0};
+    for (size_t i = 0; i < workshop->suite->source_count; i++) {
+        if (*workshop->suite->sources[i]->framework)
+            continue;
+        struct words argv = compiler_words(workshop, i);
+        const char *object = arena_format(arena, "support-%zu.o", i);
+        if (workshop->libraries.uses & USES_ASAN)
+            words_add(arena, &argv, "-fsanitize=address");
+        WORDS_ADD(arena, &argv, "-c", workshop->suite->sources[i]->path, "-o", object);
+        buffer_format(out, "%s && ", words_for_shell(arena, &argv));
+        words_add(arena, &objects, object);
+    }
+    return objects;
+}
+
+static void add_build_command(struct workshop *workshop, const struct variant *variant,
+                              struct buffer *out)
+{
+    struct arena *arena = &workshop->recipe.arena;
+    struct words argv = compiler_words(workshop, source_of(workshop->suite, variant));
+    struct words more = add_support_commands(workshop, out);
+    words_add(arena, &argv, repro_name(workshop->suite, variant));
     words_add_all(arena, &argv, &more);
-    words_add(arena, &argv, repro_name(suite, variant));
-    for (size_t i = 0; i < suite->source_count; i++)
-        if (!*suite->sources[i]->framework)
-            words_add(arena, &argv, suite->sources[i]->path);
+    if (more.count) // They may have mains too.
+        words_add(arena, &argv, "-Wl,--allow-multiple-definition");
     for (size_t i = 0; i < workshop->libraries.count; i++) {
         const struct binary *library = &workshop->libraries.items[i].binary;
         words_add(arena, &argv, library->path);
@@ -231,7 +259,7 @@ static const char *build_command(struct workshop *workshop, const struct variant
     if (workshop->missing.count) // This test needs none of them.
         WORDS_ADD(arena, &argv, "-no-pie", "-Wl,--unresolved-symbols=ignore-all");
     WORDS_ADD(arena, &argv, "-o", "repro");
-    return words_for_shell(arena, &argv);
+    buffer_format(out, "%s", words_for_shell(arena, &argv));
 }
 
 static const char *run_command(struct arena *arena, const struct framework *framework,
@@ -246,6 +274,15 @@ static const char *run_command(struct arena *arena, const struct framework *fram
         return arena_format(arena, "./repro %s", filter);
     return arena_format(arena, "env -C %s \"$PWD/repro\" %s", words_quote(arena, driver->home + 1),
                         filter);
+}
+
+// The copy comes with a main.
+static bool supports_have_copy(const struct suite *suite)
+{
+    for (size_t i = 0; i < suite->source_count; i++)
+        if (suite->sources[i]->has_copy && !*suite->sources[i]->framework)
+            return true;
+    return false;
 }
 
 static void add_main(const struct test_case *test, struct buffer *out)
@@ -272,11 +309,12 @@ bool repro_write(struct workshop *workshop, const struct variant *variant, const
     write_in(suite, variant, &edits);
     if (memcmp(source->text.data, "\xef\xbb\xbf", MIN_OF(source->text.size, 3)) == 0)
         edits_replace(&edits, (struct span){0, 3}, "");
-    buffer_format(out,
-                  "// %s\n// It is the test %s of %s, with other constants.\n//\n//   %s && %s\n",
-                  summary, test->name, file_name(source->path), build_command(workshop, variant),
+    buffer_format(out, "// %s\n// It is the test %s of %s, with other constants.\n//\n//   ",
+                  summary, test->name, file_name(source->path));
+    add_build_command(workshop, variant, out);
+    buffer_format(out, " && %s\n",
                   run_command(&edits.arena, framework, &variant->driver->driver, test->source));
-    if (!source->has_main)
+    if (!source->has_main && !(framework->built_in && supports_have_copy(suite)))
         buffer_format(out, "%s", framework->head);
     else if (!framework->is_method)
         buffer_format(out, "#define main main_of_all_tests\n");

@@ -104,25 +104,21 @@ static void declare_tests(const struct suite *suite, size_t source, struct buffe
 void rewrite_source(const struct suite *suite, size_t source, struct edits *edits,
                     struct buffer *out)
 {
-    const struct test_source *file = suite->sources[source];
+    struct test_source *file = suite->sources[source];
     const struct framework *framework = frameworks_find(file->framework);
-    const char *text = (const char *)file->text.data;
+    const char *text = buffer_text(&file->text);
     buffer_format(out,
                   "#include \"" RUNTIME_FOLDER "/hooks.h\"\n#define main callfuzz_main_%zu\n"
                   "#line 1 \"%s\"\n",
                   source, file->path);
     if (file->text.size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
         edits_replace(edits, (struct span){0, 3}, "");
-    const char *part =
-        framework && framework->built_in
-            ? memmem(text, file->prelude_at, framework->built_in, strlen(framework->built_in))
-            : NULL;
-    if (part)
+    // One program cannot have several copies, so all use the framework's library.
+    const char *copy = frameworks_find_copy(text);
+    if (copy)
         edits_replace(
-            edits,
-            (struct span){(uint32_t)(part - text),
-                          (uint32_t)(part - text) + (uint32_t)strlen(framework->built_in)},
-            "/");
+            edits, (struct span){(uint32_t)(copy - text), (uint32_t)(strchr(copy, '/') + 1 - text)},
+            "");
     struct span at = {file->prelude_at, file->prelude_at};
     if (framework)
         edits_replace(edits, at,

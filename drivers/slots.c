@@ -16,7 +16,7 @@ struct maker {
     struct driver_slot *slots;
     uint32_t count;
     struct buffer *seed;
-    bool has_paths, has_fixed;
+    bool has_paths, has_fixed, has_unrun;
 };
 
 void slots_add_field(const struct driver_slot *slot, const void *data, size_t size,
@@ -182,6 +182,8 @@ static void add_root(struct maker *maker, const struct root_definition *root)
              (site->kind == SITE_NUMBER ? bound_number(maker, root, number_of(site, value), &slot)
                                         : bound_bytes(maker, root, value, &slot)))
         add_field(maker, slot, value->data, value->size);
+    else if (!value && site->id && !site->is_off)
+        maker->has_unrun = true;
     else
         maker->has_fixed = true;
 }
@@ -228,6 +230,8 @@ static const char *explain(const struct maker *maker)
     if (maker->has_fixed)
         words_add(maker->arena, &kinds,
                   "values that the test depends on, such as indexes, loop bounds and formats");
+    if (maker->has_unrun)
+        words_add(maker->arena, &kinds, "in code that the test skips");
     if (*maker->roots->excuses)
         words_add(maker->arena, &kinds, maker->roots->excuses);
     return kinds.count

@@ -62,6 +62,7 @@ struct test_source {
     struct words flags;
     struct words headers; // Those with its fixtures and helpers.
     bool is_cxx, has_main;
+    bool has_copy;       // Of its framework, which it includes whole.
     uint32_t prelude_at; // After the last #include before the tests.
     const char *prelude; // Directives that go there.
     struct source_site **sites;

@@ -27,6 +27,7 @@ static const struct member source_members[] = {
     {"headers", offsetof(struct test_source, headers), MEMBER_WORDS},
     {"is_cxx", offsetof(struct test_source, is_cxx), MEMBER_BOOL},
     {"has_main", offsetof(struct test_source, has_main), MEMBER_BOOL},
+    {"has_copy", offsetof(struct test_source, has_copy), MEMBER_BOOL},
     {"prelude_at", offsetof(struct test_source, prelude_at), MEMBER_U32},
     {"prelude", offsetof(struct test_source, prelude), MEMBER_TEXT},
     {0},

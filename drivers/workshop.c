@@ -108,6 +108,7 @@ struct words workshop_framework_flags(struct workshop *workshop)
 {
     struct arena *arena = &workshop->recipe.arena;
     struct words flags = {0};
+    words_add(arena, &flags, "-Wl,--push-state,--as-needed"); // A second copy must not be loaded.
     for (const struct framework *framework = frameworks; framework->name; framework++) {
         struct words names = {0};
         words_split(arena, &names,
@@ -116,7 +117,7 @@ struct words workshop_framework_flags(struct workshop *workshop)
             if (has_library(workshop, names.items[i]))
                 words_add(arena, &flags, arena_format(arena, "-l%s", names.items[i]));
     }
-    WORDS_ADD(arena, &flags, "-lm", "-ldl", "-pthread");
+    WORDS_ADD(arena, &flags, "-Wl,--pop-state", "-lm", "-ldl", "-pthread");
     return flags;
 }
 
@@ -152,6 +153,11 @@ static void add_objects(struct workshop *workshop, const struct stand_in *stand_
                         struct words *argv)
 {
     struct arena *arena = &workshop->recipe.arena;
+    // First, so that what they define is preferred to a copy of the framework.
+    for (const struct framework *framework = frameworks; framework->name; framework++)
+        if (framework->adapter && workshop_user_of(workshop, framework) >= 0)
+            words_add(arena, argv,
+                      workshop_path(workshop, arena_format(arena, "%s.o", framework->name)));
     if (stand_in)
         words_add(arena, argv, stand_in->object);
     for (size_t i = 0; i < workshop->suite->source_count; i++) {
@@ -159,10 +165,6 @@ static void add_objects(struct workshop *workshop, const struct stand_in *stand_
         if (file_exists(object) && !(stand_in && stand_in->source == i))
             words_add(arena, argv, object);
     }
-    for (const struct framework *framework = frameworks; framework->name; framework++)
-        if (framework->adapter && workshop_user_of(workshop, framework) >= 0)
-            words_add(arena, argv,
-                      workshop_path(workshop, arena_format(arena, "%s.o", framework->name)));
     WORDS_ADD(arena, argv, workshop_path(workshop, "table.o"),
               workshop_path(workshop, "harness.o"));
 }
