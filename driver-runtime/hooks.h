@@ -18,8 +18,10 @@ const void *callfuzz_sized(unsigned site, const void *data, callfuzz_size size);
 const char *callfuzz_string(unsigned site, const char *data);
 // The contents of this file are to be fuzzed.
 const char *callfuzz_path(const char *path);
-// Ends the input if the pointer is NULL or was never set, unless it is so in the unchanged test.
+// Ends the input if the pointer is NULL or unset, unless it is so in the unchanged test.
 void callfuzz_handle(unsigned site, const volatile void *pointer);
+// For the address of a pointer that the library is to set, which it gives back.
+void *callfuzz_output(void *variable);
 // While it is on, a failed check ends the input, whatever is done with others. Gives `is_on`.
 int callfuzz_strict(int is_on);
 // A check has failed. It may not return.
@@ -44,6 +46,7 @@ void callfuzz_tct_add(const char *name, int (*test)(void), void (*startup)(void)
 #define CALLFUZZ_FILL(site, array) callfuzz_fill(site, (void *)(array), sizeof(array));
 #define CALLFUZZ_ARRAY(site, array)                                                                \
     (*(__typeof__(array) *)callfuzz_sized(site, array, sizeof(array)))
+#define CALLFUZZ_OUTPUT(site, address) ((__typeof__(address))callfuzz_output((void *)(address)))
 #define CALLFUZZ_STRING(site, ...) ((char *)callfuzz_string(site, __VA_ARGS__))
 
 #ifndef __cplusplus

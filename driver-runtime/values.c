@@ -4,6 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+// As -ftrivial-auto-var-init leaves it.
+#define UNSET_POINTER (UINTPTR_MAX / 0xff * 0xaa)
+
+void __asan_get_shadow_mapping(size_t *scale, size_t *offset) __attribute__((weak));
+
+enum {
+    SHADOW_OF_FREED = 0xfd,
+    HEAP_BITS = 44, // ASan's small blocks agree in the bits above these.
+};
+
 struct site {
     const struct slot_value *value; // NULL while the constant stands.
     bool may_be_null;
@@ -89,11 +99,30 @@ void callfuzz_fill(unsigned site, void *value, size_t size)
         memcpy(value, data, size);
 }
 
+static bool is_freed(uintptr_t address)
+{
+    size_t scale = 0, offset = 0;
+    // A handle may be a number, which has no shadow to read.
+    if (!__asan_get_shadow_mapping || address >> HEAP_BITS != (uintptr_t)sites >> HEAP_BITS)
+        return false;
+    __asan_get_shadow_mapping(&scale, &offset);
+    return *(const uint8_t *)((address >> scale) + offset) == SHADOW_OF_FREED;
+}
+
+// A constructor that fails may leave the variable as it was, with an object that is gone.
+void *callfuzz_output(void *variable)
+{
+    uintptr_t address = 0;
+    memcpy(&address, variable, sizeof address);
+    if (is_running && is_freed(address))
+        memset(variable, 0, sizeof address);
+    return variable;
+}
+
 // Tests seldom check that a constructor worked, because with their constants it does.
 void callfuzz_handle(unsigned site, const volatile void *pointer)
 {
-    const uintptr_t unset = UINTPTR_MAX / 0xff * 0xaa; // As -ftrivial-auto-var-init leaves it.
-    if ((pointer && (uintptr_t)pointer != unset) || !is_running || sites[site].may_be_null)
+    if ((pointer && (uintptr_t)pointer != UNSET_POINTER) || !is_running || sites[site].may_be_null)
         return;
     if (current)
         checks_end();

@@ -2,13 +2,11 @@
 // the attributes that the analysis found for it, and the result comes from all of them.
 #include "drivers/walker.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define LENGTH_NAMES                                                                               \
     "n ?n n?? num* *len *length *len_* *size* *count* *cnt sz cap* *bytes max* *idx *index *off "  \
     "*offset pos"
-#define EXTENT_NAMES "w h *width *height *depth *stride *pitch *rows *cols *columns *channels"
 #define PATH_NAMES "*path *pathname *filename *file_name fname *dir *dirname"
 
 // What the library makes of one argument.
@@ -21,15 +19,6 @@ struct role {
 static CXCursor parameter(const struct call *call, unsigned index)
 {
     return clang_Cursor_getArgument(call->callee, index);
-}
-
-static bool is_named(struct walker *walker, CXCursor declaration, const char *globs)
-{
-    char *name = arena_format(&walker->syntax->unit.arena, "%s",
-                              unit_name(&walker->syntax->unit, declaration));
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return words_match(name, globs);
 }
 
 static bool is_mutable(CXCursor declaration)
@@ -67,7 +56,7 @@ static bool looks_like_length(struct walker *walker, const struct call *call, un
         return false;
     bool is_unnamed = !*unit_name(&walker->syntax->unit, declared);
     return is_array(call->arguments[index - 1]) &&
-           (is_named(walker, declared, LENGTH_NAMES) || is_unnamed ||
+           (syntax_is_named(walker->syntax, declared, LENGTH_NAMES) || is_unnamed ||
             (!syntax_is_address(type) && (!is_analysed || integer.kind == CXType_ULong)));
 }
 
@@ -120,37 +109,59 @@ static void apply_facts(struct walker *walker, const struct call *call, unsigned
     }
 }
 
+static enum CXChildVisitResult find_data(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    (void)parent, (void)data;
+    enum CXCursorKind named = clang_getCursorReferenced(cursor).kind;
+    bool is_data = cursor.kind == CXCursor_StringLiteral || named == CXCursor_VarDecl ||
+                   named == CXCursor_ParmDecl || named == CXCursor_FieldDecl;
+    if (cursor.kind == CXCursor_UnaryExpr) // sizeof
+        return CXChildVisit_Continue;
+    return is_data ? CXChildVisit_Break : CXChildVisit_Recurse;
+}
+
+// An array, or a block of numbers that was made with a size that no data has a part in.
+static bool has_fixed_size(struct walker *walker, CXCursor buffer)
+{
+    CXCursor variable = clang_getCursorReferenced(pairs_whole(walker, buffer));
+    CXCursor made = syntax_bare(clang_Cursor_getVarDeclInitializer(variable));
+    return syntax_type(syntax_bare(buffer)).kind == CXType_ConstantArray ||
+           (syntax_is_integer(syntax_element(syntax_type(buffer))) &&
+            (made.kind == CXCursor_CXXNewExpr || clang_Cursor_getNumArguments(made) > 0) &&
+            !clang_visitChildren(made, find_data, NULL));
+}
+
 // A buffer with no size has to hold what the other arguments lead to.
 static void guard_buffer(struct walker *walker, const struct call *call, unsigned index,
                          const struct role *roles)
 {
-    CXType own = syntax_type(syntax_bare(call->arguments[index]));
-    if (!is_mutable(parameter(call, index)) || !is_array(call->arguments[index]) ||
-        syntax_bare(call->arguments[index]).kind == CXCursor_StringLiteral)
+    CXCursor buffer = call->arguments[index];
+    if (!is_mutable(parameter(call, index)) || !is_array(buffer) ||
+        syntax_bare(buffer).kind == CXCursor_StringLiteral)
         return;
     places_demand(walker, call->values[index], DEMAND_LONG);
     bool is_sized = index + 1 < call->count && looks_like_length(walker, call, index + 1, false);
-    // What follows a callback is only handed to that.
-    if (own.kind != CXType_ConstantArray || is_sized ||
-        (index &&
-         syntax_element(syntax_type(call->arguments[index - 1])).kind == CXType_FunctionProto))
+    bool is_for_callback = index && syntax_element(syntax_type(call->arguments[index - 1])).kind ==
+                                        CXType_FunctionProto;
+    if (is_for_callback || !has_fixed_size(walker, buffer))
         return;
     for (unsigned i = 0; i < call->count; i++) {
-        bool may_lengthen = !roles[i].is_length && !roles[index].has_length &&
-                            syntax_is_integer(syntax_type(syntax_bare(call->arguments[i])));
-        if (i != index)
-            places_demand(walker, call->values[i],
-                          DEMAND_SHORT | (may_lengthen ? DEMAND_AT_MOST : 0));
+        CXType type = syntax_type(syntax_bare(call->arguments[i]));
+        if (syntax_is_integer(type) && !roles[i].is_length && !roles[index].has_length)
+            places_demand(walker, call->values[i], DEMAND_AT_MOST);
+        if (i == index || is_sized)
+            continue;
+        places_demand(walker, call->values[i], DEMAND_SHORT);
+        if (syntax_is_chars(type) && syntax_is_chars(syntax_type(buffer))) // It may be appended.
+            places_demand(walker, call->values[index], DEMAND_FIXED_TEXT);
     }
 }
 
 // Only a C string says where it ends.
 static bool is_c_string(struct walker *walker, const struct call *call, unsigned index)
 {
-    CXCursor argument = call->arguments[index], bare = syntax_bare(argument);
-    bool is_of_vector =
-        strcmp(unit_name(&walker->syntax->unit, bare), "data") == 0 &&
-        syntax_is_standard(syntax_type(syntax_child(syntax_child(bare, 0), 0)), "vector");
+    CXCursor argument = call->arguments[index];
+    bool is_of_vector = syntax_is_standard(syntax_type(pairs_whole(walker, argument)), "vector");
     return syntax_is_chars(syntax_type(argument)) && !is_of_vector &&
            clang_getCursorType(parameter(call, index)).kind != CXType_ConstantArray;
 }
@@ -165,7 +176,7 @@ static void guard_extent(struct walker *walker, const struct call *call, unsigne
     bool has_extents = false;
     for (unsigned i = 0; i < call->count; i++) {
         if ((roles[i].counts_rounds && !roles[i].is_length && !roles[index].has_length) ||
-            is_named(walker, parameter(call, i), EXTENT_NAMES)) {
+            syntax_is_named(walker->syntax, parameter(call, i), EXTENT_NAMES)) {
             places_demand(walker, call->values[i], DEMAND_AT_MOST);
             has_extents = true;
         }
@@ -184,19 +195,21 @@ static void use_arguments(struct walker *walker, const struct call *call, struct
         bool is_paired = roles[i].is_length;
         if (!is_paired && looks_like_length(walker, call, i, is_analysed))
             note_pair(walker, call, (struct pair){i - 1, i, false}, roles);
-        else if (!is_paired && is_named(walker, parameter(call, i), LENGTH_NAMES) && !is_analysed)
+        else if (!is_paired && syntax_is_named(walker->syntax, parameter(call, i), LENGTH_NAMES) &&
+                 !is_analysed)
             places_demand(walker, call->values[i], DEMAND_MODEST);
-        if (is_named(walker, parameter(call, i), PATH_NAMES) &&
+        if (syntax_is_named(walker->syntax, parameter(call, i), PATH_NAMES) &&
             (!is_analysed || syntax_is_string(syntax_type(call->arguments[i]))))
             note_path(walker, call, i, true);
         // What says which arguments follow, as a format does.
         if ((clang_isFunctionTypeVariadic(type) && (int)i + 1 == clang_getNumArgTypes(type)) ||
-            (is_named(walker, parameter(call, i), "fmt format") && i + 1 < call->count &&
-             syntax_is_chars(syntax_type(call->arguments[i]))))
+            (syntax_is_named(walker->syntax, parameter(call, i), "fmt format") &&
+             i + 1 < call->count && syntax_is_chars(syntax_type(call->arguments[i]))))
             places_demand(walker, call->values[i], DEMAND_FIXED);
         if (!roles[i].is_output)
             places_demand(walker, call->values[i], DEMAND_USED);
         constants_guard(walker, SITE_HANDLE, call->arguments[i]);
+        constants_guard(walker, SITE_OUTPUT, call->arguments[i]);
     }
     for (unsigned i = 0; i < call->count; i++) {
         guard_buffer(walker, call, i, roles);

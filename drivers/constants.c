@@ -403,6 +403,11 @@ static bool can_guard(struct walker *walker, enum site_kind kind, CXCursor expre
         return (is_named || is_call) &&
                (syntax_is_standard(type, "unique_ptr") || syntax_is_standard(type, "shared_ptr") ||
                 syntax_is_standard(type, "optional"));
+    if (kind == SITE_OUTPUT)
+        return walker->syntax->text[span.start] == '&' && syntax_is_plain(walker->syntax, span) &&
+               syntax_element(type).kind == CXType_Pointer &&
+               !clang_isConstQualifiedType(syntax_element(type)) &&
+               syntax_child(written, 0).kind != CXCursor_ArraySubscriptExpr;
     if (kind == SITE_PATH)
         return is_named || is_call || syntax_is_plain(walker->syntax, span);
     // A handle must be read, and not bound to a reference. An empty container's data may be NULL.

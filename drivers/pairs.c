@@ -17,8 +17,7 @@ CXCursor pairs_measured(struct walker *walker, CXCursor expression)
     return clang_getNullCursor();
 }
 
-// The expression whose first element this is the address of, or a null cursor.
-static CXCursor whole_of(struct walker *walker, CXCursor pointer)
+CXCursor pairs_whole(struct walker *walker, CXCursor pointer)
 {
     CXCursor bare = syntax_bare(pointer);
     if (bare.kind == CXCursor_CallExpr &&
@@ -73,7 +72,7 @@ void pairs_note(struct walker *walker, const struct call *call, struct pair pair
     if (pair.array >= call->count || pair.integer >= call->count)
         return;
     CXCursor array = call->arguments[pair.array], integer = call->arguments[pair.integer];
-    CXCursor whole = whole_of(walker, array), measured = pairs_measured(walker, integer);
+    CXCursor whole = pairs_whole(walker, array), measured = pairs_measured(walker, integer);
     struct node *number = call->values[pair.integer];
     int first = position_of(walker, array), second = position_of(walker, integer);
     if (first >= 0 && second >= 0) {

@@ -12,6 +12,7 @@ static void add_hook(const struct source_site *site, struct span span, struct ed
         [SITE_TEXT] = "TEXT",     [SITE_OBJECT] = "OBJECT",   [SITE_SUFFIXED] = "SUFFIXED",
         [SITE_LIST] = "LIST",     [SITE_ARRAY] = "ARRAY",     [SITE_FILL] = "FILL",
         [SITE_PATH] = "PATH",     [SITE_HANDLE] = "HANDLE",   [SITE_OWNER] = "OWNER",
+        [SITE_OUTPUT] = "OUTPUT",
     };
     struct arena *arena = &edits->arena;
     const char *call = arena_format(arena, "CALLFUZZ_%s(%u, ", macros[site->kind], site->id);

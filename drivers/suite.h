@@ -31,7 +31,8 @@ enum site_kind {
     // These replace nothing.
     SITE_PATH,
     SITE_HANDLE,
-    SITE_OWNER, // A smart pointer or a std::optional, where its contents are used.
+    SITE_OWNER,  // A smart pointer or a std::optional, where its contents are used.
+    SITE_OUTPUT, // The address of a handle.
     SITE_NULL_CHECK,
     SITE_KINDS,
 };

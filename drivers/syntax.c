@@ -138,6 +138,14 @@ char syntax_next(const struct syntax *syntax, struct span span)
     return syntax->text[span.end + strspn(syntax->text + span.end, " \t\r\n")];
 }
 
+bool syntax_is_named(struct syntax *syntax, CXCursor declaration, const char *globs)
+{
+    char *name = arena_format(&syntax->unit.arena, "%s", unit_name(&syntax->unit, declaration));
+    for (char *c = name; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return words_match(name, globs);
+}
+
 // Gives the offset of the last character of the literal or comment that starts at `at`, else `at`.
 static uint32_t skip_opaque(const char *text, uint32_t at)
 {

@@ -96,13 +96,17 @@ static void guard_member(struct walker *walker, CXCursor field, struct node *val
         return;
     struct cursors fields =
         unit_fields(unit, clang_getCursorType(clang_getCursorSemanticParent(field)));
-    bool follows_array = false;
-    for (size_t i = 1; i < fields.count; i++)
-        follows_array |= clang_equalCursors(fields.items[i], field) &&
-                         syntax_is_address(syntax_type(fields.items[i - 1]));
+    bool follows_array = false, has_array = false;
+    for (size_t i = 0; i < fields.count; i++) {
+        bool is_array = syntax_is_address(syntax_type(fields.items[i]));
+        has_array |= is_array;
+        follows_array |=
+            is_array && i + 1 < fields.count && clang_equalCursors(fields.items[i + 1], field);
+    }
     if (syntax_is_address(syntax_type(field)))
         places_demand(walker, value, DEMAND_LONG);
-    else if (follows_array || words_match(unit_name(unit, field), SIZE_NAMES))
+    else if (follows_array || words_match(unit_name(unit, field), SIZE_NAMES) ||
+             (has_array && syntax_is_named(walker->syntax, field, EXTENT_NAMES)))
         places_demand(walker, value, DEMAND_AT_MOST);
 }
 

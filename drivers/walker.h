@@ -7,6 +7,9 @@
 #include "drivers/flow.h"
 #include "drivers/syntax.h"
 
+// Of numbers that multiply to the size of an array.
+#define EXTENT_NAMES "w h *width *height *depth *stride *pitch *rows *cols *columns *channels"
+
 struct walker {
     struct arena *arena; // Lasts as long as the suite.
     struct syntax *syntax;
@@ -85,6 +88,8 @@ struct call {
 
 // pairs.c: one argument is the length of another, or an index into it.
 void pairs_note(struct walker *walker, const struct call *call, struct pair pair);
+// The expression whose first element this is the address of, or a null cursor.
+CXCursor pairs_whole(struct walker *walker, CXCursor pointer);
 // The expression of which this is the size, or a null cursor.
 CXCursor pairs_measured(struct walker *walker, CXCursor expression);
 

@@ -53,16 +53,23 @@ replay() {
     echo "$output"
 }
 
+# reproduce FILE: builds and runs it as its first comment says, which must fail.
+reproduce() {
+    cp "$1" .
+    run ! sh -c "$(sed -n 's|^//   ||p' "$1")"
+}
+
 reason() {
     callfuzz status "$1" --json | jq -r --arg name "$2" '.skipped[] | select(.function == $name).reason'
 }
 
 @test "each test becomes a driver or has a reason, and the tree is untouched" {
-    contains "$(<"$HERE/made")" 'Made drivers of 10 of 15 tests'
+    contains "$(<"$HERE/made")" 'Made drivers of 18 of 24 tests'
     contains "$(reason "$WORK" LeftOut.CallsNothing)" 'no call into the library'
     contains "$(reason "$WORK" LeftOut.PassesNothing)" 'no constant of the test reaches'
     contains "$(reason "$WORK" LeftOut.PassesSize)" 'sizes that the compiler works out'
     contains "$(reason "$WORK" LeftOut.NeedsItsConstant)" 'indexes, loop bounds and formats'
+    contains "$(reason "$WORK" LeftOut.IsInHeader)" 'defined in a header'
     find "$SOURCES" -type f -exec cksum {} + | cmp - "$HERE/before"
 }
 
@@ -87,6 +94,8 @@ reason() {
     contains "$output" 'sort 9 1'
     replay "$WORK" ShelfTest.Adds a a '\x04\0\0\0' '\x07'
     contains "$output" 'sort 5 1'
+    replay "$WORK" Enums.AreCast '\x04\0\0\0' '\0'
+    contains "$output" 'sort 5 0 of 0|close|open|sort 0 0'
 }
 
 @test "a data file is found, and its contents are fuzzed in place of its path" {
@@ -106,6 +115,18 @@ reason() {
     [[ $output == 'checksum 2' ]]
 }
 
+@test "an array keeps a size that the library is not told, also behind a fixture's header" {
+    replay "$WORK" Counter.HasHelper ''
+    [[ $output == 'checksum 4' ]]
+    replay "$WORK" Lengths.AreImplied '' '' '' '\x64' '\x65' '\x65' '\x64' '' 'too long'
+    [[ $output == 'checksum 3|stamp 32|area 1 1|draw 1 1|append to' ]]
+}
+
+@test "a named string and those in braces may grow" {
+    replay "$WORK" Strings.Grow 'a longer name' first second
+    [[ $output == 'nickname a longer name|list first|list second' ]]
+}
+
 @test "arrays and vectors are fuzzed, and an index stays inside" {
     replay "$WORK" Arrays.AreIndexed '\1\0\0\0\2\0\0\0\3\0\0\0' '\x05' 'aaaabbbbccccdd'
     [[ $output == 'pick 2 is 3|total of 3' ]]
@@ -113,8 +134,8 @@ reason() {
 
 @test "sizes and loop counts are bounded, and outputs and formats are left alone" {
     local huge='\xff\xff\xff\x7f'
-    replay "$WORK" Numbers.AreBounded "$huge" "$huge" '\x02' '\x09'
-    [[ $output == "reserve $((0x7fffffff % 65537))|dust $((0x7fffffff % 4097))|describe 2|note 9" ]]
+    replay "$WORK" Numbers.AreBounded "$huge" "$huge" '\x03' '\x09'
+    [[ $output == "reserve $((0x7fffffff % 65537))|dust $((0x7fffffff % 4097))|describe 1|note 9" ]]
     [[ $(jq '.drivers[] | select(.name == "Numbers.AreBounded").slots | length' "$WORK/drivers.json") == 4 ]]
 }
 
@@ -123,6 +144,10 @@ reason() {
     contains "$output" 'add right 5|has right'
     replay "$WORK" Some/Titles.AreFound/0 'up\0x'
     contains "$output" 'add up 4|has up'
+    replay "$WORK" Some/Orders.HaveMembers/0 map '\x07'
+    [[ $output == 'nickname map|dust 7' ]]
+    replay "$WORK" Some/Pairs.HaveMembers/0 '\x08'
+    [[ $output == 'dust 8' ]]
 }
 
 @test "two programs' fixtures of one name are kept apart" {
@@ -139,8 +164,19 @@ reason() {
     done
 }
 
+@test "so does a result, a smart pointer or an out-parameter that the library did not make" {
+    replay "$WORK" Handles.AreGuarded
+    contains "$output" 'after the checks'
+    for fields in ',b,c,d' 'a,,c,d' 'a,b,,d' 'a,b,c,'; do
+        IFS=, read -r a b c d <<<"$fields"
+        write_input Handles.AreGuarded "$a" "$b" "$c" "$d" >"$BATS_TEST_TMPDIR/input"
+        run -0 "$WORK/harness" "$BATS_TEST_TMPDIR/input"
+        [[ $output != *'after the checks'* ]]
+    done
+}
+
 @test "with only null checks kept, other assertions are passed over" {
-    shelf_drivers "$BATS_TEST_TMPDIR/work" --assertions null "$SOURCES/shelf_test.cc"
+    shelf_drivers "$BATS_TEST_TMPDIR/work" --assertions null "$SOURCES/other_test.cc"
     replay "$BATS_TEST_TMPDIR/work" Checks.End home '\2\0\0\0'
     contains "$output" 'after the checks'
     replay "$BATS_TEST_TMPDIR/work" Checks.End ''
@@ -156,6 +192,15 @@ reason() {
     [[ $output == 'open|add  0|close' ]]
     replay "$BATS_TEST_TMPDIR/work" dusts '\x09'
     [[ $output == 'dust 9' ]]
+    for _ in {1..20}; do # Boost itself reads a flag that it has not set.
+        "$BATS_TEST_TMPDIR/work/harness" "$BATS_TEST_TMPDIR/input"
+    done
+
+    cd "$BATS_TEST_TMPDIR"
+    write_input rooms/adds '#a title that is too long for its label' >crash
+    run -1 callfuzz triage work crash
+    reproduce work/findings/*/repro.cc
+    contains "$output" 'heap-buffer-overflow'
 }
 
 @test "a test that does not compile is dropped with its reason, and the others go on" {
@@ -217,12 +262,11 @@ reason() {
     local repro
     repro=$(jq -r '.[0].reproducer' <<<"$output")
     run ! grep -E 'CALLFUZZ|Lengths' "$repro"
-    cp "$repro" .
-    run ! sh -c "$(sed -n 's|^//   ||p' repro.cc)"
+    reproduce "$repro"
     contains "$output" 'heap-buffer-overflow'
 
     run -0 callfuzz status work --json
-    jq -e '.functions == {total: 15, reached: 1} and .executions > 0 and .queue > 1' <<<"$output"
+    jq -e '.functions == {total: 24, reached: 1} and .executions > 0 and .queue > 1' <<<"$output"
     run -0 callfuzz report work
     grep -F 'shelf::Shelf::add' work/report.html
     grep -F 'LeftOut.PassesSize' work/report.html
@@ -231,13 +275,16 @@ reason() {
     jq -e '.lines.covered > 20 and .lines.covered < .lines.total' <<<"$output"
 }
 
-@test "a reproducer carries a file's contents" {
+@test "a reproducer carries a file's contents, and an accessor's fault is doubted" {
     cd "$BATS_TEST_TMPDIR"
     cp -r "$WORK" work
     write_input ShelfTest.Loads 'a\n#a title that is too long for its label\n' >crash
     run -1 --separate-stderr callfuzz triage work crash --json
     [[ $(jq -c '.[] | [.verdict, .function, .reproduced]' <<<"$output") == '["bug","shelf::Shelf::load",true]' ]]
     grep -F '"data/titles.txt"' work/findings/*/repro.cc
+    write_input ShelfTest.Picks '' >crash
+    run --separate-stderr callfuzz triage work crash --json
+    [[ $(jq -r '.[] | select(.function == "shelf::Shelf::at").verdict' <<<"$output") == hardening ]]
 }
 
 @test "bad requests are refused with the remedy" {
