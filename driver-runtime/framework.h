@@ -8,6 +8,8 @@
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
+#define CALLFUZZ_IS_RUNTIME
+#include "hooks.h"
 
 struct callfuzz_framework {
     void (*start)(void); // Calls callfuzz_add for each test.
@@ -21,8 +23,6 @@ extern const struct callfuzz_framework callfuzz_gtest, callfuzz_boost, callfuzz_
 // `key` is the name of the test's class or function. `line` is 0 if that alone tells it apart.
 void callfuzz_add(const struct callfuzz_framework *framework, const char *name, const char *key,
                   unsigned line, unsigned long handle);
-// A check has failed. With a `file`, this may call `end`.
-void callfuzz_fail(const char *file, int line, const char *message);
 // For std::terminate: if it came of `end`, as in a destructor, this leaves the whole test.
 void callfuzz_rescue(void);
 

@@ -24,7 +24,7 @@ void callfuzz_handle(unsigned site, const volatile void *pointer);
 void *callfuzz_output(void *variable);
 // While it is on, a failed check ends the input, whatever is done with others. Gives `is_on`.
 int callfuzz_strict(int is_on);
-// A check has failed. It may not return.
+// A check has failed. With a `file`, this may leave the test.
 void callfuzz_fail(const char *file, int line, const char *message);
 // Declares a test of Tizen's TCT. The other two functions may be NULL.
 void callfuzz_tct_add(const char *name, int (*test)(void), void (*startup)(void),

@@ -42,7 +42,7 @@ bool suite_restore_name(char *name, uint32_t source)
         char *end = NULL;
         if (strtoul(mark + strlen(RENAMED_MARK), &end, 10) != source || *end != '_')
             return false;
-        memmove(mark, end + 1, strlen(end));
+        memmove(mark, end + 1, strlen(end + 1) + 1);
     }
     return true;
 }
