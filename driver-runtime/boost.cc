@@ -22,6 +22,12 @@ namespace unit = boost::unit_test;
 
 class Observer : public unit::test_observer
 {
+    // After Boost's own, one of which is asked for its verdict before it has started.
+    int priority() override
+    {
+        return 100;
+    }
+
     void assertion_result(unit::assertion_result result) override
     {
         if (result == unit::AR_FAILED)
