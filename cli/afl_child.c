@@ -126,6 +126,10 @@ bool afl_child_succeeded(struct afl_child *child, struct error *error)
     // A signal that comes before afl-fuzz is ready for it ends the process.
     if (status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT))
         return true;
+    // Or it is taken, and ends the fork server that is just starting.
+    if (child->was_stopped &&
+        strstr(buffer_text(&child->tail), "Fork server crashed with signal 9"))
+        return true;
     if (!check_flags_accepted(&child->head, error))
         return false;
     struct buffer quoted = {0};

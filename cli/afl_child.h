@@ -11,6 +11,7 @@ struct afl_child {
     int status; // Its wait status, once it has ended.
     int output; // -1 when it has the terminal, or has closed its output.
     time_t started;
+    bool was_stopped; // It has been sent a signal.
     struct buffer head, tail;
 };
 

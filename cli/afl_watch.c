@@ -47,7 +47,7 @@ static void signal_all(const struct watch *watch, int signal)
 {
     for (size_t i = 0; i < watch->count; i++)
         if (watch->children[i].pid > 0)
-            kill(watch->children[i].pid, signal);
+            watch->children[i].was_stopped = kill(watch->children[i].pid, signal) == 0;
 }
 
 static void keep_time(struct watch *watch)

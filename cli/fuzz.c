@@ -7,6 +7,7 @@
 #include "cli/instance.h"
 #include "cli/intake.h"
 #include "cli/learn.h"
+#include "cli/obstacles.h"
 #include "cli/supplies.h"
 #include "cli/survey.h"
 #include "cli/triage.h"
@@ -224,10 +225,13 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
                totals.executions, totals.executions_per_second, totals.queue.count);
         return true;
     }
-    if (!survey_programs(campaign, &totals.queue, &survey, error))
+    size_t queued = totals.queue.count;
+    if (!survey_programs(campaign, &totals.queue, &survey, error) ||
+        (queued && !obstacles_fill_queue(campaign, instance_path(fuzz, campaign->dir, 0), &survey,
+                                         &queued, error)))
         return false;
     printf("Reached %u of %u functions and %s edges, with a queue of %zu.\n", survey.reached_count,
-           survey.function_total, survey_edges_text(&survey, &campaign->arena), totals.queue.count);
+           survey.function_total, survey_edges_text(&survey, &campaign->arena), queued);
     printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
            totals.executions, totals.executions_per_second, totals.stability);
     return true;

@@ -1,5 +1,7 @@
 #include "cli/obstacles.h"
 
+#include "base/clock.h"
+#include "cli/instance.h"
 #include "learn/fault.h"
 #include "prog/binary.h"
 #include "prog/judge.h"
@@ -7,6 +9,8 @@
 #include "triage/plain.h"
 
 #include <fnmatch.h>
+
+#define FILL_SECONDS 3.0
 
 enum {
     TRIALS = 16,
@@ -195,6 +199,40 @@ static const char *find_reason(struct inquiry *inquiry, const struct function *f
     return trial_obstacle(inquiry, &trial, has_returned);
 }
 
+static void inquiry_close(struct inquiry *inquiry)
+{
+    if (inquiry->runner)
+        runner_stop(inquiry->runner);
+    rules_free(inquiry->rules);
+    prog_free(&inquiry->prog);
+    buffer_free(&inquiry->bytes);
+}
+
+bool obstacles_fill_queue(struct campaign *campaign, const char *instance, struct survey *survey,
+                          size_t *added, struct error *error)
+{
+    struct api *api = campaign->api;
+    struct inquiry inquiry = {.arena = &campaign->arena, .prog = {.api = api}};
+    inquiry.rules = rules_load(api, campaign->dir, error);
+    inquiry.runner = inquiry.rules ? runner_start(campaign->harness, false, error) : NULL;
+    double deadline = clock_now() + FILL_SECONDS;
+    bool done = inquiry.runner;
+    for (uint32_t i = 0; done && i < api->function_count && clock_now() < deadline; i++) {
+        const struct function *function = api->functions[i];
+        struct trial trial = {0};
+        if (survey->reached[i] || function->macro || list_obstacle(&inquiry, function))
+            continue;
+        done = try_function(&inquiry, function, &trial, error);
+        if (!done || trial.progress != RETURNED || trial.outcome == OUTCOME_FAULT)
+            continue;
+        done = instance_enqueue(instance, &inquiry.bytes, error);
+        survey->reached_count++;
+        ++*added;
+    }
+    inquiry_close(&inquiry);
+    return done;
+}
+
 bool obstacles_find(struct campaign *campaign, size_t queued, const struct survey *survey,
                     struct obstacles *obstacles, struct error *error)
 {
@@ -217,10 +255,6 @@ bool obstacles_find(struct campaign *campaign, size_t queued, const struct surve
         done = reason != NULL;
         obstacles->reasons[i] = done ? plain_text(inquiry.arena, reason) : NULL;
     }
-    if (inquiry.runner)
-        runner_stop(inquiry.runner);
-    rules_free(inquiry.rules);
-    prog_free(&inquiry.prog);
-    buffer_free(&inquiry.bytes);
+    inquiry_close(&inquiry);
     return done;
 }

@@ -13,5 +13,10 @@ struct obstacles {
 // `survey` is of the queue, which has `queued` programs.
 bool obstacles_find(struct campaign *campaign, size_t queued, const struct survey *survey,
                     struct obstacles *obstacles, struct error *error);
+// A rule that is learned late can leave a function with no program that keeps it, and afl-fuzz
+// queues no other that covers the same. This gives a stopped instance a trial that returns for each
+// such function, as time allows, and counts them in `survey` and `added`.
+bool obstacles_fill_queue(struct campaign *campaign, const char *instance, struct survey *survey,
+                          size_t *added, struct error *error);
 
 #endif

@@ -103,6 +103,8 @@ static bool read_symbols(struct arena *arena, Elf *elf, struct binary *binary)
             binary->uses |= USES_AFL;
         else if (symbol.st_shndx != SHN_UNDEF && is_code && !(version & VERSION_HIDDEN))
             note_function(arena, binary, name);
+        else if (symbol.st_shndx != SHN_UNDEF && type == STT_OBJECT && !(version & VERSION_HIDDEN))
+            table_put(&binary->variables, hash_text(name, 0), binary);
     }
     return symbols != NULL;
 }
@@ -285,4 +287,5 @@ bool binary_defines(const struct binary *binary, const char *symbol)
 void binary_free(struct binary *binary)
 {
     table_free(&binary->functions);
+    table_free(&binary->variables);
 }

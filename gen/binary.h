@@ -24,6 +24,7 @@ struct binary {
     const char *machine; // For people: "x86-64". NULL for an archive with no members.
     unsigned uses;
     struct table functions; // Those that a program can link with.
+    struct table variables; // Likewise.
     const char *example;    // One of them, or NULL.
     struct words imports;   // What it needs from other files, unless it is shared.
     struct words members;   // The files that a thin archive refers to.

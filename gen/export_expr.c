@@ -248,6 +248,15 @@ struct expr export_value(struct exporter *exporter, const struct value *value)
         return at_most(exporter, measure(exporter, value->place.stmt, 0, 1), value_max(value));
     case VALUE_SIZE:
         return at_most(exporter, export_size(exporter, value->place.stmt, true), value_max(value));
+    case VALUE_END:
+        exporter_object(exporter, value->place.stmt)->is_read = true;
+        expr.text = TEXT(exporter, "&%s[%s]", exporter_object(exporter, value->place.stmt)->name,
+                         measure(exporter, value->place.stmt, 0, 1).text);
+        if (!export_converts(
+                exporter, value->type,
+                api_pointer_to(exporter->prog->api, value->place.stmt->type->target, false)))
+            expr.text = cast(exporter, value->type, expr.text);
+        return expr;
     case VALUE_CALLBACK:
         expr.text = export_stub(exporter, value);
         expr.is_stub = true;

@@ -90,6 +90,10 @@ static void use_value(struct exporter *exporter, const struct value *value, cons
         bool is_array = value->behaviour != CALLBACK_RETURN;
         use_place(exporter, &value->place, is_array ? "data" : NULL, is_array);
         exporter_object(exporter, value->place.stmt)->is_measured |= is_array;
+    } else if (value->kind == VALUE_END) {
+        use_place(exporter, &value->place, NULL, true);
+        struct export_object *array = exporter_object(exporter, value->place.stmt);
+        array->is_measured = array->is_entered = array->needs_variable = true;
     } else if (value->kind == VALUE_ROWS) {
         use_place(exporter, &value->place, "cells", true);
         exporter_object(exporter, value->place.stmt)->is_entered = true;

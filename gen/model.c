@@ -2,7 +2,9 @@
 
 #include "gen/constants.h"
 #include "gen/functions.h"
+#include "gen/globals.h"
 #include "gen/macros.h"
+#include "gen/remedy.h"
 
 #include <string.h>
 
@@ -65,6 +67,7 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     model->api = api_new(pointer_size(unit));
     struct types types = {.api = model->api, .unit = unit, .owners = &owners};
     bool read = functions_add(model, &types, &recipe->request, libraries, error);
+    globals_add(&types, &recipe->request, libraries);
     types_add_fields(&types);
     struct definitions definitions = {0};
     definitions_read(&definitions, &types);
@@ -84,8 +87,18 @@ bool model_read(struct model *model, struct recipe *recipe, const struct words *
                 const struct libraries *libraries, struct error *error)
 {
     struct unit unit = {0};
-    bool read = unit_open(&unit, &recipe->includes, flags, error) &&
-                read_unit(model, &unit, recipe, libraries, error);
+    struct words more = copy_words(&recipe->arena, flags);
+    size_t lead = 0;
+    bool opened = unit_open(&unit, &recipe->includes, flags, error);
+    const char *remedy = opened ? NULL : remedy_find(recipe, &more, libraries, &lead);
+    if (remedy)
+        opened = unit_open(&unit, &recipe->includes, &more, error);
+    unit.prelude_count += lead; // The user did not name those.
+    bool read = opened && read_unit(model, &unit, recipe, libraries, error);
+    if (read && remedy)
+        words_add(&model->api->arena, &model->warnings,
+                  arena_format(&model->api->arena,
+                               "the header does not compile alone, so it is given %s", remedy));
     unit_free(&unit);
     return read;
 }

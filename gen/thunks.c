@@ -194,6 +194,10 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
                   function->name);
     if (takes_list(function))
         buffer_format(out, "%s%u(cf_result, cf_args, CALLFUZZ_EXTRAS); ", prefix, function->id);
+    else if (function->macro >= MACRO_OBJECT)
+        buffer_format(
+            out, "const void *cf_got = %s%s; __builtin_memcpy(cf_result, &cf_got, sizeof cf_got); ",
+            function->macro == MACRO_OBJECT ? "&" : "", function->name);
     else if (function->macro)
         write_macro_call(writer, function);
     else

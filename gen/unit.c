@@ -200,6 +200,15 @@ bool unit_open(struct unit *unit, const struct words *includes, const struct wor
     return explain(unit, includes, flags, plain_errors, error);
 }
 
+bool unit_try(struct unit *unit, const struct words *includes, const struct words *flags)
+{
+    prepare(unit, includes, flags, (struct attempt){.has_prelude = true});
+    if (!parse(unit, CXTranslationUnit_SkipFunctionBodies, NULL))
+        return false;
+    unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
+    return true;
+}
+
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,
                     struct error *error)
 {

@@ -30,6 +30,8 @@ struct unit {
 // outcome.
 bool unit_open(struct unit *unit, const struct words *includes, const struct words *flags,
                struct error *error);
+// The same, with the usual standard headers first, and whatever its errors.
+bool unit_try(struct unit *unit, const struct words *includes, const struct words *flags);
 // Parses `source` with the flags of `model`, passing over errors.
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,
                     struct error *error);

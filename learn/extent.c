@@ -87,7 +87,7 @@ static bool stays_measured(const struct gauge *gauge, uint32_t object)
         for (uint32_t j = 0; j < gauge->number_count; j++)
             is_set |= gauge->numbers[j] == site;
         if (!is_set && site->object == object &&
-            (site->kind == VALUE_LENGTH || site->kind == VALUE_SIZE))
+            (site->kind == VALUE_LENGTH || site->kind == VALUE_SIZE || site->kind == VALUE_END))
             return true;
     }
     return false;

@@ -43,7 +43,8 @@ bool lengths_are_confirmed(const struct lab *lab, const struct site *array)
 {
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct rule *rule = length_rule(lab, &lab->sites[i], array);
-        if (rule && !rule->is_guess)
+        if ((rule && !rule->is_guess) ||
+            (lab->sites[i].kind == VALUE_END && lab->sites[i].object == array->object))
             return true;
     }
     return false;

@@ -120,10 +120,11 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
     for (uint32_t i = 0; i < rules->count; i++) {
         const struct rule *guess = rules->items[i];
         // A length needs evidence against it, which probe_array has looked for. Nothing can speak
-        // against a selector.
+        // against a selector or an end.
         if (!guess->is_guess || guess->force != FORCE_FULL || guess->function != function ||
             guess->kind == RULE_EQUAL || guess->kind == RULE_ARRAY_LEN ||
-            guess->kind == RULE_CONSTANT)
+            guess->kind == RULE_CONSTANT || guess->kind == RULE_END_OF ||
+            guess->kind == RULE_WITHIN)
             continue;
         struct lesson lesson = {
             .rule = {.kind = RULE_ANY, .function = function, .path = guess->path}};

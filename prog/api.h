@@ -85,6 +85,9 @@ enum macro_form {
     MACRO_PLAIN,       // One call, which takes each parameter once and as it is.
     MACRO_JUMP_BUFFER, // It gives what the caller is to pass to setjmp.
     MACRO_CODE,        // Any other: it may need its arguments to be variables.
+    // No macros, but variables of the library: a struct, which gives its address, and a pointer.
+    MACRO_OBJECT,
+    MACRO_HANDLE,
     MACRO_FORMS,
 };
 

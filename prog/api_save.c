@@ -12,7 +12,8 @@ const char *const api_kind_names[] = {
     "pointer", "array", "struct", "union", "function", NULL,
 };
 
-const char *const api_macro_names[MACRO_FORMS] = {"", "plain", "jmp_buf", "code"};
+const char *const api_macro_names[MACRO_FORMS] = {"",     "plain",  "jmp_buf",
+                                                  "code", "object", "handle"};
 
 static void put_flag(json_t *object, const char *key, bool flag)
 {

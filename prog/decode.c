@@ -69,7 +69,7 @@ static bool lift_value(struct lifter *lifter, struct value *value)
     value->low = from->low;
     value->high = from->high;
     if (from->domain == DOMAIN_INDEX || (from->kind >= VALUE_ADDRESS && from->kind <= VALUE_SIZE) ||
-        from->kind == VALUE_ROWS || wire_callback_refers(from->behaviour))
+        from->kind >= VALUE_ROWS || wire_callback_refers(from->behaviour))
         value->place = lift_place(lifter, &from->place);
     return true;
 }

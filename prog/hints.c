@@ -156,6 +156,41 @@ static bool is_text(const struct type *type)
     return type->kind == TYPE_POINTER && strcmp(type->target->canon->name, "char") == 0;
 }
 
+static bool is_end(const struct list *list, uint32_t i)
+{
+    return name_has(name_at(list, i), "*end stop limit") &&
+           !name_has(name_at(list, i), "*append *send *backend");
+}
+
+// As in f(text, text_end, at): a pointer to the end of an earlier one, or to a place between them.
+static bool hint_bound(struct hinter *hinter, const struct list *list, uint32_t i)
+{
+    const struct type *type = type_at(list, i);
+    if (!list->about.function || type->kind != TYPE_POINTER ||
+        (type->target->kind != TYPE_VOID && type->target->kind != TYPE_INT))
+        return false;
+    bool is_inside = name_has(name_at(list, i), "start at pos cur range from");
+    for (uint32_t j = i; j-- > 0;) {
+        if (type_at(list, j)->canon != type->canon || is_end(list, j))
+            continue;
+        if (is_end(list, i) || (is_inside && j + 1 < i && is_end(list, j + 1))) {
+            add_operand(add(hinter, list, is_end(list, i) ? RULE_END_OF : RULE_WITHIN,
+                            rule_path_of(i), true, "its name and position"),
+                        j);
+            return true;
+        }
+    }
+    return false;
+}
+
+// As in foo_new(&foo, count): room for one handle, and no array of them.
+static bool is_product_slot(const struct hinter *hinter, const struct list *list, uint32_t i)
+{
+    const struct function *function = list->about.function;
+    return function && i == 0 && is_handle(hinter, type_at(list, i)->target) &&
+           name_has(function->name, "new create open *alloc");
+}
+
 static void hint_by_name(struct hinter *hinter, const struct list *list, uint32_t i)
 {
     const struct type *type = type_at(list, i);
@@ -169,7 +204,8 @@ static void hint_by_name(struct hinter *hinter, const struct list *list, uint32_
     } else if (type->kind == TYPE_INT && type->size == sizeof(int) &&
                name_has(name, "*fd fildes filedes fileno")) {
         add(hinter, list, RULE_DESCRIPTOR, rule_path_of(i), true, "its name");
-    } else if (is_buffer(hinter, type)) {
+    } else if (!hint_bound(hinter, list, i) && is_buffer(hinter, type) &&
+               !is_product_slot(hinter, list, i)) {
         hint_length(hinter, list, i);
     }
 }
@@ -321,6 +357,9 @@ void hints_collect(const struct api *api, struct arena *arena, struct rule **rul
         struct list list = {{.function = api->functions[i]}, api->functions[i]->param_count};
         for (uint32_t j = 0; j < list.count; j++)
             hint_param(&hinter, &list, j);
+        if (api->functions[i]->macro >= MACRO_OBJECT)
+            add(&hinter, &list, RULE_BORROWED, rule_path_of(STEP_RESULT), false,
+                "it is a global object");
         hint_selector(&hinter, &list);
         hint_release(&hinter, &list);
     }

@@ -278,6 +278,10 @@ static bool parse_pointer(struct parser *parser, struct value *value)
         value->kind = VALUE_ADDRESS;
         return parse_place(parser, &value->place);
     }
+    if (scan_accept(scanner, "end")) {
+        value->kind = VALUE_END;
+        return parse_operand(parser, value);
+    }
     if (scan_peek(scanner) == '"')
         return scan_fail(scanner, "a pointer cannot hold a string; load it as char[], then its "
                                   "address as &<n>");

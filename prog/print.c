@@ -142,7 +142,9 @@ static void print_value(const struct value *value, struct buffer *out)
                       value->place.stmt->index);
         break;
     case VALUE_ROWS:
-        buffer_format(out, "rows(<%u>)", value->place.stmt->index);
+    case VALUE_END:
+        buffer_format(out, "%s(<%u>)", value->kind == VALUE_END ? "end" : "rows",
+                      value->place.stmt->index);
         break;
     case VALUE_CALLBACK:
         buffer_format(out, "callback%s%s", value->behaviour ? " " : "",

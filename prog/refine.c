@@ -77,6 +77,8 @@ static bool apply_at(struct refiner *refiner, const struct scope *scope, const s
     }
     if (rule->kind == RULE_ARRAY_LEN)
         return refine_room(refiner, rule, &slot, others);
+    if (rule->kind == RULE_END_OF || rule->kind == RULE_WITHIN)
+        return refine_bound(refiner, rule, &slot, others);
     if (rule->kind == RULE_RET_FROM)
         return refine_producer(refiner, rule, &slot);
     bool is_number = rule->kind <= RULE_RANGE && slot.type->kind != TYPE_POINTER;

@@ -289,6 +289,30 @@ static bool refine_output(struct refiner *refiner, struct slot *slot)
     return refiner->changed = true;
 }
 
+bool refine_bound(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                  struct slot *array)
+{
+    const char *why = "a pointer is not into its array";
+    if (slot_is_null(array))
+        return refine_nullness(refiner, true, slot);
+    struct stmt *object = slot_pointee(array);
+    if (!object || !stmt_is_array(object) || object->index >= slot->user->index) {
+        // What a call has given, or has moved on, is taken on trust.
+        if (!refiner->generator && (!object || array->object))
+            return true;
+        if (!refiner_mends(refiner, why) || !(object = refine_new_array(refiner, array, 1)))
+            return false;
+    }
+    const struct value *value = slot_value(slot);
+    bool is_end = value && value->kind == VALUE_END && value->place.stmt == object;
+    if (is_end || (rule->kind == RULE_WITHIN && slot_pointee(slot) == object))
+        return true;
+    if (!refiner_mends(refiner, why))
+        return false;
+    bool takes_end = rule->kind == RULE_END_OF || rng_percent(refiner->generator->rng, 50);
+    return point_at(refiner, slot, takes_end ? VALUE_END : VALUE_ADDRESS, object);
+}
+
 bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
 {
     switch (rule->kind) {

@@ -33,6 +33,9 @@ static inline bool refiner_replace(struct refiner *refiner, struct slot *slot, e
 
 // refine_data.c: rules about the pointer in one slot and the bytes that it points to.
 bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
+// For a pointer to the end of `array`, or into it.
+bool refine_bound(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                  struct slot *array);
 bool refine_terminator(struct refiner *refiner, struct slot *slot);
 // Points the slot at a new array, which starts as its old one did. It stays terminated if it was.
 struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count);

@@ -1,7 +1,7 @@
 // The table of rule forms, and comparing rules.
 #include "prog/rule.h"
 
-#include "prog/prog.h"
+#include "prog/value.h"
 
 #include <string.h>
 
@@ -37,6 +37,8 @@ const struct rule_form rule_forms[RULE_KINDS] = {
     [RULE_NORETURN] = {"noreturn", "noreturn", CONTENT},
     [RULE_MALLOC] = {"malloc", "malloc", FAMILY},
     [RULE_OUTPUT] = {"output", "output", CONTENT},
+    [RULE_END_OF] = {"end_of", "end_of", CONTENT | ROOM},
+    [RULE_WITHIN] = {"within", "within", CONTENT | ROOM},
     [RULE_RET_FROM] = {"ret_from", "ret_from", CONTENT | FAMILY},
     [RULE_NEED_INIT] = {"need_init", "need_init", STATE},
     [RULE_INIT_WITH] = {"init_with", "init_with", STATE},
@@ -132,6 +134,13 @@ static const char *argument_fit(const struct rule *rule, const struct type *type
     case RULE_WIDE_STRING:
     case RULE_MALLOC:
         return unless(is_data && (type->target->size || is_text), "a pointer to a complete type");
+    case RULE_END_OF:
+    case RULE_WITHIN:
+        return unless(is_data && (is_text || type_is_plain_data(type->target)) &&
+                          rule->operand_count &&
+                          !rule_same_path(&rule->path, &rule->operands[0].path) &&
+                          type_accepts(type, rule_type_at(rule, &rule->operands[0].path)),
+                      "a pointer into another of its type, to bytes or numbers");
     case RULE_NORETURN:
         return unless(type_is_callback(type), "a pointer to a function");
     case RULE_USE:

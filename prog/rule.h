@@ -27,6 +27,8 @@ enum rule_kind {
     RULE_NORETURN,
     RULE_MALLOC,
     RULE_OUTPUT,
+    RULE_END_OF,
+    RULE_WITHIN,
     // Where its object must come from, and what becomes of it.
     RULE_RET_FROM,
     RULE_NEED_INIT,

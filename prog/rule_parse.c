@@ -168,7 +168,8 @@ static bool parse_value(struct line *line, struct rule *rule)
     static const uint64_t with_arguments =
         1ULL << RULE_EQUAL | 1ULL << RULE_SIZE | 1ULL << RULE_RANGE | 1ULL << RULE_ARRAY_LEN |
         1ULL << RULE_CAST | 1ULL << RULE_USE | 1ULL << RULE_RET_FROM | 1ULL << RULE_INIT_WITH |
-        1ULL << RULE_PART_OF | 1ULL << RULE_APART | 1ULL << RULE_TAKEN_BY | 1ULL << RULE_SUCCESS;
+        1ULL << RULE_PART_OF | 1ULL << RULE_APART | 1ULL << RULE_TAKEN_BY | 1ULL << RULE_SUCCESS |
+        1ULL << RULE_END_OF | 1ULL << RULE_WITHIN;
     struct scanner *scanner = line->scanner;
     rule->kind = RULE_CONSTANT;
     if (scan_peek(scanner) == '"') {

@@ -189,6 +189,9 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
         return points_at(prog->api, type, place_type(&value->place));
     case VALUE_CALLBACK:
         return type_is_callback(type) && value->behaviour < CALLBACK_BEHAVIOURS;
+    case VALUE_END:
+        return stmt_is_array(value->place.stmt) && !value->place.step_count &&
+               points_at(prog->api, type, value->place.stmt->type);
     case VALUE_ROWS:
         return depth == 0 && type->kind == TYPE_ARRAY && !type->count &&
                type_holds_rows(type->target) && stmt_is_array(value->place.stmt) &&
@@ -203,7 +206,7 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
 static bool is_well_formed(const struct value *value)
 {
     bool refers = (value->kind >= VALUE_ADDRESS && value->kind <= VALUE_SIZE) ||
-                  value->kind == VALUE_ROWS ||
+                  value->kind >= VALUE_ROWS ||
                   (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX) ||
                   (value->kind == VALUE_CALLBACK && wire_callback_refers(value->behaviour));
     return (value->kind == VALUE_ZERO || value->domain <= wire_last_domain(value->kind)) &&

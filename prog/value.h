@@ -8,7 +8,7 @@
 void value_set_zero(struct value *value);
 void value_set_int(struct value *value, uint64_t bits);
 void value_set_fixed(struct value *value, uint64_t bits);
-// For VALUE_ADDRESS, VALUE_READ, VALUE_LENGTH, VALUE_SIZE and VALUE_ROWS.
+// For VALUE_ADDRESS, VALUE_READ, VALUE_LENGTH, VALUE_SIZE, VALUE_ROWS and VALUE_END.
 void value_set_reference(struct value *value, enum value_kind kind, struct stmt *stmt);
 void value_set_callback(struct value *value, enum callback_behaviour behaviour);
 void value_set_bytes(struct value *value, struct arena *arena, const void *bytes, size_t size);

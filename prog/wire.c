@@ -260,6 +260,10 @@ static void read_cell_value(struct decoder *decoder, struct wire_value *value)
         require(decoder, value->class == CALLFUZZ_POINTER);
     } else if (value->kind == VALUE_CALLBACK) {
         read_callback(decoder, value);
+    } else if (value->kind == VALUE_END) {
+        value->place.stmt = read_reference(decoder);
+        struct wire_stmt *array = &decoder->wire->stmts[value->place.stmt];
+        array->addressed |= require(decoder, value->class == CALLFUZZ_POINTER && is_array(array));
     } else {
         value->place.stmt = read_reference(decoder);
         require(decoder, is_integer(value->class));

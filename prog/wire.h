@@ -96,6 +96,7 @@ enum value_kind {
     VALUE_SIZE,     // The bytes in an object. Both stop at the largest value that fits.
     VALUE_CALLBACK, // A stub.
     VALUE_ROWS,     // The whole of an array of pointers, which share out another array evenly.
+    VALUE_END,      // The address after an array's last element, which is a string's terminator.
     VALUE_KINDS,
 };
 

@@ -2,9 +2,11 @@
 // pointers. The harness's own frames and the thunk's are left out.
 #include "target-harness/fault.h"
 
+#include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/modules.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -62,12 +64,16 @@ void fault_add_message(const char *format, ...)
     va_end(args);
 }
 
+static const char *innermost; // Of the library's frames.
+
 static void add_frame(const char *pc)
 {
     const struct module *module = modules_find(pc);
     bool in_library = modules_in_library(pc);
     if (module && module->is_main && !in_library)
         return;
+    if (in_library && !innermost)
+        innermost = pc;
     if (!run.fault.pc)
         run.fault.pc = (uintptr_t)pc;
     struct shared_frame *frame = &run.fault.frames[run.fault.frame_count++];
@@ -101,11 +107,32 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *un
 
 void fault_unwind(void)
 {
+    innermost = NULL;
     if (!run_in_library())
         return;
     unwinding = run.serial;
     _Unwind_Backtrace(visit_frame, NULL);
     unwinding = 0;
+}
+
+static bool is_error_handler(const char *name)
+{
+    static const char *const endings[] = {"error",     "fatal", "panic",        "misuse",
+                                          "exception", "_die",  "error_handler"};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (length >= strlen(endings[i]) &&
+            strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
+            return true;
+    return false;
+}
+
+void fault_end_on_purpose(void)
+{
+    Dl_info place = {0};
+    bool is_handled = innermost && dladdr(innermost, &place) && place.dli_sname &&
+                      is_error_handler(place.dli_sname);
+    run_end(is_handled ? OUTCOME_ESCAPE : OUTCOME_FAULT);
 }
 
 bool fault_is_unwinding(void)
@@ -120,6 +147,8 @@ void fault_raise(enum fault_kind kind, const void *address, const char *message)
                  kind_names[kind]);
     fault_note(kind, address, message);
     fault_unwind();
+    if (kind == FAULT_ABORT && !message)
+        fault_end_on_purpose();
     run_end(OUTCOME_FAULT);
 }
 

@@ -62,6 +62,9 @@ static uint64_t compute(const struct wire_value *value, const struct wire_place 
         return MIN_OF(objects[value->place.stmt].length, largest(cell));
     case VALUE_SIZE:
         return MIN_OF(objects[value->place.stmt].size, largest(cell));
+    case VALUE_END:
+        return (uintptr_t)cells_follow(&value->place) +
+               objects[value->place.stmt].length * wire->stmts[value->place.stmt].size;
     case VALUE_CALLBACK:
         return callbacks_bind(wire, symbols_type(value->symbol), value);
     default:

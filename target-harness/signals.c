@@ -178,7 +178,7 @@ void signals_imitate(int signal)
             fault_note(kind_of_signal(signal), NULL, "raised by the library");
             run.fault.signal = (uint32_t)signal;
             fault_unwind();
-            run_end(OUTCOME_FAULT);
+            fault_end_on_purpose();
         }
     }
     run_end(OUTCOME_EXIT);

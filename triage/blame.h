@@ -33,6 +33,7 @@ bool blame_callback(struct lab *lab, struct judgement *judgement);
 bool blame_empty_table(struct lab *lab, struct judgement *judgement);
 bool blame_null(struct lab *lab, struct judgement *judgement);
 bool blame_integer(struct lab *lab, struct judgement *judgement);
+bool blame_reversed(struct lab *lab, struct judgement *judgement);
 bool blame_float(struct lab *lab, struct judgement *judgement);
 bool blame_size_in_data(struct lab *lab, struct judgement *judgement);
 
@@ -51,6 +52,12 @@ bool blame_forgery(struct lab *lab, struct judgement *judgement);
 bool blame_hidden_tail(struct lab *lab, struct judgement *judgement);
 bool blame_teardown(struct lab *lab, struct judgement *judgement);
 bool blame_handover(struct lab *lab, struct judgement *judgement);
+
+// blame_fields.c
+bool blame_unset_field(struct lab *lab, struct judgement *judgement);
+bool blame_unset_method(struct lab *lab, struct judgement *judgement);
+bool blame_intrusion(struct lab *lab, struct judgement *judgement);
+bool blame_view(struct lab *lab, struct judgement *judgement);
 
 // blame_assertion.c
 bool blame_precondition(struct lab *lab, struct judgement *judgement);

@@ -29,12 +29,39 @@ static bool is_variable(const char *test, const char *word, size_t length)
     return has_lower && !isdigit((unsigned char)*word) && !is_field && word[length] != '(';
 }
 
-static bool is_about_parameters(const struct function *function, const char *test)
+static bool is_enumerator(const struct api *api, const char *word, size_t length)
+{
+    for (uint32_t i = 0; i < api->type_count; i++) {
+        const struct members *members =
+            api->types[i]->kind == TYPE_ENUM ? api->types[i]->members : NULL;
+        for (uint32_t j = 0; members && j < members->count; j++)
+            if (strlen(members->items[j].name) == length &&
+                strncmp(members->items[j].name, word, length) == 0)
+                return true;
+    }
+    return false;
+}
+
+// As in `foo_get_type(x) == ...`, which the caller can ask too, whatever the source calls `x`.
+static bool starts_with_query(const struct api *api, const struct function *function,
+                              const char *test)
+{
+    char name[sizeof(struct shared_fault){0}.message];
+    const struct function *query =
+        sscanf(test, "%255[^(]", name) == 1 ? api_function(api, name) : NULL;
+    return query && query->param_count == 1 && function->param_count &&
+           query->params[0].type->canon == function->params[0].type->canon;
+}
+
+static bool is_about_parameters(const struct api *api, const struct function *function,
+                                const char *test)
 {
     bool has_parameter = false;
+    if (starts_with_query(api, function, test))
+        return true;
     for (const char *at = test; *at;) {
         size_t length = strspn(at, WORD_CHARACTERS);
-        if (length && is_variable(test, at, length)) {
+        if (length && is_variable(test, at, length) && !is_enumerator(api, at, length)) {
             if (!is_parameter(function, at, length))
                 return false;
             has_parameter = true;
@@ -58,7 +85,7 @@ bool blame_precondition(struct lab *lab, struct judgement *judgement)
     while (start > name && strchr(WORD_CHARACTERS, start[-1]))
         start--;
     const struct function *function = api_function(lab->learner->api, start);
-    return function && is_about_parameters(function, test) &&
+    return function && is_about_parameters(lab->learner->api, function, test) &&
            blame_conclude(judgement, VERDICT_HARDENING,
                           "%s asserts a condition on its arguments, and could return an error "
                           "instead.",

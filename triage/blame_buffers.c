@@ -81,6 +81,25 @@ static bool has_fixed_size(struct lab *lab, const struct site *site)
            extent_try(&gauge, lab->fault.object_size + 128) == READ_FITS;
 }
 
+// Among several arrays, one that no integer follows and that is overrun whatever it holds has a
+// size of its own, like a key. An integer elsewhere had that value by chance.
+static bool is_one_of_several(struct lab *lab, const struct site *site)
+{
+    const struct function *function = lab_function(lab, site);
+    uint32_t next = site->path.steps[0] + 1;
+    bool has_other = false, has_end = false;
+    for (const struct site *other = lab->sites; other < lab->sites + lab->site_count; other++) {
+        has_other |= other->call == site->call && other->path.depth == 1 &&
+                     other->object != site->object && site_is_data(lab, other);
+        has_end |= other->kind == VALUE_END && other->object == site->object;
+    }
+    const struct type *after = next < function->param_count ? function->params[next].type : NULL;
+    bool is_followed =
+        after && type_is_integer(after) && hints_may_be_size(function->params[next].name, after);
+    return has_other && !has_end && !is_followed && site->path.depth == 1 &&
+           site_is_data(lab, site) && count_overruns(lab, site) == CONTENT_OWN;
+}
+
 // Whether an update gave the overrun array to a struct, which no call was given afterwards.
 static bool is_slipped_in(const struct lab *lab)
 {
@@ -116,7 +135,7 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
                         (type_is_char(site->type->target) && !lab->fault.is_write));
         bool is_told = lengths_are_confirmed(lab, site) || (room && room->source != SOURCE_FAULT) ||
                        (is_measured(lab, site->object) && !lab->fault.is_write && !room);
-        if ((is_told && !has_fixed_size(lab, site)) ||
+        if ((is_told && !has_fixed_size(lab, site) && !is_one_of_several(lab, site)) ||
             (is_text && count_overruns(lab, site) < CONTENT_OWN - 1))
             return false;
         return blame_conclude(judgement, VERDICT_MISUSE,

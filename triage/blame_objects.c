@@ -255,6 +255,26 @@ static const struct function *find_namesake(const struct sort *sort, const char 
     return count * 2 < sort->producer_count ? namesake : NULL;
 }
 
+// Constructors that take nothing differ only in the kind that they make. Gives another such, on
+// whose object the call works; else NULL.
+static const struct function *find_sibling(struct lab *lab, const struct stmt *handle)
+{
+    const struct sort *sort = handle->life.sort;
+    for (uint32_t i = 0;
+         handle->kind == STMT_CALL && !handle->operand_count && i < sort->producer_count; i++) {
+        const struct function *other = sort->producers[i].function;
+        if (other->param_count || other->macro || other == handle->function ||
+            other->result != handle->type)
+            continue;
+        lab_begin(lab);
+        lab->mirror[handle->index]->function = other;
+        lab_run(lab, 0);
+        if (lab_finished(lab))
+            return other;
+    }
+    return NULL;
+}
+
 // One type may have several kinds, and a function that is named for one may take no other.
 bool blame_kind(struct lab *lab, struct judgement *judgement)
 {
@@ -271,11 +291,11 @@ bool blame_kind(struct lab *lab, struct judgement *judgement)
     unsigned shared =
         MAX_OF(name_overlap(user, maker), name_overlap(user, handle->life.sort->name));
     const struct function *namesake = find_namesake(handle->life.sort, user, shared);
-    if (!namesake)
+    const struct function *sibling = find_sibling(lab, handle);
+    if (!sibling && !(namesake && faults_on_any_arguments(lab)))
         return false;
-    const char *meant = namesake->name;
-    return faults_on_any_arguments(lab) &&
-           blame_conclude(judgement, VERDICT_HARDENING,
+    const char *meant = (sibling ? sibling : namesake)->name;
+    return blame_conclude(judgement, VERDICT_HARDENING,
                           "%s seems meant for what %s makes, and could refuse an object from %s.",
                           user, meant, maker);
 }

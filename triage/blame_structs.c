@@ -21,6 +21,12 @@ static bool is_managed(const struct sort *sort)
     return sort->initialiser_count;
 }
 
+// Plain numbers may be state too, as of a hash, and not settings for the caller to choose.
+static bool is_state(const struct sort *sort)
+{
+    return sort->initialiser_count && name_has(sort->name, "state ctx context");
+}
+
 // The site's struct as it is just before the call, if the library sets up such structs; else NULL.
 static const struct stmt *struct_at(struct lab *lab, const struct site *site)
 {
@@ -29,7 +35,9 @@ static const struct stmt *struct_at(struct lab *lab, const struct site *site)
     lifetime_until(&lab->base, lab->learner->rules, site->call);
     const struct stmt *object = lab->base.stmts[site->object];
     const struct sort *sort = object->life.sort;
-    return sort && is_managed(sort) && type_holds_pointers(object->type) ? object : NULL;
+    return sort && is_managed(sort) && (type_holds_pointers(object->type) || is_state(sort))
+               ? object
+               : NULL;
 }
 
 // A setter can pass for an initialiser, so where some are named as such, only those count.

@@ -215,6 +215,29 @@ bool blame_integer(struct lab *lab, struct judgement *judgement)
                           blame_name_site(lab, site));
 }
 
+static bool is_number_named(const struct site *site, const char *words)
+{
+    return site_is_number(site) && site->name && name_has(site->name, words);
+}
+
+bool blame_reversed(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i + 1 < lab->site_count; i++) {
+        const struct site *low = &lab->sites[i], *high = low + 1;
+        if (low->call != high->call || !is_number_named(low, "min low lo start begin first from") ||
+            !is_number_named(high, "max high hi end stop last to") ||
+            site_number(low) <= site_number(high))
+            continue;
+        lab_begin(lab);
+        if (lab_set_int(lab, low, high->bits) && lab_set_int(lab, high, low->bits) &&
+            try_effect(lab) == EFFECT_CURE)
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs a range that ends before it starts, at %s.",
+                                  blame_name_site(lab, low));
+    }
+    return false;
+}
+
 static bool is_float(const struct site *site)
 {
     return site->type->kind == TYPE_FLOAT && site->kind == VALUE_BYTES && site->is_extreme;

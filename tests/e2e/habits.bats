@@ -1,0 +1,180 @@
+#!/usr/bin/env bats
+# Libraries as they come: headers that need help, and the habits in tests/fixtures/habits.
+
+load common
+
+setup_file() {
+    export WORK=$BATS_FILE_TMPDIR/work
+    build_library "$BATS_FILE_TMPDIR/libhabits.so" "$FIXTURES/habits/habits.c" -O0
+    callfuzz build -o "$WORK" -H "$FIXTURES/habits/habits.h" -l "$BATS_FILE_TMPDIR/libhabits.so"
+    callfuzz learn "$WORK" -s 1
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# judge VERDICT REASON <PROGRAM: in a campaign of its own, since triage learns.
+judge() {
+    cat >program.txt
+    cp -a "$WORK" work
+    callfuzz triage work program.txt --json >found.json || true
+    cat found.json
+    [[ $(jq -r '.[0].verdict' found.json) == "$1" ]]
+    contains "$(jq -r '.[0].reason' found.json)" "$2"
+}
+
+@test "a macro that the header asks for gets the value that suits the library" {
+    printf '%s\n' '#ifndef UNIT_WIDTH' '#error UNIT_WIDTH must be defined as 8 or 16.' '#endif' \
+        '#define GLUE(a, b) a##b' '#define NAME(a, b) GLUE(a, b)' 'int NAME(count_, UNIT_WIDTH)(void);' >wide.h
+    build_library libwide.so -xc - <<<'int count_16(void) { return 16; }'
+    run -0 callfuzz build -o work -H wide.h -l ./libwide.so
+    contains "$output" 'it is given -DUNIT_WIDTH=16'
+    callfuzz export work work/seeds/first-count_16 | grep -F -- -DUNIT_WIDTH=16
+}
+
+@test "a header gets the neighbour that it needs first, and the folder of what it includes" {
+    mkdir -p include/deep/parts
+    echo 'typedef int part_id;' >include/deep/parts/base.h
+    echo 'enum { PART_FIRST };' >include/names.h
+    printf '%s\n' '#include <names.h>' 'int part_next(part_id id);' >include/deep/parts/next.h
+    build_library libparts.so -xc - <<<'int part_next(int id) { return id + 1; }'
+    run -0 callfuzz build -o work -H include/deep/parts/next.h -l ./libparts.so
+    contains "$output" "-I$PWD/include \"$PWD/include/deep/parts/base.h\""
+}
+
+@test "a header that is not on the include path is found through the library's pkg-config file" {
+    mkdir -p lib/pkgconfig far
+    echo 'int far_away(void);' >far/far_away.h
+    printf '%s\n' 'Name: any' 'Description: any' 'Version: 1' "Cflags: -I$PWD/far" 'Libs: -lfar' >lib/pkgconfig/any.pc
+    build_library lib/libfar.so -xc - <<<'int far_away(void) { return 1; }'
+    run -0 callfuzz build -o work -H far_away.h -l lib/libfar.so
+    contains "$output" '1 function'
+}
+
+@test "every function has a working call, with global objects for arguments" {
+    run -0 callfuzz export "$WORK" "$WORK/seeds/pilot-habits_count_letters-0"
+    [[ $output == *'= &habits_latin;'* || $output == *'= habits_default;'* ]]
+    [[ -e $WORK/seeds/pilot-habits_pool_ref-0 && -e $WORK/seeds/pilot-habits_pool_unref-0 ]]
+    run -0 callfuzz status "$WORK" --json
+    [[ $(jq .functions.total <<<"$output") == 20 ]]
+}
+
+@test "a start and an end stay one array's, and reading past the end is a bug" {
+    run -0 callfuzz rules "$WORK"
+    contains "$output" "habits_scan[\$1] = \$end_of(\$0)"
+    contains "$output" "habits_scan[\$2] = \$within(\$0)"
+    contains "$(callfuzz show "$WORK" "$WORK/seeds/pilot-habits_scan-0")" '= end(<'
+    judge bug 'Data alone' <<'END'
+<0> load unsigned char[3] = "ab!"
+<1> load unsigned char* = &<0>
+<2> load unsigned char* = end(<0>)
+call habits_scan ? (<1>, <2>, <1>)
+END
+    jq -e '.[0].reproduced' found.json
+}
+
+@test "an abort in the library's error handler ends a program quietly, and another does not" {
+    printf '<0> load int = 3\ncall habits_half (<0>)\n' >odd.txt
+    run -0 callfuzz run "$WORK" odd.txt
+    contains "$output" 'the library reported an error'
+    sed s/3/100/ odd.txt >round.txt
+    run -1 callfuzz run "$WORK" round.txt
+}
+
+@test "counted references raise no false alarm" {
+    callfuzz build -o work -H "$FIXTURES/habits/habits.h" -l "$BATS_FILE_TMPDIR/libhabits.so" --only '*_pool_*'
+    run -0 callfuzz fuzz work -V 2 -s 1
+    contains "$output" 'Reached 3 of 20'
+}
+
+@test "an object of another kind is no bug" {
+    judge hardening 'meant for what habits_left makes' <<'END'
+<0> call habits_right ()
+assert non_null(<0>)
+call habits_level ? (<0>)
+END
+}
+
+@test "an assertion that the caller could have asked about is a precondition" {
+    judge hardening 'asserts a condition' <<'END'
+<0> load struct pool* = null
+<1> load struct pool** = &<0>
+<2> load int = 1
+call habits_pool_new (<1>, <2>)
+assert non_null(<0>)
+call habits_drain ? (<0>)
+END
+}
+
+@test "a field that nothing has set is no bug" {
+    echo "func habits_job_fail[\$0][reporter] = \$any" >>"$WORK/user.rules"
+    judge hardening 'field reporter' <<'END'
+<0> load struct job = {}
+<1> load struct job* = &<0>
+call habits_job_init (<1>)
+call habits_job_fail ? (<1>)
+END
+}
+
+@test "a made-up struct with a callback missing is misuse" {
+    echo "func habits_job_fail[\$0][reporter][report] = \$any" >>"$WORK/user.rules"
+    judge misuse 'a callback missing' <<'END'
+<0> load struct job = {}
+<1> load struct job* = &<0>
+call habits_job_init (<1>)
+<2> load struct reporter = {}
+update <0>[reporter] = &<2>
+call habits_job_fail ? (<1>)
+END
+}
+
+@test "overwriting the library's pointer is misuse" {
+    judge misuse 'sets the field digits' <<'END'
+<0> load struct job = {}
+<1> load struct job* = &<0>
+call habits_job_init (<1>)
+<2> load long[] = {7}
+update <0>[digits] = &<2>
+call habits_job_grow ? (<1>)
+END
+}
+
+@test "changing a struct that was given back as const is misuse" {
+    judge misuse 'back as const' <<'END'
+<0> load struct job = {}
+<1> load struct job* = &<0>
+<2> load long[] = {7}
+<3> load long* = &<2>
+call habits_job_view (<1>, <3>)
+call habits_job_grow ? (<1>)
+END
+}
+
+@test "a state of made-up bytes is misuse" {
+    judge misuse 'makes up the fields' <<'END'
+<0> load struct hash_state = {opaque: {9}}
+<1> load struct hash_state* = &<0>
+call habits_hash_final ? (<1>)
+END
+}
+
+@test "a key that is as long as the message by chance is misuse" {
+    echo "func habits_seal[key] = \$any" >>"$WORK/user.rules"
+    judge misuse '' <<'END'
+<0> load unsigned char[1] = "k"
+<1> load unsigned char* = &<0>
+<2> load unsigned char[1] = "k"
+<3> load unsigned char* = &<2>
+<4> load size_t = len(<2>)
+call habits_seal ? (<1>, <4>, <3>)
+END
+}
+
+@test "a range that ends before it starts is no bug" {
+    judge hardening 'ends before it starts' <<'END'
+<0> load unsigned = 5
+<1> load unsigned = 4
+call habits_span ? (<0>, <1>)
+END
+}

@@ -1,0 +1,191 @@
+// Doubts about the pointers in a struct that the caller allocates. Some are the caller's to set and
+// some the library's, and what the library does with each shows which.
+#include "learn/initial.h"
+#include "prog/lifetime.h"
+#include "prog/refine.h"
+#include "prog/value.h"
+#include "triage/blame.h"
+
+enum {
+    SPARE_BYTES = 4096,
+};
+
+static struct place field_of(struct prog *prog, struct stmt *object, uint32_t field)
+{
+    return (struct place){object, arena_copy(&prog->arena, &field, sizeof field), 1};
+}
+
+// The trial ends quietly at `at`, unless the field is null there, or else unless it is not.
+static void require(struct prog *trial, struct stmt *record, uint32_t field, bool is_null,
+                    uint32_t at)
+{
+    struct stmt *value = prog_insert_load(trial, &at, type_step(record->type, field));
+    value->value.kind = VALUE_READ;
+    value->value.place = field_of(trial, record, field);
+    struct stmt *null = is_null ? prog_insert_load(trial, &at, value->type) : NULL;
+    prog_insert_assert(trial, &at, is_null ? TEST_EQ : TEST_NON_NULL, value, null);
+}
+
+static bool faults_in_place(struct lab *lab)
+{
+    lab_run(lab, 0);
+    return lab_faulted(lab) && lab->run->fault.kind == lab->fault.kind &&
+           lab->run->fault.address == lab->fault.address &&
+           lab->run->fault.frames[0].offset == lab->fault.frames[0].offset;
+}
+
+static bool is_never_set(struct lab *lab, uint32_t object, uint32_t field)
+{
+    lab_begin(lab);
+    for (uint32_t i = object + 1; i <= lab->call->index; i++)
+        if (lab->base.stmts[i]->kind == STMT_CALL)
+            require(&lab->trial, lab->mirror[object], field, true, lab->mirror[i]->index);
+    return faults_in_place(lab);
+}
+
+static bool is_followed(struct lab *lab, uint32_t object, uint32_t field)
+{
+    struct prog *trial = &lab->trial;
+    lab_begin(lab);
+    uint32_t at = lab->mirror[lab->call->index]->index;
+    struct stmt *spare =
+        prog_insert_array(trial, &at, api_type(trial->api, "unsigned char"), SPARE_BYTES);
+    struct stmt *address = prog_insert_load(trial, &at, api_type(trial->api, "void*"));
+    value_set_reference(&address->value, VALUE_ADDRESS, spare);
+    struct stmt *update = prog_insert(trial, &at, STMT_UPDATE, 1);
+    update->place = field_of(trial, lab->mirror[object], field);
+    update->operands[0] = address;
+    return !faults_in_place(lab) && lab->run->outcome != OUTCOME_REFUSED;
+}
+
+bool blame_unset_field(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_NULL && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->call != lab->call->index || !initial_is_struct(lab, site))
+            continue;
+        const struct members *fields = site->type->target->members;
+        for (uint32_t j = 0; j < fields->count; j++)
+            if (fields->items[j].type->kind == TYPE_POINTER && is_followed(lab, site->object, j) &&
+                is_never_set(lab, site->object, j))
+                return blame_conclude(judgement, VERDICT_HARDENING,
+                                      "It follows the field %s of %s, which nothing has set.",
+                                      fields->items[j].name, blame_name_site(lab, site));
+    }
+    return false;
+}
+
+static bool has_unset_method(const struct stmt *object)
+{
+    const struct members *fields = object->type->members;
+    for (uint32_t i = 0; i < fields->count; i++)
+        if (type_is_callback(fields->items[i].type) &&
+            (object->value.kind != VALUE_GROUP || value_is_blank(&object->value.items[i])))
+            return true;
+    return false;
+}
+
+static bool is_argument(const struct lab *lab, uint32_t object)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++)
+        if (lab->sites[i].object == object && lab->sites[i].path.depth == 1)
+            return true;
+    return false;
+}
+
+bool blame_unset_method(struct lab *lab, struct judgement *judgement)
+{
+    // A call of NULL faults in no module.
+    bool calls_null =
+        lab->fault.kind == FAULT_NULL && lab->fault.address == 0 && lab->fault.pc < SPARE_BYTES;
+    for (uint32_t i = 0; calls_null && i < lab->base.count; i++) {
+        const struct stmt *object = lab->base.stmts[i];
+        if (object->kind == STMT_LOAD && object->type->kind == TYPE_STRUCT &&
+            !is_argument(lab, i) && has_unset_method(object))
+            return blame_conclude(
+                judgement, VERDICT_MISUSE,
+                "The library calls NULL, and the program made up a %s with a callback missing.",
+                object->type->name);
+    }
+    return false;
+}
+
+// Runs one initialiser by itself, on a zeroed struct.
+static bool sets_field(struct lab *lab, const struct producer *initialiser, uint32_t field)
+{
+    struct prog *trial = &lab->trial;
+    lab->generator.tame = true;
+    generate_program(&lab->generator, initialiser->function);
+    bool is_made = refine(&lab->generator);
+    lab->generator.tame = false;
+    struct stmt *object =
+        is_made ? stmt_object(prog_target(trial)->operands[initialiser->step]) : NULL;
+    if (!object || object->kind != STMT_LOAD || object->type->kind != TYPE_STRUCT)
+        return false;
+    value_set_zero(&object->value);
+    require(trial, object, field, false, trial->count);
+    return lab_run(lab, 0)->outcome == OUTCOME_DONE;
+}
+
+// A default that the library has put there may be replaced if it is a callback, but not if it is
+// data.
+static bool is_librarys(struct lab *lab, const struct stmt *object, uint32_t field)
+{
+    const struct sort *sort = rules_sort(lab->learner->rules, object->type);
+    if (!sort || object->type->kind != TYPE_STRUCT ||
+        !type_is_data_pointer(type_step(object->type, field)))
+        return false;
+    // One that takes more may store what it is given.
+    for (uint32_t i = 0; i < sort->initialiser_count; i++)
+        if (sort->initialisers[i].function->param_count == 1 &&
+            sets_field(lab, &sort->initialisers[i], field))
+            return true;
+    return false;
+}
+
+static bool conclude_intrusion(struct judgement *judgement, const struct stmt *object,
+                               uint32_t field)
+{
+    return blame_conclude(judgement, VERDICT_MISUSE,
+                          "The program sets the field %s, which is the library's to set.",
+                          object->type->members->items[field].name);
+}
+
+bool blame_intrusion(struct lab *lab, struct judgement *judgement)
+{
+    lifetime_until(&lab->base, lab->learner->rules, lab->base.count);
+    for (uint32_t i = 0; i < lab->base.count; i++) {
+        struct stmt *stmt = lab->base.stmts[i];
+        uint32_t field = 0;
+        const struct stmt *object = stmt->kind == STMT_UPDATE ? update_object(stmt, &field) : NULL;
+        if (object && is_librarys(lab, object, field))
+            return conclude_intrusion(judgement, object, field);
+        bool is_made_up = stmt->kind == STMT_LOAD && stmt->type->kind == TYPE_STRUCT &&
+                          stmt->value.kind == VALUE_GROUP && !stmt->life.maker;
+        for (field = 0; is_made_up && field < stmt->value.count; field++)
+            if (stmt->value.items[field].kind == VALUE_ADDRESS && is_librarys(lab, stmt, field))
+                return conclude_intrusion(judgement, stmt, field);
+    }
+    return false;
+}
+
+// A call that sets a struct up and gives it back as const has made it a view of other memory.
+bool blame_view(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        const struct function *maker = lab_function(lab, site);
+        if (!initial_is_struct(lab, site) || site->type->const_target ||
+            maker->result->kind != TYPE_POINTER || !maker->result->const_target ||
+            maker->result->canon != site->type->canon)
+            continue;
+        for (const struct site *later = lab->sites; later->call > site->call; later++)
+            if (later->object == site->object && initial_is_struct(lab, later) &&
+                !later->type->const_target)
+                return blame_conclude(
+                    judgement, VERDICT_MISUSE,
+                    "%s gave a struct back as const, and the program lets %s change it.",
+                    maker->name, lab_function(lab, later)->name);
+    }
+    return false;
+}
