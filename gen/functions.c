@@ -5,14 +5,21 @@
 #include "base/hash.h"
 #include "gen/attributes.h"
 #include "gen/jumps.h"
+#include "prog/names.h"
 #include "prog/wire.h"
 
 #include <fnmatch.h>
+#include <string.h>
+
+enum {
+    FEWEST_FOR_PREFIX = 10,
+};
 
 struct declared {
     const char *name;
     struct cursors declarations;
     CXCursor main;                 // The first with a prototype.
+    bool is_named;                 // A header that the user named declares it.
     bool has_body;                 // In the header.
     const struct library *library; // The one that defines it, or NULL.
 };
@@ -26,6 +33,7 @@ struct chooser {
     struct jumps jumps;
     struct declared **functions;
     size_t count;
+    const char *prefix; // With which nearly all functions of the named headers start, or "".
 };
 
 static bool has_prototype(CXCursor function)
@@ -54,6 +62,7 @@ static void gather(struct chooser *chooser)
                    cursor);
         if (!has_prototype(function->main))
             function->main = cursor;
+        function->is_named |= owners_is_named(chooser->types->owners, cursor);
         function->has_body |= clang_isCursorDefinition(cursor);
         // The symbol differs from the name under an asm label.
         if (clang_getCursorLinkage(cursor) == CXLinkage_External)
@@ -61,6 +70,29 @@ static void gather(struct chooser *chooser)
                 chooser->libraries, unit_text(unit, clang_Cursor_getMangling(cursor)));
     }
     table_free(&by_name);
+}
+
+static bool has_prefix(const char *name, const char *prefix)
+{
+    return strncasecmp(name + strspn(name, "_"), prefix, strlen(prefix)) == 0;
+}
+
+// An umbrella header declares too few functions of its own to tell.
+static const char *find_prefix(const struct chooser *chooser)
+{
+    const char **names = NULL;
+    size_t count = 0, sharing = 0;
+    for (size_t i = 0; i < chooser->count; i++)
+        if (chooser->functions[i]->is_named)
+            ARENA_PUSH(&chooser->unit->arena, names, count, chooser->functions[i]->name);
+    if (count < FEWEST_FOR_PREFIX)
+        return "";
+    const char *word = names[count / 2];
+    int length = (int)name_next_word(&word);
+    const char *prefix = arena_format(&chooser->unit->arena, "%.*s", length, word);
+    for (size_t i = 0; i < count; i++)
+        sharing += has_prefix(names[i], prefix);
+    return sharing * 10 >= count * 9 ? prefix : "";
 }
 
 static bool matches_any(const struct words *globs, const char *name)
@@ -134,6 +166,7 @@ static void add_function(struct chooser *chooser, const struct declared *declare
         .param_count = param_count(declared->main),
         .variadic = has_prototype(declared->main) && clang_isFunctionTypeVariadic(type),
         .is_inline = !declared->library,
+        .is_internal = !declared->is_named && !has_prefix(declared->name, chooser->prefix),
     };
     for (uint32_t i = 0; i < function.param_count; i++) {
         params[i] = (struct param){.name = param_name(unit, declared, i), .size_param = -1};
@@ -245,6 +278,7 @@ bool functions_add(struct model *model, struct types *types, const struct reques
         .libraries = libraries,
     };
     gather(&chooser);
+    chooser.prefix = find_prefix(&chooser);
     jumps_find(&chooser.jumps, types->unit, types->owners);
     bool added = check_defined(&chooser, error);
     for (size_t i = 0; added && i < chooser.count; i++)

@@ -17,6 +17,7 @@ struct included_file {
     const char *path;
     struct included_file *includer;
     enum owner owner;
+    bool is_named;
     bool declares_functions; // For rule 3, also through what it includes.
 };
 
@@ -63,6 +64,7 @@ static void read_directive(struct owners *owners, struct unit *unit, CXCursor di
     clang_getExpansionLocation(location, NULL, &line, NULL, NULL);
     if (clang_Location_isFromMainFile(location) && line > unit->prelude_count) {
         file->owner = OWNER_LIBRARY;
+        file->is_named = true;
         words_add(&unit->arena, &owners->named, file->path);
     }
 }
@@ -130,6 +132,12 @@ enum owner owners_of(const struct owners *owners, CXCursor cursor)
 {
     const struct included_file *file = file_at(owners, cursor);
     return file ? file->owner : OWNER_LIBC;
+}
+
+bool owners_is_named(const struct owners *owners, CXCursor cursor)
+{
+    const struct included_file *file = file_at(owners, cursor);
+    return file && file->is_named;
 }
 
 void owners_free(struct owners *owners)

@@ -24,6 +24,8 @@ struct owners {
 void owners_find(struct owners *owners, struct unit *unit, const struct libraries *libraries);
 // Of the file where a declaration or macro stands.
 enum owner owners_of(const struct owners *owners, CXCursor cursor);
+// Whether it is in a header that the user named.
+bool owners_is_named(const struct owners *owners, CXCursor cursor);
 void owners_free(struct owners *owners);
 
 #endif

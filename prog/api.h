@@ -104,6 +104,7 @@ struct function {
     bool noreturn;
     bool allocates; // The `malloc` attribute.
     bool deprecated;
+    bool is_internal; // It only comes with an included header, and is not named like the API.
     enum macro_form macro;
     const char **callees; // The names of the functions that a macro calls.
     uint32_t callee_count;

@@ -298,6 +298,7 @@ static void read_function(struct reader *reader, const json_t *json)
         .noreturn = get_flag(json, "noreturn"),
         .allocates = get_flag(json, "allocates"),
         .deprecated = get_flag(json, "deprecated"),
+        .is_internal = get_flag(json, "internal"),
         .macro = read_macro_form(reader, json),
     };
     if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name))

@@ -113,6 +113,7 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "noreturn", function->noreturn);
     put_flag(json, "allocates", function->allocates);
     put_flag(json, "deprecated", function->deprecated);
+    put_flag(json, "internal", function->is_internal);
     if (!function->macro)
         return json;
     json_t *callees = json_array();

@@ -32,6 +32,7 @@ bool blame_varargs(struct lab *lab, struct judgement *judgement);
 bool blame_callback(struct lab *lab, struct judgement *judgement);
 bool blame_empty_table(struct lab *lab, struct judgement *judgement);
 bool blame_null(struct lab *lab, struct judgement *judgement);
+bool blame_no_stream(struct lab *lab, struct judgement *judgement);
 bool blame_integer(struct lab *lab, struct judgement *judgement);
 bool blame_reversed(struct lab *lab, struct judgement *judgement);
 bool blame_float(struct lab *lab, struct judgement *judgement);
@@ -57,9 +58,11 @@ bool blame_handover(struct lab *lab, struct judgement *judgement);
 bool blame_unset_field(struct lab *lab, struct judgement *judgement);
 bool blame_unset_method(struct lab *lab, struct judgement *judgement);
 bool blame_intrusion(struct lab *lab, struct judgement *judgement);
+bool blame_tampering(struct lab *lab, struct judgement *judgement);
 bool blame_view(struct lab *lab, struct judgement *judgement);
 
 // blame_assertion.c
+bool blame_internal(struct lab *lab, struct judgement *judgement);
 bool blame_precondition(struct lab *lab, struct judgement *judgement);
 
 // blame_state.c

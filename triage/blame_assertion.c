@@ -1,5 +1,6 @@
-// An assertion in an API function that speaks only of its parameters is how that function states
-// what it demands of its caller. One about a local variable, or in a helper, checks the library.
+// Preconditions that a caller is not told of. An assertion in an API function that speaks only of
+// its parameters is how that function states what it demands of its caller. One about a local
+// variable, or in a helper, checks the library.
 #include "triage/blame.h"
 
 #include <ctype.h>
@@ -71,6 +72,19 @@ static bool is_about_parameters(const struct api *api, const struct function *fu
         at = quote ? quote + 1 : at + MAX_OF(length, 1);
     }
     return has_parameter;
+}
+
+bool blame_internal(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->base.count; i++) {
+        const struct stmt *call = lab->base.stmts[i];
+        if (call->kind == STMT_CALL && call->function->is_internal)
+            return blame_conclude(
+                judgement, VERDICT_HARDENING,
+                "It needs %s, which seems internal, and may count on its callers.",
+                call->function->name);
+    }
+    return false;
 }
 
 bool blame_precondition(struct lab *lab, struct judgement *judgement)

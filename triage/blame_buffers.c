@@ -6,6 +6,7 @@
 #include "prog/buffers.h"
 #include "prog/hints.h"
 #include "prog/lifetime.h"
+#include "prog/names.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -62,6 +63,20 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
             extent_try(&gauge, usual) == READ_OVERRUNS ? extent_need(&gauge) : NEED_UNKNOWN;
         gauge.settings[varied] += 20;
         if (larger != NEED_UNKNOWN && extent_try(&gauge, larger) == READ_OVERRUNS)
+            return true;
+    }
+    return false;
+}
+
+// As when a length counts frames, and the object was made for two channels.
+static bool counts_groups(struct lab *lab)
+{
+    for (const struct site *site = lab->sites; site < lab->sites + lab->site_count; site++) {
+        if (!site_is_number(site) || site_number(site) < 2 || !site->name ||
+            !name_has(site->name, "*channels channel components planes bpp"))
+            continue;
+        lab_begin(lab);
+        if (lab_set_int(lab, site, 1) && lab_run(lab, 0)->outcome == OUTCOME_DONE)
             return true;
     }
     return false;
@@ -125,7 +140,7 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
         const struct stmt *object = lab->base.stmts[site->object];
         if (sizers_are_trusted(lab))
             return false;
-        if (site_is_data(lab, site) && follows_other_integer(lab, site))
+        if (site_is_data(lab, site) && (follows_other_integer(lab, site) || counts_groups(lab)))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "The size that %s must have is set by another integer.",
                                   blame_name_site(lab, site));

@@ -110,6 +110,15 @@ bool blame_unset_method(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
+// One that takes another may only store that.
+static bool takes_one_pointer(const struct function *function)
+{
+    unsigned pointers = 0;
+    for (uint32_t i = 0; i < function->param_count; i++)
+        pointers += function->params[i].type->kind == TYPE_POINTER;
+    return pointers == 1;
+}
+
 // Runs one initialiser by itself, on a zeroed struct.
 static bool sets_field(struct lab *lab, const struct producer *initialiser, uint32_t field)
 {
@@ -135,9 +144,8 @@ static bool is_librarys(struct lab *lab, const struct stmt *object, uint32_t fie
     if (!sort || object->type->kind != TYPE_STRUCT ||
         !type_is_data_pointer(type_step(object->type, field)))
         return false;
-    // One that takes more may store what it is given.
     for (uint32_t i = 0; i < sort->initialiser_count; i++)
-        if (sort->initialisers[i].function->param_count == 1 &&
+        if (takes_one_pointer(sort->initialisers[i].function) &&
             sets_field(lab, &sort->initialisers[i], field))
             return true;
     return false;
@@ -165,6 +173,28 @@ bool blame_intrusion(struct lab *lab, struct judgement *judgement)
         for (field = 0; is_made_up && field < stmt->value.count; field++)
             if (stmt->value.items[field].kind == VALUE_ADDRESS && is_librarys(lab, stmt, field))
                 return conclude_intrusion(judgement, stmt, field);
+    }
+    return false;
+}
+
+// Beside a buffer of the library's, a number is as likely its position there as a setting.
+bool blame_tampering(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i < lab->base.count; i++) {
+        const struct stmt *stmt = lab->base.stmts[i];
+        uint32_t field = 0;
+        const struct stmt *object = stmt->kind == STMT_UPDATE ? update_object(stmt, &field) : NULL;
+        if (!object || object->type->kind != TYPE_STRUCT ||
+            stmt_origin(stmt->operands[0])->value.kind != VALUE_INT)
+            continue;
+        const struct members *fields = object->type->members;
+        for (uint32_t j = 0; j < fields->count; j++)
+            if (fields->items[j].type->kind == TYPE_POINTER &&
+                type_is_integer(fields->items[j].type->target) && is_librarys(lab, object, j))
+                return blame_conclude(judgement, VERDICT_HARDENING,
+                                      "It needs the field %s to be changed by hand, in a struct "
+                                      "whose memory the library manages.",
+                                      fields->items[field].name);
     }
     return false;
 }

@@ -178,6 +178,25 @@ bool blame_null(struct lab *lab, struct judgement *judgement)
                                   blame_name_site(lab, site));
 }
 
+// Most callbacks are optional, but not one that is the object's way to read or write.
+bool blame_no_stream(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_NULL && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->kind != VALUE_ZERO || site->path.depth != 1 || !type_is_callback(site->type) ||
+            !name_has(site->name ? site->name : "", "read write input output"))
+            continue;
+        lab_begin(lab);
+        if (!lab_set_new(lab, site))
+            continue;
+        lab_run(lab, 0);
+        if (lab->run->outcome != OUTCOME_REFUSED && !lab_faulted_alike(lab))
+            return blame_conclude(judgement, VERDICT_HARDENING, "It happens only with NULL for %s.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
 static bool is_costly(const struct lab *lab)
 {
     return lab->fault.kind == FAULT_TIMEOUT || lab->fault.kind == FAULT_MEMORY;

@@ -41,6 +41,7 @@ void suspects_question(struct lab *lab, struct judgement *judgement)
         blame_punning,      blame_mixture,      blame_null,         blame_integer,
         blame_float,        blame_encoding,     blame_mode,         blame_kind,
         blame_emptiness,    blame_size_in_data, blame_unset_field,  blame_reversed,
+        blame_no_stream,    blame_tampering,    blame_internal,
     };
     *judgement = (struct judgement){0};
     if (lab->fault.kind == FAULT_EXPECTED) {

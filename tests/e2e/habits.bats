@@ -57,7 +57,7 @@ judge() {
     [[ $output == *'= &habits_latin;'* || $output == *'= habits_default;'* ]]
     [[ -e $WORK/seeds/pilot-habits_pool_ref-0 && -e $WORK/seeds/pilot-habits_pool_unref-0 ]]
     run -0 callfuzz status "$WORK" --json
-    [[ $(jq .functions.total <<<"$output") == 20 ]]
+    [[ $(jq .functions.total <<<"$output") == 24 ]]
 }
 
 @test "a start and an end stay one array's, and reading past the end is a bug" {
@@ -85,7 +85,7 @@ END
 @test "counted references raise no false alarm" {
     callfuzz build -o work -H "$FIXTURES/habits/habits.h" -l "$BATS_FILE_TMPDIR/libhabits.so" --only '*_pool_*'
     run -0 callfuzz fuzz work -V 2 -s 1
-    contains "$output" 'Reached 3 of 20'
+    contains "$output" 'Reached 3 of 24'
 }
 
 @test "an object of another kind is no bug" {
@@ -140,6 +140,27 @@ call habits_job_grow ? (<1>)
 END
 }
 
+@test "a count that is changed by hand beside the library's buffer is no bug" {
+    judge hardening 'field used to be changed by hand' <<'END'
+<0> load struct job = {}
+<1> load struct job* = &<0>
+call habits_job_init (<1>)
+<2> load int = 5
+update <0>[used] = <2>
+call habits_job_grow ? (<1>)
+END
+}
+
+@test "a missing callback for writing is no bug" {
+    echo "func habits_sink[write_func] = \$any" >>"$WORK/user.rules"
+    judge hardening 'NULL for argument 0 (write_func)' <<'END'
+<0> load void* = null
+<1> call habits_sink (<0>)
+assert non_null(<1>)
+call habits_sink_put ? (<1>)
+END
+}
+
 @test "changing a struct that was given back as const is misuse" {
     judge misuse 'back as const' <<'END'
 <0> load struct job = {}
@@ -171,10 +192,37 @@ call habits_seal ? (<1>, <4>, <3>)
 END
 }
 
+@test "samples for one channel, given to an object for two, are misuse" {
+    echo "func habits_mix[samples] = \$any" >>"$WORK/user.rules"
+    echo "func habits_mix[count] = \$len(samples)" >>"$WORK/user.rules"
+    judge misuse 'set by another integer' <<'END'
+<0> load int = 2
+<1> call habits_mixer (<0>)
+assert non_null(<1>)
+<2> load short[] = {1, 2, 3}
+<3> load short* = &<2>
+<4> load int = len(<2>)
+call habits_mix ? (<1>, <3>, <4>)
+END
+}
+
 @test "a range that ends before it starts is no bug" {
     judge hardening 'ends before it starts' <<'END'
 <0> load unsigned = 5
 <1> load unsigned = 4
 call habits_span ? (<0>, <1>)
 END
+}
+
+@test "a function that only an included header has, under another prefix, is taken for internal" {
+    echo 'int halve_down(int by); int box_divide(int by);' >inner.h
+    { echo '#include "inner.h"' && printf 'int box_get%d(void);\n' {1..10}; } >box.h
+    build_library libbox.so -xc - <<<'int halve_down(int by) { return 8 / (by - 2); }
+        int box_divide(int by) { return 9 / (by - 2); }'
+    callfuzz build -o work -H box.h -l ./libbox.so
+    for name in halve_down box_divide; do
+        printf '<0> load int = 2\ncall %s ? (<0>)\n' "$name" >"$name.txt"
+    done
+    run -1 --separate-stderr callfuzz triage work halve_down.txt box_divide.txt --json
+    [[ $(jq -c 'map([.function, .verdict])' <<<"$output") == '[["box_divide","bug"],["halve_down","hardening"]]' ]]
 }
