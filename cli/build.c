@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cli/campaign.h"
+#include "cli/colour.h"
 #include "cli/drivers.h"
 #include "cli/stage.h"
 #include "cli/survey.h"
@@ -58,7 +59,7 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
 {
     const struct api *api = model->api;
     for (size_t i = 0; i < model->warnings.count; i++)
-        fprintf(stderr, "callfuzz: warning: %s\n", model->warnings.items[i]);
+        colour_print_warning("%s", model->warnings.items[i]);
     uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
     fprintf(out, "Built %s: %u function%s", dir, count, count == 1 ? "" : "s");
     if (macros)

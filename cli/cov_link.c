@@ -3,6 +3,7 @@
 #include "cli/cov_link.h"
 
 #include "base/file.h"
+#include "cli/colour.h"
 #include "drivers/workshop.h"
 #include "gen/request.h"
 
@@ -102,7 +103,7 @@ static bool link_drivers(struct campaign *campaign, const struct options *option
                   examine_libraries(&campaign->arena, &workshop.libraries, build, error) &&
                   workshop_link(&workshop, folder, NULL, error);
     if (linked && workshop.missing.count)
-        fprintf(stderr, "callfuzz: warning: %s\n", workshop_missing_text(&workshop));
+        colour_print_warning("%s", workshop_missing_text(&workshop));
     workshop_free(&workshop);
     return linked;
 }

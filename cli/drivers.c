@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cli/cli.h"
+#include "cli/colour.h"
 #include "cli/instance.h"
 #include "cli/stage.h"
 #include "dict/dictionary.h"
@@ -137,7 +138,7 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
     for (size_t i = 0; i < suite->test_count; i++)
         lacks_symbols |= strstr(suite->tests[i].reason, "fails on its own") != NULL;
     if (lacks_symbols && synthesis->workshop.missing.count)
-        fprintf(stderr, "callfuzz: warning: %s\n", workshop_missing_text(&synthesis->workshop));
+        colour_print_warning("%s", workshop_missing_text(&synthesis->workshop));
     if (kept == 0)
         return error_set(error, "none of the %zu tests makes a driver, for the reasons above",
                          suite->test_count);

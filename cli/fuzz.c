@@ -4,6 +4,7 @@
 #include "cli/afl_command.h"
 #include "cli/afl_watch.h"
 #include "cli/build.h"
+#include "cli/colour.h"
 #include "cli/instance.h"
 #include "cli/intake.h"
 #include "cli/learn.h"
@@ -248,8 +249,8 @@ static void announce(size_t instances, uint64_t seconds)
 {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     if (cores > 0 && instances > (size_t)cores)
-        fprintf(stderr, "callfuzz: warning: %zu instances will share %ld core%s\n", instances,
-                cores, plural((size_t)cores, "s"));
+        colour_print_warning("%zu instances will share %ld core%s", instances, cores,
+                             plural((size_t)cores, "s"));
     printf("Fuzzing");
     if (instances > 1)
         printf(" with %zu instances", instances);

@@ -1,4 +1,5 @@
 // Picks the verb, runs it, and prints the one message of a failure.
+#include "cli/colour.h"
 #include "cli/options.h"
 #include "prog/shared.h"
 #include "prog/technique.h"
@@ -195,6 +196,8 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
     }
     struct options options = {0};
     bool parsed = options_parse(verb, arguments, &options, error);
+    if (options.json)
+        colour_switch_off();
     // Every harness that the verb starts inherits these.
     if (options.no_sandbox)
         setenv(NO_SANDBOX_VARIABLE, "1", 1);
@@ -242,6 +245,6 @@ int main(int argc, char **argv)
         status = EXIT_FAILED;
     }
     if (status == EXIT_FAILED)
-        fprintf(stderr, "callfuzz: %s\n", error.text);
+        colour_print_error(error.text);
     return (int)status;
 }

@@ -1,6 +1,7 @@
 // `run`: replays programs, each in a fresh process.
 #include "cli/campaign.h"
 #include "cli/cli.h"
+#include "cli/colour.h"
 #include "cli/trace.h"
 #include "learn/runner.h"
 #include "prog/binary.h"
@@ -58,7 +59,7 @@ static enum exit_status replay_several(struct replayer *replayer, const struct w
         if (replayer->harness_is_gone)
             return EXIT_FAILED;
         if (status == EXIT_FAILED) {
-            fprintf(stderr, "callfuzz: %s\n", error->text);
+            colour_print_error(error->text);
             failures++;
         }
         worst = MAX_OF(worst, status);

@@ -1,6 +1,7 @@
 // The `triage` verb.
 #include "cli/triage.h"
 
+#include "cli/colour.h"
 #include "cli/instance.h"
 #include "cli/learn.h"
 #include "drivers/docket.h"
@@ -106,8 +107,12 @@ static bool is_shown(const struct session *session, const struct finding *findin
 
 static void print_finding(const struct finding *finding, struct arena *arena)
 {
-    printf("\n%s  %s\n  %s\n  %s\n", verdict_names[finding->verdict], finding->id,
-           plain_text(arena, finding->symptom), plain_text(arena, finding->reason));
+    static const enum colour colours[VERDICTS] = {
+        [VERDICT_BUG] = COLOUR_RED, [VERDICT_HARDENING] = COLOUR_YELLOW};
+    putchar('\n');
+    colour_print(stdout, colours[finding->verdict], verdict_names[finding->verdict]);
+    printf("  %s\n  %s\n  %s\n", finding->id, plain_text(arena, finding->symptom),
+           plain_text(arena, finding->reason));
     if (*finding->rule)
         printf("  Rule: %s\n", finding->rule);
     if (finding->functions.count > 1)
@@ -168,10 +173,8 @@ static enum exit_status conclude(struct session *session, bool brief)
             status = EXIT_FOUND;
     }
     if (session->unreadable)
-        fprintf(
-            stderr,
-            "callfuzz: warning: %zu saved faults are no programs for this build of the library\n",
-            session->unreadable);
+        colour_print_warning("%zu saved faults are no programs for this build of the library",
+                             session->unreadable);
     if (session->options->json)
         print_json(session);
     else
