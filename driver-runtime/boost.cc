@@ -22,6 +22,13 @@ namespace unit = boost::unit_test;
 
 class Observer : public unit::test_observer
 {
+    // After Boost's own first observer, of priority 0. Until that one is told of the start, its
+    // flag for failure is whatever the stack held, and Boost 1.74 reads it after each observer.
+    int priority() override
+    {
+        return 1;
+    }
+
     void assertion_result(unit::assertion_result result) override
     {
         if (result == unit::AR_FAILED)
