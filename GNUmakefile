@@ -1,5 +1,6 @@
 # `make` builds $(BUILD)/callfuzz and the runtime folder beside it. It installs nothing.
 # `make demo`, `make test` and `make lint` first install the Debian packages that they lack.
+# `make install`, `make uninstall` and `make deb` are in packaging/rules.mk.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -11,7 +12,11 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(LLVM_PREFIX)/include
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS)
 CORE_LIBS = -ljansson -lm
-TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lstdc++ -L$(LLVM_PREFIX)/lib -Wl,-rpath,$(LLVM_PREFIX)/lib -lclang \
+# Debian's LLVM is on the loader's path. A run path would lead to the links in its -dev package, and
+# dpkg-shlibdeps could then not tell what to depend on.
+LLVM_RUN_PATH = -Wl,-rpath,$(LLVM_PREFIX)/lib
+TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lstdc++ -L$(LLVM_PREFIX)/lib -lclang \
+	$(if $(filter /usr/lib/llvm-%,$(LLVM_PREFIX)),,$(LLVM_RUN_PATH)) \
 	$(shell $(LLVM_CONFIG) --libs 2>/dev/null)
 
 sources = $(wildcard $(addsuffix /*.c,$(1)))
@@ -59,5 +64,5 @@ clean:
 	rm -rf $(BUILD)
 
 include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk recorder/rules.mk
-include driver-runtime/rules.mk tests/rules.mk
+include driver-runtime/rules.mk packaging/rules.mk tests/rules.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

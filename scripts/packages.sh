@@ -4,14 +4,19 @@
 #
 #   packages.sh check GROUP...     names what is missing, and fails if anything is
 #   packages.sh install GROUP...   on Debian 12, installs it; elsewhere, the same as check
+#   packages.sh list GROUP...      names every package of the groups, one a line
 set -euo pipefail
 
+# The LLVM to build with: LLVM_CONFIG=llvm-config-19 asks for the packages of 19.
+llvm=14
+[[ ! ${LLVM_CONFIG:-} =~ llvm-config-([0-9]+)$ ]] || llvm=${BASH_REMATCH[1]}
+
 # group, Debian 12 package, kind of probe, what to look for
-readonly NEEDS='
+readonly NEEDS="
 build build-essential     header  stdio.h
-build llvm-14             llvm    bin/llvm-config
-build libclang-14-dev     llvm    include/clang-c/Index.h
-build llvm-14-dev         llvm    include/llvm-c/Core.h
+build llvm-$llvm          llvm    bin/llvm-config
+build libclang-$llvm-dev  llvm    include/clang-c/Index.h
+build llvm-$llvm-dev      llvm    include/llvm-c/Core.h
 build libxxhash-dev       header  xxhash.h
 build libjansson-dev      header  jansson.h
 build libelf-dev          header  gelf.h
@@ -33,11 +38,13 @@ test  procps              command pgrep
 test  bubblewrap          command bwrap
 test  gnuplot-nox         command gnuplot
 test  rsync               command rsync
+test  groff-base          command groff
 test  jq                  command jq
 lint  clang-format        command clang-format
 lint  clang-tidy          command clang-tidy
 lint  shellcheck          command shellcheck
-'
+deb   dpkg-dev            command dpkg-shlibdeps
+"
 
 is_present() {
     local llvm_config=${LLVM_CONFIG:-$(command -v llvm-config-14 || echo llvm-config)}
@@ -51,12 +58,18 @@ is_present() {
     esac
 }
 
-missing_packages() {
-    local group package probe subject
-    while read -r group package probe subject; do
-        [[ -n $group && " $* " == *" $group "* ]] || continue
-        is_present "$probe" "$subject" &>/dev/null || printf '%s ' "$package"
+needs_of() {
+    local group need
+    while read -r group need; do
+        [[ -z $group || " $* " != *" $group "* ]] || echo "$need"
     done <<<"$NEEDS"
+}
+
+missing_packages() {
+    local package probe subject
+    while read -r package probe subject; do
+        is_present "$probe" "$subject" &>/dev/null || printf '%s ' "$package"
+    done < <(needs_of "$@")
 }
 
 is_debian_12() {
@@ -77,12 +90,16 @@ install_packages() {
     "${apt[@]}" install -y --no-install-recommends "$@"
 }
 
-if (($# < 2)) || [[ $1 != check && $1 != install ]]; then
-    echo "usage: $0 check|install build|run|test|lint..." >&2
+if (($# < 2)) || [[ $1 != check && $1 != install && $1 != list ]]; then
+    echo "usage: $0 check|install|list build|run|test|lint|deb..." >&2
     exit 2
 fi
 verb=$1
 shift
+if [[ $verb == list ]]; then
+    needs_of "$@" | cut -d ' ' -f 1
+    exit
+fi
 read -ra missing <<<"$(missing_packages "$@")"
 if ((${#missing[@]} > 0)) && [[ $verb == install ]] && is_debian_12; then
     install_packages "${missing[@]}"

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Makes a Debian package of a finished build. Run it from the repository's root; it needs no root.
+#
+#   deb.sh BUILD FOLDER
+set -euo pipefail
+shopt -s inherit_errexit
+umask 022
+
+readonly build=$1 folder=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+readonly tree=$work/debian/callfuzz
+
+# The objects keep their debug information, by which triage tells callfuzz's frames from a library's.
+fill_tree() {
+    DESTDIR=$tree PREFIX=/usr packaging/install.sh install "$build" >/dev/null
+    rm "$tree/usr/share/doc/callfuzz/LICENSE" # `copyright` has it.
+    gzip -9n "$tree/usr/share/man/man1/callfuzz.1"
+    mapfile -t linked < <(find "$tree" -path '*/usr/bin/callfuzz' -o -name '*.so')
+    strip --strip-unneeded "${linked[@]}"
+    find "$tree" -name '*.so' -exec chmod 644 {} +
+    mkdir "$tree/DEBIAN"
+}
+
+# dpkg-shlibdeps insists on a source package around it. It would warn of QEMU's own functions, which
+# the plugin gets when it is loaded.
+libraries() (
+    cd "$work"
+    touch debian/control
+    dpkg-shlibdeps -O --warnings=0 "${linked[@]}" | sed -n 's/^shlibs:Depends=//p'
+)
+
+print_control() {
+    local libraries tools
+    libraries=$(libraries)
+    tools=$(scripts/packages.sh list run | xargs)
+    cat <<END
+Package: callfuzz
+Version: $version
+Architecture: $architecture
+Maintainer: ${DEBFULLNAME:-The callfuzz project}${DEBEMAIL:+ <$DEBEMAIL>}
+Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f 1)
+Depends: $libraries, ${tools// /, }, gcc | c-compiler, binutils, libc6-dev | libc-dev
+Recommends: llvm, g++, bubblewrap
+Suggests: bash-completion, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross
+Section: devel
+Priority: optional
+Description: fuzzer for C libraries that needs no fuzz driver
+ callfuzz finds bugs in a C library from its header and its binary. Under AFL++
+ it writes small programs of API calls, learns what each function demands of
+ its caller, and turns what still crashes into a short reproducer in C.
+END
+}
+
+version=$("$build/callfuzz" --version | cut -d ' ' -f 2)
+architecture=$(dpkg --print-architecture)
+package=$folder/callfuzz_${version}_$architecture.deb
+
+fill_tree
+print_control >"$tree/DEBIAN/control"
+(cd "$tree" && find usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums)
+mkdir -p -- "$folder"
+dpkg-deb --root-owner-group -Zxz -z1 --build "$tree" "$package" >/dev/null
+echo "Made $package"
