@@ -1,5 +1,6 @@
 #include "mine/unpack.h"
 
+#include "prog/number.h"
 #include "prog/value.h"
 
 static void unpack_bytes(struct value *value, struct arena *arena, const uint8_t *bytes,
@@ -11,8 +12,10 @@ static void unpack_bytes(struct value *value, struct arena *arena, const uint8_t
         used--;
     size_t unit = value->type->kind == TYPE_ARRAY ? value->type->target->size : size;
     used = size - used > 64 ? (used + unit - 1) / unit * unit : size;
-    if (used)
-        value_set_bytes(value, arena, bytes, MIN_OF(used, size));
+    if (!used)
+        return;
+    value_set_bytes(value, arena, bytes, MIN_OF(used, size));
+    number_clear_padding(number_format_of(value->type), value->bytes, value->count);
 }
 
 static uint32_t largest_member(const struct type *type)

@@ -53,6 +53,14 @@ void number_store_float(struct number_format format, long double number, uint8_t
         memcpy(bytes, &number, LONG_DOUBLE_BYTES);
 }
 
+void number_clear_padding(struct number_format format, uint8_t *bytes, size_t size)
+{
+    if (!format.is_float || format.size != sizeof(long double))
+        return;
+    for (size_t at = 0; at + format.size <= size; at += format.size)
+        memset(bytes + at + LONG_DOUBLE_BYTES, 0, format.size - LONG_DOUBLE_BYTES);
+}
+
 static long double load_float(struct number_format format, const uint8_t *bytes)
 {
     union {

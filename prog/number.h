@@ -24,5 +24,7 @@ bool number_fits(__int128 number, unsigned width);
 bool number_is_extreme(struct number_format format, const uint8_t *bytes, size_t size);
 // Stores a number in a float's bytes.
 void number_store_float(struct number_format format, long double number, uint8_t *bytes);
+// Zeroes the padding of each long double in `size` bytes, which holds whatever was there before.
+void number_clear_padding(struct number_format format, uint8_t *bytes, size_t size);
 
 #endif
