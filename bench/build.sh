@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How the time and the memory of `build` grow with the header, from 300 functions to 3,000. Each
+# How the time and the memory of `build` grow with the header, from 300 functions to 3,000. Every
 # ten have their own struct, enum, callback and macros. The figures are medians of three rounds.
 #
 #   build.sh WORK

@@ -225,6 +225,20 @@ static struct expr zero_value(struct exporter *exporter, const struct value *val
     return (struct expr){.text = "NULL", .type = value->type, .is_constant = true};
 }
 
+static const char *supply_of(struct exporter *exporter, const struct value *callback)
+{
+    const struct stmt *object = callback->place.stmt;
+    if (!object)
+        return NULL;
+    if (callback->behaviour == CALLBACK_RETURN)
+        return export_convert(exporter, export_operand(exporter, object),
+                              callback->type->target->target, 0);
+    exporter_object(exporter, object)->is_read = true;
+    return TEXT(exporter, "(char *)%s, %s",
+                export_address(exporter, export_cell(exporter, object), NULL),
+                export_size(exporter, object, false).text);
+}
+
 struct expr export_value(struct exporter *exporter, const struct value *value)
 {
     struct expr expr = {.type = value->type};
@@ -258,7 +272,7 @@ struct expr export_value(struct exporter *exporter, const struct value *value)
             expr.text = cast(exporter, value->type, expr.text);
         return expr;
     case VALUE_CALLBACK:
-        expr.text = export_stub(exporter, value);
+        expr.text = export_stub(exporter, value, supply_of(exporter, value));
         expr.is_stub = true;
         return expr;
     default:

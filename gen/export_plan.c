@@ -29,7 +29,8 @@ bool export_is_overrun(const struct exporter *exporter, const struct stmt *stmt)
            fault->object == stmt->index;
 }
 
-bool export_is_dynamic(const struct exporter *exporter, const struct stmt *stmt)
+// Whether an array's length is only known at run time.
+static bool is_dynamic(const struct exporter *exporter, const struct stmt *stmt)
 {
     return stmt_is_array(stmt) &&
            (stmt->operand_count || stmt == exporter->rest ||
@@ -194,7 +195,7 @@ static enum export_form load_form(struct exporter *exporter, const struct stmt *
     uint64_t size = stmt_unit_size(load) * stmt_count(load);
     bool is_flexible = !stmt_is_array(load) && size != load->type->size;
     if (load->flags & STMT_HEAP || !size || is_flexible || load->value.kind == VALUE_ROWS ||
-        export_is_dynamic(exporter, load) || export_is_overrun(exporter, load) ||
+        is_dynamic(exporter, load) || export_is_overrun(exporter, load) ||
         (exporter->is_driver && size > LARGEST_DRIVER_LOCAL))
         return FORM_POINTER;
     return can_inline(exporter, load) ? FORM_INLINE : FORM_LOCAL;

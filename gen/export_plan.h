@@ -10,7 +10,5 @@ void export_plan(struct exporter *exporter);
 bool export_is_free(const struct exporter *exporter, const struct value *value);
 // Whether the harness saw an access outside this statement's object.
 bool export_is_overrun(const struct exporter *exporter, const struct stmt *stmt);
-// Whether an array's length is only known at run time.
-bool export_is_dynamic(const struct exporter *exporter, const struct stmt *stmt);
 
 #endif

@@ -1,7 +1,6 @@
 // Each does what target-harness/callbacks.c does.
 #include "gen/export_stub.h"
 
-#include "gen/export_expr.h"
 #include "gen/export_helpers.h"
 #include "gen/export_type.h"
 #include "prog/callback.h"
@@ -146,29 +145,24 @@ static void define_function(const struct stub *stub, const char *name)
     buffer_format(&exporter->top, "static %s\n{\n%s%s}\n\n", head, uses, body);
 }
 
-static void define_state(struct stub *stub)
+static void define_state(struct stub *stub, const char *supply)
 {
     struct exporter *exporter = stub->exporter;
-    const struct stmt *object = stub->value->place.stmt;
     if (stub->value->behaviour == CALLBACK_RETURN) {
         stub->state = exporter_global_name(exporter, "callback_result");
         buffer_format(&exporter->top, "static %s;\n\n",
                       export_declare(exporter, stub->result, stub->state));
-        exporter_line(exporter, "%s = %s;", stub->state,
-                      export_convert(exporter, export_operand(exporter, object), stub->result, 0));
+        exporter_line(exporter, "%s = %s;", stub->state, supply);
         return;
     }
     const char *type = export_helper(exporter, "stream");
     stub->state = exporter_global_name(
         exporter, stub->value->behaviour == CALLBACK_READ ? "callback_input" : "callback_output");
     buffer_format(&exporter->top, "static struct %s %s;\n\n", type, stub->state);
-    exporter_object(exporter, object)->is_read = true;
-    exporter_line(exporter, "%s = (struct %s){(char *)%s, %s};", stub->state, type,
-                  export_address(exporter, export_cell(exporter, object), NULL),
-                  export_size(exporter, object, false).text);
+    exporter_line(exporter, "%s = (struct %s){%s};", stub->state, type, supply);
 }
 
-const char *export_stub(struct exporter *exporter, const struct value *value)
+const char *export_stub(struct exporter *exporter, const struct value *value, const char *supply)
 {
     static const char *const verbs[CALLBACK_BEHAVIOURS] = {"stub", "leave", "answer",
                                                            "read", "write", "allocate"};
@@ -177,8 +171,8 @@ const char *export_stub(struct exporter *exporter, const struct value *value)
                         NULL};
     const char *wish = TEXT(exporter, "%s_%s", verbs[value->behaviour],
                             pointer->alias_of ? pointer->name : "callback");
-    if (value->place.stmt)
-        define_state(&stub);
+    if (supply)
+        define_state(&stub, supply);
     const char *name;
     if (exporter_define(
             exporter,

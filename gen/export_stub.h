@@ -4,8 +4,8 @@
 
 #include "gen/exporter.h"
 
-// Gives the name of a function for a callback value. For one that acts on an object, it first adds
-// the lines that tell the function of that.
-const char *export_stub(struct exporter *exporter, const struct value *value);
+// Gives the name of a function for a callback value. One that acts on an object has a `supply`: the
+// C for its result, or for its stream's address and size. A line is first added that stores it.
+const char *export_stub(struct exporter *exporter, const struct value *value, const char *supply);
 
 #endif

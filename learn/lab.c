@@ -138,7 +138,7 @@ void lab_begin(struct lab *lab)
         arena_copy(&lab->trial.arena, lab->trial.stmts, lab->trial.count * sizeof(struct stmt *));
 }
 
-bool lab_slot(struct lab *lab, const struct site *site, struct slot *slot)
+static bool find_slot(struct lab *lab, const struct site *site, struct slot *slot)
 {
     struct stmt *call = lab->mirror[site->call];
     lifetime_until(&lab->trial, lab->learner->rules, call->index);
@@ -148,7 +148,7 @@ bool lab_slot(struct lab *lab, const struct site *site, struct slot *slot)
 bool lab_set_int(struct lab *lab, const struct site *site, uint64_t bits)
 {
     struct slot slot;
-    if (!lab_slot(lab, site, &slot))
+    if (!find_slot(lab, site, &slot))
         return false;
     struct value value = slot_blank(&slot);
     value_set_int(&value, bits);
@@ -158,7 +158,7 @@ bool lab_set_int(struct lab *lab, const struct site *site, uint64_t bits)
 bool lab_set_null(struct lab *lab, const struct site *site)
 {
     struct slot slot;
-    if (!lab_slot(lab, site, &slot))
+    if (!find_slot(lab, site, &slot))
         return false;
     struct value null = slot_blank(&slot);
     return slot_set(&lab->trial, &slot, &null);
@@ -169,7 +169,7 @@ static struct stmt *point_at_bytes(struct lab *lab, const struct site *site)
 {
     struct prog *trial = &lab->trial;
     struct slot slot;
-    if (!lab_slot(lab, site, &slot))
+    if (!find_slot(lab, site, &slot))
         return NULL;
     uint32_t at = slot.user->index;
     const struct type *byte = api_type(trial->api, "char");
@@ -197,7 +197,7 @@ bool lab_set_text(struct lab *lab, const struct site *site, const char *text)
 bool lab_set_new(struct lab *lab, const struct site *site)
 {
     struct slot slot;
-    return lab_slot(lab, site, &slot) && generate_slot(&lab->generator, &slot, RULE_NON_NULL) &&
+    return find_slot(lab, site, &slot) && generate_slot(&lab->generator, &slot, RULE_NON_NULL) &&
            !slot_is_null(&slot);
 }
 

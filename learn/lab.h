@@ -59,7 +59,6 @@ bool lab_is_late(const struct lab *lab);
 
 // Starts a trial.
 void lab_begin(struct lab *lab);
-bool lab_slot(struct lab *lab, const struct site *site, struct slot *slot);
 // Each of these changes one site of the trial; false if it cannot be changed.
 bool lab_set_int(struct lab *lab, const struct site *site, uint64_t bits);
 bool lab_set_null(struct lab *lab, const struct site *site);

@@ -14,13 +14,15 @@ struct analysis {
     struct table by_field;  // The facts whose subject is a field, by its id.
 };
 
+// Goes through every function, since any may show what a field is for.
+void analysis_run(struct analysis *analysis);
+
+// summaries.c
 void analysis_free(struct analysis *analysis);
 // The summary for a function that no file defines, to be read or added to.
 struct summary *analysis_foreign(struct analysis *analysis, const char *name);
 // That of any function. Within a cycle of calls it may be incomplete.
 struct summary *analysis_summary(struct analysis *analysis, LLVMValueRef function);
-// Goes through every function, since any may show what a field is for.
-void analysis_run(struct analysis *analysis);
 const struct facts *analysis_of_field(const struct analysis *analysis, struct root field);
 
 // One function that is being summed up, and the instruction in hand.

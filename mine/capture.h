@@ -82,9 +82,13 @@ struct sought {
     uint64_t count; // Of elements.
 };
 
+// process.c
 void process_free(struct process *process);
 // What is known at an address, or NULL. A child gets a copy of its parent's.
 struct object *process_object(struct process *process, uint64_t address);
+struct stmt *capture_load(struct capture *capture, const struct value *value);
+// An array of bytes, which are zero if `bytes` is NULL.
+struct stmt *capture_bytes(struct capture *capture, const void *bytes, size_t size);
 
 // capture.c
 void capture_enter(struct capture *capture);
@@ -92,20 +96,13 @@ void capture_enter(struct capture *capture);
 void capture_leave(struct capture *capture);
 void capture_abandon(struct capture *capture); // It never returned.
 
-// capture.c: fills in `value`, which has its type.
+// values.c: fills in `value`, which has its type.
 void capture_value(struct capture *capture, struct value *value, struct datum datum,
                    struct sought sought);
 // Captures some of the arguments of a call or the fields of a struct. `wanted` may be NULL for all;
 // if not, it is widened so that a buffer and its length stay together.
 void capture_list(struct capture *capture, const struct subject *subject, const struct datum *data,
                   struct value *values, bool *wanted, uint32_t count);
-struct stmt *capture_load(struct capture *capture, const struct value *value);
-// An array of bytes, which are zero if `bytes` is NULL.
-struct stmt *capture_bytes(struct capture *capture, const void *bytes, size_t size);
-
-// pointers.c
-void pointers_capture(struct capture *capture, struct value *value, struct datum pointer,
-                      struct sought sought);
 
 // products.c
 // Sets `value` to a reference, if some call gave this pointer or it is in a struct that one did.

@@ -246,5 +246,10 @@ const struct type *type_void_handle(const struct type *type);
 bool type_accepts(const struct type *to, const struct type *from);
 // The index of a field or an enumerator, or -1.
 int type_member(const struct type *type, const char *name);
+// The type of a field or an element of `type`, or of what it points to. NULL if there is none.
+const struct type *type_step(const struct type *type, uint32_t step);
+// For a step that exists: its field, or NULL when it is an element; and how many bytes it moves.
+const struct member *type_step_field(const struct type *type, uint32_t step);
+uint64_t type_step_offset(const struct type *type, uint32_t step);
 
 #endif

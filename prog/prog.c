@@ -263,28 +263,6 @@ uint64_t stmt_unit_size(const struct stmt *stmt)
     return stmt->type ? stmt->type->size : 0;
 }
 
-const struct type *type_step(const struct type *type, uint32_t step)
-{
-    if (type_is_record(type))
-        return step < type->members->count ? type->members->items[step].type : NULL;
-    bool indexed = type->kind == TYPE_POINTER ||
-                   (type->kind == TYPE_ARRAY && (!type->count || step < type->count));
-    if (!indexed || !type->target->size || (uint64_t)step * type->target->size > LIMIT_OBJECT_SIZE)
-        return NULL;
-    return type->target;
-}
-
-const struct member *type_step_field(const struct type *type, uint32_t step)
-{
-    return type_is_record(type) ? &type->members->items[step] : NULL;
-}
-
-uint64_t type_step_offset(const struct type *type, uint32_t step)
-{
-    const struct member *field = type_step_field(type, step);
-    return field ? field->offset : (uint64_t)step * type->target->size;
-}
-
 const struct type *place_type(const struct place *place)
 {
     const struct type *type = place->stmt->type;

@@ -128,11 +128,6 @@ uint32_t stmt_count(const struct stmt *stmt);
 // The bytes in it, or in one element of an array; a flexible array member counts.
 uint64_t stmt_unit_size(const struct stmt *stmt);
 
-// The type of a field or an element of `type`, or of what it points to. NULL if there is none.
-const struct type *type_step(const struct type *type, uint32_t step);
-// For a step that exists: its field, or NULL when it is an element; and how many bytes it moves.
-const struct member *type_step_field(const struct type *type, uint32_t step);
-uint64_t type_step_offset(const struct type *type, uint32_t step);
 // NULL when a step does not exist.
 const struct type *place_type(const struct place *place);
 

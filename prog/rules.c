@@ -77,16 +77,6 @@ bool rules_forbid_zero(const struct rules *rules, const struct type *type)
     return forbids;
 }
 
-const struct sort *rules_sort(const struct rules *rules, const struct type *type)
-{
-    const struct type *named = type->kind == TYPE_POINTER ? type->target : type;
-    if (named->kind == TYPE_VOID)
-        named = type_void_handle(type);
-    else
-        named = type_is_record(named) ? named->canon : NULL;
-    return named ? rules->sorts[named->id] : NULL;
-}
-
 bool rules_call_succeeded(const struct rules *rules, const struct function *function,
                           int64_t result)
 {

@@ -26,6 +26,16 @@ static struct usage *usage_at(struct subject *subject, const struct rule_path *p
     return path->steps[0] == STEP_RESULT ? &subject->result : &subject->usages[path->steps[0]];
 }
 
+const struct sort *rules_sort(const struct rules *rules, const struct type *type)
+{
+    const struct type *named = type->kind == TYPE_POINTER ? type->target : type;
+    if (named->kind == TYPE_VOID)
+        named = type_void_handle(type);
+    else
+        named = type_is_record(named) ? named->canon : NULL;
+    return named ? rules->sorts[named->id] : NULL;
+}
+
 static struct sort *sort_of(struct rules *rules, const struct type *type)
 {
     return (struct sort *)rules_sort(rules, type);

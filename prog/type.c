@@ -1,6 +1,7 @@
 // Questions about types.
 #include "prog/api.h"
 #include "prog/thunk.h"
+#include "prog/wire.h"
 
 #include <string.h>
 
@@ -79,4 +80,26 @@ bool type_holds_rows(const struct type *pointer)
 {
     const struct type *target = pointer->kind == TYPE_POINTER ? pointer->target : NULL;
     return target && (target->kind == TYPE_INT || target->kind == TYPE_FLOAT);
+}
+
+const struct type *type_step(const struct type *type, uint32_t step)
+{
+    if (type_is_record(type))
+        return step < type->members->count ? type->members->items[step].type : NULL;
+    bool indexed = type->kind == TYPE_POINTER ||
+                   (type->kind == TYPE_ARRAY && (!type->count || step < type->count));
+    if (!indexed || !type->target->size || (uint64_t)step * type->target->size > LIMIT_OBJECT_SIZE)
+        return NULL;
+    return type->target;
+}
+
+const struct member *type_step_field(const struct type *type, uint32_t step)
+{
+    return type_is_record(type) ? &type->members->items[step] : NULL;
+}
+
+uint64_t type_step_offset(const struct type *type, uint32_t step)
+{
+    const struct member *field = type_step_field(type, step);
+    return field ? field->offset : (uint64_t)step * type->target->size;
 }

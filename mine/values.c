@@ -1,7 +1,8 @@
-// Captures what a pointer leads to. Memory does not say where an object ends, so an object gets the
-// least size that is sure, and keeps what lay after it for the replay to draw on.
+// Captures a value, and what its pointers lead to. Memory does not say where an object ends, so an
+// object gets the least size that is sure, and keeps what lay after it for the replay to draw on.
 #include "mine/capture.h"
 
+#include "mine/measures.h"
 #include "mine/unpack.h"
 #include "prog/buffers.h"
 #include "prog/slot.h"
@@ -20,6 +21,8 @@ enum {
     MOST_OBJECTS = 2048, // Of one call.
     WORD = 8,
 };
+
+static const struct usage no_usage = {.name = ""};
 
 static const struct type *element_of(const struct capture *capture, const struct type *pointer,
                                      const struct usage *usage)
@@ -284,8 +287,8 @@ static struct object *capture_object(struct capture *capture, struct datum point
     return object;
 }
 
-void pointers_capture(struct capture *capture, struct value *value, struct datum pointer,
-                      struct sought sought)
+static void capture_pointer(struct capture *capture, struct value *value, struct datum pointer,
+                            struct sought sought)
 {
     struct trace *trace = capture->process->trace;
     uint64_t address = datum_bits(pointer);
@@ -318,4 +321,64 @@ void pointers_capture(struct capture *capture, struct value *value, struct datum
     uint32_t at = trace->prog.count;
     value_set_reference(value, VALUE_ADDRESS, object->stmt);
     slot_cast_address(&trace->prog, &at, value);
+}
+
+static void capture_struct(struct capture *capture, struct value *value, struct datum datum)
+{
+    const struct trace *trace = capture->process->trace;
+    uint32_t count = datum.type->members->count;
+    struct datum *fields = arena_alloc(&capture->scratch, count * sizeof *fields);
+    for (uint32_t i = 0; i < count; i++)
+        fields[i] = datum_part(&capture->scratch, datum, i);
+    value_set_group(value, &capture->process->trace->prog.arena, 0);
+    capture_list(capture, rules_of_record(trace->rules, datum.type), fields, value->items, NULL,
+                 count);
+}
+
+void capture_value(struct capture *capture, struct value *value, struct datum datum,
+                   struct sought sought)
+{
+    struct arena *arena = &capture->process->trace->prog.arena;
+    const struct type *type = datum.type;
+    sought.usage = sought.usage ? sought.usage : &no_usage;
+    if (files_capture(capture, value, datum, sought.usage))
+        return;
+    if (type_is_callback(type)) {
+        relays_capture(capture, value, datum, sought.usage);
+    } else if (type->kind == TYPE_POINTER) {
+        capture_pointer(capture, value, datum, sought);
+    } else if (type->kind == TYPE_STRUCT && type_holds_pointers(type)) {
+        capture_struct(capture, value, datum);
+    } else if (type->kind == TYPE_ARRAY && type_holds_pointers(type) &&
+               type->count <= LIMIT_VALUES) {
+        value_set_group(value, arena, type->count);
+        for (uint32_t i = 0; i < type->count; i++)
+            capture_value(capture, &value->items[i], datum_part(arena, datum, i),
+                          (struct sought){0});
+    } else {
+        unpack(value, arena, datum);
+    }
+}
+
+void capture_list(struct capture *capture, const struct subject *subject, const struct datum *data,
+                  struct value *values, bool *wanted, uint32_t count)
+{
+    struct list list = {capture, subject, data};
+    for (int i = 0; wanted && i < (int)count; i++) {
+        int array = NO_ITEM;
+        if (measures_find(subject, i, &array))
+            wanted[i] = wanted[array] = wanted[i] || wanted[array];
+    }
+    // Lengths come second, since they refer to their arrays.
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < (int)count; i++) {
+            int array = NO_ITEM;
+            const struct rule *measure = measures_find(subject, i, &array);
+            if ((measure != NULL) != pass || (wanted && !wanted[i]) || !data[i].type->size)
+                continue;
+            capture_value(capture, &values[i], data[i], measures_seek(&list, i));
+            if (measure)
+                measures_bind(&values[i], &values[array], measure);
+        }
+    }
 }
