@@ -1,6 +1,7 @@
 #include "afl-mutator/home.h"
 
 #include "base/file.h"
+#include "base/version.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -33,6 +34,8 @@ void home_log(const char *out, uint64_t runs, uint64_t faults)
     free(path);
     if (!log)
         return;
+    if (ftell(log) == 0)
+        fprintf(log, OUTCOMES_HEADING "%d\n", OUTCOMES_VERSION);
     fprintf(log, "%lld,%" PRIu64 ",%" PRIu64 "\n", (long long)time(NULL), runs, faults);
     fclose(log);
 }

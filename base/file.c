@@ -30,16 +30,20 @@ bool file_read(const char *path, size_t limit, struct buffer *out, struct error 
     if (fd < 0)
         return error_set(error, "cannot open %s: %s", path, strerror(errno));
     out->size = 0;
-    ssize_t got;
-    do {
+    struct stat status;
+    bool fits =
+        fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size <= limit;
+    ssize_t got = 1;
+    while (fits && (got > 0 || (got < 0 && errno == EINTR))) {
         got = read(fd, buffer_reserve(out, READ_STEP), READ_STEP);
         out->size += got > 0 ? (size_t)got : 0;
-    } while ((got > 0 && out->size <= limit) || (got < 0 && errno == EINTR));
+        fits = out->size <= limit;
+    }
     int cause = errno;
     close(fd);
     if (got < 0)
         return error_set(error, "cannot read %s: %s", path, strerror(cause));
-    if (out->size > limit)
+    if (!fits)
         return error_set(error, "%s is larger than the limit of %zu bytes", path, limit);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "cli/intake.h"
 
 #include "base/hash.h"
+#include "base/version.h"
 #include "cli/instance.h"
 #include "learn/runner.h"
 #include "prog/binary.h"
@@ -13,8 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// In the instance's folder: the hash of each seed that it has had, one to a line. The queue cannot
-// tell, since afl-fuzz trims its programs.
+// In the instance's folder: a heading, then the hash of each seed that it has had, one to a line.
+// The queue cannot tell, since afl-fuzz trims its programs.
 #define LEDGER "callfuzz_seeds"
 
 enum {
@@ -186,8 +187,10 @@ static void read_ledger(const char *path, struct buffer *ledger, struct table *h
 {
     if (!file_read(path, LEDGER_LIMIT, ledger, NULL))
         ledger->size = 0;
-    char *end = NULL;
-    for (const char *next = buffer_text(ledger);; next = end) {
+    const char *next = buffer_text(ledger);
+    if (version_after(SEED_LEDGER_HEADING, next))
+        next += strcspn(next, "\n");
+    for (char *end = NULL;; next = end) {
         uint64_t hash = strtoull(next, &end, 16);
         if (end == next)
             return;
@@ -222,6 +225,7 @@ bool intake_deliver(struct campaign *campaign, const char *instance, struct inta
     struct buffer program = {0};
     bool done = true;
     ledger.size = 0;
+    buffer_format(&ledger, SEED_LEDGER_HEADING "%d\n", SEED_LEDGER_VERSION);
     for (size_t i = 0; done && i < intake->seeds.count; i++) {
         done = file_read(intake->seeds.paths[i], LIMIT_FILE_SIZE, &program, error);
         uint64_t hash = hash_bytes(program.data, program.size, 0);

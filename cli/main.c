@@ -1,4 +1,5 @@
 // Picks the verb, runs it, and prints the one message of a failure.
+#include "cli/newer.h"
 #include "cli/options.h"
 #include "prog/shared.h"
 #include "prog/technique.h"
@@ -135,6 +136,7 @@ static const struct verb verbs[] = {
         .options = "no-sandbox",
         .min_operands = 2,
         .max_operands = SIZE_MAX,
+        .skips_folders = true,
     },
     {
         .name = "show",
@@ -145,6 +147,7 @@ static const struct verb verbs[] = {
         .options = "",
         .min_operands = 2,
         .max_operands = 2,
+        .skips_folders = true,
     },
     {
         .name = "export",
@@ -155,6 +158,7 @@ static const struct verb verbs[] = {
         .options = "driver",
         .min_operands = 2,
         .max_operands = 2,
+        .skips_folders = true,
     },
     {
         .name = "pack",
@@ -165,6 +169,7 @@ static const struct verb verbs[] = {
         .options = "output",
         .min_operands = 2,
         .max_operands = 2,
+        .skips_folders = true,
     },
 };
 
@@ -186,6 +191,12 @@ static const struct verb *find_verb(const char *name)
     return NULL;
 }
 
+static bool check_versions(const struct verb *verb, const char *dir, struct error *error)
+{
+    return !dir || (newer_check_files(dir, error) &&
+                    (verb->skips_folders || newer_check_folders(dir, error)));
+}
+
 static enum exit_status run_verb(const struct verb *verb, const struct words *arguments,
                                  struct error *error)
 {
@@ -194,13 +205,14 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
         return EXIT_DONE;
     }
     struct options options = {0};
-    bool parsed = options_parse(verb, arguments, &options, error);
+    bool ready =
+        options_parse(verb, arguments, &options, error) && check_versions(verb, options.dir, error);
     // Every harness that the verb starts inherits these.
     if (options.no_sandbox)
         setenv(NO_SANDBOX_VARIABLE, "1", 1);
     if (options.fork)
         setenv(FORK_VARIABLE, "1", 1);
-    enum exit_status status = parsed ? verb->run(&options, error) : EXIT_FAILED;
+    enum exit_status status = ready ? verb->run(&options, error) : EXIT_FAILED;
     arena_free(&options.arena);
     if (options.is_status_foreign)
         exit((int)status);

@@ -14,7 +14,8 @@ struct verb {
     size_t min_operands; // DIR is one.
     size_t max_operands;
     bool lacks_dir_operand;
-    bool takes_rest; // Whether what follows `--` is its own, and not more operands.
+    bool skips_folders; // It reads no stored program or finding but those that it is given.
+    bool takes_rest;    // Whether what follows `--` is its own, and not more operands.
 };
 
 // Whether the arguments ask for help, whatever else is wrong with them.

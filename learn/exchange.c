@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "prog/scan.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -80,8 +81,12 @@ static bool read_rules(struct meeting *meeting, struct sheet *sheet)
     if (!read_text(meeting, path) ||
         !rules_check_version(path, buffer_text(text), text->size, meeting->error))
         return false;
-    sheet_add_lines(sheet, buffer_text(text));
-    return true;
+    // Read as rules_parse would, or a file that an editor has encoded anew would seem to have none.
+    struct scanner scanner;
+    scan_start(&scanner, NULL, path, buffer_text(text), text->size, meeting->error);
+    int length = (int)(scanner.end - scanner.start);
+    sheet_add_lines(sheet, arena_format(&meeting->arena, "%.*s", length, scanner.start));
+    return scan_finish(&scanner);
 }
 
 static bool read_history(struct meeting *meeting)

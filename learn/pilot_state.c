@@ -1,19 +1,16 @@
 #include "learn/pilot_state.h"
 
 #include "base/file.h"
+#include "base/json_file.h"
+#include "base/version.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    PILOT_VERSION = 1,
-};
 
 bool pilot_state_load(struct pilot_state *state, const struct api *api, const char *path,
                       struct error *error)
 {
-    json_t *root = json_load_file(path, 0, NULL);
+    json_t *root = json_file_load(path, NULL);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     const json_t *functions = json_object_get(root, "functions");
     state->seconds = json_number_value(json_object_get(root, "seconds"));
@@ -25,9 +22,7 @@ bool pilot_state_load(struct pilot_state *state, const struct api *api, const ch
         state->rounds[i] = is_same && rounds >= 0 && rounds <= PILOT_ROUNDS ? (uint8_t)rounds : 0;
     }
     json_decref(root);
-    return version <= PILOT_VERSION ||
-           error_set(error, "%s has format version %lld, from a newer callfuzz; upgrade to use it",
-                     path, version);
+    return version_check(path, version, PILOT_VERSION, error);
 }
 
 bool pilot_state_save(const struct pilot_state *state, const struct api *api, const char *path,

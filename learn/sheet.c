@@ -1,14 +1,12 @@
 #include "learn/sheet.h"
 
 #include "base/hash.h"
+#include "base/version.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define HEADING "callfuzz rule history "
-
 enum {
-    SHEET_VERSION = 1,
     MOST_CHANGES = 1 << 30,
 };
 
@@ -110,13 +108,9 @@ bool sheet_follow(struct sheet *sheet, const struct sheet *before, const struct 
 
 bool sheet_merge(struct sheet *sheet, const char *name, const char *text, struct error *error)
 {
-    if (strncmp(text, HEADING, strlen(HEADING)) != 0)
-        return true;
-    long version = strtol(text + strlen(HEADING), NULL, 10);
-    if (version > SHEET_VERSION)
-        return error_set(error,
-                         "%s has format version %ld, from a newer callfuzz; upgrade to use it",
-                         name, version);
+    long long version = version_after(HISTORY_HEADING, text);
+    if (version < 1 || version > HISTORY_VERSION)
+        return version_check(name, version, HISTORY_VERSION, error);
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         char *line = NULL;
         unsigned long changes = strtoul(text, &line, 10);
@@ -128,7 +122,7 @@ bool sheet_merge(struct sheet *sheet, const char *name, const char *text, struct
 
 void sheet_print(const struct sheet *sheet, struct buffer *out)
 {
-    buffer_format(out, HEADING "%d\n", SHEET_VERSION);
+    buffer_format(out, HISTORY_HEADING "%d\n", HISTORY_VERSION);
     for (size_t i = 0; i < sheet->count; i++)
         buffer_format(out, "%u %s\n", sheet->rows[i]->changes, sheet->rows[i]->line);
 }

@@ -2,14 +2,11 @@
 #include "mine/attributes.h"
 
 #include "base/file.h"
+#include "base/json_file.h"
+#include "base/version.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    ATTRIBUTES_VERSION = 1,
-};
 
 static const char *const names[FACT_COMPARED] = {
     "length", "index", "alloc_size", "loop_count", "read_file", "write_file", "output"};
@@ -78,20 +75,17 @@ static bool load_one(struct analysis *analysis, json_t *json)
 
 bool attributes_load(struct analysis *analysis, const char *path, struct error *error)
 {
-    json_error_t mistake;
-    json_t *json = json_load_file(path, 0, &mistake);
+    json_t *json = json_file_load(path, error);
     if (!json)
-        return error_set(error, "cannot read attributes from %s: %s", path, mistake.text);
+        return error_set(error, "cannot read attributes: %s", error->text);
     json_t *list = json_object_get(json, "attributes");
     json_int_t version = json_integer_value(json_object_get(json, "version"));
     bool loaded = version == ATTRIBUTES_VERSION && json_is_array(list);
     for (size_t i = 0; loaded && i < json_array_size(list); i++)
         loaded = load_one(analysis, json_array_get(list, i));
     json_decref(json);
-    if (version > ATTRIBUTES_VERSION)
-        return error_set(error,
-                         "%s has format version %lld, from a newer callfuzz; upgrade to use it",
-                         path, (long long)version);
+    if (!version_check(path, version, ATTRIBUTES_VERSION, error))
+        return false;
     return loaded ||
            error_set(error, "%s is not an attributes.json that `callfuzz learn -p` wrote", path);
 }

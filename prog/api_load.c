@@ -1,16 +1,14 @@
 // Reads `api.json`. A reader notes the first thing that is wrong and goes on with a harmless value,
 // so that each step can be written straight through.
-#include "base/buffer.h"
-#include "base/file.h"
+#include "base/json_file.h"
+#include "base/version.h"
 #include "prog/api_json.h"
 #include "prog/wire.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    LIMIT_API_SIZE = 256 << 20,
     LIMIT_TYPE_NAME = 1 << 14,
     LIMIT_TYPE_DEPTH = 200, // Of structs and arrays that hold each other by value.
 };
@@ -336,11 +334,8 @@ static void read_each(struct reader *reader, const json_t *root, const char *key
 static struct api *read_api(const json_t *root, const char *path, struct error *error)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (version > API_JSON_VERSION) {
-        error_format(error, "%s has format version %lld, from a newer callfuzz; upgrade to use it",
-                     path, version);
+    if (!version_check(path, version, API_JSON_VERSION, error))
         return NULL;
-    }
     struct reader reader = {api_new(0), version < 1 ? "version" : NULL};
     reader.api->pointer_size = get_number(&reader, root, "pointer_size", 8);
     if (reader.api->pointer_size != 4 && reader.api->pointer_size != 8)
@@ -361,16 +356,9 @@ static struct api *read_api(const json_t *root, const char *path, struct error *
 
 struct api *api_load(const char *path, struct error *error)
 {
-    struct buffer text = {0};
-    json_t *root = NULL;
-    if (file_read(path, LIMIT_API_SIZE, &text, error)) {
-        json_error_t cause;
-        root = json_loadb((const char *)text.data, text.size, 0, &cause);
-        if (!root)
-            error_format(error, "%s:%d:%d: %s; run `callfuzz build` again", path, cause.line,
-                         cause.column, cause.text);
-    }
-    buffer_free(&text);
+    json_t *root = json_file_load(path, error);
+    if (!root && error)
+        error_format(error, "%s; run `callfuzz build` again", error->text);
     struct api *api = root ? read_api(root, path, error) : NULL;
     json_decref(root);
     return api;

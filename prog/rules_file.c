@@ -2,6 +2,7 @@
 //
 //     func f[$0] = $non_null // fault: f read address 0 [witnesses/0123456789abcdef]
 #include "base/file.h"
+#include "base/version.h"
 #include "prog/rules.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 
 enum {
     LEARNED_VERSION = 1,
+    HEADING_SIZE = 128,
 
     LIMIT_RULES = 20000,
 };
@@ -34,9 +36,21 @@ static const char *find_comment(const char *text, const char *end)
     return NULL;
 }
 
+// Gives the last character that is left.
+static char *trim(char *text)
+{
+    char *last = text + strlen(text) - 1;
+    while (*last == ' ')
+        *last-- = 0;
+    return last;
+}
+
 static void read_evidence(struct arena *arena, struct rule *rule, const char *text, const char *end)
 {
     char *comment = arena_format(arena, "%.*s", (int)(end - text), text);
+    for (char *c = comment; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
     char *evidence = strstr(comment, ": ");
     if (!evidence)
         return;
@@ -45,13 +59,12 @@ static void read_evidence(struct arena *arena, struct rule *rule, const char *te
         if (strcmp(comment + strspn(comment, "/ "), rule_basis_names[basis]) == 0)
             rule->basis = basis;
     *evidence = ':';
-    char *last = evidence + strlen(evidence) - 1;
-    while (*last == ' ' || *last == '\t')
-        *last-- = 0;
+    char *last = trim(evidence);
     char *open = strrchr(evidence, '[');
     if (open && open[-1] == ' ' && *last == ']') {
         open[-1] = *last = 0;
         rule->witness = open[1] ? open + 1 : NULL;
+        trim(evidence);
     }
     rule->evidence = evidence[1] && evidence[2] ? evidence + 2 : NULL;
 }
@@ -97,15 +110,40 @@ static bool read_line(struct rules *rules, struct scanner *scanner, enum rule_so
 
 bool rules_check_version(const char *name, const char *text, size_t size, struct error *error)
 {
-    size_t length = strlen(LEARNED_HEADING);
-    if (size <= length || memcmp(text, LEARNED_HEADING, length) != 0)
-        return true;
-    char digits[8] = {0};
-    memcpy(digits, text + length, MIN_OF(size - length, sizeof digits - 1));
-    long version = strtol(digits, NULL, 10);
-    return version <= LEARNED_VERSION ||
-           error_set(error, "%s has format version %ld, from a newer callfuzz; upgrade to use it",
-                     name, version);
+    // An editor may have saved it with a byte-order mark, or as UTF-16.
+    struct scanner scanner;
+    scan_start(&scanner, NULL, name, text, MIN_OF(size, HEADING_SIZE), NULL);
+    char heading[HEADING_SIZE + 1] = {0};
+    if (size)
+        memcpy(heading, scanner.start, MIN_OF(scanner.end - scanner.start, HEADING_SIZE));
+    scan_finish(&scanner);
+    return version_check(name, version_after(LEARNED_HEADING, heading), LEARNED_VERSION, error);
+}
+
+// Passes a rule without reading it. Any mistake is met again in its turn.
+static void skip_rule(struct scanner *scanner)
+{
+    while (!at_line_end(scanner) && !scan_accept(scanner, ";")) {
+        if (*scanner->next == '"')
+            scan_string(scanner);
+        else
+            scanner->next++;
+    }
+    scanner->failed = false;
+}
+
+// Ahead of reading them, which takes longer for each rule that there is already.
+static void check_count(struct scanner *scanner)
+{
+    for (uint32_t count = 0; !scan_at_end(scanner);) {
+        if (at_line_end(scanner))
+            scan_next_line(scanner);
+        else if (++count > LIMIT_RULES)
+            scan_report(scanner, scanner->token, "a file may have %d rules at most", LIMIT_RULES);
+        else
+            skip_rule(scanner);
+    }
+    scanner->next = scanner->start;
 }
 
 bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
@@ -117,11 +155,10 @@ bool rules_parse(struct rules *rules, const char *name, const char *text, size_t
     struct scanner scanner;
     scan_start(&scanner, rules->api, name, text, size, &mistake);
     scanner.by_line = true;
-    for (uint32_t lines = 0; !scan_at_end(&scanner);) {
+    check_count(&scanner);
+    while (!scan_at_end(&scanner)) {
         if (at_line_end(&scanner))
             scan_next_line(&scanner);
-        else if (++lines > LIMIT_RULES)
-            scan_report(&scanner, scanner.token, "a file may have %d rules at most", LIMIT_RULES);
         else
             read_line(rules, &scanner, source);
     }

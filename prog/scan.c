@@ -67,11 +67,15 @@ void scan_report(struct scanner *scanner, const char *position, const char *form
     if (scanner->failed)
         return;
     scanner->failed = true;
-    unsigned line = 1;
+    if (!scanner->counted || scanner->counted > position) {
+        scanner->counted = scanner->start;
+        scanner->lines_before = 0;
+    }
     unsigned column = 1;
-    for (const char *c = scanner->start; c < position; c++) {
+    for (const char *c = scanner->counted; c < position; c++) {
         bool ends_line = *c == '\n' || (*c == '\r' && (c + 1 == scanner->end || c[1] != '\n'));
-        line += ends_line;
+        scanner->lines_before += ends_line;
+        scanner->counted = ends_line ? c + 1 : scanner->counted;
         column = ends_line ? 1 : column + ((*c & 0xc0) != 0x80);
     }
     char message[1024];
@@ -79,7 +83,8 @@ void scan_report(struct scanner *scanner, const char *position, const char *form
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    error_format(scanner->error, "%s:%u:%u: %s", scanner->name, line, column, message);
+    error_format(scanner->error, "%s:%u:%u: %s", scanner->name, scanner->lines_before + 1, column,
+                 message);
 }
 
 static void skip_to_line_end(struct scanner *scanner)

@@ -19,6 +19,9 @@ struct scanner {
     const char *token; // Where the latest thing that was looked at begins.
     bool by_line;      // A line end is no blank, and only scan_next_line passes it.
     bool failed;
+    // Lines are counted on from the latest failure, as a caller may go on after each of many.
+    const char *counted;
+    unsigned lines_before;
     struct error *error;
     char word[SCAN_WORD_SIZE];
     struct buffer bytes; // The latest string.

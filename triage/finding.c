@@ -1,13 +1,11 @@
 #include "triage/finding.h"
 
 #include "base/file.h"
+#include "base/json_file.h"
+#include "base/version.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    FINDING_VERSION = 1,
-};
 
 const char *const verdict_names[VERDICTS] = {"bug", "hardening", "misuse"};
 
@@ -148,13 +146,10 @@ bool findings_load(struct findings *findings, const char *dir, struct error *err
         // It is written last, so a folder without one was cut short, and is made again.
         if (!file_exists(path))
             continue;
-        json_t *json = json_load_file(path, 0, NULL);
+        json_t *json = json_file_load(path, NULL);
         json_int_t version = json_integer_value(json_object_get(json, "version"));
-        if (version > FINDING_VERSION)
-            loaded = error_set(
-                error, "%s has format version %lld, from a newer callfuzz; upgrade to use it", path,
-                version);
-        else if (!read_finding(findings, folders.paths[i], json))
+        loaded = version_check(path, version, FINDING_VERSION, error);
+        if (loaded && !read_finding(findings, folders.paths[i], json))
             loaded = error_set(
                 error, "%s is damaged; remove that file and run `callfuzz triage` again", path);
         json_decref(json);

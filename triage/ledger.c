@@ -2,12 +2,11 @@
 #include "triage/ledger.h"
 
 #include "base/file.h"
+#include "base/version.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HEADING "callfuzz triage ledger 1\n"
 
 enum {
     LIMIT_LEDGER_SIZE = 256 << 20,
@@ -22,8 +21,8 @@ void ledger_load(struct ledger *ledger, const char *path)
 {
     struct buffer text = {0};
     if (file_read(path, LIMIT_LEDGER_SIZE, &text, NULL) &&
-        strncmp(buffer_text(&text), HEADING, strlen(HEADING)) == 0) {
-        char *rest = buffer_text(&text) + strlen(HEADING);
+        version_after(TRIAGE_LEDGER_HEADING, buffer_text(&text)) == TRIAGE_LEDGER_VERSION) {
+        char *rest = strchr(buffer_text(&text), '\n');
         for (char *line; (line = strsep(&rest, "\n"));) {
             char *id = NULL;
             uint64_t hash = strtoull(line, &id, 16);
@@ -37,7 +36,7 @@ void ledger_load(struct ledger *ledger, const char *path)
 bool ledger_save(const struct ledger *ledger, const char *path, struct error *error)
 {
     struct buffer text = {0};
-    buffer_format(&text, HEADING);
+    buffer_format(&text, TRIAGE_LEDGER_HEADING "%d\n", TRIAGE_LEDGER_VERSION);
     for (size_t i = 0; i < ledger->count; i++)
         if (ledger->entries[i]->id)
             buffer_format(&text, "%016" PRIx64 " %s\n", ledger->entries[i]->hash,

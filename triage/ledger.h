@@ -14,7 +14,7 @@ struct ledger {
     size_t count;
 };
 
-// The ledger only saves work, so one that is missing, damaged or newer is empty.
+// The ledger only saves work, so one that is missing or damaged is empty.
 void ledger_load(struct ledger *ledger, const char *path);
 bool ledger_save(const struct ledger *ledger, const char *path, struct error *error);
 void ledger_free(struct ledger *ledger);

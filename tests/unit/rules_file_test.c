@@ -201,6 +201,17 @@ static void learned_lines_that_do_not_suit_are_kept(void **state)
     rules_free(rules);
 }
 
+static void evidence_has_no_stray_blanks(void **state)
+{
+    (void)state;
+    static const char text[] = "func take_any[$0] = $non_null // fault: a\tb \001 [w] \002";
+    struct rules *rules = shop_rules("");
+    assert_true(rules_parse(rules, "learned.rules", text, strlen(text), SOURCE_FAULT, NULL));
+    assert_string_equal(rules->items[rules->count - 1]->evidence, "a b");
+    assert_string_equal(rules->items[rules->count - 1]->witness, "w");
+    rules_free(rules);
+}
+
 static void a_newer_format_is_refused(void **state)
 {
     (void)state;
@@ -221,6 +232,7 @@ int main(void)
         cmocka_unit_test(a_missing_function_is_a_warning),
         cmocka_unit_test(evidence_and_witness_survive),
         cmocka_unit_test(learned_lines_that_do_not_suit_are_kept),
+        cmocka_unit_test(evidence_has_no_stray_blanks),
         cmocka_unit_test(a_newer_format_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,16 @@
+// JSON files, under one limit: a parsed file may take many times its size in memory.
+#ifndef BASE_JSON_FILE_H
+#define BASE_JSON_FILE_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+enum {
+    LIMIT_JSON_SIZE = 64 << 20,
+};
+
+// For json_decref. NULL on failure.
+json_t *json_file_load(const char *path, struct error *error);
+
+#endif
