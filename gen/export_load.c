@@ -233,7 +233,7 @@ static void load_local(struct exporter *exporter, const struct stmt *load)
 
 static const char *declare_pointer(struct exporter *exporter, const struct stmt *stmt)
 {
-    return export_declare(exporter, stmt_is_array(stmt) ? stmt->type->target : stmt->type,
+    return export_declare(exporter, stmt_unit_type(stmt),
                           TEXT(exporter, "*%s", exporter_object(exporter, stmt)->name));
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/record.h"
+#include "base/version.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,9 +106,7 @@ static enum recipe_status read_recipe(struct recipe *recipe, const json_t *root,
     const char *format = json_string_value(json_object_get(root, "format"));
     bool is_ours = format && strcmp(format, FORMAT) == 0;
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (is_ours && version > VERSION) {
-        error_format(error, "%s has format version %lld, from a newer callfuzz; upgrade to use it",
-                     path, version);
+    if (is_ours && !version_check(path, version, VERSION, error)) {
         return RECIPE_TOO_NEW;
     }
     struct arena *arena = &recipe->arena;

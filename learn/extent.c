@@ -10,14 +10,9 @@ enum {
     PADDED_BYTES = 32 << 10,
 };
 
-static const struct type *element_of(const struct stmt *object)
-{
-    return stmt_is_array(object) ? object->type->target : object->type;
-}
-
 uint32_t extent_unit(const struct gauge *gauge)
 {
-    return element_of(gauge->lab->base.stmts[gauge->array->object])->size;
+    return stmt_unit_type(gauge->lab->base.stmts[gauge->array->object])->size;
 }
 
 // Turns a single object, a string, or an array sized by factors into an array of a plain count.

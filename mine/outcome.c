@@ -11,16 +11,11 @@ enum {
     LONGEST_GAP = 16, // Of unchanged bytes within what a call writes.
 };
 
-static const struct type *element_of(const struct stmt *load)
-{
-    return stmt_is_array(load) ? load->type->target : load->type;
-}
-
 // How far the changes go that start within the object. Its neighbours may have changed too.
 static uint32_t extent_of_change(const struct object *object, const uint8_t *now)
 {
     uint64_t sure = stmt_count(object->stmt) * stmt_unit_size(object->stmt);
-    bool may_be_longer = type_is_byte(element_of(object->stmt));
+    bool may_be_longer = type_is_byte(stmt_unit_type(object->stmt));
     uint32_t end = 0;
     for (uint32_t i = 0; i < object->size && (i < sure || (may_be_longer && i < end + LONGEST_GAP));
          i++)
@@ -98,7 +93,7 @@ static void note_object(struct capture *capture, struct object *object)
     object = object->twin ? settle_flow(capture, object, read_again(capture, object)) : object;
     struct stmt *stmt = object->stmt;
     uint8_t *now = read_again(capture, object);
-    bool is_const = false, is_linked = type_holds_pointers(element_of(stmt));
+    bool is_const = false, is_linked = type_holds_pointers(stmt_unit_type(stmt));
     const struct usage *usage = usage_of(capture, stmt, &is_const);
     if (is_linked)
         relays_restore(capture, object->address, now, object->size);
@@ -194,7 +189,7 @@ static void note_stray(struct capture *capture, struct datum result)
     for (uint32_t i = 0; i < capture->object_count; i++) {
         const struct object *object = capture->objects[i];
         uint8_t *now = read_again(capture, object);
-        if (type_holds_pointers(element_of(object->stmt)))
+        if (type_holds_pointers(stmt_unit_type(object->stmt)))
             relays_restore(capture, object->address, now, object->size);
         if (object->stmt->type->kind == TYPE_POINTER &&
             memcmp(now, object->seen, object->size) != 0)

@@ -51,7 +51,7 @@ void unpack(struct value *value, struct arena *arena, struct datum datum)
 void unpack_array(struct prog *prog, struct stmt *load, uint32_t count, const uint8_t *bytes,
                   size_t size)
 {
-    const struct type *element = stmt_is_array(load) ? load->type->target : load->type;
+    const struct type *element = stmt_unit_type(load);
     struct value *value = &load->value;
     load->type = api_array_of(prog->api, element, 0);
     load->flags |= STMT_ARRAY;

@@ -251,9 +251,7 @@ static bool is_same_struct(const struct object *known, const struct type *elemen
 // Whether a buffer still holds what a call wrote in it.
 static bool is_as_written(const struct object *known, const struct object *now)
 {
-    const struct type *ours = known->stmt->type, *theirs = now->stmt->type;
-    ours = stmt_is_array(known->stmt) ? ours->target : ours;
-    theirs = stmt_is_array(now->stmt) ? theirs->target : theirs;
+    const struct type *ours = stmt_unit_type(known->stmt), *theirs = stmt_unit_type(now->stmt);
     size_t size = MIN_OF(known->written, now->size);
     return size && ours->canon == theirs->canon && memcmp(known->seen, now->seen, size) == 0;
 }

@@ -207,7 +207,7 @@ static void put_object(struct encoder *encoder, const struct stmt *stmt, uint32_
 
 static void put_load(struct encoder *encoder, const struct stmt *stmt)
 {
-    const struct type *unit = stmt_is_array(stmt) ? stmt->type->target : stmt->type;
+    const struct type *unit = stmt_unit_type(stmt);
     // Stars are spelt out, because a program may use more of them than `api.json` does.
     const struct type *base = unit;
     uint64_t pointers = 0;

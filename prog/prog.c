@@ -254,6 +254,11 @@ static uint64_t reach(const struct value *value)
     return MAX_OF(end, type->size);
 }
 
+const struct type *stmt_unit_type(const struct stmt *stmt)
+{
+    return stmt_is_array(stmt) ? stmt->type->target : stmt->type;
+}
+
 uint64_t stmt_unit_size(const struct stmt *stmt)
 {
     if (stmt_is_array(stmt))

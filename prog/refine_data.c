@@ -188,7 +188,7 @@ static bool refine_cast(struct refiner *refiner, const struct rule *rule, struct
     const struct stmt *source = slot_source(slot);
     bool holds = slot_is_null(slot) || slot->object;
     if (object) {
-        const struct type *type = stmt_is_array(object) ? object->type->target : object->type;
+        const struct type *type = stmt_unit_type(object);
         holds = type->canon == wanted->canon ||
                 (type_is_byte(type) && (type_is_byte(wanted) || wanted->kind == TYPE_VOID));
     } else if (source && !holds) {

@@ -219,7 +219,7 @@ void slot_cast_address(struct prog *prog, uint32_t *at, struct value *value)
     if (value->kind != VALUE_ADDRESS || value->place.step_count)
         return;
     const struct stmt *object = value->place.stmt;
-    const struct type *target = stmt_is_array(object) ? object->type->target : object->type;
+    const struct type *target = stmt_unit_type(object);
     if (target == value->type->target)
         return;
     struct value address = *value;

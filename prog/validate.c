@@ -271,7 +271,7 @@ static bool unit_validate(const struct api *api, const struct type *unit, struct
 
 static bool load_validate(const struct prog *prog, const struct stmt *stmt, struct error *error)
 {
-    const struct type *unit = stmt_is_array(stmt) ? stmt->type->target : stmt->type;
+    const struct type *unit = stmt_unit_type(stmt);
     if (!unit_validate(prog->api, unit, error))
         return false;
     if (stmt->operand_count > (stmt->value.kind == VALUE_STRING ? 0 : LIMIT_FACTORS))
