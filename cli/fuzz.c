@@ -4,9 +4,11 @@
 #include "cli/afl_command.h"
 #include "cli/afl_watch.h"
 #include "cli/build.h"
+#include "cli/colour.h"
 #include "cli/instance.h"
 #include "cli/intake.h"
 #include "cli/learn.h"
+#include "cli/obstacles.h"
 #include "cli/supplies.h"
 #include "cli/survey.h"
 #include "cli/triage.h"
@@ -224,10 +226,13 @@ static bool print_summary(struct fuzz *fuzz, struct error *error)
                totals.executions, totals.executions_per_second, totals.queue.count);
         return true;
     }
-    if (!survey_programs(campaign, &totals.queue, &survey, error))
+    size_t queued = totals.queue.count;
+    if (!survey_programs(campaign, &totals.queue, &survey, error) ||
+        (queued && !obstacles_fill_queue(campaign, instance_path(fuzz, campaign->dir, 0), &survey,
+                                         &queued, error)))
         return false;
     printf("Reached %u of %u functions and %s edges, with a queue of %zu.\n", survey.reached_count,
-           survey.function_total, survey_edges_text(&survey, &campaign->arena), totals.queue.count);
+           survey.function_total, survey_edges_text(&survey, &campaign->arena), queued);
     printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
            totals.executions, totals.executions_per_second, totals.stability);
     return true;
@@ -248,8 +253,8 @@ static void announce(size_t instances, uint64_t seconds)
 {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     if (cores > 0 && instances > (size_t)cores)
-        fprintf(stderr, "callfuzz: warning: %zu instances will share %ld core%s\n", instances,
-                cores, plural((size_t)cores, "s"));
+        colour_print_warning("%zu instances will share %ld core%s", instances, cores,
+                             plural((size_t)cores, "s"));
     printf("Fuzzing");
     if (instances > 1)
         printf(" with %zu instances", instances);

@@ -10,14 +10,9 @@ enum {
     PADDED_BYTES = 32 << 10,
 };
 
-static const struct type *element_of(const struct stmt *object)
-{
-    return stmt_is_array(object) ? object->type->target : object->type;
-}
-
 uint32_t extent_unit(const struct gauge *gauge)
 {
-    return element_of(gauge->lab->base.stmts[gauge->array->object])->size;
+    return stmt_unit_type(gauge->lab->base.stmts[gauge->array->object])->size;
 }
 
 // Turns a single object, a string, or an array sized by factors into an array of a plain count.
@@ -87,7 +82,7 @@ static bool stays_measured(const struct gauge *gauge, uint32_t object)
         for (uint32_t j = 0; j < gauge->number_count; j++)
             is_set |= gauge->numbers[j] == site;
         if (!is_set && site->object == object &&
-            (site->kind == VALUE_LENGTH || site->kind == VALUE_SIZE))
+            (site->kind == VALUE_LENGTH || site->kind == VALUE_SIZE || site->kind == VALUE_END))
             return true;
     }
     return false;

@@ -85,6 +85,9 @@ enum macro_form {
     MACRO_PLAIN,       // One call, which takes each parameter once and as it is.
     MACRO_JUMP_BUFFER, // It gives what the caller is to pass to setjmp.
     MACRO_CODE,        // Any other: it may need its arguments to be variables.
+    // No macros, but variables of the library: a struct, which gives its address, and a pointer.
+    MACRO_OBJECT,
+    MACRO_HANDLE,
     MACRO_FORMS,
 };
 
@@ -101,6 +104,7 @@ struct function {
     bool noreturn;
     bool allocates; // The `malloc` attribute.
     bool deprecated;
+    bool is_internal; // It only comes with an included header, and is not named like the API.
     enum macro_form macro;
     const char **callees; // The names of the functions that a macro calls.
     uint32_t callee_count;
@@ -242,5 +246,10 @@ const struct type *type_void_handle(const struct type *type);
 bool type_accepts(const struct type *to, const struct type *from);
 // The index of a field or an enumerator, or -1.
 int type_member(const struct type *type, const char *name);
+// The type of a field or an element of `type`, or of what it points to. NULL if there is none.
+const struct type *type_step(const struct type *type, uint32_t step);
+// For a step that exists: its field, or NULL when it is an element; and how many bytes it moves.
+const struct member *type_step_field(const struct type *type, uint32_t step);
+uint64_t type_step_offset(const struct type *type, uint32_t step);
 
 #endif

@@ -12,7 +12,8 @@ const char *const api_kind_names[] = {
     "pointer", "array", "struct", "union", "function", NULL,
 };
 
-const char *const api_macro_names[MACRO_FORMS] = {"", "plain", "jmp_buf", "code"};
+const char *const api_macro_names[MACRO_FORMS] = {"",     "plain",  "jmp_buf",
+                                                  "code", "object", "handle"};
 
 static void put_flag(json_t *object, const char *key, bool flag)
 {
@@ -112,6 +113,7 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "noreturn", function->noreturn);
     put_flag(json, "allocates", function->allocates);
     put_flag(json, "deprecated", function->deprecated);
+    put_flag(json, "internal", function->is_internal);
     if (!function->macro)
         return json;
     json_t *callees = json_array();

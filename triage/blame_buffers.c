@@ -6,6 +6,7 @@
 #include "prog/buffers.h"
 #include "prog/hints.h"
 #include "prog/lifetime.h"
+#include "prog/names.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -67,6 +68,20 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
     return false;
 }
 
+// As when a length counts frames, and the object was made for two channels.
+static bool counts_groups(struct lab *lab)
+{
+    for (const struct site *site = lab->sites; site < lab->sites + lab->site_count; site++) {
+        if (!site_is_number(site) || site_number(site) < 2 || !site->name ||
+            !name_has(site->name, "*channels channel components planes bpp"))
+            continue;
+        lab_begin(lab);
+        if (lab_set_int(lab, site, 1) && lab_run(lab, 0)->outcome == OUTCOME_DONE)
+            return true;
+    }
+    return false;
+}
+
 // A field of another argument may follow the size of a buffer without being its bound. The buffer
 // is too small for its format if no bytes in it will do, and a larger one is not overrun.
 static bool has_fixed_size(struct lab *lab, const struct site *site)
@@ -79,6 +94,25 @@ static bool has_fixed_size(struct lab *lab, const struct site *site)
            lab->base.stmts[site->object]->value.kind != VALUE_STRING &&
            !lab_rule(lab, site, RULE_ARRAY_LEN) && count_overruns(lab, site) == CONTENT_OWN &&
            extent_try(&gauge, lab->fault.object_size + 128) == READ_FITS;
+}
+
+// Among several arrays, one that no integer follows and that is overrun whatever it holds has a
+// size of its own, like a key. An integer elsewhere had that value by chance.
+static bool is_one_of_several(struct lab *lab, const struct site *site)
+{
+    const struct function *function = lab_function(lab, site);
+    uint32_t next = site->path.steps[0] + 1;
+    bool has_other = false, has_end = false;
+    for (const struct site *other = lab->sites; other < lab->sites + lab->site_count; other++) {
+        has_other |= other->call == site->call && other->path.depth == 1 &&
+                     other->object != site->object && site_is_data(lab, other);
+        has_end |= other->kind == VALUE_END && other->object == site->object;
+    }
+    const struct type *after = next < function->param_count ? function->params[next].type : NULL;
+    bool is_followed =
+        after && type_is_integer(after) && hints_may_be_size(function->params[next].name, after);
+    return has_other && !has_end && !is_followed && site->path.depth == 1 &&
+           site_is_data(lab, site) && count_overruns(lab, site) == CONTENT_OWN;
 }
 
 // Whether an update gave the overrun array to a struct, which no call was given afterwards.
@@ -106,7 +140,7 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
         const struct stmt *object = lab->base.stmts[site->object];
         if (sizers_are_trusted(lab))
             return false;
-        if (site_is_data(lab, site) && follows_other_integer(lab, site))
+        if (site_is_data(lab, site) && (follows_other_integer(lab, site) || counts_groups(lab)))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "The size that %s must have is set by another integer.",
                                   blame_name_site(lab, site));
@@ -116,7 +150,7 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
                         (type_is_char(site->type->target) && !lab->fault.is_write));
         bool is_told = lengths_are_confirmed(lab, site) || (room && room->source != SOURCE_FAULT) ||
                        (is_measured(lab, site->object) && !lab->fault.is_write && !room);
-        if ((is_told && !has_fixed_size(lab, site)) ||
+        if ((is_told && !has_fixed_size(lab, site) && !is_one_of_several(lab, site)) ||
             (is_text && count_overruns(lab, site) < CONTENT_OWN - 1))
             return false;
         return blame_conclude(judgement, VERDICT_MISUSE,

@@ -178,6 +178,25 @@ bool blame_null(struct lab *lab, struct judgement *judgement)
                                   blame_name_site(lab, site));
 }
 
+// Most callbacks are optional, but not one that is the object's way to read or write.
+bool blame_no_stream(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_NULL && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->kind != VALUE_ZERO || site->path.depth != 1 || !type_is_callback(site->type) ||
+            !name_has(site->name ? site->name : "", "read write input output"))
+            continue;
+        lab_begin(lab);
+        if (!lab_set_new(lab, site))
+            continue;
+        lab_run(lab, 0);
+        if (lab->run->outcome != OUTCOME_REFUSED && !lab_faulted_alike(lab))
+            return blame_conclude(judgement, VERDICT_HARDENING, "It happens only with NULL for %s.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
 static bool is_costly(const struct lab *lab)
 {
     return lab->fault.kind == FAULT_TIMEOUT || lab->fault.kind == FAULT_MEMORY;
@@ -213,6 +232,29 @@ bool blame_integer(struct lab *lab, struct judgement *judgement)
                           : site_number(site) < 0       ? "a negative number"
                                                         : "a very large number",
                           blame_name_site(lab, site));
+}
+
+static bool is_number_named(const struct site *site, const char *words)
+{
+    return site_is_number(site) && site->name && name_has(site->name, words);
+}
+
+bool blame_reversed(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i + 1 < lab->site_count; i++) {
+        const struct site *low = &lab->sites[i], *high = low + 1;
+        if (low->call != high->call || !is_number_named(low, "min low lo start begin first from") ||
+            !is_number_named(high, "max high hi end stop last to") ||
+            site_number(low) <= site_number(high))
+            continue;
+        lab_begin(lab);
+        if (lab_set_int(lab, low, high->bits) && lab_set_int(lab, high, low->bits) &&
+            try_effect(lab) == EFFECT_CURE)
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs a range that ends before it starts, at %s.",
+                                  blame_name_site(lab, low));
+    }
+    return false;
 }
 
 static bool is_float(const struct site *site)
