@@ -116,4 +116,4 @@ bool boost::debug::under_debugger()
     return false;
 }
 
-const callfuzz_framework callfuzz_boost = {start, run, end};
+const callfuzz_framework callfuzz_boost = {start, run, end, false};

@@ -88,11 +88,11 @@ void callfuzz_rescue(void)
         escape();
 }
 
-// The compiler takes it that these throw nothing, so they cannot unwind. TCT's way is a jump.
+// The compiler takes it that these throw nothing, so they cannot unwind.
 static _Noreturn void give_up(const char *file, int line, const char *message)
 {
     note_failure(file, line, message);
-    if (test.framework == &callfuzz_tct)
+    if (test.framework && test.framework->ends_by_jump)
         checks_end();
     escape();
 }

@@ -16,6 +16,7 @@ struct callfuzz_framework {
     // Its set-up, body and tear-down.
     void (*run)(const char *name, unsigned long handle);
     void (*end)(void); // Leaves the one of those three that is running.
+    bool ends_by_jump; // Not by an exception.
 };
 
 extern const struct callfuzz_framework callfuzz_gtest, callfuzz_boost, callfuzz_tct;

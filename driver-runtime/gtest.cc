@@ -71,4 +71,4 @@ void end()
 
 } // namespace
 
-const callfuzz_framework callfuzz_gtest = {start, run, end};
+const callfuzz_framework callfuzz_gtest = {start, run, end, false};

@@ -124,7 +124,7 @@ RUNTIME_HOOK int main(int argc, char **argv)
     entry_start();
     if (argc == 2 && strcmp(argv[1], "--list") == 0) {
         confine(); // So that a system with no sandbox is known before any test is blamed.
-        entry_list();
+        known_list();
         _exit(0);
     }
     __afl_manual_init();

@@ -23,14 +23,25 @@ bool notes_are_open(void);
 const char *notes_recording(void);
 void notes_add(enum note_kind kind, uint32_t id, const void *data, size_t size);
 
+// known.c
+struct known {
+    const struct callfuzz_framework *framework;
+    const char *name, *key;
+    size_t name_size;
+    unsigned line;
+    unsigned long handle;
+    const struct driver *driver; // NULL for one that was left out.
+};
+
+void known_list(void); // Notes each.
+const struct known *known_find(struct field_bytes name);
+
 // entry.c
 void entry_start(void);
-void entry_list(void);
 // Whether the latest input left the process unfit for another.
 bool entry_is_spent(void);
 
 // checks.c: runs a test so that a failed check can leave it.
-struct callfuzz_framework;
 void checks_run(const struct callfuzz_framework *framework, const char *name, unsigned long handle);
 // Leaves the test's present stage, unless that has happened before; then the whole test.
 void checks_end(void);

@@ -50,4 +50,4 @@ static void end(void)
     longjmp(stage_end, 1);
 }
 
-const struct callfuzz_framework callfuzz_tct = {start, run, end};
+const struct callfuzz_framework callfuzz_tct = {start, run, end, true};

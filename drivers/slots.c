@@ -19,8 +19,8 @@ struct maker {
     bool has_paths, has_fixed, has_unrun;
 };
 
-void slots_add_field(const struct driver_slot *slot, const void *data, size_t size,
-                     struct buffer *input)
+static void append_field(const struct driver_slot *slot, const void *data, size_t size,
+                         struct buffer *input)
 {
     int letter = slot->low == slot->high ? FIELD_ARRAY : FIELD_BYTES;
     buffer_format(input, FIELD_MARK "%c", slot->role == ROLE_NUMBER ? FIELD_NUMBER : letter);
@@ -59,7 +59,7 @@ static void add_field(struct maker *maker, struct driver_slot slot, const uint8_
         memmem(data, size, FIELD_MARK, FIELD_MARK_SIZE - 1))
         return;
     slot.seed_hash = fields_hash(data, size);
-    slots_add_field(&slot, data, size, maker->seed);
+    append_field(&slot, data, size, maker->seed);
     ARENA_PUSH(maker->arena, maker->slots, maker->count, slot);
 }
 

@@ -8,8 +8,5 @@
 // Fills in the driver's slots, and replaces `seed`. Gives why there is nothing to fuzz, or NULL.
 const char *slots_make(struct arena *arena, const struct slice *roots,
                        const struct trial *recording, struct driver *driver, struct buffer *seed);
-// Appends a field to an input.
-void slots_add_field(const struct driver_slot *slot, const void *data, size_t size,
-                     struct buffer *input);
 
 #endif

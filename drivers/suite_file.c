@@ -1,6 +1,7 @@
 // Writes and reads drivers.json.
 #include "base/file.h"
 #include "base/record.h"
+#include "base/version.h"
 #include "drivers/suite.h"
 
 #include <stdlib.h>
@@ -9,7 +10,6 @@
 #define FORMAT "callfuzz drivers"
 
 enum {
-    VERSION = 1,
     LIMIT_SUITE_SIZE = 256 << 20,
 };
 
@@ -126,7 +126,7 @@ static void write_source(json_t *sources, const struct test_source *source)
 
 bool suite_save(const struct suite *suite, const char *path, struct error *error)
 {
-    json_t *root = json_pack("{ss si}", "format", FORMAT, "version", VERSION);
+    json_t *root = json_pack("{ss si}", "format", FORMAT, "version", DRIVERS_VERSION);
     record_write(root, suite_members, suite);
     json_t *tests = add_list(root, "tests"), *sources = add_list(root, "sources");
     json_t *drivers = add_list(root, "drivers");
@@ -244,14 +244,12 @@ bool suite_load(struct suite *suite, const char *path, struct error *error)
         return false;
     json_t *root = json_loadb(buffer_text(&text), text.size, 0, NULL);
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    bool loaded = version == VERSION && record_read(&suite->arena, root, suite_members, suite) &&
+    bool loaded = version == DRIVERS_VERSION &&
+                  record_read(&suite->arena, root, suite_members, suite) &&
                   suite->checks <= CHECKS_NULL && read_each(suite, root, "sources", read_source) &&
                   read_each(suite, root, "tests", read_test) &&
                   read_each(suite, root, "drivers", read_driver);
-    if (version > VERSION)
-        error_format(error, "%s has format version %lld, from a newer callfuzz; upgrade to use it",
-                     path, version);
-    else if (!loaded)
+    if (version_check(path, version, DRIVERS_VERSION, error) && !loaded)
         error_format(error, "%s is damaged; run 'callfuzz drivers' again", path);
     json_decref(root);
     buffer_free(&text);

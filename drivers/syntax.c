@@ -244,7 +244,7 @@ CXCursor syntax_bare(CXCursor expression)
     }
 }
 
-CXType syntax_plain_type(CXType type)
+static CXType plain_type(CXType type)
 {
     type = clang_getCanonicalType(type);
     bool is_reference = type.kind == CXType_LValueReference || type.kind == CXType_RValueReference;
@@ -253,7 +253,7 @@ CXType syntax_plain_type(CXType type)
 
 CXType syntax_type(CXCursor cursor)
 {
-    return syntax_plain_type(clang_getCursorType(cursor));
+    return plain_type(clang_getCursorType(cursor));
 }
 
 bool syntax_scalar(CXType type, struct scalar *scalar, const char **name)
@@ -276,7 +276,7 @@ bool syntax_scalar(CXType type, struct scalar *scalar, const char **name)
         [CXType_Double] = "double",
         [CXType_Enum] = "",
     };
-    type = syntax_plain_type(type);
+    type = plain_type(type);
     enum CXTypeKind kind = type.kind;
     if (kind >= COUNT_OF(names) || !names[kind])
         return false;
@@ -292,7 +292,7 @@ bool syntax_scalar(CXType type, struct scalar *scalar, const char **name)
 
 bool syntax_is_integer(CXType type)
 {
-    enum CXTypeKind kind = syntax_plain_type(type).kind;
+    enum CXTypeKind kind = plain_type(type).kind;
     return kind > CXType_Bool && kind <= CXType_Int128;
 }
 
@@ -303,7 +303,7 @@ bool syntax_is_address(CXType type)
 
 CXType syntax_element(CXType type)
 {
-    type = syntax_plain_type(type);
+    type = plain_type(type);
     return type.kind == CXType_Pointer ? clang_getPointeeType(type)
                                        : clang_getArrayElementType(type);
 }
@@ -324,13 +324,13 @@ static bool is_called(CXCursor cursor, const char *name)
 
 bool syntax_is_standard(CXType type, const char *template_name)
 {
-    CXCursor declaration = clang_getTypeDeclaration(syntax_plain_type(type));
+    CXCursor declaration = clang_getTypeDeclaration(plain_type(type));
     return clang_Location_isInSystemHeader(clang_getCursorLocation(declaration)) &&
            is_called(declaration, template_name);
 }
 
 bool syntax_is_string(CXType type)
 {
-    CXType element = clang_Type_getTemplateArgumentAsType(syntax_plain_type(type), 0);
+    CXType element = clang_Type_getTemplateArgumentAsType(plain_type(type), 0);
     return syntax_is_standard(type, "basic_string") && clang_Type_getSizeOf(element) == 1;
 }

@@ -48,7 +48,6 @@ CXCursor syntax_bare(CXCursor expression);
 
 // All of these look through typedefs and references.
 CXType syntax_type(CXCursor cursor);
-CXType syntax_plain_type(CXType type);
 // False for what is not a number of up to 64 bits. `name` is its type in C, or "" for an enum.
 bool syntax_scalar(CXType type, struct scalar *scalar, const char **name);
 bool syntax_is_integer(CXType type);

@@ -109,6 +109,8 @@ static bool is_one_of_several(struct lab *lab, const struct site *site)
         has_end |= other->kind == VALUE_END && other->object == site->object;
     }
     const struct type *after = next < function->param_count ? function->params[next].type : NULL;
+    after = after && after->kind == TYPE_POINTER && !type_is_byte(after->target) ? after->target
+                                                                                 : after;
     bool is_followed =
         after && type_is_integer(after) && hints_may_be_size(function->params[next].name, after);
     return has_other && !has_end && !is_followed && site->path.depth == 1 &&
