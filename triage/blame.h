@@ -34,6 +34,7 @@ bool blame_empty_table(struct lab *lab, struct judgement *judgement);
 bool blame_null(struct lab *lab, struct judgement *judgement);
 bool blame_no_stream(struct lab *lab, struct judgement *judgement);
 bool blame_integer(struct lab *lab, struct judgement *judgement);
+bool blame_index(struct lab *lab, struct judgement *judgement);
 bool blame_reversed(struct lab *lab, struct judgement *judgement);
 bool blame_float(struct lab *lab, struct judgement *judgement);
 bool blame_size_in_data(struct lab *lab, struct judgement *judgement);
@@ -57,11 +58,17 @@ bool blame_handover(struct lab *lab, struct judgement *judgement);
 // blame_fields.c
 bool blame_unset_field(struct lab *lab, struct judgement *judgement);
 bool blame_unset_method(struct lab *lab, struct judgement *judgement);
+bool blame_cleared_field(struct lab *lab, struct judgement *judgement);
 bool blame_intrusion(struct lab *lab, struct judgement *judgement);
 bool blame_tampering(struct lab *lab, struct judgement *judgement);
 bool blame_view(struct lab *lab, struct judgement *judgement);
 
-// blame_assertion.c
+// blame_lengths.c
+bool blame_zero_length(struct lab *lab, struct judgement *judgement);
+bool blame_ragged_words(struct lab *lab, struct judgement *judgement);
+
+// blame_contract.c
+bool blame_noreturn(struct lab *lab, struct judgement *judgement);
 bool blame_internal(struct lab *lab, struct judgement *judgement);
 bool blame_precondition(struct lab *lab, struct judgement *judgement);
 

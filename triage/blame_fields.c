@@ -75,6 +75,23 @@ bool blame_unset_field(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
+// The program is shrunk, so the fault needs every update in it.
+bool blame_cleared_field(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; lab->fault.kind == FAULT_NULL && i < lab->base.count; i++) {
+        const struct stmt *stmt = lab->base.stmts[i];
+        uint32_t field = 0;
+        const struct stmt *object = stmt->kind == STMT_UPDATE ? update_object(stmt, &field) : NULL;
+        const struct stmt *stored = object ? stmt_origin(stmt->operands[0]) : NULL;
+        if (stored && stored->kind == STMT_LOAD && type_is_callback(stored->type) &&
+            stored->value.kind == VALUE_ZERO)
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs the callback %s to be set to NULL.",
+                                  object->type->members->items[field].name);
+    }
+    return false;
+}
+
 static bool has_unset_method(const struct stmt *object)
 {
     const struct members *fields = object->type->members;

@@ -255,8 +255,22 @@ static const struct function *find_namesake(const struct sort *sort, const char 
     return count * 2 < sort->producer_count ? namesake : NULL;
 }
 
+// The producer whose name is the maker's, but for a first word that is the user's; else NULL.
+static const struct function *find_twin(const struct sort *sort, const char *user,
+                                        const char *maker)
+{
+    size_t theirs = name_next_word(&user), ours = name_next_word(&maker);
+    for (uint32_t i = 0; i < sort->producer_count; i++) {
+        const char *name = sort->producers[i].function->name;
+        if (name_next_word(&name) == theirs && strncmp(name, user, theirs) == 0 &&
+            strcmp(name, maker) != 0 && strcmp(name + theirs, maker + ours) == 0)
+            return sort->producers[i].function;
+    }
+    return NULL;
+}
+
 // Constructors that take nothing differ only in the kind that they make. Gives another such, on
-// whose object the call works; else NULL.
+// whose object the call works; else NULL. Unless the library asserts, its name must say so too.
 static const struct function *find_sibling(struct lab *lab, const struct stmt *handle)
 {
     const struct sort *sort = handle->life.sort;
@@ -265,6 +279,10 @@ static const struct function *find_sibling(struct lab *lab, const struct stmt *h
         const struct function *other = sort->producers[i].function;
         if (other->param_count || other->macro || other == handle->function ||
             other->result != handle->type)
+            continue;
+        const char *user = lab->call->function->name;
+        if (lab->fault.kind != FAULT_ABORT &&
+            name_overlap(user, other->name) <= name_overlap(user, handle->function->name))
             continue;
         lab_begin(lab);
         lab->mirror[handle->index]->function = other;
@@ -291,6 +309,7 @@ bool blame_kind(struct lab *lab, struct judgement *judgement)
     unsigned shared =
         MAX_OF(name_overlap(user, maker), name_overlap(user, handle->life.sort->name));
     const struct function *namesake = find_namesake(handle->life.sort, user, shared);
+    namesake = namesake ? namesake : find_twin(handle->life.sort, user, maker);
     const struct function *sibling = find_sibling(lab, handle);
     if (!sibling && !(namesake && faults_on_any_arguments(lab)))
         return false;

@@ -239,6 +239,25 @@ static bool is_number_named(const struct site *site, const char *words)
     return site_is_number(site) && site->name && name_has(site->name, words);
 }
 
+// A number that names something in the library has a domain that may be small, or empty.
+bool blame_index(struct lab *lab, struct judgement *judgement)
+{
+    bool is_by_pointer = lab->fault.kind == FAULT_NULL || lab->fault.kind == FAULT_SEGV;
+    for (uint32_t i = 0; is_by_pointer && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->call != lab->call->index || site->path.depth != 1 || !site->bits ||
+            !is_number_named(site, "id index idx num slot"))
+            continue;
+        lab_begin(lab);
+        if (lab_set_int(lab, site, 0) && lab_run(lab, 0)->outcome == OUTCOME_DONE &&
+            has_faulting_neighbours(lab, site))
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs a number for %s that names nothing.",
+                                  blame_name_site(lab, site));
+    }
+    return false;
+}
+
 bool blame_reversed(struct lab *lab, struct judgement *judgement)
 {
     for (uint32_t i = 0; i + 1 < lab->site_count; i++) {

@@ -13,14 +13,6 @@ build_acting() {
     callfuzz build -o work -H "$FIXTURES/acting/acting.h" -l ./libacting.so "$@"
 }
 
-# build_own DECLARATIONS DEFINITIONS
-build_own() {
-    printf '#include <stddef.h>\n%s\n' "$1" >own.h
-    printf '#include "own.h"\n#include <stdlib.h>\n#include <string.h>\n%s\n' "$2" >own.c
-    build_library libown.so own.c
-    callfuzz build -o work -H own.h -l ./libown.so
-}
-
 @test "a bug that takes 40 calls is found, and reproduced with a loop" {
     build_acting --only 'act_tally_new' --only 'act_tally_step'
     AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1

@@ -22,6 +22,14 @@ build_library() {
     AFL_QUIET=1 afl-clang-fast -O1 -g -fPIC -shared "$@" -o "$library"
 }
 
+# build_own DECLARATIONS DEFINITIONS [COMPILER FLAGS]: a small library, as a campaign in ./work.
+build_own() {
+    printf '#include <stddef.h>\n%s\n' "$1" >own.h
+    printf '#include "own.h"\n#include <stdlib.h>\n#include <string.h>\n%s\n' "$2" >own.c
+    build_library libown.so own.c "${@:3}"
+    callfuzz build -o work -H own.h -l ./libown.so
+}
+
 # bare_afl_fuzz DIR [FLAGS]: afl-fuzz with the mutator on a built campaign, without `callfuzz fuzz`.
 bare_afl_fuzz() {
     local dir=$1

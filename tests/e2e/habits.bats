@@ -92,7 +92,7 @@ END
     judge hardening 'meant for what habits_left makes' <<'END'
 <0> call habits_right ()
 assert non_null(<0>)
-call habits_level ? (<0>)
+call habits_left_level ? (<0>)
 END
 }
 
@@ -225,4 +225,73 @@ END
     done
     run -1 --separate-stderr callfuzz triage work halve_down.txt box_divide.txt --json
     [[ $(jq -c 'map([.function, .verdict])' <<<"$output") == '[["box_divide","bug"],["halve_down","hardening"]]' ]]
+}
+
+# verdicts PROGRAM...: each function's, in the campaign of build_own.
+verdicts() {
+    callfuzz triage work "$@" --json | tee /dev/stderr | jq -r 'map("\(.function) \(.verdict)") | sort | join(", ")'
+}
+
+@test "a deprecated function, and one that must not return, make no bug" {
+    build_own '__attribute__((deprecated)) int old(int by); int new(int by); _Noreturn void stop(void);' \
+        'int old(int by) { return 8 / (by - 2); } int new(int by) { return 9 / (by - 2); }
+         void stop(void) { abort(); }'
+    echo '<0> load int = 2; call old (<0>)' >a.txt
+    echo '<0> load int = 2; call new (<0>)' >b.txt
+    echo 'call stop ()' >c.txt
+    [[ $(verdicts [a-c].txt) == 'new bug, old hardening, stop misuse' ]]
+}
+
+@test "a length of 0 that means a whole row is no bug, but a terminator that has no room is" {
+    build_own 'void get_row(char *row, int length); void get_name(char *name, int length);' \
+        'void get_row(char *row, int length) { memset(row, 1, length ? length : 80); }
+         void get_name(char *name, int length) { memset(name, 0, length ? length : 1); }'
+    for name in get_row get_name; do
+        echo "func ${name}[length] = \$len(\$0)" >>work/user.rules
+        echo "<0> load char[0] = {}; <1> load char* = &<0>; <2> load int = len(<0>); call $name (<1>, <2>)" >"$name.txt"
+    done
+    [[ $(verdicts get_*.txt) == 'get_name bug, get_row hardening' ]]
+}
+
+@test "a long number with a leading zero is no bug, but one word that breaks a function is" {
+    build_own 'long top(const long *digits, int count); long sum(const long *digits, int count);' \
+        'long top(const long *digits, int count) { return count ? 100 / digits[count - 1] : 0; }
+         long sum(const long *digits, int count) { return count ? 100 / (digits[0] - 7) : 0; }'
+    for name in top sum; do
+        echo "func ${name}[count] = \$len(digits)" >>work/user.rules
+        echo "<0> load long[] = {7, 0}; <1> load long* = &<0>; <2> load int = len(<0>); call $name (<1>, <2>)" >"$name.txt"
+    done
+    [[ $(verdicts top.txt sum.txt) == 'sum bug, top hardening' ]]
+}
+
+@test "an object from the twin of the right constructor makes no bug" {
+    build_own 'struct tape; struct tape *in_open(int n), *out_open(int n); int in_next(struct tape *t);' \
+        'struct tape { int *next; }; static int data;
+         struct tape *out_open(int n) { return calloc(1, sizeof(struct tape)); }
+         struct tape *in_open(int n) { struct tape *t = out_open(n); t->next = &data; return t; }
+         int in_next(struct tape *t) { return *t->next; }'
+    echo '<0> load int = 1; <1> call out_open (<0>); assert non_null(<1>); call in_next (<1>)' >a.txt
+    [[ $(verdicts a.txt) == 'in_next hardening' ]]
+}
+
+@test "a default callback that the program clears makes no bug" {
+    build_own 'struct alarm { void (*ring)(void); }; void alarm_init(struct alarm *a); void alarm_ring(struct alarm *a);' \
+        'static void quiet(void) {} void alarm_init(struct alarm *a) { a->ring = quiet; }
+         void alarm_ring(struct alarm *a) { a->ring(); }'
+    printf '%s\n' "func alarm_init[a] = \$init" "func alarm_ring[a][ring] = \$any" >>work/user.rules
+    echo '<0> load struct alarm = {}; <1> load struct alarm* = &<0>; call alarm_init (<1>)
+        <3> load void(*)(void) = null; update <0>[ring] = <3>; call alarm_ring (<1>)' >a.txt
+    [[ $(verdicts a.txt) == 'alarm_ring hardening' ]]
+    contains "$(cat work/findings/*/report.md)" 'set to NULL'
+}
+
+@test "an id that names nothing is no bug, but one that alone breaks a function is" {
+    build_own 'int by_id(int id); int by_slot(int slot);' \
+        'static int *volatile table; int by_id(int id) { return id > 0 ? table[id] : -1; }
+         int by_slot(int slot) { return slot == 5 ? *table : 0; }'
+    for name in by_id by_slot; do
+        echo "func ${name}[\$0] = \$any" >>work/user.rules
+        echo "<0> load int = 5; call $name (<0>)" >"$name.txt"
+    done
+    [[ $(verdicts by_*.txt) == 'by_id hardening, by_slot bug' ]]
 }

@@ -18,14 +18,6 @@ build() {
     callfuzz build -o work -H "$FIXTURES/rulebook/rulebook.h" -l "$BATS_FILE_TMPDIR/librulebook.so" "$@"
 }
 
-# build_own DECLARATIONS DEFINITIONS [COMPILER FLAGS]
-build_own() {
-    printf '#include <stddef.h>\n%s\n' "$1" >own.h
-    printf '#include "own.h"\n#include <stdlib.h>\n#include <string.h>\n%s\n' "$2" >own.c
-    build_library libown.so own.c "${@:3}"
-    callfuzz build -o work -H own.h -l ./libown.so
-}
-
 # has_rule DIR TEXT
 has_rule() {
     callfuzz rules "$1" --json | jq -e --arg text "$2" 'any(.text == $text and .source == "fault")'

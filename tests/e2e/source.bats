@@ -15,8 +15,8 @@ list_files() {
         --args "$@" >compile_commands.json
 }
 
-# build_own DECLARATIONS DEFINITIONS [MORE SOURCE]...
-build_own() {
+# build_listed DECLARATIONS DEFINITIONS [MORE SOURCE]...
+build_listed() {
     mkdir -p 'my include'
     printf '#include <stddef.h>\n%s\n' "$1" >'my include/own.h'
     printf '#include "own.h"\n#include <string.h>\n%s\n' "$2" >own.c
@@ -35,7 +35,7 @@ source_rules() {
 }
 
 @test "a rule has its line, replaces an older one, and leaves the user's tree alone" {
-    build_own 'int sum(int size, const char *a, int b);' \
+    build_listed 'int sum(int size, const char *a, int b);' \
         $'int sum(int size, const char *a, int b) { WIDE all = size;\nfor (int i = 0; i < b; i++) all ^= a[i]; return all > 0; }'
     echo 'int broken(void) { return missing; }' >broken.c
     list_files broken.c own.c start.S
@@ -51,12 +51,12 @@ source_rules() {
 }
 
 @test "another library's attributes carry through its calls" {
-    build_own 'void wipe(size_t a, char *b);' 'void wipe(size_t a, char *b) { memset(b, 0, a); }'
+    build_listed 'void wipe(size_t a, char *b);' 'void wipe(size_t a, char *b) { memset(b, 0, a); }'
     callfuzz learn work -p .
     mv work/attributes.json other.json
     mv own.c other.c
     rm -r work
-    build_own 'void wipe(size_t a, char *b); void reset(int mode, char *text, int flags, unsigned n);' \
+    build_listed 'void wipe(size_t a, char *b); void reset(int mode, char *text, int flags, unsigned n);' \
         'void reset(int mode, char *text, int flags, unsigned n) { if (mode == flags) wipe(n, text); }' other.c
     callfuzz learn work -p .
     [[ -z $(source_rules) ]]
@@ -65,7 +65,7 @@ source_rules() {
 }
 
 @test "an output has room and no contents, in every program of a campaign" {
-    build_own 'void name(char *a, int b);' 'void name(char *a, int b) { if (a) *a = 0; if (a && b == 1234567) strcpy(a, "a rather long name"); }'
+    build_listed 'void name(char *a, int b);' 'void name(char *a, int b) { if (a) *a = 0; if (a && b == 1234567) strcpy(a, "a rather long name"); }'
     callfuzz learn work -p .
     callfuzz fuzz work -V 2 -s 1
     for program in work/out/default/queue/id*; do callfuzz show work "$program"; done | grep -F 'char[' | sort -u >arrays
@@ -74,7 +74,7 @@ source_rules() {
 }
 
 @test "each kind of bad input gets its cause" {
-    build_own 'int one(void);' 'int one(void) { return 1; }'
+    build_listed 'int one(void);' 'int one(void) { return 1; }'
     echo 'int two(void) { return 2; }' >two.c
     while IFS='|' read -r json cause; do
         echo "$json" >bad.json

@@ -1,6 +1,6 @@
-// Preconditions that a caller is not told of. An assertion in an API function that speaks only of
-// its parameters is how that function states what it demands of its caller. One about a local
-// variable, or in a helper, checks the library.
+// What a function's declaration or its assertions say of how it may be called. An assertion in an
+// API function that speaks only of its parameters is how that function states what it demands of
+// its caller. One about a local variable, or in a helper, checks the library.
 #include "triage/blame.h"
 
 #include <ctype.h>
@@ -83,8 +83,19 @@ bool blame_internal(struct lab *lab, struct judgement *judgement)
                 judgement, VERDICT_HARDENING,
                 "It needs %s, which seems internal, and may count on its callers.",
                 call->function->name);
+        if (call->kind == STMT_CALL && call->function->deprecated)
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs %s, which the header marks as deprecated.",
+                                  call->function->name);
     }
     return false;
+}
+
+bool blame_noreturn(struct lab *lab, struct judgement *judgement)
+{
+    return lab->fault.kind == FAULT_ABORT && lab->call->function->noreturn &&
+           blame_conclude(judgement, VERDICT_MISUSE, "%s is declared not to return.",
+                          lab->call->function->name);
 }
 
 bool blame_precondition(struct lab *lab, struct judgement *judgement)
