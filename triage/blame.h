@@ -63,6 +63,11 @@ bool blame_intrusion(struct lab *lab, struct judgement *judgement);
 bool blame_tampering(struct lab *lab, struct judgement *judgement);
 bool blame_view(struct lab *lab, struct judgement *judgement);
 
+// blame_contents.c
+bool blame_divisor(struct lab *lab, struct judgement *judgement);
+bool blame_empty_object(struct lab *lab, struct judgement *judgement);
+bool blame_unset_contents(struct lab *lab, struct judgement *judgement);
+
 // blame_lengths.c
 bool blame_zero_length(struct lab *lab, struct judgement *judgement);
 bool blame_ragged_words(struct lab *lab, struct judgement *judgement);

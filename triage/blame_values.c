@@ -76,12 +76,18 @@ static bool replace_by_ordinary(struct lab *lab, const struct site *site, int at
     return attempt < (int)COUNT_OF(numbers) && lab_set_int(lab, site, numbers[attempt]);
 }
 
+// No size or offset is this large, though a check that overflows may let it pass.
+static bool is_vast(const struct site *site)
+{
+    return site_is_number(site) && site_number(site) > INT64_MAX;
+}
+
 // Such a value is to blame unless the fault is seen without it.
 static bool is_prime_suspect(const struct lab *lab, const struct site *site)
 {
     bool is_null = site->kind == VALUE_ZERO && (site->path.depth == 1 || site->is_element) &&
                    lab->fault.kind == FAULT_NULL;
-    return site->call == lab->call->index && (site->is_handle || is_null);
+    return is_vast(site) || (site->call == lab->call->index && (site->is_handle || is_null));
 }
 
 // Tries to do without each doubtful value. Gives the first that the fault needs, or NULL.
@@ -220,7 +226,8 @@ static bool has_faulting_neighbours(struct lab *lab, const struct site *site)
 bool blame_integer(struct lab *lab, struct judgement *judgement)
 {
     const struct site *site = find_needed(lab, is_odd_integer, replace_by_ordinary);
-    if (!site || (site->type->kind != TYPE_ENUM && !has_faulting_neighbours(lab, site)))
+    if (!site || (site->type->kind != TYPE_ENUM && !has_faulting_neighbours(lab, site) &&
+                  (site->call == lab->call->index || !is_vast(site))))
         return false;
     if (is_costly(lab) && site_number(site) > 0)
         return blame_conclude(judgement, VERDICT_MISUSE,

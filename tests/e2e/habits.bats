@@ -295,3 +295,30 @@ verdicts() {
     done
     [[ $(verdicts by_*.txt) == 'by_id hardening, by_slot bug' ]]
 }
+
+@test "a container that is empty, unset, vast or a zero divisor makes no bug" {
+    build_own 'struct row; struct row *row_alloc(size_t n), *row_calloc(size_t n), *row_part(struct row *r, size_t at, size_t n);
+               long row_first(struct row *r), row_pick(struct row *r), row_div(struct row *r), row_last(struct row *r),
+                    row_mean(struct row *r);' \
+        'struct row { size_t n; long *at; };
+         struct row *row_alloc(size_t n) { struct row *r = malloc(sizeof *r); r->n = n; r->at = malloc(8 * n); return r; }
+         struct row *row_calloc(size_t n) { struct row *r = row_alloc(n); memset(r->at, 0, 8 * n); return r; }
+         struct row *row_part(struct row *r, size_t at, size_t n) {
+             if (at + n > r->n) return NULL;
+             struct row *part = row_alloc(0); part->n = n; part->at = r->at + at; return part; }
+         long row_first(struct row *r) { return r->at[0]; }
+         long row_last(struct row *r) { return r->n ? r->at[0] + 1 : 0; }
+         long row_pick(struct row *r) { return r->n ? r->at[r->at[0]] : 0; }
+         long row_div(struct row *r) { return 8 / r->at[0]; }
+         long row_mean(struct row *r) { return 9 / r->at[0]; }' -O0
+    printf "func row_part[%s] = \$any\n" at n >>work/user.rules
+    echo "func row_calloc[n] = \$any" >>work/user.rules
+    local made='call row_calloc (<0>); assert non_null(<1>)'
+    echo "<0> load size_t = 0; <1> $made; call row_first (<1>)" >a.txt
+    echo "<0> load size_t = 1; <1> ${made/calloc/alloc}; call row_pick (<1>)" >b.txt
+    echo "<0> load size_t = 1; <1> $made; call row_div (<1>)" >c.txt
+    echo "<0> load size_t = 1; <1> $made; call row_mean (<1>)" >d.txt
+    echo "<0> load size_t = 1; <1> $made; <3> load size_t = 2; <4> load size_t = 0xffffffffffffffff
+        <5> call row_part (<1>, <3>, <4>); assert non_null(<5>); call row_last (<5>)" >e.txt
+    [[ $(verdicts [a-e].txt) == 'row_div hardening, row_first hardening, row_last hardening, row_mean bug, row_pick misuse' ]]
+}
