@@ -6,6 +6,7 @@
 #include "learn/fault.h"
 
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 
 // By the custom of C++, a caller makes sure that these have an element to give.
@@ -151,7 +152,7 @@ static bool is_extreme(const struct source_site *site, const struct driver_slot 
 }
 
 // Why it may be no bug, or NULL.
-static const char *find_doubt(const struct hearing *hearing, bool has_extreme)
+static const char *find_doubt(const struct hearing *hearing, bool has_extreme, bool has_zero)
 {
     if (hearing->trial.failure)
         return "a check of the test had failed before, so the calls may not be legal";
@@ -163,6 +164,10 @@ static const char *find_doubt(const struct hearing *hearing, bool has_extreme)
         return "it is the library's own assertion, which may state what a caller must keep to";
     if (words_match(hearing->culprit.cause.function, ACCESSORS))
         return "it asks for an element, and may have to make sure first that there is one";
+    if (hearing->trial.fault.signal == SIGBUS)
+        return "it maps a file that is shorter than when the library last saw it";
+    if (has_zero && hearing->trial.fault.kind == FAULT_DIVIDE)
+        return "it needs 0 for a divisor, which the library could refuse";
     return has_extreme
                ? "it needs a number that is negative or huge, which the library could refuse"
                : NULL;
@@ -173,18 +178,19 @@ void judge_verdict(struct hearing *hearing, struct finding *finding)
     const struct suite *suite = hearing->workshop->suite;
     const struct driver *driver = &hearing->driver->driver;
     struct variant variant;
-    bool has_number = false, has_extreme = false;
+    bool has_number = false, has_extreme = false, has_zero = false;
     variant_read(&variant, hearing->driver, &hearing->input);
     for (uint32_t i = 0; i < driver->slot_count; i++) {
         const struct source_site *site = variant_site(suite, &variant, i);
         if (!site || !variant.values[i].data || driver->slots[i].role != ROLE_NUMBER)
             continue;
         has_number = true;
+        has_zero |= !fields_number(variant.values[i].data, variant.values[i].size, false);
         has_extreme |= is_extreme(site, &driver->slots[i], &variant.values[i]);
     }
     finding->source_name = repro_name(suite, &variant);
     variant_free(&variant);
-    const char *doubt = find_doubt(hearing, has_extreme),
+    const char *doubt = find_doubt(hearing, has_extreme, has_zero),
                *test = suite->tests[hearing->driver->test].name;
     finding->verdict = doubt ? VERDICT_HARDENING : VERDICT_BUG;
     if (!hearing->culprit.is_in_library) {

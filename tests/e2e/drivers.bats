@@ -222,9 +222,9 @@ reason() {
     run -1 --separate-stderr callfuzz triage work --json
     [[ $(jq -c '.[] | [.verdict, .kind, .function, .test, .reproduced]' <<<"$output") == \
         '["bug","division","dial_turn","utc_dial_turn_p",true]' ]]
-    grep -F 'int steps = 0;' "$(jq -r '.[0].reproducer' <<<"$output")"
+    grep -F 'int steps = 1;' "$(jq -r '.[0].reproducer' <<<"$output")"
 
-    sed 's|360 / steps|steps|' "$SOURCES/dial.c" | AFL_QUIET=1 afl-clang-fast -I"$SOURCES" -c -xc - -o dial.o
+    sed 's|360 / (steps - 1)|steps|' "$SOURCES/dial.c" | AFL_QUIET=1 afl-clang-fast -I"$SOURCES" -c -xc - -o dial.o
     ar rcs libdial.a dial.o
     run -0 callfuzz triage work
     contains "$output" 'gone  dial_turn-division'
@@ -285,6 +285,26 @@ reason() {
     write_input ShelfTest.Picks '' >crash
     run --separate-stderr callfuzz triage work crash --json
     [[ $(jq -r '.[] | select(.function == "shelf::Shelf::at").verdict' <<<"$output") == hardening ]]
+}
+
+@test "a divisor of 0, and a file that shrinks under the library, make no bug" {
+    cd "$BATS_TEST_TMPDIR"
+    echo 'int share(int among); int peek(const char *path);' >own.h
+    AFL_QUIET=1 afl-clang-fast -g -fPIC -shared -xc - -o libown.so <<'END'
+#include <fcntl.h>
+#include <sys/mman.h>
+int share(int among) { return 60 / among; }
+int peek(const char *path) { return *(char *)mmap(0, 1, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0); }
+END
+    echo data >data.txt
+    printf '%s\n' '#include "own.h"' 'int utc_share(void) { share(3); return 0; }' \
+        'int utc_peek(void) { peek("data.txt"); return 0; }' >utc-own.c
+    jq -n '[{directory: env.PWD, file: "utc-own.c", arguments: ["cc", "-c", "utc-own.c"]}]' >compile_commands.json
+    callfuzz drivers -o work -p . -H own.h -l ./libown.so utc-own.c
+    write_input utc_share '\x00' >zero
+    write_input utc_peek '' >empty
+    run -0 --separate-stderr callfuzz triage work zero empty --json
+    [[ $(jq -c 'map([.function, .verdict]) | sort' <<<"$output") == '[["peek","hardening"],["share","hardening"]]' ]]
 }
 
 @test "bad requests are refused with the remedy" {

@@ -215,16 +215,16 @@ END
 }
 
 @test "a function that only an included header has, under another prefix, is taken for internal" {
-    echo 'int halve_down(int by); int box_divide(int by);' >inner.h
+    echo 'int halve_down(int by); int box_share(int by);' >inner.h
     { echo '#include "inner.h"' && printf 'int box_get%d(void);\n' {1..10}; } >box.h
     build_library libbox.so -xc - <<<'int halve_down(int by) { return 8 / (by - 2); }
-        int box_divide(int by) { return 9 / (by - 2); }'
+        int box_share(int by) { return 9 / (by - 2); }'
     callfuzz build -o work -H box.h -l ./libbox.so
-    for name in halve_down box_divide; do
+    for name in halve_down box_share; do
         printf '<0> load int = 2\ncall %s ? (<0>)\n' "$name" >"$name.txt"
     done
-    run -1 --separate-stderr callfuzz triage work halve_down.txt box_divide.txt --json
-    [[ $(jq -c 'map([.function, .verdict])' <<<"$output") == '[["box_divide","bug"],["halve_down","hardening"]]' ]]
+    run -1 --separate-stderr callfuzz triage work halve_down.txt box_share.txt --json
+    [[ $(jq -c 'map([.function, .verdict])' <<<"$output") == '[["box_share","bug"],["halve_down","hardening"]]' ]]
 }
 
 # verdicts PROGRAM...: each function's, in the campaign of build_own.
