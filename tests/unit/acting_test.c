@@ -5,7 +5,7 @@
 #include "prog/callback.h"
 #include "prog/refine.h"
 #include "prog/text.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/group.h"
 #include "tests/unit/support/test.h"
 
 #include <stdlib.h>
@@ -15,8 +15,6 @@
 #define FEED                                                                                       \
     TALLY "<1> load unsigned char[2] = \"ab\"; <2> load unsigned char* = &<1>;"                    \
           "<3> load size_t = len(<1>); <4> call act_tally_feed ? (<0>, <2>, <3>);"
-
-static struct rig rig;
 
 static void parse(struct prog *prog, const char *text)
 {
@@ -232,22 +230,6 @@ static void what_is_written_is_gathered(void **state)
     assert_memory_equal(outputs->items[0].bytes, "hellohello", strlen("hellohello"));
 }
 
-static enum rig_kind kind;
-
-static int open_rig(void **state)
-{
-    (void)state;
-    rig_open_fixture(&rig, kind, "../acting/acting", "-O1");
-    return 0;
-}
-
-static int close_rig(void **state)
-{
-    (void)state;
-    rig_close(&rig);
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,7 +243,6 @@ int main(void)
         cmocka_unit_test(doubtful_signatures_are_told_apart),
         cmocka_unit_test(what_is_written_is_gathered),
     };
-    int failures = cmocka_run_group_tests_name("native", tests, open_rig, close_rig);
-    kind = RIG_ARM;
-    return failures + cmocka_run_group_tests_name("aarch64", tests, open_rig, close_rig);
+    group_use_fixture("../acting/acting", "-O1");
+    return RUN_GROUP("native", tests, RIG_SHARED) + RUN_GROUP("aarch64", tests, RIG_ARM);
 }

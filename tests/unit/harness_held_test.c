@@ -4,13 +4,12 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "learn/sharing.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/group.h"
 #include "tests/unit/support/test.h"
 
 #include <fcntl.h>
 #include <string.h>
 
-static struct rig rig;
 static struct shared *shared;
 static int shared_fd;
 static const char *inputs, *maps;
@@ -147,20 +146,6 @@ static int detach(void **state)
     return 0;
 }
 
-static int open_rig(void **state)
-{
-    (void)state;
-    rig_open(&rig, RIG_SHARED);
-    return 0;
-}
-
-static int close_rig(void **state)
-{
-    (void)state;
-    rig_close(&rig);
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,5 +155,5 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_hang_is_held_unless_it_is_fatal, attach, detach),
         cmocka_unit_test_setup_teardown(a_repeated_program_has_more_time, attach, detach),
     };
-    return cmocka_run_group_tests(tests, open_rig, close_rig);
+    return RUN_GROUP("tests", tests, RIG_SHARED);
 }

@@ -1,6 +1,6 @@
 // What the interpreter makes of each statement and value, when it stops, and what it observes.
 #include "base/hash.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/group.h"
 #include "tests/unit/support/test.h"
 
 #include <string.h>
@@ -8,8 +8,6 @@
 #define NODE "<0> load int = 5; <1> call node_new (<0>);"
 #define TEXT "<0> load char[] = \"abc\"; <1> load char* = &<0>;"
 #define FREED_NODE NODE "<2> call node_free (<1>);"
-
-static struct rig rig;
 
 static const struct {
     const char *text;
@@ -370,41 +368,6 @@ static void no_skeleton_faults_in_the_harness(void **state)
     assert_true(ran > 300);
 }
 
-static int open_shared(void **state)
-{
-    (void)state;
-    rig_open(&rig, RIG_SHARED);
-    return 0;
-}
-
-static int open_asan(void **state)
-{
-    (void)state;
-    rig_open(&rig, RIG_ASAN);
-    return 0;
-}
-
-static int open_qemu(void **state)
-{
-    (void)state;
-    rig_open(&rig, RIG_QEMU);
-    return 0;
-}
-
-static int open_arm(void **state)
-{
-    (void)state;
-    rig_open(&rig, RIG_ARM);
-    return 0;
-}
-
-static int close_rig(void **state)
-{
-    (void)state;
-    rig_close(&rig);
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -419,8 +382,6 @@ int main(void)
         cmocka_unit_test(programs_for_another_library_are_refused),
         cmocka_unit_test(no_skeleton_faults_in_the_harness),
     };
-    return cmocka_run_group_tests_name("plain", tests, open_shared, close_rig) +
-           cmocka_run_group_tests_name("asan", tests, open_asan, close_rig) +
-           cmocka_run_group_tests_name("qemu", tests, open_qemu, close_rig) +
-           cmocka_run_group_tests_name("aarch64", tests, open_arm, close_rig);
+    return RUN_GROUP("plain", tests, RIG_SHARED) + RUN_GROUP("asan", tests, RIG_ASAN) +
+           RUN_GROUP("qemu", tests, RIG_QEMU) + RUN_GROUP("aarch64", tests, RIG_ARM);
 }

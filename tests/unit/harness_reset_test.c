@@ -2,13 +2,11 @@
 // before it, a program behaves as it does in a fresh process. All for each kind of harness.
 #include "base/hash.h"
 #include "tests/fixtures/harness/rough.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/group.h"
 #include "tests/unit/support/test.h"
 
 #include <signal.h>
 #include <string.h>
-
-static struct rig rig;
 
 static bool has_library_frame(const struct shared_fault *fault)
 {
@@ -219,22 +217,6 @@ static void only_lasting_changes_cost_a_process(void **state)
     }
 }
 
-static enum rig_kind next_kind;
-
-static int open_next(void **state)
-{
-    (void)state;
-    rig_open(&rig, next_kind++);
-    return 0;
-}
-
-static int close_rig(void **state)
-{
-    (void)state;
-    rig_close(&rig);
-    return 0;
-}
-
 int main(void)
 {
     static const char *const names[] = {
@@ -252,6 +234,6 @@ int main(void)
     };
     int failures = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        failures += cmocka_run_group_tests_name(names[i], tests, open_next, close_rig);
+        failures += RUN_GROUP(names[i], tests, (enum rig_kind)i);
     return failures;
 }

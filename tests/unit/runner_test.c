@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "learn/sharing.h"
 #include "target-harness/sandbox.h"
-#include "tests/unit/support/rig.h"
+#include "tests/unit/support/group.h"
 #include "tests/unit/support/test.h"
 
 #include <fcntl.h>
@@ -14,8 +14,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static struct rig rig;
 
 static pid_t worker(void)
 {
@@ -225,20 +223,6 @@ static void a_scribbled_record_is_made_safe(void **state)
     assert_int_equal(strlen(safe.frames[0].module), sizeof safe.frames[0].module - 1);
 }
 
-static int open_rig(void **state)
-{
-    (void)state;
-    rig_open(&rig, RIG_SHARED);
-    return 0;
-}
-
-static int close_rig(void **state)
-{
-    (void)state;
-    rig_close(&rig);
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,5 +237,5 @@ int main(void)
         cmocka_unit_test(output_is_shown_on_request_and_bounded),
         cmocka_unit_test(a_scribbled_record_is_made_safe),
     };
-    return cmocka_run_group_tests(tests, open_rig, close_rig);
+    return RUN_GROUP("tests", tests, RIG_SHARED);
 }
