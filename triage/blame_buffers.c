@@ -68,6 +68,24 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
     return false;
 }
 
+// Whatever the rules have come to say, a length that is named after the array must not exceed it.
+static bool is_overstated(const struct lab *lab, const struct site *array)
+{
+    for (const struct site *other = lab->sites; other < lab->sites + lab->site_count; other++) {
+        if (other->call != array->call || other->path.depth != 1 || !other->name || !array->name ||
+            !name_overlap(other->name, array->name) || !name_has(other->name, "*size *len *length"))
+            continue;
+        const struct stmt *measured =
+            other->kind == VALUE_LENGTH ? lab->base.stmts[other->object] : NULL;
+        uint64_t length = measured ? stmt_count(measured) - (measured->value.kind == VALUE_STRING)
+                          : site_is_number(other) ? other->bits
+                                                  : 0;
+        if (length > lab->fault.object_size)
+            return true;
+    }
+    return false;
+}
+
 // As when a length counts frames, and the object was made for two channels.
 static bool counts_groups(struct lab *lab)
 {
@@ -142,7 +160,8 @@ bool blame_buffer(struct lab *lab, struct judgement *judgement)
         const struct stmt *object = lab->base.stmts[site->object];
         if (sizers_are_trusted(lab))
             return false;
-        if (site_is_data(lab, site) && (follows_other_integer(lab, site) || counts_groups(lab)))
+        if (site_is_data(lab, site) &&
+            (is_overstated(lab, site) || follows_other_integer(lab, site) || counts_groups(lab)))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "The size that %s must have is set by another integer.",
                                   blame_name_site(lab, site));
@@ -338,11 +357,28 @@ static bool is_returned_array(const struct lab *lab, const struct site *site)
     return false;
 }
 
+// A call that gives characters, and a size through an argument, promises no terminator.
+static bool is_counted_result(const struct lab *lab, const struct site *site)
+{
+    if (lab->fault.kind != FAULT_HEAP_OVERFLOW || lab->fault.is_write ||
+        site->call != lab->call->index || site->source == NO_OBJECT ||
+        site->type->kind != TYPE_POINTER || !type_is_char(site->type->target) ||
+        lab->base.stmts[site->source]->kind != STMT_CALL)
+        return false;
+    const struct function *giver = lab->base.stmts[site->source]->function;
+    for (const struct param *out = giver->params; out < giver->params + giver->param_count; out++)
+        if (out->type->kind == TYPE_POINTER && type_is_integer(out->type->target) &&
+            name_has(out->name, "*size *len *length"))
+            return true;
+    return false;
+}
+
 // Flags can pass for a length in experiments, and then leave a string without its terminator.
 bool blame_terminator(struct lab *lab, struct judgement *judgement)
 {
     for (uint32_t i = 0; i < lab->site_count; i++)
-        if (lacks_terminator(lab, &lab->sites[i]) || is_returned_array(lab, &lab->sites[i]))
+        if (lacks_terminator(lab, &lab->sites[i]) || is_returned_array(lab, &lab->sites[i]) ||
+            is_counted_result(lab, &lab->sites[i]))
             return blame_conclude(judgement, VERDICT_MISUSE,
                                   "There is no terminator in %s, and no length for it.",
                                   blame_name_site(lab, &lab->sites[i]));

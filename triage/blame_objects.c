@@ -6,6 +6,18 @@
 
 #include <string.h>
 
+// After a run that was observed: whether an earlier call put a negative number in this argument.
+static bool holds_error(const struct lab *lab, const struct site *site)
+{
+    if (site->call == lab->call->index || site->path.depth != 1 || !site_is_data(lab, site) ||
+        !site->type->target->is_signed || !site->name ||
+        !name_has(site->name, "*error *err status"))
+        return false;
+    const struct shared_event *wrote =
+        lab_event(lab, EVENT_WROTE, lab->base.stmts[site->call], site->object);
+    return wrote && (int64_t)wire_extend(wrote->value, site->type->target->size * 8, true) < 0;
+}
+
 bool blame_error(struct lab *lab, struct judgement *judgement)
 {
     int64_t result = 0;
@@ -16,6 +28,10 @@ bool blame_error(struct lab *lab, struct judgement *judgement)
                               failed->function->name, (long long)result);
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
+        if (holds_error(lab, site))
+            return blame_conclude(judgement, VERDICT_MISUSE,
+                                  "The program carries on after an error in %s.",
+                                  blame_name_site(lab, site));
         const struct shared_event *given =
             site->path.depth == 1 && site->source != NO_OBJECT
                 ? lab_event(lab, EVENT_ARGUMENT, lab->base.stmts[site->call], site->path.steps[0])

@@ -61,10 +61,20 @@ static bool is_enumerator(const struct site *site)
                         site->type->members->count <= (uint32_t)__builtin_popcountll(all) + 1);
 }
 
+// Among the kinds of a thing, one that says that there is none.
+static bool is_placeholder(const struct site *site)
+{
+    for (uint32_t i = 0; name_has(site->type->name, "type kind") && i < site->type->members->count;
+         i++)
+        if ((uint64_t)site->type->members->items[i].value == site->bits)
+            return name_has(site->type->members->items[i].name, "none invalid unknown");
+    return false;
+}
+
 static bool is_odd_integer(const struct site *site)
 {
     if (site->kind == VALUE_INT && site->type->kind == TYPE_ENUM)
-        return !is_enumerator(site);
+        return !is_enumerator(site) || is_placeholder(site);
     return site_is_number(site) && (site_number(site) < 0 || site_number(site) > ORDINARY);
 }
 
@@ -233,12 +243,13 @@ bool blame_integer(struct lab *lab, struct judgement *judgement)
         return blame_conclude(judgement, VERDICT_MISUSE,
                               "The caller asked for this much time or memory, with %s.",
                               blame_name_site(lab, site));
-    return blame_conclude(judgement, VERDICT_HARDENING,
-                          "It needs %s for %s, which the library could refuse.",
-                          site->type->kind == TYPE_ENUM ? "a value that is not of the enum"
-                          : site_number(site) < 0       ? "a negative number"
-                                                        : "a very large number",
-                          blame_name_site(lab, site));
+    return blame_conclude(
+        judgement, VERDICT_HARDENING, "It needs %s for %s, which the library could refuse.",
+        site->type->kind == TYPE_ENUM ? is_placeholder(site) ? "an enumerator that stands for none"
+                                                             : "a value that is not of the enum"
+        : site_number(site) < 0       ? "a negative number"
+                                      : "a very large number",
+        blame_name_site(lab, site));
 }
 
 static bool is_number_named(const struct site *site, const char *words)

@@ -322,3 +322,31 @@ verdicts() {
         <5> call row_part (<1>, <3>, <4>); assert non_null(<5>); call row_last (<5>)" >e.txt
     [[ $(verdicts [a-e].txt) == 'row_div hardening, row_first hardening, row_last hardening, row_mean bug, row_pick misuse' ]]
 }
+
+@test "an error through a pointer, a kind that is none and counted characters make no bug" {
+    build_own 'struct doc; enum doc_kind { DOC_NONE, DOC_TEXT }; struct doc *doc_new(enum doc_kind kind);
+               void doc_read(struct doc *d, int *error); int doc_show(struct doc *d);
+               const char *doc_peek(struct doc *d, int *size); size_t doc_find(const char *text);' \
+        'struct doc { int kind, left; char text[8]; };
+         struct doc *doc_new(enum doc_kind kind) {
+             struct doc *d = malloc(sizeof *d); *d = (struct doc){kind, 1, "12345678"}; return d; }
+         void doc_read(struct doc *d, int *error) { *error = -5 / d->left--; }
+         int doc_show(struct doc *d) { if (!d->kind) abort(); return 0; }
+         const char *doc_peek(struct doc *d, int *size) { *size = 8; return d->text; }
+         size_t doc_find(const char *text) { size_t n = 0; while (text[n]) n++; return n; }' -O0
+    local made='<0> load enum doc_kind = DOC_TEXT; <1> call doc_new (<0>); assert non_null(<1>)
+        <3> load int = 0; <4> load int* = &<3>'
+    echo "$made; call doc_read (<1>, <4>); call doc_read (<1>, <4>)" >a.txt
+    echo "${made/TEXT/NONE}; call doc_show (<1>)" >b.txt
+    echo "$made; <5> call doc_peek (<1>, <4>); assert non_null(<5>); call doc_find (<5>)" >c.txt
+    [[ $(verdicts [a-c].txt) == 'doc_find misuse, doc_read misuse, doc_show hardening' ]]
+}
+
+@test "a length that is named after its buffer must be true, whatever the rules say" {
+    build_own 'int pack(size_t capacity, const char *src, size_t src_size);' \
+        'int pack(size_t capacity, const char *src, size_t src_size) { return src_size == 9 ? src[8] : 0; }' -O0
+    printf '%s\n' "func pack[capacity] = \$len(src)" "func pack[src_size] = \$any" >>work/user.rules
+    echo '<0> load char[4] = {1}; <1> load const char* = &<0>; <2> load size_t = len(<0>); <3> load size_t = 9
+        call pack (<2>, <1>, <3>)' >a.txt
+    [[ $(verdicts a.txt) == 'pack misuse' ]]
+}
