@@ -2,6 +2,9 @@
 
 #include "base/file.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 json_t *json_file_load(const char *path, struct error *error)
 {
     struct buffer text = {0};
@@ -14,4 +17,14 @@ json_t *json_file_load(const char *path, struct error *error)
     }
     buffer_free(&text);
     return root;
+}
+
+bool json_file_save(const char *path, json_t *root, size_t flags, struct error *error)
+{
+    char *text = json_dumps(root, flags);
+    json_decref(root);
+    bool saved = text ? file_write(path, text, strlen(text), error)
+                      : error_set(error, "cannot write %s: out of memory", path);
+    free(text);
+    return saved;
 }

@@ -1,11 +1,9 @@
 // Writes and reads drivers.json.
 #include "base/file.h"
+#include "base/json_file.h"
 #include "base/record.h"
 #include "base/version.h"
 #include "drivers/suite.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #define FORMAT "callfuzz drivers"
 
@@ -141,12 +139,7 @@ bool suite_save(const struct suite *suite, const char *path, struct error *error
              slot < driver->slots + driver->slot_count; slot++)
             add_choices(add_item(slots, slot_members, slot), slot->choices, slot->choice_count);
     }
-    char *text = json_dumps(root, JSON_INDENT(1));
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    json_decref(root);
-    return saved;
+    return json_file_save(path, root, JSON_INDENT(1), error);
 }
 
 static int64_t *read_choices(struct arena *arena, const json_t *object, size_t *count)

@@ -2,10 +2,10 @@
 #include "gen/recipe.h"
 
 #include "base/file.h"
+#include "base/json_file.h"
 #include "base/record.h"
 #include "base/version.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -92,12 +92,7 @@ bool recipe_save(const struct recipe *recipe, const char *path, struct error *er
 {
     json_t *root = json_pack("{s:s, s:i, s:o}", "format", FORMAT, "version", VERSION, "request",
                              record_write(json_object(), request_keys, &recipe->request));
-    char *text = json_dumps(record_write(root, recipe_keys, recipe), JSON_INDENT(1));
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    json_decref(root);
-    return saved;
+    return json_file_save(path, record_write(root, recipe_keys, recipe), JSON_INDENT(1), error);
 }
 
 static enum recipe_status read_recipe(struct recipe *recipe, const json_t *root, const char *path,

@@ -1,11 +1,7 @@
 #include "learn/pilot_state.h"
 
-#include "base/file.h"
 #include "base/json_file.h"
 #include "base/version.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 bool pilot_state_load(struct pilot_state *state, const struct api *api, const char *path,
                       struct error *error)
@@ -35,10 +31,5 @@ bool pilot_state_save(const struct pilot_state *state, const struct api *api, co
                                       "rounds", state->rounds[i]));
     json_t *root = json_pack("{s:i,s:f,s:o}", "version", PILOT_VERSION, "seconds", state->seconds,
                              "functions", functions);
-    char *text = json_dumps(root, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    json_decref(root);
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    return saved;
+    return json_file_save(path, root, JSON_COMPACT | JSON_REAL_PRECISION(6), error);
 }

@@ -1,11 +1,9 @@
 // `attributes.json`. docs/formats.md gives its keys.
 #include "mine/attributes.h"
 
-#include "base/file.h"
 #include "base/json_file.h"
 #include "base/version.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const names[FACT_COMPARED] = {
@@ -38,12 +36,7 @@ bool attributes_save(struct analysis *analysis, const struct api *api, const cha
             json_array_append_new(list, fact_to_json(name, &facts.items[j]));
     }
     json_t *json = json_pack("{si so}", "version", ATTRIBUTES_VERSION, "attributes", list);
-    char *text = json_dumps(json, JSON_INDENT(1));
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    json_decref(json);
-    return saved;
+    return json_file_save(path, json, JSON_INDENT(1), error);
 }
 
 static bool load_one(struct analysis *analysis, json_t *json)

@@ -1,11 +1,9 @@
 // Writes `api.json`. Types refer to each other by name, and a flag that is false is left out.
 #include "base/buffer.h"
-#include "base/file.h"
+#include "base/json_file.h"
 #include "prog/api_json.h"
 
 #include <jansson.h>
-#include <stdlib.h>
-#include <string.h>
 
 const char *const api_kind_names[] = {
     "void",    "bool",  "int",    "enum",  "float",    "raw",
@@ -156,10 +154,5 @@ bool api_save(const struct api *api, const char *path, struct error *error)
     json_t *root = json_pack("{s:i,s:i,s:o,s:o,s:o,s:o}", "version", API_JSON_VERSION,
                              "pointer_size", (int)api->pointer_size, "functions", functions,
                              "skipped", skipped, "types", types, "constants", constants);
-    char *text = json_dumps(root, JSON_INDENT(1));
-    json_decref(root);
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
-    free(text);
-    return saved;
+    return json_file_save(path, root, JSON_INDENT(1), error);
 }

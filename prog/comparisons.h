@@ -17,7 +17,6 @@ enum comparison_kind {
     COMPARED_NUMBERS,  // Two integers of `sizes[0]` bytes, the low byte first.
     COMPARED_CONSTANT, // The same, but only the first is known.
     COMPARED_BYTES,    // Strings without their terminators, or memory.
-    COMPARISON_KINDS,
 };
 
 struct comparison {
