@@ -165,13 +165,18 @@ static bool give_up(struct station *station, const char *what, struct error *err
     while (size > 0 && text[size - 1] == '\n')
         size--;
     bool crashed = WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL;
+    text[MAX_OF(size, 0)] = 0;
+    if (strstr(text, "error while loading shared libraries"))
+        return error_set(error,
+                         "%s; if it has moved, run 'callfuzz build' on this folder again with the "
+                         "new paths, which keeps the queue, rules and findings",
+                         text);
     if (size > 0 && !crashed)
-        return error_set(error, "%.*s", (int)size, text);
+        return error_set(error, "%s", text);
     return error_set(error,
                      "the harness stopped: %s; check that the library loads and that callfuzz_init "
-                     "returns, by running the harness on a seed%s%.*s",
-                     crashed ? strsignal(WTERMSIG(status)) : what, size > 0 ? "\n" : "",
-                     (int)MAX_OF(size, 0), text);
+                     "returns, by running the harness on a seed%s%s",
+                     crashed ? strsignal(WTERMSIG(status)) : what, size > 0 ? "\n" : "", text);
 }
 
 enum hearing {
