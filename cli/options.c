@@ -53,7 +53,7 @@ static const struct option all_options[] = {
     {"seconds", "-V", OPTION_NUMBER, FIELD(seconds), "SECONDS", "stop after this long"},
     {"jobs", "-j", OPTION_NUMBER, FIELD(jobs), "JOBS", "run this many instances of afl-fuzz"},
     {"seed", "-s", OPTION_NUMBER, FIELD(seed), "SEED", "the random seed"},
-    {"dictionary", "-x", OPTION_LIST, FIELD(dictionaries), "DICTIONARY",
+    {"dictionary", "-x", OPTION_LIST, FIELD(dictionaries), "FILE",
      "words in AFL++'s format, for strings and buffers; repeatable"},
     {"data", "", OPTION_LIST, FIELD(data), "FOLDER",
      "sample files for buffer and file arguments; repeatable"},

@@ -20,7 +20,7 @@ kind_of() {
     --pkg:*) echo package ;;
     *'default)'*) choices "$3" ;;
     *:DIR:* | *:FOLDER:*) echo folder ;;
-    *:FILE* | *:HEADER:* | *:LIBRARY:* | *:DICTIONARY:*) echo file ;;
+    *:FILE* | *:HEADER:* | *:LIBRARY:*) echo file ;;
     *:COMPILER:*) echo command ;;
     *) echo other ;;
     esac

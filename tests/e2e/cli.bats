@@ -75,6 +75,13 @@ setup() {
     [[ $output != *--json* ]]
 }
 
+@test "the descriptions of a verb's options start in one column" {
+    for verb in $(all_verbs); do
+        list=$(callfuzz "$verb" --help | grep -E '^ +(-., )?--')
+        run -1 grep -vE '^.{25} [^ ]' <<<"$list"
+    done
+}
+
 @test "a missing or unknown verb is an error" {
     refused "no verb is given"
     refused "no verb 'biuld'" biuld
