@@ -66,13 +66,9 @@ bool finding_save(const struct finding *finding, struct error *error)
     json_t *json = finding_to_json(finding);
     json_object_del(json, "reproducer"); // The campaign folder may be moved.
     json_object_set_new(json, "version", json_integer(FINDING_VERSION));
-    char *text = json_dumps(json, JSON_INDENT(1));
     char *path = memory_format("%s/finding.json", finding->folder);
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
+    bool saved = json_file_save(path, json, JSON_INDENT(1), error);
     free(path);
-    free(text);
-    json_decref(json);
     return saved;
 }
 

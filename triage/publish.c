@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "gen/export.h"
+#include "learn/fault.h"
 #include "prog/binary.h"
 #include "prog/text.h"
 #include "triage/reproduce.h"
@@ -105,6 +106,9 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
     buffer_format(&out, "## Reproducer\n\nWhen it was built and run, it %s:\n\n",
                   finding->reproduced ? "failed in the same way" : "did NOT fail in the same way");
     print_code(finding->reproduction, &out);
+    if (finding->reproduced && strcmp(finding->kind, fault_kind_name(FAULT_OVERRUN)) == 0)
+        buffer_format(&out, "Without ASan, the overrun shows as an access to the guard page that "
+                            "the reproducer puts after the buffer.\n\n");
     if (file_read(arena_format(&arena, "%s/%s", finding->folder, finding_source_name(finding)),
                   LIMIT_TEXT_SIZE, &source, NULL)) {
         buffer_format(&out, "`%s`:\n\n", finding_source_name(finding));
