@@ -139,7 +139,8 @@ static bool is_current(struct options *options, const struct recipe *recipe)
             return false;
     const char *changed = recipe_changed_input(recipe);
     if (changed)
-        fprintf(stderr, "Building again, as %s has changed.\n", changed);
+        fprintf(stderr, "Building again, as %s has changed.\n",
+                strcmp(changed, RECIPE_SELF) == 0 ? "callfuzz" : changed);
     return !changed;
 }
 

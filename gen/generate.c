@@ -39,7 +39,7 @@ static void note_inputs(const struct link_job *job, struct recipe *recipe)
     }
     struct words inputs = link_runtime_files(job, job->runtime);
     words_add_all(arena, &inputs, &job->libraries->files);
-    words_add(arena, &inputs, path_real(arena, "/proc/self/exe"));
+    words_add(arena, &inputs, RECIPE_SELF);
     if (recipe->request.init)
         words_add(arena, &inputs, recipe->request.init);
     recipe_add_inputs(recipe, &inputs);

@@ -47,6 +47,8 @@ struct feedback {
 bool recipe_is_traced(const struct recipe *recipe);
 // Notes files as they are now.
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths);
+// As an input, whichever callfuzz is running, so that one installed elsewhere counts as a change.
+#define RECIPE_SELF "/proc/self/exe"
 // The first input that is not as it was, or NULL.
 const char *recipe_changed_input(const struct recipe *recipe);
 bool recipe_answers(const struct recipe *recipe, const struct request *request);

@@ -63,7 +63,8 @@ static struct shared *attach_shared(const char *number)
     if (file.st_size == sizeof *shared)
         shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (shared == MAP_FAILED || shared->version != SHARED_VERSION)
-        run_fail("another version of callfuzz built this harness; run `callfuzz build` again");
+        run_fail("another version of callfuzz built this harness; `callfuzz triage` or `fuzz` "
+                 "builds it again");
     return shared;
 }
 

@@ -233,3 +233,12 @@ END
     jq -es 'map(map([.id, .verdict, .reproduced])) | .[0] == .[1] and .[0][0][2]' calm.json work.json
     grep -q query_parse "$(jq -r '.[0].reproducer' work.json)"
 }
+
+@test "a callfuzz from elsewhere builds the campaign again, though the old one is still there" {
+    mkdir other
+    cp -r "$CALLFUZZ" "$(dirname "$CALLFUZZ")/runtime" other
+    run -0 other/callfuzz triage work
+    contains "$output" 'Building again, as callfuzz has changed.'
+    run -0 other/callfuzz triage work
+    [[ $output != *'Building again'* ]]
+}
