@@ -113,6 +113,24 @@ bool blame_forgery(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
+// Such a function may free what a handle holds and leave the handle, fit only to be closed.
+bool blame_gutted(struct lab *lab, struct judgement *judgement)
+{
+    const char *user = lab->call->function->name;
+    if (is_teardown(lab->call->function) || name_has(user, "close"))
+        return false;
+    for (uint32_t i = 0; i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        const struct function *function = lab_function(lab, site);
+        if (site->is_handle && site->source != NO_OBJECT && is_teardown(function) &&
+            calls_share_object(lab->base.stmts[site->call], lab->call))
+            return blame_conclude(judgement, VERDICT_HARDENING,
+                                  "It needs %s to be given an object after %s has emptied it.",
+                                  user, function->name);
+    }
+    return false;
+}
+
 // No $release is learned for a function that was only seen with structs that held nothing.
 bool blame_teardown(struct lab *lab, struct judgement *judgement)
 {

@@ -43,7 +43,7 @@ void suspects_question(struct lab *lab, struct judgement *judgement)
         blame_mode,          blame_kind,         blame_emptiness,   blame_size_in_data,
         blame_cleared_field, blame_unset_field,  blame_index,       blame_reversed,
         blame_no_stream,     blame_tampering,    blame_zero_length, blame_ragged_words,
-        blame_divisor,       blame_empty_object, blame_internal,
+        blame_divisor,       blame_empty_object, blame_gutted,      blame_internal,
     };
     *judgement = (struct judgement){0};
     if (lab->fault.kind == FAULT_EXPECTED) {

@@ -350,3 +350,18 @@ verdicts() {
         call pack (<2>, <1>, <3>)' >a.txt
     [[ $(verdicts a.txt) == 'pack misuse' ]]
 }
+
+@test "a handle that was emptied may only be closed" {
+    build_own 'struct bag; struct bag *bag_new(void); void bag_free_items(struct bag *b);
+               int bag_top(struct bag *b), bag_close(struct bag *b);' \
+        'struct bag { int *items; }; static int item;
+         struct bag *bag_new(void) { struct bag *b = malloc(sizeof *b); b->items = &item; return b; }
+         void bag_free_items(struct bag *b) { b->items = NULL; }
+         int bag_top(struct bag *b) { return *b->items; }
+         int bag_close(struct bag *b) { return *b->items + 1; }' -O0
+    echo "func bag_free_items[b] = \$any" >>work/user.rules
+    for name in bag_top bag_close; do
+        echo "<0> call bag_new (); assert non_null(<0>); call bag_free_items (<0>); call $name (<0>)" >"$name.txt"
+    done
+    [[ $(verdicts bag_*.txt) == 'bag_close bug, bag_top hardening' ]]
+}
