@@ -285,8 +285,17 @@ static const struct function *find_twin(const struct sort *sort, const char *use
     return NULL;
 }
 
+// An opaque type with this many is a family, and few functions take every member.
+static bool has_many_kinds(const struct sort *sort)
+{
+    unsigned kinds = 0;
+    for (uint32_t i = 0; i < sort->producer_count; i++)
+        kinds += !sort->producers[i].function->param_count && !sort->producers[i].function->macro;
+    return sort->is_opaque && kinds >= 3;
+}
+
 // Constructors that take nothing differ only in the kind that they make. Gives another such, on
-// whose object the call works; else NULL. Unless the library asserts, its name must say so too.
+// whose object the call works; else NULL. Among few kinds, an assertion or the names must agree.
 static const struct function *find_sibling(struct lab *lab, const struct stmt *handle)
 {
     const struct sort *sort = handle->life.sort;
@@ -297,7 +306,7 @@ static const struct function *find_sibling(struct lab *lab, const struct stmt *h
             other->result != handle->type)
             continue;
         const char *user = lab->call->function->name;
-        if (lab->fault.kind != FAULT_ABORT &&
+        if (lab->fault.kind != FAULT_ABORT && !has_many_kinds(sort) &&
             name_overlap(user, other->name) <= name_overlap(user, handle->function->name))
             continue;
         lab_begin(lab);

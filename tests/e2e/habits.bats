@@ -365,3 +365,14 @@ verdicts() {
     done
     [[ $(verdicts bag_*.txt) == 'bag_close bug, bag_top hardening' ]]
 }
+
+@test "of three kinds of one opaque type, one that a function does not take makes no bug" {
+    build_own 'struct job; struct job *job_reader(void), *job_writer(void), *job_matcher(void); int job_depth(struct job *j);' \
+        'struct job { int *depth; }; static int depth;
+         struct job *job_matcher(void) { return calloc(1, sizeof(struct job)); }
+         struct job *job_reader(void) { struct job *j = job_matcher(); j->depth = &depth; return j; }
+         struct job *job_writer(void) { return job_reader(); }
+         int job_depth(struct job *j) { return *j->depth; }' -O0
+    echo '<0> call job_matcher (); assert non_null(<0>); call job_depth (<0>)' >a.txt
+    [[ $(verdicts a.txt) == 'job_depth hardening' ]]
+}
