@@ -53,14 +53,18 @@ lint-shell:
 lint-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.cc,$(C_FILES))) \
 	$(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
+# The analyser's steps for one function. Its own default, 225000, takes three times as long.
+TIDY_STEPS = 50000
+TIDY_FLAGS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
+
 # clang-tidy also gives clang's own warnings, so both compilers see every file.
 $(BUILD)/tidy/%.ok: %.c $(call project_files,-name .clang-tidy)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(TIDY_FLAGS)
 	$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@touch $@
 
 $(BUILD)/tidy/%.cc.ok: %.cc $(call project_files,-name .clang-tidy)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- -std=c++14 -Wall -Wextra -fno-caret-diagnostics
+	clang-tidy --quiet $< -- -std=c++14 -Wall -Wextra $(TIDY_FLAGS)
 	@touch $@

@@ -110,7 +110,8 @@ const char *symbols_demangle(struct arena *arena, const char *symbol)
             const char *parameters = strchr(next, '(');
             parameters =
                 parameters && strncmp(parameters, "()(", 3) == 0 ? parameters + 2 : parameters;
-            memcpy(end, next, parameters ? (size_t)(parameters - next) : strlen(next));
+            sprintf(end, "%.*s", (int)(parameters ? (size_t)(parameters - next) : strlen(next)),
+                    next);
             break;
         } else if (depth == 0 && *next == '(') {
             break;
