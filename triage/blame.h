@@ -53,6 +53,7 @@ bool blame_emptiness(struct lab *lab, struct judgement *judgement);
 bool blame_forgery(struct lab *lab, struct judgement *judgement);
 bool blame_hidden_tail(struct lab *lab, struct judgement *judgement);
 bool blame_teardown(struct lab *lab, struct judgement *judgement);
+bool blame_second_release(struct lab *lab, struct judgement *judgement);
 bool blame_gutted(struct lab *lab, struct judgement *judgement);
 bool blame_handover(struct lab *lab, struct judgement *judgement);
 

@@ -113,6 +113,26 @@ bool blame_forgery(struct lab *lab, struct judgement *judgement)
     return false;
 }
 
+// No $release is learned for memory that the library maps by itself. Any other call on the object
+// may have taken a reference to it.
+bool blame_second_release(struct lab *lab, struct judgement *judgement)
+{
+    const struct function *function = lab->call->function;
+    const struct stmt *object = is_teardown(function) ? stmt_origin(lab->call->operands[0]) : NULL;
+    bool is_released = false;
+    for (uint32_t i = 0; object && object->kind == STMT_CALL && i < lab->site_count; i++) {
+        const struct site *site = &lab->sites[i];
+        if (site->source != object->index || site->call == lab->call->index)
+            continue;
+        if (lab_function(lab, site) != function)
+            return false;
+        is_released = true;
+    }
+    return is_released &&
+           blame_conclude(judgement, VERDICT_MISUSE, "The program gives one object to %s twice.",
+                          function->name);
+}
+
 // Such a function may free what a handle holds and leave the handle, fit only to be closed.
 bool blame_gutted(struct lab *lab, struct judgement *judgement)
 {

@@ -12,6 +12,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <gnu/libc-version.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -376,3 +376,13 @@ verdicts() {
     echo '<0> call job_matcher (); assert non_null(<0>); call job_depth (<0>)' >a.txt
     [[ $(verdicts a.txt) == 'job_depth hardening' ]]
 }
+
+@test "freeing twice what the library mapped by itself is misuse" {
+    build_own 'char *safe_alloc(void); void safe_free(char *p);' \
+        '#include <sys/mman.h>
+         char *safe_alloc(void) { return mmap(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+         void safe_free(char *p) { *p = 0; mprotect(p, 1, PROT_NONE); }' -O0
+    echo '<0> call safe_alloc (); assert non_null(<0>); call safe_free (<0>); call safe_free (<0>)' >a.txt
+    [[ $(verdicts a.txt) == 'safe_free misuse' ]]
+    contains "$(cat work/findings/*/report.md)" 'twice'
+}
