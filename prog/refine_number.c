@@ -124,7 +124,7 @@ static bool refine_float(struct refiner *refiner, const struct rule *rule, struc
 
 static bool refine_non_zero(struct refiner *refiner, struct slot *slot)
 {
-    struct span span;
+    struct span span = {0};
     const struct value *old = slot_value(slot);
     if (span_of(refiner, slot, &span)
             ? span.low > 0 || span.high < 0 || old->domain == DOMAIN_NON_ZERO
@@ -255,7 +255,7 @@ static bool refine_range(struct refiner *refiner, const struct rule *rule, struc
                refiner_replace(refiner, bound, RULE_ANY, "a bound is unknown");
     // A size is as large as its array, which no domain can change.
     const struct value *old = slot_value(slot);
-    struct span span;
+    struct span span = {0};
     if (old && old->kind == VALUE_SIZE && usage_has(slot->usage, RULE_SIZE) &&
         span_of(refiner, slot, &span)) {
         refiner->breach.why = "a size is out of range";
