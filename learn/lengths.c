@@ -3,6 +3,7 @@
 #include "learn/extent.h"
 #include "learn/sizers.h"
 #include "prog/buffers.h"
+#include "prog/hints.h"
 #include "prog/names.h"
 
 enum {
@@ -333,9 +334,13 @@ enum showing {
 
 // A parser stops at the first byte that it dislikes, so only some contents show its length at all.
 // This is the paper's experiment, with the integer at the array's size and above it.
-static enum showing try_as_length(struct gauge *gauge, uint32_t i, uint32_t count)
+static enum showing try_as_length(const struct gauge *usual, uint32_t i, uint32_t count)
 {
-    uint64_t setting = gauge->settings[i];
+    struct gauge copy = *usual, *gauge = &copy;
+    // While the true length overstates the array, any limit on the work would pass for it.
+    for (uint32_t j = 0; count > 2 && j < gauge->number_count; j++)
+        if (hints_may_be_size(gauge->numbers[j]->name, gauge->numbers[j]->type))
+            gauge->settings[j] = MIN_OF(gauge->settings[j], count);
     bool shown = false;
     unsigned denied = 0;
     for (gauge->content = 0; gauge->content < CONTENTS && denied < 2; gauge->content++) {
@@ -348,7 +353,6 @@ static enum showing try_as_length(struct gauge *gauge, uint32_t i, uint32_t coun
             shown = extent_try(gauge, count) == READ_OVERRUNS;
         }
     }
-    gauge->settings[i] = setting;
     if (denied >= 2)
         return SHOWN_DENIED;
     return shown ? SHOWN_BOUND : SHOWN_NOTHING;
