@@ -72,6 +72,8 @@ bool blame_unset_contents(struct lab *lab, struct judgement *judgement);
 
 // blame_lengths.c
 bool blame_zero_length(struct lab *lab, struct judgement *judgement);
+bool blame_other_length(struct lab *lab, struct judgement *judgement);
+bool blame_foreign_end(struct lab *lab, struct judgement *judgement);
 bool blame_ragged_words(struct lab *lab, struct judgement *judgement);
 
 // blame_contract.c
@@ -85,6 +87,8 @@ bool blame_cursor(struct lab *lab, struct judgement *judgement);
 
 // blame_order.c
 bool blame_haste(struct lab *lab, struct judgement *judgement);
+bool blame_second_setup(struct lab *lab, struct judgement *judgement);
+bool blame_shutdown(struct lab *lab, struct judgement *judgement);
 bool blame_mixture(struct lab *lab, struct judgement *judgement);
 
 // blame_holders.c

@@ -3,6 +3,8 @@
 #include "prog/names.h"
 #include "triage/blame.h"
 
+#include <string.h>
+
 // It has no input but its objects, and is named as acting on what they hold by then.
 static bool only_prepares(const struct rules *rules, const struct stmt *call)
 {
@@ -53,6 +55,66 @@ bool blame_haste(struct lab *lab, struct judgement *judgement)
                                       early->function->name, lab->base.stmts[j]->function->name);
     }
     return false;
+}
+
+static unsigned count_shared_settings(const struct function *a, const struct function *b)
+{
+    unsigned count = 0;
+    for (const struct param *one = a->params; one < a->params + a->param_count; one++)
+        for (const struct param *other = b->params; other < b->params + b->param_count; other++)
+            count += *one->name && one->type == other->type && strcmp(one->name, other->name) == 0;
+    return count;
+}
+
+// As its result, or through an argument.
+static bool makes_type(const struct function *function, const struct type *handle)
+{
+    for (uint32_t i = 0; i < function->param_count; i++)
+        if (function->params[i].type->kind == TYPE_POINTER &&
+            function->params[i].type->target->canon == handle->canon)
+            return true;
+    return function->result->canon == handle->canon;
+}
+
+// An initialiser that asks again for the constructor's settings is meant for the caller's memory.
+bool blame_second_setup(struct lab *lab, struct judgement *judgement)
+{
+    for (uint32_t i = 0; i <= lab->call->index; i++) {
+        const struct stmt *call = lab->base.stmts[i];
+        if (call->kind != STMT_CALL || !call->operand_count ||
+            !name_has(call->function->name, "init initialize initialise"))
+            continue;
+        for (uint32_t j = 0; j < i; j++) {
+            const struct stmt *maker = lab->base.stmts[j];
+            if (maker->kind == STMT_CALL && name_has(maker->function->name, "new create") &&
+                makes_type(maker->function, call->operands[0]->type) &&
+                count_shared_settings(maker->function, call->function) > 1 &&
+                stmt_object(call->operands[0])->type->kind == TYPE_POINTER)
+                return blame_conclude(judgement, VERDICT_HARDENING,
+                                      "It needs %s to set up an object that %s has set up already.",
+                                      call->function->name, maker->function->name);
+        }
+    }
+    return false;
+}
+
+// Some libraries start up again by themselves, so this is no misuse for certain.
+bool blame_shutdown(struct lab *lab, struct judgement *judgement)
+{
+    const struct function *ender = NULL;
+    for (uint32_t i = 0; i <= lab->call->index; i++) {
+        const struct stmt *call = lab->base.stmts[i];
+        if (call->kind != STMT_CALL)
+            continue;
+        if (name_has(call->function->name, "init initialize initialise startup"))
+            ender = NULL;
+        else if (call != lab->call && !call->function->param_count &&
+                 name_has(call->function->name, "end shutdown cleanup deinit terminate quit"))
+            ender = call->function;
+    }
+    return ender && blame_conclude(judgement, VERDICT_HARDENING,
+                                   "It needs %s to be called after %s has shut the library down.",
+                                   lab->call->function->name, ender->name);
 }
 
 // The argument that was made for another handle than the call's first, of that one's sort.

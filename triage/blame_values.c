@@ -92,12 +92,22 @@ static bool is_vast(const struct site *site)
     return site_is_number(site) && site_number(site) > INT64_MAX;
 }
 
+// It is what an object of the last call is copied from, so without it that object is hollow.
+static bool is_template(const struct lab *lab, const struct site *site)
+{
+    bool is_used = false;
+    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++)
+        is_used |= lab->sites[i].source == site->call;
+    return is_used && site->type->canon == lab_function(lab, site)->result->canon;
+}
+
 // Such a value is to blame unless the fault is seen without it.
 static bool is_prime_suspect(const struct lab *lab, const struct site *site)
 {
     bool is_null = site->kind == VALUE_ZERO && (site->path.depth == 1 || site->is_element) &&
                    lab->fault.kind == FAULT_NULL;
-    return is_vast(site) || (site->call == lab->call->index && (site->is_handle || is_null));
+    return is_vast(site) || (site->call == lab->call->index && (site->is_handle || is_null)) ||
+           (is_null && is_template(lab, site));
 }
 
 // Tries to do without each doubtful value. Gives the first that the fault needs, or NULL.

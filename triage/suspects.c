@@ -32,18 +32,19 @@ void suspects_question(struct lab *lab, struct judgement *judgement)
 {
     // Misuse comes before hardening, as the graver doubt.
     static bool (*const suspects[])(struct lab *, struct judgement *) = {
-        blame_varargs,        blame_noreturn,      blame_sort,           blame_terminator,
-        blame_buffer,         blame_foreign_free,  blame_empty_table,    blame_error,
-        blame_half_made,      blame_alias,         blame_stranger,       blame_theft,
-        blame_direction,      blame_teardown,      blame_second_release, blame_handover,
-        blame_forgery,        blame_hidden_tail,   blame_intrusion,      blame_view,
-        blame_unset_method,   blame_family,        blame_cursor,         blame_callback,
-        blame_ignorance,      blame_selector,      blame_punning,        blame_mixture,
-        blame_unset_contents, blame_null,          blame_integer,        blame_float,
-        blame_encoding,       blame_mode,          blame_kind,           blame_emptiness,
-        blame_size_in_data,   blame_cleared_field, blame_unset_field,    blame_index,
-        blame_reversed,       blame_no_stream,     blame_tampering,      blame_zero_length,
-        blame_ragged_words,   blame_divisor,       blame_empty_object,   blame_gutted,
+        blame_varargs,        blame_noreturn,     blame_sort,           blame_terminator,
+        blame_buffer,         blame_other_length, blame_foreign_end,    blame_foreign_free,
+        blame_empty_table,    blame_error,        blame_half_made,      blame_alias,
+        blame_stranger,       blame_theft,        blame_direction,      blame_teardown,
+        blame_second_release, blame_handover,     blame_forgery,        blame_hidden_tail,
+        blame_intrusion,      blame_view,         blame_unset_method,   blame_family,
+        blame_cursor,         blame_callback,     blame_ignorance,      blame_selector,
+        blame_punning,        blame_mixture,      blame_unset_contents, blame_null,
+        blame_integer,        blame_float,        blame_encoding,       blame_mode,
+        blame_kind,           blame_emptiness,    blame_size_in_data,   blame_cleared_field,
+        blame_unset_field,    blame_index,        blame_reversed,       blame_no_stream,
+        blame_tampering,      blame_zero_length,  blame_ragged_words,   blame_divisor,
+        blame_empty_object,   blame_gutted,       blame_second_setup,   blame_shutdown,
         blame_internal,
     };
     *judgement = (struct judgement){0};

@@ -251,6 +251,9 @@ verdicts() {
         echo "<0> load char[0] = {}; <1> load char* = &<0>; <2> load int = len(<0>); call $name (<1>, <2>)" >"$name.txt"
     done
     [[ $(verdicts get_*.txt) == 'get_name bug, get_row hardening' ]]
+    rm -r work/findings
+    sed 's/\[0\]/[4]/; s/len(<0>)/0/' get_row.txt >roomy.txt
+    [[ $(verdicts roomy.txt) == 'get_row hardening' ]]
 }
 
 @test "a long number with a leading zero is no bug, but one word that breaks a function is" {
@@ -385,4 +388,92 @@ verdicts() {
     echo '<0> call safe_alloc (); assert non_null(<0>); call safe_free (<0>); call safe_free (<0>)' >a.txt
     [[ $(verdicts a.txt) == 'safe_free misuse' ]]
     contains "$(cat work/findings/*/report.md)" 'twice'
+}
+
+@test "a size that no rule ties to its array must be true, and with true sizes an overrun is a bug" {
+    build_own 'int unpack(const char *from, char *to, int packed_size, int capacity),
+                   inflate(const char *from, char *to, int packed_size, int capacity);' \
+        'int unpack(const char *from, char *to, int packed_size, int capacity) {
+             return packed_size == 5 && capacity == 4 && *from == 1 ? from[4] : 0; }
+         int inflate(const char *from, char *to, int packed_size, int capacity) {
+             return packed_size == 5 && *from == 7 ? to[capacity] = 1 : 0; }' -O0
+    printf '%s\n' "func unpack[capacity] = \$len(from)" "func unpack[packed_size] = \$any" \
+        "func inflate[capacity] = \$len(to)" "func inflate[packed_size] = \$len(from)" >>work/user.rules
+    local to='<2> load char[4] = {}; <3> load char* = &<2>'
+    echo "<0> load char[4] = {1}; <1> load const char* = &<0>; $to; <4> load int = 5; <5> load int = len(<0>)
+        call unpack (<1>, <3>, <4>, <5>)" >a.txt
+    echo "<0> load char[5] = {7}; <1> load const char* = &<0>; $to; <4> load int = len(<0>); <5> load int = len(<2>)
+        call inflate (<1>, <3>, <4>, <5>)" >b.txt
+    [[ $(verdicts [ab].txt) == 'inflate bug, unpack misuse' ]]
+}
+
+@test "a start and an end in a struct are one array's" {
+    build_own 'struct piece { const char *start, *end; }; int piece_sum(const struct piece *p);' \
+        'int piece_sum(const struct piece *p) { return *p->start == 120 && *p->end == 42 ? p->end[2] : 0; }' -O0
+    printf "type struct piece[%s] = \$any\n" start end >>work/user.rules
+    echo '<0> load char[] = "x"; <1> load char[] = "*"
+        <2> load struct piece = {start: &<0>, end: &<1>}; <3> load const struct piece* = &<2>; call piece_sum (<3>)' >a.txt
+    [[ $(verdicts a.txt) == 'piece_sum misuse' ]]
+    contains "$(cat work/findings/*/report.md)" 'different arrays'
+}
+
+@test "a size of 0 for long numbers makes no bug, but even sizes that break a function do" {
+    build_own 'typedef unsigned long word; word mul(word *r, const word *a, long n), sqr(word *r, const word *a, long n);' \
+        'word mul(word *r, const word *a, long n) { return 7 / n; }
+         word sqr(word *r, const word *a, long n) { return 9 / (n - 3); }' -O0
+    local pair
+    for pair in mul:0 sqr:3; do
+        echo "func ${pair%:*}[n] = \$any" >>work/user.rules
+        echo "<0> load word[8] = {1}; <1> load word* = &<0>; <2> load word[8] = {1}; <3> load const word* = &<2>
+            <4> load long = ${pair#*:}; call ${pair%:*} (<1>, <3>, <4>)" >"${pair%:*}.txt"
+    done
+    [[ $(verdicts mul.txt sqr.txt) == 'mul hardening, sqr bug' ]]
+}
+
+@test "setting a constructor's object up again makes no bug, but giving it more does" {
+    build_own 'struct amp; struct amp *amp_create(int rate, int width);
+               int amp_init(struct amp *a, int rate, int width), amp_init_gain(struct amp *a, int gain);' \
+        'struct amp { int width; };
+         struct amp *amp_create(int rate, int width) { struct amp *a = malloc(sizeof *a); a->width = width; return a; }
+         int amp_init(struct amp *a, int rate, int width) { return 8 / (a->width + 1 - width); }
+         int amp_init_gain(struct amp *a, int gain) { return 9 / (a->width + 1 - gain); }' -O0
+    local made='<0> load int = 1; <1> call amp_create (<0>, <0>); assert non_null(<1>); <3> load int = 2'
+    echo "$made; call amp_init (<1>, <0>, <3>)" >a.txt
+    echo "$made; call amp_init_gain (<1>, <3>)" >b.txt
+    [[ $(verdicts [ab].txt) == 'amp_init hardening, amp_init_gain bug' ]]
+}
+
+@test "a call after the library is shut down makes no bug, unless it was started again" {
+    build_own 'void lib_init(void), lib_end(void); int lib_name(void), lib_count(void);' \
+        'static int ended, again;
+         void lib_init(void) { again = ended; }
+         void lib_end(void) { ended = 1; }
+         int lib_name(void) { return 8 / !ended; }
+         int lib_count(void) { return 9 / !again; }' -O0
+    echo 'call lib_end (); call lib_name ()' >a.txt
+    echo 'call lib_end (); call lib_init (); call lib_count ()' >b.txt
+    [[ $(verdicts [ab].txt) == 'lib_count bug, lib_name hardening' ]]
+}
+
+@test "an object that is copied from NULL makes no bug" {
+    build_own 'struct pic; struct pic *pic_make(const struct pic *from); int pic_draw(struct pic *p);' \
+        'struct pic { int *pixels; };
+         struct pic *pic_make(const struct pic *from) { if (from) exit(1); return calloc(1, sizeof *from); }
+         int pic_draw(struct pic *p) { return *p->pixels; }' -O0
+    printf '%s\n' "func pic_make[from] = \$any" "func pic_draw[p] = \$any" >>work/user.rules
+    echo '<0> load const struct pic* = null; <1> call pic_make (<0>); assert non_null(<1>); call pic_draw (<1>)' >a.txt
+    [[ $(verdicts a.txt) == 'pic_draw hardening' ]]
+    contains "$(cat work/findings/*/report.md)" 'NULL for argument 0 (from)'
+}
+
+@test "a capacity is not learned as the length of the input" {
+    build_own 'int expand(const char *from, char *to, int packed_size, int capacity);' \
+        'int expand(const char *from, char *to, int packed_size, int capacity) {
+             if (packed_size < 0 || packed_size > capacity) return -1;
+             memcpy(to, from, packed_size); return 0; }' -O0
+    echo '<0> load char[24] = {}; <1> load const char* = &<0>; <2> load char[99] = {}; <3> load char* = &<2>
+        <4> load int = 28; <5> load int = 88; call expand (<1>, <3>, <4>, <5>)' >a.txt
+    [[ $(verdicts a.txt) == 'expand misuse' ]]
+    run -0 callfuzz rules work
+    [[ $output != *"expand[\$3] = \$len(\$0)"* ]]
 }
