@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "drivers/realign.h"
 #include "learn/fault.h"
 #include "triage/plain.h"
 
@@ -161,7 +162,6 @@ enum triage_status docket_take(struct docket *docket, const char *path, struct f
     return faults ? TRIAGE_FOUND : TRIAGE_NO_FAULT;
 }
 
-// Its line may have moved, so the same kind of fault under the same function is still that finding.
 static bool try_again(struct docket *docket, struct finding *finding, struct error *error)
 {
     struct hearing *hearing = &docket->hearing;
@@ -169,9 +169,13 @@ static bool try_again(struct docket *docket, struct finding *finding, struct err
                    error) ||
         !judge_replay(hearing, error))
         return false;
-    bool gone = !hearing->trial.fault.kind ||
-                strcmp(fault_kind_name(hearing->trial.fault.kind), finding->kind) != 0 ||
-                strcmp(hearing->culprit.cause.function, finding->function) != 0;
+    if (!realign_shows(hearing, finding)) {
+        if (!realign_input(hearing, finding, error))
+            return false;
+        if (realign_shows(hearing, finding))
+            return publish(docket, finding, error) && report(docket, finding, error);
+    }
+    bool gone = !realign_shows(hearing, finding);
     if (gone == finding->gone)
         return true;
     finding->gone = gone;

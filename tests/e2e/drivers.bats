@@ -230,6 +230,25 @@ reason() {
     contains "$output" 'gone  dial_turn-division'
 }
 
+@test "a finding follows its test when that gains or loses a constant" {
+    cd "$BATS_TEST_TMPDIR"
+    # remake SCRIPT: the drivers of the test as sed changes it.
+    remake() {
+        sed "$1" "$SOURCES/utc-dial.c" >utc-dial.c
+        callfuzz drivers -o work -p "$HERE/dial.json" -H "$SOURCES/dial.h" -l "$HERE/libdial.a" utc-dial.c
+    }
+    remake ''
+    write_input utc_dial_turn_p '\x01' volume >crash
+    run -1 callfuzz triage work crash
+    local script
+    for script in 's/int steps = 12;/dial_name(dial, "first");\n&/' ''; do
+        remake "$script"
+        run -1 callfuzz triage work
+        contains "$output" 'bug  dial_turn-division'
+        grep -F 'int steps = 1;' work/findings/*/repro.c
+    done
+}
+
 @test "with assertions ignored, a test goes on after one fails" {
     dial_drivers "$BATS_TEST_TMPDIR/work" --assertions ignore
     replay "$BATS_TEST_TMPDIR/work" utc_dial_turn_p '\x05' ''
