@@ -143,7 +143,7 @@ static struct expr measure(struct exporter *exporter, const struct stmt *stmt, u
             .text = unit > 1 ? TEXT(exporter, "%s * sizeof *%s", text, object->name) : text,
             .type = size_type(exporter)};
     }
-    uint32_t count = export_length(stmt) + extra;
+    uint32_t count = stmt_length(stmt) + extra;
     struct expr expr = constant(exporter, size_type(exporter), count * unit);
     bool is_bytes = unit == stmt_unit_size(stmt);
     if (object->form != FORM_LOCAL || (!is_bytes && !stmt_is_array(stmt)))
@@ -156,7 +156,7 @@ static struct expr measure(struct exporter *exporter, const struct stmt *stmt, u
 
 struct expr export_size(struct exporter *exporter, const struct stmt *stmt, bool with_terminator)
 {
-    return measure(exporter, stmt, with_terminator ? stmt_count(stmt) - export_length(stmt) : 0,
+    return measure(exporter, stmt, with_terminator ? stmt_count(stmt) - stmt_length(stmt) : 0,
                    stmt_unit_size(stmt));
 }
 
@@ -190,7 +190,7 @@ static struct expr index_value(struct exporter *exporter, const struct value *va
     const struct stmt *array = value->place.stmt;
     struct expr length = exporter_object(exporter, array)->length
                              ? measure(exporter, array, 0, 1)
-                             : constant(exporter, size_type(exporter), export_length(array));
+                             : constant(exporter, size_type(exporter), stmt_length(array));
     if (length.is_constant && !length.bits) {
         exporter_stop_if(exporter, NULL);
         return constant(exporter, value->type, 0);

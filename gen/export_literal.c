@@ -145,8 +145,3 @@ const char *export_literal(struct exporter *exporter, const struct value *value)
         words_add(&exporter->arena, &numbers, number_literal(exporter, value, i));
     return TEXT(exporter, "{%s}", exporter_list(exporter, &numbers, EXPORT_COLUMNS / 3));
 }
-
-uint32_t export_length(const struct stmt *stmt)
-{
-    return stmt_count(stmt) - (stmt->kind == STMT_LOAD && stmt->value.kind == VALUE_STRING);
-}

@@ -12,7 +12,5 @@ const char *export_string(struct exporter *exporter, const uint8_t *bytes, size_
 bool export_has_literal(const struct value *value);
 // That literal, or the list that initialises an array.
 const char *export_literal(struct exporter *exporter, const struct value *value);
-// What `len` gives for an object of fixed size.
-uint32_t export_length(const struct stmt *stmt);
 
 #endif

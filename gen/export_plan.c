@@ -56,7 +56,7 @@ static bool may_stop(const struct value *value)
             return true;
     if (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX) {
         const struct stmt *array = value->place.stmt;
-        return (stmt_is_array(array) && array->operand_count) || !export_length(array);
+        return (stmt_is_array(array) && array->operand_count) || !stmt_length(array);
     }
     return (value->kind == VALUE_ADDRESS || value->kind == VALUE_READ) && value->place.step_count &&
            (follows_pointer(&value->place) || value->place.stmt->operand_count);

@@ -6,10 +6,9 @@
 #include "gen/libc.h"
 #include "gen/path.h"
 #include "gen/unit.h"
+#include "prog/names.h"
 
 #include <string.h>
-
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 enum {
     MOST_STEPS = 6,
@@ -98,7 +97,7 @@ static void suggest_from_words(struct search *search, const char *message)
     struct arena *arena = search->arena;
     struct words macros = {0}, numbers = {0};
     for (const char *at = message; *at;) {
-        size_t length = strspn(at, NAME_CHARACTERS "./-");
+        size_t length = strspn(at, IDENTIFIER_CHARACTERS "./-");
         while (length && at[length - 1] == '.')
             length--;
         const char *word = arena_format(arena, "%.*s", (int)length, at);

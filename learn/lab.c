@@ -6,6 +6,7 @@
 #include "prog/buffers.h"
 #include "prog/callback.h"
 #include "prog/lifetime.h"
+#include "prog/names.h"
 #include "prog/number.h"
 #include "prog/refine.h"
 #include "prog/value.h"
@@ -355,6 +356,18 @@ bool site_is_data(const struct lab *lab, const struct site *site)
 __int128 site_number(const struct site *site)
 {
     return site->type->is_signed ? (__int128)(int64_t)site->bits : (__int128)site->bits;
+}
+
+uint64_t site_size(const struct lab *lab, const struct site *site)
+{
+    if (site->kind == VALUE_LENGTH)
+        return stmt_length(lab->base.stmts[site->object]);
+    return site_is_number(site) ? site->bits : 0;
+}
+
+bool site_is_named(const struct site *site, const char *words)
+{
+    return site->name && name_has(site->name, words);
 }
 
 bool site_leads_to(const struct lab *lab, const struct site *site, uint32_t object)

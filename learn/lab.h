@@ -102,5 +102,9 @@ bool site_is_data(const struct lab *lab, const struct site *site);
 bool site_leads_to(const struct lab *lab, const struct site *site, uint32_t object);
 // An integer's value, with its sign.
 __int128 site_number(const struct site *site);
+// What a plain number or a `len` passes; 0 for any other site.
+uint64_t site_size(const struct lab *lab, const struct site *site);
+// As name_has, of its parameter or field.
+bool site_is_named(const struct site *site, const char *words);
 
 #endif

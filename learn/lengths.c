@@ -4,7 +4,6 @@
 #include "learn/sizers.h"
 #include "prog/buffers.h"
 #include "prog/hints.h"
-#include "prog/names.h"
 
 enum {
     SMALL = 64,            // Integers past this are made small while an array is measured.
@@ -54,7 +53,7 @@ bool lengths_are_confirmed(const struct lab *lab, const struct site *array)
 bool lengths_could_be_one(const struct site *number)
 {
     return type_is_integer(number->type) &&
-           !(number->name && name_has(number->name, "*flag *flags *mode *options *opts"));
+           !site_is_named(number, "*flag *flags *mode *options *opts");
 }
 
 bool lengths_is_plausible(const struct site *number, const struct site *array)
@@ -334,23 +333,22 @@ enum showing {
 
 // A parser stops at the first byte that it dislikes, so only some contents show its length at all.
 // This is the paper's experiment, with the integer at the array's size and above it.
-static enum showing try_as_length(const struct gauge *usual, uint32_t i, uint32_t count)
+static enum showing try_as_length(struct gauge gauge, uint32_t i, uint32_t count)
 {
-    struct gauge copy = *usual, *gauge = &copy;
     // While the true length overstates the array, any limit on the work would pass for it.
-    for (uint32_t j = 0; count > 2 && j < gauge->number_count; j++)
-        if (hints_may_be_size(gauge->numbers[j]->name, gauge->numbers[j]->type))
-            gauge->settings[j] = MIN_OF(gauge->settings[j], count);
+    for (uint32_t j = 0; count > 2 && j < gauge.number_count; j++)
+        if (hints_may_be_size(gauge.numbers[j]->name, gauge.numbers[j]->type))
+            gauge.settings[j] = MIN_OF(gauge.settings[j], count);
     bool shown = false;
     unsigned denied = 0;
-    for (gauge->content = 0; gauge->content < CONTENTS && denied < 2; gauge->content++) {
-        gauge->settings[i] = count;
-        enum reading at_size = extent_try(gauge, count);
+    for (gauge.content = 0; gauge.content < CONTENTS && denied < 2; gauge.content++) {
+        gauge.settings[i] = count;
+        enum reading at_size = extent_try(&gauge, count);
         denied += at_size == READ_OVERRUNS;
         // Far more may run into a bug first, and one more may not be enough for a whole block.
         for (uint32_t more = 1; at_size == READ_FITS && !shown && more <= SMALL; more *= SMALL) {
-            gauge->settings[i] = count + more;
-            shown = extent_try(gauge, count) == READ_OVERRUNS;
+            gauge.settings[i] = count + more;
+            shown = extent_try(&gauge, count) == READ_OVERRUNS;
         }
     }
     if (denied >= 2)
@@ -361,14 +359,15 @@ static enum showing try_as_length(const struct gauge *usual, uint32_t i, uint32_
 static bool is_length_for_some_contents(struct gauge *gauge, uint32_t i)
 {
     const struct stmt *object = gauge->lab->base.stmts[gauge->array->object];
-    uint32_t own = stmt_count(object) - (object->value.kind == VALUE_STRING);
-    enum showing usual = try_as_length(gauge, i, 24);
+    uint32_t own = stmt_length(object);
+    enum showing usual = try_as_length(*gauge, i, 24);
     if (usual == SHOWN_BOUND ||
-        (own > 2 && own < 4096 && try_as_length(gauge, i, own) == SHOWN_BOUND))
+        (own > 2 && own < 4096 && try_as_length(*gauge, i, own) == SHOWN_BOUND))
         return true;
     // A flag can look like a length on a very short array, so those count only with a hint.
     return usual != SHOWN_DENIED && length_rule(gauge->lab, gauge->numbers[i], gauge->array) &&
-           try_as_length(gauge, i, 1) != SHOWN_DENIED && try_as_length(gauge, i, 0) == SHOWN_BOUND;
+           try_as_length(*gauge, i, 1) != SHOWN_DENIED &&
+           try_as_length(*gauge, i, 0) == SHOWN_BOUND;
 }
 
 // An integer that the call checks first passes the same experiment: one value is turned down before

@@ -124,7 +124,7 @@ void evidence_measure(struct evidence *evidence, const struct cut *cut)
                 continue;
             // An array that the replay has sized is just as large as the call needs.
             bool is_string = array->value.kind == VALUE_STRING;
-            uint64_t size = stmt_count(array) - is_string;
+            uint64_t size = stmt_length(array);
             struct pair *pair = pair_of(evidence, call->function, i, j);
             pair->is_refuted |= number->bits != size &&
                                 (number->bits > size + is_string || (!is_string && size > 1));

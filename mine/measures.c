@@ -83,7 +83,7 @@ void measures_bind(struct value *length, const struct value *pointer, const stru
         length = &length->place.stmt->value;
     if (!array || !stmt_is_array(array) || length->kind != VALUE_INT)
         return;
-    uint64_t count = stmt_count(array) - (array->value.kind == VALUE_STRING);
+    uint64_t count = stmt_length(array);
     if (length->bits ==
         (rule->kind == RULE_SIZE ? stmt_count(array) * stmt_unit_size(array) : count))
         value_set_reference(length, rule->kind == RULE_SIZE ? VALUE_SIZE : VALUE_LENGTH, array);

@@ -59,7 +59,7 @@ static void fix_lengths(struct value *value, const struct stmt *array)
     for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
         fix_lengths(&value->items[i], array);
     if (value->kind == VALUE_LENGTH && value->place.stmt == array)
-        value_set_int(value, stmt_count(array) - (array->value.kind == VALUE_STRING));
+        value_set_int(value, stmt_length(array));
     else if (value->kind == VALUE_SIZE && value->place.stmt == array)
         value_set_int(value, stmt_count(array) * stmt_unit_size(array));
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 // Moves `*name` to its next word and gives that word's length, or 0 at the end.
 size_t name_next_word(const char **name);
 // `words` are in lower case, parted by spaces. One that starts with '*' also matches the end of a

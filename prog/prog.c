@@ -239,6 +239,11 @@ uint32_t stmt_count(const struct stmt *stmt)
     return stmt->value.kind == VALUE_STRING ? stmt->value.count + 1 : stmt->count;
 }
 
+uint32_t stmt_length(const struct stmt *stmt)
+{
+    return stmt_count(stmt) - (stmt->kind == STMT_LOAD && stmt->value.kind == VALUE_STRING);
+}
+
 // How far a value reaches, which is past its type's size when it ends in a flexible array.
 static uint64_t reach(const struct value *value)
 {

@@ -125,6 +125,8 @@ static inline bool stmt_is_tracked(const struct stmt *stmt)
 
 // The elements in a statement's object, with a string's terminator and before any factors.
 uint32_t stmt_count(const struct stmt *stmt);
+// The same without the terminator: what `len` gives for an object of fixed size.
+uint32_t stmt_length(const struct stmt *stmt);
 // Its type, or that of one element of an array.
 const struct type *stmt_unit_type(const struct stmt *stmt);
 // The bytes in it, or in one element of an array; a flexible array member counts.

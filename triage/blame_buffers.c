@@ -72,15 +72,9 @@ static bool follows_other_integer(struct lab *lab, const struct site *array)
 static bool is_overstated(const struct lab *lab, const struct site *array)
 {
     for (const struct site *other = lab->sites; other < lab->sites + lab->site_count; other++) {
-        if (other->call != array->call || other->path.depth != 1 || !other->name || !array->name ||
-            !name_overlap(other->name, array->name) || !name_has(other->name, "*size *len *length"))
-            continue;
-        const struct stmt *measured =
-            other->kind == VALUE_LENGTH ? lab->base.stmts[other->object] : NULL;
-        uint64_t length = measured ? stmt_count(measured) - (measured->value.kind == VALUE_STRING)
-                          : site_is_number(other) ? other->bits
-                                                  : 0;
-        if (length > lab->fault.object_size)
+        if (other->call == array->call && other->path.depth == 1 && array->name &&
+            site_is_named(other, "*size *len *length") && name_overlap(other->name, array->name) &&
+            site_size(lab, other) > lab->fault.object_size)
             return true;
     }
     return false;
@@ -90,8 +84,8 @@ static bool is_overstated(const struct lab *lab, const struct site *array)
 static bool counts_groups(struct lab *lab)
 {
     for (const struct site *site = lab->sites; site < lab->sites + lab->site_count; site++) {
-        if (!site_is_number(site) || site_number(site) < 2 || !site->name ||
-            !name_has(site->name, "*channels channel components planes bpp"))
+        if (!site_is_number(site) || site_number(site) < 2 ||
+            !site_is_named(site, "*channels channel components planes bpp"))
             continue;
         lab_begin(lab);
         if (lab_set_int(lab, site, 1) && lab_run(lab, 0)->outcome == OUTCOME_DONE)

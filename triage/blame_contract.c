@@ -1,13 +1,12 @@
 // What a function's declaration or its assertions say of how it may be called. An assertion in an
 // API function that speaks only of its parameters is how that function states what it demands of
 // its caller. One about a local variable, or in a helper, checks the library.
+#include "prog/names.h"
 #include "triage/blame.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 static bool is_parameter(const struct function *function, const char *word, size_t length)
 {
@@ -61,7 +60,7 @@ static bool is_about_parameters(const struct api *api, const struct function *fu
     if (starts_with_query(api, function, test))
         return true;
     for (const char *at = test; *at;) {
-        size_t length = strspn(at, WORD_CHARACTERS);
+        size_t length = strspn(at, IDENTIFIER_CHARACTERS);
         if (length && is_variable(test, at, length) && !is_enumerator(api, at, length)) {
             if (!is_parameter(function, at, length))
                 return false;
@@ -107,7 +106,7 @@ bool blame_precondition(struct lab *lab, struct judgement *judgement)
         return false;
     // Clang gives the whole prototype, in which the name comes last before the parameters.
     const char *start = name + strlen(name);
-    while (start > name && strchr(WORD_CHARACTERS, start[-1]))
+    while (start > name && strchr(IDENTIFIER_CHARACTERS, start[-1]))
         start--;
     const struct function *function = api_function(lab->learner->api, start);
     return function && is_about_parameters(lab->learner->api, function, test) &&

@@ -2,7 +2,6 @@
 // rules have tied to the wrong array.
 #include "learn/extent.h"
 #include "prog/hints.h"
-#include "prog/names.h"
 #include "prog/value.h"
 #include "triage/blame.h"
 
@@ -21,14 +20,6 @@ static bool is_size(const struct site *site)
 {
     return site->path.depth == 1 && (site_is_number(site) || site->kind == VALUE_LENGTH) &&
            hints_may_be_size(site->name, site->type);
-}
-
-static uint64_t size_at(const struct lab *lab, const struct site *size)
-{
-    if (size->kind != VALUE_LENGTH)
-        return size->bits;
-    const struct stmt *array = lab->base.stmts[size->object];
-    return stmt_count(array) - (array->value.kind == VALUE_STRING);
 }
 
 // The last call's argument that is overrun; else NULL.
@@ -50,7 +41,7 @@ bool blame_zero_length(struct lab *lab, struct judgement *judgement)
     for (uint32_t i = 0; array && i < lab->site_count && lab->sites[i].call == array->call; i++) {
         const struct site *length = &lab->sites[i];
         struct gauge gauge = {.lab = lab, .array = array, .numbers = {length}, .number_count = 1};
-        if ((length != length_of(lab, array) && !is_size(length)) || size_at(lab, length) ||
+        if ((length != length_of(lab, array) && !is_size(length)) || site_size(lab, length) ||
             extent_try(&gauge, 2) != READ_OVERRUNS)
             continue;
         gauge.settings[0] = 1;
@@ -94,7 +85,7 @@ bool blame_other_length(struct lab *lab, struct judgement *judgement)
 
 static bool is_pointer_named(const struct site *site, const char *words)
 {
-    return site->kind == VALUE_ADDRESS && site->name && name_has(site->name, words);
+    return site->kind == VALUE_ADDRESS && site_is_named(site, words);
 }
 
 bool blame_foreign_end(struct lab *lab, struct judgement *judgement)
@@ -174,10 +165,10 @@ static const struct site *find_ragged_size(struct lab *lab)
     for (const struct site *site = lab->sites; arrays > 1 && site < end; site++) {
         if (!counts_words(site, words))
             continue;
-        most = MAX_OF(most, size_at(lab, site));
-        least = !least || size_at(lab, site) < size_at(lab, least) ? site : least;
+        most = MAX_OF(most, site_size(lab, site));
+        least = !least || site_size(lab, site) < site_size(lab, least) ? site : least;
     }
-    if (!least || most > ORDINARY || (size_at(lab, least) && size_at(lab, least) == most))
+    if (!least || most > ORDINARY || (site_size(lab, least) && site_size(lab, least) == most))
         return NULL;
     uint64_t count = MAX_OF(most, 2);
     lab_begin(lab);

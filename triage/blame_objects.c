@@ -10,8 +10,7 @@
 static bool holds_error(const struct lab *lab, const struct site *site)
 {
     if (site->call == lab->call->index || site->path.depth != 1 || !site_is_data(lab, site) ||
-        !site->type->target->is_signed || !site->name ||
-        !name_has(site->name, "*error *err status"))
+        !site->type->target->is_signed || !site_is_named(site, "*error *err status"))
         return false;
     const struct shared_event *wrote =
         lab_event(lab, EVENT_WROTE, lab->base.stmts[site->call], site->object);
@@ -171,7 +170,7 @@ bool blame_mode(struct lab *lab, struct judgement *judgement)
     for (uint32_t i = 0; i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
         if (site->call == lab->call->index || !type_is_integer(site->type) ||
-            !(name_has(site->name ? site->name : "", words) || name_has(site->type->name, words)))
+            !(site_is_named(site, words) || name_has(site->type->name, words)))
             continue;
         if (works_in_another_mode(lab, site) && faults_on_any_arguments(lab))
             return blame_conclude(

@@ -210,7 +210,7 @@ bool blame_no_stream(struct lab *lab, struct judgement *judgement)
     for (uint32_t i = 0; lab->fault.kind == FAULT_NULL && i < lab->site_count; i++) {
         const struct site *site = &lab->sites[i];
         if (site->kind != VALUE_ZERO || site->path.depth != 1 || !type_is_callback(site->type) ||
-            !name_has(site->name ? site->name : "", "read write input output"))
+            !site_is_named(site, "read write input output"))
             continue;
         lab_begin(lab);
         if (!lab_set_new(lab, site))
@@ -264,7 +264,7 @@ bool blame_integer(struct lab *lab, struct judgement *judgement)
 
 static bool is_number_named(const struct site *site, const char *words)
 {
-    return site_is_number(site) && site->name && name_has(site->name, words);
+    return site_is_number(site) && site_is_named(site, words);
 }
 
 // A number that names something in the library has a domain that may be small, or empty.
