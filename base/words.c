@@ -73,18 +73,49 @@ bool words_match(const char *word, const char *globs)
     return false;
 }
 
+// Two question marks could start a trigraph.
+static bool is_printable(const char *word)
+{
+    for (const char *next = word; *next; next++)
+        if (*next < ' ' || *next > '~' || (*next == '?' && next[1] == '?'))
+            return false;
+    return true;
+}
+
+static void quote_printable(const char *word, struct buffer *out)
+{
+    buffer_format(out, "'");
+    for (; *word; word++)
+        buffer_format(out, *word == '\'' ? "'\\'%c" : "%c", *word);
+    buffer_format(out, "'");
+}
+
+// A POSIX shell has no escapes of its own for bytes. It drops the newlines that end a command's
+// output, so those come from the end of IFS.
+static void quote_by_printf(const char *word, struct buffer *out)
+{
+    size_t length = strlen(word);
+    while (length && word[length - 1] == '\n')
+        length--;
+    buffer_format(out, "\"$(printf '");
+    for (size_t i = 0; i < length; i++) {
+        bool is_plain = strchr(SHELL_SAFE " ", word[i]) && word[i] != '%' && (i || *word != '-');
+        buffer_format(out, is_plain ? "%c" : "\\%03o", (unsigned char)word[i]);
+    }
+    buffer_format(out, "')");
+    for (; word[length]; length++)
+        buffer_format(out, "${IFS#??}");
+    buffer_format(out, "\"");
+}
+
 const char *words_quote(struct arena *arena, const char *word)
 {
     if (*word && !word[strspn(word, SHELL_SAFE)])
         return word;
-    char *quoted = arena_alloc(arena, 4 * strlen(word) + 3), *end = quoted;
-    *end++ = '\'';
-    for (; *word; word++) {
-        if (*word == '\'')
-            end = stpcpy(end, "'\\'");
-        *end++ = *word;
-    }
-    *end = '\'';
+    struct buffer out = {0};
+    (is_printable(word) ? quote_printable : quote_by_printf)(word, &out);
+    const char *quoted = arena_format(arena, "%s", buffer_text(&out));
+    buffer_free(&out);
     return quoted;
 }
 

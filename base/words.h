@@ -27,7 +27,7 @@ bool words_split(struct arena *arena, struct words *words, const char *text);
 const char *words_join(struct arena *arena, const struct words *words, const char *separator);
 // Whether any of the globs, which have spaces between them, matches the word.
 bool words_match(const char *word, const char *globs);
-// The word as a POSIX shell must be given it.
+// The word as a POSIX shell must be given it, in printable ASCII that a C comment can hold too.
 const char *words_quote(struct arena *arena, const char *word);
 // Likewise all of them, with spaces between.
 const char *words_for_shell(struct arena *arena, const struct words *words);

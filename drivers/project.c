@@ -50,7 +50,7 @@ static bool add_source(struct project *project, const char *path, struct error *
     struct arena *arena = &project->suite->arena;
     if (has_source(project->suite, path))
         return true;
-    if (!words_match(path, "*.c " COMMANDS_CXX_FILES) || strpbrk(path, "\"\\\n"))
+    if (!words_match(path, "*.c " COMMANDS_CXX_FILES))
         return error_set(error,
                          "%s cannot be a test's source; name C or C++ files, and put libraries and "
                          "objects after --",

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "drivers/rewrite.h"
+#include "gen/export_command.h"
+#include "gen/preamble.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -237,43 +239,71 @@ static void add_build_command(struct workshop *workshop, const struct variant *v
                               struct buffer *out)
 {
     struct arena *arena = &workshop->recipe.arena;
-    struct words argv = compiler_words(workshop, source_of(workshop->suite, variant));
-    struct words more = add_support_commands(workshop, out);
-    words_add(arena, &argv, repro_name(workshop->suite, variant));
-    words_add_all(arena, &argv, &more);
+    struct build_command command = {
+        .arena = arena,
+        .output = "repro",
+        .argv = compiler_words(workshop, source_of(workshop->suite, variant)),
+    };
+    struct words *argv = &command.argv;
+    struct words more = add_support_commands(workshop, out), libraries = {0};
+    words_add(arena, argv, repro_name(workshop->suite, variant));
+    words_add_all(arena, argv, &more);
     if (more.count) // They may have mains too.
-        words_add(arena, &argv, "-Wl,--allow-multiple-definition");
-    for (size_t i = 0; i < workshop->libraries.count; i++) {
-        const struct binary *library = &workshop->libraries.items[i].binary;
-        words_add(arena, &argv, library->path);
-        if (library->is_shared)
-            words_add(arena, &argv,
-                      arena_format(arena, "-Wl,-rpath,%.*s",
-                                   (int)(file_name(library->path) - library->path), library->path));
-    }
-    words_add_all(arena, &argv, &workshop->libraries.link_flags);
+        words_add(arena, argv, "-Wl,--allow-multiple-definition");
+    for (size_t i = 0; i < workshop->libraries.count; i++)
+        words_add(arena, &libraries, workshop->libraries.items[i].binary.path);
+    export_command_link(&command, &libraries, &workshop->libraries.link_flags, workshop->dir);
     more = workshop_framework_flags(workshop);
-    words_add_all(arena, &argv, &more);
+    words_add_all(arena, argv, &more);
     more = libraries_runtime_flags(arena, workshop->libraries.uses);
-    words_add_all(arena, &argv, &more);
+    words_add_all(arena, argv, &more);
     if (workshop->missing.count) // This test needs none of them.
-        WORDS_ADD(arena, &argv, "-no-pie", "-Wl,--unresolved-symbols=ignore-all");
-    WORDS_ADD(arena, &argv, "-o", "repro");
-    buffer_format(out, "%s", words_for_shell(arena, &argv));
+        WORDS_ADD(arena, argv, "-no-pie", "-Wl,--unresolved-symbols=ignore-all");
+    WORDS_ADD(arena, argv, "-o", command.output);
+    buffer_format(out, "%s", export_command_line(&command));
 }
 
 static const char *run_command(struct arena *arena, const struct framework *framework,
                                const struct driver *driver, uint32_t source)
 {
+    if (!framework->filter)
+        return "./repro";
     char *name = arena_format(arena, "%s", driver->name);
     suite_restore_name(name, source);
-    const char *filter =
-        framework->filter ? words_quote(arena, arena_format(arena, "%s%s", framework->filter, name))
-                          : "";
-    if (!*driver->home)
-        return arena_format(arena, "./repro %s", filter);
-    return arena_format(arena, "env -C %s \"$PWD/repro\" %s", words_quote(arena, driver->home + 1),
-                        filter);
+    return arena_format(arena, "./repro %s",
+                        words_quote(arena, arena_format(arena, "%s%s", framework->filter, name)));
+}
+
+// Files are copied, as the test may write to them. A test that has to be inside its home reaches
+// above that, so it gets two folders of links around its own.
+static void add_data(const char *home, struct buffer *out)
+{
+    static const char above[] =
+        "    (void)!system(\"mkdir -p .1/.2; ln -s \\\"$REPRO_DATA\\\"/../../* .;\"\n"
+        "                  \" ln -s \\\"$REPRO_DATA\\\"/../* .1\");\n"
+        "    (void)!chdir(\".1/.2\");\n";
+    static const char inside[] =
+        "    (void)!system(\"find \\\"$REPRO_DATA/.\\\" -mindepth 1 -maxdepth 1\"\n"
+        "                  \" -xtype f -exec cp {} . ';' -o -exec ln -s {} . ';'\");\n";
+    buffer_format(out, "    // The test's data: copies of the files, and links to the folders.\n"
+                       "    setenv(\"REPRO_DATA\", ");
+    buffer_quote(out, home + 1, strlen(home + 1));
+    buffer_format(out, ", 1);\n%s%s", *home == HOME_INSIDE ? above : "", inside);
+}
+
+// It runs before the test's own constructors, which may ask where temporary files go.
+static void add_own_folder(const struct driver *driver, bool is_cxx, struct buffer *out)
+{
+    static const char declarations[] = "    int chdir(const char *), setenv(const char *, const "
+                                       "char *, int), system(const char *);\n\n";
+    preamble_own_folder(out, "repro_enter_own_folder", is_cxx);
+    buffer_format(out,
+                  "\n__attribute__((constructor(101))) static void repro_start(void)\n{\n%s"
+                  "    repro_enter_own_folder();\n    setenv(\"TEST_TMPDIR\", \"./\", 1);\n",
+                  is_cxx ? "" : declarations);
+    if (*driver->home)
+        add_data(driver->home, out);
+    buffer_format(out, "}\n\n");
 }
 
 // The copy comes with a main.
@@ -309,11 +339,16 @@ bool repro_write(struct workshop *workshop, const struct variant *variant, const
     write_in(suite, variant, &edits);
     if (memcmp(source->text.data, "\xef\xbb\xbf", MIN_OF(source->text.size, 3)) == 0)
         edits_replace(&edits, (struct span){0, 3}, "");
-    buffer_format(out, "// %s\n// It is the test %s of %s, with other constants.\n//\n//   ",
-                  summary, test->name, file_name(source->path));
+    buffer_format(out, "// Build and run with:\n//   ");
     add_build_command(workshop, variant, out);
     buffer_format(out, " && %s\n",
                   run_command(&edits.arena, framework, &variant->driver->driver, test->source));
+    preamble_comment(out, summary);
+    preamble_comment(out,
+                     arena_format(&edits.arena, "It is the test %s of %s, with other constants.",
+                                  test->name, file_name(source->path)));
+    preamble_comment(out, PREAMBLE_WARNING);
+    add_own_folder(&variant->driver->driver, source->is_cxx, out);
     if (!source->has_main && !(framework->built_in && supports_have_copy(suite)))
         buffer_format(out, "%s", framework->head);
     else if (!framework->is_method)

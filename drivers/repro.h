@@ -22,7 +22,7 @@ const struct source_site *variant_site(const struct suite *suite, const struct v
 
 // "repro.cc" or "repro.c".
 const char *repro_name(const struct suite *suite, const struct variant *variant);
-// Appends the whole file, which starts with `summary` and the command that builds it.
+// Appends the whole file, which starts with the command that builds it and `summary`.
 bool repro_write(struct workshop *workshop, const struct variant *variant, const char *summary,
                  struct buffer *out, struct error *error);
 // Makes in `folder` a harness in which the test has those constants, and no hooks.

@@ -108,10 +108,12 @@ void rewrite_source(const struct suite *suite, size_t source, struct edits *edit
     struct test_source *file = suite->sources[source];
     const struct framework *framework = frameworks_find(file->framework);
     const char *text = buffer_text(&file->text);
+    struct buffer path = {0};
+    buffer_quote(&path, file->path, strlen(file->path));
     buffer_format(out,
                   "#include \"" RUNTIME_FOLDER "/hooks.h\"\n#define main callfuzz_main_%zu\n"
-                  "#line 1 \"%s\"\n",
-                  source, file->path);
+                  "#line 1 %s\n",
+                  source, buffer_text(&path));
     if (file->text.size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
         edits_replace(edits, (struct span){0, 3}, "");
     // One program cannot have several copies, so all use the framework's library.
@@ -123,9 +125,10 @@ void rewrite_source(const struct suite *suite, size_t source, struct edits *edit
     struct span at = {file->prelude_at, file->prelude_at};
     if (framework)
         edits_replace(edits, at,
-                      arena_format(&edits->arena, "\n%s#line %u \"%s\"\n", file->prelude,
+                      arena_format(&edits->arena, "\n%s#line %u %s\n", file->prelude,
                                    1 + count_lines(&file->text, (struct span){0, at.end}),
-                                   file->path));
+                                   buffer_text(&path)));
+    buffer_free(&path);
     edits_apply(edits, &file->text, out);
     if (framework && !framework->is_method)
         declare_tests(suite, source, out);

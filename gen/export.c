@@ -8,6 +8,7 @@
 #include "gen/export_release.h"
 #include "gen/export_stmt.h"
 #include "gen/path.h"
+#include "gen/preamble.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,29 +17,6 @@
 enum {
     LIMIT_INIT_SIZE = 16 << 20,
 };
-
-// Any text, as a paragraph of `//` comments that it cannot break out of.
-static void write_comment(struct buffer *out, const char *text)
-{
-    buffer_format(out, "//\n//");
-    size_t start = out->size;
-    for (const unsigned char *next = (const unsigned char *)text; *next; next++) {
-        size_t word = strcspn((const char *)next + 1, " ");
-        if (*next == ' ' && out->size - start + word + strlen("// ") >= EXPORT_COLUMNS) {
-            buffer_format(out, "\n//");
-            start = out->size;
-        } else if (out->size == start) {
-            buffer_format(out, " ");
-        }
-        // A backslash at the end of a line, or its trigraph, would join the next line to it.
-        bool is_trigraph = *next == '?' && next[1] == '?' && next[2] == '/';
-        if (*next < ' ' || *next > '~' || *next == '\\' || is_trigraph)
-            buffer_format(out, "\\%03o", *next);
-        else
-            buffer_append(out, next, 1);
-    }
-    buffer_format(out, "\n");
-}
 
 static bool needs_sanitizer(const struct shared_fault *fault)
 {
@@ -56,15 +34,17 @@ static bool write_opening(struct exporter *exporter, struct buffer *out)
         *dot = 0;
     else
         output = TEXT(exporter, "%s.out", output);
-    struct words command = export_command(&exporter->arena, request, output, exporter->is_driver);
-    bool has_asan = words_contain(&command, "-fsanitize=address");
-    buffer_format(out, "// Build with:\n//   %s\n",
-                  export_command_line(&exporter->arena, &command));
+    struct build_command command = {.arena = &exporter->arena, .output = output};
+    export_command(&command, request, exporter->is_driver);
+    bool has_asan = words_contain(&command.argv, "-fsanitize=address");
+    buffer_format(out, "// Build with:\n//   %s\n", export_command_line(&command));
     if (request->summary)
-        write_comment(out, request->summary);
+        preamble_comment(out, request->summary);
     if (needs_sanitizer(request->fault) && !has_asan)
-        write_comment(out, "The error is in the library's own heap memory, and may pass unseen. To "
-                           "see it, build the library and this file with -fsanitize=address.");
+        preamble_comment(out,
+                         "The error is in the library's own heap memory, and may pass unseen. To "
+                         "see it, build the library and this file with -fsanitize=address.");
+    preamble_comment(out, PREAMBLE_WARNING);
     return has_asan;
 }
 
@@ -197,10 +177,10 @@ static void write_body(struct exporter *exporter)
             exporter_line(exporter, "(void)%s;", exporter->objects[i].name);
 }
 
-static void write_main(struct exporter *exporter, struct buffer *out)
+static void write_main(struct exporter *exporter, const char *enter, struct buffer *out)
 {
-    buffer_format(out, "int main(void)\n{\n%s%s    return 0;\n}\n",
-                  exporter->request->recipe->request.init ? "    callfuzz_init();\n\n" : "",
+    buffer_format(out, "int main(void)\n{\n    %s();\n%s\n%s    return 0;\n}\n", enter,
+                  exporter->request->recipe->request.init ? "    callfuzz_init();\n" : "",
                   buffer_text(&exporter->body));
 }
 
@@ -250,16 +230,20 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
 {
     bool has_asan = write_opening(exporter, out);
     write_features(exporter, out);
+    vocabulary_read(&exporter->vocabulary, exporter->request->recipe);
+    // A driver stays where its fuzzer reads the corpus and saves crashes.
+    const char *enter = exporter_global_name(exporter, "enter_own_folder");
+    if (!exporter->is_driver)
+        preamble_own_folder(out, enter, false);
     if (!write_init(exporter, out, error))
         return false;
-    vocabulary_read(&exporter->vocabulary, exporter->request->recipe);
     export_plan(exporter);
     write_body(exporter);
     struct buffer function = {0};
     if (exporter->is_driver)
         write_entry(exporter, &function);
     else
-        write_main(exporter, &function);
+        write_main(exporter, enter, &function);
     write_directives(exporter, out);
     if (has_asan && !exporter->is_driver)
         buffer_format(out, "// This program does not release all that it makes.\n"

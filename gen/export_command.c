@@ -13,48 +13,89 @@ static void add_once(struct arena *arena, struct words *words, const char *word)
         words_add(arena, words, word);
 }
 
-static void add_run_path(struct arena *arena, struct words *words, const char *folder)
+// It splits a run path at colons, and expands some words after a dollar sign.
+static bool confuses_loader(const char *path)
 {
+    return words_match(path, "*:* *$ORIGIN* *$LIB* *$PLATFORM* *${*");
+}
+
+static const char *link_name(const struct build_command *command, size_t index)
+{
+    return arena_format(command->arena, "%s.lib%zu", command->output, index + 1);
+}
+
+static void add_run_path(struct build_command *command, const char *folder)
+{
+    struct arena *arena = command->arena;
+    struct words *words = &command->argv;
+    if (confuses_loader(folder)) {
+        if (words_contain(&command->linked_folders, folder))
+            return;
+        const char *link = link_name(command, command->linked_folders.count);
+        words_add(arena, &command->linked_folders, folder);
+        folder = arena_format(arena, "$ORIGIN/%s", link);
+    }
     if (strchr(folder, ','))
         WORDS_ADD(arena, words, "-Xlinker", arena_format(arena, "-rpath=%s", folder));
     else
         add_once(arena, words, arena_format(arena, "-Wl,-rpath,%s", folder));
 }
 
-// Returns the runtimes that the library uses.
-static unsigned add_library(struct arena *arena, const struct export_request *request,
-                            const char *path, struct words *words)
+// Only the older kind of run path serves the library's own dependencies.
+static void add_dependency_folder(struct build_command *command, const char *folder)
 {
+    add_run_path(command, folder);
+    add_once(command->arena, &command->argv, "-Wl,--disable-new-dtags");
+}
+
+// The campaign has a link for the library's soname, and for each dependency that the system lacks.
+static bool needs_links(struct arena *arena, const struct binary *binary, const char *links)
+{
+    for (size_t i = 0; i < binary->needed.count; i++)
+        if (file_exists(arena_format(arena, "%s/%s", links, binary->needed.items[i])))
+            return true;
+    return binary->soname && !file_exists(arena_format(
+                                 arena, "%s/%s", path_folder(arena, binary->path), binary->soname));
+}
+
+// Returns the runtimes that the library uses.
+static unsigned add_library(struct build_command *command, const char *path, const char *dir)
+{
+    struct arena *arena = command->arena;
+    struct words *argv = &command->argv;
     struct binary binary;
-    words_add(arena, words, path);
-    if (!binary_read(arena, path, &binary, NULL)) {
-        binary_free(&binary);
-        return 0;
-    }
+    bool is_read = binary_read(arena, path, &binary, NULL);
     const char *folder = path_folder(arena, path);
-    // The loader asks for the soname, and the campaign has a link of that name if the user has not.
-    if (binary.soname && request->dir &&
-        !file_exists(arena_format(arena, "%s/%s", folder, binary.soname)))
-        add_run_path(arena, words, arena_format(arena, "%s/lib", request->dir));
-    if (binary.is_shared)
-        add_run_path(arena, words, folder);
+    // One with no soname would be loaded by the path that it was linked by.
+    if (is_read && binary.is_shared && confuses_loader(folder))
+        WORDS_ADD(arena, argv, arena_format(arena, "-L%s", folder),
+                  arena_format(arena, "-l:%s", file_name(path)));
     else
-        add_once(arena, words, "-no-pie"); // An archive may have been compiled without -fPIC.
-    unsigned uses = binary.uses;
+        words_add(arena, argv, path);
+    if (is_read && binary.is_shared) {
+        const char *links = dir ? arena_format(arena, "%s/lib", dir) : NULL;
+        if (links && needs_links(arena, &binary, links))
+            add_dependency_folder(command, links);
+        add_run_path(command, folder);
+    } else if (is_read) {
+        add_once(arena, argv, "-no-pie"); // An archive may have been compiled without -fPIC.
+    }
+    unsigned uses = is_read ? binary.uses : 0;
     binary_free(&binary);
     return uses;
 }
 
-static void add_link_flags(struct arena *arena, const struct words *flags, struct words *words)
+unsigned export_command_link(struct build_command *command, const struct words *libraries,
+                             const struct words *flags, const char *dir)
 {
-    words_add_all(arena, words, flags);
-    for (size_t i = 0; i < flags->count; i++) {
-        if (strncmp(flags->items[i], "-L", 2) != 0 || !flags->items[i][2])
-            continue;
-        add_run_path(arena, words, flags->items[i] + 2);
-        // Only the older kind of run path serves the library's own dependencies.
-        add_once(arena, words, "-Wl,--disable-new-dtags");
-    }
+    unsigned uses = 0;
+    for (size_t i = 0; i < libraries->count; i++)
+        uses |= add_library(command, libraries->items[i], dir);
+    words_add_all(command->arena, &command->argv, flags);
+    for (size_t i = 0; i < flags->count; i++)
+        if (strncmp(flags->items[i], "-L", 2) == 0 && flags->items[i][2])
+            add_dependency_folder(command, flags->items[i] + 2);
+    return uses;
 }
 
 static const char *choose_compiler(struct arena *arena, const struct recipe *recipe, unsigned uses,
@@ -66,59 +107,39 @@ static const char *choose_compiler(struct arena *arena, const struct recipe *rec
     return is_driver || uses & (USES_ASAN | USES_UBSAN | USES_PROFILE) ? "clang" : "cc";
 }
 
-struct words export_command(struct arena *arena, const struct export_request *request,
-                            const char *output, bool is_driver)
+void export_command(struct build_command *command, const struct export_request *request,
+                    bool is_driver)
 {
+    struct arena *arena = command->arena;
+    struct words *argv = &command->argv;
     const struct recipe *recipe = request->recipe;
-    struct words libraries = {0};
-    unsigned uses = 0;
-    for (size_t i = 0; i < recipe->libraries.count; i++)
-        uses |= add_library(arena, request, recipe->libraries.items[i], &libraries);
-    add_link_flags(arena, &recipe->link_flags, &libraries);
-
-    struct words words = {0};
     // Unoptimised, every call reaches the library as it is written.
-    WORDS_ADD(arena, &words, choose_compiler(arena, recipe, uses, is_driver), "-g");
-    words_add_all(arena, &words, &recipe->compile_flags);
-    WORDS_ADD(arena, &words, "-O0", "-fno-builtin");
+    WORDS_ADD(arena, argv, "cc", "-g");
+    words_add_all(arena, argv, &recipe->compile_flags);
+    WORDS_ADD(arena, argv, "-O0", "-fno-builtin");
     if (is_driver)
-        words_add(arena, &words, "-fsanitize=fuzzer,address");
+        words_add(arena, argv, "-fsanitize=fuzzer,address");
     if (recipe->request.init)
-        WORDS_ADD(arena, &words, "-iquote", path_folder(arena, recipe->request.init));
-    WORDS_ADD(arena, &words, request->file_name, "-o", output);
-    words_add_all(arena, &words, &libraries);
+        WORDS_ADD(arena, argv, "-iquote", path_folder(arena, recipe->request.init));
+    WORDS_ADD(arena, argv, request->file_name, "-o", command->output);
+    unsigned uses =
+        export_command_link(command, &recipe->libraries, &recipe->link_flags, request->dir);
+    argv->items[0] = choose_compiler(arena, recipe, uses, is_driver);
     struct words runtimes = libraries_runtime_flags(arena, uses);
     for (size_t i = 0; i < runtimes.count; i++)
-        add_once(arena, &words, runtimes.items[i]);
-    add_once(arena, &words, "-lm");
-    return words;
+        add_once(arena, argv, runtimes.items[i]);
+    add_once(arena, argv, "-lm");
 }
 
-static const char *quote(struct arena *arena, const char *word)
+const char *export_command_line(const struct build_command *command)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+=,./:@%";
-    if (*word && !word[strspn(word, plain)])
-        return word;
-    struct buffer out = {0};
-    buffer_format(&out, "'");
-    for (const unsigned char *next = (const unsigned char *)word; *next; next++) {
-        if (*next == '\'')
-            buffer_format(&out, "'\\''");
-        else if (*next < ' ' || *next > '~')
-            buffer_format(&out, "'$'\\%03o''", *next);
-        else
-            buffer_append(&out, next, 1);
-    }
-    const char *quoted = arena_format(arena, "%s'", buffer_text(&out));
-    buffer_free(&out);
-    return quoted;
-}
-
-const char *export_command_line(struct arena *arena, const struct words *command)
-{
-    struct words quoted = {0};
-    for (size_t i = 0; i < command->count; i++)
-        words_add(arena, &quoted, quote(arena, command->items[i]));
-    return words_join(arena, &quoted, " ");
+    struct arena *arena = command->arena;
+    struct words steps = {0};
+    for (size_t i = 0; i < command->linked_folders.count; i++)
+        words_add(arena, &steps,
+                  arena_format(arena, "ln -sfn %s %s",
+                               words_quote(arena, command->linked_folders.items[i]),
+                               words_quote(arena, link_name(command, i))));
+    words_add(arena, &steps, words_for_shell(arena, &command->argv));
+    return words_join(arena, &steps, " && ");
 }

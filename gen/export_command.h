@@ -4,10 +4,21 @@
 
 #include "gen/export.h"
 
-// Its words, the compiler first. The program goes to `output`.
-struct words export_command(struct arena *arena, const struct export_request *request,
-                            const char *output, bool is_driver);
-// The same on one line of printable ASCII, as a shell reads it.
-const char *export_command_line(struct arena *arena, const struct words *command);
+// Set the first two. The rest is zeroed.
+struct build_command {
+    struct arena *arena;
+    const char *output; // The program that it makes, in the current folder.
+    struct words argv;
+    struct words linked_folders; // Those that the loader can reach only by a link beside `output`.
+};
+
+void export_command(struct build_command *command, const struct export_request *request,
+                    bool is_driver);
+// Adds libraries and link flags, so that the program also finds them when it runs.
+// `dir` is the campaign, or NULL. Gives the runtimes that they use.
+unsigned export_command_link(struct build_command *command, const struct words *libraries,
+                             const struct words *flags, const char *dir);
+// One line for a shell, which may stand in a `//` comment.
+const char *export_command_line(const struct build_command *command);
 
 #endif

@@ -179,16 +179,27 @@ static bool add_header_folders(struct recipe *recipe, const char *header, struct
     return readable;
 }
 
+// An #include has no escapes, and two question marks could start a trigraph.
+static bool can_include(const char *name, char closer)
+{
+    return !strchr(name, closer) && !strpbrk(name, "\r\n") && !strstr(name, "??");
+}
+
 static bool add_header(struct recipe *recipe, const char *header, struct error *error)
 {
     struct arena *arena = &recipe->arena;
     bool is_path = *header == '/';
-    if (strpbrk(header, is_path ? "\"\n" : ">\n"))
+    // The include path leads to a folder whose name C cannot spell.
+    const char *name = is_path && !can_include(header, '"') ? file_name(header) : header;
+    if (!can_include(name, is_path ? '"' : '>'))
         return error_set(error, "C cannot #include a file named %s; rename it", header);
     if (is_path && !path_is_file(header))
         return error_set(error, "the header %s %s; check the path given to -H", header,
                          file_exists(header) ? "is not a file" : "does not exist");
-    words_add(arena, &recipe->includes, arena_format(arena, is_path ? "\"%s\"" : "<%s>", header));
+    words_add(arena, &recipe->includes, arena_format(arena, is_path ? "\"%s\"" : "<%s>", name));
+    if (name != header)
+        words_add(arena, &recipe->compile_flags,
+                  arena_format(arena, "-iquote%s", path_folder(arena, header)));
     return !is_path || add_header_folders(recipe, header, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "gen/export.h"
+#include "gen/preamble.h"
 #include "learn/fault.h"
 #include "prog/binary.h"
 #include "prog/text.h"
@@ -103,7 +104,8 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
     print_stack(finding, &out);
     buffer_format(&out, "## Library\n\n");
     print_code(words_join(&arena, &publisher->recipe->libraries, "\n"), &out);
-    buffer_format(&out, "## Reproducer\n\nWhen it was built and run, it %s:\n\n",
+    buffer_format(&out,
+                  "## Reproducer\n\n" PREAMBLE_WARNING "\n\nWhen it was built and run, it %s:\n\n",
                   finding->reproduced ? "failed in the same way" : "did NOT fail in the same way");
     print_code(finding->reproduction, &out);
     if (finding->reproduced && strcmp(finding->kind, fault_kind_name(FAULT_OVERRUN)) == 0)

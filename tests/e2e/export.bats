@@ -18,7 +18,7 @@ setup() {
 
 # build_as_told FILE
 build_as_told() {
-    AFL_QUIET=1 bash -c "$(sed -n '2s|^//||p' "$1") -Wall -Wextra -Werror"
+    AFL_QUIET=1 sh -c "$(sed -n '2s|^//||p' "$1") -Wall -Wextra -Werror"
 }
 
 confined() {
@@ -47,13 +47,14 @@ libfuzzer_driver() {
 <7> assert non_null(<6>)
 <8> call toy_counter_free (<6>)
 END
-    callfuzz export "$TOY" program | tail -n +3 >actual
+    callfuzz export "$TOY" program | sed -n '/^#include/,$p' >actual
     diff - actual <<'END'
-
 #include "toy.h"
 
 int main(void)
 {
+    enter_own_folder();
+
     toy_point point = {.x = 1, .y = 2};
     toy_move(&point, 3);
     enum toy_colour start = toy_next_colour(TOY_GREEN);
@@ -81,8 +82,8 @@ END
     mkdir -p "$folder"
     printf '%s\n' '#define text 1' 'extern int make_file;' 'void prepare(void);' \
         'int is_ready(const char *path);' >"$folder/lib.h"
-    printf '%s\n' 'static int ready;' 'void prepare(void) { ready = 1; }' \
-        'int is_ready(const char *path) { return ready && path; }' >lib.c
+    printf '%s\n' '#include <stdio.h>' 'static int ready;' 'void prepare(void) { ready = 1; }' \
+        'int is_ready(const char *path) { return ready && getc(fopen(path, "r")) == 120; }' >lib.c
     printf '%s\n' '#include "lib.h"' 'void callfuzz_init(void) { prepare(); }' >"$folder/init.c"
     build_library "$folder/libready.so" lib.c -Wl,-soname,libready.so.1
     callfuzz build -o work -H "$folder/lib.h" -l "$folder/libready.so" --init "$folder/init.c"
@@ -91,7 +92,6 @@ END
     callfuzz export work program >repro.c
     build_as_told repro.c
     confined "$PWD/repro"
-    [ "$(cat scratch/file1)" = x ]
 
     rm "$folder/init.c"
     run -2 callfuzz export work program

@@ -1,0 +1,19 @@
+// How the C files that we hand out begin: comments, and code that keeps the user's files safe.
+#ifndef GEN_PREAMBLE_H
+#define GEN_PREAMBLE_H
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+
+#define PREAMBLE_WARNING                                                                           \
+    "This program is not sandboxed. It calls the library with a fuzzer's arguments and with all "  \
+    "of your rights, so read it first, or run it where it can do no harm."
+
+// Any text, as a further paragraph of `//` comments that it cannot break out of.
+void preamble_comment(struct buffer *out, const char *text);
+// Defines `static void NAME(void)`, which moves the program into a temporary folder of its own. It
+// goes before the library's headers, whose macros could disturb it.
+void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx);
+
+#endif
