@@ -50,6 +50,8 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
         return NULL;
     }
     struct learner *learner = engine->tutor.learner;
+    if (out)
+        backlog_open(&engine->backlog, out);
     engine->rng.state = seed;
     engine->parent.api = engine->child.api = engine->partner.api = engine->api;
     engine->mutator = (struct mutator){
@@ -75,6 +77,7 @@ void engine_close(struct engine *engine)
     schedule_free(&engine->schedule);
     samples_free(&engine->samples);
     tutor_close(&engine->tutor);
+    backlog_close(&engine->backlog);
     api_free(engine->api);
     free(engine);
 }
@@ -138,15 +141,21 @@ static bool make_child(struct engine *engine, bool from_parent)
            binary_encode(&engine->child, &engine->out, NULL);
 }
 
+// For a program that is run as it is. `origin` goes into its name, if it is queued.
+static struct bytes pass_on(struct engine *engine, const struct buffer *program, const char *origin)
+{
+    engine->mutator.applied[0] = origin;
+    engine->mutator.applied_count = 1;
+    return (struct bytes){program->data, program->size};
+}
+
 static struct bytes run_errand(struct engine *engine, struct errand errand)
 {
     buffer_free(&engine->out);
     engine->out = errand.program;
     if (errand.is_crash)
         engine->tutor.shared->fatal_input = hash_bytes(engine->out.data, engine->out.size, 0);
-    engine->mutator.applied[0] = errand.is_crash ? "confirm" : "pilot";
-    engine->mutator.applied_count = 1;
-    return (struct bytes){engine->out.data, engine->out.size};
+    return pass_on(engine, &engine->out, errand.is_crash ? "confirm" : "pilot");
 }
 
 struct bytes engine_next(struct engine *engine, struct bytes parent, struct bytes partner,
@@ -154,8 +163,12 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
 {
     struct errand errand;
     tutor_attend(&engine->tutor);
+    queue_catch_up(engine);
     if (tutor_take_errand(&engine->tutor, &errand))
         return run_errand(engine, errand);
+    const struct buffer *waiting = backlog_next(&engine->backlog);
+    if (waiting)
+        return pass_on(engine, waiting, "backlog");
     parent = queue_choose_parent(engine, parent);
     load_parent(engine, parent);
     engine->partner_bytes = partner;

@@ -6,6 +6,7 @@
 #include "afl-mutator/mutate.h"
 #include "afl-mutator/schedule.h"
 #include "afl-mutator/tutor.h"
+#include "prog/backlog.h"
 
 struct bytes {
     const uint8_t *data;
@@ -22,6 +23,11 @@ struct engine {
     struct turn turn;   // What is left of it.
     bool has_guests;    // More turns follow this one, for other parents than AFL++'s.
     struct bytes guest; // The parent in place of that, if any.
+
+    struct backlog backlog;
+    struct file_list unseen; // Entries that afl-fuzz started with, and that are yet to be welcomed.
+    double welcome_seconds;  // Spent on those while it started.
+    double next_welcome;
 
     struct prog parent, child, partner;
     struct buffer parent_bytes; // As AFL++ gave them.

@@ -27,6 +27,12 @@ char *home_find(void)
     return path;
 }
 
+const char *home_instance(void)
+{
+    const char *out = getenv("AFL_CUSTOM_INFO_OUT");
+    return out ? out : getenv("__AFL_OUT_DIR");
+}
+
 void home_log(const char *out, uint64_t runs, uint64_t faults)
 {
     char *path = memory_format("%s/callfuzz_outcomes", out);

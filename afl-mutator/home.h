@@ -6,6 +6,8 @@
 
 // The campaign folder is the one that this library was loaded from. The caller frees it.
 char *home_find(void);
+// The folder of this instance of afl-fuzz. NULL in AFL++'s other tools, which load mutators too.
+const char *home_instance(void);
 // Ends afl-fuzz with this message.
 _Noreturn void home_give_up(const char *why);
 // Adds a row to the log of the instance in `out`, from which `fuzz` shows its speed.

@@ -19,6 +19,7 @@ struct hooks {
     struct engine *engine;
     struct shrinker shrinker;
     int32_t trim_step;
+    const char *picked_path;
     double picked; // When the latest entry was, or its trimming ended.
     char description[80];
 };
@@ -55,9 +56,7 @@ void *afl_custom_init(void *afl, unsigned seed)
     struct error error;
     struct hooks *hooks = memory_alloc(sizeof *hooks);
     char *dir = home_find();
-    // AFL++'s other tools load mutators too, but have no output folder and should see every fault.
-    const char *out =
-        getenv("AFL_CUSTOM_INFO_OUT") ? getenv("AFL_CUSTOM_INFO_OUT") : getenv("__AFL_OUT_DIR");
+    const char *out = home_instance(); // Without one, the tool should see every fault.
     hooks->engine = engine_open(dir, out, seed, &error);
     free(dir);
     if (!hooks->engine)
@@ -97,14 +96,27 @@ static void check_cmplog(const struct engine *engine)
             "the mutator gets this library's comparisons by itself");
 }
 
-// Some versions of AFL++ do not announce the entries that they take from other instances.
+// afl-fuzz passes over most of the entries that it names here, and keeps each name to its end.
 uint8_t afl_custom_queue_get(void *data, const char *filename)
 {
-    struct engine *engine = ((struct hooks *)data)->engine;
-    struct entry *entry = schedule_find(&engine->schedule, filename);
-    engine->schedule.current = entry ? entry : queue_welcome(engine, filename, false);
-    ((struct hooks *)data)->picked = clock_now();
+    struct hooks *hooks = data;
+    hooks->engine->schedule.current = schedule_find(&hooks->engine->schedule, filename);
+    hooks->picked_path = filename;
+    hooks->picked = clock_now();
     return 1;
+}
+
+// The picked entry's welcome may have been put off. And some versions of AFL++ do not announce the
+// entries that they take from other instances.
+static const struct entry *picked_entry(struct hooks *hooks)
+{
+    struct schedule *schedule = &hooks->engine->schedule;
+    if (!schedule->current && hooks->picked_path) {
+        double start = clock_now();
+        schedule->current = queue_welcome(hooks->engine, hooks->picked_path, false);
+        hooks->picked += clock_now() - start;
+    }
+    return schedule->current;
 }
 
 // AFL++'s own budgets reach tens of thousands, while hundreds of functions wait for a turn.
@@ -112,6 +124,7 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
 {
     (void)buf, (void)buf_size;
     struct hooks *hooks = data;
+    picked_entry(hooks);
     double spent = clock_now() - hooks->picked;
     return queue_begin_turn(hooks->engine, has_cmplog() && spent > CMPLOG_SECONDS ? spent : 0);
 }
@@ -148,8 +161,13 @@ uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char 
 {
     struct engine *engine = ((struct hooks *)data)->engine;
     const char *name = file_name(filename);
-    queue_welcome(engine, filename,
-                  parent_filename && !strstr(name, ",op:colorization") && !strstr(name, ",op:its"));
+    backlog_note_queued(&engine->backlog, filename);
+    if (parent_filename)
+        queue_welcome(engine, filename,
+                      !strstr(name, ",op:colorization") && !strstr(name, ",op:its") &&
+                          !strstr(name, ",op:backlog"));
+    else
+        queue_welcome_first(engine, filename);
     return 0; // The file is unchanged.
 }
 
@@ -158,7 +176,7 @@ int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
     struct hooks *hooks = data;
     struct engine *engine = hooks->engine;
     hooks->trim_step = 0;
-    const struct entry *entry = engine->schedule.current;
+    const struct entry *entry = picked_entry(hooks);
     // Trimming takes as long as a turn, and an entry that adds no code will get few of those.
     if ((entry && entry->novelty != NOVELTY_EDGE) ||
         !binary_decode(&engine->partner, buf, buf_size, NULL))

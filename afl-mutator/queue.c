@@ -10,6 +10,8 @@
 #include "prog/technique.h"
 
 #define TRIM_SECONDS 0.02
+#define FIRST_WELCOME_SECONDS 1.0
+#define MEND_SECONDS 1.0
 
 static void keep_outputs(struct engine *engine, const struct function *maker)
 {
@@ -40,6 +42,30 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
         schedule_credit(&engine->schedule, entry, mutate_credit(&engine->mutator));
     tutor_welcome(&engine->tutor, prog, novelty != NOVELTY_NONE);
     return entry;
+}
+
+void queue_welcome_first(struct engine *engine, const char *path)
+{
+    struct arena *arena = &engine->schedule.arena;
+    if (engine->welcome_seconds >= FIRST_WELCOME_SECONDS) {
+        ARENA_PUSH(arena, engine->unseen.paths, engine->unseen.count,
+                   arena_format(arena, "%s", path));
+        return;
+    }
+    double start = clock_now();
+    queue_welcome(engine, path, false);
+    engine->welcome_seconds += clock_now() - start;
+}
+
+void queue_catch_up(struct engine *engine)
+{
+    if (!engine->unseen.count || clock_now() < engine->next_welcome)
+        return;
+    double start = clock_now();
+    const char *path = engine->unseen.paths[--engine->unseen.count];
+    if (!schedule_find(&engine->schedule, path))
+        queue_welcome(engine, path, false);
+    engine->next_welcome = clock_after_rest(start, 1);
 }
 
 uint32_t queue_begin_turn(struct engine *engine, double cmplog_seconds)
@@ -86,7 +112,8 @@ void queue_save_mended(struct engine *engine)
         return;
     const char *folder = arena_format(arena, "%s/" MENDED_FOLDER, learner->instance);
     file_empty_folder(folder);
-    for (uint32_t i = 0; i < engine->schedule.count; i++) {
+    double deadline = clock_now() + MEND_SECONDS;
+    for (uint32_t i = 0; i < engine->schedule.count && clock_now() < deadline; i++) {
         const char *path = engine->schedule.list[i]->path;
         if (prog_load(prog, path, NULL) && !refine_check(prog, learner->rules, NULL) &&
             refine(&generator) && binary_encode(prog, &engine->out, NULL) &&

@@ -9,6 +9,7 @@
 #include "learn/spares.h"
 #include "learn/watch.h"
 #include "prog/binary.h"
+#include "prog/effort.h"
 #include "prog/refine.h"
 
 #include <inttypes.h>
@@ -19,10 +20,11 @@
 
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
+#define PILOT_REST 1.25 // Fuzzing gets this many times as long as the pilot.
 
 enum {
     LIGHT_BYTES = 64 << 10, // With more allocated, the exact heap is too slow to run always.
-    CLOCK_EVERY = 64,       // Programs between looks at the clock.
+    SAVE_REST = 20,         // Fuzzing gets at least this many times as long as saving takes.
 };
 
 static void add_errand(struct tutor *tutor, const struct prog *prog, bool is_crash)
@@ -73,12 +75,19 @@ bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const cha
 
 static void log_outcomes(const struct tutor *tutor)
 {
-    if (!tutor->learner->instance)
+    struct learner *learner = tutor->learner;
+    if (!learner->instance)
         return;
+    struct effort effort = {.made = tutor->programs,
+                            .seconds = tutor->programs ? clock_now() - tutor->began : 0,
+                            .pilot_seconds = tutor->pilot_seconds};
+    memcpy(effort.outcomes, tutor->shared->outcomes, sizeof effort.outcomes);
     uint64_t programs = 0;
     for (int outcome = 0; outcome < OUTCOMES; outcome++)
-        programs += outcome == OUTCOME_REFUSED ? 0 : tutor->shared->outcomes[outcome];
-    home_log(tutor->learner->instance, programs, tutor->shared->outcomes[OUTCOME_FAULT]);
+        programs += outcome == OUTCOME_REFUSED ? 0 : effort.outcomes[outcome];
+    home_log(learner->instance, programs, effort.outcomes[OUTCOME_FAULT]);
+    learner->failed |=
+        !learner->failed && !effort_save(&effort, learner->instance, &learner->failure);
 }
 
 static void save(struct tutor *tutor)
@@ -98,9 +107,39 @@ static void release_pilot(struct tutor *tutor)
     tutor->pilot_lock = -1;
 }
 
+// Moves the next fault that the harness holds to `fault`, and its program to `scratch`.
+static bool take_held_fault(struct tutor *tutor, struct shared_fault *fault)
+{
+    const struct shared *shared = tutor->shared;
+    uint64_t count = shared->held_count;
+    // More can pile up during AFL++'s own stages than the harness has room for.
+    if (count - tutor->faults_seen > SHARED_FAULTS)
+        tutor->faults_seen = count - MIN_OF(count, SHARED_FAULTS);
+    while (tutor->faults_seen < count) {
+        uint64_t slot = tutor->faults_seen++ % SHARED_FAULTS;
+        const struct shared_input *input = &shared->held[slot].input;
+        sharing_copy_fault(fault, &shared->held[slot].fault);
+        if (binary_decode(&tutor->scratch, input->data, MIN_OF(input->size, sizeof input->data),
+                          NULL))
+            return true;
+    }
+    return false;
+}
+
+// There is no time left to examine the last faults, so those that may be bugs are left to triage.
+static void keep_held_faults(struct tutor *tutor)
+{
+    struct learner *learner = tutor->learner;
+    for (struct shared_fault fault; take_held_fault(tutor, &fault);)
+        if (refine_check(&tutor->scratch, learner->rules, NULL))
+            learner->failed |= !fault_save(learner->dir, &fault, &tutor->scratch, FAULT_LABEL_EARLY,
+                                           &learner->failure);
+}
+
 void tutor_close(struct tutor *tutor)
 {
     if (tutor->shared) {
+        keep_held_faults(tutor);
         save(tutor);
         release_pilot(tutor);
         if (tutor->learner->instance)
@@ -136,19 +175,8 @@ static const struct shared_fault *as_native(struct tutor *tutor, const struct sh
 
 static void examine_held_faults(struct tutor *tutor)
 {
-    const struct shared *shared = tutor->shared;
-    uint64_t count = shared->held_count;
-    // More can pile up during AFL++'s own stages than the harness has room for.
-    if (count - tutor->faults_seen > SHARED_FAULTS)
-        tutor->faults_seen = count - MIN_OF(count, SHARED_FAULTS);
-    for (; tutor->faults_seen < count; tutor->faults_seen++) {
-        const struct shared_input *input = &shared->held[tutor->faults_seen % SHARED_FAULTS].input;
-        struct shared_fault fault;
-        sharing_copy_fault(&fault, &shared->held[tutor->faults_seen % SHARED_FAULTS].fault);
-        if (binary_decode(&tutor->scratch, input->data, MIN_OF(input->size, sizeof input->data),
-                          NULL))
-            examine(tutor, as_native(tutor, &fault));
-    }
+    for (struct shared_fault fault; take_held_fault(tutor, &fault);)
+        examine(tutor, as_native(tutor, &fault));
 }
 
 // One instance at a time takes the pilot's steps, going on from where the last one stopped. The
@@ -171,7 +199,6 @@ static bool claim_pilot(struct tutor *tutor)
     return tutor->pilot;
 }
 
-// The pilot gets three parts of the time in four until it is done, since fuzzing gains by it.
 static void advance_pilot(struct tutor *tutor, double now)
 {
     if (!claim_pilot(tutor)) {
@@ -179,11 +206,10 @@ static void advance_pilot(struct tutor *tutor, double now)
         return;
     }
     bool stepped = true;
-    bool stepped_at_all = false;
     while (stepped && clock_now() < now + SLICE_SECONDS)
-        stepped_at_all |= stepped = pilot_step(tutor->pilot, SLICE_SECONDS);
-    if (stepped_at_all)
-        tutor->next_pilot_step = clock_now() + (clock_now() - now) / 3;
+        stepped = pilot_step(tutor->pilot, SLICE_SECONDS);
+    tutor->pilot_seconds += clock_now() - now;
+    tutor->next_pilot_step = clock_after_rest(now, PILOT_REST);
     if (!stepped) {
         save(tutor);
         release_pilot(tutor);
@@ -206,21 +232,37 @@ static void examine_next_early(struct tutor *tutor)
         examine(tutor, &run->fault);
 }
 
+// A change to the rules is saved at once, unless there are so many that this would take too long.
+static void save_if_due(struct tutor *tutor, double now)
+{
+    struct learner *learner = tutor->learner;
+    if (now >= tutor->next_save) {
+        teach_recheck(learner);
+        save(tutor);
+        tutor->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, SAVE_REST));
+    } else if (learner->version != learner->saved_version && now >= tutor->next_rule_save) {
+        teach_save(learner);
+        tutor->next_rule_save = clock_after_rest(now, SAVE_REST);
+    }
+}
+
 void tutor_attend(struct tutor *tutor)
 {
+    if (tutor->programs++ == 0) {
+        tutor->began = clock_now();
+        tutor->next_pilot_step = tutor->began + SLICE_SECONDS;
+    }
     examine_held_faults(tutor);
     throttle_note_program(&tutor->throttle);
-    if (tutor->programs++ % CLOCK_EVERY)
-        return;
     double now = clock_now();
-    if (tutor->pilot && now >= tutor->next_pilot_step)
-        advance_pilot(tutor, now);
-    if (tutor->early.count)
+    save_if_due(tutor, now);
+    if (now < tutor->next_pilot_step)
+        return;
+    if (tutor->pilot) {
+        advance_pilot(tutor, clock_now());
+    } else if (tutor->early.count) {
         examine_next_early(tutor);
-    if (now >= tutor->next_save) {
-        teach_recheck(tutor->learner);
-        save(tutor);
-        tutor->next_save = now + SAVE_SECONDS;
+        tutor->next_pilot_step = clock_after_rest(now, PILOT_REST);
     }
 }
 

@@ -23,7 +23,9 @@ struct tutor {
 
     uint64_t programs;
     uint64_t faults_seen;
+    double began, pilot_seconds;
     double next_pilot_step, next_save;
+    double next_rule_save; // A changed rule is saved no sooner than this.
     struct errand *errands;
     size_t errand_count;
     struct file_list early; // Kept faults that are yet to be looked at again.

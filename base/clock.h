@@ -12,4 +12,12 @@ static inline double clock_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+// When work that began at `start` and has just ended may go on, if it is to rest `factor` times as
+// long as it took.
+static inline double clock_after_rest(double start, double factor)
+{
+    double now = clock_now();
+    return now + (now - start) * factor;
+}
+
 #endif

@@ -130,6 +130,9 @@ bool afl_child_succeeded(struct afl_child *child, struct error *error)
     if (child->was_stopped &&
         strstr(buffer_text(&child->tail), "Fork server crashed with signal 9"))
         return true;
+    // One that was too busy to stop in time was killed, and has lost nothing by that.
+    if (child->was_stopped && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        return true;
     if (!check_flags_accepted(&child->head, error))
         return false;
     struct buffer quoted = {0};

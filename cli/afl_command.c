@@ -47,6 +47,11 @@ static const char *user_flag(const struct options *options, char letter)
     return NULL;
 }
 
+bool afl_command_counts_runs(const struct options *options)
+{
+    return user_flag(options, 'E');
+}
+
 static bool check_flags(const struct options *options, uint64_t jobs, struct error *error)
 {
     if (jobs < 1 || jobs > MOST_JOBS)

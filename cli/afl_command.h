@@ -15,6 +15,9 @@ struct team {
 // False when -j makes no sense, or --afl has a flag that only callfuzz may give.
 bool afl_command_team(struct options *options, struct team *team, struct error *error);
 
+// Whether --afl says how many programs to run.
+bool afl_command_counts_runs(const struct options *options);
+
 struct job {
     const struct team *team;
     size_t index;    // In the team.

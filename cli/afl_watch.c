@@ -18,7 +18,8 @@
 
 enum {
     POLL_MILLISECONDS = 200,
-    SECONDS_TO_STOP = 20,
+    SECONDS_TO_START = 8, // What afl-fuzz may take, however little time is left.
+    SECONDS_TO_STOP = 5,
 };
 
 struct watch {
@@ -133,8 +134,8 @@ bool afl_watch(const struct campaign *campaign, const struct words *names,
         .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
         .has_view = names->count > 1 || !isatty(STDOUT_FILENO),
         .start = clock_now(),
-        // afl-fuzz's own clock leaves out its start, which with a long queue is slow.
-        .stop_at = seconds ? (double)seconds + 1 : INFINITY,
+        // afl-fuzz's own clock leaves out its start.
+        .stop_at = seconds ? fmax((double)seconds, SECONDS_TO_START) : INFINITY,
         .kill_at = INFINITY,
         .error = error,
     };

@@ -1,14 +1,16 @@
 // The `fuzz` verb: does what is missing, checks that the campaign can work, runs afl-fuzz, and
-// triages what that found.
+// triages what that found. Each step before and after afl-fuzz has a limit, so that -V holds for a
+// library of any size.
 #include "base/clock.h"
 #include "cli/afl_command.h"
 #include "cli/afl_watch.h"
 #include "cli/build.h"
 #include "cli/colour.h"
+#include "cli/handover.h"
 #include "cli/instance.h"
 #include "cli/intake.h"
 #include "cli/learn.h"
-#include "cli/obstacles.h"
+#include "cli/summary.h"
 #include "cli/supplies.h"
 #include "cli/survey.h"
 #include "cli/triage.h"
@@ -18,6 +20,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +28,7 @@
 #include <unistd.h>
 
 #define SECONDS_TO_LET_GO 3.0
+#define MOST_SECONDS_A_STEP 30.0 // Before afl-fuzz, however long the run is.
 
 enum {
     LOCK_POLL_MICROSECONDS = 50000,
@@ -37,6 +41,8 @@ struct fuzz {
     double start;
     int lock; // On out/, or -1.
     struct campaign campaign;
+    struct words instances; // The folders of the team, once the campaign is open.
+    struct summary summary;
 };
 
 // 0 when there is no limit. However long the build took, afl-fuzz gets a second.
@@ -46,6 +52,21 @@ static uint64_t seconds_left(const struct options *options, double spent)
         return 0;
     uint64_t limit = strtoull(options->seconds, NULL, 10);
     return limit > (uint64_t)spent ? limit - (uint64_t)spent : 1;
+}
+
+// What one step before afl-fuzz may take: `least` seconds, and a twentieth of the time that is
+// left.
+static double share_of_time(const struct fuzz *fuzz, double least)
+{
+    uint64_t left = seconds_left(fuzz->options, clock_now() - fuzz->start);
+    return left ? fmin(least + (double)left / 20, MOST_SECONDS_A_STEP) : MOST_SECONDS_A_STEP;
+}
+
+// The pilot of a small library ends within this, and saves afl-fuzz from faults that teach nothing.
+static double head_start(const struct fuzz *fuzz)
+{
+    uint64_t limit = seconds_left(fuzz->options, 0);
+    return fmin(share_of_time(fuzz, 3), limit ? (double)limit / 3 : INFINITY);
 }
 
 static void add_each(struct arena *arena, struct words *argv, const char *flag,
@@ -180,61 +201,48 @@ static const char *plural(size_t count, const char *ending)
 }
 
 // Every instance gets the new seeds, but the count is that of the first.
-static bool prepare_others(struct fuzz *fuzz, struct intake intake, struct error *error)
+static bool take_in_seeds(struct fuzz *fuzz, struct error *error)
 {
-    for (size_t i = 1; i < fuzz->team.names.count; i++) {
-        const char *instance = instance_path(fuzz, fuzz->campaign.dir, i);
-        if (!intake_deliver(&fuzz->campaign, instance, &intake, error) ||
-            !instance_make_ready(instance, false, error))
+    struct campaign *campaign = &fuzz->campaign;
+    struct intake intake = {0};
+    if (!intake_sort(campaign, &intake, error))
+        return false;
+    for (size_t i = fuzz->instances.count; i-- > 0;) {
+        const char *instance = fuzz->instances.items[i];
+        intake.fresh = 0;
+        if (!instance_repair(instance, error) ||
+            !instance_make_ready(instance, i == 0 && fuzz->team.has_main, error) ||
+            !intake_deliver(campaign, instance, &intake, error))
             return false;
     }
+    printf("Took in %zu new %s%s from %s/seeds", intake.fresh, campaign->api ? "program" : "input",
+           plural(intake.fresh, "s"), fuzz->options->dir);
+    if (intake.packed > 0)
+        printf(" (%zu packed from text)", intake.packed);
+    printf(".\n");
     return true;
 }
 
 static bool prepare_programs(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
-    const char *instance = instance_path(fuzz, campaign->dir, 0);
-    struct intake intake = {0};
-    if ((campaign->api && !upkeep_programs(campaign, instance, error)) ||
-        !intake_sort(campaign, &intake, error) ||
-        (campaign->api && !intake_drop_slow(campaign, &intake, error)) ||
-        !intake_deliver(campaign, instance, &intake, error) ||
-        !instance_make_ready(instance, fuzz->team.has_main, error) ||
-        !prepare_others(fuzz, intake, error))
+    const char *first = fuzz->instances.items[0];
+    if (campaign->api && !upkeep_programs(campaign, first, error))
+        return false;
+    bool resumes = instance_has_inputs(first);
+    if (!take_in_seeds(fuzz, error))
         return false;
     struct file_list queue = {0};
-    instance_queue(instance, &campaign->arena, &queue);
-    printf("Took in %zu new %s%s from %s/seeds", intake.fresh, campaign->api ? "program" : "input",
-           plural(intake.fresh, "s"), fuzz->options->dir);
-    if (intake.packed > 0)
-        printf(" (%zu packed from text)", intake.packed);
-    printf(".\n");
-    if (queue.count > 0)
+    instance_queue(first, &campaign->arena, &queue);
+    if (resumes)
         printf("Resuming with a queue of %zu.\n", queue.count);
-    return campaign->suite ||
-           survey_check_coverage(campaign->harness, queue.count ? &queue : &intake.seeds, error);
-}
-
-static bool print_summary(struct fuzz *fuzz, struct error *error)
-{
-    struct campaign *campaign = &fuzz->campaign;
-    struct totals totals = instance_totals(campaign->out, &campaign->arena);
-    struct survey survey;
-    if (campaign->suite) {
-        printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
-               totals.executions, totals.executions_per_second, totals.queue.count);
-        return true;
-    }
-    size_t queued = totals.queue.count;
-    if (!survey_programs(campaign, &totals.queue, &survey, error) ||
-        (queued && !obstacles_fill_queue(campaign, instance_path(fuzz, campaign->dir, 0), &survey,
-                                         &queued, error)))
+    size_t waiting = 0;
+    if ((campaign->api && !survey_check_coverage(campaign->harness, &queue, error)) ||
+        !handover_cut_queues(campaign, &fuzz->instances, share_of_time(fuzz, 1), &waiting, error))
         return false;
-    printf("Reached %u of %u functions and %s edges, with a queue of %zu.\n", survey.reached_count,
-           survey.function_total, survey_edges_text(&survey, &campaign->arena), queued);
-    printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
-           totals.executions, totals.executions_per_second, totals.stability);
+    if (waiting)
+        printf("afl-fuzz starts with %zu, and takes in the other %zu as it goes.\n",
+               queue.count - waiting, waiting);
     return true;
 }
 
@@ -271,9 +279,11 @@ static bool run(struct fuzz *fuzz, struct error *error)
     if (!open_campaign(fuzz, error) || !supplies_take(campaign, options, error))
         return false;
     upkeep_sweep(campaign);
-    double most = (double)seconds_left(options, 0) / 3;
-    if (campaign->api && (!take_in_rules(campaign, error) ||
-                          !learn_pilot(campaign, options, PILOT_RESUME, most, error)))
+    for (size_t i = 0; i < fuzz->team.names.count; i++)
+        words_add(&options->arena, &fuzz->instances, instance_path(fuzz, campaign->dir, i));
+    if (campaign->api &&
+        (!take_in_rules(campaign, error) ||
+         !learn_pilot(campaign, options, PILOT_HEAD_START, head_start(fuzz), error)))
         return false;
     if (!prepare_programs(fuzz, error))
         return false;
@@ -283,7 +293,7 @@ static bool run(struct fuzz *fuzz, struct error *error)
         make_commands(fuzz, campaign->dir, campaign->feedback, seconds);
     announce(fuzz->team.names.count, seconds);
     return afl_watch(campaign, &fuzz->team.names, commands, seconds, error) &&
-           print_summary(fuzz, error);
+           summary_print(campaign, &fuzz->instances, &fuzz->summary, error);
 }
 
 // On a full disk afl-fuzz and the compiler fail in many ways, and not all of them name the cause.
@@ -316,6 +326,9 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
     enum exit_status status = done ? EXIT_DONE : EXIT_FAILED;
     if (done && !options->dry_run)
         status = triage_campaign(&fuzz.campaign, options, true, error);
+    if (status == EXIT_DONE && !options->dry_run &&
+        !summary_check(&fuzz.campaign, &fuzz.summary, afl_command_counts_runs(options), error))
+        status = EXIT_FAILED;
     if (has_team && status == EXIT_FAILED)
         explain_full_disk(options->dir, error);
     if (fuzz.lock >= 0)

@@ -2,21 +2,15 @@
 // tracks a function that has not been reached yet.
 #include "cli/glance.h"
 
-#include "base/clock.h"
 #include "base/hash.h"
 #include "cli/survey.h"
 #include "learn/sheet.h"
-#include "prog/prog.h"
 #include "triage/finding.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define REPLAY_SECONDS 1.0 // After which a glance starts no more, as Ctrl-C has to wait for them.
-
-enum {
-    MOST_EACH = 128,
-};
 
 void glance_open(struct glancer *glancer, const struct campaign *campaign)
 {
@@ -49,63 +43,18 @@ static void list_instances(struct glancer *glancer, struct glance *glance, struc
     glance->queue = queue->count;
 }
 
-// A function that the program tracks and that has not been reached, or NULL.
-static const struct function *find_hope(const struct glancer *glancer, const struct prog *prog)
-{
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (stmt_is_tracked(prog->stmts[i]) && !glancer->reached[prog->stmts[i]->function->id])
-            return prog->stmts[i]->function;
-    return NULL;
-}
-
-// Up to `each` programs for each function. The first is usually enough, and the rest can wait.
-static struct file_list pick_promising(struct glancer *glancer, const struct file_list *queue,
-                                       uint32_t each)
-{
-    struct file_list picked = {0};
-    struct prog prog = {.api = glancer->campaign->api};
-    uint32_t *counts =
-        arena_alloc(&glancer->arena, (prog.api->function_count + 1) * sizeof *counts);
-    for (size_t i = 0; i < queue->count; i++) {
-        uint64_t key = hash_text(queue->paths[i], 0);
-        // One that does not load may be still being written.
-        if (table_get(&glancer->surveyed, key) || !prog_load(&prog, queue->paths[i], NULL))
-            continue;
-        const struct function *hope = find_hope(glancer, &prog);
-        if (hope && counts[hope->id]++ >= each)
-            continue;
-        table_put(&glancer->surveyed, key, glancer);
-        if (hope)
-            ARENA_PUSH(&glancer->arena, picked.paths, picked.count, queue->paths[i]);
-    }
-    prog_free(&prog);
-    return picked;
-}
-
-static bool replay(struct glancer *glancer, const struct file_list *programs)
-{
-    // A survey lasts as long as its campaign, so it gets one that is soon gone.
-    struct campaign campaign = *glancer->campaign;
-    campaign.arena = (struct arena){0};
-    struct survey survey;
-    struct error ignored;
-    bool done = survey_programs(&campaign, programs, &survey, &ignored);
-    for (uint32_t i = 0; done && i < campaign.api->function_count; i++)
-        glancer->reached[i] |= survey.reached[i];
-    arena_free(&campaign.arena);
-    return done;
-}
-
 static void count_reached(struct glancer *glancer, const struct file_list *queue,
                           struct glance *glance)
 {
     const struct api *api = glancer->campaign->api;
-    double deadline = clock_now() + REPLAY_SECONDS;
-    for (uint32_t each = 2; each <= MOST_EACH && clock_now() < deadline; each *= 4) {
-        struct file_list picked = pick_promising(glancer, queue, each);
-        if (picked.count == 0 || !replay(glancer, &picked))
-            break;
-    }
+    struct file_list fresh = {0};
+    for (size_t i = 0; i < queue->count; i++)
+        if (!table_get(&glancer->surveyed, hash_text(queue->paths[i], 0)))
+            ARENA_PUSH(&glancer->arena, fresh.paths, fresh.count, queue->paths[i]);
+    size_t looked =
+        fresh.count ? survey_reach(glancer->campaign, &fresh, REPLAY_SECONDS, glancer->reached) : 0;
+    for (size_t i = 0; i < looked; i++)
+        table_put(&glancer->surveyed, hash_text(fresh.paths[i], 0), glancer);
     for (uint32_t i = 0; i < api->function_count; i++)
         glance->reached += glancer->reached[i] && !api->functions[i]->macro;
     glance->function_total = survey_function_total(api);

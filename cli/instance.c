@@ -3,6 +3,9 @@
 #include "base/hash.h"
 #include "base/table.h"
 #include "learn/spares.h"
+#include "prog/backlog.h"
+#include "prog/effort.h"
+#include "prog/seeds.h"
 #include "prog/wire.h"
 
 #include <errno.h>
@@ -58,11 +61,12 @@ void instance_queue(const char *instance, struct arena *arena, struct file_list 
     list_inputs(instance, "queue", arena, list);
     if (list->count == before)
         list_inputs(instance, OLD_QUEUE, arena, list);
+    list_inputs(instance, BACKLOG_FOLDER, arena, list);
 }
 
 bool instance_has_inputs(const char *instance)
 {
-    static const char *const kinds[] = {"queue", OLD_QUEUE, "crashes", "hangs"};
+    static const char *const kinds[] = {"queue", OLD_QUEUE, BACKLOG_FOLDER, "crashes", "hangs"};
     struct arena arena = {0};
     struct file_list inputs = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -216,15 +220,33 @@ bool instance_put(const char *instance, const char *path, const struct buffer *p
     return written;
 }
 
+// The folder from which afl-fuzz will resume.
+static const char *queue_folder(const char *instance, struct arena *arena)
+{
+    const char *old = arena_format(arena, "%s/" OLD_QUEUE, instance);
+    return file_exists(old) ? old : arena_format(arena, "%s/queue", instance);
+}
+
 bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error)
 {
     struct arena arena = {0};
-    const char *folder = arena_format(&arena, "%s/" OLD_QUEUE, instance);
-    if (!file_exists(folder))
-        folder = arena_format(&arena, "%s/queue", instance);
-    const char *path = arena_format(&arena, "%s/" INPUT_PREFIX "new,orig:%016" PRIx64, folder,
+    const char *folder = queue_folder(instance, &arena);
+    const char *path = arena_format(&arena, "%s/" BACKLOG_NEW ",orig:%016" PRIx64, folder,
                                     hash_bytes(program->data, program->size, 0));
     bool added = file_make_folder(folder, error) && instance_put(instance, path, program, error);
+    arena_free(&arena);
+    return added;
+}
+
+// The names put the user's seeds first, and ours in no order, so that any part is a fair sample.
+bool instance_enqueue_seed(const char *instance, const char *seed, uint64_t hash,
+                           struct error *error)
+{
+    struct arena arena = {0};
+    const char *folder = queue_folder(instance, &arena);
+    const char *path = arena_format(&arena, "%s/" BACKLOG_NEW "%c%016" PRIx64 ",orig:%.150s",
+                                    folder, seeds_is_ours(seed) ? '_' : '+', hash, file_name(seed));
+    bool added = file_make_folder(folder, error) && file_share(seed, path, error);
     arena_free(&arena);
     return added;
 }
@@ -272,7 +294,7 @@ bool instance_repair(const char *instance, struct error *error)
     struct arena arena = {0};
     if (instance_has_inputs(instance))
         spares_restore(instance);
-    bool repaired = restore_old_queue(instance, &arena, error);
+    bool repaired = restore_old_queue(instance, &arena, error) && backlog_return(instance, error);
     arena_free(&arena);
     return repaired;
 }
@@ -303,6 +325,8 @@ bool instance_make_ready(const char *instance, bool is_main, struct error *error
     unlink(arena_format(&arena, "%s/../.affinity_lock", instance));
     // Later versions of AFL++ cache their state here, which new seeds or a rebuild make wrong.
     unlink(arena_format(&arena, "%s/fastresume.bin", instance));
+    // The last run's figures must not pass for the next one's.
+    unlink(arena_format(&arena, "%s/" EFFORT_FILE, instance));
     // It notes how far it has read the other queues, though each is renumbered when it resumes.
     file_empty_folder(arena_format(&arena, "%s/.synced", instance));
     // The others look for this mark as they start, perhaps before the main instance has made it.

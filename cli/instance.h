@@ -27,7 +27,7 @@ struct pulse instance_pulse(const char *instance);
 // afl-fuzz keeps its folders from other users, to whom the queue would look empty.
 bool instance_check_readable(const char *out, struct error *error);
 
-// Appends the paths of one instance's programs.
+// Appends the paths of one instance's programs, also those that wait in its backlog.
 void instance_queue(const char *instance, struct arena *arena, struct file_list *list);
 // Whether there is an input that a fresh start of afl-fuzz would delete.
 bool instance_has_inputs(const char *instance);
@@ -44,6 +44,9 @@ bool instance_repair(const char *instance, struct error *error);
 bool instance_make_ready(const char *instance, bool is_main, struct error *error);
 // Adds a program to the queue.
 bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error);
+// Likewise for the file `seed`, whose contents have this hash.
+bool instance_enqueue_seed(const char *instance, const char *seed, uint64_t hash,
+                           struct error *error);
 // Writes one of the queue's files, whole or not at all.
 bool instance_put(const char *instance, const char *path, const struct buffer *program,
                   struct error *error);

@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "base/version.h"
 #include "cli/instance.h"
-#include "learn/runner.h"
 #include "prog/binary.h"
 
 #include <errno.h>
@@ -20,7 +19,6 @@
 
 enum {
     LEDGER_LIMIT = 1 << 30,
-    SLOW_SEED_MS = 250,
 };
 
 struct sorter {
@@ -134,55 +132,6 @@ bool intake_sort(struct campaign *campaign, struct intake *intake, struct error 
     return sorted;
 }
 
-static bool is_from_build(const struct campaign *campaign, const char *path)
-{
-    static const char prefix[] = "first-";
-    const char *name = file_name(path);
-    return strncmp(name, prefix, strlen(prefix)) == 0 &&
-           api_function(campaign->api, name + strlen(prefix));
-}
-
-static bool part_by_speed(struct campaign *campaign, const struct file_list *seeds,
-                          struct file_list *quick, struct file_list *slow, struct error *error)
-{
-    struct runner *runner = runner_start(campaign->harness, false, error);
-    struct buffer bytes = {0};
-    bool done = runner != NULL;
-    for (size_t i = 0; done && i < seeds->count; i++) {
-        const char *path = seeds->paths[i];
-        struct file_list *list = quick;
-        if (is_from_build(campaign, path) && file_read(path, LIMIT_FILE_SIZE, &bytes, NULL)) {
-            const struct shared_run *run =
-                runner_run(runner, bytes.data, bytes.size, 0, SLOW_SEED_MS, error);
-            done = run != NULL;
-            if (run && run->outcome == OUTCOME_FAULT && run->fault.kind == FAULT_TIMEOUT)
-                list = slow;
-        }
-        ARENA_PUSH(&campaign->arena, list->paths, list->count, path);
-    }
-    buffer_free(&bytes);
-    runner_stop(runner);
-    return done;
-}
-
-bool intake_drop_slow(struct campaign *campaign, struct intake *intake, struct error *error)
-{
-    struct file_list quick = {0};
-    struct file_list slow = {0};
-    if (!part_by_speed(campaign, &intake->seeds, &quick, &slow, error))
-        return false;
-    if (quick.count == 0)
-        return true;
-    for (size_t i = 0; i < slow.count; i++) {
-        if (unlink(slow.paths[i]) != 0)
-            return error_set(error, "cannot remove %s: %s", slow.paths[i], strerror(errno));
-        fprintf(stderr, "Dropped the seed %s, which runs for too long.\n",
-                file_name(slow.paths[i]));
-    }
-    intake->seeds = quick;
-    return true;
-}
-
 static void read_ledger(const char *path, struct buffer *ledger, struct table *had)
 {
     if (!file_read(path, LEDGER_LIMIT, ledger, NULL))
@@ -212,7 +161,6 @@ bool intake_deliver(struct campaign *campaign, const char *instance, struct inta
                     struct error *error)
 {
     const char *path = arena_format(&campaign->arena, "%s/" LEDGER, instance);
-    bool resumes = instance_has_inputs(instance);
     struct file_list queue = {0};
     instance_queue(instance, &campaign->arena, &queue);
     struct buffer ledger = {0};
@@ -234,7 +182,7 @@ bool intake_deliver(struct campaign *campaign, const char *instance, struct inta
             continue;
         table_put(&had, hash, &had);
         intake->fresh++;
-        done = !resumes || instance_enqueue(instance, &program, error);
+        done = instance_enqueue_seed(instance, intake->seeds.paths[i], hash, error);
     }
     done = done && file_make_folder(instance, error) &&
            file_write(path, ledger.data, ledger.size, error);

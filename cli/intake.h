@@ -14,11 +14,8 @@ struct intake {
 // Leaves only valid binary programs in the seeds folder. Text is packed, and its original moves to
 // seeds-text/. Anything else is named on standard error, and moves to seeds-rejected/.
 bool intake_sort(struct campaign *campaign, struct intake *intake, struct error *error);
-// Removes the seeds that `build` wrote and that run for long, unless no other is left. afl-fuzz
-// runs each seed many times before it starts, so one that never ends would cost several seconds.
-bool intake_drop_slow(struct campaign *campaign, struct intake *intake, struct error *error);
-// Notes which seeds the instance has had. One that will resume gets the fresh ones in its queue,
-// since afl-fuzz then reads no seeds.
+// Puts the seeds that the instance has not had in its queue, and only then notes that it has had
+// them. So afl-fuzz always resumes, and loses none if it is stopped while it takes them in.
 bool intake_deliver(struct campaign *campaign, const char *instance, struct intake *intake,
                     struct error *error);
 

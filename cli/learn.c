@@ -23,6 +23,7 @@
 
 enum {
     BAR_WIDTH = 24,
+    PACE_FACTOR = 4, // After a head start, the pilot may expect this much time in all.
 };
 
 struct session {
@@ -65,15 +66,16 @@ static void draw(struct session *session, struct pilot_progress progress)
     session->next_draw = clock_now() + (session->on_terminal ? DRAW_SECONDS : PLAIN_LINE_SECONDS);
 }
 
-static void take_steps(struct session *session, double seconds)
+// Steps are cut to fit the whole pilot into `paced` seconds, though only `seconds` are spent here.
+static void take_steps(struct session *session, double seconds, double paced)
 {
     for (struct pilot_progress progress = pilot_progress(session->pilot);
          progress.done < progress.total; progress = pilot_progress(session->pilot)) {
         double now = clock_now();
         double left = seconds > 0 ? session->start + seconds - now : STEP_SECONDS * progress.total;
         // Most steps take a small part of their allowance, so each may have several shares.
-        double allowance =
-            MAX_OF(left * 16 / (progress.total - progress.done), SHORTEST_STEP_SECONDS);
+        double allowance = MAX_OF((left + paced - seconds) * 16 / (progress.total - progress.done),
+                                  SHORTEST_STEP_SECONDS);
         if (now >= session->next_draw)
             draw(session, progress);
         if (now >= session->next_save) {
@@ -130,7 +132,7 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
     if (before.done < before.total) {
         if (mode == PILOT_AFRESH)
             recheck_all(session.learner);
-        take_steps(&session, seconds);
+        take_steps(&session, seconds, mode == PILOT_HEAD_START ? seconds * PACE_FACTOR : seconds);
         pilot_save(session.pilot);
         // The first seeds were made before there were rules to keep.
         done = session.learner->failed ? error_set(error, "%s", session.learner->failure.text)

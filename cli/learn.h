@@ -6,13 +6,13 @@
 #include "cli/cli.h"
 
 enum pilot_mode {
-    PILOT_AFRESH, // Every step, also those taken before.
-    PILOT_RESUME,
-    PILOT_ASIDE, // The same, leaving standard output to another verb.
+    PILOT_AFRESH,     // Every step, also those taken before.
+    PILOT_HEAD_START, // The next steps, before it goes on inside afl-fuzz.
+    PILOT_ASIDE,      // The next steps, leaving standard output to another verb.
 };
 
-// Takes the pilot's steps for at most `seconds` (0 for no
-// limit). What is left over is done later, inside afl-fuzz.
+// Takes the pilot's steps for at most `seconds` (0 for no limit). What is left over is done later,
+// inside afl-fuzz.
 bool learn_pilot(struct campaign *campaign, const struct options *options, enum pilot_mode mode,
                  double seconds, struct error *error);
 // Opens a campaign, once it is built afresh if need be, and has had its pilot for at most

@@ -10,7 +10,7 @@
 
 #include <fnmatch.h>
 
-#define FILL_SECONDS 3.0
+#define FILL_SECONDS 2.0
 
 enum {
     TRIALS = 16,
@@ -226,6 +226,7 @@ bool obstacles_fill_queue(struct campaign *campaign, const char *instance, struc
         if (!done || trial.progress != RETURNED || trial.outcome == OUTCOME_FAULT)
             continue;
         done = instance_enqueue(instance, &inquiry.bytes, error);
+        survey->reached[i] = true;
         survey->reached_count++;
         ++*added;
     }

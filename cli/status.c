@@ -1,4 +1,5 @@
 // The `status` verb: afl-fuzz's figures, and what its queue reaches.
+#include "base/hash.h"
 #include "cli/cli.h"
 #include "cli/drivers.h"
 #include "cli/obstacles.h"
@@ -66,30 +67,40 @@ static void print_json(const struct status *status)
                       &status->totals);
 }
 
-static bool has_reason(const struct status *status, uint32_t function, const char *reason)
-{
-    const char *own = status->obstacles.reasons[function];
-    return own && strcmp(own, reason) == 0;
-}
+struct group {
+    const char *reason;
+    struct words names;
+};
 
 // Each reason once, with the functions that have it.
 static void print_not_reached(const struct status *status)
 {
-    printf("\nNot reached:\n");
+    struct arena arena = {0};
+    struct table by_reason = {0};
+    struct group **groups = NULL;
+    size_t count = 0;
     for (uint32_t i = 0; i < status->api->function_count; i++) {
         const char *reason = status->obstacles.reasons[i];
-        uint32_t first = 0;
-        while (reason && !has_reason(status, first, reason))
-            first++;
-        if (!reason || first < i)
+        if (!reason)
             continue;
+        struct group *group = table_get(&by_reason, hash_text(reason, 0));
+        if (!group) {
+            group = arena_copy(&arena, &(struct group){.reason = reason}, sizeof *group);
+            table_put(&by_reason, hash_text(reason, 0), group);
+            ARENA_PUSH(&arena, groups, count, group);
+        }
+        words_add(&arena, &group->names, status->api->functions[i]->name);
+    }
+    printf("\nNot reached:\n");
+    for (size_t i = 0; i < count; i++) {
         size_t column = 0;
-        printf("  %s", reason);
-        for (uint32_t j = i; j < status->api->function_count; j++)
-            if (has_reason(status, j, reason))
-                status_print_name(":", status->api->functions[j]->name, &column);
+        printf("  %s", groups[i]->reason);
+        for (size_t j = 0; j < groups[i]->names.count; j++)
+            status_print_name(":", groups[i]->names.items[j], &column);
         putchar('\n');
     }
+    table_free(&by_reason);
+    arena_free(&arena);
 }
 
 static void print_avoided(const struct status *status)

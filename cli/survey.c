@@ -1,9 +1,16 @@
 #include "cli/survey.h"
 
+#include "base/clock.h"
+#include "base/rng.h"
 #include "learn/fault.h"
 #include "prog/binary.h"
 #include "prog/judge.h"
 #include "prog/rules.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define CHECK_SECONDS 3.0
 
 enum {
     TIMEOUT_MS = 1000,
@@ -51,21 +58,47 @@ static void note_coverage(struct surveyor *surveyor)
     }
 }
 
-static bool survey_file(struct surveyor *surveyor, const char *path, struct error *error)
+static bool may_reach_more(const struct surveyor *surveyor)
+{
+    const struct prog *prog = &surveyor->prog;
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (stmt_is_tracked(prog->stmts[i]) &&
+            !surveyor->survey->reached[prog->stmts[i]->function->id])
+            return true;
+    return false;
+}
+
+// Without RUN_TRACED only functions are counted, which is far quicker.
+static bool survey_file(struct surveyor *surveyor, const char *path, unsigned flags,
+                        struct error *error)
 {
     struct buffer *bytes = &surveyor->bytes;
     if (!file_read(path, LIMIT_FILE_SIZE, bytes, NULL) ||
-        !binary_decode(&surveyor->prog, bytes->data, bytes->size, NULL))
+        !binary_decode(&surveyor->prog, bytes->data, bytes->size, NULL) ||
+        (!flags && !may_reach_more(surveyor)))
         return true;
     const struct shared_run *run =
-        runner_run(surveyor->runner, bytes->data, bytes->size, RUN_TRACED, TIMEOUT_MS, error);
+        runner_run(surveyor->runner, bytes->data, bytes->size, flags, TIMEOUT_MS, error);
     if (!run)
         return false;
     if (run->outcome == OUTCOME_REFUSED)
         return true;
     if (run->outcome != OUTCOME_FAULT || run->fault.kind != FAULT_LOST)
         note_reached(surveyor, run);
-    note_coverage(surveyor);
+    if (flags)
+        note_coverage(surveyor);
+    return true;
+}
+
+// Goes on from `*next` until the deadline.
+static bool survey_files(struct surveyor *surveyor, const struct file_list *programs, size_t *next,
+                         unsigned flags, double deadline, struct error *error)
+{
+    for (; *next < programs->count && clock_now() < deadline; ++*next) {
+        if (!survey_file(surveyor, programs->paths[*next], flags, error))
+            return false;
+        surveyor->survey->edges_after[*next] = surveyor->survey->edges;
+    }
     return true;
 }
 
@@ -84,45 +117,127 @@ static void count_functions(struct survey *survey, const struct api *api)
         survey->reached_count += survey->reached[i] && !api->functions[i]->macro;
 }
 
+// The survey is made in `arena`. The surveyor must be closed whatever the outcome.
+static bool surveyor_open(struct surveyor *surveyor, const struct campaign *campaign,
+                          size_t program_count, struct arena *arena, struct error *error)
+{
+    struct api *api = surveyor->prog.api = campaign->api;
+    *surveyor->survey = (struct survey){
+        .reached = arena_alloc(arena, api->function_count + 1),
+        .returned = arena_alloc(arena, api->function_count + 1),
+        .edges_after = arena_alloc(arena, (program_count + 1) * sizeof(uint32_t)),
+    };
+    surveyor->rules = rules_load(api, campaign->dir, error);
+    surveyor->runner = surveyor->rules ? runner_start(campaign->harness, false, error) : NULL;
+    return surveyor->runner;
+}
+
+static void surveyor_close(struct surveyor *surveyor)
+{
+    runner_stop(surveyor->runner);
+    rules_free(surveyor->rules);
+    prog_free(&surveyor->prog);
+    buffer_free(&surveyor->bytes);
+}
+
+static void prepare_coverage(struct surveyor *surveyor, struct arena *arena)
+{
+    struct survey *survey = surveyor->survey;
+    survey->map = runner_map(surveyor->runner);
+    survey->map.counts = NULL;
+    survey->edge_total = runner_is_traced(surveyor->runner) ? 0 : survey->map.edges;
+    surveyor->counts = arena_alloc(arena, survey->map.size);
+    surveyor->covered = arena_alloc(arena, (size_t)survey->map.edges + 1);
+}
+
+// Programs are traced for half of the time. If that is not enough, the rest are run for their
+// functions first.
+static bool survey_in_time(struct surveyor *surveyor, const struct file_list *programs,
+                           double seconds, struct error *error)
+{
+    double start = clock_now();
+    size_t traced = 0;
+    if (!survey_files(surveyor, programs, &traced, RUN_TRACED, start + seconds / 2, error))
+        return false;
+    size_t looked = traced;
+    bool done = survey_files(surveyor, programs, &looked, 0, start + seconds, error) &&
+                survey_files(surveyor, programs, &traced, RUN_TRACED, start + seconds, error);
+    surveyor->survey->has_all_functions = looked == programs->count;
+    surveyor->survey->has_all_edges = traced == programs->count;
+    return done;
+}
+
+bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
+                    struct survey *survey, struct error *error)
+{
+    struct surveyor surveyor = {.survey = survey};
+    bool done = surveyor_open(&surveyor, campaign, programs->count, &campaign->arena, error);
+    if (done) {
+        prepare_coverage(&surveyor, &campaign->arena);
+        done = survey_in_time(&surveyor, programs, seconds, error);
+        count_functions(survey, campaign->api);
+    }
+    surveyor_close(&surveyor);
+    return done;
+}
+
 bool survey_programs(struct campaign *campaign, const struct file_list *programs,
                      struct survey *survey, struct error *error)
 {
-    struct api *api = campaign->api;
-    *survey = (struct survey){
-        .reached = arena_alloc(&campaign->arena, api->function_count + 1),
-        .returned = arena_alloc(&campaign->arena, api->function_count + 1),
-        .edges_after = arena_alloc(&campaign->arena, (programs->count + 1) * sizeof(uint32_t)),
-    };
-    struct surveyor surveyor = {.survey = survey, .prog = {.api = api}};
-    surveyor.rules = rules_load(api, campaign->dir, error);
-    surveyor.runner = surveyor.rules ? runner_start(campaign->harness, false, error) : NULL;
-    if (!surveyor.runner) {
-        rules_free(surveyor.rules);
-        return false;
-    }
-    survey->map = runner_map(surveyor.runner);
-    survey->map.counts = NULL;
-    survey->edge_total = runner_is_traced(surveyor.runner) ? 0 : survey->map.edges;
-    surveyor.counts = arena_alloc(&campaign->arena, survey->map.size);
-    surveyor.covered = arena_alloc(&campaign->arena, (size_t)survey->map.edges + 1);
+    return survey_briefly(campaign, programs, INFINITY, survey, error);
+}
 
-    bool done = true;
-    for (size_t i = 0; done && i < programs->count; i++) {
-        done = survey_file(&surveyor, programs->paths[i], error);
-        survey->edges_after[i] = survey->edges;
+size_t survey_reach(const struct campaign *campaign, const struct file_list *programs,
+                    double seconds, bool *reached)
+{
+    struct arena arena = {0};
+    struct survey survey;
+    struct surveyor surveyor = {.survey = &survey};
+    struct error ignored;
+    size_t looked = 0;
+    if (surveyor_open(&surveyor, campaign, programs->count, &arena, &ignored)) {
+        survey.reached = reached;
+        survey_files(&surveyor, programs, &looked, 0, clock_now() + seconds, &ignored);
     }
-    count_functions(survey, api);
-    runner_stop(surveyor.runner);
-    rules_free(surveyor.rules);
-    prog_free(&surveyor.prog);
-    buffer_free(&surveyor.bytes);
-    return done;
+    surveyor_close(&surveyor);
+    arena_free(&arena);
+    return looked;
 }
 
 const char *survey_edges_text(const struct survey *survey, struct arena *arena)
 {
     return survey->edge_total ? arena_format(arena, "%u of %u", survey->edges, survey->edge_total)
                               : arena_format(arena, "%u", survey->edges);
+}
+
+// Gives programs in a shuffled order, until there are no more or its time is up.
+struct sampler {
+    const char **paths;
+    size_t left;
+    struct rng rng;
+    double deadline;
+};
+
+// The time starts once a tracer has. The caller frees `paths`.
+static struct sampler sampler_start(struct runner *runner, const struct file_list *programs)
+{
+    runner_map(runner);
+    struct sampler sampler = {.paths = memory_alloc((programs->count + 1) * sizeof(char *)),
+                              .left = programs->count,
+                              .deadline = clock_now() + CHECK_SECONDS};
+    for (size_t i = 0; i < programs->count; i++)
+        sampler.paths[i] = programs->paths[i];
+    return sampler;
+}
+
+static const char *sampler_next(struct sampler *sampler)
+{
+    if (sampler->left == 0 || clock_now() > sampler->deadline)
+        return NULL;
+    size_t picked = rng_below(&sampler->rng, sampler->left);
+    const char *path = sampler->paths[picked];
+    sampler->paths[picked] = sampler->paths[--sampler->left];
+    return path;
 }
 
 static bool covers_an_edge(struct runner *runner)
@@ -135,15 +250,15 @@ static bool covers_an_edge(struct runner *runner)
 }
 
 static bool find_coverage(struct runner *runner, const struct file_list *programs,
-                          struct buffer *bytes, struct error *error)
+                          struct sampler *sampler, struct buffer *bytes, struct error *error)
 {
     if (programs->count == 0)
         return error_set(error, "there is no program to start from; run 'callfuzz build' again to "
                                 "get the first seeds back");
     size_t refused = 0;
-    for (size_t i = 0; i < programs->count; i++) {
+    for (const char *path; (path = sampler_next(sampler));) {
         const struct shared_run *run =
-            file_read(programs->paths[i], LIMIT_FILE_SIZE, bytes, error)
+            file_read(path, LIMIT_FILE_SIZE, bytes, error)
                 ? runner_run(runner, bytes->data, bytes->size, RUN_TRACED, TIMEOUT_MS, error)
                 : NULL;
         if (!run)
@@ -153,7 +268,7 @@ static bool find_coverage(struct runner *runner, const struct file_list *program
         else if (covers_an_edge(runner))
             return true;
     }
-    if (refused == programs->count)
+    if (refused == programs->count - sampler->left)
         return error_set(error,
                          "the harness refuses every program, such as %s, as made for another API; "
                          "run 'callfuzz build' again, in a new folder if the API has changed",
@@ -174,7 +289,9 @@ bool survey_check_coverage(const char *harness, const struct file_list *programs
     if (!runner)
         return false;
     struct buffer bytes = {0};
-    bool found = find_coverage(runner, programs, &bytes, error);
+    struct sampler sampler = sampler_start(runner, programs);
+    bool found = find_coverage(runner, programs, &sampler, &bytes, error);
+    free(sampler.paths);
     buffer_free(&bytes);
     runner_stop(runner);
     return found;
@@ -205,11 +322,15 @@ static bool compare_runs(struct runner *runner, const struct buffer *bytes, cons
 bool survey_check_tracer(const char *harness, const struct file_list *programs, struct error *error)
 {
     struct runner *runner = runner_start(harness, false, error);
+    if (!runner)
+        return false;
     struct buffer bytes = {0};
-    bool agree = runner;
-    for (size_t i = 0; agree && i < programs->count; i++)
-        agree = file_read(programs->paths[i], LIMIT_FILE_SIZE, &bytes, error) &&
-                compare_runs(runner, &bytes, programs->paths[i], error);
+    struct sampler sampler = sampler_start(runner, programs);
+    bool agree = true;
+    for (const char *path; agree && (path = sampler_next(&sampler));)
+        agree = file_read(path, LIMIT_FILE_SIZE, &bytes, error) &&
+                compare_runs(runner, &bytes, path, error);
+    free(sampler.paths);
     buffer_free(&bytes);
     runner_stop(runner);
     return agree;

@@ -16,17 +16,26 @@ struct survey {
     uint32_t edges;          // Of the library, in whatever context.
     uint32_t edge_total;     // 0 when unknown: a tracer hashes edges into the map.
     uint32_t *edges_after;   // By program: `edges` once it and those before it had run.
+    bool has_all_functions, has_all_edges; // False where time ran out, so there may be more.
 };
 
 // Files that cannot be read or are not programs of this API count for nothing. The result lasts as
 // long as the campaign.
 bool survey_programs(struct campaign *campaign, const struct file_list *programs,
                      struct survey *survey, struct error *error);
+// The same within about `seconds`, but for `edges_after`. Functions are counted before edges.
+bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
+                    struct survey *survey, struct error *error);
+// Only adds to `reached`, which is by function. Gives how many of the programs it had time for.
+size_t survey_reach(const struct campaign *campaign, const struct file_list *programs,
+                    double seconds, bool *reached);
 
 uint32_t survey_function_total(const struct api *api);
 
 // "12 of 345", or "12" when the total is unknown.
 const char *survey_edges_text(const struct survey *survey, struct arena *arena);
+
+// These two try a sample of the programs, when there are too many to run in a few seconds.
 
 // Checks that the harness starts, and that at least one program records an edge of the library.
 bool survey_check_coverage(const char *harness, const struct file_list *programs,

@@ -8,6 +8,8 @@
 #include "base/table.h"
 #include "dict/dictionary.h"
 #include "driver-mutator/edit.h"
+#include "prog/backlog.h"
+#include "prog/effort.h"
 
 #include <stdlib.h>
 
@@ -27,6 +29,9 @@ struct mutator {
     bool has_run;
     uint64_t runs;
     double logged; // When they last were.
+    double began;
+    const char *instance; // Its folder, or NULL outside afl-fuzz.
+    struct backlog backlog;
 };
 
 void *afl_custom_init(void *afl, unsigned seed)
@@ -39,12 +44,32 @@ void *afl_custom_init(void *afl, unsigned seed)
     if (!dictionary_load(mutator->editor.api, dir, &error))
         home_give_up(error.text);
     free(dir);
+    mutator->instance = home_instance();
+    if (mutator->instance)
+        backlog_open(&mutator->backlog, mutator->instance);
     return mutator;
+}
+
+// A driver's harness does not say how an input ended, so each counts as done.
+static void log_runs(struct mutator *mutator)
+{
+    struct error error;
+    mutator->logged = clock_now();
+    struct effort effort = {.made = mutator->runs,
+                            .outcomes = {[OUTCOME_DONE] = mutator->runs},
+                            .seconds = mutator->runs ? mutator->logged - mutator->began : 0};
+    if (!mutator->instance)
+        return;
+    home_log(mutator->instance, mutator->runs, 0);
+    if (!effort_save(&effort, mutator->instance, &error))
+        home_give_up(error.text);
 }
 
 void afl_custom_deinit(void *data)
 {
     struct mutator *mutator = data;
+    backlog_close(&mutator->backlog);
+    log_runs(mutator);
     editor_free(&mutator->editor);
     table_free(&mutator->accounts);
     arena_free(&mutator->arena);
@@ -60,10 +85,10 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
         *mutator->account += now - mutator->turn_start;
         mutator->total += now - mutator->turn_start;
     }
-    if (now - mutator->logged >= LOG_SECONDS && getenv("__AFL_OUT_DIR")) {
-        home_log(getenv("__AFL_OUT_DIR"), mutator->runs, 0);
-        mutator->logged = now;
-    }
+    if (mutator->runs == 0)
+        mutator->began = now;
+    if (now - mutator->logged >= LOG_SECONDS)
+        log_runs(mutator);
     uint64_t key = editor_driver_of(buf, buf_size);
     mutator->account = table_get(&mutator->accounts, key);
     if (!mutator->account) {
@@ -85,13 +110,24 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
     struct mutator *mutator = data;
     struct buffer *out = &mutator->editor.out;
     out->size = 0;
-    if (!mutator->has_run || clock_now() - mutator->turn_start < TURN_SECONDS)
+    bool is_in_time = !mutator->has_run || clock_now() - mutator->turn_start < TURN_SECONDS;
+    const struct buffer *waiting = is_in_time ? backlog_next(&mutator->backlog) : NULL;
+    if (waiting)
+        buffer_append(out, waiting->data, waiting->size);
+    else if (is_in_time)
         editor_mutate(&mutator->editor, (struct field_bytes){buf, buf_size},
                       (struct field_bytes){add_buf, add_buf ? add_buf_size : 0});
     mutator->has_run = true;
     mutator->runs += out->size > 0;
     *out_buf = (uint8_t *)buffer_text(out);
     return out->size <= max_size ? out->size : 0;
+}
+
+uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
+{
+    (void)parent_filename;
+    backlog_note_queued(&((struct mutator *)data)->backlog, filename);
+    return 0; // The file is unchanged.
 }
 
 // afl-fuzz's own trimming would cut through the marks.

@@ -40,6 +40,7 @@ struct pilot {
     const struct function **order; // Those that need least come first.
     struct table split_sorts;
     uint32_t position; // In rounds of `order`.
+    uint32_t reached;  // Visits that are sound.
 
     // The step in hand.
     struct lab lab;
@@ -127,9 +128,7 @@ void pilot_close(struct pilot *pilot)
 struct pilot_progress pilot_progress(const struct pilot *pilot)
 {
     uint32_t count = pilot->learner->api->function_count;
-    struct pilot_progress progress = {pilot->position, total_steps(pilot), 0, ""};
-    for (uint32_t i = 0; i < count; i++)
-        progress.reached += pilot->visits[i].is_sound;
+    struct pilot_progress progress = {pilot->position, total_steps(pilot), pilot->reached, ""};
     if (progress.done < progress.total)
         progress.function = pilot->order[pilot->position % count]->name;
     return progress;
@@ -193,7 +192,6 @@ static bool adopt_plain(struct pilot *pilot)
 
 static void glance(struct pilot *pilot)
 {
-
     if (!adopt_plain(pilot))
         return;
     if (constants_find(&pilot->lab) && !adopt_plain(pilot))
@@ -298,6 +296,7 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)
         reach_and_probe(pilot, visit, seconds);
+    pilot->reached = pilot->reached - visit->is_sound + reach->is_sound;
     visit->is_sound = reach->is_sound;
     if (!reach->score || !binary_encode(&reach->best, &visit->best, NULL))
         visit->best.size = 0;

@@ -84,3 +84,10 @@ bool seeds_write(struct api *api, const char *dir, struct error *error)
     rules_free(rules);
     return written;
 }
+
+bool seeds_is_ours(const char *path)
+{
+    const char *name = file_name(path);
+    return strncmp(name, PREFIX, strlen(PREFIX)) == 0 ||
+           strncmp(name, SEEDS_PILOT_PREFIX, strlen(SEEDS_PILOT_PREFIX)) == 0;
+}

@@ -240,7 +240,7 @@ write_program() {
     contains "$output" 'exit was called before any program ran'
 }
 
-@test "a first seed that never ends is kept from afl-fuzz" {
+@test "a seed that never ends does not hold up the start of afl-fuzz, and is kept" {
     printf '%s\n' 'int quick(int n);' 'void endless(void);' >loop.h
     printf '%s\n' 'int quick(int n) { return n > 1 ? n : 0; }' \
         'void endless(void) { for (;;) __asm__ volatile(""); }' >loop.c
@@ -248,9 +248,9 @@ write_program() {
     callfuzz build -o work -H loop.h -l ./libloop.so
     echo 'func_exclude endless' >work/user.rules # So that triage has no hang to wait for.
     run -0 callfuzz fuzz work -V 1
-    contains "$output" 'Dropped the seed first-endless'
-    [[ ! -e work/seeds/first-endless ]]
-    compgen -G 'work/seeds/*-quick*' # The pilot's, if it had the time.
+    contains "$output" 'and takes in the other'
+    [[ -e work/seeds/first-endless ]]
+    compgen -G 'work/out/default/queue/*first-endless'
 }
 
 @test "a queue that cannot be read is not called empty" {

@@ -1,0 +1,144 @@
+#include "cli/summary.h"
+
+#include "cli/colour.h"
+#include "cli/instance.h"
+#include "cli/obstacles.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define SURVEY_SECONDS 3.0
+
+enum {
+    // A library whose calls take a tenth of a second gets this far in the shortest run.
+    LEAST_DONE = 5,
+};
+
+// By the outcome that most of the unfinished programs had.
+static const struct {
+    const char *cause, *remedy;
+} endings[OUTCOMES] = {
+    [OUTCOME_REFUSED] = {"were refused by the harness", "run 'callfuzz build' again"},
+    [OUTCOME_ASSERT] = {"failed to get an object that they needed",
+                        "set the library up with --init, or add a seed that does"},
+    [OUTCOME_FREED] = {"would have used freed memory", "add a seed that works"},
+    [OUTCOME_NO_VALUE] = {"lacked a value that they needed", "add a seed that works"},
+    [OUTCOME_EXIT] = {"made the library end the process", "set the library up with --init"},
+    [OUTCOME_ESCAPE] = {"made the library report a fatal error", "set the library up with --init"},
+    [OUTCOME_BLOCKED] = {"blocked, waiting for something that cannot come",
+                         "supply it with --init, or leave out the functions that wait with --skip"},
+    [OUTCOME_FAULT] = {"faulted or ran out of time",
+                       "see 'callfuzz triage', and state what the library needs in user.rules"},
+};
+
+static uint64_t count_runs(const struct effort *effort)
+{
+    uint64_t runs = 0;
+    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+        runs += effort->outcomes[outcome];
+    return runs;
+}
+
+static enum outcome commonest_ending(const struct effort *effort)
+{
+    enum outcome commonest = OUTCOME_FAULT;
+    for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++)
+        if (endings[outcome].cause && effort->outcomes[outcome] > effort->outcomes[commonest])
+            commonest = outcome;
+    return commonest;
+}
+
+static void print_reach(const struct survey *survey, size_t queued, struct arena *arena)
+{
+    printf("Reached %s%u of %u functions and %s%s edges, with a queue of %zu.\n",
+           survey->has_all_functions ? "" : "at least ", survey->reached_count,
+           survey->function_total, survey->has_all_edges ? "" : "at least ",
+           survey_edges_text(survey, arena), queued);
+    if (!survey->has_all_edges)
+        printf("There was no time to replay it all; `callfuzz status` does.\n");
+}
+
+static bool print_programs(struct campaign *campaign, const char *instance,
+                           const struct totals *totals, struct survey *survey, struct error *error)
+{
+    size_t queued = totals->queue.count;
+    if (!survey_briefly(campaign, &totals->queue, SURVEY_SECONDS, survey, error) ||
+        (queued && survey->has_all_functions &&
+         !obstacles_fill_queue(campaign, instance, survey, &queued, error)))
+        return false;
+    print_reach(survey, queued, &campaign->arena);
+    printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
+           totals->executions, totals->executions_per_second, totals->stability);
+    return true;
+}
+
+bool summary_print(struct campaign *campaign, const struct words *instances,
+                   struct summary *summary, struct error *error)
+{
+    *summary = (struct summary){0};
+    for (size_t i = 0; i < instances->count; i++) {
+        effort_add(&summary->effort, instances->items[i]);
+        if (!instance_repair(instances->items[i], error))
+            return false;
+    }
+    struct totals totals = instance_totals(campaign->out, &campaign->arena);
+    if (campaign->api)
+        return print_programs(campaign, instances->items[0], &totals, &summary->survey, error);
+    printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
+           totals.executions, totals.executions_per_second, totals.queue.count);
+    return true;
+}
+
+// Whether a function takes anything to vary, as against handles alone.
+static bool takes_data(const struct function *function)
+{
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct type *type = function->params[i].type->canon;
+        if (!type_is_data_pointer(type) || !type_is_record(type->target) ||
+            type->target->canon->size > 0)
+            return true;
+    }
+    return false;
+}
+
+// That a library can be opened and closed says nothing, if all that would use it blocks.
+static bool reached_nothing(const struct api *api, const struct summary *summary)
+{
+    bool reached_any = false, has_data = false, reached_data = false;
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        bool reached = summary->survey.reached[i], is_fed = takes_data(api->functions[i]);
+        reached_any |= reached;
+        has_data |= is_fed;
+        reached_data |= reached && is_fed;
+    }
+    return summary->survey.has_all_functions &&
+           (!reached_any ||
+            (has_data && !reached_data && summary->effort.outcomes[OUTCOME_BLOCKED]));
+}
+
+bool summary_check(const struct campaign *campaign, const struct summary *summary, bool is_counted,
+                   struct error *error)
+{
+    const struct effort *effort = &summary->effort;
+    uint64_t runs = count_runs(effort), done = effort->outcomes[OUTCOME_DONE];
+    enum outcome ending = commonest_ending(effort);
+    bool is_brief = !is_counted && (effort->made == 0 || done < LEAST_DONE);
+    bool is_barren = campaign->api && reached_nothing(campaign->api, summary);
+    if ((is_barren && runs > done) || (is_brief && runs - done > done))
+        return error_set(error,
+                         "nothing was really fuzzed: %" PRIu64 " of this run's %" PRIu64
+                         " programs %s; %s. 'callfuzz status' gives each function's reason",
+                         effort->outcomes[ending], runs, endings[ending].cause,
+                         endings[ending].remedy);
+    if (is_brief)
+        return error_set(error,
+                         "nothing was really fuzzed: this run ended after %" PRIu64
+                         " new %s; let it run for longer",
+                         effort->made, campaign->api ? "programs" : "inputs");
+    if (is_barren)
+        return error_set(error, "nothing was really fuzzed: no call was given the handles that it "
+                                "needs; 'callfuzz status' gives each function's reason");
+    if (effort->outcomes[ending] > runs / 2 && ending != OUTCOME_REFUSED && !is_counted)
+        colour_print_warning("most programs %s; %s", endings[ending].cause, endings[ending].remedy);
+    return true;
+}

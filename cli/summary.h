@@ -1,0 +1,22 @@
+// The end of a run of `fuzz`: what it has reached, and whether it really looked.
+#ifndef CLI_SUMMARY_H
+#define CLI_SUMMARY_H
+
+#include "cli/campaign.h"
+#include "cli/survey.h"
+#include "prog/effort.h"
+
+struct summary {
+    struct effort effort; // Of this run, over all its instances.
+    struct survey survey; // Of the queue. Zeroed for drivers.
+};
+
+// Takes a few seconds at most, whatever the queue's length. The instances must have stopped.
+bool summary_print(struct campaign *campaign, const struct words *instances,
+                   struct summary *summary, struct error *error);
+// False, with the cause and the remedy, for a run that cannot have found anything. With
+// `is_counted`, the user has said how many programs to run, and few are no fault.
+bool summary_check(const struct campaign *campaign, const struct summary *summary, bool is_counted,
+                   struct error *error);
+
+#endif
