@@ -19,7 +19,7 @@
 #define CARRIED_WITNESSES "callfuzz_witnesses"
 
 enum {
-    LIMIT_HISTORY_SIZE = 16 * LIMIT_RULES_SIZE,
+    LIMIT_HISTORY_SIZE = 4 * LIMIT_RULES_SIZE,
 };
 
 struct meeting {
@@ -123,9 +123,9 @@ static bool write_rules(struct meeting *meeting, const struct sheet *sheet)
     for (size_t i = 0; i < sheet->count; i++)
         if (sheet_is_held(sheet->rows[i]))
             buffer_format(text, "%s\n", sheet->rows[i]->line);
-    struct rules *rules = rules_new(meeting->exchange->api);
+    struct rules *rules = rules_new_empty(meeting->exchange->api);
     bool written =
-        rules_parse(rules, RULES, buffer_text(text), text->size, SOURCE_FAULT, meeting->error) &&
+        rules_read(rules, RULES, buffer_text(text), text->size, SOURCE_FAULT, meeting->error) &&
         rules_save(rules, meeting->exchange->dir, meeting->error);
     rules_free(rules);
     return written;
@@ -137,6 +137,7 @@ static bool write_history(struct meeting *meeting, const char *folder, const cha
     const char *path = in(&meeting->arena, folder, name);
     struct buffer wanted = {0};
     sheet_print(&meeting->history, &wanted);
+    wanted.size = rules_size_within(&wanted, LIMIT_HISTORY_SIZE);
     bool written = (file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, NULL) &&
                     strcmp(buffer_text(&meeting->text), buffer_text(&wanted)) == 0) ||
                    file_write(path, wanted.data, wanted.size, meeting->error);

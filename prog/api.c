@@ -38,6 +38,7 @@ void api_free(struct api *api)
     table_free(&api->types_by_hash);
     table_free(&api->functions_by_hash);
     table_free(&api->families);
+    table_free(&api->names);
     arena_free(&api->arena);
     free(api);
 }

@@ -155,6 +155,8 @@ struct api {
     bool has_families;
     struct table types_by_hash;
     struct table functions_by_hash;
+    struct table names;                 // prog/api_names.c's,
+    const struct function **alphabetic; // like this, made when they are first asked for.
 };
 
 struct api *api_new(uint32_t pointer_size);
@@ -188,6 +190,23 @@ void api_finish(struct api *api);
 // These give NULL when there is none.
 const struct type *api_type(const struct api *api, const char *name);
 const struct function *api_function(const struct api *api, const char *name);
+
+// For a finished model.
+const struct constant *api_constant(struct api *api, const char *name);
+const struct member *api_enumerator(struct api *api, const char *name);
+const struct skipped *api_skipped(struct api *api, const char *name);
+
+// Goes through the functions of a finished model whose names match a shell pattern.
+struct api_search {
+    const struct api *api;
+    const char *pattern;
+    size_t prefix_size; // Of what comes before its first wildcard.
+    uint32_t next;
+};
+
+struct api_search api_search(struct api *api, const char *pattern);
+// NULL after the last.
+const struct function *api_next_match(struct api_search *search);
 
 // Of the functions that can be called, how many are not macros.
 uint32_t api_count_true_functions(const struct api *api);

@@ -1,6 +1,7 @@
 // The table of rule forms, and comparing rules.
 #include "prog/rule.h"
 
+#include "base/hash.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -208,6 +209,11 @@ bool rule_find_product(const struct function *function, const struct type *type,
 bool rule_same_path(const struct rule_path *a, const struct rule_path *b)
 {
     return a->depth == b->depth && memcmp(a->steps, b->steps, a->depth * sizeof *a->steps) == 0;
+}
+
+uint64_t rule_hash_path(const struct rule_path *path, uint64_t seed)
+{
+    return hash_bytes(path->steps, path->depth * sizeof *path->steps, seed);
 }
 
 bool rule_same_place(const struct rule *a, const struct rule *b)

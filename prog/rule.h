@@ -156,6 +156,7 @@ const char *rule_fit(const struct rule *rule);
 // How `function` can give a value for `type`: STEP_RESULT, or else an argument. False if it cannot.
 bool rule_find_product(const struct function *function, const struct type *type, uint32_t *step);
 bool rule_same_path(const struct rule_path *a, const struct rule_path *b);
+uint64_t rule_hash_path(const struct rule_path *path, uint64_t seed);
 bool rule_same_place(const struct rule *a, const struct rule *b);
 // Whether they say the same, whatever their sources.
 bool rule_equal(const struct rule *a, const struct rule *b);

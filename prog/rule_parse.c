@@ -4,7 +4,6 @@
 #include "prog/rule_scan.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
 struct line {
@@ -380,10 +379,8 @@ static bool parse_list(struct line *line, enum rule_kind kind)
             return scan_expected(scanner, "a function's name or a pattern");
         struct rule rule = {.kind = kind};
         rule.text = arena_format(line->arena, "%.*s", (int)size, scanner->token);
-        uint32_t i = 0;
-        while (i < api->function_count && fnmatch(rule.text, api->functions[i]->name, 0) != 0)
-            i++;
-        if (i == api->function_count) {
+        struct api_search search = api_search(scanner->api, rule.text);
+        if (!api_next_match(&search)) {
             unmatched.word = rule.text;
             position = scanner->token;
         }

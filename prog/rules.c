@@ -1,20 +1,137 @@
-// The set of rules.
+// The set of rules. Each is also filed in a few groups, so that no look-up goes through them all.
 #include "prog/rules.h"
 
+#include "base/hash.h"
 #include "prog/hints.h"
+#include "prog/roll.h"
+#include "prog/rules_parts.h"
 #include "prog/wire.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-struct rules *rules_new(struct api *api)
+// One table holds every kind of group, each under its own seed.
+enum group_kind {
+    GROUP_ALIKE,
+    GROUP_SUBJECT,
+    GROUP_OTHER,
+    GROUP_KINDS,
+};
+
+static uint64_t key_of_address(const void *address, uint64_t seed)
+{
+    return hash_number((uintptr_t)address, seed);
+}
+
+static uint64_t key_of_subject(const struct function *function, const struct type *record)
+{
+    return key_of_address(function ? (const void *)function : record, GROUP_SUBJECT);
+}
+
+static uint64_t key_of_likeness(const struct rule *rule)
+{
+    const uint64_t parts[] = {rule->kind,
+                              (uintptr_t)rule->function,
+                              (uintptr_t)rule->record,
+                              (uintptr_t)rule->other,
+                              (uintptr_t)rule->cast,
+                              rule->kind == RULE_CONTEXT ? 0 : rule->variant};
+    uint64_t key = rule_hash_path(&rule->path, hash_bytes(parts, sizeof parts, GROUP_ALIKE));
+    for (uint32_t i = 0; i < rule->operand_count; i++)
+        key = rule_hash_path(&rule->operands[i].path,
+                             hash_number((uint64_t)rule->operands[i].number, key));
+    return rule->text ? hash_text(rule->text, key) : key;
+}
+
+// The keys of the groups that a rule belongs in. Gives their number.
+static size_t keys_of(const struct rule *rule, uint64_t keys[GROUP_KINDS])
+{
+    size_t count = 0;
+    keys[count++] = key_of_likeness(rule);
+    if (rule->function || rule->record)
+        keys[count++] = key_of_subject(rule->function, rule->record);
+    if (rule->other)
+        keys[count++] = key_of_address(rule->other, GROUP_OTHER);
+    return count;
+}
+
+static const struct rule_group *find_group(const struct rules *rules, uint64_t key)
+{
+    static const struct rule_group empty;
+    const struct rule_group *group = table_get(&rules->groups, key);
+    return group ? group : &empty;
+}
+
+const struct rule_group *rules_alike(const struct rules *rules, const struct rule *rule)
+{
+    return find_group(rules, key_of_likeness(rule));
+}
+
+const struct rule_group *rules_about(const struct rules *rules, const struct function *function,
+                                     const struct type *record)
+{
+    return find_group(rules, key_of_subject(function, record));
+}
+
+const struct rule_group *rules_naming(const struct rules *rules, const struct function *other)
+{
+    return find_group(rules, key_of_address(other, GROUP_OTHER));
+}
+
+struct rule *rules_find(const struct rules *rules, const struct rule *like)
+{
+    const struct rule_group *alike = rules_alike(rules, like);
+    for (uint32_t i = 0; i < alike->count; i++)
+        if (alike->items[i]->source >= like->source && rule_equal(alike->items[i], like))
+            return alike->items[i];
+    return NULL;
+}
+
+static void note_change(struct rules *rules, const struct rule *rule, int sign)
+{
+    if (rules->change_count < FEW_CHANGES)
+        rules->changes[rules->change_count] = (struct rule_change){rule, sign};
+    rules->change_count++;
+}
+
+static void file_rule(struct rules *rules, struct rule *rule)
+{
+    struct arena *arena = &rules->arena;
+    rules->items =
+        roll_grow(arena, rules->items, rules->count, &rules->room, sizeof(struct rule *));
+    rules->items[rules->count++] = rule;
+    uint64_t keys[GROUP_KINDS];
+    for (size_t i = keys_of(rule, keys); i-- > 0;) {
+        struct rule_group *group = table_get(&rules->groups, keys[i]);
+        if (!group)
+            table_put(&rules->groups, keys[i], group = arena_alloc(arena, sizeof *group));
+        group->items =
+            roll_grow(arena, group->items, group->count, &group->room, sizeof(struct rule *));
+        group->items[group->count++] = rule;
+    }
+    note_change(rules, rule, 1);
+}
+
+struct rules *rules_new_empty(struct api *api)
 {
     struct rules *rules = memory_alloc(sizeof *rules);
     rules->api = api;
+    return rules;
+}
+
+void rules_add_hints(struct rules *rules)
+{
     struct rule *hints = NULL;
     uint32_t count = 0;
-    hints_collect(api, &rules->arena, &hints, &count);
+    hints_collect(rules->api, &rules->arena, &hints, &count);
     for (uint32_t i = 0; i < count; i++)
-        ARENA_PUSH(&rules->arena, rules->items, rules->count, &hints[i]);
+        file_rule(rules, &hints[i]);
+}
+
+struct rules *rules_new(struct api *api)
+{
+    struct rules *rules = rules_new_empty(api);
+    rules_add_hints(rules);
     rules_index(rules);
     return rules;
 }
@@ -25,6 +142,8 @@ void rules_free(struct rules *rules)
         return;
     buffer_free(&rules->warnings);
     buffer_free(&rules->unread);
+    table_free(&rules->groups);
+    table_free(&rules->aliases);
     arena_free(&rules->index);
     arena_free(&rules->arena);
     free(rules);
@@ -32,29 +151,45 @@ void rules_free(struct rules *rules)
 
 static const char *keep_text(struct rules *rules, const char *text)
 {
-    return text ? arena_format(&rules->arena, "%s", text) : NULL;
+    return text ? arena_copy(&rules->arena, text, strlen(text) + 1) : NULL;
 }
 
 struct rule *rules_add(struct rules *rules, const struct rule *rule)
 {
-    for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->source >= rule->source && rule_equal(rules->items[i], rule))
-            return rules->items[i];
+    struct rule *known = rules_find(rules, rule);
+    if (known)
+        return known;
     struct rule *copy = arena_copy(&rules->arena, rule, sizeof *rule);
+    copy->force = FORCE_FULL;
     copy->text = keep_text(rules, rule->text);
     copy->evidence = keep_text(rules, rule->evidence);
     copy->witness = keep_text(rules, rule->witness);
-    ARENA_PUSH(&rules->arena, rules->items, rules->count, copy);
+    file_rule(rules, copy);
     return copy;
+}
+
+// From the end, as most rules that are removed were only on trial.
+static bool take_out(struct rule **items, uint32_t *count, const struct rule *rule)
+{
+    for (uint32_t i = *count; i-- > 0;) {
+        if (items[i] == rule) {
+            memmove(&items[i], &items[i + 1], (--*count - i) * sizeof(struct rule *));
+            return true;
+        }
+    }
+    return false;
 }
 
 void rules_remove(struct rules *rules, const struct rule *rule)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i] != rule)
-            rules->items[kept++] = rules->items[i];
-    rules->count = kept;
+    if (!take_out(rules->items, &rules->count, rule))
+        return;
+    uint64_t keys[GROUP_KINDS];
+    for (size_t i = keys_of(rule, keys); i-- > 0;) {
+        struct rule_group *group = table_get(&rules->groups, keys[i]);
+        take_out(group->items, &group->count, rule);
+    }
+    note_change(rules, rule, -1);
 }
 
 const struct subject *rules_of_record(const struct rules *rules, const struct type *type)

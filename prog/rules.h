@@ -24,6 +24,12 @@ struct sort {
     bool needs_init;
     const struct function **users;
     uint32_t user_count;
+
+    // For the index's own use.
+    uint32_t producer_room, initialiser_room, user_room;
+    int32_t init_rules; // How many rules name an initialiser for it.
+    bool is_idle;       // A named `void*` that nothing produces.
+    bool is_queued;
 };
 
 // What the rules say of one argument, result or field itself.
@@ -49,10 +55,29 @@ struct subject {
     uint32_t weight; // How often to call it; 0 for never.
     uint32_t cost;
     bool is_target; // Whether its calls may be tracked.
+
+    // For the index's own use.
+    bool has_users_rule;
+    int32_t listings[RULE_KINDS - RULE_INCLUDE]; // How often each kind of list names it.
+    struct link *links;
+    uint32_t link_count;
+};
+
+// Rules of any force, in the order in which they were added. It follows later changes.
+struct rule_group {
+    struct rule **items;
+    uint32_t count;
+    uint32_t room;
+};
+
+struct rule_change {
+    const struct rule *rule;
+    int sign; // 1 if it was added, -1 if it was removed.
 };
 
 enum {
-    LIMIT_RULES_SIZE = 4 << 20, // Of a file.
+    LIMIT_RULES_SIZE = 256 << 20, // Of a file.
+    FEW_CHANGES = 16,             // After more, the index is made anew.
     USUAL_WEIGHT = 16,
     NO_WAY = 1 << 20, // The cost of what cannot be had.
 };
@@ -62,6 +87,10 @@ struct rules {
     struct arena arena;
     struct rule **items;
     uint32_t count;
+    uint32_t room;
+    struct table groups;
+    struct rule_change changes[FEW_CHANGES]; // The first since rules_index.
+    uint32_t change_count;
     struct buffer warnings; // Lines for the user.
     struct buffer unread;   // Lines of learned.rules that do not suit this library; they are kept.
 
@@ -75,8 +104,13 @@ struct rules {
     uint32_t target_count;
     const struct function **sizers; // Those that are named as giving a size.
     uint32_t sizer_count;
+    uint32_t target_room;
+    struct table aliases; // Their sorts, by name.
+    size_t outdated;      // Roughly, how many entries of the index have been replaced.
 };
 
+// With no rules and no index.
+struct rules *rules_new_empty(struct api *api);
 // The header's hints, indexed.
 struct rules *rules_new(struct api *api);
 void rules_free(struct rules *rules);
@@ -86,22 +120,36 @@ void rules_free(struct rules *rules);
 struct rule *rules_add(struct rules *rules, const struct rule *rule);
 void rules_remove(struct rules *rules, const struct rule *rule);
 // Settles which rules have force, and works out sorts, usages and weights. Pointers into the
-// previous index are dead afterwards.
+// previous index are dead afterwards. After a few changes to learned rules, it visits only what
+// they bear on.
 void rules_index(struct rules *rules);
+
+// Those about a function, or if that is NULL, about a canonical struct or union.
+const struct rule_group *rules_about(const struct rules *rules, const struct function *function,
+                                     const struct type *record);
+// Those that have this function as their `other`.
+const struct rule_group *rules_naming(const struct rules *rules, const struct function *other);
+// An equal rule from a source at least as strong, or NULL.
+struct rule *rules_find(const struct rules *rules, const struct rule *like);
 
 // Whether a rule would add nothing: as strong a source says the same, or a stronger otherwise.
 bool rules_overrule(const struct rules *rules, const struct rule *rule);
 
 // The header's hints, `dir`/learned.rules and `dir`/user.rules. A missing file has no rules.
 struct rules *rules_load(struct api *api, const char *dir, struct error *error);
-// Adds the rules in a file's text, and indexes. A mistake is an error only from SOURCE_USER.
+// Adds the rules in a file's text. A mistake is an error only from SOURCE_USER.
+bool rules_read(struct rules *rules, const char *name, const char *text, size_t size,
+                enum rule_source source, struct error *error);
+// The same, and indexes.
 bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
                  enum rule_source source, struct error *error);
 // False if the text is a learned.rules of a newer callfuzz.
 bool rules_check_version(const char *name, const char *text, size_t size, struct error *error);
 // Appends a rule's line of learned.rules, with its evidence and its line end.
 void rules_print_learned(const struct rule *rule, struct buffer *out);
-// Writes `dir`/learned.rules.
+// The size of as many whole lines as fit in `limit` bytes.
+size_t rules_size_within(const struct buffer *lines, size_t limit);
+// Writes `dir`/learned.rules, with as many rules as a file may hold.
 bool rules_save(const struct rules *rules, const char *dir, struct error *error);
 
 static inline const struct subject *rules_of(const struct rules *rules,

@@ -3,7 +3,7 @@
 //     func f[$0] = $non_null // fault: f read address 0 [witnesses/0123456789abcdef]
 #include "base/file.h"
 #include "base/version.h"
-#include "prog/rules.h"
+#include "prog/rules_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +13,6 @@
 enum {
     LEARNED_VERSION = 1,
     HEADING_SIZE = 128,
-
-    LIMIT_RULES = 20000,
 };
 
 static const char *line_end(const char *text, const char *end)
@@ -120,34 +118,8 @@ bool rules_check_version(const char *name, const char *text, size_t size, struct
     return version_check(name, version_after(LEARNED_HEADING, heading), LEARNED_VERSION, error);
 }
 
-// Passes a rule without reading it. Any mistake is met again in its turn.
-static void skip_rule(struct scanner *scanner)
-{
-    while (!at_line_end(scanner) && !scan_accept(scanner, ";")) {
-        if (*scanner->next == '"')
-            scan_string(scanner);
-        else
-            scanner->next++;
-    }
-    scanner->failed = false;
-}
-
-// Ahead of reading them, which takes longer for each rule that there is already.
-static void check_count(struct scanner *scanner)
-{
-    for (uint32_t count = 0; !scan_at_end(scanner);) {
-        if (at_line_end(scanner))
-            scan_next_line(scanner);
-        else if (++count > LIMIT_RULES)
-            scan_report(scanner, scanner->token, "a file may have %d rules at most", LIMIT_RULES);
-        else
-            skip_rule(scanner);
-    }
-    scanner->next = scanner->start;
-}
-
-bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
-                 enum rule_source source, struct error *error)
+bool rules_read(struct rules *rules, const char *name, const char *text, size_t size,
+                enum rule_source source, struct error *error)
 {
     if (!rules_check_version(name, text, size, error))
         return false;
@@ -155,15 +127,21 @@ bool rules_parse(struct rules *rules, const char *name, const char *text, size_t
     struct scanner scanner;
     scan_start(&scanner, rules->api, name, text, size, &mistake);
     scanner.by_line = true;
-    check_count(&scanner);
     while (!scan_at_end(&scanner)) {
         if (at_line_end(&scanner))
             scan_next_line(&scanner);
         else
             read_line(rules, &scanner, source);
     }
-    rules_index(rules);
     return scan_finish(&scanner) || error_set(error, "%s", mistake.text);
+}
+
+bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,
+                 enum rule_source source, struct error *error)
+{
+    bool is_read = rules_read(rules, name, text, size, source, error);
+    rules_index(rules);
+    return is_read;
 }
 
 static bool load_file(struct rules *rules, const char *dir, const char *name,
@@ -173,7 +151,7 @@ static bool load_file(struct rules *rules, const char *dir, const char *name,
     struct buffer text = {0};
     bool loaded = !file_exists(path) ||
                   (file_read(path, LIMIT_RULES_SIZE, &text, error) &&
-                   rules_parse(rules, path, (const char *)text.data, text.size, source, error));
+                   rules_read(rules, path, (const char *)text.data, text.size, source, error));
     buffer_free(&text);
     free(path);
     return loaded;
@@ -181,12 +159,15 @@ static bool load_file(struct rules *rules, const char *dir, const char *name,
 
 struct rules *rules_load(struct api *api, const char *dir, struct error *error)
 {
-    struct rules *rules = rules_new(api);
-    if (load_file(rules, dir, "learned.rules", SOURCE_FAULT, error) &&
-        load_file(rules, dir, "user.rules", SOURCE_USER, error))
-        return rules;
-    rules_free(rules);
-    return NULL;
+    struct rules *rules = rules_new_empty(api);
+    rules_add_hints(rules);
+    if (!load_file(rules, dir, "learned.rules", SOURCE_FAULT, error) ||
+        !load_file(rules, dir, "user.rules", SOURCE_USER, error)) {
+        rules_free(rules);
+        return NULL;
+    }
+    rules_index(rules);
+    return rules;
 }
 
 // Functions in the header's order, then types, then lists.
@@ -219,6 +200,14 @@ void rules_print_learned(const struct rule *rule, struct buffer *out)
     buffer_append(out, "\n", 1);
 }
 
+size_t rules_size_within(const struct buffer *lines, size_t limit)
+{
+    size_t size = MIN_OF(lines->size, limit);
+    while (size > 0 && lines->data[size - 1] != '\n')
+        size--;
+    return size;
+}
+
 bool rules_save(const struct rules *rules, const char *dir, struct error *error)
 {
     struct arena arena = {0};
@@ -233,8 +222,8 @@ bool rules_save(const struct rules *rules, const char *dir, struct error *error)
         if (sorted[i]->source == SOURCE_FAULT)
             rules_print_learned(sorted[i], &text);
     buffer_append(&text, rules->unread.data, rules->unread.size);
-    bool saved =
-        file_write(arena_format(&arena, "%s/learned.rules", dir), text.data, text.size, error);
+    bool saved = file_write(arena_format(&arena, "%s/learned.rules", dir), text.data,
+                            rules_size_within(&text, LIMIT_RULES_SIZE), error);
     buffer_free(&text);
     arena_free(&arena);
     return saved;

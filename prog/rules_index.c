@@ -1,23 +1,12 @@
 // Turns the list of rules into what generation and refinement look up: each function's and struct's
-// own rules, the sorts of handle with the functions that make and use them, and weights.
+// own rules, the sorts of handle, and weights. The learner changes one rule at a time, and tries
+// many, so after a few changes only the entries that they bear on are made again.
+#include "base/hash.h"
 #include "prog/hints.h"
-#include "prog/names.h"
-#include "prog/rules.h"
+#include "prog/roll.h"
+#include "prog/rules_parts.h"
 
-#include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum {
-    GETTER_COST = 10,
-};
-
-static struct subject *subject_of(struct rules *rules, const struct rule *rule)
-{
-    if (rule->function)
-        return &rules->functions[rule->function->id];
-    return &rules->records[rule->record->id];
-}
 
 static struct usage *usage_at(struct subject *subject, const struct rule_path *path)
 {
@@ -26,25 +15,21 @@ static struct usage *usage_at(struct subject *subject, const struct rule_path *p
     return path->steps[0] == STEP_RESULT ? &subject->result : &subject->usages[path->steps[0]];
 }
 
-const struct sort *rules_sort(const struct rules *rules, const struct type *type)
-{
-    const struct type *named = type->kind == TYPE_POINTER ? type->target : type;
-    if (named->kind == TYPE_VOID)
-        named = type_void_handle(type);
-    else
-        named = type_is_record(named) ? named->canon : NULL;
-    return named ? rules->sorts[named->id] : NULL;
-}
-
 static struct sort *sort_of(struct rules *rules, const struct type *type)
 {
     return (struct sort *)rules_sort(rules, type);
 }
 
+static bool is_always_opaque(const struct type *type)
+{
+    return !type_is_record(type) || !type->size;
+}
+
 static struct sort *new_sort(struct rules *rules, const char *name, const struct type *type)
 {
-    struct sort sort = {.name = name, .type = type, .cost = NO_WAY};
-    sort.is_opaque = !type_is_record(type) || !type->size;
+    struct sort sort = {
+        .name = name, .type = type, .is_opaque = is_always_opaque(type), .cost = NO_WAY};
+    sort.is_idle = rules_sort_is_idle(&sort);
     return arena_copy(&rules->index, &sort, sizeof sort);
 }
 
@@ -59,84 +44,6 @@ static void make_sorts(struct rules *rules)
         else if (handle && !rules->sorts[handle->id])
             rules->sorts[handle->id] = new_sort(rules, handle->name, type);
     }
-}
-
-static void make_subjects(struct rules *rules)
-{
-    const struct api *api = rules->api;
-    for (uint32_t i = 0; i < api->function_count; i++) {
-        const struct function *function = api->functions[i];
-        struct subject *subject = &rules->functions[i];
-        subject->usages = arena_alloc(&rules->index, function->param_count * sizeof(struct usage));
-        for (uint32_t j = 0; j < function->param_count; j++)
-            subject->usages[j] =
-                (struct usage){.name = function->params[j].name,
-                               .owner = function->name,
-                               .sort = rules_sort(rules, function->params[j].type)};
-        subject->result = (struct usage){.name = "", .sort = rules_sort(rules, function->result)};
-    }
-    for (uint32_t i = 0; i < rules->type_count; i++) {
-        const struct type *type = api->types[i];
-        if (!type_is_record(type) || type != type->canon)
-            continue;
-        const struct member *fields = type->members->items;
-        struct usage *usages = arena_alloc(&rules->index, type->members->count * sizeof *usages);
-        for (uint32_t j = 0; j < type->members->count; j++)
-            usages[j] = (struct usage){.name = fields[j].name,
-                                       .owner = type->name,
-                                       .sort = rules_sort(rules, fields[j].type)};
-        rules->records[i].usages = usages;
-    }
-}
-
-// A length can keep such a rule and still be true, if its array is sized to suit.
-static bool only_bounds(const struct rule *rule)
-{
-    bool is_numeric = rule->kind == RULE_CONSTANT
-                          ? !rule->text
-                          : rule->kind == RULE_RANGE && rule->operands[1].kind == OPERAND_NUMBER;
-    // A constant that was learned is a version or a struct's size, and no length at all.
-    return rule->kind == RULE_NON_ZERO ||
-           (is_numeric && rule->source == SOURCE_USER && rule->operands[0].number <= 1 << 16 &&
-            rule->operands[rule->operand_count - 1].number >= 0);
-}
-
-static enum rule_force force_against(const struct rule *rule, const struct rule *stronger)
-{
-    // An array that is sized by its integers cannot also give one of them its length.
-    if (rule->is_guess && rule->kind == RULE_EQUAL && stronger->kind == RULE_ARRAY_LEN &&
-        stronger->source > rule->source &&
-        stronger->operands[stronger->operand_count - 1].kind == OPERAND_VALUE &&
-        rule->function == stronger->function && rule->record == stronger->record &&
-        rule_same_path(&rule->operands[0].path, &stronger->path))
-        return FORCE_NONE;
-    if (stronger->source <= rule->source || !rule_same_place(rule, stronger))
-        return FORCE_FULL;
-    if (rule->kind == RULE_CONTEXT && stronger->kind == RULE_CONTEXT)
-        return rule->other == stronger->other ? FORCE_NONE : FORCE_FULL;
-    if (rule_equal(rule, stronger))
-        return FORCE_NONE;
-    if (rule->kind == RULE_EQUAL && only_bounds(stronger))
-        return FORCE_FULL;
-    if (!(rule_forms[rule->kind].topics & rule_forms[stronger->kind].topics))
-        return FORCE_FULL;
-    if (stronger->kind != RULE_ANY || stronger->source == SOURCE_USER)
-        return FORCE_NONE;
-    // An experiment that found no need for a rule outweighs a guess, but not a declaration.
-    if (!rule->is_guess)
-        return FORCE_FULL;
-    return rule->kind == RULE_EQUAL || rule->kind == RULE_ARRAY_LEN ? FORCE_HABIT : FORCE_NONE;
-}
-
-bool rules_overrule(const struct rules *rules, const struct rule *rule)
-{
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *known = rules->items[i];
-        if (known->function == rule->function && known->source >= rule->source &&
-            (rule_equal(known, rule) || force_against(rule, known) != FORCE_FULL))
-            return true;
-    }
-    return false;
 }
 
 // Pointers are settled before the lengths that measure them, and values before call order.
@@ -182,267 +89,323 @@ static void note_usage(struct rules *rules, struct subject *subject, const struc
     }
 }
 
-static void settle_subject(struct rules *rules, struct subject *subject)
+static void apply_rules(struct rules *rules, struct subject *subject,
+                        const struct rule_group *group)
 {
-    const struct rule **all = subject->rules;
-    uint32_t count = subject->rule_count;
-    for (uint32_t i = 0; i < count; i++) {
-        struct rule *rule = (struct rule *)all[i];
-        for (uint32_t j = 0; j < count; j++) {
-            enum rule_force force = force_against(rule, all[j]);
-            rule->force = MAX_OF(rule->force, force);
-        }
-    }
-    subject->rules = NULL;
+    subject->rules = arena_alloc(&rules->index, group->count * sizeof(struct rule *));
     subject->rule_count = 0;
+    subject->kinds = 0;
+    rules->outdated += 1 + group->count;
     for (unsigned stage = 0; stage <= 4; stage++) {
-        for (uint32_t i = 0; i < count; i++) {
-            if (stage_of(all[i]) != stage || all[i]->force == FORCE_NONE ||
-                all[i]->kind == RULE_ANY)
+        for (uint32_t i = 0; i < group->count; i++) {
+            const struct rule *rule = group->items[i];
+            if (stage_of(rule) != stage || rule->force == FORCE_NONE || rule->kind == RULE_ANY)
                 continue;
-            ARENA_PUSH(&rules->index, subject->rules, subject->rule_count, all[i]);
-            subject->kinds |= RULE_BIT(all[i]->kind);
-            if (all[i]->force == FORCE_FULL)
-                note_usage(rules, subject, all[i]);
+            subject->rules[subject->rule_count++] = rule;
+            subject->kinds |= RULE_BIT(rule->kind);
+            subject->has_users_rule |= rule->source == SOURCE_USER;
+            if (rule->force == FORCE_FULL)
+                note_usage(rules, subject, rule);
         }
     }
 }
 
-static void settle_rules(struct rules *rules)
+static void describe_record(struct rules *rules, const struct type *type)
 {
-    for (uint32_t i = 0; i < rules->count; i++) {
-        struct rule *rule = rules->items[i];
-        rule->force = FORCE_FULL;
-        if (!rule->function && !rule->record)
-            continue;
-        struct subject *subject = subject_of(rules, rule);
-        ARENA_PUSH(&rules->index, subject->rules, subject->rule_count, rule);
+    struct subject *subject = &rules->records[type->id];
+    const struct member *fields = type->members->items;
+    if (!subject->usages)
+        subject->usages = arena_alloc(&rules->index, type->members->count * sizeof(struct usage));
+    for (uint32_t i = 0; i < type->members->count; i++)
+        subject->usages[i] = (struct usage){
+            .name = fields[i].name, .owner = type->name, .sort = rules_sort(rules, fields[i].type)};
+    struct sort *sort = sort_of(rules, type);
+    if (sort) {
+        sort->is_opaque = is_always_opaque(type);
+        sort->needs_init = sort->is_pinned = false;
     }
-    for (uint32_t i = 0; i < rules->api->function_count; i++)
-        settle_subject(rules, &rules->functions[i]);
-    for (uint32_t i = 0; i < rules->type_count; i++)
-        settle_subject(rules, &rules->records[i]);
+    apply_rules(rules, subject, rules_about(rules, NULL, type));
 }
 
-static void mark_initialisers(struct rules *rules)
+static struct sort *alias_sort(const struct rules *rules, const struct rule *rule)
 {
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *rule = rules->items[i];
+    return table_get(&rules->aliases, hash_text(rule->text, 0));
+}
+
+static void describe_function(struct rules *rules, const struct function *function)
+{
+    struct subject *subject = &rules->functions[function->id];
+    if (!subject->usages)
+        subject->usages = arena_alloc(&rules->index, function->param_count * sizeof(struct usage));
+    for (uint32_t i = 0; i < function->param_count; i++)
+        subject->usages[i] = (struct usage){.name = function->params[i].name,
+                                            .owner = function->name,
+                                            .sort = rules_sort(rules, function->params[i].type)};
+    subject->result = (struct usage){.name = "", .sort = rules_sort(rules, function->result)};
+    const struct rule_group *own = rules_about(rules, function, NULL);
+    apply_rules(rules, subject, own);
+    for (uint32_t i = 0; i < own->count; i++)
+        if (own->items[i]->kind == RULE_ALIAS)
+            usage_at(subject, &own->items[i]->path)->sort = alias_sort(rules, own->items[i]);
+    const struct rule_group *naming = rules_naming(rules, function);
+    for (uint32_t i = 0; i < naming->count; i++) {
+        const struct rule *rule = naming->items[i];
         if (rule->kind == RULE_INIT_WITH && rule->force == FORCE_FULL)
-            rules->functions[rule->other->id].usages[rule->operands[0].number].kinds |=
-                RULE_BIT(RULE_INIT);
+            subject->usages[rule->operands[0].number].kinds |= RULE_BIT(RULE_INIT);
     }
 }
 
-static void apply_aliases(struct rules *rules)
+// The sort that a rule names an initialiser for, or NULL.
+static struct sort *initialised_by(struct rules *rules, const struct rule *rule)
 {
-    struct sort **aliases = NULL;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *rule = rules->items[i];
-        if (rule->kind != RULE_ALIAS)
-            continue;
-        uint32_t known = 0;
-        while (known < count && strcmp(aliases[known]->name, rule->text) != 0)
-            known++;
-        if (known == count) {
-            struct sort *sort = new_sort(rules, rule->text, rule_type_at(rule, &rule->path));
-            ARENA_PUSH(&rules->index, aliases, count, sort);
-        }
-        usage_at(subject_of(rules, rule), &rule->path)->sort = aliases[known];
-    }
+    bool names_one = rule->kind == RULE_INIT || rule->kind == RULE_INIT_WITH;
+    return names_one ? sort_of(rules, rule_type_at(rule, &rule->path)) : NULL;
 }
 
-// Whether a list of some kind names the function. With no such list, `otherwise`.
-static bool is_listed(const struct rule *const *lists, uint32_t count, enum rule_kind kind,
-                      const struct function *function, bool otherwise)
+// Notes what a rule says beyond its own subject, whatever its force.
+static void tally(struct rules *rules, struct rule_change change)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        if (lists[i]->kind == kind && fnmatch(lists[i]->text, function->name, 0) == 0)
-            return true;
-        otherwise &= lists[i]->kind != kind;
-    }
-    return otherwise;
+    const struct rule *rule = change.rule;
+    struct sort *initialised = initialised_by(rules, rule);
+    if (initialised)
+        initialised->init_rules += change.sign;
+    if (rule->kind == RULE_ALIAS && !alias_sort(rules, rule))
+        table_put(&rules->aliases, hash_text(rule->text, 0),
+                  new_sort(rules, rule->text, rule_type_at(rule, &rule->path)));
+    if (rule->kind < RULE_INCLUDE)
+        return;
+    struct api_search search = api_search(rules->api, rule->text);
+    for (const struct function *function; (function = api_next_match(&search));)
+        rules->functions[function->id].listings[rule->kind - RULE_INCLUDE] += change.sign;
 }
 
-static bool has_users_rule(const struct subject *subject)
+static bool is_listed(const struct subject *subject, enum rule_kind kind)
 {
-    for (uint32_t i = 0; i < subject->rule_count; i++)
-        if (subject->rules[i]->source == SOURCE_USER)
-            return true;
-    return false;
+    return subject->listings[kind - RULE_INCLUDE] > 0;
 }
 
 // A macro must be no way round what the user has said of the functions that it calls.
-static bool evades_rules(const struct rules *rules, const struct rule *const *lists, uint32_t count,
-                         const struct function *macro)
+static bool evades_rules(const struct rules *rules, const struct function *macro)
 {
     for (uint32_t i = 0; i < macro->callee_count; i++) {
         const struct function *callee = api_function(rules->api, macro->callees[i]);
-        if (callee &&
-            (is_listed(lists, count, RULE_EXCLUDE, callee, false) ||
-             (has_users_rule(rules_of(rules, callee)) && !has_users_rule(rules_of(rules, macro)))))
+        const struct subject *subject = callee ? rules_of(rules, callee) : NULL;
+        if (subject && (is_listed(subject, RULE_EXCLUDE) ||
+                        (subject->has_users_rule && !rules_of(rules, macro)->has_users_rule)))
             return true;
     }
     return false;
 }
 
-static void weigh_functions(struct rules *rules)
+// For a function that may be called.
+static void weigh(struct rules *rules, const struct function *function)
 {
-    const struct rule **lists = NULL;
-    uint32_t count = 0;
+    struct subject *subject = &rules->functions[function->id];
+    subject->weight = USUAL_WEIGHT;
+    if (is_listed(subject, RULE_KEY))
+        subject->weight = USUAL_WEIGHT * 8;
+    else if (function->noreturn || is_listed(subject, RULE_AVOID))
+        subject->weight = 1;
+    ROLL_STRIKE(rules->targets, rules->target_count, function);
+    for (uint32_t i = 0; subject->is_target && i < subject->weight; i++)
+        ROLL_ENTER(&rules->index, rules->targets, rules->target_count, rules->target_room, function,
+                   function);
+}
+
+static void admit_functions(struct rules *rules)
+{
+    uint64_t kinds = 0;
     for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->kind >= RULE_INCLUDE)
-            ARENA_PUSH(&rules->index, lists, count, rules->items[i]);
+        kinds |= RULE_BIT(rules->items[i]->kind);
     for (uint32_t i = 0; i < rules->api->function_count; i++) {
         const struct function *function = rules->api->functions[i];
         struct subject *subject = &rules->functions[i];
-        if (!is_listed(lists, count, RULE_INCLUDE, function, true) ||
-            is_listed(lists, count, RULE_EXCLUDE, function, false) ||
-            evades_rules(rules, lists, count, function))
+        if ((kinds & RULE_BIT(RULE_INCLUDE) && !is_listed(subject, RULE_INCLUDE)) ||
+            is_listed(subject, RULE_EXCLUDE) || evades_rules(rules, function))
             continue;
-        subject->weight = USUAL_WEIGHT;
-        if (is_listed(lists, count, RULE_KEY, function, false))
-            subject->weight = USUAL_WEIGHT * 8;
-        else if (function->noreturn || is_listed(lists, count, RULE_AVOID, function, false))
-            subject->weight = 1;
-        subject->is_target = is_listed(lists, count, RULE_TARGET, function, true);
-        for (uint32_t j = 0; subject->is_target && j < subject->weight; j++)
-            ARENA_PUSH(&rules->index, rules->targets, rules->target_count, function);
+        subject->is_target = !(kinds & RULE_BIT(RULE_TARGET)) || is_listed(subject, RULE_TARGET);
+        weigh(rules, function);
         if (hints_gives_size(function))
             ARENA_PUSH(&rules->index, rules->sizers, rules->sizer_count, function);
     }
 }
 
-static void add_producer(struct rules *rules, const struct sort *known,
-                         const struct function *function, uint32_t step)
+// The sorts whose lists have changed.
+struct update {
+    struct rules *rules;
+    struct arena arena;
+    struct sort_list sorts;
+};
+
+static void note_products(struct update *update, const struct subject *subject)
 {
-    struct sort *sort = (struct sort *)known;
-    if (sort)
-        ARENA_PUSH(&rules->index, sort->producers, sort->producer_count,
-                   ((struct producer){function, step}));
+    for (uint32_t i = 0; i < subject->link_count; i++)
+        if (subject->links[i].is_product)
+            ARENA_PUSH(&update->arena, update->sorts.items, update->sorts.count,
+                       subject->links[i].sort);
 }
 
-static bool names_initialiser(const struct rules *rules, const struct sort *sort)
+static void finish_function(struct rules *rules, const struct function *function)
 {
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *rule = rules->items[i];
-        if ((rule->kind == RULE_INIT || rule->kind == RULE_INIT_WITH) &&
-            rules_sort(rules, rule_type_at(rule, &rule->path)) == sort)
-            return true;
-    }
-    return false;
-}
-
-static void link_argument(struct rules *rules, const struct function *function, uint32_t i)
-{
-    const struct type *type = function->params[i].type;
-    struct usage *usage = &rules->functions[function->id].usages[i];
-    struct sort *sort = (struct sort *)usage->sort;
-    if (sort && sort->needs_init && !type->const_target && !names_initialiser(rules, sort) &&
-        name_has(function->name, "*init setup start begin open create new"))
-        usage->kinds |= RULE_BIT(RULE_INIT);
-    if (sort && usage_has(usage, RULE_INIT))
-        ARENA_PUSH(&rules->index, sort->initialisers, sort->initialiser_count,
-                   ((struct producer){function, i}));
-    else if (sort && (sort->needs_init || usage_has(usage, RULE_INIT_WITH)))
-        usage->kinds |= RULE_BIT(RULE_NEED_INIT);
-    if (!sort && type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER) {
-        sort = sort_of(rules, type->target);
-        if (!type->const_target && !usage->is_measured && !usage_takes_pointee(usage)) {
-            add_producer(rules, sort, function, i);
-            return;
-        }
-    }
-    if (sort && (!sort->user_count || sort->users[sort->user_count - 1] != function))
-        ARENA_PUSH(&rules->index, sort->users, sort->user_count, function);
-}
-
-static void link_function(struct rules *rules, const struct function *function)
-{
-    add_producer(rules, rules_of(rules, function)->result.sort, function, STEP_RESULT);
+    struct subject *subject = &rules->functions[function->id];
     for (uint32_t i = 0; i < function->param_count; i++)
-        link_argument(rules, function, i);
+        if (subject->usages[i].sort && subject->usages[i].sort->is_idle)
+            subject->usages[i].sort = NULL;
+    subject->cost = rules_function_cost(rules, function);
 }
 
-// A named `void*` that nothing produces is only a buffer or a cookie after all.
-static void drop_idle_handles(struct rules *rules)
-{
-    for (uint32_t i = 0; i < rules->api->function_count; i++) {
-        for (uint32_t j = 0; j < rules->api->functions[i]->param_count; j++) {
-            struct usage *usage = &rules->functions[i].usages[j];
-            if (usage->sort && !usage->sort->producer_count && type_void_handle(usage->sort->type))
-                usage->sort = NULL;
-        }
-    }
-}
-
-static uint32_t function_cost(const struct rules *rules, const struct function *function)
-{
-    uint32_t cost = 1;
-    for (uint32_t i = 0; i < function->param_count; i++) {
-        const struct usage *usage = &rules->functions[function->id].usages[i];
-        bool needs_handle = usage->sort && usage->sort->is_opaque && !usage_has(usage, RULE_NULL);
-        // A function that gets one object out of another finds none more often than a constructor
-        // fails.
-        cost += needs_handle && usage->sort != rules->functions[function->id].result.sort
-                    ? GETTER_COST
-                    : 0;
-        if (!needs_handle)
-            cost += function->params[i].type->kind == TYPE_POINTER ? 3 : 1;
-        else if (usage_has(usage, RULE_NON_NULL))
-            cost += usage->sort->cost;
-        else // It may do without, but is more likely to fail.
-            cost += MIN_OF(usage->sort->cost, 64);
-    }
-    return MIN_OF(cost, NO_WAY);
-}
-
-static bool lower_cost(const struct sort *known, uint32_t cost)
-{
-    struct sort *sort = (struct sort *)known;
-    if (!sort || sort->cost <= cost)
-        return false;
-    sort->cost = cost;
-    return true;
-}
-
-static void find_costs(struct rules *rules)
-{
-    for (bool lowered = true; lowered;) {
-        lowered = false;
-        for (uint32_t i = 0; i < rules->api->function_count; i++)
-            rules->functions[i].cost = function_cost(rules, rules->api->functions[i]);
-        for (uint32_t i = 0; i < rules->api->function_count; i++)
-            if (rules->functions[i].weight)
-                lowered |= lower_cost(rules->functions[i].result.sort, rules->functions[i].cost);
-        for (uint32_t i = 0; i < rules->type_count; i++) {
-            const struct sort *sort = rules->sorts[i];
-            for (uint32_t j = 0; sort && j < sort->producer_count; j++)
-                lowered |= lower_cost(sort, rules_of(rules, sort->producers[j].function)->cost);
-        }
-    }
-}
-
-void rules_index(struct rules *rules)
+static void start_anew(struct rules *rules)
 {
     const struct api *api = rules->api;
     arena_clear(&rules->index);
+    table_free(&rules->aliases);
     rules->type_count = api->type_count;
     rules->functions = arena_alloc(&rules->index, api->function_count * sizeof(struct subject));
     rules->records = arena_alloc(&rules->index, api->type_count * sizeof(struct subject));
     rules->sorts = arena_alloc(&rules->index, api->type_count * sizeof(struct sort *));
     rules->targets = rules->sizers = NULL;
-    rules->target_count = rules->sizer_count = 0;
+    rules->target_count = rules->target_room = rules->sizer_count = 0;
     make_sorts(rules);
-    make_subjects(rules);
-    settle_rules(rules);
-    mark_initialisers(rules);
-    apply_aliases(rules);
-    weigh_functions(rules);
+}
+
+static void describe_all(struct rules *rules)
+{
+    const struct api *api = rules->api;
+    for (uint32_t i = 0; i < rules->count; i++)
+        tally(rules, (struct rule_change){rules->items[i], 1});
+    for (uint32_t i = 0; i < rules->type_count; i++) {
+        const struct type *type = api->types[i];
+        if (type_is_record(type) && type == type->canon) {
+            rules_settle_force(rules, rules_about(rules, NULL, type));
+            describe_record(rules, type);
+        }
+    }
     for (uint32_t i = 0; i < api->function_count; i++)
-        if (rules->functions[i].weight)
-            link_function(rules, api->functions[i]);
-    drop_idle_handles(rules);
-    find_costs(rules);
+        rules_settle_force(rules, rules_about(rules, api->functions[i], NULL));
+    for (uint32_t i = 0; i < api->function_count; i++)
+        describe_function(rules, api->functions[i]);
+}
+
+static void index_all(struct update *update)
+{
+    struct rules *rules = update->rules;
+    const struct api *api = rules->api;
+    start_anew(rules);
+    describe_all(rules);
+    admit_functions(rules);
+    update->sorts = (struct sort_list){0};
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        rules_link(rules, api->functions[i]);
+        note_products(update, &rules->functions[i]);
+    }
+    for (size_t i = 0; i < update->sorts.count; i++)
+        update->sorts.items[i]->is_idle = false;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        finish_function(rules, api->functions[i]);
+    rules->outdated = 0;
+}
+
+static void renew_function(struct update *update, const struct function *function)
+{
+    struct rules *rules = update->rules;
+    note_products(update, rules_of(rules, function));
+    rules_unlink(rules, function);
+    describe_function(rules, function);
+    rules_link(rules, function);
+    finish_function(rules, function);
+    note_products(update, rules_of(rules, function));
+}
+
+static void renew_users(struct update *update, const struct sort *sort)
+{
+    uint32_t count = sort ? sort->user_count : 0;
+    const struct function **users =
+        arena_copy(&update->arena, sort ? sort->users : NULL, count * sizeof(struct function *));
+    for (uint32_t i = 0; i < count; i++)
+        renew_function(update, users[i]);
+}
+
+static void renew_listed(struct rules *rules, const struct rule *list)
+{
+    struct api_search search = api_search(rules->api, list->text);
+    for (const struct function *function; (function = api_next_match(&search));)
+        if (rules_of(rules, function)->weight)
+            weigh(rules, function);
+}
+
+static void renew_subject(struct update *update, const struct rule *rule)
+{
+    struct rules *rules = update->rules;
+    if (rule->function)
+        renew_function(update, rule->function);
+    else
+        describe_record(rules, rule->record);
+    const struct sort *initialised = initialised_by(rules, rule);
+    if (rule->record && !rule->path.depth)
+        renew_users(update, rules_sort(rules, rule->record));
+    else if (initialised && initialised->needs_init)
+        renew_users(update, initialised);
+    if (rule->kind == RULE_INIT_WITH)
+        renew_function(update, rule->other);
+    // It may have set aside a weaker rule's initialiser.
+    const struct rule_group *own = rules_about(rules, rule->function, rule->record);
+    for (uint32_t i = 0; i < own->count; i++)
+        if (own->items[i]->kind == RULE_INIT_WITH && own->items[i]->source < rule->source)
+            renew_function(update, own->items[i]->other);
+}
+
+// The others may change which functions can be called at all, or what an alias stands for.
+static bool is_local(struct rule_change change)
+{
+    const struct rule *rule = change.rule;
+    return rule->source != SOURCE_USER && (rule->kind < RULE_INCLUDE || rule->kind == RULE_AVOID) &&
+           (rule->kind != RULE_ALIAS || change.sign > 0);
+}
+
+static bool can_be_patched(const struct rules *rules)
+{
+    // What a patch replaces stays in the arena, until the index is made anew.
+    size_t size = (size_t)rules->api->function_count + rules->type_count + rules->count;
+    bool can = rules->functions && rules->change_count <= FEW_CHANGES && rules->outdated < 8 * size;
+    for (uint32_t i = 0; can && i < rules->change_count; i++)
+        can = is_local(rules->changes[i]);
+    return can;
+}
+
+// False if the changes prove to reach too far.
+static bool patch(struct update *update)
+{
+    struct rules *rules = update->rules;
+    for (uint32_t i = 0; i < rules->change_count; i++) {
+        const struct rule *rule = rules->changes[i].rule;
+        tally(rules, rules->changes[i]);
+        rules_settle_force(rules, rules_about(rules, rule->function, rule->record));
+    }
+    for (uint32_t i = 0; i < rules->change_count; i++) {
+        const struct rule *rule = rules->changes[i].rule;
+        if (rule->kind >= RULE_INCLUDE)
+            renew_listed(rules, rule);
+        else
+            renew_subject(update, rule);
+    }
+    size_t repriced = 0;
+    for (size_t i = 0; i < update->sorts.count; i++) {
+        struct sort *sort = update->sorts.items[i];
+        if (sort->is_idle != rules_sort_is_idle(sort))
+            return false;
+        if (sort->cost != rules_sort_cost(rules, sort))
+            update->sorts.items[repriced++] = sort;
+    }
+    update->sorts.count = repriced;
+    return true;
+}
+
+void rules_index(struct rules *rules)
+{
+    struct update update = {.rules = rules};
+    if (!can_be_patched(rules) || !patch(&update))
+        index_all(&update);
+    rules_find_costs(rules, &update.arena, update.sorts);
+    rules->change_count = 0;
+    arena_free(&update.arena);
 }

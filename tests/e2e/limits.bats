@@ -44,7 +44,7 @@ copies() {
     done
     for file in user.rules learned.rules; do
         ln -f huge "work/$file"
-        refused "$file is larger than the limit of 4194304 bytes" rules work
+        refused "$file is larger than the limit of 268435456 bytes" rules work
         rm "work/$file"
     done
     ln -f huge work/api.json
@@ -83,10 +83,6 @@ copies() {
 }
 
 @test "rules and words past a limit are refused" {
-    seq -f 'func tally_rows[$1] = $range(0, %.0f)' 20001 >work/user.rules
-    refused 'user.rules:20001:1: a file may have 20000 rules at most' rules work
-    seq -s ';' -f 'func tally_rows[$1] = $range(0, %.0f)' 20001 >work/user.rules
-    refused 'a file may have 20000 rules at most' rules work
     { printf 'func tally_rows[$0]' && copies 1000000 '[&]'; } >work/user.rules
     refused user.rules:1: rules work
     : >work/user.rules
@@ -94,12 +90,10 @@ copies() {
     refused 'long.dict:1:2: a word has 1,024 bytes at most' fuzz work -x long.dict
 }
 
-@test "as many stale rules as a file may have are each named by their line" {
-    seq -f "func gone_%.0f[\$0] = \$non_null // fault: $(copies 150 x)" 20001 >work/learned.rules
-    refused 'learned.rules:20001:1: a file may have 20000 rules at most' rules work
-    sed -i '$d' work/learned.rules
+@test "many stale rules are each named by their line" {
+    seq -f "func gone_%.0f[\$0] = \$non_null // fault: $(copies 150 x)" 30000 >work/learned.rules
     capped rules work >/dev/null 2>said
-    grep -q 'learned.rules:20000:6: the library has no function gone_20000' said
+    grep -q 'learned.rules:30000:6: the library has no function gone_30000' said
 }
 
 @test "a model that is nested too deeply is refused" {
