@@ -12,15 +12,26 @@
 
 #define MIN_SECONDS 20.0
 
-static void shrink_by_coverage(struct learner *learner, struct prog *prog)
+static void shrink_by_coverage(struct lab *lab, struct prog *prog)
 {
-    struct lab lab;
     struct reach reach = {.best = *prog};
-    lab_open(&lab, learner, MIN_SECONDS);
-    if (refine_track(&reach.best, learner->rules))
-        reach_shrink(&reach, &lab);
+    if (refine_track(&reach.best, lab->learner->rules))
+        reach_shrink(&reach, lab);
     *prog = reach.best;
+}
+
+// Gives whether it faults.
+static bool shrink(struct learner *learner, struct prog *prog)
+{
+    struct replay replay = replay_program(learner, prog, true);
+    struct lab lab;
+    lab_open(&lab, learner, MIN_SECONDS);
+    if (replay.faults)
+        replay_shrink(&lab, prog, &replay.fault);
+    else
+        shrink_by_coverage(&lab, prog);
     lab_close(&lab);
+    return replay.faults;
 }
 
 // The result has the form that the original had.
@@ -33,12 +44,7 @@ static bool minimise(struct learner *learner, const struct options *options, str
         return false;
     bool is_binary = binary_has_magic(bytes->data, bytes->size);
     uint32_t before = prog->count;
-    struct shared_fault fault;
-    bool faults = replay_fault(learner, prog, true, &fault);
-    if (faults)
-        replay_shrink(learner, prog, &fault, MIN_SECONDS);
-    else
-        shrink_by_coverage(learner, prog);
+    bool faults = shrink(learner, prog);
     if (learner->failed)
         return error_set(error, "%s", learner->failure.text);
     bytes->size = 0;

@@ -4,6 +4,7 @@
 #include "cli/history.h"
 #include "cli/instance.h"
 #include "cli/obstacles.h"
+#include "cli/saved.h"
 #include "triage/page.h"
 
 #include <stdio.h>
@@ -64,8 +65,12 @@ static bool write_report(struct campaign *campaign, const struct rules *rules, s
     };
     const char *path = campaign_path(campaign, "report.html");
     struct buffer html = {0};
-    bool done = findings_load(&page.findings, campaign->dir, error) &&
+    struct saved_faults faults = saved_list(campaign, &campaign->arena);
+    struct archive archive;
+    bool done = archive_open(&archive, campaign->dir, error) &&
                 (campaign->suite || gather_coverage(campaign, &page, error));
+    page.findings = archive.findings;
+    page.unexamined = saved_unexamined(&faults, &archive, &campaign->arena);
     if (campaign->suite)
         gather_tests(campaign, &page);
     if (done) {
@@ -75,7 +80,7 @@ static bool write_report(struct campaign *campaign, const struct rules *rules, s
     if (done)
         puts(path);
     buffer_free(&html);
-    findings_free(&page.findings);
+    archive_close(&archive);
     return done;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/instance.h"
 #include "prog/binary.h"
 #include "prog/repair.h"
+#include "triage/archive.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,7 +18,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EARLIER_APIS "earlier-apis"
 #define SET_ASIDE "set-aside"
 
 struct upkeep {
@@ -25,9 +25,7 @@ struct upkeep {
     struct error *error;
     struct arena arena;
     struct rules *rules;
-    struct api **earlier; // Loaded when the first program needs them.
-    size_t earlier_count;
-    bool has_earlier;
+    struct earlier_apis earlier;
     struct prog prog;
     struct buffer bytes, mended;
     size_t repaired, set_aside, taken_back;
@@ -46,7 +44,7 @@ bool upkeep_keep_api(const char *dir, const char *next, struct error *error)
 {
     struct arena arena = {0};
     const char *current = arena_format(&arena, "%s/api.json", dir);
-    const char *folder = arena_format(&arena, "%s/" EARLIER_APIS, dir);
+    const char *folder = arena_format(&arena, "%s/" EARLIER_APIS_FOLDER, dir);
     uint64_t hash = hash_file(current);
     bool kept =
         hash == 0 || hash == hash_file(next) ||
@@ -63,6 +61,7 @@ void upkeep_sweep(struct campaign *campaign)
     int lock = file_lock(campaign_path(campaign, "findings"), false);
     if (lock < 0)
         return;
+    archive_drop_draft(campaign->dir);
     DIR *folder = opendir(campaign->dir);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         if (fnmatch(".reproduce-??????", entry->d_name, 0) != 0)
@@ -74,19 +73,6 @@ void upkeep_sweep(struct campaign *campaign)
     if (folder)
         closedir(folder);
     close(lock);
-}
-
-static void load_earlier(struct upkeep *upkeep)
-{
-    struct file_list files = {0};
-    file_list(campaign_path(upkeep->campaign, EARLIER_APIS), &upkeep->arena, &files);
-    for (size_t i = 0; i < files.count; i++) {
-        struct error ignored;
-        struct api *api = api_load(files.paths[i], &ignored);
-        if (api)
-            ARENA_PUSH(&upkeep->arena, upkeep->earlier, upkeep->earlier_count, api);
-    }
-    upkeep->has_earlier = true;
 }
 
 enum fitness {
@@ -102,19 +88,14 @@ static enum fitness try_program(struct upkeep *upkeep)
     const struct buffer *bytes = &upkeep->bytes;
     if (binary_decode(&upkeep->prog, bytes->data, bytes->size, NULL))
         return FITS;
-    if (!upkeep->has_earlier)
-        load_earlier(upkeep);
-    enum fitness fitness = NEVER_FITTED;
-    for (size_t i = 0; i < upkeep->earlier_count && fitness == NEVER_FITTED; i++) {
-        struct prog old = {.api = upkeep->earlier[i]};
-        if (binary_decode(&old, bytes->data, bytes->size, NULL))
-            fitness = repair_program(&upkeep->prog, &old, upkeep->rules) &&
-                              binary_encode(&upkeep->prog, &upkeep->mended, NULL)
-                          ? FITS_IF_MENDED
-                          : FITS_NO_MORE;
-        prog_free(&old);
-    }
-    return fitness;
+    struct prog old = {0};
+    if (!repair_decode(&upkeep->earlier, bytes, &old))
+        return NEVER_FITTED;
+    bool is_mended = repair_carry(&upkeep->prog, &old, NULL) &&
+                     repair_refine(&upkeep->prog, upkeep->rules) &&
+                     binary_encode(&upkeep->prog, &upkeep->mended, NULL);
+    prog_free(&old);
+    return is_mended ? FITS_IF_MENDED : FITS_NO_MORE;
 }
 
 static bool keep_original(struct upkeep *upkeep)
@@ -232,6 +213,7 @@ bool upkeep_programs(struct campaign *campaign, const char *instance, struct err
     struct upkeep upkeep = {.campaign = campaign,
                             .error = error,
                             .rules = rules_load(campaign->api, campaign->dir, error),
+                            .earlier = {.dir = campaign->dir},
                             .prog = {.api = campaign->api}};
     struct file_list instances = {0};
     file_list(campaign->out, &upkeep.arena, &instances);
@@ -242,8 +224,7 @@ bool upkeep_programs(struct campaign *campaign, const char *instance, struct err
     if (done)
         report(&upkeep);
     prog_free(&upkeep.prog);
-    for (size_t i = 0; i < upkeep.earlier_count; i++)
-        api_free(upkeep.earlier[i]);
+    repair_free_apis(&upkeep.earlier);
     rules_free(upkeep.rules);
     buffer_free(&upkeep.bytes);
     buffer_free(&upkeep.mended);

@@ -5,6 +5,7 @@
 #include "drivers/realign.h"
 #include "learn/fault.h"
 #include "triage/plain.h"
+#include "triage/reproduce.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,214 +17,196 @@ enum {
 
 static const char *in_folder(struct docket *docket, const char *folder, const char *name)
 {
-    return arena_format(&docket->findings->arena, "%s/%s", folder, name);
-}
-
-static const char *ledger_path(struct docket *docket)
-{
-    return in_folder(docket, docket->workshop.dir, "findings/.ledger");
+    return arena_format(docket->hearing.arena, "%s/%s", folder, name);
 }
 
 static const char *id_in_hand(struct docket *docket)
 {
     const struct hearing *hearing = &docket->hearing;
-    struct arena *arena = &docket->findings->arena;
     const char *place = hearing->culprit.cause.place, *last = strrchr(place, ':');
-    return arena_format(
-        arena, "%.60s-%s-%06" PRIx64, suite_plain_name(arena, last ? last + 1 : place),
-        fault_kind_name(hearing->trial.fault.kind), hearing->culprit.cause.key & 0xffffff);
-}
-
-static struct finding *find(const struct docket *docket, const char *id)
-{
-    for (uint32_t i = 0; i < docket->findings->count; i++)
-        if (strcmp(docket->findings->items[i]->id, id) == 0)
-            return docket->findings->items[i];
-    return NULL;
-}
-
-static bool report(struct docket *docket, const struct finding *finding, struct error *error)
-{
-    struct recipe recipe = {.libraries = docket->hearing.libraries};
-    return publish_report(&(struct publisher){.recipe = &recipe}, finding, error);
+    return arena_format(hearing->arena, "%.60s-%s-%06" PRIx64,
+                        suite_plain_name(hearing->arena, last ? last + 1 : place),
+                        fault_kind_name(hearing->trial.fault.kind),
+                        hearing->culprit.cause.key & 0xffffff);
 }
 
 static bool check_reproducer(struct docket *docket, struct finding *finding, struct error *error)
 {
-    const char *folder = in_folder(docket, finding->folder, ".build");
-    bool done = file_make_folder(folder, error) &&
-                judge_reproducer(&docket->hearing, folder, finding, error);
+    const char *folder = reproduce_make_folder(docket->hearing.arena, docket->archive->dir, error);
+    if (!folder)
+        return false;
+    bool done = judge_reproducer(&docket->hearing, folder, finding, error);
     file_empty_folder(folder);
     rmdir(folder);
-    if (!finding->reproduced && finding->verdict == VERDICT_BUG) {
-        finding->verdict = VERDICT_HARDENING;
-        finding->reason = arena_format(
-            &docket->findings->arena,
-            "The test %s does not fail so with these constants written in.", finding->test);
-    }
     return done;
 }
 
-// Makes the input in hand the finding's own. Building a reproducer takes seconds, and one that
-// shows only the test's own fault is not worth them.
-static bool publish(struct docket *docket, struct finding *finding, struct error *error)
+// Makes the input in hand that of a finding like `draft`, and gives the finding; NULL on failure.
+// Building a reproducer takes seconds, and one that shows only the test's own fault is not worth
+// them.
+static struct finding *publish(struct docket *docket, struct finding draft, struct error *error)
 {
     struct hearing *hearing = &docket->hearing;
     struct variant variant;
     struct buffer text = {0};
-    finding->gone = finding->reproduced = false;
-    finding->reproduction = "it was not built";
+    draft.reproduced = false;
+    draft.reproduction = "it was not built";
+    realign_note_test(hearing, &draft);
     variant_read(&variant, hearing->driver, &hearing->input);
-    bool done = file_make_folder(finding->folder, error) &&
-                (finding->verdict == VERDICT_MISUSE || check_reproducer(docket, finding, error)) &&
-                repro_write(&docket->workshop, &variant,
-                            plain_text(hearing->arena, finding->symptom), &text, error) &&
-                file_write(in_folder(docket, finding->folder, finding->source_name), text.data,
-                           text.size, error) &&
-                file_write(in_folder(docket, finding->folder, "input"), hearing->input.data,
+    bool done = archive_start_draft(docket->archive, &draft, error) &&
+                (draft.verdict == VERDICT_MISUSE || check_reproducer(docket, &draft, error)) &&
+                repro_write(&docket->workshop, &variant, plain_text(hearing->arena, draft.symptom),
+                            &text, error) &&
+                file_write(in_folder(docket, draft.folder, draft.source_name), text.data, text.size,
+                           error) &&
+                file_write(in_folder(docket, draft.folder, "input"), hearing->input.data,
                            hearing->input.size, error);
     variant_free(&variant);
     buffer_free(&text);
-    return done;
+    return done ? archive_file_draft(docket->archive, &draft, error) : NULL;
 }
 
-static struct finding *add_finding(struct docket *docket, const char *id)
+static bool is_live(const struct finding *finding)
 {
-    struct findings *findings = docket->findings;
-    struct finding *finding = arena_alloc(&findings->arena, sizeof *finding);
-    *finding = (struct finding){
-        .id = id,
-        .folder = arena_format(&findings->arena, "%s/findings/%s", docket->workshop.dir, id),
-        .rule = "",
-        .gone = true,
-    };
-    ARENA_PUSH(&findings->arena, findings->items, findings->count, finding);
-    return finding;
+    return finding && !finding->gone && !finding->unchecked;
 }
 
-static bool deserves_look(struct docket *docket, const struct finding *finding)
+static bool deserves_look(const struct docket *docket, const struct finding *finding,
+                          const struct suspect *suspect)
 {
-    uint64_t key = hash_text(finding->id, 0);
-    uintptr_t looks = (uintptr_t)table_get(&docket->looks, key) + 1;
-    table_put(&docket->looks, key, (void *)looks);
-    return finding->gone || (finding->verdict == VERDICT_HARDENING && looks <= MOST_LOOKS);
+    uintptr_t looks = (uintptr_t)table_get(&docket->looks, hash_text(finding->id, 0));
+    return finding->verdict == VERDICT_HARDENING && (looks < MOST_LOOKS || suspect->is_named) &&
+           docket->hearing.trial.fault.kind != FAULT_TIMEOUT;
 }
 
-// NULL on failure.
-static struct finding *file_fault(struct docket *docket, struct error *error)
+// `old` is the finding with this id, or NULL. Gives NULL on failure.
+static struct finding *look_closer(struct docket *docket, const char *id, struct finding *old,
+                                   struct error *error)
 {
     struct hearing *hearing = &docket->hearing;
-    const char *id = id_in_hand(docket), *function = hearing->culprit.cause.function;
-    struct finding *finding = find(docket, id) ? find(docket, id) : add_finding(docket, id);
-    finding->inputs++;
-    if (!words_contain(&finding->functions, function))
-        words_add(hearing->arena, &finding->functions, function);
-    if (deserves_look(docket, finding)) {
-        // One that faults only now and then is judged as it came.
-        struct finding judged = *finding;
+    uint64_t key = hash_text(id, 0);
+    table_put(&docket->looks, key, (void *)((uintptr_t)table_get(&docket->looks, key) + 1));
+    // One that faults only now and then is judged as it came.
+    struct finding judged = old ? *old : (struct finding){.id = id, .rule = ""};
+    judge_verdict(hearing, &judged);
+    if (hearing->culprit.is_in_library && !judge_shrink(hearing, error))
+        return NULL;
+    if (hearing->trial.fault.kind)
         judge_verdict(hearing, &judged);
-        if (hearing->culprit.is_in_library && !judge_shrink(hearing, error))
-            return NULL;
-        if (hearing->trial.fault.kind)
-            judge_verdict(hearing, &judged);
-        if (finding->gone || judged.verdict < finding->verdict) {
-            *finding = judged;
-            if (!publish(docket, finding, error))
-                return NULL;
-        }
-    }
-    return report(docket, finding, error) ? finding : NULL;
+    bool is_better = !old || old->gone || judged.verdict < old->verdict ||
+                     (judged.verdict == old->verdict && old->unchecked);
+    return is_better ? publish(docket, judged, error) : old;
 }
 
-enum triage_status docket_take(struct docket *docket, const char *path, struct finding **finding,
-                               bool *is_new, struct error *error)
+static enum triage_status file_fault(struct docket *docket, const struct suspect *suspect,
+                                     struct finding **finding, struct error *error)
 {
-    struct hearing *hearing = &docket->hearing;
-    if (!file_read(path, LIMIT_FILE_SIZE, &hearing->input, error))
-        return TRIAGE_UNREADABLE;
-    uint64_t hash = hash_bytes(hearing->input.data, hearing->input.size, 0);
-    const char *known = ledger_find(&docket->ledger, hash);
-    *finding = known ? find(docket, known) : NULL;
-    *is_new = !known || (*known && (!*finding || (*finding)->gone));
-    if (!*is_new)
-        return *finding ? TRIAGE_FOUND : TRIAGE_NO_FAULT;
-    if (!judge_replay(hearing, error))
-        return TRIAGE_FAILED;
-    if (!hearing->driver) {
-        error_format(error, "%s is no input for these drivers, as it names none of their tests",
-                     path);
-        return TRIAGE_UNREADABLE;
+    const char *id = id_in_hand(docket), *function = docket->hearing.culprit.cause.function;
+    const struct finding *known = *finding;
+    *finding = archive_find(docket->archive, id);
+    if (!is_live(*finding) || (*finding != known && deserves_look(docket, *finding, suspect))) {
+        if (is_live(*finding) && suspect->is_hurried)
+            return TRIAGE_PUT_OFF;
+        *finding = look_closer(docket, id, *finding, error);
     }
-    bool faults = hearing->trial.fault.kind;
-    *finding = faults ? file_fault(docket, error) : NULL;
-    if (faults && !*finding)
+    if (!*finding)
         return TRIAGE_FAILED;
-    ledger_note(&docket->ledger, hash, faults ? (*finding)->id : "");
-    return faults ? TRIAGE_FOUND : TRIAGE_NO_FAULT;
+    archive_add_route(docket->archive, *finding, function, *finding != known);
+    return TRIAGE_FOUND;
 }
 
-static bool try_again(struct docket *docket, struct finding *finding, struct error *error)
+// A hang costs its whole time limit, which only the first in a function gets.
+static bool replay(struct docket *docket, bool is_hang, struct error *error)
 {
     struct hearing *hearing = &docket->hearing;
-    if (!file_read(in_folder(docket, finding->folder, "input"), LIMIT_FILE_SIZE, &hearing->input,
-                   error) ||
-        !judge_replay(hearing, error))
+    if (!judge_replay(hearing, !is_hang, error))
         return false;
-    if (!realign_shows(hearing, finding)) {
-        if (!realign_input(hearing, finding, error))
-            return false;
-        if (realign_shows(hearing, finding))
-            return publish(docket, finding, error) && report(docket, finding, error);
-    }
-    bool gone = !realign_shows(hearing, finding);
-    if (gone == finding->gone)
-        return true;
-    finding->gone = gone;
-    return report(docket, finding, error);
+    return !is_hang || hearing->trial.fault.kind != FAULT_TIMEOUT ||
+           is_live(archive_find(docket->archive, id_in_hand(docket))) ||
+           judge_replay(hearing, true, error);
 }
 
-// What did not fault with another build of the library or its tests may do so with this one.
-static bool is_new_build(struct docket *docket)
+enum triage_status docket_take(struct docket *docket, const struct suspect *suspect,
+                               const struct buffer *bytes, struct finding **finding,
+                               struct error *error)
 {
-    static const char *const parts[] = {"build.json", "harness"};
-    struct buffer part = {0};
-    uint64_t stamp = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (file_read(in_folder(docket, docket->workshop.dir, parts[i]), SIZE_MAX / 2, &part, NULL))
-            stamp = hash_bytes(part.data, part.size, stamp);
-    bool is_new = !ledger_find(&docket->ledger, stamp);
-    buffer_free(&part);
-    if (is_new) {
-        ledger_forget(&docket->ledger, "");
-        ledger_forget(&docket->ledger, "build");
-        ledger_note(&docket->ledger, stamp, "build");
-    }
-    return is_new;
+    struct hearing *hearing = &docket->hearing;
+    if (suspect->is_hang && suspect->is_hurried)
+        return TRIAGE_PUT_OFF;
+    hearing->input.size = 0;
+    buffer_append(&hearing->input, bytes->data, bytes->size);
+    if (!replay(docket, suspect->is_hang, error))
+        return TRIAGE_FAILED;
+    if (hearing->trial.fault.kind)
+        return file_fault(docket, suspect, finding, error);
+    if (!hearing->driver)
+        error_format(error, "it is no input for these drivers, as it names none of their tests");
+    return hearing->driver && judge_has_ended(hearing, error) ? TRIAGE_NO_FAULT : TRIAGE_UNFIT;
 }
 
-bool docket_open(struct docket *docket, struct suite *suite, const char *dir,
-                 struct findings *findings, struct error *error)
+// For a finding that the input in hand shows.
+static bool confirm(struct docket *docket, struct finding *finding, bool has_moved,
+                    struct error *error)
+{
+    struct finding judged = *finding;
+    realign_note_test(&docket->hearing, &judged);
+    if (!has_moved && judged.test_hash == finding->test_hash &&
+        !archive_wants_reproducer(docket->archive, finding)) {
+        archive_note_trial(docket->archive, finding, false, NULL);
+        return true;
+    }
+    judge_verdict(&docket->hearing, &judged);
+    return publish(docket, judged, error);
+}
+
+// Tries an input that does not show its finding as it is.
+static bool seek(struct docket *docket, struct finding *finding, struct error *error)
+{
+    struct hearing *hearing = &docket->hearing;
+    struct error why;
+    bool is_gone = realign_clears(hearing, finding, &why);
+    if (!is_gone && !realign_input(hearing, finding, error))
+        return false;
+    if (realign_shows(hearing, finding))
+        return confirm(docket, finding, true, error);
+    archive_note_trial(docket->archive, finding, is_gone, is_gone ? NULL : why.text);
+    return true;
+}
+
+bool docket_recheck(struct docket *docket, struct finding *finding, struct error *error)
+{
+    struct hearing *hearing = &docket->hearing;
+    struct error why;
+    if (!file_read(in_folder(docket, finding->folder, "input"), LIMIT_FILE_SIZE, &hearing->input,
+                   &why)) {
+        archive_note_trial(docket->archive, finding, false, why.text);
+        return true;
+    }
+    bool is_known_hang = strcmp(finding->kind, fault_kind_name(FAULT_TIMEOUT)) == 0 &&
+                         !docket->archive->is_new_build;
+    if (is_known_hang)
+        return true;
+    return judge_replay(hearing, true, error) &&
+           (realign_shows(hearing, finding) ? confirm(docket, finding, false, error)
+                                            : seek(docket, finding, error));
+}
+
+bool docket_open(struct docket *docket, struct archive *archive, struct suite *suite,
+                 struct error *error)
 {
     struct workshop *workshop = &docket->workshop;
-    *docket = (struct docket){.workshop = {.suite = suite, .dir = dir}, .findings = findings};
-    docket->hearing = (struct hearing){workshop, symbols_open(dir), .arena = &findings->arena};
-    if (!workshop_reopen(workshop, NULL, NULL, error) || !findings_load(findings, dir, error))
+    struct arena *arena = &archive->findings.arena;
+    *docket =
+        (struct docket){.workshop = {.suite = suite, .dir = archive->dir}, .archive = archive};
+    docket->hearing = (struct hearing){workshop, symbols_open(archive->dir), .arena = arena};
+    if (!workshop_reopen(workshop, NULL, NULL, error))
         return false;
     for (size_t i = 0; i < workshop->libraries.count; i++)
         if (workshop->libraries.items[i].is_tested)
-            words_add(&findings->arena, &docket->hearing.libraries,
-                      workshop->libraries.items[i].binary.path);
-    ledger_load(&docket->ledger, ledger_path(docket));
-    bool has_changed = is_new_build(docket), done = true;
-    for (uint32_t i = 0; done && has_changed && i < findings->count; i++)
-        done = try_again(docket, findings->items[i], error);
-    return done;
-}
-
-bool docket_finish(struct docket *docket, struct error *error)
-{
-    findings_sort(docket->findings);
-    return ledger_save(&docket->ledger, ledger_path(docket), error);
+            words_add(arena, &docket->hearing.libraries, workshop->libraries.items[i].binary.path);
+    docket->tested.libraries = docket->hearing.libraries;
+    archive->publisher = (struct publisher){.recipe = &docket->tested};
+    return true;
 }
 
 void docket_close(struct docket *docket)
@@ -231,7 +214,6 @@ void docket_close(struct docket *docket)
     symbols_close(docket->hearing.symbols);
     buffer_free(&docket->hearing.input);
     trial_free(&docket->hearing.trial);
-    ledger_free(&docket->ledger);
     table_free(&docket->looks);
     workshop_free(&docket->workshop);
 }

@@ -3,24 +3,24 @@
 #define DRIVERS_DOCKET_H
 
 #include "drivers/judge.h"
-#include "triage/triage.h"
+#include "triage/archive.h"
 
 struct docket {
     struct workshop workshop;
     struct hearing hearing;
-    struct findings *findings;
-    struct ledger ledger;
-    struct table looks; // How often each cause has been judged, by its id.
+    struct archive *archive;
+    struct recipe tested; // Only the libraries that a report names.
+    struct table looks;   // How often each cause has been judged, by its id.
 };
 
-// Loads the findings so far into `findings`, and tries each again, as it may be gone. The docket
-// must be closed whatever the outcome.
-bool docket_open(struct docket *docket, struct suite *suite, const char *dir,
-                 struct findings *findings, struct error *error);
-// As triage_program does.
-enum triage_status docket_take(struct docket *docket, const char *path, struct finding **finding,
-                               bool *is_new, struct error *error);
-bool docket_finish(struct docket *docket, struct error *error);
+// The docket must be closed whatever the outcome.
+bool docket_open(struct docket *docket, struct archive *archive, struct suite *suite,
+                 struct error *error);
+// As recheck_finding and triage_program do.
+bool docket_recheck(struct docket *docket, struct finding *finding, struct error *error);
+enum triage_status docket_take(struct docket *docket, const struct suspect *suspect,
+                               const struct buffer *bytes, struct finding **finding,
+                               struct error *error);
 void docket_close(struct docket *docket);
 
 #endif

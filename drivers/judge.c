@@ -16,6 +16,8 @@
 
 enum {
     HANG_MS = 5000,
+    SLOW_MS = 200,
+    SIGNAL_STATUS = 128,
     MOST_TRIES = 150,
     LARGEST_PLAIN = 1 << 16,
 };
@@ -28,21 +30,39 @@ struct shrinking {
     unsigned tries;
 };
 
-bool judge_replay(struct hearing *hearing, struct error *error)
+// A harness that cannot go on says why, and so does the loader.
+static bool run_trial(struct trial *trial, const struct trial_plan *plan, struct error *error)
 {
-    struct trial_plan plan = {hearing->workshop->dir, &hearing->input, .milliseconds = HANG_MS};
+    if (!trial_run(trial, plan, error))
+        return false;
+    if (trial->status == 2 && words_match(trial->last_words, "callfuzz:*"))
+        return error_set(error, "%s", trial->last_words + strlen("callfuzz: "));
+    if (!trial->count && strstr(trial->last_words, "error while loading shared libraries"))
+        return error_set(error, "%s", trial->last_words);
+    return true;
+}
+
+bool judge_replay(struct hearing *hearing, bool patient, struct error *error)
+{
+    struct trial_plan plan = {hearing->workshop->dir, &hearing->input,
+                              .milliseconds = patient ? HANG_MS : SLOW_MS};
     trial_free(&hearing->trial);
     hearing->driver = suite_driver_of(hearing->workshop->suite, &hearing->input);
     if (!hearing->driver)
         return true;
-    if (!trial_run(&hearing->trial, &plan, error))
+    if (!run_trial(&hearing->trial, &plan, error))
         return false;
-    if (hearing->trial.status == 2 && words_match(hearing->trial.last_words, "callfuzz:*"))
-        return error_set(error, "%s", hearing->trial.last_words + strlen("callfuzz: "));
     if (hearing->trial.fault.kind)
         hearing->culprit = culprit_find(hearing->workshop->suite, &hearing->libraries,
                                         hearing->symbols, &hearing->trial, hearing->arena);
     return true;
+}
+
+bool judge_has_ended(const struct hearing *hearing, struct error *why)
+{
+    return hearing->trial.status < SIGNAL_STATUS ||
+           error_set(why, "its test was ended by signal %d, and left no record",
+                     hearing->trial.status - SIGNAL_STATUS);
 }
 
 // `field` counts from 1. It is empty if the input lacks it.
@@ -134,7 +154,7 @@ bool judge_shrink(struct hearing *hearing, struct error *error)
     buffer_free(&shrinking.candidate);
     trial_free(&shrinking.trial);
     arena_free(&shrinking.arena);
-    return done && judge_replay(hearing, error);
+    return done && judge_replay(hearing, true, error);
 }
 
 static bool is_extreme(const struct source_site *site, const struct driver_slot *slot,
@@ -216,19 +236,38 @@ void judge_verdict(struct hearing *hearing, struct finding *finding)
     buffer_free(&symptom);
 }
 
-bool judge_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
-                      struct error *error)
+// Compilers exit alike whether the code or the machine is at fault. So if the reproducer is not
+// built, the test with its own constants is. If that works, the reproducer gets another try.
+static bool build_reproducer(struct hearing *hearing, const char *folder, bool *is_built,
+                             struct error *error)
 {
-    struct variant variant;
+    struct variant variant, plain;
+    struct buffer name = {0};
+    buffer_format(&name, "%s", hearing->driver->driver.name);
+    variant_read(&variant, hearing->driver, &hearing->input);
+    variant_read(&plain, hearing->driver, &name);
+    *is_built = repro_build(hearing->workshop, &variant, folder, error);
+    bool can_build = *is_built || repro_build(hearing->workshop, &plain, folder, error) ||
+                     error_set(error,
+                               "no reproducer can be built; check the compiler, the linker and "
+                               "the free space, and triage again:\n%s",
+                               error->text);
+    if (can_build && !*is_built)
+        *is_built = repro_build(hearing->workshop, &variant, folder, error);
+    variant_free(&variant);
+    variant_free(&plain);
+    buffer_free(&name);
+    return can_build;
+}
+
+static bool run_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
+                           struct error *error)
+{
     struct buffer name = {0};
     struct trial trial = {0};
-    struct error failure;
-    variant_read(&variant, hearing->driver, &hearing->input);
     buffer_format(&name, "%s", hearing->driver->driver.name);
-    bool built = repro_build(hearing->workshop, &variant, folder, &failure);
     bool done =
-        !built ||
-        trial_run(&trial, &(struct trial_plan){folder, &name, .milliseconds = HANG_MS}, error);
+        run_trial(&trial, &(struct trial_plan){folder, &name, .milliseconds = HANG_MS}, error);
     // A string that was on the heap is now a global, so the kind of an overrun may differ.
     if (trial.fault.kind) {
         struct symbols *symbols = symbols_open(folder);
@@ -237,12 +276,27 @@ bool judge_reproducer(struct hearing *hearing, const char *folder, struct findin
         finding->reproduced = strcmp(culprit.cause.function, finding->function) == 0;
         symbols_close(symbols);
     }
-    if (!built)
-        finding->reproduction = arena_format(hearing->arena, "%s", failure.text);
-    else
+    if (done)
         finding->reproduction = trial.passes ? "it passes" : trial_explain(&trial, hearing->arena);
-    variant_free(&variant);
     buffer_free(&name);
     trial_free(&trial);
     return done;
+}
+
+bool judge_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
+                      struct error *error)
+{
+    bool is_built = false;
+    if (!build_reproducer(hearing, folder, &is_built, error) ||
+        (is_built && !run_reproducer(hearing, folder, finding, error)))
+        return false;
+    if (!is_built) {
+        finding->reproduction = arena_format(hearing->arena, "%s", error->text);
+    } else if (!finding->reproduced && finding->verdict == VERDICT_BUG) {
+        finding->verdict = VERDICT_HARDENING;
+        finding->reason = arena_format(
+            hearing->arena, "The test %s does not fail so with these constants written in.",
+            finding->test);
+    }
+    return true;
 }

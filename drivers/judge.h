@@ -19,12 +19,16 @@ struct hearing {
 };
 
 // Runs the input. `driver` is then NULL if it names none, and the trial has a fault if it made one.
-bool judge_replay(struct hearing *hearing, struct error *error);
+// Unless `patient`, a slow test counts as a hang.
+bool judge_replay(struct hearing *hearing, bool patient, struct error *error);
+// Whether that run, which had no fault, came to an end of its own. If not, `why` says so.
+bool judge_has_ended(const struct hearing *hearing, struct error *why);
 // Puts back the test's own constants, and makes the others smaller, as far as the cause stays.
 bool judge_shrink(struct hearing *hearing, struct error *error);
 // Sets the finding's verdict, reason, and what else the fault shows.
 void judge_verdict(struct hearing *hearing, struct finding *finding);
 // Sets whether the test with its constants written in fails alike. It is built in `folder`.
+// A bug that it does not show is no longer one. False if no reproducer at all can be built.
 bool judge_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
                       struct error *error);
 

@@ -1,6 +1,5 @@
 #include "learn/infer.h"
 
-#include "base/clock.h"
 #include "learn/bounds.h"
 #include "learn/constants.h"
 #include "learn/fault.h"
@@ -25,11 +24,10 @@ void infer_isolate(struct lab *lab)
     uint64_t signature = fault_signature(&lab->fault, &lab->base);
     struct shared_fault fault = lab->fault;
     // Half the time is kept for the experiments proper.
-    double deadline = (clock_now() + lab->deadline) / 2;
+    double deadline = (lab_now(lab) + lab->deadline) / 2;
     shrink_start(&shrinker, &lab->base, lab->learner->rules, false);
-    while (clock_now() < deadline && shrink_next(&shrinker) && shrinker.phase == 0) {
-        const struct shared_run *run =
-            learner_run_for(lab->learner, &shrinker.candidate, 0, LEARNER_PROBE_MS);
+    while (lab_now(lab) < deadline && shrink_next(&shrinker) && shrinker.phase == 0) {
+        const struct shared_run *run = lab_run_other(lab, &shrinker.candidate, 0);
         bool same = run->outcome == OUTCOME_FAULT &&
                     fault_signature(&run->fault, &shrinker.candidate) == signature;
         if (same)
@@ -209,7 +207,9 @@ bool infer_from_trial(const struct lab *lab)
     if (!call)
         return false;
     struct lab inner;
-    lab_open(&inner, lab->learner, lab->deadline - clock_now());
+    lab_open(&inner, lab->learner, 0);
+    inner.meter = lab->meter;
+    inner.deadline = lab->deadline;
     lab_adopt(&inner, &lab->trial, call->index, &lab->run->fault);
     bool learned = infer(&inner);
     lab_close(&inner);

@@ -13,6 +13,10 @@
 
 #include <string.h>
 
+// What a metered lab counts for a run that ends by itself, and for one that has to be stopped.
+#define RUN_SECONDS 0.001
+#define STOPPED_RUN_SECONDS 0.025
+
 enum {
     MOST_SITES = 160,
     MOST_IN_ARGUMENT = 48,
@@ -35,9 +39,14 @@ void lab_close(struct lab *lab)
     prog_free(&lab->last_faulting);
 }
 
+double lab_now(const struct lab *lab)
+{
+    return lab->meter ? *lab->meter : clock_now();
+}
+
 bool lab_is_late(const struct lab *lab)
 {
-    return lab->learner->failed || clock_now() > lab->deadline;
+    return lab->learner->failed || lab_now(lab) > lab->deadline;
 }
 
 static void describe_site(struct site *site, const struct slot *slot)
@@ -129,7 +138,7 @@ void lab_adopt_trial(struct lab *lab)
 
 void lab_allow(struct lab *lab, double seconds)
 {
-    lab->deadline = clock_now() + seconds;
+    lab->deadline = lab_now(lab) + seconds;
 }
 
 void lab_begin(struct lab *lab)
@@ -209,13 +218,22 @@ bool lab_refine(struct lab *lab)
     return refine(&lab->generator);
 }
 
+const struct shared_run *lab_run_other(struct lab *lab, const struct prog *prog, unsigned flags)
+{
+    const struct shared_run *run = learner_run_for(lab->learner, prog, flags, LEARNER_PROBE_MS);
+    bool was_stopped = run->outcome == OUTCOME_BLOCKED || run->fault.kind == FAULT_TIMEOUT;
+    if (lab->meter)
+        *lab->meter += was_stopped ? STOPPED_RUN_SECONDS : RUN_SECONDS;
+    return run;
+}
+
 const struct shared_run *lab_run(struct lab *lab, unsigned flags)
 {
     static struct shared_run refused;
     refused.outcome = OUTCOME_REFUSED;
     if (lab_is_late(lab) || !prog_validate(&lab->trial, NULL))
         return lab->run = &refused;
-    lab->run = learner_run_for(lab->learner, &lab->trial, flags, LEARNER_PROBE_MS);
+    lab->run = lab_run_other(lab, &lab->trial, flags);
     if (lab_faulted(lab))
         prog_copy(&lab->last_faulting, &lab->trial);
     return lab->run;
@@ -232,14 +250,17 @@ bool lab_faulted_alike(const struct lab *lab)
                                    fault_signature(&lab->fault, &lab->base);
 }
 
-bool lab_finished(const struct lab *lab)
+bool lab_run_finished(const struct shared_run *run, const struct stmt *call)
 {
-    const struct shared_run *run = lab->run;
-    const struct stmt *call = prog_target(&lab->trial);
     bool ended_inside = run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
     if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_REFUSED || !call)
         return run->outcome == OUTCOME_DONE;
     return run->outcome != OUTCOME_FAULT && run->statement + ended_inside > call->index;
+}
+
+bool lab_finished(const struct lab *lab)
+{
+    return lab_run_finished(lab->run, prog_target(&lab->trial));
 }
 
 bool lab_overran(const struct lab *lab, const struct stmt *object)

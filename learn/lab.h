@@ -32,6 +32,9 @@ struct site {
 struct lab {
     struct learner *learner;
     double deadline; // After it, every experiment is refused.
+    // If set, time is not the wall clock's but this sum, to which each run adds a nominal cost. A
+    // busy machine then makes the same experiments as an idle one.
+    double *meter;
 
     struct prog base; // It ends with its tracked call, and any assert on that.
     struct stmt *call;
@@ -55,6 +58,8 @@ void lab_adopt(struct lab *lab, const struct prog *prog, uint32_t last,
 void lab_adopt_trial(struct lab *lab);
 // Moves the deadline to so many seconds from now.
 void lab_allow(struct lab *lab, double seconds);
+// By the clock that the deadline goes by.
+double lab_now(const struct lab *lab);
 bool lab_is_late(const struct lab *lab);
 
 // Starts a trial.
@@ -69,7 +74,11 @@ struct stmt *lab_set_guard(struct lab *lab, const struct site *site);
 // Makes the trial keep the rules, without pruning what the base has. False if it cannot.
 bool lab_refine(struct lab *lab);
 
+// Runs any program as an experiment, whatever the deadline.
+const struct shared_run *lab_run_other(struct lab *lab, const struct prog *prog, unsigned flags);
 const struct shared_run *lab_run(struct lab *lab, unsigned flags);
+// Whether any run made a call, and did not fault.
+bool lab_run_finished(const struct shared_run *run, const struct stmt *call);
 // Of the latest run:
 bool lab_faulted(const struct lab *lab);
 bool lab_faulted_alike(const struct lab *lab); // As the base does.

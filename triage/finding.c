@@ -57,8 +57,17 @@ json_t *finding_to_json(const struct finding *finding)
                   (json_int_t)finding->inputs, "stack", stack);
     if (finding->test)
         json_object_set_new(json, "test", text_to_json(finding->test));
+    if (finding->unchecked)
+        json_object_set_new(json, "unchecked", text_to_json(finding->unchecked));
     free(reproducer);
     return json;
+}
+
+json_t *unexamined_to_json(const struct unexamined *fault)
+{
+    return json_pack("{s:s,s:o,s:o}", "verdict", "unexamined", "file", text_to_json(fault->path),
+                     "reason",
+                     text_to_json(fault->reason ? fault->reason : "triage has not come to it"));
 }
 
 bool finding_save(const struct finding *finding, struct error *error)
@@ -66,6 +75,10 @@ bool finding_save(const struct finding *finding, struct error *error)
     json_t *json = finding_to_json(finding);
     json_object_del(json, "reproducer"); // The campaign folder may be moved.
     json_object_set_new(json, "version", json_integer(FINDING_VERSION));
+    if (finding->test_hash) {
+        json_object_set_new(json, "test_hash", json_integer(finding->test_hash));
+        json_object_set_new(json, "test_line", json_integer(finding->test_line));
+    }
     char *path = memory_format("%s/finding.json", finding->folder);
     bool saved = json_file_save(path, json, JSON_INDENT(1), error);
     free(path);
@@ -109,6 +122,8 @@ static bool read_finding(struct findings *findings, const char *folder, const js
         .kind = get_text(arena, json, "kind"),
         .function = get_text(arena, json, "function"),
         .test = json_object_get(json, "test") ? get_text(arena, json, "test") : NULL,
+        .test_hash = (uint32_t)json_integer_value(json_object_get(json, "test_hash")),
+        .test_line = (uint32_t)json_integer_value(json_object_get(json, "test_line")),
         .source_name = file_exists(arena_format(arena, "%s/repro.cc", folder)) ? "repro.cc" : NULL,
         .reason = get_text(arena, json, "reason"),
         .symptom = get_text(arena, json, "symptom"),
@@ -118,6 +133,7 @@ static bool read_finding(struct findings *findings, const char *folder, const js
         .reproduced = json_is_true(json_object_get(json, "reproduced")),
         .reproduction = get_text(arena, json, "reproduction"),
         .gone = json_is_true(json_object_get(json, "gone")),
+        .unchecked = json_object_get(json, "unchecked") ? get_text(arena, json, "unchecked") : NULL,
         .inputs = (uint32_t)json_integer_value(json_object_get(json, "inputs")),
     };
     const json_t *functions = json_object_get(json, "functions");
@@ -139,7 +155,7 @@ bool findings_load(struct findings *findings, const char *dir, struct error *err
     bool loaded = true;
     for (size_t i = 0; loaded && i < folders.count; i++) {
         const char *path = arena_format(&findings->arena, "%s/finding.json", folders.paths[i]);
-        // It is written last, so a folder without one was cut short, and is made again.
+        // Triage takes the program of such a folder for a new fault.
         if (!file_exists(path))
             continue;
         json_t *json = json_file_load(path, NULL);

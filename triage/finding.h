@@ -28,6 +28,8 @@ struct finding {
     const char *function;    // The API call that faulted,
     struct words functions;  // and every one seen to hit the same cause.
     const char *test;        // That of the driver; NULL for a program.
+    uint32_t test_hash;      // Of that test's text when the fault was last seen; 0 if unknown.
+    uint32_t test_line;      // Where the test then began.
     const char *source_name; // The reproducer's, unless that is repro.c.
     const char *reason;      // One sentence.
     const char *symptom;     // "f read byte 7 of <0>, which has 7".
@@ -37,7 +39,19 @@ struct finding {
     bool reproduced;          // By repro.c.
     const char *reproduction; // How that failed, or what it did instead.
     bool gone;                // It no longer happens with the library as it is now.
+    const char *unchecked;    // Why it could not be tried on that library, or NULL.
     uint32_t inputs;          // How many faulting programs came down to it.
+};
+
+// A saved fault that has no verdict, and may be a bug.
+struct unexamined {
+    const char *path;
+    const char *reason; // Why it cannot be examined; NULL if triage has not come to it.
+};
+
+struct unexamined_list {
+    struct unexamined *items;
+    uint32_t count;
 };
 
 struct findings {
@@ -54,6 +68,7 @@ void findings_free(struct findings *findings);
 const char *finding_source_name(const struct finding *finding);
 // What finding.json holds, and what `triage --json` prints for it.
 json_t *finding_to_json(const struct finding *finding);
+json_t *unexamined_to_json(const struct unexamined *fault);
 bool finding_save(const struct finding *finding, struct error *error);
 
 #endif

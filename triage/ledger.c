@@ -1,4 +1,5 @@
-// A heading, then a line for each program: its hash, and the id of its finding.
+// A heading, then a line for each program: its hash, and the id of its finding if it has one. Any
+// other standing starts with a slash, as no id can.
 #include "triage/ledger.h"
 
 #include "base/file.h"
@@ -12,10 +13,19 @@ enum {
     LIMIT_LEDGER_SIZE = 256 << 20,
 };
 
-struct ledger_entry {
-    uint64_t hash;
-    const char *id; // NULL once forgotten.
+static const char *const marks[] = {
+    [STANDING_FOUND] = "",       [STANDING_HARMLESS] = "",     [STANDING_EXPLAINED] = "/explained",
+    [STANDING_STALE] = "/stale", [STANDING_UNFIT] = "/unfit ",
 };
+
+static void read_entry(struct ledger *ledger, uint64_t hash, const char *rest)
+{
+    enum standing standing = *rest ? STANDING_FOUND : STANDING_HARMLESS;
+    for (enum standing other = STANDING_EXPLAINED; other <= STANDING_UNFIT; other++)
+        if (strncmp(rest, marks[other], strlen(marks[other])) == 0)
+            standing = other;
+    ledger_note(ledger, hash, standing, rest + strlen(marks[standing]));
+}
 
 void ledger_load(struct ledger *ledger, const char *path)
 {
@@ -27,7 +37,7 @@ void ledger_load(struct ledger *ledger, const char *path)
             char *id = NULL;
             uint64_t hash = strtoull(line, &id, 16);
             if (*id == ' ')
-                ledger_note(ledger, hash, id + 1);
+                read_entry(ledger, hash, id + 1);
         }
     }
     buffer_free(&text);
@@ -38,9 +48,8 @@ bool ledger_save(const struct ledger *ledger, const char *path, struct error *er
     struct buffer text = {0};
     buffer_format(&text, TRIAGE_LEDGER_HEADING "%d\n", TRIAGE_LEDGER_VERSION);
     for (size_t i = 0; i < ledger->count; i++)
-        if (ledger->entries[i]->id)
-            buffer_format(&text, "%016" PRIx64 " %s\n", ledger->entries[i]->hash,
-                          ledger->entries[i]->id);
+        buffer_format(&text, "%016" PRIx64 " %s%s\n", ledger->entries[i]->hash,
+                      marks[ledger->entries[i]->standing], ledger->entries[i]->text);
     bool saved = file_write(path, text.data, text.size, error);
     buffer_free(&text);
     return saved;
@@ -52,13 +61,13 @@ void ledger_free(struct ledger *ledger)
     arena_free(&ledger->arena);
 }
 
-const char *ledger_find(const struct ledger *ledger, uint64_t hash)
+struct ledger_entry ledger_find(const struct ledger *ledger, uint64_t hash)
 {
     const struct ledger_entry *entry = table_get(&ledger->by_hash, hash);
-    return entry ? entry->id : NULL;
+    return entry ? *entry : (struct ledger_entry){hash, STANDING_NEW, ""};
 }
 
-void ledger_note(struct ledger *ledger, uint64_t hash, const char *id)
+void ledger_note(struct ledger *ledger, uint64_t hash, enum standing standing, const char *text)
 {
     struct ledger_entry *entry = table_get(&ledger->by_hash, hash);
     if (!entry) {
@@ -66,12 +75,15 @@ void ledger_note(struct ledger *ledger, uint64_t hash, const char *id)
         table_put(&ledger->by_hash, hash, entry);
         ARENA_PUSH(&ledger->arena, ledger->entries, ledger->count, entry);
     }
-    *entry = (struct ledger_entry){hash, arena_format(&ledger->arena, "%s", id)};
+    *entry = (struct ledger_entry){
+        hash, standing, arena_format(&ledger->arena, "%.*s", (int)strcspn(text, "\n"), text)};
 }
 
-void ledger_forget(struct ledger *ledger, const char *id)
+void ledger_outdate(struct ledger *ledger, enum standing standing, const char *text)
 {
-    for (size_t i = 0; i < ledger->count; i++)
-        if (ledger->entries[i]->id && strcmp(ledger->entries[i]->id, id) == 0)
-            ledger->entries[i]->id = NULL;
+    for (size_t i = 0; i < ledger->count; i++) {
+        struct ledger_entry *entry = ledger->entries[i];
+        if (entry->standing == standing && strcmp(entry->text, text) == 0)
+            *entry = (struct ledger_entry){entry->hash, STANDING_STALE, ""};
+    }
 }

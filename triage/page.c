@@ -71,6 +71,9 @@ static void add_summary(const struct page *page, struct buffer *out)
             live[VERDICT_BUG], live[VERDICT_BUG] == 1 ? "bug" : "bugs", live[VERDICT_HARDENING]);
     else
         html_add(out, "<a href=#findings><b>No triage</b> has run yet</a>");
+    if (page->unexamined.count)
+        html_add(out, "<a href=#findings><b class=no>%u</b> unexamined</a>",
+                 page->unexamined.count);
     if (!page->api)
         html_add(out, "<a href=#tests><b>%u of %u</b> tests are drivers</a></nav>\n", page->reached,
                  page->test_count);

@@ -18,6 +18,7 @@ struct page {
     struct page_test *tests;
     uint32_t test_count;
     struct findings findings;
+    struct unexamined_list unexamined;
     bool triaged; // Whether triage has run, though it may have found nothing.
     struct listing rules;
 

@@ -39,6 +39,11 @@ static void add_facts(const struct finding *finding, struct buffer *out)
     html_add(out, "</dd>\n");
     if (*finding->rule)
         html_add(out, "<dt>Breaks</dt><dd><code>%s</code></dd>\n", finding->rule);
+    if (finding->unchecked)
+        html_add(out,
+                 "<dt>Not tried</dt><dd>It still counts, as it could not be tried on this build: "
+                 "%s</dd>\n",
+                 finding->unchecked);
     html_add(out, "<dt>Reproduced</dt><dd><b>%s</b>%s%s</dd>\n", finding->reproduced ? "Yes" : "No",
              *finding->reproduction ? ": " : "", finding->reproduction);
     if (finding->stack.count) {
@@ -114,6 +119,19 @@ static void add_group(const struct findings *findings, const struct group *group
         html_add(out, "</details>\n");
 }
 
+static void add_unexamined(const struct unexamined_list *list, struct buffer *out)
+{
+    html_add(out,
+             "<h3>Unexamined (%u)</h3><p>Any of these faults may be a bug. Run <code>callfuzz "
+             "triage</code>, then <code>callfuzz report</code> again.</p>\n"
+             "<details><summary>List them</summary><ul>\n",
+             list->count);
+    for (const struct unexamined *fault = list->items; fault < list->items + list->count; fault++)
+        html_add(out, "<li><code>%s</code>%s%s</li>\n", fault->path, fault->reason ? ": " : "",
+                 fault->reason ? fault->reason : "");
+    html_add(out, "</ul></details>\n");
+}
+
 void page_add_findings(const struct page *page, struct buffer *out)
 {
     const struct findings *findings = &page->findings;
@@ -125,8 +143,11 @@ void page_add_findings(const struct page *page, struct buffer *out)
     }
     // They are sorted, so a live bug would come first.
     bool has_bug = findings->count && group_of(findings->items[0]) == VERDICT_BUG;
-    html_add(out, "<p>%s Faults since then show after <code>callfuzz triage</code>.</p>\n",
-             has_bug ? "These are from the last triage." : "The last triage found no bug.");
+    if (page->unexamined.count)
+        add_unexamined(&page->unexamined, out);
+    else
+        html_add(out, "<p>%s</p>\n",
+                 has_bug ? "These are from the last triage." : "The last triage found no bug.");
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         add_group(findings, &groups[i], out);
 }

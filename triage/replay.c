@@ -1,42 +1,58 @@
 #include "triage/replay.h"
 
-#include "base/clock.h"
 #include "learn/fault.h"
 #include "prog/shrink.h"
+
+#include <signal.h>
 
 enum {
     PATIENT_MS = 1000,
     MOST_PASSES = 3,
 };
 
-static bool replay(struct learner *learner, const struct prog *prog, bool patient,
-                   struct shared_fault *fault)
+static const struct shared_run *run_afresh(struct learner *learner, const struct prog *prog,
+                                           unsigned flags, uint32_t timeout_ms)
+{
+    const struct shared_run *run = learner_run_for(learner, prog, RUN_FRESH | flags, timeout_ms);
+    if (run->fault.kind != FAULT_LOST || run->fault.signal != SIGKILL)
+        return run;
+    // The system may have been short of memory. The program is to blame only if it happens again.
+    return learner_run_for(learner, prog, RUN_FRESH | flags, timeout_ms);
+}
+
+static struct replay replay_whole(struct learner *learner, const struct prog *prog, bool patient)
 {
     learner->run_flags = 0;
     const struct shared_run *run =
-        learner_run_for(learner, prog, RUN_FRESH, patient ? PATIENT_MS : LEARNER_TIMEOUT_MS);
-    *fault = run->outcome == OUTCOME_FAULT ? run->fault : (struct shared_fault){0};
-    if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_MEMORY || fault->kind == FAULT_STACK)
-        return true;
+        run_afresh(learner, prog, 0, patient ? PATIENT_MS : LEARNER_TIMEOUT_MS);
+    struct replay replay = {
+        .faults = run->outcome == OUTCOME_FAULT,
+        .fault = run->outcome == OUTCOME_FAULT ? run->fault : (struct shared_fault){0},
+        .outcome = run->outcome,
+        .made_call = lab_run_finished(run, prog_target(prog)),
+    };
+    uint32_t kind = replay.fault.kind;
+    if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)
+        return replay;
     // The exact heap stops at the first wrong access, which may be long before the crash.
-    run = learner_run_for(learner, prog, RUN_FRESH | RUN_EXACT, PATIENT_MS);
+    run = run_afresh(learner, prog, RUN_EXACT, PATIENT_MS);
     if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT &&
-        (!fault->kind || fault_signature(&run->fault, prog) != fault_signature(fault, prog))) {
-        *fault = run->fault;
+        (!kind || fault_signature(&run->fault, prog) != fault_signature(&replay.fault, prog))) {
+        replay = (struct replay){.faults = true, .fault = run->fault};
         learner->run_flags = RUN_EXACT;
     }
-    return fault->kind != FAULT_NONE;
+    return replay;
 }
 
-bool replay_fault(struct learner *learner, struct prog *prog, bool patient,
-                  struct shared_fault *fault)
+struct replay replay_program(struct learner *learner, struct prog *prog, bool patient)
 {
-    if (!replay(learner, prog, patient, fault))
-        return false;
-    if (!fault_leave_loop(prog, fault))
-        return true;
+    struct replay replay = replay_whole(learner, prog, patient);
+    if (!replay.faults || !fault_leave_loop(prog, &replay.fault))
+        return replay;
     // A loop that takes long has only been asked for much.
-    return replay(learner, prog, patient, fault) && fault_call(fault, prog);
+    replay = replay_whole(learner, prog, patient);
+    replay.faults &= fault_call(&replay.fault, prog) != NULL;
+    return replay;
 }
 
 // Drops what comes after the fault, and tracks the call that has it, which shrinking then spares.
@@ -51,20 +67,18 @@ static void end_at_fault(struct prog *prog, const struct shared_fault *fault)
             prog->stmts[i]->flags = prog->stmts[i] == call ? STMT_TRACKED : 0;
 }
 
-void replay_shrink(struct learner *learner, struct prog *prog, struct shared_fault *fault,
-                   double seconds)
+void replay_shrink(struct lab *lab, struct prog *prog, struct shared_fault *fault)
 {
     struct shrinker shrinker = {0};
-    double deadline = clock_now() + seconds;
     uint64_t signature = fault_signature(fault, prog);
     // Smaller values may let another call go, so it is worth going round again.
     bool shrank = fault_call(fault, prog);
     for (int pass = 0; shrank && pass < MOST_PASSES; pass++) {
         shrank = false;
         end_at_fault(prog, fault);
-        shrink_start(&shrinker, prog, learner->rules, true);
-        while (clock_now() < deadline && shrink_next(&shrinker)) {
-            const struct shared_run *run = learner_run(learner, &shrinker.candidate, 0);
+        shrink_start(&shrinker, prog, lab->learner->rules, true);
+        while (!lab_is_late(lab) && shrink_next(&shrinker)) {
+            const struct shared_run *run = lab_run_other(lab, &shrinker.candidate, 0);
             bool same = run->outcome == OUTCOME_FAULT &&
                         fault_signature(&run->fault, &shrinker.candidate) == signature;
             if (same)

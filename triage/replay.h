@@ -2,17 +2,22 @@
 #ifndef TRIAGE_REPLAY_H
 #define TRIAGE_REPLAY_H
 
-#include "learn/learner.h"
+#include "learn/lab.h"
 
-// Runs it in a fresh process, with the exact heap. False if it does not fault. Unless `patient`, a
-// slow program counts as a hang. Later runs of the learner use the exact heap if this fault needs
-// it.
-bool replay_fault(struct learner *learner, struct prog *prog, bool patient,
-                  struct shared_fault *fault);
+struct replay {
+    bool faults;
+    struct shared_fault fault;
+    // If it does not fault:
+    uint32_t outcome;
+    bool made_call; // It came as far as its last tracked call, and that ended.
+};
 
-// Replaces a faulting program by the smallest that is found to fault in the same place, within
-// about `seconds`, and `fault` by that one's. One that keeps the rules goes on keeping them.
-void replay_shrink(struct learner *learner, struct prog *prog, struct shared_fault *fault,
-                   double seconds);
+// Runs it in a fresh process, with the exact heap. Unless `patient`, a slow program counts as a
+// hang. Later runs of the learner use the exact heap if this fault needs it.
+struct replay replay_program(struct learner *learner, struct prog *prog, bool patient);
+
+// Replaces a faulting program by the smallest that is found to fault in the same place before the
+// lab is late, and `fault` by that one's. One that keeps the rules goes on keeping them.
+void replay_shrink(struct lab *lab, struct prog *prog, struct shared_fault *fault);
 
 #endif

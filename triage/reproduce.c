@@ -90,7 +90,8 @@ static bool prepare_call(struct check *check)
 }
 
 // It shares the original's memory, and is not to be freed.
-static struct recipe adapt_recipe(struct check *check, const struct recipe *original)
+static struct recipe adapt_recipe(struct check *check, const struct recipe *original,
+                                  const char *source)
 {
     struct arena *arena = &check->arena;
     struct recipe recipe = *original;
@@ -99,7 +100,7 @@ static struct recipe adapt_recipe(struct check *check, const struct recipe *orig
     words_add_all(arena, &recipe.compile_flags, &original->compile_flags);
     WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN,
               "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init",
-              "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan", "-include", check->source,
+              "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan", "-include", source,
               "-include", in(check, check->runtime, "thunk.h"));
     words_add_all(arena, &recipe.link_flags, &original->link_flags);
     // The dependencies that the campaign pinned.
@@ -115,7 +116,7 @@ static void report_rejection(struct check *check, const char *messages)
     while (!undefined && line && line > messages && line[-1] != '\n')
         line--;
     line = line ? line : messages;
-    set_outcome(check, arena_format(&check->arena, "it does not compile: %.*s",
+    set_outcome(check, arena_format(&check->arena, REPRODUCTION_UNBUILT "%.*s",
                                     (int)strcspn(line, "\n"), line));
 }
 
@@ -127,9 +128,33 @@ static bool borrow_emulator(struct check *check)
                      check->error);
 }
 
+// Compilers exit alike whether the code or the machine is at fault. So when the reproducer is
+// rejected, an empty program is built in its place. If that works, the reproducer gets another try.
+static enum link_status link_or_blame(struct check *check, struct link_job job,
+                                      const struct recipe *original, const char **messages)
+{
+    static const char text[] = "int main(void) { return 0; }\n";
+    enum link_status status = link_harness(&job, messages, check->error);
+    if (status != LINK_REJECTED)
+        return status;
+    const char *empty = in(check, check->folder, "repro.c");
+    struct recipe recipe = adapt_recipe(check, original, empty);
+    struct link_job control = job;
+    control.recipe = &recipe;
+    if (!file_write(empty, text, strlen(text), check->error))
+        return LINK_FAILED;
+    status = link_harness(&control, messages, check->error);
+    if (status == LINK_REJECTED)
+        error_format(check->error,
+                     "no reproducer can be built; check the compiler, the linker and the free "
+                     "space, and triage again:\n%s",
+                     compiler_excerpt(job.arena, *messages));
+    return status == LINK_DONE ? link_harness(&job, messages, check->error) : LINK_FAILED;
+}
+
 static enum link_status build(struct check *check, const struct recipe *original)
 {
-    struct recipe recipe = adapt_recipe(check, original);
+    struct recipe recipe = adapt_recipe(check, original, check->source);
     struct compiler compiler = {0};
     struct libraries libraries = {0};
     struct link_job job = {
@@ -148,7 +173,8 @@ static enum link_status build(struct check *check, const struct recipe *original
         libraries_load(&libraries, &compiler, &recipe.libraries, &recipe.link_flags,
                        check->error) &&
         link_prepare(&job, check->error))
-        status = link_harness(&job, &messages, check->error);
+        status = link_or_blame(check, job, original, &messages);
+    check->result->was_built = status == LINK_DONE;
     if (status == LINK_REJECTED)
         report_rejection(check, messages);
     libraries_free(&libraries);
@@ -217,6 +243,16 @@ static bool check_in_folder(struct check *check, const struct recipe *recipe)
     return status == LINK_REJECTED || (status == LINK_DONE && run_reproducer(check));
 }
 
+// Programs can be run from the campaign's folder, which is not so of every /tmp.
+const char *reproduce_make_folder(struct arena *arena, const char *dir, struct error *error)
+{
+    const char *folder = mkdtemp(arena_format(arena, "%s/.reproduce-XXXXXX", dir));
+    if (!folder)
+        error_format(error, "cannot make a folder in %s: %s; it must be writable, and have room",
+                     dir, strerror(errno));
+    return folder;
+}
+
 bool reproduce_check(const char *dir, const char *runtime, const struct recipe *recipe,
                      const char *source, const struct shared_fault *fault,
                      struct reproduction *reproduction, struct error *error)
@@ -227,11 +263,8 @@ bool reproduce_check(const char *dir, const char *runtime, const struct recipe *
     check.dir = path_real(&check.arena, dir);
     check.source = path_absolute(&check.arena, source);
     sigset_t signals = process_hold_stops(); // So that Ctrl-C leaves no folder behind.
-    // Programs can be run from the campaign's folder, which is not so of every /tmp.
-    check.folder = mkdtemp(arena_format(&check.arena, "%s/.reproduce-XXXXXX", check.dir));
-    bool made = check.folder ? check_in_folder(&check, recipe)
-                             : error_set(error, "cannot make a folder in %s: %s; make it writable",
-                                         dir, strerror(errno));
+    check.folder = reproduce_make_folder(&check.arena, check.dir, error);
+    bool made = check.folder && check_in_folder(&check, recipe);
     if (check.folder) {
         file_empty_folder(check.folder);
         rmdir(check.folder);

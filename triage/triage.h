@@ -2,42 +2,45 @@
 #ifndef TRIAGE_TRIAGE_H
 #define TRIAGE_TRIAGE_H
 
-#include "learn/learner.h"
-#include "triage/ledger.h"
-#include "triage/publish.h"
+#include "triage/archive.h"
+#include "triage/blame.h"
+#include "triage/stored.h"
 
 struct triage {
     struct learner *learner;
+    struct archive *archive;
     struct recipe recipe;
-    struct publisher publisher;
     struct symbols *symbols;
-    struct findings findings; // Its arena holds all else that lasts.
-    struct ledger ledger;
+    struct earlier_apis earlier;
     struct table by_cause; // Findings, by cause and broken rule.
+    struct table judged;   // The causes that have had a look.
     struct table groups;   // What has been spent on each kind of program.
-    struct table changed;  // Findings whose reports must be written again.
     struct prog prog;      // In hand.
     bool has_objects;      // The learner's pool has been filled.
 };
 
-// Loads the findings so far, and tries each again: it may be gone, or be judged by a new rule.
 // The triage must be closed whatever the outcome.
-bool triage_open(struct triage *triage, struct learner *learner, const char *runtime,
-                 struct error *error);
-// Writes what has changed, and sorts the findings.
-bool triage_finish(struct triage *triage, struct error *error);
+bool triage_open(struct triage *triage, struct archive *archive, struct learner *learner,
+                 const char *runtime, struct error *error);
 void triage_close(struct triage *triage);
 
-enum triage_status {
-    TRIAGE_FOUND, // `*finding` is set.
-    TRIAGE_NO_FAULT,
-    TRIAGE_EXPLAINED,  // It breaks a rule, and such were not asked for.
-    TRIAGE_UNREADABLE, // `error` says why; others can still be handled.
-    TRIAGE_FAILED,
-};
+// Examines the program with these bytes. `*finding` comes as the one that it came down to before,
+// or NULL, and is set with TRIAGE_FOUND.
+enum triage_status triage_program(struct triage *triage, const struct suspect *suspect,
+                                  const struct buffer *bytes, struct finding **finding,
+                                  struct error *error);
 
-// Handles one program, unless an earlier triage has. `*is_new` says which.
-enum triage_status triage_program(struct triage *triage, const char *path, bool even_explained,
-                                  struct finding **finding, bool *is_new, struct error *error);
+// These are for the program in hand, which has just given `fault`.
+
+// Shrinks and judges it. False if the harness was lost, which leaves no verdict.
+bool triage_judge(struct triage *triage, struct shared_fault *fault, struct judgement *judgement,
+                  struct error *error);
+// Makes it the program of a finding like `draft`, and gives that finding; NULL on failure.
+struct finding *triage_publish(struct triage *triage, struct finding draft,
+                               const struct shared_fault *fault, const struct judgement *judgement,
+                               struct error *error);
+// Has later faults with its cause come down to the finding, which so keeps its id when lines move.
+void triage_note_cause(struct triage *triage, struct finding *finding,
+                       const struct shared_fault *fault);
 
 #endif

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
+// By the lab's meter.
 #define SHRINK_SECONDS 1.5
 #define EXPERIMENT_SECONDS 3.0
 
@@ -67,7 +68,8 @@ static bool faults_when_mended(struct lab *lab)
 
 static void adopt_shrunk(struct lab *lab, struct prog *prog, struct shared_fault *fault)
 {
-    replay_shrink(lab->learner, prog, fault, SHRINK_SECONDS);
+    lab_allow(lab, SHRINK_SECONDS);
+    replay_shrink(lab, prog, fault);
     lab_adopt(lab, prog, fault_call(fault, prog)->index, fault);
     lab_allow(lab, EXPERIMENT_SECONDS);
 }
@@ -107,7 +109,9 @@ void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fau
         return;
     }
     struct lab lab;
+    double meter = 0;
     lab_open(&lab, learner, 0);
+    lab.meter = &meter;
     adopt_shrunk(&lab, prog, fault);
     if (!settle_by_rules(&lab, prog, fault, judgement)) {
         lab_allow(&lab, EXPERIMENT_SECONDS);

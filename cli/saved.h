@@ -1,0 +1,35 @@
+// A campaign's saved faults, as triage takes them.
+#ifndef CLI_SAVED_H
+#define CLI_SAVED_H
+
+#include "cli/campaign.h"
+#include "triage/archive.h"
+
+// From the likeliest to be a bug down.
+enum promise {
+    PROMISE_CRASH,     // No rule explains it.
+    PROMISE_EARLY,     // It is from before the pilot's end, which may yet explain it.
+    PROMISE_DOUBTFUL,  // It is a hang, or did not happen twice.
+    PROMISE_EXPLAINED, // The learner has examined it, and blamed a rule.
+};
+
+struct saved_fault {
+    struct suspect suspect;
+    enum promise promise;
+};
+
+struct saved_faults {
+    struct saved_fault *items; // By promise.
+    size_t count;
+};
+
+// Those of AFL++ and of the learner, and the program of a finding whose finding.json is missing.
+struct saved_faults saved_list(const struct campaign *campaign, struct arena *arena);
+// The programs that the user names. A folder stands for those in it.
+struct saved_faults saved_named(const struct words *names, struct arena *arena);
+// Those of which the archive has no verdict, and the findings that this build has not been tried
+// on.
+struct unexamined_list saved_unexamined(const struct saved_faults *faults,
+                                        const struct archive *archive, struct arena *arena);
+
+#endif

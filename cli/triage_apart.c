@@ -1,0 +1,186 @@
+#include "cli/triage_apart.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/process.h"
+#include "cli/triage.h"
+#include "cli/upkeep.h"
+#include "learn/pilot_state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOOK_SECONDS 1.0 // Between two looks for new faults.
+
+enum {
+    NICENESS = 10, // About a tenth of a core that afl-fuzz wants too.
+    POLL_MICROSECONDS = 20000,
+};
+
+// What the process leaves for its parent.
+struct child_result {
+    struct triage_tally tally;
+    struct error error;
+};
+
+struct watch {
+    struct campaign *campaign;
+    double end_of_patience; // With the pilot.
+    struct table seen;      // Faults that this run has taken, by path.
+    struct triage_tally tally;
+    struct triage_run run;
+    bool is_open;
+};
+
+// As fork. The child leads a process group, has none of the parent's locks, and dies with it.
+static pid_t split_off(void)
+{
+    pid_t parent = getpid();
+    fflush(NULL);
+    pid_t child = fork();
+    if (child >= 0)
+        setpgid(child, child);
+    if (child != 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILED);
+    signal(SIGTTOU, SIG_IGN); // Its progress may go to the terminal.
+    closefrom(STDERR_FILENO + 1);
+    return 0;
+}
+
+void triage_stop(pid_t pid)
+{
+    if (pid <= 0)
+        return;
+    kill(pid, SIGKILL);
+    kill(-pid, SIGTERM); // So that a compiler removes its temporary files.
+    process_wait(pid);
+}
+
+static bool is_pilot_over(const struct campaign *campaign, struct arena *arena)
+{
+    const struct api *api = campaign->api;
+    struct pilot_state state = {.rounds = arena_alloc(arena, api->function_count + 1)};
+    pilot_state_load(&state, api, arena_format(arena, "%s/pilot.json", campaign->dir), NULL);
+    for (uint32_t i = 0; i < api->function_count; i++)
+        if (state.rounds[i] < PILOT_ROUNDS)
+            return false;
+    return true;
+}
+
+// What the learner has explained is no reason to start a run, and is only taken along.
+static struct saved_faults find_due(struct watch *watch, struct arena *arena)
+{
+    struct saved_faults all = saved_list(watch->campaign, arena), due = {0};
+    if (clock_now() < watch->end_of_patience && watch->campaign->api &&
+        is_pilot_over(watch->campaign, arena))
+        watch->end_of_patience = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        const struct saved_fault *fault = &all.items[i];
+        uint64_t key = hash_text(fault->suspect.path, 0);
+        bool waits = fault->promise == PROMISE_EARLY || fault->promise == PROMISE_EXPLAINED;
+        if (table_get(&watch->seen, key) || (waits && clock_now() < watch->end_of_patience))
+            continue;
+        table_put(&watch->seen, key, watch);
+        ARENA_PUSH(arena, due.items, due.count, *fault);
+    }
+    return due;
+}
+
+static bool take_due(struct watch *watch, struct error *error)
+{
+    struct arena arena = {0};
+    struct saved_faults due = find_due(watch, &arena);
+    bool done = true;
+    if (due.count && !watch->is_open) {
+        watch->run = (struct triage_run){watch->campaign, &watch->tally, .gives_way = true};
+        watch->is_open = true;
+        done = triage_run_open(&watch->run, error);
+    }
+    done = done && (!due.count || triage_run_take(&watch->run, &due, error));
+    arena_free(&arena);
+    return done;
+}
+
+static void close_run(struct watch *watch)
+{
+    triage_run_close(&watch->run);
+    arena_free(&watch->run.arena);
+    table_free(&watch->seen);
+    watch->is_open = false;
+}
+
+// A failure ends it quietly. The campaign's last triage meets that too, and reports it.
+static void keep_watch(struct watch *watch)
+{
+    struct error error;
+    while (take_due(watch, &error)) {
+        if (watch->is_open && triage_run_is_in_the_way(&watch->run))
+            close_run(watch);
+        usleep((useconds_t)(LOOK_SECONDS * 1e6));
+    }
+    close_run(watch);
+}
+
+pid_t triage_start(struct campaign *campaign, double seconds)
+{
+    pid_t pid = split_off();
+    if (pid != 0)
+        return pid;
+    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(null, STDOUT_FILENO);
+    dup2(null, STDERR_FILENO);
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    keep_watch(
+        &(struct watch){.campaign = campaign,
+                        .end_of_patience = seconds > 0 ? clock_now() + seconds / 3 : INFINITY});
+    _exit(EXIT_FAILED);
+}
+
+// False if it failed. To be cut short is no failure.
+static bool await(struct campaign *campaign, pid_t pid, double deadline)
+{
+    int status = 0;
+    pid_t ended = 0;
+    while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && clock_now() < deadline)
+        usleep(POLL_MICROSECONDS);
+    if (ended == 0)
+        triage_stop(pid);
+    upkeep_sweep(campaign);
+    return ended == 0 || (ended == pid && status == 0);
+}
+
+bool triage_apart_until(struct campaign *campaign, const struct saved_faults *faults,
+                        double deadline, struct triage_tally *tally, struct error *error)
+{
+    struct child_result *result =
+        mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (result == MAP_FAILED)
+        return error_set(error, "cannot start triage: %s", strerror(errno));
+    error_format(&result->error, "triage was killed, or ran out of memory; run `callfuzz triage`");
+    pid_t pid = split_off();
+    if (pid == 0) {
+        bool done = triage_run_all(
+            &(struct triage_run){.campaign = campaign, .tally = &result->tally}, faults, error);
+        if (!done)
+            result->error = *error;
+        _exit(done ? EXIT_DONE : EXIT_FAILED);
+    }
+    bool done = pid < 0
+                    ? error_set(error, "cannot start triage: %s", strerror(errno))
+                    : await(campaign, pid, deadline) || error_set(error, "%s", result->error.text);
+    *tally = result->tally;
+    munmap(result, sizeof *result);
+    return done;
+}

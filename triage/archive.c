@@ -1,0 +1,200 @@
+#include "triage/archive.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "triage/reproduce.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DRAFT "findings/.draft"
+#define LEDGER "findings/.ledger"
+// The ledger's entry for the build that its other entries hold for.
+#define STAMP_ID "build"
+
+static const char *in(struct archive *archive, const char *folder, const char *name)
+{
+    return arena_format(&archive->findings.arena, "%s/%s", folder, name);
+}
+
+static uint64_t stamp_build(struct archive *archive)
+{
+    static const char *const parts[] = {"build.json", "harness"};
+    struct buffer part = {0};
+    uint64_t stamp = hash_text(STAMP_ID, 0);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (file_read(in(archive, archive->dir, parts[i]), SIZE_MAX / 2, &part, NULL))
+            stamp = hash_bytes(part.data, part.size, stamp);
+    buffer_free(&part);
+    return stamp;
+}
+
+bool archive_open(struct archive *archive, const char *dir, struct error *error)
+{
+    *archive = (struct archive){.dir = dir};
+    if (!findings_load(&archive->findings, dir, error))
+        return false;
+    for (uint32_t i = 0; i < archive->findings.count; i++) {
+        struct finding *finding = archive->findings.items[i];
+        table_put(&archive->by_id, hash_text(finding->id, 0), finding);
+    }
+    ledger_load(&archive->ledger, in(archive, dir, LEDGER));
+    archive->stamp = stamp_build(archive);
+    archive->is_new_build =
+        ledger_find(&archive->ledger, archive->stamp).standing != STANDING_FOUND;
+    // What did not fault with another build may with this one.
+    if (archive->is_new_build) {
+        ledger_outdate(&archive->ledger, STANDING_HARMLESS, "");
+        ledger_outdate(&archive->ledger, STANDING_FOUND, STAMP_ID);
+    }
+    return true;
+}
+
+bool archive_save(struct archive *archive, struct error *error)
+{
+    for (uint32_t i = 0; i < archive->findings.count; i++) {
+        const struct finding *finding = archive->findings.items[i];
+        if (table_get(&archive->changed, (uintptr_t)finding) &&
+            !publish_report(&archive->publisher, finding, error))
+            return false;
+    }
+    table_free(&archive->changed);
+    return ledger_save(&archive->ledger, in(archive, archive->dir, LEDGER), error);
+}
+
+void archive_close(struct archive *archive)
+{
+    table_free(&archive->by_id);
+    table_free(&archive->changed);
+    ledger_free(&archive->ledger);
+    findings_free(&archive->findings);
+}
+
+struct finding *archive_find(const struct archive *archive, const char *id)
+{
+    return table_get(&archive->by_id, hash_text(id, 0));
+}
+
+struct ledger_entry archive_recall(const struct archive *archive, const struct buffer *bytes)
+{
+    struct ledger_entry entry =
+        ledger_find(&archive->ledger, hash_bytes(bytes->data, bytes->size, 0));
+    if (entry.standing == STANDING_FOUND && !archive_find(archive, entry.text))
+        return (struct ledger_entry){entry.hash, STANDING_STALE, ""};
+    return entry;
+}
+
+enum triage_status archive_remember(struct archive *archive, const struct buffer *bytes,
+                                    enum triage_status status, const struct finding *finding,
+                                    const struct error *why)
+{
+    struct ledger *ledger = &archive->ledger;
+    struct ledger_entry old = archive_recall(archive, bytes);
+    if (status == TRIAGE_UNFIT && old.standing != STANDING_NEW && old.standing != STANDING_UNFIT)
+        status = TRIAGE_NO_FAULT;
+    if (status == TRIAGE_FOUND)
+        ledger_note(ledger, old.hash, STANDING_FOUND, finding->id);
+    else if (status == TRIAGE_NO_FAULT)
+        ledger_note(ledger, old.hash, STANDING_HARMLESS, "");
+    else if (status == TRIAGE_EXPLAINED)
+        ledger_note(ledger, old.hash, STANDING_EXPLAINED, "");
+    else if (status == TRIAGE_UNFIT)
+        ledger_note(ledger, old.hash, STANDING_UNFIT, why->text);
+    return status;
+}
+
+void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
+                       bool is_new)
+{
+    struct arena *arena = &archive->findings.arena;
+    finding->inputs += is_new;
+    if (!words_contain(&finding->functions, function))
+        words_add(arena, &finding->functions, arena_format(arena, "%s", function));
+    table_put(&archive->changed, (uintptr_t)finding, finding);
+}
+
+void archive_note_trial(struct archive *archive, struct finding *finding, bool is_gone,
+                        const char *unchecked)
+{
+    // The others that came down to it will show whether a fix was whole.
+    if (!finding->gone && (is_gone || (unchecked && !finding->unchecked)))
+        ledger_outdate(&archive->ledger, STANDING_FOUND, finding->id);
+    if (is_gone != finding->gone || unchecked || finding->unchecked)
+        table_put(&archive->changed, (uintptr_t)finding, finding);
+    finding->gone = is_gone;
+    finding->unchecked = unchecked ? arena_format(&archive->findings.arena, "%.*s",
+                                                  (int)strcspn(unchecked, "\n"), unchecked)
+                                   : NULL;
+}
+
+void archive_note_build(struct archive *archive)
+{
+    ledger_note(&archive->ledger, archive->stamp, STANDING_FOUND, STAMP_ID);
+}
+
+bool archive_wants_reproducer(const struct archive *archive, const struct finding *finding)
+{
+    return !finding->reproduced && finding->verdict != VERDICT_MISUSE &&
+           (archive->is_new_build || strncmp(finding->reproduction, REPRODUCTION_UNBUILT,
+                                             strlen(REPRODUCTION_UNBUILT)) == 0);
+}
+
+bool archive_start_draft(struct archive *archive, struct finding *draft, struct error *error)
+{
+    draft->folder = in(archive, archive->dir, DRAFT);
+    draft->gone = false;
+    draft->unchecked = NULL;
+    archive_drop_draft(archive->dir);
+    return file_make_folder(draft->folder, error);
+}
+
+static bool move(const char *from, const char *to, struct error *error)
+{
+    return rename(from, to) == 0 || error_set(error, "cannot write %s: %s", to, strerror(errno));
+}
+
+// A folder that is there may hold files of the user's too.
+static bool move_files(struct archive *archive, const char *from, const char *to,
+                       struct error *error)
+{
+    if (!file_exists(to))
+        return move(from, to, error);
+    struct file_list files = {0};
+    file_list(from, &archive->findings.arena, &files);
+    for (size_t i = 0; i < files.count; i++)
+        if (!move(files.paths[i], in(archive, to, file_name(files.paths[i])), error))
+            return false;
+    return true;
+}
+
+struct finding *archive_file_draft(struct archive *archive, struct finding *draft,
+                                   struct error *error)
+{
+    struct findings *findings = &archive->findings;
+    const char *folder = arena_format(&findings->arena, "%s/findings/%s", archive->dir, draft->id);
+    if (!words_contain(&draft->functions, draft->function))
+        words_add(&findings->arena, &draft->functions, draft->function);
+    if (!publish_report(&archive->publisher, draft, error) ||
+        !move_files(archive, draft->folder, folder, error))
+        return NULL;
+    struct finding *finding = archive_find(archive, draft->id);
+    if (!finding) {
+        finding = arena_alloc(&findings->arena, sizeof *finding);
+        ARENA_PUSH(&findings->arena, findings->items, findings->count, finding);
+        table_put(&archive->by_id, hash_text(draft->id, 0), finding);
+    }
+    *finding = *draft;
+    finding->folder = folder;
+    return finding;
+}
+
+void archive_drop_draft(const char *dir)
+{
+    char *folder = memory_format("%s/" DRAFT, dir);
+    file_empty_folder(folder);
+    rmdir(folder);
+    free(folder);
+}

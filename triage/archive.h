@@ -1,0 +1,74 @@
+// The folder `findings/`: the findings, and the ledger of what each saved fault came down to. It is
+// whole whenever triage fails or is killed, and holds nothing that was not seen through.
+#ifndef TRIAGE_ARCHIVE_H
+#define TRIAGE_ARCHIVE_H
+
+#include "triage/ledger.h"
+#include "triage/publish.h"
+
+// A faulting program, or a driver's input, on its way to triage.
+struct suspect {
+    const char *path;
+    bool is_named;       // By the user, so nothing that is remembered of it can clear it.
+    bool is_explainable; // The learner kept it, and it is of no interest if it breaks a rule.
+    bool is_hang;        // As far as is known before it is replayed.
+    bool is_hurried;     // It is put off, unless it is a crash with a new cause or costs nothing.
+};
+
+enum triage_status {
+    TRIAGE_FOUND,
+    TRIAGE_NO_FAULT,
+    TRIAGE_EXPLAINED,
+    TRIAGE_PUT_OFF,
+    TRIAGE_UNFIT,  // It cannot be examined, and the error says why. Others still can.
+    TRIAGE_FAILED, // Through no fault of the program's.
+};
+
+struct archive {
+    const char *dir;
+    struct publisher publisher; // Set by whoever files findings.
+    struct findings findings;   // Its arena holds all else that lasts.
+    struct ledger ledger;
+    uint64_t stamp;    // Of the build.
+    bool is_new_build; // The findings had not been tried on it when the archive was opened.
+    struct table by_id;
+    struct table changed; // Findings whose reports must be written again.
+};
+
+// Only reads. The archive must be closed whatever the outcome.
+bool archive_open(struct archive *archive, const char *dir, struct error *error);
+// Writes what has changed.
+bool archive_save(struct archive *archive, struct error *error);
+void archive_close(struct archive *archive);
+
+// NULL if there is none.
+struct finding *archive_find(const struct archive *archive, const char *id);
+// What is known of the file with these bytes. One whose finding was deleted is stale.
+struct ledger_entry archive_recall(const struct archive *archive, const struct buffer *bytes);
+// Records how that file fared, with its finding or the reason why it is unfit. Gives the status
+// that counts: a fault that was examined in its time does not become unfit later.
+enum triage_status archive_remember(struct archive *archive, const struct buffer *bytes,
+                                    enum triage_status status, const struct finding *finding,
+                                    const struct error *why);
+
+// Notes that a finding was reached through a function, and by a new input if `is_new`.
+void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
+                       bool is_new);
+// Notes how a finding fared on this build. `unchecked` is why it could not be tried, or NULL.
+void archive_note_trial(struct archive *archive, struct finding *finding, bool is_gone,
+                        const char *unchecked);
+// Notes that they all have been tried.
+void archive_note_build(struct archive *archive);
+// Whether its reproducer did not show it, and now might.
+bool archive_wants_reproducer(const struct archive *archive, const struct finding *finding);
+
+// Points a copy of a finding, or a new one, at an empty folder for its files.
+bool archive_start_draft(struct archive *archive, struct finding *draft, struct error *error);
+// Adds the report, and moves the files into place. Gives the finding with the draft's id, which is
+// now like it; NULL on failure.
+struct finding *archive_file_draft(struct archive *archive, struct finding *draft,
+                                   struct error *error);
+// Removes what is left of one in the campaign `dir`.
+void archive_drop_draft(const char *dir);
+
+#endif

@@ -1,0 +1,143 @@
+#include "triage/recheck.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "learn/fault.h"
+#include "prog/text.h"
+#include "triage/verdict.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct recheck {
+    struct triage *triage;
+    struct finding *finding;
+    struct arena arena;
+    struct buffer original; // The finding's binary program.
+    enum fit fit;
+    struct replay replay;
+    struct error why; // It could not be tried.
+};
+
+static const char *in_folder(struct recheck *recheck, const char *name)
+{
+    return arena_format(&recheck->arena, "%s/%s", recheck->finding->folder, name);
+}
+
+// The text form stands in for a binary that is damaged, or whose API is lost.
+static enum fit load(struct recheck *recheck)
+{
+    struct triage *triage = recheck->triage;
+    const char *path = in_folder(recheck, "program");
+    enum fit fit = FIT_NOT;
+    if (file_read(path, LIMIT_TEXT_SIZE, &recheck->original, &recheck->why))
+        fit = stored_read(&triage->prog, &triage->earlier, "program", &recheck->original,
+                          &recheck->why);
+    if (fit == FIT_NOT && prog_load(&triage->prog, in_folder(recheck, "program.txt"), NULL))
+        fit = FIT_REPAIRED;
+    const struct stmt *call = fit == FIT_NOT ? NULL : prog_target(&triage->prog);
+    const char *function = recheck->finding->function;
+    if (fit >= FIT_PARTLY || (call && strcmp(call->function->name, function) == 0) ||
+        recheck->finding->verdict == VERDICT_MISUSE)
+        return fit;
+    error_format(&recheck->why, "its program does not end in a call of %s", function);
+    return FIT_PARTLY;
+}
+
+static bool is_gone(struct recheck *recheck)
+{
+    if (recheck->fit >= FIT_PARTLY || recheck->replay.made_call)
+        return recheck->fit < FIT_PARTLY;
+    struct buffer text = {0};
+    fault_describe_outcome(recheck->replay.outcome, &text);
+    error_format(&recheck->why, "its program does not get through the call of %s: %s",
+                 recheck->finding->function, buffer_text(&text));
+    buffer_free(&text);
+    return false;
+}
+
+static bool has_same_kind(const struct recheck *recheck)
+{
+    return strcmp(recheck->finding->kind, fault_kind_name(recheck->replay.fault.kind)) == 0;
+}
+
+static bool is_in_same_call(const struct recheck *recheck)
+{
+    const struct stmt *call = fault_call(&recheck->replay.fault, &recheck->triage->prog);
+    return call == prog_target(&recheck->triage->prog);
+}
+
+static bool needs_judging(struct recheck *recheck)
+{
+    struct triage *triage = recheck->triage;
+    const struct finding *finding = recheck->finding;
+    struct judgement judgement = {0};
+    verdict_by_rules(&triage->prog, triage->learner->rules, &judgement);
+    return finding->gone || recheck->fit != FIT_EXACT || !has_same_kind(recheck) ||
+           strcmp(judgement.rule, finding->rule) != 0 ||
+           archive_wants_reproducer(triage->archive, finding);
+}
+
+static bool keep_original(struct recheck *recheck, struct error *error)
+{
+    const struct buffer *bytes = &recheck->original;
+    if (recheck->fit == FIT_EXACT || !bytes->size)
+        return true;
+    const char *name = arena_format(&recheck->arena, "original-%016" PRIx64,
+                                    hash_bytes(bytes->data, bytes->size, 0));
+    return file_write(in_folder(recheck, name), bytes->data, bytes->size, error);
+}
+
+// For a program that faults.
+static bool review(struct recheck *recheck, struct error *error)
+{
+    struct triage *triage = recheck->triage;
+    struct finding *finding = recheck->finding;
+    struct shared_fault *fault = &recheck->replay.fault;
+    // A fault that repair brought in, or one in an earlier call, may stand before the real one.
+    bool may_hide_it = recheck->fit != FIT_EXACT || !is_in_same_call(recheck);
+    struct judgement judgement;
+    if (needs_judging(recheck)) {
+        if (!triage_judge(triage, fault, &judgement, error))
+            return false;
+        if (may_hide_it && judgement.verdict > finding->verdict) {
+            error_format(&recheck->why, "its program now meets another fault first. %s",
+                         judgement.reason);
+            archive_note_trial(triage->archive, finding, false, recheck->why.text);
+            return true;
+        }
+        if (!keep_original(recheck, error) ||
+            !triage_publish(triage, *finding, fault, &judgement, error))
+            return false;
+    }
+    archive_note_trial(triage->archive, finding, false, NULL);
+    triage_note_cause(triage, finding, fault);
+    return true;
+}
+
+// A hang costs its whole time limit, so it gets that only when it matters and may have been fixed.
+static bool needs_patience(const struct triage *triage, const struct finding *finding)
+{
+    return strcmp(finding->kind, fault_kind_name(FAULT_TIMEOUT)) != 0 || finding->gone ||
+           (finding->verdict == VERDICT_BUG && triage->archive->is_new_build);
+}
+
+bool recheck_finding(struct triage *triage, struct finding *finding, struct error *error)
+{
+    struct learner *learner = triage->learner;
+    struct recheck recheck = {.triage = triage, .finding = finding};
+    recheck.fit = load(&recheck);
+    if (recheck.fit != FIT_NOT)
+        recheck.replay =
+            stored_replay(learner, &triage->prog, recheck.fit, needs_patience(triage, finding));
+    bool done = !learner->failed || error_set(error, "%s", learner->failure.text);
+    if (done && recheck.replay.faults) {
+        done = review(&recheck, error);
+    } else if (done) {
+        bool gone = is_gone(&recheck);
+        archive_note_trial(triage->archive, finding, gone, gone ? NULL : recheck.why.text);
+    }
+    buffer_free(&recheck.original);
+    arena_free(&recheck.arena);
+    return done;
+}
