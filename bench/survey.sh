@@ -1,8 +1,14 @@
 #!/usr/bin/env bash
 # Fuzzes twenty stock Debian libraries that the other benchmarks do not use, each with nothing but its
 # header and its name. Prints a row for each, and leaves its campaign in WORK/survey/NAME.
+# OpenSSL, as `openssl`, is fuzzed only when it is named.
 #
 #   survey.sh WORK [SECONDS [NAME...]]     with 0 seconds, it only builds the campaigns
+#
+# Seconds is the wall time of `fuzz`, without the build. Running is the share of that from the first
+# program that the mutator gave to afl-fuzz until afl-fuzz stopped, by the mutator's clock. So it
+# leaves out the pilot's head start, afl-fuzz's own start, and the closing survey and triage. It
+# includes the learner's experiments between programs, and Pilot is the pilot's part of it.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -12,7 +18,7 @@ source "$here/libraries.sh"
 source "$here/debian.sh"
 readonly CALLFUZZ=${CALLFUZZ:-$here/../build/callfuzz}
 
-# The linker's name for it, Debian's package, and the header.
+# Its name, Debian's package, the header, and the linker's names for it if they differ.
 readonly LIBRARIES='
 expat     libexpat1-dev        expat.h
 yaml      libyaml-dev          yaml.h
@@ -35,27 +41,42 @@ gsl       libgsl-dev           gsl/gsl_linalg.h
 pcre2-8   libpcre2-dev         pcre2.h
 onig      libonig-dev          oniguruma.h
 '
+readonly FURTHER='
+openssl   libssl-dev           openssl/ssl.h       ssl crypto
+'
+
+# print_row NAME STATUS MICROSECONDS
+print_row() {
+    local dir=$work/survey/$1 effort=$work/survey/$1/out/default/callfuzz_effort.json
+    [[ -e $effort ]] || effort=/dev/null
+    offline "$CALLFUZZ" status "$dir" --json >"$dir.json"
+    find "$dir" -name finding.json -exec cat {} + | jq -rs --arg name "$1" --arg code "$2" \
+        --argjson wall "$3e-6" --slurpfile status "$dir.json" --slurpfile effort "$effort" '
+        def share: "\((. // 0) * 100 / $wall | round)%";
+        $status[0].functions as $f
+        | [$name, $f.total, "\($f.reached * 1000 / $f.total | round / 10)%",
+            ($status[0].executions_per_second | round), (map(select(.verdict == "bug")) | length),
+            ($wall | round), $code, ($effort[0].seconds | share), ($effort[0].pilot_seconds | share)]
+        | "| \(join(" | ")) |"'
+}
 
 survey() {
-    local name=$1 package header dir=$work/survey/$1 status=0
-    read -r _ package header < <(grep "^$name " <<<"$LIBRARIES") || die "no library is called '$name'"
+    local name=$1 package header links dir=$work/survey/$1 status=0 flags=() link start
+    read -r _ package header links < <(grep "^$name " <<<"$LIBRARIES$FURTHER") ||
+        die "no library is called '$name'"
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q ' installed' ||
-        die "as root, run: apt-get install $(awk '{ printf "%s ", $2 }' <<<"$LIBRARIES")"
+        die "as root, run: apt-get install $(awk '{ printf "%s ", $2 }' <<<"$LIBRARIES$FURTHER")"
+    for link in ${links:-$name}; do
+        flags+=(-l "$link")
+    done
     rm -rf "$dir"
-    offline "$CALLFUZZ" build -o "$dir" -H "$header" -l "$name" &>"$dir.log" || status=$?
-    if ((status == 0 && seconds > 0)); then
-        offline "$CALLFUZZ" fuzz "$dir" -V "$seconds" -s 1 &>>"$dir.log" || status=$?
-    fi
-    if ((status > 1)); then
+    if ! offline "$CALLFUZZ" build -o "$dir" -H "$header" "${flags[@]}" &>"$dir.log"; then
         echo "| $name | fails: $(grep -m 1 '^callfuzz:' "$dir.log") |"
         return
     fi
-    offline "$CALLFUZZ" status "$dir" --json >"$dir.json"
-    find "$dir" -name finding.json -exec cat {} + | jq -rs --arg name "$name" --slurpfile status "$dir.json" '
-        $status[0].functions as $f
-        | [$name, $f.total, "\($f.reached * 1000 / $f.total | round / 10)%",
-            ($status[0].executions_per_second | round), (map(select(.verdict == "bug")) | length)]
-        | "| \(join(" | ")) |"'
+    start=${EPOCHREALTIME//[^0-9]/}
+    ((seconds == 0)) || offline "$CALLFUZZ" fuzz "$dir" -V "$seconds" -s 1 &>>"$dir.log" || status=$?
+    print_row "$name" "$status" $((${EPOCHREALTIME//[^0-9]/} - start + 1))
 }
 
 (($# >= 1)) || die "usage: $0 WORK [SECONDS [NAME...]]"
@@ -66,7 +87,7 @@ if (($# == 0)); then
     set -- "${names[@]}"
 fi
 mkdir -p "$work/survey"
-echo '| Library | Functions | Reached | Programs a second | Bugs |'
+echo '| Library | Functions | Reached | Programs a second | Bugs | Seconds | Status | Running | Pilot |'
 for name; do
     survey "$name"
 done
