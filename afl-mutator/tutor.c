@@ -24,7 +24,6 @@
 
 enum {
     LIGHT_BYTES = 64 << 10, // With more allocated, the exact heap is too slow to run always.
-    SAVE_REST = 20,         // Fuzzing gets at least this many times as long as saving takes.
 };
 
 static void add_errand(struct tutor *tutor, const struct prog *prog, bool is_crash)
@@ -239,10 +238,10 @@ static void save_if_due(struct tutor *tutor, double now)
     if (now >= tutor->next_save) {
         teach_recheck(learner);
         save(tutor);
-        tutor->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, SAVE_REST));
+        tutor->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, PILOT_SAVE_REST));
     } else if (learner->version != learner->saved_version && now >= tutor->next_rule_save) {
         teach_save(learner);
-        tutor->next_rule_save = clock_after_rest(now, SAVE_REST);
+        tutor->next_rule_save = clock_after_rest(now, PILOT_SAVE_REST);
     }
 }
 

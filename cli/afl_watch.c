@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "cli/afl_child.h"
-#include "cli/view.h"
 
 #include <errno.h>
 #include <math.h>
@@ -28,7 +27,7 @@ struct watch {
     size_t count, running;
     struct pollfd *sources; // One for each child, and then the signals.
     int signals;
-    struct view view;
+    struct view *view;
     bool has_view;
     double start;
     double stop_at, kill_at; // In seconds since the start.
@@ -61,7 +60,7 @@ static void keep_time(struct watch *watch)
         watch->stop_at = INFINITY;
         watch->kill_at = fmin(watch->kill_at, elapsed + SECONDS_TO_STOP);
     } else if (watch->has_view && isinf(watch->kill_at)) {
-        view_update(&watch->view, elapsed);
+        view_update(watch->view, elapsed);
     }
 }
 
@@ -120,8 +119,8 @@ static void run_all(struct watch *watch, const struct command *commands)
     free(watch->sources);
 }
 
-bool afl_watch(const struct campaign *campaign, const struct words *names,
-               const struct command *commands, uint64_t seconds, struct error *error)
+bool afl_watch(struct view *view, const struct words *names, const struct command *commands,
+               uint64_t seconds, struct error *error)
 {
     // With SIGPIPE among them, afl-fuzz is not left running when the reader of our output is gone.
     static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD};
@@ -132,6 +131,7 @@ bool afl_watch(const struct campaign *campaign, const struct words *names,
     struct watch watch = {
         .names = names,
         .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
+        .view = view,
         .has_view = names->count > 1 || !isatty(STDOUT_FILENO),
         .start = clock_now(),
         // afl-fuzz's own clock leaves out its start.
@@ -142,9 +142,7 @@ bool afl_watch(const struct campaign *campaign, const struct words *names,
     if (watch.signals < 0)
         return error_set(error, "cannot watch for signals: %s", strerror(errno));
     sigprocmask(SIG_BLOCK, &signals, &before);
-    view_open(&watch.view, campaign);
     run_all(&watch, commands);
-    view_close(&watch.view);
     read_signals(&watch);
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(watch.signals);

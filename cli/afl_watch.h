@@ -3,14 +3,14 @@
 #define CLI_AFL_WATCH_H
 
 #include "base/process.h"
-#include "cli/campaign.h"
+#include "cli/view.h"
 
 #include <stdint.h>
 
 // Runs one command for each name. On a terminal a single afl-fuzz shows its own screen; otherwise
-// the whole campaign is shown. All are stopped after `seconds`, unless that is 0, by SIGINT,
+// the view is shown. All are stopped after `seconds`, unless that is 0, by SIGINT,
 // SIGTERM or SIGHUP, and when one fails. False in that case, with its message.
-bool afl_watch(const struct campaign *campaign, const struct words *names,
-               const struct command *commands, uint64_t seconds, struct error *error);
+bool afl_watch(struct view *view, const struct words *names, const struct command *commands,
+               uint64_t seconds, struct error *error);
 
 #endif

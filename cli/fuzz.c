@@ -292,8 +292,13 @@ static bool run(struct fuzz *fuzz, struct error *error)
     const struct command *commands =
         make_commands(fuzz, campaign->dir, campaign->feedback, seconds);
     announce(fuzz->team.names.count, seconds);
-    return afl_watch(campaign, &fuzz->team.names, commands, seconds, error) &&
-           summary_print(campaign, &fuzz->instances, &fuzz->summary, error);
+    struct view view;
+    view_open(&view, campaign);
+    bool done =
+        afl_watch(&view, &fuzz->team.names, commands, seconds, error) &&
+        summary_print(campaign, &fuzz->instances, &view.glancer.replays, &fuzz->summary, error);
+    view_close(&view);
+    return done;
 }
 
 // On a full disk afl-fuzz and the compiler fail in many ways, and not all of them name the cause.

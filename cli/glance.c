@@ -22,6 +22,7 @@ void glance_open(struct glancer *glancer, const struct campaign *campaign)
 void glance_close(struct glancer *glancer)
 {
     table_free(&glancer->surveyed);
+    table_free(&glancer->replays);
     arena_free(&glancer->arena);
     free(glancer->reached);
 }
@@ -51,8 +52,9 @@ static void count_reached(struct glancer *glancer, const struct file_list *queue
     for (size_t i = 0; i < queue->count; i++)
         if (!table_get(&glancer->surveyed, hash_text(queue->paths[i], 0)))
             ARENA_PUSH(&glancer->arena, fresh.paths, fresh.count, queue->paths[i]);
-    size_t looked =
-        fresh.count ? survey_reach(glancer->campaign, &fresh, REPLAY_SECONDS, glancer->reached) : 0;
+    size_t looked = fresh.count ? survey_reach(glancer->campaign, &fresh, REPLAY_SECONDS,
+                                               &glancer->replays, glancer->reached)
+                                : 0;
     for (size_t i = 0; i < looked; i++)
         table_put(&glancer->surveyed, hash_text(fresh.paths[i], 0), glancer);
     for (uint32_t i = 0; i < api->function_count; i++)

@@ -15,6 +15,7 @@ struct glance_instance {
 struct glancer {
     const struct campaign *campaign;
     struct table surveyed; // Paths in the queues.
+    struct table replays;  // As the survey keeps them.
     bool *reached;         // By function.
     struct arena arena;    // Of the latest glance.
 };

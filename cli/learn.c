@@ -80,7 +80,7 @@ static void take_steps(struct session *session, double seconds, double paced)
             draw(session, progress);
         if (now >= session->next_save) {
             pilot_save(session->pilot);
-            session->next_save = now + SAVE_SECONDS;
+            session->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, PILOT_SAVE_REST));
         }
         // A step may overrun its allowance by as much again.
         if (left < 2 * SHORTEST_STEP_SECONDS ||

@@ -3,6 +3,7 @@
 #include "cli/colour.h"
 #include "cli/instance.h"
 #include "cli/obstacles.h"
+#include "prog/backlog.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -59,10 +60,11 @@ static void print_reach(const struct survey *survey, size_t queued, struct arena
 }
 
 static bool print_programs(struct campaign *campaign, const char *instance,
-                           const struct totals *totals, struct survey *survey, struct error *error)
+                           const struct totals *totals, struct table *replays,
+                           struct survey *survey, struct error *error)
 {
     size_t queued = totals->queue.count;
-    if (!survey_briefly(campaign, &totals->queue, SURVEY_SECONDS, survey, error) ||
+    if (!survey_briefly(campaign, &totals->queue, SURVEY_SECONDS, replays, survey, error) ||
         (queued && survey->has_all_functions &&
          !obstacles_fill_queue(campaign, instance, survey, &queued, error)))
         return false;
@@ -72,7 +74,19 @@ static bool print_programs(struct campaign *campaign, const char *instance,
     return true;
 }
 
-bool summary_print(struct campaign *campaign, const struct words *instances,
+static size_t count_waiting(const char *instance)
+{
+    struct arena arena = {0};
+    struct file_list queue = {0};
+    instance_queue(instance, &arena, &queue);
+    size_t waiting = 0;
+    for (size_t i = 0; i < queue.count; i++)
+        waiting += backlog_is_new(queue.paths[i]);
+    arena_free(&arena);
+    return waiting;
+}
+
+bool summary_print(struct campaign *campaign, const struct words *instances, struct table *replays,
                    struct summary *summary, struct error *error)
 {
     *summary = (struct summary){0};
@@ -82,10 +96,17 @@ bool summary_print(struct campaign *campaign, const struct words *instances,
             return false;
     }
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
-    if (campaign->api)
-        return print_programs(campaign, instances->items[0], &totals, &summary->survey, error);
-    printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
-           totals.executions, totals.executions_per_second, totals.queue.count);
+    if (campaign->suite)
+        printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
+               totals.executions, totals.executions_per_second, totals.queue.count);
+    size_t waiting = count_waiting(instances->items[0]);
+    if (campaign->api &&
+        !print_programs(campaign, instances->items[0], &totals, replays, &summary->survey, error))
+        return false;
+    if (waiting)
+        printf(
+            "afl-fuzz had no time to take in %zu of the queue; the next run starts with those.\n",
+            waiting);
     return true;
 }
 

@@ -12,7 +12,8 @@ struct summary {
 };
 
 // Takes a few seconds at most, whatever the queue's length. The instances must have stopped.
-bool summary_print(struct campaign *campaign, const struct words *instances,
+// `replays` is as for survey_briefly.
+bool summary_print(struct campaign *campaign, const struct words *instances, struct table *replays,
                    struct summary *summary, struct error *error);
 // False, with the cause and the remedy, for a run that cannot have found anything. With
 // `is_counted`, the user has said how many programs to run, and few are no fault.

@@ -1,6 +1,7 @@
 #include "cli/survey.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/rng.h"
 #include "learn/fault.h"
 #include "prog/binary.h"
@@ -19,6 +20,7 @@ enum {
 
 struct surveyor {
     struct survey *survey;
+    struct table *replays; // By the hash of a program: 1 more than the statements that ran.
     struct rules *rules;
     struct runner *runner;
     struct prog prog;
@@ -27,11 +29,18 @@ struct surveyor {
     bool *covered;   // By edge.
 };
 
-static void note_reached(struct surveyor *surveyor, const struct shared_run *run)
+static uint32_t count_ran(const struct prog *prog, const struct shared_run *run)
+{
+    if (run->outcome == OUTCOME_REFUSED ||
+        (run->outcome == OUTCOME_FAULT && run->fault.kind == FAULT_LOST))
+        return 0;
+    return run->outcome == OUTCOME_DONE ? prog->count : MIN_OF(run->statement, prog->count);
+}
+
+static void note_reached(struct surveyor *surveyor, uint32_t ran)
 {
     struct prog *prog = &surveyor->prog;
     bool keeps_rules = judge_keeps_rules(prog, surveyor->rules);
-    uint32_t ran = run->outcome == OUTCOME_DONE ? prog->count : MIN_OF(run->statement, prog->count);
     for (uint32_t i = 0; i < ran; i++) {
         struct stmt *stmt = prog->stmts[i];
         if (!stmt_is_tracked(stmt))
@@ -77,16 +86,18 @@ static bool survey_file(struct surveyor *surveyor, const char *path, unsigned fl
         !binary_decode(&surveyor->prog, bytes->data, bytes->size, NULL) ||
         (!flags && !may_reach_more(surveyor)))
         return true;
-    const struct shared_run *run =
-        runner_run(surveyor->runner, bytes->data, bytes->size, flags, TIMEOUT_MS, error);
-    if (!run)
-        return false;
-    if (run->outcome == OUTCOME_REFUSED)
-        return true;
-    if (run->outcome != OUTCOME_FAULT || run->fault.kind != FAULT_LOST)
-        note_reached(surveyor, run);
-    if (flags)
-        note_coverage(surveyor);
+    uint64_t hash = hash_bytes(bytes->data, bytes->size, 0);
+    if (flags || !table_get(surveyor->replays, hash)) {
+        const struct shared_run *run =
+            runner_run(surveyor->runner, bytes->data, bytes->size, flags, TIMEOUT_MS, error);
+        if (!run)
+            return false;
+        table_put(surveyor->replays, hash,
+                  (void *)((uintptr_t)count_ran(&surveyor->prog, run) + 1));
+        if (flags && run->outcome != OUTCOME_REFUSED)
+            note_coverage(surveyor);
+    }
+    note_reached(surveyor, (uint32_t)((uintptr_t)table_get(surveyor->replays, hash) - 1));
     return true;
 }
 
@@ -150,14 +161,14 @@ static void prepare_coverage(struct surveyor *surveyor, struct arena *arena)
     surveyor->covered = arena_alloc(arena, (size_t)survey->map.edges + 1);
 }
 
-// Programs are traced for half of the time. If that is not enough, the rest are run for their
+// Programs are traced for a quarter of the time. If that is not enough, the rest are run for their
 // functions first.
 static bool survey_in_time(struct surveyor *surveyor, const struct file_list *programs,
                            double seconds, struct error *error)
 {
     double start = clock_now();
     size_t traced = 0;
-    if (!survey_files(surveyor, programs, &traced, RUN_TRACED, start + seconds / 2, error))
+    if (!survey_files(surveyor, programs, &traced, RUN_TRACED, start + seconds / 4, error))
         return false;
     size_t looked = traced;
     bool done = survey_files(surveyor, programs, &looked, 0, start + seconds, error) &&
@@ -168,9 +179,9 @@ static bool survey_in_time(struct surveyor *surveyor, const struct file_list *pr
 }
 
 bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
-                    struct survey *survey, struct error *error)
+                    struct table *replays, struct survey *survey, struct error *error)
 {
-    struct surveyor surveyor = {.survey = survey};
+    struct surveyor surveyor = {.survey = survey, .replays = replays};
     bool done = surveyor_open(&surveyor, campaign, programs->count, &campaign->arena, error);
     if (done) {
         prepare_coverage(&surveyor, &campaign->arena);
@@ -184,15 +195,18 @@ bool survey_briefly(struct campaign *campaign, const struct file_list *programs,
 bool survey_programs(struct campaign *campaign, const struct file_list *programs,
                      struct survey *survey, struct error *error)
 {
-    return survey_briefly(campaign, programs, INFINITY, survey, error);
+    struct table replays = {0};
+    bool done = survey_briefly(campaign, programs, INFINITY, &replays, survey, error);
+    table_free(&replays);
+    return done;
 }
 
 size_t survey_reach(const struct campaign *campaign, const struct file_list *programs,
-                    double seconds, bool *reached)
+                    double seconds, struct table *replays, bool *reached)
 {
     struct arena arena = {0};
     struct survey survey;
-    struct surveyor surveyor = {.survey = &survey};
+    struct surveyor surveyor = {.survey = &survey, .replays = replays};
     struct error ignored;
     size_t looked = 0;
     if (surveyor_open(&surveyor, campaign, programs->count, &arena, &ignored)) {

@@ -3,6 +3,7 @@
 #define CLI_SURVEY_H
 
 #include "base/file.h"
+#include "base/table.h"
 #include "cli/campaign.h"
 #include "learn/runner.h"
 
@@ -23,12 +24,15 @@ struct survey {
 // long as the campaign.
 bool survey_programs(struct campaign *campaign, const struct file_list *programs,
                      struct survey *survey, struct error *error);
-// The same within about `seconds`, but for `edges_after`. Functions are counted before edges.
+// These two are in a hurry. In `replays` they note how far each program got, so that none is run
+// twice only to count functions. A zeroed table will do.
+
+// Takes about `seconds` at most, and counts functions before edges.
 bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
-                    struct survey *survey, struct error *error);
+                    struct table *replays, struct survey *survey, struct error *error);
 // Only adds to `reached`, which is by function. Gives how many of the programs it had time for.
 size_t survey_reach(const struct campaign *campaign, const struct file_list *programs,
-                    double seconds, bool *reached);
+                    double seconds, struct table *replays, bool *reached);
 
 uint32_t survey_function_total(const struct api *api);
 

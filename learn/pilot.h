@@ -7,6 +7,11 @@
 
 struct pilot;
 
+enum {
+    // Saving takes longer with more rules, so work goes on this many times as long between saves.
+    PILOT_SAVE_REST = 20,
+};
+
 // `offer` gets the seeds, each under a name that stays the same from run to run.
 struct pilot_sink {
     void (*offer)(void *context, const char *name, const struct prog *prog);

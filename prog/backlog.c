@@ -20,12 +20,16 @@ enum standing {
     STANDINGS,
 };
 
+bool backlog_is_new(const char *path)
+{
+    return strncmp(file_name(path), BACKLOG_NEW, strlen(BACKLOG_NEW)) == 0;
+}
+
 static enum standing standing_of(const char *path)
 {
-    const char *name = file_name(path);
-    if (strncmp(name, BACKLOG_NEW, strlen(BACKLOG_NEW)) == 0)
+    if (backlog_is_new(path))
         return NEVER_RUN;
-    return strncmp(name, TRIED, strlen(TRIED)) == 0 ? ADDED_NOTHING : WAS_QUEUED;
+    return strncmp(file_name(path), TRIED, strlen(TRIED)) == 0 ? ADDED_NOTHING : WAS_QUEUED;
 }
 
 void backlog_order(struct file_list *queue, struct arena *arena)
@@ -95,7 +99,7 @@ void backlog_close(struct backlog *backlog)
 
 static void mark_tried(struct backlog *backlog, const char *path)
 {
-    if (standing_of(path) == NEVER_RUN)
+    if (backlog_is_new(path))
         rename(path, arena_format(&backlog->arena, "%s/" BACKLOG_FOLDER "/" TRIED "%s",
                                   backlog->instance, file_name(path) + strlen(BACKLOG_NEW)));
 }

@@ -10,6 +10,8 @@
 // Starts the name of a program in a queue that afl-fuzz is yet to run.
 #define BACKLOG_NEW "id:new"
 
+bool backlog_is_new(const char *path);
+
 // These three are for an instance that is not running.
 
 // Orders the paths of a queue: those that were never run first, those that added nothing last.
