@@ -23,8 +23,11 @@ bool json_file_save(const char *path, json_t *root, size_t flags, struct error *
 {
     char *text = json_dumps(root, flags);
     json_decref(root);
-    bool saved = text ? file_write(path, text, strlen(text), error)
-                      : error_set(error, "cannot write %s: out of memory", path);
+    bool saved = (text || error_set(error, "cannot write %s: out of memory", path)) &&
+                 (strlen(text) <= LIMIT_JSON_SIZE ||
+                  error_set(error, "cannot write %s: it would be larger than the limit of %d bytes",
+                            path, LIMIT_JSON_SIZE)) &&
+                 file_write(path, text, strlen(text), error);
     free(text);
     return saved;
 }

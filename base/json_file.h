@@ -12,7 +12,7 @@ enum {
 
 // For json_decref. NULL on failure.
 json_t *json_file_load(const char *path, struct error *error);
-// Writes `root` with Jansson's `flags`, and releases it.
+// Writes `root` with Jansson's `flags`, and releases it. What could not be loaded is not written.
 bool json_file_save(const char *path, json_t *root, size_t flags, struct error *error);
 
 #endif

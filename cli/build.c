@@ -1,20 +1,25 @@
 // The `build` verb.
 #include "cli/build.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "cli/campaign.h"
+#include "cli/claim.h"
 #include "cli/colour.h"
 #include "cli/drivers.h"
 #include "cli/stage.h"
 #include "cli/survey.h"
 #include "cli/upkeep.h"
 #include "gen/generate.h"
+#include "gen/pins.h"
 #include "gen/request.h"
 #include "prog/seeds.h"
 #include "prog/tracer.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     SKIPPED_SHOWN = 5,
@@ -100,6 +105,7 @@ static bool build(const char *dir, const struct request *request, FILE *out, str
     struct stage stage;
     bool built = stage_open(&stage, dir, error);
     const char *runtime = built ? campaign_find_runtime(&stage.arena, error) : NULL;
+    recipe.dir = stage.dir;
     // Seeds follow the folder's rules. They come first, so that a bad rule changes nothing.
     built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
             (!recipe_is_traced(&recipe) || test_tracer(&stage, model.api, error)) &&
@@ -131,51 +137,120 @@ static bool check_dir(const struct options *options, struct error *error)
            error_set(error, "%s holds drivers; give -o another folder", options->dir);
 }
 
-static bool is_current(struct options *options, const struct recipe *recipe)
+// A clause, or NULL if the campaign is up to date.
+static const char *find_staleness(struct recipe *last)
 {
-    static const char *const parts[] = {"api.json", "harness", "mutator.so", "seeds"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (!file_exists(arena_format(&options->arena, "%s/%s", options->dir, parts[i])))
-            return false;
-    const char *changed = recipe_changed_input(recipe);
+    static const char *const parts[] = {"harness", "mutator.so", "seeds", "api.json"};
+    struct arena *arena = &last->arena;
+    if (last->move.has_project)
+        return "the campaign has moved with its project";
+    if (recipe_has_changed(last, RECIPE_SELF))
+        return "callfuzz has changed";
+    const char *changed = recipe_changed_input(last);
     if (changed)
-        fprintf(stderr, "Building again, as %s has changed.\n",
-                strcmp(changed, RECIPE_SELF) == 0 ? "callfuzz" : changed);
-    return !changed;
+        return arena_format(arena, "%s has changed", changed);
+    for (size_t i = 0; i < COUNT_OF(parts) - campaign_has_drivers(last->dir); i++)
+        if (!file_exists(arena_format(arena, "%s/%s", last->dir, parts[i])))
+            return arena_format(arena, "its %s is missing", parts[i]);
+    return NULL;
 }
 
-// A campaign whose headers are gone cannot be built again, but still works as it is.
-static bool has_headers(const struct recipe *recipe)
+// Why it cannot be built again, or NULL. Drivers can at least be linked without their headers.
+static const char *find_hindrance(struct recipe *last)
 {
-    for (size_t i = 0; i < recipe->headers.count; i++)
-        if (!file_exists(recipe->headers.items[i]))
-            return false;
+    for (size_t i = 0; i < last->headers.count && !campaign_has_drivers(last->dir); i++)
+        if (!file_exists(last->headers.items[i]))
+            return arena_format(&last->arena,
+                                "the header %s is gone; put it back, or run 'callfuzz build' on "
+                                "this folder with the new paths",
+                                last->headers.items[i]);
+    return access(last->dir, W_OK) == 0 ? NULL : "it is not writable; work on a copy";
+}
+
+// Follows a move without a build.
+static bool settle(struct recipe *last, struct error *error)
+{
+    return claim_alone(last->dir, error) && pins_follow(last->dir, &last->move, error) &&
+           recipe_save(last, arena_format(&last->arena, "%s/build.json", last->dir), error);
+}
+
+// Whether the harness will do as it is. `error` has the reason why it cannot be built again.
+static bool keep_harness(struct recipe *last, struct error *error)
+{
+    const char *changed = recipe_changed_library(last);
+    if (changed)
+        return error_set(error, "%s %s, and the campaign cannot be built again, as %s", changed,
+                         file_exists(changed) ? "has changed" : "is gone", error->text);
+    if (last->move.has_project)
+        return settle(last, error) ||
+               error_set(error, "the campaign cannot follow its project's move: %s", error->text);
+    if (last->move.old.count)
+        settle(last, NULL); // Its links are right as they are.
     return true;
+}
+
+// Sets `is_busy` when it is worth another try.
+static bool refresh_from(const char *dir, struct recipe *last, bool *is_busy, struct error *error)
+{
+    const char *staleness = find_staleness(last), *hindrance = find_hindrance(last);
+    if (!staleness) {
+        if (last->move.old.count)
+            settle(last, NULL);
+        return true;
+    }
+    if (hindrance) {
+        error_format(error, "%s", hindrance);
+        return keep_harness(last, error);
+    }
+    *is_busy = !claim_alone(dir, error);
+    if (*is_busy && (last->move.has_project || recipe_has_changed(last, RECIPE_SELF)))
+        return error_set(error, "%s, and the campaign cannot be built again, as %s", staleness,
+                         error->text);
+    if (*is_busy)
+        return keep_harness(last, error);
+    fprintf(stderr, "Building again, as %s.\n", staleness);
+    return campaign_has_drivers(dir) ? drivers_renew(last, error)
+                                     : build(dir, &last->request, stderr, error);
+}
+
+bool build_refresh(const char *dir, struct error *error)
+{
+    char *path = memory_format("%s/build.json", dir);
+    bool done = true, is_busy = false;
+    double start = clock_now();
+    do {
+        struct recipe last = {0};
+        is_busy = false;
+        claim_share(dir);
+        done = !file_exists(path) || (recipe_load(&last, path, error) == RECIPE_LOADED &&
+                                      refresh_from(dir, &last, &is_busy, error));
+        recipe_free(&last);
+    } while (!done && is_busy && claim_pause(start));
+    claim_share(dir);
+    free(path);
+    return done;
 }
 
 bool build_if_stale(struct options *options, struct error *error)
 {
     if (options->dir && campaign_has_drivers(options->dir) && !build_is_requested(options))
-        return drivers_refresh(options->dir, error);
+        return build_refresh(options->dir, error);
     if (!check_dir(options, error))
         return false;
-    struct recipe last = {0};
     const char *path = arena_format(&options->arena, "%s/build.json", options->dir);
-    bool known = recipe_load(&last, path, error) == RECIPE_LOADED;
-    bool done = false;
-    if (build_is_requested(options)) {
-        struct request request = request_of(options);
-        done = (known && recipe_answers(&last, &request) && is_current(options, &last)) ||
-               build(options->dir, &request, stderr, error);
-    } else if (known) {
-        done = !has_headers(&last) || is_current(options, &last) ||
-               build(options->dir, &last.request, stderr, error);
-    } else if (!file_exists(path)) {
-        error_format(error, "%s is not a campaign folder; give -H and -l to build one there",
-                     options->dir);
-    }
+    if (!build_is_requested(options))
+        return file_exists(path)
+                   ? build_refresh(options->dir, error)
+                   : error_set(error,
+                               "%s is not a campaign folder; give -H and -l to build one there",
+                               options->dir);
+    struct request request = request_of(options);
+    struct recipe last = {0};
+    bool is_same =
+        recipe_load(&last, path, NULL) == RECIPE_LOADED && recipe_answers(&last, &request);
     recipe_free(&last);
-    return done;
+    return is_same ? build_refresh(options->dir, error)
+                   : build(options->dir, &request, stderr, error);
 }
 
 enum exit_status verb_build(struct options *options, struct error *error)

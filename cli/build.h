@@ -7,9 +7,12 @@
 
 // Whether any option that says what to build was given, -o aside.
 bool build_is_requested(const struct options *options);
-// Builds `options->dir`, unless it was built from the same request and no header, library or
-// runtime file has changed since. With no request in `options`, the one that the folder was last
-// built from is used. Says on standard error what it built.
+// Builds a campaign again if it has moved with its project, or if a header, a library or callfuzz
+// has changed, and says so on standard error. False if that leaves the harness with another library
+// than the present one. Either way, nothing else replaces the harness while this process runs.
+bool build_refresh(const char *dir, struct error *error);
+// The same for `options->dir`, which is also built if the options ask for another build than its
+// last.
 bool build_if_stale(struct options *options, struct error *error);
 
 // The feedback that a build with these options would have. False if it would fail before that.

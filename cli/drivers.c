@@ -9,6 +9,7 @@
 #include "dict/dictionary.h"
 #include "drivers/audition.h"
 #include "drivers/compile.h"
+#include "drivers/renew.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,14 +118,13 @@ static bool deliver_seeds(struct stage *stage, struct error *error)
     return done;
 }
 
-static bool install(struct synthesis *synthesis, struct error *error)
+static bool install(struct stage *stage, struct workshop *workshop, struct error *error)
 {
-    struct stage *stage = &synthesis->stage;
-    return suite_save(&synthesis->suite,
-                      arena_format(&stage->arena, "%s/" SUITE_FILE, stage->folder), error) &&
-           workshop_save_recipe(&synthesis->workshop, stage->folder, error) &&
-           write_dictionary(&synthesis->workshop, error) &&
-           compile_write_script(&synthesis->workshop, error) && deliver_seeds(stage, error) &&
+    workshop->recipe.dir = stage->dir;
+    return suite_save(workshop->suite, arena_format(&stage->arena, "%s/" SUITE_FILE, stage->folder),
+                      error) &&
+           workshop_save_recipe(workshop, stage->folder, error) &&
+           write_dictionary(workshop, error) && compile_write_script(workshop, error) &&
            stage_install(stage, "gen lib",
                          SUITE_FILE " " DICTIONARY_OWN " build.sh mutator.so harness", error);
 }
@@ -142,7 +142,9 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
     if (kept == 0)
         return error_set(error, "none of the %zu tests makes a driver, for the reasons above",
                          suite->test_count);
-    if (!install(synthesis, error))
+    synthesis->workshop.recipe.headers = suite->included;
+    if (!deliver_seeds(&synthesis->stage, error) ||
+        !install(&synthesis->stage, &synthesis->workshop, error))
         return false;
     printf("%sMade drivers of %zu of %zu tests in %s.\n", kept < suite->test_count ? "\n" : "",
            kept, suite->test_count, synthesis->options->dir);
@@ -183,34 +185,22 @@ enum exit_status verb_drivers(struct options *options, struct error *error)
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
-static bool link_again(const char *dir, struct error *error)
+bool drivers_renew(const struct recipe *last, struct error *error)
 {
-    struct campaign campaign;
-    if (!campaign_open_any(&campaign, dir, error))
-        return false;
+    struct suite suite = {0};
     struct stage stage;
-    struct workshop workshop = {.suite = campaign.suite, .dir = campaign.dir};
-    bool done = stage_open(&stage, dir, error) && workshop_reopen(&workshop, NULL, NULL, error) &&
-                check_libraries(&workshop.libraries, error) &&
-                workshop_link(&workshop, stage.folder, NULL, error) &&
-                workshop_save_recipe(&workshop, stage.folder, error) &&
-                stage_install(&stage, "lib", "harness", error);
+    struct workshop workshop = {.suite = &suite, .dir = last->dir};
+    bool done =
+        stage_open(&stage, last->dir, error) &&
+        suite_load(&suite, arena_format(&stage.arena, "%s/" SUITE_FILE, last->dir), error) &&
+        (workshop.runtime = campaign_find_runtime(&stage.arena, error)) &&
+        workshop_reopen(&workshop, NULL, NULL, error) &&
+        check_libraries(&workshop.libraries, error);
+    workshop.dir = stage.folder;
+    workshop.recipe.headers = last->headers;
+    done = done && renew_suite(&workshop, last, error) && install(&stage, &workshop, error);
     workshop_free(&workshop);
+    suite_free(&suite);
     stage_close(&stage);
-    campaign_close(&campaign);
-    return done;
-}
-
-bool drivers_refresh(const char *dir, struct error *error)
-{
-    struct recipe recipe = {0};
-    bool done = recipe_load(&recipe, arena_format(&recipe.arena, "%s/build.json", dir), error) ==
-                RECIPE_LOADED;
-    const char *changed = done ? recipe_changed_input(&recipe) : NULL;
-    if (changed) {
-        fprintf(stderr, "Linking again, as %s has changed.\n", changed);
-        done = link_again(dir, error);
-    }
-    recipe_free(&recipe);
     return done;
 }

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "cli/campaign.h"
 
-// Links the harness again, if a library has changed.
-bool drivers_refresh(const char *dir, struct error *error);
+// Links the harness again. Unless only libraries have changed, the tests are compiled again first.
+bool drivers_renew(const struct recipe *last, struct error *error);
 
 // drivers_status.c
 // Prints the tests that are left out, by their reasons.

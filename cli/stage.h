@@ -14,8 +14,8 @@ struct stage {
     bool made_dir;
 };
 
-// Makes `dir` if it is missing, and refuses one that holds anything but a campaign. The stage must
-// be closed whatever the outcome.
+// Makes `dir` if it is missing, and refuses one that holds anything but a campaign, or is in use.
+// The stage must be closed whatever the outcome.
 bool stage_open(struct stage *stage, const char *dir, struct error *error);
 // Replaces the campaign's built parts with those of the stage: `folders`, which may be missing or
 // be files, then `files`, then build.json. The names have spaces between them.

@@ -149,7 +149,7 @@ static void take(void *context, size_t index, struct process_result *result)
                    first ? first : "the compiler fails");
 }
 
-static bool copy_runtime(struct workshop *workshop, struct error *error)
+bool compile_copy_runtime(struct workshop *workshop, struct error *error)
 {
     struct arena *arena = &workshop->recipe.arena;
     struct file_list files = {0};
@@ -209,7 +209,7 @@ bool compile_suite(struct workshop *workshop, struct project *project, struct er
 {
     struct suite *suite = workshop->suite;
     struct round round = {.workshop = workshop};
-    bool done = copy_runtime(workshop, error);
+    bool done = compile_copy_runtime(workshop, error);
     add_adapters(&round);
     for (size_t first = 0; done && first < suite->source_count;) {
         size_t end = suite->source_count;
@@ -219,6 +219,36 @@ bool compile_suite(struct workshop *workshop, struct project *project, struct er
             done = !file_exists(object) || project_add_support(project, object, error);
         }
     }
+    arena_free(&round.arena);
+    return done;
+}
+
+static void take_strictly(void *context, size_t index, struct process_result *result)
+{
+    (void)index;
+    struct round *round = context;
+    if (result->status != 0)
+        round->fatal = compiler_excerpt(&round->arena, buffer_text(&result->messages));
+}
+
+bool compile_again(struct workshop *workshop, struct error *error)
+{
+    const struct suite *suite = workshop->suite;
+    struct round round = {.workshop = workshop};
+    add_adapters(&round);
+    bool done = true;
+    for (size_t i = 0; done && i < suite->source_count; i++) {
+        const char *file = suite_file(&round.arena, suite, workshop->dir, i, NULL);
+        const char *object = suite_file(&round.arena, suite, workshop->dir, i, ".o");
+        if (!*suite->sources[i]->framework)
+            done = add_source(&round, i, error);
+        else if (file_exists(object))
+            add_command(&round, i, workshop_compile(workshop, i, file, object));
+    }
+    done = done && jobs_run(round.commands, round.count, take_strictly, &round, error) &&
+           (!round.fatal ||
+            error_set(error, "the tests no longer compile; run 'callfuzz drivers' again:\n%s",
+                      round.fatal));
     arena_free(&round.arena);
     return done;
 }

@@ -252,6 +252,15 @@ static void read_source(struct search *search)
                   arena_format(arena, "%s", path_real(arena, search->syntax.headers.items[i])));
 }
 
+static void note_headers(struct suite *suite, const struct words *included)
+{
+    for (size_t i = 0; i < included->count; i++) {
+        const char *path = path_absolute(&suite->arena, included->items[i]);
+        if (!words_contain(&suite->included, path))
+            words_add(&suite->arena, &suite->included, path);
+    }
+}
+
 bool discover_tests(struct discovery *discovery, size_t source, struct error *error)
 {
     struct search search = {discovery, (uint32_t)source,
@@ -269,6 +278,7 @@ bool discover_tests(struct discovery *discovery, size_t source, struct error *er
                          fatal);
     if (done)
         read_source(&search);
+    note_headers(discovery->suite, &search.syntax.included);
     walker_free(&search.walker);
     syntax_free(&search.syntax);
     buffer_free(&search.prelude);

@@ -95,7 +95,8 @@ struct suite {
     struct suite_driver *drivers;
     size_t source_count, test_count, driver_count;
     uint32_t site_count;
-    uint32_t sanitizers; // The `enum binary_use` that the tests are compiled for.
+    uint32_t sanitizers;   // The `enum binary_use` that the tests are compiled for.
+    struct words included; // The headers that the tests include. It is not stored.
 };
 
 extern const char *const suite_check_names[CHECKS_NULL + 1];

@@ -10,6 +10,8 @@ static void note_inclusion(struct syntax *syntax, CXCursor directive)
 {
     CXFile file = clang_getIncludedFile(directive);
     const char *included = file ? unit_text(&syntax->unit, clang_getFileName(file)) : "";
+    if (*included && !frameworks_own(included) && !words_match(included, "*/include/c++/*"))
+        words_add(&syntax->unit.arena, &syntax->included, included);
     if (!frameworks_own(included) || words_match(included, "*_prod.h"))
         return;
     const char *path = syntax_path(syntax, directive);

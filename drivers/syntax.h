@@ -12,6 +12,7 @@ struct syntax {
     uint32_t size;
     struct cursors expansions; // Of macros, in the source itself.
     struct words headers;      // The tests' own: those that include a framework.
+    struct words included;     // All headers but those of frameworks and of C++, with repeats.
 };
 
 // The syntax must be freed whatever the outcome. Errors in the source are passed over.

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "drivers/rewrite.h"
 #include "gen/path.h"
+#include "gen/pins.h"
 #include "gen/request.h"
 #include "triage/symbols.h"
 
@@ -20,6 +21,7 @@ bool workshop_open(struct workshop *workshop, struct error *error)
     struct words names = {0};
     if (!process_find(&recipe->arena, COMPILER))
         return error_set(error, COMPILER " is not on PATH; install AFL++ (Debian: afl++)");
+    workshop->libraries.moves = recipe->request.moves;
     request_make_absolute(&recipe->arena, &recipe->request);
     return request_resolve(recipe, &names, error) &&
            compiler_open(&recipe->arena, COMPILER, &workshop->compiler, error) &&
@@ -214,7 +216,7 @@ bool workshop_link(struct workshop *workshop, const char *folder, const struct s
     struct words *argv = &command.argv;
     const char *messages = "";
     WORDS_ADD(arena, argv, "-o", arena_format(arena, "%s/harness", folder), "-L",
-              arena_format(arena, "%s/lib", folder), "-Wl,-rpath,$ORIGIN/lib",
+              arena_format(arena, "%s/lib", folder), PINS_RUN_PATH,
               "-Wl,--disable-new-dtags,--no-demangle");
     add_objects(workshop, stand_in, argv);
     link_add_libraries(&job, argv);
@@ -252,6 +254,12 @@ bool workshop_save_recipe(struct workshop *workshop, const char *folder, struct 
         if (library->is_tested && library->binary.uses & USES_CMPLOG)
             recipe->cmplog = library->binary.path;
     }
+    struct words inputs = {0};
+    words_add(&recipe->arena, &inputs, RECIPE_SELF);
+    for (size_t i = 0; i < workshop->suite->source_count; i++)
+        words_add(&recipe->arena, &inputs, workshop->suite->sources[i]->path);
+    recipe_add_inputs(recipe, &inputs);
+    recipe_add_inputs(recipe, &recipe->headers);
     recipe_add_inputs(recipe, &workshop->libraries.files);
     return recipe_save(recipe, arena_format(&recipe->arena, "%s/build.json", folder), error);
 }

@@ -47,7 +47,8 @@ struct stand_in {
 // Makes `harness` and `lib/` in `folder`. `stand_in` may be NULL.
 bool workshop_link(struct workshop *workshop, const char *folder, const struct stand_in *stand_in,
                    struct error *error);
-// Writes build.json there too, which says when the libraries have changed.
+// Writes build.json there too, which says when the libraries, the sources or their headers have
+// changed.
 bool workshop_save_recipe(struct workshop *workshop, const char *folder, struct error *error);
 
 #endif

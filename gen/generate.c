@@ -68,6 +68,7 @@ static bool find_parts(struct recipe *recipe, struct compiler *compiler,
                        struct libraries *libraries, struct error *error)
 {
     struct words names = {0};
+    libraries->moves = recipe->request.moves;
     return request_resolve(recipe, &names, error) &&
            compiler_open(&recipe->arena, recipe->request.compiler, compiler, error) &&
            libraries_load(libraries, compiler, &names, &recipe->link_flags, error) &&

@@ -219,7 +219,7 @@ static struct words dependency_folders(struct finder *finder, const struct binar
         for (size_t j = 0; j < COUNT_OF(spellings); j++)
             if (strncmp(folder, spellings[j], strlen(spellings[j])) == 0)
                 folder = arena_format(arena, "%s%s", origin, folder + strlen(spellings[j]));
-        folder = path_real(arena, folder);
+        folder = path_real(arena, move_if_there(arena, &finder->libraries->moves, folder));
         if (!words_contain(finder->system_folders, folder))
             words_add(arena, &folders, folder);
     }

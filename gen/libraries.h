@@ -5,6 +5,7 @@
 
 #include "gen/binary.h"
 #include "gen/compiler.h"
+#include "gen/move.h"
 
 struct library {
     struct binary binary;
@@ -15,6 +16,7 @@ struct library {
 // A zeroed set is empty.
 struct libraries {
     struct arena arena;
+    struct move moves; // Those that their run paths may be older than. Set it before loading.
     struct library *items;
     size_t count;
     unsigned uses;           // Of them all: see `enum binary_use`.

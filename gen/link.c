@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "gen/path.h"
+#include "gen/pins.h"
 #include "gen/thunks.h"
 #include "prog/tracer.h"
 
@@ -193,7 +194,7 @@ static struct command link_command(const struct link_job *job, bool is_pie)
     if (recipe_is_traced(job->recipe))
         WORDS_ADD(arena, argv, "-fPIC", in_folder(job, "traced.c"));
     // The older kind of run path wins over LD_LIBRARY_PATH, and ours must be the first.
-    words_add(arena, argv, "-Wl,-rpath,$ORIGIN/lib");
+    words_add(arena, argv, PINS_RUN_PATH);
     link_add_libraries(job, argv);
     words_add(arena, argv, runtime.items[2]);
     add_runtimes(job, argv);

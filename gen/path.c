@@ -30,6 +30,20 @@ const char *path_folder(struct arena *arena, const char *path)
     return length ? arena_format(arena, "%.*s", MAX_OF(length - 1, 1), path) : ".";
 }
 
+const char *path_relative(struct arena *arena, const char *folder, const char *path)
+{
+    const char *up = "";
+    for (; folder[1]; folder = path_folder(arena, folder), up = arena_format(arena, "../%s", up))
+        if (path_is_under(path, folder))
+            return arena_format(arena, "%s%s", up, path + strlen(folder) + 1);
+    return NULL;
+}
+
+bool path_is_under(const char *path, const char *folder)
+{
+    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
+}
+
 bool path_is_file(const char *path)
 {
     struct stat status;

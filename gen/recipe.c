@@ -2,10 +2,13 @@
 #include "gen/recipe.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/json_file.h"
 #include "base/record.h"
 #include "base/version.h"
+#include "gen/path.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -29,7 +32,15 @@ static const struct member request_keys[] = {
     {0},
 };
 
+// Older files lack these.
+static const struct member move_keys[] = {
+    {"moved_from", offsetof(struct move, old), MEMBER_WORDS},
+    {"moved_to", offsetof(struct move, new), MEMBER_WORDS},
+    {0},
+};
+
 static const struct member recipe_keys[] = {
+    {"dir", offsetof(struct recipe, dir), MEMBER_TEXT},
     {"backend", offsetof(struct recipe, backend), MEMBER_TEXT},
     {"target", offsetof(struct recipe, target), MEMBER_TEXT},
     {"cmplog", offsetof(struct recipe, cmplog), MEMBER_TEXT},
@@ -47,10 +58,32 @@ static const struct member recipe_keys[] = {
 static const char *stamp_of(struct arena *arena, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
-        return "missing";
-    return arena_format(arena, "%lld %lld.%09ld", (long long)status.st_size,
-                        (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    struct buffer bytes = {0};
+    const char *stamp = "missing";
+    if (stat(path, &status) == 0 && file_read(path, SIZE_MAX / 2, &bytes, NULL))
+        stamp = arena_format(arena, "%zu %lld.%09ld #%016" PRIx64, bytes.size,
+                             (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                             hash_bytes(bytes.data, bytes.size, 0));
+    buffer_free(&bytes);
+    return stamp;
+}
+
+static bool is_untouched(const struct recipe *recipe, size_t input)
+{
+    struct arena arena = {0};
+    bool same = !strcmp(stamp_of(&arena, recipe->inputs.items[input]), recipe->stamps.items[input]);
+    arena_free(&arena);
+    return same;
+}
+
+// A stamp of callfuzz 0.1 has no hash, so there the size and time have to do.
+static bool has_same_contents(const struct recipe *recipe, size_t input)
+{
+    struct arena arena = {0};
+    const char *old = recipe->stamps.items[input], *hash = strchr(old, '#');
+    bool same = strstr(stamp_of(&arena, recipe->inputs.items[input]), hash ? hash : old) != NULL;
+    arena_free(&arena);
+    return same;
 }
 
 bool recipe_is_traced(const struct recipe *recipe)
@@ -67,15 +100,42 @@ void recipe_add_inputs(struct recipe *recipe, const struct words *paths)
     }
 }
 
+bool recipe_has_changed(const struct recipe *recipe, const char *path)
+{
+    for (size_t i = 0; i < recipe->inputs.count; i++)
+        if (strcmp(recipe->inputs.items[i], path) == 0)
+            return !is_untouched(recipe, i);
+    return true;
+}
+
 const char *recipe_changed_input(const struct recipe *recipe)
 {
-    struct arena arena = {0};
-    const char *changed = NULL;
-    for (size_t i = 0; i < recipe->inputs.count && !changed; i++)
-        if (strcmp(stamp_of(&arena, recipe->inputs.items[i]), recipe->stamps.items[i]) != 0)
-            changed = recipe->inputs.items[i];
-    arena_free(&arena);
-    return changed;
+    for (size_t i = 0; i < recipe->inputs.count; i++)
+        if (!is_untouched(recipe, i))
+            return recipe->inputs.items[i];
+    return NULL;
+}
+
+// callfuzz itself, and the files of the runtime folder that it had then.
+static bool is_callfuzz(const struct recipe *recipe, const char *path)
+{
+    size_t folder = (size_t)(file_name(path) - path);
+    for (size_t i = 0; i < recipe->inputs.count; i++)
+        if (strncmp(recipe->inputs.items[i], path, folder) == 0 &&
+            strcmp(recipe->inputs.items[i] + folder, "data-begin.o") == 0)
+            return true;
+    return strcmp(path, RECIPE_SELF) == 0;
+}
+
+const char *recipe_changed_library(const struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->inputs.count; i++) {
+        const char *path = recipe->inputs.items[i];
+        if ((file_exists(path) || words_contain(&recipe->libraries, path)) &&
+            !has_same_contents(recipe, i) && !is_callfuzz(recipe, path))
+            return path;
+    }
+    return NULL;
 }
 
 bool recipe_answers(const struct recipe *recipe, const struct request *request)
@@ -92,6 +152,7 @@ bool recipe_save(const struct recipe *recipe, const char *path, struct error *er
 {
     json_t *root = json_pack("{s:s, s:i, s:o}", "format", FORMAT, "version", VERSION, "request",
                              record_write(json_object(), request_keys, &recipe->request));
+    record_write(root, move_keys, &recipe->request.moves);
     return json_file_save(path, record_write(root, recipe_keys, recipe), JSON_INDENT(1), error);
 }
 
@@ -105,12 +166,62 @@ static enum recipe_status read_recipe(struct recipe *recipe, const json_t *root,
         return RECIPE_TOO_NEW;
     }
     struct arena *arena = &recipe->arena;
+    struct move moves = {0};
+    if (record_read(arena, root, move_keys, &moves) && moves.old.count == moves.new.count)
+        recipe->request.moves = moves;
     if (is_ours && version == VERSION && record_read(arena, root, recipe_keys, recipe) &&
         record_read(arena, json_object_get(root, "request"), request_keys, &recipe->request) &&
         recipe->backend && recipe->compiler && recipe->inputs.count == recipe->stamps.count)
         return RECIPE_LOADED;
     error_format(error, "%s is damaged; run 'callfuzz build' again", path);
     return RECIPE_UNREADABLE;
+}
+
+// callfuzz 0.1 did not store it, but the harness's debugging information names a file in its stage.
+static const char *folder_in_harness(struct arena *arena, const char *dir)
+{
+    static const char mark[] = "/" RECIPE_STAGE "/gen/";
+    struct buffer bytes = {0};
+    file_read(arena_format(arena, "%s/harness", dir), SIZE_MAX / 2, &bytes, NULL);
+    const char *start = buffer_text(&bytes), *end = start + bytes.size, *folder = dir;
+    for (const char *found;
+         folder == dir && (found = memmem(start, (size_t)(end - start), mark, strlen(mark)));
+         start = found + strlen(found)) {
+        const char *before = memrchr(start, 0, (size_t)(found - start));
+        if (before && before[1] == '/')
+            folder = arena_format(arena, "%.*s", (int)(found - before - 1), before + 1);
+    }
+    buffer_free(&bytes);
+    return folder;
+}
+
+static void move_members(struct recipe *recipe, const struct member *members, void *record)
+{
+    for (const struct member *member = members; member->key; member++) {
+        void *field = (char *)record + member->offset;
+        if (member->kind == MEMBER_WORDS)
+            move_words(&recipe->arena, &recipe->move, field);
+        else
+            *(const char **)field = move_word(&recipe->arena, &recipe->move, *(const char **)field);
+    }
+}
+
+static void follow_move(struct recipe *recipe, const char *path)
+{
+    struct arena *arena = &recipe->arena;
+    const char *dir = path_real(arena, path_folder(arena, path));
+    const char *old = recipe->dir ? recipe->dir : folder_in_harness(arena, dir);
+    struct words files = {0};
+    words_add_all(arena, &files, &recipe->request.headers);
+    for (size_t i = 0; strcmp(old, dir) != 0 && i < recipe->inputs.count; i++)
+        if (!is_callfuzz(recipe, recipe->inputs.items[i]))
+            words_add(arena, &files, recipe->inputs.items[i]);
+    recipe->move = move_find(arena, old, dir, &files);
+    move_members(recipe, request_keys, &recipe->request);
+    move_members(recipe, recipe_keys, recipe);
+    if (recipe->move.has_project)
+        move_chain(arena, &recipe->request.moves, &recipe->move);
+    recipe->dir = dir;
 }
 
 enum recipe_status recipe_load(struct recipe *recipe, const char *path, struct error *error)
@@ -123,6 +234,8 @@ enum recipe_status recipe_load(struct recipe *recipe, const char *path, struct e
         json_decref(root);
     }
     buffer_free(&text);
+    if (status == RECIPE_LOADED)
+        follow_move(recipe, path);
     return status;
 }
 

@@ -4,7 +4,7 @@
 #define GEN_RECIPE_H
 
 #include "base/error.h"
-#include "base/words.h"
+#include "gen/move.h"
 
 #define BACKEND_AFL "afl"
 #define BACKEND_E9 "e9"
@@ -14,12 +14,15 @@
 struct request {
     struct words headers, libraries, packages, only, skip, flags;
     const char *backend, *compiler, *init; // NULL when not given.
+    struct move moves;                     // All that the project has made since it was given.
 };
 
 // Every path is absolute. A zeroed recipe is empty.
 struct recipe {
     struct arena arena;
     struct request request;
+    const char *dir;  // The campaign's folder.
+    struct move move; // Since it was built. Loading has applied it to every path here.
 
     const char *backend;
     const char *why_backend; // It is not stored.
@@ -33,7 +36,7 @@ struct recipe {
     struct words link_flags; // These follow the libraries.
 
     struct words inputs; // Every file that went into the build.
-    struct words stamps; // The size and time of each.
+    struct words stamps; // The size, time and hash of each.
 };
 
 // What afl-fuzz has to know of a build.
@@ -49,8 +52,14 @@ bool recipe_is_traced(const struct recipe *recipe);
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths);
 // As an input, whichever callfuzz is running, so that one installed elsewhere counts as a change.
 #define RECIPE_SELF "/proc/self/exe"
+#define RECIPE_STAGE ".callfuzz-stage" // The folder in a campaign's where it is built.
+// Whether a file is not as it was, or was no input.
+bool recipe_has_changed(const struct recipe *recipe, const char *path);
 // The first input that is not as it was, or NULL.
 const char *recipe_changed_input(const struct recipe *recipe);
+// The same, but only for what makes the harness that of another library: a file of the user's with
+// other contents, or a library that is gone.
+const char *recipe_changed_library(const struct recipe *recipe);
 bool recipe_answers(const struct recipe *recipe, const struct request *request);
 
 bool recipe_save(const struct recipe *recipe, const char *path, struct error *error);

@@ -128,6 +128,8 @@ static bool add_package(struct recipe *recipe, const char *package, struct words
     if (!ask_pkg_config(arena, package, &given, error))
         return false;
     struct words flags = absolute_flags(arena, &given);
+    for (size_t i = 0; i < flags.count; i++)
+        flags.items[i] = move_if_there(arena, &recipe->request.moves, flags.items[i]);
     struct words others = {0};
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
