@@ -48,7 +48,7 @@ bool publish_program(const struct publisher *publisher, struct finding *finding,
     buffer_free(&contents);
     finding->reproduced = reproduction.reproduced;
     finding->reproduction = arena_format(arena, "%s", reproduction.outcome);
-    if (!finding->reproduced && finding->verdict == VERDICT_BUG) {
+    if (reproduction.was_built && !finding->reproduced && finding->verdict == VERDICT_BUG) {
         finding->verdict = VERDICT_HARDENING;
         finding->reason = "Its C file does not reproduce it, so it is not shown to be a bug.";
     }
@@ -91,6 +91,11 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
     buffer_format(&out, "# %s in `%s`\n\n", finding->kind, finding->function);
     if (finding->gone)
         buffer_format(&out, "**This no longer happens with the library as it is now.**\n\n");
+    if (finding->unchecked) {
+        buffer_format(&out, "**This could not be tried on the library as it is now, so it still "
+                            "counts:**\n\n");
+        print_code(finding->unchecked, &out);
+    }
     buffer_format(&out, "**Verdict: %s.** %s\n\n", verdict_names[finding->verdict],
                   finding->reason);
     if (finding->functions.count > 1)
