@@ -53,6 +53,7 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
     if (out)
         backlog_open(&engine->backlog, out);
     engine->rng.state = seed;
+    engine->fairness.needs = learner->needs;
     engine->parent.api = engine->child.api = engine->partner.api = engine->api;
     engine->mutator = (struct mutator){
         .generator = {.prog = &engine->child,
@@ -118,7 +119,8 @@ static bool mutate_parent(struct engine *engine)
     if (entry && entry->novelty == NOVELTY_EDGE && entry->swept < 2 * engine->api->function_count &&
         rng_percent(&engine->rng, SWEEP_PERCENT))
         return mutate_sweep(mutator, &entry->swept);
-    mutator->holds_calls = engine->turn.is_deep && rng_percent(&engine->rng, DEEP_PERCENT);
+    mutator->holds_calls =
+        (engine->turn.is_deep || mutator->is_slow) && rng_percent(&engine->rng, DEEP_PERCENT);
     return mutate(mutator);
 }
 
@@ -162,6 +164,7 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
                          size_t limit)
 {
     struct errand errand;
+    fairness_settle(&engine->fairness);
     tutor_attend(&engine->tutor);
     queue_catch_up(engine);
     if (tutor_take_errand(&engine->tutor, &errand))
@@ -172,11 +175,16 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
     parent = queue_choose_parent(engine, parent);
     load_parent(engine, parent);
     engine->partner_bytes = partner;
+    engine->mutator.is_slow =
+        engine->has_parent && fairness_is_slow(&engine->fairness, &engine->parent);
     for (int tries = 0; tries < TRIES; tries++) {
         bool from_parent =
             engine->has_parent && tries < TRIES / 2 && !rng_percent(&engine->rng, NEW_PERCENT);
         if (make_child(engine, from_parent) && engine->out.size <= limit &&
-            !same_bytes(&engine->out, parent))
+            !same_bytes(&engine->out, parent) &&
+            // To give a slow parent back unchanged would cost as much.
+            fairness_admits(&engine->fairness, &engine->child, from_parent ? &engine->parent : NULL,
+                            engine->mutator.is_slow && tries >= TRIES - 2))
             return (struct bytes){engine->out.data, engine->out.size};
     }
     // Giving nothing would make afl-fuzz spin, and deaf to its time limit.

@@ -3,6 +3,7 @@
 #define MUTATOR_ENGINE_H
 
 #include "afl-mutator/clues.h"
+#include "afl-mutator/fairness.h"
 #include "afl-mutator/mutate.h"
 #include "afl-mutator/schedule.h"
 #include "afl-mutator/tutor.h"
@@ -20,6 +21,7 @@ struct engine {
     struct mutator mutator;
     struct samples samples;
     struct schedule schedule;
+    struct fairness fairness;
     struct turn turn;   // What is left of it.
     bool has_guests;    // More turns follow this one, for other parents than AFL++'s.
     struct bytes guest; // The parent in place of that, if any.

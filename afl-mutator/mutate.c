@@ -9,6 +9,8 @@ enum {
     DATA_MUTATIONS = 3,
     PLAIN_MUTATIONS = 6,
     VALUE_MUTATIONS = 10,
+    COMPARE_MUTATION = 4,
+    SLOW_COMPARE_PERCENT = 60,
     REVIEW_EVERY = 8192, // Programs.
     FORGET_EVERY = 16 * REVIEW_EVERY,
 };
@@ -67,6 +69,9 @@ static void review(struct takings *takings)
 
 static const struct mutation *pick_mutation(struct mutator *mutator)
 {
+    // A few blind changes would pass no check.
+    if (mutator->is_slow && rng_percent(mutator->generator.rng, SLOW_COMPARE_PERCENT))
+        return &mutations[COMPARE_MUTATION];
     size_t count = mutator->holds_calls                                 ? PLAIN_MUTATIONS
                    : mutator->generator.prog->count >= ROOMY_STATEMENTS ? VALUE_MUTATIONS
                                                                         : mutation_count;

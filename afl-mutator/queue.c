@@ -10,6 +10,7 @@
 #include "prog/technique.h"
 
 #define TRIM_SECONDS 0.02
+#define SLOW_SECONDS 0.02
 #define FIRST_WELCOME_SECONDS 1.0
 #define MEND_SECONDS 1.0
 
@@ -37,6 +38,8 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
     enum novelty novelty = schedule_weigh(&engine->schedule, runner_map(learner->runner));
     struct entry *entry = schedule_add(&engine->schedule, path, novelty, seconds);
     entry->ends_early = ends_early;
+    entry->is_slow = seconds >= SLOW_SECONDS && needs_at_most(learner->needs, prog).ms;
+    fairness_note_entry(&engine->fairness, prog);
     keep_outputs(engine, prog_target(prog)->function);
     if (is_child && novelty == NOVELTY_EDGE)
         schedule_credit(&engine->schedule, entry, mutate_credit(&engine->mutator));

@@ -64,6 +64,8 @@ bool tutor_open(struct tutor *tutor, struct api *api, const char *dir, const cha
     if (!tutor->shared)
         return false;
     tutor->shared->timeout_ms = LEARNER_TIMEOUT_MS;
+    tutor->learner->other_needs = &tutor->shared->needs;
+    needs_copy(&tutor->shared->needs, tutor->learner->needs);
     if (out) {
         tutor->learner->instance = arena_format(&tutor->learner->arena, "%s", out);
         spares_discard(out);

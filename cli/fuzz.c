@@ -16,6 +16,7 @@
 #include "cli/triage.h"
 #include "cli/upkeep.h"
 #include "learn/exchange.h"
+#include "learn/needs.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -106,10 +107,21 @@ static const char *instance_path(struct fuzz *fuzz, const char *dir, size_t inde
     return arena_format(&fuzz->options->arena, "%s/out/%s", dir, fuzz->team.names.items[index]);
 }
 
+// afl-fuzz must not stop a program that the harness would let finish.
+static unsigned slowest_program_ms(const char *dir)
+{
+    struct needs *needs = memory_alloc(sizeof *needs);
+    needs_load(needs, dir, NULL);
+    unsigned ms = needs_of_dearest(needs).ms;
+    free(needs);
+    return ms;
+}
+
 // One for each of the team.
 static struct command *make_commands(struct fuzz *fuzz, const char *dir, struct feedback feedback,
                                      uint64_t seconds)
 {
+    feedback.slowest_ms = MAX_OF(feedback.slowest_ms, slowest_program_ms(dir));
     size_t count = fuzz->team.names.count;
     struct command *commands = arena_alloc(&fuzz->options->arena, count * sizeof *commands);
     for (size_t i = 0; i < count; i++)

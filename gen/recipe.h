@@ -43,7 +43,7 @@ struct recipe {
 struct feedback {
     const char *backend;
     bool has_cmplog;
-    unsigned slowest_ms; // Of the seeds, where they are tests; else 0.
+    unsigned slowest_ms; // What one input may need, where that is known; else 0.
 };
 
 // Whether its coverage comes from a tracer, and not from AFL++'s instrumentation.

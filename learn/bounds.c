@@ -59,7 +59,12 @@ static bool is_costly(uint32_t kind)
 
 static bool is_cheap(struct lab *lab, const struct site *site, __int128 number)
 {
-    return is_fine(lab, site, number) && lab->run->allocated <= AFFORDABLE_BYTES;
+    bool is_done = is_fine(lab, site, number);
+    // A busy machine slows the processor too, and a range must not rest on one such run.
+    if (lab_faulted(lab) && lab->run->fault.kind == FAULT_TIMEOUT)
+        is_done = is_fine(lab, site, number);
+    uint64_t needed = (uint64_t)needs_at_most(lab->learner->needs, &lab->trial).mib << 20;
+    return is_done && lab->run->allocated <= AFFORDABLE_BYTES + needed;
 }
 
 // The first value that faults, going from `good` towards `bad`.

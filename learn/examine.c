@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "learn/fault.h"
 #include "learn/infer.h"
+#include "learn/measure.h"
 #include "prog/names.h"
 #include "prog/refine.h"
 
@@ -98,6 +99,9 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
         sighting->next_look *= fault.kind == FAULT_TIMEOUT ? 4 : 1;
         return keep(learner, prog, &fault, EXAMINED_UNREPEATED);
     }
+    // With more time, a slow program may have got as far as another fault.
+    if (fault.kind == FAULT_TIMEOUT && run->fault.kind != FAULT_TIMEOUT)
+        return keep(learner, prog, &run->fault, EXAMINED_KNOWN);
     sighting->reported = true;
     keep(learner, prog, &fault, EXAMINED_CRASH);
     // By itself the harness ends quietly when memory runs out, so that would be no crash to replay.
@@ -142,6 +146,14 @@ static enum examination investigate(struct lab *lab, struct prog *prog, double m
     return EXAMINED_EXPLAINED;
 }
 
+// Whether the program met a limit that has now proved too low for its functions.
+static bool has_gained_room(struct learner *learner, const struct prog *prog,
+                            const struct shared_fault *fault)
+{
+    return (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_MEMORY) &&
+           (measure_plain_calls(learner, prog) || measure_slow_call(learner, prog, fault));
+}
+
 enum examination examine_fault(struct learner *learner, struct prog *prog,
                                const struct shared_fault *fault, double seconds)
 {
@@ -149,6 +161,12 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
     fault_leave_loop(prog, &seen);
     if (!refine_check(prog, learner->rules, NULL))
         return keep(learner, prog, &seen, EXAMINED_EXPLAINED);
+    if (has_gained_room(learner, prog, &seen)) {
+        const struct shared_run *run = learner_run(learner, prog, 0);
+        if (run->outcome != OUTCOME_FAULT)
+            return EXAMINED_KNOWN;
+        seen = run->fault;
+    }
     // Another program may show what the first did not, so look again, ever more rarely.
     struct sighting *sighting = sight(learner, fault_signature(&seen, prog));
     if (sighting->count++ < sighting->next_look)

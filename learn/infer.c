@@ -165,10 +165,20 @@ static bool infer_order(struct lab *lab)
            origins_find_setup(lab);
 }
 
+// A program that only just misses its limit, as any may on a busy machine, seems cured by whatever
+// is tried next.
+static bool is_clearly_slow(struct lab *lab)
+{
+    return !lab_is_late(lab) &&
+           learner_run_for(lab->learner, &lab->base, 0, LEARNER_TIMEOUT_MS)->outcome ==
+               OUTCOME_FAULT;
+}
+
 bool infer(struct lab *lab)
 {
     uint32_t kind = lab->fault.kind;
-    if (kind == FAULT_EXPECTED || kind == FAULT_LOST)
+    if (kind == FAULT_EXPECTED || kind == FAULT_LOST ||
+        (kind == FAULT_TIMEOUT && !is_clearly_slow(lab)))
         return false;
     if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)
         return origins_find_kinship(lab) || bounds_find_range(lab, DEAR) ||

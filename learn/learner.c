@@ -1,6 +1,8 @@
 #include "learn/learner.h"
 
+#include "base/clock.h"
 #include "dict/dictionary.h"
+#include "learn/measure.h"
 #include "prog/binary.h"
 
 #include <stdlib.h>
@@ -19,8 +21,11 @@ struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, st
         learner->runner =
             runner_start(arena_format(&learner->arena, "%s/harness", dir), false, error);
     }
-    if (learner->runner)
+    if (learner->runner) {
+        learner->needs = runner_needs(learner->runner);
+        learner->opened = clock_now();
         return learner;
+    }
     learner_close(learner);
     return NULL;
 }
@@ -37,22 +42,34 @@ void learner_close(struct learner *learner)
     buffer_free(&learner->encoded);
     table_free(&learner->sightings);
     table_free(&learner->unsized);
+    table_free(&learner->measurements);
     arena_free(&learner->arena);
     free(learner);
 }
 
-const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
-                                         unsigned flags, uint32_t timeout_ms)
+const struct shared_run *learner_run_once(struct learner *learner, const struct prog *prog,
+                                          unsigned flags, uint32_t timeout_ms)
 {
     static struct shared_run refused;
     refused.outcome = OUTCOME_REFUSED;
     if (learner->failed || !binary_encode(prog, &learner->encoded, NULL))
         return &refused;
     const struct shared_run *run =
-        runner_run(learner->runner, learner->encoded.data, learner->encoded.size,
-                   flags | learner->run_flags, timeout_ms, &learner->failure);
+        runner_run(learner->runner, learner->encoded.data, learner->encoded.size, flags, timeout_ms,
+                   &learner->failure);
     learner->failed = !run;
     return run ? run : &refused;
+}
+
+const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
+                                         unsigned flags, uint32_t timeout_ms)
+{
+    flags |= learner->run_flags;
+    const struct shared_run *run = learner_run_once(learner, prog, flags, timeout_ms);
+    if (!learner_ran_out(run) || !measure_is_due(learner, prog))
+        return run;
+    measure_plain_calls(learner, prog);
+    return learner_run_once(learner, prog, flags, timeout_ms);
 }
 
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,

@@ -2,6 +2,7 @@
 #ifndef LEARN_LEARNER_H
 #define LEARN_LEARNER_H
 
+#include "learn/needs.h"
 #include "learn/runner.h"
 #include "learn/sheet.h"
 #include "prog/pool.h"
@@ -22,7 +23,11 @@ struct learner {
     struct rng rng;
 
     struct runner *runner;
-    unsigned run_flags; // Added to those of every run.
+    unsigned run_flags;            // Added to those of every run.
+    struct needs *needs;           // The runner's.
+    struct needs *other_needs;     // Kept equal to those, for another harness; or NULL.
+    struct table measurements;     // By function.
+    double opened, wasted_seconds; // For measuring, which may take only a share of the time.
     struct buffer encoded;
     struct table sightings; // By fault signature.
     struct table unsized;   // Arguments for which a call's result has proved too small.
@@ -32,6 +37,7 @@ struct learner {
     struct error failure;
 };
 
+// Each limit grows by what the program's calls are known to need.
 enum {
     LEARNER_PROBE_MS = 20,   // For one experiment.
     LEARNER_TIMEOUT_MS = 40, // For one program while fuzzing; a hang is confirmed with more.
@@ -41,11 +47,22 @@ enum {
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error);
 void learner_close(struct learner *learner);
 
-// The result lasts until the next run.
+// The result lasts until the next run. A program that runs out of time or memory has its functions
+// measured, if they have not been, and runs again.
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,
                                      unsigned flags);
 const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
                                          unsigned flags, uint32_t timeout_ms);
+
+// The same, with nothing measured and no `run_flags`.
+const struct shared_run *learner_run_once(struct learner *learner, const struct prog *prog,
+                                          unsigned flags, uint32_t timeout_ms);
+
+static inline bool learner_ran_out(const struct shared_run *run)
+{
+    return run->outcome == OUTCOME_FAULT &&
+           (run->fault.kind == FAULT_TIMEOUT || run->fault.kind == FAULT_MEMORY);
+}
 
 // The hit counts of the latest run in the context of a function: one for each of `*count` edges.
 const uint8_t *learner_edges(const struct learner *learner, const struct function *function,

@@ -4,6 +4,7 @@
 #include "learn/runner.h"
 
 #include "base/file.h"
+#include "learn/needs.h"
 #include "learn/station.h"
 #include "prog/tracer.h"
 
@@ -20,6 +21,7 @@ struct runner {
     uint32_t tight_size;
     bool lost_trace;
     struct error why_lost;
+    struct needs needs;
 };
 
 static const char *beside(struct runner *runner, const char *harness, const char *name)
@@ -37,7 +39,10 @@ struct runner *runner_start(const char *path, bool show_output, struct error *er
     runner->launcher = runner->traced_harness ? NULL : beside(runner, path, TRACER_LAUNCHER);
     if (runner->launcher && !is_foreign)
         runner->traced_harness = arena_format(&runner->arena, "%s", path);
-    runner->plain = station_start(is_foreign ? runner->launcher : NULL, path, show_output, error);
+    const char *dir = arena_format(&runner->arena, "%.*s.", (int)(file_name(path) - path), path);
+    if (needs_load(&runner->needs, dir, error))
+        runner->plain =
+            station_start(is_foreign ? runner->launcher : NULL, path, show_output, error);
     if (runner->plain)
         return runner;
     runner_stop(runner);
@@ -52,6 +57,11 @@ void runner_stop(struct runner *runner)
     station_stop(runner->traced);
     arena_free(&runner->arena);
     free(runner);
+}
+
+struct needs *runner_needs(struct runner *runner)
+{
+    return &runner->needs;
 }
 
 // The station that records coverage. NULL when it has failed.
@@ -100,8 +110,10 @@ const struct shared_run *runner_run(struct runner *runner, const uint8_t *progra
         return NULL;
     }
     runner->latest = station;
-    return run_closely(station,
-                       (struct order){program, size, flags, timeout_ms, runner->tight_size}, error);
+    return run_closely(
+        station,
+        (struct order){program, size, flags, timeout_ms, &runner->needs, runner->tight_size},
+        error);
 }
 
 void runner_set_tight_size(struct runner *runner, uint32_t size)

@@ -14,12 +14,17 @@ enum runner_flag {
     RUN_TRACED = 8,   // Its map will be read. Without this, that may take a second run.
     RUN_COMPARE = 16, // Log what its tracked calls compare.
     RUN_GATHER = 32,  // Gather what the library writes.
+    RUN_MEASURE = 64, // Record what each call costs.
 };
 
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
 // Safe inside afl-fuzz: it shares no descriptor, segment or process group with the caller.
 struct runner *runner_start(const char *path, bool show_output, struct error *error);
 void runner_stop(struct runner *runner);
+
+// What functions need, which is added to the limits of each program that calls them. It starts as
+// the campaign beside the harness has it.
+struct needs *runner_needs(struct runner *runner);
 
 // Runs a binary program. The result has its counts bounded and its strings terminated, and lasts
 // until the next run. A fault or a hang is a result; NULL means that the harness itself is gone.

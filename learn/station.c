@@ -4,6 +4,7 @@
 #include "learn/station.h"
 
 #include "base/memory.h"
+#include "learn/needs.h"
 #include "learn/sharing.h"
 
 #include <errno.h>
@@ -301,6 +302,9 @@ static const struct shared_run *copy_result(struct station *station)
         sharing_copy_fault(&to->fault, &from->fault);
     else
         to->fault = (struct shared_fault){.statement = NO_STATEMENT, .object = NO_STATEMENT};
+    uint32_t costs = from->cost_count;
+    to->cost_count = MIN_OF(costs, LIMIT_STATEMENTS);
+    memcpy(to->costs, from->costs, to->cost_count * sizeof *to->costs);
     copy_events(to, from);
     return to;
 }
@@ -381,12 +385,15 @@ const struct shared_run *station_run(struct station *station, const struct order
     shared->tight_size = order->tight_size;
     shared->compare = order->flags & RUN_COMPARE;
     shared->gather = order->flags & RUN_GATHER;
+    shared->measure = order->flags & RUN_MEASURE;
+    needs_copy(&shared->needs, order->needs);
     shared->outputs.count = 0;
     if (shared->compare)
         memset(&shared->comparisons, 0, offsetof(struct comparisons, items));
     station->request++;
     send_word(station, RUNNER_RUN);
-    return await_result(station, order->timeout_ms, error);
+    uint32_t granted = order->timeout_ms ? needs_of_dearest(order->needs).ms : 0;
+    return await_result(station, order->timeout_ms + granted, error);
 }
 
 struct order station_last_order(const struct station *station)

@@ -16,6 +16,7 @@ struct order {
     size_t size;
     unsigned flags; // See `enum runner_flag`.
     uint32_t timeout_ms;
+    const struct needs *needs;
     uint32_t tight_size;
 };
 

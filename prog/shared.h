@@ -7,6 +7,7 @@
 #define PROG_SHARED_H
 
 #include "prog/comparisons.h"
+#include "prog/needs.h"
 #include "prog/wire.h"
 
 #define SHARED_VARIABLE "CALLFUZZ_SHARED"
@@ -25,7 +26,7 @@ enum {
     SHARED_OUTPUTS = 4,
     SHARED_OUTPUT_SIZE = 16 << 10,
     NO_STATEMENT = 0xffff,
-    MEMORY_LIMIT = 256 << 20, // What a program may hold at one time.
+    MEMORY_LIMIT = 256 << 20, // What a program may hold at one time, besides its calls' needs.
 };
 
 // The map starts with the harness's own marks. A refused input, and one whose fault is held, leave
@@ -188,6 +189,8 @@ struct shared_run {
     uint32_t statement;        // Where, unless it was done or refused.
     uint64_t allocated;        // Bytes that the library asked for, in all.
     struct shared_fault fault; // For OUTCOME_FAULT. A refusal has its reason in `message`.
+    uint32_t cost_count;       // On request, the cost of each call that returned, outside loops.
+    struct cost costs[LIMIT_STATEMENTS];
     uint32_t event_count;
     struct shared_event events[SHARED_EVENTS];
 };
@@ -204,11 +207,14 @@ struct shared {
     uint32_t observe;    // Whether to record events.
     uint32_t compare;    // Whether to add to `comparisons`.
     uint32_t gather;     // Whether to fill in `outputs`.
-    uint32_t exact;      // Whether heap blocks get guard pages. Those of `tight_size` bytes then
+    uint32_t measure;  // Whether to fill in `costs`, and allow as much memory as any call may need.
+    uint32_t withhold; // Whether a program ends quietly at a call that needs time.
+    uint32_t exact;    // Whether heap blocks get guard pages. Those of `tight_size` bytes then
     uint32_t tight_size; // give up their alignment, to end at the guard itself.
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
     // (hash_bytes, seed 0).
     uint64_t fatal_input;
+    struct needs needs;
 
     // Written by the harness as it starts.
     uint32_t map_size;

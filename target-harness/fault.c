@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
+#include "target-harness/grant.h"
 #include "target-harness/modules.h"
 
 #include <dlfcn.h>
@@ -159,7 +160,8 @@ void fault_check_memory(size_t size)
     bool in_library = run_in_library();
     if (in_library && __builtin_add_overflow(run.allocated, size, &run.allocated))
         run.allocated = UINT64_MAX;
-    if (size <= MEMORY_LIMIT && run.memory + (int64_t)size <= MEMORY_LIMIT)
+    uint64_t limit = grant_memory();
+    if (size <= limit && run.memory + (int64_t)size <= (int64_t)limit)
         return;
     if (in_library && run.driven)
         fault_raise(FAULT_MEMORY, (const void *)size, NULL);

@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
+#include "target-harness/grant.h"
 #include "target-harness/snapshot.h"
 
 #include <string.h>
@@ -207,12 +208,6 @@ static struct block *bump(size_t capacity, size_t align)
     return &blocks[heap.count++];
 }
 
-static void allow_time(size_t milliseconds)
-{
-    if (run.timeout_ms)
-        run.timeout_ms += (uint32_t)milliseconds;
-}
-
 // NULL once the program has had its share.
 static struct block *bump_guarded(size_t size, size_t align)
 {
@@ -229,7 +224,7 @@ static struct block *bump_guarded(size_t size, size_t align)
         return NULL;
     guarded.start = guarded.start ? guarded.start : mapped_end;
     guarded.end = heap.top = mapped_end = end + GUARD;
-    allow_time(++guarded.count % GUARDED_PER_MS == 0);
+    grant_add_time(++guarded.count % GUARDED_PER_MS == 0);
     memset(start + size, SLACK_BYTE, (size_t)(end - start) - size);
     blocks[heap.count] = (struct block){.start = start, .capacity = (uint32_t)(end - start)};
     return &blocks[heap.count++];
@@ -402,7 +397,7 @@ void *heap_resize(void *start, size_t size)
     size_t old_size = block->size;
     if (is_guarded(start)) {
         guarded.copied += old_size;
-        allow_time(old_size / COPIED_PER_MS);
+        grant_add_time((uint32_t)(old_size / COPIED_PER_MS));
     } else if (size > FILLED && size <= block->capacity && block->object == NO_STATEMENT) {
         lock();
         store_word(block->start + old_size, 0);

@@ -10,6 +10,7 @@
 #include "target-harness/coverage.h"
 #include "target-harness/dispatch.h"
 #include "target-harness/fault.h"
+#include "target-harness/grant.h"
 #include "target-harness/hooks.h"
 #include "target-harness/lifetime.h"
 #include "target-harness/observe.h"
@@ -193,7 +194,9 @@ static void make_call(const struct wire_stmt *stmt, const struct object *result)
     result = result ? result : create_object(stmt, stmt->size);
     if (run.observe)
         observe_before(wire, arguments);
+    grant_begin_call();
     enter_library(stmt, result->data, arguments);
+    grant_end_call();
     if (run.thorough)
         heap_check();
     if (run.observe)

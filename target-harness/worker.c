@@ -10,6 +10,7 @@
 #include "target-harness/dispatch.h"
 #include "target-harness/emulator.h"
 #include "target-harness/fault.h"
+#include "target-harness/grant.h"
 #include "target-harness/hooks.h"
 #include "target-harness/interpret.h"
 #include "target-harness/objects.h"
@@ -126,6 +127,7 @@ static _Noreturn void run_program(void)
     take_input();
     run.serial++;
     run.timeout_ms = time_limit();
+    grant_reset(shared);
     run.observe = shared->observe;
     run.comparisons = shared->compare ? &shared->comparisons : NULL;
     run.exact = setup.driver == DRIVER_RUNNER && shared->exact;

@@ -9,6 +9,7 @@
 #include "gen/path.h"
 #include "gen/thunks.h"
 #include "learn/fault.h"
+#include "learn/needs.h"
 #include "learn/runner.h"
 #include "prog/binary.h"
 #include "prog/text.h"
@@ -34,6 +35,7 @@ struct check {
     const char *folder; // Holds all that is built.
     struct failure wanted;
     struct buffer program;
+    uint64_t main_hash;
     struct runner *runner;
     struct symbols *symbols;
     struct reproduction *result;
@@ -81,7 +83,9 @@ static bool prepare_call(struct check *check)
     struct function model = {
         .name = MAIN, .result = api_type(api, "void"), .params = &(struct param){0}};
     struct prog prog = {.api = api};
-    bool prepared = write_thunk(check, api_add_function(api, &model)) &&
+    const struct function *function = api_add_function(api, &model);
+    check->main_hash = function->hash;
+    bool prepared = write_thunk(check, function) &&
                     text_parse(&prog, "the reproducer's call", text, strlen(text), check->error) &&
                     binary_encode(&prog, &check->program, check->error);
     prog_free(&prog);
@@ -217,6 +221,16 @@ static bool attempt(struct check *check, unsigned flags, uint32_t tight_size, bo
     return !check->result->reproduced && run->fault.kind != FAULT_TIMEOUT;
 }
 
+// The reproducer makes all of a program's calls within one.
+static bool lend_needs(struct check *check)
+{
+    struct needs *needs = runner_needs(check->runner);
+    if (!needs_load(needs, check->dir, check->error))
+        return false;
+    needs_put(needs, (struct need){check->main_hash, needs_of_dearest(needs), NEED_PLAIN});
+    return true;
+}
+
 // The object that was overrun may be a block in the reproducer, and then has to end at its guard.
 // A fault that was seen with the ordinary heap may show only with that.
 static bool run_reproducer(struct check *check)
@@ -225,7 +239,7 @@ static bool run_reproducer(struct check *check)
     check->runner = runner_start(in(check, check->folder, "harness"), false, check->error);
     check->symbols = symbols_open(check->folder);
     bool made = false;
-    if (check->runner &&
+    if (check->runner && lend_needs(check) &&
         (fault->kind != FAULT_OVERRUN || attempt(check, RUN_EXACT, fault->object_size, &made)) &&
         attempt(check, RUN_EXACT, 0, &made))
         attempt(check, 0, 0, &made);
