@@ -106,6 +106,15 @@ bool file_link(const char *target, const char *path, struct error *error)
            error_set(error, "cannot make the link %s: %s", path, strerror(errno));
 }
 
+bool file_holds(const char *path, const struct buffer *bytes)
+{
+    struct buffer held = {0};
+    bool is_same = file_read(path, bytes->size, &held, NULL) && held.size == bytes->size &&
+                   (held.size == 0 || memcmp(held.data, bytes->data, held.size) == 0);
+    buffer_free(&held);
+    return is_same;
+}
+
 bool file_share(const char *from, const char *to, struct error *error)
 {
     return link(from, to) == 0 || errno == EEXIST || file_copy(from, to, error);

@@ -9,6 +9,8 @@
 bool file_exists(const char *path);
 // Replaces the contents of `out`. A file of more than `limit` bytes is an error.
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
+// Whether a file can be read, and has exactly these bytes.
+bool file_holds(const char *path, const struct buffer *bytes);
 // Writes under a hidden name and renames, so a reader sees the old file or the new, never a part.
 // A path that names a device or a pipe is written in place.
 bool file_write(const char *path, const void *data, size_t size, struct error *error);

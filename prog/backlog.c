@@ -128,12 +128,8 @@ const struct buffer *backlog_next(struct backlog *backlog)
 // afl-fuzz's own stages may have made the file, so it has to be compared.
 void backlog_note_queued(struct backlog *backlog, const char *path)
 {
-    struct buffer queued = {0};
-    if (backlog->in_hand && file_read(path, LIMIT_FILE_SIZE, &queued, NULL) &&
-        queued.size == backlog->program.size &&
-        memcmp(queued.data, backlog->program.data, queued.size) == 0) {
+    if (backlog->in_hand && file_holds(path, &backlog->program)) {
         unlink(backlog->in_hand);
         backlog->in_hand = NULL;
     }
-    buffer_free(&queued);
 }

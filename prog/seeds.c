@@ -76,7 +76,7 @@ bool seeds_write(struct api *api, const char *dir, struct error *error)
         const char *path = arena_format(&arena, "%s/" PREFIX "%.200s", folder, function->name);
         if (has_pilot_seed(api, folder, function, &arena))
             unlink(path);
-        else if (make_seed(rules, function, &seed))
+        else if (make_seed(rules, function, &seed) && !file_holds(path, &seed))
             written = file_write(path, seed.data, seed.size, error);
     }
     buffer_free(&seed);
