@@ -29,6 +29,8 @@
 #include <unistd.h>
 
 #define SECONDS_TO_LET_GO 3.0
+#define TRIAGE_SECONDS 14.0      // After -V has run out.
+#define LEAST_TRIAGE_SECONDS 8.0 // However late it starts.
 #define MOST_SECONDS_A_STEP 30.0 // Before afl-fuzz, however long the run is.
 
 enum {
@@ -284,7 +286,7 @@ static void announce(size_t instances, uint64_t seconds)
         printf(" until Ctrl-C.\n");
 }
 
-static bool run(struct fuzz *fuzz, struct error *error)
+static bool prepare(struct fuzz *fuzz, struct error *error)
 {
     struct options *options = fuzz->options;
     struct campaign *campaign = &fuzz->campaign;
@@ -297,20 +299,47 @@ static bool run(struct fuzz *fuzz, struct error *error)
         (!take_in_rules(campaign, error) ||
          !learn_pilot(campaign, options, PILOT_HEAD_START, head_start(fuzz), error)))
         return false;
-    if (!prepare_programs(fuzz, error))
-        return false;
+    return prepare_programs(fuzz, error);
+}
 
-    uint64_t seconds = seconds_left(options, clock_now() - fuzz->start);
+static bool run_afl(struct fuzz *fuzz, struct error *error)
+{
+    struct campaign *campaign = &fuzz->campaign;
+    uint64_t seconds = seconds_left(fuzz->options, clock_now() - fuzz->start);
     const struct command *commands =
         make_commands(fuzz, campaign->dir, campaign->feedback, seconds);
     announce(fuzz->team.names.count, seconds);
+    pid_t triager = triage_start(campaign, (double)seconds);
     struct view view;
     view_open(&view, campaign);
     bool done =
         afl_watch(&view, &fuzz->team.names, commands, seconds, error) &&
         summary_print(campaign, &fuzz->instances, &view.glancer.replays, &fuzz->summary, error);
     view_close(&view);
+    triage_stop(triager);
     return done;
+}
+
+// 0 when there is no limit.
+static double triage_deadline(const struct fuzz *fuzz)
+{
+    uint64_t limit = seconds_left(fuzz->options, 0);
+    return limit ? fmax(fuzz->start + (double)limit + TRIAGE_SECONDS,
+                        clock_now() + LEAST_TRIAGE_SECONDS)
+                 : 0;
+}
+
+// A bug counts, however little the run has done.
+static enum exit_status run(struct fuzz *fuzz, struct error *error)
+{
+    if (!prepare(fuzz, error) || !run_afl(fuzz, error))
+        return EXIT_FAILED;
+    enum exit_status status =
+        triage_campaign_until(&fuzz->campaign, fuzz->options, triage_deadline(fuzz), error);
+    if (status == EXIT_DONE && !summary_check(&fuzz->campaign, &fuzz->summary,
+                                              afl_command_counts_runs(fuzz->options), error))
+        return EXIT_FAILED;
+    return status;
 }
 
 // On a full disk afl-fuzz and the compiler fail in many ways, and not all of them name the cause.
@@ -338,15 +367,14 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
         .start = clock_now(),
         .lock = -1,
     };
-    bool has_team = afl_command_team(options, &fuzz.team, error);
-    bool done = has_team && (options->dry_run ? print_commands(&fuzz, error) : run(&fuzz, error));
-    enum exit_status status = done ? EXIT_DONE : EXIT_FAILED;
-    if (done && !options->dry_run)
-        status = triage_campaign(&fuzz.campaign, options, true, error);
-    if (status == EXIT_DONE && !options->dry_run &&
-        !summary_check(&fuzz.campaign, &fuzz.summary, afl_command_counts_runs(options), error))
-        status = EXIT_FAILED;
-    if (has_team && status == EXIT_FAILED)
+    if (!afl_command_team(options, &fuzz.team, error))
+        return EXIT_FAILED;
+    enum exit_status status = EXIT_FAILED;
+    if (!options->dry_run)
+        status = run(&fuzz, error);
+    else if (print_commands(&fuzz, error))
+        status = EXIT_DONE;
+    if (status == EXIT_FAILED)
         explain_full_disk(options->dir, error);
     if (fuzz.lock >= 0)
         close(fuzz.lock);
