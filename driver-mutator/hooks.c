@@ -32,6 +32,7 @@ struct mutator {
     double began;
     const char *instance; // Its folder, or NULL outside afl-fuzz.
     struct backlog backlog;
+    struct file_list firsts; // Those that afl-fuzz started with, and that are yet to be repeated.
 };
 
 void *afl_custom_init(void *afl, unsigned seed)
@@ -104,19 +105,32 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
     return waits ? 0 : RUNS_A_TURN;
 }
 
+// afl-fuzz passes over an input that crashes while it starts, as one may with a new version of the
+// library. So each is run once more, when its crash is kept.
+static void make_input(struct mutator *mutator, struct field_bytes parent,
+                       struct field_bytes partner)
+{
+    struct buffer *out = &mutator->editor.out;
+    struct file_list *firsts = &mutator->firsts;
+    if (firsts->count && file_read(firsts->paths[--firsts->count], LIMIT_FILE_SIZE, out, NULL))
+        return;
+    const struct buffer *waiting = backlog_next(&mutator->backlog);
+    out->size = 0;
+    if (waiting)
+        buffer_append(out, waiting->data, waiting->size);
+    else
+        editor_mutate(&mutator->editor, parent, partner);
+}
+
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
                        const uint8_t *add_buf, size_t add_buf_size, size_t max_size)
 {
     struct mutator *mutator = data;
     struct buffer *out = &mutator->editor.out;
     out->size = 0;
-    bool is_in_time = !mutator->has_run || clock_now() - mutator->turn_start < TURN_SECONDS;
-    const struct buffer *waiting = is_in_time ? backlog_next(&mutator->backlog) : NULL;
-    if (waiting)
-        buffer_append(out, waiting->data, waiting->size);
-    else if (is_in_time)
-        editor_mutate(&mutator->editor, (struct field_bytes){buf, buf_size},
-                      (struct field_bytes){add_buf, add_buf ? add_buf_size : 0});
+    if (!mutator->has_run || clock_now() - mutator->turn_start < TURN_SECONDS)
+        make_input(mutator, (struct field_bytes){buf, buf_size},
+                   (struct field_bytes){add_buf, add_buf ? add_buf_size : 0});
     mutator->has_run = true;
     mutator->runs += out->size > 0;
     *out_buf = (uint8_t *)buffer_text(out);
@@ -125,8 +139,11 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
 
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
 {
-    (void)parent_filename;
-    backlog_note_queued(&((struct mutator *)data)->backlog, filename);
+    struct mutator *mutator = data;
+    backlog_note_queued(&mutator->backlog, filename);
+    if (!parent_filename && mutator->runs == 0)
+        ARENA_PUSH(&mutator->arena, mutator->firsts.paths, mutator->firsts.count,
+                   arena_format(&mutator->arena, "%s", filename));
     return 0; // The file is unchanged.
 }
 

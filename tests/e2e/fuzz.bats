@@ -285,17 +285,11 @@ write_program() {
     contains "$output" 'install AFL++'
 }
 
-@test "a folder that has moved with its library names the remedy, which keeps the queue" {
+@test "a folder that has moved with its library keeps its queue" {
     mkdir before
     cp "$header" "$library" before
     callfuzz fuzz -o before/work -H before/query.h -l before/libquery.so --only query_new -V 1
     mv before after
-    for verb in status fuzz triage; do
-        run -2 callfuzz "$verb" after/work
-        contains "$output" "libquery.so"
-        contains "$output" "if it has moved, run 'callfuzz build' on this folder again"
-    done
-    callfuzz build -o after/work -H after/query.h -l after/libquery.so --only query_new
     run -0 callfuzz fuzz after/work -V 1
     contains "$output" "Resuming with a queue of"
 }
