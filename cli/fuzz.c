@@ -29,8 +29,8 @@
 #include <unistd.h>
 
 #define SECONDS_TO_LET_GO 3.0
-#define TRIAGE_SECONDS 14.0      // After -V has run out.
-#define LEAST_TRIAGE_SECONDS 8.0 // However late it starts.
+#define CLOSING_SECONDS 16.0 // From the time that afl-fuzz is to stop, to the end of triage.
+#define LEAST_TRIAGE_SECONDS 3.0 // However late it starts.
 #define MOST_SECONDS_A_STEP 30.0 // Before afl-fuzz, however long the run is.
 
 enum {
@@ -42,6 +42,7 @@ struct fuzz {
     struct options *options;
     struct team team;
     double start;
+    double end; // When triage is to be over; 0 for no limit.
     int lock; // On out/, or -1.
     struct campaign campaign;
     struct words instances; // The folders of the team, once the campaign is open.
@@ -309,6 +310,7 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     const struct command *commands =
         make_commands(fuzz, campaign->dir, campaign->feedback, seconds);
     announce(fuzz->team.names.count, seconds);
+    fuzz->end = seconds ? clock_now() + (double)seconds + CLOSING_SECONDS : 0;
     pid_t triager = triage_start(campaign, (double)seconds);
     struct view view;
     view_open(&view, campaign);
@@ -320,22 +322,13 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     return done;
 }
 
-// 0 when there is no limit.
-static double triage_deadline(const struct fuzz *fuzz)
-{
-    uint64_t limit = seconds_left(fuzz->options, 0);
-    return limit ? fmax(fuzz->start + (double)limit + TRIAGE_SECONDS,
-                        clock_now() + LEAST_TRIAGE_SECONDS)
-                 : 0;
-}
-
 // A bug counts, however little the run has done.
 static enum exit_status run(struct fuzz *fuzz, struct error *error)
 {
     if (!prepare(fuzz, error) || !run_afl(fuzz, error))
         return EXIT_FAILED;
-    enum exit_status status =
-        triage_campaign_until(&fuzz->campaign, fuzz->options, triage_deadline(fuzz), error);
+    double deadline = fuzz->end > 0 ? fmax(fuzz->end, clock_now() + LEAST_TRIAGE_SECONDS) : 0;
+    enum exit_status status = triage_campaign_until(&fuzz->campaign, fuzz->options, deadline, error);
     if (status == EXIT_DONE && !summary_check(&fuzz->campaign, &fuzz->summary,
                                               afl_command_counts_runs(fuzz->options), error))
         return EXIT_FAILED;

@@ -36,6 +36,7 @@ struct inquiry {
     struct arena *arena;
     struct rules *rules;
     struct runner *runner; // NULL before fuzzing, when the rules are still to be learned.
+    double deadline; // For trials; 0 for none.
     struct prog prog;
     struct buffer bytes;
 };
@@ -118,13 +119,18 @@ static struct trial judge_trial(struct inquiry *inquiry, struct stmt *call,
     return trial;
 }
 
+static bool has_time(const struct inquiry *inquiry)
+{
+    return inquiry->deadline == 0 || clock_now() < inquiry->deadline;
+}
+
 // Leaves the trial that got furthest in `best`. With no runner, a program that is made returns.
 static bool try_function(struct inquiry *inquiry, const struct function *function,
                          struct trial *best, struct error *error)
 {
     struct rng rng = {function->hash};
     *best = (struct trial){0};
-    for (int i = 0; i < TRIALS && best->progress != RETURNED; i++) {
+    for (int i = 0; i < TRIALS && best->progress != RETURNED && has_time(inquiry); i++) {
         struct stmt *call = make_trial(inquiry, function, &rng, i % 2 == 0);
         if (call && !inquiry->runner)
             best->progress = RETURNED;
@@ -217,9 +223,9 @@ bool obstacles_fill_queue(struct campaign *campaign, const char *instance, struc
     struct inquiry inquiry = {.arena = &campaign->arena, .prog = {.api = api}};
     inquiry.rules = rules_load(api, campaign->dir, error);
     inquiry.runner = inquiry.rules ? runner_start(campaign->harness, false, error) : NULL;
-    double deadline = clock_now() + FILL_SECONDS;
+    inquiry.deadline = clock_now() + FILL_SECONDS;
     bool done = inquiry.runner;
-    for (uint32_t i = 0; done && i < api->function_count && clock_now() < deadline; i++) {
+    for (uint32_t i = 0; done && i < api->function_count && has_time(&inquiry); i++) {
         const struct function *function = api->functions[i];
         struct trial trial = {0};
         if (survey->reached[i] || function->macro || list_obstacle(&inquiry, function))

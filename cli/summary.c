@@ -132,9 +132,9 @@ static bool reached_nothing(const struct api *api, const struct summary *summary
         has_data |= is_fed;
         reached_data |= reached && is_fed;
     }
-    return summary->survey.has_all_functions &&
-           (!reached_any ||
-            (has_data && !reached_data && summary->effort.outcomes[OUTCOME_BLOCKED]));
+    if (summary->effort.outcomes[OUTCOME_BLOCKED] && has_data)
+        return !reached_data;
+    return !reached_any && summary->survey.has_all_functions;
 }
 
 bool summary_check(const struct campaign *campaign, const struct summary *summary, bool is_counted,
