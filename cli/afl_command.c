@@ -1,6 +1,7 @@
 #include "cli/afl_command.h"
 
 #include "cli/instance.h"
+#include "learn/needs.h"
 #include "prog/shared.h"
 
 #include <inttypes.h>
@@ -134,19 +135,20 @@ static void add_default(struct options *options, struct command *command, const 
         WORDS_ADD(&options->arena, &command->argv, flag, value);
 }
 
-static void add_role(struct options *options, const struct job *job, struct command *command)
+static void add_role(struct options *options, const struct job *job, size_t index,
+                     struct command *command)
 {
     struct arena *arena = &options->arena;
     const struct words *names = &job->team->names;
     bool is_named = user_flag(options, 'M') || user_flag(options, 'S');
     if (names->count > 1)
         words_add(arena, &command->environment, "AFL_NO_UI=1");
-    if (job->index > 0 || (names->count > 1 && !is_named))
-        WORDS_ADD(arena, &command->argv, job->index > 0 ? "-S" : "-M", names->items[job->index]);
+    if (index > 0 || (names->count > 1 && !is_named))
+        WORDS_ADD(arena, &command->argv, index > 0 ? "-S" : "-M", names->items[index]);
 }
 
 // The name and the foreign queues are the first instance's alone.
-static void add_user_flags(struct options *options, const struct job *job, struct command *command)
+static void add_user_flags(struct options *options, size_t index, struct command *command)
 {
     struct arena *arena = &options->arena;
     const struct words *flags = &options->afl_flags;
@@ -155,7 +157,7 @@ static void add_user_flags(struct options *options, const struct job *job, struc
         // Newer versions of AFL++ take `-c -` for no CmpLog, and older ones for a file.
         if (flag.letter && *flag.letter == 'c' && strcmp(flag.value, "-") == 0)
             continue;
-        if (job->index == 0 || !flag.letter || !strchr("MSF", *flag.letter))
+        if (index == 0 || !flag.letter || !strchr("MSF", *flag.letter))
             words_add_all(arena, &command->argv,
                           &(struct words){flags->items + flag.first, flag.end - flag.first});
         else if (flag.letter > word + 1)
@@ -164,33 +166,34 @@ static void add_user_flags(struct options *options, const struct job *job, struc
     }
 }
 
-static void add_tuning(struct options *options, const struct job *job, struct command *command)
+static void add_tuning(struct options *options, const struct job *job, size_t index,
+                       struct command *command)
 {
     // A main instance takes only the first two.
     static const char *const schedules[] = {"fast", "explore", "coe", "rare", "exploit", "quad"};
     struct arena *arena = &options->arena;
     // Every CmpLog instance works through the same programs, so a few are enough. Some versions mix
     // up the two programs when -c names a second.
-    if (job->feedback.has_cmplog && job->index % CMPLOG_EVERY == 0 && !user_flag(options, 'c')) {
+    if (job->feedback.has_cmplog && index % CMPLOG_EVERY == 0 && !user_flag(options, 'c')) {
         add_default(options, command, "-c", "0");
         add_default(options, command, "-l", "1");
     }
     add_default(options, command, "-t",
                 arena_format(arena, "%u", MAX_OF(job->feedback.slowest_ms * 3, LEAST_TIMEOUT_MS)));
-    add_default(options, command, "-p", schedules[job->index % COUNT_OF(schedules)]);
+    add_default(options, command, "-p", schedules[index % COUNT_OF(schedules)]);
     if (options->seed)
         add_default(options, command, "-s",
-                    arena_format(arena, "%llu", strtoull(options->seed, NULL, 10) + job->index));
+                    arena_format(arena, "%llu", strtoull(options->seed, NULL, 10) + index));
     if (job->seconds)
         add_default(options, command, "-V", arena_format(arena, "%" PRIu64, job->seconds));
 }
 
-struct command afl_command(struct options *options, const struct job *job)
+static struct command make_command(struct options *options, const struct job *job, size_t index)
 {
     struct arena *arena = &options->arena;
     const char *dir = job->dir;
     const char *out = arena_format(arena, "%s/out", dir);
-    const char *instance = arena_format(arena, "%s/%s", out, job->team->names.items[job->index]);
+    const char *instance = arena_format(arena, "%s/%s", out, job->team->names.items[index]);
     struct command command = {0};
     add_environment(options, dir, &command);
     const char *seeds = instance_has_inputs(instance) ? "-" : arena_format(arena, "%s/seeds", dir);
@@ -200,11 +203,32 @@ struct command afl_command(struct options *options, const struct job *job)
         words_add(arena, &command.environment, arena_format(arena, "AFL_PATH=%s", dir));
     if (is_emulated && !words_contain(&options->afl_flags, "-Q"))
         words_add(arena, &command.argv, "-Q");
-    add_role(options, job, &command);
-    add_tuning(options, job, &command);
-    add_user_flags(options, job, &command);
+    add_role(options, job, index, &command);
+    add_tuning(options, job, index, &command);
+    add_user_flags(options, index, &command);
     WORDS_ADD(arena, &command.argv, "--", arena_format(arena, "%s/harness", dir));
     return command;
+}
+
+// afl-fuzz must not stop a program that the harness would let finish.
+static unsigned slowest_program_ms(const char *dir)
+{
+    struct needs *needs = memory_alloc(sizeof *needs);
+    needs_load(needs, dir, NULL);
+    unsigned ms = needs_of_dearest(needs).ms;
+    free(needs);
+    return ms;
+}
+
+struct command *afl_commands(struct options *options, const struct job *job)
+{
+    struct job timed = *job;
+    timed.feedback.slowest_ms = MAX_OF(job->feedback.slowest_ms, slowest_program_ms(job->dir));
+    size_t count = job->team->names.count;
+    struct command *commands = arena_alloc(&options->arena, count * sizeof *commands);
+    for (size_t i = 0; i < count; i++)
+        commands[i] = make_command(options, &timed, i);
+    return commands;
 }
 
 const char *afl_command_text(struct arena *arena, const struct command *command)

@@ -20,15 +20,14 @@ bool afl_command_counts_runs(const struct options *options);
 
 struct job {
     const struct team *team;
-    size_t index;    // In the team.
     const char *dir; // Absolute.
     struct feedback feedback;
     uint64_t seconds; // 0 for no limit.
 };
 
-// The user's AFL_* variables and --afl flags replace the defaults. An instance that has inputs is
-// resumed.
-struct command afl_command(struct options *options, const struct job *job);
+// One for each of the team. The user's AFL_* variables and --afl flags replace the defaults. An
+// instance that has inputs is resumed.
+struct command *afl_commands(struct options *options, const struct job *job);
 
 // A command as one line for a POSIX shell.
 const char *afl_command_text(struct arena *arena, const struct command *command);

@@ -6,6 +6,7 @@
 #include "cli/afl_watch.h"
 #include "cli/build.h"
 #include "cli/colour.h"
+#include "cli/dry_run.h"
 #include "cli/handover.h"
 #include "cli/instance.h"
 #include "cli/intake.h"
@@ -16,20 +17,16 @@
 #include "cli/triage.h"
 #include "cli/upkeep.h"
 #include "learn/exchange.h"
-#include "learn/needs.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #define SECONDS_TO_LET_GO 3.0
-#define CLOSING_SECONDS 16.0 // From the time that afl-fuzz is to stop, to the end of triage.
+#define CLOSING_SECONDS 16.0     // From the time that afl-fuzz is to stop, to the end of triage.
 #define LEAST_TRIAGE_SECONDS 3.0 // However late it starts.
 #define MOST_SECONDS_A_STEP 30.0 // Before afl-fuzz, however long the run is.
 
@@ -43,7 +40,7 @@ struct fuzz {
     struct team team;
     double start;
     double end; // When triage is to be over; 0 for no limit.
-    int lock; // On out/, or -1.
+    int lock;   // On out/, or -1.
     struct campaign campaign;
     struct words instances; // The folders of the team, once the campaign is open.
     struct summary summary;
@@ -73,105 +70,9 @@ static double head_start(const struct fuzz *fuzz)
     return fmin(share_of_time(fuzz, 3), limit ? (double)limit / 3 : INFINITY);
 }
 
-static void add_each(struct arena *arena, struct words *argv, const char *flag,
-                     const struct words *values)
-{
-    for (size_t i = 0; i < values->count; i++)
-        WORDS_ADD(arena, argv, flag, values->items[i]);
-}
-
-static void add_given(struct arena *arena, struct words *argv, const char *flag, const char *value)
-{
-    if (value)
-        WORDS_ADD(arena, argv, flag, value);
-}
-
-static struct command build_command(struct options *options)
-{
-    struct arena *arena = &options->arena;
-    struct words argv = {0};
-    WORDS_ADD(arena, &argv, program_invocation_name, "build", "-o", options->dir);
-    add_each(arena, &argv, "-H", &options->headers);
-    add_each(arena, &argv, "-l", &options->libraries);
-    add_each(arena, &argv, "--pkg", &options->packages);
-    add_each(arena, &argv, "--only", &options->only);
-    add_each(arena, &argv, "--skip", &options->skip);
-    add_given(arena, &argv, "--backend", options->backend);
-    add_given(arena, &argv, "--cc", options->compiler);
-    add_given(arena, &argv, "--init", options->init);
-    if (options->rest.count > 0)
-        words_add(arena, &argv, "--");
-    words_add_all(arena, &argv, &options->rest);
-    return (struct command){.argv = argv};
-}
-
 static const char *instance_path(struct fuzz *fuzz, const char *dir, size_t index)
 {
     return arena_format(&fuzz->options->arena, "%s/out/%s", dir, fuzz->team.names.items[index]);
-}
-
-// afl-fuzz must not stop a program that the harness would let finish.
-static unsigned slowest_program_ms(const char *dir)
-{
-    struct needs *needs = memory_alloc(sizeof *needs);
-    needs_load(needs, dir, NULL);
-    unsigned ms = needs_of_dearest(needs).ms;
-    free(needs);
-    return ms;
-}
-
-// One for each of the team.
-static struct command *make_commands(struct fuzz *fuzz, const char *dir, struct feedback feedback,
-                                     uint64_t seconds)
-{
-    feedback.slowest_ms = MAX_OF(feedback.slowest_ms, slowest_program_ms(dir));
-    size_t count = fuzz->team.names.count;
-    struct command *commands = arena_alloc(&fuzz->options->arena, count * sizeof *commands);
-    for (size_t i = 0; i < count; i++)
-        commands[i] =
-            afl_command(fuzz->options, &(struct job){&fuzz->team, i, dir, feedback, seconds});
-    return commands;
-}
-
-static void print_together(struct arena *arena, const struct command *commands, size_t count)
-{
-    if (count == 1) {
-        puts(afl_command_text(arena, commands));
-        return;
-    }
-    puts("{");
-    for (size_t i = 0; i < count; i++)
-        printf("%s &\n", afl_command_text(arena, &commands[i]));
-    puts("wait\n}");
-}
-
-// Nothing is run or changed, so a build that was asked for is printed too.
-static bool print_commands(struct fuzz *fuzz, struct error *error)
-{
-    struct options *options = fuzz->options;
-    struct arena *arena = &options->arena;
-    const char *dir = options->dir;
-    char current[PATH_MAX];
-    struct feedback feedback;
-    for (size_t i = 0; i < options->dictionaries.count; i++)
-        WORDS_ADD(arena, &options->afl_flags, "-x", options->dictionaries.items[i]);
-    if (build_is_requested(options)) {
-        if (!build_foresee(options, &feedback, error))
-            return false;
-        struct command build = build_command(options);
-        printf("%s &&\n", afl_command_text(arena, &build));
-        if (*dir != '/' && getcwd(current, sizeof current))
-            dir = arena_format(arena, "%s/%s", current, dir);
-    } else if (campaign_open_any(&fuzz->campaign, dir, error)) {
-        dir = fuzz->campaign.dir;
-        feedback = fuzz->campaign.feedback;
-    } else {
-        return false;
-    }
-    supplies_print_copies(options, dir);
-    print_together(arena, make_commands(fuzz, dir, feedback, seconds_left(options, 0)),
-                   fuzz->team.names.count);
-    return true;
 }
 
 // A bare afl-fuzz locks only its instance, and needs that lock for itself. One whose callfuzz was
@@ -307,8 +208,8 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
     uint64_t seconds = seconds_left(fuzz->options, clock_now() - fuzz->start);
-    const struct command *commands =
-        make_commands(fuzz, campaign->dir, campaign->feedback, seconds);
+    const struct command *commands = afl_commands(
+        fuzz->options, &(struct job){&fuzz->team, campaign->dir, campaign->feedback, seconds});
     announce(fuzz->team.names.count, seconds);
     fuzz->end = seconds ? clock_now() + (double)seconds + CLOSING_SECONDS : 0;
     pid_t triager = triage_start(campaign, (double)seconds);
@@ -328,7 +229,8 @@ static enum exit_status run(struct fuzz *fuzz, struct error *error)
     if (!prepare(fuzz, error) || !run_afl(fuzz, error))
         return EXIT_FAILED;
     double deadline = fuzz->end > 0 ? fmax(fuzz->end, clock_now() + LEAST_TRIAGE_SECONDS) : 0;
-    enum exit_status status = triage_campaign_until(&fuzz->campaign, fuzz->options, deadline, error);
+    enum exit_status status =
+        triage_campaign_until(&fuzz->campaign, fuzz->options, deadline, error);
     if (status == EXIT_DONE && !summary_check(&fuzz->campaign, &fuzz->summary,
                                               afl_command_counts_runs(fuzz->options), error))
         return EXIT_FAILED;
@@ -365,7 +267,7 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
     enum exit_status status = EXIT_FAILED;
     if (!options->dry_run)
         status = run(&fuzz, error);
-    else if (print_commands(&fuzz, error))
+    else if (dry_run_print(options, &fuzz.team, seconds_left(options, 0), error))
         status = EXIT_DONE;
     if (status == EXIT_FAILED)
         explain_full_disk(options->dir, error);

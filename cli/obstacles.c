@@ -36,7 +36,7 @@ struct inquiry {
     struct arena *arena;
     struct rules *rules;
     struct runner *runner; // NULL before fuzzing, when the rules are still to be learned.
-    double deadline; // For trials; 0 for none.
+    double deadline;       // For trials; 0 for none.
     struct prog prog;
     struct buffer bytes;
 };

@@ -14,7 +14,7 @@
 #define CHECK_SECONDS 3.0
 
 enum {
-    TIMEOUT_MS = 200, // Besides what its functions are known to need.
+    TIMEOUT_MS = 200,  // Besides what its functions are known to need.
     COMPARED_MS = 100, // Every seed is compared, and many may hang.
 };
 
