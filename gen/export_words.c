@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "gen/binary.h"
+#include "prog/scan.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -27,10 +27,10 @@ static void add_traits(struct vocabulary *vocabulary, const char *word, size_t l
 }
 
 // `pending` holds the traits that earlier words of the declaration give to its name.
-static const char *scan_word(struct vocabulary *vocabulary, const char *word, unsigned *pending)
+static const char *note_word(struct vocabulary *vocabulary, const char *word, unsigned *pending)
 {
     const char *end = word;
-    while (isalnum((unsigned char)*end) || *end == '_')
+    while (scan_is_name_char(*end))
         end++;
     size_t length = (size_t)(end - word);
     char next = end[strspn(end, " \t")];
@@ -56,8 +56,8 @@ static void scan(struct vocabulary *vocabulary, const char *text)
 {
     unsigned pending = 0;
     while (*text) {
-        if (isalnum((unsigned char)*text) || *text == '_') {
-            text = scan_word(vocabulary, text, &pending);
+        if (scan_is_name_char(*text)) {
+            text = note_word(vocabulary, text, &pending);
         } else if (text[0] == '/' && (text[1] == '*' || text[1] == '/')) {
             const char *end = strstr(text + 2, text[1] == '*' ? "*/" : "\n");
             text = end ? end + 1 + (text[1] == '*') : "";

@@ -110,7 +110,9 @@ static const char *take_name(struct exporter *exporter, const char *wish, unsign
 
 const char *exporter_local_name(struct exporter *exporter, const char *wish)
 {
-    char *name = TEXT(exporter, "%s", wish + strspn(wish, "_0123456789"));
+    while (*wish && !isalpha((unsigned char)*wish))
+        wish++;
+    char *name = TEXT(exporter, "%s", wish);
     // A name in capitals may be a macro of a header that only the exported file includes.
     bool is_capital = isupper((unsigned char)*name);
     for (char *next = name; *next; next++) {

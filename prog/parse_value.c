@@ -181,7 +181,7 @@ static bool list_is_group(const struct scanner *scanner)
     for (char c; (c = scan_peek(&ahead)) && c != '}' && c != ']';) {
         if (strchr("<:{[\"", c))
             return true;
-        if (isalpha((unsigned char)c) || c == '_') {
+        if (scan_at_word(&ahead)) {
             const char *word = scan_word(&ahead, "");
             if (strcmp(word, "const") == 0 || strcmp(word, "in") == 0 ||
                 strcmp(word, "non_zero") == 0)
@@ -224,8 +224,10 @@ static bool designator_follows(const struct scanner *scanner)
     ahead.error = NULL;
     if (scan_accept(&ahead, "."))
         return !isdigit((unsigned char)scan_peek(&ahead));
-    while (ahead.next < ahead.end && (isalnum((unsigned char)*ahead.next) || *ahead.next == '_'))
+    while (ahead.next < ahead.end && isdigit((unsigned char)*ahead.next))
         ahead.next++;
+    if (scan_at_word(&ahead))
+        scan_word(&ahead, "");
     return scan_accept(&ahead, ":");
 }
 

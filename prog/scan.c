@@ -6,6 +6,7 @@
 #include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool starts_with(const struct scanner *scanner, const char *text)
@@ -15,9 +16,18 @@ static bool starts_with(const struct scanner *scanner, const char *text)
            memcmp(scanner->next, text, length) == 0;
 }
 
-static bool is_word_char(char c)
+// The space that web pages put in pasted text.
+static bool is_hard_space(const struct scanner *scanner, const char *at)
 {
-    return isalnum((unsigned char)c) || c == '_';
+    return scanner->end - at >= 2 && memcmp(at, "\xc2\xa0", 2) == 0;
+}
+
+static size_t word_length(const struct scanner *scanner, const char *start)
+{
+    const char *at = start;
+    while (at < scanner->end && scan_is_name_char(*at) && !is_hard_space(scanner, at))
+        at++;
+    return (size_t)(at - start);
 }
 
 static bool is_line_end(char c)
@@ -53,10 +63,12 @@ void scan_start(struct scanner *scanner, struct api *api, const char *name, cons
     else if (starts_with(scanner, "\xef\xbb\xbf"))
         scanner->start = scanner->next += 3;
     scanner->token = scanner->next;
+    scanner->word = memory_resize(NULL, (size_t)(scanner->end - scanner->start) + 1);
 }
 
 bool scan_finish(struct scanner *scanner)
 {
+    free(scanner->word);
     buffer_free(&scanner->bytes);
     buffer_free(&scanner->utf8);
     return !scanner->failed;
@@ -110,7 +122,7 @@ char scan_peek(struct scanner *scanner)
             skip_to_line_end(scanner);
         else if (starts_with(scanner, "/*"))
             skip_block_comment(scanner);
-        else if (starts_with(scanner, "\xc2\xa0")) // The space that web pages put in pasted text.
+        else if (is_hard_space(scanner, scanner->next))
             scanner->next += 2;
         else if (isspace((unsigned char)c) && !(scanner->by_line && is_line_end(c)))
             scanner->next++;
@@ -145,10 +157,7 @@ bool scan_expected(struct scanner *scanner, const char *what)
         return scan_fail(scanner, "this is a terminal's colour code; save the text without them");
     if (c == 0)
         return scan_fail(scanner, "this is a NUL byte; the file is damaged, or is not UTF-8 text");
-    size_t length = 1;
-    while (is_word_char(c) && length < 40 && scanner->next + length < scanner->end &&
-           is_word_char(scanner->next[length]))
-        length++;
+    size_t length = MAX_OF(MIN_OF(word_length(scanner, scanner->next), 40), 1);
     scanner->bytes.size = 0;
     buffer_quote(&scanner->bytes, scanner->next, length);
     return scan_fail(scanner, "expected %s, not %s", what, buffer_text(&scanner->bytes));
@@ -159,7 +168,7 @@ bool scan_accept(struct scanner *scanner, const char *text)
     if (!scan_peek(scanner) || !starts_with(scanner, text))
         return false;
     const char *after = scanner->next + strlen(text);
-    if (is_word_char(after[-1]) && after < scanner->end && is_word_char(*after))
+    if (scan_is_name_char(after[-1]) && strcmp(text, "$") != 0 && word_length(scanner, after))
         return false;
     scanner->next = after;
     return true;
@@ -174,18 +183,22 @@ bool scan_expect(struct scanner *scanner, const char *text)
     return scan_expected(scanner, quoted);
 }
 
+bool scan_at_word(struct scanner *scanner)
+{
+    char first = scan_peek(scanner);
+    return scan_is_name_char(first) && !isdigit((unsigned char)first);
+}
+
 const char *scan_word(struct scanner *scanner, const char *what)
 {
-    char c = scan_peek(scanner);
-    if (!is_word_char(c) || isdigit((unsigned char)c)) {
+    if (!scan_at_word(scanner)) {
         scan_expected(scanner, what);
         return NULL;
     }
-    size_t length = 0;
-    while (scanner->next < scanner->end && is_word_char(*scanner->next) &&
-           length + 1 < sizeof scanner->word)
-        scanner->word[length++] = *scanner->next++;
+    size_t length = word_length(scanner, scanner->next);
+    memcpy(scanner->word, scanner->next, length);
     scanner->word[length] = 0;
+    scanner->next += length;
     return scanner->word;
 }
 
@@ -236,7 +249,7 @@ static bool take_number(struct scanner *scanner, unsigned __int128 *number)
     bool taken = take_digits(scanner, is_hex ? 16 : base, SIZE_MAX, number);
     while (scanner->next < scanner->end && *scanner->next && strchr("uUlL", *scanner->next))
         scanner->next++;
-    return (taken && !(scanner->next < scanner->end && is_word_char(*scanner->next))) ||
+    return (taken && !word_length(scanner, scanner->next)) ||
            scan_fail(scanner, "this is no whole number, or is too large");
 }
 

@@ -8,9 +8,7 @@
 #include "base/buffer.h"
 #include "prog/api.h"
 
-enum {
-    SCAN_WORD_SIZE = 256,
-};
+#include <ctype.h>
 
 struct scanner {
     struct api *api;
@@ -23,10 +21,16 @@ struct scanner {
     const char *counted;
     unsigned lines_before;
     struct error *error;
-    char word[SCAN_WORD_SIZE];
+    char *word;          // The latest identifier. It has room for the whole text.
     struct buffer bytes; // The latest string.
     struct buffer utf8;  // The text, if it had to be converted.
 };
+
+// Compilers take `$` and UTF-8 in an identifier.
+static inline bool scan_is_name_char(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
+}
 
 // Takes UTF-8 or, after a byte-order mark, UTF-16, with any kind of line end.
 void scan_start(struct scanner *scanner, struct api *api, const char *name, const char *text,
@@ -46,6 +50,7 @@ bool scan_expected(struct scanner *scanner, const char *what);
 // The next character: 0 at the end or after a failure.
 char scan_peek(struct scanner *scanner);
 bool scan_at_end(struct scanner *scanner);
+bool scan_at_word(struct scanner *scanner);
 void scan_next_line(struct scanner *scanner);
 // Takes punctuation or a whole word, if it comes next. scan_expect fails when it does not.
 bool scan_accept(struct scanner *scanner, const char *text);

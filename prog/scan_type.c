@@ -9,12 +9,13 @@
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 4096,
+    LONGEST_NAME = 1 << 16,
+    LONGEST_SHOWN = 256,
 };
 
 static bool is_name_char(char c)
 {
-    return isalnum((unsigned char)c) || c == '_' || c == '@';
+    return scan_is_name_char(c) || c == '@';
 }
 
 // The size of the blank or the comment that `text` starts with, else 0.
@@ -41,7 +42,7 @@ static void tidy(const char *text, size_t size, struct buffer *out)
         if (after_space && out->size && is_name_char((char)out->data[out->size - 1]) &&
             is_name_char(text[i]))
             buffer_append(out, " ", 1);
-        buffer_append(out, isprint((unsigned char)text[i]) ? &text[i] : "?", 1);
+        buffer_append(out, iscntrl((unsigned char)text[i]) ? "?" : &text[i], 1);
         after_space = false;
     }
 }
@@ -135,7 +136,7 @@ const struct type *scan_type(struct scanner *scanner, const char *position, cons
     if (type)
         return type;
     struct buffer name = {0};
-    tidy(text, MIN_OF(size, SCAN_WORD_SIZE), &name);
+    tidy(text, MIN_OF(size, LONGEST_SHOWN), &name);
     struct nearest nearest = {.word = buffer_text(&name)};
     for (uint32_t i = 0; i < api->type_count; i++)
         nearest_offer(&nearest, api->types[i]->name);
