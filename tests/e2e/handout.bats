@@ -118,3 +118,30 @@ END
     [[ $(<log) == precious ]]
     CXXFLAGS=-fsanitize=fuzzer dash work/build.sh fuzzer -xc step.c
 }
+
+@test "programs and rules read back, whatever functions, types and fields are called" {
+    local long name declarations
+    long=$(printf 'x%.0s' {1..5000})
+    declarations="typedef enum { \$A, É, non_zero } \$e; typedef struct { char *é; \$e $long; } größe_$long;"
+    local names=(größe '$ret' 'a$b' call load func null len file "${long}1")
+    for name in "${names[@]}"; do
+        declarations+="int $name(größe_$long *p);"
+    done
+    build_own "$declarations" "$(printf "int %s(größe_$long *p) { return *p->é + p->$long; }\n" "${names[@]}")" -w
+    callfuzz learn work
+    run -0 --separate-stderr callfuzz rules work
+    [[ -z $stderr ]]
+    for name in "${names[@]}"; do
+        contains "$output" "func ${name}[\$0] = \$non_null"
+    done
+    for name in "${names[@]}"; do
+        printf '%s\n' '<0> load char[] = "a"' "<1> load größe_$long = {é: &<0>, $long: É}" \
+            "<2> load größe_$long* = &<1>" "<3> call $name ? (<2>)" >program
+        callfuzz pack work program -o packed
+        callfuzz show work packed | diff program -
+    done
+    run -0 callfuzz run work program
+    contains "$output" 98
+    callfuzz export work program >repro.c
+    dash -c "$(command_of repro.c) -Wall -Wextra -Werror"
+}
