@@ -20,7 +20,6 @@
 
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
-#define PILOT_REST 1.25 // Fuzzing gets this many times as long as the pilot.
 
 enum {
     LIGHT_BYTES = 64 << 10, // With more allocated, the exact heap is too slow to run always.
@@ -200,6 +199,13 @@ static bool claim_pilot(struct tutor *tutor)
     return tutor->pilot;
 }
 
+// How many times as long as the pilot fuzzing gets. Fuzzing gains by a pilot that ends soon, so
+// that starts with most of the time; one that goes on and on is left with two parts in five.
+static double pilot_rest(const struct tutor *tutor)
+{
+    return MIN_OF(0.25 + tutor->pilot_seconds / 10, 1.5);
+}
+
 static void advance_pilot(struct tutor *tutor, double now)
 {
     if (!claim_pilot(tutor)) {
@@ -210,7 +216,7 @@ static void advance_pilot(struct tutor *tutor, double now)
     while (stepped && clock_now() < now + SLICE_SECONDS)
         stepped = pilot_step(tutor->pilot, SLICE_SECONDS);
     tutor->pilot_seconds += clock_now() - now;
-    tutor->next_pilot_step = clock_after_rest(now, PILOT_REST);
+    tutor->next_pilot_step = clock_after_rest(now, pilot_rest(tutor));
     if (!stepped) {
         save(tutor);
         release_pilot(tutor);
@@ -263,7 +269,7 @@ void tutor_attend(struct tutor *tutor)
         advance_pilot(tutor, clock_now());
     } else if (tutor->early.count) {
         examine_next_early(tutor);
-        tutor->next_pilot_step = clock_after_rest(now, PILOT_REST);
+        tutor->next_pilot_step = clock_after_rest(now, pilot_rest(tutor));
     }
 }
 
