@@ -59,9 +59,7 @@ static void print_finding(const struct finding *finding, struct arena *arena)
                "  If it no longer applies, delete its folder.\n",
                plain_text(arena, finding->unchecked));
     printf("  %s/%s%s\n", finding->folder, finding_source_name(finding),
-           finding->reproduced || (finding->test && finding->verdict == VERDICT_MISUSE)
-               ? ""
-               : " (does not reproduce it)");
+           finding->reproduced || finding_is_unbuilt(finding) ? "" : " (does not reproduce it)");
 }
 
 static void print_unfit(struct account *account)
@@ -183,12 +181,6 @@ enum exit_status triage_campaign_until(struct campaign *campaign, const struct o
                                        double deadline, struct error *error)
 {
     return examine(&(struct account){campaign, options, .is_brief = true}, deadline, error);
-}
-
-enum exit_status triage_campaign(struct campaign *campaign, const struct options *options,
-                                 bool brief, struct error *error)
-{
-    return examine(&(struct account){campaign, options, .is_brief = brief}, 0, error);
 }
 
 enum exit_status verb_triage(struct options *options, struct error *error)

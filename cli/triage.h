@@ -18,7 +18,5 @@ void triage_stop(pid_t pid);
 // the bugs. With a fault unexamined, the status is never EXIT_DONE.
 enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
                                        double deadline, struct error *error);
-enum exit_status triage_campaign(struct campaign *campaign, const struct options *options,
-                                 bool brief, struct error *error);
 
 #endif

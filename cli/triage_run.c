@@ -62,6 +62,11 @@ static bool save(struct triage_run *run, bool done, struct error *error)
     return archive_save(&run->archive, done ? error : NULL) && done;
 }
 
+static bool save_at_times(struct triage_run *run, bool done, struct error *error)
+{
+    return clock_now() < run->next_save ? done : save(run, done, error);
+}
+
 bool triage_run_open(struct triage_run *run, struct error *error)
 {
     struct campaign *campaign = run->campaign;
@@ -144,10 +149,19 @@ static bool take_each(struct triage_run *run, const struct saved_faults *faults,
                 ARENA_PUSH(&run->arena, later->items, later->count, faults->items[i]);
             done = status != TRIAGE_FAILED;
         }
-        if (clock_now() >= run->next_save)
-            done = save(run, done, error);
+        done = save_at_times(run, done, error);
     }
     return save(run, done, error);
+}
+
+static bool try_reproducers(struct triage_run *run, struct error *error)
+{
+    const struct findings *findings = &run->archive.findings;
+    bool done = true;
+    for (uint32_t i = 0; done && i < findings->count && !triage_run_is_in_the_way(run); i++)
+        done = save_at_times(run, triage_try_reproducer(&run->triage, findings->items[i], error),
+                             error);
+    return done;
 }
 
 bool triage_run_take(struct triage_run *run, const struct saved_faults *faults, struct error *error)
@@ -156,7 +170,8 @@ bool triage_run_take(struct triage_run *run, const struct saved_faults *faults, 
     // A campaign that is running has learned more since.
     if (run->learner)
         teach_save(run->learner);
-    return take_each(run, faults, &later, error) && take_each(run, &later, NULL, error);
+    return take_each(run, faults, &later, error) && take_each(run, &later, NULL, error) &&
+           save(run, try_reproducers(run, error), error);
 }
 
 void triage_run_close(struct triage_run *run)

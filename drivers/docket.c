@@ -49,8 +49,6 @@ static struct finding *publish(struct docket *docket, struct finding draft, stru
     struct hearing *hearing = &docket->hearing;
     struct variant variant;
     struct buffer text = {0};
-    draft.reproduced = false;
-    draft.reproduction = "it was not built";
     realign_note_test(hearing, &draft);
     variant_read(&variant, hearing->driver, &hearing->input);
     bool done = archive_start_draft(docket->archive, &draft, error) &&
@@ -176,10 +174,9 @@ static bool seek(struct docket *docket, struct finding *finding, struct error *e
 bool docket_recheck(struct docket *docket, struct finding *finding, struct error *error)
 {
     struct hearing *hearing = &docket->hearing;
-    struct error why;
     if (!file_read(in_folder(docket, finding->folder, "input"), LIMIT_FILE_SIZE, &hearing->input,
-                   &why)) {
-        archive_note_trial(docket->archive, finding, false, why.text);
+                   NULL)) {
+        archive_note_trial(docket->archive, finding, false, "its input cannot be read");
         return true;
     }
     bool is_known_hang = strcmp(finding->kind, fault_kind_name(FAULT_TIMEOUT)) == 0 &&

@@ -58,6 +58,16 @@ bool judge_replay(struct hearing *hearing, bool patient, struct error *error)
     return true;
 }
 
+bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct trial *trial,
+                          struct error *error)
+{
+    struct buffer name = {0};
+    buffer_format(&name, "%s", hearing->driver->driver.name);
+    bool ran = run_trial(trial, &(struct trial_plan){dir, &name, .milliseconds = HANG_MS}, error);
+    buffer_free(&name);
+    return ran;
+}
+
 bool judge_has_ended(const struct hearing *hearing, struct error *why)
 {
     return hearing->trial.status < SIGNAL_STATUS ||
@@ -263,11 +273,8 @@ static bool build_reproducer(struct hearing *hearing, const char *folder, bool *
 static bool run_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
                            struct error *error)
 {
-    struct buffer name = {0};
     struct trial trial = {0};
-    buffer_format(&name, "%s", hearing->driver->driver.name);
-    bool done =
-        run_trial(&trial, &(struct trial_plan){folder, &name, .milliseconds = HANG_MS}, error);
+    bool done = judge_run_as_written(hearing, folder, &trial, error);
     // A string that was on the heap is now a global, so the kind of an overrun may differ.
     if (trial.fault.kind) {
         struct symbols *symbols = symbols_open(folder);
@@ -278,7 +285,6 @@ static bool run_reproducer(struct hearing *hearing, const char *folder, struct f
     }
     if (done)
         finding->reproduction = trial.passes ? "it passes" : trial_explain(&trial, hearing->arena);
-    buffer_free(&name);
     trial_free(&trial);
     return done;
 }

@@ -23,6 +23,9 @@ struct hearing {
 bool judge_replay(struct hearing *hearing, bool patient, struct error *error);
 // Whether that run, which had no fault, came to an end of its own. If not, `why` says so.
 bool judge_has_ended(const struct hearing *hearing, struct error *why);
+// Runs the driver in hand with no field, so with the constants that the harness in `dir` has.
+bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct trial *trial,
+                          struct error *error);
 // Puts back the test's own constants, and makes the others smaller, as far as the cause stays.
 bool judge_shrink(struct hearing *hearing, struct error *error);
 // Sets the finding's verdict, reason, and what else the fault shows.

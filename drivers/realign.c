@@ -82,6 +82,17 @@ static bool fails_before_call(const char *failure, const struct finding *finding
     return strtol(failure + length + 1, NULL, 10) < call->line + moved;
 }
 
+// Not every failure has a line. One that the test's own constants bring about too is no sign of a
+// fix.
+static bool fails_by_itself(const struct hearing *hearing)
+{
+    struct trial trial = {0};
+    bool passes =
+        judge_run_as_written(hearing, hearing->workshop->dir, &trial, NULL) && trial.passes;
+    trial_free(&trial);
+    return !passes;
+}
+
 bool realign_clears(struct hearing *hearing, const struct finding *finding, struct error *why)
 {
     const struct trial *trial = &hearing->trial;
@@ -91,7 +102,8 @@ bool realign_clears(struct hearing *hearing, const struct finding *finding, stru
     realign_note_test(hearing, &now);
     if (finding->test_hash ? finding->test_hash != now.test_hash : !has_fields_of_seed(hearing))
         return error_set(why, "its test, %s, has changed", finding->test);
-    if (trial->fault.kind || fails_before_call(trial->failure, finding, now.test_line))
+    if (trial->fault.kind || fails_before_call(trial->failure, finding, now.test_line) ||
+        (!trial->passes && fails_by_itself(hearing)))
         return error_set(why, "its test does not get through the call of %s: %s", finding->function,
                          trial_explain(trial, hearing->arena));
     return judge_has_ended(hearing, why);

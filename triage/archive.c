@@ -57,7 +57,8 @@ bool archive_save(struct archive *archive, struct error *error)
 {
     for (uint32_t i = 0; i < archive->findings.count; i++) {
         const struct finding *finding = archive->findings.items[i];
-        if (table_get(&archive->changed, (uintptr_t)finding) &&
+        // The user may have deleted it meanwhile.
+        if (table_get(&archive->changed, (uintptr_t)finding) && file_exists(finding->folder) &&
             !publish_report(&archive->publisher, finding, error))
             return false;
     }
@@ -106,6 +107,11 @@ enum triage_status archive_remember(struct archive *archive, const struct buffer
     return status;
 }
 
+void archive_note_change(struct archive *archive, struct finding *finding)
+{
+    table_put(&archive->changed, (uintptr_t)finding, finding);
+}
+
 void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
                        bool is_new)
 {
@@ -113,7 +119,7 @@ void archive_add_route(struct archive *archive, struct finding *finding, const c
     finding->inputs += is_new;
     if (!words_contain(&finding->functions, function))
         words_add(arena, &finding->functions, arena_format(arena, "%s", function));
-    table_put(&archive->changed, (uintptr_t)finding, finding);
+    archive_note_change(archive, finding);
 }
 
 void archive_note_trial(struct archive *archive, struct finding *finding, bool is_gone,
@@ -123,7 +129,7 @@ void archive_note_trial(struct archive *archive, struct finding *finding, bool i
     if (!finding->gone && (is_gone || (unchecked && !finding->unchecked)))
         ledger_outdate(&archive->ledger, STANDING_FOUND, finding->id);
     if (is_gone != finding->gone || unchecked || finding->unchecked)
-        table_put(&archive->changed, (uintptr_t)finding, finding);
+        archive_note_change(archive, finding);
     finding->gone = is_gone;
     finding->unchecked = unchecked ? arena_format(&archive->findings.arena, "%.*s",
                                                   (int)strcspn(unchecked, "\n"), unchecked)
@@ -138,14 +144,16 @@ void archive_note_build(struct archive *archive)
 bool archive_wants_reproducer(const struct archive *archive, const struct finding *finding)
 {
     return !finding->reproduced && finding->verdict != VERDICT_MISUSE &&
-           (archive->is_new_build || strncmp(finding->reproduction, REPRODUCTION_UNBUILT,
-                                             strlen(REPRODUCTION_UNBUILT)) == 0);
+           !finding_is_unbuilt(finding) &&
+           (archive->is_new_build || strncmp(finding->reproduction, REPRODUCTION_REJECTED,
+                                             strlen(REPRODUCTION_REJECTED)) == 0);
 }
 
 bool archive_start_draft(struct archive *archive, struct finding *draft, struct error *error)
 {
     draft->folder = in(archive, archive->dir, DRAFT);
-    draft->gone = false;
+    draft->gone = draft->reproduced = false;
+    draft->reproduction = FINDING_UNBUILT;
     draft->unchecked = NULL;
     archive_drop_draft(archive->dir);
     return file_make_folder(draft->folder, error);

@@ -51,6 +51,8 @@ enum triage_status archive_remember(struct archive *archive, const struct buffer
                                     enum triage_status status, const struct finding *finding,
                                     const struct error *why);
 
+// Has the finding's report written again.
+void archive_note_change(struct archive *archive, struct finding *finding);
 // Notes that a finding was reached through a function, and by a new input if `is_new`.
 void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
                        bool is_new);

@@ -37,6 +37,11 @@ const char *finding_source_name(const struct finding *finding)
     return finding->source_name ? finding->source_name : "repro.c";
 }
 
+bool finding_is_unbuilt(const struct finding *finding)
+{
+    return strcmp(finding->reproduction, FINDING_UNBUILT) == 0;
+}
+
 json_t *finding_to_json(const struct finding *finding)
 {
     json_t *functions = json_array();

@@ -20,6 +20,9 @@ enum verdict {
 
 extern const char *const verdict_names[VERDICTS];
 
+// The reproduction of a finding whose reproducer has not been tried.
+#define FINDING_UNBUILT "it was not built"
+
 struct finding {
     const char *id;
     const char *folder; // Absolute.
@@ -66,6 +69,7 @@ void findings_sort(struct findings *findings);
 void findings_free(struct findings *findings);
 
 const char *finding_source_name(const struct finding *finding);
+bool finding_is_unbuilt(const struct finding *finding);
 // What finding.json holds, and what `triage --json` prints for it.
 json_t *finding_to_json(const struct finding *finding);
 json_t *unexamined_to_json(const struct unexamined *fault);

@@ -41,10 +41,13 @@ static void add_facts(const struct finding *finding, struct buffer *out)
         html_add(out, "<dt>Breaks</dt><dd><code>%s</code></dd>\n", finding->rule);
     if (finding->unchecked)
         html_add(out,
-                 "<dt>Not tried</dt><dd>It still counts, as it could not be tried on this build: "
+                 "<dt>Unchecked</dt><dd>It still counts, as it could not be tried on this build: "
                  "%s</dd>\n",
                  finding->unchecked);
-    html_add(out, "<dt>Reproduced</dt><dd><b>%s</b>%s%s</dd>\n", finding->reproduced ? "Yes" : "No",
+    html_add(out, "<dt>Reproduced</dt><dd><b>%s</b>%s%s</dd>\n",
+             finding->reproduced           ? "Yes"
+             : finding_is_unbuilt(finding) ? "Not tried"
+                                           : "No",
              *finding->reproduction ? ": " : "", finding->reproduction);
     if (finding->stack.count) {
         html_add(out, "<dt>Stack</dt><dd><ol>\n");

@@ -6,7 +6,6 @@
 #include "learn/fault.h"
 #include "prog/binary.h"
 #include "prog/text.h"
-#include "triage/reproduce.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,8 +21,9 @@ static bool write_part(const struct finding *finding, const char *name, struct b
     return written;
 }
 
-bool publish_program(const struct publisher *publisher, struct finding *finding, struct prog *prog,
-                     const struct shared_fault *fault, struct arena *arena, struct error *error)
+bool publish_program(const struct publisher *publisher, const struct finding *finding,
+                     struct prog *prog, const struct shared_fault *fault, struct arena *arena,
+                     struct error *error)
 {
     struct export_request request = {
         .recipe = publisher->recipe,
@@ -34,24 +34,13 @@ bool publish_program(const struct publisher *publisher, struct finding *finding,
         .fault = fault,
     };
     struct buffer contents = {0};
-    struct reproduction reproduction = {0};
     text_print(prog, &contents);
-    bool done = file_make_folder(finding->folder, error) &&
-                write_part(finding, "program.txt", &contents, error) &&
+    bool done = write_part(finding, "program.txt", &contents, error) &&
                 binary_encode(prog, &contents, error) &&
                 write_part(finding, "program", &contents, error) &&
                 export_program(prog, &request, &contents, error) &&
-                write_part(finding, "repro.c", &contents, error) &&
-                reproduce_check(publisher->dir, publisher->runtime, publisher->recipe,
-                                arena_format(arena, "%s/repro.c", finding->folder), fault,
-                                &reproduction, error);
+                write_part(finding, "repro.c", &contents, error);
     buffer_free(&contents);
-    finding->reproduced = reproduction.reproduced;
-    finding->reproduction = arena_format(arena, "%s", reproduction.outcome);
-    if (reproduction.was_built && !finding->reproduced && finding->verdict == VERDICT_BUG) {
-        finding->verdict = VERDICT_HARDENING;
-        finding->reason = "Its C file does not reproduce it, so it is not shown to be a bug.";
-    }
     return done;
 }
 
@@ -109,10 +98,13 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
     print_stack(finding, &out);
     buffer_format(&out, "## Library\n\n");
     print_code(words_join(&arena, &publisher->recipe->libraries, "\n"), &out);
-    buffer_format(&out,
-                  "## Reproducer\n\n" PREAMBLE_WARNING "\n\nWhen it was built and run, it %s:\n\n",
-                  finding->reproduced ? "failed in the same way" : "did NOT fail in the same way");
-    print_code(finding->reproduction, &out);
+    buffer_format(&out, "## Reproducer\n\n" PREAMBLE_WARNING "\n\n");
+    if (!finding_is_unbuilt(finding)) {
+        buffer_format(&out, "When it was built and run, it %s:\n\n",
+                      finding->reproduced ? "failed in the same way"
+                                          : "did NOT fail in the same way");
+        print_code(finding->reproduction, &out);
+    }
     if (finding->reproduced && strcmp(finding->kind, fault_kind_name(FAULT_OVERRUN)) == 0)
         buffer_format(&out, "Without ASan, the overrun shows as an access to the guard page that "
                             "the reproducer puts after the buffer.\n\n");

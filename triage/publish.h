@@ -8,15 +8,15 @@
 #include "triage/finding.h"
 
 struct publisher {
-    const char *dir, *runtime;
+    const char *dir;
     const struct recipe *recipe;
     const struct rules *rules;
 };
 
-// Writes the program and repro.c, and tries that. A bug that it does not show is no longer one.
-// New strings go into the arena.
-bool publish_program(const struct publisher *publisher, struct finding *finding, struct prog *prog,
-                     const struct shared_fault *fault, struct arena *arena, struct error *error);
+// Writes the program and repro.c into the finding's folder.
+bool publish_program(const struct publisher *publisher, const struct finding *finding,
+                     struct prog *prog, const struct shared_fault *fault, struct arena *arena,
+                     struct error *error);
 // Writes report.md and finding.json, for a finding whose program is published.
 bool publish_report(const struct publisher *publisher, const struct finding *finding,
                     struct error *error);

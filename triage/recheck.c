@@ -30,7 +30,8 @@ static enum fit load(struct recheck *recheck)
     struct triage *triage = recheck->triage;
     const char *path = in_folder(recheck, "program");
     enum fit fit = FIT_NOT;
-    if (file_read(path, LIMIT_TEXT_SIZE, &recheck->original, &recheck->why))
+    error_format(&recheck->why, "its program cannot be read");
+    if (file_read(path, LIMIT_TEXT_SIZE, &recheck->original, NULL))
         fit = stored_read(&triage->prog, &triage->earlier, "program", &recheck->original,
                           &recheck->why);
     if (fit == FIT_NOT && prog_load(&triage->prog, in_folder(recheck, "program.txt"), NULL))
@@ -97,21 +98,18 @@ static bool review(struct recheck *recheck, struct error *error)
     // A fault that repair brought in, or one in an earlier call, may stand before the real one.
     bool may_hide_it = recheck->fit != FIT_EXACT || !is_in_same_call(recheck);
     struct judgement judgement;
-    if (needs_judging(recheck)) {
-        if (!triage_judge(triage, fault, &judgement, error))
-            return false;
-        if (may_hide_it && judgement.verdict > finding->verdict) {
-            error_format(&recheck->why, "its program now meets another fault first. %s",
-                         judgement.reason);
-            archive_note_trial(triage->archive, finding, false, recheck->why.text);
-            return true;
-        }
-        if (!keep_original(recheck, error) ||
-            !triage_publish(triage, *finding, fault, &judgement, error))
-            return false;
+    if (!needs_judging(recheck)) {
+        archive_note_trial(triage->archive, finding, false, NULL);
+        triage_note_fault(triage, finding, fault);
+        return true;
     }
-    archive_note_trial(triage->archive, finding, false, NULL);
-    triage_note_cause(triage, finding, fault);
+    if (!triage_judge(triage, fault, &judgement, error))
+        return false;
+    if (!may_hide_it || judgement.verdict <= finding->verdict)
+        return keep_original(recheck, error) &&
+               triage_publish(triage, *finding, fault, &judgement, error);
+    error_format(&recheck->why, "its program now meets another fault first. %s", judgement.reason);
+    archive_note_trial(triage->archive, finding, false, recheck->why.text);
     return true;
 }
 

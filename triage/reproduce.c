@@ -31,7 +31,8 @@ enum {
 
 struct check {
     struct arena arena;
-    const char *dir, *runtime, *source;
+    struct reproducer *shared;
+    const char *dir, *source;
     const char *folder; // Holds all that is built.
     struct failure wanted;
     struct buffer program;
@@ -77,11 +78,12 @@ static bool write_thunk(struct check *check, const struct function *function)
 static bool prepare_call(struct check *check)
 {
     static const char text[] = "<0> call " MAIN " ()";
-    struct api *api = api_load(in(check, check->dir, "api.json"), check->error);
-    if (!api)
-        return false;
+    struct api *api = api_new(sizeof(void *));
     struct function model = {
-        .name = MAIN, .result = api_type(api, "void"), .params = &(struct param){0}};
+        .name = MAIN,
+        .result = api_add_type(api, &(struct type){.name = "void", .kind = TYPE_VOID}),
+        .params = &(struct param){0},
+    };
     struct prog prog = {.api = api};
     const struct function *function = api_add_function(api, &model);
     check->main_hash = function->hash;
@@ -94,9 +96,9 @@ static bool prepare_call(struct check *check)
 }
 
 // It shares the original's memory, and is not to be freed.
-static struct recipe adapt_recipe(struct check *check, const struct recipe *original,
-                                  const char *source)
+static struct recipe adapt_recipe(struct check *check, const char *source)
 {
+    const struct recipe *original = check->shared->recipe;
     struct arena *arena = &check->arena;
     struct recipe recipe = *original;
     recipe.request.init = NULL; // The reproducer has a copy.
@@ -105,10 +107,11 @@ static struct recipe adapt_recipe(struct check *check, const struct recipe *orig
     WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN,
               "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init",
               "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan", "-include", source,
-              "-include", in(check, check->runtime, "thunk.h"));
+              "-include", in(check, check->shared->runtime, "thunk.h"));
     words_add_all(arena, &recipe.link_flags, &original->link_flags);
     // The dependencies that the campaign pinned.
-    words_add(arena, &recipe.link_flags, arena_format(arena, "-L%s/lib", check->dir));
+    words_add(arena, &recipe.link_flags,
+              arena_format(&check->shared->arena, "-L%s/lib", check->dir));
     return recipe;
 }
 
@@ -120,7 +123,7 @@ static void report_rejection(struct check *check, const char *messages)
     while (!undefined && line && line > messages && line[-1] != '\n')
         line--;
     line = line ? line : messages;
-    set_outcome(check, arena_format(&check->arena, REPRODUCTION_UNBUILT "%.*s",
+    set_outcome(check, arena_format(&check->arena, REPRODUCTION_REJECTED "%.*s",
                                     (int)strcspn(line, "\n"), line));
 }
 
@@ -135,14 +138,14 @@ static bool borrow_emulator(struct check *check)
 // Compilers exit alike whether the code or the machine is at fault. So when the reproducer is
 // rejected, an empty program is built in its place. If that works, the reproducer gets another try.
 static enum link_status link_or_blame(struct check *check, struct link_job job,
-                                      const struct recipe *original, const char **messages)
+                                      const char **messages)
 {
     static const char text[] = "int main(void) { return 0; }\n";
     enum link_status status = link_harness(&job, messages, check->error);
     if (status != LINK_REJECTED)
         return status;
     const char *empty = in(check, check->folder, "repro.c");
-    struct recipe recipe = adapt_recipe(check, original, empty);
+    struct recipe recipe = adapt_recipe(check, empty);
     struct link_job control = job;
     control.recipe = &recipe;
     if (!file_write(empty, text, strlen(text), check->error))
@@ -156,32 +159,37 @@ static enum link_status link_or_blame(struct check *check, struct link_job job,
     return status == LINK_DONE ? link_harness(&job, messages, check->error) : LINK_FAILED;
 }
 
-static enum link_status build(struct check *check, const struct recipe *original)
+static bool find_tools(struct reproducer *shared, const struct recipe *recipe, struct error *error)
 {
-    struct recipe recipe = adapt_recipe(check, original, check->source);
-    struct compiler compiler = {0};
-    struct libraries libraries = {0};
+    shared->libraries.moves = recipe->request.moves;
+    shared->has_tools =
+        shared->has_tools ||
+        (compiler_open(&shared->arena, recipe->compiler, &shared->compiler, error) &&
+         libraries_load(&shared->libraries, &shared->compiler, &recipe->libraries,
+                        &recipe->link_flags, error));
+    return shared->has_tools;
+}
+
+static enum link_status build(struct check *check)
+{
+    struct recipe recipe = adapt_recipe(check, check->source);
     struct link_job job = {
         .arena = &check->arena,
         .recipe = &recipe,
-        .compiler = &compiler,
-        .libraries = &libraries,
-        .runtime = check->runtime,
+        .compiler = &check->shared->compiler,
+        .libraries = &check->shared->libraries,
+        .runtime = check->shared->runtime,
         .sources = check->folder,
         .folder = check->folder,
     };
     const char *messages = "";
     enum link_status status = LINK_FAILED;
     if (prepare_call(check) && (!recipe.target || borrow_emulator(check)) &&
-        compiler_open(job.arena, recipe.compiler, &compiler, check->error) &&
-        libraries_load(&libraries, &compiler, &recipe.libraries, &recipe.link_flags,
-                       check->error) &&
-        link_prepare(&job, check->error))
-        status = link_or_blame(check, job, original, &messages);
+        find_tools(check->shared, &recipe, check->error) && link_prepare(&job, check->error))
+        status = link_or_blame(check, job, &messages);
     check->result->was_built = status == LINK_DONE;
     if (status == LINK_REJECTED)
         report_rejection(check, messages);
-    libraries_free(&libraries);
     return status;
 }
 
@@ -248,12 +256,11 @@ static bool run_reproducer(struct check *check)
     return made;
 }
 
-static bool check_in_folder(struct check *check, const struct recipe *recipe)
+static bool check_in_folder(struct check *check)
 {
-    struct symbols *symbols = symbols_open(check->dir);
-    check->wanted.stack = symbols_resolve(symbols, check->wanted.fault, &check->arena);
-    symbols_close(symbols);
-    enum link_status status = build(check, recipe);
+    check->wanted.stack =
+        symbols_resolve(check->shared->symbols, check->wanted.fault, &check->arena);
+    enum link_status status = build(check);
     return status == LINK_REJECTED || (status == LINK_DONE && run_reproducer(check));
 }
 
@@ -267,18 +274,18 @@ const char *reproduce_make_folder(struct arena *arena, const char *dir, struct e
     return folder;
 }
 
-bool reproduce_check(const char *dir, const char *runtime, const struct recipe *recipe,
-                     const char *source, const struct shared_fault *fault,
-                     struct reproduction *reproduction, struct error *error)
+bool reproduce_check(struct reproducer *reproducer, const char *source,
+                     const struct shared_fault *fault, struct reproduction *reproduction,
+                     struct error *error)
 {
     *reproduction = (struct reproduction){0};
     struct check check = {
-        .runtime = runtime, .wanted.fault = fault, .result = reproduction, .error = error};
-    check.dir = path_real(&check.arena, dir);
+        .shared = reproducer, .wanted.fault = fault, .result = reproduction, .error = error};
+    check.dir = path_real(&check.arena, reproducer->dir);
     check.source = path_absolute(&check.arena, source);
     sigset_t signals = process_hold_stops(); // So that Ctrl-C leaves no folder behind.
     check.folder = reproduce_make_folder(&check.arena, check.dir, error);
-    bool made = check.folder && check_in_folder(&check, recipe);
+    bool made = check.folder && check_in_folder(&check);
     if (check.folder) {
         file_empty_folder(check.folder);
         rmdir(check.folder);
@@ -287,4 +294,10 @@ bool reproduce_check(const char *dir, const char *runtime, const struct recipe *
     buffer_free(&check.program);
     arena_free(&check.arena);
     return made;
+}
+
+void reproduce_free(struct reproducer *reproducer)
+{
+    libraries_free(&reproducer->libraries);
+    arena_free(&reproducer->arena);
 }

@@ -64,6 +64,32 @@ bool triage_judge(struct triage *triage, struct shared_fault *fault, struct judg
     return has_harness(triage, error);
 }
 
+static bool reproduce(struct triage *triage, struct finding *finding,
+                      const struct shared_fault *fault, struct error *error)
+{
+    struct arena *arena = &triage->archive->findings.arena;
+    struct reproduction reproduction;
+    if (!reproduce_check(&triage->reproducer, arena_format(arena, "%s/repro.c", finding->folder),
+                         fault, &reproduction, error))
+        return false;
+    finding->reproduced = reproduction.reproduced;
+    finding->reproduction = keep_text(triage, reproduction.outcome);
+    if (reproduction.was_built && !finding->reproduced && finding->verdict == VERDICT_BUG) {
+        finding->verdict = VERDICT_HARDENING;
+        finding->reason = "Its C file does not reproduce it, so it is not shown to be a bug.";
+    }
+    return true;
+}
+
+bool triage_try_reproducer(struct triage *triage, struct finding *finding, struct error *error)
+{
+    const struct shared_fault *fault = table_get(&triage->faults, (uintptr_t)finding);
+    if (!fault || !finding_is_unbuilt(finding))
+        return true;
+    archive_note_change(triage->archive, finding);
+    return reproduce(triage, finding, fault, error);
+}
+
 struct finding *triage_publish(struct triage *triage, struct finding draft,
                                const struct shared_fault *fault, const struct judgement *judgement,
                                struct error *error)
@@ -83,10 +109,13 @@ struct finding *triage_publish(struct triage *triage, struct finding draft,
     draft.rule = keep_text(triage, judgement->rule);
     draft.by_data = judgement->by_data;
     buffer_free(&symptom);
-    return archive_start_draft(archive, &draft, error) &&
-                   publish_program(&archive->publisher, &draft, &triage->prog, fault, arena, error)
-               ? archive_file_draft(archive, &draft, error)
-               : NULL;
+    bool done = archive_start_draft(archive, &draft, error) &&
+                publish_program(&archive->publisher, &draft, &triage->prog, fault, arena, error) &&
+                (draft.verdict != VERDICT_BUG || reproduce(triage, &draft, fault, error));
+    struct finding *finding = done ? archive_file_draft(archive, &draft, error) : NULL;
+    if (finding)
+        triage_note_fault(triage, finding, fault);
+    return finding;
 }
 
 // A misuse and a bug at one place are two findings, and so are misuses of two rules.
@@ -95,13 +124,15 @@ static uint64_t key_of(uint64_t cause, enum verdict verdict, const char *rule)
     return hash_text(rule, hash_number(verdict == VERDICT_MISUSE, cause));
 }
 
-void triage_note_cause(struct triage *triage, struct finding *finding,
+void triage_note_fault(struct triage *triage, struct finding *finding,
                        const struct shared_fault *fault)
 {
     struct arena arena = {0};
     uint64_t cause = cause_of(triage->symbols, fault, &triage->prog, &arena).key;
     table_put(&triage->by_cause, key_of(cause, finding->verdict, finding->rule), finding);
     table_put(&triage->judged, cause, finding);
+    table_put(&triage->faults, (uintptr_t)finding,
+              arena_copy(&triage->archive->findings.arena, fault, sizeof *fault));
     arena_free(&arena);
 }
 
@@ -137,7 +168,7 @@ static struct finding *file_judged(struct triage *triage, const struct shared_fa
         finding = triage_publish(triage, finding ? *finding : (struct finding){.id = id}, fault,
                                  judgement, error);
     if (finding)
-        triage_note_cause(triage, finding, fault);
+        table_put(&triage->by_cause, key, finding);
     return finding;
 }
 
@@ -183,6 +214,7 @@ static enum triage_status look_closer(struct triage *triage, struct sighting *si
     if (!replay->faults)
         return TRIAGE_NO_FAULT;
     group->looks++;
+    table_put(&triage->judged, cause->key, group);
     struct judgement judgement;
     *finding = triage_judge(triage, &replay->fault, &judgement, error)
                    ? file_judged(triage, &replay->fault, &judgement, error)
@@ -251,7 +283,9 @@ bool triage_open(struct triage *triage, struct archive *archive, struct learner 
         .earlier = {.dir = learner->dir},
         .prog = {.api = learner->api},
     };
-    archive->publisher = (struct publisher){learner->dir, runtime, &triage->recipe, learner->rules};
+    archive->publisher = (struct publisher){learner->dir, &triage->recipe, learner->rules};
+    triage->reproducer =
+        (struct reproducer){learner->dir, runtime, &triage->recipe, .symbols = triage->symbols};
     const char *path = arena_format(&archive->findings.arena, "%s/build.json", learner->dir);
     return recipe_load(&triage->recipe, path, error) == RECIPE_LOADED;
 }
@@ -262,6 +296,8 @@ void triage_close(struct triage *triage)
     table_free(&triage->by_cause);
     table_free(&triage->judged);
     table_free(&triage->groups);
+    table_free(&triage->faults);
+    reproduce_free(&triage->reproducer);
     prog_free(&triage->prog);
     repair_free_apis(&triage->earlier);
     recipe_free(&triage->recipe);

@@ -4,6 +4,7 @@
 
 #include "triage/archive.h"
 #include "triage/blame.h"
+#include "triage/reproduce.h"
 #include "triage/stored.h"
 
 struct triage {
@@ -11,10 +12,12 @@ struct triage {
     struct archive *archive;
     struct recipe recipe;
     struct symbols *symbols;
+    struct reproducer reproducer;
     struct earlier_apis earlier;
     struct table by_cause; // Findings, by cause and broken rule.
     struct table judged;   // The causes that have had a look.
     struct table groups;   // What has been spent on each kind of program.
+    struct table faults;   // The latest of each finding's own program, by finding.
     struct prog prog;      // In hand.
     bool has_objects;      // The learner's pool has been filled.
 };
@@ -30,6 +33,10 @@ enum triage_status triage_program(struct triage *triage, const struct suspect *s
                                   const struct buffer *bytes, struct finding **finding,
                                   struct error *error);
 
+// No verdict but a bug's rests on its reproducer, so the others are built last, by this call. It
+// does nothing for a finding whose reproducer has been tried.
+bool triage_try_reproducer(struct triage *triage, struct finding *finding, struct error *error);
+
 // These are for the program in hand, which has just given `fault`.
 
 // Shrinks and judges it. False if the harness was lost, which leaves no verdict.
@@ -39,8 +46,9 @@ bool triage_judge(struct triage *triage, struct shared_fault *fault, struct judg
 struct finding *triage_publish(struct triage *triage, struct finding draft,
                                const struct shared_fault *fault, const struct judgement *judgement,
                                struct error *error);
-// Has later faults with its cause come down to the finding, which so keeps its id when lines move.
-void triage_note_cause(struct triage *triage, struct finding *finding,
+// Notes that it is the finding's own. Later faults with its cause come down to that finding, which
+// so keeps its id when lines move.
+void triage_note_fault(struct triage *triage, struct finding *finding,
                        const struct shared_fault *fault);
 
 #endif

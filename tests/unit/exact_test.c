@@ -222,10 +222,12 @@ static void check(struct shared_fault fault, const char *body, bool reproduced, 
                      recipe.includes.items[0], body);
     assert_true(file_write(path, text, strlen(text), &error));
     struct reproduction result;
-    if (!reproduce_check(rig.campaign, rig.runtime, &recipe, path, &fault, &result, &error))
+    struct reproducer reproducer = {rig.campaign, rig.runtime, &recipe, .symbols = symbols};
+    if (!reproduce_check(&reproducer, path, &fault, &result, &error))
         fail_msg("%s: %s", body, error.text);
     if (result.reproduced != reproduced || !strstr(result.outcome, outcome))
         fail_msg("%s: %sreproduced: %s", body, result.reproduced ? "" : "not ", result.outcome);
+    reproduce_free(&reproducer);
     recipe_free(&recipe);
 }
 
