@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // A place in the test is given up after this long, and so many programs, without a gain.
 #define IDLE_SECONDS 0.03
@@ -19,6 +20,7 @@ enum {
     IDLE_PROGRAMS = 3,
     REPLAY_MS = 2000,
     MOST_GROWTHS = 400,
+    SHORTEST_SECRET = 6, // A shorter value of the environment is more likely there by chance.
 };
 
 struct place_record {
@@ -90,11 +92,32 @@ static bool grow(struct cut *cut, const struct shared_fault *fault)
     return true;
 }
 
+// A test may pass a variable's value on, or have a copy in its memory, and a seed may end up in a
+// finding that is sent to others.
+static void mask_environment(struct value *value)
+{
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
+        mask_environment(&value->items[i]);
+    if (value->kind != VALUE_BYTES && value->kind != VALUE_STRING)
+        return;
+    for (char **variable = environ; *variable && value->count >= SHORTEST_SECRET; variable++) {
+        const char *secret = strchrnul(*variable, '=');
+        size_t size = strlen(secret += *secret != 0);
+        for (uint8_t *at = value->bytes;
+             size >= SHORTEST_SECRET &&
+             (at = memmem(at, (size_t)(value->bytes + value->count - at), secret, size));
+             at += size)
+            memset(at, 'x', size);
+    }
+}
+
 static const struct shared_run *replay(struct sieve *sieve)
 {
     const struct shared_run *run = NULL;
     int growths = 0;
     do {
+        for (uint32_t i = 0; i < sieve->cut.prog.count; i++)
+            mask_environment(&sieve->cut.prog.stmts[i]->value);
         if (!prog_validate(&sieve->cut.prog, NULL) ||
             !binary_encode(&sieve->cut.prog, &sieve->bytes, NULL))
             return NULL;

@@ -145,3 +145,12 @@ END
     callfuzz export work program >repro.c
     dash -c "$(command_of repro.c) -Wall -Wextra -Werror"
 }
+
+@test "a recorded seed holds nothing from the environment that the test passed on" {
+    build_own 'int count(const char *text);' 'int count(const char *text) { return (int)strlen(text); }'
+    printf '%s\n' '#include "own.h"' '#include <stdio.h>' '#include <stdlib.h>' 'int main(void) {' \
+        'char text[64]; sprintf(text, "key=%s;", getenv("SECRET")); return !count(text); }' >test.c
+    afl-clang-fast test.c ./libown.so -o test
+    SECRET=hunter2 callfuzz record work -- ./test
+    callfuzz show work work/seeds/test-count-* | grep -F '"key=xxxxxxx;"'
+}
