@@ -7,27 +7,36 @@
 #include <string.h>
 #include <unistd.h>
 
-static void add(struct saved_faults *faults, struct arena *arena, struct suspect suspect,
-                enum promise promise)
+static void add(struct saved_faults *faults, struct arena *arena, struct saved_fault fault)
 {
-    ARENA_PUSH(arena, faults->items, faults->count, ((struct saved_fault){suspect, promise}));
+    ARENA_PUSH(arena, faults->items, faults->count, fault);
+}
+
+static void add_crash(struct saved_faults *faults, struct arena *arena, const char *path,
+                      bool is_named)
+{
+    add(faults, arena,
+        (struct saved_fault){{path, .is_named = is_named}, .promise = PROMISE_CRASH});
 }
 
 // The learner names a fault by its function, kind, signature and label, with commas between.
 static void add_learners(struct saved_faults *faults, struct arena *arena, const char *path)
 {
-    const char *kind = strchr(file_name(path), ','), *label = strrchr(file_name(path), ',');
-    bool is_hang = kind && strstr(kind, fault_kind_name(FAULT_TIMEOUT));
-    bool is_dear = is_hang || (kind && strstr(kind, fault_kind_name(FAULT_MEMORY)));
-    label = label ? label + 1 : "";
-    enum promise promise = strcmp(label, FAULT_LABEL_EXPLAINED) == 0     ? PROMISE_EXPLAINED
-                           : strcmp(label, FAULT_LABEL_EARLY) == 0       ? PROMISE_EARLY
-                           : is_dear || strcmp(label, "unrepeated") == 0 ? PROMISE_DOUBTFUL
-                                                                         : PROMISE_CRASH;
-    // Time or memory that a rule accounts for is dear to replay, and never a finding.
-    if (promise != PROMISE_EXPLAINED || !is_dear)
-        add(faults, arena,
-            (struct suspect){.path = path, .is_explainable = true, .is_hang = is_hang}, promise);
+    const char *rest = strchrnul(file_name(path), ',');
+    struct saved_fault fault = {{path, .is_explainable = true}, .promise = PROMISE_DOUBTFUL};
+    bool is_explained = strstr(rest, "," FAULT_LABEL_EXPLAINED);
+    fault.awaits_pilot = is_explained || strstr(rest, "," FAULT_LABEL_EARLY);
+    fault.suspect.is_hang = strstr(rest, fault_kind_name(FAULT_TIMEOUT));
+    fault.suspect.is_dear = fault.suspect.is_hang || strstr(rest, fault_kind_name(FAULT_MEMORY));
+    if (is_explained)
+        fault.promise = PROMISE_EXPLAINED;
+    else if (fault.suspect.is_dear)
+        fault.promise = PROMISE_COST;
+    else if (strstr(rest, ",unexplained"))
+        fault.promise = PROMISE_CRASH;
+    // Time or memory that a rule accounts for is never a finding.
+    if (!is_explained || !fault.suspect.is_dear)
+        add(faults, arena, fault);
 }
 
 static void add_orphan(struct saved_faults *faults, struct arena *arena, const char *folder,
@@ -39,9 +48,7 @@ static void add_orphan(struct saved_faults *faults, struct arena *arena, const c
     const char *path = arena_format(arena, "%s/%s", folder, name);
     const char *text = arena_format(arena, "%s.txt", path);
     if (files.count)
-        add(faults, arena,
-            (struct suspect){.path = !file_exists(path) && file_exists(text) ? text : path},
-            PROMISE_CRASH);
+        add_crash(faults, arena, !file_exists(path) && file_exists(text) ? text : path, false);
 }
 
 struct saved_faults saved_list(const struct campaign *campaign, struct arena *arena)
@@ -54,16 +61,17 @@ struct saved_faults saved_list(const struct campaign *campaign, struct arena *ar
     for (size_t i = 0; i < folders.count; i++)
         add_orphan(&all, arena, folders.paths[i], campaign->suite ? "input" : "program");
     for (size_t i = 0; i < totals.crashes.count; i++)
-        add(&all, arena, (struct suspect){.path = totals.crashes.paths[i]}, PROMISE_CRASH);
+        add_crash(&all, arena, totals.crashes.paths[i], false);
     for (size_t i = 0; i < totals.hangs.count; i++)
-        add(&all, arena, (struct suspect){.path = totals.hangs.paths[i], .is_hang = true},
-            PROMISE_DOUBTFUL);
+        add(&all, arena,
+            (struct saved_fault){{totals.hangs.paths[i], .is_hang = true, .is_dear = true},
+                                 .promise = PROMISE_COST});
     for (size_t i = 0; i < kept.count; i++)
         add_learners(&all, arena, kept.paths[i]);
     for (enum promise promise = PROMISE_CRASH; promise <= PROMISE_EXPLAINED; promise++)
         for (size_t i = 0; i < all.count; i++)
             if (all.items[i].promise == promise)
-                add(&sorted, arena, all.items[i].suspect, promise);
+                add(&sorted, arena, all.items[i]);
     return sorted;
 }
 
@@ -75,12 +83,10 @@ struct saved_faults saved_named(const struct words *names, struct arena *arena)
         file_list(names->items[i], arena, &inside);
         for (size_t j = 0; j < inside.count; j++)
             if (strcmp(file_name(inside.paths[j]), "README.txt") != 0)
-                add(&faults, arena, (struct suspect){.path = inside.paths[j], .is_named = true},
-                    PROMISE_CRASH);
+                add_crash(&faults, arena, inside.paths[j], true);
         // A folder that cannot be listed is not an empty one, and fails as a file.
         if (access(arena_format(arena, "%s/.", names->items[i]), R_OK) != 0)
-            add(&faults, arena, (struct suspect){.path = names->items[i], .is_named = true},
-                PROMISE_CRASH);
+            add_crash(&faults, arena, names->items[i], true);
     }
     return faults;
 }

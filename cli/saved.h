@@ -8,14 +8,15 @@
 // From the likeliest to be a bug down.
 enum promise {
     PROMISE_CRASH,     // No rule explains it.
-    PROMISE_EARLY,     // It is from before the pilot's end, which may yet explain it.
-    PROMISE_DOUBTFUL,  // It is a hang, or did not happen twice.
+    PROMISE_DOUBTFUL,  // It is from before the pilot's end, or did not happen twice.
+    PROMISE_COST,      // It ran out of time or memory.
     PROMISE_EXPLAINED, // The learner has examined it, and blamed a rule.
 };
 
 struct saved_fault {
     struct suspect suspect;
     enum promise promise;
+    bool awaits_pilot; // Rules that are yet to be learned may explain it.
 };
 
 struct saved_faults {

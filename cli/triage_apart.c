@@ -22,7 +22,7 @@
 #define LOOK_SECONDS 1.0 // Between two looks for new faults.
 
 enum {
-    NICENESS = 10, // About a tenth of a core that afl-fuzz wants too.
+    NICENESS = 3, // A third of a core that afl-fuzz wants too.
     POLL_MICROSECONDS = 20000,
 };
 
@@ -79,7 +79,6 @@ static bool is_pilot_over(const struct campaign *campaign, struct arena *arena)
     return true;
 }
 
-// What the learner has explained is no reason to start a run, and is only taken along.
 static struct saved_faults find_due(struct watch *watch, struct arena *arena)
 {
     struct saved_faults all = saved_list(watch->campaign, arena), due = {0};
@@ -89,8 +88,8 @@ static struct saved_faults find_due(struct watch *watch, struct arena *arena)
     for (size_t i = 0; i < all.count; i++) {
         const struct saved_fault *fault = &all.items[i];
         uint64_t key = hash_text(fault->suspect.path, 0);
-        bool waits = fault->promise == PROMISE_EARLY || fault->promise == PROMISE_EXPLAINED;
-        if (table_get(&watch->seen, key) || (waits && clock_now() < watch->end_of_patience))
+        if (table_get(&watch->seen, key) ||
+            (fault->awaits_pilot && clock_now() < watch->end_of_patience))
             continue;
         table_put(&watch->seen, key, watch);
         ARENA_PUSH(arena, due.items, due.count, *fault);

@@ -129,7 +129,7 @@ enum triage_status docket_take(struct docket *docket, const struct suspect *susp
                                struct error *error)
 {
     struct hearing *hearing = &docket->hearing;
-    if (suspect->is_hang && suspect->is_hurried)
+    if (suspect->is_dear && suspect->is_hurried)
         return TRIAGE_PUT_OFF;
     hearing->input.size = 0;
     buffer_append(&hearing->input, bytes->data, bytes->size);

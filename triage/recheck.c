@@ -76,6 +76,7 @@ static bool needs_judging(struct recheck *recheck)
     verdict_by_rules(&triage->prog, triage->learner->rules, &judgement);
     return finding->gone || recheck->fit != FIT_EXACT || !has_same_kind(recheck) ||
            strcmp(judgement.rule, finding->rule) != 0 ||
+           !file_exists(in_folder(recheck, "repro.c")) ||
            archive_wants_reproducer(triage->archive, finding);
 }
 

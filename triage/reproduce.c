@@ -24,6 +24,9 @@
 #include <unistd.h>
 
 #define MAIN THUNKS_PLAIN_PREFIX "main"
+// C cannot include a file by every path, so these are copied beside thunks.c.
+#define SOURCE_COPY "repro.c"
+#define THUNK_COPY "callfuzz-thunk.h"
 
 enum {
     TIMEOUT_MS = 1000,
@@ -62,6 +65,7 @@ static bool write_thunk(struct check *check, const struct function *function)
 {
     const char *text =
         arena_format(&check->arena,
+                     "#include \"" SOURCE_COPY "\"\n#include \"" THUNK_COPY "\"\n"
                      "static void callfuzz_plain_call(void *cf_result, void *const *cf_args)\n"
                      "{\n"
                      "    static char *cf_argv[] = {\"repro\", 0};\n"
@@ -96,7 +100,7 @@ static bool prepare_call(struct check *check)
 }
 
 // It shares the original's memory, and is not to be freed.
-static struct recipe adapt_recipe(struct check *check, const char *source)
+static struct recipe adapt_recipe(struct check *check)
 {
     const struct recipe *original = check->shared->recipe;
     struct arena *arena = &check->arena;
@@ -106,8 +110,10 @@ static struct recipe adapt_recipe(struct check *check, const char *source)
     words_add_all(arena, &recipe.compile_flags, &original->compile_flags);
     WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN,
               "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init",
-              "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan", "-include", source,
-              "-include", in(check, check->shared->runtime, "thunk.h"));
+              "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan");
+    if (original->request.init)
+        WORDS_ADD(arena, &recipe.compile_flags, "-iquote",
+                  path_folder(arena, original->request.init));
     words_add_all(arena, &recipe.link_flags, &original->link_flags);
     // The dependencies that the campaign pinned.
     words_add(arena, &recipe.link_flags,
@@ -135,28 +141,31 @@ static bool borrow_emulator(struct check *check)
                      check->error);
 }
 
+static bool copy_in(struct check *check, const char *path, const char *name)
+{
+    return file_copy(path, in(check, check->folder, name), check->error);
+}
+
 // Compilers exit alike whether the code or the machine is at fault. So when the reproducer is
 // rejected, an empty program is built in its place. If that works, the reproducer gets another try.
-static enum link_status link_or_blame(struct check *check, struct link_job job,
+static enum link_status link_or_blame(struct check *check, const struct link_job *job,
                                       const char **messages)
 {
     static const char text[] = "int main(void) { return 0; }\n";
-    enum link_status status = link_harness(&job, messages, check->error);
+    enum link_status status = link_harness(job, messages, check->error);
     if (status != LINK_REJECTED)
         return status;
-    const char *empty = in(check, check->folder, "repro.c");
-    struct recipe recipe = adapt_recipe(check, empty);
-    struct link_job control = job;
-    control.recipe = &recipe;
-    if (!file_write(empty, text, strlen(text), check->error))
+    if (!file_write(in(check, check->folder, SOURCE_COPY), text, strlen(text), check->error))
         return LINK_FAILED;
-    status = link_harness(&control, messages, check->error);
+    status = link_harness(job, messages, check->error);
     if (status == LINK_REJECTED)
         error_format(check->error,
                      "no reproducer can be built; check the compiler, the linker and the free "
                      "space, and triage again:\n%s",
-                     compiler_excerpt(job.arena, *messages));
-    return status == LINK_DONE ? link_harness(&job, messages, check->error) : LINK_FAILED;
+                     compiler_excerpt(job->arena, *messages));
+    return status == LINK_DONE && copy_in(check, check->source, SOURCE_COPY)
+               ? link_harness(job, messages, check->error)
+               : LINK_FAILED;
 }
 
 static bool find_tools(struct reproducer *shared, const struct recipe *recipe, struct error *error)
@@ -172,7 +181,7 @@ static bool find_tools(struct reproducer *shared, const struct recipe *recipe, s
 
 static enum link_status build(struct check *check)
 {
-    struct recipe recipe = adapt_recipe(check, check->source);
+    struct recipe recipe = adapt_recipe(check);
     struct link_job job = {
         .arena = &check->arena,
         .recipe = &recipe,
@@ -184,10 +193,11 @@ static enum link_status build(struct check *check)
     };
     const char *messages = "";
     enum link_status status = LINK_FAILED;
-    if (prepare_call(check) && (!recipe.target || borrow_emulator(check)) &&
+    if (prepare_call(check) && copy_in(check, check->source, SOURCE_COPY) &&
+        copy_in(check, in(check, job.runtime, "thunk.h"), THUNK_COPY) &&
+        (!recipe.target || borrow_emulator(check)) &&
         find_tools(check->shared, &recipe, check->error) && link_prepare(&job, check->error))
-        status = link_or_blame(check, job, &messages);
-    check->result->was_built = status == LINK_DONE;
+        status = link_or_blame(check, &job, &messages);
     if (status == LINK_REJECTED)
         report_rejection(check, messages);
     return status;
@@ -220,6 +230,9 @@ static bool attempt(struct check *check, unsigned flags, uint32_t tight_size, bo
                            symbols_resolve(check->symbols, &run->fault, &check->arena)};
     bool has_fault = run->outcome == OUTCOME_FAULT;
     check->result->reproduced = has_fault && likeness_holds(&check->wanted, &seen);
+    // It exits if it cannot make its files or its memory.
+    check->result->is_conclusive =
+        has_fault ? run->fault.signal != SIGKILL : run->outcome == OUTCOME_DONE;
     if (has_fault || !*check->result->outcome) {
         struct buffer text = {0};
         describe(run, &seen.stack, &text);

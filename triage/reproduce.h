@@ -11,7 +11,7 @@
 #define REPRODUCTION_REJECTED "it does not compile: "
 
 struct reproduction {
-    bool was_built; // If not, the file is at fault, and says nothing about the library.
+    bool is_conclusive; // It was built, and ran to its end or to a fault.
     bool reproduced;
     char outcome[512]; // A phrase for people: how it failed, or what it did instead.
 };

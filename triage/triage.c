@@ -74,7 +74,7 @@ static bool reproduce(struct triage *triage, struct finding *finding,
         return false;
     finding->reproduced = reproduction.reproduced;
     finding->reproduction = keep_text(triage, reproduction.outcome);
-    if (reproduction.was_built && !finding->reproduced && finding->verdict == VERDICT_BUG) {
+    if (reproduction.is_conclusive && !finding->reproduced && finding->verdict == VERDICT_BUG) {
         finding->verdict = VERDICT_HARDENING;
         finding->reason = "Its C file does not reproduce it, so it is not shown to be a bug.";
     }
@@ -263,7 +263,7 @@ enum triage_status triage_program(struct triage *triage, const struct suspect *s
                         suspect->is_explainable && fit == FIT_EXACT;
     if (is_explained && !sighting.breach.is_learned_range)
         return TRIAGE_EXPLAINED;
-    if (suspect->is_hurried && (is_explained || suspect->is_hang))
+    if (suspect->is_hurried && (is_explained || suspect->is_dear))
         return TRIAGE_PUT_OFF;
     sighting.replay = stored_replay(triage->learner, &triage->prog, fit, sighting.was_patient);
     enum triage_status status =

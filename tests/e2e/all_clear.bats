@@ -144,7 +144,7 @@ still_counts() {
     contains "$output" 'no reproducer can be built'
     [[ -z $(find work/findings -mindepth 1 -type d) ]]
 
-    echo 'case "$*" in */findings/*) exit 1 ;; esac' >mood
+    echo 'case "$*" in *thunks.c*) ! grep -q reader_parse work/.reproduce-*/repro.c || exit 1 ;; esac' >mood
     run -1 --separate-stderr callfuzz triage work --json
     jq -e '.[0] | .verdict == "bug" and (.reproduction | startswith("it does not compile"))' <<<"$output"
 
