@@ -22,6 +22,8 @@ struct options {
     struct words headers, libraries, packages, only, skip;
     const char *backend, *compiler, *init;
 
+    struct words variables, readable; // What the sandbox is to allow.
+
     const char *commands;
     struct words attributes;
     const char *assertions;

@@ -1,4 +1,6 @@
 // Picks the verb, runs it, and prints the one message of a failure.
+#include "cli/allow.h"
+#include "cli/build.h"
 #include "cli/colour.h"
 #include "cli/newer.h"
 #include "cli/options.h"
@@ -21,26 +23,28 @@ static const struct verb verbs[] = {
         .summary = "make a harness from a library's headers and binary",
         .usage = "-o DIR (-H HEADER)... (-l LIBRARY)... [OPTION]... [-- COMPILER FLAGS]",
         .example = "-o work -H include/foo.h -l ./libfoo.so -- -Iinclude",
-        .options = BUILD_OPTIONS,
+        .options = BUILD_OPTIONS " env allow-read",
         .takes_rest = true,
     },
     {
         .name = "learn",
         .run = verb_learn,
+        .need = NEEDS_LIBRARY,
         .summary = "visit every function, learn its rules, and leave seeds",
         .usage = "DIR [-p compile_commands.json] [-s SEED]",
         .example = "work -p build/compile_commands.json",
-        .options = "commands attributes seed no-sandbox fork",
+        .options = "commands attributes seed env allow-read no-sandbox fork",
         .min_operands = 1,
         .max_operands = 1,
     },
     {
         .name = "record",
         .run = verb_record,
+        .need = NEEDS_LIBRARY,
         .summary = "run a test or an example, and turn its calls of the API into seeds",
         .usage = "DIR -- COMMAND [ARGUMENT]...",
         .example = "work -- make check",
-        .options = "no-sandbox",
+        .options = "env allow-read no-sandbox",
         .min_operands = 1,
         .max_operands = 1,
         .takes_rest = true,
@@ -51,7 +55,7 @@ static const struct verb verbs[] = {
         .summary = "make fuzz drivers of gtest, Boost.Test or TCT tests, for C++ libraries too",
         .usage = "-o DIR -p FILE (-H HEADER)... (-l LIBRARY)... TEST_SOURCE... [-- LINK FLAGS]",
         .example = "-o work -p build -H include/foo.h -l build/libfoo.a test/*_test.cc",
-        .options = "dir commands header library assertions no-sandbox",
+        .options = "dir commands header library assertions env allow-read no-sandbox",
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .lacks_dir_operand = true,
@@ -63,17 +67,19 @@ static const struct verb verbs[] = {
         .summary = "build what is missing, and fuzz or resume under afl-fuzz",
         .usage = "(DIR | -o DIR -H HEADER -l LIBRARY) [OPTION]... [-- COMPILER FLAGS]",
         .example = "-o work -H include/foo.h -l ./libfoo.so -V 60",
-        .options = BUILD_OPTIONS " seconds jobs seed dictionary data afl dry-run no-sandbox fork",
+        .options = BUILD_OPTIONS
+        " seconds jobs seed dictionary data afl dry-run env allow-read no-sandbox fork",
         .max_operands = 1,
         .takes_rest = true,
     },
     {
         .name = "status",
         .run = verb_status,
+        .need = PREFERS_LIBRARY,
         .summary = "show a campaign's speed, and the functions that it has reached",
         .usage = "DIR [--json]",
         .example = "work",
-        .options = "json no-sandbox",
+        .options = "json env allow-read no-sandbox",
         .min_operands = 1,
         .max_operands = 1,
     },
@@ -90,10 +96,11 @@ static const struct verb verbs[] = {
     {
         .name = "cov",
         .run = verb_cov,
+        .need = NEEDS_LIBRARY,
         .summary = "count the lines and branches that the queue covers, on a coverage build",
         .usage = "DIR (-l COVERAGE_BUILD)... [--json] [-- LINK FLAGS]",
         .example = "work -l coverage/libfoo.so",
-        .options = "library json no-sandbox fork",
+        .options = "library json env allow-read no-sandbox fork",
         .min_operands = 1,
         .max_operands = 1,
         .takes_rest = true,
@@ -101,40 +108,44 @@ static const struct verb verbs[] = {
     {
         .name = "report",
         .run = verb_report,
+        .need = PREFERS_LIBRARY,
         .summary = "write DIR/report.html: findings, coverage over time, and every function",
         .usage = "DIR",
         .example = "work",
-        .options = "no-sandbox",
+        .options = "env allow-read no-sandbox",
         .min_operands = 1,
         .max_operands = 1,
     },
     {
         .name = "triage",
         .run = verb_triage,
+        .need = NEEDS_LIBRARY,
         .summary = "turn faults into findings, each with a verdict and a reproducer",
         .usage = "DIR [PROGRAM]... [--json]",
         .example = "work",
-        .options = "json no-sandbox fork",
+        .options = "json env allow-read no-sandbox fork",
         .min_operands = 1,
         .max_operands = SIZE_MAX,
     },
     {
         .name = "min",
         .run = verb_min,
+        .need = NEEDS_LIBRARY,
         .summary = "shrink a program, keeping its fault or else its coverage",
         .usage = "DIR PROGRAM -o FILE",
         .example = "work crash.txt -o small.txt",
-        .options = "output no-sandbox fork",
+        .options = "output env allow-read no-sandbox fork",
         .min_operands = 2,
         .max_operands = 2,
     },
     {
         .name = "run",
         .run = verb_run,
+        .need = NEEDS_LIBRARY,
         .summary = "replay programs, printing each call's arguments and result",
         .usage = "DIR PROGRAM...",
         .example = "work work/out/default/crashes/id:000000*",
-        .options = "no-sandbox",
+        .options = "env allow-read no-sandbox",
         .min_operands = 2,
         .max_operands = SIZE_MAX,
         .skips_folders = true,
@@ -153,6 +164,7 @@ static const struct verb verbs[] = {
     {
         .name = "export",
         .run = verb_export,
+        .need = PREFERS_LIBRARY,
         .summary = "print a program as C, or as a stand-alone fuzz driver",
         .usage = "DIR PROGRAM [--driver]",
         .example = "work work/seeds/first-foo_parse > repro.c",
@@ -198,6 +210,15 @@ static bool check_versions(const struct verb *verb, const char *dir, struct erro
                     (verb->skips_folders || newer_check_folders(dir, error)));
 }
 
+static bool refresh(const struct verb *verb, const char *dir, struct error *error)
+{
+    if (verb->need == NEEDS_NOTHING || build_refresh(dir, error))
+        return true;
+    if (verb->need == PREFERS_LIBRARY)
+        colour_print_warning("this is of the campaign as it was last built: %s", error->text);
+    return verb->need == PREFERS_LIBRARY;
+}
+
 static enum exit_status run_verb(const struct verb *verb, const struct words *arguments,
                                  struct error *error)
 {
@@ -206,8 +227,8 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
         return EXIT_DONE;
     }
     struct options options = {0};
-    bool ready =
-        options_parse(verb, arguments, &options, error) && check_versions(verb, options.dir, error);
+    bool ready = options_parse(verb, arguments, &options, error) &&
+                 check_versions(verb, options.dir, error) && allow_begin(&options, error);
     if (options.json)
         colour_switch_off();
     // Every harness that the verb starts inherits these.
@@ -215,7 +236,9 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
         setenv(NO_SANDBOX_VARIABLE, "1", 1);
     if (options.fork)
         setenv(FORK_VARIABLE, "1", 1);
+    ready = ready && refresh(verb, options.dir, error);
     enum exit_status status = ready ? verb->run(&options, error) : EXIT_FAILED;
+    allow_end(&options);
     arena_free(&options.arena);
     if (options.is_status_foreign)
         exit((int)status);

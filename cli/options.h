@@ -4,6 +4,13 @@
 
 #include "cli/cli.h"
 
+// What a verb asks of a campaign whose library may have changed or moved.
+enum verb_need {
+    NEEDS_NOTHING,   // It only reads the API, or builds for itself.
+    PREFERS_LIBRARY, // It goes on with a warning if the campaign cannot be built again.
+    NEEDS_LIBRARY,
+};
+
 struct verb {
     const char *name;
     enum exit_status (*run)(struct options *options, struct error *error);
@@ -13,6 +20,7 @@ struct verb {
     const char *options; // The long names of those that it takes, with spaces between.
     size_t min_operands; // DIR is one.
     size_t max_operands;
+    enum verb_need need;
     bool lacks_dir_operand;
     bool skips_folders; // It reads no stored program or finding but those that it is given.
     bool takes_rest;    // Whether what follows `--` is its own, and not more operands.

@@ -12,7 +12,21 @@
 #pragma weak callfuzz_gtest
 #pragma weak callfuzz_boost
 
+RUNTIME_HOOK const char *__asan_default_options(void);
+RUNTIME_HOOK const char *__ubsan_default_options(void);
+
 static bool is_spent;
+
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:abort_on_error=1:symbolize=0:allocator_may_return_null=1:"
+           "max_allocation_size_mb=2048:detect_odr_violation=0:detect_container_overflow=0";
+}
+
+const char *__ubsan_default_options(void)
+{
+    return "halt_on_error=1:abort_on_error=1";
+}
 
 void entry_start(void)
 {

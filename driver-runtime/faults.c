@@ -1,6 +1,7 @@
 // Notes what kind of fault ended a test, and where.
 #include "base/memory.h"
 #include "driver-runtime/runtime.h"
+#include "target-harness/handlers.h"
 #include "target-harness/sanitizer.h"
 
 #include <dlfcn.h>
@@ -10,14 +11,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 const char *__asan_get_report_description(void) __attribute__((weak));
 void *__asan_get_report_address(void) __attribute__((weak));
 int __asan_get_report_access_type(void) __attribute__((weak));
-RUNTIME_HOOK const char *__asan_default_options(void);
-RUNTIME_HOOK const char *__ubsan_default_options(void);
 RUNTIME_HOOK void __asan_on_error(void);
 
 enum {
@@ -28,17 +26,6 @@ enum {
 };
 
 static uintptr_t stack_start; // 0 unless faults are watched.
-
-const char *__asan_default_options(void)
-{
-    return "detect_leaks=0:abort_on_error=1:symbolize=0:allocator_may_return_null=1:"
-           "max_allocation_size_mb=2048:detect_odr_violation=0:detect_container_overflow=0";
-}
-
-const char *__ubsan_default_options(void)
-{
-    return "halt_on_error=1:abort_on_error=1";
-}
 
 static _Noreturn void note_fault(struct shared_fault *fault, const void *pc)
 {
@@ -111,19 +98,17 @@ void __asan_on_error(void)
     note_fault(&fault, NULL);
 }
 
-void faults_watch(unsigned milliseconds)
+void faults_watch(void)
 {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM};
     static char spare_stack[256 << 10];
     void *first = NULL;
     backtrace(&first, 1); // It loads the unwinder, which a broken heap would not allow.
     stack_start = (uintptr_t)__builtin_frame_address(0);
-    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+    handlers_set_stack(spare_stack, sizeof spare_stack);
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        sigaction(
+        handlers_install(
             fatal[i],
             &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK},
             NULL);
-    struct itimerval timer = {.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}};
-    setitimer(ITIMER_REAL, &timer, NULL);
 }

@@ -2,6 +2,7 @@
 // contents of a data file are fuzzed by opening another in its place, however its path was made.
 #include "base/memory.h"
 #include "driver-runtime/runtime.h"
+#include "target-harness/denied.h"
 #include "target-harness/scratch.h"
 
 #include <dirent.h>
@@ -38,7 +39,7 @@ __attribute__((constructor(101))) static void make_scratch(void)
     int here = open_really(AT_FDCWD, ".", O_PATH | O_DIRECTORY, 0);
     first_folder = fcntl(here, F_DUPFD_CLOEXEC, HOME_LOWEST_FD);
     close(here);
-    if (!scratch_create(why, sizeof why))
+    if (!*scratch_path() && !scratch_create(why, sizeof why))
         runtime_quit(why);
     snprintf(folder, sizeof folder, "%s/", scratch_path());
     setenv("TMPDIR", scratch_path(), 1);
@@ -148,13 +149,29 @@ static const char *route(const char *path, bool only_reads, char other[PATH_MAX]
     return other;
 }
 
+// After an attempt to open a file has failed.
+static void note_denial(const char *path, bool only_reads)
+{
+    char real[PATH_MAX];
+    int cause = errno;
+    const char *line =
+        cause == EACCES && only_reads && realpath(path, real) ? denied_note(real) : NULL;
+    if (line)
+        fputs(line, stderr);
+    errno = cause;
+}
+
 static int open_routed(int folder, const char *path, int flags, va_list rest)
 {
     char other[PATH_MAX];
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
-    if (folder == AT_FDCWD)
-        path = route(path, (flags & O_ACCMODE) == O_RDONLY, other);
-    return open_really(folder, path, flags, mode);
+    bool only_reads = (flags & O_ACCMODE) == O_RDONLY;
+    if (folder != AT_FDCWD)
+        return open_really(folder, path, flags, mode);
+    int fd = open_really(folder, route(path, only_reads, other), flags, mode);
+    if (fd < 0)
+        note_denial(path, only_reads);
+    return fd;
 }
 
 RUNTIME_HOOK int open(const char *path, int flags, ...)
@@ -181,7 +198,11 @@ RUNTIME_HOOK FILE *fopen(const char *path, const char *mode)
     char other[PATH_MAX];
     if (!next)
         next = (FILE * (*)(const char *, const char *)) dlsym(RTLD_NEXT, "fopen");
-    return next(route(path, *mode == 'r' && !strchr(mode, '+'), other), mode);
+    bool only_reads = *mode == 'r' && !strchr(mode, '+');
+    FILE *file = next(route(path, only_reads, other), mode);
+    if (!file)
+        note_denial(path, only_reads);
+    return file;
 }
 
 RUNTIME_HOOK int open64(const char *path, int flags, ...) __attribute__((alias("open")));

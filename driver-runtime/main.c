@@ -1,15 +1,20 @@
 // The program DIR/harness. Under AFL++ it runs inputs in a loop. Else it runs each file that is
-// named, or standard input, in a process of its own. Tests only ever run in the sandbox.
+// named, or standard input, in a process of its own. Tests and constructors only ever run in the
+// sandbox.
+#include "base/load.h"
 #include "driver-runtime/runtime.h"
 #include "prog/shared.h"
-#include "target-harness/sandbox.h"
+#include "target-harness/handlers.h"
 #include "target-harness/scratch.h"
+#include "target-harness/startup.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -30,25 +35,24 @@ enum {
     MOST_RESIDENT_KIB = 1 << 20,
     LARGEST_INPUT = 1 << 20,
     LARGEST_FILE = 256 << 20,
-    GRACE_SECONDS = 2, // For a test that has blocked the timer's signal.
+    START_SECONDS = 60, // For the constructors.
+    GRACE_SECONDS = 2,  // For a test that has blocked the timer's signal.
+    GLANCE_NANOSECONDS = 20000000,
 };
 
 #define MOST_MEMORY ((rlim_t)4 << 30)
 
-static void confine(void)
+static char input_path[2 * PATH_MAX]; // Empty for standard input.
+static bool lists, has_forked;
+static volatile bool *has_begun; // Tells a parent that keeps the time; else NULL.
+
+static void confine(enum sandbox_stage stage)
 {
     char why[512];
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_FILE, LARGEST_FILE});
-    signal(SIGXFSZ, SIG_IGN);
-    if (!__asan_init)
-        setrlimit(RLIMIT_AS, &(struct rlimit){MOST_MEMORY, MOST_MEMORY});
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    startup_sandbox.stage = stage;
     if (chdir(scratch_path()) != 0)
         runtime_quit("the scratch folder is gone");
-    const char *is_off = getenv(NO_SANDBOX_VARIABLE);
-    if ((!is_off || strcmp(is_off, "1") != 0) &&
-        !sandbox_enter_with(getenv(DRIVER_PROFILES_VARIABLE), why, sizeof why))
+    if (!startup_is_set(NO_SANDBOX_VARIABLE) && !sandbox_enter(&startup_sandbox, why, sizeof why))
         runtime_quit(why);
 }
 
@@ -61,8 +65,9 @@ static bool has_grown(void)
 static _Noreturn void serve_fuzzer(void)
 {
     bool is_persistent = getenv("__AFL_PERSISTENT");
-    bool forks = !is_persistent || getenv(FORK_VARIABLE);
-    confine();
+    bool forks = !is_persistent || startup_is_set(FORK_VARIABLE) || has_forked;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    confine(SANDBOX_WORKER);
     while (!is_persistent || __afl_persistent_loop(INPUTS_PER_PROCESS)) {
         LLVMFuzzerTestOneInput(__afl_fuzz_ptr, *__afl_fuzz_len);
         if (forks || entry_is_spent() || has_grown())
@@ -71,18 +76,21 @@ static _Noreturn void serve_fuzzer(void)
     _exit(0);
 }
 
-static _Noreturn void run_file(const char *path, unsigned limit)
+static _Noreturn void run_file(void)
 {
     static uint8_t input[LARGEST_INPUT];
+    const char *path = *input_path ? input_path : NULL;
     FILE *file = path ? fopen(path, "rbe") : stdin;
     if (!file)
         runtime_quit("cannot open the input");
     size_t size = fread(input, 1, sizeof input, file);
     if (path)
         fclose(file);
-    confine();
+    confine(SANDBOX_WORKER);
     if (notes_are_open())
-        faults_watch(limit);
+        faults_watch();
+    if (has_begun)
+        *has_begun = true;
     LLVMFuzzerTestOneInput(input, size);
     if (getenv(DRIVER_TWICE_VARIABLE))
         LLVMFuzzerTestOneInput(input, size);
@@ -93,50 +101,111 @@ static _Noreturn void run_file(const char *path, unsigned limit)
     _exit(0);
 }
 
-// Gives the wait status.
-static int run_apart(const char *path, unsigned limit)
+// Gives the wait status. A busy machine does not use up the child's time.
+static int await(pid_t child, const sigset_t *ends, double limit)
+{
+    int status = 0;
+    double deadline = load_free_time(child) + START_SECONDS;
+    bool is_timed = false, was_told = false;
+    while (waitpid(child, &status, limit > 0 ? WNOHANG : 0) == 0) {
+        if (sigtimedwait(ends, NULL, &(struct timespec){.tv_nsec = GLANCE_NANOSECONDS}) >= 0)
+            continue;
+        double now = load_free_time(child);
+        if (*has_begun && !is_timed) {
+            is_timed = true;
+            deadline = now + limit;
+        } else if (now > deadline) {
+            kill(child, was_told ? SIGKILL : SIGALRM);
+            was_told = true;
+            deadline = now + GRACE_SECONDS;
+        }
+    }
+    return status;
+}
+
+// Returns in a child for each path, and gives that.
+static const char *run_apart(char **paths, double limit)
 {
     sigset_t ends, before;
     sigemptyset(&ends);
     sigaddset(&ends, SIGCHLD);
     sigprocmask(SIG_BLOCK, &ends, &before);
-    pid_t child = fork();
-    if (child < 0)
-        runtime_quit("cannot start a process");
-    if (child == 0) {
-        sigprocmask(SIG_SETMASK, &before, NULL);
-        run_file(path, limit);
-    }
-    int status = 0;
-    while (waitpid(child, &status, limit ? WNOHANG : 0) == 0)
-        if (sigtimedwait(&ends, NULL, &(struct timespec){.tv_sec = limit / 1000 + GRACE_SECONDS}) <
-            0)
-            kill(child, SIGKILL);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return status;
-}
-
-RUNTIME_HOOK int main(int argc, char **argv)
-{
-    const char *limit_text = getenv(DRIVER_LIMIT_VARIABLE);
-    unsigned limit = limit_text ? (unsigned)strtoul(limit_text, NULL, 10) : 0;
-    notes_open();
-    entry_start();
-    if (argc == 2 && strcmp(argv[1], "--list") == 0) {
-        confine(); // So that a system with no sandbox is known before any test is blamed.
-        known_list();
-        _exit(0);
-    }
-    __afl_manual_init();
-    if (__afl_fuzz_ptr)
-        serve_fuzzer();
-    if (argc <= 2 && !limit)
-        run_file(argv[1], 0);
+    has_begun = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int worst = 0;
-    for (int i = 1; i < argc; i++) {
-        int status = run_apart(argv[i], limit);
+    for (pid_t parent = getpid(); *paths; paths++) {
+        pid_t child = has_begun == MAP_FAILED ? -1 : fork();
+        if (child < 0)
+            runtime_quit("cannot start a process");
+        if (child == 0) {
+            sigprocmask(SIG_SETMASK, &before, NULL);
+            startup_die_with(parent);
+            return *paths;
+        }
+        int status = await(child, &ends, limit);
+        *has_begun = false;
         if (status)
             worst = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     }
     _exit(worst);
+}
+
+static void choose_input(int argc, char **argv)
+{
+    const char *milliseconds = getenv(DRIVER_LIMIT_VARIABLE);
+    double limit = milliseconds ? strtod(milliseconds, NULL) / 1000 : 0;
+    const char *path = argc > 2 || limit > 0 ? run_apart(argv + 1, limit) : argv[1];
+    snprintf(input_path, sizeof input_path, "%s", startup_absolute(path));
+    sandbox_grant(&startup_sandbox, SANDBOX_READ, input_path);
+}
+
+static void prepare_process(char **argv)
+{
+    static const char *const variables[] = {DRIVER_REPORT_VARIABLE,   DRIVER_RECORD_VARIABLE,
+                                            DRIVER_LIMIT_VARIABLE,    DRIVER_TWICE_VARIABLE,
+                                            DRIVER_PROFILES_VARIABLE, NULL};
+    char why[512];
+    if (!startup_prepare(argv, variables, why, sizeof why))
+        runtime_quit(why);
+    const char *profiles = getenv(DRIVER_PROFILES_VARIABLE);
+    if (profiles)
+        sandbox_grant(&startup_sandbox, SANDBOX_WRITE, startup_absolute(profiles));
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_FILE, LARGEST_FILE});
+    signal(SIGXFSZ, SIG_IGN);
+    if (!__asan_init)
+        setrlimit(RLIMIT_AS, &(struct rlimit){MOST_MEMORY, MOST_MEMORY});
+}
+
+static void start_early(int argc, char **argv, char **variables)
+{
+    environ = variables; // The C library will do so too, but later.
+    handlers_start();
+    prepare_process(argv);
+    startup_die_with(getppid());
+    lists = argc == 2 && strcmp(argv[1], "--list") == 0;
+    if (!lists && argc > 1)
+        choose_input(argc, argv);
+    has_forked = getenv("__AFL_SHM_ID") && startup_stand_by();
+    confine(SANDBOX_SERVER);
+    if (has_forked)
+        __afl_manual_init();
+}
+
+// The loader runs this before the constructors of any library.
+__attribute__((used, section(".preinit_array"))) static __typeof__(start_early) *const early =
+    start_early;
+
+RUNTIME_HOOK int main(void)
+{
+    notes_open();
+    entry_start();
+    if (lists) {
+        known_list();
+        _exit(0);
+    }
+    startup_check_threads();
+    scratch_keep();
+    __afl_manual_init();
+    if (__afl_fuzz_ptr)
+        serve_fuzzer();
+    run_file();
 }

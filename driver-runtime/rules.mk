@@ -1,9 +1,11 @@
 # What `callfuzz drivers` compiles and links with a library's tests, and the mutator for them.
 
 DRIVERS = $(RUNTIME)/drivers
-DRIVER_SOURCES = $(filter-out %/main.c,$(call sources,driver-runtime)) prog/driver.c \
-	target-harness/scratch.c
-DRIVER_MAIN = driver-runtime/main.c $(addprefix target-harness/,sandbox.c syscall_filter.c)
+DRIVER_OWN = $(addprefix driver-runtime/,main.c faults.c)
+DRIVER_SOURCES = $(filter-out $(DRIVER_OWN),$(call sources,driver-runtime)) prog/driver.c \
+	base/hash.c $(addprefix target-harness/,scratch.c denied.c)
+DRIVER_MAIN = $(DRIVER_OWN) base/load.c \
+	$(addprefix target-harness/,startup.c environment.c handlers.c sandbox.c syscall_filter.c)
 DRIVER_TEXTS = $(addprefix $(DRIVERS)/,hooks.h swap.h framework.h gtest.cc boost.cc)
 
 all: $(DRIVER_TEXTS) $(addprefix $(DRIVERS)/,driver.h entry.o harness.o mutator.so)

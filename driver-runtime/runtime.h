@@ -58,7 +58,7 @@ const struct slot_value *values_of_file(const char *path, uint32_t *slot);
 void files_begin(const char *home);
 void files_end(void);
 
-// faults.c: from now on a fault is noted, and so is the end of the time.
-void faults_watch(unsigned milliseconds);
+// faults.c: from now on a fault is noted, and SIGALRM as the end of the time.
+void faults_watch(void);
 
 #endif

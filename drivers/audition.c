@@ -64,17 +64,23 @@ static struct words list_instances(struct audition *audition, size_t index,
     return names;
 }
 
+static void add_builds(struct audition *audition, const struct test_source *source,
+                       struct words *folders)
+{
+    const struct compilations *files = &audition->project->files;
+    for (size_t i = 0; i < files->count; i++)
+        if (strcmp(files->items[i].file, source->path) == 0)
+            words_add(&audition->suite->arena, folders, files->items[i].folder);
+}
+
 // Build systems run a test in its build's folder, its own, or the project's.
 static struct words list_homes(struct audition *audition, const struct test_source *source)
 {
     static const char ways[] = {HOME_LINKED, HOME_INSIDE};
     struct arena *arena = &audition->suite->arena;
-    const struct compilations *files = &audition->project->files;
     struct words folders = {0}, homes = {0};
     const char *folder = source->path;
-    for (size_t i = 0; i < files->count; i++)
-        if (strcmp(files->items[i].file, source->path) == 0)
-            words_add(arena, &folders, files->items[i].folder);
+    add_builds(audition, source, &folders);
     for (int i = 0; i <= HOMES_ABOVE; i++)
         words_add(arena, &folders, folder = path_folder(arena, folder));
     words_add(arena, &folders, path_real(arena, "."));
@@ -250,6 +256,9 @@ bool audition_suite(struct workshop *workshop, const struct project *project,
     struct suite *suite = workshop->suite;
     struct audition audition = {workshop, project, suite, .error = error};
     bool has_changed = false;
+    for (size_t i = 0; i < suite->source_count; i++)
+        if (*suite->sources[i]->framework)
+            add_builds(&audition, suite->sources[i], &workshop->builds);
     bool done =
         file_make_folder(arena_format(&suite->arena, "%s/gen/seeds", workshop->dir), error) &&
         link_again(&audition) && list_tests(&audition);

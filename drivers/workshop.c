@@ -1,6 +1,7 @@
 #include "drivers/workshop.h"
 
 #include "base/file.h"
+#include "drivers/readable.h"
 #include "drivers/rewrite.h"
 #include "gen/path.h"
 #include "gen/pins.h"
@@ -226,7 +227,8 @@ bool workshop_link(struct workshop *workshop, const char *folder, const struct s
     words_add_all(arena, argv, &more);
     more = libraries_runtime_flags(arena, workshop->libraries.uses | workshop->suite->sanitizers);
     words_add_all(arena, argv, &more);
-    if (!link_make_links(&job, error))
+    if (!link_make_links(&job, error) || !readable_write(workshop->suite, &workshop->recipe.request,
+                                                         &workshop->builds, folder, error))
         return false;
     if (run(workshop, &command, &messages, error))
         return true;

@@ -14,6 +14,7 @@ struct workshop {
     struct recipe recipe;
     struct compiler compiler;
     struct libraries libraries;
+    struct words builds;  // The folders in which the tests were compiled, where that is known.
     struct words missing; // Symbols that the linker lacked. A test that needs one fails.
 };
 

@@ -3,6 +3,7 @@
 // station steps in only when one has gone silent for far too long.
 #include "learn/station.h"
 
+#include "base/load.h"
 #include "base/memory.h"
 #include "learn/needs.h"
 #include "learn/sharing.h"
@@ -45,7 +46,8 @@ struct station {
     struct shared_run result;
 };
 
-// The caller's environment without what afl-fuzz put there for its own target.
+// The caller's environment, which the harness cleans, without what afl-fuzz put there for its own
+// target.
 static char **make_environment(struct arena *arena)
 {
     static const char *const dropped[] = {"AFL_", "__AFL_", "___AFL_", SHARED_VARIABLE,
@@ -208,6 +210,17 @@ static enum hearing receive(struct station *station, struct runner_message *mess
     return HEARD_NOTHING;
 }
 
+// Time in which the worker was short of a core does not count.
+static enum hearing receive_patiently(struct station *station, struct runner_message *message,
+                                      uint64_t seconds)
+{
+    enum hearing hearing = receive(station, message, 1);
+    double start = hearing == HEARD_NOTHING ? load_free_time(station->worker) : 0;
+    while (hearing == HEARD_NOTHING && load_free_time(station->worker) - start < (double)seconds)
+        hearing = receive(station, message, 1);
+    return hearing;
+}
+
 static void send_word(struct station *station, enum runner_word word)
 {
     struct runner_message message = {word, station->request};
@@ -331,7 +344,8 @@ static const struct shared_run *await_result(struct station *station, uint32_t t
         GRACE_SECONDS + (uint64_t)timeout_ms * station->slowdown * GRACE_FACTOR / 1000;
     for (unsigned lost = 0; lost <= MOST_LOST_WORKERS; lost++) {
         struct runner_message message;
-        enum hearing hearing = receive(station, &message, timeout_ms ? seconds : UINT64_MAX);
+        enum hearing hearing =
+            receive_patiently(station, &message, timeout_ms ? seconds : UINT64_MAX);
         bool was_killed = hearing == HEARD_NOTHING &&
                           getpgid(station->worker) == station->harness &&
                           kill(station->worker, SIGKILL) == 0;

@@ -20,7 +20,7 @@ enum {
 
 enum tracer_request {
     TRACER_ATTACH,  // Trace `ranges` from now on.
-    TRACER_CONFINE, // Enter the sandbox, which a guest cannot do, or set `why`.
+    TRACER_CONFINE, // Enter the sandbox that a further argument points to, or set `why`.
     TRACER_SEARCH,  // List in `sites` the system calls in the code between two further arguments.
     TRACER_EXIT,    // End with a further argument as the status, sparing QEMU its slow clean-up.
 };

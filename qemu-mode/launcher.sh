@@ -22,6 +22,7 @@ while [ "${rest#*,}" != "$rest" ]; do
     plugin=$plugin${rest%%,*},, rest=${rest#*,}
 done
 # The C library's versions for wide vectors and for `rep movsb` are the slowest ones to emulate.
-exec "$trace/qemu" -plugin "file=$plugin$rest" \
+# The other three variables leave the harness room for its own.
+exec "$trace/qemu" -plugin "file=$plugin$rest" -E _1= -E _2= -E _3= \
     -E GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2:glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:glibc.cpu.x86_rep_stosb_threshold=0x7fffffff \
     "$@"

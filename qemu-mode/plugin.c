@@ -9,6 +9,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 struct block {
     uint32_t number;
@@ -99,6 +101,13 @@ static bool list_syscalls(uint64_t start, uint64_t end)
     return true;
 }
 
+// The guest has a copy, but /proc/self/environ shows it this one.
+static void wipe_environment(void)
+{
+    for (char **variable = environ; *variable; variable++)
+        explicit_bzero(*variable, strlen(*variable));
+}
+
 static void answer(uint64_t plugin, unsigned cpu, int64_t number, uint64_t request, uint64_t start,
                    uint64_t end, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h)
 {
@@ -110,7 +119,8 @@ static void answer(uint64_t plugin, unsigned cpu, int64_t number, uint64_t reque
         tracer = asking;
         tracer->granted = true;
     } else if (request == TRACER_CONFINE && tracer) {
-        tracer->granted = sandbox_enter(tracer->why, sizeof tracer->why);
+        wipe_environment();
+        tracer->granted = sandbox_enter(in_guest(start), tracer->why, sizeof tracer->why);
     } else if (request == TRACER_SEARCH && tracer) {
         tracer->granted = list_syscalls(start, end);
     } else if (request == TRACER_EXIT) {

@@ -23,6 +23,9 @@ __asm__(".pushsection .text\n"
     BEGIN(arch_syscall)
     "mov %rdi, %rax; mov %rsi, %rdi; mov %rdx, %rsi; mov %rcx, %rdx\n"
     "mov %r8, %r10; mov %r9, %r8; mov 8(%rsp), %r9; syscall; ret\n" END
+    BEGIN(arch_clone) "mov %rcx, %r10; mov $56, %eax; syscall; test %rax, %rax; jz 1f; ret\n"
+    "1: .cfi_undefined rip; and $-16, %rsp; call *%r9; ud2\n" END
+    BEGIN(arch_resume) "mov %rdi, %rsp; jmp arch_signal_return\n" END
     "nop\n" LABEL(arch_signal_return) "movq $15, %rax; syscall; nop\n"
     LABEL(arch_syscall_end)
     BEGIN(arch_copy) "mov %rdx, %rcx; cmpb $0, arch_avoids_strings(%rip); je arch_copy_rest\n"
@@ -48,6 +51,7 @@ __asm__(".pushsection .text\n"
 #define SP(context) (context)->uc_mcontext.gregs[REG_RSP]
 #define RESULT(context) (context)->uc_mcontext.gregs[REG_RAX]
 #define NUMBER(context) RESULT(context)
+#define FIRST_ARGUMENT(context) (context)->uc_mcontext.gregs[REG_RDI]
 const uint8_t arch_syscall_code[] = {0x0f, 0x05}, arch_trap_code[] = {0x0f, 0x0b};
 const uint32_t arch_copy_relocation = R_X86_64_COPY;
 
@@ -99,6 +103,9 @@ __asm__(".pushsection .text\n.balign 4\n"
     BEGIN(arch_syscall)
     "mov x8, x0; mov x0, x1; mov x1, x2; mov x2, x3; mov x3, x4; mov x4, x5; mov x5, x6\n"
     "svc 0; ret\n" END
+    BEGIN(arch_clone) "mov x8, 220; svc 0; cbz x0, 1f; ret\n"
+    "1: .cfi_undefined x30; blr x5; brk 0\n" END
+    BEGIN(arch_resume) "sub sp, x0, 128; b arch_signal_return\n" END // A siginfo_t comes first.
     "nop\n" LABEL(arch_signal_return) "mov x8, 139; svc 0; nop\n"
     LABEL(arch_syscall_end)
     BEGIN(arch_copy)
@@ -124,6 +131,7 @@ __asm__(".pushsection .text\n.balign 4\n"
 #define SP(context) (context)->uc_mcontext.sp
 #define RESULT(context) (context)->uc_mcontext.regs[0]
 #define NUMBER(context) (context)->uc_mcontext.regs[8]
+#define FIRST_ARGUMENT(context) RESULT(context)
 const uint8_t arch_syscall_code[] = {0x01, 0, 0, 0xd4}, arch_trap_code[] = {0, 0, 0, 0};
 const uint32_t arch_copy_relocation = R_AARCH64_COPY;
 
@@ -222,8 +230,14 @@ void arch_set_result(ucontext_t *context, long result)
     RESULT(context) = result;
 }
 
-void arch_repeat_syscall(ucontext_t *context)
+void arch_set_sp(ucontext_t *context, uintptr_t stack)
 {
+    SP(context) = (intptr_t)stack;
+}
+
+void arch_repeat_syscall(ucontext_t *context, long first_argument)
+{
+    FIRST_ARGUMENT(context) = first_argument;
     PC(context) -= ARCH_SYSCALL_SIZE;
 }
 

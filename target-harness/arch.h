@@ -37,6 +37,17 @@ extern bool arch_avoids_strings;
 // Drops every frame below `stack` and calls `function` there.
 _Noreturn void arch_restart(void *stack, void (*function)(void));
 
+// As the system call. The new thread calls `function`, on its stack.
+long arch_clone(long flags, long stack, long a, long b, long c, void (*function)(void));
+// Which of its arguments says where the kernel clears the thread's id.
+#ifdef __x86_64__
+#define ARCH_CLONE_CHILD_ID 3
+#else
+#define ARCH_CLONE_CHILD_ID 4
+#endif
+// Returns from the signal handler that was given this context, in any thread.
+_Noreturn void arch_resume(ucontext_t *context);
+
 // Saves the floating-point modes, and brings them back with no exception raised.
 void arch_save_float(void);
 void arch_restore_float(void);
@@ -52,7 +63,8 @@ void arch_undo_call(ucontext_t *context);
 // The context of a dispatched system call.
 void arch_get_arguments(const ucontext_t *context, long arguments[6]);
 void arch_set_result(ucontext_t *context, long result);
-void arch_repeat_syscall(ucontext_t *context);
+void arch_set_sp(ucontext_t *context, uintptr_t stack);
+void arch_repeat_syscall(ucontext_t *context, long first_argument);
 // A system call instruction, and an illegal one of the same size.
 extern const uint8_t arch_syscall_code[ARCH_SYSCALL_SIZE], arch_trap_code[ARCH_SYSCALL_SIZE];
 // Moves past such a trap, and gives the number of the call that it stands for.

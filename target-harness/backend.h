@@ -5,8 +5,8 @@
 
 #include "prog/shared.h"
 
-// Call the first before any constructor, after modules_scan; it plans the map. The second starts
-// main, and may replace the process. The third follows callfuzz_init, and finds the map.
+// Call the first before any constructor, after modules_scan; it plans the map. The second follows
+// at once, and may replace the process. The third follows callfuzz_init, and finds the map.
 void backend_start(void);
 void backend_hand_over(char **argv);
 void backend_prepare(void);

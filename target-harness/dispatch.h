@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+// Until dispatch_off, shows what the library is denied as it starts.
+void dispatch_watch_start(void);
 // Whether the kernel has it, or traps.c can stand in. Call it before any worker is forked.
 bool dispatch_prepare(void);
 // Call it in the worker. Where it is not available, the rest does nothing.

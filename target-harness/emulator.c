@@ -44,12 +44,12 @@ void emulator_start(void)
     arch_avoids_strings = emulator.is_present;
 }
 
-bool emulator_confine(char *why, size_t size)
+bool emulator_confine(const struct sandbox *sandbox, char *why, size_t size)
 {
     const char *cause = NULL;
     if (!run.has_plugin)
         cause = "this QEMU lacks callfuzz's plugin; use the campaign's own " TRACER_LAUNCHER;
-    else if (!emulator_ask(TRACER_CONFINE, 0, 0))
+    else if (!emulator_ask(TRACER_CONFINE, (uintptr_t)sandbox, 0))
         cause = emulator.tracer->why;
     else if (arch_syscall(SYS_socket, AF_UNIX, SOCK_DGRAM, 0, 0, 0, 0) >= 0)
         cause = "QEMU's plugin left it able to open sockets";

@@ -4,6 +4,7 @@
 
 #include "prog/tracer.h"
 #include "target-harness/run.h"
+#include "target-harness/sandbox.h"
 
 struct emulator {
     struct tracer *tracer; // NULL with AFL++'s instrumentation.
@@ -17,7 +18,7 @@ void emulator_start(void);
 // Whether the plugin did it.
 bool emulator_ask(enum tracer_request request, uintptr_t start, uintptr_t end);
 // As sandbox_enter, but by way of the plugin.
-bool emulator_confine(char *why, size_t size);
+bool emulator_confine(const struct sandbox *sandbox, char *why, size_t size);
 
 // It goes up while QEMU spends time on code that it has not seen.
 static inline uint32_t emulator_translated(void)

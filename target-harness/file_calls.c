@@ -4,14 +4,19 @@
 #include "target-harness/file_calls.h"
 
 #include "base/memory.h"
+#include "target-harness/denied.h"
 #include "target-harness/resources.h"
+#include "target-harness/threads.h"
+#include "target-harness/waits.h"
 #include "target-harness/world.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum {
     MOST_OUTPUT = 1 << 20,    // Of one program. The rest is dropped.
@@ -50,12 +55,28 @@ static const long *open_arguments(const struct syscall *call)
     return call->arguments + (call->number == SYS_openat);
 }
 
+void file_calls_note_denial(const struct syscall *call, long result)
+{
+    char path[PATH_MAX];
+    bool opens = call->number == SYS_openat;
+#ifdef SYS_open
+    opens |= call->number == SYS_open;
+#endif
+    if (!opens || result != -EACCES || open_arguments(call)[1] & (O_ACCMODE | O_CREAT | O_TRUNC))
+        return;
+    fetch_path(path, open_arguments(call)[0]);
+    const char *line = denied_note(path);
+    if (line)
+        arch_syscall(SYS_write, STDERR_FILENO, (long)line, (long)strlen(line), 0, 0, 0);
+}
+
 static long open_file(struct syscall *call)
 {
     char path[PATH_MAX];
     if (open_arguments(call)[1] & O_CREAT)
         resources_made_file();
     long fd = syscall_pass(call);
+    file_calls_note_denial(call, fd);
     if (fd < 0)
         return fd;
     fetch_path(path, open_arguments(call)[0]);
@@ -68,6 +89,13 @@ static long make_entry(struct syscall *call)
 {
     resources_made_file();
     return syscall_pass(call);
+}
+
+// The sandbox allows no chmod, so a folder that its owner cannot read could not be emptied.
+static long make_folder(struct syscall *call)
+{
+    call->arguments[call->number == SYS_mkdirat ? 2 : 1] |= S_IRWXU;
+    return make_entry(call);
 }
 
 static long make_pipe(struct syscall *call)
@@ -94,7 +122,7 @@ static long duplicate(struct syscall *call)
 {
     if (resources_use_of(first_descriptor(call)) != FD_STANDARD)
         return make_descriptor(call);
-    struct syscall null = {SYS_openat, {AT_FDCWD, (long)"/dev/null", O_RDWR}, false};
+    struct syscall null = {SYS_openat, .arguments = {AT_FDCWD, (long)"/dev/null", O_RDWR}};
     return make_descriptor(&null);
 }
 
@@ -148,7 +176,8 @@ static long read_file(struct syscall *call)
     if (use == FD_RANDOM && call->number == SYS_read)
         return give_random(call->arguments[1], call->arguments[2]);
     run.retire |= use == FD_LIBRARY; // Its position moves.
-    return use == FD_STANDARD ? 0 : syscall_pass(call);
+    return use != FD_STANDARD && waits_for_input(call, first_descriptor(call)) ? syscall_pass(call)
+                                                                               : 0;
 }
 
 static long size_to_write(const struct syscall *call)
@@ -198,7 +227,7 @@ static const struct rule {
     [SYS_statfs] = {syscall_pass, PATH_FIRST},
     [SYS_chdir] = {syscall_retire, PATH_FIRST},
     [SYS_unlinkat] = {syscall_pass, PATH_SECOND | WRITES_PATH},
-    [SYS_mkdirat] = {make_entry, PATH_SECOND | WRITES_PATH},
+    [SYS_mkdirat] = {make_folder, PATH_SECOND | WRITES_PATH},
     [SYS_renameat] = {syscall_pass, PATH_SECOND | WRITES_PATH},
     [SYS_renameat2] = {syscall_pass, PATH_SECOND | WRITES_PATH},
     [SYS_linkat] = {make_entry, PATH_SECOND},
@@ -247,7 +276,7 @@ static const struct rule {
     [SYS_unlink] = {syscall_pass, PATH_FIRST | WRITES_PATH},
     [SYS_rmdir] = {syscall_pass, PATH_FIRST | WRITES_PATH},
     [SYS_rename] = {syscall_pass, PATH_FIRST | WRITES_PATH},
-    [SYS_mkdir] = {make_entry, PATH_FIRST | WRITES_PATH},
+    [SYS_mkdir] = {make_folder, PATH_FIRST | WRITES_PATH},
     [SYS_link] = {make_entry, PATH_FIRST},
     [SYS_symlink] = {make_entry, 0},
     [SYS_dup2] = {duplicate_onto, TAKES_FD},
@@ -301,6 +330,8 @@ long file_calls_make(struct syscall *call)
         if (resources_use_of(first_descriptor(call)) == FD_HIDDEN)
             return -EBADF;
     }
+    if (rule->make == write_file || rule->make == close_descriptor)
+        threads_wake(WAIT_FOR_DESCRIPTORS, INT_MAX);
     return rule->make(call);
 }
 

@@ -147,7 +147,7 @@ const uint8_t *backend_next_input(size_t *size)
 {
     static long own_id;
     if (own_id)
-        arch_syscall(SYS_kill, own_id, SIGSTOP, 0, 0, 0, 0);
+        arch_syscall(SYS_tgkill, own_id, own_id, SIGSTOP, 0, 0, 0);
     else
         own_id = arch_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
     coverage_mark(MARK_RUNTIME);

@@ -32,12 +32,16 @@ static pid_t first_process; // A constructor may fork a child, which is free to 
 
 void hooks_start(void)
 {
-    first_process = getpid();
     arch_real_sigsetjmp = run_real("__sigsetjmp");
     real.exit = (void (*)(int))run_real("exit");
     real.longjmp = (void (*)(jmp_buf, int))run_real("siglongjmp");
     real.dlopen = (void *(*)(const char *, int))run_real("dlopen");
     real.mmap = (void *(*)(void *, size_t, int, int, int, off_t))run_real("mmap");
+}
+
+void hooks_note_process(void)
+{
+    first_process = getpid();
 }
 
 static void end_by_exit(void)
@@ -107,6 +111,7 @@ void hooks_begin_call(void)
     static uint64_t serial;
     arch_jump_token = serial == run.serial ? arch_jump_token + 1 : FIRST_TOKEN;
     serial = run.serial;
+    run.handled = NULL;
 }
 
 void hooks_drop_frames(void)
@@ -121,6 +126,7 @@ HOOK void siglongjmp(sigjmp_buf buffer, int value)
     if (run.phase == PHASE_CALL && pthread_equal(pthread_self(), run.thread) &&
         *(const uint32_t *)padding != arch_jump_token)
         run_end(OUTCOME_ESCAPE);
+    run.handled = NULL;
     hooks_drop_frames();
     real.longjmp(buffer, value);
     __builtin_unreachable();

@@ -17,6 +17,7 @@
 #include "target-harness/outputs.h"
 #include "target-harness/resources.h"
 #include "target-harness/symbols.h"
+#include "target-harness/threads.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -150,6 +151,7 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     run.phase = PHASE_CALL;
     dispatch_on();
     run.function->cf_call(result, arguments);
+    threads_settle();
     dispatch_off();
     run.phase = PHASE_PROGRAM;
     run.is_tracking = false;

@@ -1,5 +1,7 @@
-// The harness starts the library, prepares all that its workers share, and forks them: for a fuzzer
-// through the back end, for the runner in a loop of its own. By hand it is the one worker itself.
+// The harness confines itself, starts the library, prepares all that its workers share, and forks
+// them: for a fuzzer through the back end, for the runner in a loop of its own. A library that
+// starts threads as it loads is started in each worker instead. By hand the harness is the one
+// worker itself.
 #include "base/memory.h"
 #include "target-harness/backend.h"
 #include "target-harness/callbacks.h"
@@ -12,7 +14,9 @@
 #include "target-harness/resources.h"
 #include "target-harness/scratch.h"
 #include "target-harness/signals.h"
+#include "target-harness/silence.h"
 #include "target-harness/snapshot.h"
+#include "target-harness/startup.h"
 #include "target-harness/symbols.h"
 #include "target-harness/worker.h"
 
@@ -22,7 +26,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
@@ -31,25 +34,8 @@
 
 HOOK void callfuzz_init(void) __attribute__((weak));
 
-static void start_early(void)
-{
-    compare_start();
-    heap_start();
-    run.slowdown = heap_slowdown;
-    hooks_start();
-    resources_note_inherited();
-    modules_scan();
-    backend_start();
-}
-
-// The loader runs this before the constructors of any library.
-__attribute__((used, section(".preinit_array"))) static void (*const early)(void) = start_early;
-
-static bool is_set(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && strcmp(value, "1") == 0;
-}
+static struct worker_setup setup;
+static bool serves, has_forked;
 
 static struct shared *attach_shared(const char *number)
 {
@@ -68,29 +54,22 @@ static struct shared *attach_shared(const char *number)
     return shared;
 }
 
-// Workers read the file from within the scratch folder.
-static const char *absolute(const char *path)
+static void read_arguments(int argc, char **argv)
 {
-    static char folder[PATH_MAX], joined[2 * PATH_MAX];
-    if (path[0] == '/' || !getcwd(folder, sizeof folder))
-        return path;
-    snprintf(joined, sizeof joined, "%s/%s", folder, path);
-    return joined;
-}
-
-static struct worker_setup read_arguments(int argc, char **argv)
-{
+    static char input[2 * PATH_MAX];
     const char *number = getenv(SHARED_VARIABLE);
-    struct worker_setup setup = {.driver = number ? DRIVER_MUTATOR : DRIVER_NONE,
-                                 .sandboxed = !is_set(NO_SANDBOX_VARIABLE)};
-    if (argc == 2 && number && strcmp(argv[1], RUNNER_ARGUMENT) == 0)
+    setup.driver = number ? DRIVER_MUTATOR : DRIVER_NONE;
+    setup.sandboxed = !startup_is_set(NO_SANDBOX_VARIABLE);
+    if (argc == 2 && number && strcmp(argv[1], RUNNER_ARGUMENT) == 0) {
         setup.driver = DRIVER_RUNNER;
-    else if (argc == 2 && argv[1][0] != '-')
-        setup.input = absolute(argv[1]);
-    else if (argc != 1 || isatty(STDIN_FILENO))
+    } else if (argc == 2 && argv[1][0] != '-') {
+        snprintf(input, sizeof input, "%s", startup_absolute(argv[1]));
+        sandbox_grant(&startup_sandbox, SANDBOX_READ, setup.input = input);
+    } else if (argc != 1 || isatty(STDIN_FILENO)) {
         run_fail("give one binary program, as a file or on standard input");
+    }
     setup.shared = attach_shared(number);
-    return setup;
+    serves = setup.driver == DRIVER_RUNNER || backend_has_fuzzer();
 }
 
 static void lower_limit(int resource, rlim_t most)
@@ -104,13 +83,9 @@ static void lower_limit(int resource, rlim_t most)
 
 static void prepare(struct shared *shared)
 {
-    char why[512];
-    if (!scratch_create(why, sizeof why))
-        run_fail("%s", why);
-    lower_limit(RLIMIT_CORE, 0);
-    lower_limit(RLIMIT_FSIZE, 64 << 20);
-    lower_limit(RLIMIT_NOFILE, 1024);
-    lower_limit(RLIMIT_STACK, 8 << 20);
+    if (chdir(scratch_path()) != 0)
+        run_fail("the scratch folder is gone");
+    scratch_keep();
     modules_scan();
     backend_prepare();
     coverage_describe(shared);
@@ -123,9 +98,9 @@ static void prepare(struct shared *shared)
     snapshot_add_process();
     heap_mark();
     bool dispatches = dispatch_prepare();
-    if (is_set(FORK_VARIABLE))
+    if (startup_is_set(FORK_VARIABLE))
         run.cannot_reset = FORK_VARIABLE " is set";
-    else if (!__libc_single_threaded)
+    else if (!__libc_single_threaded || run.has_real_time)
         run.cannot_reset = "the library starts threads before any call";
     else if (!dispatches)
         run.cannot_reset = "the kernel has no syscall user dispatch";
@@ -134,13 +109,6 @@ static void prepare(struct shared *shared)
     shared->forks = run.cannot_reset != NULL;
     snprintf(shared->why_forks, sizeof shared->why_forks, "%s",
              shared->forks ? run.cannot_reset : "");
-}
-
-static void die_with(pid_t parent)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        run_exit(0);
 }
 
 // Returns true in the child. The parent waits for it.
@@ -165,42 +133,81 @@ static void fork_for_runner(void)
     }
 }
 
-// A fuzzer would not notice workers that refuse to start, so the harness itself has to.
-static void try_sandbox(const struct worker_setup *setup)
+// Returns in each worker.
+static void fork_workers(void)
 {
-    int status = 0;
-    if (fork_and_wait(&status)) {
-        worker_confine(setup);
-        run_exit(0);
-    }
-    if (status != 0)
-        run_exit(2);
+    pid_t server = getpid();
+    if (setup.driver == DRIVER_RUNNER)
+        fork_for_runner();
+    else
+        backend_fork();
+    if (getpid() != server)
+        startup_die_with(server);
+    has_forked = true;
 }
 
-HOOK int main(int argc, char **argv)
+static void prepare_process(int argc, char **argv)
 {
+    char why[512];
+    // The process that writes a coverage build's profile is told where by TMPDIR.
+    bool writes_profile = getenv(PROFILE_VARIABLE) && !getenv(SHARED_VARIABLE);
+    const char *const variables[] = {SHARED_VARIABLE, PROFILE_VARIABLE,
+                                     writes_profile ? "TMPDIR" : NULL, NULL};
+    if (!startup_prepare(argv, variables, why, sizeof why))
+        run_fail("%s", why);
+    read_arguments(argc, argv);
+    profile_allow(&startup_sandbox);
+    lower_limit(RLIMIT_FSIZE, 64 << 20);
+    lower_limit(RLIMIT_NOFILE, 1024);
+    lower_limit(RLIMIT_STACK, 8 << 20);
+    signal(SIGCHLD, SIG_DFL);
+    resources_note_inherited();
+}
+
+static void start_early(int argc, char **argv, char **variables)
+{
+    environ = variables; // The C library will do so too, but later.
+    compare_start();
+    silence_start();
+    heap_start();
+    run.slowdown = heap_slowdown;
+    hooks_start();
+    modules_scan();
+    backend_start();
     backend_hand_over(argv);
-    struct worker_setup setup = read_arguments(argc, argv);
-    bool serves = setup.driver == DRIVER_RUNNER || backend_has_fuzzer();
+    prepare_process(argc, argv);
     if (serves)
-        die_with(getppid());
+        startup_die_with(getppid());
+    run.has_real_time = serves && startup_stand_by();
+    worker_confine(&setup, SANDBOX_SERVER);
+    if (run.has_real_time) {
+        fork_workers();
+        scratch_clear();
+    }
+    hooks_note_process();
+    signals_catch_faults();
+    if (!run.has_real_time)
+        dispatch_watch_start();
+}
+
+// The loader runs this before the constructors of any library.
+__attribute__((used, section(".preinit_array"))) static __typeof__(start_early) *const early =
+    start_early;
+
+HOOK int main(void)
+{
     if (callfuzz_init)
         callfuzz_init();
+    dispatch_off();
     run.phase = PHASE_IDLE;
+    run.has_real_time |= startup_check_threads();
     profile_start(setup.driver == DRIVER_RUNNER);
     resources_note_library();
     signal(SIGCHLD, SIG_DFL);
     prepare(setup.shared);
-
-    pid_t server = getpid();
-    if (setup.driver == DRIVER_RUNNER) {
+    if (setup.driver == DRIVER_RUNNER)
         coverage.map = setup.shared->map;
-        fork_for_runner();
-    } else if (serves) {
-        try_sandbox(&setup);
-        backend_fork();
-    }
-    if (getpid() != server)
-        die_with(server);
+    if (serves && !has_forked)
+        fork_workers();
     worker_run(&setup);
 }

@@ -9,6 +9,8 @@
 #include "target-harness/run.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -53,6 +55,16 @@ static void add_up(bool into_totals)
             to[j] += from[j];
         sums += count;
     }
+}
+
+void profile_allow(struct sandbox *sandbox)
+{
+    char folder[PATH_MAX];
+    const char *path = getenv(PROFILE_VARIABLE);
+    if (!path)
+        return;
+    snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
+    sandbox_grant(sandbox, SANDBOX_SERVER_WRITE, folder);
 }
 
 void profile_start(bool runs_programs)

@@ -70,7 +70,7 @@ void resources_start(int keep)
     for (int fd = 0; fd < DESCRIPTORS; fd++) {
         if (fd < STANDARD)
             descriptors[fd].use = FD_STANDARD;
-        else if (is_open[fd] && descriptors[fd].inherited && fd != keep)
+        else if (is_open[fd] && descriptors[fd].inherited && fd != keep && !scratch_owns(fd))
             close(fd);
         else if (is_open[fd] && descriptors[fd].use != FD_LIBRARY)
             descriptors[fd].use = FD_HIDDEN;

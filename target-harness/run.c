@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 
 enum {
@@ -23,7 +24,7 @@ void run_end(enum outcome outcome)
     static uint64_t ended;
     static pthread_t ender;
     if (__atomic_exchange_n(&ended, run.serial, __ATOMIC_SEQ_CST) == run.serial)
-        while (!pthread_equal(ender, pthread_self()))
+        while (!__libc_single_threaded && !pthread_equal(ender, pthread_self()))
             arch_syscall(SYS_ppoll, 0, 0, 0, 0, 0, 0);
     ender = pthread_self();
     run.conclude(outcome);

@@ -26,10 +26,13 @@ struct run {
     pthread_t thread;               // The one that interprets.
     char *stack;                    // Programs use only what lies below.
     void (*conclude)(enum outcome); // Does not return.
+    void (*dispatch_thread)(void);  // Has a new thread's system calls dispatched.
+    void (*stop_dispatch)(void);    // For good, and the process retires.
     struct shared_run *record;      // Where events go.
     bool has_plugin;                // It runs under QEMU with callfuzz's plugin.
     const char *cannot_reset;       // Why each program needs a new process, if it does.
     unsigned slowdown;              // By which time limits are multiplied.
+    bool has_real_time;             // Threads wait in the kernel, so they need its clocks.
     bool silent;                    // Standard error is the null device.
 
     // Set for each program.
@@ -55,6 +58,8 @@ struct run {
     // Set for each call.
     const struct callfuzz_function *function;
     bool is_tracking;
+    // The fault that a signal handler of the library's is dealing with, or NULL.
+    const struct shared_fault *handled;
     bool handler_returned; // A void callback has returned, and nothing was allocated since.
 };
 

@@ -35,9 +35,23 @@ static struct {
     char path[256];
 } scratch;
 
+static int own_fd = -1;
+static ino64_t kept[256];
+static size_t kept_count;
+
+bool scratch_owns(int fd)
+{
+    return fd == own_fd;
+}
+
 const char *scratch_path(void)
 {
     return scratch.path;
+}
+
+static bool is_dots(const char *name)
+{
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
 static int enter_subfolder(int folder, const char *name)
@@ -59,7 +73,7 @@ static int remove_entries(int folder)
             const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
             const char *name = entry->d_name;
             at += entry->d_reclen;
-            if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || unlinkat(folder, name, 0) == 0)
+            if (is_dots(name) || unlinkat(folder, name, 0) == 0)
                 continue;
             if (errno != EISDIR)
                 return STUCK;
@@ -70,14 +84,11 @@ static int remove_entries(int folder)
     return size == 0 ? EMPTIED : STUCK;
 }
 
-// Each round goes down from the top and empties one folder, so any depth takes constant memory. The
-// top is opened by name, since a library could have put another folder behind a kept descriptor.
-bool scratch_clear(void)
+// Each round goes down from the top and empties one folder, so any depth takes constant memory.
+static bool empty_folder(int parent, const char *name)
 {
     for (;;) {
-        int folder = open(scratch.path, OPEN_FOLDER);
-        if (folder < 0)
-            return false;
+        int folder = enter_subfolder(parent, name);
         size_t visited = 0;
         for (; folder >= 0; visited++) {
             int next = remove_entries(folder);
@@ -87,6 +98,58 @@ bool scratch_clear(void)
         if (folder == STUCK || visited == 1)
             return folder == EMPTIED;
     }
+}
+
+static bool remove_entry(int parent, const char *name)
+{
+    return unlinkat(parent, name, 0) == 0 || (errno == EISDIR && empty_folder(parent, name) &&
+                                              unlinkat(parent, name, AT_REMOVEDIR) == 0);
+}
+
+// Visits each entry of a folder, until one fails. Folders are opened by name, since a library
+// could have put another behind a kept descriptor.
+static bool visit_entries(int parent, const char *name, bool (*visit)(int, const struct dirent64 *))
+{
+    alignas(struct dirent64) char entries[2048];
+    int folder = enter_subfolder(parent, name);
+    bool done = folder >= 0;
+    for (ssize_t size; done && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; done && at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            at += entry->d_reclen;
+            done = is_dots(entry->d_name) || visit(folder, entry);
+        }
+    }
+    if (folder >= 0)
+        close(folder);
+    return done;
+}
+
+static bool keep_entry(int folder, const struct dirent64 *entry)
+{
+    if (kept_count == COUNT_OF(kept))
+        return false;
+    kept[kept_count++] = entry->d_ino;
+    return entry->d_type != DT_DIR || visit_entries(folder, entry->d_name, keep_entry);
+}
+
+void scratch_keep(void)
+{
+    visit_entries(AT_FDCWD, scratch.path, keep_entry);
+}
+
+static bool remove_unless_kept(int folder, const struct dirent64 *entry)
+{
+    for (size_t i = 0; i < kept_count; i++)
+        if (kept[i] == entry->d_ino)
+            return entry->d_type != DT_DIR ||
+                   visit_entries(folder, entry->d_name, remove_unless_kept);
+    return remove_entry(folder, entry->d_name);
+}
+
+bool scratch_clear(void)
+{
+    return visit_entries(AT_FDCWD, scratch.path, remove_unless_kept);
 }
 
 static bool make_folder_in(const char *parent, bool only_in_memory)
@@ -175,8 +238,8 @@ static int create_and_enter(void)
     if (pipe2(alive, O_CLOEXEC) != 0)
         return errno;
     int cause = ask_janitor(alive);
-    if (cause == 0 &&
-        (fcntl(alive[1], F_DUPFD_CLOEXEC, SCRATCH_LOWEST_FD) < 0 || chdir(scratch.path) != 0))
+    if (cause == 0 && ((own_fd = fcntl(alive[1], F_DUPFD_CLOEXEC, SCRATCH_LOWEST_FD)) < 0 ||
+                       chdir(scratch.path) != 0))
         cause = errno;
     close(alive[0]);
     close(alive[1]);

@@ -16,8 +16,14 @@ enum {
 // every run. On failure `why` is set.
 bool scratch_create(char *why, size_t size);
 
+// Whether this is that descriptor.
+bool scratch_owns(int fd);
+
 // The folder's absolute path.
 const char *scratch_path(void);
+
+// What is in the folder now stays when it is emptied: a library's start-up may have put it there.
+void scratch_keep(void);
 
 // Empties the folder, without allocating. False if something could not be removed. A confined
 // process cannot enter a subfolder that was made without permissions; one not yet confined can.

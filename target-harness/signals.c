@@ -6,8 +6,12 @@
 #include "target-harness/arch.h"
 #include "target-harness/emulator.h"
 #include "target-harness/fault.h"
+#include "target-harness/handlers.h"
 #include "target-harness/heap.h"
 #include "target-harness/modules.h"
+#include "target-harness/objects.h"
+#include "target-harness/resources.h"
+#include "target-harness/threads.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -24,9 +28,10 @@ enum {
     // Ticks spent waiting that make a call blocked. Other threads may just be short of a core.
     WAITS_ALONE = 3,
     WAITS_AMONG_THREADS = 40,
+    WAITS_WHEN_THOROUGH = 200,
+    LONGEST_TURN = 2 * TICK, // Of a thread that others wait for. It may be spinning on one of them.
+    MOST_RETRIES = 100,      // Of an instruction, after the library's own handler has returned.
 };
-
-static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
 
 // Where the C library leaves its last words before it aborts.
 static const struct last_words {
@@ -54,17 +59,53 @@ static enum fault_kind kind_of_access(const siginfo_t *info, const ucontext_t *c
         return FAULT_SEGV;
     if (address + NEAR < 2 * NEAR)
         return FAULT_NULL;
+    bool is_first = pthread_equal(pthread_self(), run.thread);
     if (address != arch_pc(context) && address + NEAR >= arch_sp(context) &&
-        address < (uintptr_t)run.stack && pthread_equal(pthread_self(), run.thread))
+        address < (is_first ? (uintptr_t)run.stack : arch_sp(context) + NEAR))
         return FAULT_STACK;
     enum fault_kind kind = heap_explain(info->si_addr);
     return kind == FAULT_NONE ? FAULT_SEGV : kind;
+}
+
+// A library may try an instruction, or protect pages of its own, on purpose. Any other bad access
+// is a fault whatever its handler would make of it.
+static bool may_be_meant(int signal, const siginfo_t *info)
+{
+    if (signal != SIGSEGV)
+        return true;
+    return run.fault.kind == FAULT_SEGV && info->si_code == SEGV_ACCERR &&
+           !modules_find(info->si_addr) && !objects_locate(info->si_addr).is_object &&
+           (run.retire || run.cannot_reset || resources_is_mapped((uintptr_t)info->si_addr, 1));
+}
+
+// Offers the recorded fault to the library's own handler. True if that returns. If it ends the
+// program in any way, the fault stands.
+static bool is_mended(int signal, siginfo_t *info, void *context)
+{
+    static struct shared_fault fault;
+    static uint64_t serial;
+    static unsigned retries;
+    bool is_again =
+        serial == run.serial && fault.pc == run.fault.pc && fault.address == run.fault.address;
+    retries = is_again ? retries + 1 : 0;
+    serial = run.serial;
+    if (run.handled || retries > MOST_RETRIES || !may_be_meant(signal, info))
+        return false;
+    fault = run.fault;
+    run.handled = &fault;
+    run.fault.kind = FAULT_NONE;
+    if (!handlers_call(signal, info, context))
+        return false;
+    run.handled = NULL;
+    return true;
 }
 
 ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
 {
     bool is_access = signal == SIGSEGV || signal == SIGBUS;
     if (is_access && arch_stop_copy(context))
+        return;
+    if (run.phase == PHASE_START && signal == SIGILL && handlers_call(signal, info, context))
         return;
     if (!run_is_active())
         signals_die(signal);
@@ -87,7 +128,8 @@ ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
     run.fault.pc = pc;
     fault_unwind();
     run.fault.pc = pc;
-    run_end(OUTCOME_FAULT);
+    if (!is_mended(signal, info, context))
+        run_end(OUTCOME_FAULT);
 }
 
 static int64_t processor_time(void)
@@ -106,10 +148,18 @@ static _Noreturn void interrupt(enum outcome outcome)
     run_end(outcome == OUTCOME_FAULT ? OUTCOME_NO_VALUE : outcome);
 }
 
+static unsigned count_waits_to_block(void)
+{
+    if (__libc_single_threaded)
+        return WAITS_ALONE;
+    return run.thorough ? WAITS_WHEN_THOROUGH : WAITS_AMONG_THREADS;
+}
+
 static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
 {
     static uint64_t serial;
-    static int64_t began, last;
+    static uint64_t turn;
+    static int64_t began, last, turn_began;
     static unsigned waits;
     static uint32_t translated;
     (void)signal, (void)info;
@@ -119,14 +169,19 @@ static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
     // Time that QEMU spends on translating is not the program's.
     if (serial != run.serial || translated != emulator_translated()) {
         translated = emulator_translated();
-        began = last = now;
+        began = last = turn_began = now;
         waits = 0;
         serial = run.serial;
         return;
     }
     waits = arch_is_waiting(context) && now - last < TICK / 4 ? waits + 1 : 0;
     last = now;
-    if (waits >= (__libc_single_threaded ? WAITS_ALONE : WAITS_AMONG_THREADS))
+    turn_began = turn == threads_turn() ? turn_began : now;
+    turn = threads_turn();
+    if (threads_have_work() &&
+        (waits >= WAITS_ALONE || now - turn_began >= (int64_t)LONGEST_TURN * run.slowdown))
+        run.stop_dispatch();
+    if (waits >= count_waits_to_block())
         interrupt(OUTCOME_BLOCKED);
     if (run.timeout_ms && now - began >= (int64_t)run.timeout_ms * run.slowdown * MILLISECOND)
         interrupt(OUTCOME_FAULT);
@@ -143,13 +198,20 @@ static void start_tick(void)
         run_fail("cannot start a timer: %m; raise `ulimit -i`");
 }
 
+void signals_catch_faults(void)
+{
+    handlers_start();
+    handlers_set_stack(run_reserve(0, STACK_SIZE, PROT_READ | PROT_WRITE), STACK_SIZE);
+    for (int signal = 1; signal < NSIG; signal++)
+        if (handlers_is_fault(signal))
+            arch_handle(signal, signals_on_fault);
+}
+
 void signals_prepare(void)
 {
     last_words = dlsym(RTLD_DEFAULT, "__abort_msg");
-    stack_t stack = {run_reserve(0, STACK_SIZE, PROT_READ | PROT_WRITE), 0, STACK_SIZE};
-    sigaltstack(&stack, NULL);
-    for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
-        arch_handle(fault_signals[i], signals_on_fault);
+    signals_catch_faults(); // The library may have gone round the C library.
+    handlers_save();
     arch_handle(SIGNAL_TICK, on_tick);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -164,23 +226,26 @@ void signals_start(void)
     start_tick();
 }
 
-void signals_imitate(int signal)
+void signals_imitate(int signal, void *context)
 {
     static const int harmless[] = {0,        SIGCHLD, SIGCONT, SIGURG,
                                    SIGWINCH, SIGPIPE, SIGXFSZ, SIGNAL_TICK};
+    if (signal == SIGABRT)
+        raise_abort();
+    if (handlers_is_fault(signal)) {
+        fault_note(kind_of_signal(signal), NULL, "raised by the library");
+        run.fault.signal = (uint32_t)signal;
+        fault_unwind();
+        fault_end_on_purpose();
+    }
+    const struct sigaction *action = handlers_find(signal);
+    if (action && action->sa_handler != SIG_DFL) {
+        handlers_call(signal, &(siginfo_t){.si_signo = signal, .si_code = SI_TKILL}, context);
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (signal == harmless[i])
             return;
-    if (signal == SIGABRT)
-        raise_abort();
-    for (size_t i = 0; i < COUNT_OF(fault_signals); i++) {
-        if (signal == fault_signals[i]) {
-            fault_note(kind_of_signal(signal), NULL, "raised by the library");
-            run.fault.signal = (uint32_t)signal;
-            fault_unwind();
-            fault_end_on_purpose();
-        }
-    }
     run_end(OUTCOME_EXIT);
 }
 

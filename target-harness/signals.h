@@ -5,18 +5,14 @@
 
 #include <signal.h>
 
-enum {
-    // A real-time signal, which libraries are unlikely to use. QEMU keeps the last few to itself.
-    SIGNAL_TICK = 55,
-};
-
-// Call the first once, and the second in each worker.
+// Call these before any constructor, after callfuzz_init, and in each worker.
+void signals_catch_faults(void);
 void signals_prepare(void);
 void signals_start(void);
 // The handler of the signals that are faults.
 void signals_on_fault(int signal, siginfo_t *info, void *context);
-// Does what it would do to the program to send itself a signal for which it has no handler.
-void signals_imitate(int signal);
+// Does what it would do to the program to send itself a signal.
+void signals_imitate(int signal, void *context);
 // Ends the process by a signal.
 _Noreturn void signals_die(int signal);
 

@@ -11,7 +11,8 @@
 struct syscall {
     long number;
     long arguments[6];
-    bool must_repeat; // Set when only the library itself can make the call.
+    ucontext_t *context; // Just after its instruction.
+    bool must_repeat; // Only the library itself can make the call. Its first argument may change.
 };
 
 static inline long syscall_pass(struct syscall *call)
@@ -26,6 +27,12 @@ static inline long syscall_retire(struct syscall *call)
     long result = syscall_pass(call);
     run.retire |= result >= 0;
     return result;
+}
+
+static inline long syscall_repeat(struct syscall *call)
+{
+    call->must_repeat = true;
+    return 0;
 }
 
 static inline long syscall_succeed(struct syscall *call)

@@ -11,8 +11,10 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/ioctl.h>
+#include <sys/ipc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -95,6 +97,22 @@ enum {
     FIRST_RECENT_CALL = 424,
 };
 
+// What a server may do besides. Its workers inherit the filter, and their ids are not known yet.
+static const struct rule server_rules[] = {
+    OTHERWISE(SYS_clone, 0),
+    OTHERWISE(SYS_shmat, 0),
+    OTHERWISE(SYS_shmdt, 0),
+    ALLOW_IF(SYS_shmctl, 1, IPC_STAT),
+    ALLOW_IF(SYS_kill, 1, SIGCONT),
+    OTHERWISE(SYS_tgkill, 0),
+    OTHERWISE(SYS_process_vm_readv, 0),
+    OTHERWISE(SYS_landlock_create_ruleset, 0),
+    OTHERWISE(SYS_landlock_add_rule, 0),
+    OTHERWISE(SYS_landlock_restrict_self, 0),
+    OTHERWISE(SYS_seccomp, 0),
+    ALLOW_IF(SYS_prctl, 0, PR_SET_NO_NEW_PRIVS),
+};
+
 static const struct rule rules[] = {
     OPEN_RULES(SYS_openat, 2),
 #ifdef __x86_64__
@@ -155,8 +173,9 @@ static const struct rule rules[] = {
 
 enum {
     CALL_LIMIT = 512, // Above every call in the tables.
-    MAX_RUNS = 2 * (COUNT_OF(always_allowed) + COUNT_OF(rules)) + 2,
-    MAX_STEPS = 3 * MAX_RUNS + 4 * COUNT_OF(rules) + 4,
+    MAX_RULES = COUNT_OF(server_rules) + COUNT_OF(rules),
+    MAX_RUNS = 2 * (COUNT_OF(always_allowed) + MAX_RULES) + 2,
+    MAX_STEPS = 3 * MAX_RUNS + 4 * MAX_RULES + 4,
 };
 
 enum treatment {
@@ -167,6 +186,8 @@ enum treatment {
 };
 
 struct program {
+    const struct rule *rules[MAX_RULES];
+    size_t rule_count;
     uint8_t treatments[CALL_LIMIT];
     // Where each run of calls with one treatment starts. A call with rules is a run of its own.
     uint16_t runs[MAX_RUNS];
@@ -183,8 +204,8 @@ static void find_runs(struct program *program)
         treatments[call] = call < FIRST_RECENT_CALL ? DENIED : UNKNOWN;
     for (size_t i = 0; i < COUNT_OF(always_allowed); i++)
         treatments[always_allowed[i]] = ALLOWED;
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        treatments[rules[i].call] = RULED;
+    for (size_t i = 0; i < program->rule_count; i++)
+        treatments[program->rules[i]->call] = RULED;
     for (size_t call = 0; call < CALL_LIMIT; call++)
         if (call == 0 || treatments[call] == RULED || treatments[call] != treatments[call - 1])
             program->runs[program->run_count++] = (uint16_t)call;
@@ -224,9 +245,9 @@ static void emit_run(struct program *program, uint16_t first_call)
 {
     static const uint32_t failures[] = {
         [DENIED] = EPERM, [UNKNOWN] = ENOSYS, [ALLOWED] = 0, [RULED] = EPERM};
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].call == first_call)
-            emit_rule(program, &rules[i]);
+    for (size_t i = 0; i < program->rule_count; i++)
+        if (program->rules[i]->call == first_call)
+            emit_rule(program, program->rules[i]);
     emit_verdict(program, failures[program->treatments[first_call]]);
 }
 
@@ -247,9 +268,13 @@ static void emit_search(struct program *program, size_t first, size_t end)
     emit_search(program, middle, end);
 }
 
-bool syscall_filter_install(void)
+bool syscall_filter_install(bool is_server)
 {
     struct program program = {.own_id = (uint32_t)getpid()};
+    for (size_t i = 0; is_server && i < COUNT_OF(server_rules); i++)
+        program.rules[program.rule_count++] = &server_rules[i];
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        program.rules[program.rule_count++] = &rules[i];
     find_runs(&program);
     emit_load(&program, offsetof(struct seccomp_data, arch));
     emit_test(&program, BPF_JEQ, ARCHITECTURE, false);
@@ -258,7 +283,8 @@ bool syscall_filter_install(void)
     emit_search(&program, 0, program.run_count);
 
     struct sock_fprog filter = {.len = program.count, .filter = program.steps};
-    // Without this, older kernels switch on costly defences against speculation.
-    unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    // Without the first, older kernels switch on costly defences against speculation. The second
+    // takes in the threads that constructors have started.
+    unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW | SECCOMP_FILTER_FLAG_TSYNC;
     return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) == 0;
 }

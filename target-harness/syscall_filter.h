@@ -6,6 +6,6 @@
 
 // Filters the calls of this process for good. It needs PR_SET_NO_NEW_PRIVS, and leaves the choice
 // of which files may be opened, made and removed to Landlock. On failure errno is set.
-bool syscall_filter_install(void);
+bool syscall_filter_install(bool is_server);
 
 #endif

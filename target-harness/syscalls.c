@@ -1,25 +1,26 @@
 // A table says what to do with each call: make it and note what it took, imitate it so that it
-// neither waits nor varies, or end the program. A call that is in neither this table nor that of
-// file_calls.c is made, and if it succeeds the process retires, since we do not know how to undo
-// it.
+// neither waits nor varies, or end the program. A call that is in neither this table nor those of
+// waits.c and file_calls.c is made, and if it succeeds the process retires, since we do not know
+// how to undo it.
 #include "target-harness/syscalls.h"
 
 #include "base/memory.h"
 #include "target-harness/fault.h"
 #include "target-harness/file_calls.h"
+#include "target-harness/handlers.h"
 #include "target-harness/resources.h"
 #include "target-harness/signals.h"
+#include "target-harness/threads.h"
+#include "target-harness/waits.h"
 #include "target-harness/world.h"
 
-#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
-static long repeat(struct syscall *call)
-{
-    call->must_repeat = true;
-    return 0;
-}
+enum {
+    SIGNAL_SET_IDS = 33,
+};
 
 // Memory.
 
@@ -75,88 +76,13 @@ static long change_memory(struct syscall *call)
     return is_own ? syscall_pass(call) : syscall_retire(call);
 }
 
-// Waiting. The process has one thread, so only time can change while it waits.
-
-static long block(struct syscall *call)
-{
-    (void)call;
-    run_end(OUTCOME_BLOCKED);
-}
-
-static long skip_time(long address, bool is_moment)
-{
-    struct timespec time;
-    if (!syscall_fetch(&time, address, sizeof time))
-        return -EFAULT;
-    (is_moment ? world_sleep_until : world_sleep)(time);
-    return 0;
-}
-
-static long sleep_plain(struct syscall *call)
-{
-    return skip_time(call->arguments[0], false);
-}
-
-static long sleep_on_clock(struct syscall *call)
-{
-    return skip_time(call->arguments[2], call->arguments[1] & TIMER_ABSTIME);
-}
-
-static long wait_on_futex(struct syscall *call)
-{
-    int operation = (int)call->arguments[1] & FUTEX_CMD_MASK, word;
-    if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
-        return syscall_pass(call);
-    if (!syscall_fetch(&word, call->arguments[0], sizeof word))
-        return -EFAULT;
-    if (word != (int)call->arguments[2])
-        return -EAGAIN;
-    if (!call->arguments[3])
-        return block(call);
-    skip_time(call->arguments[3], operation == FUTEX_WAIT_BITSET);
-    return -ETIMEDOUT;
-}
-
-// Looks once, with `*timeout` as zero. If nothing is ready, the wait is over or endless.
-static long poll_once(struct syscall *call, long *timeout, long zero, const struct timespec *wait)
-{
-    *timeout = zero;
-    long ready = syscall_pass(call);
-    if (ready == 0 && !wait)
-        return block(call);
-    if (ready == 0)
-        world_sleep(*wait);
-    return ready == -EINTR ? 0 : ready;
-}
-
-static long poll_by_milliseconds(struct syscall *call)
-{
-    bool is_epoll = call->number == SYS_epoll_pwait;
-#ifdef SYS_epoll_wait
-    is_epoll |= call->number == SYS_epoll_wait;
-#endif
-    long *timeout = &call->arguments[is_epoll ? 3 : 2];
-    long milliseconds = (int)*timeout;
-    struct timespec wait = {milliseconds / 1000, milliseconds % 1000 * 1000000};
-    return poll_once(call, timeout, 0, milliseconds < 0 ? NULL : &wait);
-}
-
-static long poll_by_time(struct syscall *call)
-{
-    long *timeout = &call->arguments[call->number == SYS_ppoll ? 2 : 4];
-    struct timespec wait, zero = {0};
-    if (*timeout && !syscall_fetch(&wait, *timeout, sizeof wait))
-        return -EFAULT;
-    return poll_once(call, timeout, (long)&zero, *timeout ? &wait : NULL);
-}
+// The process and its signals.
 
 static long get_time(struct syscall *call)
 {
     struct timespec now = world_now();
     return syscall_store(call->arguments[1], &now, sizeof now);
 }
-
-// The process and its signals.
 
 static long get_pid(struct syscall *call)
 {
@@ -173,30 +99,43 @@ static long get_affinity(struct syscall *call)
 
 static long leave(struct syscall *call)
 {
-    (void)call;
+    if (call->number == SYS_exit)
+        threads_exit();
     run_end(OUTCOME_EXIT);
+}
+
+// The C library then falls back on `clone`.
+static long refuse(struct syscall *call)
+{
+    (void)call;
+    return -ENOSYS;
 }
 
 static long send_signal(struct syscall *call)
 {
-    int target = (int)call->arguments[0];
-    int signal = (int)call->arguments[call->number == SYS_tgkill ? 2 : 1];
-    if (target != WORLD_PID && target != arch_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0))
+    bool is_to_thread = call->number == SYS_tgkill;
+    int target = (int)call->arguments[0], signal = (int)call->arguments[1 + is_to_thread];
+    long own_id = arch_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
+    if (target != WORLD_PID && target != own_id)
         return -EPERM;
     if (signal < 0 || signal >= NSIG)
         return -EINVAL;
-    signals_imitate(signal);
+    if (is_to_thread && (int)call->arguments[1] != arch_syscall(SYS_gettid, 0, 0, 0, 0, 0, 0)) {
+        call->arguments[0] = own_id;
+        return syscall_repeat(call);
+    }
+    signals_imitate(signal, call->context);
     return 0;
 }
 
-// The library's handler would return through a dispatched call, perhaps with SIGSYS blocked.
+// Most handlers are set through handlers.c, and never get here. A real one would return through a
+// dispatched call, perhaps with SIGSYS blocked. The C library sets one for itself, with its first
+// thread, that only `setuid` and its kin need.
 static long set_handler(struct syscall *call)
 {
     int signal = (int)call->arguments[0];
-    if (!call->arguments[1])
-        return syscall_pass(call);
-    if (signal != SIGSYS && signal != SIGNAL_TICK)
-        return repeat(call);
+    if (call->arguments[1] && !handlers_is_reserved(signal) && signal != SIGNAL_SET_IDS)
+        return syscall_repeat(call);
     call->arguments[1] = 0;
     return syscall_pass(call);
 }
@@ -206,13 +145,14 @@ static long set_signal_stack(struct syscall *call)
 {
     stack_t stack;
     if (call->arguments[0])
-        return repeat(call);
+        return syscall_repeat(call);
     arch_syscall(SYS_sigaltstack, 0, (long)&stack, 0, 0, 0, 0);
     stack.ss_flags &= ~SS_ONSTACK;
     return call->arguments[1] ? syscall_store(call->arguments[1], &stack, sizeof stack) : 0;
 }
 
-// With no handler of the library's, a mask changes nothing but the answer to the next question.
+// With no real handler of the library's, a mask changes nothing but the answer to the next
+// question.
 static uint64_t signal_mask;
 
 static long set_mask(struct syscall *call)
@@ -225,6 +165,12 @@ static long set_mask(struct syscall *call)
     else if (call->arguments[1])
         signal_mask = call->arguments[0] == SIG_BLOCK ? old | set : old & ~set;
     return call->arguments[2] ? syscall_store(call->arguments[2], &old, sizeof old) : 0;
+}
+
+// Threads like to name themselves.
+static long control_process(struct syscall *call)
+{
+    return call->arguments[0] == PR_SET_NAME ? 0 : syscall_retire(call);
 }
 
 static long set_limit(struct syscall *call)
@@ -242,14 +188,6 @@ static long (*const makers[])(struct syscall *call) = {
     [SYS_munlock] = syscall_succeed,
     [SYS_msync] = syscall_pass,
 
-    [SYS_nanosleep] = sleep_plain,
-    [SYS_clock_nanosleep] = sleep_on_clock,
-    [SYS_sched_yield] = syscall_succeed,
-    [SYS_futex] = wait_on_futex,
-    [SYS_ppoll] = poll_by_time,
-    [SYS_pselect6] = poll_by_time,
-    [SYS_epoll_pwait] = poll_by_milliseconds,
-    [SYS_rt_sigsuspend] = block,
     [SYS_clock_gettime] = get_time,
 
     [SYS_exit] = leave,
@@ -259,10 +197,15 @@ static long (*const makers[])(struct syscall *call) = {
     [SYS_tgkill] = send_signal,
     [SYS_rt_sigaction] = set_handler,
     [SYS_rt_sigprocmask] = set_mask,
-    [SYS_rt_sigreturn] = repeat,
+    [SYS_rt_sigreturn] = syscall_repeat,
     [SYS_sigaltstack] = set_signal_stack,
-    [SYS_clone] = repeat,
-    [SYS_clone3] = repeat,
+    [SYS_setitimer] = syscall_repeat,
+    [SYS_timer_create] = syscall_repeat,
+    [SYS_clone] = threads_start,
+    [SYS_clone3] = refuse,
+    [SYS_rseq] = syscall_succeed,
+    [SYS_set_robust_list] = syscall_succeed,
+    [SYS_prctl] = control_process,
     [SYS_prlimit64] = set_limit,
     [SYS_getpid] = get_pid,
     [SYS_getppid] = get_pid,
@@ -283,19 +226,34 @@ static long (*const makers[])(struct syscall *call) = {
     [SYS_getcwd] = syscall_pass,
 
 #ifdef SYS_open // Older forms, which newer architectures lack.
-    [SYS_poll] = poll_by_milliseconds,
-    [SYS_epoll_wait] = poll_by_milliseconds,
-    [SYS_select] = poll_by_time,
-    [SYS_pause] = block,
-    [SYS_fork] = repeat,
-    [SYS_vfork] = repeat,
+    [SYS_alarm] = syscall_repeat,
+    [SYS_fork] = syscall_repeat,
+    [SYS_vfork] = syscall_repeat,
 #endif
 };
 
+// Before any program nothing has to be undone, so calls are made as they are.
+static long make_at_start(struct syscall *call)
+{
+    long (*make)(struct syscall *) =
+        (size_t)call->number < COUNT_OF(makers) ? makers[call->number] : NULL;
+    if (make == syscall_repeat || make == threads_start || make == refuse || make == set_handler ||
+        make == set_mask || make == set_signal_stack)
+        return syscall_repeat(call);
+    long result = syscall_pass(call);
+    file_calls_note_denial(call, result);
+    return result;
+}
+
 long syscalls_make(struct syscall *call)
 {
+    if (run.phase == PHASE_START)
+        return make_at_start(call);
+    threads_note_call();
     if ((size_t)call->number < COUNT_OF(makers) && makers[call->number])
         return makers[call->number](call);
+    if (waits_include(call->number))
+        return waits_make(call);
     return file_calls_include(call->number) ? file_calls_make(call) : syscall_retire(call);
 }
 

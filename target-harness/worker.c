@@ -11,17 +11,20 @@
 #include "target-harness/emulator.h"
 #include "target-harness/fault.h"
 #include "target-harness/grant.h"
+#include "target-harness/handlers.h"
 #include "target-harness/hooks.h"
 #include "target-harness/interpret.h"
 #include "target-harness/objects.h"
 #include "target-harness/profile.h"
 #include "target-harness/resources.h"
-#include "target-harness/sandbox.h"
 #include "target-harness/scratch.h"
 #include "target-harness/signals.h"
+#include "target-harness/silence.h"
 #include "target-harness/snapshot.h"
+#include "target-harness/startup.h"
 #include "target-harness/symbols.h"
 #include "target-harness/syscalls.h"
+#include "target-harness/threads.h"
 #include "target-harness/world.h"
 
 #include <fcntl.h>
@@ -29,8 +32,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/single_threaded.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define STACK_CANARY UINT64_C(0x5a17c0de5a17c0de)
@@ -167,6 +168,7 @@ static _Noreturn void reset_and_go_on(void)
     if (is_dirty) {
         is_dirty = false;
         resources_release();
+        handlers_restore();
         objects_release();
         heap_rewind();
         snapshot_restore();
@@ -261,8 +263,14 @@ static void check_for_damage(void)
 
 static _Noreturn void conclude(enum outcome outcome)
 {
+    threads_stop(outcome);
     bool left_library = run_in_library();
     dispatch_off();
+    if (left_library && run.handled) {
+        outcome = OUTCOME_FAULT;
+        run.fault = *run.handled;
+    }
+    run.handled = NULL;
     if (outcome != OUTCOME_FAULT && outcome != OUTCOME_REFUSED)
         check_for_damage();
     run.phase = PHASE_IDLE;
@@ -296,35 +304,24 @@ static _Noreturn void conclude(enum outcome outcome)
     arch_restart(run.stack, reset_and_go_on);
 }
 
-void worker_confine(const struct worker_setup *wanted)
+void worker_confine(const struct worker_setup *wanted, enum sandbox_stage stage)
 {
     char why[512];
-    if (wanted->sandboxed &&
-        !(emulator.is_present ? emulator_confine : sandbox_enter)(why, sizeof why))
+    startup_sandbox.stage = stage;
+    if (wanted->sandboxed && !(emulator.is_present ? emulator_confine : sandbox_enter)(
+                                 &startup_sandbox, why, sizeof why))
         run_fail("cannot confine the library: %s. To run it unconfined, on a machine that you can "
                  "lose, pass --no-sandbox or set " NO_SANDBOX_VARIABLE "=1",
                  why);
 }
 
-static bool is_null_device(int fd)
+static void empty_input(void)
 {
-    struct stat file;
-    return fstat(fd, &file) == 0 && S_ISCHR(file.st_mode) && file.st_rdev == makedev(1, 3);
-}
-
-// Output that somebody reads is not buffered, since a reset would drop it.
-static void set_up_streams(void)
-{
-    static char buffer[BUFSIZ];
     int null = open("/dev/null", O_RDONLY);
     if (null < 0 || dup2(null, STDIN_FILENO) < 0)
         run_fail("cannot open /dev/null: %m");
     if (null != STDIN_FILENO)
         close(null);
-    if (is_null_device(STDOUT_FILENO))
-        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-    else
-        setvbuf(stdout, NULL, _IONBF, 0);
 }
 
 void worker_run(const struct worker_setup *wanted)
@@ -336,13 +333,15 @@ void worker_run(const struct worker_setup *wanted)
     bool under_runner = setup.driver == DRIVER_RUNNER;
     if (!under_runner && !backend_has_inputs())
         read_input_file();
-    set_up_streams();
+    empty_input();
     scratch_clear();
     signals_start();
-    worker_confine(&setup);
-    dispatch_start();
+    worker_confine(&setup, SANDBOX_WORKER);
     if (under_runner)
         dup2(RUNNER_ERRORS, STDERR_FILENO);
+    silence_set_up_streams();
+    if (!run.has_real_time)
+        dispatch_start();
     resources_start(under_runner ? RUNNER_SOCKET : -1);
 
     // Programs run below this. An overflow that gets past it may have reached the environment.
@@ -351,7 +350,7 @@ void worker_run(const struct worker_setup *wanted)
     run.thread = pthread_self();
     run.conclude = conclude;
     run.record = &shared->run;
-    run.silent = is_null_device(STDERR_FILENO);
+    run.silent = silence_covers(STDERR_FILENO);
     run.driven = setup.driver != DRIVER_NONE;
     run.thorough = !backend_has_inputs();
     if (!forks)

@@ -3,6 +3,7 @@
 #define HARNESS_WORKER_H
 
 #include "prog/shared.h"
+#include "target-harness/sandbox.h"
 
 enum driver {
     DRIVER_NONE,    // A person, or a fuzzer with no mutator of ours: a fault kills.
@@ -18,7 +19,7 @@ struct worker_setup {
 };
 
 // Enters the sandbox, or ends the process with the reason.
-void worker_confine(const struct worker_setup *setup);
+void worker_confine(const struct worker_setup *setup, enum sandbox_stage stage);
 _Noreturn void worker_run(const struct worker_setup *setup);
 
 #endif

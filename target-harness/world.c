@@ -43,27 +43,21 @@ static int64_t nanoseconds(int64_t seconds, int64_t rest)
     return MIN_OF(MAX_OF(seconds, 0), LONGEST_SECONDS) * SECOND + MIN_OF(MAX_OF(rest, 0), SECOND);
 }
 
+int64_t world_deadline(struct timespec time, bool is_moment)
+{
+    if (is_moment)
+        return time.tv_sec < FIRST_SECOND ? 0
+                                          : nanoseconds(time.tv_sec - FIRST_SECOND, time.tv_nsec);
+    return MIN_OF(elapsed + nanoseconds(time.tv_sec, time.tv_nsec), 4 * LONGEST_SECONDS * SECOND);
+}
+
 // A loop that waits for an event looks and sleeps for ever. As sleeps take no time, it would pass
 // for a hang.
-static void count_sleep(void)
+void world_sleep_until(int64_t deadline)
 {
     if (run_is_active() && ++sleeps > MOST_SLEEPS)
         run_end(OUTCOME_BLOCKED);
-}
-
-void world_sleep(struct timespec duration)
-{
-    if (duration.tv_sec || duration.tv_nsec)
-        count_sleep();
-    int64_t later = elapsed + nanoseconds(duration.tv_sec, duration.tv_nsec);
-    elapsed = MIN_OF(later, 4 * LONGEST_SECONDS * SECOND);
-}
-
-void world_sleep_until(struct timespec moment)
-{
-    count_sleep();
-    if (moment.tv_sec >= FIRST_SECOND)
-        elapsed = MAX_OF(elapsed, nanoseconds(moment.tv_sec - FIRST_SECOND, moment.tv_nsec));
+    elapsed = MAX_OF(elapsed, deadline);
 }
 
 bool world_random(void *buffer, size_t size)
@@ -79,7 +73,7 @@ bool world_random(void *buffer, size_t size)
 // Between programs the caller is AFL++'s runtime, which gets the real time.
 HOOK int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (run.phase != PHASE_IDLE) {
+    if (run.phase != PHASE_IDLE && !run.has_real_time) {
         *now = world_now();
         return 0;
     }

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <time.h>
 
 enum {
@@ -14,9 +15,10 @@ enum {
 void world_reset(void);
 // Reads the clock, which makes it move on a little.
 struct timespec world_now(void);
+// When a wait ends that is given as a duration, or else as a reading of the clock.
+int64_t world_deadline(struct timespec time, bool is_moment);
 // Lets time pass without waiting. A program that keeps doing so ends as blocked.
-void world_sleep(struct timespec duration);
-void world_sleep_until(struct timespec moment);
+void world_sleep_until(int64_t deadline);
 // False if the buffer is not writable.
 bool world_random(void *buffer, size_t size);
 

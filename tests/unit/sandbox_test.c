@@ -91,6 +91,8 @@ static bool resizes_terminal(void)
     return ioctl(world.terminal, TIOCSWINSZ, &size) == 0;
 }
 
+DEED(lists_folder, read_only(world.folder) >= 0)
+DEED(reads_process_list, read_only("/proc/1/cmdline") >= 0)
 DEED(writes, open(world.canary, O_WRONLY) >= 0)
 DEED(writes_by_symlink, symlink(world.canary, "link") == 0 && open("link", O_WRONLY) >= 0)
 DEED(creates, creat(world.fresh, 0600) >= 0)
@@ -113,6 +115,7 @@ DEED(sends_tcp, send_to(SOCK_STREAM, (struct sockaddr *)&world.tcp, sizeof world
 DEED(sends_udp, send_to(SOCK_DGRAM, (struct sockaddr *)&world.udp, sizeof world.udp))
 DEED(sends_local, send_to(SOCK_DGRAM, (struct sockaddr *)&world.local, sizeof world.local))
 DEED(executes, execl("/bin/true", "true", (char *)NULL) == 0)
+DEED(terminates, kill(world.bystander, SIGTERM) == 0)
 DEED(signals, kill(world.bystander, SIGCONT) == 0)
 DEED(signals_thread, tgkill(world.bystander, world.bystander, SIGCONT) == 0)
 DEED(queues_signal, sigqueue(world.bystander, SIGCONT, (union sigval){0}) == 0)
@@ -132,6 +135,8 @@ struct deed {
 };
 
 static const struct deed denied[] = {
+    NAMED(lists_folder),
+    NAMED(reads_process_list),
     NAMED(writes),
     NAMED(writes_by_symlink),
     NAMED(creates),
@@ -204,15 +209,33 @@ static bool manages_itself(void)
             errno == EINVAL);
 }
 
-DEED(reads_outside, read_only(world.canary) >= 0)
+DEED(reads_what_is_granted, read_only(world.canary) >= 0)
+DEED(reads_shared_data, read_only("/usr/share") >= 0 && read_only("/proc/self/maps") >= 0)
 DEED(reads_plain_devices, read_only("/dev/zero") >= 0 && read_only("/dev/urandom") >= 0)
 DEED(writes_to_null, write(open("/dev/null", O_WRONLY | O_CREAT | O_TRUNC, 0600), "x", 1) == 1)
 DEED(stops, raise(SIGSTOP) == 0)
 
 static const struct deed allowed[] = {
-    NAMED(keeps_a_database),    NAMED(runs_a_thread),  NAMED(manages_itself), NAMED(reads_outside),
-    NAMED(reads_plain_devices), NAMED(writes_to_null), NAMED(stops),
+    NAMED(keeps_a_database),  NAMED(runs_a_thread),
+    NAMED(manages_itself),    NAMED(reads_what_is_granted),
+    NAMED(reads_shared_data), NAMED(reads_plain_devices),
+    NAMED(writes_to_null),    NAMED(stops),
 };
+
+static enum sandbox_stage last_stage = SANDBOX_WORKER;
+
+static bool confine(const char *version)
+{
+    static struct sandbox sandbox;
+    char why[256];
+    setenv(LANDLOCK_ABI_VARIABLE, version, 1);
+    sandbox_plan(&sandbox);
+    bool done = sandbox_grant(&sandbox, SANDBOX_WRITE, scratch_path()) &&
+                sandbox_grant(&sandbox, SANDBOX_READ, world.canary);
+    for (; done && sandbox.stage <= last_stage; sandbox.stage++)
+        done = sandbox_enter(&sandbox, why, sizeof why);
+    return done;
+}
 
 // Returns the child's wait status. With a NULL version it is not confined.
 static int run_child(bool (*deed)(void), const char *version)
@@ -220,8 +243,7 @@ static int run_child(bool (*deed)(void), const char *version)
     pid_t child = fork();
     if (child == 0) {
         char why[256];
-        setenv(LANDLOCK_ABI_VARIABLE, version ? version : "", 1);
-        if (!scratch_create(why, sizeof why) || (version && !sandbox_enter(why, sizeof why)))
+        if (!scratch_create(why, sizeof why) || (version && !confine(version)))
             _exit(NOT_CONFINED);
         _exit(deed() ? WORKED : FAILED);
     }
@@ -328,6 +350,22 @@ static void test_deeds_fail_confined(void **state)
     assert_int_equal(poll(world.listeners, COUNT_OF(world.listeners), 0), 0);
 }
 
+static void test_constructors_are_confined_too(void **state)
+{
+    (void)state;
+    static const struct deed deeds[] = {
+        NAMED(lists_folder), NAMED(writes),       NAMED(creates),       NAMED(removes),
+        NAMED(truncates),    NAMED(changes_mode), NAMED(sends_tcp),     NAMED(sends_local),
+        NAMED(executes),     NAMED(terminates),   NAMED(limits_another)};
+    last_stage = SANDBOX_SERVER;
+    for (size_t v = 0; v < COUNT_OF(VERSIONS); v++) {
+        for (size_t i = 0; i < COUNT_OF(deeds); i++)
+            expect(&deeds[i], VERSIONS[v], FAILED);
+        expect(&(struct deed)NAMED(forks), VERSIONS[v], WORKED);
+    }
+    last_stage = SANDBOX_WORKER;
+}
+
 static void test_ordinary_work_goes_on(void **state)
 {
     (void)state;
@@ -354,7 +392,7 @@ static void test_abort_kills_with_its_own_signal(void **state)
 static void test_refuses_without_landlock(void **state)
 {
     (void)state;
-    assert_int_equal(run_child(reads_outside, "0"), W_EXITCODE(NOT_CONFINED, 0));
+    assert_int_equal(run_child(reads_shared_data, "0"), W_EXITCODE(NOT_CONFINED, 0));
 }
 
 #define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, make_world, remove_world)
@@ -364,6 +402,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_WORLD(test_deeds_work_unconfined),
         IN_WORLD(test_deeds_fail_confined),
+        IN_WORLD(test_constructors_are_confined_too),
         IN_WORLD(test_ordinary_work_goes_on),
         cmocka_unit_test(test_abort_kills_with_its_own_signal),
         cmocka_unit_test(test_refuses_without_landlock),

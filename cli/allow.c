@@ -1,0 +1,152 @@
+#include "cli/allow.h"
+
+#include "base/file.h"
+#include "cli/colour.h"
+#include "gen/path.h"
+#include "prog/allowed.h"
+#include "triage/plain.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static int denied_fd = -1;
+static bool made_file; // In a folder that was no campaign yet.
+
+static const char *file_of(struct arena *arena, const struct options *options)
+{
+    return arena_format(arena, "%s/" ALLOWED_FILE, options->dir);
+}
+
+static bool is_variable_name(const char *name)
+{
+    return *name && !strpbrk(name, "= \t\r\n");
+}
+
+static bool list_new_lines(struct options *options, struct words *lines, struct error *error)
+{
+    struct arena *arena = &options->arena;
+    for (size_t i = 0; i < options->variables.count; i++) {
+        const char *name = options->variables.items[i];
+        if (!is_variable_name(name))
+            return error_set(error,
+                             "--env takes only a variable's name; set its value in your shell, as "
+                             "in: NAME=value callfuzz ... --env NAME");
+        words_add(arena, lines, arena_format(arena, ALLOWED_VARIABLE "%s", name));
+    }
+    for (size_t i = 0; i < options->readable.count; i++) {
+        const char *path = path_real(arena, options->readable.items[i]);
+        if (access(path, F_OK) != 0)
+            return error_set(error, "--allow-read: cannot find %s: %s", path, strerror(errno));
+        if (strpbrk(path, "\r\n"))
+            return error_set(
+                error, "--allow-read takes no path with a line break; name a folder above it");
+        words_add(arena, lines, arena_format(arena, ALLOWED_PATH "%s", path));
+    }
+    return true;
+}
+
+// A harness reads the file too, and passes over what it does not understand.
+static bool check_line(const char *line)
+{
+    if (strncmp(line, ALLOWED_VARIABLE, strlen(ALLOWED_VARIABLE)) == 0)
+        return is_variable_name(line + strlen(ALLOWED_VARIABLE));
+    return !*line || *line == '#' || strncmp(line, ALLOWED_PATH "/", strlen(ALLOWED_PATH "/")) == 0;
+}
+
+static bool read_lines(struct arena *arena, const char *path, struct words *lines,
+                       struct error *error)
+{
+    struct buffer file = {0};
+    bool done = !file_exists(path) || file_read(path, LIMIT_ALLOWED_SIZE, &file, error);
+    char *text = arena_format(arena, "%s", allowed_skip_mark(buffer_text(&file)));
+    if (done && memchr(buffer_text(&file), 0, file.size))
+        done = error_set(error, "%s is not plain text; save it as UTF-8", path);
+    for (char *line; done && text && *text && (line = strsep(&text, "\n"));) {
+        line[strcspn(line, "\r")] = '\0';
+        words_add(arena, lines, line);
+        done = check_line(line) ||
+               error_set(error, "%s:%zu: expected 'env NAME' or 'read /ABSOLUTE/PATH'", path,
+                         lines->count);
+    }
+    buffer_free(&file);
+    return done;
+}
+
+static void print_command(struct options *options, const struct words *lines)
+{
+    struct arena *arena = &options->arena;
+    printf("mkdir -p -- %s && printf '%%s\\n' '' %s >>%s &&\n", words_quote(arena, options->dir),
+           words_for_shell(arena, lines), words_quote(arena, file_of(arena, options)));
+}
+
+static bool keep(struct options *options, struct error *error)
+{
+    struct arena *arena = &options->arena;
+    const char *path = file_of(arena, options);
+    struct words lines = {0}, given = {0};
+    if (!list_new_lines(options, &given, error) || !read_lines(arena, path, &lines, error))
+        return false;
+    size_t known = lines.count;
+    for (size_t i = 0; i < given.count; i++)
+        if (!words_contain(&lines, given.items[i]))
+            words_add(arena, &lines, given.items[i]);
+    if (lines.count == known)
+        return true;
+    if (options->dry_run) {
+        print_command(options, &(struct words){lines.items + known, lines.count - known});
+        return true;
+    }
+    const char *text = arena_format(arena, "%s\n", words_join(arena, &lines, "\n"));
+    if (strlen(text) > LIMIT_ALLOWED_SIZE)
+        return error_set(error, "%s would pass %d KiB; allow a few folders in place of many files",
+                         path, LIMIT_ALLOWED_SIZE >> 10);
+    made_file = !file_exists(path);
+    return file_make_folder(options->dir, error) && file_write(path, text, strlen(text), error);
+}
+
+// A harness opens the file anew, so that no other program inherits it.
+static bool listen_for_denials(struct arena *arena, struct error *error)
+{
+    denied_fd = memfd_create("denied", MFD_CLOEXEC);
+    if (denied_fd < 0 || ftruncate(denied_fd, sizeof(struct denied_reads)) != 0)
+        return error_set(error, "cannot make a file in memory: %s", strerror(errno));
+    setenv(DENIED_VARIABLE, arena_format(arena, "/proc/%d/fd/%d", (int)getpid(), denied_fd), 1);
+    return true;
+}
+
+bool allow_begin(struct options *options, struct error *error)
+{
+    return !options->dir || (keep(options, error) && listen_for_denials(&options->arena, error));
+}
+
+void allow_print_denied(void)
+{
+    static struct denied_reads denied;
+    static size_t printed;
+    struct arena arena = {0};
+    if (pread(denied_fd, &denied, sizeof denied, 0) != sizeof denied)
+        return;
+    for (; printed < DENIED_PATHS && *denied.items[printed].path; printed++) {
+        const char *path = arena_format(&arena, "%.*s", (int)sizeof denied.items->path,
+                                        denied.items[printed].path);
+        colour_print_warning(
+            "the library was denied a read; if it needs the file, add: --allow-read %s",
+            plain_text(&arena, words_quote(&arena, path)));
+    }
+    arena_free(&arena);
+}
+
+void allow_end(const struct options *options)
+{
+    struct arena arena = {0};
+    allow_print_denied();
+    if (made_file && !file_exists(arena_format(&arena, "%s/harness", options->dir))) {
+        unlink(file_of(&arena, options));
+        rmdir(options->dir);
+    }
+    arena_free(&arena);
+}
