@@ -6,10 +6,12 @@
 #include "prog/shared.h"
 #include "target-harness/handlers.h"
 #include "target-harness/scratch.h"
+#include "target-harness/section.h"
 #include "target-harness/startup.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +24,7 @@
 
 #pragma GCC visibility push(default)
 void __afl_manual_init(void);
+void __sanitizer_cov_trace_pc_guard_init(char *start, char *end);
 int __afl_persistent_loop(unsigned count);
 extern const uint8_t *__afl_fuzz_ptr;
 extern const unsigned *__afl_fuzz_len;
@@ -175,6 +178,16 @@ static void prepare_process(char **argv)
         setrlimit(RLIMIT_AS, &(struct rlimit){MOST_MEMORY, MOST_MEMORY});
 }
 
+// A module's constructor does this, but AFL++ has to know every edge before it forks.
+static int number_edges(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    struct span guards = section_find(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe",
+                                      module->dlpi_addr, "__sancov_guards");
+    __sanitizer_cov_trace_pc_guard_init(guards.start, guards.start + guards.size);
+    return 0;
+}
+
 static void start_early(int argc, char **argv, char **variables)
 {
     environ = variables; // The C library will do so too, but later.
@@ -186,8 +199,10 @@ static void start_early(int argc, char **argv, char **variables)
         choose_input(argc, argv);
     has_forked = getenv("__AFL_SHM_ID") && startup_stand_by();
     confine(SANDBOX_SERVER);
-    if (has_forked)
+    if (has_forked) {
+        dl_iterate_phdr(number_edges, NULL);
         __afl_manual_init();
+    }
 }
 
 // The loader runs this before the constructors of any library.

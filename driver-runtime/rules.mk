@@ -5,7 +5,8 @@ DRIVER_OWN = $(addprefix driver-runtime/,main.c faults.c)
 DRIVER_SOURCES = $(filter-out $(DRIVER_OWN),$(call sources,driver-runtime)) prog/driver.c \
 	base/hash.c $(addprefix target-harness/,scratch.c denied.c)
 DRIVER_MAIN = $(DRIVER_OWN) base/load.c \
-	$(addprefix target-harness/,startup.c environment.c handlers.c sandbox.c syscall_filter.c)
+	$(addprefix target-harness/,startup.c environment.c handlers.c section.c sandbox.c \
+	syscall_filter.c)
 DRIVER_TEXTS = $(addprefix $(DRIVERS)/,hooks.h swap.h framework.h gtest.cc boost.cc)
 
 all: $(DRIVER_TEXTS) $(addprefix $(DRIVERS)/,driver.h entry.o harness.o mutator.so)

@@ -2,20 +2,9 @@
 #ifndef HARNESS_MODULES_H
 #define HARNESS_MODULES_H
 
+#include "target-harness/section.h"
+
 #include <link.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct span {
-    char *start;
-    size_t size;
-};
-
-static inline bool span_holds(struct span span, const void *address)
-{
-    return (uintptr_t)address - (uintptr_t)span.start < span.size;
-}
 
 struct module {
     const char *path;

@@ -129,3 +129,47 @@ sees() {
     run -2 callfuzz status work
     contains "$output" 'sandbox.allow:5: expected'
 }
+
+# make_project: a library and a test of it, which reads a data file. The library prints what it sees,
+# has a thread from the start, and has a crash handler.
+make_project() {
+    mkdir -p project/{src,test,data}
+    echo D >project/data/sample
+    echo 'int peek(int n);' >project/src/peek.h
+    cat own.c - >project/src/peek.c <<'C'
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+static sem_t work, done;
+static void *serve(void *job) { while (!sem_wait(&work)) sem_post(&done); return job; }
+static void leave(int number) { _exit(0); }
+__attribute__((constructor)) static void begin(void) { pthread_t t; pthread_create(&t, 0, serve, 0); }
+int peek(int n) {
+    signal(SIGSEGV, leave);
+    sem_post(&work);
+    sem_wait(&done);
+    printf("%d %d %d %d\n", see_variable(), see_file(), see_home(), see_early());
+    return n % 2 ? *(volatile int *)0 : 0;
+}
+C
+    echo '#include "../src/peek.h"
+        #include <stdio.h>
+        int utc_peek_p(void) { FILE *data = fopen("data/sample", "r"); peek(2); return !data || fclose(data); }' \
+        >project/test/utc-peek.c
+    jq -n --arg dir "$PWD/project/src" '[{directory: $dir, file: "peek.c", arguments: ["cc", "-c", "peek.c"]}]' \
+        >project/commands.json
+    build_library project/libpeek.so project/src/peek.c -w
+}
+
+@test "drivers keep their project's data, see nothing else, and show a fault behind a handler" {
+    make_project
+    run -0 callfuzz drivers -o tests -p project/commands.json -H project/src/peek.h -l project/libpeek.so \
+        project/test/utc-peek.c
+    contains "$output" 'Made drivers of 1 of 1'
+    contains "$output" "--allow-read $PWD/secret"
+    [ "$(tests/harness tests/seeds/*)" = '-1 -1 -1 -1' ]
+    [[ ! -e written && ! -e home/made ]]
+    run -1 callfuzz fuzz tests -V 4 -s 1 --env PRIVATE_TOKEN
+    contains "$output" peek-null-access
+    [ "$(tests/harness tests/seeds/*)" = '83 -1 -1 83' ]
+}
