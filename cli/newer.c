@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <fts.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,10 +44,27 @@ static const struct format line_formats[] = {
 static const char *const stored_folders[] = {"earlier-apis", "faults",    "findings", "out",
                                              "seeds",        "set-aside", "witnesses"};
 
+// Gives how many bytes there are. They are terminated.
+static size_t read_head(const char *path, char head[HEAD_SIZE + 1])
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : pread(fd, head, HEAD_SIZE, 0);
+    if (fd >= 0)
+        close(fd);
+    head[MAX_OF(size, 0)] = 0;
+    return (size_t)MAX_OF(size, 0);
+}
+
+// callfuzz writes the version first, which spares parsing a large model.
 static bool check_json(const char *path, int known, struct error *error)
 {
-    json_t *root = json_file_load(path, NULL);
-    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    char head[HEAD_SIZE + 1];
+    int end = 0;
+    read_head(path, head);
+    sscanf(head, " { \"version\" :%n", &end);
+    json_t *root = end ? NULL : json_file_load(path, NULL);
+    json_int_t version =
+        end ? strtoll(head + end, NULL, 10) : json_integer_value(json_object_get(root, "version"));
     json_decref(root);
     return version_check(path, version, known, error);
 }
@@ -63,20 +81,14 @@ static bool check_recipe(const char *path, struct error *error)
 static bool check_head(const char *path, struct error *error)
 {
     char head[HEAD_SIZE + 1] = {0};
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return true;
-    ssize_t size = pread(fd, head, HEAD_SIZE, 0);
-    close(fd);
-    if (size <= 0)
-        return true;
-    if (binary_has_magic((const uint8_t *)head, (size_t)size))
+    size_t size = read_head(path, head);
+    if (binary_has_magic((const uint8_t *)head, size))
         return version_check(path, (uint8_t)head[WIRE_MAGIC_SIZE], WIRE_VERSION, error);
     for (size_t i = 0; i < COUNT_OF(line_formats); i++)
         if (!version_check(path, version_after(line_formats[i].mark, head), line_formats[i].version,
                            error))
             return false;
-    return rules_check_version(path, head, (size_t)size, error);
+    return rules_check_version(path, head, size, error);
 }
 
 static bool check_file(const char *dir, const char *path, struct error *error)

@@ -7,6 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // A rules file may hold any bytes, and JSON only UTF-8.
 static json_t *text_json(const char *text)
@@ -22,51 +23,75 @@ static json_t *text_json(const char *text)
     return json;
 }
 
-static void add_json(json_t *all, const struct rule *rule, const struct function *function,
-                     json_t *argument)
+// The list is printed as it is made, in place of holding it all.
+struct lister {
+    struct arena arena;
+    struct table holders; // By the id of a struct.
+    size_t printed;
+};
+
+struct holders {
+    struct producer *items;
+    uint32_t count;
+};
+
+static void print_entry(struct lister *lister, const struct rule *rule,
+                        const struct function *function, json_t *argument)
 {
     struct buffer text = {0};
     rule_print(rule, &text);
-    json_array_append_new(all, json_pack("{so so ss ss so so so}", "function",
-                                         text_json(function ? function->name : NULL), "argument",
-                                         argument, "kind", rule_forms[rule->kind].json, "source",
-                                         rule_origin(rule), "text", text_json(buffer_text(&text)),
-                                         "evidence", text_json(rule->evidence), "witness",
-                                         text_json(rule->witness)));
+    json_t *entry = json_pack("[{so so ss ss so so so}]", "function",
+                              text_json(function ? function->name : NULL), "argument", argument,
+                              "kind", rule_forms[rule->kind].json, "source", rule_origin(rule),
+                              "text", text_json(buffer_text(&text)), "evidence",
+                              text_json(rule->evidence), "witness", text_json(rule->witness));
+    // A list of one has the right indentation inside its "[" and "\n]".
+    char *list = json_dumps(entry, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    printf("%s%.*s", lister->printed++ ? "," : "", (int)strlen(list) - 3, list + 1);
+    free(list);
+    json_decref(entry);
     buffer_free(&text);
 }
 
-static bool holds(const struct type *type, const struct type *record)
+static void find_holders(struct lister *lister, const struct function *function)
 {
-    return (type->kind == TYPE_POINTER ? type->target : type)->canon == record;
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct type *type = function->params[i].type;
+        uint32_t id = (type->kind == TYPE_POINTER ? type->target : type)->canon->id;
+        struct holders *holders = table_get(&lister->holders, id);
+        if (!holders)
+            table_put(&lister->holders, id, holders = arena_alloc(&lister->arena, sizeof *holders));
+        ARENA_PUSH(&lister->arena, holders->items, holders->count,
+                   ((struct producer){function, i}));
+    }
 }
 
 // A rule about a field is one about each argument that holds it, if there is any.
-static bool add_for_holders(json_t *all, const struct api *api, const struct rule *rule)
+static void print_entries(struct lister *lister, const struct rule *rule)
 {
-    size_t before = json_array_size(all);
-    for (uint32_t i = 0; i < api->function_count; i++)
-        for (uint32_t j = 0; j < api->functions[i]->param_count; j++)
-            if (holds(api->functions[i]->params[j].type, rule->record))
-                add_json(all, rule, api->functions[i], json_integer(j));
-    return json_array_size(all) > before;
+    uint32_t step = rule->path.steps[0];
+    const struct holders *holders =
+        rule->record && rule->path.depth ? table_get(&lister->holders, rule->record->id) : NULL;
+    for (uint32_t i = 0; holders && i < holders->count; i++)
+        print_entry(lister, rule, holders->items[i].function, json_integer(holders->items[i].step));
+    if (rule->function && rule->path.depth)
+        print_entry(lister, rule, rule->function,
+                    json_integer(step == STEP_RESULT ? -1 : (json_int_t)step));
+    else if (!holders)
+        print_entry(lister, rule, rule->function, json_null());
 }
 
 static void print_json(const struct listing *listing)
 {
-    json_t *all = json_array();
-    for (uint32_t i = 0; i < listing->count; i++) {
-        const struct rule *rule = listing->rules[i];
-        uint32_t step = rule->path.steps[0];
-        if (rule->function && rule->path.depth)
-            add_json(all, rule, rule->function,
-                     json_integer(step == STEP_RESULT ? -1 : (json_int_t)step));
-        else if (!rule->record || !rule->path.depth || !add_for_holders(all, listing->api, rule))
-            add_json(all, rule, rule->function, json_null());
-    }
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(all);
+    struct lister lister = {0};
+    for (uint32_t i = 0; i < listing->api->function_count; i++)
+        find_holders(&lister, listing->api->functions[i]);
+    putchar('[');
+    for (uint32_t i = 0; i < listing->count; i++)
+        print_entries(&lister, listing->rules[i]);
+    puts(lister.printed ? "\n]" : "]");
+    table_free(&lister.holders);
+    arena_free(&lister.arena);
 }
 
 static void print_heading(const struct rule *rule)

@@ -19,6 +19,9 @@ struct command compiler_command(struct arena *arena, const struct compiler *comp
     words_add(arena, &command.argv, compiler->path);
     WORDS_ADD(arena, &command.environment, "AFL_*", "LAF_*", "INSTRIM*", "USE_TRACE_PC",
               "LD_RUN_PATH", "AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1", "LC_ALL=C");
+    // Clang stops at 20 errors, and would have to run again for every 20 functions that fail. As a
+    // flag, this would be refused by gcc.
+    words_add(arena, &command.environment, "CCC_OVERRIDE_OPTIONS=#+-ferror-limit=0");
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         const char *value = getenv(kept[i]);
         if (value)

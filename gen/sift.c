@@ -12,6 +12,7 @@ struct sifter {
     const struct link_job *job;
     struct thunks thunks;
     const char *messages; // Of the last trial.
+    struct table by_line; // Its parts, while its messages are read.
     size_t failures;
     struct error *error;
 };
@@ -40,14 +41,6 @@ static void fail(struct sifter *sifter, struct thunk_part *part, const char *mes
     sifter->failures++;
 }
 
-static struct thunk_part *part_at(struct sifter *sifter, unsigned long line)
-{
-    for (size_t i = 0; line && i < sifter->thunks.part_count; i++)
-        if (sifter->thunks.parts[i].line == line)
-            return &sifter->thunks.parts[i];
-    return NULL;
-}
-
 // The part that one line of the messages accuses, or NULL.
 static struct thunk_part *accused(struct sifter *sifter, const char *line)
 {
@@ -55,7 +48,7 @@ static struct thunk_part *accused(struct sifter *sifter, const char *line)
     static const char function_place[] = "/thunks.o: in function `";
     const char *found = strstr(line, place);
     if (found && (strstr(line, "error: ") || strstr(line, "undefined reference")))
-        return part_at(sifter, strtoul(found + strlen(place), NULL, 10));
+        return table_get(&sifter->by_line, strtoul(found + strlen(place), NULL, 10));
     found = strstr(line, function_place);
     if (!found)
         return NULL;
@@ -67,6 +60,9 @@ static struct thunk_part *accused(struct sifter *sifter, const char *line)
 
 static void fail_accused(struct sifter *sifter)
 {
+    for (size_t i = 0; i < sifter->thunks.part_count; i++)
+        if (sifter->thunks.parts[i].line)
+            table_put(&sifter->by_line, sifter->thunks.parts[i].line, &sifter->thunks.parts[i]);
     for (const char *next = sifter->messages; *next;) {
         int length = (int)strcspn(next, "\n");
         struct thunk_part *part =
@@ -75,6 +71,7 @@ static void fail_accused(struct sifter *sifter)
             fail(sifter, part, next);
         next += length + (next[length] == '\n');
     }
+    table_free(&sifter->by_line);
 }
 
 // False when the build cannot go on.
@@ -128,15 +125,17 @@ bool sift_make_harness(const struct link_job *job, struct model *model, struct e
     struct sifter sifter = {.job = job, .error = error};
     thunks_plan(&sifter.thunks, model);
     bool made = check_some_left(model->api, error) && sift(&sifter);
+    const char **reasons = arena_alloc(job->arena, model->api->function_count * sizeof *reasons);
     for (size_t i = 0; made && i < sifter.thunks.part_count; i++) {
         const struct thunk_part *part = &sifter.thunks.parts[i];
-        if (part->function && part->failure)
-            api_skip_function(model->api, part->function, part->failure);
+        if (part->function)
+            reasons[part->function->id] = part->failure;
         else if (part->failure)
             words_add(&model->api->arena, &model->warnings,
                       arena_format(&model->api->arena, "no stub for callbacks of type %s: %s",
                                    part->type->name, part->failure));
     }
+    api_skip_functions(model->api, reasons);
     thunks_free(&sifter.thunks);
     return made && check_some_left(model->api, error);
 }

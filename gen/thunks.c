@@ -14,9 +14,12 @@ static const char preamble[] =
     "#include \"headers.h\"\n"
     "#pragma pack()\n"
     "#define CALLFUZZ_PLAIN static __attribute__((__no_sanitize_address__))\n"
-    "#define CALLFUZZ_ARG(cf_type, cf_index) "
-    "((struct __attribute__((__packed__, __may_alias__)) { cf_type cf_value; } *)"
-    "cf_args[cf_index])->cf_value\n"
+    "#define CALLFUZZ_BARE CALLFUZZ_PLAIN __attribute__((__nodebug__))\n"
+    "#define CALLFUZZ_BOX(cf_type) "
+    "struct __attribute__((__packed__, __may_alias__)) { cf_type cf_value; }\n"
+    "#define CALLFUZZ_ARG(cf_type, cf_index) ((CALLFUZZ_BOX(cf_type) "
+    "*)cf_args[cf_index])->cf_value\n"
+    "typedef CALLFUZZ_BOX(void *) callfuzz_pointer;\n"
     "#define CALLFUZZ_FOUR(cf_array, cf_at) callfuzz_extras.cf_array[cf_at], "
     "callfuzz_extras.cf_array[cf_at + 1], callfuzz_extras.cf_array[cf_at + 2], "
     "callfuzz_extras.cf_array[cf_at + 3]\n"
@@ -143,6 +146,8 @@ static void write_call(struct writer *writer, const struct function *function)
         buffer_format(out, "%s", i ? ", " : "");
         if (param->is_va_list)
             buffer_format(out, "cf_list");
+        else if (param->type->kind == TYPE_POINTER) // A struct for each would slow the compiler.
+            buffer_format(out, "((callfuzz_pointer *)cf_args[%u])->cf_value", i);
         else
             buffer_format(out, "CALLFUZZ_ARG(%s, %u)", spell(writer->thunks, param->type), i);
     }
@@ -178,7 +183,9 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
     struct buffer *out = writer->out;
     const struct function *function = part->function;
     const char *prefix = thunk_prefix(function);
-    const char *storage = function->is_inline ? "static" : "CALLFUZZ_PLAIN";
+    // Debug information takes a third of the compiler's time, and only the library's code needs it.
+    const char *plain = function->macro ? "CALLFUZZ_PLAIN" : "CALLFUZZ_BARE";
+    const char *storage = function->is_inline ? "static" : plain;
     if (!function->macro)
         buffer_format(out, "#undef %s\n", function->name);
     part->line = current_line(writer);
@@ -216,7 +223,7 @@ static void write_stub(struct writer *writer, const struct type *type, unsigned 
     struct buffer *out = writer->out;
     const struct members *params = type->members;
     const char *result = spell(writer->thunks, type->target);
-    buffer_format(out, "CALLFUZZ_PLAIN %s " THUNKS_PLAIN_PREFIX "stub_%u_%u(", result, index, stub);
+    buffer_format(out, "CALLFUZZ_BARE %s " THUNKS_PLAIN_PREFIX "stub_%u_%u(", result, index, stub);
     for (uint32_t i = 0; i < params->count; i++)
         buffer_format(out, "%s%s cf_%u", i ? ", " : "",
                       spell(writer->thunks, params->items[i].type), i);

@@ -40,26 +40,42 @@ static bool names_version(const char *name)
            !name_has(name, "minor patch micro revision subrevision release build");
 }
 
-static void add_texts(struct candidates *list, const struct api *api, const struct site *site)
+static bool is_text(const struct api *api, uint32_t index)
 {
-    uint32_t most = list->count + MOST_TEXTS;
+    return api->constants[index].text && *api->constants[index].text;
+}
+
+static bool is_version_text(const struct api *api, uint32_t index)
+{
+    return is_text(api, index) && names_version(api->constants[index].name);
+}
+
+static bool is_version_number(const struct api *api, uint32_t index)
+{
+    return !api->constants[index].text && names_version(api->constants[index].name);
+}
+
+static void add_texts(struct candidates *list, struct api *api, const struct site *site)
+{
+    uint32_t most = MIN_OF(list->count + MOST_TEXTS, MOST_CANDIDATES);
     for (int versions = 1; versions >= 0; versions--) {
-        for (uint32_t i = 0; i < api->constant_count && list->count < most; i++) {
-            const struct constant *constant = &api->constants[i];
-            if (constant->text && *constant->text && names_version(constant->name) == versions)
-                add(list, (struct candidate){site, constant->text, 0, constant->name});
+        const struct selection *texts =
+            api_select(api, api->constant_count, versions ? is_version_text : is_text);
+        for (uint32_t i = 0; i < texts->count && list->count < most; i++) {
+            const struct constant *constant = &api->constants[texts->items[i]];
+            add(list, (struct candidate){site, constant->text, 0, constant->name});
         }
     }
 }
 
 static void add_numbers(struct candidates *list, const struct lab *lab, const struct site *site)
 {
-    const struct api *api = lab->learner->api;
-    for (uint32_t i = 0; i < api->constant_count; i++) {
-        const struct constant *constant = &api->constants[i];
+    struct api *api = lab->learner->api;
+    const struct selection *versions = api_select(api, api->constant_count, is_version_number);
+    for (uint32_t i = 0; i < versions->count && list->count < MOST_CANDIDATES; i++) {
+        const struct constant *constant = &api->constants[versions->items[i]];
         // 1 and 2 are what any flag may be, so they need the parameter's name as well.
-        if (!constant->text && names_version(constant->name) &&
-            (constant->value > 8 || names_version(site->name)))
+        if (constant->value > 8 || names_version(site->name))
             add(list, (struct candidate){site, NULL, constant->value, constant->name});
     }
     for (uint32_t i = 0; i < lab->site_count; i++) {

@@ -197,11 +197,11 @@ static bool does_as_well(const struct showing *showing, const struct showing *be
 // What was put down to a null field before was the missing initialiser.
 static void forget_fields(struct lab *lab, const struct site *site)
 {
-    const struct rules *rules = lab->learner->rules;
-    for (uint32_t i = lab_rule(lab, site, RULE_INIT_WITH) ? 0 : rules->count; i-- > 0;) {
-        const struct rule *rule = rules->items[i];
-        if (rule->function == lab_function(lab, site) && rule->kind == RULE_NON_NULL &&
-            rule->path.depth > 2 && rule->path.steps[0] == site->path.steps[0])
+    const struct rule_group *own = rules_about(lab->learner->rules, lab_function(lab, site), NULL);
+    for (uint32_t i = lab_rule(lab, site, RULE_INIT_WITH) ? 0 : own->count; i-- > 0;) {
+        const struct rule *rule = own->items[i];
+        if (rule->kind == RULE_NON_NULL && rule->path.depth > 2 &&
+            rule->path.steps[0] == site->path.steps[0])
             teach_forget(lab->learner, rule);
     }
 }

@@ -376,34 +376,41 @@ static bool supplies_data(const struct rules *rules, const struct function *func
     return false;
 }
 
+static bool is_named_for_setup(const struct function *function)
+{
+    return name_has(function->name, "*init initialize initialise setup startup start begin open "
+                                    "prepare configure");
+}
+
+static bool may_set_up(const struct api *api, uint32_t index)
+{
+    return is_named_for_setup(api->functions[index]) || supplies(api->functions[index]);
+}
+
 // Almost any fault can be cured by some earlier call. So either that call supplies what was found
 // to be NULL, or its name says that it sets things up, and the function never works without it.
 static bool find_setup(struct lab *lab, bool never_works, bool only_data)
 {
-    const struct api *api = lab->learner->api;
+    struct api *api = lab->learner->api;
     struct contest contest = {.lab = lab};
-    for (uint32_t i = 0; i < api->function_count; i++) {
-        const struct function *other = api->functions[i];
+    const struct selection *candidates = api_select(api, api->function_count, may_set_up);
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        const struct function *other = api->functions[candidates->items[i]];
         struct lesson lesson = {
             {.kind = RULE_CONTEXT, .function = lab->call->function, .other = other},
             &lab->base,
             true};
-        bool is_named =
-            never_works &&
-            name_has(
-                other->name,
-                "*init initialize initialise setup startup start begin open prepare configure");
-        if (other == lab->call->function ||
-            (only_data && !supplies_data(lab->learner->rules, other, lab->call->function)) ||
-            !(is_named || (lab->fault.kind == FAULT_NULL && supplies(other))))
-            continue;
         const struct usage *ours = rules_of(lab->learner->rules, lesson.rule.function)->usages;
         const struct sort *theirs =
             other->param_count ? rules_of(lab->learner->rules, other)->usages[0].sort : NULL;
         for (uint32_t j = lab->call->operand_count; theirs && j-- > 0;)
             if (ours[j].sort == theirs)
                 lesson.rule.path = rule_path_of(j);
-        if (theirs ? lesson.rule.path.depth : is_named)
+        if (other == lab->call->function || (theirs && !lesson.rule.path.depth) ||
+            (only_data && !supplies_data(lab->learner->rules, other, lab->call->function)))
+            continue;
+        if ((theirs && lab->fault.kind == FAULT_NULL && supplies(other)) ||
+            (never_works && is_named_for_setup(other)))
             enter(&contest, &lesson);
     }
     return teach_winner(&contest, "without it");

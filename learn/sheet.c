@@ -20,13 +20,7 @@ void sheet_free(struct sheet *sheet)
 // The length of a line without its comment and the spaces before that.
 static size_t rule_length(const char *line, size_t length)
 {
-    size_t end = 0;
-    for (bool quoted = false; end < length; end++) {
-        if (!quoted && line[end] == '/' && line[end + 1] == '/')
-            break;
-        quoted ^= line[end] == '"';
-        end += quoted && line[end] == '\\' && end + 1 < length;
-    }
+    size_t end = (size_t)(rules_find_comment(line, line + length) - line);
     while (end > 0 && line[end - 1] == ' ')
         end--;
     return end;

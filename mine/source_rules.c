@@ -135,20 +135,19 @@ static struct draft *draft_all(struct learner *learner, struct analysis *analysi
     return drafts;
 }
 
-static bool is_drafted(const struct rule *rule, const struct draft *drafts, size_t count)
+static void forget_equal(struct learner *learner, struct rule rule)
 {
-    for (size_t i = 0; i < count; i++)
-        if (rule_equal(rule, &drafts[i].rule))
-            return true;
-    return false;
+    rule.source = SOURCE_FAULT;
+    teach_forget(learner, rules_find(learner->rules, &rule));
 }
 
 // What a test has been seen to pass outweighs what the source suggests.
 static bool is_settled_by_test(const struct rules *rules, const struct rule *draft)
 {
-    for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->basis == BASIS_TEST && rules->items[i]->kind == draft->kind &&
-            rule_same_place(rules->items[i], draft))
+    const struct rule_group *own = rules_about(rules, draft->function, draft->record);
+    for (uint32_t i = 0; i < own->count; i++)
+        if (own->items[i]->basis == BASIS_TEST && own->items[i]->kind == draft->kind &&
+            rule_same_place(own->items[i], draft))
             return true;
     return false;
 }
@@ -156,12 +155,12 @@ static bool is_settled_by_test(const struct rules *rules, const struct rule *dra
 // A name may have made another integer this array's length.
 static void set_aside_guesses(struct learner *learner, const struct rule *length)
 {
-    const struct rules *rules = learner->rules;
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *guess = rules->items[i];
+    const struct rule_group *own = rules_about(learner->rules, length->function, NULL);
+    for (uint32_t i = 0; i < own->count; i++) {
+        const struct rule *guess = own->items[i];
         struct lesson lesson = {
             .rule = {RULE_ANY, .function = guess->function, .path = guess->path}};
-        if (guess->is_guess && guess->kind == RULE_EQUAL && guess->function == length->function &&
+        if (guess->is_guess && guess->kind == RULE_EQUAL &&
             rule_same_path(&guess->operands[0].path, &length->operands[0].path) &&
             !rule_same_path(&guess->path, &length->path))
             teach(learner, &lesson, "the length is another argument");
@@ -176,9 +175,8 @@ unsigned source_rules_teach(struct learner *learner, struct analysis *analysis)
         if (rules->items[i]->basis == BASIS_SOURCE)
             teach_forget(learner, rules->items[i]);
     struct draft *drafts = draft_all(learner, analysis, &count);
-    for (uint32_t i = rules->count; i-- > 0;)
-        if (is_drafted(rules->items[i], drafts, count))
-            teach_forget(learner, rules->items[i]);
+    for (size_t i = 0; i < count; i++)
+        forget_equal(learner, drafts[i].rule);
     teach_save(learner); // Or a rule that comes back would keep its old evidence.
     learner->basis = BASIS_SOURCE;
     unsigned taught = 0;

@@ -38,7 +38,10 @@ void api_free(struct api *api)
     table_free(&api->types_by_hash);
     table_free(&api->functions_by_hash);
     table_free(&api->families);
+    table_free(&api->choices);
+    arena_free(&api->choice_arena);
     table_free(&api->names);
+    table_free(&api->selections);
     arena_free(&api->arena);
     free(api);
 }
@@ -259,18 +262,19 @@ void api_add_skipped(struct api *api, const struct skipped *skipped)
     ARENA_PUSH(&api->arena, api->skipped, api->skipped_count, copy);
 }
 
-void api_skip_function(struct api *api, const struct function *function, const char *reason)
+void api_skip_functions(struct api *api, const char *const *reasons)
 {
-    api_add_skipped(api, &(struct skipped){function->name, reason, !function->macro});
     table_free(&api->functions_by_hash);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < api->function_count; i++) {
-        struct function *other = api->functions[i];
-        if (other == function)
+        struct function *function = api->functions[i];
+        if (reasons[i]) {
+            api_add_skipped(api, &(struct skipped){function->name, reasons[i], !function->macro});
             continue;
-        other->id = kept;
-        api->functions[kept++] = other;
-        table_put(&api->functions_by_hash, other->hash, other);
+        }
+        function->id = kept;
+        api->functions[kept++] = function;
+        table_put(&api->functions_by_hash, function->hash, function);
     }
     api->function_count = kept;
 }

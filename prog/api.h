@@ -153,10 +153,14 @@ struct api {
     struct lexicon own_words, given_words; // The library's and the user's, once they are loaded.
     struct table families;                 // prog/family.c's, made as they are asked for.
     bool has_families;
+    struct table choices; // Also its own, and dropped when they grow large.
+    struct arena choice_arena;
+    size_t choice_size;
     struct table types_by_hash;
     struct table functions_by_hash;
-    struct table names;                 // prog/api_names.c's,
-    const struct function **alphabetic; // like this, made when they are first asked for.
+    // prog/api_names.c's, made when they are first asked for.
+    struct table names, selections;
+    const struct function **alphabetic;
 };
 
 struct api *api_new(uint32_t pointer_size);
@@ -182,8 +186,8 @@ const struct type *api_function_type(struct api *api, const struct type *result,
 const struct function *api_add_function(struct api *api, const struct function *model);
 void api_add_constant(struct api *api, const struct constant *constant);
 void api_add_skipped(struct api *api, const struct skipped *skipped);
-// Moves a function to the skipped list, which renumbers those after it.
-void api_skip_function(struct api *api, const struct function *function, const char *reason);
+// Moves each function that has a reason, by its id, to the skipped list, and renumbers the rest.
+void api_skip_functions(struct api *api, const char *const *reasons);
 // Computes the shapes of types. Call it once every field is in.
 void api_finish(struct api *api);
 
@@ -195,6 +199,16 @@ const struct function *api_function(const struct api *api, const char *name);
 const struct constant *api_constant(struct api *api, const char *name);
 const struct member *api_enumerator(struct api *api, const char *name);
 const struct skipped *api_skipped(struct api *api, const char *name);
+
+// Indexes of functions or constants.
+struct selection {
+    uint32_t *items;
+    uint32_t count;
+};
+
+// Those of the first `count` indexes that pass a test. Each test is made only once for a model.
+const struct selection *api_select(struct api *api, uint32_t count,
+                                   bool (*passes)(const struct api *api, uint32_t index));
 
 // Goes through the functions of a finished model whose names match a shell pattern.
 struct api_search {

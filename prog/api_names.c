@@ -59,6 +59,20 @@ const struct skipped *api_skipped(struct api *api, const char *name)
     return find(api, NAME_SKIPPED, name);
 }
 
+const struct selection *api_select(struct api *api, uint32_t count,
+                                   bool (*passes)(const struct api *api, uint32_t index))
+{
+    struct selection *selection = table_get(&api->selections, (uintptr_t)passes);
+    if (selection)
+        return selection;
+    selection = arena_alloc(&api->arena, sizeof *selection);
+    table_put(&api->selections, (uintptr_t)passes, selection);
+    for (uint32_t i = 0; i < count; i++)
+        if (passes(api, i))
+            ARENA_PUSH(&api->arena, selection->items, selection->count, i);
+    return selection;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp((*(const struct function *const *)a)->name,

@@ -15,6 +15,7 @@ enum {
     NAME_POINTS = 8,
     TYPE_POINTS = 4,
     OWNER_POINTS = 1,
+    MOST_CHOICE_SIZE = 1 << 20, // Constants in all the choices that are remembered.
 };
 
 // Indexes into `api.constants`.
@@ -49,11 +50,12 @@ bool family_is_flags(const struct members *enumerators)
     return are_flags(single_bits, enumerators->count);
 }
 
-static void add_to(struct api *api, struct group *group, uint32_t constant)
+static void add_to(const struct api *api, struct arena *arena, struct group *group,
+                   uint32_t constant)
 {
     if (group->count && group->items[group->count - 1] == constant)
         return;
-    ARENA_PUSH(&api->arena, group->items, group->count, constant);
+    ARENA_PUSH(arena, group->items, group->count, constant);
     group->single_bits += is_single_bit(api->constants[constant].value);
 }
 
@@ -62,7 +64,6 @@ enum key_kind {
     KEY_PREFIX,
     KEY_WORD,
     KEY_VALUE,
-    KEY_CHOICE,
 };
 
 static void file_under(struct api *api, uint64_t key, uint32_t constant)
@@ -70,7 +71,7 @@ static void file_under(struct api *api, uint64_t key, uint32_t constant)
     struct group *group = table_get(&api->families, key);
     if (!group)
         table_put(&api->families, key, group = arena_alloc(&api->arena, sizeof *group));
-    add_to(api, group, constant);
+    add_to(api, &api->arena, group, constant);
 }
 
 // Case and a plural's ending make no difference.
@@ -118,34 +119,54 @@ static const struct group *family_of(const struct api *api, uint32_t index)
     return family;
 }
 
-// A word that most macros have is the library's own name.
-static void award(const struct api *api, uint32_t *points, const char *name, uint32_t worth)
+// Gives points to the macros that share a word with `name`, unless `points` is NULL. Gives a key
+// for the words that count, so that names which differ only in others share one choice.
+static uint64_t award(const struct api *api, uint32_t *points, const char *name, uint32_t worth)
 {
+    uint64_t key = worth;
     for (size_t length; (length = name_next_word(&name)); name += length) {
-        const struct group *group = table_get(&api->families, key_of_word(name, length));
-        bool is_common = group && group->count > 16 && group->count * 2 > api->constant_count;
-        for (uint32_t i = 0; group && length > 2 && !is_common && i < group->count; i++)
+        uint64_t word = key_of_word(name, length);
+        const struct group *group = length > 2 ? table_get(&api->families, word) : NULL;
+        // A word that most macros have is the library's own name.
+        if (!group || (group->count > 16 && group->count * 2 > api->constant_count))
+            continue;
+        key = hash_number(word, key);
+        for (uint32_t i = 0; points && i < group->count; i++)
             points[group->items[i]] += worth;
     }
+    return key;
+}
+
+static uint64_t award_all(const struct api *api, uint32_t *points, const char *owner,
+                          const char *name, const struct type *type)
+{
+    return award(api, points, name, NAME_POINTS) ^
+           award(api, points, type->alias_of && !type->is_system ? type->name : "", TYPE_POINTS) ^
+           award(api, points, owner, OWNER_POINTS);
 }
 
 static const struct choice *choice_for(struct api *api, const char *owner, const char *name,
                                        const struct type *type)
 {
-    uint64_t key = hash_text(name, hash_text(owner, type->hash + KEY_CHOICE));
-    struct choice *choice = table_get(&api->families, key);
+    uint64_t key = award_all(api, NULL, owner, name, type);
+    struct choice *choice = table_get(&api->choices, key);
     if (choice)
         return choice;
-    table_put(&api->families, key, choice = arena_alloc(&api->arena, sizeof *choice));
+    // Kept for every argument, they would grow as functions times macros.
+    if (api->choice_size > MOST_CHOICE_SIZE) {
+        table_free(&api->choices);
+        arena_clear(&api->choice_arena);
+        api->choice_size = 0;
+    }
+    table_put(&api->choices, key, choice = arena_alloc(&api->choice_arena, sizeof *choice));
     uint32_t *points = memory_alloc(api->constant_count * sizeof *points), most = 0;
-    award(api, points, name, NAME_POINTS);
-    award(api, points, type->alias_of && !type->is_system ? type->name : "", TYPE_POINTS);
-    award(api, points, owner, OWNER_POINTS);
+    award_all(api, points, owner, name, type);
     for (uint32_t i = 0; i < api->constant_count; i++)
         most = MAX_OF(most, points[i]);
     for (uint32_t i = 0; i < api->constant_count; i++)
         if (points[i])
-            add_to(api, points[i] == most ? &choice->best : &choice->others, i);
+            add_to(api, &api->choice_arena, points[i] == most ? &choice->best : &choice->others, i);
+    api->choice_size += choice->best.count + choice->others.count;
     free(points);
     return choice;
 }

@@ -13,7 +13,7 @@
     COUNT_WORDS " *len *length *size *siz sz *bytes byte cb cap capacity avail max amount"
 
 struct hinter {
-    const struct api *api;
+    struct api *api;
     struct arena *arena;
     struct rule *rules;
     uint32_t count;
@@ -247,20 +247,15 @@ static void hint_param(struct hinter *hinter, const struct list *list, uint32_t 
     }
 }
 
-static const struct constant *constant_in_name(const struct api *api, const char *name)
+// The longest that ends it.
+static const struct constant *constant_in_name(struct api *api, const char *name)
 {
-    const struct constant *longest = NULL;
-    size_t length = strlen(name), best = 0;
-    for (uint32_t i = 0; i < api->constant_count; i++) {
-        size_t size = strlen(api->constants[i].name);
-        if (size > best && size < length && !api->constants[i].text &&
-            name[length - size - 1] == '_' &&
-            strcmp(name + length - size, api->constants[i].name) == 0) {
-            longest = &api->constants[i];
-            best = size;
-        }
+    for (const char *gap = name; (gap = strchr(gap, '_')); gap++) {
+        const struct constant *constant = api_constant(api, gap + 1);
+        if (constant && !constant->text)
+            return constant;
     }
-    return longest;
+    return NULL;
 }
 
 // Headers give a variadic function a typed wrapper for each selector, and name it after that.
@@ -343,7 +338,7 @@ static void hint_record(struct hinter *hinter, const struct type *record)
             hint_by_name(hinter, &list, i);
 }
 
-void hints_collect(const struct api *api, struct arena *arena, struct rule **rules, uint32_t *count)
+void hints_collect(struct api *api, struct arena *arena, struct rule **rules, uint32_t *count)
 {
     struct hinter hinter = {api, arena, NULL, 0, memory_alloc(api->type_count * sizeof(bool))};
     find_made_types(&hinter);

@@ -23,9 +23,9 @@ static bool add(struct line *line, const struct rule *rule)
 
 static const struct function *parse_function(struct line *line)
 {
-    char first = scan_peek(line->scanner);
+    bool is_named = rule_scan_word_ahead(line->scanner);
     const struct function *function = scan_function(line->scanner);
-    line->stale |= !function && (isalpha((unsigned char)first) || first == '_');
+    line->stale |= !function && is_named;
     return function;
 }
 
@@ -149,16 +149,16 @@ static bool parse_arguments(struct line *line, struct rule *rule)
 // A number, or for a pointer NULL or the name of a string macro.
 static bool parse_constant(struct scanner *scanner, struct rule *rule)
 {
-    const struct api *api = scanner->api;
     if (rule_type_at(rule, &rule->path)->kind != TYPE_POINTER)
         return rule_scan_number(scanner, rule);
     if (scan_accept(scanner, "NULL") || scan_accept(scanner, "0")) {
         rule->kind = RULE_NULL;
         return true;
     }
-    for (uint32_t i = 0; i < api->constant_count && !rule->text; i++)
-        if (api->constants[i].text && scan_accept(scanner, api->constants[i].name))
-            rule->text = api->constants[i].text;
+    const char *name = rule_scan_word_ahead(scanner);
+    const struct constant *constant = name ? api_constant(scanner->api, name) : NULL;
+    if (constant && constant->text && scan_accept(scanner, constant->name))
+        rule->text = constant->text;
     return rule->text || rule_scan_number(scanner, rule);
 }
 
@@ -388,7 +388,7 @@ static bool parse_list(struct line *line, enum rule_kind kind)
     } while (scan_accept(scanner, ","));
     if (!unmatched.word)
         return true;
-    for (uint32_t i = 0; i < api->function_count; i++)
+    for (uint32_t i = 0; scan_suggests(scanner) && i < api->function_count; i++)
         nearest_offer(&unmatched, api->functions[i]->name);
     line->stale = true;
     return scan_fail_at(scanner, position, "no function matches %s%s", unmatched.word,

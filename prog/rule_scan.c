@@ -6,6 +6,16 @@
 #include <ctype.h>
 #include <string.h>
 
+const char *rule_scan_word_ahead(struct scanner *scanner)
+{
+    char first = scan_peek(scanner);
+    if (!isalpha((unsigned char)first) && first != '_')
+        return NULL;
+    const char *word = scan_word(scanner, "a name");
+    scanner->next = scanner->token;
+    return word;
+}
+
 static bool find_param(const struct function *function, struct nearest *nearest, uint32_t *step)
 {
     for (*step = 0; *step < function->param_count; (*step)++) {
@@ -122,13 +132,10 @@ static bool parse_other_place(struct scanner *scanner, const struct rule *rule,
     return !scanner->failed;
 }
 
-static bool place_follows(const struct scanner *scanner, const struct rule *rule)
+static bool place_follows(struct scanner *scanner, const struct rule *rule)
 {
-    struct scanner ahead = *scanner;
-    char first = scan_peek(&ahead);
-    // The copy shares the scanner's buffers, so it must not be made to fail.
-    bool is_word = isalpha((unsigned char)first) || first == '_';
-    struct nearest nearest = {.word = is_word ? scan_word(&ahead, "") : NULL};
+    char first = scan_peek(scanner);
+    struct nearest nearest = {.word = rule_scan_word_ahead(scanner)};
     struct rule_path path;
     return first == '[' || first == '$' || (nearest.word && find_named(rule, &nearest, &path));
 }

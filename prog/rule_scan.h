@@ -5,6 +5,8 @@
 
 #include "prog/rule.h"
 
+// The name that comes next, without taking it; else NULL. It lasts until the next word.
+const char *rule_scan_word_ahead(struct scanner *scanner);
 // `$2`, `$ret`, or a parameter's name.
 bool rule_scan_argument(struct scanner *scanner, const struct function *function, uint32_t *step);
 // Any number of brackets, the first of them an argument if the rule is about a function.

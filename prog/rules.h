@@ -147,6 +147,8 @@ bool rules_parse(struct rules *rules, const char *name, const char *text, size_t
 bool rules_check_version(const char *name, const char *text, size_t size, struct error *error);
 // Appends a rule's line of learned.rules, with its evidence and its line end.
 void rules_print_learned(const struct rule *rule, struct buffer *out);
+// Where the comment of such a line starts, or `end`.
+const char *rules_find_comment(const char *line, const char *end);
 // The size of as many whole lines as fit in `limit` bytes.
 size_t rules_size_within(const struct buffer *lines, size_t limit);
 // Writes `dir`/learned.rules, with as many rules as a file may hold.

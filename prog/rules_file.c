@@ -15,23 +15,30 @@ enum {
     HEADING_SIZE = 128,
 };
 
-static const char *line_end(const char *text, const char *end)
+static const char *find_line_end(const char *text, const char *end)
 {
     while (text < end && *text != '\n' && *text != '\r')
         text++;
     return text;
 }
 
-// NULL if the line has none.
-static const char *find_comment(const char *text, const char *end)
+// The first of `marks` outside a string, or `end`. A slash counts only as the start of a comment.
+static const char *find_mark(const char *text, const char *end, const char *marks)
 {
-    for (bool quoted = false; text + 1 < end; text++) {
-        if (!quoted && text[0] == '/' && text[1] == '/')
-            return text;
+    for (bool quoted = false; text < end; text++) {
+        bool has_more = text + 1 < end;
+        if (!quoted && *text && strchr(marks, *text) &&
+            (*text != '/' || (has_more && text[1] == '/')))
+            break;
         quoted ^= *text == '"';
-        text += quoted && *text == '\\';
+        text += quoted && *text == '\\' && has_more;
     }
-    return NULL;
+    return text;
+}
+
+const char *rules_find_comment(const char *line, const char *end)
+{
+    return find_mark(line, end, "/");
 }
 
 // Gives the last character that is left.
@@ -73,37 +80,59 @@ static bool at_line_end(struct scanner *scanner)
     return next == '\n' || next == '\r' || scan_at_end(scanner);
 }
 
-// False for a mistake of the user's.
-static bool read_line(struct rules *rules, struct scanner *scanner, enum rule_source source)
+struct reader {
+    struct rules *rules;
+    struct scanner scanner;
+    enum rule_source source;
+    struct arena arena;
+    const char *line_end, *comment; // Of the line in hand, which may have many rules.
+};
+
+// Gives where the rule that starts at `text` ends, after its `;` if it has one.
+static const char *rule_end(const struct reader *reader, const char *text)
 {
+    const char *end = find_mark(text, reader->line_end, ";/#");
+    return end < reader->line_end && *end == ';' ? end + 1 : reader->line_end;
+}
+
+// Warns of a rule and goes on. A learned line is kept whole, for when it suits again.
+static void pass_over(struct reader *reader, const char *start)
+{
+    struct scanner *scanner = &reader->scanner;
+    buffer_format(&reader->rules->warnings, "%s\n", scanner->error->text);
+    scanner->failed = false;
+    scanner->next = reader->source == SOURCE_USER ? rule_end(reader, start) : reader->line_end;
+    if (reader->source != SOURCE_USER)
+        buffer_format(&reader->rules->unread, "%.*s\n", (int)(reader->line_end - start), start);
+}
+
+// A mistake of the user's leaves the scanner failed.
+static void read_rule(struct reader *reader)
+{
+    struct scanner *scanner = &reader->scanner;
     const char *start = scanner->next;
-    struct arena arena = {0};
+    if (start >= reader->line_end) {
+        reader->line_end = find_line_end(start, scanner->end);
+        reader->comment = rules_find_comment(start, reader->line_end);
+    }
     struct rule *found = NULL;
     uint32_t count = 0;
-    enum rule_parse_status status = rule_parse(scanner, &arena, &found, &count);
-    // The comment is skipped by the first look past the rule, so it is sought from the start.
-    const char *end = line_end(start, scanner->end);
-    const char *comment = find_comment(start, end);
+    arena_clear(&reader->arena);
+    enum rule_parse_status status = rule_parse(scanner, &reader->arena, &found, &count);
     if (status == PARSE_OK && !scan_accept(scanner, ";") && !at_line_end(scanner) &&
         !scan_expected(scanner, "the end of the rule"))
         status = PARSE_WRONG;
-    // What is left of a user's line stands. A learned one is kept whole, for when it suits again.
-    bool stands = status == PARSE_OK || (status == PARSE_STALE && source == SOURCE_USER);
+    bool is_users = reader->source == SOURCE_USER;
+    // What is left of a user's rule stands.
+    bool stands = status == PARSE_OK || (status == PARSE_STALE && is_users);
     for (uint32_t i = 0; stands && i < count; i++) {
-        found[i].source = source;
-        if (source != SOURCE_USER && comment)
-            read_evidence(&arena, &found[i], comment, end);
-        rules_add(rules, &found[i]);
+        found[i].source = reader->source;
+        if (!is_users)
+            read_evidence(&reader->arena, &found[i], reader->comment, reader->line_end);
+        rules_add(reader->rules, &found[i]);
     }
-    arena_free(&arena);
-    if (status == PARSE_OK || (status == PARSE_WRONG && source == SOURCE_USER))
-        return status == PARSE_OK;
-    buffer_format(&rules->warnings, "%s\n", scanner->error->text);
-    if (source != SOURCE_USER)
-        buffer_format(&rules->unread, "%.*s\n", (int)(end - start), start);
-    scanner->failed = false;
-    scanner->next = end;
-    return true;
+    if (status == PARSE_STALE || (status == PARSE_WRONG && !is_users))
+        pass_over(reader, start);
 }
 
 bool rules_check_version(const char *name, const char *text, size_t size, struct error *error)
@@ -124,16 +153,19 @@ bool rules_read(struct rules *rules, const char *name, const char *text, size_t 
     if (!rules_check_version(name, text, size, error))
         return false;
     struct error mistake;
-    struct scanner scanner;
-    scan_start(&scanner, rules->api, name, text, size, &mistake);
-    scanner.by_line = true;
-    while (!scan_at_end(&scanner)) {
-        if (at_line_end(&scanner))
-            scan_next_line(&scanner);
+    struct reader reader = {.rules = rules, .source = source};
+    struct scanner *scanner = &reader.scanner;
+    scan_start(scanner, rules->api, name, text, size, &mistake);
+    scanner->by_line = true;
+    reader.line_end = scanner->start;
+    while (!scan_at_end(scanner)) {
+        if (at_line_end(scanner))
+            scan_next_line(scanner);
         else
-            read_line(rules, &scanner, source);
+            read_rule(&reader);
     }
-    return scan_finish(&scanner) || error_set(error, "%s", mistake.text);
+    arena_free(&reader.arena);
+    return scan_finish(scanner) || error_set(error, "%s", mistake.text);
 }
 
 bool rules_parse(struct rules *rules, const char *name, const char *text, size_t size,

@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_SUGGESTIONS = 20,
+};
+
 static bool starts_with(const struct scanner *scanner, const char *text)
 {
     size_t length = strlen(text);
@@ -79,24 +83,28 @@ void scan_report(struct scanner *scanner, const char *position, const char *form
     if (scanner->failed)
         return;
     scanner->failed = true;
+    scanner->failures++;
     if (!scanner->counted || scanner->counted > position) {
         scanner->counted = scanner->start;
-        scanner->lines_before = 0;
+        scanner->lines_before = scanner->columns_before = 0;
     }
-    unsigned column = 1;
-    for (const char *c = scanner->counted; c < position; c++) {
+    for (const char *c = scanner->counted; c < position; scanner->counted = ++c) {
         bool ends_line = *c == '\n' || (*c == '\r' && (c + 1 == scanner->end || c[1] != '\n'));
         scanner->lines_before += ends_line;
-        scanner->counted = ends_line ? c + 1 : scanner->counted;
-        column = ends_line ? 1 : column + ((*c & 0xc0) != 0x80);
+        scanner->columns_before = ends_line ? 0 : scanner->columns_before + ((*c & 0xc0) != 0x80);
     }
     char message[1024];
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    error_format(scanner->error, "%s:%u:%u: %s", scanner->name, scanner->lines_before + 1, column,
-                 message);
+    error_format(scanner->error, "%s:%u:%u: %s", scanner->name, scanner->lines_before + 1,
+                 scanner->columns_before + 1, message);
+}
+
+bool scan_suggests(const struct scanner *scanner)
+{
+    return scanner->failures < MOST_SUGGESTIONS;
 }
 
 static void skip_to_line_end(struct scanner *scanner)
@@ -205,11 +213,11 @@ const char *scan_word(struct scanner *scanner, const char *what)
 int scan_choice(struct scanner *scanner, const char *const *words, size_t count, const char *what)
 {
     struct nearest nearest = {.word = scan_word(scanner, what)};
-    for (size_t i = 0; nearest.word && i < count; i++) {
+    for (size_t i = 0; nearest.word && i < count; i++)
         if (words[i] && strcmp(words[i], nearest.word) == 0)
             return (int)i;
+    for (size_t i = 0; nearest.word && i < count; i++)
         nearest_offer(&nearest, words[i] ? words[i] : "");
-    }
     if (nearest.word)
         scan_report(scanner, scanner->token, "expected %s, not \"%s\"%s", what, nearest.word,
                     nearest_hint(&nearest));
@@ -303,28 +311,26 @@ bool scan_string(struct scanner *scanner)
     return !scanner->failed;
 }
 
-static bool find_enumerator(const struct type *type, const char *name, __int128 *number)
+// An enumerator of the type that is wanted comes before a macro of its name.
+static bool find_constant(struct api *api, const struct type *type, const char *name,
+                          __int128 *number)
 {
-    int index = type->kind == TYPE_ENUM ? type_member(type, name) : -1;
-    if (index >= 0)
-        *number = type->members->items[index].value;
-    return index >= 0;
-}
-
-static bool find_constant(const struct api *api, const char *name, __int128 *number)
-{
-    *number = strcmp(name, "true") == 0;
-    if (*number || strcmp(name, "false") == 0)
-        return true;
-    for (uint32_t i = 0; i < api->constant_count; i++) {
-        *number = api->constants[i].value;
-        if (!api->constants[i].text && strcmp(api->constants[i].name, name) == 0)
-            return true;
-    }
-    for (uint32_t i = 0; i < api->type_count; i++)
-        if (find_enumerator(api->types[i], name, number))
-            return true;
-    return false;
+    const struct member *enumerator = api_enumerator(api, name);
+    const struct constant *constant = api_constant(api, name);
+    bool is_truth = strcmp(name, "true") == 0 || strcmp(name, "false") == 0;
+    int own =
+        (constant || is_truth) && type && type->kind == TYPE_ENUM ? type_member(type, name) : -1;
+    if (own >= 0)
+        *number = type->members->items[own].value;
+    else if (is_truth)
+        *number = *name == 't';
+    else if (constant && !constant->text)
+        *number = constant->value;
+    else if (enumerator)
+        *number = enumerator->value;
+    else
+        return false;
+    return true;
 }
 
 // Offers enumerators, or fields with those of anonymous members.
@@ -340,15 +346,15 @@ static void offer_members(struct nearest *nearest, const struct type *type)
 
 static bool take_named_integer(struct scanner *scanner, const struct type *type, __int128 *number)
 {
-    const struct api *api = scanner->api;
+    struct api *api = scanner->api;
     const char *name = scan_word(scanner, "a number");
-    if (!name || (type && find_enumerator(type, name, number)) || find_constant(api, name, number))
+    if (!name || find_constant(api, type, name, number))
         return name;
     struct nearest nearest = {.word = name};
-    for (uint32_t i = 0; i < api->type_count; i++)
+    for (uint32_t i = 0; scan_suggests(scanner) && i < api->type_count; i++)
         if (api->types[i]->kind == TYPE_ENUM)
             offer_members(&nearest, api->types[i]);
-    for (uint32_t i = 0; i < api->constant_count; i++)
+    for (uint32_t i = 0; scan_suggests(scanner) && i < api->constant_count; i++)
         if (!api->constants[i].text)
             nearest_offer(&nearest, api->constants[i].name);
     return scan_fail(scanner, "%s is no integer constant of the library%s", name,
@@ -408,11 +414,10 @@ const struct function *scan_function(struct scanner *scanner)
     const struct function *function = nearest.word ? api_function(api, nearest.word) : NULL;
     if (function || !nearest.word)
         return function;
-    for (uint32_t i = 0; i < api->skipped_count; i++)
-        if (strcmp(api->skipped[i].function, nearest.word) == 0)
-            scan_report(scanner, scanner->token, "%s was skipped: %s", nearest.word,
-                        api->skipped[i].reason);
-    for (uint32_t i = 0; i < api->function_count; i++)
+    const struct skipped *skipped = api_skipped(scanner->api, nearest.word);
+    if (skipped)
+        scan_report(scanner, scanner->token, "%s was skipped: %s", nearest.word, skipped->reason);
+    for (uint32_t i = 0; scan_suggests(scanner) && i < api->function_count; i++)
         nearest_offer(&nearest, api->functions[i]->name);
     scan_report(scanner, scanner->token, "the library has no function %s%s", nearest.word,
                 nearest_hint(&nearest));

@@ -19,7 +19,8 @@ struct scanner {
     bool failed;
     // Lines are counted on from the latest failure, as a caller may go on after each of many.
     const char *counted;
-    unsigned lines_before;
+    unsigned lines_before, columns_before;
+    unsigned failures;
     struct error *error;
     char *word;          // The latest identifier. It has room for the whole text.
     struct buffer bytes; // The latest string.
@@ -44,6 +45,8 @@ bool scan_finish(struct scanner *scanner);
     (scan_report((scanner), (position), __VA_ARGS__), false)
 void scan_report(struct scanner *scanner, const char *position, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+// Whether a failure is still worth a suggestion, which takes a look at every name in the model.
+bool scan_suggests(const struct scanner *scanner);
 // Fails with "expected WHAT", and what was found instead.
 bool scan_expected(struct scanner *scanner, const char *what);
 

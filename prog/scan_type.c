@@ -138,7 +138,7 @@ const struct type *scan_type(struct scanner *scanner, const char *position, cons
     struct buffer name = {0};
     tidy(text, MIN_OF(size, LONGEST_SHOWN), &name);
     struct nearest nearest = {.word = buffer_text(&name)};
-    for (uint32_t i = 0; i < api->type_count; i++)
+    for (uint32_t i = 0; scan_suggests(scanner) && i < api->type_count; i++)
         nearest_offer(&nearest, api->types[i]->name);
     scan_report(scanner, position, "unknown type \"%s\"%s", nearest.word, nearest_hint(&nearest));
     buffer_free(&name);
