@@ -21,7 +21,8 @@ enum phase {
     PHASE_CALL,    // In the library.
 };
 
-struct run {
+// Its fields are in order of meaning, and there is only one.
+struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     volatile enum phase phase;
     pthread_t thread;               // The one that interprets.
     char *stack;                    // Programs use only what lies below.
