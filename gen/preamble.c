@@ -58,7 +58,9 @@ void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx)
         "        return;\n"
         "    }\n"
         "    perror(\"cannot make a temporary folder\");\n"
-        "    _Exit(2);\n";
+        "    if (chdir(\"/proc\") != 0) // No file can be made there.\n"
+        "        _Exit(2);\n"
+        "    setenv(\"HOME\", \"/proc\", 1);\n";
     buffer_format(
         out,
         "\n%s// Moves into a new folder, which a shell removes once this program has ended or "

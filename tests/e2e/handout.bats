@@ -84,6 +84,15 @@ END
     done
 }
 
+@test "a campaign is triaged inside such a folder too" {
+    local folder=${ODD_FOLDERS[0]}$'\n'
+    write_saver "$folder"
+    build_library "./$folder/libsaver.so" saver.c
+    callfuzz build -o "./$folder/work" -H "./$folder/saver.h" -l "./$folder/libsaver.so"
+    run -1 --separate-stderr callfuzz triage "./$folder/work" crash.txt --json
+    jq -e '.[0].reproduced' <<<"$output"
+}
+
 @test "the commands of --dry-run work in dash, whatever the folder is called" {
     local folder=${ODD_FOLDERS[0]}$'\n'
     write_saver "$folder"

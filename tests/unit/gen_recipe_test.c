@@ -67,6 +67,26 @@ static void other_files_are_refused(void **state)
                    "version 99");
 }
 
+static void paths_in_flags_follow_a_move(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"/a/old/work/x", "/b/new/run/x"},
+        {"-I/a/old", "-I/b/new"},
+        {"-Wl,-rpath,/a/old/lib:/a/old", "-Wl,-rpath,/b/new/lib:/b/new"},
+        {"-DDATA=\"/a/old/data\"", "-DDATA=\"/b/new/data\""},
+        {"/a/older/x", "/a/older/x"},
+        {"/usr/a/old/x", "/usr/a/old/x"},
+    };
+    struct arena arena = {0};
+    struct move move = {0};
+    WORDS_ADD(&arena, &move.old, "/a/old/work", "/a/old");
+    WORDS_ADD(&arena, &move.new, "/b/new/run", "/b/new");
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(move_word(&arena, &move, cases[i][0]), cases[i][1]);
+    arena_free(&arena);
+}
+
 static void paths_become_absolute_and_names_stay(void **state)
 {
     (void)state;
@@ -93,6 +113,7 @@ int main(void)
         cmocka_unit_test(a_recipe_survives_its_file),
         cmocka_unit_test(a_changed_input_is_named),
         cmocka_unit_test(other_files_are_refused),
+        cmocka_unit_test(paths_in_flags_follow_a_move),
         cmocka_unit_test(paths_become_absolute_and_names_stay),
     };
     close(mkstemp(path));
