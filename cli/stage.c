@@ -90,7 +90,7 @@ bool stage_open(struct stage *stage, const char *dir, struct error *error)
     if (!file_make_folder(dir, error))
         return error_set(error, "%s; give -o another place", error->text);
     stage->dir = path_real(&stage->arena, dir);
-    // AFL++ splits the path of a mutator at these. A campaign that has moved here serves other verbs.
+    // AFL++ splits a mutator's path at these. A campaign that moved here still serves other verbs.
     if (strpbrk(stage->dir, ":;,") && !file_exists(in(stage, dir, "build.json")))
         return error_set(
             error, "AFL++ cannot load a mutator from %s; give -o a path with no ':', ';' or ','",
