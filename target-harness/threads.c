@@ -26,9 +26,9 @@ enum thread_state {
 };
 
 struct thread {
-    enum thread_state state;
     uintptr_t address; // What it waits for,
     int64_t deadline;  // and until when.
+    enum thread_state state;
     bool has_timed_out;
     uint32_t has_turn; // A futex.
     uint32_t is_alive; // Another, which the kernel clears when it has ended.
