@@ -165,6 +165,7 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
 {
     struct errand errand;
     fairness_settle(&engine->fairness);
+    backlog_settle(&engine->backlog);
     tutor_attend(&engine->tutor);
     queue_catch_up(engine);
     if (tutor_take_errand(&engine->tutor, &errand))

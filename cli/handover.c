@@ -10,6 +10,7 @@
 enum {
     RUNS_EACH = 4, // One here, and three by afl-fuzz.
     SLOW_MS = 100,
+    MOST_A_SECOND = 1000, // However quick the programs are, afl-fuzz has work of its own for each.
 };
 
 struct pace {
@@ -97,9 +98,9 @@ bool handover_cut_queues(struct campaign *campaign, const struct words *instance
     struct pace pace = {.capacity =
                             campaign->suite ? capacity_for_drivers(campaign->suite, seconds) : 0};
     struct file_list queue = list_in_order(instances->items[0], &arena);
-    bool done =
-        (campaign->suite || time_programs(campaign->harness, &queue, seconds, &pace, error)) &&
-        cut_queue(instances->items[0], &queue, &pace, waiting, error);
+    bool done = campaign->suite || time_programs(campaign->harness, &queue, seconds, &pace, error);
+    pace.capacity = MIN_OF(pace.capacity, (size_t)(seconds * MOST_A_SECOND));
+    done = done && cut_queue(instances->items[0], &queue, &pace, waiting, error);
     for (size_t i = 1, ignored = 0; done && i < instances->count; i++) {
         arena_clear(&arena);
         queue = list_in_order(instances->items[i], &arena);

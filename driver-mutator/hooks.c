@@ -128,6 +128,7 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
     struct mutator *mutator = data;
     struct buffer *out = &mutator->editor.out;
     out->size = 0;
+    backlog_settle(&mutator->backlog);
     if (!mutator->has_run || clock_now() - mutator->turn_start < TURN_SECONDS)
         make_input(mutator, (struct field_bytes){buf, buf_size},
                    (struct field_bytes){add_buf, add_buf ? add_buf_size : 0});

@@ -104,16 +104,20 @@ static void mark_tried(struct backlog *backlog, const char *path)
                                   backlog->instance, file_name(path) + strlen(BACKLOG_NEW)));
 }
 
-const struct buffer *backlog_next(struct backlog *backlog)
+void backlog_settle(struct backlog *backlog)
 {
     if (backlog->in_hand)
         mark_tried(backlog, backlog->in_hand);
-    backlog->in_hand = NULL;
-    if (backlog->next == backlog->files.count)
-        return NULL;
     if (backlog->fed_at > 0)
         backlog->next_feed = clock_after_rest(backlog->fed_at, 0.5);
+    backlog->in_hand = NULL;
     backlog->fed_at = 0;
+}
+
+const struct buffer *backlog_next(struct backlog *backlog)
+{
+    if (backlog->next == backlog->files.count)
+        return NULL;
     double now = clock_now();
     if (now < backlog->next_feed)
         return NULL;

@@ -35,6 +35,8 @@ struct backlog {
 void backlog_open(struct backlog *backlog, const char *instance);
 // Returns what is left to the queue.
 void backlog_close(struct backlog *backlog);
+// To be called first when afl-fuzz asks for a program, as it is then done with the last.
+void backlog_settle(struct backlog *backlog);
 // The program to run in place of a mutated one, or NULL. Feeding gets two thirds of the time.
 const struct buffer *backlog_next(struct backlog *backlog);
 // For each file that joins the queue.
