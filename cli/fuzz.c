@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cli/afl_command.h"
 #include "cli/afl_watch.h"
+#include "cli/allow.h"
 #include "cli/build.h"
 #include "cli/colour.h"
 #include "cli/dry_run.h"
@@ -210,6 +211,7 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     uint64_t seconds = seconds_left(fuzz->options, clock_now() - fuzz->start);
     const struct command *commands = afl_commands(
         fuzz->options, &(struct job){&fuzz->team, campaign->dir, campaign->feedback, seconds});
+    allow_print_denied();
     announce(fuzz->team.names.count, seconds);
     fuzz->end = seconds ? clock_now() + (double)seconds + CLOSING_SECONDS : 0;
     pid_t triager = triage_start(campaign, (double)seconds);

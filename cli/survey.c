@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/rng.h"
 #include "learn/fault.h"
+#include "prog/backlog.h"
 #include "prog/binary.h"
 #include "prog/judge.h"
 #include "prog/rules.h"
@@ -21,6 +22,7 @@ enum {
 struct surveyor {
     struct survey *survey;
     struct table *replays; // By the hash of a program: 1 more than the statements that ran.
+    const char *dir;       // Of the campaign, if it is to get the faults of programs that wait.
     struct rules *rules;
     struct runner *runner;
     struct prog prog;
@@ -77,6 +79,15 @@ static bool may_reach_more(const struct surveyor *surveyor)
     return false;
 }
 
+// Nothing else has seen the fault of a program that afl-fuzz had no time for.
+static bool keep_fault(struct surveyor *surveyor, const struct shared_fault *fault,
+                       struct error *error)
+{
+    return !surveyor->dir || fault->kind == FAULT_TIMEOUT ||
+           !judge_keeps_rules(&surveyor->prog, surveyor->rules) ||
+           fault_save(surveyor->dir, fault, &surveyor->prog, FAULT_LABEL_EARLY, error);
+}
+
 // Without RUN_TRACED only functions are counted, which is far quicker.
 static bool survey_file(struct surveyor *surveyor, const char *path, unsigned flags,
                         struct error *error)
@@ -87,17 +98,22 @@ static bool survey_file(struct surveyor *surveyor, const char *path, unsigned fl
         (!flags && !may_reach_more(surveyor)))
         return true;
     uint64_t hash = hash_bytes(bytes->data, bytes->size, 0);
-    if (flags || !table_get(surveyor->replays, hash)) {
-        const struct shared_run *run =
-            runner_run(surveyor->runner, bytes->data, bytes->size, flags, TIMEOUT_MS, error);
-        if (!run)
-            return false;
-        table_put(surveyor->replays, hash,
-                  (void *)((uintptr_t)count_ran(&surveyor->prog, run) + 1));
-        if (flags && run->outcome != OUTCOME_REFUSED)
-            note_coverage(surveyor);
+    uintptr_t known = (uintptr_t)table_get(surveyor->replays, hash);
+    if (known && !flags) {
+        note_reached(surveyor, (uint32_t)known - 1);
+        return true;
     }
-    note_reached(surveyor, (uint32_t)((uintptr_t)table_get(surveyor->replays, hash) - 1));
+    const struct shared_run *run =
+        runner_run(surveyor->runner, bytes->data, bytes->size, flags, TIMEOUT_MS, error);
+    if (!run)
+        return false;
+    uint32_t ran = count_ran(&surveyor->prog, run);
+    note_reached(surveyor, ran);
+    if (flags && run->outcome != OUTCOME_REFUSED)
+        note_coverage(surveyor);
+    if (run->outcome == OUTCOME_FAULT && backlog_is_new(path))
+        return keep_fault(surveyor, &run->fault, error);
+    table_put(surveyor->replays, hash, (void *)((uintptr_t)ran + 1));
     return true;
 }
 
@@ -178,17 +194,16 @@ static bool survey_in_time(struct surveyor *surveyor, const struct file_list *pr
     return done;
 }
 
-bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
-                    struct table *replays, struct survey *survey, struct error *error)
+static bool survey_all(struct surveyor *surveyor, struct campaign *campaign,
+                       const struct file_list *programs, double seconds, struct error *error)
 {
-    struct surveyor surveyor = {.survey = survey, .replays = replays};
-    bool done = surveyor_open(&surveyor, campaign, programs->count, &campaign->arena, error);
+    bool done = surveyor_open(surveyor, campaign, programs->count, &campaign->arena, error);
     if (done) {
-        prepare_coverage(&surveyor, &campaign->arena);
-        done = survey_in_time(&surveyor, programs, seconds, error);
-        count_functions(survey, campaign->api);
+        prepare_coverage(surveyor, &campaign->arena);
+        done = survey_in_time(surveyor, programs, seconds, error);
+        count_functions(surveyor->survey, campaign->api);
     }
-    surveyor_close(&surveyor);
+    surveyor_close(surveyor);
     return done;
 }
 
@@ -196,9 +211,17 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
                      struct survey *survey, struct error *error)
 {
     struct table replays = {0};
-    bool done = survey_briefly(campaign, programs, INFINITY, &replays, survey, error);
+    struct surveyor surveyor = {.survey = survey, .replays = &replays};
+    bool done = survey_all(&surveyor, campaign, programs, INFINITY, error);
     table_free(&replays);
     return done;
+}
+
+bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
+                    struct table *replays, struct survey *survey, struct error *error)
+{
+    struct surveyor surveyor = {.survey = survey, .replays = replays, .dir = campaign->dir};
+    return survey_all(&surveyor, campaign, programs, seconds, error);
 }
 
 size_t survey_reach(const struct campaign *campaign, const struct file_list *programs,

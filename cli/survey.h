@@ -27,7 +27,8 @@ bool survey_programs(struct campaign *campaign, const struct file_list *programs
 // These two are in a hurry. In `replays` they note how far each program got, so that none is run
 // twice only to count functions. A zeroed table will do.
 
-// Takes about `seconds` at most, and counts functions before edges.
+// Takes about `seconds` at most, and counts functions before edges. When a program faults that
+// afl-fuzz has never run, it is kept for triage.
 bool survey_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
                     struct table *replays, struct survey *survey, struct error *error);
 // Only adds to `reached`, which is by function. Gives how many of the programs it had time for.

@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include "base/clock.h"
+#include "cli/allow.h"
 #include "triage/plain.h"
 
 #include <math.h>
@@ -110,6 +111,7 @@ void view_update(struct view *view, double elapsed)
         double gap = fmin((clock_now() - start) * IDLE_FACTOR, LONGEST_DRAW_GAP);
         view->due = elapsed + fmax(gap, DRAW_SECONDS);
     } else {
+        allow_print_denied();
         print_line(&glance, elapsed);
         view->due += fmin(view->due, LONGEST_LINE_GAP);
     }

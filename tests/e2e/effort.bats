@@ -23,15 +23,21 @@ spinner() {
           while (__builtin_ia32_rdtsc() - start < $(./ticks)ULL * $1) {} }"
 }
 
-# 200 functions of 5 ms each, which is more than afl-fuzz is given to start with in a short run.
+# 100 functions of 8 ms each, which is more than afl-fuzz is given to start with in a short run.
 build_wide() {
-    build_own "$(printf 'int wide_%d(void);\n' {1..200})" \
-        "$(spinner 5; printf 'int wide_%d(void) { work(); return 1; }\n' {1..200})"
+    build_own "$(printf 'int wide_%d(void);\n' {1..100})" \
+        "$(spinner 8; printf 'int wide_%d(void) { work(); return 1; }\n' {1..100})"
 }
 
 assert_queue_has_every_function() {
     [[ ! -e $instance/callfuzz_backlog ]]
-    callfuzz status work --json | jq -e '.functions.reached == 200'
+    callfuzz status work --json | jq -e '.functions.reached == 100'
+}
+
+# Prints a folder with an afl-fuzz that ends at once.
+idle_afl_fuzz() {
+    install -D /bin/true idle/afl-fuzz
+    echo "$PWD/idle"
 }
 
 # pack_call FILE FUNCTION NUMBER
@@ -55,7 +61,7 @@ build_drivers() {
     printf '<0> call wide_7 ()\n<1> call wide_9 ? ()\n' >work/seeds/zz.txt
     run -0 callfuzz fuzz work -V 1
     [[ $output =~ 'starts with '([0-9]+)', and takes in the other '([0-9]+) ]]
-    ((BASH_REMATCH[1] + BASH_REMATCH[2] == 201 && BASH_REMATCH[1] < 100))
+    ((BASH_REMATCH[1] + BASH_REMATCH[2] == 101 && BASH_REMATCH[1] < 40))
     contains "$output" 'the next run starts with those'
     compgen -G "$instance/queue/id:0*orig:zz.bin"
     assert_queue_has_every_function
@@ -70,15 +76,24 @@ build_drivers() {
 
 @test "a kill while programs wait in the backlog loses none" {
     build_wide
-    "$CALLFUZZ" fuzz work -V 4 >log 2>&1 3>&- &
+    "$CALLFUZZ" fuzz work -V 2 >log 2>&1 3>&- &
     fuzzer=$!
     eventually 60 grep -qs command_line "$instance/fuzzer_stats"
     kill -KILL "$(awk '$1 == "fuzzer_pid" { print $3 }' "$instance/fuzzer_stats")"
     wait "$fuzzer" || true
     compgen -G "$instance/callfuzz_backlog/id:*"
-    callfuzz status work --json | jq -e '.functions.reached == 200'
+    callfuzz status work --json | jq -e '.functions.reached == 100'
     callfuzz fuzz work -V 1
     assert_queue_has_every_function
+}
+
+@test "a program that faults is triaged, though afl-fuzz had no time for it" {
+    build_own 'int calm(int n); int wild(int n);' 'int calm(int n) { return n; }
+        int wild(int n) { return *(volatile int *)8 + n; }'
+    callfuzz learn work
+    rm -r work/faults
+    PATH=$(idle_afl_fuzz):$PATH run -1 callfuzz fuzz work -V 1
+    contains "$output" 'bug  wild-'
 }
 
 @test "each program of the backlog is run, and stays in the queue whether it adds anything or not" {
@@ -137,18 +152,15 @@ build_drivers() {
 }
 
 @test "a run that stops before it has fuzzed is no success, for programs and for drivers" {
-    mkdir idle
-    printf '#!/bin/sh\n' >idle/afl-fuzz
-    chmod +x idle/afl-fuzz
     build_own 'int take(int n);' 'int take(int n) { return n > 3; }'
     run -0 callfuzz fuzz work -V 1
-    PATH=$PWD/idle:$PATH run -2 callfuzz fuzz work -V 1
+    PATH=$(idle_afl_fuzz):$PATH run -2 callfuzz fuzz work -V 1
     contains "$output" 'this run ended after 0 new programs'
 
     rm -r work
     build_drivers 'int share(int among) { return among > 3; }'
     run -0 callfuzz fuzz work -V 1
-    PATH=$PWD/idle:$PATH run -2 callfuzz fuzz work -V 1
+    PATH=$(idle_afl_fuzz):$PATH run -2 callfuzz fuzz work -V 1
     contains "$output" 'this run ended after 0 new inputs'
 }
 
