@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/afl_child.h"
+#include "prog/effort.h"
 
 #include <errno.h>
 #include <math.h>
@@ -17,12 +18,14 @@
 
 enum {
     POLL_MILLISECONDS = 200,
-    SECONDS_TO_START = 8, // What afl-fuzz may take, however little time is left.
+    // However little time is left, afl-fuzz may take this long to start, and then fuzz this long.
+    SECONDS_TO_START = 8,
+    SECONDS_TO_FUZZ = 2,
     SECONDS_TO_STOP = 5,
 };
 
 struct watch {
-    const struct words *names;
+    const struct words *instances;
     struct afl_child *children;
     size_t count, running;
     struct pollfd *sources; // One for each child, and then the signals.
@@ -30,7 +33,7 @@ struct watch {
     struct view *view;
     bool has_view;
     double start;
-    double stop_at, kill_at; // In seconds since the start.
+    double limit, stop_at, kill_at; // In seconds since the start.
     bool failed;
     struct error *error; // Gets the first failure.
 };
@@ -50,9 +53,20 @@ static void signal_all(const struct watch *watch, int signal)
             watch->children[i].was_stopped = kill(watch->children[i].pid, signal) == 0;
 }
 
+static bool all_have_begun(const struct watch *watch)
+{
+    for (size_t i = 0; i < watch->instances->count; i++)
+        if (!effort_has_begun(watch->instances->items[i]))
+            return false;
+    return true;
+}
+
 static void keep_time(struct watch *watch)
 {
     double elapsed = clock_now() - watch->start;
+    double soonest = fmax(watch->limit, elapsed + SECONDS_TO_FUZZ);
+    if (isfinite(watch->stop_at) && soonest < watch->stop_at && all_have_begun(watch))
+        watch->stop_at = soonest;
     if (elapsed >= watch->kill_at) {
         signal_all(watch, SIGKILL);
     } else if (elapsed >= watch->stop_at) {
@@ -66,8 +80,8 @@ static void keep_time(struct watch *watch)
 
 static void fail(struct watch *watch, size_t index)
 {
-    if (watch->names->count > 1)
-        error_format(watch->error, "instance %s: %s", watch->names->items[index],
+    if (watch->instances->count > 1)
+        error_format(watch->error, "instance %s: %s", file_name(watch->instances->items[index]),
                      watch->error->text);
     watch->failed = true;
     watch->stop_at = 0;
@@ -101,7 +115,7 @@ static void wait_for_end(struct watch *watch)
 
 static void run_all(struct watch *watch, const struct command *commands)
 {
-    size_t wanted = watch->names->count;
+    size_t wanted = watch->instances->count;
     watch->children = memory_alloc(wanted * sizeof *watch->children);
     watch->sources = memory_alloc((wanted + 1) * sizeof *watch->sources);
     fflush(stdout);
@@ -119,7 +133,7 @@ static void run_all(struct watch *watch, const struct command *commands)
     free(watch->sources);
 }
 
-bool afl_watch(struct view *view, const struct words *names, const struct command *commands,
+bool afl_watch(struct view *view, const struct words *instances, const struct command *commands,
                uint64_t seconds, struct error *error)
 {
     // With SIGPIPE among them, afl-fuzz is not left running when the reader of our output is gone.
@@ -129,12 +143,13 @@ bool afl_watch(struct view *view, const struct words *names, const struct comman
     for (size_t i = 0; i < COUNT_OF(watched); i++)
         sigaddset(&signals, watched[i]);
     struct watch watch = {
-        .names = names,
+        .instances = instances,
         .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
         .view = view,
-        .has_view = names->count > 1 || !isatty(STDOUT_FILENO),
+        .has_view = instances->count > 1 || !isatty(STDOUT_FILENO),
         .start = clock_now(),
-        // afl-fuzz's own clock leaves out its start.
+        // afl-fuzz's own clock leaves out its start, and is seldom read when programs are slow.
+        .limit = (double)seconds,
         .stop_at = seconds ? fmax((double)seconds, SECONDS_TO_START) : INFINITY,
         .kill_at = INFINITY,
         .error = error,

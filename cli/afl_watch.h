@@ -7,10 +7,10 @@
 
 #include <stdint.h>
 
-// Runs one command for each name. On a terminal a single afl-fuzz shows its own screen; otherwise
-// the view is shown. All are stopped after `seconds`, unless that is 0, by SIGINT,
-// SIGTERM or SIGHUP, and when one fails. False in that case, with its message.
-bool afl_watch(struct view *view, const struct words *names, const struct command *commands,
+// Runs one command for each instance's folder. On a terminal a single afl-fuzz shows its own
+// screen; otherwise the view is shown. All are stopped after `seconds`, unless that is 0, by
+// SIGINT, SIGTERM or SIGHUP, and when one fails. False in that case, with its message.
+bool afl_watch(struct view *view, const struct words *instances, const struct command *commands,
                uint64_t seconds, struct error *error);
 
 #endif

@@ -218,7 +218,7 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     struct view view;
     view_open(&view, campaign);
     bool done =
-        afl_watch(&view, &fuzz->team.names, commands, seconds, error) &&
+        afl_watch(&view, &fuzz->instances, commands, seconds, error) &&
         summary_print(campaign, &fuzz->instances, &view.glancer.replays, &fuzz->summary, error);
     view_close(&view);
     triage_stop(triager);

@@ -1,7 +1,7 @@
 #include "prog/effort.h"
 
+#include "base/file.h"
 #include "base/json_file.h"
-#include "base/memory.h"
 
 #include <stdlib.h>
 
@@ -17,6 +17,14 @@ bool effort_save(const struct effort *effort, const char *instance, struct error
     bool saved = json_file_save(path, root, JSON_COMPACT | JSON_REAL_PRECISION(9), error);
     free(path);
     return saved;
+}
+
+bool effort_has_begun(const char *instance)
+{
+    char *path = memory_format("%s/" EFFORT_FILE, instance);
+    bool exists = file_exists(path);
+    free(path);
+    return exists;
 }
 
 void effort_add(struct effort *sum, const char *instance)

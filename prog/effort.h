@@ -16,6 +16,8 @@ struct effort {
 };
 
 bool effort_save(const struct effort *effort, const char *instance, struct error *error);
+// Whether an instance is past its start, and fuzzes.
+bool effort_has_begun(const char *instance);
 // Adds an instance's figures to `sum`. A missing or damaged file has none.
 void effort_add(struct effort *sum, const char *instance);
 
