@@ -25,6 +25,7 @@ static void add_learners(struct saved_faults *faults, struct arena *arena, const
     const char *rest = strchrnul(file_name(path), ',');
     struct saved_fault fault = {{path, .is_explainable = true}, .promise = PROMISE_DOUBTFUL};
     bool is_explained = strstr(rest, "," FAULT_LABEL_EXPLAINED);
+    fault.suspect.was_explained = is_explained;
     fault.awaits_pilot = is_explained || strstr(rest, "," FAULT_LABEL_EARLY);
     fault.suspect.is_hang = strstr(rest, fault_kind_name(FAULT_TIMEOUT));
     fault.suspect.is_dear = fault.suspect.is_hang || strstr(rest, fault_kind_name(FAULT_MEMORY));

@@ -6,6 +6,7 @@
 #include "cli/instance.h"
 #include "cli/learn.h"
 #include "cli/triage_apart.h"
+#include "cli/upkeep.h"
 #include "triage/plain.h"
 
 #include <stdio.h>
@@ -180,7 +181,10 @@ static enum exit_status examine(struct account *account, double deadline, struct
 enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
                                        double deadline, struct error *error)
 {
-    return examine(&(struct account){campaign, options, .is_brief = true}, deadline, error);
+    enum exit_status status =
+        examine(&(struct account){campaign, options, .is_brief = true}, deadline, error);
+    upkeep_sweep(campaign); // After a triage that was stopped.
+    return status;
 }
 
 enum exit_status verb_triage(struct options *options, struct error *error)

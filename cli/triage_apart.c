@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/process.h"
 #include "cli/triage.h"
-#include "cli/upkeep.h"
 #include "learn/pilot_state.h"
 
 #include <errno.h>
@@ -148,7 +147,7 @@ pid_t triage_start(struct campaign *campaign, double seconds)
 }
 
 // False if it failed. To be cut short is no failure.
-static bool await(struct campaign *campaign, pid_t pid, double deadline)
+static bool await(pid_t pid, double deadline)
 {
     int status = 0;
     pid_t ended = 0;
@@ -156,7 +155,6 @@ static bool await(struct campaign *campaign, pid_t pid, double deadline)
         usleep(POLL_MICROSECONDS);
     if (ended == 0)
         triage_stop(pid);
-    upkeep_sweep(campaign);
     return ended == 0 || (ended == pid && status == 0);
 }
 
@@ -176,9 +174,8 @@ bool triage_apart_until(struct campaign *campaign, const struct saved_faults *fa
             result->error = *error;
         _exit(done ? EXIT_DONE : EXIT_FAILED);
     }
-    bool done = pid < 0
-                    ? error_set(error, "cannot start triage: %s", strerror(errno))
-                    : await(campaign, pid, deadline) || error_set(error, "%s", result->error.text);
+    bool done = pid < 0 ? error_set(error, "cannot start triage: %s", strerror(errno))
+                        : await(pid, deadline) || error_set(error, "%s", result->error.text);
     *tally = result->tally;
     munmap(result, sizeof *result);
     return done;

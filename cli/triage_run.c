@@ -98,21 +98,22 @@ static void count(struct triage_run *run, enum triage_status status)
                 run->archive.findings.count);
 }
 
-static enum triage_status take(struct triage_run *run, const struct suspect *suspect,
+static enum triage_status take(struct triage_run *run, struct suspect suspect,
                                struct finding **finding, struct error *error)
 {
     struct archive *archive = &run->archive;
-    if (!file_read(suspect->path, LIMIT_TEXT_SIZE, &run->bytes, error))
-        return suspect->is_named ? TRIAGE_FAILED : TRIAGE_UNFIT;
+    if (!file_read(suspect.path, LIMIT_TEXT_SIZE, &run->bytes, error))
+        return suspect.is_named ? TRIAGE_FAILED : TRIAGE_UNFIT;
     struct ledger_entry known = archive_recall(archive, &run->bytes);
     bool is_settled = known.standing == STANDING_FOUND || known.standing == STANDING_HARMLESS;
     *finding = known.standing == STANDING_FOUND ? archive_find(archive, known.text) : NULL;
-    if (is_settled && !suspect->is_named)
+    if (is_settled && !suspect.is_named)
         return *finding ? TRIAGE_FOUND : TRIAGE_NO_FAULT;
+    suspect.was_explained |= known.standing == STANDING_EXPLAINED;
     enum triage_status status =
-        run->campaign->suite ? docket_take(&run->docket, suspect, &run->bytes, finding, error)
-                             : triage_program(&run->triage, suspect, &run->bytes, finding, error);
-    if (status == TRIAGE_UNFIT && suspect->is_named)
+        run->campaign->suite ? docket_take(&run->docket, &suspect, &run->bytes, finding, error)
+                             : triage_program(&run->triage, &suspect, &run->bytes, finding, error);
+    if (status == TRIAGE_UNFIT && suspect.is_named)
         return status;
     if (!is_settled)
         count(run, status);
@@ -122,7 +123,7 @@ static enum triage_status take(struct triage_run *run, const struct suspect *sus
 static bool take_named(struct triage_run *run, const struct suspect *suspect, struct error *error)
 {
     struct finding *finding = NULL;
-    enum triage_status status = take(run, suspect, &finding, error);
+    enum triage_status status = take(run, *suspect, &finding, error);
     if (status == TRIAGE_FOUND)
         words_add(&run->arena, &run->named, arena_format(&run->arena, "%s", finding->id));
     if (status == TRIAGE_NO_FAULT)
@@ -144,7 +145,7 @@ static bool take_each(struct triage_run *run, const struct saved_faults *faults,
         } else {
             struct finding *finding = NULL;
             suspect.is_hurried = later;
-            enum triage_status status = take(run, &suspect, &finding, error);
+            enum triage_status status = take(run, suspect, &finding, error);
             if (later && status == TRIAGE_PUT_OFF)
                 ARENA_PUSH(&run->arena, later->items, later->count, faults->items[i]);
             done = status != TRIAGE_FAILED;

@@ -139,7 +139,8 @@ enum triage_status docket_take(struct docket *docket, const struct suspect *susp
         return file_fault(docket, suspect, finding, error);
     if (!hearing->driver)
         error_format(error, "it is no input for these drivers, as it names none of their tests");
-    return hearing->driver && judge_has_ended(hearing, error) ? TRIAGE_NO_FAULT : TRIAGE_UNFIT;
+    return hearing->driver && judge_has_ended(&hearing->trial, error) ? TRIAGE_NO_FAULT
+                                                                      : TRIAGE_UNFIT;
 }
 
 // For a finding that the input in hand shows.

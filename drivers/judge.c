@@ -68,11 +68,11 @@ bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct
     return ran;
 }
 
-bool judge_has_ended(const struct hearing *hearing, struct error *why)
+bool judge_has_ended(const struct trial *trial, struct error *why)
 {
-    return hearing->trial.status < SIGNAL_STATUS ||
+    return trial->status < SIGNAL_STATUS ||
            error_set(why, "its test was ended by signal %d, and left no record",
-                     hearing->trial.status - SIGNAL_STATUS);
+                     trial->status - SIGNAL_STATUS);
 }
 
 // `field` counts from 1. It is empty if the input lacks it.
@@ -283,6 +283,9 @@ static bool run_reproducer(struct hearing *hearing, const char *folder, struct f
         finding->reproduced = strcmp(culprit.cause.function, finding->function) == 0;
         symbols_close(symbols);
     }
+    done = done &&
+           (trial.fault.kind || judge_has_ended(&trial, error) ||
+            error_set(error, "a reproducer could not be run, so triage again: %s", error->text));
     if (done)
         finding->reproduction = trial.passes ? "it passes" : trial_explain(&trial, hearing->arena);
     trial_free(&trial);

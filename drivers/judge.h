@@ -21,8 +21,8 @@ struct hearing {
 // Runs the input. `driver` is then NULL if it names none, and the trial has a fault if it made one.
 // Unless `patient`, a slow test counts as a hang.
 bool judge_replay(struct hearing *hearing, bool patient, struct error *error);
-// Whether that run, which had no fault, came to an end of its own. If not, `why` says so.
-bool judge_has_ended(const struct hearing *hearing, struct error *why);
+// Whether a run that had no fault came to an end of its own. If not, `why` says so.
+bool judge_has_ended(const struct trial *trial, struct error *why);
 // Runs the driver in hand with no field, so with the constants that the harness in `dir` has.
 bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct trial *trial,
                           struct error *error);

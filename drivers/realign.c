@@ -106,7 +106,7 @@ bool realign_clears(struct hearing *hearing, const struct finding *finding, stru
         (!trial->passes && fails_by_itself(hearing)))
         return error_set(why, "its test does not get through the call of %s: %s", finding->function,
                          trial_explain(trial, hearing->arena));
-    return judge_has_ended(hearing, why);
+    return judge_has_ended(trial, why);
 }
 
 // Each field comes with its mark.

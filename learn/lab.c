@@ -16,6 +16,9 @@
 // What a metered lab counts for a run that ends by itself, and for one that has to be stopped.
 #define RUN_SECONDS 0.001
 #define STOPPED_RUN_SECONDS 0.025
+// And for each millisecond that its calls are known to need: so little that a slow library still
+// gets its experiments.
+#define NEEDED_MS_SECONDS 0.00025
 
 enum {
     MOST_SITES = 160,
@@ -223,7 +226,8 @@ const struct shared_run *lab_run_other(struct lab *lab, const struct prog *prog,
     const struct shared_run *run = learner_run_for(lab->learner, prog, flags, LEARNER_PROBE_MS);
     bool was_stopped = run->outcome == OUTCOME_BLOCKED || run->fault.kind == FAULT_TIMEOUT;
     if (lab->meter)
-        *lab->meter += was_stopped ? STOPPED_RUN_SECONDS : RUN_SECONDS;
+        *lab->meter += (was_stopped ? STOPPED_RUN_SECONDS : RUN_SECONDS) +
+                       NEEDED_MS_SECONDS * needs_at_least(lab->learner->needs, prog).ms;
     return run;
 }
 

@@ -11,6 +11,7 @@ struct suspect {
     const char *path;
     bool is_named;       // By the user, so nothing that is remembered of it can clear it.
     bool is_explainable; // The learner kept it, and it is of no interest if it breaks a rule.
+    bool was_explained;  // It did break one, when it was last examined.
     bool is_hang;        // As far as is known before it is replayed.
     bool is_dear;        // It is that, or runs out of memory.
     bool is_hurried;     // It is put off, unless it is a crash with a new cause or costs nothing.

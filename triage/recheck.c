@@ -49,12 +49,9 @@ static bool is_gone(struct recheck *recheck)
 {
     if (recheck->fit >= FIT_PARTLY || recheck->replay.made_call)
         return recheck->fit < FIT_PARTLY;
-    struct buffer text = {0};
-    fault_describe_outcome(recheck->replay.outcome, &text);
-    error_format(&recheck->why, "its program does not get through the call of %s: %s",
-                 recheck->finding->function, buffer_text(&text));
-    buffer_free(&text);
-    return false;
+    return error_set(&recheck->why, "its program does not get through the call of %s: %s",
+                     recheck->finding->function,
+                     replay_describe(&recheck->replay, &recheck->arena));
 }
 
 static bool has_same_kind(const struct recheck *recheck)

@@ -20,6 +20,16 @@ static const struct shared_run *run_afresh(struct learner *learner, const struct
     return learner_run_for(learner, prog, RUN_FRESH | flags, timeout_ms);
 }
 
+static enum hindrance find_hindrance(const struct shared_run *run, const struct prog *prog)
+{
+    if (run->outcome == OUTCOME_NO_VALUE && run->statement < prog->count &&
+        prog->stmts[run->statement]->kind == STMT_FILE)
+        return HINDRANCE_FILE;
+    if (run->outcome == OUTCOME_REFUSED)
+        return HINDRANCE_REFUSAL;
+    return run->outcome == OUTCOME_BLOCKED ? HINDRANCE_WAIT : HINDRANCE_NONE;
+}
+
 static struct replay replay_whole(struct learner *learner, const struct prog *prog, bool patient)
 {
     learner->run_flags = 0;
@@ -29,6 +39,7 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
         .faults = run->outcome == OUTCOME_FAULT,
         .fault = run->outcome == OUTCOME_FAULT ? run->fault : (struct shared_fault){0},
         .outcome = run->outcome,
+        .hindrance = find_hindrance(run, prog),
         .made_call = lab_run_finished(run, prog_target(prog)),
     };
     uint32_t kind = replay.fault.kind;
@@ -47,12 +58,30 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
 struct replay replay_program(struct learner *learner, struct prog *prog, bool patient)
 {
     struct replay replay = replay_whole(learner, prog, patient);
+    const struct stmt *target = prog_target(prog);
+    bool stops_short =
+        replay.fault.kind == FAULT_TIMEOUT && target && replay.fault.statement < target->index;
     if (!replay.faults || !fault_leave_loop(prog, &replay.fault))
         return replay;
-    // A loop that takes long has only been asked for much.
+    // A loop that takes long has only been asked for much, but what follows it was not tried.
     replay = replay_whole(learner, prog, patient);
     replay.faults &= fault_call(&replay.fault, prog) != NULL;
+    if (!replay.faults && stops_short)
+        return (struct replay){.outcome = OUTCOME_DONE, .hindrance = HINDRANCE_WAIT};
     return replay;
+}
+
+const char *replay_describe(const struct replay *replay, struct arena *arena)
+{
+    if (replay->hindrance == HINDRANCE_FILE)
+        return "a file cannot be written in the scratch folder, whose disk may be full";
+    if (replay->hindrance == HINDRANCE_WAIT && replay->outcome != OUTCOME_BLOCKED)
+        return "one of its loops takes too long";
+    struct buffer text = {0};
+    fault_describe_outcome(replay->outcome, &text);
+    const char *clause = arena_format(arena, "%s", buffer_text(&text));
+    buffer_free(&text);
+    return clause;
 }
 
 // Drops what comes after the fault, and tracks the call that has it, which shrinking then spares.

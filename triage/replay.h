@@ -4,17 +4,29 @@
 
 #include "learn/lab.h"
 
+// Why a program that did not fault may do so yet.
+enum hindrance {
+    HINDRANCE_NONE,
+    HINDRANCE_REFUSAL,
+    HINDRANCE_FILE, // One of its files could not be written.
+    HINDRANCE_WAIT, // A call blocked, or a loop outlasted the time limit.
+};
+
 struct replay {
     bool faults;
     struct shared_fault fault;
     // If it does not fault:
     uint32_t outcome;
+    enum hindrance hindrance;
     bool made_call; // It came as far as its last tracked call, and that ended.
 };
 
 // Runs it in a fresh process, with the exact heap. Unless `patient`, a slow program counts as a
 // hang. Later runs of the learner use the exact heap if this fault needs it.
 struct replay replay_program(struct learner *learner, struct prog *prog, bool patient);
+
+// How one that did not fault ended early, as a clause.
+const char *replay_describe(const struct replay *replay, struct arena *arena);
 
 // Replaces a faulting program by the smallest that is found to fault in the same place before the
 // lab is late, and `fault` by that one's. One that keeps the rules goes on keeping them.

@@ -238,16 +238,13 @@ static enum triage_status take_fault(struct triage *triage, struct sighting *sig
 }
 
 // Whether a run without a fault shows that the program has none. For a hang, waiting is an answer.
-static bool is_cleared(const struct sighting *sighting, struct error *why)
+static bool is_cleared(struct triage *triage, const struct sighting *sighting, struct error *why)
 {
-    uint32_t outcome = sighting->replay.outcome;
-    if (outcome != OUTCOME_REFUSED && (outcome != OUTCOME_BLOCKED || sighting->suspect->is_hang))
-        return true;
-    struct buffer text = {0};
-    fault_describe_outcome(outcome, &text);
-    error_format(why, "it did not run to its end: %s", buffer_text(&text));
-    buffer_free(&text);
-    return false;
+    enum hindrance hindrance = sighting->replay.hindrance;
+    return hindrance == HINDRANCE_NONE ||
+           (hindrance == HINDRANCE_WAIT && sighting->suspect->is_hang) ||
+           error_set(why, "it did not run to its end: %s",
+                     replay_describe(&sighting->replay, &triage->archive->findings.arena));
 }
 
 enum triage_status triage_program(struct triage *triage, const struct suspect *suspect,
@@ -258,9 +255,11 @@ enum triage_status triage_program(struct triage *triage, const struct suspect *s
     enum fit fit = stored_read(&triage->prog, &triage->earlier, suspect->path, bytes, error);
     if (fit == FIT_NOT)
         return TRIAGE_UNFIT;
-    // Where an integer's range ends is only inferred from a crash, which its maintainer should see.
+    // A repaired program may break a rule about what is new, which has nothing to do with its
+    // fault.
     bool is_explained = verdict_by_rules(&triage->prog, triage->learner->rules, &sighting.breach) &&
-                        suspect->is_explainable && fit == FIT_EXACT;
+                        (fit == FIT_EXACT ? suspect->is_explainable : suspect->was_explained);
+    // Where an integer's range ends is only inferred from a crash, which its maintainer should see.
     if (is_explained && !sighting.breach.is_learned_range)
         return TRIAGE_EXPLAINED;
     if (suspect->is_hurried && (is_explained || suspect->is_dear))
@@ -268,7 +267,7 @@ enum triage_status triage_program(struct triage *triage, const struct suspect *s
     sighting.replay = stored_replay(triage->learner, &triage->prog, fit, sighting.was_patient);
     enum triage_status status =
         sighting.replay.faults ? take_fault(triage, &sighting, finding, error) : TRIAGE_NO_FAULT;
-    if (status == TRIAGE_NO_FAULT && (fit == FIT_PARTLY || !is_cleared(&sighting, error)))
+    if (status == TRIAGE_NO_FAULT && (fit == FIT_PARTLY || !is_cleared(triage, &sighting, error)))
         status = TRIAGE_UNFIT;
     return has_harness(triage, error) ? status : TRIAGE_FAILED;
 }

@@ -133,6 +133,16 @@ still_counts() {
     run -0 callfuzz triage work
 }
 
+@test "a named program that blocks before its fault is not said to have none" {
+    sed -i 's/^reader .reader_open(void) {/#include <unistd.h>\n& if (SHUT) pause();/' own.c
+    with_crash
+    SHUT=1 remake
+    run -2 callfuzz triage work crash.txt
+    contains "$output" 'crash.txt: it did not run to its end'
+    remake
+    run -1 callfuzz triage work crash.txt
+}
+
 @test "a compiler that is killed is a failure and leaves no verdict, and a rejected file demotes no bug" {
     printf '#!/bin/sh\n. "%s/mood"\nexec afl-clang-fast "$@"\n' "$PWD" >afl-moody
     chmod +x afl-moody
