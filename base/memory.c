@@ -78,15 +78,21 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
     return size ? memcpy(copy, data, size) : copy;
 }
 
+char *arena_format_list(struct arena *arena, const char *format, va_list args)
+{
+    char *text = format_new(format, args);
+    char *copy = arena_copy(arena, text, strlen(text) + 1);
+    free(text);
+    return copy;
+}
+
 char *arena_format(struct arena *arena, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = format_new(format, args);
+    char *text = arena_format_list(arena, format, args);
     va_end(args);
-    char *copy = arena_copy(arena, text, strlen(text) + 1);
-    free(text);
-    return copy;
+    return text;
 }
 
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)

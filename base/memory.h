@@ -2,6 +2,7 @@
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -27,6 +28,8 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
     __attribute__((returns_nonnull));
 char *arena_format(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
+char *arena_format_list(struct arena *arena, const char *format, va_list args)
+    __attribute__((format(printf, 2, 0), returns_nonnull));
 // Makes room for one more item in an array that has `count` and was only ever grown by this call.
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
     __attribute__((returns_nonnull));

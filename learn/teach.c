@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,13 +117,11 @@ bool teach(struct learner *learner, const struct lesson *lesson, const char *evi
     if (is_switched_off(&rule) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
         rules_overrule(rules, &rule) || !is_workable(learner, &rule))
         return false;
-    char text[512];
+    struct arena arena = {0};
     va_list args;
     va_start(args, evidence);
-    vsnprintf(text, sizeof text, evidence, args);
+    rule.evidence = arena_format_list(&arena, evidence, args);
     va_end(args);
-    struct arena arena = {0};
-    rule.evidence = text;
     rule.witness = save_witness(learner, lesson, &arena);
     rules_add(rules, &rule);
     arena_free(&arena);

@@ -14,6 +14,12 @@ static void print_argument(uint32_t step, struct buffer *out)
         buffer_format(out, "$%u", step);
 }
 
+// Without a mark, such a field could be taken for a position or a word of the language.
+static bool needs_mark(const struct type *record, uint32_t step)
+{
+    return record->members->items[step].name[0] == '$';
+}
+
 // The steps from `first` on, in brackets.
 static void print_steps(const struct rule *rule, const struct rule_path *path, uint32_t first,
                         struct buffer *out)
@@ -26,7 +32,8 @@ static void print_steps(const struct rule *rule, const struct rule_path *path, u
         uint32_t step = path->steps[i];
         buffer_format(out, "%s", i == first ? "[" : ".");
         if (type_is_record(type))
-            buffer_format(out, "%s", type->members->items[step].name);
+            buffer_format(out, "%s%s", needs_mark(type, step) ? "\\" : "",
+                          type->members->items[step].name);
         else if (step == STEP_EACH)
             buffer_format(out, "&");
         else
@@ -55,7 +62,8 @@ static void print_operand(const struct rule *rule, const struct rule_operand *op
         return;
     }
     buffer_format(out, "%s", operand->kind == OPERAND_LENGTH ? "$len(" : "");
-    if (path->depth > 1 || (rule->record && rule->path.depth > 1))
+    if (path->depth > 1 ||
+        (rule->record && (rule->path.depth > 1 || needs_mark(rule->record, path->steps[0]))))
         print_path(rule, path, out);
     else if (rule->function)
         print_argument(path->steps[0], out);

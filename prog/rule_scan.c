@@ -8,12 +8,18 @@
 
 const char *rule_scan_word_ahead(struct scanner *scanner)
 {
-    char first = scan_peek(scanner);
-    if (!isalpha((unsigned char)first) && first != '_')
+    if (!scan_at_word(scanner))
         return NULL;
     const char *word = scan_word(scanner, "a name");
     scanner->next = scanner->token;
     return word;
+}
+
+// Whether a position such as `$2` comes next. Names may start with `$` too.
+static bool at_position(struct scanner *scanner)
+{
+    const char *word = rule_scan_word_ahead(scanner);
+    return word && word[0] == '$' && (!word[1] || isdigit((unsigned char)word[1]));
 }
 
 static bool find_param(const struct function *function, struct nearest *nearest, uint32_t *step)
@@ -31,7 +37,7 @@ bool rule_scan_argument(struct scanner *scanner, const struct function *function
     *step = STEP_RESULT;
     if (scan_accept(scanner, "$ret"))
         return true;
-    if (scan_accept(scanner, "$"))
+    if (at_position(scanner) && scan_accept(scanner, "$"))
         return scan_count(scanner, UINT32_MAX, step) &&
                (*step < function->param_count ||
                 scan_fail(scanner, "%s has %u arguments, and they count from $0", function->name,
@@ -64,7 +70,8 @@ static bool parse_step(struct scanner *scanner, const struct rule *rule, struct 
         *after_pointer = type->kind != TYPE_POINTER || type->target->kind != TYPE_VOID;
         return !*after_pointer || push_step(scanner, rule, path, STEP_EACH);
     }
-    if (scan_accept(scanner, "$") || isdigit((unsigned char)scan_peek(scanner))) {
+    if ((at_position(scanner) && scan_accept(scanner, "$")) ||
+        isdigit((unsigned char)scan_peek(scanner))) {
         uint32_t element = 0;
         path->depth -= narrows;
         return scan_count(scanner, LIMIT_VALUES, &element) &&
@@ -76,6 +83,7 @@ static bool parse_step(struct scanner *scanner, const struct rule *rule, struct 
     const struct type *type = rule_type_at(rule, path);
     if (!type_is_record(type))
         return scan_fail(scanner, "%s has no fields", type->name);
+    scan_accept(scanner, "\\"); // It marks a field whose name looks like a position.
     return scan_field(scanner, type, path->steps, &path->depth, RULE_DEPTH);
 }
 
@@ -112,6 +120,12 @@ static bool find_named(const struct rule *rule, struct nearest *nearest, struct 
     return rule->function && find_param(rule->function, nearest, &path->steps[0]);
 }
 
+static bool at_argument(struct scanner *scanner)
+{
+    const char *word = rule_scan_word_ahead(scanner);
+    return word && (strcmp(word, "$ret") == 0 || at_position(scanner));
+}
+
 static bool parse_other_place(struct scanner *scanner, const struct rule *rule,
                               struct rule_path *path)
 {
@@ -119,7 +133,7 @@ static bool parse_other_place(struct scanner *scanner, const struct rule *rule,
     *path = rule_path_of(0);
     if (first == '[') {
         rule_scan_path(scanner, rule, path);
-    } else if (first == '$' && rule->function) {
+    } else if (rule->function && at_argument(scanner)) {
         rule_scan_argument(scanner, rule->function, &path->steps[0]);
     } else {
         struct nearest nearest = {.word = scan_word(scanner, "an argument or a field")};
@@ -134,10 +148,11 @@ static bool parse_other_place(struct scanner *scanner, const struct rule *rule,
 
 static bool place_follows(struct scanner *scanner, const struct rule *rule)
 {
-    char first = scan_peek(scanner);
+    if (scan_peek(scanner) == '[' || at_argument(scanner))
+        return true;
     struct nearest nearest = {.word = rule_scan_word_ahead(scanner)};
     struct rule_path path;
-    return first == '[' || first == '$' || (nearest.word && find_named(rule, &nearest, &path));
+    return nearest.word && find_named(rule, &nearest, &path);
 }
 
 bool rule_scan_number(struct scanner *scanner, struct rule *rule)

@@ -1,7 +1,9 @@
 // Reading, printing and saving rules.
 #include "base/file.h"
+#include "tests/unit/support/laws.h"
 #include "tests/unit/support/story.h"
 #include "tests/unit/support/test.h"
+#include "tests/unit/support/toy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -212,6 +214,107 @@ static void evidence_has_no_stray_blanks(void **state)
     rules_free(rules);
 }
 
+static void a_rule_after_a_stale_one_stands(void **state)
+{
+    (void)state;
+    struct rules *rules =
+        shop_rules("func gone[$0] = \";\"; func_exclude shop_free # ; func_key a");
+    assert_rules(rules, SOURCE_USER, "func_exclude shop_free");
+    assert_string_equal(buffer_text(&rules->warnings),
+                        "user.rules:1:6: the library has no function gone\n");
+    rules_free(rules);
+}
+
+// Every name is as like a part of the language as C allows.
+static struct api *odd_api(void)
+{
+    char long_name[5001] = {0};
+    memset(long_name, 'n', sizeof long_name - 1);
+    char *header = memory_format(
+        "typedef struct { int $0, $len, $null, $ret, $, func, NULL_, größe, true_; char *$1, *%s; "
+        "} u8;\n"
+        "union $use { long $2; char *type, *é; struct { u8 *mut; int ctx; }; };\n"
+        "typedef struct const_ *$opaque; struct %s { u8 $3[2]; union $use *i8; };\n"
+        "int func(u8 *$1, char *$0, int $ret); $opaque $ret(union $use *type, u8 **alias);\n"
+        "int $0($opaque ctx, void *größe, int assert); u8 *größe(struct %s *$, long $len);\n"
+        "int func_exclude(char *$null, int n); int $len(u8 u); char *%s(u8 *i8, int NULL_);\n",
+        long_name, long_name, long_name, long_name);
+    struct api *api = header_api(header);
+    free(header);
+    return api;
+}
+
+static void add_random_rules(struct rules *rules, uint64_t seed)
+{
+    struct rng rng = {seed};
+    struct buffer text = {0};
+    for (int i = 0; i < 1500; i++)
+        laws_random_rule(rules->api, &rng, &text);
+    for (uint32_t i = 0; i < rules->api->function_count; i++)
+        buffer_format(&text, "func_avoid %s\n", rules->api->functions[i]->name);
+    assert_true(rules_parse(rules, "", buffer_text(&text), text.size, SOURCE_FAULT, NULL));
+    buffer_free(&text);
+}
+
+// Adds a rule about each integer field, alone and through a pointer, with each pointer beside it.
+static void add_lengths(struct rules *rules, struct rule about, struct rule_path to_record)
+{
+    const struct members *fields = rule_type_at(&about, &to_record)->members;
+    about.source = SOURCE_FAULT;
+    about.evidence = "it read \"größe\" /* ; # // [\xff]";
+    about.operand_count = 2;
+    about.kind = RULE_RANGE;
+    for (uint32_t i = 0; i < fields->count; i++) {
+        for (uint32_t j = 0; type_is_integer(fields->items[i].type) && j < fields->count; j++) {
+            about.path = rule_path_to(to_record, i);
+            about.operands[1].path = rule_path_to(to_record, j);
+            about.operands[1].kind =
+                type_is_integer(fields->items[j].type) ? OPERAND_VALUE : OPERAND_LENGTH;
+            if (i != j)
+                rules_add(rules, &about);
+        }
+    }
+}
+
+static void any_name_reads_back(void **state)
+{
+    (void)state;
+    struct api *api = odd_api();
+    assert_int_equal(api->function_count, 7);
+    struct rules *rules = rules_new(api), *again = rules_new(api);
+    add_lengths(rules, (struct rule){.record = api_type(api, "u8")->canon}, (struct rule_path){0});
+    add_lengths(rules, (struct rule){.function = api_function(api, "func")},
+                rule_path_to(rule_path_of(0), STEP_EACH));
+    add_random_rules(rules, 1);
+    struct buffer text = {0};
+    for (uint32_t i = again->count; i < rules->count; i++)
+        rules_print_learned(rules->items[i], &text);
+    assert_true(rules_parse(again, "", buffer_text(&text), text.size, SOURCE_FAULT, NULL));
+    assert_string_equal(buffer_text(&rules->warnings), "");
+    assert_string_equal(buffer_text(&again->warnings), "");
+    assert_int_equal(again->count, rules->count);
+    for (uint32_t i = 0; i < rules->count; i++) {
+        assert_true(rule_equal(again->items[i], rules->items[i]));
+        assert_same_text(again->items[i]->evidence, rules->items[i]->evidence);
+    }
+    buffer_free(&text);
+    rules_free(again);
+    rules_free(rules);
+    api_free(api);
+}
+
+static void a_file_is_cut_to_its_limit_between_lines(void **state)
+{
+    (void)state;
+    struct buffer text = {0};
+    buffer_format(&text, "one\ntwo\n");
+    assert_int_equal(rules_size_within(&text, 100), 8);
+    assert_int_equal(rules_size_within(&text, 8), 8);
+    assert_int_equal(rules_size_within(&text, 7), 4);
+    assert_int_equal(rules_size_within(&text, 3), 0);
+    buffer_free(&text);
+}
+
 static void a_newer_format_is_refused(void **state)
 {
     (void)state;
@@ -233,6 +336,9 @@ int main(void)
         cmocka_unit_test(evidence_and_witness_survive),
         cmocka_unit_test(learned_lines_that_do_not_suit_are_kept),
         cmocka_unit_test(evidence_has_no_stray_blanks),
+        cmocka_unit_test(a_rule_after_a_stale_one_stands),
+        cmocka_unit_test(any_name_reads_back),
+        cmocka_unit_test(a_file_is_cut_to_its_limit_between_lines),
         cmocka_unit_test(a_newer_format_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
