@@ -127,10 +127,26 @@ const char *functions_left_out(const struct request *request, const char *name)
     return request->only.count && !matches_any(&request->only, name) ? "left out by --only" : NULL;
 }
 
+// A call of it would reach the harness's own start or end.
+static bool is_shadowed(const struct declared *function)
+{
+    static const char *const defined[] = {"main", "data_start"};
+    // The linker lets an archive have these.
+    static const char *const provided[] = {"end", "etext", "edata"};
+    const struct library *library = function->library;
+    return library && (words_contain(&(struct words){(const char **)defined, COUNT_OF(defined)},
+                                     function->name) ||
+                       (library->load_name &&
+                        words_contain(&(struct words){(const char **)provided, COUNT_OF(provided)},
+                                      function->name)));
+}
+
 static const char *reason_to_skip(struct chooser *chooser, const struct declared *function)
 {
     if (functions_left_out(chooser->request, function->name))
         return functions_left_out(chooser->request, function->name);
+    if (is_shadowed(function))
+        return "every program has something else of that name";
     if (param_count(function->main) > LIMIT_ARGUMENTS)
         return arena_format(&chooser->unit->arena, "takes more than %d arguments", LIMIT_ARGUMENTS);
     if (has_no_value(clang_getCursorResultType(function->main)))

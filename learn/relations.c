@@ -1,5 +1,6 @@
 #include "learn/relations.h"
 
+#include "learn/edges.h"
 #include "prog/lifetime.h"
 #include "prog/refine.h"
 
@@ -52,8 +53,8 @@ static bool adds_edges(struct lab *lab, uint8_t *known)
     uint32_t count = 0;
     const uint8_t *counts = learner_edges(lab->learner, lab->call->function, &count);
     bool adds = false;
-    for (uint32_t i = 0; i < count; i++) {
-        adds |= counts[i] && !known[i];
+    for (uint32_t i = 0; (i = edges_next(counts, count, i)) < count; i++) {
+        adds |= !known[i];
         known[i] |= counts[i];
     }
     return adds;

@@ -4,6 +4,8 @@
 
 #include "prog/api.h"
 
+#include <jansson.h>
+
 enum {
     API_JSON_VERSION = 1,
 };
@@ -11,5 +13,8 @@ enum {
 // By `enum type_kind`, ending in NULL.
 extern const char *const api_kind_names[];
 extern const char *const api_macro_names[MACRO_FORMS];
+
+// Whether api_load would take what the writer has made.
+bool api_json_check(const json_t *root, struct error *error);
 
 #endif

@@ -332,27 +332,49 @@ static void read_each(struct reader *reader, const json_t *root, const char *key
         read_one(reader, json_array_get(list, i));
 }
 
-static struct api *read_api(const json_t *root, const char *path, struct error *error)
+// Gives what is wrong, which lasts as long as `root` and `api`, or NULL.
+static const char *read_model(const json_t *root, struct api *api)
 {
-    json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (!version_check(path, version, API_JSON_VERSION, error))
-        return NULL;
-    struct reader reader = {api_new(0), version < 1 ? "version" : NULL};
-    reader.api->pointer_size = get_number(&reader, root, "pointer_size", 8);
-    if (reader.api->pointer_size != 4 && reader.api->pointer_size != 8)
+    struct reader reader = {api, NULL};
+    if (json_integer_value(json_object_get(root, "version")) < 1)
+        reject(&reader, "version");
+    api->pointer_size = get_number(&reader, root, "pointer_size", 8);
+    if (api->pointer_size != 4 && api->pointer_size != 8)
         reject(&reader, "pointer_size");
     read_types(&reader, get_list(&reader, root, "types"));
     read_each(&reader, root, "functions", read_function);
     read_each(&reader, root, "constants", read_constant);
     read_each(&reader, root, "skipped", read_skipped);
-    if (reader.wrong) {
-        error_format(error, "%s is damaged at \"%s\"; run `callfuzz build` again", path,
-                     reader.wrong);
-        api_free(reader.api);
+    return reader.wrong;
+}
+
+bool api_json_check(const json_t *root, struct error *error)
+{
+    struct api *api = api_new(0);
+    const char *wrong = read_model(root, api);
+    if (wrong)
+        error_format(error,
+                     "\"%.200s\" is too large, too deeply nested or too long-named for callfuzz; "
+                     "give -H a header without it",
+                     wrong);
+    api_free(api);
+    return !wrong;
+}
+
+static struct api *read_api(const json_t *root, const char *path, struct error *error)
+{
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    if (!version_check(path, version, API_JSON_VERSION, error))
+        return NULL;
+    struct api *api = api_new(0);
+    const char *wrong = read_model(root, api);
+    if (wrong) {
+        error_format(error, "%s is damaged at \"%s\"; run `callfuzz build` again", path, wrong);
+        api_free(api);
         return NULL;
     }
-    api_finish(reader.api);
-    return reader.api;
+    api_finish(api);
+    return api;
 }
 
 struct api *api_load(const char *path, struct error *error)

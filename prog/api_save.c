@@ -154,5 +154,8 @@ bool api_save(const struct api *api, const char *path, struct error *error)
     json_t *root = json_pack("{s:i,s:i,s:o,s:o,s:o,s:o}", "version", API_JSON_VERSION,
                              "pointer_size", (int)api->pointer_size, "functions", functions,
                              "skipped", skipped, "types", types, "constants", constants);
-    return json_file_save(path, root, JSON_INDENT(1), error);
+    if (api_json_check(root, error))
+        return json_file_save(path, root, JSON_INDENT(1), error);
+    json_decref(root);
+    return false;
 }

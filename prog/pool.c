@@ -6,6 +6,7 @@
 #include "prog/prune.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SHELF_SIZE = 48,
@@ -16,14 +17,15 @@ enum {
 };
 
 struct entry {
-    struct buffer program;
+    uint8_t *program;
+    size_t size;
     uint64_t hash;
     uint32_t index; // Of the statement that it is for.
 };
 
 struct shelf {
     struct shelf *older;
-    struct entry entries[SHELF_SIZE];
+    struct entry *entries;
     uint32_t count;
 };
 
@@ -33,7 +35,8 @@ void pool_free(struct pool *pool)
         struct shelf *shelf = pool->newest;
         pool->newest = shelf->older;
         for (uint32_t i = 0; i < shelf->count; i++)
-            buffer_free(&shelf->entries[i].program);
+            free(shelf->entries[i].program);
+        free(shelf->entries);
         free(shelf);
     }
     table_free(&pool->shelves);
@@ -62,6 +65,16 @@ static struct shelf *shelf_for(struct pool *pool, uint64_t key)
     return shelf;
 }
 
+// There is a shelf for every argument, and most never fill.
+static struct entry *make_room(struct shelf *shelf, struct rng *rng)
+{
+    if (shelf->count == SHELF_SIZE)
+        return &shelf->entries[KEPT_FOR_GOOD + rng_below(rng, SHELF_SIZE - KEPT_FOR_GOOD)];
+    shelf->entries = memory_resize(shelf->entries, (shelf->count + 1) * sizeof *shelf->entries);
+    shelf->entries[shelf->count] = (struct entry){0};
+    return &shelf->entries[shelf->count++];
+}
+
 // Keeps the scratch program, for its statement `index`.
 static void store(struct pool *pool, uint64_t key, struct rng *rng, uint32_t index)
 {
@@ -73,12 +86,10 @@ static void store(struct pool *pool, uint64_t key, struct rng *rng, uint32_t ind
     for (uint32_t i = 0; i < shelf->count; i++)
         if (shelf->entries[i].hash == hash)
             return;
-    uint32_t place = shelf->count < SHELF_SIZE
-                         ? shelf->count++
-                         : KEPT_FOR_GOOD + rng_below(rng, SHELF_SIZE - KEPT_FOR_GOOD);
-    struct entry *entry = &shelf->entries[place];
-    buffer_free(&entry->program);
-    buffer_append(&entry->program, pool->encoded.data, pool->encoded.size);
+    struct entry *entry = make_room(shelf, rng);
+    entry->size = pool->encoded.size;
+    entry->program =
+        memcpy(memory_resize(entry->program, entry->size), pool->encoded.data, entry->size);
     entry->hash = hash;
     entry->index = index;
 }
@@ -96,7 +107,7 @@ static struct stmt *draw(struct pool *pool, uint64_t key, struct rng *rng)
 {
     const struct shelf *shelf = table_get(&pool->shelves, key);
     const struct entry *entry = shelf ? &shelf->entries[rng_below(rng, shelf->count)] : NULL;
-    return entry && binary_decode(&pool->scratch, entry->program.data, entry->program.size, NULL)
+    return entry && binary_decode(&pool->scratch, entry->program, entry->size, NULL)
                ? pool->scratch.stmts[entry->index]
                : NULL;
 }
