@@ -148,10 +148,9 @@ bool afl_watch(struct view *view, const struct words *instances, const struct co
         .view = view,
         .has_view = instances->count > 1 || !isatty(STDOUT_FILENO),
         .start = clock_now(),
-        // Only when afl-fuzz stops by its own clock does it record its last point. But that leaves
-        // out its start, and is seldom read when programs are slow.
-        .limit = (double)seconds + 1,
-        .stop_at = seconds ? fmax((double)seconds + 1, SECONDS_TO_START) : INFINITY,
+        // afl-fuzz's own clock leaves out its start, and is seldom read when programs are slow.
+        .limit = (double)seconds,
+        .stop_at = seconds ? fmax((double)seconds, SECONDS_TO_START) : INFINITY,
         .kill_at = INFINITY,
         .error = error,
     };

@@ -314,6 +314,16 @@ void instance_renumber(const char *instance)
     arena_free(&arena);
 }
 
+// afl-fuzz heads this file only when it does not resume, and afl-plot counts on a heading.
+static bool head_plot_data(const char *path, struct error *error)
+{
+    static const char heading[] =
+        "# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, "
+        "map_size, saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, "
+        "edges_found\n";
+    return file_exists(path) || file_write(path, heading, strlen(heading), error);
+}
+
 bool instance_make_ready(const char *instance, bool is_main, struct error *error)
 {
     struct arena arena = {0};
@@ -332,7 +342,9 @@ bool instance_make_ready(const char *instance, bool is_main, struct error *error
     // The others look for this mark as they start, perhaps before the main instance has made it.
     const char *mark = arena_format(&arena, "%s/is_main_node", instance);
     unlink(mark);
-    bool ready = !is_main || (file_make_folder(instance, error) && file_write(mark, "", 0, error));
+    bool ready = file_make_folder(instance, error) &&
+                 head_plot_data(arena_format(&arena, "%s/plot_data", instance), error) &&
+                 (!is_main || file_write(mark, "", 0, error));
     arena_free(&arena);
     return ready;
 }

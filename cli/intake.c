@@ -184,8 +184,7 @@ bool intake_deliver(struct campaign *campaign, const char *instance, struct inta
         intake->fresh++;
         done = instance_enqueue_seed(instance, intake->seeds.paths[i], hash, error);
     }
-    done = done && file_make_folder(instance, error) &&
-           file_write(path, ledger.data, ledger.size, error);
+    done = done && file_write(path, ledger.data, ledger.size, error);
     buffer_free(&program);
     buffer_free(&ledger);
     table_free(&had);
