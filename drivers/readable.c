@@ -28,7 +28,7 @@ static bool is_shared(struct arena *arena, const char *folder)
 
 static void add(struct arena *arena, struct words *folders, const char *folder)
 {
-    if (!is_shared(arena, folder) && !strpbrk(folder, "\r\n") && !words_contain(folders, folder))
+    if (!is_shared(arena, folder) && !words_contain(folders, folder))
         words_add(arena, folders, folder);
 }
 
@@ -59,7 +59,6 @@ bool readable_write(const struct suite *suite, const struct request *request,
 {
     struct arena arena = {0};
     struct words parts = {0}, folders = {0};
-    struct buffer text = {0};
     // A build folder may well lie beside the project, so a library says less than a header does.
     add_files(&arena, &parts, request->headers.count ? &request->headers : &request->libraries);
     for (size_t i = 0; i < suite->source_count; i++) {
@@ -74,11 +73,11 @@ bool readable_write(const struct suite *suite, const struct request *request,
     for (size_t i = 0; i < suite->driver_count; i++)
         if (*suite->drivers[i].driver.home)
             add(&arena, &folders, path_real(&arena, suite->drivers[i].driver.home + 1));
-    for (size_t i = 0; i < folders.count; i++)
-        buffer_format(&text, ALLOWED_PATH "%s\n", folders.items[i]);
-    bool written = file_write(arena_format(&arena, "%s/" ALLOWED_PROJECT_FILE, folder), text.data,
-                              text.size, error);
-    buffer_free(&text);
+    const char *links = arena_format(&arena, "%s/" ALLOWED_PROJECT, folder);
+    bool written = file_make_folder(links, error);
+    file_empty_folder(links);
+    for (size_t i = 0; written && i < folders.count; i++)
+        written = file_link(folders.items[i], arena_format(&arena, "%s/%zu", links, i), error);
     arena_free(&arena);
     return written;
 }

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #define ALLOWED_FILE "sandbox.allow"
-// The same for the folders of a project whose tests are drivers. Each link writes it anew.
-#define ALLOWED_PROJECT_FILE "lib/project.allow"
+// Links, named 0, 1 and so on, to the folders of a project whose tests are drivers.
+#define ALLOWED_PROJECT "lib/project"
 
 // A line starts with one of these. A harness passes over any other.
 #define ALLOWED_VARIABLE "env "

@@ -63,10 +63,11 @@ static void allow_reading(const char *path)
     is_too_much |= !sandbox_grant(&startup_sandbox, SANDBOX_READ, path);
 }
 
-// `text` has to last, as the names of variables stay in it.
-static void read_allowed(const char *folder, const char *name, char text[LIMIT_ALLOWED_SIZE + 1])
+static void read_allowed(const char *campaign)
 {
-    int fd = open(join(folder, name), O_RDONLY);
+    static char whole[LIMIT_ALLOWED_SIZE + 1]; // The names of variables stay in it.
+    char *text = whole;
+    int fd = open(join(campaign, ALLOWED_FILE), O_RDONLY);
     if (fd < 0)
         return;
     ssize_t size = read(fd, text, LIMIT_ALLOWED_SIZE);
@@ -98,10 +99,20 @@ static int allow_module(struct dl_phdr_info *module, size_t size, void *unused)
     return 0;
 }
 
+static void allow_project(void)
+{
+    char name[64];
+    for (unsigned i = 0;; i++) {
+        snprintf(name, sizeof name, ALLOWED_PROJECT "/%u", i);
+        if (lstat(join(own_folder, name), &(struct stat){0}) != 0)
+            return;
+        allow_reading(join(own_folder, name));
+    }
+}
+
 static void allow_own_files(void)
 {
     static const char *const inputs[] = {"data", "seeds", TRACER_ROOT};
-    static char users[LIMIT_ALLOWED_SIZE + 1], projects[LIMIT_ALLOWED_SIZE + 1];
     char campaign[PATH_MAX];
     if (readlink("/proc/self/exe", own_folder, sizeof own_folder - 1) <= 0)
         return;
@@ -111,8 +122,8 @@ static void allow_own_files(void)
     find_campaign(campaign);
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         allow_reading(join(campaign, inputs[i]));
-    read_allowed(campaign, ALLOWED_FILE, users);
-    read_allowed(own_folder, ALLOWED_PROJECT_FILE, projects);
+    read_allowed(campaign);
+    allow_project();
 }
 
 // An emulator has threads of its own.
