@@ -104,7 +104,7 @@ END
 }
 
 @test "a test's reproducer reads its data, and leaves the project as it was" {
-    local folder=$PWD/$'Jos\303\251 \'a\' "b" $c \\ */??/\t'
+    local folder=$PWD/$'Jos\303\251 \'a\' "b" $c \\ */??/\n'
     mkdir -p "$folder/data"
     cd "$folder"
     echo 'int step(const char *path, int mode);' >step.h
