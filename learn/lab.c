@@ -1,6 +1,7 @@
 #include "learn/lab.h"
 
 #include "base/clock.h"
+#include "learn/edges.h"
 #include "learn/fault.h"
 #include "learn/results.h"
 #include "prog/buffers.h"
@@ -280,10 +281,7 @@ uint32_t lab_edges(const struct lab *lab)
         return 0;
     uint32_t count = 0;
     const uint8_t *counts = learner_edges(lab->learner, call->function, &count);
-    uint32_t covered = 0;
-    for (uint32_t i = 0; i < count; i++)
-        covered += counts[i] != 0;
-    return covered;
+    return edges_covered(counts, count);
 }
 
 const struct shared_event *lab_event(const struct lab *lab, enum event_kind kind,
