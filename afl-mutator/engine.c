@@ -1,6 +1,7 @@
 #include "afl-mutator/engine.h"
 
 #include "afl-mutator/queue.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "prog/binary.h"
 #include "prog/refine.h"
@@ -29,7 +30,12 @@ static struct clues *load_clues(void *context)
     struct engine *engine = context;
     struct learner *learner = engine->tutor.learner;
     if (!engine->has_clues) {
+        if (engine->mutator.is_slow && !fairness_limit(&engine->fairness, true))
+            return NULL;
+        double start = clock_now();
         bool ran = learner_run(learner, &engine->parent, RUN_COMPARE)->outcome != OUTCOME_REFUSED;
+        if (engine->mutator.is_slow)
+            fairness_charge(&engine->fairness, clock_now() - start);
         clues_gather(&engine->clues, ran ? runner_comparisons(learner->runner) : NULL,
                      &engine->parent, &engine->rng);
     }
@@ -53,7 +59,9 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
     if (out)
         backlog_open(&engine->backlog, out);
     engine->rng.state = seed;
-    engine->fairness.needs = learner->needs;
+    engine->fairness = (struct fairness){.needs = learner->needs, .shared = engine->tutor.shared};
+    engine->audit.learner = learner;
+    engine->audit.prog.api = engine->api;
     engine->parent.api = engine->child.api = engine->partner.api = engine->api;
     engine->mutator = (struct mutator){
         .generator = {.prog = &engine->child,
@@ -77,6 +85,7 @@ void engine_close(struct engine *engine)
     buffer_free(&engine->out);
     schedule_free(&engine->schedule);
     samples_free(&engine->samples);
+    audit_close(&engine->audit);
     tutor_close(&engine->tutor);
     backlog_close(&engine->backlog);
     api_free(engine->api);
@@ -140,12 +149,14 @@ static bool make_child(struct engine *engine, bool from_parent)
         return false;
     unsigned level = throttle_level(throttle, &engine->child);
     return passes(engine, level - MIN_OF(level, passed)) &&
+           !fairness_is_too_slow(&engine->fairness, &engine->child) &&
            binary_encode(&engine->child, &engine->out, NULL);
 }
 
 // For a program that is run as it is. `origin` goes into its name, if it is queued.
 static struct bytes pass_on(struct engine *engine, const struct buffer *program, const char *origin)
 {
+    fairness_lift(&engine->fairness);
     engine->mutator.applied[0] = origin;
     engine->mutator.applied_count = 1;
     return (struct bytes){program->data, program->size};
@@ -164,8 +175,10 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
                          size_t limit)
 {
     struct errand errand;
-    fairness_settle(&engine->fairness);
     backlog_settle(&engine->backlog);
+    audit_attend(&engine->audit, engine->sent_child ? &engine->child : NULL,
+                 &engine->tutor.shared->run);
+    engine->sent_child = false;
     tutor_attend(&engine->tutor);
     queue_catch_up(engine);
     if (tutor_take_errand(&engine->tutor, &errand))
@@ -176,16 +189,16 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
     parent = queue_choose_parent(engine, parent);
     load_parent(engine, parent);
     engine->partner_bytes = partner;
+    struct fairness *fairness = &engine->fairness;
     engine->mutator.is_slow =
-        engine->has_parent && fairness_is_slow(&engine->fairness, &engine->parent);
+        engine->has_parent && fairness_has_slow_target(fairness, &engine->parent);
+    fairness_limit(fairness, engine->has_parent && fairness_is_slow(fairness, &engine->parent));
     for (int tries = 0; tries < TRIES; tries++) {
         bool from_parent =
             engine->has_parent && tries < TRIES / 2 && !rng_percent(&engine->rng, NEW_PERCENT);
-        if (make_child(engine, from_parent) && engine->out.size <= limit &&
-            !same_bytes(&engine->out, parent) &&
-            // To give a slow parent back unchanged would cost as much.
-            fairness_admits(&engine->fairness, &engine->child, from_parent ? &engine->parent : NULL,
-                            engine->mutator.is_slow && tries >= TRIES - 2))
+        engine->sent_child = make_child(engine, from_parent) && engine->out.size <= limit &&
+                             !same_bytes(&engine->out, parent);
+        if (engine->sent_child)
             return (struct bytes){engine->out.data, engine->out.size};
     }
     // Giving nothing would make afl-fuzz spin, and deaf to its time limit.

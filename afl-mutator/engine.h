@@ -2,6 +2,7 @@
 #ifndef MUTATOR_ENGINE_H
 #define MUTATOR_ENGINE_H
 
+#include "afl-mutator/audit.h"
 #include "afl-mutator/clues.h"
 #include "afl-mutator/fairness.h"
 #include "afl-mutator/mutate.h"
@@ -22,6 +23,7 @@ struct engine {
     struct samples samples;
     struct schedule schedule;
     struct fairness fairness;
+    struct audit audit;
     struct turn turn;   // What is left of it.
     bool has_guests;    // More turns follow this one, for other parents than AFL++'s.
     struct bytes guest; // The parent in place of that, if any.
@@ -35,6 +37,7 @@ struct engine {
     struct buffer parent_bytes; // As AFL++ gave them.
     uint64_t parent_version;    // Of the rules that it was refined by.
     bool has_parent, has_clues;
+    bool sent_child;    // The latest program was `child`.
     struct clues clues; // The parent's.
     struct bytes partner_bytes;
     struct buffer out;

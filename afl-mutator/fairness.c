@@ -4,20 +4,26 @@
 
 #include <math.h>
 
-// Slow programs get the share of the time that they have of the queue, within these bounds.
+// Slow calls get the share of the time that their programs have of the queue, within these bounds.
 #define LEAST_SHARE 0.125
-#define MOST_SHARE 0.875
-// Of that, those that add a slow call get this part. Most only repeat what the queue has.
-#define ADDED_PART 0.2
-#define MOST_CREDIT_SECONDS 5.0
+#define MOST_SHARE 0.75
 
 enum {
-    SLOW_MS = 10,
+    MOST_SAVED_MS = 3000,
+    RESERVED_MS = 1000, // For the children of slow parents.
 };
 
 bool fairness_is_slow(const struct fairness *fairness, const struct prog *prog)
 {
-    return needs_at_least(fairness->needs, prog).ms >= SLOW_MS;
+    return needs_at_least(fairness->needs, prog).ms >= NEED_SLOW_MS;
+}
+
+bool fairness_has_slow_target(const struct fairness *fairness, const struct prog *prog)
+{
+    const struct stmt *target = fairness->needs->count ? prog_target(prog) : NULL;
+    struct need need =
+        target ? needs_find(fairness->needs, target->function->hash) : (struct need){0};
+    return need.basis == NEED_PLAIN && need.cost.ms >= NEED_SLOW_MS;
 }
 
 void fairness_note_entry(struct fairness *fairness, const struct prog *entry)
@@ -26,38 +32,32 @@ void fairness_note_entry(struct fairness *fairness, const struct prog *entry)
     fairness->slow_entries += fairness_is_slow(fairness, entry);
 }
 
-bool fairness_admits(struct fairness *fairness, const struct prog *child, const struct prog *parent,
-                     bool forced)
+bool fairness_is_too_slow(const struct fairness *fairness, const struct prog *prog)
 {
-    uint32_t ms = needs_at_least(fairness->needs, child).ms;
-    uint32_t inherited = parent ? needs_at_least(fairness->needs, parent).ms : 0;
-    enum slowness slowness = ms < SLOW_MS               ? SLOWNESS_NONE
-                             : ms < inherited + SLOW_MS ? SLOWNESS_INHERITED
-                                                        : SLOWNESS_ADDED;
-    if (slowness == SLOWNESS_ADDED && ms > needs_of_dearest(fairness->needs).ms)
-        return false;
-    if (slowness != SLOWNESS_NONE && !forced && fairness->credit[slowness] < 0)
-        return false;
-    fairness->running = slowness;
-    return true;
+    return fairness_is_slow(fairness, prog) &&
+           needs_at_least(fairness->needs, prog).ms > needs_of_dearest(fairness->needs).ms;
 }
 
-static void add_credit(double *credit, double seconds)
-{
-    *credit = fmin(*credit + seconds, MOST_CREDIT_SECONDS);
-}
-
-void fairness_settle(struct fairness *fairness)
+bool fairness_limit(struct fairness *fairness, bool has_slow_parent)
 {
     if (!fairness->needs->count)
-        return;
-    double now = clock_now(), seconds = fairness->since > 0 ? now - fairness->since : 0;
+        return true;
+    double now = clock_now(), spent_ms = (double)fairness->shared->slow_ms;
     double share = (double)fairness->slow_entries / MAX_OF(fairness->entries, 1);
-    double earned = seconds * fmin(fmax(share, LEAST_SHARE), MOST_SHARE);
-    if (fairness->running != SLOWNESS_NONE)
-        fairness->credit[fairness->running] -= seconds;
-    add_credit(&fairness->credit[SLOWNESS_INHERITED], earned * (1 - ADDED_PART));
-    add_credit(&fairness->credit[SLOWNESS_ADDED], earned * ADDED_PART);
-    fairness->running = SLOWNESS_NONE;
+    double earned_ms = 1000 * (now - fairness->since) * fmin(fmax(share, LEAST_SHARE), MOST_SHARE);
+    fairness->earned_ms = fmin(fairness->earned_ms + earned_ms, spent_ms + MOST_SAVED_MS);
     fairness->since = now;
+    double limit_ms = fairness->earned_ms - (has_slow_parent ? 0 : RESERVED_MS);
+    fairness->shared->slow_limit_ms = (uint64_t)fmax(limit_ms, 1);
+    return limit_ms > spent_ms;
+}
+
+void fairness_lift(struct fairness *fairness)
+{
+    fairness->shared->slow_limit_ms = 0;
+}
+
+void fairness_charge(struct fairness *fairness, double seconds)
+{
+    fairness->earned_ms -= 1000 * seconds;
 }

@@ -1,33 +1,34 @@
-// Shares the time between programs that call slow functions and the rest. Left alone, one function
-// of 100 ms would take nearly all of it.
+// Shares the time between slow calls and the rest. Left alone, one function of 100 ms would take
+// nearly all of it. The harness adds up what such calls take, and once they have had their share,
+// it ends programs at those that it cannot replay.
 #ifndef MUTATOR_FAIRNESS_H
 #define MUTATOR_FAIRNESS_H
 
 #include "learn/needs.h"
+#include "prog/shared.h"
 
-enum slowness {
-    SLOWNESS_NONE,
-    SLOWNESS_INHERITED, // Its parent is as slow.
-    SLOWNESS_ADDED,
-    SLOWNESSES,
-};
-
-// It starts as `{needs}`.
+// It starts as `{needs, shared}`.
 struct fairness {
     const struct needs *needs;
+    struct shared *shared;
     uint32_t entries, slow_entries; // In the queue.
-    double credit[SLOWNESSES];      // The seconds that such programs may take now.
-    double since;                   // When the time was last shared out.
-    enum slowness running;
+    double earned_ms;               // What slow calls may have taken by now.
+    double since;                   // When that was worked out; 0 before the first time.
 };
 
-// Whether a program's calls are known to be slow.
 bool fairness_is_slow(const struct fairness *fairness, const struct prog *prog);
+// Whether the tracked call itself is, which no change to its arguments gets past for free.
+bool fairness_has_slow_target(const struct fairness *fairness, const struct prog *prog);
 void fairness_note_entry(struct fairness *fairness, const struct prog *entry);
-// Whether a child may run now. `parent` may be NULL. One that is `forced` only must not be too slow
-// for any time. The time until fairness_settle is charged to the latest that was admitted.
-bool fairness_admits(struct fairness *fairness, const struct prog *child, const struct prog *parent,
-                     bool forced);
-void fairness_settle(struct fairness *fairness);
+// Whether a program makes more slow calls than afl-fuzz would wait for.
+bool fairness_is_too_slow(const struct fairness *fairness, const struct prog *prog);
+
+// Sets the limit for the next programs. Slow calls of a parent that has none get only what is left
+// over. Says whether there is time for one.
+bool fairness_limit(struct fairness *fairness, bool has_slow_parent);
+// For a program that must run whole.
+void fairness_lift(struct fairness *fairness);
+// For slow calls in another harness.
+void fairness_charge(struct fairness *fairness, double seconds);
 
 #endif

@@ -101,9 +101,7 @@ uint8_t afl_custom_queue_get(void *data, const char *filename)
 {
     struct hooks *hooks = data;
     hooks->engine->schedule.current = schedule_find(&hooks->engine->schedule, filename);
-    // CmpLog would run a slow entry hundreds of times. The mutator gets the comparisons in one.
-    const struct entry *entry = hooks->engine->schedule.current;
-    hooks->engine->tutor.shared->withhold = !entry || entry->is_slow;
+    fairness_limit(&hooks->engine->fairness, false); // For AFL++'s own stages.
     hooks->picked_path = filename;
     hooks->picked = clock_now();
     return 1;
@@ -128,7 +126,6 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
     (void)buf, (void)buf_size;
     struct hooks *hooks = data;
     picked_entry(hooks);
-    hooks->engine->tutor.shared->withhold = false;
     double spent = clock_now() - hooks->picked;
     return queue_begin_turn(hooks->engine, has_cmplog() && spent > CMPLOG_SECONDS ? spent : 0);
 }
@@ -181,7 +178,6 @@ int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
     struct engine *engine = hooks->engine;
     hooks->trim_step = 0;
     const struct entry *entry = picked_entry(hooks);
-    engine->tutor.shared->withhold = entry && entry->is_slow;
     // Trimming takes as long as a turn, and an entry that adds no code will get few of those.
     if ((entry && (entry->novelty != NOVELTY_EDGE || entry->is_slow)) ||
         !binary_decode(&engine->partner, buf, buf_size, NULL))

@@ -26,7 +26,7 @@ struct mutator {
     struct samples *samples; // May be NULL.
     struct sample sample;    // The one that the latest mutations put in, if it has a taker.
     bool ends_early;         // The parent does, so a call after its last would never be made.
-    bool is_slow;            // The parent is, so it will have few children.
+    bool is_slow;            // The parent's tracked call is, so few children will get past it.
     bool holds_calls;        // Only values are to change.
     struct takings takings;
     const char *applied[4]; // The names of the latest mutations,

@@ -10,7 +10,8 @@
 #include "prog/technique.h"
 
 #define TRIM_SECONDS 0.02
-#define SLOW_SECONDS 0.02
+// For an entry with slow calls, which most of its children replay or end at.
+#define REPLAYED_SECONDS 100e-6
 #define FIRST_WELCOME_SECONDS 1.0
 #define MEND_SECONDS 1.0
 
@@ -33,12 +34,16 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
     if (!prog_load(prog, path, NULL) || !prog_target(prog))
         return schedule_add(&engine->schedule, path, NOVELTY_NONE, 0);
     double start = clock_now();
-    bool ends_early = learner_run(learner, prog, RUN_TRACED | RUN_GATHER)->outcome != OUTCOME_DONE;
-    double seconds = clock_now() - start;
+    const struct shared_run *run = learner_run(learner, prog, RUN_TRACED | RUN_GATHER);
+    bool ends_early = run->outcome != OUTCOME_DONE,
+         is_slow = fairness_is_slow(&engine->fairness, prog);
+    double seconds = is_slow ? REPLAYED_SECONDS : clock_now() - start;
+    if (run->outcome != OUTCOME_FAULT && run->allocated > 0)
+        audit_note_entry(&engine->audit, prog);
     enum novelty novelty = schedule_weigh(&engine->schedule, runner_map(learner->runner));
     struct entry *entry = schedule_add(&engine->schedule, path, novelty, seconds);
     entry->ends_early = ends_early;
-    entry->is_slow = seconds >= SLOW_SECONDS && needs_at_most(learner->needs, prog).ms;
+    entry->is_slow = is_slow;
     fairness_note_entry(&engine->fairness, prog);
     keep_outputs(engine, prog_target(prog)->function);
     if (is_child && novelty == NOVELTY_EDGE)

@@ -27,7 +27,7 @@ struct entry {
     const uint8_t *trimmed; // Its program, once it has been a guest.
     size_t trimmed_size;
     bool ends_early;
-    bool is_slow;   // Because its functions need the time.
+    bool is_slow;   // It calls a function that is.
     uint32_t swept; // The cursor of mutate_sweep.
     uint32_t turns;
     uint32_t finds, data_finds; // Of new edges, in its latest turn; those made by data alone.

@@ -24,13 +24,9 @@ struct brake {
 // The throttle's own rule for a function. One with a witness is the learner's, and goes with that.
 static const struct rule *avoiding(const struct rules *rules, const struct function *function)
 {
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *rule = rules->items[i];
-        if (rule->kind == RULE_AVOID && rule->source == SOURCE_FAULT && !rule->witness &&
-            strcmp(rule->text, function->name) == 0)
-            return rule;
-    }
-    return NULL;
+    const struct rule *rule = rules_find(
+        rules, &(struct rule){.kind = RULE_AVOID, .source = SOURCE_FAULT, .text = function->name});
+    return rule && rule->source == SOURCE_FAULT && !rule->witness ? rule : NULL;
 }
 
 void throttle_open(struct throttle *throttle, struct learner *learner)

@@ -21,10 +21,6 @@
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
 
-enum {
-    LIGHT_BYTES = 64 << 10, // With more allocated, the exact heap is too slow to run always.
-};
-
 static void add_errand(struct tutor *tutor, const struct prog *prog, bool is_crash)
 {
     struct errand errand = {.is_crash = is_crash};
@@ -273,18 +269,6 @@ void tutor_attend(struct tutor *tutor)
     }
 }
 
-// The ordinary heap misses reads past a block, so new code gets one run with the exact heap. Such a
-// fault would not kill afl-fuzz's harness, and is only kept for triage.
-static void examine_exactly(struct tutor *tutor)
-{
-    struct learner *learner = tutor->learner;
-    learner->run_flags = RUN_EXACT;
-    const struct shared_run *run = learner_run(learner, &tutor->scratch, 0);
-    if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT)
-        examine_fault(learner, &tutor->scratch, &run->fault, SLICE_SECONDS);
-    learner->run_flags = 0;
-}
-
 void tutor_welcome(struct tutor *tutor, const struct prog *entry, bool is_novel)
 {
     struct prog *prog = &tutor->scratch;
@@ -294,7 +278,6 @@ void tutor_welcome(struct tutor *tutor, const struct prog *entry, bool is_novel)
         examine(tutor, &run->fault);
         return;
     }
-    bool is_light = run->allocated > 0 && run->allocated <= LIGHT_BYTES;
     if (is_novel)
         harvest_arguments(tutor->learner, prog, run);
     if (watch_is_news(tutor->learner, prog, run) &&
@@ -305,6 +288,4 @@ void tutor_welcome(struct tutor *tutor, const struct prog *entry, bool is_novel)
         watch_base(&lab);
         lab_close(&lab);
     }
-    if (is_light)
-        examine_exactly(tutor);
 }

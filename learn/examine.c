@@ -49,9 +49,10 @@ static bool is_required(const struct rules *rules, const struct function *functi
     if (rules_of(rules, function)->kinds & (RULE_BIT(RULE_INIT) | RULE_BIT(RULE_EQUAL)) ||
         name_has(function->name, "default defaults"))
         return true;
-    for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->kind == RULE_CONTEXT && rules->items[i]->other == function &&
-            rules->items[i]->variant == CONTEXT_ALWAYS)
+    const struct rule_group *naming = rules_naming(rules, function);
+    for (uint32_t i = 0; i < naming->count; i++)
+        if (naming->items[i]->kind == RULE_CONTEXT && naming->items[i]->other == function &&
+            naming->items[i]->variant == CONTEXT_ALWAYS)
             return true;
     return false;
 }

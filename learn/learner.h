@@ -23,11 +23,13 @@ struct learner {
     struct rng rng;
 
     struct runner *runner;
-    unsigned run_flags;            // Added to those of every run.
-    struct needs *needs;           // The runner's.
-    struct needs *other_needs;     // Kept equal to those, for another harness; or NULL.
-    struct table measurements;     // By function.
-    double opened, wasted_seconds; // For measuring, which may take only a share of the time.
+    unsigned run_flags;        // Added to those of every run.
+    struct needs *needs;       // The runner's.
+    struct needs *other_needs; // Kept equal to those, for another harness; or NULL.
+    struct table measurements; // By function.
+    // What measuring has cost in vain, since the learner was opened.
+    double opened, wasted_seconds;
+    uint32_t endless_calls;
     struct buffer encoded;
     struct table sightings; // By fault signature.
     struct table unsized;   // Arguments for which a call's result has proved too small.

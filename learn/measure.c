@@ -6,25 +6,25 @@
 #include "prog/generate.h"
 #include "prog/refine.h"
 
-// Measuring that finds nothing, as of a hang, may take this long, and then this share of the time.
-#define FIRST_WASTE_SECONDS 4.0
+// Samples that find nothing, as of a hang, may take this share of the time.
 #define WASTE_SHARE 0.05
 
 enum {
-    // Less than this fits the ordinary limits many times over.
-    LEAST_MS = 3,
     LEAST_MIB = 8,
-    BRIEF_MS = 300, // The patience that is left when too much has been wasted.
+    BRIEF_MS = 300,
+    MOST_ENDLESS = 2, // After so many plain calls that never returned, the rest get a brief wait.
     PLAIN_TRIES = 3,
     SMALL_NUMBER = 64,
-    FIRST_SAMPLES = 4,
+    MOST_SAMPLES = 12,
     AGREEMENT_PERCENT = 25,
 };
 
 // What this process has found out about a function.
 struct measurement {
     bool has_plain;
-    uint32_t timeouts;
+    bool is_promising; // The latest sample was the first to be slow and yet return.
+    uint32_t samples;
+    uint32_t patience_ms;    // For the next, beyond BRIEF_MS. It grows while they do not return.
     uint32_t sample_ms;      // Of its latest slow call,
     uint64_t sample_program; // and the hash of that program.
 };
@@ -53,12 +53,6 @@ static void record(struct learner *learner, const struct function *function, str
         needs_copy(learner->other_needs, learner->needs);
 }
 
-static bool has_patience(const struct learner *learner)
-{
-    return learner->wasted_seconds <
-           FIRST_WASTE_SECONDS + WASTE_SHARE * (clock_now() - learner->opened);
-}
-
 // The call in which a run met a limit, or NULL.
 static const struct stmt *stopped_call(const struct shared_run *run, const struct prog *prog)
 {
@@ -71,8 +65,8 @@ static void take_plain_cost(struct learner *learner, const struct function *func
 {
     struct measurement *measurement = measurement_of(learner, function);
     struct cost known = need_of(learner, function).cost;
-    if (!measurement->has_plain &&
-        (cost.ms >= MAX_OF(LEAST_MS, 2 * known.ms) || cost.mib >= MAX_OF(LEAST_MIB, 2 * known.mib)))
+    if (!measurement->has_plain && (cost.ms >= MAX_OF(NEED_LEAST_MS, 2 * known.ms) ||
+                                    cost.mib >= MAX_OF(LEAST_MIB, 2 * known.mib)))
         record(learner, function, cost, NEED_PLAIN);
     measurement->has_plain = true;
 }
@@ -87,22 +81,23 @@ static const struct stmt *run_plain(struct learner *learner, const struct prog *
     return stopped_call(run, plain);
 }
 
-// Each round gets past one more slow call, such as the one that makes another's handle.
-static void measure_program(struct learner *learner, const struct prog *plain)
+// Each round gets past one more slow call, such as the one that makes another's handle. False if
+// one of them never returns.
+static bool measure_program(struct learner *learner, const struct prog *plain)
 {
     const struct stmt *slow = run_plain(learner, plain, LEARNER_PROBE_MS);
     while (slow && need_of(learner, slow->function).basis != NEED_ENDLESS) {
-        double start = clock_now();
-        bool is_patient = has_patience(learner);
+        bool is_patient = learner->endless_calls < MOST_ENDLESS;
         const struct stmt *next = run_plain(learner, plain, is_patient ? NEED_MOST_MS : BRIEF_MS);
         if (next && next->index <= slow->index) {
-            learner->wasted_seconds += clock_now() - start;
+            learner->endless_calls++;
             if (is_patient && !measurement_of(learner, next->function)->has_plain)
                 record(learner, next->function, (struct cost){0}, NEED_ENDLESS);
-            return;
+            return false;
         }
         slow = next;
     }
+    return !slow;
 }
 
 static void measure_function(struct learner *learner, const struct function *function)
@@ -114,11 +109,8 @@ static void measure_function(struct learner *learner, const struct function *fun
     struct generator generator = {
         .prog = &plain, .rules = learner->rules, .rng = &rng, .tame = true};
     for (int tries = 0; tries < PLAIN_TRIES && !measurement->has_plain; tries++) {
-        double wasted = learner->wasted_seconds;
         generate_program(&generator, function);
-        if (refine(&generator))
-            measure_program(learner, &plain);
-        if (learner->wasted_seconds > wasted)
+        if (refine(&generator) && !measure_program(learner, &plain))
             break;
     }
     measurement->has_plain = true;
@@ -152,8 +144,9 @@ static void make_numbers_small(struct value *value)
         make_numbers_small(&value->items[i]);
 }
 
-// What a call costs with small numbers; nothing if it does not return.
-static struct cost sample(struct learner *learner, const struct prog *prog, const struct stmt *call)
+// What a call costs with small numbers. False if it takes longer than `ms`.
+static bool sample(struct learner *learner, const struct prog *prog, const struct stmt *call,
+                   uint32_t ms, struct cost *cost)
 {
     struct prog cheap = {.api = learner->api};
     prog_copy(&cheap, prog);
@@ -164,9 +157,10 @@ static struct cost sample(struct learner *learner, const struct prog *prog, cons
         if (cheap.stmts[i]->kind == STMT_LOAD)
             make_numbers_small(&cheap.stmts[i]->value);
     }
-    const struct shared_run *run = learner_run_once(learner, &cheap, RUN_MEASURE, NEED_MOST_MS);
+    const struct shared_run *run = learner_run_once(learner, &cheap, RUN_MEASURE, ms);
     prog_free(&cheap);
-    return run->cost_count == calls ? run->costs[calls - 1] : (struct cost){0};
+    *cost = run->cost_count == calls ? run->costs[calls - 1] : (struct cost){0};
+    return run->fault.kind != FAULT_TIMEOUT;
 }
 
 static bool agree(uint32_t one, uint32_t other)
@@ -182,12 +176,16 @@ bool measure_slow_call(struct learner *learner, const struct prog *prog,
         return false;
     struct measurement *measurement = measurement_of(learner, call->function);
     struct need known = need_of(learner, call->function);
-    uint32_t seen = measurement->timeouts++;
-    if (known.basis == NEED_SEEN || (seen > FIRST_SAMPLES && seen & (seen - 1)) ||
-        !has_patience(learner))
-        return false;
+    uint32_t ms = MIN_OF(BRIEF_MS + measurement->patience_ms, NEED_MOST_MS);
     double start = clock_now();
-    struct cost cost = sample(learner, prog, call);
+    double spare = WASTE_SHARE * (start - learner->opened) - learner->wasted_seconds;
+    // A second sample is worth more, as it may settle the matter.
+    if (known.basis == NEED_SEEN || measurement->samples == MOST_SAMPLES ||
+        (spare < (ms - BRIEF_MS) / 1000.0 && !measurement->is_promising))
+        return false;
+    struct cost cost;
+    if (!sample(learner, prog, call, ms, &cost))
+        measurement->patience_ms += ms;
     uint64_t program = hash_bytes(learner->encoded.data, learner->encoded.size, 0);
     bool is_slow = cost.ms >= LEARNER_PROBE_MS + NEED_LENIENCY * known.cost.ms;
     if (is_slow && program != measurement->sample_program &&
@@ -197,6 +195,8 @@ bool measure_slow_call(struct learner *learner, const struct prog *prog,
         return true;
     }
     learner->wasted_seconds += clock_now() - start;
+    measurement->is_promising = is_slow && !measurement->sample_ms;
+    measurement->samples += cost.ms > 0 || ms == NEED_MOST_MS;
     if (is_slow) {
         measurement->sample_ms = cost.ms;
         measurement->sample_program = program;

@@ -116,15 +116,14 @@ void probe_arguments(struct lab *lab)
 bool probe_drop_guesses(struct learner *learner, const struct function *function)
 {
     uint64_t version = learner->version;
-    const struct rules *rules = learner->rules;
-    for (uint32_t i = 0; i < rules->count; i++) {
-        const struct rule *guess = rules->items[i];
+    const struct rule_group *own = rules_about(learner->rules, function, NULL);
+    for (uint32_t i = 0; i < own->count; i++) {
+        const struct rule *guess = own->items[i];
         // A length needs evidence against it, which probe_array has looked for. Nothing can speak
         // against a selector or an end.
-        if (!guess->is_guess || guess->force != FORCE_FULL || guess->function != function ||
-            guess->kind == RULE_EQUAL || guess->kind == RULE_ARRAY_LEN ||
-            guess->kind == RULE_CONSTANT || guess->kind == RULE_END_OF ||
-            guess->kind == RULE_WITHIN)
+        if (!guess->is_guess || guess->force != FORCE_FULL || guess->kind == RULE_EQUAL ||
+            guess->kind == RULE_ARRAY_LEN || guess->kind == RULE_CONSTANT ||
+            guess->kind == RULE_END_OF || guess->kind == RULE_WITHIN)
             continue;
         struct lesson lesson = {
             .rule = {.kind = RULE_ANY, .function = function, .path = guess->path}};

@@ -4,11 +4,11 @@
 #include "learn/runner.h"
 
 #include "base/file.h"
+#include "learn/exact.h"
 #include "learn/needs.h"
 #include "learn/station.h"
 #include "prog/tracer.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 struct runner {
@@ -18,7 +18,7 @@ struct runner {
     const char *launcher;       // Of the traced harness, or NULL.
     const char *traced_harness; // NULL when `plain` records coverage itself.
     struct station *latest;     // Ran the latest program; NULL before the first.
-    uint32_t tight_size;
+    struct exact_hints hints;
     bool lost_trace;
     struct error why_lost;
     struct needs needs;
@@ -76,30 +76,6 @@ static struct station *tracing_station(struct runner *runner)
     return runner->lost_trace ? NULL : runner->traced;
 }
 
-// Whether a run went past the end of a block, and that was seen by `signal`.
-static bool is_overflow(const struct shared_run *run, uint32_t signal)
-{
-    const struct shared_fault *fault = &run->fault;
-    return run->outcome == OUTCOME_FAULT && fault->signal == signal &&
-           (fault->kind == FAULT_HEAP_OVERFLOW || fault->kind == FAULT_OVERRUN) &&
-           fault->object_size > 0 && fault->object_offset >= fault->object_size;
-}
-
-// A write between a block and its guard is only noticed afterwards. To catch it in the act, the
-// program runs again with blocks of that size unaligned, which the library may not put up with.
-static const struct shared_run *run_closely(struct station *station, struct order order,
-                                            struct error *error)
-{
-    const struct shared_run *run = station_run(station, &order, error);
-    if (!run || !(order.flags & RUN_EXACT) || station_has_sanitizer(station) ||
-        !is_overflow(run, SIGABRT))
-        return run;
-    struct order tight = order;
-    tight.tight_size = run->fault.object_size;
-    run = station_run(station, &tight, error);
-    return !run || is_overflow(run, SIGSEGV) ? run : station_run(station, &order, error);
-}
-
 const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
                                     unsigned flags, uint32_t timeout_ms, struct error *error)
 {
@@ -110,15 +86,14 @@ const struct shared_run *runner_run(struct runner *runner, const uint8_t *progra
         return NULL;
     }
     runner->latest = station;
-    return run_closely(
-        station,
-        (struct order){program, size, flags, timeout_ms, &runner->needs, runner->tight_size},
-        error);
+    struct order order = {program, size, flags, timeout_ms, &runner->needs, {0}};
+    return flags & RUN_EXACT ? exact_run(station, order, &runner->hints, error)
+                             : station_run(station, &order, error);
 }
 
 void runner_set_tight_size(struct runner *runner, uint32_t size)
 {
-    runner->tight_size = size;
+    runner->hints.strict_size = size;
 }
 
 struct runner_map runner_map(struct runner *runner)
@@ -127,6 +102,7 @@ struct runner_map runner_map(struct runner *runner)
     if (station && runner->latest && runner->latest != station) {
         struct order order = station_last_order(runner->latest);
         order.flags = 0;
+        order.exact.layout = LAYOUT_NONE;
         runner->latest = station;
         runner->lost_trace = !station_run(station, &order, &runner->why_lost);
     }

@@ -10,11 +10,12 @@ struct runner;
 enum runner_flag {
     RUN_OBSERVE = 1,  // Record events.
     RUN_FRESH = 2,    // In a process that has run no other program.
-    RUN_EXACT = 4,    // With a guard page after each heap block, and none reused. Slower.
+    RUN_EXACT = 4,    // So that any wrong access to the heap faults. It takes several slow runs.
     RUN_TRACED = 8,   // Its map will be read. Without this, that may take a second run.
     RUN_COMPARE = 16, // Log what its tracked calls compare.
     RUN_GATHER = 32,  // Gather what the library writes.
     RUN_MEASURE = 64, // Record what each call costs.
+    RUN_SCREEN = 128, // With RUN_EXACT: in one run, whose fault is only a lead.
 };
 
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.

@@ -315,6 +315,7 @@ static const struct shared_run *copy_result(struct station *station)
         sharing_copy_fault(&to->fault, &from->fault);
     else
         to->fault = (struct shared_fault){.statement = NO_STATEMENT, .object = NO_STATEMENT};
+    to->exact = from->exact;
     uint32_t costs = from->cost_count;
     to->cost_count = MIN_OF(costs, LIMIT_STATEMENTS);
     memcpy(to->costs, from->costs, to->cost_count * sizeof *to->costs);
@@ -395,8 +396,7 @@ const struct shared_run *station_run(struct station *station, const struct order
         memcpy(shared->input.data, order->program, station->last.size);
     shared->timeout_ms = order->timeout_ms;
     shared->observe = order->flags & RUN_OBSERVE;
-    shared->exact = order->flags & RUN_EXACT;
-    shared->tight_size = order->tight_size;
+    shared->exact = order->exact;
     shared->compare = order->flags & RUN_COMPARE;
     shared->gather = order->flags & RUN_GATHER;
     shared->measure = order->flags & RUN_MEASURE;

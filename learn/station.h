@@ -17,7 +17,7 @@ struct order {
     unsigned flags; // See `enum runner_flag`.
     uint32_t timeout_ms;
     const struct needs *needs;
-    uint32_t tight_size;
+    struct exact_plan exact;
 };
 
 // As runner_run.

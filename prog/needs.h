@@ -8,6 +8,8 @@
 
 enum {
     NEEDS_FUNCTIONS = 1 << 16,
+    NEED_LEAST_MS = 3,   // Less fits the ordinary limits many times over.
+    NEED_SLOW_MS = 10,   // From here on, calls have only a share of the time.
     NEED_MOST_MS = 2500, // A call that takes longer is a hang.
     NEED_MOST_MIB = 1024,
     NEED_LENIENCY = 3, // A call may take so many times what it needs.

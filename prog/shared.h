@@ -7,6 +7,7 @@
 #define PROG_SHARED_H
 
 #include "prog/comparisons.h"
+#include "prog/exact.h"
 #include "prog/needs.h"
 #include "prog/wire.h"
 
@@ -189,7 +190,8 @@ struct shared_run {
     uint32_t statement;        // Where, unless it was done or refused.
     uint64_t allocated;        // Bytes that the library asked for, in all.
     struct shared_fault fault; // For OUTCOME_FAULT. A refusal has its reason in `message`.
-    uint32_t cost_count;       // On request, the cost of each call that returned, outside loops.
+    struct exact_report exact;
+    uint32_t cost_count; // On request, the cost of each call that returned, outside loops.
     struct cost costs[LIMIT_STATEMENTS];
     uint32_t event_count;
     struct shared_event events[SHARED_EVENTS];
@@ -207,10 +209,10 @@ struct shared {
     uint32_t observe;    // Whether to record events.
     uint32_t compare;    // Whether to add to `comparisons`.
     uint32_t gather;     // Whether to fill in `outputs`.
-    uint32_t measure;  // Whether to fill in `costs`, and allow as much memory as any call may need.
-    uint32_t withhold; // Whether a program ends quietly at a call that needs time.
-    uint32_t exact;    // Whether heap blocks get guard pages. Those of `tight_size` bytes then
-    uint32_t tight_size; // give up their alignment, to end at the guard itself.
+    uint32_t measure; // Whether to fill in `costs`, and allow as much memory as any call may need.
+    struct exact_plan exact;
+    // Once `slow_ms` has reached this, a program ends quietly at a slow call. 0 for never.
+    uint64_t slow_limit_ms;
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
     // (hash_bytes, seed 0).
     uint64_t fatal_input;
@@ -231,6 +233,8 @@ struct shared {
     uint64_t retired;           // Programs after which the process could not be used again.
     uint32_t started, finished; // The runner's latest requests to get so far.
     uint32_t starter;           // The process id of the worker that started that one.
+    uint64_t slow_ms;           // What calls that need time have taken so far.
+    uint32_t withholds;         // Whether the latest program came too late for those.
     uint64_t latest_input;      // Its hash, under afl-fuzz.
     struct shared_run run;
     struct comparisons comparisons;

@@ -4,10 +4,17 @@
 
 #include "target-harness/run.h"
 
-// Call these for each program, and around each of its calls.
-void grant_reset(const struct shared *shared);
+// Call it for each program. One that `is_repeat` gets its slow calls if it did the last time, and
+// one that `is_fatal` always.
+void grant_reset(struct shared *shared, bool is_repeat, bool is_fatal);
+bool grant_knows_needs(void);
+bool grant_is_slow(const struct callfuzz_function *function);
+
+// Call the first for each call, and the others around one that is really made. The second ends the
+// program if the call is slow and there is no time for it. The third says whether it took long.
+void grant_add_memory(void);
 void grant_begin_call(void);
-void grant_end_call(void);
+bool grant_end_call(void);
 
 // The bytes that the program may now hold.
 uint64_t grant_memory(void);

@@ -75,6 +75,11 @@ void handlers_restore(void)
         handlers = saved;
 }
 
+bool handlers_have_changed(void)
+{
+    return handlers.has_changed;
+}
+
 int handlers_install(int signal, const struct sigaction *action, struct sigaction *old)
 {
     if (!real_sigaction)

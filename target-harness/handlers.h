@@ -29,6 +29,7 @@ void handlers_install_deferred(void);
 // Remember what is written down, and go back to that.
 void handlers_save(void);
 void handlers_restore(void);
+bool handlers_have_changed(void);
 
 // The C library's own sigaction and sigaltstack.
 int handlers_install(int signal, const struct sigaction *action, struct sigaction *old);

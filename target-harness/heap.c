@@ -5,15 +5,14 @@
 // alone; only when a program has used much memory does it get again the blocks that lived and died
 // within one call, to which no statement can hold a pointer.
 //
-// In an exact run the first blocks instead get pages of their own, above all that stays mapped,
-// with a gap after each. Freeing one takes its pages away. Addresses still only grow, so one table
-// serves.
+// An exact run has its blocks above all that stays mapped, most with pages of their own from
+// guarded.c. Addresses still only grow, so one table serves.
 #include "target-harness/heap.h"
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
-#include "target-harness/grant.h"
+#include "target-harness/guarded.h"
 #include "target-harness/snapshot.h"
 
 #include <string.h>
@@ -42,17 +41,7 @@ enum {
     POISON_REACH = 16 << 20,
     MOST_BLOCKS = 16 << 20,
     BINS = 4 * 32,
-
-    GUARD = PAGE,
-    SLACK_BYTE = 0xa5,
-    // When an exact run goes on with ordinary blocks. A guarded one takes two of the kernel's
-    // 65,530 mappings, and is copied at each realloc.
-    MOST_GUARDED = 8192,
-    MOST_GUARDED_SPAN = 1 << 30,
-    MOST_GUARDED_COPIED = 16 << 20,
-    // What the time limit grows by a millisecond for.
-    GUARDED_PER_MS = 32,
-    COPIED_PER_MS = 128 << 10,
+    COPIED = 256 << 10, // A recorded heap is mapped if it is larger.
 };
 
 const unsigned heap_slowdown = 1;
@@ -72,26 +61,12 @@ static struct {
     } bins[BINS]; // Queues of reusable blocks.
 } heap;
 
-static struct {
-    char *start, *end; // Of the guarded blocks and their guards.
-    uint32_t count;
-    size_t copied;
-    bool is_spent;
-} guarded;
+static bool is_exact;  // The program has allocated in an exact run.
+static bool is_mapped; // Its heap is a private mapping of a record.
 
-static bool is_guarded(const char *address)
+static bool is_among_guards(const char *address)
 {
-    return address < guarded.end && address >= guarded.start;
-}
-
-static char *align_down(const char *address, size_t align)
-{
-    return (char *)((uintptr_t)address & ~(align - 1));
-}
-
-static char *align_up(const char *address, size_t align)
-{
-    return (char *)(((uintptr_t)address + align - 1) & ~(align - 1));
+    return is_exact && address >= mark + KEPT && address < mapped_end;
 }
 
 static uint64_t load_word(const char *address)
@@ -130,17 +105,27 @@ static bool map_up_to(const char *end)
 {
     if (end <= mapped_end)
         return true;
-    char *next = align_up(end, LARGE);
-    if (next > base + HEAP_SIZE || arch_syscall(SYS_mprotect, (long)mapped_end, next - mapped_end,
-                                                PROT_READ | PROT_WRITE, 0, 0, 0) != 0)
+    char *next = align_up(end, is_exact ? PAGE : LARGE);
+    if (next > base + HEAP_SIZE || !heap_protect(mapped_end, next, PROT_READ | PROT_WRITE))
         return false;
     mapped_end = next;
     return true;
 }
 
+static bool map_over(const char *start, const char *end, int fd, size_t offset)
+{
+    return arch_syscall(SYS_mmap, (long)start, end - start, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0), fd,
+                        (long)offset) == (long)start;
+}
+
+// They then read as zero.
 static void drop_pages(const char *start, const char *end)
 {
-    arch_syscall(SYS_madvise, (long)start, end - start, MADV_DONTNEED, 0, 0, 0);
+    if (is_mapped)
+        run.retire |= !map_over(start, end, -1, 0);
+    else
+        arch_syscall(SYS_madvise, (long)start, end - start, MADV_DONTNEED, 0, 0, 0);
 }
 
 static void clear_large(char *start, char *end)
@@ -208,25 +193,16 @@ static struct block *bump(size_t capacity, size_t align)
     return &blocks[heap.count++];
 }
 
-// NULL once the program has had its share.
+// NULL when the kernel has no more mappings, or guards have taken most of the addresses.
 static struct block *bump_guarded(size_t size, size_t align)
 {
-    size_t page = (size_t)getpagesize();
-    align = size == run.tight_size && align <= GRAIN ? align : MAX_OF(align, GRAIN);
-    char *from = guarded.end ? guarded.end : mapped_end + GUARD;
-    char *end = align_up(from + WORD + size + align - 1, page);
-    char *start = align_down(end - size, align), *first = align_down(start - WORD, page);
-    guarded.is_spent =
-        guarded.is_spent || guarded.count == MOST_GUARDED || guarded.copied > MOST_GUARDED_COPIED ||
-        end - mark > MOST_GUARDED_SPAN ||
-        arch_syscall(SYS_mprotect, (long)first, end - first, PROT_READ | PROT_WRITE, 0, 0, 0) != 0;
-    if (guarded.is_spent)
+    char *end = heap.count < MOST_BLOCKS
+                    ? guarded_place(&blocks[heap.count], size, MAX_OF(align, GRAIN), mapped_end,
+                                    base + HEAP_SIZE / 2)
+                    : NULL;
+    if (!end)
         return NULL;
-    guarded.start = guarded.start ? guarded.start : mapped_end;
-    guarded.end = heap.top = mapped_end = end + GUARD;
-    grant_add_time(++guarded.count % GUARDED_PER_MS == 0);
-    memset(start + size, SLACK_BYTE, (size_t)(end - start) - size);
-    blocks[heap.count] = (struct block){.start = start, .capacity = (uint32_t)(end - start)};
+    heap.top = mapped_end = end;
     return &blocks[heap.count++];
 }
 
@@ -234,17 +210,33 @@ static void set_size(struct block *block, size_t size)
 {
     run.memory += (int64_t)size - block->size;
     block->size = (uint32_t)size;
-    if (!is_guarded(block->start))
+    if (!block->layout)
         store_word(block->start + size, CANARY);
 }
 
-static void *allocate(size_t size, size_t capacity, size_t align)
+// Counts an allocation, and says whether it is to be guarded.
+static bool is_to_guard(size_t size, size_t copied)
+{
+    if (!run.exact.layout || !run_is_active())
+        return false;
+    lock();
+    if (!is_exact) {
+        is_exact = true;
+        heap.top = mapped_end;
+        guarded_reset();
+    }
+    bool is_due = guarded_is_due(size, copied);
+    unlock();
+    return is_due;
+}
+
+static struct block *allocate(size_t size, size_t capacity, size_t align, bool guarded)
 {
     if (size > INT32_MAX || align > INT32_MAX)
         return NULL;
     heap_start();
     lock();
-    struct block *block = run.exact && run_is_active() ? bump_guarded(size, align) : NULL;
+    struct block *block = guarded ? bump_guarded(size, align) : NULL;
     if (!block && mark && heap.top - mark > CHURN && align <= GRAIN) {
         capacity = round_to_bin(capacity);
         block = reuse(capacity);
@@ -256,23 +248,26 @@ static void *allocate(size_t size, size_t capacity, size_t align)
         block->freed = false;
         block->size = 0;
         set_size(block, size);
-        store_word(block->start - WORD, CANARY ^ (uint64_t)(block - blocks));
+        if (!block->layout)
+            store_word(block->start - WORD, CANARY ^ (uint64_t)(block - blocks));
     }
     unlock();
     if (!block && run_is_active())
         run_end(OUTCOME_NO_VALUE);
-    return block ? block->start : NULL;
+    return block;
 }
 
 void *heap_allocate(size_t size, size_t align, bool zeroed)
 {
-    void *start = allocate(size, size, align);
+    struct block *block = allocate(size, size, align, is_to_guard(size, 0));
+    if (!block)
+        return NULL;
     // A stray write far above the top outlasts its program, and must not mislead a later one.
-    if (start && zeroed)
-        clear(start, size);
-    else if (start)
-        memset(start, FRESH_BYTE, MIN_OF(size, FILLED));
-    return start;
+    if (zeroed && !block->layout)
+        clear(block->start, size);
+    else if (!zeroed)
+        memset(block->start, FRESH_BYTE, MIN_OF(size, FILLED));
+    return block->start;
 }
 
 // The last block that starts at or before an address, or else the first.
@@ -290,7 +285,7 @@ struct block *heap_find(const void *address)
     if (heap.count == 0 || at < blocks[0].start || at >= heap.top)
         return NULL;
     // Among guards, a header may not be readable.
-    uint64_t index = guarded.end ? UINT64_MAX : load_word(at - WORD) ^ CANARY;
+    uint64_t index = is_exact ? UINT64_MAX : load_word(at - WORD) ^ CANARY;
     if (index < heap.count && blocks[index].start == at)
         return &blocks[index];
     struct block *block = search(at);
@@ -299,7 +294,7 @@ struct block *heap_find(const void *address)
 
 const struct block *heap_find_near(const void *address)
 {
-    if (!is_guarded(address))
+    if (!is_among_guards(address))
         return heap_find(address);
     const struct block *block = search(address), *next = block + 1;
     return next < blocks + heap.count &&
@@ -310,24 +305,23 @@ const struct block *heap_find_near(const void *address)
 
 static _Noreturn void report_damage(enum fault_kind kind, const char *address)
 {
-    run.retire |= !is_guarded(address);
+    run.retire |= !is_among_guards(address);
     fault_raise(kind, address, "a write that was noticed afterwards");
 }
 
 static void check_bounds(const struct block *block)
 {
-    if (is_guarded(block->start)) {
-        for (size_t at = block->size; at < block->capacity; at++)
-            if ((uint8_t)block->start[at] != SLACK_BYTE)
-                report_damage(FAULT_HEAP_OVERFLOW, block->start + at);
-    } else if (load_word(block->start + block->size) != CANARY) {
-        report_damage(FAULT_HEAP_OVERFLOW, block->start + block->size);
-    }
+    const char *end = block->start + block->size;
+    const char *damage = block->layout              ? guarded_find_damage(block)
+                         : load_word(end) != CANARY ? end
+                                                    : NULL;
+    if (damage)
+        report_damage(FAULT_HEAP_OVERFLOW, damage);
 }
 
 static void check_header(const struct block *block)
 {
-    if (load_word(block->start - WORD) != (CANARY ^ (uint64_t)(block - blocks)))
+    if (!block->layout && load_word(block->start - WORD) != (CANARY ^ (uint64_t)(block - blocks)))
         report_damage(FAULT_HEAP_OVERFLOW, block->start - 1);
 }
 
@@ -367,24 +361,18 @@ static void poison(const struct block *block)
         store_word(block->start + at, POISON);
 }
 
-static void unmap(const struct block *block)
-{
-    char *first = align_down(block->start - WORD, (size_t)getpagesize());
-    run_release(first, (size_t)(block->start + block->capacity - first));
-}
-
 void heap_free(void *start)
 {
     struct block *block = live_block(start);
-    if (is_guarded(start))
-        unmap(block);
+    if (block->layout)
+        guarded_release(block);
     else
         poison(block);
     lock();
     run.memory -= block->size;
     block->freed = heap.has_freed = true;
     block->freer = run_function_number();
-    if (run_is_active() && block->statement == run.statement && !is_guarded(start))
+    if (run_is_active() && block->statement == run.statement && !block->layout)
         offer_for_reuse(block);
     unlock();
 }
@@ -395,23 +383,22 @@ void *heap_resize(void *start, size_t size)
 {
     struct block *block = live_block(start);
     size_t old_size = block->size;
-    if (is_guarded(start)) {
-        guarded.copied += old_size;
-        grant_add_time((uint32_t)(old_size / COPIED_PER_MS));
-    } else if (size > FILLED && size <= block->capacity && block->object == NO_STATEMENT) {
+    bool guarded = is_to_guard(size, MIN_OF(size, old_size));
+    if (!guarded && !block->layout && size > FILLED && size <= block->capacity &&
+        block->object == NO_STATEMENT) {
         lock();
         store_word(block->start + old_size, 0);
         set_size(block, size);
         unlock();
         return start;
     }
-    char *moved = allocate(size, size > FILLED ? size + size / 2 : size, 1);
+    const struct block *moved = allocate(size, size > FILLED ? size + size / 2 : size, 1, guarded);
     if (!moved)
         return NULL;
-    memset(moved, FRESH_BYTE, MIN_OF(size, FILLED));
-    memcpy(moved, start, MIN_OF(size, old_size));
+    memset(moved->start, FRESH_BYTE, MIN_OF(size, FILLED));
+    memcpy(moved->start, start, MIN_OF(size, old_size));
     heap_free(start);
-    return moved;
+    return moved->start;
 }
 
 const struct block *heap_blocks(size_t *count)
@@ -431,7 +418,7 @@ void heap_check(void)
     if (!__libc_single_threaded)
         return;
     for (const struct block *block = blocks + marked_count; block < blocks + heap.count; block++) {
-        if (block->freed && is_guarded(block->start))
+        if (block->freed && block->layout)
             continue;
         check_header(block);
         if (block->freed)
@@ -445,10 +432,29 @@ enum fault_kind heap_explain(const void *address)
 {
     if (is_poison(address))
         return FAULT_USE_AFTER_FREE;
-    if (is_guarded(address))
+    if (is_among_guards(address))
         return heap_find_near(address)->freed ? FAULT_USE_AFTER_FREE : FAULT_HEAP_OVERFLOW;
     bool is_above = (const char *)address >= mapped_end && (const char *)address < base + HEAP_SIZE;
     return is_above ? FAULT_HEAP_OVERFLOW : FAULT_NONE;
+}
+
+struct span heap_used(void)
+{
+    return (struct span){mark, (size_t)(heap.top - mark)};
+}
+
+void heap_load(int fd, size_t offset)
+{
+    long size = heap.top - mark;
+    bool is_loaded = map_up_to(heap.top);
+    is_mapped |= size > COPIED;
+    if (is_loaded && size > COPIED)
+        is_loaded = map_over(mark, align_up(heap.top, PAGE), fd, offset);
+    else if (is_loaded)
+        is_loaded = arch_syscall(SYS_pread64, fd, (long)mark, size, (long)offset, 0, 0) == size;
+    run.retire |= !is_loaded;
+    if (!is_loaded)
+        run_end(OUTCOME_NO_VALUE);
 }
 
 void heap_mark(void)
@@ -466,8 +472,11 @@ void heap_mark(void)
 
 void heap_rewind(void)
 {
-    char *from = mark, *end = MIN_OF((guarded.end ? mark : heap.top) + STRAY, mark + KEPT);
-    memset(&guarded, 0, sizeof guarded);
+    if (is_mapped)
+        drop_pages(mark, mark + KEPT);
+    char *from = mark,
+         *end = MIN_OF((is_exact || is_mapped ? mark : heap.top) + STRAY, mark + KEPT);
+    is_exact = is_mapped = false;
     for (uint32_t i = marked_count; end - from > LARGE && i < heap.count; i++) {
         if (blocks[i].capacity >= LARGE && blocks[i].start < end) {
             memset(from, 0, (size_t)(blocks[i].start - from));

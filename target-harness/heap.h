@@ -3,7 +3,11 @@
 #ifndef HARNESS_HEAP_H
 #define HARNESS_HEAP_H
 
+#include "target-harness/arch.h"
+#include "target-harness/modules.h"
 #include "target-harness/run.h"
+
+#include <sys/syscall.h>
 
 struct block {
     char *start;
@@ -14,7 +18,25 @@ struct block {
     uint16_t object;    // The load statement whose object it is, or NO_STATEMENT.
     uint16_t freer;     // The id, plus 1, of the API function that freed it; else 0.
     bool freed;
+    uint8_t layout;    // An `enum layout`.
+    uint8_t align_log; // Of the alignment that a guarded one should have.
 };
+
+static inline char *align_down(const char *address, size_t align)
+{
+    return (char *)((uintptr_t)address & ~(align - 1));
+}
+
+static inline char *align_up(const char *address, size_t align)
+{
+    return (char *)(((uintptr_t)address + align - 1) & ~(align - 1));
+}
+
+// As mprotect, but never taken for the library's call.
+static inline bool heap_protect(const char *start, const char *end, int protection)
+{
+    return arch_syscall(SYS_mprotect, (long)start, end - start, protection, 0, 0, 0) == 0;
+}
 
 // How far an address lies outside a block.
 static inline size_t heap_distance(const struct block *block, const char *address)
@@ -49,6 +71,11 @@ bool heap_has_freed(void);
 void heap_check(void);
 // What a bad access says of the heap: FAULT_NONE, FAULT_USE_AFTER_FREE or FAULT_HEAP_OVERFLOW.
 enum fault_kind heap_explain(const void *address);
+
+// The memory of the program's blocks. It starts at NULL if this heap cannot be recorded.
+struct span heap_used(void);
+// Fills that from a file, once the snapshot's parts have been given the state that goes with it.
+void heap_load(int fd, size_t offset);
 
 // Adds the blocks that exist now to the snapshot. heap_rewind drops all later ones, and must be
 // followed by snapshot_restore.

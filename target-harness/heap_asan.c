@@ -206,6 +206,16 @@ enum fault_kind heap_explain(const void *address)
     return FAULT_NONE;
 }
 
+struct span heap_used(void)
+{
+    return (struct span){0};
+}
+
+void heap_load(int fd, size_t offset)
+{
+    (void)fd, (void)offset;
+}
+
 void heap_mark(void)
 {
     uint32_t count = block_count;

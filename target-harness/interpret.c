@@ -13,6 +13,7 @@
 #include "target-harness/grant.h"
 #include "target-harness/hooks.h"
 #include "target-harness/lifetime.h"
+#include "target-harness/memo.h"
 #include "target-harness/observe.h"
 #include "target-harness/outputs.h"
 #include "target-harness/resources.h"
@@ -196,9 +197,13 @@ static void make_call(const struct wire_stmt *stmt, const struct object *result)
     result = result ? result : create_object(stmt, stmt->size);
     if (run.observe)
         observe_before(wire, arguments);
-    grant_begin_call();
-    enter_library(stmt, result->data, arguments);
-    grant_end_call();
+    grant_add_memory();
+    if (!memo_replay(result)) {
+        grant_begin_call();
+        enter_library(stmt, result->data, arguments);
+        if (grant_end_call())
+            memo_record(result);
+    }
     if (run.thorough)
         heap_check();
     if (run.observe)
@@ -348,6 +353,7 @@ void interpret(const struct wire *program)
     };
     wire = program;
     has_descriptors = false;
+    memo_begin_program(wire);
     for (uint32_t i = 0; i < wire->stmt_count; i++) {
         run.record->statement = run.statement = i; // The record outlives a lost process.
         runners[wire->stmts[i].kind](&wire->stmts[i]);

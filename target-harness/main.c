@@ -9,6 +9,7 @@
 #include "target-harness/coverage.h"
 #include "target-harness/dispatch.h"
 #include "target-harness/hooks.h"
+#include "target-harness/memo.h"
 #include "target-harness/objects.h"
 #include "target-harness/profile.h"
 #include "target-harness/resources.h"
@@ -157,11 +158,12 @@ static void prepare_process(int argc, char **argv)
         run_fail("%s", why);
     read_arguments(argc, argv);
     profile_allow(&startup_sandbox);
+    resources_note_inherited();
+    memo_prepare();
     lower_limit(RLIMIT_FSIZE, 64 << 20);
     lower_limit(RLIMIT_NOFILE, 1024);
     lower_limit(RLIMIT_STACK, 8 << 20);
     signal(SIGCHLD, SIG_DFL);
-    resources_note_inherited();
 }
 
 static void start_early(int argc, char **argv, char **variables)

@@ -58,7 +58,7 @@ void resources_note_library(void)
     bool is_open[DESCRIPTORS];
     find_open(is_open);
     for (int fd = STANDARD; fd < DESCRIPTORS; fd++)
-        if (is_open[fd] && !descriptors[fd].inherited)
+        if (is_open[fd] && !descriptors[fd].inherited && descriptors[fd].use != FD_HIDDEN)
             descriptors[fd].use = FD_LIBRARY;
 }
 
@@ -155,6 +155,14 @@ bool resources_is_mapped(uintptr_t start, size_t size)
 void resources_made_file(void)
 {
     made_files = true;
+}
+
+bool resources_are_held(void)
+{
+    for (int fd = 0; fd < MAX_OF(used_below, STANDARD); fd++)
+        if (fd < STANDARD ? descriptors[fd].use != FD_STANDARD : descriptors[fd].use >= FD_PROGRAM)
+            return true;
+    return mapping_count > 0 || made_files;
 }
 
 void resources_release(void)

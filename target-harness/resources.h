@@ -36,6 +36,8 @@ bool resources_is_mapped(uintptr_t start, size_t size);
 
 void resources_made_file(void);
 
+// Whether the program holds anything.
+bool resources_are_held(void);
 // Gives everything back, or sets `run.retire`.
 void resources_release(void);
 

@@ -43,8 +43,7 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     bool observe;
     struct comparisons *comparisons; // Where to log them, or NULL.
     struct shared_outputs *outputs;  // Likewise.
-    bool exact;                      // These two are as in `struct shared`.
-    uint32_t tight_size;
+    struct exact_plan exact;
     bool thorough; // Look for damage to the heap after every call, not just the last.
     bool retire;   // The process must run nothing more.
     uint32_t statement;

@@ -11,6 +11,7 @@
 #include "target-harness/modules.h"
 #include "target-harness/objects.h"
 #include "target-harness/resources.h"
+#include "target-harness/tails.h"
 #include "target-harness/threads.h"
 
 #include <dlfcn.h>
@@ -102,6 +103,8 @@ static bool is_mended(int signal, siginfo_t *info, void *context)
 
 ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
 {
+    if (tails_handle(signal, info, context))
+        return;
     bool is_access = signal == SIGSEGV || signal == SIGBUS;
     if (is_access && arch_stop_copy(context))
         return;

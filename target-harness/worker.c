@@ -97,16 +97,16 @@ static void take_input(void)
                       shared->fatal_input == hash_bytes(input.data, input.size, 0));
 }
 
-// AFL++ repeats a program that it has queued. One that only just kept the limit must not miss it
-// then, or all of its edges would count as unstable.
-static uint32_t time_limit(void)
+// Says whether AFL++ is repeating a program that it has queued. One that only just kept its limits
+// must not miss them then, or all of its edges would count as unstable.
+static bool note_input(void)
 {
     if (setup.driver != DRIVER_MUTATOR)
-        return input.is_fatal ? 0 : shared->timeout_ms;
+        return false;
     uint64_t hash = hash_bytes(input.data, input.size, 0);
     bool is_repeat = hash == shared->latest_input && shared->run.outcome != OUTCOME_FAULT;
     shared->latest_input = hash;
-    return input.is_fatal ? 0 : shared->timeout_ms * (is_repeat ? REPEAT_LENIENCY : 1);
+    return is_repeat;
 }
 
 static const char *decode(void)
@@ -127,12 +127,13 @@ static _Noreturn void run_program(void)
 {
     take_input();
     run.serial++;
-    run.timeout_ms = time_limit();
-    grant_reset(shared);
+    bool is_repeat = note_input();
+    run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms * (is_repeat ? REPEAT_LENIENCY : 1);
+    grant_reset(shared, is_repeat, input.is_fatal);
     run.observe = shared->observe;
     run.comparisons = shared->compare ? &shared->comparisons : NULL;
-    run.exact = setup.driver == DRIVER_RUNNER && shared->exact;
-    run.tight_size = shared->tight_size;
+    run.exact = setup.driver == DRIVER_RUNNER ? shared->exact : (struct exact_plan){0};
+    shared->run.exact = (struct exact_report){0};
     run.outputs = shared->gather ? &shared->outputs : NULL;
     run.statement = run.loop = NO_STATEMENT;
     run.has_looped = false;
@@ -214,7 +215,7 @@ static void complete_fault(struct shared_fault *fault)
             fault->kind = FAULT_OVERRUN;
     }
     // A wild write may not have been the first. The stack may have run out within a sanitizer.
-    run.retire |= (fault->kind == FAULT_HEAP_OVERFLOW && !(run.exact && block)) ||
+    run.retire |= (fault->kind == FAULT_HEAP_OVERFLOW && !(block && block->layout)) ||
                   (fault->kind == FAULT_SEGV && fault->is_write) ||
                   (fault->kind == FAULT_STACK && heap_slowdown > 1);
 }

@@ -19,23 +19,20 @@ enum {
     MOST_SLEEPS = 1000, // In one program.
 };
 
-static int64_t elapsed, elapsed_at_start;
-static uint64_t draws;
-static unsigned sleeps;
+struct world world;
+static int64_t elapsed_at_start;
 
 void world_reset(void)
 {
-    elapsed = elapsed_at_start;
-    draws = 0;
-    sleeps = 0;
+    world = (struct world){.elapsed = elapsed_at_start};
 }
 
 struct timespec world_now(void)
 {
-    elapsed += STEP;
+    world.elapsed += STEP;
     if (run.phase == PHASE_START)
-        elapsed_at_start = elapsed;
-    return (struct timespec){FIRST_SECOND + elapsed / SECOND, elapsed % SECOND};
+        elapsed_at_start = world.elapsed;
+    return (struct timespec){FIRST_SECOND + world.elapsed / SECOND, world.elapsed % SECOND};
 }
 
 static int64_t nanoseconds(int64_t seconds, int64_t rest)
@@ -48,22 +45,23 @@ int64_t world_deadline(struct timespec time, bool is_moment)
     if (is_moment)
         return time.tv_sec < FIRST_SECOND ? 0
                                           : nanoseconds(time.tv_sec - FIRST_SECOND, time.tv_nsec);
-    return MIN_OF(elapsed + nanoseconds(time.tv_sec, time.tv_nsec), 4 * LONGEST_SECONDS * SECOND);
+    return MIN_OF(world.elapsed + nanoseconds(time.tv_sec, time.tv_nsec),
+                  4 * LONGEST_SECONDS * SECOND);
 }
 
 // A loop that waits for an event looks and sleeps for ever. As sleeps take no time, it would pass
 // for a hang.
 void world_sleep_until(int64_t deadline)
 {
-    if (run_is_active() && ++sleeps > MOST_SLEEPS)
+    if (run_is_active() && ++world.sleeps > MOST_SLEEPS)
         run_end(OUTCOME_BLOCKED);
-    elapsed = MAX_OF(elapsed, deadline);
+    world.elapsed = MAX_OF(world.elapsed, deadline);
 }
 
 bool world_random(void *buffer, size_t size)
 {
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t word = hash_number(draws++, 0);
+        uint64_t word = hash_number(world.draws++, 0);
         if (arch_copy((char *)buffer + at, &word, MIN_OF(size - at, sizeof word)) != 0)
             return false;
     }

@@ -12,6 +12,15 @@ enum {
     WORLD_PID = 5000000, // Above any real one.
 };
 
+// How far the program has moved it on.
+struct world {
+    int64_t elapsed; // In nanoseconds.
+    uint64_t draws;
+    unsigned sleeps;
+};
+
+extern struct world world;
+
 void world_reset(void);
 // Reads the clock, which makes it move on a little.
 struct timespec world_now(void);

@@ -77,6 +77,8 @@ static void heap_errors_fault_at_their_instruction(void **state)
     (void)state;
     expect("read_at", 32, 32, FAULT_HEAP_OVERFLOW, "peek",
            "read at offset 32 of a block of 32 bytes");
+    expect("read_at", 13, 13, FAULT_HEAP_OVERFLOW, "peek",
+           "read at offset 13 of a block of 13 bytes");
     expect("read_at", 0, 0, FAULT_HEAP_OVERFLOW, "peek", "read at offset 0 of a block of 0 bytes");
     expect("read_at", 8, -9000, FAULT_HEAP_OVERFLOW, "peek",
            "read at offset -9000 of a block of 8 bytes");
@@ -99,19 +101,16 @@ static void only_that_run_is_exact(void **state)
     assert_int_equal(call("read_freed", 32, 0, 0)->outcome, OUTCOME_DONE);
 }
 
-static void very_many_blocks_get_the_ordinary_heap(void **state)
+static void very_many_blocks_stay_intact(void **state)
 {
     (void)state;
-    static const int steps[] = {1, 500}; // Too many blocks come first, or too much copying.
+    static const int steps[] = {1, 100}; // Many blocks fill a window, or much copying does.
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        const struct shared_run *run = call("churn", 40000, steps[i], RUN_EXACT | RUN_OBSERVE);
+        const struct shared_run *run = call("churn", 15000, steps[i], RUN_EXACT | RUN_OBSERVE);
         assert_int_equal(run->outcome, OUTCOME_DONE);
         assert_int_equal(rig_event(run, EVENT_RESULT, 2)->value, 1);
     }
-    struct shared_fault fault = fault_of("churn_and_write", 5000, 1);
-    assert_int_equal(fault.kind, FAULT_HEAP_OVERFLOW);
-    assert_int_equal(fault.signal, SIGABRT);
-    assert_int_equal(fault_of("churn_and_write", 1000, 1).signal, SIGSEGV);
+    assert_int_equal(fault_of("churn_and_write", 5000, 1).signal, SIGSEGV);
 }
 
 static void an_overrun_of_an_object_names_it(void **state)
@@ -301,7 +300,7 @@ int main(void)
     const struct CMUnitTest in_plain[] = {
         cmocka_unit_test(heap_errors_fault_at_their_instruction),
         cmocka_unit_test(only_that_run_is_exact),
-        cmocka_unit_test(very_many_blocks_get_the_ordinary_heap),
+        cmocka_unit_test(very_many_blocks_stay_intact),
         cmocka_unit_test(an_overrun_of_an_object_names_it),
         cmocka_unit_test(frames_have_what_names_there_are),
         cmocka_unit_test(odd_modules_have_no_names),
