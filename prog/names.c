@@ -32,25 +32,33 @@ size_t name_next_word(const char **name)
     return length;
 }
 
-static bool has_word(const char *name, const char *word, size_t size, bool as_ending)
+static bool has_word(const char *name, const char *word, size_t size)
 {
     for (size_t length; (length = name_next_word(&name)); name += length)
-        if ((length == size || (as_ending && length > size)) &&
-            strncasecmp(name + length - size, word, size) == 0)
+        if (length == size && strncasecmp(name, word, size) == 0)
             return true;
+    return false;
+}
+
+static bool is_among(const char *word, size_t length, const char *words)
+{
+    while (*words) {
+        bool as_ending = *words == '*';
+        words += as_ending;
+        size_t size = (size_t)(strchrnul(words, ' ') - words);
+        if ((length == size || (as_ending && length > size)) &&
+            strncasecmp(word + length - size, words, size) == 0)
+            return true;
+        words += size + (words[size] == ' ');
+    }
     return false;
 }
 
 bool name_has(const char *name, const char *words)
 {
-    while (*words) {
-        bool as_ending = *words == '*';
-        words += as_ending;
-        size_t size = strcspn(words, " ");
-        if (has_word(name, words, size, as_ending))
+    for (size_t length; (length = name_next_word(&name)); name += length)
+        if (is_among(name, length, words))
             return true;
-        words += size + (words[size] == ' ');
-    }
     return false;
 }
 
@@ -58,7 +66,7 @@ unsigned name_overlap(const char *a, const char *b)
 {
     unsigned shared = 0;
     for (size_t length; (length = name_next_word(&a)); a += length)
-        shared += length > 1 && has_word(b, a, length, false);
+        shared += length > 1 && has_word(b, a, length);
     return shared;
 }
 
