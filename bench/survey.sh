@@ -49,7 +49,7 @@ openssl   libssl-dev           openssl/ssl.h       ssl crypto
 print_row() {
     local dir=$work/survey/$1 effort=$work/survey/$1/out/default/callfuzz_effort.json
     [[ -e $effort ]] || effort=/dev/null
-    offline "$CALLFUZZ" status "$dir" --json >"$dir.json"
+    offline "$CALLFUZZ" status "$dir" --json >"$dir.json" 2>>"$dir.log"
     find "$dir" -name finding.json -exec cat {} + | jq -rs --arg name "$1" --arg code "$2" \
         --argjson wall "$3e-6" --slurpfile status "$dir.json" --slurpfile effort "$effort" '
         def share: "\((. // 0) * 100 / $wall | round)%";
