@@ -10,6 +10,7 @@
 enum {
     // A slow program is not a hang until it has had as long as AFL++ would give it.
     HANG_MS = 1000,
+    SLOW_FACTOR = 10, // Experiments on slow functions may take so many times as long.
     MOST_VICTIMS = 5,
     MOST_ROUNDS = 6, // One program may break several rules.
 };
@@ -179,6 +180,7 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
         return conclude(learner, prog, seen);
     struct lab lab;
     lab_open(&lab, learner, seconds);
+    lab.spare_seconds = learner->is_early ? 0 : SLOW_FACTOR * seconds;
     lab_adopt(&lab, prog, call->index, &seen);
     lab_begin(&lab);
     lab_run(&lab, 0);

@@ -224,7 +224,13 @@ bool lab_refine(struct lab *lab)
 
 const struct shared_run *lab_run_other(struct lab *lab, const struct prog *prog, unsigned flags)
 {
+    double start = clock_now();
     const struct shared_run *run = learner_run_for(lab->learner, prog, flags, LEARNER_PROBE_MS);
+    if (lab->spare_seconds > 0 && needs_at_least(lab->learner->needs, prog).ms > 0) {
+        double seconds = clock_now() - start;
+        lab->deadline += seconds;
+        lab->spare_seconds -= seconds;
+    }
     bool was_stopped = run->outcome == OUTCOME_BLOCKED || run->fault.kind == FAULT_TIMEOUT;
     if (lab->meter)
         *lab->meter += (was_stopped ? STOPPED_RUN_SECONDS : RUN_SECONDS) +

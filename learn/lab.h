@@ -35,6 +35,7 @@ struct lab {
     // If set, time is not the wall clock's but this sum, to which each run adds a nominal cost. A
     // busy machine then makes the same experiments as an idle one.
     double *meter;
+    double spare_seconds; // By which runs of slow functions may yet put the deadline off.
 
     struct prog base; // It ends with its tracked call, and any assert on that.
     struct stmt *call;

@@ -2,8 +2,8 @@
 // on the memory that they were given. A hash of those is its key. Objects that no call has yet been
 // able to reach are left out, since they are what the mutator varies.
 //
-// A call is recorded when a worker meets it for the second time, and only if memory is all that the
-// program has changed. A fresh process therefore makes every call, and so does an exact run.
+// A call is recorded only if memory is all that the program has changed. Each worker has its own
+// records, so a fresh process makes every call, and so does an exact run.
 #include "target-harness/memo.h"
 
 #include "base/hash.h"
@@ -27,6 +27,7 @@
 
 enum {
     STORE_SIZE = 1 << 30,
+    EAGER_SIZE = 32 << 20,  // Beyond this, a call is recorded only when it is met again.
     STORE_DESCRIPTOR = 210, // Above those that programs usually get.
     PAGE = 64 << 10,        // A multiple of any page size.
     ENTRIES = 4096,
@@ -235,10 +236,12 @@ void memo_record(const struct object *result)
         return;
     bool is_second = entry->key == key;
     *entry = (struct entry){key, false, run.statement, store.used};
-    if (!is_second || run.retire || !__libc_single_threaded || !dispatch_saw_all() ||
-        resources_are_held() || handlers_have_changed())
+    if (run.retire || !__libc_single_threaded || !dispatch_saw_all() || resources_are_held() ||
+        handlers_have_changed())
         return;
     size_t next = (size_t)align_up((char *)move_state(MEASURE, entry, result), PAGE);
+    if (!is_second && next > EAGER_SIZE)
+        return;
     store.is_full = next > STORE_SIZE && next - store.used <= STORE_SIZE / 2;
     if (next > STORE_SIZE || !open_store())
         return;
