@@ -6,11 +6,13 @@
 
 // Slow calls get the share of the time that their programs have of the queue, within these bounds.
 #define LEAST_SHARE 0.125
-#define MOST_SHARE 0.75
+#define MOST_SHARE 0.5
 
 enum {
-    MOST_SAVED_MS = 3000,
-    RESERVED_MS = 1000, // For the children of slow parents.
+    MOST_SAVED_MS = 1000,
+    RESERVED_MS = 500, // For the children of slow parents.
+    LONGEST_QUICK_MS =
+        50, // A longer pause with no slow call was spent on learning, and earns nothing.
 };
 
 bool fairness_is_slow(const struct fairness *fairness, const struct prog *prog)
@@ -43,10 +45,16 @@ bool fairness_limit(struct fairness *fairness, bool has_slow_parent)
     if (!fairness->needs->count)
         return true;
     double now = clock_now(), spent_ms = (double)fairness->shared->slow_ms;
-    double share = (double)fairness->slow_entries / MAX_OF(fairness->entries, 1);
-    double earned_ms = 1000 * (now - fairness->since) * fmin(fmax(share, LEAST_SHARE), MOST_SHARE);
-    fairness->earned_ms = fmin(fairness->earned_ms + earned_ms, spent_ms + MOST_SAVED_MS);
+    double share =
+        fmin(fmax((double)fairness->slow_entries / MAX_OF(fairness->entries, 1), LEAST_SHARE),
+             MOST_SHARE);
+    double fuzzed_ms =
+        fmin(1000 * (now - fairness->since), spent_ms - fairness->spent_ms + LONGEST_QUICK_MS);
+    double earned_ms = fuzzed_ms * share;
+    fairness->earned_ms = fmin(fairness->since > 0 ? fairness->earned_ms + earned_ms : INFINITY,
+                               spent_ms + MOST_SAVED_MS);
     fairness->since = now;
+    fairness->spent_ms = spent_ms;
     double limit_ms = fairness->earned_ms - (has_slow_parent ? 0 : RESERVED_MS);
     fairness->shared->slow_limit_ms = (uint64_t)fmax(limit_ms, 1);
     return limit_ms > spent_ms;

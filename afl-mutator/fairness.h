@@ -13,6 +13,7 @@ struct fairness {
     struct shared *shared;
     uint32_t entries, slow_entries; // In the queue.
     double earned_ms;               // What slow calls may have taken by now.
+    double spent_ms;                // What they had taken.
     double since;                   // When that was worked out; 0 before the first time.
 };
 

@@ -47,20 +47,22 @@ void grant_add_time(uint32_t milliseconds)
         run.timeout_ms += milliseconds;
 }
 
-// A loop's rounds get nothing, since they are work that the program asks for.
 void grant_add_memory(void)
 {
-    call.need = run.loop == NO_STATEMENT ? needs_find(&shared->needs, run.function->cf_hash)
-                                         : (struct need){0};
-    granted.mib += MIN_OF(call.need.cost.mib, NEEDS_MOST_MIB - granted.mib);
+    call.need = needs_find(&shared->needs, run.function->cf_hash);
+    if (run.loop == NO_STATEMENT)
+        granted.mib += MIN_OF(call.need.cost.mib, NEEDS_MOST_MIB - granted.mib);
 }
 
+// A loop's rounds get nothing, since they are work that the program asks for.
 void grant_begin_call(void)
 {
+    bool loops = run.loop != NO_STATEMENT;
     uint32_t ms = MIN_OF(call.need.cost.ms, NEEDS_MOST_MS);
-    if (shared->withholds && ms >= NEED_SLOW_MS && call.need.basis == NEED_PLAIN)
+    if (ms >= NEED_SLOW_MS && call.need.basis == NEED_PLAIN &&
+        (shared->withholds || (loops && shared->slow_limit_ms)))
         run_end(OUTCOME_NO_VALUE);
-    call.granted_ms = MIN_OF(ms * NEED_LENIENCY, NEEDS_MOST_MS - granted.ms);
+    call.granted_ms = loops ? 0 : MIN_OF(ms * NEED_LENIENCY, NEEDS_MOST_MS - granted.ms);
     granted.ms += call.granted_ms;
     grant_add_time(call.granted_ms);
     if (ms) {
@@ -95,6 +97,11 @@ bool grant_end_call(void)
     uint64_t ms = (microseconds(CLOCK_MONOTONIC) - call.wall_us) / 1000;
     shared->slow_ms += ms - call.granted_ms;
     return ms >= NEED_LEAST_MS;
+}
+
+bool grant_expects_filling(void)
+{
+    return run.phase == PHASE_CALL && call.need.cost.mib && call.need.cost.ms;
 }
 
 uint64_t grant_memory(void)

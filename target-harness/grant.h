@@ -16,6 +16,8 @@ void grant_add_memory(void);
 void grant_begin_call(void);
 bool grant_end_call(void);
 
+// Whether the present call is known to take much memory, and time to go with it.
+bool grant_expects_filling(void);
 // The bytes that the program may now hold.
 uint64_t grant_memory(void);
 // For work of the harness's own that the program's clock will count.

@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
+#include "target-harness/grant.h"
 #include "target-harness/guarded.h"
 #include "target-harness/snapshot.h"
 
@@ -119,13 +120,18 @@ static bool map_over(const char *start, const char *end, int fd, size_t offset)
                         (long)offset) == (long)start;
 }
 
+static void advise(const char *start, const char *end, int advice)
+{
+    arch_syscall(SYS_madvise, (long)start, end - start, advice, 0, 0, 0);
+}
+
 // They then read as zero.
 static void drop_pages(const char *start, const char *end)
 {
     if (is_mapped)
         run.retire |= !map_over(start, end, -1, 0);
     else
-        arch_syscall(SYS_madvise, (long)start, end - start, MADV_DONTNEED, 0, 0, 0);
+        advise(start, end, MADV_DONTNEED);
 }
 
 static void clear_large(char *start, char *end)
@@ -262,6 +268,10 @@ void *heap_allocate(size_t size, size_t align, bool zeroed)
     struct block *block = allocate(size, size, align, is_to_guard(size, 0));
     if (!block)
         return NULL;
+    // Huge pages make filling several times faster, and touching here and there far slower.
+    if (size >= KEPT && grant_expects_filling())
+        advise(MAX_OF(align_up(block->start, PAGE), mark + KEPT),
+               align_down(block->start + size, PAGE), MADV_HUGEPAGE);
     // A stray write far above the top outlasts its program, and must not mislead a later one.
     if (zeroed && !block->layout)
         clear(block->start, size);

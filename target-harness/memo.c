@@ -27,15 +27,17 @@
 
 enum {
     STORE_SIZE = 1 << 30,
-    EAGER_SIZE = 32 << 20,  // Beyond this, a call is recorded only when it is met again.
-    STORE_DESCRIPTOR = 210, // Above those that programs usually get.
-    PAGE = 64 << 10,        // A multiple of any page size.
+    EAGER_SIZE = 32 << 20,       // Beyond this, a call is recorded only when it is met again.
+    SIZE_PER_MEETING = 64 << 20, // And more often if that is dear, since most are soon met no more.
+    STORE_DESCRIPTOR = 210,      // Above those that programs usually get.
+    PAGE = 64 << 10,             // A multiple of any page size.
     ENTRIES = 4096,
     SAVED_PER_MS = 128 << 10,
 };
 
 static struct entry {
     uint64_t key;
+    uint32_t meetings;
     bool is_recorded;
     uint32_t statement; // In the program that it was recorded in.
     size_t offset;      // In the store.
@@ -46,12 +48,12 @@ static struct {
     int fd;
     char *bytes; // NULL until the first record.
     size_t used;
-    bool is_full;
 } store = {.fd = -1};
 
 static const struct wire *wire;
 static uint32_t end; // No statement from here on is replayed.
-static uint64_t key;
+// Which calls are tracked changes only the map, so that has a record and a key of its own.
+static uint64_t key, map_key;
 static bool is_reached[LIMIT_STATEMENTS];
 
 void memo_prepare(void)
@@ -80,14 +82,10 @@ static bool is_beyond_key(const struct wire_stmt *stmt)
 void memo_begin_program(const struct wire *program)
 {
     wire = program;
-    key = end = 0;
+    key = map_key = end = 0;
     if (!grant_knows_needs() || store.fd < 0 || run.exact.layout || run.cannot_reset ||
         !heap_used().start)
         return;
-    if (store.is_full) {
-        memset(entries, 0, sizeof entries);
-        store.used = store.is_full = 0;
-    }
     for (uint32_t i = 0; i < wire->stmt_count && !is_beyond_key(&wire->stmts[i]); i++) {
         const struct wire_stmt *stmt = &wire->stmts[i];
         is_reached[i] =
@@ -117,6 +115,11 @@ static bool is_exposed(uint32_t statement)
            (wire->stmts[statement].addressed || objects[statement].on_heap);
 }
 
+static bool is_tracked(void)
+{
+    return wire->stmts[run.statement].flags & STMT_TRACKED;
+}
+
 static void add_to_key(const struct object *object)
 {
     key = hash_bytes(object->data, object->size, key);
@@ -128,7 +131,7 @@ static void advance_key(void)
     for (uint32_t i = run.statement + 1; i-- > 0;)
         if (is_reached[i])
             reach_from(&wire->stmts[i]);
-    key = hash_number(run.function->cf_hash << 1 | !!(call->flags & STMT_TRACKED), key);
+    key = hash_number(run.function->cf_hash, key);
     for (uint32_t i = 0; i < call->operand_count + call->extra_count; i++)
         add_to_key(&objects[call->operands[i]]);
     for (uint32_t i = 0; i < run.statement; i++) {
@@ -137,6 +140,7 @@ static void advance_key(void)
             add_to_key(&objects[i]);
         }
     }
+    map_key = hash_number(key ^ is_tracked(), ~map_key);
 }
 
 enum direction {
@@ -181,7 +185,6 @@ static size_t move_state(enum direction direction, const struct entry *entry,
     move(&transfer, &run.memory, sizeof run.memory);
     move(&transfer, &run.allocated, sizeof run.allocated);
     move(&transfer, &world, sizeof world);
-    move(&transfer, coverage.map, coverage.size);
     move(&transfer, result->data, result->size);
     for (uint32_t i = 0; i < run.statement; i++)
         if (is_exposed(i))
@@ -205,16 +208,32 @@ static size_t move_state(enum direction direction, const struct entry *entry,
     return transfer.offset;
 }
 
+static size_t move_map(enum direction direction, const struct entry *entry,
+                       const struct object *result)
+{
+    (void)result;
+    struct transfer transfer = {direction, entry->offset};
+    move(&transfer, coverage.map, coverage.size);
+    return transfer.offset;
+}
+
+static const struct entry *find_record(uint64_t wanted)
+{
+    const struct entry *entry = &entries[wanted % ENTRIES];
+    return entry->key == wanted && entry->is_recorded ? entry : NULL;
+}
+
 bool memo_replay(const struct object *result)
 {
     if (run.statement >= end || run.loop != NO_STATEMENT)
         return false;
     advance_key();
-    const struct entry *entry = &entries[key % ENTRIES];
-    bool is_compared = run.comparisons && wire->stmts[run.statement].flags & STMT_TRACKED;
-    if (entry->key != key || !entry->is_recorded || is_compared)
+    const struct entry *state = find_record(key), *map = find_record(map_key);
+    if (!state || (is_tracked() && (!map || run.comparisons)))
         return false;
-    move_state(LOAD, entry, result);
+    move_state(LOAD, state, result);
+    if (is_tracked())
+        move_map(LOAD, map, result);
     return true;
 }
 
@@ -229,28 +248,34 @@ static bool open_store(void)
     return store.bytes;
 }
 
-void memo_record(const struct object *result)
+// The store only fills, as the calls that come first are those that most programs start with.
+static void record(uint64_t wanted, __typeof__(move_state) *mover, const struct object *result)
 {
-    struct entry *entry = &entries[key % ENTRIES];
-    if (run.statement >= end || run.loop != NO_STATEMENT || entry->is_recorded)
+    struct entry *entry = &entries[wanted % ENTRIES];
+    if (entry->is_recorded)
         return;
-    bool is_second = entry->key == key;
-    *entry = (struct entry){key, false, run.statement, store.used};
-    if (run.retire || !__libc_single_threaded || !dispatch_saw_all() || resources_are_held() ||
-        handlers_have_changed())
-        return;
-    size_t next = (size_t)align_up((char *)move_state(MEASURE, entry, result), PAGE);
-    if (!is_second && next > EAGER_SIZE)
-        return;
-    store.is_full = next > STORE_SIZE && next - store.used <= STORE_SIZE / 2;
-    if (next > STORE_SIZE || !open_store())
+    uint32_t earlier = entry->key == wanted ? entry->meetings : 0;
+    *entry = (struct entry){wanted, earlier + 1, false, run.statement, store.used};
+    size_t next = (size_t)align_up((char *)mover(MEASURE, entry, result), PAGE);
+    bool is_wanted =
+        next <= EAGER_SIZE || mover == move_map || earlier > (next - store.used) / SIZE_PER_MEETING;
+    if (!is_wanted || next > STORE_SIZE || !open_store())
         return;
     grant_add_time((uint32_t)((next - store.used) / SAVED_PER_MS));
-    move_state(SAVE, entry, result);
-    // What follows the heap's top must read as zero, whatever an earlier record left there.
-    size_t rest = move_state(MEASURE, entry, result);
-    arch_fill(store.bytes + rest, 0, next - rest);
+    // What follows the heap's top must read as zero, whatever an earlier worker left there.
+    size_t saved = mover(SAVE, entry, result);
+    arch_fill(store.bytes + saved, 0, next - saved);
     heap_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ);
     entry->is_recorded = true;
     store.used = next;
+}
+
+void memo_record(const struct object *result)
+{
+    if (run.statement >= end || run.loop != NO_STATEMENT || run.retire || !__libc_single_threaded ||
+        !dispatch_saw_all() || resources_are_held() || handlers_have_changed())
+        return;
+    record(key, move_state, result);
+    if (is_tracked() && find_record(key))
+        record(map_key, move_map, result);
 }
