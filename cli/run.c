@@ -9,15 +9,32 @@
 #include <stdio.h>
 
 enum {
-    RUN_TIMEOUT_MS = 2000,
+    RUN_TIMEOUT_MS = NEED_MOST_MS, // It measures nothing, so any one call must fit.
 };
 
 struct replayer {
     struct runner *runner;
+    struct runner
+        *silent; // For the exact heap, whose several runs would repeat the library's output.
     struct prog prog;
     struct buffer scratch;
     bool harness_is_gone;
 };
+
+// A wrong read may fault only on the exact heap. NULL if a harness is gone.
+static const struct shared_run *run_program(struct replayer *replayer, struct error *error)
+{
+    const struct buffer *program = &replayer->scratch;
+    unsigned flags = RUN_OBSERVE | RUN_FRESH;
+    const struct shared_run *run =
+        runner_run(replayer->runner, program->data, program->size, flags, RUN_TIMEOUT_MS, error);
+    if (!run || run->outcome == OUTCOME_FAULT || run->outcome == OUTCOME_REFUSED)
+        return run;
+    const struct shared_run *exact = runner_run(replayer->silent, program->data, program->size,
+                                                flags | RUN_EXACT, RUN_TIMEOUT_MS, error);
+    return !exact || (exact->outcome == OUTCOME_FAULT && exact->fault.kind != FAULT_TIMEOUT) ? exact
+                                                                                             : run;
+}
 
 static enum exit_status replay(struct replayer *replayer, const char *path, struct error *error)
 {
@@ -28,8 +45,7 @@ static enum exit_status replay(struct replayer *replayer, const char *path, stru
         error_format(error, "%s: %s", path, error->text);
         return EXIT_FAILED;
     }
-    const struct shared_run *run = runner_run(replayer->runner, scratch->data, scratch->size,
-                                              RUN_OBSERVE | RUN_FRESH, RUN_TIMEOUT_MS, error);
+    const struct shared_run *run = run_program(replayer, error);
     replayer->harness_is_gone = !run;
     if (!run)
         return EXIT_FAILED;
@@ -79,11 +95,12 @@ enum exit_status verb_run(struct options *options, struct error *error)
                                 .prog = {.api = campaign.api}};
     const struct words *paths = &options->operands;
     enum exit_status status = EXIT_FAILED;
-    if (replayer.runner) {
+    replayer.silent = replayer.runner ? runner_start(campaign.harness, false, error) : NULL;
+    if (replayer.silent)
         status = paths->count == 1 ? replay(&replayer, paths->items[0], error)
                                    : replay_several(&replayer, paths, error);
-        runner_stop(replayer.runner);
-    }
+    runner_stop(replayer.silent);
+    runner_stop(replayer.runner);
     buffer_free(&replayer.scratch);
     prog_free(&replayer.prog);
     campaign_close(&campaign);

@@ -139,6 +139,8 @@ int peek(const char *data, size_t size)
 }"
     fuzz_until has_fault peek,heap-overflow
     expect_bug peek-heap-overflow
+    run -1 callfuzz run work work/findings/peek-*/program.txt
+    contains "$output" 'read at offset 5 of a block of 5 bytes'
 }
 
 @test "a record of needs from a newer version is refused, and a damaged one is not" {
