@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "learn/edges.h"
 #include "prog/technique.h"
 
 #include <string.h>
@@ -35,9 +36,7 @@ enum novelty schedule_weigh(struct schedule *schedule, struct runner_map map)
     if (!schedule->seen)
         schedule->seen = arena_alloc(&schedule->arena, SHARED_MAP_SIZE);
     enum novelty novelty = NOVELTY_NONE;
-    for (uint32_t i = map.first_edge; i < map.size; i++) {
-        if (!map.counts[i])
-            continue;
+    for (uint32_t i = map.first_edge; (i = edges_next(map.counts, map.size, i)) < map.size; i++) {
         uint8_t *seen = &schedule->seen[map.edges ? (i - map.first_edge) % map.edges : i];
         if (!(*seen & class_of(map.counts[i])))
             novelty = MAX_OF(novelty, *seen ? NOVELTY_COUNT : NOVELTY_EDGE);

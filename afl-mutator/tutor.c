@@ -169,10 +169,15 @@ static const struct shared_fault *as_native(struct tutor *tutor, const struct sh
     return run->outcome == OUTCOME_FAULT ? &run->fault : fault;
 }
 
+// A pile of them is worked off over several programs, so that afl-fuzz can still be stopped.
 static void examine_held_faults(struct tutor *tutor)
 {
-    for (struct shared_fault fault; take_held_fault(tutor, &fault);)
+    double start = clock_now();
+    for (struct shared_fault fault; take_held_fault(tutor, &fault);) {
         examine(tutor, as_native(tutor, &fault));
+        if (clock_now() > start + SLICE_SECONDS)
+            return;
+    }
 }
 
 // One instance at a time takes the pilot's steps, going on from where the last one stopped. The

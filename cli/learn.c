@@ -145,7 +145,7 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
     return done;
 }
 
-// A running campaign has its own pilot, and must not be rebuilt under it.
+// A running campaign has its own pilot.
 bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
                    bool takes_drivers, struct error *error)
 {
@@ -153,7 +153,7 @@ bool learn_prepare(struct options *options, struct campaign *campaign, double se
     bool is_idle =
         instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, NULL);
     bool ready =
-        (!is_idle || build_if_stale(options, error)) &&
+        build_if_stale(options, error) &&
         (takes_drivers ? campaign_open_any : campaign_open)(campaign, options->dir, error) &&
         (!is_idle || campaign->suite ||
          learn_pilot(campaign, options, PILOT_ASIDE, seconds, error));

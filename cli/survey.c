@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/rng.h"
+#include "learn/edges.h"
 #include "learn/fault.h"
 #include "prog/backlog.h"
 #include "prog/binary.h"
@@ -56,8 +57,8 @@ static void note_reached(struct surveyor *surveyor, uint32_t ran)
 static void note_coverage(struct surveyor *surveyor)
 {
     struct runner_map map = runner_map(surveyor->runner);
-    for (uint32_t i = 0; i < map.size; i++) {
-        if (!map.counts[i] || surveyor->counts[i])
+    for (uint32_t i = 0; (i = edges_next(map.counts, map.size, i)) < map.size; i++) {
+        if (surveyor->counts[i])
             continue;
         surveyor->counts[i] = 1;
         surveyor->survey->entries++;
@@ -280,10 +281,7 @@ static const char *sampler_next(struct sampler *sampler)
 static bool covers_an_edge(struct runner *runner)
 {
     struct runner_map map = runner_map(runner);
-    for (uint32_t i = map.first_edge; i < map.size; i++)
-        if (map.counts[i])
-            return true;
-    return false;
+    return edges_next(map.counts, map.size, map.first_edge) < map.size;
 }
 
 static bool find_coverage(struct runner *runner, const struct file_list *programs,
