@@ -45,9 +45,10 @@ static enum rule_force force_against(const struct rule *rule, const struct rule 
     return rule->kind == RULE_EQUAL || rule->kind == RULE_ARRAY_LEN ? FORCE_HABIT : FORCE_NONE;
 }
 
-static enum rule_force force_among(const struct rule *rule, const struct rule_group *others)
+// What is left of `force` beside some other rules, which may be NULL.
+static enum rule_force weaken(enum rule_force force, const struct rule *rule,
+                              const struct rule_group *others)
 {
-    enum rule_force force = FORCE_FULL;
     for (uint32_t i = 0; others && i < others->count; i++) {
         enum rule_force left = force_against(rule, others->items[i]);
         force = MAX_OF(force, left);
@@ -58,7 +59,7 @@ static enum rule_force force_among(const struct rule *rule, const struct rule_gr
 bool rules_overrule(const struct rules *rules, const struct rule *rule)
 {
     return rules_find(rules, rule) ||
-           force_among(rule, rules_about(rules, rule->function, rule->record)) != FORCE_FULL;
+           weaken(FORCE_FULL, rule, rules_about(rules, rule->function, rule->record)) != FORCE_FULL;
 }
 
 // Whether two rules about one place set the same others aside, apart from those alike to them.
@@ -84,17 +85,10 @@ static void add_leader(struct table *leaders, struct arena *arena, struct rule *
 static enum rule_force find_force(const struct rules *rules, const struct table *leaders,
                                   const struct rule *rule)
 {
-    const struct rule_group *rivals[] = {
-        rules_alike(rules, rule),
-        table_get(leaders, rule_hash_path(&rule->path, 0)),
-        rule->kind == RULE_EQUAL ? table_get(leaders, rule_hash_path(&rule->operands[0].path, 0))
-                                 : NULL,
-    };
-    enum rule_force force = FORCE_FULL;
-    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
-        enum rule_force left = force_among(rule, rivals[i]);
-        force = MAX_OF(force, left);
-    }
+    enum rule_force force = weaken(FORCE_FULL, rule, rules_alike(rules, rule));
+    force = weaken(force, rule, table_get(leaders, rule_hash_path(&rule->path, 0)));
+    if (rule->kind == RULE_EQUAL)
+        force = weaken(force, rule, table_get(leaders, rule_hash_path(&rule->operands[0].path, 0)));
     return force;
 }
 

@@ -8,6 +8,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    APIS = 8,
+    SEEDS = 3 * APIS,
+};
+
 // Each handle is made from the one before, and the last can be copied.
 #define CHAIN_HEADER                                                                               \
     "struct a; struct b; struct c; struct d; struct s { int *p; int n; }; typedef void *cookie;\n" \
@@ -110,10 +115,10 @@ static void a_patched_index_equals_a_new_one(void **state)
 {
     (void)state;
     struct api *chain = chain_api(), *toy = toy_api();
-    struct api *apis[] = {shop_api(), toy, chain, chain, chain, chain, chain, chain};
-    for (uint64_t seed = 0; seed < 3 * COUNT_OF(apis); seed++) {
+    struct api *apis[APIS] = {shop_api(), toy, chain, chain, chain, chain, chain, chain};
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct rng rng = {seed};
-        struct rules *rules = rules_new(apis[seed % COUNT_OF(apis)]);
+        struct rules *rules = rules_new(apis[seed % APIS]);
         for (int step = 0; step < 150; step++) {
             do
                 change_at_random(rules, &rng);
