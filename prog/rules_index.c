@@ -61,12 +61,12 @@ static unsigned stage_of(const struct rule *rule)
 static void note_usage(struct rules *rules, struct subject *subject, const struct rule *rule)
 {
     struct usage *usage = usage_at(subject, &rule->path);
-    if (usage)
+    if (rule->path.depth == 1)
         usage->kinds |= RULE_BIT(rule->kind);
     if (rule->path.depth == 2 && rule->path.steps[0] != STEP_RESULT &&
         rule_type_at(rule, &(struct rule_path){1, {rule->path.steps[0]}})->kind == TYPE_POINTER)
         subject->usages[rule->path.steps[0]].pointee_kinds |= RULE_BIT(rule->kind);
-    if (usage && rule->kind == RULE_CAST) {
+    if (rule->path.depth == 1 && rule->kind == RULE_CAST) {
         usage->cast = rule->cast;
         usage->sort = rules_sort(rules, rule->cast);
     }

@@ -183,11 +183,7 @@ static struct buffer print_rules(const struct rules *rules, enum rule_source sou
 // Finding the header's hints takes far longer than reading a file, so most inputs go without.
 static struct rules *start_rules(bool has_hints)
 {
-    if (has_hints)
-        return rules_new(rule_model());
-    struct rules *rules = memory_alloc(sizeof *rules);
-    rules->api = rule_model();
-    return rules;
+    return has_hints ? rules_new(rule_model()) : rules_new_empty(rule_model());
 }
 
 static bool read_rules_from(enum rule_source source, const uint8_t *data, size_t size)
