@@ -6,6 +6,7 @@
 #include "prog/binary.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error)
 {
@@ -68,8 +69,12 @@ const struct shared_run *learner_run_for(struct learner *learner, const struct p
     const struct shared_run *run = learner_run_once(learner, prog, flags, timeout_ms);
     if (!learner_ran_out(run) || !measure_is_due(learner, prog))
         return run;
-    measure_plain_calls(learner, prog);
-    return learner_run_once(learner, prog, flags, timeout_ms);
+    // Measuring overwrites the result. Where only its fault is wanted, a copy saves another
+    // time-out.
+    static struct shared_run kept;
+    memcpy(&kept, run, offsetof(struct shared_run, cost_count));
+    bool has_grown = measure_plain_calls(learner, prog);
+    return has_grown || flags ? learner_run_once(learner, prog, flags, timeout_ms) : &kept;
 }
 
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,

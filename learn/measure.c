@@ -7,7 +7,7 @@
 #include "prog/refine.h"
 
 // Samples that find nothing, as of a hang, may take this share of the time.
-#define WASTE_SHARE 0.05
+#define WASTE_SHARE 0.03
 
 enum {
     LEAST_MIB = 8,

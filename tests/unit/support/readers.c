@@ -5,6 +5,7 @@
 #include "dict/dictionary.h"
 #include "drivers/suite.h"
 #include "gen/recipe.h"
+#include "learn/needs.h"
 #include "learn/pilot_state.h"
 #include "learn/sheet.h"
 #include "mine/attributes.h"
@@ -356,6 +357,20 @@ static bool read_attributes(const uint8_t *data, size_t size)
     return accepted;
 }
 
+// The file is only ever added to, so there is no writer to go round with.
+static bool read_needs(const uint8_t *data, size_t size)
+{
+    static struct needs needs;
+    char path[sizeof folder + 16];
+    const char *file = as_file(data, size);
+    snprintf(path, sizeof path, "%s/needs.json", folder);
+    require(rename(file, path) == 0, "/tmp can be written");
+    needs.count = 0;
+    bool accepted = judge(needs_load(&needs, folder, &error));
+    unlink(path);
+    return accepted;
+}
+
 const struct reader readers[] = {
     {"binary", read_binary, TOY_PROGRAMS " " STORED "witnesses/*"},
     {"text", read_program, TOY_PROGRAMS " " STORED "findings/*/program.txt"},
@@ -365,6 +380,7 @@ const struct reader readers[] = {
     {"api", read_api, STORED "api.json"},
     {"history", read_history, STORED "learned.history"},
     {"pilot", read_pilot, STORED "pilot.json"},
+    {"needs", read_needs, FIXTURES "stored/needs.json"},
     {"build", read_recipe, STORED "build.json"},
     {"attributes", read_attributes, STORED "attributes.json"},
     {"finding", read_finding, STORED "findings/*/finding.json"},
