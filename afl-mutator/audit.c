@@ -8,30 +8,36 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ENTRY_SHARE 0.1
-#define SAMPLE_SHARE 0.03
+#define ENTRY_SHARE 0.08
+#define SAMPLE_SHARE 0.025
 // Time that is not used is saved up for so long. A sample like an earlier one gets only the older
 // half of that.
 #define SAVED_SECONDS 4.0
 #define EXAMINE_SECONDS 0.3
 
+struct waiting {
+    struct buffer program;
+    bool has_new_code;
+};
+
 void audit_close(struct audit *audit)
 {
     while (audit->entry_count > 0)
-        buffer_free(&audit->entries[--audit->entry_count]);
+        buffer_free(&audit->entries[--audit->entry_count].program);
     free(audit->entries);
     prog_free(&audit->prog);
 }
 
-void audit_note_entry(struct audit *audit, const struct prog *entry)
+void audit_note_entry(struct audit *audit, const struct prog *entry, bool has_new_code)
 {
     struct buffer encoded = {0};
     if (!binary_encode(entry, &encoded, NULL)) {
         buffer_free(&encoded);
         return;
     }
-    audit->entries = memory_resize(audit->entries, (audit->entry_count + 1) * sizeof encoded);
-    audit->entries[audit->entry_count++] = encoded;
+    audit->entries =
+        memory_resize(audit->entries, (audit->entry_count + 1) * sizeof *audit->entries);
+    audit->entries[audit->entry_count++] = (struct waiting){encoded, has_new_code};
 }
 
 // Such a fault would not kill afl-fuzz's harness, so it is not sent there.
@@ -45,6 +51,15 @@ static void examine_exactly(struct audit *audit)
     learner->run_flags = 0;
 }
 
+// In one run, which shows most of what the several would.
+static void screen(struct audit *audit)
+{
+    const struct shared_run *run =
+        learner_run_once(audit->learner, &audit->prog, RUN_EXACT | RUN_SCREEN, LEARNER_TIMEOUT_MS);
+    if ((run->outcome == OUTCOME_FAULT && !learner_ran_out(run)) || run->exact.windows > 1)
+        examine_exactly(audit);
+}
+
 static void pay(double *from, double start, double share)
 {
     *from = fmax(*from, start - SAVED_SECONDS) + (clock_now() - start) / share;
@@ -52,10 +67,10 @@ static void pay(double *from, double start, double share)
 
 static void check_entry(struct audit *audit, double now)
 {
-    struct buffer *encoded = &audit->entries[--audit->entry_count];
-    if (binary_decode(&audit->prog, encoded->data, encoded->size, NULL))
-        examine_exactly(audit);
-    buffer_free(encoded);
+    struct waiting *entry = &audit->entries[--audit->entry_count];
+    if (binary_decode(&audit->prog, entry->program.data, entry->program.size, NULL))
+        (entry->has_new_code ? examine_exactly : screen)(audit);
+    buffer_free(&entry->program);
     pay(&audit->entries_from, now, ENTRY_SHARE);
 }
 
@@ -67,12 +82,8 @@ static void check_sample(struct audit *audit, const struct prog *prog, uint64_t 
     if (*sampled && now < audit->samples_from + SAVED_SECONDS / 2)
         return;
     *sampled = true;
-    const struct shared_run *run =
-        learner_run_once(audit->learner, prog, RUN_EXACT | RUN_SCREEN, LEARNER_TIMEOUT_MS);
-    if (run->outcome == OUTCOME_FAULT && !learner_ran_out(run)) {
-        prog_copy(&audit->prog, prog);
-        examine_exactly(audit);
-    }
+    prog_copy(&audit->prog, prog);
+    screen(audit);
     pay(&audit->samples_from, now, SAMPLE_SHARE);
 }
 

@@ -14,14 +14,14 @@ enum {
 struct audit {
     struct learner *learner;
     struct prog prog;
-    struct buffer *entries; // Encoded, and waiting for their time.
+    struct waiting *entries;
     size_t entry_count;
     double entries_from, samples_from; // When each has paid for the time that it took.
     bool sampled[AUDIT_KINDS];         // By a hash of a program's target and what it allocated.
 };
 
 void audit_close(struct audit *audit);
-void audit_note_entry(struct audit *audit, const struct prog *entry);
+void audit_note_entry(struct audit *audit, const struct prog *entry, bool has_new_code);
 // Does what is due. `latest` is the program that afl-fuzz has just run, with the result `run`, or
 // NULL. A fault is examined, and kept for triage.
 void audit_attend(struct audit *audit, const struct prog *latest, const struct shared_run *run);

@@ -38,12 +38,13 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
     bool ends_early = run->outcome != OUTCOME_DONE,
          is_slow = fairness_is_slow(&engine->fairness, prog);
     double seconds = is_slow ? REPLAYED_SECONDS : clock_now() - start;
-    if (run->outcome != OUTCOME_FAULT && run->allocated > 0)
-        audit_note_entry(&engine->audit, prog);
+    bool uses_heap = run->outcome != OUTCOME_FAULT && run->allocated > 0;
     enum novelty novelty = schedule_weigh(&engine->schedule, runner_map(learner->runner));
     struct entry *entry = schedule_add(&engine->schedule, path, novelty, seconds);
     entry->ends_early = ends_early;
     entry->is_slow = is_slow;
+    if (uses_heap)
+        audit_note_entry(&engine->audit, prog, novelty == NOVELTY_EDGE);
     fairness_note_entry(&engine->fairness, prog);
     keep_outputs(engine, prog_target(prog)->function);
     if (is_child && novelty == NOVELTY_EDGE)

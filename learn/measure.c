@@ -86,7 +86,9 @@ static const struct stmt *run_plain(struct learner *learner, const struct prog *
 static bool measure_program(struct learner *learner, const struct prog *plain)
 {
     const struct stmt *slow = run_plain(learner, plain, LEARNER_PROBE_MS);
-    while (slow && need_of(learner, slow->function).basis != NEED_ENDLESS) {
+    // One that has returned before is slow here for what this program has done to its objects.
+    while (slow && need_of(learner, slow->function).basis != NEED_ENDLESS &&
+           !measurement_of(learner, slow->function)->has_plain) {
         bool is_patient = learner->endless_calls < MOST_ENDLESS;
         const struct stmt *next = run_plain(learner, plain, is_patient ? NEED_MOST_MS : BRIEF_MS);
         if (next && next->index <= slow->index) {
