@@ -202,13 +202,12 @@ static struct block *bump(size_t capacity, size_t align)
 // NULL when the kernel has no more mappings, or guards have taken most of the addresses.
 static struct block *bump_guarded(size_t size, size_t align)
 {
-    char *end = heap.count < MOST_BLOCKS
-                    ? guarded_place(&blocks[heap.count], size, MAX_OF(align, GRAIN), mapped_end,
-                                    base + HEAP_SIZE / 2)
-                    : NULL;
+    struct block block;
+    char *end = guarded_place(&block, size, MAX_OF(align, GRAIN), mapped_end, base + HEAP_SIZE / 2);
     if (!end)
         return NULL;
     heap.top = mapped_end = end;
+    blocks[heap.count] = block;
     return &blocks[heap.count++];
 }
 
@@ -242,7 +241,7 @@ static struct block *allocate(size_t size, size_t capacity, size_t align, bool g
         return NULL;
     heap_start();
     lock();
-    struct block *block = guarded ? bump_guarded(size, align) : NULL;
+    struct block *block = guarded && heap.count < MOST_BLOCKS ? bump_guarded(size, align) : NULL;
     if (!block && mark && heap.top - mark > CHURN && align <= GRAIN) {
         capacity = round_to_bin(capacity);
         block = reuse(capacity);
