@@ -2,8 +2,9 @@
 
 #include "base/file.h"
 #include "cli/colour.h"
+#include "gen/allowed.h"
 #include "gen/path.h"
-#include "prog/allowed.h"
+#include "gen/recipe.h"
 #include "triage/plain.h"
 
 #include <errno.h>
@@ -21,17 +22,12 @@ static const char *file_of(struct arena *arena, const struct options *options)
     return arena_format(arena, "%s/" ALLOWED_FILE, options->dir);
 }
 
-static bool is_variable_name(const char *name)
-{
-    return *name && !strpbrk(name, "= \t\r\n");
-}
-
 static bool list_new_lines(struct options *options, struct words *lines, struct error *error)
 {
     struct arena *arena = &options->arena;
     for (size_t i = 0; i < options->variables.count; i++) {
         const char *name = options->variables.items[i];
-        if (!is_variable_name(name))
+        if (!allowed_is_name(name))
             return error_set(error,
                              "--env takes only a variable's name; set its value in your shell, as "
                              "in: NAME=value callfuzz ... --env NAME");
@@ -49,33 +45,6 @@ static bool list_new_lines(struct options *options, struct words *lines, struct 
     return true;
 }
 
-// A harness reads the file too, and passes over what it does not understand.
-static bool check_line(const char *line)
-{
-    if (strncmp(line, ALLOWED_VARIABLE, strlen(ALLOWED_VARIABLE)) == 0)
-        return is_variable_name(line + strlen(ALLOWED_VARIABLE));
-    return !*line || *line == '#' || strncmp(line, ALLOWED_PATH "/", strlen(ALLOWED_PATH "/")) == 0;
-}
-
-static bool read_lines(struct arena *arena, const char *path, struct words *lines,
-                       struct error *error)
-{
-    struct buffer file = {0};
-    bool done = !file_exists(path) || file_read(path, LIMIT_ALLOWED_SIZE, &file, error);
-    char *text = arena_format(arena, "%s", allowed_skip_mark(buffer_text(&file)));
-    if (done && memchr(buffer_text(&file), 0, file.size))
-        done = error_set(error, "%s is not plain text; save it as UTF-8", path);
-    for (char *line; done && text && *text && (line = strsep(&text, "\n"));) {
-        line[strcspn(line, "\r")] = '\0';
-        words_add(arena, lines, line);
-        done = check_line(line) ||
-               error_set(error, "%s:%zu: expected 'env NAME' or 'read /ABSOLUTE/PATH'", path,
-                         lines->count);
-    }
-    buffer_free(&file);
-    return done;
-}
-
 static void print_command(struct options *options, const struct words *lines)
 {
     struct arena *arena = &options->arena;
@@ -83,18 +52,42 @@ static void print_command(struct options *options, const struct words *lines)
            words_for_shell(arena, lines), words_quote(arena, file_of(arena, options)));
 }
 
+// Paths in a project go where it goes. True if any has changed.
+static bool follow_move(struct options *options, struct words *lines)
+{
+    struct arena *arena = &options->arena;
+    struct recipe recipe = {0};
+    bool has_changed = false;
+    if (lines->count && !options->dry_run)
+        recipe_load(&recipe, arena_format(arena, "%s/build.json", options->dir), NULL);
+    for (size_t i = 0; recipe.move.has_project && i < lines->count; i++) {
+        if (strncmp(lines->items[i], ALLOWED_PATH, strlen(ALLOWED_PATH)) != 0)
+            continue;
+        const char *old = lines->items[i] + strlen(ALLOWED_PATH);
+        const char *path = move_if_there(arena, &recipe.move, old);
+        if (strcmp(path, old) != 0 && !strpbrk(path, "\r\n")) {
+            lines->items[i] = arena_format(arena, ALLOWED_PATH "%s", path);
+            has_changed = true;
+        }
+    }
+    recipe_free(&recipe);
+    return has_changed;
+}
+
 static bool keep(struct options *options, struct error *error)
 {
     struct arena *arena = &options->arena;
     const char *path = file_of(arena, options);
     struct words lines = {0}, given = {0};
-    if (!list_new_lines(options, &given, error) || !read_lines(arena, path, &lines, error))
+    if (!list_new_lines(options, &given, error) ||
+        !allowed_read(arena, options->dir, &lines, error))
         return false;
+    bool has_moved = follow_move(options, &lines);
     size_t known = lines.count;
     for (size_t i = 0; i < given.count; i++)
         if (!words_contain(&lines, given.items[i]))
             words_add(arena, &lines, given.items[i]);
-    if (lines.count == known)
+    if (lines.count == known && !has_moved)
         return true;
     if (options->dry_run) {
         print_command(options, &(struct words){lines.items + known, lines.count - known});
@@ -133,9 +126,15 @@ void allow_print_denied(void)
     for (; printed < DENIED_PATHS && *denied.items[printed].path; printed++) {
         const char *path = arena_format(&arena, "%.*s", (int)sizeof denied.items->path,
                                         denied.items[printed].path);
-        colour_print_warning(
-            "the library was denied a read; if it needs the file, add: --allow-read %s",
-            plain_text(&arena, words_quote(&arena, path)));
+        const char *word = plain_text(&arena, words_quote(&arena, path));
+        if (*path == '/')
+            colour_print_warning(
+                "the library was denied a read; if it needs the file, add: --allow-read %s", word);
+        else if (getenv(path))
+            colour_print_warning(
+                "the library asked for a variable of yours; if it needs it, add: --env %s", word);
+        else
+            colour_print_warning("the library asked for %s, which is allowed but not set", word);
     }
     arena_free(&arena);
 }

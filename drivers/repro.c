@@ -296,7 +296,7 @@ static void add_own_folder(const struct driver *driver, bool is_cxx, struct buff
 {
     static const char declarations[] = "    int chdir(const char *), setenv(const char *, const "
                                        "char *, int), system(const char *);\n\n";
-    preamble_own_folder(out, "repro_enter_own_folder", is_cxx);
+    preamble_own_folder(out, "repro_enter_own_folder", &(struct words){0}, is_cxx);
     buffer_format(out,
                   "\n__attribute__((constructor(101))) static void repro_start(void)\n{\n%s"
                   "    repro_enter_own_folder();\n    setenv(\"TEST_TMPDIR\", \"./\", 1);\n",

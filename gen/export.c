@@ -2,6 +2,7 @@
 #include "gen/export.h"
 
 #include "base/file.h"
+#include "gen/allowed.h"
 #include "gen/export_command.h"
 #include "gen/export_helpers.h"
 #include "gen/export_plan.h"
@@ -233,8 +234,9 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
     vocabulary_read(&exporter->vocabulary, exporter->request->recipe);
     // A driver stays where its fuzzer reads the corpus and saves crashes.
     const char *enter = exporter_global_name(exporter, "enter_own_folder");
+    struct words variables = allowed_variables(&exporter->arena, exporter->request->dir);
     if (!exporter->is_driver)
-        preamble_own_folder(out, enter, false);
+        preamble_own_folder(out, enter, &variables, false);
     if (!write_init(exporter, out, error))
         return false;
     export_plan(exporter);

@@ -28,9 +28,19 @@ void preamble_comment(struct buffer *out, const char *text)
     buffer_format(out, "\n");
 }
 
+static void name_variables(struct buffer *out, const struct words *variables)
+{
+    struct arena arena = {0};
+    preamble_comment(out,
+                     arena_format(&arena, "The library may need these variables to be set: %s.",
+                                  words_join(&arena, variables, ", ")));
+    arena_free(&arena);
+}
+
 // A reproducer is meant to crash, so only another process can remove its folder. That one has no
 // part in the program's output, whose reader may wait for the end of it before reaping the program.
-void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx)
+void preamble_own_folder(struct buffer *out, const char *name, const struct words *variables,
+                         bool is_cxx)
 {
     static const char includes[] =
         "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n\n";
@@ -40,7 +50,7 @@ void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx)
         "    int chdir(const char *), setenv(const char *, const char *, int), system(const char "
         "*);\n"
         "    void perror(const char *), _Exit(int);\n\n";
-    static const char body[] =
+    static const char making[] =
         "    const char *parents[] = {getenv(\"TMPDIR\"), \"/tmp\", \".\"};\n"
         "    char folder[4096];\n"
         "    for (int i = 0; i < 3; i++) {\n"
@@ -48,9 +58,8 @@ void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx)
         "            continue;\n"
         "        __builtin_snprintf(folder, sizeof folder, \"%s/repro-XXXXXX\", parents[i]);\n"
         "        if (!mkdtemp(folder) || chdir(folder) != 0 || !realpath(\".\", folder))\n"
-        "            continue;\n"
-        "        setenv(\"HOME\", folder, 1);\n"
-        "        setenv(\"TMPDIR\", folder, 1);\n"
+        "            continue;\n";
+    static const char removing[] =
         "        if (setenv(\"REPRO_FOLDER\", folder, 1) != 0 ||\n"
         "            system(\"(trap '' HUP TERM; while kill -0 $PPID; do sleep 0.05; done;\"\n"
         "                   \" rm -rf \\\"$REPRO_FOLDER\\\") >/dev/null 2>&1 &\") != 0)\n"
@@ -61,9 +70,16 @@ void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx)
         "    if (chdir(\"/proc\") != 0) // No file can be made there.\n"
         "        _Exit(2);\n"
         "    setenv(\"HOME\", \"/proc\", 1);\n";
+    static const char *const homes[] = {"HOME", "TMPDIR"};
+    if (variables->count)
+        name_variables(out, variables);
     buffer_format(
         out,
         "\n%s// Moves into a new folder, which a shell removes once this program has ended or "
-        "crashed.\nstatic void %s(void)\n{\n%s%s}\n",
-        is_cxx ? includes : "", name, is_cxx ? "" : declarations, body);
+        "crashed.\nstatic void %s(void)\n{\n%s%s",
+        is_cxx ? includes : "", name, is_cxx ? "" : declarations, making);
+    for (size_t i = 0; i < COUNT_OF(homes); i++)
+        if (!words_contain(variables, homes[i]))
+            buffer_format(out, "        setenv(\"%s\", folder, 1);\n", homes[i]);
+    buffer_format(out, "%s}\n", removing);
 }

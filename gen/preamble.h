@@ -3,6 +3,7 @@
 #define GEN_PREAMBLE_H
 
 #include "base/buffer.h"
+#include "base/words.h"
 
 #include <stdbool.h>
 
@@ -13,7 +14,9 @@
 // Any text, as a further paragraph of `//` comments that it cannot break out of.
 void preamble_comment(struct buffer *out, const char *text);
 // Defines `static void NAME(void)`, which moves the program into a temporary folder of its own. It
-// goes before the library's headers, whose macros could disturb it.
-void preamble_own_folder(struct buffer *out, const char *name, bool is_cxx);
+// goes before the library's headers, whose macros could disturb it. The `variables` that the
+// library was allowed to see are named, and left as they are.
+void preamble_own_folder(struct buffer *out, const char *name, const struct words *variables,
+                         bool is_cxx);
 
 #endif

@@ -311,6 +311,7 @@ static const struct shared_run *copy_result(struct station *station)
     to->outcome = outcome < OUTCOMES ? outcome : OUTCOME_FAULT;
     to->statement = statement < LIMIT_STATEMENTS ? statement : NO_STATEMENT;
     to->allocated = from->allocated;
+    to->denials = from->denials;
     if (to->outcome == OUTCOME_FAULT || to->outcome == OUTCOME_REFUSED)
         sharing_copy_fault(&to->fault, &from->fault);
     else

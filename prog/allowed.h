@@ -31,8 +31,8 @@ static inline char *allowed_skip_mark(char *text)
 // Filled from the start, by any number of harnesses. A library can scribble on it.
 struct denied_reads {
     struct denied_read {
-        uint64_t hash; // Never 0 once it is taken.
-        char path[1024];
+        uint64_t hash;   // Never 0 once it is taken.
+        char path[1024]; // Or, if it does not start with '/', the name of a variable.
     } items[DENIED_PATHS];
 };
 

@@ -119,6 +119,7 @@ struct shared_fault {
     uint32_t object_size;  // In bytes. With no object, that of the heap block, if one is known.
     uint32_t freer;        // The id, plus 1, of the API function that freed that block; else 0.
     int64_t object_offset; // Of `address`, from that object's start.
+    uint32_t denials;      // As in `struct shared_run`.
     uint32_t frame_count;  // Innermost first, ending at the API function.
     struct shared_frame frames[SHARED_FRAMES];
     char message[256]; // An assertion's text, or a sanitizer's name for the error.
@@ -188,6 +189,7 @@ struct shared_outputs {
 struct shared_run {
     uint32_t outcome;
     uint32_t statement;        // Where, unless it was done or refused.
+    uint32_t denials;          // Of files and variables, since the library was loaded.
     uint64_t allocated;        // Bytes that the library asked for, in all.
     struct shared_fault fault; // For OUTCOME_FAULT. A refusal has its reason in `message`.
     struct exact_report exact;

@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+uint32_t denied_count;
+
 static struct denied_reads *denied;
 static bool has_listener;
 
@@ -41,15 +43,29 @@ static struct denied_read *claim(const char *path)
     return NULL;
 }
 
+static const struct denied_read *add(const char *path)
+{
+    struct denied_read *item = claim(path);
+    denied_count++;
+    if (item)
+        snprintf(item->path, sizeof item->path, "%s", path);
+    return item;
+}
+
+void denied_note_variable(const char *name)
+{
+    if (denied && *name != '/')
+        add(name);
+}
+
 const char *denied_note(const char *path)
 {
     static char line[sizeof denied->items->path + 80];
     // Generated strings hit upon `..` and the root, which no library needs.
     bool is_wanted = denied && *path == '/' && path[strspn(path, "/.")];
-    struct denied_read *item = is_wanted ? claim(path) : NULL;
+    const struct denied_read *item = is_wanted ? add(path) : NULL;
     if (!item)
         return NULL;
-    snprintf(item->path, sizeof item->path, "%s", path);
     snprintf(line, sizeof line, "harness: the sandbox denied reading %s; see --allow-read\n",
              item->path);
     return has_listener ? NULL : line;

@@ -1,6 +1,8 @@
 #include "target-harness/environment.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
+#include "target-harness/denied.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -12,6 +14,16 @@
 enum {
     ADDED = 3, // qemu-mode/launcher.sh leaves room for as many.
 };
+
+// The hashes of the names whose absence is not the user's will.
+static uint64_t missed[2048];
+static size_t missed_count;
+
+static void note_missed(const char *variable)
+{
+    if (missed_count < COUNT_OF(missed))
+        missed[missed_count++] = hash_bytes(variable, strcspn(variable, "="), 0);
+}
 
 static bool is_kept(const struct environment *kept, const char *variable)
 {
@@ -27,6 +39,37 @@ static bool is_kept(const struct environment *kept, const char *variable)
             return true;
     }
     return false;
+}
+
+// The search is by hand, as the harness logs what the C library is asked to compare.
+static char *find(const char *name)
+{
+    for (char **variable = environ; variable && *variable; variable++) {
+        size_t same = 0;
+        while (name[same] && name[same] == (*variable)[same])
+            same++;
+        if (same > 0 && !name[same] && (*variable)[same] == '=')
+            return *variable + same + 1;
+    }
+    return NULL;
+}
+
+__attribute__((visibility("default"), weak)) char *getenv(const char *name)
+{
+    char *value = find(name);
+    uint64_t hash = value ? 0 : hash_text(name, 0);
+    for (size_t i = 0; !value && i < missed_count; i++) {
+        if (missed[i] == hash) {
+            denied_note_variable(name);
+            break;
+        }
+    }
+    return value;
+}
+
+__attribute__((visibility("default"), weak)) char *secure_getenv(const char *name)
+{
+    return getenv(name);
 }
 
 void environment_make_room(const struct environment *kept, char **argv)
@@ -52,14 +95,19 @@ void environment_clean(const struct environment *kept, const char *folder)
     for (; *end; end++) {
         char *variable = *end;
         *end = NULL;
-        if (is_kept(kept, variable))
+        if (is_kept(kept, variable)) {
             *next++ = variable;
-        else // It would still be on the stack, and in /proc/self/environ.
-            explicit_bzero(variable, strlen(variable));
+            continue;
+        }
+        note_missed(variable);
+        // It would still be on the stack, and in /proc/self/environ.
+        explicit_bzero(variable, strlen(variable));
     }
     for (size_t i = 0; i < ADDED && next < end; i++) {
         snprintf(added[i], sizeof added[i], "%s=%s", defaults[i][0], defaults[i][1]);
-        if (!getenv(defaults[i][0]))
+        if (!find(defaults[i][0]))
             *next++ = added[i];
     }
+    for (size_t i = kept->first_allowed; i < kept->count; i++)
+        note_missed(kept->names[i]);
 }

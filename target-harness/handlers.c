@@ -1,10 +1,13 @@
 #include "target-harness/handlers.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define HOOK __attribute__((visibility("default")))
+
+HOOK sighandler_t bsd_signal(int signal, sighandler_t handler);
 
 bool handlers_are_deferred;
 
@@ -16,11 +19,13 @@ static struct {
 
 static __typeof__(sigaction) *real_sigaction;
 static __typeof__(sigaltstack) *real_sigaltstack;
+static __typeof__(pthread_sigmask) *real_sigmask;
 
 void handlers_start(void)
 {
     real_sigaction = (__typeof__(real_sigaction))dlsym(RTLD_NEXT, "sigaction");
     real_sigaltstack = (__typeof__(real_sigaltstack))dlsym(RTLD_NEXT, "sigaltstack");
+    real_sigmask = (__typeof__(real_sigmask))dlsym(RTLD_NEXT, "pthread_sigmask");
 }
 
 bool handlers_is_fault(int signal)
@@ -132,6 +137,39 @@ HOOK sighandler_t __sysv_signal(int signal, sighandler_t handler)
 HOOK sighandler_t sysv_signal(int signal, sighandler_t handler)
 {
     return __sysv_signal(signal, handler);
+}
+
+HOOK sighandler_t bsd_signal(int signal, sighandler_t handler)
+{
+    return set_plainly(signal, handler, SA_RESTART);
+}
+
+HOOK sighandler_t sigset(int signal, sighandler_t handler)
+{
+    return handler == SIG_HOLD ? SIG_DFL : set_plainly(signal, handler, 0);
+}
+
+// A fault whose signal is blocked kills the process, and leaves no record.
+HOOK int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+    sigset_t others;
+    if (!real_sigmask)
+        handlers_start();
+    if (!set)
+        return real_sigmask(how, NULL, old);
+    others = *set;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (handlers_is_reserved(signal))
+            sigdelset(&others, signal);
+    return real_sigmask(how, &others, old);
+}
+
+HOOK int sigprocmask(int how, const sigset_t *set, sigset_t *old)
+{
+    int cause = pthread_sigmask(how, set, old);
+    if (cause)
+        errno = cause;
+    return cause ? -1 : 0;
 }
 
 // A stack of the library's could be too small for the harness's handlers, or be freed.

@@ -17,6 +17,7 @@
 #include "target-harness/observe.h"
 #include "target-harness/outputs.h"
 #include "target-harness/resources.h"
+#include "target-harness/stragglers.h"
 #include "target-harness/symbols.h"
 #include "target-harness/threads.h"
 
@@ -153,6 +154,8 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     dispatch_on();
     run.function->cf_call(result, arguments);
     threads_settle();
+    if (!dispatch_saw_all())
+        stragglers_await();
     dispatch_off();
     run.phase = PHASE_PROGRAM;
     run.is_tracking = false;

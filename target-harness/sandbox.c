@@ -111,7 +111,10 @@ static bool restrict_files(const struct sandbox *sandbox, long version)
     const char *end = sandbox->grants + sandbox->size;
     for (const char *grant = sandbox->grants; grant < end; grant += strlen(grant) + 1)
         if (is_server || *grant != SANDBOX_SERVER_WRITE)
-            add_rule(ruleset, grant + 1, *grant == SANDBOX_READ ? FILE_READ : writing);
+            add_rule(ruleset, grant + 1,
+                     *grant == SANDBOX_LIST   ? LANDLOCK_ACCESS_FS_READ_DIR
+                     : *grant == SANDBOX_READ ? FILE_READ
+                                              : writing);
     // A worker has no folder there yet. Landlock itself hides the memory and the environment of
     // processes outside the sandbox.
     add_rule(ruleset, is_server ? "/proc" : "/proc/self", FILE_READ);

@@ -17,6 +17,7 @@ enum sandbox_stage {
 };
 
 enum sandbox_right {
+    SANDBOX_LIST = 'l', // The names in folders.
     SANDBOX_READ = 'r',
     SANDBOX_WRITE = 'w',
     SANDBOX_SERVER_WRITE = 's', // A worker does not have it.
@@ -27,7 +28,7 @@ struct sandbox {
     uint32_t stage;
     int32_t newest_landlock;
     uint32_t size;
-    char grants[256 << 10]; // Each is a right, an absolute path and a NUL.
+    char grants[4 << 20]; // Each is a right, an absolute path and a NUL.
 };
 
 // Starts a sandbox that grants only the system's libraries and shared data.

@@ -13,6 +13,7 @@
 #include "target-harness/resources.h"
 #include "target-harness/tails.h"
 #include "target-harness/threads.h"
+#include "target-harness/world.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -68,12 +69,12 @@ static enum fault_kind kind_of_access(const siginfo_t *info, const ucontext_t *c
     return kind == FAULT_NONE ? FAULT_SEGV : kind;
 }
 
-// A library may try an instruction, or protect pages of its own, on purpose. Any other bad access
-// is a fault whatever its handler would make of it.
+// A library may try an instruction, protect pages of its own, or expect a mapped file to shrink.
+// Anything else is a fault whatever its handler would make of it.
 static bool may_be_meant(int signal, const siginfo_t *info)
 {
     if (signal != SIGSEGV)
-        return true;
+        return signal == SIGILL || signal == SIGBUS;
     return run.fault.kind == FAULT_SEGV && info->si_code == SEGV_ACCERR &&
            !modules_find(info->si_addr) && !objects_locate(info->si_addr).is_object &&
            (run.retire || run.cannot_reset || resources_is_mapped((uintptr_t)info->si_addr, 1));
@@ -187,7 +188,7 @@ static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
     if (waits >= count_waits_to_block())
         interrupt(OUTCOME_BLOCKED);
     if (run.timeout_ms && now - began >= (int64_t)run.timeout_ms * run.slowdown * MILLISECOND)
-        interrupt(OUTCOME_FAULT);
+        interrupt(world_seems_blocked() ? OUTCOME_BLOCKED : OUTCOME_FAULT);
 }
 
 static void start_tick(void)

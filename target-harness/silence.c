@@ -4,13 +4,17 @@
 #include "target-harness/resources.h"
 #include "target-harness/run.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define WEAK_HOOK HOOK __attribute__((weak))
+
+WEAK_HOOK int __dprintf_chk(int fd, int level, const char *format, ...);
 
 enum {
     BUFFER_SIZE = 64 << 10,
@@ -19,6 +23,8 @@ enum {
 static bool is_null[STDERR_FILENO + 1];
 static struct {
     __typeof__(write) *write;
+    __typeof__(writev) *writev;
+    __typeof__(vdprintf) *vdprintf;
     __typeof__(fflush) *fflush;
     __typeof__(setvbuf) *setvbuf;
 } real;
@@ -26,6 +32,8 @@ static struct {
 void silence_start(void)
 {
     real.write = (__typeof__(real.write))run_real("write");
+    real.writev = (__typeof__(real.writev))run_real("writev");
+    real.vdprintf = (__typeof__(real.vdprintf))run_real("vdprintf");
     real.fflush = (__typeof__(real.fflush))run_real("fflush");
     real.setvbuf = (__typeof__(real.setvbuf))run_real("setvbuf");
 }
@@ -68,6 +76,43 @@ static bool is_dropped_stream(FILE *stream)
 WEAK_HOOK ssize_t write(int fd, const void *bytes, size_t size)
 {
     return is_dropped(fd) ? (ssize_t)size : real.write(fd, bytes, size);
+}
+
+WEAK_HOOK ssize_t writev(int fd, const struct iovec *parts, int count)
+{
+    if (!is_dropped(fd))
+        return real.writev(fd, parts, count);
+    size_t size = 0;
+    for (int i = 0; i < count; i++)
+        size += parts[i].iov_len;
+    return (ssize_t)size;
+}
+
+// The text is still made, as that may fault.
+WEAK_HOOK int vdprintf(int fd, const char *format, va_list arguments)
+{
+    if (!is_dropped(fd))
+        return real.vdprintf(fd, format, arguments);
+    return vfprintf(fd == STDOUT_FILENO ? stdout : stderr, format, arguments);
+}
+
+WEAK_HOOK int dprintf(int fd, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vdprintf(fd, format, arguments);
+    va_end(arguments);
+    return size;
+}
+
+WEAK_HOOK int __dprintf_chk(int fd, int level, const char *format, ...)
+{
+    (void)level;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vdprintf(fd, format, arguments);
+    va_end(arguments);
+    return size;
 }
 
 WEAK_HOOK int fflush(FILE *stream)

@@ -1,4 +1,4 @@
-// This runs before the C library's own constructor, and allocates nothing.
+// This runs before the C library's own constructor.
 #include "target-harness/startup.h"
 
 #include "base/memory.h"
@@ -9,8 +9,10 @@
 #include "target-harness/environment.h"
 #include "target-harness/scratch.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <link.h>
 #include <signal.h>
@@ -91,22 +93,48 @@ static void find_campaign(char folder[PATH_MAX])
         *slash = '\0';
 }
 
+// The shared objects beside a library may be its plug-ins.
+static void allow_neighbours(const char *module)
+{
+    char folder[PATH_MAX];
+    if (!realpath(module, folder) || strncmp(folder, "/usr/lib/", strlen("/usr/lib/")) == 0)
+        return;
+    *strrchr(folder, '/') = '\0';
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (fnmatch("*.so", entry->d_name, FNM_PERIOD) == 0 ||
+            fnmatch("*.so.[0-9]*", entry->d_name, FNM_PERIOD) == 0)
+            sandbox_grant(&startup_sandbox, SANDBOX_READ, join(folder, entry->d_name));
+    if (entries)
+        closedir(entries);
+}
+
 static int allow_module(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    if (strchr(module->dlpi_name, '/'))
+    if (strchr(module->dlpi_name, '/')) {
         allow_reading(startup_absolute(module->dlpi_name));
+        if (strstr(module->dlpi_name, own_folder) == module->dlpi_name)
+            allow_neighbours(module->dlpi_name);
+    }
     return 0;
 }
 
+// A project's hidden files, such as `.env` and `.git`, are where its secrets are kept.
 static void allow_project(void)
 {
-    char name[64];
+    char folder[PATH_MAX + 64];
     for (unsigned i = 0;; i++) {
-        snprintf(name, sizeof name, ALLOWED_PROJECT "/%u", i);
-        if (lstat(join(own_folder, name), &(struct stat){0}) != 0)
+        snprintf(folder, sizeof folder, "%s/" ALLOWED_PROJECT "/%u", own_folder, i);
+        if (lstat(folder, &(struct stat){0}) != 0)
             return;
-        allow_reading(join(own_folder, name));
+        is_too_much |= !sandbox_grant(&startup_sandbox, SANDBOX_LIST, folder);
+        DIR *entries = opendir(folder);
+        for (const struct dirent *entry; entries && (entry = readdir(entries));)
+            if (*entry->d_name != '.')
+                allow_reading(join(folder, entry->d_name));
+        if (entries)
+            closedir(entries);
     }
 }
 
@@ -143,6 +171,7 @@ bool startup_prepare(char **argv, const char *const *variables, char *why, size_
     keep_variable(FORK_VARIABLE);
     while (*variables)
         keep_variable(*variables++);
+    kept.first_allowed = kept.count;
     allow_own_files();
     environment_make_room(&kept, argv);
     if (!scratch_create(why, size))

@@ -91,7 +91,8 @@ struct rule {
 // clang-format on
 
 enum {
-    ADVICE_SOFT_OFFLINE = 101, // The C library does not name it.
+    PRETENDED = SECCOMP_RET_DATA + 1, // As a failure: the call does nothing, and gives 0.
+    ADVICE_SOFT_OFFLINE = 101,        // The C library does not name it.
     // Linux numbers its calls alike on all architectures from here on. The C library falls back on
     // an older call if one of these fails with ENOSYS, as from clone3 to clone.
     FIRST_RECENT_CALL = 424,
@@ -130,6 +131,7 @@ static const struct rule rules[] = {
     ALLOW_IF(SYS_prlimit64, 0, 0),
     ALLOW_IF(SYS_prlimit64, 0, OWN_ID),
     ALLOW_IF(SYS_sched_setaffinity, 0, 0),
+    OTHERWISE(SYS_sched_setaffinity, PRETENDED), // Else a pinned thread could not be started.
 
     // For root, these two take pages of the machine's memory out of service.
     FAIL_IF(SYS_madvise, 2, MADV_HWPOISON, EPERM),
@@ -230,7 +232,8 @@ static void emit_load(struct program *program, size_t offset)
 
 static void emit_verdict(struct program *program, uint32_t failure)
 {
-    emit(program, BPF_RET | BPF_K, failure ? SECCOMP_RET_ERRNO | failure : SECCOMP_RET_ALLOW);
+    emit(program, BPF_RET | BPF_K,
+         failure ? SECCOMP_RET_ERRNO | (failure & SECCOMP_RET_DATA) : SECCOMP_RET_ALLOW);
 }
 
 static void emit_rule(struct program *program, const struct rule *rule)

@@ -153,7 +153,7 @@ static long set_signal_stack(struct syscall *call)
 
 // With no real handler of the library's, a mask changes nothing but the answer to the next
 // question.
-static uint64_t signal_mask;
+static _Thread_local uint64_t signal_mask __attribute__((tls_model("initial-exec")));
 
 static long set_mask(struct syscall *call)
 {
@@ -210,6 +210,7 @@ static long (*const makers[])(struct syscall *call) = {
     [SYS_getpid] = get_pid,
     [SYS_getppid] = get_pid,
     [SYS_sched_getaffinity] = get_affinity,
+    [SYS_sched_setaffinity] = syscall_succeed,
     [SYS_gettid] = syscall_pass,
     [SYS_getuid] = syscall_pass,
     [SYS_geteuid] = syscall_pass,

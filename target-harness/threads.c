@@ -16,6 +16,7 @@ enum {
     MOST_THREADS = 256,
     SIGNAL_STACK_SIZE = 256 << 10,
     SETTLING_ROUNDS = 16,
+    SETTLING_SLEEPS = 4,    // A thread may well sleep and look for ever.
     MOST_STARTED = 1 << 14, // In one process, as an emulator keeps something of each.
 };
 
@@ -88,24 +89,42 @@ static void await_turn(struct thread *self)
         run.conclude(last_outcome);
 }
 
+// The thread whose wait ends first, or NULL.
+static struct thread *find_soonest(void)
+{
+    struct thread *soonest = NULL;
+    for (struct thread *thread = threads; thread < threads + used; thread++)
+        if (thread->state == THREAD_WAITING &&
+            thread->deadline < (soonest ? soonest->deadline : NO_DEADLINE))
+            soonest = thread;
+    return soonest;
+}
+
+static struct thread *time_out(struct thread *thread)
+{
+    world_pass_time(thread->deadline);
+    thread->state = THREAD_READY;
+    thread->has_timed_out = true;
+    return thread;
+}
+
 // The next that is ready after the present one, or else the one whose wait ends first.
 static struct thread *choose(void)
 {
-    struct thread *soonest = NULL;
     for (size_t i = 1; i <= used; i++) {
         struct thread *thread = &threads[((size_t)(current - threads) + i) % used];
         if (thread->state == THREAD_READY)
             return thread;
-        if (thread->state == THREAD_WAITING &&
-            thread->deadline < (soonest ? soonest->deadline : NO_DEADLINE))
-            soonest = thread;
     }
+    struct thread *soonest = find_soonest();
     if (!soonest)
         run_end(OUTCOME_BLOCKED);
-    world_sleep_until(soonest->deadline);
-    soonest->state = THREAD_READY;
-    soonest->has_timed_out = true;
-    return soonest;
+    // Others may tick as often as they like through a wait of the first thread's that will end.
+    if (soonest == first || first->deadline == NO_DEADLINE)
+        world_count_sleep();
+    else
+        world.ticks++;
+    return time_out(soonest);
 }
 
 static void pass_turn(void)
@@ -181,8 +200,15 @@ uint64_t threads_turn(void)
 
 void threads_settle(void)
 {
-    for (int round = 0; round < SETTLING_ROUNDS && !is_released && has_other(is_ready); round++)
+    for (int round = 0, sleeps = 0; used > 1 && round < SETTLING_ROUNDS && !is_released; round++) {
+        if (!has_other(is_ready)) {
+            struct thread *sleeper = find_soonest();
+            if (!sleeper || sleeps++ == SETTLING_SLEEPS)
+                return;
+            time_out(sleeper);
+        }
         pass_turn();
+    }
 }
 
 // The new thread goes on from its maker's call, by returning from that one's signal handler.

@@ -30,7 +30,7 @@ bool threads_are_several(void);
 long threads_wait(struct syscall *call, uintptr_t address, int64_t deadline);
 // Gives how many it woke.
 long threads_wake(uintptr_t address, long most);
-// As a call returns: lets the others do what they have been given.
+// As a call returns: lets the others do what they have been given, also after a few sleeps.
 void threads_settle(void);
 
 // Goes up with each turn.

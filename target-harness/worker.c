@@ -7,6 +7,7 @@
 #include "target-harness/arch.h"
 #include "target-harness/backend.h"
 #include "target-harness/coverage.h"
+#include "target-harness/denied.h"
 #include "target-harness/dispatch.h"
 #include "target-harness/emulator.h"
 #include "target-harness/fault.h"
@@ -46,7 +47,7 @@ static struct shared *shared;
 static pid_t own_id;
 static struct wire wire;
 static bool forks, is_dirty;
-static uint32_t request;
+static uint32_t request, denials_at_start;
 static struct {
     const uint8_t *data;
     size_t size;
@@ -138,6 +139,7 @@ static _Noreturn void run_program(void)
     run.statement = run.loop = NO_STATEMENT;
     run.has_looped = false;
     run.allocated = 0;
+    denied_count = denials_at_start;
     run.memory = 0;
     run.function = NULL;
     run.fault.kind = FAULT_NONE;
@@ -245,6 +247,7 @@ static void publish(enum outcome outcome)
     record->outcome = outcome;
     record->statement = run.statement;
     record->allocated = run.allocated;
+    record->denials = run.fault.denials = denied_count;
     if (outcome == OUTCOME_FAULT || outcome == OUTCOME_REFUSED)
         record->fault = run.fault;
     shared->outcomes[outcome]++;
@@ -331,6 +334,7 @@ void worker_run(const struct worker_setup *wanted)
     shared = setup.shared;
     forks = run.cannot_reset;
     own_id = getpid();
+    denials_at_start = denied_count;
     bool under_runner = setup.driver == DRIVER_RUNNER;
     if (!under_runner && !backend_has_inputs())
         read_input_file();

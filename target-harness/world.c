@@ -16,7 +16,8 @@
 
 enum {
     STEP = 1000000,     // Nanoseconds a reading, so that a busy wait soon ends.
-    MOST_SLEEPS = 1000, // In one program.
+    MANY_SLEEPS = 1000, // In one program.
+    MOST_SLEEPS = 100000,
 };
 
 struct world world;
@@ -51,10 +52,19 @@ int64_t world_deadline(struct timespec time, bool is_moment)
 
 // A loop that waits for an event looks and sleeps for ever. As sleeps take no time, it would pass
 // for a hang.
-void world_sleep_until(int64_t deadline)
+void world_count_sleep(void)
 {
     if (run_is_active() && ++world.sleeps > MOST_SLEEPS)
         run_end(OUTCOME_BLOCKED);
+}
+
+bool world_seems_blocked(void)
+{
+    return world.sleeps + world.ticks > MANY_SLEEPS;
+}
+
+void world_pass_time(int64_t deadline)
+{
     world.elapsed = MAX_OF(world.elapsed, deadline);
 }
 

@@ -17,6 +17,7 @@ struct world {
     int64_t elapsed; // In nanoseconds.
     uint64_t draws;
     unsigned sleeps;
+    unsigned ticks; // Sleeps of other threads, during one that will end.
 };
 
 extern struct world world;
@@ -26,8 +27,12 @@ void world_reset(void);
 struct timespec world_now(void);
 // When a wait ends that is given as a duration, or else as a reading of the clock.
 int64_t world_deadline(struct timespec time, bool is_moment);
-// Lets time pass without waiting. A program that keeps doing so ends as blocked.
-void world_sleep_until(int64_t deadline);
+// Lets time pass without waiting.
+void world_pass_time(int64_t deadline);
+// A program that keeps sleeping ends as blocked.
+void world_count_sleep(void);
+// Whether it has slept so often that a lack of time means the same.
+bool world_seems_blocked(void);
 // False if the buffer is not writable.
 bool world_random(void *buffer, size_t size);
 

@@ -80,6 +80,8 @@ bool finding_save(const struct finding *finding, struct error *error)
     json_t *json = finding_to_json(finding);
     json_object_del(json, "reproducer"); // The campaign folder may be moved.
     json_object_set_new(json, "version", json_integer(FINDING_VERSION));
+    if (finding->denials)
+        json_object_set_new(json, "denials", json_integer(finding->denials));
     if (finding->test_hash) {
         json_object_set_new(json, "test_hash", json_integer(finding->test_hash));
         json_object_set_new(json, "test_line", json_integer(finding->test_line));
@@ -139,6 +141,7 @@ static bool read_finding(struct findings *findings, const char *folder, const js
         .reproduction = get_text(arena, json, "reproduction"),
         .gone = json_is_true(json_object_get(json, "gone")),
         .unchecked = json_object_get(json, "unchecked") ? get_text(arena, json, "unchecked") : NULL,
+        .denials = (uint32_t)json_integer_value(json_object_get(json, "denials")),
         .inputs = (uint32_t)json_integer_value(json_object_get(json, "inputs")),
     };
     const json_t *functions = json_object_get(json, "functions");

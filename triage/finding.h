@@ -43,6 +43,7 @@ struct finding {
     const char *reproduction; // How that failed, or what it did instead.
     bool gone;                // It no longer happens with the library as it is now.
     const char *unchecked;    // Why it could not be tried on that library, or NULL.
+    uint32_t denials;         // Of files and variables, in the run that faulted.
     uint32_t inputs;          // How many faulting programs came down to it.
 };
 

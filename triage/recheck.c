@@ -47,6 +47,9 @@ static enum fit load(struct recheck *recheck)
 
 static bool is_gone(struct recheck *recheck)
 {
+    if (recheck->fit < FIT_PARTLY && recheck->replay.denials > recheck->finding->denials)
+        return error_set(&recheck->why, "the library now lacks a file or a variable that it asks "
+                                        "for; see --allow-read and --env");
     if (recheck->fit >= FIT_PARTLY || recheck->replay.made_call)
         return recheck->fit < FIT_PARTLY;
     return error_set(&recheck->why, "its program does not get through the call of %s: %s",

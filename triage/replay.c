@@ -39,6 +39,7 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
         .faults = run->outcome == OUTCOME_FAULT,
         .fault = run->outcome == OUTCOME_FAULT ? run->fault : (struct shared_fault){0},
         .outcome = run->outcome,
+        .denials = run->denials,
         .hindrance = find_hindrance(run, prog),
         .made_call = lab_run_finished(run, prog_target(prog)),
     };

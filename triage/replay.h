@@ -16,7 +16,7 @@ struct replay {
     bool faults;
     struct shared_fault fault;
     // If it does not fault:
-    uint32_t outcome;
+    uint32_t outcome, denials;
     enum hindrance hindrance;
     bool made_call; // It came as far as its last tracked call, and that ended.
 };

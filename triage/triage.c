@@ -108,6 +108,7 @@ struct finding *triage_publish(struct triage *triage, struct finding draft,
     draft.stack = cause.stack;
     draft.rule = keep_text(triage, judgement->rule);
     draft.by_data = judgement->by_data;
+    draft.denials = fault->denials;
     buffer_free(&symptom);
     bool done = archive_start_draft(archive, &draft, error) &&
                 publish_program(&archive->publisher, &draft, &triage->prog, fault, arena, error) &&

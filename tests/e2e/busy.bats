@@ -69,6 +69,8 @@ threads_repeat() {
     gives 0 '= 42' busy_cancel 'int = 21'
     gives 1 'ran out of stack' busy_join 'int = 21' 'enum trouble = RECURSE'
     gives 1 'used freed memory' busy_abandon
+    gives 1 'wrote address 0' busy_delay
+    gives 0 '= 1' busy_doze
     threads_repeat
 }
 
@@ -79,7 +81,7 @@ threads_repeat() {
         rm -rf emulated in
         "$compiler" -fPIC -shared -D_GNU_SOURCE "$BUSY.c" -o libbusy.so
         callfuzz build -o emulated -H "$BUSY.h" -l ./libbusy.so --cc "$compiler" --backend qemu \
-            --skip busy_cancel # QEMU 7.2 runs the C library's handler on a misaligned stack.
+            --skip busy_doze --skip busy_cancel # QEMU 7.2 runs the C library's handler on a misaligned stack.
         threads_work
         threads_repeat -Q
     done
@@ -134,5 +136,25 @@ threads_repeat() {
         run -1 callfuzz triage $backend crash.txt
         run -1 callfuzz fuzz $backend -V 3 -s 1
         callfuzz status $backend --json | jq -e '.functions.reached == 1 and .executions > 0'
+    done
+}
+
+@test "so is the fault of one that a call does not wait for, whatever signals it blocks" {
+    build_own 'int post(void);' '#include <pthread.h>
+        #include <semaphore.h>
+        #include <signal.h>
+        static sem_t work;
+        static void *serve(void *job) { sem_wait(&work); *(volatile int *)0 = 1; return job; }
+        __attribute__((constructor)) static void start(void) {
+            pthread_t thread;
+            sigset_t all;
+            sigfillset(&all);
+            pthread_sigmask(SIG_BLOCK, &all, 0);
+            pthread_create(&thread, 0, serve, 0);
+        }
+        int post(void) { return sem_post(&work); }'
+    WORK=work
+    for _ in 1 2 3 4 5; do
+        gives 1 'wrote address 0' post
     done
 }

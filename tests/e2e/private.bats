@@ -100,6 +100,7 @@ sees() {
     [ "$(grep -c -- "--allow-read $PWD/secret\$" messages)" = 1 ]
     run -0 work/harness work/seeds/first-see_folder
     contains "$output" "denied reading $PWD/home"
+    grep -- '--env PRIVATE_TOKEN$' messages
     [ "$(sees --allow-read secret)" = 'see_file see_early' ]
     [ "$(sees --env PRIVATE_TOKEN)" = 'see_variable see_file see_environ see_early' ]
     callfuzz build -o work -H own.h -l ./libown.so --env HOME --allow-read home --env HOME
@@ -130,11 +131,42 @@ sees() {
     contains "$output" 'sandbox.allow:5: expected'
 }
 
+@test "a bug that needs what was allowed is not gone without it, and moves with it" {
+    mkdir project
+    cd project
+    echo B >table
+    build_own 'int look(void);' '#include <stdio.h>
+        int look(void) {
+            char path[999];
+            sprintf(path, "%s/table", getenv("TABLES") ? getenv("HOME") : "");
+            return fopen(path, "r") ? *(volatile int *)0 : 0;
+        }'
+    echo 'call look ? ()' >look.txt
+    TABLES=1 HOME=$PWD run -1 callfuzz triage work look.txt --env TABLES --env HOME --allow-read table
+    grep 'variables to be set: TABLES, HOME' work/findings/*/repro.c
+    HOME=$PWD run -1 callfuzz triage work
+    contains "$output" 'TABLES, which is allowed but not set'
+    contains "$output" 'now lacks a file or a variable'
+    cd ..
+    mv project moved
+    TABLES=1 HOME=$PWD/moved run -1 callfuzz triage moved/work --json
+    [[ $output != *lacks* ]]
+}
+
+@test "a library may load the shared objects beside it" {
+    cc -shared -fPIC -xc - -o plug.so <<<'int plug;'
+    build_own 'int load(void);' "#include <dlfcn.h>
+        int load(void) { return dlopen(\"$PWD/plug.so\", RTLD_NOW) ? 7 : 0; }"
+    run -0 callfuzz run work work/seeds/first-load
+    contains "$output" '= 7'
+}
+
 # make_project: a library and a test of it, which reads a data file. The library prints what it sees,
 # has a thread from the start, and has a crash handler.
 make_project() {
     mkdir -p project/{src,test,data}
     echo D >project/data/sample
+    echo S >project/.env
     echo 'int peek(int n);' >project/src/peek.h
     cat own.c - >project/src/peek.c <<'C'
 #include <pthread.h>
@@ -148,7 +180,7 @@ int peek(int n) {
     signal(SIGSEGV, leave);
     sem_post(&work);
     sem_wait(&done);
-    printf("%d %d %d %d\n", see_variable(), see_file(), see_home(), see_early());
+    printf("%d %d %d %d\n", see_variable(), see_file(), first_byte(".env"), see_early());
     return n % 2 ? *(volatile int *)0 : 0;
 }
 C
