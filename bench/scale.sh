@@ -142,8 +142,6 @@ part_functions() {
         by_size "\`$verb\`" thrice "$verb" work% work%/seeds/first-big_item1_new
     done
     time_steps
-    printf '%s\n' '<0> load int = 7' '<1> call big_divide ? (<0>, <0>)' >fault.txt
-    by_size '`triage` of one bug' measure triage work% fault.txt
 }
 
 # build_for NAME: a new campaign of each size.
@@ -166,6 +164,8 @@ part_learn() {
     build_for learned
     print_heading '2,000 functions' 20,000
     by_size '`learn`' measure learn learned% -s 1
+    printf '%s\n' '<0> load int = 7' '<1> call big_divide ? (<0>, <0>)' >fault.txt
+    by_size '`triage` of one bug' measure triage learned% fault.txt
 }
 
 # by_count NAME FILE: its input is a pattern of lines for for_each. The library has 20,000 functions.

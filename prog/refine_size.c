@@ -63,9 +63,11 @@ static bool can_ask(struct refiner *refiner, const struct slot *slot, struct ext
 
 bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
-    if (!is_about_room(rule))
+    const struct subject *subject =
+        is_about_room(rule) ? rules_of(refiner->rules, call->function) : NULL;
+    if (!subject || !subject->asks_size)
         return false;
-    struct demand demand = gather(rules_of(refiner->rules, call->function), rule->path.steps[0]);
+    struct demand demand = gather(subject, rule->path.steps[0]);
     if (!demand.is_by_call || demand.is_by_integers)
         return false;
     struct slot slot = slot_of_argument(refiner->rules, call, rule->path.steps[0]);

@@ -55,6 +55,7 @@ struct subject {
     uint32_t weight; // How often to call it; 0 for never.
     uint32_t cost;
     bool is_target; // Whether its calls may be tracked.
+    bool asks_size; // Some rule takes a length from a call.
 
     // For the index's own use.
     bool has_users_rule;
