@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "learn/fault.h"
+#include "prog/seeds.h"
 #include "prog/text.h"
 #include "triage/verdict.h"
 
@@ -45,12 +46,27 @@ static enum fit load(struct recheck *recheck)
     return FIT_PARTLY;
 }
 
+// A fix often makes an earlier call turn the input down. That shows something only if the library
+// does not turn everything down, so the function's own seed has to get through.
+static bool is_turned_down(struct recheck *recheck)
+{
+    struct learner *learner = recheck->triage->learner;
+    if (recheck->fit != FIT_EXACT || recheck->replay.hindrance != HINDRANCE_NONE)
+        return false;
+    struct prog seed = {.api = learner->api};
+    const char *path = arena_format(&recheck->arena, "%s/seeds/" SEEDS_PILOT_NAME, learner->dir,
+                                    recheck->finding->function, 0U);
+    bool works = prog_load(&seed, path, NULL) && replay_program(learner, &seed, false).made_call;
+    prog_free(&seed);
+    return works;
+}
+
 static bool is_gone(struct recheck *recheck)
 {
     if (recheck->fit < FIT_PARTLY && recheck->replay.denials > recheck->finding->denials)
         return error_set(&recheck->why, "the library now lacks a file or a variable that it asks "
                                         "for; see --allow-read and --env");
-    if (recheck->fit >= FIT_PARTLY || recheck->replay.made_call)
+    if (recheck->fit >= FIT_PARTLY || recheck->replay.made_call || is_turned_down(recheck))
         return recheck->fit < FIT_PARTLY;
     return error_set(&recheck->why, "its program does not get through the call of %s: %s",
                      recheck->finding->function,

@@ -103,6 +103,19 @@ still_counts() {
     jq -e '.[0].unchecked == null' <<<"$output"
 }
 
+@test "but it is if only its own input is now turned down" {
+    sed -i 's/reader_open(void)/reader_open(int mode)/; s/SHUT ?/SHUT \&\& mode == 12345 ?/
+        s/return \(.*\)malloc(1)/return \1memset(malloc(1), mode == 12345, 1)/
+        s/if (in &&/if (in \&\& *(char *)in \&\&/; s/<stdlib.h>/&\n#include <string.h>/' own.[hc]
+    sed -i 's/<0> call reader_open ()/<9> load int = 12345; <0> call reader_open (<9>)/' crash.txt
+    with_crash
+    run callfuzz triage work
+    contains "$output" reader_parse-abort
+    SHUT=1 remake
+    run -0 callfuzz triage work
+    contains "$output" 'gone  reader_parse-abort'
+}
+
 @test "a finding outlives the loss of its files" {
     with_bug
     rm -r work/out
