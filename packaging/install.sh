@@ -40,7 +40,7 @@ install_all() {
     put "$build/runtime/thunk.h" "$runtime/thunk.h" # First, so that half an install can be removed.
     put "$build/runtime" "$runtime"
     put docs "$docs/docs"
-    for file in README.md DEVELOPERS.md LICENSE; do
+    for file in README.md CHANGELOG.md DEVELOPERS.md LICENSE; do
         put "$file" "$docs/$file"
     done
     put packaging/copyright "$docs/copyright"

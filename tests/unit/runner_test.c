@@ -95,7 +95,7 @@ static void a_library_that_misuses_the_socket_does_no_harm(void **state)
 {
     (void)state;
     const char *start = arena_format(&rig.arena, "%s; <2> load int = %d;",
-                                     rig_deed(&rig, "SET_HANDLER"), RUNNER_SOCKET);
+                                     rig_deed(&rig, "SET_ALARM"), RUNNER_SOCKET);
     assert_int_equal(rig_result(&rig, arena_format(&rig.arena, "%s call write_fd (<2>)", start)),
                      7);
     assert_int_equal(rig_result(&rig, arena_format(&rig.arena, "%s call close_fd (<2>)", start)),
