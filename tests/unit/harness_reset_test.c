@@ -160,10 +160,8 @@ static void pack_random_program(uint64_t seed)
         unsigned deed = COUNT + (random >> 8) % (last - COUNT + 1);
         if (i + 1 == count && random % 3 == 0)
             deed = endings[(random >> 8) % COUNT_OF(endings)];
-        // A tracer joins each block to the one before it, whichever thread ran that.
-        bool is_unfit = deed == CHURN || (deed == START_THREAD && rig.kind >= RIG_QEMU);
         buffer_format(&text, "<%u> load enum deed = %u; call act ? (<%u>)\n", i,
-                      is_unfit ? GROW : deed, i);
+                      deed == CHURN ? GROW : deed, i);
     }
     rig_pack(&rig, buffer_text(&text));
     buffer_free(&text);
