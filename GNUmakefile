@@ -21,9 +21,13 @@ TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lstdc++ -L$(LLVM_PREFIX)/lib -lclang \
 
 sources = $(wildcard $(addsuffix /*.c,$(1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
+# Folders with their subfolders.
+trees = $(1) $(patsubst %/,%,$(wildcard $(addsuffix /*/,$(1))))
 # The folders that the mutator links too, and those that only the program does.
-CORE = base prog dict learn
-TOOLS = gen triage mine drivers
+CORE = base protocol $(call trees,api prog) dict runner learn learn/experiment
+TOOLS = $(call trees,gen triage campaign) learn/source learn/record learn/record/capture drivers \
+	drivers/analysis drivers/build drivers/triage report
+MUTATOR = $(call trees,afl-mutator)
 RUNTIME = $(BUILD)/runtime
 PACKAGES_FOUND = $(BUILD)/packages-found
 # A target that installs packages goes on in a second make, which sees them.
@@ -46,11 +50,11 @@ $(BUILD)/obj/%.o: %.c | $(PACKAGES_FOUND)
 $(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(CORE))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
-$(RUNTIME)/mutator.so: $(filter-out %/dictionary_write.o,$(call objects,afl-mutator $(CORE)))
+$(RUNTIME)/mutator.so: $(filter-out %/dictionary_write.o,$(call objects,$(MUTATOR) $(CORE)))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs $^ $(CORE_LIBS) -o $@
 
-$(RUNTIME)/thunk.h: prog/thunk.h
+$(RUNTIME)/thunk.h: protocol/thunk.h
 	@mkdir -p $(@D)
 	cp $< $@
 
@@ -63,6 +67,6 @@ demo:
 clean:
 	rm -rf $(BUILD)
 
-include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk recorder/rules.mk
-include driver-runtime/rules.mk packaging/rules.mk tests/rules.mk
+include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk learn/record/preload/rules.mk
+include drivers/runtime/rules.mk packaging/rules.mk tests/rules.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

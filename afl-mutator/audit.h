@@ -1,8 +1,8 @@
 // The ordinary heap misses a read just past a block or in a freed one. So each queue entry also
 // runs on the exact heap, as does a sample of other programs, since such a read seldom adds
 // coverage. Each of the two has a share of the time.
-#ifndef MUTATOR_AUDIT_H
-#define MUTATOR_AUDIT_H
+#ifndef AFL_MUTATOR_AUDIT_H
+#define AFL_MUTATOR_AUDIT_H
 
 #include "learn/learner.h"
 

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
+#include "prog/refine/refine.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ static struct prog *load_partner(void *context)
 static struct clues *load_clues(void *context)
 {
     struct engine *engine = context;
-    struct learner *learner = engine->tutor.learner;
+    struct learner *learner = engine->learning.learner;
     if (!engine->has_clues) {
         if (engine->mutator.is_slow && !fairness_limit(&engine->fairness, true))
             return NULL;
@@ -51,15 +51,16 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
     free(path);
     // The learner has its own stream, so that how much it is asked does not change the mutations.
     if (!engine->api || !samples_load(&engine->samples, dir, error) ||
-        !tutor_open(&engine->tutor, engine->api, dir, out, ~seed, error)) {
+        !learning_open(&engine->learning, engine->api, dir, out, ~seed, error)) {
         engine_close(engine);
         return NULL;
     }
-    struct learner *learner = engine->tutor.learner;
+    struct learner *learner = engine->learning.learner;
     if (out)
         backlog_open(&engine->backlog, out);
     engine->rng.state = seed;
-    engine->fairness = (struct fairness){.needs = learner->needs, .shared = engine->tutor.shared};
+    engine->fairness =
+        (struct fairness){.needs = learner->needs, .shared = engine->learning.shared};
     engine->audit.learner = learner;
     engine->audit.prog.api = engine->api;
     engine->parent.api = engine->child.api = engine->partner.api = engine->api;
@@ -86,7 +87,7 @@ void engine_close(struct engine *engine)
     schedule_free(&engine->schedule);
     samples_free(&engine->samples);
     audit_close(&engine->audit);
-    tutor_close(&engine->tutor);
+    learning_close(&engine->learning);
     backlog_close(&engine->backlog);
     api_free(engine->api);
     free(engine);
@@ -102,14 +103,14 @@ static bool same_bytes(const struct buffer *buffer, struct bytes bytes)
 static void load_parent(struct engine *engine, struct bytes bytes)
 {
     if (same_bytes(&engine->parent_bytes, bytes) &&
-        engine->parent_version == engine->tutor.learner->version)
+        engine->parent_version == engine->learning.learner->version)
         return;
     engine->has_clues = false;
     engine->parent_bytes.size = 0;
     buffer_append(&engine->parent_bytes, bytes.data, bytes.size);
-    engine->parent_version = engine->tutor.learner->version;
+    engine->parent_version = engine->learning.learner->version;
     struct generator generator = {
-        .prog = &engine->parent, .rules = engine->tutor.learner->rules, .rng = &engine->rng};
+        .prog = &engine->parent, .rules = engine->learning.learner->rules, .rng = &engine->rng};
     engine->has_parent = prog_read(&engine->parent, "", bytes.data, bytes.size, NULL) &&
                          refine_track(&engine->parent, generator.rules) && refine(&generator);
 }
@@ -135,7 +136,7 @@ static bool mutate_parent(struct engine *engine)
 
 static bool make_child(struct engine *engine, bool from_parent)
 {
-    const struct throttle *throttle = &engine->tutor.throttle;
+    const struct throttle *throttle = &engine->learning.throttle;
     unsigned passed = from_parent ? throttle_level(throttle, &engine->parent) : 0;
     if (from_parent)
         prog_copy(&engine->child, &engine->parent);
@@ -167,7 +168,7 @@ static struct bytes run_errand(struct engine *engine, struct errand errand)
     buffer_free(&engine->out);
     engine->out = errand.program;
     if (errand.is_crash)
-        engine->tutor.shared->fatal_input = hash_bytes(engine->out.data, engine->out.size, 0);
+        engine->learning.shared->fatal_input = hash_bytes(engine->out.data, engine->out.size, 0);
     return pass_on(engine, &engine->out, errand.is_crash ? "confirm" : "pilot");
 }
 
@@ -177,11 +178,11 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
     struct errand errand;
     backlog_settle(&engine->backlog);
     audit_attend(&engine->audit, engine->sent_child ? &engine->child : NULL,
-                 &engine->tutor.shared->run);
+                 &engine->learning.shared->run);
     engine->sent_child = false;
-    tutor_attend(&engine->tutor);
+    learning_attend(&engine->learning);
     queue_catch_up(engine);
-    if (tutor_take_errand(&engine->tutor, &errand))
+    if (learning_take_errand(&engine->learning, &errand))
         return run_errand(engine, errand);
     const struct buffer *waiting = backlog_next(&engine->backlog);
     if (waiting)

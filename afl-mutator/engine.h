@@ -1,14 +1,14 @@
 // The mutator's whole state, and its work between AFL++'s hooks: from a parent to the next program.
-#ifndef MUTATOR_ENGINE_H
-#define MUTATOR_ENGINE_H
+#ifndef AFL_MUTATOR_ENGINE_H
+#define AFL_MUTATOR_ENGINE_H
 
 #include "afl-mutator/audit.h"
-#include "afl-mutator/clues.h"
 #include "afl-mutator/fairness.h"
-#include "afl-mutator/mutate.h"
+#include "afl-mutator/learning.h"
+#include "afl-mutator/mutations/clues.h"
+#include "afl-mutator/mutations/mutate.h"
 #include "afl-mutator/schedule.h"
-#include "afl-mutator/tutor.h"
-#include "prog/backlog.h"
+#include "protocol/backlog.h"
 
 struct bytes {
     const uint8_t *data;
@@ -17,7 +17,7 @@ struct bytes {
 
 struct engine {
     struct api *api;
-    struct tutor tutor;
+    struct learning learning;
     struct rng rng;
     struct mutator mutator;
     struct samples samples;

@@ -1,11 +1,11 @@
 // Shares the time between slow calls and the rest. Left alone, one function of 100 ms would take
 // nearly all of it. The harness adds up what such calls take, and once they have had their share,
 // it ends programs at those that it cannot replay.
-#ifndef MUTATOR_FAIRNESS_H
-#define MUTATOR_FAIRNESS_H
+#ifndef AFL_MUTATOR_FAIRNESS_H
+#define AFL_MUTATOR_FAIRNESS_H
 
-#include "learn/needs.h"
-#include "prog/shared.h"
+#include "protocol/shared.h"
+#include "runner/needs.h"
 
 // It starts as `{needs, shared}`.
 struct fairness {

@@ -1,6 +1,6 @@
 // A mutator's place in afl-fuzz.
-#ifndef MUTATOR_HOME_H
-#define MUTATOR_HOME_H
+#ifndef AFL_MUTATOR_HOME_H
+#define AFL_MUTATOR_HOME_H
 
 #include <stdint.h>
 

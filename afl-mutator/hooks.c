@@ -28,8 +28,9 @@ struct hooks {
 static void attach_harness(const struct engine *engine)
 {
     char number[16];
-    snprintf(number, sizeof number, "%d", engine->tutor.shared_fd);
-    if (fcntl(engine->tutor.shared_fd, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, number, 1) != 0)
+    snprintf(number, sizeof number, "%d", engine->learning.shared_fd);
+    if (fcntl(engine->learning.shared_fd, F_SETFD, 0) != 0 ||
+        setenv(SHARED_VARIABLE, number, 1) != 0)
         home_give_up("cannot share memory with the harness");
 }
 
@@ -61,7 +62,7 @@ void *afl_custom_init(void *afl, unsigned seed)
     free(dir);
     if (!hooks->engine)
         home_give_up(error.text);
-    struct rules *rules = hooks->engine->tutor.learner->rules;
+    struct rules *rules = hooks->engine->learning.learner->rules;
     if (!rules->target_count)
         home_give_up(
             "the rules leave no function to fuzz; see func_include and func_exclude in user.rules");
@@ -90,7 +91,7 @@ static bool has_cmplog(void)
 
 static void check_cmplog(const struct engine *engine)
 {
-    if (has_cmplog() && runner_is_traced(engine->tutor.learner->runner))
+    if (has_cmplog() && runner_is_traced(engine->learning.learner->runner))
         home_give_up(
             "CmpLog needs a library that was built with AFL_LLVM_CMPLOG=1; leave out -c, as "
             "the mutator gets this library's comparisons by itself");
@@ -134,13 +135,13 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
                        const uint8_t *add_buf, size_t add_buf_size, size_t max_size)
 {
     struct engine *engine = ((struct hooks *)data)->engine;
-    if (engine->tutor.programs == 0)
+    if (engine->learning.programs == 0)
         check_cmplog(engine);
     struct bytes next = engine_next(engine, (struct bytes){buf, buf_size},
                                     (struct bytes){add_buf, add_buf_size}, max_size);
     // To go on would be to fuzz while no fault could be reported.
-    if (engine->tutor.learner->failed)
-        home_give_up(engine->tutor.learner->failure.text);
+    if (engine->learning.learner->failed)
+        home_give_up(engine->learning.learner->failure.text);
     *out_buf = (uint8_t *)next.data;
     return next.size;
 }
@@ -182,7 +183,7 @@ int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
     if ((entry && (entry->novelty != NOVELTY_EDGE || entry->is_slow)) ||
         !binary_decode(&engine->partner, buf, buf_size, NULL))
         return 0;
-    shrink_start(&hooks->shrinker, &engine->partner, engine->tutor.learner->rules, false);
+    shrink_start(&hooks->shrinker, &engine->partner, engine->learning.learner->rules, false);
     return shrink_next(&hooks->shrinker) ? TRIM_STEPS : 0;
 }
 
@@ -197,7 +198,7 @@ int32_t afl_custom_post_trim(void *data, unsigned char success)
 {
     struct hooks *hooks = data;
     struct shrinker *shrinker = &hooks->shrinker;
-    trim_judge(hooks->engine->tutor.learner, shrinker, success);
+    trim_judge(hooks->engine->learning.learner, shrinker, success);
     hooks->picked = clock_now();
     return shrink_next(shrinker) ? ++hooks->trim_step : TRIM_STEPS;
 }

@@ -1,6 +1,6 @@
 // AFL++'s custom mutator interface, as its documentation gives it. Its own header is not needed.
-#ifndef MUTATOR_HOOKS_H
-#define MUTATOR_HOOKS_H
+#ifndef AFL_MUTATOR_HOOKS_H
+#define AFL_MUTATOR_HOOKS_H
 
 #include <stddef.h>
 #include <stdint.h>

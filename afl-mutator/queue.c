@@ -3,11 +3,11 @@
 #include "afl-mutator/trim.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "learn/sharing.h"
-#include "learn/spares.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
+#include "prog/refine/refine.h"
 #include "prog/technique.h"
+#include "protocol/spares.h"
+#include "runner/sharing.h"
 
 #define TRIM_SECONDS 0.02
 // For an entry with slow calls, which most of its children replay or end at.
@@ -17,7 +17,7 @@
 
 static void keep_outputs(struct engine *engine, const struct function *maker)
 {
-    const struct shared_outputs *outputs = runner_outputs(engine->tutor.learner->runner);
+    const struct shared_outputs *outputs = runner_outputs(engine->learning.learner->runner);
     for (uint32_t i = 0; i < MIN_OF(outputs->count, SHARED_OUTPUTS); i++) {
         uint32_t size = MIN_OF(outputs->items[i].size, SHARED_OUTPUT_SIZE);
         if (size && technique_is_on(TECHNIQUE_OUTPUTS))
@@ -27,7 +27,7 @@ static void keep_outputs(struct engine *engine, const struct function *maker)
 
 struct entry *queue_welcome(struct engine *engine, const char *path, bool is_child)
 {
-    struct learner *learner = engine->tutor.learner;
+    struct learner *learner = engine->learning.learner;
     struct prog *prog = &engine->partner;
     if (learner->instance)
         spares_keep(learner->instance, path);
@@ -49,7 +49,7 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
     keep_outputs(engine, prog_target(prog)->function);
     if (is_child && novelty == NOVELTY_EDGE)
         schedule_credit(&engine->schedule, entry, mutate_credit(&engine->mutator));
-    tutor_welcome(&engine->tutor, prog, novelty != NOVELTY_NONE);
+    learning_welcome(&engine->learning, prog, novelty != NOVELTY_NONE);
     return entry;
 }
 
@@ -90,7 +90,7 @@ static struct bytes load_guest(struct engine *engine, struct entry *guest)
 {
     struct prog *prog = &engine->partner;
     if (!guest->trimmed && prog_load(prog, guest->path, NULL) && prog_target(prog)) {
-        trim_alone(engine->tutor.learner, prog,
+        trim_alone(engine->learning.learner, prog,
                    (uint32_t)MIN_OF(TRIM_SECONDS / (guest->seconds + 1e-6), TRIM_STEPS));
         if (binary_encode(prog, &engine->out, NULL)) {
             guest->trimmed =
@@ -113,7 +113,7 @@ struct bytes queue_choose_parent(struct engine *engine, struct bytes given)
 
 void queue_save_mended(struct engine *engine)
 {
-    const struct learner *learner = engine->tutor.learner;
+    const struct learner *learner = engine->learning.learner;
     struct arena *arena = &engine->schedule.arena;
     struct prog *prog = &engine->partner;
     struct generator generator = {.prog = prog, .rules = learner->rules, .rng = &engine->rng};

@@ -1,6 +1,6 @@
 // The engine's dealings with AFL++'s queue: entries that join it, and whose turn it is.
-#ifndef MUTATOR_QUEUE_H
-#define MUTATOR_QUEUE_H
+#ifndef AFL_MUTATOR_QUEUE_H
+#define AFL_MUTATOR_QUEUE_H
 
 #include "afl-mutator/engine.h"
 

@@ -4,13 +4,13 @@
 //
 // CmpLog takes many turns' time for each entry that it sees first, and would fill a short campaign.
 // It cannot be skipped, so the turn after it is drawn out, and shared with other entries as guests.
-#ifndef MUTATOR_SCHEDULE_H
-#define MUTATOR_SCHEDULE_H
+#ifndef AFL_MUTATOR_SCHEDULE_H
+#define AFL_MUTATOR_SCHEDULE_H
 
 #include "base/memory.h"
 #include "base/rng.h"
 #include "base/table.h"
-#include "learn/runner.h"
+#include "runner/runner.h"
 
 // What an entry added, whichever function ran it.
 enum novelty {

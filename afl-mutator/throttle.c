@@ -1,7 +1,7 @@
 #include "afl-mutator/throttle.h"
 
-#include "learn/fault.h"
 #include "learn/teach.h"
+#include "runner/fault.h"
 
 #include <stdlib.h>
 #include <string.h>

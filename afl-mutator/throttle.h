@@ -1,7 +1,7 @@
 // Uses a function less while it keeps faulting for no reason that can be learned, and more again
 // once it has stopped.
-#ifndef MUTATOR_THROTTLE_H
-#define MUTATOR_THROTTLE_H
+#ifndef AFL_MUTATOR_THROTTLE_H
+#define AFL_MUTATOR_THROTTLE_H
 
 #include "learn/learner.h"
 

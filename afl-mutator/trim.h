@@ -1,9 +1,9 @@
 // Trims a queue entry in the mutator's own harness, for a turn that AFL++ has not picked it for.
-#ifndef MUTATOR_TRIM_H
-#define MUTATOR_TRIM_H
+#ifndef AFL_MUTATOR_TRIM_H
+#define AFL_MUTATOR_TRIM_H
 
 #include "learn/learner.h"
-#include "prog/shrink.h"
+#include "prog/refine/shrink.h"
 
 enum {
     TRIM_STEPS = 200, // AFL++ wants to know beforehand; most programs end far sooner.

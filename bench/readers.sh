@@ -13,8 +13,8 @@ work=$(realpath -m "$1") seconds=${2:-45} names=("${@:3}")
 cd "$(dirname "$0")/.."
 
 readonly SANITIZE=(-O1 -g '-fsanitize=fuzzer-no-link,address,undefined' -fno-sanitize-recover=all)
-readonly GUIDED=(base/*.c prog/*.c dict/dictionary.c learn/{sheet,pilot_state}.c triage/finding.c
-    gen/recipe.c drivers/suite_file.c mine/{attributes_file,facts}.c
+readonly GUIDED=({base,protocol,api,prog}/*.c prog/*/*.c dict/dictionary.c learn/{rule_history,pilot_state}.c triage/finding.c
+    gen/recipe.c drivers/suite_file.c learn/source/{attributes_file,facts}.c
     tests/unit/support/{readers,mangle,toy}.c bench/readers.c)
 
 # The rest of the product, which reads the headers, comes from the plain build.

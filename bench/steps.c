@@ -2,7 +2,7 @@
 // microseconds of processor time as JSON. It leaves a learned.rules in the campaign.
 //
 //   steps DIR
-#include "afl-mutator/mutate.h"
+#include "afl-mutator/mutations/mutate.h"
 #include "learn/teach.h"
 
 #include <stdio.h>

@@ -1,11 +1,11 @@
 #include "cli/allow.h"
 
 #include "base/file.h"
+#include "base/plain.h"
 #include "cli/colour.h"
 #include "gen/allowed.h"
 #include "gen/path.h"
 #include "gen/recipe.h"
-#include "triage/plain.h"
 
 #include <errno.h>
 #include <stdio.h>

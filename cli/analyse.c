@@ -1,7 +1,7 @@
 #include "cli/analyse.h"
 
 #include "base/clock.h"
-#include "mine/source_rules.h"
+#include "learn/source/source_rules.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLI_ANALYSE_H
 #define CLI_ANALYSE_H
 
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 
 // Does nothing without -p.

@@ -3,18 +3,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cli/campaign.h"
-#include "cli/claim.h"
+#include "campaign/campaign.h"
+#include "campaign/claim.h"
+#include "campaign/recover.h"
+#include "campaign/stage.h"
+#include "campaign/survey.h"
 #include "cli/colour.h"
 #include "cli/drivers.h"
-#include "cli/stage.h"
-#include "cli/survey.h"
-#include "cli/upkeep.h"
-#include "gen/generate.h"
+#include "gen/harness/generate.h"
 #include "gen/pins.h"
 #include "gen/request.h"
-#include "prog/seeds.h"
-#include "prog/tracer.h"
+#include "prog/refine/seeds.h"
+#include "protocol/tracer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,8 +92,8 @@ static bool test_tracer(struct stage *stage, struct api *api, struct error *erro
 
 static bool install(struct stage *stage, struct error *error)
 {
-    return upkeep_keep_api(stage->dir, arena_format(&stage->arena, "%s/api.json", stage->folder),
-                           error) &&
+    return recover_keep_api(stage->dir, arena_format(&stage->arena, "%s/api.json", stage->folder),
+                            error) &&
            stage_install(stage, "gen lib " TRACER_FOLDER " " TRACER_LAUNCHER,
                          "api.json api.dict mutator.so harness", error);
 }

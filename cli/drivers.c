@@ -2,14 +2,14 @@
 #include "cli/drivers.h"
 
 #include "base/clock.h"
+#include "campaign/afl/instance.h"
+#include "campaign/stage.h"
 #include "cli/cli.h"
 #include "cli/colour.h"
-#include "cli/instance.h"
-#include "cli/stage.h"
 #include "dict/dictionary.h"
-#include "drivers/audition.h"
-#include "drivers/compile.h"
-#include "drivers/renew.h"
+#include "drivers/build/baseline.h"
+#include "drivers/build/compile.h"
+#include "drivers/build/renew.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ struct synthesis {
     struct options *options;
     struct stage stage;
     struct suite suite;
-    struct workshop workshop;
+    struct driver_build build;
     struct project project;
     double building; // Seconds.
 };
@@ -61,12 +61,12 @@ static bool check_libraries(const struct libraries *libraries, struct error *err
 
 static bool make_drivers(struct synthesis *synthesis, struct error *error)
 {
-    struct workshop *workshop = &synthesis->workshop;
+    struct driver_build *build = &synthesis->build;
     struct suite *suite = &synthesis->suite;
-    struct callees callees = {&workshop->libraries, &workshop->recipe.request.headers,
+    struct callees callees = {&build->libraries, &build->recipe.request.headers,
                               &synthesis->project.analysis};
     struct discovery discovery = {.suite = suite, .callees = &callees};
-    suite->sanitizers = workshop->libraries.uses & USES_ASAN;
+    suite->sanitizers = build->libraries.uses & USES_ASAN;
     fprintf(stderr, "Analysing the library and the tests.\n");
     bool done = project_open(&synthesis->project, synthesis->options->commands,
                              &synthesis->options->operands, error);
@@ -82,21 +82,21 @@ static bool make_drivers(struct synthesis *synthesis, struct error *error)
     fprintf(stderr, "Compiling %zu test%s.\n", suite->test_count,
             suite->test_count == 1 ? "" : "s");
     double start = clock_now(), linking = 0;
-    if (!compile_suite(workshop, &synthesis->project, error))
+    if (!compile_suite(build, &synthesis->project, error))
         return false;
     synthesis->building = clock_now() - start;
     fprintf(stderr, "Running each on its own constants.\n");
-    done = audition_suite(workshop, &synthesis->project, discovery.drafts, &linking, error);
+    done = baseline_suite(build, &synthesis->project, discovery.drafts, &linking, error);
     synthesis->building += linking;
     return done;
 }
 
-static bool write_dictionary(struct workshop *workshop, struct error *error)
+static bool write_dictionary(struct driver_build *build, struct error *error)
 {
     struct api *api = api_new(sizeof(void *));
     bool written =
-        dictionary_write(api, &workshop->recipe.libraries,
-                         arena_format(&api->arena, "%s/" DICTIONARY_OWN, workshop->dir), error);
+        dictionary_write(api, &build->recipe.libraries,
+                         arena_format(&api->arena, "%s/" DICTIONARY_OWN, build->dir), error);
     api_free(api);
     return written;
 }
@@ -118,13 +118,13 @@ static bool deliver_seeds(struct stage *stage, struct error *error)
     return done;
 }
 
-static bool install(struct stage *stage, struct workshop *workshop, struct error *error)
+static bool install(struct stage *stage, struct driver_build *build, struct error *error)
 {
-    workshop->recipe.dir = stage->dir;
-    return suite_save(workshop->suite, arena_format(&stage->arena, "%s/" SUITE_FILE, stage->folder),
+    build->recipe.dir = stage->dir;
+    return suite_save(build->suite, arena_format(&stage->arena, "%s/" SUITE_FILE, stage->folder),
                       error) &&
-           workshop_save_recipe(workshop, stage->folder, error) &&
-           write_dictionary(workshop, error) && compile_write_script(workshop, error) &&
+           driver_build_save_recipe(build, stage->folder, error) &&
+           write_dictionary(build, error) && compile_write_script(build, error) &&
            stage_install(stage, "gen lib",
                          SUITE_FILE " " DICTIONARY_OWN " build.sh mutator.so harness", error);
 }
@@ -137,14 +137,14 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
     bool lacks_symbols = false;
     for (size_t i = 0; i < suite->test_count; i++)
         lacks_symbols |= strstr(suite->tests[i].reason, "fails on its own") != NULL;
-    if (lacks_symbols && synthesis->workshop.missing.count)
-        colour_print_warning("%s", workshop_missing_text(&synthesis->workshop));
+    if (lacks_symbols && synthesis->build.missing.count)
+        colour_print_warning("%s", driver_build_missing_text(&synthesis->build));
     if (kept == 0)
         return error_set(error, "none of the %zu tests makes a driver, for the reasons above",
                          suite->test_count);
-    synthesis->workshop.recipe.headers = suite->included;
+    synthesis->build.recipe.headers = suite->included;
     if (!deliver_seeds(&synthesis->stage, error) ||
-        !install(&synthesis->stage, &synthesis->workshop, error))
+        !install(&synthesis->stage, &synthesis->build, error))
         return false;
     printf("%sMade drivers of %zu of %zu tests in %s.\n", kept < suite->test_count ? "\n" : "",
            kept, suite->test_count, synthesis->options->dir);
@@ -156,14 +156,14 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
 enum exit_status verb_drivers(struct options *options, struct error *error)
 {
     struct synthesis synthesis = {.options = options};
-    struct workshop *workshop = &synthesis.workshop;
+    struct driver_build *build = &synthesis.build;
     double start = clock_now();
     int lock = -1;
     if (!check_options(options, &synthesis.suite.checks, error) ||
         !instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, error))
         return EXIT_FAILED;
     bool done = stage_open(&synthesis.stage, options->dir, error);
-    *workshop = (struct workshop){
+    *build = (struct driver_build){
         .suite = &synthesis.suite,
         .runtime = done ? campaign_find_runtime(&options->arena, error) : NULL,
         .dir = synthesis.stage.folder,
@@ -172,12 +172,12 @@ enum exit_status verb_drivers(struct options *options, struct error *error)
                            .flags = options->rest},
     };
     synthesis.project = (struct project){
-        .suite = &synthesis.suite, .recipe = &workshop->recipe, .libraries = &workshop->libraries};
-    done = workshop->runtime && workshop_open(workshop, error) &&
-           check_libraries(&workshop->libraries, error) && make_drivers(&synthesis, error) &&
+        .suite = &synthesis.suite, .recipe = &build->recipe, .libraries = &build->libraries};
+    done = build->runtime && driver_build_open(build, error) &&
+           check_libraries(&build->libraries, error) && make_drivers(&synthesis, error) &&
            conclude(&synthesis, start, error);
     project_free(&synthesis.project);
-    workshop_free(workshop);
+    driver_build_free(build);
     suite_free(&synthesis.suite);
     stage_close(&synthesis.stage);
     if (lock >= 0)
@@ -189,17 +189,16 @@ bool drivers_renew(const struct recipe *last, struct error *error)
 {
     struct suite suite = {0};
     struct stage stage;
-    struct workshop workshop = {.suite = &suite, .dir = last->dir};
+    struct driver_build build = {.suite = &suite, .dir = last->dir};
     bool done =
         stage_open(&stage, last->dir, error) &&
         suite_load(&suite, arena_format(&stage.arena, "%s/" SUITE_FILE, last->dir), error) &&
-        (workshop.runtime = campaign_find_runtime(&stage.arena, error)) &&
-        workshop_reopen(&workshop, NULL, NULL, error) &&
-        check_libraries(&workshop.libraries, error);
-    workshop.dir = stage.folder;
-    workshop.recipe.headers = last->headers;
-    done = done && renew_suite(&workshop, last, error) && install(&stage, &workshop, error);
-    workshop_free(&workshop);
+        (build.runtime = campaign_find_runtime(&stage.arena, error)) &&
+        driver_build_reopen(&build, NULL, NULL, error) && check_libraries(&build.libraries, error);
+    build.dir = stage.folder;
+    build.recipe.headers = last->headers;
+    done = done && renew_suite(&build, last, error) && install(&stage, &build, error);
+    driver_build_free(&build);
     suite_free(&suite);
     stage_close(&stage);
     return done;

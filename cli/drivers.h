@@ -3,7 +3,7 @@
 #define CLI_DRIVERS_H
 
 #include "base/file.h"
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 
 // Links the harness again. Unless only libraries have changed, the tests are compiled again first.
 bool drivers_renew(const struct recipe *last, struct error *error);

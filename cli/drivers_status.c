@@ -1,7 +1,7 @@
 // `status` for a campaign of drivers. What it counts as functions are the tests.
+#include "base/plain.h"
 #include "cli/drivers.h"
 #include "cli/status_parts.h"
-#include "triage/plain.h"
 
 #include <stdio.h>
 #include <string.h>

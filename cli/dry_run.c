@@ -1,7 +1,7 @@
 #include "cli/dry_run.h"
 
+#include "campaign/campaign.h"
 #include "cli/build.h"
-#include "cli/campaign.h"
 #include "cli/supplies.h"
 
 #include <errno.h>

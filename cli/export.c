@@ -1,6 +1,6 @@
 // `export`: a program as C.
-#include "gen/export.h"
-#include "cli/campaign.h"
+#include "gen/export/export.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 
 #include <stdio.h>

@@ -2,21 +2,21 @@
 // triages what that found. Each step before and after afl-fuzz has a limit, so that -V holds for a
 // library of any size.
 #include "base/clock.h"
-#include "cli/afl_command.h"
-#include "cli/afl_watch.h"
+#include "campaign/afl/command.h"
+#include "campaign/afl/handover.h"
+#include "campaign/afl/instance.h"
+#include "campaign/afl/watch.h"
+#include "campaign/intake.h"
+#include "campaign/recover.h"
+#include "campaign/survey.h"
 #include "cli/allow.h"
 #include "cli/build.h"
 #include "cli/colour.h"
 #include "cli/dry_run.h"
-#include "cli/handover.h"
-#include "cli/instance.h"
-#include "cli/intake.h"
 #include "cli/learn.h"
 #include "cli/summary.h"
 #include "cli/supplies.h"
-#include "cli/survey.h"
 #include "cli/triage.h"
-#include "cli/upkeep.h"
 #include "learn/exchange.h"
 
 #include <inttypes.h>
@@ -144,7 +144,7 @@ static bool prepare_programs(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
     const char *first = fuzz->instances.items[0];
-    if (campaign->api && !upkeep_programs(campaign, first, error))
+    if (campaign->api && !recover_programs(campaign, first, error))
         return false;
     bool resumes = instance_has_inputs(first);
     if (!take_in_seeds(fuzz, error))
@@ -166,11 +166,11 @@ static bool prepare_programs(struct fuzz *fuzz, struct error *error)
 // Those that were copied in from other machines save the pilot from learning them again.
 static bool take_in_rules(struct campaign *campaign, struct error *error)
 {
-    struct sheet none = {0};
-    struct sheet merged = {0};
+    struct rule_history none = {0};
+    struct rule_history merged = {0};
     bool taken = exchange_rules(
         &(struct exchange){campaign->api, campaign->dir, NULL, &none, &none}, &merged, error);
-    sheet_free(&merged);
+    rule_history_free(&merged);
     return taken;
 }
 
@@ -195,7 +195,7 @@ static bool prepare(struct fuzz *fuzz, struct error *error)
     struct campaign *campaign = &fuzz->campaign;
     if (!open_campaign(fuzz, error) || !supplies_take(campaign, options, error))
         return false;
-    upkeep_sweep(campaign);
+    recover_sweep(campaign);
     for (size_t i = 0; i < fuzz->team.names.count; i++)
         words_add(&options->arena, &fuzz->instances, instance_path(fuzz, campaign->dir, i));
     if (campaign->api &&
@@ -217,9 +217,9 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     pid_t triager = triage_start(campaign, (double)seconds);
     struct view view;
     view_open(&view, campaign);
-    bool done =
-        afl_watch(&view, &fuzz->instances, commands, seconds, error) &&
-        summary_print(campaign, &fuzz->instances, &view.glancer.replays, &fuzz->summary, error);
+    bool done = afl_watch(&view, &fuzz->instances, commands, seconds, error) &&
+                summary_print(campaign, &fuzz->instances, &view.stats_reader.replays,
+                              &fuzz->summary, error);
     view_close(&view);
     triage_stop(triager);
     return done;

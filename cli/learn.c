@@ -3,13 +3,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "campaign/afl/instance.h"
 #include "cli/analyse.h"
 #include "cli/build.h"
-#include "cli/instance.h"
 #include "learn/pilot.h"
 #include "learn/teach.h"
 #include "prog/binary.h"
-#include "prog/seeds.h"
+#include "prog/refine/seeds.h"
 
 #include <stdio.h>
 #include <stdlib.h>

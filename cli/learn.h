@@ -2,7 +2,7 @@
 #ifndef CLI_LEARN_H
 #define CLI_LEARN_H
 
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 
 enum pilot_mode {

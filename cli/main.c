@@ -1,11 +1,11 @@
 // Picks the verb, runs it, and prints the one message of a failure.
+#include "campaign/newer.h"
 #include "cli/allow.h"
 #include "cli/build.h"
 #include "cli/colour.h"
-#include "cli/newer.h"
 #include "cli/options.h"
-#include "prog/shared.h"
 #include "prog/technique.h"
+#include "protocol/shared.h"
 
 #include <errno.h>
 #include <stdint.h>

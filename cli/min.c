@@ -1,22 +1,22 @@
 // The `min` verb: the smallest program with the same fault, or else with the same coverage.
 #include "base/file.h"
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
-#include "learn/reach.h"
+#include "learn/experiment/reach.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
-#include "prog/text.h"
+#include "prog/refine/refine.h"
+#include "prog/text/text.h"
 #include "triage/replay.h"
 
 #include <stdio.h>
 
 #define MIN_SECONDS 20.0
 
-static void shrink_by_coverage(struct lab *lab, struct prog *prog)
+static void shrink_by_coverage(struct experiment *experiment, struct prog *prog)
 {
     struct reach reach = {.best = *prog};
-    if (refine_track(&reach.best, lab->learner->rules))
-        reach_shrink(&reach, lab);
+    if (refine_track(&reach.best, experiment->learner->rules))
+        reach_shrink(&reach, experiment);
     *prog = reach.best;
 }
 
@@ -24,13 +24,13 @@ static void shrink_by_coverage(struct lab *lab, struct prog *prog)
 static bool shrink(struct learner *learner, struct prog *prog)
 {
     struct replay replay = replay_program(learner, prog, true);
-    struct lab lab;
-    lab_open(&lab, learner, MIN_SECONDS);
+    struct experiment experiment;
+    experiment_open(&experiment, learner, MIN_SECONDS);
     if (replay.faults)
-        replay_shrink(&lab, prog, &replay.fault);
+        replay_shrink(&experiment, prog, &replay.fault);
     else
-        shrink_by_coverage(&lab, prog);
-    lab_close(&lab);
+        shrink_by_coverage(&experiment, prog);
+    experiment_close(&experiment);
     return replay.faults;
 }
 

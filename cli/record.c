@@ -3,13 +3,13 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "cli/learn.h"
-#include "learn/fault.h"
+#include "learn/record/sieve.h"
+#include "learn/record/tap.h"
 #include "learn/teach.h"
-#include "mine/sieve.h"
-#include "mine/tap.h"
 #include "prog/binary.h"
-#include "prog/tap.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
+#include "protocol/tap.h"
+#include "runner/fault.h"
 
 #include <inttypes.h>
 #include <stdio.h>

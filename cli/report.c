@@ -1,11 +1,11 @@
 // The `report` verb: gathers what a campaign knows, and writes it as one page.
+#include "campaign/afl/instance.h"
+#include "campaign/history.h"
+#include "campaign/obstacles.h"
+#include "campaign/saved.h"
 #include "cli/cli.h"
 #include "cli/drivers.h"
-#include "cli/history.h"
-#include "cli/instance.h"
-#include "cli/obstacles.h"
-#include "cli/saved.h"
-#include "triage/page.h"
+#include "report/page.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // The `rules` verb: the rules in force, by what they are about, each with where it came from.
-#include "prog/rules.h"
-#include "cli/campaign.h"
+#include "prog/rules/rules.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
-#include "prog/listing.h"
+#include "prog/rules/listing.h"
 
 #include <jansson.h>
 #include <stdio.h>

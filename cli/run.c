@@ -1,10 +1,10 @@
 // `run`: replays programs, each in a fresh process.
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 #include "cli/colour.h"
 #include "cli/trace.h"
-#include "learn/runner.h"
 #include "prog/binary.h"
+#include "runner/runner.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 // `show` and `pack`: a program in its other form.
 #include "base/file.h"
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 #include "prog/binary.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
 
 #include <stdio.h>
 

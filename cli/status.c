@@ -1,11 +1,11 @@
 // The `status` verb: afl-fuzz's figures, and what its queue reaches.
 #include "base/hash.h"
+#include "base/plain.h"
+#include "campaign/obstacles.h"
+#include "campaign/survey.h"
 #include "cli/cli.h"
 #include "cli/drivers.h"
-#include "cli/obstacles.h"
 #include "cli/status_parts.h"
-#include "cli/survey.h"
-#include "triage/plain.h"
 
 #include <stdio.h>
 #include <stdlib.h>

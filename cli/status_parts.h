@@ -2,7 +2,7 @@
 #ifndef CLI_STATUS_PARTS_H
 #define CLI_STATUS_PARTS_H
 
-#include "cli/instance.h"
+#include "campaign/afl/instance.h"
 
 #include <jansson.h>
 

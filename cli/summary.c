@@ -1,9 +1,9 @@
 #include "cli/summary.h"
 
+#include "campaign/afl/instance.h"
+#include "campaign/obstacles.h"
 #include "cli/colour.h"
-#include "cli/instance.h"
-#include "cli/obstacles.h"
-#include "prog/backlog.h"
+#include "protocol/backlog.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 #ifndef CLI_SUMMARY_H
 #define CLI_SUMMARY_H
 
-#include "cli/campaign.h"
-#include "cli/survey.h"
-#include "prog/effort.h"
+#include "campaign/campaign.h"
+#include "campaign/survey.h"
+#include "protocol/effort.h"
 
 struct summary {
     struct effort effort; // Of this run, over all its instances.

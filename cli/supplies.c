@@ -1,6 +1,6 @@
 #include "cli/supplies.h"
 
-#include "cli/afl_command.h"
+#include "campaign/afl/command.h"
 #include "dict/dictionary.h"
 #include "dict/samples.h"
 

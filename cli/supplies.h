@@ -2,7 +2,7 @@
 #ifndef CLI_SUPPLIES_H
 #define CLI_SUPPLIES_H
 
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 
 // Says how much it took.

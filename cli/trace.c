@@ -1,10 +1,10 @@
 // Addresses differ from run to run, so a pointer is shown by what it points to.
 #include "cli/trace.h"
 
-#include "learn/fault.h"
-#include "prog/buffers.h"
-#include "prog/number.h"
-#include "prog/text.h"
+#include "prog/generate/buffers.h"
+#include "prog/text/number.h"
+#include "prog/text/text.h"
+#include "runner/fault.h"
 
 #include <inttypes.h>
 #include <string.h>

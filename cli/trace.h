@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "prog/prog.h"
-#include "prog/shared.h"
+#include "protocol/shared.h"
 
 // `run` has events. Appends whole lines.
 void trace_print(const struct prog *prog, const struct shared_run *run, struct buffer *out);

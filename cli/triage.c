@@ -2,12 +2,12 @@
 // status rests only on what was seen through and stored.
 #include "cli/triage.h"
 
+#include "base/plain.h"
+#include "campaign/afl/instance.h"
+#include "campaign/recover.h"
 #include "cli/colour.h"
-#include "cli/instance.h"
 #include "cli/learn.h"
 #include "cli/triage_apart.h"
-#include "cli/upkeep.h"
-#include "triage/plain.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -183,7 +183,7 @@ enum exit_status triage_campaign_until(struct campaign *campaign, const struct o
 {
     enum exit_status status =
         examine(&(struct account){campaign, options, .is_brief = true}, deadline, error);
-    upkeep_sweep(campaign); // After a triage that was stopped.
+    recover_sweep(campaign); // After a triage that was stopped.
     return status;
 }
 

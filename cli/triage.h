@@ -2,7 +2,7 @@
 #ifndef CLI_TRIAGE_H
 #define CLI_TRIAGE_H
 
-#include "cli/campaign.h"
+#include "campaign/campaign.h"
 #include "cli/cli.h"
 
 #include <sys/types.h>

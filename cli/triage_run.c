@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
 #include "triage/recheck.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
 #ifndef CLI_TRIAGE_RUN_H
 #define CLI_TRIAGE_RUN_H
 
-#include "cli/saved.h"
-#include "drivers/docket.h"
+#include "campaign/saved.h"
+#include "drivers/triage/docket.h"
 #include "triage/triage.h"
 
 struct triage_tally {

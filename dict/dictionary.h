@@ -2,9 +2,9 @@
 #ifndef DICT_DICTIONARY_H
 #define DICT_DICTIONARY_H
 
+#include "api/api.h"
 #include "base/buffer.h"
 #include "base/words.h"
-#include "prog/api.h"
 
 // In a campaign folder: the library's own words, and the dictionaries that `-x` has named.
 #define DICTIONARY_OWN "api.dict"

@@ -3,8 +3,8 @@
 #ifndef DICT_SAMPLES_H
 #define DICT_SAMPLES_H
 
+#include "api/api.h"
 #include "base/rng.h"
-#include "prog/api.h"
 
 #define SAMPLES_FOLDER "data" // In a campaign folder.
 

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/words.h"
-#include "prog/driver.h"
+#include "protocol/driver.h"
 
 #define SUITE_FILE "drivers.json"
 // A name that two sources define gets this, the later one's index and '_', in that one.
@@ -17,7 +17,7 @@ struct span {
     uint32_t start, end;
 };
 
-// Each has a macro in driver-runtime/hooks.h.
+// Each has a macro in drivers/runtime/hooks.h.
 enum site_kind {
     SITE_NUMBER,
     SITE_LITERAL,  // A string literal, as a pointer.

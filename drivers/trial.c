@@ -1,7 +1,7 @@
 #include "drivers/trial.h"
 
 #include "base/file.h"
-#include "learn/fault.h"
+#include "runner/fault.h"
 
 #include <errno.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #define DRIVERS_TRIAL_H
 
 #include "base/process.h"
-#include "prog/driver.h"
-#include "prog/shared.h"
+#include "protocol/driver.h"
+#include "protocol/shared.h"
 
 struct note {
     enum note_kind kind;

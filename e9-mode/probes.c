@@ -1,6 +1,6 @@
 // What e9patch makes a library call: at each basic block, and before each compare instruction.
 // This is loaded without relocation or a C library, and may touch only the general registers.
-#include "prog/tracer.h"
+#include "protocol/tracer.h"
 
 #define PROBE __attribute__((visibility("default")))
 #define TRACER ((struct tracer *)TRACER_PLACE)

@@ -4,7 +4,7 @@ ifeq ($(shell uname -m),x86_64)
 all: $(RUNTIME)/e9-probes
 endif
 
-$(RUNTIME)/e9-probes: e9-mode/probes.c prog/tracer.h prog/comparisons.h | $(PACKAGES_FOUND)
+$(RUNTIME)/e9-probes: e9-mode/probes.c protocol/tracer.h protocol/comparisons.h | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -fpie -mgeneral-regs-only -fno-stack-protector -pie -nostdlib \
 		-Wl,-z,max-page-size=4096,-z,norelro,--export-dynamic,--entry=0,--strip-all $< -o $@

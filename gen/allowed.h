@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/words.h"
-#include "prog/allowed.h"
+#include "protocol/allowed.h"
 
 bool allowed_is_name(const char *name); // Of a variable.
 // Appends its lines, of which there are none if it is missing.

@@ -2,7 +2,7 @@
 #include "gen/libraries.h"
 
 #include "base/file.h"
-#include "gen/libc.h"
+#include "gen/header/libc.h"
 #include "gen/path.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "gen/path.h"
-#include "prog/tracer.h"
+#include "protocol/tracer.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "gen/libc.h"
+#include "gen/header/libc.h"
 #include "gen/path.h"
 
 #include <fnmatch.h>

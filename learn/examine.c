@@ -1,11 +1,11 @@
 #include "learn/examine.h"
 
+#include "api/names.h"
 #include "base/hash.h"
-#include "learn/fault.h"
-#include "learn/infer.h"
-#include "learn/measure.h"
-#include "prog/names.h"
-#include "prog/refine.h"
+#include "learn/experiment/infer.h"
+#include "learn/experiment/measure.h"
+#include "prog/refine/refine.h"
+#include "runner/fault.h"
 
 enum {
     // A slow program is not a hang until it has had as long as AFL++ would give it.
@@ -110,39 +110,43 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
     return fault.kind == FAULT_MEMORY ? EXAMINED_KNOWN : EXAMINED_CRASH;
 }
 
-// Whether the program, refined by what was just learned, faults still. It becomes the lab's base.
-static bool faults_still(struct lab *lab)
+// Whether the program, refined by what was just learned, faults still. It becomes the experiment's
+// base.
+static bool faults_still(struct experiment *experiment)
 {
-    lab_begin(lab);
-    if (!lab_refine(lab))
+    experiment_begin(experiment);
+    if (!experiment_refine(experiment))
         return false;
-    const struct shared_run *run = learner_run_for(lab->learner, &lab->trial, 0, LEARNER_PROBE_MS);
+    const struct shared_run *run =
+        learner_run_for(experiment->learner, &experiment->trial, 0, LEARNER_PROBE_MS);
     const struct stmt *call =
-        run->outcome == OUTCOME_FAULT ? fault_call(&run->fault, &lab->trial) : NULL;
+        run->outcome == OUTCOME_FAULT ? fault_call(&run->fault, &experiment->trial) : NULL;
     if (call)
-        lab_adopt(lab, &lab->trial, call->index, &run->fault);
+        experiment_adopt(experiment, &experiment->trial, call->index, &run->fault);
     return call;
 }
 
-static enum examination investigate(struct lab *lab, struct prog *prog, double more_seconds)
+static enum examination investigate(struct experiment *experiment, struct prog *prog,
+                                    double more_seconds)
 {
-    infer_isolate(lab);
+    infer_isolate(experiment);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        if (!infer(lab)) {
+        if (!infer(experiment)) {
             // To give up now would raise an alarm, which is worth one longer look.
-            if (lab_is_late(lab) && more_seconds > 0 && !lab->learner->is_early) {
-                lab_allow(lab, more_seconds);
+            if (experiment_is_late(experiment) && more_seconds > 0 &&
+                !experiment->learner->is_early) {
+                experiment_allow(experiment, more_seconds);
                 more_seconds = 0;
                 continue;
             }
-            prog_copy(prog, &lab->base);
-            note_spoiler(lab->learner, prog, &lab->fault);
-            return conclude(lab->learner, prog, lab->fault);
+            prog_copy(prog, &experiment->base);
+            note_spoiler(experiment->learner, prog, &experiment->fault);
+            return conclude(experiment->learner, prog, experiment->fault);
         }
-        lab_begin(lab);
-        if (!refine_check(&lab->trial, lab->learner->rules, NULL))
-            keep(lab->learner, &lab->base, &lab->fault, EXAMINED_EXPLAINED);
-        if (!faults_still(lab))
+        experiment_begin(experiment);
+        if (!refine_check(&experiment->trial, experiment->learner->rules, NULL))
+            keep(experiment->learner, &experiment->base, &experiment->fault, EXAMINED_EXPLAINED);
+        if (!faults_still(experiment))
             break;
     }
     return EXAMINED_EXPLAINED;
@@ -178,18 +182,19 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
     const struct stmt *call = fault_call(&seen, prog);
     if (!call)
         return conclude(learner, prog, seen);
-    struct lab lab;
-    lab_open(&lab, learner, seconds);
-    lab.spare_seconds = learner->is_early ? 0 : SLOW_FACTOR * seconds;
-    lab_adopt(&lab, prog, call->index, &seen);
-    lab_begin(&lab);
-    lab_run(&lab, 0);
+    struct experiment experiment;
+    experiment_open(&experiment, learner, seconds);
+    experiment.spare_seconds = learner->is_early ? 0 : SLOW_FACTOR * seconds;
+    experiment_adopt(&experiment, prog, call->index, &seen);
+    experiment_begin(&experiment);
+    experiment_run(&experiment, 0);
     // The runner checks the heap after every call, so it may blame an earlier one.
-    call = lab_faulted(&lab) ? fault_call(&lab.run->fault, &lab.trial) : NULL;
+    call = experiment_faulted(&experiment) ? fault_call(&experiment.run->fault, &experiment.trial)
+                                           : NULL;
     if (call)
-        lab_adopt(&lab, &lab.trial, call->index, &lab.run->fault);
+        experiment_adopt(&experiment, &experiment.trial, call->index, &experiment.run->fault);
     enum examination examination =
-        call ? investigate(&lab, prog, 4 * seconds) : conclude(learner, prog, seen);
-    lab_close(&lab);
+        call ? investigate(&experiment, prog, 4 * seconds) : conclude(learner, prog, seen);
+    experiment_close(&experiment);
     return examination;
 }

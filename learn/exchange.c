@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "prog/scan.h"
+#include "prog/text/scan.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -27,7 +27,7 @@ struct meeting {
     struct error *error;
     struct arena arena;
     struct buffer text;
-    struct sheet history;
+    struct rule_history history;
     struct file_list peers; // Every instance, of this machine or another.
 };
 
@@ -74,7 +74,7 @@ static bool read_text(struct meeting *meeting, const char *path)
            file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, meeting->error);
 }
 
-static bool read_rules(struct meeting *meeting, struct sheet *sheet)
+static bool read_rules(struct meeting *meeting, struct rule_history *history)
 {
     const char *path = in(&meeting->arena, meeting->exchange->dir, RULES);
     struct buffer *text = &meeting->text;
@@ -85,7 +85,7 @@ static bool read_rules(struct meeting *meeting, struct sheet *sheet)
     struct scanner scanner;
     scan_start(&scanner, NULL, path, buffer_text(text), text->size, meeting->error);
     int length = (int)(scanner.end - scanner.start);
-    sheet_add_lines(sheet, arena_format(&meeting->arena, "%.*s", length, scanner.start));
+    rule_history_add_lines(history, arena_format(&meeting->arena, "%.*s", length, scanner.start));
     return scan_finish(&scanner);
 }
 
@@ -93,7 +93,7 @@ static bool read_history(struct meeting *meeting)
 {
     const char *path = in(&meeting->arena, meeting->exchange->dir, HISTORY);
     return read_text(meeting, path) &&
-           sheet_merge(&meeting->history, path, buffer_text(&meeting->text), meeting->error);
+           rule_history_merge(&meeting->history, path, buffer_text(&meeting->text), meeting->error);
 }
 
 // A copy may be under way or belong to another user, so one that cannot be read is passed over.
@@ -108,7 +108,7 @@ static bool merge_peers(struct meeting *meeting)
             continue;
         uint64_t hash = hash_bytes(text->data, text->size, 0);
         if (!table_get(&seen, hash))
-            merged = sheet_merge(&meeting->history, path, buffer_text(text), meeting->error);
+            merged = rule_history_merge(&meeting->history, path, buffer_text(text), meeting->error);
         table_put(&seen, hash, &seen);
     }
     table_free(&seen);
@@ -116,13 +116,13 @@ static bool merge_peers(struct meeting *meeting)
 }
 
 // By way of a set of rules, which sorts them and gives each its one spelling.
-static bool write_rules(struct meeting *meeting, const struct sheet *sheet)
+static bool write_rules(struct meeting *meeting, const struct rule_history *history)
 {
     struct buffer *text = &meeting->text;
     text->size = 0;
-    for (size_t i = 0; i < sheet->count; i++)
-        if (sheet_is_held(sheet->rows[i]))
-            buffer_format(text, "%s\n", sheet->rows[i]->line);
+    for (size_t i = 0; i < history->count; i++)
+        if (rule_history_is_held(history->rows[i]))
+            buffer_format(text, "%s\n", history->rows[i]->line);
     struct rules *rules = rules_new_empty(meeting->exchange->api);
     bool written =
         rules_read(rules, RULES, buffer_text(text), text->size, SOURCE_FAULT, meeting->error) &&
@@ -136,7 +136,7 @@ static bool write_history(struct meeting *meeting, const char *folder, const cha
 {
     const char *path = in(&meeting->arena, folder, name);
     struct buffer wanted = {0};
-    sheet_print(&meeting->history, &wanted);
+    rule_history_print(&meeting->history, &wanted);
     wanted.size = rules_size_within(&wanted, LIMIT_HISTORY_SIZE);
     bool written = (file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, NULL) &&
                     strcmp(buffer_text(&meeting->text), buffer_text(&wanted)) == 0) ||
@@ -146,11 +146,11 @@ static bool write_history(struct meeting *meeting, const char *folder, const cha
 }
 
 // The plain name of a rule's witness, or NULL. The line may come from anywhere.
-static const char *witness_of(struct arena *arena, const struct sheet_row *row)
+static const char *witness_of(struct arena *arena, const struct rule_history_row *row)
 {
     static const char opening[] = "[" WITNESSES "/";
     const char *name = strrchr(row->line, '[');
-    if (!sheet_is_held(row) || !name || strncmp(name, opening, strlen(opening)) != 0)
+    if (!rule_history_is_held(row) || !name || strncmp(name, opening, strlen(opening)) != 0)
         return NULL;
     name += strlen(opening);
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
@@ -186,28 +186,29 @@ static bool pass_witnesses(struct meeting *meeting)
     return passed;
 }
 
-static bool meet(struct meeting *meeting, struct sheet *rules)
+static bool meet(struct meeting *meeting, struct rule_history *rules)
 {
     const struct exchange *exchange = meeting->exchange;
-    struct sheet *history = &meeting->history;
+    struct rule_history *history = &meeting->history;
     if (!read_rules(meeting, rules) || !read_history(meeting))
         return false;
-    sheet_follow(history, history, rules);
-    sheet_follow(history, exchange->before, exchange->after);
+    rule_history_follow(history, history, rules);
+    rule_history_follow(history, exchange->before, exchange->after);
     if (!merge_peers(meeting))
         return false;
-    if (sheet_follow(rules, rules, history)) {
-        sheet_free(rules);
+    if (rule_history_follow(rules, rules, history)) {
+        rule_history_free(rules);
         if (!write_rules(meeting, history) || !read_rules(meeting, rules))
             return false;
-        sheet_follow(history, history, rules);
+        rule_history_follow(history, history, rules);
     }
     return history->count == 0 ||
            (pass_witnesses(meeting) && write_history(meeting, exchange->dir, HISTORY) &&
             (!exchange->instance || write_history(meeting, exchange->instance, CARRIED_HISTORY)));
 }
 
-bool exchange_rules(const struct exchange *exchange, struct sheet *merged, struct error *error)
+bool exchange_rules(const struct exchange *exchange, struct rule_history *merged,
+                    struct error *error)
 {
     struct meeting meeting = {.exchange = exchange, .error = error};
     int lock = file_lock(exchange->dir, true);
@@ -215,7 +216,7 @@ bool exchange_rules(const struct exchange *exchange, struct sheet *merged, struc
     bool done = meet(&meeting, merged);
     if (lock >= 0)
         close(lock);
-    sheet_free(&meeting.history);
+    rule_history_free(&meeting.history);
     buffer_free(&meeting.text);
     arena_free(&meeting.arena);
     return done;

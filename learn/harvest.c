@@ -1,8 +1,8 @@
 #include "learn/harvest.h"
 
 #include "base/file.h"
-#include "prog/lifetime.h"
-#include "prog/refine.h"
+#include "prog/generate/lifetime.h"
+#include "prog/refine/refine.h"
 
 // Whether the call left something other than null in a statement's object.
 static bool was_given_value(const struct shared_run *run, const struct stmt *call,

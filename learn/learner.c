@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "dict/dictionary.h"
-#include "learn/measure.h"
+#include "learn/experiment/measure.h"
 #include "prog/binary.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, st
         learner->rules = rules_load(api, dir, error);
     learner->pool.rules = learner->rules;
     if (learner->rules) {
-        sheet_add_rules(&learner->saved, learner->rules);
+        rule_history_add_rules(&learner->saved, learner->rules);
         learner->runner =
             runner_start(arena_format(&learner->arena, "%s/harness", dir), false, error);
     }
@@ -38,7 +38,7 @@ void learner_close(struct learner *learner)
     if (learner->runner)
         runner_stop(learner->runner);
     rules_free(learner->rules);
-    sheet_free(&learner->saved);
+    rule_history_free(&learner->saved);
     pool_free(&learner->pool);
     buffer_free(&learner->encoded);
     table_free(&learner->sightings);

@@ -2,10 +2,10 @@
 #ifndef LEARN_LEARNER_H
 #define LEARN_LEARNER_H
 
-#include "learn/needs.h"
-#include "learn/runner.h"
-#include "learn/sheet.h"
-#include "prog/pool.h"
+#include "learn/rule_history.h"
+#include "prog/generate/pool.h"
+#include "runner/needs.h"
+#include "runner/runner.h"
 
 struct learner {
     struct api *api;
@@ -13,7 +13,8 @@ struct learner {
     struct rules *rules;
     uint64_t version; // Goes up whenever the rules change.
     uint64_t saved_version;
-    struct sheet saved;    // The learned rules of that version, to tell our changes from others'.
+    struct rule_history
+        saved;             // The learned rules of that version, to tell our changes from others'.
     uint64_t saved_stamp;  // Of the files that they were then in step with.
     const char *instance;  // The folder of this instance of afl-fuzz, or NULL.
     uint32_t rechecked;    // Which rule is to be broken next.

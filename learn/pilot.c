@@ -1,20 +1,20 @@
 #include "learn/pilot.h"
 
 #include "base/clock.h"
-#include "learn/constants.h"
 #include "learn/examine.h"
+#include "learn/experiment/constants.h"
+#include "learn/experiment/initial.h"
+#include "learn/experiment/kinds.h"
+#include "learn/experiment/ownership.h"
+#include "learn/experiment/probe.h"
+#include "learn/experiment/reach.h"
+#include "learn/experiment/relations.h"
+#include "learn/experiment/watch.h"
 #include "learn/harvest.h"
-#include "learn/initial.h"
-#include "learn/kinds.h"
-#include "learn/ownership.h"
 #include "learn/pilot_state.h"
-#include "learn/probe.h"
-#include "learn/reach.h"
-#include "learn/relations.h"
-#include "learn/watch.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
-#include "prog/seeds.h"
+#include "prog/refine/refine.h"
+#include "prog/refine/seeds.h"
 
 #include <stdlib.h>
 
@@ -43,7 +43,7 @@ struct pilot {
     uint32_t reached;  // Visits that are sound.
 
     // The step in hand.
-    struct lab lab;
+    struct experiment experiment;
     struct reach reach;
     const struct function *function;
     double seconds;
@@ -149,14 +149,14 @@ static void on_fault(void *context, struct prog *prog, const struct shared_fault
     examine_fault(pilot->learner, prog, fault, pilot->seconds / 2);
     // Time that taught a rule is not held against the climb, which can now get further.
     if (pilot->learner->version != version && pilot->lessons++ < MOST_LESSONS)
-        pilot->lab.deadline += clock_now() - start;
+        pilot->experiment.deadline += clock_now() - start;
 }
 
 static void on_relation(void *context, struct prog *prog)
 {
     struct pilot *pilot = context;
-    if (lab_faulted(&pilot->lab))
-        on_fault(pilot, prog, &pilot->lab.run->fault);
+    if (experiment_faulted(&pilot->experiment))
+        on_fault(pilot, prog, &pilot->experiment.run->fault);
     else if (pilot->offered < 4)
         offer(pilot, prog);
 }
@@ -165,44 +165,48 @@ static bool adopt_best(struct pilot *pilot)
 {
     const struct prog *best = &pilot->reach.best;
     if (pilot->reach.score)
-        lab_adopt(&pilot->lab, best, prog_target(best)->index, NULL);
+        experiment_adopt(&pilot->experiment, best, prog_target(best)->index, NULL);
     return pilot->reach.score;
 }
 
-static bool for_structs(struct lab *lab, bool (*probe)(struct lab *, const struct site *))
+static bool for_structs(struct experiment *experiment,
+                        bool (*probe)(struct experiment *, const struct site *))
 {
     bool learned = false;
-    for (uint32_t i = 0; i < lab->site_count && lab->sites[i].call == lab->call->index; i++)
-        learned |= initial_is_struct(lab, &lab->sites[i]) && probe(lab, &lab->sites[i]);
+    for (uint32_t i = 0;
+         i < experiment->site_count && experiment->sites[i].call == experiment->call->index; i++)
+        learned |= initial_is_struct(experiment, &experiment->sites[i]) &&
+                   probe(experiment, &experiment->sites[i]);
     return learned;
 }
 
-// Makes a plain program the lab's base, whether it works or not.
+// Makes a plain program the experiment's base, whether it works or not.
 static bool adopt_plain(struct pilot *pilot)
 {
-    struct lab *lab = &pilot->lab;
-    lab->generator.tame = true;
-    generate_program(&lab->generator, pilot->function);
-    bool made = refine(&lab->generator);
-    lab->generator.tame = false;
+    struct experiment *experiment = &pilot->experiment;
+    experiment->generator.tame = true;
+    generate_program(&experiment->generator, pilot->function);
+    bool made = refine(&experiment->generator);
+    experiment->generator.tame = false;
     if (made)
-        lab_adopt(lab, &lab->trial, prog_target(&lab->trial)->index, NULL);
+        experiment_adopt(experiment, &experiment->trial, prog_target(&experiment->trial)->index,
+                         NULL);
     return made;
 }
 
-static void glance(struct pilot *pilot)
+static void stats(struct pilot *pilot)
 {
     if (!adopt_plain(pilot))
         return;
-    if (constants_find(&pilot->lab) && !adopt_plain(pilot))
+    if (constants_find(&pilot->experiment) && !adopt_plain(pilot))
         return;
-    for_structs(&pilot->lab, initial_find_initialiser);
+    for_structs(&pilot->experiment, initial_find_initialiser);
 }
 
 static void climb(struct pilot *pilot, unsigned runs, double seconds)
 {
-    lab_allow(&pilot->lab, seconds);
-    reach_climb(&pilot->reach, &pilot->lab, pilot->function,
+    experiment_allow(&pilot->experiment, seconds);
+    reach_climb(&pilot->reach, &pilot->experiment, pilot->function,
                 pilot->function->param_count ? runs : MIN_OF(runs, 2));
 }
 
@@ -216,33 +220,33 @@ static void share_best(struct pilot *pilot)
 // probes.
 static void reach_and_probe(struct pilot *pilot, struct visit *visit, double seconds)
 {
-    struct lab *lab = &pilot->lab;
+    struct experiment *experiment = &pilot->experiment;
     // This is for a whole sort, and may take as long as several of its functions would.
-    lab_allow(lab, 4 * seconds);
-    kinds_split(lab, pilot->function, &pilot->split_sorts);
-    lab_allow(lab, seconds / 4);
+    experiment_allow(experiment, 4 * seconds);
+    kinds_split(experiment, pilot->function, &pilot->split_sorts);
+    experiment_allow(experiment, seconds / 4);
     if (adopt_plain(pilot))
-        for_structs(lab, initial_find_need);
+        for_structs(experiment, initial_find_need);
     climb(pilot, FIRST_RUNS, seconds / 8);
-    lab_allow(lab, seconds / 4);
-    if (adopt_best(pilot) && constants_find(lab))
+    experiment_allow(experiment, seconds / 4);
+    if (adopt_best(pilot) && constants_find(experiment))
         climb(pilot, FIRST_RUNS, seconds / 8);
     if (!pilot->reach.is_sound || rules_is_depended_on(pilot->learner->rules, pilot->function))
         climb(pilot, LONGER_RUNS, seconds / (pilot->reach.is_sound ? 16 : 4));
-    lab_allow(lab, seconds);
+    experiment_allow(experiment, seconds);
     if (!adopt_best(pilot))
         return;
-    if (for_structs(lab, initial_find_initialiser)) {
+    if (for_structs(experiment, initial_find_initialiser)) {
         climb(pilot, FIRST_RUNS, seconds / 8);
-        lab_allow(lab, seconds);
+        experiment_allow(experiment, seconds);
     }
     if (!adopt_best(pilot))
         return;
-    probe_arguments(lab);
-    for_structs(lab, initial_find_release);
+    probe_arguments(experiment);
+    for_structs(experiment, initial_find_release);
     visit->is_probed = pilot->reach.is_sound;
     // Without a guess its arguments are of another kind, which is for the next round to probe.
-    if (visit->is_probed && !lab_is_late(lab) &&
+    if (visit->is_probed && !experiment_is_late(experiment) &&
         probe_drop_guesses(pilot->learner, pilot->function)) {
         visit->is_probed = false;
         pilot->reach.score = 0;
@@ -254,30 +258,30 @@ static void reach_and_probe(struct pilot *pilot, struct visit *visit, double sec
 
 static void relate_and_finish(struct pilot *pilot, double seconds)
 {
-    struct lab *lab = &pilot->lab;
+    struct experiment *experiment = &pilot->experiment;
     climb(pilot, 0, seconds / 4);
-    if (adopt_best(pilot) && for_structs(lab, initial_find_need))
+    if (adopt_best(pilot) && for_structs(experiment, initial_find_need))
         pilot->reach.score = 0;
     climb(pilot, pilot->reach.score ? FIRST_RUNS / 2 : FIRST_RUNS,
           seconds / (pilot->reach.score ? 32 : 8));
-    lab_allow(lab, seconds);
+    experiment_allow(experiment, seconds);
     if (!adopt_best(pilot))
         return;
-    watch_base(lab);
-    for_structs(lab, initial_find_release);
-    ownership_probe(lab);
+    watch_base(experiment);
+    for_structs(experiment, initial_find_release);
+    ownership_probe(experiment);
     // Who owns what may depend on the objects, so the plainest are tried as well.
     for (int tries = 0; tries < 2 && adopt_plain(pilot); tries++)
-        ownership_probe(lab);
+        ownership_probe(experiment);
     climb(pilot, 0, seconds / 8);
     if (!pilot->reach.score)
         return;
-    reach_shrink(&pilot->reach, lab);
+    reach_shrink(&pilot->reach, experiment);
     offer(pilot, &pilot->reach.best);
     share_best(pilot);
     adopt_best(pilot);
-    lab_allow(lab, seconds / 16);
-    relations_probe(lab, on_relation, pilot);
+    experiment_allow(experiment, seconds / 16);
+    relations_probe(experiment, on_relation, pilot);
 }
 
 static void take_step(struct pilot *pilot, enum pilot_round round, double seconds)
@@ -291,7 +295,7 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
         visit->best.size && binary_decode(&reach->best, visit->best.data, visit->best.size, NULL);
     pilot->offered = pilot->lessons = 0;
     if (round == ROUND_GLANCE)
-        glance(pilot);
+        stats(pilot);
     else if (round == ROUND_RELATE)
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)
@@ -312,10 +316,10 @@ bool pilot_step(struct pilot *pilot, double seconds)
     enum pilot_round round = pilot->position / count;
     pilot->function = pilot->order[pilot->position % count];
     pilot->seconds = seconds;
-    lab_open(&pilot->lab, learner, seconds);
+    experiment_open(&pilot->experiment, learner, seconds);
     if (rules_of(learner->rules, pilot->function)->is_target)
         take_step(pilot, round, seconds);
-    lab_close(&pilot->lab);
+    experiment_close(&pilot->experiment);
     pilot->state.rounds[pilot->function->id] = (uint8_t)(round + 1);
     pilot->state.seconds += clock_now() - start;
     skip_done(pilot);

@@ -2,7 +2,7 @@
 #ifndef LEARN_PILOT_STATE_H
 #define LEARN_PILOT_STATE_H
 
-#include "prog/api.h"
+#include "api/api.h"
 
 // Each round goes over all functions, since it builds on what the one before found about others.
 enum pilot_round {

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "learn/exchange.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
+#include "prog/refine/refine.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -137,17 +137,20 @@ void teach_forget(struct learner *learner, const struct rule *rule)
     }
 }
 
-// Makes the learned rules in force those of the sheet.
-static void adopt(struct learner *learner, const struct sheet *ours, const struct sheet *wanted)
+// Makes the learned rules in force those of the history.
+static void adopt(struct learner *learner, const struct rule_history *ours,
+                  const struct rule_history *wanted)
 {
     struct rules *rules = learner->rules;
     uint32_t before = rules->count;
     for (uint32_t i = before; i-- > 0;)
-        if (rules->items[i]->source == SOURCE_FAULT && !sheet_holds_rule(wanted, rules->items[i]))
+        if (rules->items[i]->source == SOURCE_FAULT &&
+            !rule_history_holds_rule(wanted, rules->items[i]))
             rules_remove(rules, rules->items[i]);
     struct buffer added = {0};
     for (size_t i = 0; i < wanted->count; i++)
-        if (sheet_is_held(wanted->rows[i]) && !sheet_is_held(sheet_find(ours, wanted->rows[i])))
+        if (rule_history_is_held(wanted->rows[i]) &&
+            !rule_history_is_held(rule_history_find(ours, wanted->rows[i])))
             buffer_format(&added, "%s\n", wanted->rows[i]->line);
     uint32_t kept = rules->count;
     if (kept != before || added.size) {
@@ -164,22 +167,22 @@ void teach_save(struct learner *learner)
     uint64_t stamp = exchange_stamp(learner->dir, learner->instance);
     if (learner->saved_version == learner->version && stamp == learner->saved_stamp)
         return;
-    struct sheet ours = {0};
-    struct sheet merged = {0};
-    sheet_add_rules(&ours, learner->rules);
+    struct rule_history ours = {0};
+    struct rule_history merged = {0};
+    rule_history_add_rules(&ours, learner->rules);
     struct exchange exchange = {learner->api, learner->dir, learner->instance, &learner->saved,
                                 &ours};
     if (exchange_rules(&exchange, &merged, &learner->failure)) {
         adopt(learner, &ours, &merged);
-        sheet_free(&learner->saved);
-        sheet_add_rules(&learner->saved, learner->rules);
+        rule_history_free(&learner->saved);
+        rule_history_add_rules(&learner->saved, learner->rules);
         learner->saved_version = learner->version;
         learner->saved_stamp = stamp;
     } else {
         learner->failed = true;
     }
-    sheet_free(&ours);
-    sheet_free(&merged);
+    rule_history_free(&ours);
+    rule_history_free(&merged);
 }
 
 const struct rule *teach_find(const struct learner *learner, const struct rule *like,

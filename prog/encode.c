@@ -1,4 +1,4 @@
-// Writes the binary form. Each function mirrors one in prog/wire.c.
+// Writes the binary form. Each function mirrors one in protocol/wire.c.
 #include "base/hash.h"
 #include "prog/binary.h"
 #include "prog/value.h"

@@ -1,6 +1,6 @@
 #include "prog/format.h"
 
-#include "prog/names.h"
+#include "api/names.h"
 
 #include <string.h>
 

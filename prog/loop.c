@@ -1,6 +1,6 @@
 #include "prog/loop.h"
 
-#include "prog/lifetime.h"
+#include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
 bool loop_may_repeat(const struct rules *rules, struct stmt *call)

@@ -4,7 +4,7 @@
 #define PROG_LOOP_H
 
 #include "prog/prog.h"
-#include "prog/rules.h"
+#include "prog/rules/rules.h"
 
 // How many of a loop's operands are its body. With STMT_FEEDS, an array and its source follow.
 static inline uint32_t loop_length(const struct stmt *loop)

@@ -1,12 +1,12 @@
 // A program with its types: what is generated, mutated, refined and printed.
 //
 // Statements refer to each other by address, so inserting or removing one disturbs no other.
-// Everything lives in the program's arena. prog/wire.h says what each kind and flag means.
+// Everything lives in the program's arena. protocol/wire.h says what each kind and flag means.
 #ifndef PROG_PROG_H
 #define PROG_PROG_H
 
-#include "prog/api.h"
-#include "prog/wire.h"
+#include "api/api.h"
+#include "protocol/wire.h"
 
 enum {
     // Of all groups in a program. They are sparse in a file and dense in memory, so LIMIT_VALUES
@@ -38,7 +38,7 @@ struct value {
     struct place place; // Addresses, reads, lengths, sizes, DOMAIN_INDEX, and some callbacks.
 };
 
-// What prog/lifetime.c knows of a statement's object at some point in the program.
+// What prog/generate/lifetime.c knows of a statement's object at some point in the program.
 struct life {
     const struct sort *sort;       // What kind of handle it is, if any.
     struct stmt *maker;            // The call that returned, filled in or initialised it.

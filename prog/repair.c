@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
-#include "prog/text.h"
+#include "prog/refine/refine.h"
+#include "prog/text/text.h"
 
 static void load_apis(struct earlier_apis *earlier)
 {

@@ -3,7 +3,7 @@
 #define PROG_REPAIR_H
 
 #include "prog/prog.h"
-#include "prog/rules.h"
+#include "prog/rules/rules.h"
 
 #define EARLIER_APIS_FOLDER "earlier-apis"
 

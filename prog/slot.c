@@ -1,6 +1,6 @@
 #include "prog/slot.h"
 
-#include "prog/lifetime.h"
+#include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
 struct slot slot_of_argument(const struct rules *rules, struct stmt *call, uint32_t argument)

@@ -5,7 +5,7 @@
 #define PROG_SLOT_H
 
 #include "prog/prog.h"
-#include "prog/rules.h"
+#include "prog/rules/rules.h"
 
 // Rules about every element are applied one by one, so only this far into an array.
 enum {

@@ -1,7 +1,7 @@
 // Checks a program's types, references and limits. The messages are for someone who wrote it by
 // hand.
-#include "prog/callback.h"
 #include "prog/loop.h"
+#include "prog/rules/callback.h"
 #include "prog/value.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 // A plugin for stock qemu-user. The harness runs as the guest and does all the talking with AFL++;
 // the plugin counts edges, and does for the harness the few things that only the host can.
 #include "base/memory.h"
-#include "prog/tracer.h"
+#include "protocol/tracer.h"
 #include "qemu-mode/decode.h"
 #include "qemu-mode/qemu.h"
-#include "target-harness/sandbox.h"
+#include "sandbox/sandbox.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

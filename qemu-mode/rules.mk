@@ -3,7 +3,7 @@
 all: $(RUNTIME)/qemu-plugin.so $(RUNTIME)/afl-qemu-trace
 
 $(RUNTIME)/qemu-plugin.so: $(call objects,qemu-mode) \
-		$(addprefix $(BUILD)/obj/target-harness/,sandbox.o syscall_filter.o)
+		$(addprefix $(BUILD)/obj/sandbox/,sandbox.o syscall_filter.o)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -lZydis -o $@
 

@@ -2,9 +2,9 @@
 #ifndef HARNESS_EMULATOR_H
 #define HARNESS_EMULATOR_H
 
-#include "prog/tracer.h"
+#include "protocol/tracer.h"
+#include "sandbox/sandbox.h"
 #include "target-harness/run.h"
-#include "target-harness/sandbox.h"
 
 struct emulator {
     struct tracer *tracer; // NULL with AFL++'s instrumentation.

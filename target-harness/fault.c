@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
-#include "target-harness/grant.h"
+#include "target-harness/interpreter/grant.h"
 #include "target-harness/modules.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #ifndef HARNESS_MODULES_H
 #define HARNESS_MODULES_H
 
-#include "target-harness/section.h"
+#include "sandbox/section.h"
 
 #include <link.h>
 

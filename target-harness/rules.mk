@@ -7,12 +7,18 @@ OBJCOPY ?= objcopy
 HARNESS_FLAGS = $(HARNESS_CFLAGS) -U_FORTIFY_SOURCE -fno-common -fno-stack-protector \
 	-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-strict-aliasing \
 	-foptimize-sibling-calls
-HARNESS_PARTS = heap.c heap_asan.c afl.c cmplog.c traced.c forkserver.c markers.c
-harness_sources = prog/wire.c base/hash.c $(addprefix target-harness/,$(1)) \
-	$(filter-out $(addprefix target-harness/,$(HARNESS_PARTS)),$(call sources,target-harness))
+# A harness has one heap and one back end, besides all that is common.
+OWN_HEAP = $(filter-out %/allocator.c %/heap_asan.c,$(call sources,target-harness/heap))
+ASAN_HEAP = target-harness/heap/heap_asan.c
+AFL_BACKEND = $(addprefix target-harness/coverage/,afl.c cmplog.c)
+TRACED_BACKEND = $(addprefix target-harness/coverage/,traced.c forkserver.c)
+MARKERS = target-harness/markers.c
+harness_sources = protocol/wire.c base/hash.c $(call sources,sandbox) $(1) \
+	$(filter-out $(OWN_HEAP) $(ASAN_HEAP) $(AFL_BACKEND) $(TRACED_BACKEND) $(MARKERS), \
+	$(call sources,$(call trees,target-harness)))
 harness_objects = $(patsubst %.c,$(BUILD)/harness/%.o,$(call harness_sources,$(1)))
 HARNESSES = $(addprefix $(RUNTIME)/,harness.o harness-asan.o harness-traced.o)
-TRACED_PARTS = heap.c traced.c forkserver.c
+TRACED_PARTS = $(OWN_HEAP) $(TRACED_BACKEND)
 
 all: $(HARNESSES) $(addprefix $(RUNTIME)/,data-begin.o data-end.o cross.sh)
 
@@ -20,8 +26,8 @@ $(BUILD)/harness/%.o: %.c | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(COMPILE) $(HARNESS_FLAGS) -c $< -o $@
 
-$(RUNTIME)/harness.o: $(call harness_objects,heap.c afl.c cmplog.c)
-$(RUNTIME)/harness-asan.o: $(call harness_objects,heap_asan.c afl.c cmplog.c)
+$(RUNTIME)/harness.o: $(call harness_objects,$(OWN_HEAP) $(AFL_BACKEND))
+$(RUNTIME)/harness-asan.o: $(call harness_objects,$(ASAN_HEAP) $(AFL_BACKEND))
 $(RUNTIME)/harness-traced.o: $(call harness_objects,$(TRACED_PARTS))
 $(HARNESSES):
 	@mkdir -p $(@D)
@@ -36,8 +42,8 @@ $(RUNTIME)/data-begin.o $(RUNTIME)/data-end.o: $(RUNTIME)/data-%.o: target-harne
 # For another architecture, `callfuzz build` compiles the harness itself.
 $(RUNTIME)/cross.sh: target-harness/cross.sh $(RUNTIME)/harness-traced.o
 	rm -rf $(@D)/source && mkdir $(@D)/source
-	cp --parents $(call harness_sources,$(TRACED_PARTS) markers.c) \
-		$(wildcard base/*.h prog/*.h target-harness/*.h) $(@D)/source
+	cp --parents $(call harness_sources,$(TRACED_PARTS) $(MARKERS)) \
+		$(wildcard $(addsuffix /*.h,base protocol sandbox $(call trees,target-harness))) $(@D)/source
 	echo -std=c11 -D_GNU_SOURCE -I. -idirafter /usr/include -fPIC -fvisibility=hidden \
 		$(HARNESS_FLAGS) $(call harness_sources,$(TRACED_PARTS)) >$(@D)/source/flags
 	cp $< $@

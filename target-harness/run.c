@@ -1,7 +1,7 @@
 // What lies under every part of the harness. Nothing here allocates.
 #include "target-harness/run.h"
 
-#include "prog/tracer.h"
+#include "protocol/tracer.h"
 #include "target-harness/arch.h"
 
 #include <dlfcn.h>

@@ -2,8 +2,8 @@
 #ifndef HARNESS_RUN_H
 #define HARNESS_RUN_H
 
-#include "prog/shared.h"
-#include "prog/thunk.h"
+#include "protocol/shared.h"
+#include "protocol/thunk.h"
 
 #include <pthread.h>
 

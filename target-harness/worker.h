@@ -2,8 +2,8 @@
 #ifndef HARNESS_WORKER_H
 #define HARNESS_WORKER_H
 
-#include "prog/shared.h"
-#include "target-harness/sandbox.h"
+#include "protocol/shared.h"
+#include "sandbox/sandbox.h"
 
 enum driver {
     DRIVER_NONE,    // A person, or a fuzzer with no mutator of ours: a fault kills.

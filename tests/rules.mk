@@ -5,9 +5,9 @@ SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sani
 checked = $(patsubst %.c,$(CHECKED)/%.o,$(1))
 
 # The rest of the harness replaces main and malloc, and is tested from outside.
-UNIT_PRODUCT = $(call sources,$(CORE) $(TOOLS) afl-mutator) \
-	$(addprefix target-harness/,sandbox.c scratch.c syscall_filter.c)
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNIT_PRODUCT = $(call sources,$(CORE) $(TOOLS) $(MUTATOR)) \
+	$(addprefix sandbox/,sandbox.c scratch.c syscall_filter.c)
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/unit/*/*_test.c))
 SUITES = $(wildcard tests/e2e/*.bats) $(UNIT_TESTS)
 
 $(CHECKED)/%.o: %.c | $(PACKAGES_FOUND)
@@ -26,7 +26,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(CHECKED)/%.o $(CHECKED)/support.a $(CHECKED)/produc
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $(LDFLAGS) $^ -Wl,--as-needed $(TOOL_LIBS) -lcmocka -o $@
 
-.PHONY: test suites lint lint-format lint-tidy lint-shell
+.PHONY: test suites lint lint-format lint-tidy lint-shell lint-layers
 suites: all $(SUITES)
 
 test:
@@ -41,7 +41,10 @@ SHELL_FILES = .ci/run $(call project_files,-name '*.sh' -o -name '*.bash' -o -na
 
 lint:
 	@scripts/packages.sh install build test lint
-	@$(MAKE) $(SUBMAKE) --keep-going lint-format lint-shell lint-tidy
+	@$(MAKE) $(SUBMAKE) --keep-going lint-layers lint-format lint-shell lint-tidy
+
+lint-layers:
+	scripts/layers.sh
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)

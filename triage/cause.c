@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "learn/fault.h"
+#include "runner/fault.h"
 #include "triage/likeness.h"
 
 #include <string.h>

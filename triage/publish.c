@@ -1,11 +1,11 @@
 #include "triage/publish.h"
 
 #include "base/file.h"
-#include "gen/export.h"
-#include "gen/preamble.h"
-#include "learn/fault.h"
+#include "gen/export/export.h"
+#include "gen/export/preamble.h"
 #include "prog/binary.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
+#include "runner/fault.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 
 #include "gen/recipe.h"
 #include "prog/prog.h"
-#include "prog/rules.h"
+#include "prog/rules/rules.h"
 #include "triage/finding.h"
 
 struct publisher {

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "learn/fault.h"
-#include "prog/seeds.h"
-#include "prog/text.h"
+#include "prog/refine/seeds.h"
+#include "prog/text/text.h"
+#include "runner/fault.h"
 #include "triage/verdict.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "triage/replay.h"
 
-#include "learn/fault.h"
-#include "prog/shrink.h"
+#include "prog/refine/shrink.h"
+#include "runner/fault.h"
 
 #include <signal.h>
 
@@ -41,7 +41,7 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
         .outcome = run->outcome,
         .denials = run->denials,
         .hindrance = find_hindrance(run, prog),
-        .made_call = lab_run_finished(run, prog_target(prog)),
+        .made_call = experiment_run_finished(run, prog_target(prog)),
     };
     uint32_t kind = replay.fault.kind;
     if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)
@@ -97,7 +97,7 @@ static void end_at_fault(struct prog *prog, const struct shared_fault *fault)
             prog->stmts[i]->flags = prog->stmts[i] == call ? STMT_TRACKED : 0;
 }
 
-void replay_shrink(struct lab *lab, struct prog *prog, struct shared_fault *fault)
+void replay_shrink(struct experiment *experiment, struct prog *prog, struct shared_fault *fault)
 {
     struct shrinker shrinker = {0};
     uint64_t signature = fault_signature(fault, prog);
@@ -106,9 +106,9 @@ void replay_shrink(struct lab *lab, struct prog *prog, struct shared_fault *faul
     for (int pass = 0; shrank && pass < MOST_PASSES; pass++) {
         shrank = false;
         end_at_fault(prog, fault);
-        shrink_start(&shrinker, prog, lab->learner->rules, true);
-        while (!lab_is_late(lab) && shrink_next(&shrinker)) {
-            const struct shared_run *run = lab_run_other(lab, &shrinker.candidate, 0);
+        shrink_start(&shrinker, prog, experiment->learner->rules, true);
+        while (!experiment_is_late(experiment) && shrink_next(&shrinker)) {
+            const struct shared_run *run = experiment_run_other(experiment, &shrinker.candidate, 0);
             bool same = run->outcome == OUTCOME_FAULT &&
                         fault_signature(&run->fault, &shrinker.candidate) == signature;
             if (same)

@@ -2,7 +2,7 @@
 #ifndef TRIAGE_REPLAY_H
 #define TRIAGE_REPLAY_H
 
-#include "learn/lab.h"
+#include "learn/experiment/experiment.h"
 
 // Why a program that did not fault may do so yet.
 enum hindrance {
@@ -29,7 +29,7 @@ struct replay replay_program(struct learner *learner, struct prog *prog, bool pa
 const char *replay_describe(const struct replay *replay, struct arena *arena);
 
 // Replaces a faulting program by the smallest that is found to fault in the same place before the
-// lab is late, and `fault` by that one's. One that keeps the rules goes on keeping them.
-void replay_shrink(struct lab *lab, struct prog *prog, struct shared_fault *fault);
+// experiment is late, and `fault` by that one's. One that keeps the rules goes on keeping them.
+void replay_shrink(struct experiment *experiment, struct prog *prog, struct shared_fault *fault);
 
 #endif

@@ -5,15 +5,15 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "gen/link.h"
+#include "gen/harness/link.h"
+#include "gen/harness/thunks.h"
 #include "gen/path.h"
-#include "gen/thunks.h"
-#include "learn/fault.h"
-#include "learn/needs.h"
-#include "learn/runner.h"
 #include "prog/binary.h"
-#include "prog/text.h"
-#include "prog/tracer.h"
+#include "prog/text/text.h"
+#include "protocol/tracer.h"
+#include "runner/fault.h"
+#include "runner/needs.h"
+#include "runner/runner.h"
 #include "triage/likeness.h"
 
 #include <errno.h>

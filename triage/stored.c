@@ -1,6 +1,6 @@
 #include "triage/stored.h"
 
-#include "prog/refine.h"
+#include "prog/refine/refine.h"
 
 enum fit stored_read(struct prog *prog, struct earlier_apis *earlier, const char *path,
                      const struct buffer *bytes, struct error *why)

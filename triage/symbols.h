@@ -3,7 +3,7 @@
 #define TRIAGE_SYMBOLS_H
 
 #include "base/memory.h"
-#include "prog/shared.h"
+#include "protocol/shared.h"
 
 struct frame {
     const char *function; // "" when unknown.

@@ -4,8 +4,8 @@
 #include "triage/triage.h"
 
 #include "base/hash.h"
-#include "learn/fault.h"
 #include "learn/harvest.h"
+#include "runner/fault.h"
 #include "triage/cause.h"
 #include "triage/verdict.h"
 

@@ -3,7 +3,7 @@
 #define TRIAGE_TRIAGE_H
 
 #include "triage/archive.h"
-#include "triage/blame.h"
+#include "triage/doubts/doubt.h"
 #include "triage/reproduce.h"
 #include "triage/stored.h"
 

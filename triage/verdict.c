@@ -1,15 +1,15 @@
 #include "triage/verdict.h"
 
-#include "learn/fault.h"
-#include "learn/infer.h"
-#include "prog/refine.h"
+#include "learn/experiment/infer.h"
+#include "prog/refine/refine.h"
+#include "runner/fault.h"
+#include "triage/doubts/doubts.h"
 #include "triage/replay.h"
-#include "triage/suspects.h"
 
 #include <stdio.h>
 #include <string.h>
 
-// By the lab's meter.
+// By the experiment's meter.
 #define SHRINK_SECONDS 1.5
 #define EXPERIMENT_SECONDS 3.0
 
@@ -51,53 +51,55 @@ bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judge
 
 // A program may break a rule that has nothing to do with its fault. If it faults alike once it is
 // mended, the mended one becomes the base.
-static bool faults_when_mended(struct lab *lab)
+static bool faults_when_mended(struct experiment *experiment)
 {
     for (int tries = 0; tries < TRIES; tries++) {
-        lab_begin(lab);
-        if (!lab_refine(lab))
+        experiment_begin(experiment);
+        if (!experiment_refine(experiment))
             continue;
-        lab_run(lab, 0);
-        if (lab_faulted_alike(lab)) {
-            lab_adopt_trial(lab);
+        experiment_run(experiment, 0);
+        if (experiment_faulted_alike(experiment)) {
+            experiment_adopt_trial(experiment);
             return true;
         }
     }
     return false;
 }
 
-static void adopt_shrunk(struct lab *lab, struct prog *prog, struct shared_fault *fault)
+static void adopt_shrunk(struct experiment *experiment, struct prog *prog,
+                         struct shared_fault *fault)
 {
-    lab_allow(lab, SHRINK_SECONDS);
-    replay_shrink(lab, prog, fault);
-    lab_adopt(lab, prog, fault_call(fault, prog)->index, fault);
-    lab_allow(lab, EXPERIMENT_SECONDS);
+    experiment_allow(experiment, SHRINK_SECONDS);
+    replay_shrink(experiment, prog, fault);
+    experiment_adopt(experiment, prog, fault_call(fault, prog)->index, fault);
+    experiment_allow(experiment, EXPERIMENT_SECONDS);
 }
 
-static void take_base(const struct lab *lab, struct prog *prog, struct shared_fault *fault)
+static void take_base(const struct experiment *experiment, struct prog *prog,
+                      struct shared_fault *fault)
 {
-    prog_copy(prog, &lab->base);
-    *fault = lab->fault;
+    prog_copy(prog, &experiment->base);
+    *fault = experiment->fault;
 }
 
 // True if some rule, old or new, settles it.
-static bool settle_by_rules(struct lab *lab, struct prog *prog, struct shared_fault *fault,
-                            struct judgement *judgement)
+static bool settle_by_rules(struct experiment *experiment, struct prog *prog,
+                            struct shared_fault *fault, struct judgement *judgement)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        lab_begin(lab);
-        if (verdict_by_rules(&lab->trial, lab->learner->rules, judgement)) {
-            if (!faults_when_mended(lab))
+        experiment_begin(experiment);
+        if (verdict_by_rules(&experiment->trial, experiment->learner->rules, judgement)) {
+            if (!faults_when_mended(experiment))
                 return true;
-            take_base(lab, prog, fault);
-            adopt_shrunk(lab, prog, fault);
+            take_base(experiment, prog, fault);
+            adopt_shrunk(experiment, prog, fault);
         }
-        lab_allow(lab, EXPERIMENT_SECONDS);
-        if (!infer(lab))
+        experiment_allow(experiment, EXPERIMENT_SECONDS);
+        if (!infer(experiment))
             break;
     }
-    lab_begin(lab);
-    return verdict_by_rules(&lab->trial, lab->learner->rules, judgement);
+    experiment_begin(experiment);
+    return verdict_by_rules(&experiment->trial, experiment->learner->rules, judgement);
 }
 
 void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
@@ -108,21 +110,21 @@ void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fau
                                         .reason = "The fault is in no call of the library."};
         return;
     }
-    struct lab lab;
+    struct experiment experiment;
     double meter = 0;
-    lab_open(&lab, learner, 0);
-    lab.meter = &meter;
-    adopt_shrunk(&lab, prog, fault);
-    if (!settle_by_rules(&lab, prog, fault, judgement)) {
-        lab_allow(&lab, EXPERIMENT_SECONDS);
-        suspects_question(&lab, judgement);
-        take_base(&lab, prog, fault);
+    experiment_open(&experiment, learner, 0);
+    experiment.meter = &meter;
+    adopt_shrunk(&experiment, prog, fault);
+    if (!settle_by_rules(&experiment, prog, fault, judgement)) {
+        experiment_allow(&experiment, EXPERIMENT_SECONDS);
+        doubts_question(&experiment, judgement);
+        take_base(&experiment, prog, fault);
     } else if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_MEMORY ||
                fault->kind == FAULT_STACK) {
         // No library is expected to refuse work that is merely large.
         if (judgement->verdict == VERDICT_HARDENING && !strstr(judgement->rule, "$non_zero"))
-            blame_conclude(judgement, VERDICT_MISUSE,
+            doubt_conclude(judgement, VERDICT_MISUSE,
                            "The caller asked for this much time or memory.");
     }
-    lab_close(&lab);
+    experiment_close(&experiment);
 }

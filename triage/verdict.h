@@ -3,7 +3,7 @@
 #ifndef TRIAGE_VERDICT_H
 #define TRIAGE_VERDICT_H
 
-#include "triage/blame.h"
+#include "triage/doubts/doubt.h"
 
 // Judges a program by the rules as they are. False if it keeps them.
 bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judgement *judgement);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "prog/binary.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
 #include "tests/unit/support/test.h"
 
 #include <string.h>

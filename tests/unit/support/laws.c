@@ -1,11 +1,11 @@
 #include "tests/unit/support/laws.h"
 
-#include "afl-mutator/mutate.h"
+#include "afl-mutator/mutations/mutate.h"
 #include "base/hash.h"
 #include "prog/binary.h"
-#include "prog/refine.h"
-#include "prog/shrink.h"
-#include "prog/text.h"
+#include "prog/refine/refine.h"
+#include "prog/refine/shrink.h"
+#include "prog/text/text.h"
 
 #include <stdlib.h>
 #include <string.h>

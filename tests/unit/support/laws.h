@@ -4,7 +4,7 @@
 #define TESTS_SUPPORT_LAWS_H
 
 #include "base/rng.h"
-#include "prog/rules.h"
+#include "prog/rules/rules.h"
 
 struct laws {
     const struct rules *rules;

@@ -5,13 +5,13 @@
 #include "dict/dictionary.h"
 #include "drivers/suite.h"
 #include "gen/recipe.h"
-#include "learn/needs.h"
 #include "learn/pilot_state.h"
-#include "learn/sheet.h"
-#include "mine/attributes.h"
+#include "learn/rule_history.h"
+#include "learn/source/attributes.h"
 #include "prog/binary.h"
-#include "prog/generate.h"
-#include "prog/text.h"
+#include "prog/generate/generate.h"
+#include "prog/text/text.h"
+#include "runner/needs.h"
 #include "tests/unit/support/toy.h"
 #include "triage/finding.h"
 
@@ -218,10 +218,10 @@ static bool read_learned_rules(const uint8_t *data, size_t size)
 
 static bool reprint_history(struct buffer *text, struct buffer *out)
 {
-    struct sheet sheet = {0};
-    bool accepted = judge(sheet_merge(&sheet, "input", buffer_text(text), &error));
-    sheet_print(&sheet, out);
-    sheet_free(&sheet);
+    struct rule_history history = {0};
+    bool accepted = judge(rule_history_merge(&history, "input", buffer_text(text), &error));
+    rule_history_print(&history, out);
+    rule_history_free(&history);
     return accepted;
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/process.h"
 #include "prog/binary.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
 #include "tests/unit/support/test.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef TESTS_SUPPORT_RIG_H
 #define TESTS_SUPPORT_RIG_H
 
+#include "api/api.h"
 #include "base/buffer.h"
-#include "learn/runner.h"
-#include "prog/api.h"
+#include "runner/runner.h"
 
 enum rig_kind {
     RIG_SHARED,

@@ -1,7 +1,7 @@
 #include "tests/unit/support/story.h"
 
 #include "base/file.h"
-#include "prog/text.h"
+#include "prog/text/text.h"
 #include "prog/value.h"
 #include "tests/unit/support/test.h"
 #include "tests/unit/support/toy.h"

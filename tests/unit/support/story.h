@@ -9,7 +9,7 @@
 #define TESTS_SUPPORT_STORY_H
 
 #include "prog/prog.h"
-#include "prog/rules.h"
+#include "prog/rules/rules.h"
 
 // Replaces `out` with the story of the statements before `end`, and gives it.
 const char *story_tell(const struct prog *prog, uint32_t end, struct buffer *out);

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "gen/model.h"
-#include "gen/unit.h"
+#include "gen/header/model.h"
+#include "gen/header/unit.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_TOY_H
 #define TESTS_SUPPORT_TOY_H
 
-#include "prog/api.h"
+#include "api/api.h"
 
 // Each call gives a new model, for api_free. A header that does not compile ends the test program.
 

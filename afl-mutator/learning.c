@@ -1,0 +1,301 @@
+#include "afl-mutator/learning.h"
+
+#include "afl-mutator/home.h"
+#include "base/clock.h"
+#include "learn/examine.h"
+#include "learn/experiment/watch.h"
+#include "learn/harvest.h"
+#include "prog/binary.h"
+#include "prog/refine/refine.h"
+#include "protocol/effort.h"
+#include "protocol/spares.h"
+#include "runner/fault.h"
+#include "runner/sharing.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SLICE_SECONDS 0.3
+#define SAVE_SECONDS 2.0
+
+static void add_errand(struct learning *learning, const struct prog *prog, bool is_crash)
+{
+    struct errand errand = {.is_crash = is_crash};
+    if (!binary_encode(prog, &errand.program, NULL)) {
+        buffer_free(&errand.program);
+        return;
+    }
+    learning->errands =
+        memory_resize(learning->errands, (learning->errand_count + 1) * sizeof errand);
+    learning->errands[learning->errand_count++] = errand;
+}
+
+static void add_seed(void *context, const char *name, const struct prog *prog)
+{
+    (void)name;
+    add_errand(context, prog, false);
+}
+
+bool learning_take_errand(struct learning *learning, struct errand *errand)
+{
+    if (!learning->errand_count)
+        return false;
+    *errand = learning->errands[--learning->errand_count];
+    return true;
+}
+
+bool learning_open(struct learning *learning, struct api *api, const char *dir, const char *out,
+                   uint64_t seed, struct error *error)
+{
+    *learning = (struct learning){
+        .scratch = {.api = api}, .learner = learner_open(api, dir, seed, error), .pilot_lock = -1};
+    if (learning->learner)
+        learning->pilot =
+            pilot_open(learning->learner, (struct pilot_sink){add_seed, learning}, false, error);
+    if (learning->pilot)
+        learning->shared = sharing_open(&learning->shared_fd, error);
+    if (!learning->shared)
+        return false;
+    learning->shared->timeout_ms = LEARNER_TIMEOUT_MS;
+    learning->learner->other_needs = &learning->shared->needs;
+    needs_copy(&learning->shared->needs, learning->learner->needs);
+    if (out) {
+        learning->learner->instance = arena_format(&learning->learner->arena, "%s", out);
+        spares_discard(out);
+    }
+    throttle_open(&learning->throttle, learning->learner);
+    return true;
+}
+
+static void log_outcomes(const struct learning *learning)
+{
+    struct learner *learner = learning->learner;
+    if (!learner->instance)
+        return;
+    struct effort effort = {.made = learning->programs,
+                            .seconds = learning->programs ? clock_now() - learning->began : 0,
+                            .pilot_seconds = learning->pilot_seconds};
+    memcpy(effort.outcomes, learning->shared->outcomes, sizeof effort.outcomes);
+    uint64_t programs = 0;
+    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+        programs += outcome == OUTCOME_REFUSED ? 0 : effort.outcomes[outcome];
+    home_log(learner->instance, programs, effort.outcomes[OUTCOME_FAULT]);
+    learner->failed |=
+        !learner->failed && !effort_save(&effort, learner->instance, &learner->failure);
+}
+
+static void save(struct learning *learning)
+{
+    if (learning->pilot && learning->pilot_lock >= 0)
+        pilot_save(learning->pilot);
+    // AFL++'s other tools load the mutator too, and must change nothing.
+    if (learning->learner->instance || learning->programs)
+        teach_save(learning->learner);
+    log_outcomes(learning);
+}
+
+static void release_pilot(struct learning *learning)
+{
+    if (learning->pilot_lock >= 0)
+        close(learning->pilot_lock);
+    learning->pilot_lock = -1;
+}
+
+// Moves the next fault that the harness holds to `fault`, and its program to `scratch`.
+static bool take_held_fault(struct learning *learning, struct shared_fault *fault)
+{
+    const struct shared *shared = learning->shared;
+    uint64_t count = shared->held_count;
+    // More can pile up during AFL++'s own stages than the harness has room for.
+    if (count - learning->faults_seen > SHARED_FAULTS)
+        learning->faults_seen = count - MIN_OF(count, SHARED_FAULTS);
+    while (learning->faults_seen < count) {
+        uint64_t slot = learning->faults_seen++ % SHARED_FAULTS;
+        const struct shared_input *input = &shared->held[slot].input;
+        sharing_copy_fault(fault, &shared->held[slot].fault);
+        if (binary_decode(&learning->scratch, input->data, MIN_OF(input->size, sizeof input->data),
+                          NULL))
+            return true;
+    }
+    return false;
+}
+
+// There is no time left to examine the last faults, so those that may be bugs are left to triage.
+static void keep_held_faults(struct learning *learning)
+{
+    struct learner *learner = learning->learner;
+    for (struct shared_fault fault; take_held_fault(learning, &fault);)
+        if (refine_check(&learning->scratch, learner->rules, NULL))
+            learner->failed |= !fault_save(learner->dir, &fault, &learning->scratch,
+                                           FAULT_LABEL_EARLY, &learner->failure);
+}
+
+void learning_close(struct learning *learning)
+{
+    if (learning->shared) {
+        keep_held_faults(learning);
+        save(learning);
+        release_pilot(learning);
+        if (learning->learner->instance)
+            spares_discard(learning->learner->instance);
+        throttle_close(&learning->throttle);
+        sharing_close(learning->shared, learning->shared_fd);
+    }
+    for (struct errand errand; learning_take_errand(learning, &errand);)
+        buffer_free(&errand.program);
+    free(learning->errands);
+    prog_free(&learning->scratch);
+    pilot_close(learning->pilot);
+    learner_close(learning->learner);
+}
+
+// Examines the fault of the program in `scratch`.
+static void examine(struct learning *learning, const struct shared_fault *fault)
+{
+    struct shared_fault seen = *fault;
+    throttle_note_fault(&learning->throttle, &learning->scratch, &seen);
+    if (examine_fault(learning->learner, &learning->scratch, &seen, SLICE_SECONDS) ==
+        EXAMINED_CRASH)
+        add_errand(learning, &learning->scratch, true);
+}
+
+// Under a tracer, a fault of the program in `scratch` can have another address or another kind.
+static const struct shared_fault *as_native(struct learning *learning,
+                                            const struct shared_fault *fault)
+{
+    if (!runner_is_traced(learning->learner->runner) || fault->kind == FAULT_TIMEOUT)
+        return fault;
+    const struct shared_run *run = learner_run(learning->learner, &learning->scratch, 0);
+    return run->outcome == OUTCOME_FAULT ? &run->fault : fault;
+}
+
+// A pile of them is worked off over several programs, so that afl-fuzz can still be stopped.
+static void examine_held_faults(struct learning *learning)
+{
+    double start = clock_now();
+    for (struct shared_fault fault; take_held_fault(learning, &fault);) {
+        examine(learning, as_native(learning, &fault));
+        if (clock_now() > start + SLICE_SECONDS)
+            return;
+    }
+}
+
+// One instance at a time takes the pilot's steps, going on from where the last one stopped. The
+// lock is on api.json, which always exists and is not replaced as pilot.json is.
+static bool claim_pilot(struct learning *learning)
+{
+    struct learner *learner = learning->learner;
+    if (learning->pilot_lock >= 0 || !learner->is_early)
+        return true;
+    char *path = memory_format("%s/api.json", learner->dir);
+    learning->pilot_lock = file_lock(path, false);
+    free(path);
+    if (learning->pilot_lock < 0)
+        return false;
+    teach_save(learner);
+    pilot_close(learning->pilot);
+    learning->pilot =
+        pilot_open(learner, (struct pilot_sink){add_seed, learning}, false, &learner->failure);
+    learner->failed |= !learning->pilot;
+    return learning->pilot;
+}
+
+// How many times as long as the pilot fuzzing gets. Fuzzing gains by a pilot that ends soon, so
+// that starts with most of the time; one that goes on and on is left with two parts in five.
+static double pilot_rest(const struct learning *learning)
+{
+    return MIN_OF(0.25 + learning->pilot_seconds / 10, 1.5);
+}
+
+static void advance_pilot(struct learning *learning, double now)
+{
+    if (!claim_pilot(learning)) {
+        learning->next_pilot_step = now + SLICE_SECONDS;
+        return;
+    }
+    bool stepped = true;
+    while (stepped && clock_now() < now + SLICE_SECONDS)
+        stepped = pilot_step(learning->pilot, SLICE_SECONDS);
+    learning->pilot_seconds += clock_now() - now;
+    learning->next_pilot_step = clock_after_rest(now, pilot_rest(learning));
+    if (!stepped) {
+        save(learning);
+        release_pilot(learning);
+        pilot_close(learning->pilot);
+        learning->pilot = NULL;
+        struct arena *arena = &learning->learner->arena;
+        table_free(&learning->learner->sightings);
+        file_list(arena_format(arena, "%s/faults", learning->learner->dir), arena,
+                  &learning->early);
+    }
+}
+
+// Faults from before the pilot's end were only put by, and may be crashes after all.
+static void examine_next_early(struct learning *learning)
+{
+    const char *path = learning->early.paths[--learning->early.count];
+    if (!strstr(file_name(path), "," FAULT_LABEL_EARLY) ||
+        !prog_load(&learning->scratch, path, NULL))
+        return;
+    const struct shared_run *run = learner_run(learning->learner, &learning->scratch, 0);
+    if (run->outcome == OUTCOME_FAULT)
+        examine(learning, &run->fault);
+}
+
+// A change to the rules is saved at once, unless there are so many that this would take too long.
+static void save_if_due(struct learning *learning, double now)
+{
+    struct learner *learner = learning->learner;
+    if (now >= learning->next_save) {
+        teach_recheck(learner);
+        save(learning);
+        learning->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, PILOT_SAVE_REST));
+    } else if (learner->version != learner->saved_version && now >= learning->next_rule_save) {
+        teach_save(learner);
+        learning->next_rule_save = clock_after_rest(now, PILOT_SAVE_REST);
+    }
+}
+
+void learning_attend(struct learning *learning)
+{
+    if (learning->programs++ == 0) {
+        learning->began = clock_now();
+        learning->next_pilot_step = learning->began + SLICE_SECONDS;
+    }
+    examine_held_faults(learning);
+    throttle_note_program(&learning->throttle);
+    double now = clock_now();
+    save_if_due(learning, now);
+    if (now < learning->next_pilot_step)
+        return;
+    if (learning->pilot) {
+        advance_pilot(learning, clock_now());
+    } else if (learning->early.count) {
+        examine_next_early(learning);
+        learning->next_pilot_step = clock_after_rest(now, pilot_rest(learning));
+    }
+}
+
+void learning_welcome(struct learning *learning, const struct prog *entry, bool is_novel)
+{
+    struct prog *prog = &learning->scratch;
+    prog_copy(prog, entry);
+    const struct shared_run *run = learner_run(learning->learner, prog, RUN_OBSERVE);
+    if (run->outcome == OUTCOME_FAULT) {
+        examine(learning, &run->fault);
+        return;
+    }
+    if (is_novel)
+        harvest_arguments(learning->learner, prog, run);
+    if (watch_is_news(learning->learner, prog, run) &&
+        refine_check(prog, learning->learner->rules, NULL)) {
+        struct experiment experiment;
+        experiment_open(&experiment, learning->learner, SLICE_SECONDS);
+        experiment_adopt(&experiment, prog, prog_target(prog)->index, NULL);
+        watch_base(&experiment);
+        experiment_close(&experiment);
+    }
+}

@@ -1,0 +1,47 @@
+// Learning inside afl-fuzz: the faults that the harness holds back, new queue entries, and what is
+// left of the pilot, each in a slice short enough that afl-fuzz stays responsive.
+#ifndef AFL_MUTATOR_LEARNING_H
+#define AFL_MUTATOR_LEARNING_H
+
+#include "afl-mutator/throttle.h"
+#include "base/file.h"
+#include "learn/pilot.h"
+
+// A program that learning wants afl-fuzz to run.
+struct errand {
+    struct buffer program;
+    bool is_crash; // Its fault is to kill the harness.
+};
+
+struct learning {
+    struct learner *learner;
+    struct pilot *pilot; // NULL once it is done.
+    int pilot_lock;      // -1 unless this instance is the one that takes its steps.
+    struct throttle throttle;
+    struct shared *shared; // With the harness that afl-fuzz drives.
+    int shared_fd;
+
+    uint64_t programs;
+    uint64_t faults_seen;
+    double began, pilot_seconds;
+    double next_pilot_step, next_save;
+    double next_rule_save; // A changed rule is saved no sooner than this.
+    struct errand *errands;
+    size_t errand_count;
+    struct file_list early; // Kept faults that are yet to be looked at again.
+    struct prog scratch;
+};
+
+// `out` is the folder of this instance of afl-fuzz, or NULL. A zeroed learning may be closed.
+bool learning_open(struct learning *learning, struct api *api, const char *dir, const char *out,
+                   uint64_t seed, struct error *error);
+void learning_close(struct learning *learning);
+
+// Does whatever is due before the next program.
+void learning_attend(struct learning *learning);
+// Learns what it can from a program that has joined the queue.
+void learning_welcome(struct learning *learning, const struct prog *prog, bool is_novel);
+// Moves the next errand, if there is one, to `*errand`.
+bool learning_take_errand(struct learning *learning, struct errand *errand);
+
+#endif

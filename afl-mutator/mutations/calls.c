@@ -1,0 +1,180 @@
+// Mutations of a program's calls (Hopper, 3.3.1).
+#include "afl-mutator/mutations/mutations.h"
+#include "prog/generate/lifetime.h"
+#include "prog/value.h"
+
+static bool replace_argument(struct generator *generator, struct stmt *call, uint32_t argument)
+{
+    struct slot slot = slot_of_argument(generator->rules, call, argument);
+    return !call->function->params[argument].is_va_list &&
+           generate_slot(generator, &slot, RULE_ANY);
+}
+
+// An existing statement, a new producing call, or a fresh value, as in generation.
+bool mutate_argument(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct stmt *call = pick_call(generator);
+    return call && call->operand_count &&
+           replace_argument(generator, call, rng_below(generator->rng, call->operand_count));
+}
+
+bool mutate_insert(struct mutator *mutator)
+{
+    struct stmt *call = pick_call(&mutator->generator);
+    return call && generate_related(&mutator->generator, call);
+}
+
+static bool has_users(const struct stmt *object)
+{
+    return object->life.sort->user_count > 0;
+}
+
+// The program so far becomes the setting for a new tracked call.
+static void append_call(struct generator *generator, const struct function *function)
+{
+    struct prog *prog = generator->prog;
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (prog->stmts[i]->kind == STMT_CALL)
+            prog->stmts[i]->flags = 0;
+    generator->at = prog->count;
+    generate_call(generator, function, 0, NULL)->flags = STMT_TRACKED;
+}
+
+bool mutate_append(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct prog *prog = generator->prog;
+    if (mutator->ends_early)
+        return false;
+    const struct stmt *object = pick_live(generator, prog->count, has_users);
+    const struct sort *sort = object && rng_percent(generator->rng, 90) ? object->life.sort : NULL;
+    const struct function *function = sort
+                                          ? sort->users[rng_below(generator->rng, sort->user_count)]
+                                          : generate_target(generator);
+    const struct subject *subject = function ? rules_of(generator->rules, function) : NULL;
+    if (!subject || !subject->is_target ||
+        subject->weight <= rng_below(generator->rng, USUAL_WEIGHT))
+        return false;
+    append_call(generator, function);
+    return true;
+}
+
+static bool shares_sort(const struct rules *rules, const struct function *function,
+                        const struct stmt *call, bool with_result)
+{
+    const struct subject *theirs = rules_of(rules, function),
+                         *ours = rules_of(rules, call->function);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct sort *sort = theirs->usages[i].sort;
+        for (uint32_t j = 0; sort && j < call->operand_count; j++)
+            if (stmt_object(call->operands[j])->life.sort == sort)
+                return true;
+        if (sort && with_result && ours->result.sort == sort)
+            return true;
+    }
+    return false;
+}
+
+bool add_call(struct generator *generator, const struct function *function, bool is_last)
+{
+    struct prog *prog = generator->prog;
+    const struct stmt *target = prog_target(prog);
+    const struct subject *subject = rules_of(generator->rules, function);
+    if (!target || subject->weight < USUAL_WEIGHT ||
+        (is_last ? !subject->is_target : subject->kinds & RULE_BIT(RULE_RELEASE)) ||
+        !shares_sort(generator->rules, function, target, is_last))
+        return false;
+    generator->keeps_objects = true;
+    generator->at = target->index;
+    if (is_last)
+        append_call(generator, function);
+    else
+        generate_call(generator, function, 0, NULL);
+    generator->keeps_objects = false;
+    return true;
+}
+
+// The same call again, just before itself: the next row, the next step.
+bool mutate_repeat(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct stmt *call = pick_call(generator);
+    if (!call || rules_of(generator->rules, call->function)->kinds & RULE_BIT(RULE_RELEASE))
+        return false;
+    for (uint32_t left = 1 + rng_scaled(generator->rng, 2); left > 0; left--) {
+        uint32_t at = call->index;
+        for (uint32_t i = 0; i < call->operand_count + call->extra_count; i++)
+            call->operands[i]->link = call->operands[i];
+        prog_insert_copy(generator->prog, &at, call)->flags = 0;
+    }
+    return true;
+}
+
+bool mutate_remove(struct mutator *mutator)
+{
+    struct prog *prog = mutator->generator.prog;
+    const struct stmt *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < prog->count; i++) {
+        const struct stmt *stmt = prog->stmts[i];
+        bool removable = stmt->kind == STMT_UPDATE || stmt->kind == STMT_REPEAT ||
+                         (stmt->kind == STMT_CALL && !stmt_is_tracked(stmt));
+        if (rng_takes(mutator->generator.rng, &total, removable))
+            picked = stmt;
+    }
+    // To remove a producer would take its users too.
+    for (uint32_t i = picked ? picked->index + 1 : prog->count; i < prog->count; i++)
+        if (prog->stmts[i]->kind != STMT_ASSERT && stmt_refers_to(prog->stmts[i], picked))
+            return false;
+    if (picked)
+        prog_remove(prog, picked);
+    return picked;
+}
+
+static bool is_visible_result(const struct stmt *object)
+{
+    return object->kind == STMT_CALL && object->type->kind == TYPE_POINTER &&
+           !object->life.is_const && object->type->target->kind == TYPE_STRUCT &&
+           object->type->target->members->count > 0;
+}
+
+// Overwrites a field of a struct that a call returned.
+bool mutate_update(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct prog *prog = generator->prog;
+    const struct stmt *call = pick_call(generator);
+    struct stmt *object = call ? pick_live(generator, call->index, is_visible_result) : NULL;
+    if (!object)
+        return false;
+    const struct members *fields = object->type->target->members;
+    uint32_t steps[] = {0, rng_below(generator->rng, fields->count)};
+    struct value value = {.type = fields->items[steps[1]].type};
+    if (!value.type->size || value.type->kind == TYPE_ARRAY || type_is_record(value.type) ||
+        (fields->items[steps[1]].bit_width && !type_is_integer(value.type)))
+        return false;
+    generator->at = call->index;
+    generate_value(generator, &value, NULL);
+    struct stmt *source = prog_insert_value(prog, &generator->at, &value);
+    struct stmt *update = prog_insert(prog, &generator->at, STMT_UPDATE, 1);
+    update->operands[0] = source;
+    update->place = (struct place){object, arena_copy(&prog->arena, steps, sizeof steps), 2};
+    generator->may_forge = true;
+    return true;
+}
+
+// Passes a struct of the program's making where the library expects one of its own.
+bool mutate_forge(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct stmt *call = pick_call(generator);
+    if (!call || !call->operand_count)
+        return false;
+    uint32_t argument = rng_below(generator->rng, call->operand_count);
+    const struct sort *sort = rules_of(generator->rules, call->function)->usages[argument].sort;
+    if (!sort || !sort->is_opaque || !type_is_record(sort->type) || !sort->type->size)
+        return false;
+    generator->may_forge = true;
+    return replace_argument(generator, call, argument);
+}

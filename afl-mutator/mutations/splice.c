@@ -1,0 +1,145 @@
+// Mutations that borrow from other programs. Statements are copied with all that they need, and
+// references to handles are repaired by pointing them at this program's own.
+#include "afl-mutator/mutations/mutations.h"
+#include "prog/generate/lifetime.h"
+#include "prog/prune.h"
+#include "prog/value.h"
+
+static bool set_argument(struct generator *generator, struct slot *slot, struct stmt *source)
+{
+    struct value value = slot_blank(slot);
+    generate_refer(&value, source);
+    // If it does not fit after all, the copies are unused and refinement drops them.
+    return !generate_can_refer(slot->type, source) || slot_set(generator->prog, slot, &value);
+}
+
+static bool pick_argument(struct generator *generator, struct slot *slot, uint32_t *argument)
+{
+    struct stmt *call = pick_call(generator);
+    if (!call || !call->operand_count)
+        return false;
+    *argument = rng_below(generator->rng, call->operand_count);
+    *slot = slot_of_argument(generator->rules, call, *argument);
+    return !call->function->params[*argument].is_va_list;
+}
+
+static bool suits(const struct stmt *stmt, const struct slot *slot)
+{
+    if (slot->usage->sort)
+        return stmt->life.sort == slot->usage->sort && !stmt->life.dead;
+    return stmt->kind == STMT_LOAD && stmt->type->canon == slot->type->canon &&
+           !stmt->life.family && stmt->value.kind != VALUE_ZERO;
+}
+
+// One argument comes from the other program, with its history.
+bool mutate_graft(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct slot slot;
+    uint32_t argument = 0;
+    struct prog *other =
+        pick_argument(generator, &slot, &argument) ? mutator->partner(mutator->context) : NULL;
+    if (!other)
+        return false;
+    lifetime_until(other, generator->rules, other->count);
+    struct stmt *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < other->count; i++)
+        if (rng_takes(generator->rng, &total, suits(other->stmts[i], &slot)))
+            picked = other->stmts[i];
+    if (!picked)
+        return false;
+    uint32_t at = slot.user->index;
+    uint32_t end = slot.usage->sort ? other->count : picked->index + 1;
+    return set_argument(generator, &slot,
+                        prune_copy_history(generator->prog, &at, other, picked, end));
+}
+
+// One argument comes from the pool of those that have led to new coverage.
+bool mutate_recall(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct slot slot;
+    uint32_t argument = 0;
+    if (!generator->pool || !pick_argument(generator, &slot, &argument))
+        return false;
+    uint64_t key = slot.usage->sort ? pool_key_of_sort(slot.usage->sort)
+                                    : pool_key_of_argument(slot.user->function, argument);
+    uint32_t at = slot.user->index;
+    struct stmt *recalled = pool_recall(generator->pool, key, generator->rng, generator->prog, &at);
+    return recalled && set_argument(generator, &slot, recalled);
+}
+
+// This program's live object of the same sort as one of the other's, before statement `end`.
+static struct stmt *counterpart(struct generator *generator, const struct stmt *theirs,
+                                uint32_t end)
+{
+    struct stmt *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; theirs->life.sort && i < end; i++) {
+        struct stmt *ours = generator->prog->stmts[i];
+        if (ours->life.sort == theirs->life.sort && !ours->life.dead &&
+            ours->type->canon == theirs->type->canon &&
+            stmt_unit_size(ours) == stmt_unit_size(theirs) &&
+            rng_takes(generator->rng, &total, i + 4))
+            picked = ours;
+    }
+    return picked;
+}
+
+struct splicer {
+    struct generator *generator;
+    uint32_t start; // Where the copies begin.
+    uint32_t first; // The other program's calls are all copied from here on.
+};
+
+// Sets the `link` of one of the other's statements: to our own object, or else to a copy.
+static void bring(struct stmt **reference, void *context)
+{
+    struct splicer *splicer = context;
+    struct stmt *theirs = *reference;
+    if (theirs->link)
+        return;
+    theirs->link = counterpart(splicer->generator, theirs, splicer->start);
+    if (theirs->link)
+        return;
+    stmt_visit(theirs, bring, splicer);
+    prog_insert_copy(splicer->generator->prog, &splicer->generator->at, theirs);
+    // Without the call that filled it in, it would be an empty slot.
+    if (theirs->life.maker && theirs->life.maker->index < splicer->first)
+        bring(&theirs->life.maker, splicer);
+}
+
+// The other program's last calls are made on this one's objects, either before the tracked call or,
+// taking over the tracking, after it.
+bool mutate_splice(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct prog *prog = generator->prog;
+    struct prog *other = mutator->partner(mutator->context);
+    struct stmt *target = prog_target(prog);
+    if (!other || !target || !prog_target(other))
+        return false;
+    bool after = !mutator->ends_early && rng_percent(generator->rng, 50);
+    generator->at = after ? prog->count : target->index;
+    lifetime_until(prog, generator->rules, generator->at);
+    lifetime_until(other, generator->rules, other->count);
+    uint32_t first = prog_target(other)->index;
+    first -= rng_percent(generator->rng, 50) ? rng_below(generator->rng, first + 1) : 0;
+    struct splicer splicer = {generator, generator->at, first};
+    for (uint32_t i = 0; i < other->count; i++)
+        other->stmts[i]->link = NULL;
+    for (uint32_t i = first; i < other->count; i++) {
+        struct stmt *theirs = other->stmts[i];
+        if (theirs->kind != STMT_CALL && theirs->kind != STMT_UPDATE)
+            continue;
+        stmt_visit(theirs, bring, &splicer);
+        prog_insert_copy(prog, &generator->at, theirs);
+    }
+    for (uint32_t i = 0; i < prog->count; i++) {
+        bool is_copy = i >= splicer.start && i < generator->at;
+        if (prog->stmts[i]->kind == STMT_CALL && is_copy != after)
+            prog->stmts[i]->flags = 0;
+    }
+    return true;
+}

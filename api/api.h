@@ -1,0 +1,288 @@
+// The model of a library's interface: its types, functions and constants, as `api.json` holds them.
+//
+// Every type has one unique name in C's spelling, so types compare by address. A typedef is a type
+// of its own that repeats what it names, so `kind`, `size` and the rest never need unwrapping.
+#ifndef API_API_H
+#define API_API_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/table.h"
+
+#include <stdint.h>
+
+enum type_kind {
+    TYPE_VOID,
+    TYPE_BOOL,
+    TYPE_INT,  // Up to 8 bytes.
+    TYPE_ENUM, // Likewise.
+    TYPE_FLOAT,
+    TYPE_RAW, // Any bytes are a value: __int128, _Complex, vectors.
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_STRUCT,
+    TYPE_UNION,
+    TYPE_FUNCTION,
+};
+
+// A field, an enumerator, or a parameter of a function type.
+struct member {
+    const char *name;        // Never empty for a field: an anonymous member is given one.
+    const struct type *type; // Not for enumerators.
+    int64_t value;           // Enumerators.
+    uint32_t offset;         // Fields: in bytes.
+    uint8_t bit_offset;      // Bit-fields: the first bit within the byte at `offset`, 0 to 7.
+    uint8_t bit_width;       // 0 unless a bit-field.
+    bool anonymous;
+};
+
+// Apart from its type, because typedefs of a struct exist before its fields are known.
+struct members {
+    struct member *items;
+    uint32_t count;
+};
+
+struct type {
+    // A struct, union or enum with no tag has an '@' in its name, which C cannot spell.
+    const char *name;
+    uint32_t hole;  // Where in `name` a declarator goes: after the '*' of "int(*)(void)".
+    uint32_t id;    // Its place in `api.types`.
+    uint64_t hash;  // Of the name.
+    uint32_t shape; // Structs, unions and function types: a hash of the layout, never 0.
+
+    enum type_kind kind;
+    uint32_t size; // 0 for void, functions, flexible arrays and incomplete types.
+    uint32_t align;
+    uint32_t count; // Arrays; 0 when flexible.
+    bool is_signed;
+    bool is_system;    // Declared outside the library's own headers, as FILE is.
+    bool const_target; // Pointers.
+    bool variadic;     // Function types.
+
+    const struct type *alias_of; // What a typedef names, else NULL.
+    const struct type *canon;    // The same type with no typedef or const at any level.
+    const struct type *target;   // The pointee, the element, or a function type's result.
+    struct members *members;     // Structs, unions, enums and function types.
+
+    const struct type *pointers[2]; // api_pointer_to's cache, by constness.
+    const struct type *open_array;  // api_array_of's, for a count of 0.
+};
+
+struct param {
+    const char *name;        // "" when the header gives none.
+    const struct type *type; // An array or function parameter has decayed to a pointer.
+    uint32_t min_count;      // N where it was declared `T name[N]`, else 0.
+    bool nonnull;
+    bool is_format;     // Named by a `format` attribute.
+    bool is_va_list;    // The model says `void*`; the thunk ignores it and passes an empty list.
+    bool noreturn;      // A pointer to a function that must not return.
+    int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
+};
+
+// What a function of the model is, if it is really a function-like macro.
+enum macro_form {
+    MACRO_NONE,
+    MACRO_PLAIN,       // One call, which takes each parameter once and as it is.
+    MACRO_JUMP_BUFFER, // It gives what the caller is to pass to setjmp.
+    MACRO_CODE,        // Any other: it may need its arguments to be variables.
+    // No macros, but variables of the library: a struct, which gives its address, and a pointer.
+    MACRO_OBJECT,
+    MACRO_HANDLE,
+    MACRO_FORMS,
+};
+
+struct function {
+    const char *name;
+    uint32_t id;    // Its place in `api.functions`, and in the harness's table.
+    uint64_t hash;  // Of the name.
+    uint32_t shape; // Of the signature, never 0.
+    const struct type *result;
+    struct param *params;
+    uint32_t param_count;
+    bool variadic;
+    bool is_inline; // Defined in the header.
+    bool noreturn;
+    bool allocates; // The `malloc` attribute.
+    bool deprecated;
+    bool is_internal; // It only comes with an included header, and is not named like the API.
+    enum macro_form macro;
+    const char **callees; // The names of the functions that a macro calls.
+    uint32_t callee_count;
+};
+
+// An object-like macro, or an enumerator of an enum that no signature uses.
+struct constant {
+    const char *name;
+    const char *text; // A string's value, else NULL.
+    int64_t value;
+};
+
+struct skipped {
+    const char *function;
+    const char *reason;
+    bool defined; // Whether the library has it.
+};
+
+// Bytes that may mean something to the library.
+struct word {
+    const uint8_t *bytes;
+    uint32_t size;
+};
+
+struct lexicon {
+    struct word *words;
+    uint32_t count;
+};
+
+enum {
+    LIMIT_WORD_SIZE = 1024, // In a dictionary.
+};
+
+struct api {
+    struct arena arena; // Owns everything below, and may hold whatever else lives as long.
+    uint32_t pointer_size;
+    struct type **types; // Each after the types that it is made from, fields aside.
+    uint32_t type_count;
+    uint32_t header_type_count;  // The rest were derived later, and another process may lack them.
+    struct function **functions; // Those that can be called.
+    uint32_t function_count;
+    struct constant *constants;
+    uint32_t constant_count;
+    struct skipped *skipped;
+    uint32_t skipped_count;
+    struct lexicon own_words, given_words; // The library's and the user's, once they are loaded.
+    struct table families;                 // api/family.c's, made as they are asked for.
+    bool has_families;
+    struct table choices; // Also its own, and dropped when they grow large.
+    struct arena choice_arena;
+    size_t choice_size;
+    struct table types_by_hash;
+    struct table functions_by_hash;
+    // api/lookup.c's, made when they are first asked for.
+    struct table names, selections;
+    const struct function **alphabetic;
+};
+
+struct api *api_new(uint32_t pointer_size);
+void api_free(struct api *api);
+
+// Building a model. Each call copies the strings and arrays that it is given, and each that makes
+// a type returns the existing one when the name is taken.
+
+// A built-in type, struct, union or enum, from `name`, `kind`, `size`, `align`, `is_signed` and
+// `is_system`. A model must have `void`, `char`, `unsigned char`, `int`, `long` and
+// `struct _IO_FILE`; it should have every built-in type, so that a person's program may use any.
+const struct type *api_add_type(struct api *api, const struct type *model);
+const struct type *api_add_typedef(struct api *api, const char *name, const struct type *target,
+                                   bool is_system);
+// Appends a field or an enumerator.
+void api_add_member(struct api *api, const struct type *type, const struct member *member);
+const struct type *api_pointer_to(struct api *api, const struct type *target, bool const_target);
+const struct type *api_array_of(struct api *api, const struct type *element, uint32_t count);
+const struct type *api_function_type(struct api *api, const struct type *result,
+                                     const struct type *const *params, uint32_t count,
+                                     bool variadic);
+// Fills in `id`, `hash` and `shape`.
+const struct function *api_add_function(struct api *api, const struct function *model);
+void api_add_constant(struct api *api, const struct constant *constant);
+void api_add_skipped(struct api *api, const struct skipped *skipped);
+// Moves each function that has a reason, by its id, to the skipped list, and renumbers the rest.
+void api_skip_functions(struct api *api, const char *const *reasons);
+// Computes the shapes of types. Call it once every field is in.
+void api_finish(struct api *api);
+
+// These give NULL when there is none.
+const struct type *api_type(const struct api *api, const char *name);
+const struct function *api_function(const struct api *api, const char *name);
+
+// For a finished model.
+const struct constant *api_constant(struct api *api, const char *name);
+const struct member *api_enumerator(struct api *api, const char *name);
+const struct skipped *api_skipped(struct api *api, const char *name);
+
+// Indexes of functions or constants.
+struct selection {
+    uint32_t *items;
+    uint32_t count;
+};
+
+// Those of the first `count` indexes that pass a test. Each test is made only once for a model.
+const struct selection *api_select(struct api *api, uint32_t count,
+                                   bool (*passes)(const struct api *api, uint32_t index));
+
+// Goes through the functions of a finished model whose names match a shell pattern.
+struct api_search {
+    const struct api *api;
+    const char *pattern;
+    size_t prefix_size; // Of what comes before its first wildcard.
+    uint32_t next;
+};
+
+struct api_search api_search(struct api *api, const char *pattern);
+// NULL after the last.
+const struct function *api_next_match(struct api_search *search);
+
+// Of the functions that can be called, how many are not macros.
+uint32_t api_count_true_functions(const struct api *api);
+
+// `api.json`.
+struct api *api_load(const char *path, struct error *error);
+bool api_save(const struct api *api, const char *path, struct error *error);
+
+static inline bool type_is_integer(const struct type *type)
+{
+    return type->kind == TYPE_INT || type->kind == TYPE_ENUM || type->kind == TYPE_BOOL;
+}
+
+static inline bool type_is_record(const struct type *type)
+{
+    return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
+}
+
+static inline bool type_is_byte(const struct type *type)
+{
+    return type->kind == TYPE_INT && type->size == 1;
+}
+
+static inline bool type_is_callback(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type->target->kind == TYPE_FUNCTION;
+}
+
+// A pointer to anything but a function.
+static inline bool type_is_data_pointer(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type->target->kind != TYPE_FUNCTION;
+}
+
+// Whether it takes variable arguments, or a va_list.
+static inline bool function_takes_more(const struct function *function)
+{
+    bool has_list = false;
+    for (uint32_t i = 0; i < function->param_count; i++)
+        has_list |= function->params[i].is_va_list;
+    return function->variadic || has_list;
+}
+
+// Whether it is a pointer, or has one among its fields or elements.
+bool type_holds_pointers(const struct type *type);
+// Whether a pointer is to bytes or numbers, so that an array of them can be a table of rows.
+bool type_holds_rows(const struct type *pointer);
+// Whether a pointer is C's FILE*.
+bool type_is_stream(const struct type *type);
+// Its `enum callfuzz_class`.
+uint8_t type_class(const struct type *type);
+// For a `void*` under a name of its own, the typedef that gave it one; else NULL. Two such
+// typedefs are two kinds of handle.
+const struct type *type_void_handle(const struct type *type);
+// Whether a value of type `from` may be passed or stored as `to`.
+bool type_accepts(const struct type *to, const struct type *from);
+// The index of a field or an enumerator, or -1.
+int type_member(const struct type *type, const char *name);
+// The type of a field or an element of `type`, or of what it points to. NULL if there is none.
+const struct type *type_step(const struct type *type, uint32_t step);
+// For a step that exists: its field, or NULL when it is an element; and how many bytes it moves.
+const struct member *type_step_field(const struct type *type, uint32_t step);
+uint64_t type_step_offset(const struct type *type, uint32_t step);
+
+#endif

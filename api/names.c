@@ -1,0 +1,79 @@
+#include "api/names.h"
+
+#include <ctype.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+static bool is_upper(char c)
+{
+    return isupper((unsigned char)c);
+}
+
+static bool is_lower(char c)
+{
+    return islower((unsigned char)c);
+}
+
+size_t name_next_word(const char **name)
+{
+    while (**name && !isalpha((unsigned char)**name))
+        (*name)++;
+    const char *word = *name;
+    size_t length = *word ? 1 : 0;
+    if (length && is_upper(word[0]) && is_upper(word[1])) {
+        // A run of capitals ends before one that starts a word: "XMLParser".
+        while (is_upper(word[length]) && !is_lower(word[length + 1]))
+            length++;
+        return length;
+    }
+    while (length && is_lower(word[length]))
+        length++;
+    return length;
+}
+
+static bool has_word(const char *name, const char *word, size_t size)
+{
+    for (size_t length; (length = name_next_word(&name)); name += length)
+        if (length == size && strncasecmp(name, word, size) == 0)
+            return true;
+    return false;
+}
+
+static bool is_among(const char *word, size_t length, const char *words)
+{
+    while (*words) {
+        bool as_ending = *words == '*';
+        words += as_ending;
+        size_t size = (size_t)(strchrnul(words, ' ') - words);
+        if ((length == size || (as_ending && length > size)) &&
+            strncasecmp(word + length - size, words, size) == 0)
+            return true;
+        words += size + (words[size] == ' ');
+    }
+    return false;
+}
+
+bool name_has(const char *name, const char *words)
+{
+    for (size_t length; (length = name_next_word(&name)); name += length)
+        if (is_among(name, length, words))
+            return true;
+    return false;
+}
+
+unsigned name_overlap(const char *a, const char *b)
+{
+    unsigned shared = 0;
+    for (size_t length; (length = name_next_word(&a)); a += length)
+        shared += length > 1 && has_word(b, a, length);
+    return shared;
+}
+
+unsigned name_shared_start(const char *a, const char *b)
+{
+    unsigned length = 0;
+    while (a[length] && tolower((unsigned char)a[length]) == tolower((unsigned char)b[length]))
+        length++;
+    return length;
+}

@@ -1,0 +1,112 @@
+// The front of one queue is run against the clock, and that pace is taken to hold for all.
+#include "campaign/afl/handover.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "campaign/afl/instance.h"
+#include "protocol/backlog.h"
+#include "runner/runner.h"
+
+enum {
+    RUNS_EACH = 4, // One here, and three by afl-fuzz.
+    SLOW_MS = 100,
+    MOST_A_SECOND = 1000, // However quick the programs are, afl-fuzz has work of its own for each.
+};
+
+struct pace {
+    size_t capacity;   // In programs.
+    struct table slow; // By file name.
+};
+
+static struct file_list list_in_order(const char *instance, struct arena *arena)
+{
+    struct file_list queue = {0};
+    instance_queue(instance, arena, &queue);
+    backlog_order(&queue, arena);
+    return queue;
+}
+
+static bool time_program(struct runner *runner, const char *path, struct pace *pace,
+                         struct error *error)
+{
+    struct buffer bytes = {0};
+    double start = clock_now();
+    const struct shared_run *run =
+        file_read(path, LIMIT_FILE_SIZE, &bytes, error)
+            ? runner_run(runner, bytes.data, bytes.size, RUN_TRACED, SLOW_MS, error)
+            : NULL;
+    buffer_free(&bytes);
+    if (clock_now() - start >= SLOW_MS / 1000.0)
+        table_put(&pace->slow, hash_text(file_name(path), 0), pace);
+    else
+        pace->capacity++;
+    return run;
+}
+
+static bool time_programs(const char *harness, const struct file_list *queue, double seconds,
+                          struct pace *pace, struct error *error)
+{
+    struct runner *runner = runner_start(harness, false, error);
+    if (!runner)
+        return false;
+    runner_map(runner); // This starts a tracer, which is no part of the pace.
+    double start = clock_now(), allowed = seconds / RUNS_EACH;
+    bool done = true;
+    for (size_t i = 0; done && i < queue->count && clock_now() < start + allowed; i++)
+        done = time_program(runner, queue->paths[i], pace, error);
+    double spare = allowed / (clock_now() - start + 1e-6);
+    pace->capacity = (size_t)((double)pace->capacity * MAX_OF(spare, 1));
+    runner_stop(runner);
+    return done;
+}
+
+// Drivers were timed when they were built.
+static size_t capacity_for_drivers(const struct suite *suite, double seconds)
+{
+    double total = 0;
+    for (size_t i = 0; i < suite->driver_count; i++)
+        total += suite->drivers[i].microseconds / 1e6;
+    return (size_t)(seconds / RUNS_EACH * (double)suite->driver_count / (total + 1e-6));
+}
+
+static bool cut_queue(const char *instance, const struct file_list *queue, const struct pace *pace,
+                      size_t *waiting, struct error *error)
+{
+    struct arena arena = {0};
+    struct file_list rest = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < queue->count; i++) {
+        if (kept < pace->capacity &&
+            !table_get(&pace->slow, hash_text(file_name(queue->paths[i]), 0)))
+            kept++;
+        else
+            ARENA_PUSH(&arena, rest.paths, rest.count, queue->paths[i]);
+    }
+    // afl-fuzz needs one, however slow.
+    if (kept == 0 && rest.count > 0)
+        rest = (struct file_list){rest.paths + 1, rest.count - 1};
+    *waiting = rest.count;
+    bool done = backlog_add(instance, &rest, error);
+    arena_free(&arena);
+    return done;
+}
+
+bool handover_cut_queues(struct campaign *campaign, const struct words *instances, double seconds,
+                         size_t *waiting, struct error *error)
+{
+    struct arena arena = {0};
+    struct pace pace = {.capacity =
+                            campaign->suite ? capacity_for_drivers(campaign->suite, seconds) : 0};
+    struct file_list queue = list_in_order(instances->items[0], &arena);
+    bool done = campaign->suite || time_programs(campaign->harness, &queue, seconds, &pace, error);
+    pace.capacity = MIN_OF(pace.capacity, (size_t)(seconds * MOST_A_SECOND));
+    done = done && cut_queue(instances->items[0], &queue, &pace, waiting, error);
+    for (size_t i = 1, ignored = 0; done && i < instances->count; i++) {
+        arena_clear(&arena);
+        queue = list_in_order(instances->items[i], &arena);
+        done = cut_queue(instances->items[i], &queue, &pace, &ignored, error);
+    }
+    table_free(&pace.slow);
+    arena_free(&arena);
+    return done;
+}

@@ -1,0 +1,39 @@
+// The figures of a running campaign, cheap enough to be taken again and again.
+#ifndef CAMPAIGN_AFL_LIVE_STATS_H
+#define CAMPAIGN_AFL_LIVE_STATS_H
+
+#include "campaign/afl/instance.h"
+#include "campaign/campaign.h"
+
+struct live_stats_instance {
+    const char *name;
+    struct pulse pulse;
+    size_t queue;
+};
+
+// What carries over from one glance to the next.
+struct stats_reader {
+    const struct campaign *campaign;
+    struct table surveyed; // Paths in the queues.
+    struct table replays;  // As the survey keeps them.
+    bool *reached;         // By function.
+    struct arena arena;    // Of the latest stats.
+};
+
+struct live_stats {
+    struct live_stats_instance *instances; // All in out/, whoever started them.
+    size_t instance_count;
+    double speed;
+    size_t queue;
+    uint32_t reached, function_total; // The total is 0 for drivers, which have no rules either.
+    size_t rules;                     // Learned ones.
+    size_t unexplained;               // Faults that no rule explains, triaged or not.
+    size_t findings, bugs;
+};
+
+void live_stats_open(struct stats_reader *stats_reader, const struct campaign *campaign);
+void live_stats_close(struct stats_reader *stats_reader);
+// It lasts until the next. What cannot be read counts for nothing.
+struct live_stats live_stats_take(struct stats_reader *stats_reader);
+
+#endif

@@ -1,0 +1,132 @@
+#include "campaign/campaign.h"
+
+#include "base/file.h"
+#include "protocol/tracer.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *campaign_path(struct campaign *campaign, const char *name)
+{
+    return arena_format(&campaign->arena, "%s/%s", campaign->dir, name);
+}
+
+// By what the runner and the harness go by.
+static const char *find_backend(struct campaign *campaign)
+{
+    if (file_exists(campaign_path(campaign, TRACER_HARNESS)))
+        return BACKEND_E9;
+    return file_exists(campaign_path(campaign, TRACER_LAUNCHER)) ? BACKEND_QEMU : BACKEND_AFL;
+}
+
+static void read_recipe(struct campaign *campaign)
+{
+    struct recipe recipe = {0};
+    struct error ignored;
+    recipe_load(&recipe, campaign_path(campaign, "build.json"), &ignored);
+    campaign->feedback =
+        (struct feedback){.backend = find_backend(campaign), .has_cmplog = recipe.cmplog != NULL};
+    campaign->is_foreign = recipe.target != NULL;
+    recipe_free(&recipe);
+}
+
+bool campaign_has_drivers(const char *dir)
+{
+    char *path = memory_format("%s/" SUITE_FILE, dir);
+    bool has = file_exists(path);
+    free(path);
+    return has;
+}
+
+static bool load_suite(struct campaign *campaign, struct error *error)
+{
+    struct suite *suite = campaign->suite = arena_alloc(&campaign->arena, sizeof *suite);
+    read_recipe(campaign);
+    if (!suite_load(suite, campaign_path(campaign, SUITE_FILE), error))
+        return false;
+    for (size_t i = 0; i < suite->driver_count; i++)
+        campaign->feedback.slowest_ms =
+            MAX_OF(campaign->feedback.slowest_ms, suite->drivers[i].microseconds / 1000);
+    return file_exists(campaign->harness) ||
+           error_set(error, "%s has no harness; run 'callfuzz drivers' on it again", campaign->dir);
+}
+
+static bool load(struct campaign *campaign, const char *dir, struct error *error)
+{
+    char absolute[PATH_MAX];
+    if (!realpath(dir, absolute))
+        return error_set(error,
+                         "cannot open the campaign folder %s: %s; make one with 'callfuzz build'",
+                         dir, strerror(errno));
+    campaign->dir = arena_format(&campaign->arena, "%s", absolute);
+    campaign->harness = campaign_path(campaign, "harness");
+    campaign->mutator = campaign_path(campaign, "mutator.so");
+    campaign->seeds = campaign_path(campaign, "seeds");
+    campaign->out = campaign_path(campaign, "out");
+    if (campaign_has_drivers(dir))
+        return load_suite(campaign, error);
+
+    const char *model = campaign_path(campaign, "api.json");
+    if (!file_exists(model))
+        return error_set(error,
+                         "%s is not a campaign folder, as it has no api.json; "
+                         "name the folder that 'callfuzz build -o' made",
+                         dir);
+    if (!file_exists(campaign->harness))
+        return error_set(error, "%s has no harness; run 'callfuzz build' on it again", dir);
+    read_recipe(campaign);
+    campaign->api = api_load(model, error);
+    return campaign->api != NULL;
+}
+
+bool campaign_open(struct campaign *campaign, const char *dir, struct error *error)
+{
+    *campaign = (struct campaign){0};
+    if (campaign_has_drivers(dir))
+        return error_set(
+            error,
+            "%s holds drivers, which have no programs or rules; use fuzz, status, cov, "
+            "triage or report, or replay an input with %s/harness FILE",
+            dir, dir);
+    return campaign_open_any(campaign, dir, error);
+}
+
+bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error)
+{
+    *campaign = (struct campaign){0};
+    if (load(campaign, dir, error))
+        return true;
+    campaign_close(campaign);
+    return false;
+}
+
+void campaign_close(struct campaign *campaign)
+{
+    api_free(campaign->api);
+    if (campaign->suite)
+        suite_free(campaign->suite);
+    arena_free(&campaign->arena);
+    *campaign = (struct campaign){0};
+}
+
+const char *campaign_find_runtime(struct arena *arena, struct error *error)
+{
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program)) {
+        error_format(error, "cannot find this program's own file: %s; mount /proc",
+                     strerror(errno));
+        return NULL;
+    }
+    int length = (int)(file_name(program) - program);
+    const char *beside = arena_format(arena, "%.*sruntime", length, program);
+    const char *installed = arena_format(arena, "%.*s../lib/callfuzz", length, program);
+    if (file_exists(arena_format(arena, "%s/thunk.h", beside)))
+        return beside;
+    if (file_exists(arena_format(arena, "%s/thunk.h", installed)))
+        return installed;
+    error_format(error, "the runtime files are in neither %s nor %s; run 'make' again", beside,
+                 installed);
+    return NULL;
+}

@@ -1,0 +1,37 @@
+// A campaign folder that `build` or `drivers` made, as the other verbs see it.
+#ifndef CAMPAIGN_CAMPAIGN_H
+#define CAMPAIGN_CAMPAIGN_H
+
+#include "api/api.h"
+#include "drivers/suite.h"
+#include "gen/recipe.h"
+
+struct campaign {
+    struct arena arena; // Owns the paths, and may hold whatever else lives as long.
+    // It has one of these: the API of programs, or the tests that `drivers` was given.
+    struct api *api;
+    struct suite *suite;
+    struct feedback feedback;
+    bool is_foreign; // The library is for another architecture.
+    // All absolute.
+    const char *dir;
+    const char *harness;
+    const char *mutator;
+    const char *seeds;
+    const char *out; // AFL++'s output folder, which may not exist yet.
+};
+
+// Checks that `dir` is a built campaign, and loads its API. On failure there is nothing to close.
+bool campaign_open(struct campaign *campaign, const char *dir, struct error *error);
+// The same, for a verb that works on drivers too.
+bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error);
+bool campaign_has_drivers(const char *dir);
+void campaign_close(struct campaign *campaign);
+// The absolute path of any other part, such as "user.rules".
+const char *campaign_path(struct campaign *campaign, const char *name);
+
+// The folder of objects that go into every campaign: `runtime` beside this program, or
+// ../lib/callfuzz from it. NULL on failure.
+const char *campaign_find_runtime(struct arena *arena, struct error *error);
+
+#endif

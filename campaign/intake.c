@@ -1,0 +1,192 @@
+#include "campaign/intake.h"
+
+#include "base/hash.h"
+#include "base/version.h"
+#include "campaign/afl/instance.h"
+#include "prog/binary.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// In the instance's folder: a heading, then the hash of each seed that it has had, one to a line.
+// The queue cannot tell, since afl-fuzz trims its programs.
+#define LEDGER "callfuzz_seeds"
+
+enum {
+    LEDGER_LIMIT = 1 << 30,
+};
+
+struct sorter {
+    struct campaign *campaign;
+    struct intake *intake;
+    struct prog prog;
+    struct buffer bytes;
+};
+
+static const char *unused_path(struct arena *arena, const char *wanted)
+{
+    struct stat status;
+    const char *path = wanted;
+    for (unsigned copy = 2; lstat(path, &status) == 0; copy++)
+        path = arena_format(arena, "%s.%u", wanted, copy);
+    return path;
+}
+
+// Returns the new path, or NULL.
+static const char *move_aside(struct campaign *campaign, const char *path, const char *folder_name,
+                              struct error *error)
+{
+    struct arena *arena = &campaign->arena;
+    const char *folder = campaign_path(campaign, folder_name);
+    const char *moved = unused_path(arena, arena_format(arena, "%s/%s", folder, file_name(path)));
+    if (!file_make_folder(folder, error))
+        return NULL;
+    if (rename(path, moved) == 0)
+        return moved;
+    error_format(error, "cannot move %s to %s: %s", path, moved, strerror(errno));
+    return NULL;
+}
+
+static bool reject(struct sorter *sorter, const char *path, const char *why, struct error *error)
+{
+    const char *moved = move_aside(sorter->campaign, path, "seeds-rejected", error);
+    if (moved)
+        fprintf(stderr, "%s\nThat seed is left out, and is now %s.\n", why, moved);
+    return moved != NULL;
+}
+
+static void keep(struct sorter *sorter, const char *path)
+{
+    struct file_list *seeds = &sorter->intake->seeds;
+    ARENA_PUSH(&sorter->campaign->arena, seeds->paths, seeds->count, path);
+}
+
+static bool pack(struct sorter *sorter, const char *path, struct error *error)
+{
+    struct arena *arena = &sorter->campaign->arena;
+    const char *dot = strrchr(file_name(path), '.');
+    int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
+    const char *packed = unused_path(arena, arena_format(arena, "%.*s.bin", stem, path));
+    if (!file_write(packed, sorter->bytes.data, sorter->bytes.size, error) ||
+        !move_aside(sorter->campaign, path, "seeds-text", error))
+        return false;
+    keep(sorter, packed);
+    sorter->intake->packed++;
+    return true;
+}
+
+// Leaves the program's binary form in `sorter->bytes`.
+static bool load(struct sorter *sorter, const char *path, bool *is_binary, struct error *why)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return error_set(why, "%s is not a regular file", path);
+    if (sorter->campaign->suite)
+        return (*is_binary = file_read(path, LIMIT_FILE_SIZE, &sorter->bytes, why)) &&
+               (suite_driver_of(sorter->campaign->suite, &sorter->bytes) ||
+                error_set(why, "%s does not start with the name of a driver", path));
+    if (!prog_load(&sorter->prog, path, why))
+        return false;
+    if (!prog_target(&sorter->prog))
+        return error_set(why, "%s calls no function", path);
+    *is_binary = file_read(path, LIMIT_FILE_SIZE, &sorter->bytes, NULL) &&
+                 binary_has_magic(sorter->bytes.data, sorter->bytes.size);
+    return *is_binary || binary_encode(&sorter->prog, &sorter->bytes, why) ||
+           error_set(why, "%s: %s", path, why->text);
+}
+
+// afl-fuzz reads subfolders too, and passes over symbolic links.
+static bool sort_folder(struct sorter *sorter, const char *folder, struct error *error)
+{
+    struct file_list entries = {0};
+    file_list(folder, &sorter->campaign->arena, &entries);
+    bool sorted = true;
+    for (size_t i = 0; sorted && i < entries.count; i++) {
+        const char *path = entries.paths[i];
+        struct stat status = {0};
+        lstat(path, &status);
+        bool is_binary = false;
+        if (S_ISDIR(status.st_mode))
+            sorted = sort_folder(sorter, path, error);
+        else if (!load(sorter, path, &is_binary, error))
+            sorted = reject(sorter, path, error->text, error);
+        else if (!is_binary || S_ISLNK(status.st_mode))
+            sorted = pack(sorter, path, error);
+        else
+            keep(sorter, path);
+    }
+    return sorted;
+}
+
+bool intake_sort(struct campaign *campaign, struct intake *intake, struct error *error)
+{
+    struct sorter sorter = {.campaign = campaign, .intake = intake, .prog = {.api = campaign->api}};
+    bool sorted = sort_folder(&sorter, campaign->seeds, error);
+    prog_free(&sorter.prog);
+    buffer_free(&sorter.bytes);
+    return sorted;
+}
+
+static void read_ledger(const char *path, struct buffer *ledger, struct table *had)
+{
+    if (!file_read(path, LEDGER_LIMIT, ledger, NULL))
+        ledger->size = 0;
+    const char *next = buffer_text(ledger);
+    if (version_after(SEED_LEDGER_HEADING, next))
+        next += strcspn(next, "\n");
+    for (char *end = NULL;; next = end) {
+        uint64_t hash = strtoull(next, &end, 16);
+        if (end == next)
+            return;
+        table_put(had, hash, had);
+    }
+}
+
+// A bare afl-fuzz keeps no ledger, so there the queue has to stand in for it.
+static void read_queue(const struct file_list *queue, struct table *had)
+{
+    struct buffer program = {0};
+    for (size_t i = 0; i < queue->count; i++)
+        if (file_read(queue->paths[i], LIMIT_FILE_SIZE, &program, NULL))
+            table_put(had, hash_bytes(program.data, program.size, 0), had);
+    buffer_free(&program);
+}
+
+bool intake_deliver(struct campaign *campaign, const char *instance, struct intake *intake,
+                    struct error *error)
+{
+    const char *path = arena_format(&campaign->arena, "%s/" LEDGER, instance);
+    struct file_list queue = {0};
+    instance_queue(instance, &campaign->arena, &queue);
+    struct buffer ledger = {0};
+    struct table had = {0};
+    if (queue.count > 0)
+        read_ledger(path, &ledger, &had);
+    if (had.count == 0)
+        read_queue(&queue, &had);
+
+    struct buffer program = {0};
+    bool done = true;
+    ledger.size = 0;
+    buffer_format(&ledger, SEED_LEDGER_HEADING "%d\n", SEED_LEDGER_VERSION);
+    for (size_t i = 0; done && i < intake->seeds.count; i++) {
+        done = file_read(intake->seeds.paths[i], LIMIT_FILE_SIZE, &program, error);
+        uint64_t hash = hash_bytes(program.data, program.size, 0);
+        buffer_format(&ledger, "%016" PRIx64 "\n", hash);
+        if (!done || table_get(&had, hash))
+            continue;
+        table_put(&had, hash, &had);
+        intake->fresh++;
+        done = instance_enqueue_seed(instance, intake->seeds.paths[i], hash, error);
+    }
+    done = done && file_write(path, ledger.data, ledger.size, error);
+    buffer_free(&program);
+    buffer_free(&ledger);
+    table_free(&had);
+    return done;
+}

@@ -1,0 +1,276 @@
+#include "drivers/build/baseline.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "drivers/build/slots.h"
+#include "gen/path.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SLOWEST_MS = 1000,
+    MOST_INSTANCES = 16, // Of a parameterised test.
+    HOMES_ABOVE = 2,     // How far up from a test's folder its data is looked for.
+};
+
+struct baseline {
+    struct driver_build *build;
+    const struct project *project;
+    struct suite *suite;
+    struct trial list, trial, other;
+    struct buffer input;
+    struct table claimed; // Notes of the list.
+    double linking;
+    struct error *error;
+};
+
+const char *baseline_seed_path(struct arena *arena, const char *dir, const struct driver *driver)
+{
+    return arena_format(arena, "%s/gen/seeds/test-%s-%04x", dir,
+                        suite_plain_name(arena, driver->name),
+                        (unsigned)(fields_hash(driver->name, strlen(driver->name)) >> 20) & 0xffff);
+}
+
+static bool link_again(struct baseline *baseline)
+{
+    struct driver_build *build = baseline->build;
+    double start = clock_now();
+    bool done = driver_build_write_table(build, baseline->error) &&
+                driver_build_link(build, build->dir, NULL, baseline->error);
+    baseline->linking += clock_now() - start;
+    return done;
+}
+
+static struct words list_instances(struct baseline *baseline, size_t index,
+                                   const struct draft *draft)
+{
+    struct arena *arena = &baseline->suite->arena;
+    struct words names = {0};
+    for (size_t i = 0; i < baseline->list.count && names.count < MOST_INSTANCES; i++) {
+        const struct note *note = &baseline->list.notes[i];
+        char *name = arena_format(&baseline->list.arena, "%s", (const char *)note->data);
+        char *key = strsep(&name, "\t");
+        if (!name || table_get(&baseline->claimed, i + 1) ||
+            !suite_restore_name(key, baseline->suite->tests[index].source) ||
+            strcmp(key, draft->key) != 0 ||
+            (note->id && (note->id < draft->first_line || note->id > draft->last_line)))
+            continue;
+        table_put(&baseline->claimed, i + 1, baseline);
+        words_add(arena, &names, arena_format(arena, "%s", name));
+    }
+    return names;
+}
+
+static void add_builds(struct baseline *baseline, const struct test_source *source,
+                       struct words *folders)
+{
+    const struct compilations *files = &baseline->project->files;
+    for (size_t i = 0; i < files->count; i++)
+        if (strcmp(files->items[i].file, source->path) == 0)
+            words_add(&baseline->suite->arena, folders, files->items[i].folder);
+}
+
+// Build systems run a test in its build's folder, its own, or the project's.
+static struct words list_homes(struct baseline *baseline, const struct test_source *source)
+{
+    static const char ways[] = {HOME_LINKED, HOME_INSIDE};
+    struct arena *arena = &baseline->suite->arena;
+    struct words folders = {0}, homes = {0};
+    const char *folder = source->path;
+    add_builds(baseline, source, &folders);
+    for (int i = 0; i <= HOMES_ABOVE; i++)
+        words_add(arena, &folders, folder = path_folder(arena, folder));
+    words_add(arena, &folders, path_real(arena, "."));
+    for (size_t i = 0; i < COUNT_OF(ways) * folders.count; i++) {
+        const char *home =
+            arena_format(arena, "%c%s", ways[i / folders.count], folders.items[i % folders.count]);
+        if (!words_contain(&homes, home))
+            words_add(arena, &homes, home);
+    }
+    return homes;
+}
+
+static size_t count_missing(const struct trial *trial)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < trial->count; i++)
+        count += trial->notes[i].kind == NOTE_PATH && trial->notes[i].id;
+    return count;
+}
+
+// Leaves in `trial` the best recording, and sets the driver's home to that one's.
+static bool record(struct baseline *baseline, const struct test_source *source,
+                   struct driver *driver)
+{
+    struct trial_plan plan = {baseline->build->dir, &baseline->input, "",
+                              .milliseconds = SLOWEST_MS};
+    struct trial *best = &baseline->trial, *other = &baseline->other;
+    baseline->input.size = 0;
+    buffer_format(&baseline->input, "%s", driver->name);
+    driver->home = "";
+    if (!trial_run(best, &plan, baseline->error))
+        return false;
+    struct words homes = list_homes(baseline, source);
+    for (size_t i = 0; i < homes.count && best->fault.kind != FAULT_TIMEOUT &&
+                       (!best->passes || count_missing(best));
+         i++) {
+        plan.recording = homes.items[i];
+        if (!trial_run(other, &plan, baseline->error))
+            return false;
+        if (!other->passes || (best->passes && count_missing(other) >= count_missing(best)))
+            continue;
+        struct trial worse = *best;
+        *best = *other;
+        *other = worse;
+        driver->home = homes.items[i];
+    }
+    return true;
+}
+
+static const char *explain(struct baseline *baseline, const char *how)
+{
+    struct arena *arena = &baseline->suite->arena;
+    if (baseline->trial.fault.kind == FAULT_TIMEOUT)
+        return arena_format(arena, "it takes more than %g s, which is too slow to fuzz",
+                            SLOWEST_MS / 1000.0);
+    return arena_format(arena, "%s: %s", how, trial_explain(&baseline->trial, arena));
+}
+
+static bool try_instance(struct baseline *baseline, size_t index, const struct draft *draft,
+                         const char *name)
+{
+    struct suite *suite = baseline->suite;
+    struct test_case *test = &suite->tests[index];
+    struct suite_driver made = {.driver.name = name, .test = (uint32_t)index};
+    if (!record(baseline, suite->sources[test->source], &made.driver))
+        return false;
+    test->reason = baseline->trial.passes
+                       ? slots_make(&suite->arena, &draft->roots, &baseline->trial, &made.driver,
+                                    &baseline->input)
+                       : explain(baseline, "it fails on its own constants, in the sandbox");
+    if (test->reason)
+        return true;
+    test->reason = "";
+    ARENA_PUSH(&suite->arena, suite->drivers, suite->driver_count, made);
+    return file_write(baseline_seed_path(&suite->arena, baseline->build->dir, &made.driver),
+                      baseline->input.data, baseline->input.size, baseline->error);
+}
+
+static bool try_test(struct baseline *baseline, size_t index, const struct draft *draft)
+{
+    struct test_case *test = &baseline->suite->tests[index];
+    struct words names = list_instances(baseline, index, draft);
+    if (names.count == 0)
+        test->reason = "its framework does not list it, as when it has no instance";
+    else if (words_match(test->name, "DISABLED_* *.DISABLED_*"))
+        test->reason = "it is disabled";
+    else if (names.count == 1 && !strchr(test->name, '.') && !strstr(names.items[0], RENAMED_MARK))
+        test->name = names.items[0]; // With its suites.
+    bool is_wanted = !*test->reason;
+    for (size_t i = 0; is_wanted && i < names.count; i++)
+        if (!try_instance(baseline, index, draft, names.items[i]))
+            return false;
+    return true;
+}
+
+static bool is_discovered(const struct suite *suite, const struct draft *drafts, size_t count,
+                          const char *key)
+{
+    bool is = false;
+    for (size_t i = 0; !is && i < count; i++) {
+        char *own = memory_format("%s", key);
+        is = suite_restore_name(own, suite->tests[i].source) && strcmp(own, drafts[i].key) == 0;
+        free(own);
+    }
+    return is;
+}
+
+// The framework may know of tests that the sources did not show. Instances are named once.
+static void add_undiscovered(struct baseline *baseline, const struct draft *drafts)
+{
+    struct suite *suite = baseline->suite;
+    size_t count = suite->test_count;
+    for (size_t i = 0; i < baseline->list.count; i++) {
+        char *name = arena_format(&suite->arena, "%s", (const char *)baseline->list.notes[i].data);
+        const char *key = strsep(&name, "\t");
+        if (!name || table_get(&baseline->claimed, i + 1) ||
+            is_discovered(suite, drafts, count, key))
+            continue;
+        char *last = strrchr(name, '/');
+        if (last && !last[1 + strspn(last + 1, "_0123456789")])
+            *last = 0;
+        struct test_case test = {
+            name, .reason = "it is defined in a header, takes a data set, or is added at run time"};
+        if (strcmp(suite->tests[suite->test_count - 1].name, name) != 0)
+            ARENA_PUSH(&suite->arena, suite->tests, suite->test_count, test);
+    }
+}
+
+// A test stays if any of its instances does.
+static bool check_seeds(struct baseline *baseline, bool *has_changed)
+{
+    struct suite *suite = baseline->suite;
+    struct trial_plan plan = {baseline->build->dir, &baseline->input, NULL, 4 * SLOWEST_MS,
+                              .twice = true};
+    size_t kept = 0;
+    for (size_t i = 0; i < suite->driver_count; i++) {
+        struct suite_driver driver = suite->drivers[i];
+        const char *seed = baseline_seed_path(&suite->arena, plan.dir, &driver.driver);
+        if (!file_read(seed, SIZE_MAX / 2, &baseline->input, baseline->error) ||
+            !trial_run(&baseline->trial, &plan, baseline->error))
+            return false;
+        driver.driver.is_once = baseline->trial.passes == 1;
+        driver.microseconds = baseline->trial.microseconds;
+        *has_changed |= baseline->trial.passes < 2;
+        if (baseline->trial.passes) {
+            suite->drivers[kept++] = driver;
+        } else {
+            suite->tests[driver.test].reason = explain(baseline, "it fails on its own seed");
+            unlink(seed);
+        }
+    }
+    suite->driver_count = kept;
+    for (size_t i = 0; i < kept; i++)
+        suite->tests[suite->drivers[i].test].reason = "";
+    return true;
+}
+
+static bool list_tests(struct baseline *baseline)
+{
+    struct trial_plan plan = {.dir = baseline->build->dir};
+    struct driver_build *build = baseline->build;
+    return trial_run(&baseline->list, &plan, baseline->error) &&
+           (baseline->list.status == 0 ||
+            error_set(baseline->error, "the tests' program does not start: %s%s%s",
+                      trial_explain(&baseline->list, &baseline->suite->arena),
+                      build->missing.count ? "\n" : "",
+                      build->missing.count ? driver_build_missing_text(build) : ""));
+}
+
+bool baseline_suite(struct driver_build *build, const struct project *project,
+                    const struct draft *drafts, double *linking, struct error *error)
+{
+    struct suite *suite = build->suite;
+    struct baseline baseline = {build, project, suite, .error = error};
+    bool has_changed = false;
+    for (size_t i = 0; i < suite->source_count; i++)
+        if (*suite->sources[i]->framework)
+            add_builds(&baseline, suite->sources[i], &build->builds);
+    bool done = file_make_folder(arena_format(&suite->arena, "%s/gen/seeds", build->dir), error) &&
+                link_again(&baseline) && list_tests(&baseline);
+    for (size_t i = 0; done && i < suite->test_count; i++)
+        done = *suite->tests[i].reason || try_test(&baseline, i, &drafts[i]);
+    add_undiscovered(&baseline, drafts);
+    done = done && link_again(&baseline) && check_seeds(&baseline, &has_changed) &&
+           (!has_changed || link_again(&baseline));
+    *linking = baseline.linking;
+    trial_free(&baseline.list);
+    trial_free(&baseline.trial);
+    trial_free(&baseline.other);
+    buffer_free(&baseline.input);
+    table_free(&baseline.claimed);
+    return done;
+}

@@ -1,0 +1,171 @@
+#include "drivers/triage/realign.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "drivers/build/baseline.h"
+#include "runner/fault.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_TRIES = 200,
+};
+
+// An input, in its parts.
+struct split {
+    struct buffer bytes;
+    struct field_bytes parts[MOST_FIELDS + 1];
+    size_t count;
+};
+
+void realign_note_test(struct hearing *hearing, struct finding *finding)
+{
+    const struct suite *suite = hearing->build->suite;
+    const struct test_case *test = &suite->tests[hearing->driver->test];
+    struct buffer text = {0};
+    file_read(suite_file(hearing->arena, suite, hearing->build->dir, test->source, ".original"),
+              SIZE_MAX / 2, &text, NULL);
+    // Its constants may come from a fixture too, and its spacing does not matter.
+    uint64_t hash = hearing->driver->driver.slot_count;
+    finding->test_line = 1;
+    for (size_t i = 0; i < MIN_OF(test->span.end, text.size); i++) {
+        if (i < test->span.start)
+            finding->test_line += text.data[i] == '\n';
+        else if (!isspace(text.data[i]))
+            hash = hash_number(text.data[i], hash);
+    }
+    finding->test_hash = (uint32_t)hash | 1;
+    buffer_free(&text);
+}
+
+bool realign_shows(const struct hearing *hearing, const struct finding *finding)
+{
+    return hearing->trial.fault.kind &&
+           strcmp(fault_kind_name(hearing->trial.fault.kind), finding->kind) == 0 &&
+           strcmp(hearing->culprit.cause.function, finding->function) == 0;
+}
+
+// False if the driver's seed is lost.
+static bool split_seed(struct hearing *hearing, const struct driver *driver, struct split *seed)
+{
+    if (!file_read(baseline_seed_path(hearing->arena, hearing->build->dir, driver), SIZE_MAX / 2,
+                   &seed->bytes, NULL))
+        return false;
+    seed->count = fields_split(seed->bytes.data, seed->bytes.size, seed->parts);
+    return true;
+}
+
+// For a finding that has no hash of its test.
+static bool has_fields_of_seed(struct hearing *hearing)
+{
+    struct split seed = {0};
+    bool is_alike =
+        split_seed(hearing, &hearing->driver->driver, &seed) &&
+        fields_split(hearing->input.data, hearing->input.size, seed.parts) == seed.count;
+    buffer_free(&seed.bytes);
+    return is_alike;
+}
+
+// A failed check is noted as "file:line: message", and a stack ends with the test's frame.
+static bool fails_before_call(const char *failure, const struct finding *finding,
+                              uint32_t test_line)
+{
+    if (!failure || !finding->stack.count)
+        return false;
+    const struct frame *call = &finding->stack.frames[finding->stack.count - 1];
+    size_t length = strlen(file_name(call->file));
+    if (strncmp(failure, file_name(call->file), length) != 0 || failure[length] != ':')
+        return false;
+    long moved = finding->test_line ? (long)test_line - finding->test_line : 0;
+    return strtol(failure + length + 1, NULL, 10) < call->line + moved;
+}
+
+// Not every failure has a line. One that the test's own constants bring about too is no sign of a
+// fix.
+static bool fails_by_itself(const struct hearing *hearing)
+{
+    struct trial trial = {0};
+    bool passes = judge_run_as_written(hearing, hearing->build->dir, &trial, NULL) && trial.passes;
+    trial_free(&trial);
+    return !passes;
+}
+
+bool realign_clears(struct hearing *hearing, const struct finding *finding, struct error *why)
+{
+    const struct trial *trial = &hearing->trial;
+    if (!hearing->driver)
+        return error_set(why, "its test, %s, is no longer a driver", finding->test);
+    struct finding now = {0};
+    realign_note_test(hearing, &now);
+    if (finding->test_hash ? finding->test_hash != now.test_hash : !has_fields_of_seed(hearing))
+        return error_set(why, "its test, %s, has changed", finding->test);
+    if (trial->fault.kind || fails_before_call(trial->failure, finding, now.test_line) ||
+        (!trial->passes && fails_by_itself(hearing)))
+        return error_set(why, "its test does not get through the call of %s: %s", finding->function,
+                         trial_explain(trial, hearing->arena));
+    return judge_has_ended(trial, why);
+}
+
+// Each field comes with its mark.
+static void append_parts(struct buffer *out, const struct split *split, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        size_t mark = i ? FIELD_MARK_SIZE : 0;
+        buffer_append(out, split->parts[i].data - mark, split->parts[i].size + mark);
+    }
+}
+
+static bool try_shifts(struct hearing *hearing, const struct finding *finding,
+                       const struct split *old, const struct split *seed, struct error *error)
+{
+    size_t shared = MIN_OF(old->count, seed->count);
+    size_t added = seed->count - shared, dropped = old->count - shared;
+    for (size_t at = 1; (added || dropped) && at < MIN_OF(shared + !added, MOST_TRIES); at++) {
+        hearing->input.size = 0;
+        append_parts(&hearing->input, old, 0, at);
+        append_parts(&hearing->input, seed, at, at + added);
+        append_parts(&hearing->input, old, at + dropped, old->count);
+        if (!judge_replay(hearing, true, error))
+            return false;
+        if (realign_shows(hearing, finding))
+            break;
+    }
+    return true;
+}
+
+// A test that was only renamed has as many fields as before.
+static bool try_names(struct hearing *hearing, const struct finding *finding,
+                      const struct split *old, struct split *seed, struct error *error)
+{
+    const struct suite *suite = hearing->build->suite;
+    unsigned tries = 0;
+    for (size_t i = 0;
+         i < suite->driver_count && tries < MOST_TRIES && !realign_shows(hearing, finding); i++) {
+        if (!split_seed(hearing, &suite->drivers[i].driver, seed) || seed->count != old->count)
+            continue;
+        tries++;
+        hearing->input.size = 0;
+        append_parts(&hearing->input, seed, 0, 1);
+        append_parts(&hearing->input, old, 1, old->count);
+        if (!judge_replay(hearing, true, error))
+            return false;
+    }
+    return true;
+}
+
+bool realign_input(struct hearing *hearing, const struct finding *finding, struct error *error)
+{
+    struct split old = {0}, seed = {0};
+    buffer_append(&old.bytes, hearing->input.data, hearing->input.size);
+    old.count = fields_split(old.bytes.data, old.bytes.size, old.parts);
+    bool done = true;
+    if (!hearing->driver)
+        done = try_names(hearing, finding, &old, &seed, error);
+    else if (split_seed(hearing, &hearing->driver->driver, &seed))
+        done = try_shifts(hearing, finding, &old, &seed, error);
+    buffer_free(&old.bytes);
+    buffer_free(&seed.bytes);
+    return done;
+}

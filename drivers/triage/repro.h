@@ -1,0 +1,32 @@
+// A finding's reproducer: its test, with the failing constants written in.
+#ifndef DRIVERS_TRIAGE_REPRO_H
+#define DRIVERS_TRIAGE_REPRO_H
+
+#include "drivers/build/driver_build.h"
+
+// An input, as the values of its driver's slots.
+struct variant {
+    const struct suite_driver *driver;
+    struct field_bytes parts[MOST_FIELDS + 1];
+    size_t part_count;
+    struct slot_value *values;
+};
+
+// The input must outlast the variant.
+void variant_read(struct variant *variant, const struct suite_driver *driver,
+                  const struct buffer *input);
+void variant_free(struct variant *variant);
+// NULL for a file's slot.
+const struct source_site *variant_site(const struct suite *suite, const struct variant *variant,
+                                       uint32_t slot);
+
+// "repro.cc" or "repro.c".
+const char *repro_name(const struct suite *suite, const struct variant *variant);
+// Appends the whole file, which starts with the command that builds it and `summary`.
+bool repro_write(struct driver_build *build, const struct variant *variant, const char *summary,
+                 struct buffer *out, struct error *error);
+// Makes in `folder` a harness in which the test has those constants, and no hooks.
+bool repro_build(struct driver_build *build, const struct variant *variant, const char *folder,
+                 struct error *error);
+
+#endif

@@ -1,0 +1,143 @@
+// Lines and names of the exported file.
+#include "gen/export/exporter.h"
+
+#include "base/hash.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+// Keywords, lower-case macros of compilers and of libc, and what the exported code itself uses.
+static const char reserved[] =
+    " alignas alignof asm auto bool break case char const constexpr continue default do double"
+    " else enum extern false float for goto if inline int long nullptr register restrict return"
+    " short signed sizeof static static_assert struct switch thread_local true typedef typeof"
+    " typeof_unqual union unsigned void volatile while"
+    " alloca assert complex errno i386 linux math_errhandling offsetof stderr stdin stdout unix"
+    " abort aligned_alloc calloc callfuzz_init exit fopen open free main malloc memcpy memmove"
+    " memset setjmp size_t strcpy strlen uint8_t uint64_t va_list fuzz_data fuzz_size ";
+
+void exporter_line(struct exporter *exporter, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_alloc(&exporter->arena, size);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    for (const char *line; (line = strsep(&text, "\n"));)
+        buffer_format(&exporter->body, "%*s%s\n", (int)(exporter->depth + 1) * EXPORT_INDENT, "",
+                      line);
+}
+
+void exporter_stop_if(struct exporter *exporter, const char *condition)
+{
+    const char *stop = exporter->is_driver ? "goto done;" : "return 0;";
+    exporter->stops = true;
+    if (condition)
+        exporter_line(exporter, "if (%s)\n    %s", condition, stop);
+    else
+        exporter_line(exporter, "%s", stop);
+}
+
+const char *exporter_list(struct exporter *exporter, const struct words *items, size_t used)
+{
+    struct buffer out = {0};
+    size_t margin = (size_t)(exporter->depth + 1) * EXPORT_INDENT;
+    size_t column = margin + used;
+    for (size_t i = 0; i < items->count; i++) {
+        size_t width = strcspn(items->items[i], "\n") + strlen(", ");
+        bool wraps = i > 0 && column + width >= EXPORT_COLUMNS;
+        if (i > 0)
+            buffer_format(&out, wraps ? ",\n    " : ", ");
+        buffer_format(&out, "%s", items->items[i]);
+        column = (wraps ? margin + EXPORT_INDENT : column) + width;
+    }
+    const char *text = TEXT(exporter, "%s", buffer_text(&out));
+    buffer_free(&out);
+    return text;
+}
+
+void exporter_note(struct exporter *exporter, struct words *list, const char *word)
+{
+    if (!words_contain(list, word))
+        words_add(&exporter->arena, list, word);
+}
+
+void exporter_include(struct exporter *exporter, const char *header)
+{
+    exporter_note(exporter, &exporter->includes, header);
+}
+
+void exporter_allow(struct exporter *exporter, const char *warning)
+{
+    exporter_note(exporter, &exporter->pragmas,
+                  TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
+}
+
+static bool is_enumerator(const struct api *api, const char *name)
+{
+    for (uint32_t i = 0; i < api->header_type_count; i++)
+        if (api->types[i]->kind == TYPE_ENUM && type_member(api->types[i], name) >= 0)
+            return true;
+    return false;
+}
+
+static bool is_taken(struct exporter *exporter, const char *name, unsigned traits)
+{
+    const struct api *api = exporter->prog->api;
+    return table_get(&exporter->names, hash_text(name, 0)) ||
+           strstr(reserved, TEXT(exporter, " %s ", name)) ||
+           vocabulary_traits(&exporter->vocabulary, name) & traits || api_type(api, name) ||
+           api_function(api, name) || is_enumerator(api, name);
+}
+
+static const char *take_name(struct exporter *exporter, const char *wish, unsigned traits)
+{
+    const char *joint = isdigit((unsigned char)wish[strlen(wish) - 1]) ? "_" : "";
+    char *name = TEXT(exporter, "%s", wish);
+    // The table holds the last number that was tried for each wish.
+    uintptr_t number = (uintptr_t)table_get(&exporter->names, hash_text(wish, 0));
+    for (number = MAX_OF(number, 1); is_taken(exporter, name, traits);)
+        name = TEXT(exporter, "%s%s%zu", wish, joint, (size_t)++number);
+    table_put(&exporter->names, hash_text(name, 0), (void *)1);
+    table_put(&exporter->names, hash_text(wish, 0), (void *)number);
+    return name;
+}
+
+const char *exporter_local_name(struct exporter *exporter, const char *wish)
+{
+    while (*wish && !isalpha((unsigned char)*wish))
+        wish++;
+    char *name = TEXT(exporter, "%s", wish);
+    // A name in capitals may be a macro of a header that only the exported file includes.
+    bool is_capital = isupper((unsigned char)*name);
+    for (char *next = name; *next; next++) {
+        if (!isalnum((unsigned char)*next))
+            *next = '_';
+        if (is_capital && !islower((unsigned char)*next))
+            *next = (char)tolower((unsigned char)*next);
+        else
+            is_capital = false;
+    }
+    return take_name(exporter, *name ? name : "value", WORD_MACRO);
+}
+
+const char *exporter_global_name(struct exporter *exporter, const char *wish)
+{
+    return take_name(exporter, wish, WORD_SEEN);
+}
+
+bool exporter_define(struct exporter *exporter, const char *key, const char *wish,
+                     const char **name)
+{
+    *name = table_get(&exporter->definitions, hash_text(key, 0));
+    if (*name)
+        return false;
+    *name = exporter_global_name(exporter, wish);
+    table_put(&exporter->definitions, hash_text(key, 0), (void *)*name);
+    return true;
+}

@@ -1,0 +1,263 @@
+// One function for each kind of statement, as in the interpreter.
+#include "gen/export/stmt.h"
+
+#include "gen/export/helpers.h"
+#include "gen/export/load.h"
+#include "gen/export/plan.h"
+#include "gen/export/type.h"
+#include "prog/loop.h"
+
+#include <string.h>
+
+void export_prepare_call(struct exporter *exporter, const struct function *function)
+{
+    if (!function->macro && vocabulary_traits(&exporter->vocabulary, function->name) & WORD_MACRO)
+        exporter_note(exporter, &exporter->undefs, function->name);
+    if (function->deprecated)
+        exporter_allow(exporter, "deprecated-declarations");
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct param *param = &function->params[i];
+        if (param->is_format) {
+            exporter_allow(exporter, "format");
+            exporter_allow(exporter, "format-extra-args");
+            exporter_allow(exporter, "format-security");
+        }
+        if (param->min_count || param->size_param >= 0)
+            exporter_note(exporter, &exporter->pragmas,
+                          "#pragma GCC diagnostic ignored \"-Warray-bounds\"\n"
+                          "#if !defined(__clang__) && __GNUC__ >= 11\n"
+                          "#pragma GCC diagnostic ignored \"-Wstringop-overflow\"\n"
+                          "#pragma GCC diagnostic ignored \"-Wstringop-overread\"\n"
+                          "#endif");
+    }
+}
+
+static const char *argument(struct exporter *exporter, const struct param *param,
+                            const struct stmt *operand)
+{
+    struct expr expr = export_operand(exporter, operand);
+    if (param->type->kind == TYPE_POINTER && expr.is_constant &&
+        (param->nonnull || param->is_format || param->min_count || param->size_param >= 0))
+        exporter_allow(exporter, "nonnull");
+    // To a compiler, not returning is part of the parameter's type.
+    if (param->noreturn && !expr.is_constant)
+        return TEXT(exporter, "(void *)%s", expr.text);
+    return export_convert(exporter, expr, param->type, 0);
+}
+
+// What comes before a value that becomes the statement's object.
+static const char *receiver(struct exporter *exporter, const struct stmt *stmt)
+{
+    enum export_form form = exporter_object(exporter, stmt)->form;
+    if (form == FORM_NONE)
+        return "";
+    const char *name = export_name(exporter, stmt);
+    if (form == FORM_POINTER) {
+        export_allocate(exporter, stmt);
+        return TEXT(exporter, "*%s = ", name);
+    }
+    if (export_is_nameless(exporter, stmt->type) && stmt->type->kind == TYPE_POINTER)
+        return TEXT(exporter, "%s = (void *)", export_declare(exporter, stmt->type, name));
+    if (export_is_nameless(exporter, stmt->type))
+        return TEXT(exporter, "__auto_type %s = ", name);
+    return TEXT(exporter, "%s = ", export_declare(exporter, stmt->type, name));
+}
+
+// `margin` is the width of what comes before it on its line.
+static const char *call_text(struct exporter *exporter, const struct stmt *call, size_t margin)
+{
+    const struct function *function = call->function;
+    const char *callee = function->name;
+    struct words arguments = {0};
+    if (function->macro >= MACRO_OBJECT)
+        return TEXT(exporter, "%s%s", function->macro == MACRO_OBJECT ? "&" : "", function->name);
+    export_prepare_call(exporter, function);
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        if (function->params[i].is_va_list)
+            callee = export_list_caller(exporter, function);
+        else
+            words_add(&exporter->arena, &arguments,
+                      argument(exporter, &function->params[i], call->operands[i]));
+    }
+    if (callee != function->name)
+        words_add(&exporter->arena, &arguments, "0");
+    for (uint32_t i = 0; i < call->extra_count; i++)
+        words_add(&exporter->arena, &arguments,
+                  export_operand(exporter, call->operands[call->operand_count + i]).text);
+    if (callee != function->name || function->variadic)
+        words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
+    if (function->macro == MACRO_CODE)
+        callee = export_macro_caller(exporter, function);
+    // A macro may not have put parentheses round its parameters.
+    for (size_t i = 0; function->macro && i < arguments.count; i++)
+        if (strpbrk(arguments.items[i], ",|+-*/?"))
+            arguments.items[i] = TEXT(exporter, "(%s)", arguments.items[i]);
+    return TEXT(exporter, "%s(%s)", callee,
+                exporter_list(exporter, &arguments, margin + strlen(callee) + 1));
+}
+
+static void write_call(struct exporter *exporter, const struct stmt *call)
+{
+    const struct shared_fault *fault = exporter->request->fault;
+    bool faults = fault && fault->kind != FAULT_NONE && fault->statement == call->index;
+    if (call->function->macro == MACRO_JUMP_BUFFER) {
+        exporter_include(exporter, "setjmp.h");
+        exporter_note(exporter, &exporter->pragmas,
+                      "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wclobbered\"\n#endif");
+        exporter_stop_if(exporter, TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0)));
+        return;
+    }
+    const char *start = receiver(exporter, call);
+    exporter_line(exporter, "%s%s;%s", start, call_text(exporter, call, strlen(start)),
+                  faults ? " // Fails here." : "");
+}
+
+static void write_feed(struct exporter *exporter, const struct stmt *loop, const char *round)
+{
+    const struct stmt *array = loop->operands[loop_length(loop)];
+    const struct stmt *source = loop->operands[loop_length(loop) + 1];
+    exporter_object(exporter, array)->is_read = exporter_object(exporter, source)->is_read = true;
+    exporter_include(exporter, "string.h");
+    exporter_line(exporter, "if ((%s + 1) * %u > %s)\n    break;", round, array->count,
+                  export_size(exporter, source, false).text);
+    exporter_line(exporter, "memcpy(%s, %s + %s * %u, %u);", exporter_object(exporter, array)->name,
+                  exporter_object(exporter, source)->name, round, array->count, array->count);
+}
+
+static void write_call_again(struct exporter *exporter, const struct stmt *call, bool may_stop)
+{
+    if (call->function->macro == MACRO_JUMP_BUFFER) {
+        write_call(exporter, call);
+        return;
+    }
+    const char *text = call_text(exporter, call, strlen("if (!"));
+    if (may_stop && call->type->kind == TYPE_POINTER) {
+        exporter_line(exporter, "if (!%s)\n    break;", text);
+    } else if (may_stop) {
+        exporter_line(exporter, "if (%s != %s)\n    break;", text,
+                      export_operand(exporter, call).text);
+    } else if (call->type->size && exporter->vocabulary.marks_results) {
+        const char *name = exporter_local_name(exporter, "ignored");
+        exporter_line(exporter, "__auto_type %s = %s;\n(void)%s;", name, text, name);
+    } else {
+        exporter_line(exporter, "%s;", text);
+    }
+}
+
+static void write_loop(struct exporter *exporter, const struct stmt *loop)
+{
+    if (!loop->count)
+        return;
+    const char *round = exporter_local_name(exporter, "i");
+    exporter_include(exporter, "stddef.h");
+    exporter_line(exporter, "for (size_t %s = 0; %s < %u; %s++) {", round, round, loop->count,
+                  round);
+    exporter->depth++;
+    if (loop->flags & STMT_FEEDS)
+        write_feed(exporter, loop, round);
+    for (uint32_t i = 0; i < loop_length(loop); i++) {
+        if (loop->operands[i]->kind == STMT_UPDATE)
+            export_update(exporter, loop->operands[i]);
+        else
+            write_call_again(exporter, loop->operands[i],
+                             loop->variant == LOOP_UNTIL_CHANGED && i + 1 == loop_length(loop));
+    }
+    exporter->depth--;
+    exporter_line(exporter, "}");
+}
+
+// What both sides must be cast to, if C would not compare them by value or would warn.
+static const char *common_type(const struct type *left, const struct type *right)
+{
+    if (left->canon == right->canon && left->kind != TYPE_POINTER)
+        return "";
+    if (left->kind == TYPE_POINTER)
+        return left == right ? "" : "(const void *)";
+    if (left->is_signed == right->is_signed && left->kind == TYPE_INT && right->kind == TYPE_INT)
+        return "";
+    return (left->is_signed ? right : left)->size < sizeof(long long) &&
+                   (right->is_signed ? left : right)->size < sizeof(long long)
+               ? "(long long)"
+               : "(__int128)";
+}
+
+// The condition under which an assert fails.
+static const char *failure(struct exporter *exporter, const struct stmt *assert)
+{
+    static const char *const opposites[TEST_KINDS] = {
+        [TEST_EQ] = "!=", [TEST_NE] = "==", [TEST_LT] = ">=", [TEST_GE] = "<"};
+    struct expr left = export_operand(exporter, assert->operands[0]);
+    if (assert->variant == TEST_NON_NULL) {
+        struct export_object *object = exporter_object(exporter, assert->operands[0]);
+        object->is_non_null = !object->may_change;
+        return TEXT(exporter, "!%s", left.text);
+    }
+    struct expr right = export_operand(exporter, assert->operands[1]);
+    const char *opposite = opposites[assert->variant];
+    if (right.is_constant)
+        return TEXT(exporter, "%s %s %s", left.text, opposite,
+                    export_convert(exporter, right, left.type, 0));
+    const char *cast = common_type(left.type, right.type);
+    return TEXT(exporter, "%s%s %s %s%s", cast, left.text, opposite, cast, right.text);
+}
+
+static void write_assert(struct exporter *exporter, const struct stmt *assert)
+{
+    bool is_settled = assert->operand_count == 2 && assert->operands[0] == assert->operands[1];
+    if (is_settled && (assert->variant == TEST_EQ || assert->variant == TEST_GE))
+        return;
+    const char *condition = is_settled ? "1" : failure(exporter, assert);
+    if (assert->flags & STMT_FATAL) {
+        exporter_include(exporter, "stdlib.h");
+        exporter_line(exporter, "if (%s)\n    abort();", condition);
+    } else {
+        exporter_stop_if(exporter, condition);
+    }
+}
+
+// Gives the path.
+static const char *make_file(struct exporter *exporter, const struct stmt *file)
+{
+    const char *contents = "NULL, 0";
+    if (file->operand_count) {
+        const struct stmt *source = file->operands[0];
+        exporter_object(exporter, source)->is_read = true;
+        contents =
+            TEXT(exporter, "%s, %s", export_address(exporter, export_cell(exporter, source), NULL),
+                 export_size(exporter, source, false).text);
+    }
+    if (exporter->is_driver)
+        return TEXT(exporter, "%s(%s)", export_helper(exporter, "temporary_file"), contents);
+    const char *name = TEXT(exporter, "\"file%u\"", file->index);
+    const char *path =
+        TEXT(exporter, "%s(%s, %s)", export_helper(exporter, "make_file"), name, contents);
+    if (file->variant != FILE_PATH || !export_is_overrun(exporter, file))
+        return path;
+    return TEXT(exporter, "strcpy(%s(sizeof %s), %s)", export_helper(exporter, "guarded_alloc"),
+                name, path);
+}
+
+static void write_file(struct exporter *exporter, const struct stmt *file)
+{
+    const char *text = make_file(exporter, file);
+    if (file->variant == FILE_STREAM) {
+        text = exporter->is_driver
+                   ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_stream"), text)
+                   : TEXT(exporter, "fopen(%s, \"r+\")", text);
+    } else if (file->variant == FILE_DESCRIPTOR) {
+        exporter_include(exporter, "fcntl.h");
+        text = exporter->is_driver
+                   ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_descriptor"), text)
+                   : TEXT(exporter, "open(%s, O_RDWR)", text);
+    }
+    exporter_line(exporter, "%s%s;", receiver(exporter, file), text);
+}
+
+void export_stmt(struct exporter *exporter, const struct stmt *stmt)
+{
+    static void (*const writers[STMT_KINDS])(struct exporter *, const struct stmt *) = {
+        [STMT_LOAD] = export_load,    [STMT_CALL] = write_call, [STMT_UPDATE] = export_update,
+        [STMT_ASSERT] = write_assert, [STMT_FILE] = write_file, [STMT_REPEAT] = write_loop,
+    };
+    writers[stmt->kind](exporter, stmt);
+}

@@ -1,0 +1,11 @@
+// What a declaration's attributes promise or demand.
+#ifndef GEN_HEADER_ATTRIBUTES_H
+#define GEN_HEADER_ATTRIBUTES_H
+
+#include "api/api.h"
+#include "gen/header/unit.h"
+
+// Adds what one of its declarations says to a function whose parameters have their types.
+void attributes_read(struct unit *unit, CXCursor declaration, struct function *function);
+
+#endif

@@ -1,0 +1,48 @@
+// The macros that the headers define, and what their words come to.
+#ifndef GEN_HEADER_DEFINITIONS_H
+#define GEN_HEADER_DEFINITIONS_H
+
+#include "base/buffer.h"
+#include "gen/header/types.h"
+
+// What may be found in a macro, or in those that it uses.
+enum macro_trait {
+    MACRO_UNRULY = 1,     // It could upset the lines after its own, or differs from build to build.
+    MACRO_STATEMENTS = 2, // A brace or a semicolon.
+    MACRO_CALLS = 4,      // The name of a function in the model.
+};
+
+struct definition {
+    const char *name;
+    CXCursor cursor; // The last.
+    bool is_own;     // The library's headers define it.
+    // The rest is known for those, and for what they use.
+    bool is_examined;
+    unsigned traits;
+    bool is_empty;
+    bool is_enclosed; // By one pair of parentheses.
+    bool has_params;
+    struct words params; // Without any `...`.
+};
+
+// A zeroed set is empty. Its parts last as long as the unit.
+struct definitions {
+    struct table by_name;
+    struct definition **own;
+    size_t own_count;
+};
+
+void definitions_read(struct definitions *definitions, const struct types *types);
+void definitions_free(struct definitions *definitions);
+
+// A probe is a line of C that tries out own macro i, and is line i + 1 after this.
+void definitions_begin_probes(const struct unit *unit, struct buffer *source);
+// For each own macro, whether its probe has an error.
+bool *definitions_find_errors(const struct definitions *definitions, struct unit *probed);
+// The index of the macro that a declaration called PROBE_PREFIX and a number is for; else SIZE_MAX.
+size_t definitions_probed_by(const struct definitions *definitions, struct unit *probed,
+                             CXCursor declaration);
+
+#define PROBE_PREFIX "callfuzz_probe_"
+
+#endif

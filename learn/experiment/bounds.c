@@ -1,0 +1,225 @@
+#include "learn/experiment/bounds.h"
+
+#include "prog/value.h"
+
+enum {
+    // A value that only costs time or memory is held to this, or to less if that is still dear.
+    AFFORDABLE = 1 << 22,
+    AFFORDABLE_BYTES = 32 << 20,
+    LEAST_DEAR = 16,
+    FAIR_SHARE = 256, // What is left to each of two integers that are dear together.
+};
+
+static bool try_number(struct experiment *experiment, const struct site *site, __int128 number)
+{
+    experiment_begin(experiment);
+    if (!experiment_set_int(experiment, site, (uint64_t)number))
+        return false;
+    experiment_run(experiment, 0);
+    return true;
+}
+
+static bool is_fine(struct experiment *experiment, const struct site *site, __int128 number)
+{
+    return try_number(experiment, site, number) && experiment_finished(experiment);
+}
+
+// Another argument may be at fault too, which is for the next round.
+static bool is_cured(struct experiment *experiment, const struct site *site, __int128 number)
+{
+    return try_number(experiment, site, number) &&
+           (experiment_finished(experiment) ||
+            (experiment_faulted(experiment) && !experiment_faulted_alike(experiment) &&
+             experiment->run->fault.statement ==
+                 experiment->mirror[experiment->call->index]->index));
+}
+
+static bool is_suspect(const struct site *site)
+{
+    return site_is_number(site) || (site->kind == VALUE_READ && site->type->kind == TYPE_INT);
+}
+
+bool bounds_find_divisor(struct experiment *experiment)
+{
+    for (uint32_t i = 0; i < experiment->site_count; i++) {
+        const struct site *site = &experiment->sites[i];
+        if (!is_suspect(site) || site->bits || !is_cured(experiment, site, 1) ||
+            !is_cured(experiment, site, 7) || !is_cured(experiment, site, 100) ||
+            !try_number(experiment, site, 0) || !experiment_faulted_alike(experiment))
+            continue;
+        struct lesson lesson = experiment_lesson(experiment, site, RULE_NON_ZERO);
+        if (teach(experiment->learner, &lesson, "with 0, %s", experiment_symptom(experiment)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_costly(uint32_t kind)
+{
+    return kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK;
+}
+
+static bool is_cheap(struct experiment *experiment, const struct site *site, __int128 number)
+{
+    bool is_done = is_fine(experiment, site, number);
+    // A busy machine slows the processor too, and a range must not rest on one such run.
+    if (experiment_faulted(experiment) && experiment->run->fault.kind == FAULT_TIMEOUT)
+        is_done = is_fine(experiment, site, number);
+    uint64_t needed = (uint64_t)needs_at_most(experiment->learner->needs, &experiment->trial).mib
+                      << 20;
+    return is_done && experiment->run->allocated <= AFFORDABLE_BYTES + needed;
+}
+
+// The first value that faults, going from `good` towards `bad`.
+static __int128 find_edge(struct experiment *experiment, const struct site *site, __int128 good,
+                          __int128 bad)
+{
+    // Far from the start, whether a stray access faults is luck. So near values go first.
+    for (__int128 step = bad > good ? 1 : -1; (bad - good) / step > 1; step *= 2) {
+        if (is_fine(experiment, site, good + step))
+            good += step;
+        else
+            bad = good + step;
+    }
+    while (bad - good > 1 || good - bad > 1) {
+        __int128 middle = good + (bad - good) / 2;
+        if (is_fine(experiment, site, middle))
+            good = middle;
+        else
+            bad = middle;
+    }
+    return bad;
+}
+
+// Whether most values beyond one that faults do so too.
+static bool faults_beyond(struct experiment *experiment, const struct site *site, __int128 bad)
+{
+    struct value type = {.type = site->type};
+    __int128 end = bad < 0 ? (__int128)(int64_t)value_min(&type) : (__int128)value_max(&type);
+    const __int128 others[] = {bad + (bad < 0 ? -1 : 1), bad + bad / 2 + (bad < 0 ? -3 : 3), end,
+                               end / 2 + bad / 2, end / 64 * 63};
+    unsigned faults = 0;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        faults += try_number(experiment, site, others[i]) && experiment_faulted(experiment);
+    return faults >= 2;
+}
+
+// Whether the fault also needs one particular value of another argument. It is then no limit on
+// this one's domain, and a range would hide it.
+static bool needs_partner(struct experiment *experiment, const struct site *site)
+{
+    for (uint32_t i = 0; i < experiment->site_count; i++) {
+        const struct site *other = &experiment->sites[i];
+        if (other != site && other->call == site->call && site_is_number(other) &&
+            other->bits > 1 && is_fine(experiment, other, site_number(other) - 1) &&
+            is_fine(experiment, other, site_number(other) + 1))
+            return true;
+    }
+    return false;
+}
+
+struct range {
+    __int128 low, end;
+};
+
+// An index into something of the library's own faults only once it is far out, so only a small
+// part of what does not fault is trusted. An assertion is exact.
+static __int128 trusted(const struct experiment *experiment, __int128 edge)
+{
+    if (experiment->fault.kind == FAULT_ABORT || experiment->fault.kind == FAULT_TRAP ||
+        edge <= 256)
+        return edge;
+    return experiment->fault.kind == FAULT_OVERRUN ? MIN_OF(edge, 4096) : 256;
+}
+
+// Whether the cost is also down to another large integer.
+static bool shares_cost(struct experiment *experiment, const struct site *site)
+{
+    for (uint32_t i = 0; i < experiment->site_count; i++) {
+        const struct site *other = &experiment->sites[i];
+        if (other == site || !site_is_number(other) || other->bits < FAIR_SHARE)
+            continue;
+        experiment_begin(experiment);
+        if (experiment_set_int(experiment, site, FAIR_SHARE - 1) &&
+            experiment_set_int(experiment, other, FAIR_SHARE / 4) &&
+            experiment_run(experiment, 0)->outcome == OUTCOME_DONE)
+            return true;
+    }
+    return false;
+}
+
+static bool find_limits(struct experiment *experiment, const struct site *site, __int128 good,
+                        struct range *range)
+{
+    __int128 bad = site->kind == VALUE_READ ? INT32_MAX : site_number(site);
+    *range = (struct range){0, AFFORDABLE};
+    if (is_costly(experiment->fault.kind)) {
+        // Going up, only the last try is a dear one.
+        for (range->end = 2;
+             range->end < AFFORDABLE && is_cheap(experiment, site, range->end * 2 - 1);)
+            range->end *= 2;
+        // A vast width must not leave the height no room.
+        if (range->end < FAIR_SHARE && shares_cost(experiment, site))
+            range->end = FAIR_SHARE;
+        if (site->type->is_signed && is_cheap(experiment, site, -1) &&
+            is_cheap(experiment, site, -range->end))
+            range->low = -range->end;
+        // What is slow even for a small number is slow for another reason.
+        return (bad >= range->end || bad < range->low) &&
+               (range->end >= LEAST_DEAR || experiment->fault.kind != FAULT_TIMEOUT);
+    }
+    if (!faults_beyond(experiment, site, bad) || needs_partner(experiment, site))
+        return false;
+    struct value type = {.type = site->type};
+    __int128 most = MIN_OF(value_max(&type), INT64_MAX - 1);
+    __int128 high = bad > good ? bad : most;
+    range->end = bad > good || !is_fine(experiment, site, most)
+                     ? trusted(experiment, find_edge(experiment, site, good, high))
+                     : most + 1;
+    range->low = good;
+    // That a stray access just before the start does not fault means nothing.
+    if (site->type->is_signed && experiment->fault.kind == FAULT_ABORT &&
+        is_fine(experiment, site, good - 1))
+        range->low = find_edge(experiment, site, good, (int64_t)value_min(&type)) + 1;
+    return range->end - range->low >= 2 && range->end <= INT64_MAX;
+}
+
+static bool narrow(struct experiment *experiment, const struct site *site, struct range range)
+{
+    const struct rule *old = experiment_rule(experiment, site, RULE_RANGE);
+    if (old && old->operands[1].kind != OPERAND_NUMBER)
+        return false;
+    if (old) {
+        range.low = MAX_OF(range.low, old->operands[0].number);
+        range.end = MIN_OF(range.end, old->operands[1].number);
+    }
+    struct lesson lesson = experiment_lesson(experiment, site, RULE_RANGE);
+    lesson_add_number(&lesson, (int64_t)range.low);
+    lesson_add_number(&lesson, (int64_t)range.end);
+    if (experiment_is_late(experiment) || range.low >= range.end ||
+        (old && rule_equal(old, &lesson.rule)))
+        return false;
+    teach_forget(experiment->learner, old);
+    return teach(experiment->learner, &lesson, "outside this, %s", experiment_symptom(experiment));
+}
+
+bool bounds_find_range(struct experiment *experiment, uint64_t least)
+{
+    // A call that turned a value down did right; it is going on after it that is wrong.
+    int64_t error = 0;
+    const struct stmt *refuser =
+        is_costly(experiment->fault.kind) ? NULL : experiment_find_error(experiment, &error);
+    for (uint32_t i = 0; i < experiment->site_count; i++) {
+        const struct site *site = &experiment->sites[i];
+        if (!is_suspect(site) || (refuser && site->call == refuser->index) ||
+            (site->kind != VALUE_READ && site->bits < least))
+            continue;
+        // 0 often makes a call do nothing, which would cure any fault.
+        struct range range;
+        if (is_cured(experiment, site, 1) &&
+            find_limits(experiment, site, is_fine(experiment, site, 0) ? 0 : 1, &range) &&
+            narrow(experiment, site, range))
+            return true;
+    }
+    return false;
+}

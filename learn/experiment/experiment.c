@@ -1,0 +1,429 @@
+#include "learn/experiment/experiment.h"
+
+#include "api/names.h"
+#include "base/clock.h"
+#include "learn/edges.h"
+#include "learn/experiment/results.h"
+#include "prog/generate/buffers.h"
+#include "prog/generate/lifetime.h"
+#include "prog/refine/refine.h"
+#include "prog/rules/callback.h"
+#include "prog/text/number.h"
+#include "prog/value.h"
+#include "runner/fault.h"
+
+#include <string.h>
+
+// What a metered experiment counts for a run that ends by itself, and for one that has to be
+// stopped.
+#define RUN_SECONDS 0.001
+#define STOPPED_RUN_SECONDS 0.025
+// And for each millisecond that its calls are known to need: so little that a slow library still
+// gets its experiments.
+#define NEEDED_MS_SECONDS 0.00025
+
+enum {
+    MOST_SITES = 160,
+    MOST_IN_ARGUMENT = 48,
+    ELEMENTS_SEEN = 4,
+    MOST_ERROR_CODE = 4096,
+};
+
+void experiment_open(struct experiment *experiment, struct learner *learner, double seconds)
+{
+    *experiment = (struct experiment){.learner = learner, .deadline = clock_now() + seconds};
+    experiment->base.api = experiment->trial.api = experiment->last_faulting.api = learner->api;
+    experiment->generator = (struct generator){.prog = &experiment->trial,
+                                               .rules = learner->rules,
+                                               .rng = &learner->rng,
+                                               .pool = &learner->pool};
+}
+
+void experiment_close(struct experiment *experiment)
+{
+    prog_free(&experiment->base);
+    prog_free(&experiment->trial);
+    prog_free(&experiment->last_faulting);
+}
+
+double experiment_now(const struct experiment *experiment)
+{
+    return experiment->meter ? *experiment->meter : clock_now();
+}
+
+bool experiment_is_late(const struct experiment *experiment)
+{
+    return experiment->learner->failed || experiment_now(experiment) > experiment->deadline;
+}
+
+static void describe_site(struct site *site, const struct slot *slot)
+{
+    const struct value *value = slot_value(slot);
+    const struct stmt *source = slot_source(slot);
+    site->type = slot->type;
+    site->name = slot->usage ? slot->usage->name : site->name;
+    site->value = value;
+    site->kind = value ? value->kind : VALUE_READ;
+    site->bits = value ? value->bits : 0;
+    site->is_dutiful = value && callback_is_dutiful(value, slot->usage);
+    site->object =
+        value && value->kind != VALUE_CALLBACK && value->place.stmt && !value->place.step_count
+            ? value->place.stmt->index
+            : NO_OBJECT;
+    site->source = source && !value ? source->index : NO_OBJECT;
+    site->is_extreme = value && value->kind == VALUE_BYTES && value->type->kind == TYPE_FLOAT &&
+                       number_is_extreme(number_format_of(value->type), value->bytes, value->count);
+    site->is_handle = slot->usage && slot->usage->sort && slot->usage->sort->is_opaque;
+}
+
+static void collect_sites(struct experiment *experiment, struct site site, const struct slot *slot,
+                          uint32_t most)
+{
+    describe_site(&site, slot);
+    if (slot->object || experiment->site_count >= most)
+        return;
+    ARENA_PUSH(&experiment->base.arena, experiment->sites, experiment->site_count, site);
+    const struct type *type = slot->type;
+    bool is_record = type_is_record(type);
+    uint32_t count = is_record ? type->members->count : 0;
+    bool is_single = false;
+    // The elements of a buffer are data, and no rule is sought for them.
+    if (type->kind == TYPE_ARRAY || type->kind == TYPE_POINTER) {
+        const struct stmt *pointee = type->kind == TYPE_POINTER ? slot_pointee(slot) : NULL;
+        is_single = pointee && !stmt_is_array(pointee);
+        count = is_single || !type_is_plain_data(type->target)
+                    ? MIN_OF(slot_elements(slot), ELEMENTS_SEEN)
+                    : 0;
+    }
+    for (uint32_t i = 0; i < count && site.path.depth < RULE_DEPTH - 1; i++) {
+        struct slot inner = *slot;
+        struct site next = site;
+        next.path = rule_path_to(site.path, i);
+        next.place = rule_path_to(site.place, is_record ? i : STEP_EACH);
+        next.is_element = !is_record && !is_single;
+        if (slot_step(&experiment->base, experiment->learner->rules,
+                      experiment->base.stmts[site.call], &inner, i))
+            collect_sites(experiment, next, &inner, most);
+    }
+}
+
+static void collect_call(struct experiment *experiment, struct stmt *call)
+{
+    lifetime_until(&experiment->base, experiment->learner->rules, call->index);
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct slot slot = slot_of_argument(experiment->learner->rules, call, i);
+        struct site site = {.call = call->index, .path = rule_path_of(i), .place = rule_path_of(i)};
+        site.is_initialised =
+            usage_has(slot.usage, RULE_INIT) || usage_has(slot.usage, RULE_NEED_INIT);
+        if (!call->function->params[i].is_va_list)
+            collect_sites(experiment, site, &slot,
+                          MIN_OF(experiment->site_count + MOST_IN_ARGUMENT, MOST_SITES));
+    }
+}
+
+void experiment_adopt(struct experiment *experiment, const struct prog *prog, uint32_t last,
+                      const struct shared_fault *fault)
+{
+    struct shared_fault adopted = fault ? *fault : (struct shared_fault){0};
+    if (prog != &experiment->base)
+        prog_copy(&experiment->base, prog);
+    experiment->fault = adopted;
+    experiment->base.count = MAX_OF(last, adopted.statement) + 1;
+    experiment->call = experiment->base.stmts[last];
+    experiment->sites = NULL;
+    experiment->site_count = 0;
+    for (uint32_t i = last + 1; i-- > 0;) {
+        struct stmt *stmt = experiment->base.stmts[i];
+        if (stmt->kind == STMT_CALL) {
+            stmt->flags = stmt == experiment->call ? STMT_TRACKED : 0;
+            collect_call(experiment, stmt);
+        }
+    }
+}
+
+void experiment_adopt_trial(struct experiment *experiment)
+{
+    experiment_adopt(experiment, &experiment->trial,
+                     fault_call(&experiment->run->fault, &experiment->trial)->index,
+                     &experiment->run->fault);
+}
+
+void experiment_allow(struct experiment *experiment, double seconds)
+{
+    experiment->deadline = experiment_now(experiment) + seconds;
+}
+
+void experiment_begin(struct experiment *experiment)
+{
+    prog_copy(&experiment->trial, &experiment->base);
+    experiment->mirror = arena_copy(&experiment->trial.arena, experiment->trial.stmts,
+                                    experiment->trial.count * sizeof(struct stmt *));
+}
+
+static bool find_slot(struct experiment *experiment, const struct site *site, struct slot *slot)
+{
+    struct stmt *call = experiment->mirror[site->call];
+    lifetime_until(&experiment->trial, experiment->learner->rules, call->index);
+    return slot_find(&experiment->trial, experiment->learner->rules, call, &site->path, slot);
+}
+
+bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits)
+{
+    struct slot slot;
+    if (!find_slot(experiment, site, &slot))
+        return false;
+    struct value value = slot_blank(&slot);
+    value_set_int(&value, bits);
+    return slot_set(&experiment->trial, &slot, &value) && value.bits == bits;
+}
+
+bool experiment_set_null(struct experiment *experiment, const struct site *site)
+{
+    struct slot slot;
+    if (!find_slot(experiment, site, &slot))
+        return false;
+    struct value null = slot_blank(&slot);
+    return slot_set(&experiment->trial, &slot, &null);
+}
+
+// Points a site of any pointer type at a new array of bytes, by way of a cast.
+static struct stmt *point_at_bytes(struct experiment *experiment, const struct site *site)
+{
+    struct prog *trial = &experiment->trial;
+    struct slot slot;
+    if (!find_slot(experiment, site, &slot))
+        return NULL;
+    uint32_t at = slot.user->index;
+    const struct type *byte = api_type(trial->api, "char");
+    struct stmt *array = prog_insert_array(trial, &at, byte, 0);
+    struct stmt *address = prog_insert_load(trial, &at, api_pointer_to(trial->api, byte, false));
+    value_set_reference(&address->value, VALUE_ADDRESS, array);
+    struct value value = slot_blank(&slot);
+    value_set_reference(&value, VALUE_READ, address);
+    return slot_set(trial, &slot, &value) ? array : NULL;
+}
+
+struct stmt *experiment_set_guard(struct experiment *experiment, const struct site *site)
+{
+    return point_at_bytes(experiment, site);
+}
+
+bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text)
+{
+    struct stmt *array = point_at_bytes(experiment, site);
+    if (array)
+        value_set_string(&array->value, &experiment->trial.arena, text, strlen(text), false);
+    return array;
+}
+
+bool experiment_set_new(struct experiment *experiment, const struct site *site)
+{
+    struct slot slot;
+    return find_slot(experiment, site, &slot) &&
+           generate_slot(&experiment->generator, &slot, RULE_NON_NULL) && !slot_is_null(&slot);
+}
+
+bool experiment_refine(struct experiment *experiment)
+{
+    for (uint32_t i = 0; i < experiment->trial.count; i++)
+        experiment->trial.stmts[i]->keep = true;
+    return refine(&experiment->generator);
+}
+
+const struct shared_run *experiment_run_other(struct experiment *experiment,
+                                              const struct prog *prog, unsigned flags)
+{
+    double start = clock_now();
+    const struct shared_run *run =
+        learner_run_for(experiment->learner, prog, flags, LEARNER_PROBE_MS);
+    if (experiment->spare_seconds > 0 && needs_at_least(experiment->learner->needs, prog).ms > 0) {
+        double seconds = clock_now() - start;
+        experiment->deadline += seconds;
+        experiment->spare_seconds -= seconds;
+    }
+    bool was_stopped = run->outcome == OUTCOME_BLOCKED || run->fault.kind == FAULT_TIMEOUT;
+    if (experiment->meter)
+        *experiment->meter +=
+            (was_stopped ? STOPPED_RUN_SECONDS : RUN_SECONDS) +
+            NEEDED_MS_SECONDS * needs_at_least(experiment->learner->needs, prog).ms;
+    return run;
+}
+
+const struct shared_run *experiment_run(struct experiment *experiment, unsigned flags)
+{
+    static struct shared_run refused;
+    refused.outcome = OUTCOME_REFUSED;
+    if (experiment_is_late(experiment) || !prog_validate(&experiment->trial, NULL))
+        return experiment->run = &refused;
+    experiment->run = experiment_run_other(experiment, &experiment->trial, flags);
+    if (experiment_faulted(experiment))
+        prog_copy(&experiment->last_faulting, &experiment->trial);
+    return experiment->run;
+}
+
+bool experiment_faulted(const struct experiment *experiment)
+{
+    return experiment->run->outcome == OUTCOME_FAULT;
+}
+
+bool experiment_faulted_alike(const struct experiment *experiment)
+{
+    return experiment_faulted(experiment) &&
+           fault_signature(&experiment->run->fault, &experiment->trial) ==
+               fault_signature(&experiment->fault, &experiment->base);
+}
+
+bool experiment_run_finished(const struct shared_run *run, const struct stmt *call)
+{
+    bool ended_inside = run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
+    if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_REFUSED || !call)
+        return run->outcome == OUTCOME_DONE;
+    return run->outcome != OUTCOME_FAULT && run->statement + ended_inside > call->index;
+}
+
+bool experiment_finished(const struct experiment *experiment)
+{
+    return experiment_run_finished(experiment->run, prog_target(&experiment->trial));
+}
+
+bool experiment_overran(const struct experiment *experiment, const struct stmt *object)
+{
+    return experiment_faulted(experiment) && experiment->run->fault.kind == FAULT_OVERRUN &&
+           experiment->run->fault.object == object->index;
+}
+
+uint32_t experiment_edges(const struct experiment *experiment)
+{
+    const struct stmt *call = prog_target(&experiment->trial);
+    if (experiment->run->outcome == OUTCOME_REFUSED || !call)
+        return 0;
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(experiment->learner, call->function, &count);
+    return edges_covered(counts, count);
+}
+
+const struct shared_event *experiment_event(const struct experiment *experiment,
+                                            enum event_kind kind, const struct stmt *call,
+                                            uint32_t subject)
+{
+    for (uint32_t i = 0; i < experiment->run->event_count; i++) {
+        const struct shared_event *event = &experiment->run->events[i];
+        if (event->kind == kind && event->call == call->index &&
+            (subject == NO_OBJECT || event->subject == subject))
+            return event;
+    }
+    return NULL;
+}
+
+const struct stmt *experiment_find_error(struct experiment *experiment, int64_t *result)
+{
+    experiment_begin(experiment);
+    experiment_run(experiment, RUN_OBSERVE);
+    for (uint32_t i = 0; i < experiment->call->index; i++) {
+        const struct stmt *call = experiment->base.stmts[i];
+        const struct shared_event *event =
+            call->kind == STMT_CALL ? experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT)
+                                    : NULL;
+        if (!event || !type_is_integer(call->type))
+            continue;
+        *result = (int64_t)event->value;
+        if ((call->type->is_signed && *result < 0 && *result > -MOST_ERROR_CODE) ||
+            results_name_failure(call->type, *result) ||
+            !rules_call_succeeded(experiment->learner->rules, call->function, *result))
+            return call;
+    }
+    return NULL;
+}
+
+const struct function *experiment_function(const struct experiment *experiment,
+                                           const struct site *site)
+{
+    return experiment->base.stmts[site->call]->function;
+}
+
+struct lesson experiment_lesson(const struct experiment *experiment, const struct site *site,
+                                enum rule_kind kind)
+{
+    const struct prog *witness =
+        experiment->fault.kind ? &experiment->base : &experiment->last_faulting;
+    return (struct lesson){
+        .rule = {.kind = kind,
+                 .function = experiment_function(experiment, site),
+                 .path = site->place},
+        .witness = witness->count ? witness : NULL,
+        .faults = true,
+    };
+}
+
+void lesson_add_number(struct lesson *lesson, int64_t number)
+{
+    lesson->rule.operands[lesson->rule.operand_count++] = (struct rule_operand){.number = number};
+}
+
+void lesson_add_site(struct lesson *lesson, enum operand_kind kind, const struct site *site)
+{
+    lesson->rule.operands[lesson->rule.operand_count++] =
+        (struct rule_operand){kind, 0, site->place};
+}
+
+const struct rule *experiment_rule(const struct experiment *experiment, const struct site *site,
+                                   enum rule_kind kind)
+{
+    struct rule like = {.function = experiment_function(experiment, site), .path = site->place};
+    const struct rule *rule = teach_find(experiment->learner, &like, kind);
+    if (rule || like.path.depth < 2)
+        return rule;
+    uint32_t field = like.path.steps[--like.path.depth];
+    const struct type *parent = rule_type_at(&like, &like.path);
+    like = (struct rule){.record = parent->canon, .path = rule_path_of(field)};
+    return type_is_record(parent) ? teach_find(experiment->learner, &like, kind) : NULL;
+}
+
+const char *experiment_symptom(struct experiment *experiment)
+{
+    struct buffer text = {0};
+    buffer_format(&text, "%s ", experiment->call->function->name);
+    fault_describe(&experiment->fault, &text);
+    const char *symptom = arena_format(&experiment->base.arena, "%s", buffer_text(&text));
+    buffer_free(&text);
+    return symptom;
+}
+
+bool site_is_number(const struct site *site)
+{
+    return site->type->kind == TYPE_INT && (site->kind == VALUE_INT || site->kind == VALUE_ZERO);
+}
+
+bool site_is_data(const struct experiment *experiment, const struct site *site)
+{
+    const struct stmt *object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT
+                                    ? experiment->base.stmts[site->object]
+                                    : NULL;
+    return object && object->kind == STMT_LOAD && type_is_plain_data(object->type);
+}
+
+__int128 site_number(const struct site *site)
+{
+    return site->type->is_signed ? (__int128)(int64_t)site->bits : (__int128)site->bits;
+}
+
+uint64_t site_size(const struct experiment *experiment, const struct site *site)
+{
+    if (site->kind == VALUE_LENGTH)
+        return stmt_length(experiment->base.stmts[site->object]);
+    return site_is_number(site) ? site->bits : 0;
+}
+
+bool site_is_named(const struct site *site, const char *words)
+{
+    return site->name && name_has(site->name, words);
+}
+
+bool site_leads_to(const struct experiment *experiment, const struct site *site, uint32_t object)
+{
+    if (site->kind != VALUE_ADDRESS || site->object == NO_OBJECT)
+        return false;
+    const struct value *value = &experiment->base.stmts[site->object]->value;
+    return site->object == object ||
+           (value->kind == VALUE_ROWS && value->place.stmt->index == object);
+}

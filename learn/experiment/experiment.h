@@ -1,0 +1,128 @@
+// Experiments on one program. Each starts from a copy of it, changes a value or two, whatever the
+// rules say, and runs that.
+#ifndef LEARN_EXPERIMENT_EXPERIMENT_H
+#define LEARN_EXPERIMENT_EXPERIMENT_H
+
+#include "learn/teach.h"
+#include "prog/generate/generate.h"
+
+enum {
+    NO_OBJECT = UINT32_MAX,
+};
+
+// A value that some call is given: an argument, or a field or pointee of one at any depth.
+struct site {
+    uint32_t call;          // Its index in the experiment's program.
+    struct rule_path path;  // To this very element,
+    struct rule_path place; // and as a rule would name it.
+    const struct type *type;
+    const char *name;
+    const struct value *value; // In the base; NULL if it comes from a call.
+    uint8_t kind;              // Of its value; VALUE_READ if that comes from a call.
+    uint64_t bits;             // An integer's.
+    uint32_t object;           // The statement that it points to or measures, or NO_OBJECT.
+    uint32_t source;           // The call or file that it comes from, or NO_OBJECT.
+    bool is_handle;
+    bool is_dutiful;     // A callback that reads, writes or allocates, as its names ask.
+    bool is_initialised; // It is in a struct that the library sets up.
+    bool is_extreme;     // A float that is no number, or far beyond everyday ones.
+    bool is_element;     // Of an array, and not the one thing that a pointer points to.
+};
+
+struct experiment {
+    struct learner *learner;
+    double deadline; // After it, every experiment is refused.
+    // If set, time is not the wall clock's but this sum, to which each run adds a nominal cost. A
+    // busy machine then makes the same experiments as an idle one.
+    double *meter;
+    double spare_seconds; // By which runs of slow functions may yet put the deadline off.
+
+    struct prog base; // It ends with its tracked call, and any assert on that.
+    struct stmt *call;
+    struct shared_fault fault; // Of kind FAULT_NONE if it has none.
+    struct site *sites;        // Those of the last call first.
+    uint32_t site_count;
+
+    struct prog trial;
+    struct stmt **mirror;         // The trial's statements, by their indexes in the base.
+    struct generator generator;   // For the trial.
+    const struct shared_run *run; // Of the latest trial.
+    struct prog last_faulting;
+};
+
+void experiment_open(struct experiment *experiment, struct learner *learner, double seconds);
+void experiment_close(struct experiment *experiment);
+// Makes the program, as far as its call `last`, the base. `fault` may be NULL.
+void experiment_adopt(struct experiment *experiment, const struct prog *prog, uint32_t last,
+                      const struct shared_fault *fault);
+// The same for the latest trial, which has faulted in a call.
+void experiment_adopt_trial(struct experiment *experiment);
+// Moves the deadline to so many seconds from now.
+void experiment_allow(struct experiment *experiment, double seconds);
+// By the clock that the deadline goes by.
+double experiment_now(const struct experiment *experiment);
+bool experiment_is_late(const struct experiment *experiment);
+
+// Starts a trial.
+void experiment_begin(struct experiment *experiment);
+// Each of these changes one site of the trial; false if it cannot be changed.
+bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits);
+bool experiment_set_null(struct experiment *experiment, const struct site *site);
+bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text);
+bool experiment_set_new(struct experiment *experiment,
+                        const struct site *site); // Any valid value but null.
+// Points the site at no memory at all, just before a guard page. Gives that object, or NULL.
+struct stmt *experiment_set_guard(struct experiment *experiment, const struct site *site);
+// Makes the trial keep the rules, without pruning what the base has. False if it cannot.
+bool experiment_refine(struct experiment *experiment);
+
+// Runs any program as an experiment, whatever the deadline.
+const struct shared_run *experiment_run_other(struct experiment *experiment,
+                                              const struct prog *prog, unsigned flags);
+const struct shared_run *experiment_run(struct experiment *experiment, unsigned flags);
+// Whether any run made a call, and did not fault.
+bool experiment_run_finished(const struct shared_run *run, const struct stmt *call);
+// Of the latest run:
+bool experiment_faulted(const struct experiment *experiment);
+bool experiment_faulted_alike(const struct experiment *experiment); // As the base does.
+bool experiment_finished(
+    const struct experiment *experiment); // The tracked call was made, and did not fault.
+bool experiment_overran(const struct experiment *experiment, const struct stmt *object);
+uint32_t
+experiment_edges(const struct experiment *experiment); // How many the tracked call covered.
+// An event of the statement `call`; NULL if there is none. NO_OBJECT takes any subject.
+const struct shared_event *experiment_event(const struct experiment *experiment,
+                                            enum event_kind kind, const struct stmt *call,
+                                            uint32_t subject);
+
+// Runs the base, and gives the first call before its last whose result is a small negative number,
+// named as a failure, or against its $success rule. It puts that in `*result`; else NULL.
+const struct stmt *experiment_find_error(struct experiment *experiment, int64_t *result);
+
+// A rule about a site, whose witness is the base if that faults, else the last trial that did.
+struct lesson experiment_lesson(const struct experiment *experiment, const struct site *site,
+                                enum rule_kind kind);
+void lesson_add_number(struct lesson *lesson, int64_t number);
+void lesson_add_site(struct lesson *lesson, enum operand_kind kind, const struct site *site);
+// The rule of some kind that is in force for a site, by its function or its struct; else NULL.
+const struct rule *experiment_rule(const struct experiment *experiment, const struct site *site,
+                                   enum rule_kind kind);
+const struct function *experiment_function(const struct experiment *experiment,
+                                           const struct site *site);
+// "f read address 0x8", for evidence. It lasts as long as the base.
+const char *experiment_symptom(struct experiment *experiment);
+
+// An integer that the program chose freely.
+bool site_is_number(const struct site *site);
+// A pointer to an object of the program's that holds only bytes or numbers.
+bool site_is_data(const struct experiment *experiment, const struct site *site);
+// Whether it points to that object, or to rows that lie in it.
+bool site_leads_to(const struct experiment *experiment, const struct site *site, uint32_t object);
+// An integer's value, with its sign.
+__int128 site_number(const struct site *site);
+// What a plain number or a `len` passes; 0 for any other site.
+uint64_t site_size(const struct experiment *experiment, const struct site *site);
+// As name_has, of its parameter or field.
+bool site_is_named(const struct site *site, const char *words);
+
+#endif

@@ -1,0 +1,304 @@
+// Each call of the trace is the end of one program. The harness's guard pages show how large the
+// arrays of unknown size must be.
+#include "learn/record/sieve.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "learn/record/capture/unpack.h"
+#include "learn/record/evidence.h"
+#include "prog/binary.h"
+#include "prog/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// A place in the test is given up after this long, and so many programs, without a gain.
+#define IDLE_SECONDS 0.03
+
+enum {
+    IDLE_PROGRAMS = 3,
+    REPLAY_MS = 2000,
+    MOST_GROWTHS = 400,
+    SHORTEST_SECRET = 6, // A shorter value of the environment is more likely there by chance.
+};
+
+struct place_record {
+    double wasted;
+    unsigned misses;
+};
+
+struct sieve {
+    struct learner *learner;
+    struct sieve_sink sink;
+    unsigned *fates;
+    struct arena arena;
+    struct cutter cutter;
+    struct cut cut;
+    struct evidence evidence;
+    struct table seen, places, covered, related;
+    struct buffer bytes;
+};
+
+// The least of the call's integers that is enough may well be the size; else it doubles.
+static uint64_t next_count(const struct stmt *call, uint64_t least)
+{
+    uint64_t best = 2 * least;
+    bool is_told = false;
+    for (uint32_t i = 0; call->kind == STMT_CALL && i < call->operand_count; i++) {
+        const struct value *value = &call->operands[i]->value;
+        if (value->kind == VALUE_INT && value->bits >= least &&
+            value->bits <= LIMIT_FILE_SIZE / 16 && (!is_told || value->bits < best)) {
+            best = value->bits;
+            is_told = true;
+        }
+    }
+    return best;
+}
+
+static void fix_lengths(struct value *value, const struct stmt *array)
+{
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
+        fix_lengths(&value->items[i], array);
+    if (value->kind == VALUE_LENGTH && value->place.stmt == array)
+        value_set_int(value, stmt_length(array));
+    else if (value->kind == VALUE_SIZE && value->place.stmt == array)
+        value_set_int(value, stmt_count(array) * stmt_unit_size(array));
+}
+
+// Makes the overrun object larger, with what lay after it in the test.
+static bool grow(struct cut *cut, const struct shared_fault *fault)
+{
+    struct prog *prog = &cut->prog;
+    struct stmt *load = fault->kind == FAULT_OVERRUN && fault->object < prog->count &&
+                                fault->object_offset >= 0 && fault->statement < prog->count
+                            ? prog->stmts[fault->object]
+                            : NULL;
+    const struct note *note = load && load->kind == STMT_LOAD ? cut->notes[load->index] : NULL;
+    if (!note || (!note->memory && !stmt_is_array(load)))
+        return false;
+    uint64_t unit = stmt_unit_size(load);
+    uint64_t count =
+        next_count(prog->stmts[fault->statement], (uint64_t)fault->object_offset / unit + 1);
+    if (count * unit > LIMIT_OBJECT_SIZE)
+        return false;
+    // The test passed a number, which was no length after all.
+    for (uint32_t i = load->index + 1; i < prog->count; i++)
+        fix_lengths(&prog->stmts[i]->value, load);
+    if (note->memory)
+        unpack_array(prog, load, (uint32_t)count, note->memory, note->memory_size);
+    else
+        load->count = (uint32_t)count;
+    return true;
+}
+
+// A test may pass a variable's value on, or have a copy in its memory, and a seed may end up in a
+// finding that is sent to others.
+static void mask_environment(struct value *value)
+{
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
+        mask_environment(&value->items[i]);
+    if (value->kind != VALUE_BYTES && value->kind != VALUE_STRING)
+        return;
+    for (char **variable = environ; *variable && value->count >= SHORTEST_SECRET; variable++) {
+        const char *secret = strchrnul(*variable, '=');
+        size_t size = strlen(secret += *secret != 0);
+        for (uint8_t *at = value->bytes;
+             size >= SHORTEST_SECRET &&
+             (at = memmem(at, (size_t)(value->bytes + value->count - at), secret, size));
+             at += size)
+            memset(at, 'x', size);
+    }
+}
+
+static const struct shared_run *replay(struct sieve *sieve)
+{
+    const struct shared_run *run = NULL;
+    int growths = 0;
+    do {
+        for (uint32_t i = 0; i < sieve->cut.prog.count; i++)
+            mask_environment(&sieve->cut.prog.stmts[i]->value);
+        if (!prog_validate(&sieve->cut.prog, NULL) ||
+            !binary_encode(&sieve->cut.prog, &sieve->bytes, NULL))
+            return NULL;
+        run = learner_run_for(sieve->learner, &sieve->cut.prog, RUN_TRACED, REPLAY_MS);
+    } while (run->outcome == OUTCOME_FAULT && growths++ < MOST_GROWTHS &&
+             grow(&sieve->cut, &run->fault));
+    return run;
+}
+
+// Marks what the tracked call has covered. Its loop counts do not matter.
+static bool adds_coverage(struct sieve *sieve, const struct function *function, bool is_plain,
+                          bool marks)
+{
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(sieve->learner, function, &count);
+    uint64_t key = function->hash + is_plain;
+    bool adds = !table_get(&sieve->covered, key);
+    if (adds && marks)
+        table_put(&sieve->covered, key, arena_alloc(&sieve->arena, count / 8 + 1));
+    uint8_t *known = table_get(&sieve->covered, key);
+    for (uint32_t i = 0; known && i < count; i++) {
+        adds |= counts[i] && !(known[i / 8] >> i % 8 & 1);
+        known[i / 8] |= (marks && counts[i]) << i % 8;
+    }
+    return adds;
+}
+
+static uint64_t coverage_of(struct sieve *sieve, const struct shared_run *run,
+                            const struct function *function)
+{
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(sieve->learner, function, &count);
+    return run ? hash_bytes(counts, count, run->outcome) : 0;
+}
+
+// Most calls that could have changed a handle did not, as far as the last call can tell.
+static void shorten(struct sieve *sieve, struct stmt *target, bool is_plain, uint64_t coverage)
+{
+    struct cut whole = sieve->cut;
+    sieve->cut = (struct cut){.prog = {.api = whole.prog.api}};
+    bool is_same = false;
+    for (unsigned extent = 0; !is_same && extent < whole.extent; extent++)
+        is_same = cut_program(&sieve->cutter, target, is_plain, extent, &sieve->cut) &&
+                  sieve->cut.prog.count < whole.prog.count &&
+                  coverage_of(sieve, replay(sieve), target->function) == coverage;
+    prog_free(is_same ? &whole.prog : &sieve->cut.prog);
+    sieve->cut = is_same ? sieve->cut : whole;
+}
+
+// What a buffer held before a call wrote to it is mostly left over from something else.
+static void blank_outputs(struct sieve *sieve, const struct function *function, uint64_t coverage)
+{
+    struct prog *prog = &sieve->cut.prog;
+    struct prog trial = {.api = prog->api};
+    bool has_any = false;
+    prog_copy(&trial, prog);
+    for (uint32_t i = 0; i < trial.count; i++) {
+        struct value *value = &trial.stmts[i]->value;
+        if (sieve->cut.notes[i] && sieve->cut.notes[i]->is_written &&
+            (value->kind == VALUE_BYTES || value->kind == VALUE_INT)) {
+            value_set_zero(value);
+            has_any = true;
+        }
+    }
+    bool is_same =
+        has_any &&
+        coverage_of(sieve, learner_run_for(sieve->learner, &trial, RUN_TRACED, REPLAY_MS),
+                    function) == coverage;
+    for (uint32_t i = 0; is_same && i < trial.count; i++)
+        if (trial.stmts[i]->value.kind == VALUE_ZERO)
+            value_set_zero(&prog->stmts[i]->value);
+    prog_free(&trial);
+}
+
+// For a program that has just replayed cleanly.
+static enum fate weigh(struct sieve *sieve, const struct shared_run *run, struct stmt *target,
+                       bool is_plain)
+{
+    if (!adds_coverage(sieve, target->function, is_plain, false))
+        return FATE_REDUNDANT;
+    uint64_t coverage = coverage_of(sieve, run, target->function);
+    shorten(sieve, target, is_plain, coverage);
+    blank_outputs(sieve, target->function, coverage);
+    if (learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED)->outcome == OUTCOME_FAULT)
+        return FATE_SLOW;
+    adds_coverage(sieve, target->function, is_plain, true);
+    return FATE_KEPT;
+}
+
+static enum fate judge(struct sieve *sieve, const struct shared_run *run, struct stmt *target,
+                       bool is_plain)
+{
+    if (!run || run->outcome == OUTCOME_REFUSED)
+        return FATE_TOO_LARGE;
+    if (run->outcome == OUTCOME_FAULT)
+        return FATE_FAULTS;
+    bool is_left_as_in_test = (run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT) &&
+                              !trace_note(sieve->cutter.trace, target)->has_returned &&
+                              run->statement == prog_target(&sieve->cut.prog)->index;
+    if (run->outcome == OUTCOME_DONE || is_left_as_in_test)
+        return weigh(sieve, run, target, is_plain);
+    return run->outcome == OUTCOME_ASSERT ? FATE_FAILS : FATE_ENDS;
+}
+
+static void keep(struct sieve *sieve, bool is_plain)
+{
+    struct prog *prog = &sieve->cut.prog;
+    const struct function *function = prog_target(prog)->function;
+    sieve->sink.keep(sieve->sink.context, prog);
+    if (!is_plain)
+        return;
+    evidence_contradict(&sieve->evidence, prog);
+    if (!table_get(&sieve->related, function->hash))
+        evidence_relate(&sieve->evidence, prog);
+    table_put(&sieve->related, function->hash, sieve);
+}
+
+// True if the program is kept.
+static bool try_program(struct sieve *sieve, struct stmt *target, bool is_plain)
+{
+    struct prog *prog = &sieve->cut.prog;
+    if (!cut_program(&sieve->cutter, target, is_plain, CUT_WHOLE, &sieve->cut)) {
+        sieve->cut.has_flow = false;
+        sieve->fates[FATE_TOO_LARGE]++;
+        return false;
+    }
+    if (prog_validate(prog, NULL) && binary_encode(prog, &sieve->bytes, NULL)) {
+        uint64_t hash = hash_bytes(sieve->bytes.data, sieve->bytes.size, 0);
+        if (table_get(&sieve->seen, hash))
+            return false;
+        table_put(&sieve->seen, hash, sieve);
+    }
+    bool has_flow = sieve->cut.has_flow;
+    const struct shared_run *run = replay(sieve);
+    enum fate fate = judge(sieve, run, target, is_plain);
+    sieve->cut.has_flow = has_flow;
+    sieve->fates[fate]++;
+    if (fate > FATE_SLOW)
+        sieve->sink.reject(sieve->sink.context, prog, run);
+    else if (is_plain)
+        evidence_measure(&sieve->evidence, &sieve->cut);
+    if (fate == FATE_KEPT)
+        keep(sieve, is_plain);
+    return fate == FATE_KEPT;
+}
+
+static void try_call(struct sieve *sieve, struct stmt *call)
+{
+    const struct note *note = trace_note(sieve->cutter.trace, call);
+    if (!table_get(&sieve->places, note->place))
+        table_put(&sieve->places, note->place,
+                  arena_alloc(&sieve->arena, sizeof(struct place_record)));
+    struct place_record *record = table_get(&sieve->places, note->place);
+    if (note->is_folded || !rules_of(sieve->learner->rules, call->function)->is_target ||
+        (record->misses >= IDLE_PROGRAMS && record->wasted > IDLE_SECONDS))
+        return;
+    double start = clock_now();
+    bool gains = try_program(sieve, call, true);
+    gains |= sieve->cut.has_flow && try_program(sieve, call, false);
+    record->wasted = gains ? 0 : record->wasted + clock_now() - start;
+    record->misses = gains ? 0 : record->misses + 1;
+}
+
+void sieve_trace(struct learner *learner, struct trace *trace, struct sieve_sink sink,
+                 unsigned fates[FATES])
+{
+    struct sieve sieve = {learner, sink, .cutter = {.trace = trace},
+                          .cut = {.prog = {.api = learner->api}}, .evidence = {.learner = learner}};
+    sieve.fates = fates;
+    learner->basis = BASIS_TEST;
+    trace_fold(trace);
+    for (uint32_t i = 0; i < trace->call_count && !learner->failed; i++)
+        try_call(&sieve, trace->calls[i]);
+    evidence_conclude(&sieve.evidence);
+    learner->basis = BASIS_FAULT;
+    prog_free(&sieve.cut.prog);
+    arena_free(&sieve.cutter.scratch);
+    table_free(&sieve.seen);
+    table_free(&sieve.places);
+    table_free(&sieve.covered);
+    table_free(&sieve.related);
+    buffer_free(&sieve.bytes);
+    arena_free(&sieve.arena);
+}

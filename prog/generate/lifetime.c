@@ -1,0 +1,224 @@
+#include "prog/generate/lifetime.h"
+
+#include "prog/value.h"
+
+static bool is_plain(const struct stmt *stmt, enum value_kind kind)
+{
+    return stmt->kind == STMT_LOAD && stmt->value.kind == kind && !stmt->value.place.step_count;
+}
+
+struct stmt *stmt_origin(struct stmt *stmt)
+{
+    while (is_plain(stmt, VALUE_READ))
+        stmt = stmt->value.place.stmt;
+    return stmt;
+}
+
+struct stmt *stmt_object(struct stmt *stmt)
+{
+    stmt = stmt_origin(stmt);
+    return is_plain(stmt, VALUE_ADDRESS) ? stmt_origin(stmt->value.place.stmt) : stmt;
+}
+
+bool calls_share_object(const struct stmt *a, const struct stmt *b)
+{
+    for (uint32_t i = 0; i < a->operand_count; i++)
+        for (uint32_t j = 0; j < b->operand_count; j++)
+            if (stmt_object(a->operands[i]) == stmt_object(b->operands[j]))
+                return true;
+    return false;
+}
+
+struct stmt *lifetime_family(struct stmt *stmt)
+{
+    while (stmt && stmt->life.family != stmt)
+        stmt = stmt->life.family;
+    return stmt;
+}
+
+bool lifetime_is_dead(const struct stmt *stmt)
+{
+    while (!stmt->life.dead && stmt->kind == STMT_LOAD &&
+           (stmt->value.kind == VALUE_ADDRESS || stmt->value.kind == VALUE_READ))
+        stmt = stmt->value.place.stmt;
+    return stmt->life.dead;
+}
+
+bool lifetime_descends(const struct stmt *object, const struct stmt *ancestor)
+{
+    // A parent was usable before its child, though a slot for the child may be loaded earlier.
+    for (unsigned steps = 0; object->life.parent && steps < LIMIT_NESTING; steps++) {
+        object = object->life.parent;
+        if (object == ancestor)
+            return true;
+    }
+    return false;
+}
+
+// Brings `stmt` into the family of what it refers to, if that has one.
+static void join(struct stmt **reference, void *context)
+{
+    struct stmt *stmt = context;
+    struct stmt *theirs = lifetime_family(*reference);
+    struct stmt *ours = lifetime_family(stmt);
+    if (!theirs)
+        return;
+    if (!ours)
+        stmt->life.family = theirs;
+    else
+        ours->life.family = theirs;
+    if (stmt->kind == STMT_LOAD && stmt->value.kind == VALUE_GROUP)
+        stmt->life.dead |= lifetime_is_dead(*reference);
+}
+
+static void step_load(const struct rules *rules, struct stmt *load)
+{
+    const struct value *value = &load->value;
+    if (type_is_record(load->type) && !is_plain(load, VALUE_READ))
+        load->life.sort = rules_sort(rules, load->type);
+    if (load->life.sort || load->flags & STMT_HEAP)
+        load->life.family = load;
+    if (value->kind == VALUE_GROUP || value->kind == VALUE_ADDRESS || value->kind == VALUE_READ)
+        stmt_visit(load, join, load);
+    if (value->kind == VALUE_READ && value->place.step_count)
+        load->life.borrowed = true;
+}
+
+static void give_birth(struct stmt *object, struct stmt *call, struct stmt *parent, uint64_t kinds)
+{
+    struct life *life = &object->life;
+    life->maker = call;
+    life->parent = parent;
+    life->frozen = parent && parent->life.frozen && kinds & RULE_BIT(RULE_BORROWED);
+    life->is_const = object->type->const_target || kinds & RULE_BIT(RULE_STATIC) || life->frozen;
+    life->borrowed = life->is_const || kinds & RULE_BIT(RULE_BORROWED);
+    life->independent = kinds & RULE_BIT(RULE_OWNED);
+    if (!life->family)
+        life->family = call->life.family ? call->life.family : object;
+}
+
+static void release(struct prog *prog, struct stmt *object, const struct stmt *call)
+{
+    const struct stmt *family = lifetime_family(object);
+    object->life.dead = true;
+    for (uint32_t i = 0; family && i <= call->index; i++) {
+        struct stmt *other = prog->stmts[i];
+        if (lifetime_family(other) == family &&
+            !(object->life.independent && lifetime_descends(object, stmt_object(other))))
+            other->life.dead = true;
+    }
+}
+
+// A null pointer whose address the call is given, and may fill in.
+static bool is_result_slot(const struct stmt *object, struct stmt *argument,
+                           const struct type *param)
+{
+    return object->kind == STMT_LOAD && object->type->kind == TYPE_POINTER && !object->life.maker &&
+           object->value.kind == VALUE_ZERO && stmt_origin(argument) != object &&
+           !param->const_target;
+}
+
+static void step_argument(struct prog *prog, const struct rules *rules, struct stmt *call,
+                          uint32_t i, struct stmt *parent)
+{
+    const struct usage *usage = &rules_of(rules, call->function)->usages[i];
+    const struct type *param = call->function->params[i].type;
+    struct stmt *object = stmt_object(call->operands[i]);
+    // Given a node and its parent to change, a call may well part them.
+    if (!param->const_target && i > 0 && parent && object->life.parent == parent &&
+        object->life.sort == parent->life.sort)
+        object->life.parent = NULL;
+    if (!param->const_target && object != call->operands[i])
+        object->life.last_use = call;
+    if (is_result_slot(object, call->operands[i], param) && !usage_takes_pointee(usage)) {
+        object->life.sort = rules_sort(rules, object->type);
+        give_birth(object, call, parent, usage->pointee_kinds);
+    } else if (usage_has(usage, RULE_INIT) && object->life.sort && object->kind == STMT_LOAD) {
+        object->life.maker = call;
+        object->life.checked = false;
+    } else if ((usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE)) {
+        if (object->life.family)
+            release(prog, object, call);
+    } else if (usage_has(usage, RULE_TAKEN_BY)) {
+        object->life.borrowed = true;
+    } else if (usage_has(usage, RULE_MALLOC)) {
+        object->life.dead = object->life.family;
+    }
+}
+
+static void freeze(struct life *life)
+{
+    life->frozen = life->is_const = life->borrowed = true;
+}
+
+// Says whether the library keeps pointers into any argument that it does not own.
+static bool freeze_kept(struct prog *prog, const struct subject *subject, struct stmt *call)
+{
+    bool keeps = false;
+    for (uint32_t i = 0;
+         subject->kinds & (RULE_BIT(RULE_KEPT) | RULE_BIT(RULE_APART)) && i < call->operand_count;
+         i++) {
+        const struct usage *usage = &subject->usages[i];
+        const struct stmt *family = lifetime_family(call->operands[i]);
+        if (!family || !(usage_has(usage, RULE_KEPT) || usage_has(usage, RULE_APART)))
+            continue;
+        keeps |= usage_has(usage, RULE_KEPT);
+        for (uint32_t j = 0; j < call->index; j++)
+            if (prog->stmts[j]->life.maker && lifetime_family(prog->stmts[j]) == family)
+                freeze(&prog->stmts[j]->life);
+    }
+    return keeps;
+}
+
+static void step_call(struct prog *prog, const struct rules *rules, struct stmt *call)
+{
+    const struct subject *subject = rules_of(rules, call->function);
+    bool is_view = freeze_kept(prog, subject, call);
+    struct stmt *parent = NULL;
+    uint32_t handles = 0;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct stmt *object = stmt_object(call->operands[i]);
+        if (!call->operands[i]->life.family)
+            continue;
+        join(&call->operands[i], call);
+        parent = parent ? parent : object;
+        handles++;
+    }
+    // One of several may have been stored in another, so it no longer stands alone.
+    for (uint32_t i = 0; handles > 1 && i < call->operand_count; i++)
+        if (!(subject->kinds & RULE_BIT(RULE_RELEASE)))
+            stmt_object(call->operands[i])->life.independent = false;
+    call->life.sort = subject->result.sort;
+    if (call->life.sort || call->type->kind == TYPE_POINTER)
+        give_birth(call, call, parent, subject->result.kinds);
+    if (is_view)
+        freeze(&call->life);
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        step_argument(prog, rules, call, i, parent);
+    // What a releasing call returns is new, as with realloc; and a plain result is no object.
+    call->life.dead = false;
+    if (!call->life.maker && lifetime_family(call) != call)
+        call->life.family = NULL;
+}
+
+void lifetime_step(struct prog *prog, const struct rules *rules, struct stmt *stmt)
+{
+    stmt->life = (struct life){0};
+    if (stmt->kind == STMT_LOAD) {
+        step_load(rules, stmt);
+    } else if (stmt->kind == STMT_CALL) {
+        step_call(prog, rules, stmt);
+    } else if (stmt->kind == STMT_UPDATE) {
+        stmt_visit(stmt, join, stmt);
+    } else if (stmt->kind == STMT_FILE) {
+        stmt->life.family = stmt->variant == FILE_PATH ? NULL : stmt;
+    } else if (stmt->kind == STMT_ASSERT && !(stmt->flags & STMT_FATAL)) {
+        stmt_origin(stmt->operands[0])->life.checked = true;
+    }
+}
+
+void lifetime_until(struct prog *prog, const struct rules *rules, uint32_t end)
+{
+    for (uint32_t i = 0; i < end; i++)
+        lifetime_step(prog, rules, prog->stmts[i]);
+}

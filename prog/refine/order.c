@@ -1,0 +1,384 @@
+// Rules about the order of calls: an object is made by the right function, initialised, checked,
+// and neither used after release nor given away twice.
+#include "api/names.h"
+#include "prog/generate/lifetime.h"
+#include "prog/refine/refiner.h"
+#include "prog/value.h"
+
+// Generates at the call, with the restart that any new call needs.
+static struct generator *generator_at(struct refiner *refiner, const struct stmt *stmt)
+{
+    refiner->restart = true;
+    refiner->generator->at = stmt->index;
+    return refiner->generator;
+}
+
+static bool is_about(const struct rule *rule, enum rule_kind kind, uint32_t argument)
+{
+    return rule->kind == kind && rule->path.depth == 1 && rule->path.steps[0] == argument;
+}
+
+// Rules that name a function are alternatives. NULL if `maker` is among them, else any of them.
+static const struct rule *missing_maker(struct refiner *refiner, const struct subject *subject,
+                                        const struct rule *like, const struct stmt *maker)
+{
+    const struct rule *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < subject->rule_count; i++) {
+        const struct rule *rule = subject->rules[i];
+        if (rule->kind != like->kind || !rule_same_path(&rule->path, &like->path))
+            continue;
+        if (maker && maker->function == rule->other)
+            return NULL;
+        uint32_t weight = rules_of(refiner->rules, rule->other)->weight;
+        if ((refiner->generator && rng_takes(refiner->generator->rng, &total, weight)) || !picked)
+            picked = rule;
+    }
+    return picked;
+}
+
+static bool set_object(struct refiner *refiner, struct slot *slot, struct stmt *object)
+{
+    struct value value = slot_blank(slot);
+    generate_refer(&value, object);
+    return generate_can_refer(slot->type, object) && slot_set(refiner->prog, slot, &value);
+}
+
+static bool set_product(struct refiner *refiner, struct slot *slot, const struct function *function)
+{
+    struct producer producer = {.function = function};
+    return rule_find_product(function, slot->type, &producer.step) &&
+           set_object(refiner, slot,
+                      generate_product(generator_at(refiner, slot->user), &producer));
+}
+
+bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+{
+    if (slot->object || (slot->type->kind == TYPE_POINTER && slot_is_null(slot)))
+        return true;
+    struct stmt *source = slot_source(slot);
+    struct stmt *object = source ? stmt_object(source) : slot_pointee(slot);
+    const struct stmt *maker = object && object->kind != STMT_CALL ? object->life.maker : object;
+    const struct subject *subject = rule->function ? rules_of(refiner->rules, rule->function)
+                                                   : rules_of_record(refiner->rules, rule->record);
+    rule = missing_maker(refiner, subject, rule, maker);
+    return !rule || (refiner_mends(refiner, "a value comes from the wrong function") &&
+                     set_product(refiner, slot, rule->other));
+}
+
+// With no rule to say which function initialises a struct, any other that writes to it may.
+static const struct function *any_initialiser(struct generator *generator, const struct sort *sort,
+                                              uint32_t *argument)
+{
+    if (sort->initialiser_count) {
+        const struct producer *picked =
+            &sort->initialisers[rng_below(generator->rng, sort->initialiser_count)];
+        *argument = picked->step;
+        return picked->function;
+    }
+    const struct function *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < sort->user_count; i++) {
+        const struct function *user = sort->users[i];
+        const struct usage *usages = rules_of(generator->rules, user)->usages;
+        uint32_t weight = name_has(user->name, "*init setup start begin open create new") ? 64 : 1;
+        for (uint32_t j = 0; j < user->param_count; j++) {
+            if (usages[j].sort == sort && !user->params[j].type->const_target &&
+                !usage_has(&usages[j], RULE_NEED_INIT) && !usage_has(&usages[j], RULE_RELEASE) &&
+                rng_takes(generator->rng, &total, weight)) {
+                picked = user;
+                *argument = j;
+            }
+        }
+    }
+    return picked;
+}
+
+static bool refine_initialised(struct refiner *refiner, struct stmt *call, uint32_t i)
+{
+    const struct subject *subject = rules_of(refiner->rules, call->function);
+    const struct sort *sort = subject->usages[i].sort;
+    struct stmt *object = stmt_object(call->operands[i]);
+    if (!sort || object->kind != STMT_LOAD || !type_is_record(object->type))
+        return true;
+    struct rule like = {.kind = RULE_INIT_WITH, .path = rule_path_of(i)};
+    const struct rule *rule = missing_maker(refiner, subject, &like, object->life.maker);
+    if (!rule && (sort->initialiser_count ? object->life.maker : object->life.last_use))
+        return true;
+    refiner->breach.rule = rule;
+    if (!refiner_mends(refiner, "a struct is not initialised, or is by another family"))
+        return false;
+    struct slot slot = slot_of_argument(refiner->rules, call, i);
+    struct generator *generator = generator_at(refiner, call);
+    // To initialise it again would pull it from under the calls that have it.
+    if (object->life.maker) {
+        generator->no_reuse = true;
+        bool replaced = generate_slot(generator, &slot, RULE_NON_NULL);
+        generator->no_reuse = false;
+        return replaced;
+    }
+    uint32_t argument = rule ? (uint32_t)rule->operands[0].number : 0;
+    const struct function *function =
+        rule ? rule->other : any_initialiser(generator, sort, &argument);
+    if (!function) {
+        const struct producer *producer = generate_pick_producer(generator, sort, slot.type, NULL);
+        return producer && set_object(refiner, &slot, generate_product(generator, producer));
+    }
+    struct stmt *address = prog_insert_load(
+        refiner->prog, &generator->at, api_pointer_to(refiner->prog->api, object->type, false));
+    value_set_reference(&address->value, VALUE_ADDRESS, object);
+    return type_accepts(function->params[argument].type, address->type) &&
+           generate_call(generator, function, argument, address);
+}
+
+static bool takes_sort(const struct rules *rules, const struct function *function,
+                       const struct sort *sort)
+{
+    for (uint32_t i = 0; i < function->param_count; i++)
+        if (rules_of(rules, function)->usages[i].sort == sort)
+            return true;
+    return false;
+}
+
+static bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+{
+    struct slot slot;
+    struct slot whole;
+    if (!slot_find(refiner->prog, refiner->rules, call, &rule->path, &slot) ||
+        !slot_find(refiner->prog, refiner->rules, call, &rule->operands[0].path, &whole) ||
+        slot_is_null(&slot) || slot_is_null(&whole) || !slot_source(&slot) || !slot_source(&whole))
+        return true;
+    struct stmt *parent = stmt_object(slot_source(&whole));
+    const struct life *life = &stmt_object(slot_source(&slot))->life;
+    const struct sort *sort = rules_sort(refiner->rules, slot.type);
+    // A result of the parent's own sort that the caller owns is a copy, or has left it.
+    bool must_be_lent = sort == parent->life.sort;
+    if (life->parent == parent && (life->borrowed || !must_be_lent))
+        return true;
+    if (!refiner_mends(refiner, "two objects are unrelated") || !sort)
+        return false;
+    struct generator *generator = generator_at(refiner, slot.user);
+    for (int tries = 0; tries < 32 && sort->producer_count; tries++) {
+        const struct producer *producer =
+            &sort->producers[rng_below(generator->rng, sort->producer_count)];
+        if (!takes_sort(refiner->rules, producer->function, parent->life.sort) ||
+            (must_be_lent &&
+             !usage_has(&rules_of(refiner->rules, producer->function)->result, RULE_BORROWED)))
+            continue;
+        // The generator favours its kin, and the restart shows whether it took it.
+        generator->kin = parent;
+        struct stmt *part = generate_product(generator, producer);
+        generator->kin = NULL;
+        return set_object(refiner, &slot, part);
+    }
+    return false;
+}
+
+static bool is_passed_twice(struct stmt *call, uint32_t argument)
+{
+    const struct stmt *object = stmt_object(call->operands[argument]);
+    for (uint32_t i = 0; object->life.family && i < call->operand_count; i++)
+        if (i != argument && stmt_object(call->operands[i]) == object)
+            return true;
+    return false;
+}
+
+// Storing an object in a relative of its own could tie a knot. Gives the rule that says so, or
+// NULL.
+static const struct rule *joins_own_family(const struct subject *subject, struct stmt *call,
+                                           uint32_t argument)
+{
+    const struct stmt *family = lifetime_family(call->operands[argument]);
+    for (uint32_t i = 0; family && i < subject->rule_count; i++) {
+        const struct rule *rule = subject->rules[i];
+        if ((is_about(rule, RULE_TAKEN_BY, argument) || is_about(rule, RULE_APART, argument)) &&
+            lifetime_family(call->operands[rule->operands[0].path.steps[0]]) == family)
+            return rule;
+    }
+    return NULL;
+}
+
+static const char *misuse_of(const struct subject *subject, struct stmt *call, uint32_t i,
+                             const struct rule **rule)
+{
+    const struct usage *usage = &subject->usages[i];
+    const struct type *param = call->function->params[i].type;
+    struct stmt *operand = call->operands[i];
+    if (!operand->life.family)
+        return NULL;
+    if (lifetime_is_dead(operand))
+        return "an object is used after its release";
+    if (stmt_origin(operand)->life.is_const && param->kind == TYPE_POINTER && !param->const_target)
+        return "a constant object is passed for writing";
+    uint64_t owning = RULE_BIT(RULE_RELEASE) | RULE_BIT(RULE_TAKEN_BY) | RULE_BIT(RULE_MALLOC);
+    if ((usage->kinds | usage->pointee_kinds) & owning &&
+        (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
+        return "an object is released or given away by one who does not own it";
+    bool is_stored = usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_APART);
+    *rule = is_stored ? joins_own_family(subject, call, i) : NULL;
+    return *rule ? "an object is given to a relative of its own" : NULL;
+}
+
+// Inserts the test of a call's result that a rule describes, straight after the call.
+static void insert_test(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+{
+    uint32_t at = call->index + 1;
+    struct stmt *expected = prog_insert_load(refiner->prog, &at, call->type);
+    if (type_is_integer(call->type))
+        value_set_fixed(&expected->value, (uint64_t)rule->operands[0].number);
+    struct stmt *test = prog_insert_assert(refiner->prog, &at, rule->variant, call, expected);
+    test->flags = rule->kind == RULE_ASSERT ? STMT_FATAL : 0;
+    refiner->changed = true;
+}
+
+// What a failed call leaves behind must feed nothing.
+static void check_made(struct stmt **reference, void *context)
+{
+    struct refiner *refiner = context;
+    struct stmt *object = stmt_origin(*reference);
+    struct stmt *maker = object->kind == STMT_CALL ? object : object->life.maker;
+    if (!maker) {
+        if (object->kind == STMT_LOAD && object->life.family)
+            stmt_visit(object, check_made, refiner);
+        return;
+    }
+    if (object->type->kind == TYPE_POINTER && !object->life.checked) {
+        uint32_t at = maker->index + 1;
+        prog_insert_assert(refiner->prog, &at, TEST_NON_NULL, object, NULL);
+        object->life.checked = refiner->changed = true;
+    }
+    const struct subject *subject = rules_of(refiner->rules, maker->function);
+    if (maker->life.checked || !usage_has(&subject->result, RULE_SUCCESS))
+        return;
+    for (uint32_t i = 0; i < subject->rule_count; i++)
+        if (subject->rules[i]->kind == RULE_SUCCESS)
+            insert_test(refiner, maker, subject->rules[i]);
+    maker->life.checked = true;
+}
+
+static bool has_fatal_test(const struct prog *prog, const struct stmt *call,
+                           const struct rule *rule)
+{
+    for (uint32_t i = call->index + 1; i < prog->count && prog->stmts[i]->kind != STMT_CALL; i++) {
+        const struct stmt *test = prog->stmts[i];
+        if (test->kind != STMT_ASSERT || !(test->flags & STMT_FATAL) || test->operands[0] != call ||
+            test->variant != rule->variant)
+            continue;
+        struct value wanted = {.type = call->type};
+        if (type_is_integer(call->type))
+            value_set_fixed(&wanted, (uint64_t)rule->operands[0].number);
+        const struct value *expected = &test->operands[1]->value;
+        if (expected->bits == wanted.bits && expected->domain == wanted.domain)
+            return true;
+    }
+    return false;
+}
+
+// The latest earlier call that a context rule speaks of.
+static struct stmt *find_context(const struct prog *prog, struct stmt *call,
+                                 const struct rule *rule)
+{
+    const struct stmt *object =
+        rule->path.depth ? stmt_object(call->operands[rule->path.steps[0]]) : NULL;
+    for (uint32_t i = call->index; i-- > 0;) {
+        struct stmt *earlier = prog->stmts[i];
+        if (earlier->kind != STMT_CALL || earlier->function != rule->other)
+            continue;
+        bool matches = !object || earlier == object;
+        for (uint32_t j = 0; j < earlier->operand_count; j++)
+            matches |= stmt_object(earlier->operands[j]) == object;
+        if (matches)
+            return earlier;
+    }
+    return NULL;
+}
+
+uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules)
+{
+    uint32_t effects = 0;
+    for (uint32_t i = 0; i < prog->count; i++) {
+        struct stmt *call = prog->stmts[i];
+        call->keep = false;
+        effects += call->kind == STMT_CALL || call->kind == STMT_UPDATE;
+        const struct subject *subject =
+            call->kind == STMT_CALL ? rules_of(rules, call->function) : NULL;
+        if (!subject || !(subject->kinds & RULE_BIT(RULE_CONTEXT)))
+            continue;
+        for (uint32_t j = 0; j < subject->rule_count; j++) {
+            const struct rule *rule = subject->rules[j];
+            // One about an argument shares that with the call, so the two stay or go together.
+            bool is_apart =
+                rule->kind == RULE_CONTEXT && rule->variant != CONTEXT_NEVER && !rule->path.depth;
+            struct stmt *found = is_apart ? find_context(prog, call, rule) : NULL;
+            if (found)
+                found->keep = true;
+        }
+    }
+    return effects;
+}
+
+static bool refine_context(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+{
+    struct stmt *found =
+        rule->variant == CONTEXT_PREFER ? NULL : find_context(refiner->prog, call, rule);
+    if (rule->variant != CONTEXT_ALWAYS) {
+        if (!found || !refiner_mends(refiner, "an earlier call forbids this one"))
+            return !found;
+        prog_remove(refiner->prog, found);
+        return refiner->restart = true;
+    }
+    struct slot slot = {0};
+    if (found || (slot_find(refiner->prog, refiner->rules, call, &rule->path, &slot) &&
+                  slot.type->kind == TYPE_POINTER && slot_is_null(&slot)))
+        return true;
+    if (!refiner_mends(refiner, "a call that must come first is missing"))
+        return false;
+    struct generator *generator = generator_at(refiner, call);
+    if (!slot.operand)
+        return generate_call(generator, rule->other, 0, NULL);
+    return generate_call_on(generator, rule->other, *slot.operand, slot.usage->sort) ||
+           set_product(refiner, &slot, rule->other);
+}
+
+static bool refine_by_rule(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+{
+    refiner->breach.rule = rule;
+    switch (rule->kind) {
+    case RULE_PART_OF:
+        return refine_part(refiner, call, rule);
+    case RULE_CONTEXT:
+        return refine_context(refiner, call, rule);
+    case RULE_ASSERT:
+        if (refiner->generator && !has_fatal_test(refiner->prog, call, rule))
+            insert_test(refiner, call, rule);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static bool refine_argument(struct refiner *refiner, struct stmt *call, uint32_t i)
+{
+    const struct subject *subject = rules_of(refiner->rules, call->function);
+    const char *misuse = misuse_of(subject, call, i, &refiner->breach.rule);
+    if (misuse) {
+        struct slot slot = slot_of_argument(refiner->rules, call, i);
+        return refiner_replace(refiner, &slot, RULE_NON_NULL, misuse);
+    }
+    return !usage_has(&subject->usages[i], RULE_NEED_INIT) || refine_initialised(refiner, call, i);
+}
+
+bool refine_order(struct refiner *refiner, struct stmt *call)
+{
+    const struct subject *subject = rules_of(refiner->rules, call->function);
+    refiner->breach.rule = NULL;
+    for (uint32_t i = 0; i < call->operand_count && !refiner->restart; i++)
+        if (!refine_argument(refiner, call, i))
+            return false;
+    for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++)
+        if (!refine_by_rule(refiner, call, subject->rules[i]))
+            return false;
+    if (refiner->generator && !refiner->restart)
+        stmt_visit(call, check_made, refiner);
+    return true;
+}

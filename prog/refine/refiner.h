@@ -1,0 +1,65 @@
+// What the parts of refinement share. Each step looks at one demand, and gives false when it is
+// broken and stays so. The same steps both check and mend, so the two cannot disagree.
+#ifndef PROG_REFINE_REFINER_H
+#define PROG_REFINE_REFINER_H
+
+#include "prog/refine/refine.h"
+
+struct refiner {
+    struct prog *prog;
+    const struct rules *rules;
+    struct generator *generator; // NULL when only checking.
+    struct stmt *reader;         // The statement whose view of objects counts.
+    bool changed;
+    bool restart; // Calls came or went, so lifetimes must be followed again.
+    struct breach breach;
+};
+
+// Notes a breach. True if the step should go on to mend it.
+static inline bool refiner_mends(struct refiner *refiner, const char *why)
+{
+    refiner->breach.why = why;
+    refiner->changed = true;
+    return refiner->generator;
+}
+
+// Mends a breach with a new value for the slot.
+static inline bool refiner_replace(struct refiner *refiner, struct slot *slot, enum rule_kind also,
+                                   const char *why)
+{
+    refiner->restart = true;
+    return refiner_mends(refiner, why) && generate_slot(refiner->generator, slot, also);
+}
+
+// refine_data.c: rules about the pointer in one slot and the bytes that it points to.
+bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
+// For a pointer to the end of `array`, or into it.
+bool refine_bound(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                  struct slot *array);
+bool refine_terminator(struct refiner *refiner, struct slot *slot);
+// Points the slot at a new array, which starts as its old one did. It stays terminated if it was.
+struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count);
+
+// refine_number.c: rules about integers, and the lengths that they give. `others` are the slots of
+// the rule's operands.
+bool refine_number(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                   struct slot *others);
+bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *slot,
+                 struct slot *others);
+
+// refine_size.c
+// Whether the length in rule i is settled by something other than its array, which must then be
+// long enough: by another array, a constant or a range.
+bool refine_is_settled_length(const struct subject *subject, uint32_t i);
+// Whether the rule is about an argument that gets all its room from one step, by a $len_from. That
+// says nothing where the size cannot be asked for, or where other integers settle it.
+bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const struct rule *rule);
+bool refine_size_by_call(struct refiner *refiner, struct stmt *call, uint32_t argument);
+
+// refine_order.c: where a call's objects come from, and what must come before and after it.
+bool refine_order(struct refiner *refiner, struct stmt *call);
+bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
+// Sets each statement's `keep`, and gives the number of calls and updates.
+uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules);
+
+#endif

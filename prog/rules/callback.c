@@ -1,0 +1,142 @@
+#include "prog/rules/callback.h"
+
+#include "api/names.h"
+
+static const struct type *param_of(const struct type *function, uint32_t index)
+{
+    return index < function->members->count ? function->members->items[index].type : NULL;
+}
+
+static bool is_size(const struct type *type)
+{
+    return type && type->kind == TYPE_INT && type->size >= sizeof(int32_t);
+}
+
+static bool is_memory(const struct type *type)
+{
+    return type && type->kind == TYPE_POINTER &&
+           (type->target->kind == TYPE_VOID || type_is_byte(type->target));
+}
+
+static bool is_bytes_at(const struct type *function, uint32_t index)
+{
+    const struct type *type = param_of(function, index);
+    return is_memory(type) && type->target->kind != TYPE_VOID;
+}
+
+static bool is_like_fread(const struct type *function)
+{
+    return function->members->count == 4 && is_memory(param_of(function, 0)) &&
+           is_size(param_of(function, 1)) &&
+           param_of(function, 2)->canon == param_of(function, 1)->canon &&
+           param_of(function, 3)->kind == TYPE_POINTER;
+}
+
+// The caller's own `void *` mostly comes first, so it is the last buffer with a size that counts. A
+// leading `void *` is one only before a 64-bit size, and if no other memory follows.
+static void find_stream(const struct type *function, struct callfuzz_roles *roles)
+{
+    uint32_t count = MIN_OF(function->members->count, INT8_MAX);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct type *type = param_of(function, i), *next = param_of(function, i + 1);
+        bool may_be_cookie = i == 0 && !is_bytes_at(function, 0) && !is_like_fread(function);
+        if (is_memory(type) && is_size(next) &&
+            !(may_be_cookie &&
+              (next->size < sizeof(int64_t) || is_memory(param_of(function, 2))))) {
+            bool has_more = is_size(param_of(function, i + 2)) && !is_like_fread(function);
+            roles->cf_buffer = (int)i;
+            roles->cf_size = (int)i + 1;
+            roles->cf_count = is_like_fread(function) ? 2 : CALLFUZZ_NO_ROLE;
+            roles->cf_kinds = CALLFUZZ_WRITES | (type->const_target ? 0 : CALLFUZZ_READS) |
+                              (may_be_cookie || has_more ? CALLFUZZ_UNSURE : 0);
+        } else if (!next && !roles->cf_kinds && is_size(function->target) &&
+                   type->kind == TYPE_POINTER && is_memory(type->target)) {
+            roles->cf_buffer = (int)i;
+            roles->cf_kinds = CALLFUZZ_READS;
+        }
+    }
+}
+
+// The size is the first of the widest integers, times the next if that has its type.
+static void find_allocator(const struct type *function, struct callfuzz_roles *roles)
+{
+    const struct type *size = NULL;
+    uint32_t integers = 0, pointers = 0;
+    for (uint32_t i = 0; i < MIN_OF(function->members->count, INT8_MAX); i++) {
+        const struct type *type = param_of(function, i), *next = param_of(function, i + 1);
+        integers += type_is_integer(type);
+        pointers += type->kind == TYPE_POINTER;
+        if (!is_size(type) || (size && type->size <= size->size))
+            continue;
+        size = type;
+        roles->cf_size = (int)i;
+        roles->cf_count = next && next->canon == type->canon ? (int)i + 1 : CALLFUZZ_NO_ROLE;
+    }
+    // A second pointer may be a block to resize or free.
+    bool is_unsure = pointers > 1 || integers > (roles->cf_count == CALLFUZZ_NO_ROLE ? 1U : 2U);
+    if (size)
+        roles->cf_kinds = CALLFUZZ_ALLOCATES | (is_unsure ? CALLFUZZ_UNSURE : 0);
+}
+
+struct callfuzz_roles callback_roles(const struct type *function)
+{
+    struct callfuzz_roles roles = {0, CALLFUZZ_NO_ROLE, CALLFUZZ_NO_ROLE, CALLFUZZ_NO_ROLE};
+    const struct type *result = function->target;
+    if (is_memory(result))
+        find_allocator(function, &roles);
+    else if (result->kind == TYPE_VOID || type_is_integer(result))
+        find_stream(function, &roles);
+    // Any other integer is more likely a status.
+    const struct type *size =
+        roles.cf_size < 0 ? NULL : param_of(function, (uint32_t)roles.cf_size);
+    if (size && is_size(result) &&
+        (result->size == sizeof(int64_t) || result->canon == size->canon))
+        roles.cf_kinds |= CALLFUZZ_COUNTS;
+    return roles;
+}
+
+static enum callback_behaviour asked_by(const char *name, unsigned kinds)
+{
+    bool reads = name_has(name, "*read reader in input recv receive source pull fill");
+    bool writes = name_has(name, "*write writer out output send sink emit");
+    if (kinds & CALLFUZZ_ALLOCATES)
+        return name_has(name, "*alloc allocate allocator") && !name_has(name, "*realloc resize")
+                   ? CALLBACK_ALLOCATE
+                   : CALLBACK_ZERO;
+    if (reads == writes)
+        return CALLBACK_ZERO;
+    if (reads)
+        return kinds & CALLFUZZ_READS ? CALLBACK_READ : CALLBACK_ZERO;
+    return kinds & CALLFUZZ_WRITES ? CALLBACK_WRITE : CALLBACK_ZERO;
+}
+
+enum callback_behaviour callback_asked(const struct type *pointer, const struct usage *usage)
+{
+    unsigned kinds = callback_roles(pointer->target).cf_kinds;
+    const char *name = usage ? usage->name : "";
+    enum callback_behaviour asked = kinds ? asked_by(name, kinds) : CALLBACK_ZERO;
+    // One typedef may serve to allocate and to reallocate.
+    if (asked != CALLBACK_ZERO || !kinds || name_has(name, "*realloc resize"))
+        return asked;
+    return pointer->alias_of ? asked_by(pointer->name, kinds) : CALLBACK_ZERO;
+}
+
+static bool has_one_reading(const struct type *function, const char *name)
+{
+    struct callfuzz_roles roles = callback_roles(function);
+    if (roles.cf_kinds & CALLFUZZ_UNSURE)
+        return false;
+    // Two integers could as well be a size with its alignment or flags.
+    if (roles.cf_kinds & CALLFUZZ_ALLOCATES)
+        return roles.cf_count == CALLFUZZ_NO_ROLE || name_has(name, "calloc zalloc");
+    // Nothing says which status means success.
+    return function->target->kind == TYPE_VOID || roles.cf_kinds & CALLFUZZ_COUNTS ||
+           roles.cf_size == CALLFUZZ_NO_ROLE;
+}
+
+bool callback_is_dutiful(const struct value *value, const struct usage *usage)
+{
+    return value->kind == VALUE_CALLBACK && value->behaviour != CALLBACK_ZERO &&
+           value->behaviour == callback_asked(value->type, usage) &&
+           has_one_reading(value->type->target, usage ? usage->name : "");
+}

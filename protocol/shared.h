@@ -1,0 +1,260 @@
+// The memory that the harness shares with whoever drives it: the mutator inside afl-fuzz, or the
+// runner. The driver makes it, and passes a descriptor for it in the variable SHARED_VARIABLE.
+//
+// Every field has a fixed width. The library under test can scribble on all of it, so a reader
+// bounds each count and terminates each string before use.
+#ifndef PROTOCOL_SHARED_H
+#define PROTOCOL_SHARED_H
+
+#include "protocol/comparisons.h"
+#include "protocol/exact.h"
+#include "protocol/needs.h"
+#include "protocol/wire.h"
+
+#define SHARED_VARIABLE "CALLFUZZ_SHARED"
+// Set to 1, these switch off the sandbox and the reset in place.
+#define NO_SANDBOX_VARIABLE "CALLFUZZ_NO_SANDBOX"
+#define FORK_VARIABLE "CALLFUZZ_FORK"
+// Names the file in which a harness adds up the counters of a coverage build.
+#define PROFILE_VARIABLE "CALLFUZZ_PROFILE"
+
+enum {
+    SHARED_MAP_SIZE = 1 << 16,
+    SHARED_FRAMES = 16,
+    SHARED_FAULTS = 64,
+    SHARED_EVENTS = 16384,
+    SHARED_EVENT_BYTES = 64,
+    SHARED_OUTPUTS = 4,
+    SHARED_OUTPUT_SIZE = 16 << 10,
+    NO_STATEMENT = 0xffff,
+    MEMORY_LIMIT = 256 << 20, // What a program may hold at one time, besides its calls' needs.
+};
+
+// The map starts with the harness's own marks. A refused input, and one whose fault is held, leave
+// only the first two, so they never look like new coverage.
+enum {
+    MARK_RUNTIME = 0,   // AFL++'s runtime always sets it, and afl-showmap hides it.
+    MARK_INPUT = 1,     // Set for every input.
+    MARK_PROGRAM = 2,   // The input was a program.
+    MARK_FUNCTIONS = 3, // Plus a function's id modulo FUNCTION_MARKS: a tracked call returned.
+    FUNCTION_MARKS = 8192,
+};
+
+// A harness that is given RUNNER_ARGUMENT talks to the runner on a socket, in `runner_message`s.
+// It forks a worker to run programs, and another each time that one ends.
+#define RUNNER_ARGUMENT "--runner"
+
+enum {
+    RUNNER_SOCKET = 200,
+    RUNNER_ERRORS = 201, // Takes the place of standard error once the harness has started.
+    RUNNER_SHARED = 202,
+};
+
+// These are unlike anything that a library would write.
+enum runner_word {
+    // To the worker:
+    RUNNER_RUN = 0x5cf2a100, // The program in `input`. `value` numbers the request.
+    RUNNER_QUIT,
+    // To the runner:
+    RUNNER_READY, // From a new worker, whose process id is `value`.
+    RUNNER_DONE,  // The worker has run the program, and can run another.
+    RUNNER_ENDED, // The worker is gone; `value` is its wait status.
+};
+
+struct runner_message {
+    uint32_t word;
+    uint32_t value;
+};
+
+enum outcome {
+    OUTCOME_DONE,    // Every statement ran.
+    OUTCOME_REFUSED, // Not a program for this harness.
+    // Quiet ends:
+    OUTCOME_ASSERT,
+    OUTCOME_FREED,    // A statement would have used freed memory.
+    OUTCOME_NO_VALUE, // A path met a bad pointer, an index had no range, or an array was too large.
+    OUTCOME_EXIT,
+    OUTCOME_ESCAPE,  // The library reported an error by longjmp, or a handler did not return.
+    OUTCOME_BLOCKED, // A call waited for something that cannot come.
+    OUTCOME_FAULT,
+    OUTCOMES,
+};
+
+enum fault_kind {
+    FAULT_NONE,
+    FAULT_NULL,    // An access near address 0, or a call to it.
+    FAULT_OVERRUN, // An access to the guard page after one of the program's objects.
+    FAULT_SEGV,    // Any other bad access.
+    FAULT_STACK,   // The stack ran out.
+    FAULT_DIVIDE,
+    FAULT_TRAP,     // An illegal instruction or a trap.
+    FAULT_ABORT,    // abort(), or a failed assertion in the library.
+    FAULT_BAD_FREE, // Of memory that malloc did not give; `object` says if it is the program's.
+    FAULT_DOUBLE_FREE,
+    FAULT_USE_AFTER_FREE,
+    FAULT_HEAP_OVERFLOW, // Past a block that the library allocated.
+    FAULT_SANITIZER,     // Any other report from a sanitizer.
+    FAULT_TIMEOUT,
+    FAULT_MEMORY,   // A call asked for more memory than a program may have.
+    FAULT_EXPECTED, // A fatal assert of the program's.
+    FAULT_LOST,     // The process died and left no record.
+    FAULT_KINDS,
+};
+
+struct shared_frame {
+    uint64_t offset;     // From the module's load address, as addr2line wants it.
+    uint32_t in_library; // In the code under test, not in libc, a sanitizer or the harness.
+    char module[60];     // The file's name, without folders.
+};
+
+struct shared_fault {
+    uint32_t kind;
+    uint32_t signal;
+    uint32_t statement;
+    uint32_t round, part; // If that is a loop: which round, and which statement of its body.
+    uint32_t is_write;
+    uint64_t address; // For FAULT_MEMORY, the size asked for.
+    uint64_t pc;
+    uint32_t object;       // The statement whose object was overrun or freed, or NO_STATEMENT.
+    uint32_t object_size;  // In bytes. With no object, that of the heap block, if one is known.
+    uint32_t freer;        // The id, plus 1, of the API function that freed that block; else 0.
+    int64_t object_offset; // Of `address`, from that object's start.
+    uint32_t denials;      // As in `struct shared_run`.
+    uint32_t frame_count;  // Innermost first, ending at the API function.
+    struct shared_frame frames[SHARED_FRAMES];
+    char message[256]; // An assertion's text, or a sanitizer's name for the error.
+};
+
+// Where a pointer points.
+enum origin {
+    ORIGIN_NULL,
+    ORIGIN_HEAP, // A live block; `other` is the statement during which it was allocated.
+    ORIGIN_FREED,
+    ORIGIN_STATIC, // A module's code or data, or a block from before the program began.
+    ORIGIN_OBJECT, // The object of statement `other`.
+    ORIGIN_UNKNOWN,
+};
+
+// Events are recorded only on request, in the order in which they happen. `call` is the running
+// statement.
+enum event_kind {
+    // Before a call, for each argument, `subject` being its position; and after the call returns,
+    // with its result, also when that is void. `bytes` starts the value. For a pointer, `origin`,
+    // `other`, `offset` and `extent` describe what it points into, and `bytes` instead starts that
+    // memory, as far as it can be read.
+    EVENT_ARGUMENT,
+    EVENT_RESULT,
+    // After a call returns: it changed the object of statement `subject`, described likewise.
+    EVENT_WROTE,
+    // The call freed the block that the pointer held by statement `subject` pointed into.
+    EVENT_FREED,
+    // After a call returns: heap or static memory that did not before now holds a pointer to the
+    // block that argument `subject` points into, or to the object that it points into. `origin`
+    // and `other` say where the holder lies.
+    EVENT_KEPT,
+    // The call tried to open or examine a path, whose end is in `bytes`. `value` is 1 for writing.
+    EVENT_PATH,
+    // The call passed descriptor `value` to the kernel.
+    EVENT_DESCRIPTOR,
+    // The call ran the stub of a callback loaded by statement `subject`, with behaviour `value`.
+    EVENT_CALLBACK,
+    // The loop `call` is about to make call `subject` again, whose events follow.
+    EVENT_REPEAT,
+    EVENT_KINDS,
+};
+
+struct shared_event {
+    uint8_t kind;
+    uint8_t origin;
+    uint16_t call;
+    uint16_t subject;
+    uint16_t other;
+    uint64_t value;  // An integer, extended to 64 bits, or a pointer.
+    uint32_t offset; // Into the block or object.
+    uint32_t extent; // The size of the block or object; 0 when unknown.
+    uint32_t size;   // Of `bytes`.
+    uint8_t bytes[SHARED_EVENT_BYTES];
+};
+
+// What the library wrote, in a program that ran to its end.
+struct shared_outputs {
+    uint32_t count;
+    struct {
+        uint32_t size;
+        uint8_t bytes[SHARED_OUTPUT_SIZE];
+    } items[SHARED_OUTPUTS];
+};
+
+// How the latest program ended.
+struct shared_run {
+    uint32_t outcome;
+    uint32_t statement;        // Where, unless it was done or refused.
+    uint32_t denials;          // Of files and variables, since the library was loaded.
+    uint64_t allocated;        // Bytes that the library asked for, in all.
+    struct shared_fault fault; // For OUTCOME_FAULT. A refusal has its reason in `message`.
+    struct exact_report exact;
+    uint32_t cost_count; // On request, the cost of each call that returned, outside loops.
+    struct cost costs[LIMIT_STATEMENTS];
+    uint32_t event_count;
+    struct shared_event events[SHARED_EVENTS];
+};
+
+struct shared_input {
+    uint32_t size;
+    uint8_t data[LIMIT_FILE_SIZE];
+};
+
+struct shared {
+    // Written by the driver.
+    uint32_t version;
+    uint32_t timeout_ms; // Of processor time, for one program, times `slowdown`. 0 for none.
+    uint32_t observe;    // Whether to record events.
+    uint32_t compare;    // Whether to add to `comparisons`.
+    uint32_t gather;     // Whether to fill in `outputs`.
+    uint32_t measure; // Whether to fill in `costs`, and allow as much memory as any call may need.
+    struct exact_plan exact;
+    // Once `slow_ms` has reached this, a program ends quietly at a slow call. 0 for never.
+    uint64_t slow_limit_ms;
+    // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this
+    // (hash_bytes, seed 0).
+    uint64_t fatal_input;
+    struct needs needs;
+
+    // Written by the harness as it starts.
+    uint32_t map_size;
+    uint32_t edges; // In the library.
+    uint32_t contexts;
+    uint32_t first_edge; // Each context has an equal share of the map from here on.
+    uint32_t slowdown;   // 1, or more with a sanitizer or under QEMU.
+    uint32_t has_sanitizer;
+    uint32_t forks; // Whether each program gets a new process.
+    char why_forks[96];
+
+    // Written by the harness after each program.
+    uint64_t outcomes[OUTCOMES];
+    uint64_t retired;           // Programs after which the process could not be used again.
+    uint32_t started, finished; // The runner's latest requests to get so far.
+    uint32_t starter;           // The process id of the worker that started that one.
+    uint64_t slow_ms;           // What calls that need time have taken so far.
+    uint32_t withholds;         // Whether the latest program came too late for those.
+    uint64_t latest_input;      // Its hash, under afl-fuzz.
+    struct shared_run run;
+    struct comparisons comparisons;
+    struct shared_outputs outputs;
+
+    // Under afl-fuzz: fault number n, from 0, is in held[n % SHARED_FAULTS].
+    uint64_t held_count;
+    struct {
+        struct shared_fault fault;
+        struct shared_input input;
+    } held[SHARED_FAULTS];
+
+    // Under the runner, in place of AFL++'s own segments.
+    struct shared_input input;
+    uint8_t map[SHARED_MAP_SIZE];
+};
+
+// A harness from another build of callfuzz must not read this memory by another layout.
+#define SHARED_VERSION ((uint32_t)(1 + sizeof(struct shared) * 31 + offsetof(struct shared, run)))
+
+#endif

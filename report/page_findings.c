@@ -1,0 +1,156 @@
+// The report's findings, as the last triage stored them.
+#include "base/file.h"
+#include "prog/text/text.h"
+#include "report/html.h"
+#include "report/page_parts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    GROUP_GONE = VERDICTS, // The other groups are verdicts. Misuse stays folded when gone.
+};
+
+static void add_frame(const struct frame *frame, struct buffer *out)
+{
+    html_add(out, "<li%s><code>", frame->in_library ? "" : " class=note");
+    if (*frame->function)
+        html_add(out, "%s ", frame->function);
+    html_add(out, "<span class=note>");
+    if (*frame->file && frame->line) {
+        html_add(out, "%s:%u", frame->file, frame->line);
+    } else {
+        char offset[sizeof "0x" + 16];
+        snprintf(offset, sizeof offset, "0x%" PRIx64, frame->offset);
+        html_add(out, "%s+%s", file_name(frame->module), offset);
+    }
+    html_add(out, "</span></code></li>\n");
+}
+
+static void add_facts(const struct finding *finding, struct buffer *out)
+{
+    html_add(out, "<dl>");
+    if (*finding->symptom)
+        html_add(out, "<dt>Symptom</dt><dd>%s</dd>\n", finding->symptom);
+    html_add(out, "<dt>Functions</dt><dd>");
+    for (size_t i = 0; i < finding->functions.count; i++)
+        html_add(out, "%s<code>%s</code>", i ? ", " : "", finding->functions.items[i]);
+    html_add(out, "</dd>\n");
+    if (*finding->rule)
+        html_add(out, "<dt>Breaks</dt><dd><code>%s</code></dd>\n", finding->rule);
+    if (finding->unchecked)
+        html_add(out,
+                 "<dt>Unchecked</dt><dd>It still counts, as it could not be tried on this build: "
+                 "%s</dd>\n",
+                 finding->unchecked);
+    html_add(out, "<dt>Reproduced</dt><dd><b>%s</b>%s%s</dd>\n",
+             finding->reproduced           ? "Yes"
+             : finding_is_unbuilt(finding) ? "Not tried"
+                                           : "No",
+             *finding->reproduction ? ": " : "", finding->reproduction);
+    if (finding->stack.count) {
+        html_add(out, "<dt>Stack</dt><dd><ol>\n");
+        for (uint32_t i = 0; i < finding->stack.count; i++)
+            add_frame(&finding->stack.frames[i], out);
+        html_add(out, "</ol></dd>\n");
+    }
+    html_add(out, "<dt>Folder</dt><dd><code>findings/%s</code>, from %u faulting %s</dd></dl>\n",
+             finding->id, finding->inputs, finding->inputs == 1 ? "program" : "programs");
+}
+
+static void add_file(const struct finding *finding, const char *name, struct buffer *out)
+{
+    char *path = memory_format("%s/%s", finding->folder, name);
+    struct buffer text = {0};
+    if (file_read(path, LIMIT_TEXT_SIZE, &text, NULL))
+        html_add_folded(out, name, &text);
+    else
+        html_add(out, "<p class=note>Its %s is missing, unreadable or too large.</p>\n", name);
+    buffer_free(&text);
+    free(path);
+}
+
+static void add_finding(const struct finding *finding, struct buffer *out)
+{
+    const char *verdict = verdict_names[finding->verdict];
+    html_add(out,
+             "<article class=%s id=\"finding-%s\"><h4><span class=verdict>%s%s</span> %s in "
+             "<code>%s</code></h4>\n<p>%s</p>\n",
+             finding->gone ? "gone" : verdict, finding->id, verdict, finding->gone ? ", gone" : "",
+             finding->kind, finding->function, finding->reason);
+    add_facts(finding, out);
+    if (!finding->test)
+        add_file(finding, "program.txt", out);
+    add_file(finding, finding_source_name(finding), out);
+    html_add(out, "</article>\n");
+}
+
+static unsigned group_of(const struct finding *finding)
+{
+    return finding->gone && finding->verdict != VERDICT_MISUSE ? GROUP_GONE : finding->verdict;
+}
+
+static const struct group {
+    const char *title, *meaning;
+    unsigned which;
+    bool is_folded;
+} groups[] = {
+    {"Bugs", "Legal calls break the library.", VERDICT_BUG, false},
+    {"Hardening", "A NULL or an out-of-domain value that the library could refuse.",
+     VERDICT_HARDENING, false},
+    {"Gone", "These no longer happen with the library as it is now.", GROUP_GONE, false},
+    {"Misuse", "The calls break the library's contract, so the fault is the caller's.",
+     VERDICT_MISUSE, true},
+};
+
+static void add_group(const struct findings *findings, const struct group *group,
+                      struct buffer *out)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < findings->count; i++)
+        count += group_of(findings->items[i]) == group->which;
+    if (count == 0)
+        return;
+    html_add(out, "<h3>%s (%u)</h3><p class=note>%s</p>\n", group->title, count, group->meaning);
+    if (group->is_folded)
+        html_add(out, "<details><summary>Show them</summary>\n");
+    for (uint32_t i = 0; i < findings->count; i++)
+        if (group_of(findings->items[i]) == group->which)
+            add_finding(findings->items[i], out);
+    if (group->is_folded)
+        html_add(out, "</details>\n");
+}
+
+static void add_unexamined(const struct unexamined_list *list, struct buffer *out)
+{
+    html_add(out,
+             "<h3>Unexamined (%u)</h3><p>Any of these faults may be a bug. Run <code>callfuzz "
+             "triage</code>, then <code>callfuzz report</code> again.</p>\n"
+             "<details><summary>List them</summary><ul>\n",
+             list->count);
+    for (const struct unexamined *fault = list->items; fault < list->items + list->count; fault++)
+        html_add(out, "<li><code>%s</code>%s%s</li>\n", fault->path, fault->reason ? ": " : "",
+                 fault->reason ? fault->reason : "");
+    html_add(out, "</ul></details>\n");
+}
+
+void page_add_findings(const struct page *page, struct buffer *out)
+{
+    const struct findings *findings = &page->findings;
+    if (!page->triaged) {
+        html_add(out, "<p>No triage has stored findings yet, so there may be faults that this page "
+                      "lacks. Run <code>callfuzz triage</code>, then <code>callfuzz report</code> "
+                      "again.</p>\n");
+        return;
+    }
+    // They are sorted, so a live bug would come first.
+    bool has_bug = findings->count && group_of(findings->items[0]) == VERDICT_BUG;
+    if (page->unexamined.count)
+        add_unexamined(&page->unexamined, out);
+    else
+        html_add(out, "<p>%s</p>\n",
+                 has_bug ? "These are from the last triage." : "The last triage found no bug.");
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        add_group(findings, &groups[i], out);
+}

@@ -1,0 +1,147 @@
+#include "runner/fault.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "prog/binary.h"
+#include "prog/format.h"
+#include "prog/loop.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *fault_kind_name(uint32_t kind)
+{
+    static const char *const names[FAULT_KINDS] = {
+        [FAULT_NONE] = "none",
+        [FAULT_NULL] = "null-access",
+        [FAULT_OVERRUN] = "buffer-overrun",
+        [FAULT_SEGV] = "wild-access",
+        [FAULT_STACK] = "stack-overflow",
+        [FAULT_DIVIDE] = "division",
+        [FAULT_TRAP] = "trap",
+        [FAULT_ABORT] = "abort",
+        [FAULT_BAD_FREE] = "bad-free",
+        [FAULT_DOUBLE_FREE] = "double-free",
+        [FAULT_USE_AFTER_FREE] = "use-after-free",
+        [FAULT_HEAP_OVERFLOW] = "heap-overflow",
+        [FAULT_SANITIZER] = "sanitizer",
+        [FAULT_TIMEOUT] = "hang",
+        [FAULT_MEMORY] = "out-of-memory",
+        [FAULT_EXPECTED] = "broken-assert",
+        [FAULT_LOST] = "crash",
+    };
+    return names[kind < FAULT_KINDS ? kind : FAULT_LOST];
+}
+
+static const char *plain_phrase(uint32_t kind)
+{
+    static const char *const phrases[FAULT_KINDS] = {
+        [FAULT_STACK] = "ran out of stack",
+        [FAULT_DIVIDE] = "divided by zero, or overflowed in a division",
+        [FAULT_TRAP] = "hit a trap or an illegal instruction",
+        [FAULT_ABORT] = "aborted",
+        [FAULT_BAD_FREE] = "freed memory that malloc did not give",
+        [FAULT_DOUBLE_FREE] = "freed a block twice",
+        [FAULT_USE_AFTER_FREE] = "used freed memory",
+        [FAULT_HEAP_OVERFLOW] = "went past a heap block",
+        [FAULT_SANITIZER] = "was stopped by a sanitizer",
+        [FAULT_TIMEOUT] = "did not return in time",
+        [FAULT_EXPECTED] = "gave a result that an assert forbids",
+    };
+    return kind < FAULT_KINDS && phrases[kind] ? phrases[kind] : "killed the process";
+}
+
+void fault_describe(const struct shared_fault *fault, struct buffer *out)
+{
+    const char *access = fault->is_write ? "wrote" : "read";
+    if (fault->kind == FAULT_NULL)
+        buffer_format(out, "%s address %#" PRIx64, access, fault->address);
+    else if (fault->kind == FAULT_SEGV)
+        buffer_format(out, "%s through a wild pointer", access);
+    else if (fault->kind == FAULT_OVERRUN)
+        buffer_format(out, "%s byte %" PRId64 " of <%u>, which has %u", access,
+                      fault->object_offset, fault->object, fault->object_size);
+    else if (fault->kind == FAULT_MEMORY)
+        buffer_format(out, "asked for %" PRIu64 " bytes", fault->address);
+    else
+        buffer_format(out, "%s", plain_phrase(fault->kind));
+    if (fault->message[0]) {
+        buffer_format(out, ": ");
+        buffer_quote(out, fault->message, strnlen(fault->message, sizeof fault->message));
+    }
+}
+
+void fault_describe_outcome(uint32_t outcome, struct buffer *out)
+{
+    static const char *const phrases[OUTCOMES] = {
+        [OUTCOME_REFUSED] = "the harness refused the program",
+        [OUTCOME_ASSERT] = "the assert does not hold",
+        [OUTCOME_FREED] = "it would have used freed memory",
+        [OUTCOME_NO_VALUE] = "its value cannot be had",
+        [OUTCOME_EXIT] = "the library ended the process",
+        [OUTCOME_ESCAPE] = "the library reported an error and did not return",
+        [OUTCOME_BLOCKED] = "it would have waited for ever",
+    };
+    buffer_format(out, "%s", outcome < OUTCOMES && phrases[outcome] ? phrases[outcome] : "done");
+}
+
+struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog)
+{
+    struct stmt *stmt = fault->statement < prog->count ? prog->stmts[fault->statement] : NULL;
+    if (stmt && stmt->kind == STMT_ASSERT)
+        stmt = stmt->operands[0];
+    return stmt && stmt->kind == STMT_CALL ? stmt : NULL;
+}
+
+bool fault_leave_loop(struct prog *prog, struct shared_fault *fault)
+{
+    struct stmt *loop = fault->statement < prog->count ? prog->stmts[fault->statement] : NULL;
+    if (!loop || loop->kind != STMT_REPEAT || fault->round >= loop->count ||
+        fault->part >= loop_length(loop) || prog->count > LIMIT_STATEMENTS / 2)
+        return false;
+    fault->statement = loop_peel(prog, loop, fault->round, fault->part)->index;
+    return true;
+}
+
+uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog)
+{
+    const struct stmt *call = fault_call(fault, prog);
+    uint64_t signature = hash_number(call ? call->function->hash : 0, fault->kind);
+    // These stop wherever they happen to be.
+    if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_STACK)
+        return signature;
+    for (uint32_t i = 0; i < fault->frame_count; i++)
+        if (fault->frames[i].in_library)
+            return hash_number(fault->frames[i].offset, signature);
+    return signature;
+}
+
+bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules)
+{
+    for (uint32_t i = 0; i < prog->count; i++) {
+        const struct function *function = prog->stmts[i]->function;
+        if (function && function_takes_more(function) &&
+            (!(rules_of(rules, function)->kinds & RULE_BIT(RULE_FORMAT)) ||
+             (prog->stmts[i]->extra_count && !format_is_printf(function))))
+            return true;
+    }
+    return false;
+}
+
+bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,
+                const char *label, struct error *error)
+{
+    struct arena arena = {0};
+    struct buffer bytes = {0};
+    const struct stmt *call = fault_call(fault, prog);
+    const char *folder = arena_format(&arena, "%s/faults", dir);
+    const char *path = arena_format(
+        &arena, "%s/%.150s,%s,%08" PRIx32 ",%s", folder, call ? call->function->name : "none",
+        fault_kind_name(fault->kind), (uint32_t)fault_signature(fault, prog), label);
+    bool saved = file_exists(path) ||
+                 (binary_encode(prog, &bytes, error) && file_make_folder(folder, error) &&
+                  file_write(path, bytes.data, bytes.size, error));
+    buffer_free(&bytes);
+    arena_free(&arena);
+    return saved;
+}

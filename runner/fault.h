@@ -1,0 +1,37 @@
+// Naming faults, and keeping them on disk.
+#ifndef RUNNER_FAULT_H
+#define RUNNER_FAULT_H
+
+#include "base/buffer.h"
+#include "prog/prog.h"
+#include "prog/rules/rules.h"
+#include "protocol/shared.h"
+
+// A short name such as "null-access", fit for a file's name or JSON.
+const char *fault_kind_name(uint32_t kind);
+// Appends what happened, as a phrase: "read address 0x8".
+void fault_describe(const struct shared_fault *fault, struct buffer *out);
+// Appends how a program that did not fault ended early.
+void fault_describe_outcome(uint32_t outcome, struct buffer *out);
+
+// The call that faulted; NULL if the record names none of this program's.
+struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog);
+// The program is rewritten to end with the round of a loop in which it faulted, spelt out, so that
+// the fault is a call's like any other. False, and nothing changes, unless it was in a loop.
+bool fault_leave_loop(struct prog *prog, struct shared_fault *fault);
+// Equal for faults of one kind at one place in the library, under one API function.
+uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog);
+
+// Whether some call takes variable arguments that no format accounts for, so they are guesses.
+bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules);
+
+// The label of a fault from before the pilot's end, which nothing has been concluded about.
+#define FAULT_LABEL_EARLY "early"
+// And of one whose program breaks a rule.
+#define FAULT_LABEL_EXPLAINED "explained"
+
+// Writes a faulting program into `dir`/faults, unless one with its signature and `label` is there.
+bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,
+                const char *label, struct error *error);
+
+#endif

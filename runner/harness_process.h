@@ -1,0 +1,34 @@
+// One harness process of our own, and the talk with it. The runner has one or two.
+#ifndef RUNNER_HARNESS_PROCESS_H
+#define RUNNER_HARNESS_PROCESS_H
+
+#include "runner/runner.h"
+
+struct harness_process;
+
+// `launcher` is a program to start the harness with, or NULL.
+struct harness_process *harness_process_start(const char *launcher, const char *harness,
+                                              bool show_output, struct error *error);
+void harness_process_stop(struct harness_process *process);
+
+struct order {
+    const uint8_t *program;
+    size_t size;
+    unsigned flags; // See `enum runner_flag`.
+    uint32_t timeout_ms;
+    const struct needs *needs;
+    struct exact_plan exact;
+};
+
+// As runner_run.
+const struct shared_run *harness_process_run(struct harness_process *process,
+                                             const struct order *order, struct error *error);
+// The latest order again, on another process.
+struct order harness_process_last_order(const struct harness_process *process);
+
+struct runner_map harness_process_map(const struct harness_process *process);
+const struct shared_outputs *harness_process_outputs(const struct harness_process *process);
+const struct comparisons *harness_process_comparisons(const struct harness_process *process);
+bool harness_process_has_sanitizer(const struct harness_process *process);
+
+#endif

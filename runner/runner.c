@@ -1,0 +1,125 @@
+// A library without instrumentation has two harnesses. Programs run in the native one, which is
+// fast and has the library's own addresses. The traced one starts only when coverage is asked for,
+// and then repeats the latest program.
+#include "runner/runner.h"
+
+#include "base/file.h"
+#include "protocol/tracer.h"
+#include "runner/exact.h"
+#include "runner/harness_process.h"
+#include "runner/needs.h"
+
+#include <stdlib.h>
+
+struct runner {
+    struct arena arena;
+    struct harness_process *plain;
+    struct harness_process *traced; // NULL until it is needed.
+    const char *launcher;           // Of the traced harness, or NULL.
+    const char *traced_harness;     // NULL when `plain` records coverage itself.
+    struct harness_process *latest; // Ran the latest program; NULL before the first.
+    struct exact_hints hints;
+    bool lost_trace;
+    struct error why_lost;
+    struct needs needs;
+};
+
+static const char *beside(struct runner *runner, const char *harness, const char *name)
+{
+    const char *path =
+        arena_format(&runner->arena, "%.*s%s", (int)(file_name(harness) - harness), harness, name);
+    return file_exists(path) ? path : NULL;
+}
+
+struct runner *runner_start(const char *path, bool show_output, struct error *error)
+{
+    struct runner *runner = memory_alloc(sizeof *runner);
+    bool is_foreign = beside(runner, path, TRACER_ROOT);
+    runner->traced_harness = beside(runner, path, TRACER_HARNESS);
+    runner->launcher = runner->traced_harness ? NULL : beside(runner, path, TRACER_LAUNCHER);
+    if (runner->launcher && !is_foreign)
+        runner->traced_harness = arena_format(&runner->arena, "%s", path);
+    const char *dir = arena_format(&runner->arena, "%.*s.", (int)(file_name(path) - path), path);
+    if (needs_load(&runner->needs, dir, error))
+        runner->plain =
+            harness_process_start(is_foreign ? runner->launcher : NULL, path, show_output, error);
+    if (runner->plain)
+        return runner;
+    runner_stop(runner);
+    return NULL;
+}
+
+void runner_stop(struct runner *runner)
+{
+    if (!runner)
+        return;
+    harness_process_stop(runner->plain);
+    harness_process_stop(runner->traced);
+    arena_free(&runner->arena);
+    free(runner);
+}
+
+struct needs *runner_needs(struct runner *runner)
+{
+    return &runner->needs;
+}
+
+// The process that records coverage. NULL when it has failed.
+static struct harness_process *tracing_process(struct runner *runner)
+{
+    if (!runner->traced_harness)
+        return runner->plain;
+    if (!runner->traced && !runner->lost_trace)
+        runner->traced = harness_process_start(runner->launcher, runner->traced_harness, false,
+                                               &runner->why_lost);
+    runner->lost_trace |= !runner->traced;
+    return runner->lost_trace ? NULL : runner->traced;
+}
+
+const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
+                                    unsigned flags, uint32_t timeout_ms, struct error *error)
+{
+    struct harness_process *process =
+        flags & (RUN_TRACED | RUN_COMPARE) ? tracing_process(runner) : runner->plain;
+    if (runner->lost_trace) {
+        error_format(error, "%s", runner->why_lost.text);
+        return NULL;
+    }
+    runner->latest = process;
+    struct order order = {program, size, flags, timeout_ms, &runner->needs, {0}};
+    return flags & RUN_EXACT ? exact_run(process, order, &runner->hints, error)
+                             : harness_process_run(process, &order, error);
+}
+
+void runner_set_tight_size(struct runner *runner, uint32_t size)
+{
+    runner->hints.strict_size = size;
+}
+
+struct runner_map runner_map(struct runner *runner)
+{
+    struct harness_process *process = tracing_process(runner);
+    if (process && runner->latest && runner->latest != process) {
+        struct order order = harness_process_last_order(runner->latest);
+        order.flags = 0;
+        order.exact.layout = LAYOUT_NONE;
+        runner->latest = process;
+        runner->lost_trace = !harness_process_run(process, &order, &runner->why_lost);
+    }
+    return harness_process_map(process ? process : runner->plain);
+}
+
+const struct comparisons *runner_comparisons(const struct runner *runner)
+{
+    return harness_process_comparisons(runner->latest ? runner->latest : runner->plain);
+}
+
+const struct shared_outputs *runner_outputs(const struct runner *runner)
+{
+    return harness_process_outputs(runner->latest ? runner->latest : runner->plain);
+}
+
+bool runner_is_traced(const struct runner *runner)
+{
+    return runner->traced_harness || runner->launcher;
+}

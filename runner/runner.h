@@ -1,0 +1,57 @@
+// Runs programs in a harness of our own, apart from any that afl-fuzz drives.
+#ifndef RUNNER_RUNNER_H
+#define RUNNER_RUNNER_H
+
+#include "base/error.h"
+#include "protocol/shared.h"
+
+struct runner;
+
+enum runner_flag {
+    RUN_OBSERVE = 1,  // Record events.
+    RUN_FRESH = 2,    // In a process that has run no other program.
+    RUN_EXACT = 4,    // So that any wrong access to the heap faults. It takes several slow runs.
+    RUN_TRACED = 8,   // Its map will be read. Without this, that may take a second run.
+    RUN_COMPARE = 16, // Log what its tracked calls compare.
+    RUN_GATHER = 32,  // Gather what the library writes.
+    RUN_MEASURE = 64, // Record what each call costs.
+    RUN_SCREEN = 128, // With RUN_EXACT: in one run, whose fault is only a lead.
+};
+
+// Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
+// Safe inside afl-fuzz: it shares no descriptor, segment or process group with the caller.
+struct runner *runner_start(const char *path, bool show_output, struct error *error);
+void runner_stop(struct runner *runner);
+
+// What functions need, which is added to the limits of each program that calls them. It starts as
+// the campaign beside the harness has it.
+struct needs *runner_needs(struct runner *runner);
+
+// Runs a binary program. The result has its counts bounded and its strings terminated, and lasts
+// until the next run. A fault or a hang is a result; NULL means that the harness itself is gone.
+const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
+                                    unsigned flags, uint32_t timeout_ms, struct error *error);
+// From now on, in exact runs, blocks of this size end at their guard to the byte, though that may
+// leave them unaligned. 0 for none.
+void runner_set_tight_size(struct runner *runner, uint32_t size);
+
+struct runner_map {
+    const uint8_t *counts; // Of the latest run, also one that faulted.
+    uint32_t size;         // The same as afl-fuzz is told.
+    // Entries below this one are the harness's own marks; the rest are the library's edges.
+    uint32_t first_edge;
+    uint32_t edges; // In one context: entry i is edge (i - first_edge) % edges.
+    uint32_t contexts;
+};
+
+// If the harness that records coverage is lost, the map is empty and the next run fails.
+struct runner_map runner_map(struct runner *runner);
+
+// Of the latest run with RUN_COMPARE. The library can write to it, so bound what you read.
+const struct comparisons *runner_comparisons(const struct runner *runner);
+// Likewise, with RUN_GATHER.
+const struct shared_outputs *runner_outputs(const struct runner *runner);
+// Whether coverage comes from a tracer, under which a fault may have other addresses.
+bool runner_is_traced(const struct runner *runner);
+
+#endif

@@ -1,0 +1,10 @@
+// Logs what the library gives to strcmp, memcmp and their kin, in a program whose driver asks.
+#ifndef HARNESS_COVERAGE_COMPARE_H
+#define HARNESS_COVERAGE_COMPARE_H
+
+// Call it before anything compares strings.
+void compare_start(void);
+// Logs what any two pointers lead to, if both are text.
+void compare_note_if_text(const void *site, const void *left, const void *right);
+
+#endif

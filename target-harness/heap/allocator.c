@@ -1,0 +1,108 @@
+// The C library's allocation functions, replaced for the whole process, with a limit on what a
+// program may hold.
+#include "base/memory.h"
+#include "target-harness/fault.h"
+#include "target-harness/heap/heap.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void *allocate(size_t size, size_t align, bool zeroed)
+{
+    fault_check_memory(size);
+    run.handler_returned = false;
+    void *start = heap_allocate(size, align, zeroed);
+    if (!start)
+        errno = ENOMEM;
+    return start;
+}
+
+static size_t multiply(size_t count, size_t size)
+{
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
+static bool is_alignment(size_t align)
+{
+    return align != 0 && (align & (align - 1)) == 0 && align <= MEMORY_LIMIT;
+}
+
+HOOK void *malloc(size_t size)
+{
+    return allocate(size, 1, false);
+}
+
+HOOK void *calloc(size_t count, size_t size)
+{
+    return allocate(multiply(count, size), 1, true);
+}
+
+HOOK void free(void *start)
+{
+    if (start)
+        heap_free(start);
+}
+
+HOOK void *realloc(void *start, size_t size)
+{
+    if (!start)
+        return allocate(size, 1, false);
+    if (size == 0) {
+        heap_free(start);
+        return NULL;
+    }
+    const struct block *block = run_is_active() ? heap_find(start) : NULL;
+    fault_check_memory(size - (block ? MIN_OF(block->size, size) : 0));
+    return heap_resize(start, size);
+}
+
+HOOK void *reallocarray(void *start, size_t count, size_t size)
+{
+    return realloc(start, multiply(count, size));
+}
+
+HOOK void *memalign(size_t align, size_t size)
+{
+    size_t power = 1;
+    while (power < align && power < MEMORY_LIMIT)
+        power *= 2;
+    if (power >= align)
+        return allocate(size, power, false);
+    errno = EINVAL;
+    return NULL;
+}
+
+HOOK void *aligned_alloc(size_t align, size_t size)
+{
+    return memalign(align, size);
+}
+
+HOOK int posix_memalign(void **start, size_t align, size_t size)
+{
+    if (!is_alignment(align) || align < sizeof(void *))
+        return EINVAL;
+    void *block = allocate(size, align, false);
+    if (block)
+        *start = block;
+    return block ? 0 : ENOMEM;
+}
+
+HOOK void *valloc(size_t size)
+{
+    return allocate(size, (size_t)getpagesize(), false);
+}
+
+HOOK void *pvalloc(size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    return allocate(multiply(size / page + (size % page != 0), page), page, false);
+}
+
+HOOK size_t malloc_usable_size(void *start)
+{
+    const struct block *block = heap_find(start);
+    return block && !block->freed ? block->size : 0;
+}

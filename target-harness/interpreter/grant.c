@@ -1,0 +1,110 @@
+#include "target-harness/interpreter/grant.h"
+
+#include "base/memory.h"
+#include "target-harness/arch.h"
+
+#include <sys/syscall.h>
+#include <time.h>
+
+static struct shared *shared;
+static struct cost granted;
+static struct {
+    struct need need;
+    uint32_t granted_ms;
+    uint64_t processor_us, wall_us, allocated; // As it began.
+} call;
+
+static uint64_t microseconds(clockid_t clock)
+{
+    struct timespec now = {0};
+    arch_syscall(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+void grant_reset(struct shared *memory, bool is_repeat, bool is_fatal)
+{
+    shared = memory;
+    if (!is_repeat || is_fatal)
+        shared->withholds =
+            !is_fatal && shared->slow_limit_ms && shared->slow_ms >= shared->slow_limit_ms;
+    granted = (struct cost){.mib = shared->measure ? NEED_MOST_MIB : 0};
+    run.record->cost_count = 0;
+}
+
+bool grant_knows_needs(void)
+{
+    return shared->needs.count > 0 && !shared->measure;
+}
+
+bool grant_is_slow(const struct callfuzz_function *function)
+{
+    return needs_find(&shared->needs, function->cf_hash).cost.ms > 0;
+}
+
+void grant_add_time(uint32_t milliseconds)
+{
+    if (run.timeout_ms)
+        run.timeout_ms += milliseconds;
+}
+
+void grant_add_memory(void)
+{
+    call.need = needs_find(&shared->needs, run.function->cf_hash);
+    if (run.loop == NO_STATEMENT)
+        granted.mib += MIN_OF(call.need.cost.mib, NEEDS_MOST_MIB - granted.mib);
+}
+
+// A loop's rounds get nothing, since they are work that the program asks for.
+void grant_begin_call(void)
+{
+    bool loops = run.loop != NO_STATEMENT;
+    uint32_t ms = MIN_OF(call.need.cost.ms, NEEDS_MOST_MS);
+    if (ms >= NEED_SLOW_MS && call.need.basis == NEED_PLAIN &&
+        (shared->withholds || (loops && shared->slow_limit_ms)))
+        run_end(OUTCOME_NO_VALUE);
+    call.granted_ms = loops ? 0 : MIN_OF(ms * NEED_LENIENCY, NEEDS_MOST_MS - granted.ms);
+    granted.ms += call.granted_ms;
+    grant_add_time(call.granted_ms);
+    if (ms) {
+        shared->slow_ms += call.granted_ms; // In case it does not return.
+        call.wall_us = microseconds(CLOCK_MONOTONIC);
+    }
+    if (shared->measure) {
+        call.processor_us = microseconds(CLOCK_PROCESS_CPUTIME_ID);
+        call.allocated = run.allocated;
+    }
+}
+
+static void report_cost(void)
+{
+    uint32_t count = run.record->cost_count;
+    if (run.loop != NO_STATEMENT || count >= LIMIT_STATEMENTS)
+        return;
+    uint64_t ms =
+        (microseconds(CLOCK_PROCESS_CPUTIME_ID) - call.processor_us) / 1000 / run.slowdown;
+    uint64_t mib = (run.allocated - call.allocated) >> 20;
+    run.record->costs[count] =
+        (struct cost){(uint32_t)MIN_OF(ms, NEED_MOST_MS), (uint32_t)MIN_OF(mib, NEED_MOST_MIB)};
+    run.record->cost_count = count + 1;
+}
+
+bool grant_end_call(void)
+{
+    if (shared->measure)
+        report_cost();
+    if (!call.need.cost.ms)
+        return false;
+    uint64_t ms = (microseconds(CLOCK_MONOTONIC) - call.wall_us) / 1000;
+    shared->slow_ms += ms - call.granted_ms;
+    return ms >= NEED_LEAST_MS;
+}
+
+bool grant_expects_filling(void)
+{
+    return run.phase == PHASE_CALL && call.need.cost.mib && call.need.cost.ms;
+}
+
+uint64_t grant_memory(void)
+{
+    return MEMORY_LIMIT + ((uint64_t)granted.mib << 20);
+}

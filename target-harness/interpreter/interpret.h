@@ -1,0 +1,10 @@
+// Runs the statements of a program.
+#ifndef HARNESS_INTERPRETER_INTERPRET_H
+#define HARNESS_INTERPRETER_INTERPRET_H
+
+#include "protocol/wire.h"
+
+// `wire` has been bound by symbols_bind. Every way of ending goes through run_end.
+_Noreturn void interpret(const struct wire *wire);
+
+#endif

@@ -1,0 +1,11 @@
+// The events that say what a call was given and what it did. Call these only if `run.observe`.
+#ifndef HARNESS_INTERPRETER_OBSERVE_H
+#define HARNESS_INTERPRETER_OBSERVE_H
+
+#include "protocol/wire.h"
+
+// `arguments` are as the thunk gets them.
+void observe_before(const struct wire *wire, void *const *arguments);
+void observe_after(const struct wire *wire);
+
+#endif

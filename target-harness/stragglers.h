@@ -1,8 +1,0 @@
-// Threads that run freely may still be at work when a call returns, and about to fault.
-#ifndef HARNESS_STRAGGLERS_H
-#define HARNESS_STRAGGLERS_H
-
-// Gives them their chance: a moment while fuzzing, and else until all are asleep.
-void stragglers_await(void);
-
-#endif
