@@ -3,7 +3,7 @@
 #include "campaign/cov_link.h"
 
 #include "base/file.h"
-#include "cli/colour.h"
+#include "base/warning.h"
 #include "drivers/build/driver_build.h"
 #include "gen/request.h"
 
@@ -76,7 +76,7 @@ static bool link_or_explain(const struct link_job *job, const struct api *api, s
 }
 
 // The campaign's request, but for the libraries and the added flags.
-static bool make_request(struct campaign *campaign, const struct options *options,
+static bool make_request(struct campaign *campaign, const struct request *request,
                          struct recipe *recipe, struct error *error)
 {
     if (recipe_load(recipe, campaign_path(campaign, "build.json"), error) != RECIPE_LOADED)
@@ -89,31 +89,31 @@ static bool make_request(struct campaign *campaign, const struct options *option
     if (recipe_is_traced(recipe))
         recipe->request.compiler = NULL;
     *recipe = (struct recipe){.arena = recipe->arena, .request = recipe->request};
-    recipe->request.libraries = options->libraries;
-    words_add_all(&recipe->arena, &recipe->request.flags, &options->rest);
+    recipe->request.libraries = request->libraries;
+    words_add_all(&recipe->arena, &recipe->request.flags, &request->flags);
     request_make_absolute(&recipe->arena, &recipe->request);
     return true;
 }
 
-static bool link_drivers(struct campaign *campaign, const struct options *options,
+static bool link_drivers(struct campaign *campaign, const struct request *request,
                          const char *folder, struct cov_build *build, struct error *error)
 {
     struct driver_build drivers = {.suite = campaign->suite, .dir = campaign->dir};
-    bool linked = driver_build_reopen(&drivers, &options->libraries, &options->rest, error) &&
+    bool linked = driver_build_reopen(&drivers, &request->libraries, &request->flags, error) &&
                   examine_libraries(&campaign->arena, &drivers.libraries, build, error) &&
                   driver_build_link(&drivers, folder, NULL, error);
     if (linked && drivers.missing.count)
-        colour_print_warning("%s", driver_build_missing_text(&drivers));
+        warning_print("%s", driver_build_missing_text(&drivers));
     driver_build_free(&drivers);
     return linked;
 }
 
-bool cov_link(struct campaign *campaign, const struct options *options, const char *folder,
+bool cov_link(struct campaign *campaign, const struct request *request, const char *folder,
               struct cov_build *build, struct error *error)
 {
     *build = (struct cov_build){0};
     if (campaign->suite)
-        return link_drivers(campaign, options, folder, build, error);
+        return link_drivers(campaign, request, folder, build, error);
     struct recipe recipe = {0};
     struct compiler compiler = {0};
     struct libraries libraries = {0};
@@ -127,7 +127,7 @@ bool cov_link(struct campaign *campaign, const struct options *options, const ch
         .folder = folder,
     };
     struct words names = {0};
-    bool linked = job.runtime && make_request(campaign, options, &recipe, error) &&
+    bool linked = job.runtime && make_request(campaign, request, &recipe, error) &&
                   request_resolve(&recipe, &names, error) &&
                   compiler_open(job.arena, recipe.request.compiler, &compiler, error) &&
                   libraries_load(&libraries, &compiler, &names, &recipe.link_flags, error) &&

@@ -3,16 +3,15 @@
 #define CAMPAIGN_COV_LINK_H
 
 #include "campaign/campaign.h"
-#include "cli/cli.h"
 
 struct cov_build {
     struct words libraries; // The files whose code is counted.
     unsigned llvm_version;  // The major version of the Clang that compiled them; 0 if unknown.
 };
 
-// Links `folder`/harness from the campaign's thunks, the libraries of -l, and any flags after `--`.
+// Links `folder`/harness from the campaign's thunks, and the request's libraries and flags.
 // The result lasts as long as the campaign.
-bool cov_link(struct campaign *campaign, const struct options *options, const char *folder,
+bool cov_link(struct campaign *campaign, const struct request *request, const char *folder,
               struct cov_build *build, struct error *error);
 
 #endif

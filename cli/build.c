@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/warning.h"
 #include "campaign/campaign.h"
 #include "campaign/claim.h"
 #include "campaign/recover.h"
 #include "campaign/stage.h"
 #include "campaign/survey.h"
-#include "cli/colour.h"
 #include "cli/drivers.h"
 #include "gen/harness/generate.h"
 #include "gen/pins.h"
@@ -64,7 +64,7 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
 {
     const struct api *api = model->api;
     for (size_t i = 0; i < model->warnings.count; i++)
-        colour_print_warning("%s", model->warnings.items[i]);
+        warning_print("%s", model->warnings.items[i]);
     uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
     fprintf(out, "Built %s: %u function%s", dir, count, count == 1 ? "" : "s");
     if (macros)

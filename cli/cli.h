@@ -2,8 +2,8 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "base/error.h"
-#include "base/words.h"
+#include "campaign/afl/command.h"
+#include "campaign/allow.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -22,16 +22,16 @@ struct options {
     struct words headers, libraries, packages, only, skip;
     const char *backend, *compiler, *init;
 
-    struct words variables, readable; // What the sandbox is to allow.
+    struct allowance allowance;
 
     const char *commands;
     struct words attributes;
     const char *assertions;
 
-    const char *seconds, *seed, *jobs; // Checked to be whole numbers.
+    const char *seconds; // Checked to be a whole number.
     struct words dictionaries, data;
-    struct words afl_flags; // Already split into words.
-    bool dry_run, no_sandbox, fork, json, driver;
+    struct afl_settings afl; // Other verbs take its seed and its switches too.
+    bool dry_run, json, driver;
 
     bool is_status_foreign; // Set by a verb whose exit status is another program's.
 };

@@ -2,6 +2,7 @@
 #ifndef CLI_COLOUR_H
 #define CLI_COLOUR_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 enum colour {
@@ -10,12 +11,11 @@ enum colour {
     COLOUR_YELLOW,
 };
 
-// For a run whose output a program reads, even through a terminal.
-void colour_switch_off(void);
+// It is not allowed in a run whose output a program reads, even through a terminal.
+void colour_start(bool is_allowed);
 // The text stays plain unless the stream is a terminal and the user has not asked for no colour.
 void colour_print(FILE *stream, enum colour colour, const char *text);
-// Each writes one line to standard error, under the program's name.
+// Writes one line to standard error, under the program's name.
 void colour_print_error(const char *text);
-void colour_print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -8,6 +8,7 @@
 #include "campaign/cov_link.h"
 #include "campaign/cov_llvm.h"
 #include "campaign/stage.h"
+#include "cli/cli.h"
 #include "drivers/trial.h"
 #include "gen/compiler.h"
 #include "gen/path.h"
@@ -230,7 +231,9 @@ static bool measure(struct cov *cov, const struct options *options, struct error
     if (cov->rules)
         fputs(buffer_text(&cov->rules->warnings), stderr);
     bool done = stage_open(&cov->stage, options->dir, error) &&
-                cov_link(campaign, options, cov->stage.folder, &cov->build, error) &&
+                cov_link(campaign,
+                         &(struct request){.libraries = options->libraries, .flags = options->rest},
+                         cov->stage.folder, &cov->build, error) &&
                 cov_llvm_find(&campaign->arena, cov->build.llvm_version, &cov->tools, error) &&
                 count(cov, error);
     stage_close(&cov->stage);

@@ -2,10 +2,10 @@
 #include "cli/drivers.h"
 
 #include "base/clock.h"
+#include "base/warning.h"
 #include "campaign/afl/instance.h"
 #include "campaign/stage.h"
 #include "cli/cli.h"
-#include "cli/colour.h"
 #include "dict/dictionary.h"
 #include "drivers/build/baseline.h"
 #include "drivers/build/compile.h"
@@ -138,7 +138,7 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
     for (size_t i = 0; i < suite->test_count; i++)
         lacks_symbols |= strstr(suite->tests[i].reason, "fails on its own") != NULL;
     if (lacks_symbols && synthesis->build.missing.count)
-        colour_print_warning("%s", driver_build_missing_text(&synthesis->build));
+        warning_print("%s", driver_build_missing_text(&synthesis->build));
     if (kept == 0)
         return error_set(error, "none of the %zu tests makes a driver, for the reasons above",
                          suite->test_count);

@@ -62,7 +62,7 @@ bool dry_run_print(struct options *options, const struct team *team, uint64_t se
     char current[PATH_MAX];
     struct feedback feedback;
     for (size_t i = 0; i < options->dictionaries.count; i++)
-        WORDS_ADD(arena, &options->afl_flags, "-x", options->dictionaries.items[i]);
+        WORDS_ADD(arena, &options->afl.flags, "-x", options->dictionaries.items[i]);
     if (build_is_requested(options)) {
         if (!build_foresee(options, &feedback, error))
             return false;
@@ -77,7 +77,8 @@ bool dry_run_print(struct options *options, const struct team *team, uint64_t se
         return false;
     }
     supplies_print_copies(options, dir);
-    print_together(arena, afl_commands(options, &(struct job){team, dir, feedback, seconds}),
+    print_together(arena,
+                   afl_commands(arena, &options->afl, &(struct job){team, dir, feedback, seconds}),
                    team->names.count);
     campaign_close(&campaign);
     return true;

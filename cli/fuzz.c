@@ -2,16 +2,16 @@
 // triages what that found. Each step before and after afl-fuzz has a limit, so that -V holds for a
 // library of any size.
 #include "base/clock.h"
+#include "base/warning.h"
 #include "campaign/afl/command.h"
 #include "campaign/afl/handover.h"
 #include "campaign/afl/instance.h"
 #include "campaign/afl/watch.h"
+#include "campaign/allow.h"
 #include "campaign/intake.h"
 #include "campaign/recover.h"
 #include "campaign/survey.h"
-#include "cli/allow.h"
 #include "cli/build.h"
-#include "cli/colour.h"
 #include "cli/dry_run.h"
 #include "cli/learn.h"
 #include "cli/summary.h"
@@ -178,8 +178,8 @@ static void announce(size_t instances, uint64_t seconds)
 {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     if (cores > 0 && instances > (size_t)cores)
-        colour_print_warning("%zu instances will share %ld core%s", instances, cores,
-                             plural((size_t)cores, "s"));
+        warning_print("%zu instances will share %ld core%s", instances, cores,
+                      plural((size_t)cores, "s"));
     printf("Fuzzing");
     if (instances > 1)
         printf(" with %zu instances", instances);
@@ -209,8 +209,9 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
     uint64_t seconds = seconds_left(fuzz->options, clock_now() - fuzz->start);
-    const struct command *commands = afl_commands(
-        fuzz->options, &(struct job){&fuzz->team, campaign->dir, campaign->feedback, seconds});
+    const struct command *commands =
+        afl_commands(&campaign->arena, &fuzz->options->afl,
+                     &(struct job){&fuzz->team, campaign->dir, campaign->feedback, seconds});
     allow_print_denied();
     announce(fuzz->team.names.count, seconds);
     fuzz->end = seconds ? clock_now() + (double)seconds + CLOSING_SECONDS : 0;
@@ -234,7 +235,7 @@ static enum exit_status run(struct fuzz *fuzz, struct error *error)
     enum exit_status status =
         triage_campaign_until(&fuzz->campaign, fuzz->options, deadline, error);
     if (status == EXIT_DONE && !summary_check(&fuzz->campaign, &fuzz->summary,
-                                              afl_command_counts_runs(fuzz->options), error))
+                                              afl_command_counts_runs(&fuzz->options->afl), error))
         return EXIT_FAILED;
     return status;
 }
@@ -264,7 +265,7 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
         .start = clock_now(),
         .lock = -1,
     };
-    if (!afl_command_team(options, &fuzz.team, error))
+    if (!afl_command_team(&options->arena, &options->afl, &fuzz.team, error))
         return EXIT_FAILED;
     enum exit_status status = EXIT_FAILED;
     if (!options->dry_run)

@@ -119,8 +119,9 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
     struct session session = {
         .campaign = campaign, .start = clock_now(), .on_terminal = isatty(STDERR_FILENO)};
     session.next_draw = session.start + (session.on_terminal ? 0 : PLAIN_LINE_SECONDS);
-    session.learner = learner_open(campaign->api, campaign->dir,
-                                   options->seed ? strtoull(options->seed, NULL, 10) : 0, error);
+    session.learner =
+        learner_open(campaign->api, campaign->dir,
+                     options->afl.seed ? strtoull(options->afl.seed, NULL, 10) : 0, error);
     if (session.learner && file_make_folder(campaign->seeds, error))
         session.pilot = pilot_open(session.learner, (struct pilot_sink){write_seed, &session},
                                    mode == PILOT_AFRESH, error);

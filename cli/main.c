@@ -1,6 +1,7 @@
 // Picks the verb, runs it, and prints the one message of a failure.
+#include "base/warning.h"
+#include "campaign/allow.h"
 #include "campaign/newer.h"
-#include "cli/allow.h"
 #include "cli/build.h"
 #include "cli/colour.h"
 #include "cli/options.h"
@@ -215,7 +216,7 @@ static bool refresh(const struct verb *verb, const char *dir, struct error *erro
     if (verb->need == NEEDS_NOTHING || build_refresh(dir, error))
         return true;
     if (verb->need == PREFERS_LIBRARY)
-        colour_print_warning("this is of the campaign as it was last built: %s", error->text);
+        warning_print("this is of the campaign as it was last built: %s", error->text);
     return verb->need == PREFERS_LIBRARY;
 }
 
@@ -228,17 +229,18 @@ static enum exit_status run_verb(const struct verb *verb, const struct words *ar
     }
     struct options options = {0};
     bool ready = options_parse(verb, arguments, &options, error) &&
-                 check_versions(verb, options.dir, error) && allow_begin(&options, error);
-    if (options.json)
-        colour_switch_off();
+                 check_versions(verb, options.dir, error) &&
+                 (!options.dir || allow_begin(&options.arena, options.dir, &options.allowance,
+                                              options.dry_run, error));
+    colour_start(!options.json);
     // Every harness that the verb starts inherits these.
-    if (options.no_sandbox)
+    if (options.afl.no_sandbox)
         setenv(NO_SANDBOX_VARIABLE, "1", 1);
-    if (options.fork)
+    if (options.afl.fork)
         setenv(FORK_VARIABLE, "1", 1);
     ready = ready && refresh(verb, options.dir, error);
     enum exit_status status = ready ? verb->run(&options, error) : EXIT_FAILED;
-    allow_end(&options);
+    allow_end(options.dir);
     arena_free(&options.arena);
     if (options.is_status_foreign)
         exit((int)status);

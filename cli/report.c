@@ -1,10 +1,10 @@
 // The `report` verb: gathers what a campaign knows, and writes it as one page.
 #include "campaign/afl/instance.h"
-#include "campaign/history.h"
 #include "campaign/obstacles.h"
 #include "campaign/saved.h"
 #include "cli/cli.h"
 #include "cli/drivers.h"
+#include "report/history.h"
 #include "report/page.h"
 
 #include <stdio.h>

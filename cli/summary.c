@@ -1,8 +1,8 @@
 #include "cli/summary.h"
 
+#include "base/warning.h"
 #include "campaign/afl/instance.h"
 #include "campaign/obstacles.h"
-#include "cli/colour.h"
 #include "protocol/backlog.h"
 
 #include <inttypes.h>
@@ -160,6 +160,6 @@ bool summary_check(const struct campaign *campaign, const struct summary *summar
         return error_set(error, "nothing was really fuzzed: no call was given the handles that it "
                                 "needs; 'callfuzz status' gives each function's reason");
     if (effort->outcomes[ending] > runs / 2 && ending != OUTCOME_REFUSED && !is_counted)
-        colour_print_warning("most programs %s; %s", endings[ending].cause, endings[ending].remedy);
+        warning_print("most programs %s; %s", endings[ending].cause, endings[ending].remedy);
     return true;
 }

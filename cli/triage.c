@@ -3,6 +3,7 @@
 #include "cli/triage.h"
 
 #include "base/plain.h"
+#include "base/warning.h"
 #include "campaign/afl/instance.h"
 #include "campaign/recover.h"
 #include "cli/colour.h"
@@ -152,7 +153,7 @@ static enum exit_status conclude(struct account *account, struct error *error)
     fflush(stdout);
     explain_unexamined(account, error);
     if (has_bug)
-        colour_print_warning("%s", error->text);
+        warning_print("%s", error->text);
     return has_bug ? EXIT_FOUND : EXIT_FAILED;
 }
 

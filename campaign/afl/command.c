@@ -40,32 +40,32 @@ static bool next_flag(const struct words *flags, struct flag *flag)
 }
 
 // The value that --afl gives to a flag that takes one, or NULL.
-static const char *user_flag(const struct options *options, char letter)
+static const char *user_flag(const struct afl_settings *settings, char letter)
 {
-    for (struct flag flag = {0}; next_flag(&options->afl_flags, &flag);)
+    for (struct flag flag = {0}; next_flag(&settings->flags, &flag);)
         if (flag.letter && *flag.letter == letter)
             return flag.value;
     return NULL;
 }
 
-bool afl_command_counts_runs(const struct options *options)
+bool afl_command_counts_runs(const struct afl_settings *settings)
 {
-    return user_flag(options, 'E');
+    return user_flag(settings, 'E');
 }
 
-static bool check_flags(const struct options *options, uint64_t jobs, struct error *error)
+static bool check_flags(const struct afl_settings *settings, uint64_t jobs, struct error *error)
 {
     if (jobs < 1 || jobs > MOST_JOBS)
         return error_set(error, "-j needs a number from 1 to %d, such as one for each core",
                          MOST_JOBS);
-    if (user_flag(options, 'i') || user_flag(options, 'o'))
+    if (user_flag(settings, 'i') || user_flag(settings, 'o'))
         return error_set(error, "--afl cannot take -i or -o, as a campaign keeps its programs in "
                                 "its own folder; put more seeds in DIR/seeds");
-    for (struct flag flag = {0}; next_flag(&options->afl_flags, &flag);)
+    for (struct flag flag = {0}; next_flag(&settings->flags, &flag);)
         if (flag.letter && !*flag.value && flag.end == flag.first + 1)
             return error_set(error, "--afl has -%c without its value", *flag.letter);
     for (const char *letter = "bfs"; jobs > 1 && *letter; letter++)
-        if (user_flag(options, *letter))
+        if (user_flag(settings, *letter))
             return error_set(error,
                              "with -j, --afl cannot take -%c, as each instance needs a value of "
                              "its own; %s",
@@ -73,21 +73,22 @@ static bool check_flags(const struct options *options, uint64_t jobs, struct err
     return true;
 }
 
-bool afl_command_team(struct options *options, struct team *team, struct error *error)
+bool afl_command_team(struct arena *arena, const struct afl_settings *settings, struct team *team,
+                      struct error *error)
 {
-    uint64_t jobs = options->jobs ? strtoull(options->jobs, NULL, 10) : 1;
-    if (!check_flags(options, jobs, error))
+    uint64_t jobs = settings->jobs ? strtoull(settings->jobs, NULL, 10) : 1;
+    if (!check_flags(settings, jobs, error))
         return false;
-    const char *name = user_flag(options, 'M') ? user_flag(options, 'M') : user_flag(options, 'S');
+    const char *name =
+        user_flag(settings, 'M') ? user_flag(settings, 'M') : user_flag(settings, 'S');
     if (name && (!*name || strpbrk(name, "./:")))
         return error_set(error, "'%s' cannot name an instance; give -M or -S letters and digits",
                          name);
-    *team = (struct team){.has_main = user_flag(options, 'M') || (jobs > 1 && !name)};
+    *team = (struct team){.has_main = user_flag(settings, 'M') || (jobs > 1 && !name)};
     name = name ? name : "default";
-    words_add(&options->arena, &team->names, name);
+    words_add(arena, &team->names, name);
     for (uint64_t i = 2; i <= jobs; i++)
-        words_add(&options->arena, &team->names,
-                  arena_format(&options->arena, "%s-%" PRIu64, name, i));
+        words_add(arena, &team->names, arena_format(arena, "%s-%" PRIu64, name, i));
     return true;
 }
 
@@ -105,9 +106,9 @@ static bool is_bound_to_one_cpu(void)
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
 }
 
-static void add_environment(struct options *options, const char *dir, struct command *command)
+static void add_environment(struct arena *arena, const struct afl_settings *settings,
+                            const char *dir, struct command *command)
 {
-    struct arena *arena = &options->arena;
     words_add(arena, &command->environment,
               arena_format(arena, "AFL_CUSTOM_MUTATOR_LIBRARY=%s/mutator.so", dir));
     switch_on(arena, command, "AFL_CUSTOM_MUTATOR_ONLY");
@@ -120,27 +121,26 @@ static void add_environment(struct options *options, const char *dir, struct com
     switch_on(arena, command, "AFL_SKIP_CPUFREQ");
     switch_on(arena, command, "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES");
     // Left to choose, afl-fuzz would move away from the one CPU that it was given.
-    if (!getenv("AFL_NO_AFFINITY") && !user_flag(options, 'b'))
+    if (!getenv("AFL_NO_AFFINITY") && !user_flag(settings, 'b'))
         switch_on(arena, command, is_bound_to_one_cpu() ? "AFL_NO_AFFINITY" : "AFL_TRY_AFFINITY");
-    if (options->no_sandbox)
+    if (settings->no_sandbox)
         words_add(arena, &command->environment, NO_SANDBOX_VARIABLE "=1");
-    if (options->fork)
+    if (settings->fork)
         words_add(arena, &command->environment, FORK_VARIABLE "=1");
 }
 
-static void add_default(struct options *options, struct command *command, const char *flag,
-                        const char *value)
+static void add_default(struct arena *arena, const struct afl_settings *settings,
+                        struct command *command, const char *flag, const char *value)
 {
-    if (!user_flag(options, flag[1]))
-        WORDS_ADD(&options->arena, &command->argv, flag, value);
+    if (!user_flag(settings, flag[1]))
+        WORDS_ADD(arena, &command->argv, flag, value);
 }
 
-static void add_role(struct options *options, const struct job *job, size_t index,
-                     struct command *command)
+static void add_role(struct arena *arena, const struct afl_settings *settings,
+                     const struct job *job, size_t index, struct command *command)
 {
-    struct arena *arena = &options->arena;
     const struct words *names = &job->team->names;
-    bool is_named = user_flag(options, 'M') || user_flag(options, 'S');
+    bool is_named = user_flag(settings, 'M') || user_flag(settings, 'S');
     if (names->count > 1)
         words_add(arena, &command->environment, "AFL_NO_UI=1");
     if (index > 0 || (names->count > 1 && !is_named))
@@ -148,10 +148,10 @@ static void add_role(struct options *options, const struct job *job, size_t inde
 }
 
 // The name and the foreign queues are the first instance's alone.
-static void add_user_flags(struct options *options, size_t index, struct command *command)
+static void add_user_flags(struct arena *arena, const struct afl_settings *settings, size_t index,
+                           struct command *command)
 {
-    struct arena *arena = &options->arena;
-    const struct words *flags = &options->afl_flags;
+    const struct words *flags = &settings->flags;
     for (struct flag flag = {0}; next_flag(flags, &flag);) {
         const char *word = flags->items[flag.first];
         // Newer versions of AFL++ take `-c -` for no CmpLog, and older ones for a file.
@@ -166,46 +166,45 @@ static void add_user_flags(struct options *options, size_t index, struct command
     }
 }
 
-static void add_tuning(struct options *options, const struct job *job, size_t index,
-                       struct command *command)
+static void add_tuning(struct arena *arena, const struct afl_settings *settings,
+                       const struct job *job, size_t index, struct command *command)
 {
     // A main instance takes only the first two.
     static const char *const schedules[] = {"fast", "explore", "coe", "rare", "exploit", "quad"};
-    struct arena *arena = &options->arena;
     // Every CmpLog instance works through the same programs, so a few are enough. Some versions mix
     // up the two programs when -c names a second.
-    if (job->feedback.has_cmplog && index % CMPLOG_EVERY == 0 && !user_flag(options, 'c')) {
-        add_default(options, command, "-c", "0");
-        add_default(options, command, "-l", "1");
+    if (job->feedback.has_cmplog && index % CMPLOG_EVERY == 0 && !user_flag(settings, 'c')) {
+        add_default(arena, settings, command, "-c", "0");
+        add_default(arena, settings, command, "-l", "1");
     }
-    add_default(options, command, "-t",
+    add_default(arena, settings, command, "-t",
                 arena_format(arena, "%u", MAX_OF(job->feedback.slowest_ms * 3, LEAST_TIMEOUT_MS)));
-    add_default(options, command, "-p", schedules[index % COUNT_OF(schedules)]);
-    if (options->seed)
-        add_default(options, command, "-s",
-                    arena_format(arena, "%llu", strtoull(options->seed, NULL, 10) + index));
+    add_default(arena, settings, command, "-p", schedules[index % COUNT_OF(schedules)]);
+    if (settings->seed)
+        add_default(arena, settings, command, "-s",
+                    arena_format(arena, "%llu", strtoull(settings->seed, NULL, 10) + index));
     if (job->seconds)
-        add_default(options, command, "-V", arena_format(arena, "%" PRIu64, job->seconds));
+        add_default(arena, settings, command, "-V", arena_format(arena, "%" PRIu64, job->seconds));
 }
 
-static struct command make_command(struct options *options, const struct job *job, size_t index)
+static struct command make_command(struct arena *arena, const struct afl_settings *settings,
+                                   const struct job *job, size_t index)
 {
-    struct arena *arena = &options->arena;
     const char *dir = job->dir;
     const char *out = arena_format(arena, "%s/out", dir);
     const char *instance = arena_format(arena, "%s/%s", out, job->team->names.items[index]);
     struct command command = {0};
-    add_environment(options, dir, &command);
+    add_environment(arena, settings, dir, &command);
     const char *seeds = instance_has_inputs(instance) ? "-" : arena_format(arena, "%s/seeds", dir);
     WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o", out);
     bool is_emulated = strcmp(job->feedback.backend, BACKEND_QEMU) == 0;
     if (is_emulated)
         words_add(arena, &command.environment, arena_format(arena, "AFL_PATH=%s", dir));
-    if (is_emulated && !words_contain(&options->afl_flags, "-Q"))
+    if (is_emulated && !words_contain(&settings->flags, "-Q"))
         words_add(arena, &command.argv, "-Q");
-    add_role(options, job, index, &command);
-    add_tuning(options, job, index, &command);
-    add_user_flags(options, index, &command);
+    add_role(arena, settings, job, index, &command);
+    add_tuning(arena, settings, job, index, &command);
+    add_user_flags(arena, settings, index, &command);
     WORDS_ADD(arena, &command.argv, "--", arena_format(arena, "%s/harness", dir));
     return command;
 }
@@ -220,14 +219,15 @@ static unsigned slowest_program_ms(const char *dir)
     return ms;
 }
 
-struct command *afl_commands(struct options *options, const struct job *job)
+struct command *afl_commands(struct arena *arena, const struct afl_settings *settings,
+                             const struct job *job)
 {
     struct job timed = *job;
     timed.feedback.slowest_ms = MAX_OF(job->feedback.slowest_ms, slowest_program_ms(job->dir));
     size_t count = job->team->names.count;
-    struct command *commands = arena_alloc(&options->arena, count * sizeof *commands);
+    struct command *commands = arena_alloc(arena, count * sizeof *commands);
     for (size_t i = 0; i < count; i++)
-        commands[i] = make_command(options, &timed, i);
+        commands[i] = make_command(arena, settings, &timed, i);
     return commands;
 }
 

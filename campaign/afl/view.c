@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/plain.h"
-#include "cli/allow.h"
+#include "campaign/allow.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // How a campaign went over time, from what its instances of afl-fuzz left in the output folder.
 // Time is that spent fuzzing: a resumed run goes on from where the one before it stopped.
-#ifndef CAMPAIGN_HISTORY_H
-#define CAMPAIGN_HISTORY_H
+#ifndef REPORT_HISTORY_H
+#define REPORT_HISTORY_H
 
 #include "base/file.h"
 #include "report/plot.h"

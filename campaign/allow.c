@@ -1,8 +1,8 @@
-#include "cli/allow.h"
+#include "campaign/allow.h"
 
 #include "base/file.h"
 #include "base/plain.h"
-#include "cli/colour.h"
+#include "base/warning.h"
 #include "gen/allowed.h"
 #include "gen/path.h"
 #include "gen/recipe.h"
@@ -17,24 +17,19 @@
 static int denied_fd = -1;
 static bool made_file; // In a folder that was no campaign yet.
 
-static const char *file_of(struct arena *arena, const struct options *options)
+static bool list_new_lines(struct arena *arena, const struct allowance *allowance,
+                           struct words *lines, struct error *error)
 {
-    return arena_format(arena, "%s/" ALLOWED_FILE, options->dir);
-}
-
-static bool list_new_lines(struct options *options, struct words *lines, struct error *error)
-{
-    struct arena *arena = &options->arena;
-    for (size_t i = 0; i < options->variables.count; i++) {
-        const char *name = options->variables.items[i];
+    for (size_t i = 0; i < allowance->variables.count; i++) {
+        const char *name = allowance->variables.items[i];
         if (!allowed_is_name(name))
             return error_set(error,
                              "--env takes only a variable's name; set its value in your shell, as "
                              "in: NAME=value callfuzz ... --env NAME");
         words_add(arena, lines, arena_format(arena, ALLOWED_VARIABLE "%s", name));
     }
-    for (size_t i = 0; i < options->readable.count; i++) {
-        const char *path = path_real(arena, options->readable.items[i]);
+    for (size_t i = 0; i < allowance->readable.count; i++) {
+        const char *path = path_real(arena, allowance->readable.items[i]);
         if (access(path, F_OK) != 0)
             return error_set(error, "--allow-read: cannot find %s: %s", path, strerror(errno));
         if (strpbrk(path, "\r\n"))
@@ -45,21 +40,13 @@ static bool list_new_lines(struct options *options, struct words *lines, struct 
     return true;
 }
 
-static void print_command(struct options *options, const struct words *lines)
-{
-    struct arena *arena = &options->arena;
-    printf("mkdir -p -- %s && printf '%%s\\n' '' %s >>%s &&\n", words_quote(arena, options->dir),
-           words_for_shell(arena, lines), words_quote(arena, file_of(arena, options)));
-}
-
 // Paths in a project go where it goes. True if any has changed.
-static bool follow_move(struct options *options, struct words *lines)
+static bool follow_move(struct arena *arena, const char *dir, struct words *lines)
 {
-    struct arena *arena = &options->arena;
     struct recipe recipe = {0};
     bool has_changed = false;
-    if (lines->count && !options->dry_run)
-        recipe_load(&recipe, arena_format(arena, "%s/build.json", options->dir), NULL);
+    if (lines->count)
+        recipe_load(&recipe, arena_format(arena, "%s/build.json", dir), NULL);
     for (size_t i = 0; recipe.move.has_project && i < lines->count; i++) {
         if (strncmp(lines->items[i], ALLOWED_PATH, strlen(ALLOWED_PATH)) != 0)
             continue;
@@ -74,23 +61,25 @@ static bool follow_move(struct options *options, struct words *lines)
     return has_changed;
 }
 
-static bool keep(struct options *options, struct error *error)
+static bool keep(struct arena *arena, const char *dir, const struct allowance *allowance,
+                 bool is_dry_run, struct error *error)
 {
-    struct arena *arena = &options->arena;
-    const char *path = file_of(arena, options);
+    const char *path = arena_format(arena, "%s/" ALLOWED_FILE, dir);
     struct words lines = {0}, given = {0};
-    if (!list_new_lines(options, &given, error) ||
-        !allowed_read(arena, options->dir, &lines, error))
+    if (!list_new_lines(arena, allowance, &given, error) ||
+        !allowed_read(arena, dir, &lines, error))
         return false;
-    bool has_moved = follow_move(options, &lines);
+    bool has_moved = !is_dry_run && follow_move(arena, dir, &lines);
     size_t known = lines.count;
     for (size_t i = 0; i < given.count; i++)
         if (!words_contain(&lines, given.items[i]))
             words_add(arena, &lines, given.items[i]);
     if (lines.count == known && !has_moved)
         return true;
-    if (options->dry_run) {
-        print_command(options, &(struct words){lines.items + known, lines.count - known});
+    if (is_dry_run) {
+        struct words added = {lines.items + known, lines.count - known};
+        printf("mkdir -p -- %s && printf '%%s\\n' '' %s >>%s &&\n", words_quote(arena, dir),
+               words_for_shell(arena, &added), words_quote(arena, path));
         return true;
     }
     const char *text = arena_format(arena, "%s\n", words_join(arena, &lines, "\n"));
@@ -98,7 +87,7 @@ static bool keep(struct options *options, struct error *error)
         return error_set(error, "%s would pass %d KiB; allow a few folders in place of many files",
                          path, LIMIT_ALLOWED_SIZE >> 10);
     made_file = !file_exists(path);
-    return file_make_folder(options->dir, error) && file_write(path, text, strlen(text), error);
+    return file_make_folder(dir, error) && file_write(path, text, strlen(text), error);
 }
 
 // A harness opens the file anew, so that no other program inherits it.
@@ -111,9 +100,10 @@ static bool listen_for_denials(struct arena *arena, struct error *error)
     return true;
 }
 
-bool allow_begin(struct options *options, struct error *error)
+bool allow_begin(struct arena *arena, const char *dir, const struct allowance *allowance,
+                 bool is_dry_run, struct error *error)
 {
-    return !options->dir || (keep(options, error) && listen_for_denials(&options->arena, error));
+    return keep(arena, dir, allowance, is_dry_run, error) && listen_for_denials(arena, error);
 }
 
 void allow_print_denied(void)
@@ -128,24 +118,24 @@ void allow_print_denied(void)
                                         denied.items[printed].path);
         const char *word = plain_text(&arena, words_quote(&arena, path));
         if (*path == '/')
-            colour_print_warning(
+            warning_print(
                 "the library was denied a read; if it needs the file, add: --allow-read %s", word);
         else if (getenv(path))
-            colour_print_warning(
+            warning_print(
                 "the library asked for a variable of yours; if it needs it, add: --env %s", word);
         else
-            colour_print_warning("the library asked for %s, which is allowed but not set", word);
+            warning_print("the library asked for %s, which is allowed but not set", word);
     }
     arena_free(&arena);
 }
 
-void allow_end(const struct options *options)
+void allow_end(const char *dir)
 {
     struct arena arena = {0};
     allow_print_denied();
-    if (made_file && !file_exists(arena_format(&arena, "%s/harness", options->dir))) {
-        unlink(file_of(&arena, options));
-        rmdir(options->dir);
+    if (made_file && !file_exists(arena_format(&arena, "%s/harness", dir))) {
+        unlink(arena_format(&arena, "%s/" ALLOWED_FILE, dir));
+        rmdir(dir);
     }
     arena_free(&arena);
 }

@@ -1,4 +1,4 @@
-#include "campaign/history.h"
+#include "report/history.h"
 
 #include "campaign/afl/instance.h"
 
