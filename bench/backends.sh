@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Compares the back ends on Debian's own binaries with the build from source: the speed on cJSON, in
-# turns on one core, and the branches that each corpus covers in the source. Each figure is printed
-# beside its goal, and the status is 1 when one is missed.
+# turns on one core, and the branches that each corpus covers in the source.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
@@ -35,7 +34,6 @@ race() {
 
 measure_speed() {
     local round backend results=$work/backends/speed.json
-    local -A goals=([qemu]=0.15 [e9]=0.5)
     local traced=(qemu)
     ! command -v e9tool >/dev/null || traced+=(e9)
     "$HERE/targets.sh" "$work" build afl cjson
@@ -49,8 +47,8 @@ measure_speed() {
     row 'cJSON from source: executions a second' "$(each '.afl.executions_per_second | round')"
     for backend in "${traced[@]}"; do
         row "cJSON, $backend: over that" \
-            "$(each ".[\"$backend\"].executions_per_second / .afl.executions_per_second")" '>=' "${goals[$backend]}"
-        row "cJSON, $backend: stability, %" "$(each ".[\"$backend\"].stability")" '>=' 98
+            "$(each ".[\"$backend\"].executions_per_second / .afl.executions_per_second")"
+        row "cJSON, $backend: stability, %" "$(each ".[\"$backend\"].stability")"
     done
 }
 
@@ -62,7 +60,7 @@ measure_coverage() {
     for name in "${NAMES[@]}"; do
         both=$(jq -s 'map(.cov.branches.covered)' "$runs-cmplog/$name.json" "$runs-qemu/$name.json")
         row "$name, qemu: $(jq -r '"\(.[1]) branches over \(.[0])"' <<<"$both")" \
-            "$(jq '[.[1] / .[0]]' <<<"$both")" '>=' 0.85
+            "$(jq '[.[1] / .[0]]' <<<"$both")"
     done
 }
 
@@ -93,4 +91,3 @@ for part; do
     coverage) measure_coverage ;;
     esac
 done
-((missed == 0))

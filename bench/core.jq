@@ -1,5 +1,4 @@
-# The table of core.sh, from the array of its results. Shares are rounded down, so that none seems
-# to meet a goal that it misses.
+# The table of core.sh, from the array of its results. Shares are rounded down.
 
 def fixed($digits):
     if . == null then "-"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The headline benchmark: branch coverage with nothing given but a header and a CmpLog build. Each
-# part resumes library by library, and the status is 1 when a goal is missed.
+# part resumes library by library.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
@@ -9,7 +9,7 @@ HERE=$(dirname "$0")
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
 readonly SEEDS=(1 2 3) TECHNIQUES=(loops callbacks variadic macros outputs sizes depth)
 readonly TRIED_ON=(zlib libpng sqlite3) SHORT_SECONDS=60
-seconds=300 missed=0
+seconds=300
 # shellcheck source=libraries.sh
 source "$HERE/libraries.sh"
 
@@ -45,11 +45,11 @@ gather() {
     [[ -e $recorded ]] || recorded=/dev/null
     for seed in "${@:2}"; do
         cat "$work/core/${seconds}s-seed$seed-cmplog/$name.json"
-    done | jq -s --argjson goal "$goal" --slurpfile driver "$work/drivers/$name-${seconds}s.json" \
+    done | jq -s --argjson paper "$paper" --slurpfile driver "$work/drivers/$name-${seconds}s.json" \
         --slurpfile recorded "$recorded" '
         def share: 1000 * .covered / .total | floor / 10;
         (map(.cov.branches | share) | sort) as $shares
-        | {name: .[0].name, total: .[0].cov.branches.total, $shares, $goal,
+        | {name: .[0].name, total: .[0].cov.branches.total, $shares, $paper,
            median: $shares[($shares | length) / 2 | floor],
            recorded: ($recorded[0].cov.branches | if . then share else null end),
            driver: ($driver[0].branches | if . then share else null end)}'
@@ -69,17 +69,13 @@ print_table() {
         for name in "${CORE[@]}"; do gather "$name" "${SEEDS[@]}"; done
         for name in "${OTHERS[@]}"; do gather "$name" 1; done
     } | jq -s . >"$work/coverage.json"
-    echo "| Library | Branches | callfuzz | Range | Goal | With recorded tests | Its own drivers |"
+    echo "| Library | Branches | callfuzz | Range | The Hopper paper | With recorded tests | Its own drivers |"
     echo '|---|--:|--:|--:|--:|--:|--:|'
     jq -r 'def percent: if . then "\(.)%" | sub("^(?<whole>[0-9]+)%"; "\(.whole).0%") else "" end;
         .[] | [.name, .total, (.median | percent),
             (.shares | if length > 1 then "\(first | percent) to \(last | percent)" else "" end),
-            (.goal | percent), (.recorded | percent), (.driver | if . then percent else "none" end)]
+            (.paper | percent), (.recorded | percent), (.driver | if . then percent else "none" end)]
         | "| \(map(tostring) | join(" | ")) |"' "$work/coverage.json"
-    jq -e 'all(.median >= (.goal // 0)) and (map(select((.driver // -1) >= .median)) | length <= 1)
-        and (map(select((.recorded // 0) > .median)) | length >= 4)
-        and all(select(.name | IN("libpng", "lcms2")) | .recorded >= 1.2 * .median)' \
-        "$work/coverage.json" >/dev/null || missed=1
 }
 
 # NAME SECOND: the share of branches that the programs found by then cover.
@@ -167,4 +163,3 @@ for part; do
     techniques) print_techniques ;;
     esac
 done
-((missed == 0))

@@ -11,32 +11,32 @@ readonly CORE=(cjson zlib libpng lcms2 sqlite3) OTHERS=(c-ares libpcap libmagic 
 #   flags, links      for the compiler and the linker
 #   headers, includes the public headers, and the flags that a caller needs for them
 #   drivers           the library's own fuzz drivers, each as SOURCE|FLAGS|SEED FOLDER|DICTIONARY
-#   goal              the branch coverage of Hopper's paper after 24 hours, in percent
+#   paper             the branch coverage of Hopper's paper after 24 hours, in percent
 describe() {
-    prepare=true flags=() links=() includes=() drivers=() goal=null
+    prepare=true flags=() links=() includes=() drivers=() paper=null
     case $1 in
     cjson)
-        package=cjson=1.7.15-1+deb12u4 file=libcjson.so headers=(cJSON.h) goal=84.1
+        package=cjson=1.7.15-1+deb12u4 file=libcjson.so headers=(cJSON.h) paper=84.1
         binary=libcjson1 sources='cJSON.c' links=(-lm)
         drivers=('fuzzing/cjson_read_fuzzer.c||fuzzing/inputs|fuzzing/json.dict')
         ;;
     zlib)
-        package=zlib=1:1.2.13.dfsg-1 file=libz.so headers=(zlib.h) goal=66.6
+        package=zlib=1:1.2.13.dfsg-1 file=libz.so headers=(zlib.h) paper=66.6
         binary=zlib1g sources='*.c' prepare='./configure' flags=(-D_LARGEFILE64_SOURCE -DHAVE_HIDDEN)
         ;;
     libpng)
-        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so headers=(png.h) binary=libpng16-16 goal=50.5
+        package=libpng1.6=1.6.39-2+deb12u5 file=libpng.so headers=(png.h) binary=libpng16-16 paper=50.5
         sources='png.c pngerror.c pngget.c pngmem.c pngpread.c pngr*.c pngset.c pngtrans.c pngw*.c'
         prepare='cp scripts/pnglibconf.h.prebuilt pnglibconf.h'
         flags=(-DPNG_ARM_NEON_OPT=0) links=(-lz -lm)
         drivers=('contrib/oss-fuzz/libpng_read_fuzzer.cc|-I.|contrib/pngsuite|contrib/oss-fuzz/png.dict')
         ;;
     lcms2)
-        package=lcms2=2.14-2+deb12u1 file=liblcms2.so headers=(include/lcms2.h) goal=37.2
+        package=lcms2=2.14-2+deb12u1 file=liblcms2.so headers=(include/lcms2.h) paper=37.2
         binary=liblcms2-2 sources='src/*.c' flags=(-Iinclude -DHAVE_GMTIME_R) links=(-lm -lpthread)
         ;;
     sqlite3)
-        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so headers=(sqlite3.h) goal=27.4
+        package=sqlite3=3.40.1-2+deb12u2 file=libsqlite3.so headers=(sqlite3.h) paper=27.4
         binary=libsqlite3-0 sources='sqlite3.c' prepare='./configure && make sqlite3.c'
         links=(-lm -lpthread -ldl) drivers=('test/ossfuzz.c|-I.||')
         ;;

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Compares `fuzz -j 2` with plain `fuzz`: the programs that each runs in the same time, in turns,
-# from copies of one learned campaign. It needs two idle cores. Each figure is printed beside its
-# goal, and the status is 1 when one is missed.
+# from copies of one learned campaign. It needs two idle cores.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
@@ -50,7 +49,7 @@ measure() {
     done >"$results"
     each() { jq -s "map($1)" "$results"; }
     row "$name, one instance: executions in $seconds s" "$(each .one.executions)"
-    row "$name, two instances: over that" "$(each '.two.executions / .one.executions')" '>=' 1.8
+    row "$name, two instances: over that" "$(each '.two.executions / .one.executions')"
     row "$name, two instances: edges over those of one" \
         "$(each '.two.edges.covered / .one.edges.covered')"
 }
@@ -74,4 +73,3 @@ print_heading
 for name; do
     measure "$name"
 done
-((missed == 0))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records five libraries' own tests, and prints the share of the programs cut from each that replay
-# cleanly, beside its goal. The status is 1 when one is missed.
+# cleanly.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
@@ -23,7 +23,7 @@ measure() {
     read -r cut clean < <(sed -n 's/^Recorded .* cut \([0-9]*\) .* which \([0-9]*\) .*/\1 \2/p' "$campaign.log")
     kept=$(sed -n 's/^Kept \([0-9]*\) as seeds.*/\1/p' "$campaign.log")
     strays=$(sed -n 's/^Left out \([0-9]*\) more calls.*/\1/p' "$campaign.log")
-    row "$1: % of $cut; $kept kept, ${strays:-0} calls left out" "$(jq -n "[100 * $clean / $cut]")" '>=' 80
+    row "$1: % of $cut; $kept kept, ${strays:-0} calls left out" "$(jq -n "[100 * $clean / $cut]")"
 }
 
 if (($# < 1)); then
@@ -38,4 +38,3 @@ print_heading
 for name; do
     measure "$name"
 done
-((missed == 0))

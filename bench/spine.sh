@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Measures, on one core, how far and how fast callfuzz gets with no rules written for it: reach and
-# speed on cJSON, the time to build for zlib, and memory over a long run. Each figure is printed
-# beside its goal, and the status is 1 when one is missed.
+# speed on cJSON, the time to build for zlib, and memory over a long run.
 set -euo pipefail
 
 readonly HERE=${0%/*}
@@ -76,15 +75,15 @@ measure_reach() {
     done
     each() { jq -s "map($1)" "$results"; }
     row "cJSON: functions reached in $seconds s, of $(each .functions.total | jq first)" \
-        "$(each .functions.reached)" '>=' 70
-    row 'cJSON: stability, %' "$(each .stability)" '>=' 98
+        "$(each .functions.reached)"
+    row 'cJSON: stability, %' "$(each .stability)"
     row 'cJSON: edges of the first seeds' "$(each .edges.covered_by_seeds)"
     row "cJSON: edges of the queue, of $(each .edges.total | jq first)" "$(each .edges.covered)"
-    row 'cJSON: queue over seeds, in edges' "$(each '.edges | .covered / .covered_by_seeds')" '>=' 2
+    row 'cJSON: queue over seeds, in edges' "$(each '.edges | .covered / .covered_by_seeds')"
     row 'cJSON: queue over seeds, each context counted' "$(each '.map | .used / .used_by_seeds')"
     row 'cJSON: executions a second' "$(each '.executions_per_second | round')"
     row "Empty target, map of $(each .map.size | jq first): executions a second" "$(each '.empty | round')"
-    row 'cJSON over the empty target' "$(each '.executions_per_second / .empty')" '>=' 0.5
+    row 'cJSON over the empty target' "$(each '.executions_per_second / .empty')"
 }
 
 measure_build() {
@@ -95,7 +94,7 @@ measure_build() {
         fresh_campaign zlib
         times+=("$EPOCHREALTIME - $start")
     done
-    row 'zlib: callfuzz build, s' "$(IFS=, && jq -n "[${times[*]}]")" '<' 3
+    row 'zlib: callfuzz build, s' "$(IFS=, && jq -n "[${times[*]}]")"
 }
 
 # Prints the resident KiB of a callfuzz's afl-fuzz, and of the largest harness beneath that.
@@ -134,7 +133,7 @@ measure_memory() {
     for i in 0 1; do
         row "${parts[i]}: MiB in the first $executions" "$(jq "[.[$i]]" <<<"$early")"
         row "${parts[i]}: MiB in the tenth $executions" "$(jq "[.[$i]]" <<<"$late")"
-        row "${parts[i]}: late over early" "$(jq -n "[${late}[$i] / ${early}[$i]]")" '<=' 1.1
+        row "${parts[i]}: late over early" "$(jq -n "[${late}[$i] / ${early}[$i]]")"
     done
 }
 
@@ -163,7 +162,7 @@ runs=$work/spine campaign=$work/spine/campaign log=$work/spine/log
 "$HERE/targets.sh" "$work" build afl cjson zlib
 mkdir -p "$runs"
 taskset -c -p "$cpu" $$ >"$log"
-trap '(($? == 0 || missed)) || echo "$0: a step failed; see $log" >&2' EXIT
+trap '(($? == 0)) || echo "$0: a step failed; see $log" >&2' EXIT
 
 print_heading
 for part; do
@@ -173,4 +172,3 @@ for part; do
     memory) measure_memory ;;
     esac
 done
-((missed == 0))

@@ -32,6 +32,8 @@ source_rules() {
 @test "no rule from the test library's source is wrong, and few are missed" {
     CALLFUZZ=$CALLFUZZ run -0 "$ROOT/bench/source.sh" . accuracy
     [[ $output != *wrong:* ]]
+    # The precision, and both recalls, in percent.
+    [[ $(awk -F '|' '$2 ~ /%/ && $3 >= 80' <<<"$output" | wc -l) == 3 ]]
 }
 
 @test "a rule has its line, replaces an older one, and leaves the user's tree alone" {
