@@ -45,7 +45,7 @@ static void examine_exactly(struct audit *audit)
 {
     struct learner *learner = audit->learner;
     learner->run_flags = RUN_EXACT;
-    const struct shared_run *run = learner_run(learner, &audit->prog, 0);
+    const struct shared_run *run = learner_run(learner, &audit->prog, 0, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT)
         examine_fault(learner, &audit->prog, &run->fault, EXAMINE_SECONDS);
     learner->run_flags = 0;
@@ -55,7 +55,7 @@ static void examine_exactly(struct audit *audit)
 static void screen(struct audit *audit)
 {
     const struct shared_run *run =
-        learner_run_once(audit->learner, &audit->prog, RUN_EXACT | RUN_SCREEN, LEARNER_TIMEOUT_MS);
+        learner_run(audit->learner, &audit->prog, RUN_EXACT | RUN_SCREEN, LEARNER_TIMEOUT_MS);
     if ((run->outcome == OUTCOME_FAULT && !learner_ran_out(run)) || run->exact.windows > 1)
         examine_exactly(audit);
 }

@@ -33,7 +33,9 @@ static struct clues *load_clues(void *context)
         if (engine->mutator.is_slow && !fairness_limit(&engine->fairness, true))
             return NULL;
         double start = clock_now();
-        bool ran = learner_run(learner, &engine->parent, RUN_COMPARE)->outcome != OUTCOME_REFUSED;
+        bool ran =
+            learner_run(learner, &engine->parent, RUN_COMPARE, LEARNER_TIMEOUT_MS)->outcome !=
+            OUTCOME_REFUSED;
         if (engine->mutator.is_slow)
             fairness_charge(&engine->fairness, clock_now() - start);
         clues_gather(&engine->clues, ran ? runner_comparisons(learner->runner) : NULL,

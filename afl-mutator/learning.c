@@ -168,7 +168,8 @@ static const struct shared_fault *as_native(struct learning *learning,
 {
     if (!runner_is_traced(learning->learner->runner) || fault->kind == FAULT_TIMEOUT)
         return fault;
-    const struct shared_run *run = learner_run(learning->learner, &learning->scratch, 0);
+    const struct shared_run *run =
+        learner_run(learning->learner, &learning->scratch, 0, LEARNER_TIMEOUT_MS);
     return run->outcome == OUTCOME_FAULT ? &run->fault : fault;
 }
 
@@ -240,7 +241,8 @@ static void examine_next_early(struct learning *learning)
     if (!strstr(file_name(path), "," FAULT_LABEL_EARLY) ||
         !prog_load(&learning->scratch, path, NULL))
         return;
-    const struct shared_run *run = learner_run(learning->learner, &learning->scratch, 0);
+    const struct shared_run *run =
+        learner_run(learning->learner, &learning->scratch, 0, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT)
         examine(learning, &run->fault);
 }
@@ -283,7 +285,8 @@ void learning_welcome(struct learning *learning, const struct prog *entry, bool 
 {
     struct prog *prog = &learning->scratch;
     prog_copy(prog, entry);
-    const struct shared_run *run = learner_run(learning->learner, prog, RUN_OBSERVE);
+    const struct shared_run *run =
+        learner_run(learning->learner, prog, RUN_OBSERVE, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT) {
         examine(learning, &run->fault);
         return;

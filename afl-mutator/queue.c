@@ -34,7 +34,8 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
     if (!prog_load(prog, path, NULL) || !prog_target(prog))
         return schedule_add(&engine->schedule, path, NOVELTY_NONE, 0);
     double start = clock_now();
-    const struct shared_run *run = learner_run(learner, prog, RUN_TRACED | RUN_GATHER);
+    const struct shared_run *run =
+        learner_run(learner, prog, RUN_TRACED | RUN_GATHER, LEARNER_TIMEOUT_MS);
     bool ends_early = run->outcome != OUTCOME_DONE,
          is_slow = fairness_is_slow(&engine->fairness, prog);
     double seconds = is_slow ? REPLAYED_SECONDS : clock_now() - start;

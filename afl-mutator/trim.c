@@ -14,7 +14,7 @@ void trim_judge(struct learner *learner, struct shrinker *shrinker, bool is_same
 static uint64_t trace_of(struct learner *learner, const struct prog *prog)
 {
     static uint8_t hit[SHARED_MAP_SIZE];
-    if (learner_run(learner, prog, RUN_TRACED)->outcome == OUTCOME_FAULT)
+    if (learner_run(learner, prog, RUN_TRACED, LEARNER_TIMEOUT_MS)->outcome == OUTCOME_FAULT)
         return 0;
     uint32_t count;
     const uint8_t *edges = learner_edges(learner, prog_target(prog)->function, &count);

@@ -136,8 +136,9 @@ static bool try_function(struct inquiry *inquiry, const struct function *functio
             best->progress = RETURNED;
         if (!call || !inquiry->runner)
             continue;
-        const struct shared_run *run = runner_run(inquiry->runner, inquiry->bytes.data,
-                                                  inquiry->bytes.size, 0, TIMEOUT_MS, error);
+        const struct shared_run *run = runner_run(
+            inquiry->runner,
+            (struct run_request){.bytes = &inquiry->bytes, .timeout_ms = TIMEOUT_MS}, error);
         if (!run)
             return false;
         if (run->outcome == OUTCOME_REFUSED)

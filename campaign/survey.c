@@ -104,8 +104,8 @@ static bool survey_file(struct surveyor *surveyor, const char *path, unsigned fl
         note_reached(surveyor, (uint32_t)known - 1);
         return true;
     }
-    const struct shared_run *run =
-        runner_run(surveyor->runner, bytes->data, bytes->size, flags, TIMEOUT_MS, error);
+    const struct shared_run *run = runner_run(
+        surveyor->runner, (struct run_request){.bytes = bytes, .flags = flags, TIMEOUT_MS}, error);
     if (!run)
         return false;
     uint32_t ran = count_ran(&surveyor->prog, run);
@@ -285,7 +285,7 @@ static bool covers_an_edge(struct runner *runner)
 }
 
 static bool find_coverage(struct runner *runner, const struct file_list *programs,
-                          struct sampler *sampler, struct buffer *bytes, struct error *error)
+                          struct sampler *sampler, struct error *error)
 {
     if (programs->count == 0)
         return error_set(error, "there is no program to start from; run 'callfuzz build' again to "
@@ -293,9 +293,7 @@ static bool find_coverage(struct runner *runner, const struct file_list *program
     size_t refused = 0;
     for (const char *path; (path = sampler_next(sampler));) {
         const struct shared_run *run =
-            file_read(path, LIMIT_FILE_SIZE, bytes, error)
-                ? runner_run(runner, bytes->data, bytes->size, RUN_TRACED, TIMEOUT_MS, error)
-                : NULL;
+            runner_run(runner, (struct run_request){.path = path, RUN_TRACED, TIMEOUT_MS}, error);
         if (!run)
             return false;
         if (run->outcome == OUTCOME_REFUSED)
@@ -323,24 +321,21 @@ bool survey_check_coverage(const char *harness, const struct file_list *programs
     struct runner *runner = runner_start(harness, false, error);
     if (!runner)
         return false;
-    struct buffer bytes = {0};
     struct sampler sampler = sampler_start(runner, programs);
-    bool found = find_coverage(runner, programs, &sampler, &bytes, error);
+    bool found = find_coverage(runner, programs, &sampler, error);
     free(sampler.paths);
-    buffer_free(&bytes);
     runner_stop(runner);
     return found;
 }
 
 // A library's own fault may come and go with the layout of memory, so every run must agree, also
 // one with the exact heap. A tracer may be slow or need more memory, and that is no damage.
-static bool compare_runs(struct runner *runner, const struct buffer *bytes, const char *path,
-                         struct error *error)
+static bool compare_runs(struct runner *runner, const char *path, struct error *error)
 {
     static const unsigned runs[] = {0, RUN_TRACED, RUN_FRESH | RUN_EXACT, RUN_FRESH | RUN_TRACED};
     const struct shared_run *run = NULL;
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        run = runner_run(runner, bytes->data, bytes->size, runs[i], COMPARED_MS, error);
+        run = runner_run(runner, (struct run_request){.path = path, runs[i], COMPARED_MS}, error);
         if (!run)
             return false;
         bool crashed = run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT &&
@@ -359,14 +354,11 @@ bool survey_check_tracer(const char *harness, const struct file_list *programs, 
     struct runner *runner = runner_start(harness, false, error);
     if (!runner)
         return false;
-    struct buffer bytes = {0};
     struct sampler sampler = sampler_start(runner, programs);
     bool agree = true;
     for (const char *path; agree && (path = sampler_next(&sampler));)
-        agree = file_read(path, LIMIT_FILE_SIZE, &bytes, error) &&
-                compare_runs(runner, &bytes, path, error);
+        agree = compare_runs(runner, path, error);
     free(sampler.paths);
-    buffer_free(&bytes);
     runner_stop(runner);
     return agree;
 }

@@ -9,7 +9,7 @@
 #include "campaign/cov_llvm.h"
 #include "campaign/stage.h"
 #include "cli/cli.h"
-#include "drivers/trial.h"
+#include "drivers/test_run.h"
 #include "gen/compiler.h"
 #include "gen/path.h"
 #include "prog/binary.h"
@@ -86,8 +86,8 @@ static bool replay_file(struct cov *cov, struct replay *replay, const char *path
     table_put(&replay->seen, hash, replay);
     enum fate fate = admit(replay, cov->rules, path);
     if (fate == FATE_COUNTED) {
-        const struct shared_run *run =
-            runner_run(replay->runner, bytes->data, bytes->size, 0, TIMEOUT_MS, error);
+        const struct shared_run *run = runner_run(
+            replay->runner, (struct run_request){.bytes = bytes, .timeout_ms = TIMEOUT_MS}, error);
         if (!run)
             return false;
         if (run->outcome == OUTCOME_FAULT)
@@ -114,23 +114,23 @@ static void list_seeds(const char *folder, unsigned depth, struct arena *arena,
 // Each process adds its counts to the profiles as it exits, which one that faults does not.
 static bool replay_inputs(struct cov *cov, const struct file_list *inputs, struct error *error)
 {
-    struct trial trial = {0};
+    struct test_run run = {0};
     struct table seen = {0};
     struct buffer bytes = {0};
-    struct trial_plan plan = {cov->stage.folder, &bytes, .milliseconds = DRIVER_TIMEOUT_MS,
-                              .profiles = in_stage(cov, "profiles")};
-    bool done = file_make_folder(plan.profiles, error);
+    struct test_request request = {cov->stage.folder, &bytes, .milliseconds = DRIVER_TIMEOUT_MS,
+                                   .profiles = in_stage(cov, "profiles")};
+    bool done = file_make_folder(request.profiles, error);
     for (size_t i = 0; done && i < inputs->count; i++) {
         if (!file_read(inputs->paths[i], LIMIT_FILE_SIZE, &bytes, NULL) ||
             !suite_driver_of(cov->campaign.suite, &bytes)) {
             cov->fates[FATE_INVALID]++;
         } else if (!table_get(&seen, hash_bytes(bytes.data, bytes.size, 0))) {
             table_put(&seen, hash_bytes(bytes.data, bytes.size, 0), &seen);
-            done = trial_run(&trial, &plan, error);
-            cov->fates[trial.status == 0 ? FATE_COUNTED : FATE_FAULTS]++;
+            done = test_run(&run, &request, error);
+            cov->fates[run.status == 0 ? FATE_COUNTED : FATE_FAULTS]++;
         }
     }
-    trial_free(&trial);
+    test_run_free(&run);
     table_free(&seen);
     buffer_free(&bytes);
     return done;

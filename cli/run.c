@@ -24,14 +24,13 @@ struct replayer {
 // A wrong read may fault only on the exact heap. NULL if a harness is gone.
 static const struct shared_run *run_program(struct replayer *replayer, struct error *error)
 {
-    const struct buffer *program = &replayer->scratch;
-    unsigned flags = RUN_OBSERVE | RUN_FRESH;
-    const struct shared_run *run =
-        runner_run(replayer->runner, program->data, program->size, flags, RUN_TIMEOUT_MS, error);
+    struct run_request request = {
+        .bytes = &replayer->scratch, .flags = RUN_OBSERVE | RUN_FRESH, RUN_TIMEOUT_MS};
+    const struct shared_run *run = runner_run(replayer->runner, request, error);
     if (!run || run->outcome == OUTCOME_FAULT || run->outcome == OUTCOME_REFUSED)
         return run;
-    const struct shared_run *exact = runner_run(replayer->silent, program->data, program->size,
-                                                flags | RUN_EXACT, RUN_TIMEOUT_MS, error);
+    request.flags |= RUN_EXACT;
+    const struct shared_run *exact = runner_run(replayer->silent, request, error);
     return !exact || (exact->outcome == OUTCOME_FAULT && exact->fault.kind != FAULT_TIMEOUT) ? exact
                                                                                              : run;
 }

@@ -96,7 +96,7 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
     // The arguments that are not passed may well be what it wanted.
     if (fault_may_lack_arguments(prog, learner->rules))
         return keep(learner, prog, &fault, EXAMINED_EXPLAINED);
-    const struct shared_run *run = learner_run_for(learner, prog, RUN_FRESH, HANG_MS);
+    const struct shared_run *run = learner_run(learner, prog, RUN_FRESH, HANG_MS);
     if (run->outcome != OUTCOME_FAULT) {
         sighting->next_look *= fault.kind == FAULT_TIMEOUT ? 4 : 1;
         return keep(learner, prog, &fault, EXAMINED_UNREPEATED);
@@ -118,7 +118,7 @@ static bool faults_still(struct experiment *experiment)
     if (!experiment_refine(experiment))
         return false;
     const struct shared_run *run =
-        learner_run_for(experiment->learner, &experiment->trial, 0, LEARNER_PROBE_MS);
+        learner_run(experiment->learner, &experiment->trial, 0, LEARNER_PROBE_MS);
     const struct stmt *call =
         run->outcome == OUTCOME_FAULT ? fault_call(&run->fault, &experiment->trial) : NULL;
     if (call)
@@ -168,7 +168,7 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
     if (!refine_check(prog, learner->rules, NULL))
         return keep(learner, prog, &seen, EXAMINED_EXPLAINED);
     if (has_gained_room(learner, prog, &seen)) {
-        const struct shared_run *run = learner_run(learner, prog, 0);
+        const struct shared_run *run = learner_run(learner, prog, 0, LEARNER_TIMEOUT_MS);
         if (run->outcome != OUTCOME_FAULT)
             return EXAMINED_KNOWN;
         seen = run->fault;

@@ -80,7 +80,8 @@ void harvest_seeds(struct learner *learner)
         const struct stmt *call =
             prog_load(&prog, seeds.paths[i], NULL) ? prog_target(&prog) : NULL;
         if (call && rules_is_depended_on(learner->rules, call->function))
-            harvest_arguments(learner, &prog, learner_run(learner, &prog, RUN_OBSERVE));
+            harvest_arguments(learner, &prog,
+                              learner_run(learner, &prog, RUN_OBSERVE, LEARNER_TIMEOUT_MS));
     }
     prog_free(&prog);
     arena_free(&arena);

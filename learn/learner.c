@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "dict/dictionary.h"
 #include "learn/experiment/measure.h"
-#include "prog/binary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,25 +47,22 @@ void learner_close(struct learner *learner)
     free(learner);
 }
 
-const struct shared_run *learner_run_once(struct learner *learner, const struct prog *prog,
-                                          unsigned flags, uint32_t timeout_ms)
+static const struct shared_run *run_once(struct learner *learner, struct run_request request)
 {
-    static struct shared_run refused;
-    refused.outcome = OUTCOME_REFUSED;
-    if (learner->failed || !binary_encode(prog, &learner->encoded, NULL))
-        return &refused;
     const struct shared_run *run =
-        runner_run(learner->runner, learner->encoded.data, learner->encoded.size, flags, timeout_ms,
-                   &learner->failure);
+        learner->failed ? NULL : runner_run(learner->runner, request, &learner->failure);
     learner->failed = !run;
-    return run ? run : &refused;
+    return run ? run : runner_refusal();
 }
 
-const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
-                                         unsigned flags, uint32_t timeout_ms)
+const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,
+                                     unsigned flags, uint32_t timeout_ms)
 {
-    flags |= learner->run_flags;
-    const struct shared_run *run = learner_run_once(learner, prog, flags, timeout_ms);
+    struct run_request request = {prog, .flags = flags, .timeout_ms = timeout_ms};
+    if (flags & (RUN_MEASURE | RUN_SCREEN))
+        return run_once(learner, request);
+    request.flags |= learner->run_flags;
+    const struct shared_run *run = run_once(learner, request);
     if (!learner_ran_out(run) || !measure_is_due(learner, prog))
         return run;
     // Measuring overwrites the result. Where only its fault is wanted, a copy saves another
@@ -74,13 +70,7 @@ const struct shared_run *learner_run_for(struct learner *learner, const struct p
     static struct shared_run kept;
     memcpy(&kept, run, offsetof(struct shared_run, cost_count));
     bool has_grown = measure_plain_calls(learner, prog);
-    return has_grown || flags ? learner_run_once(learner, prog, flags, timeout_ms) : &kept;
-}
-
-const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,
-                                     unsigned flags)
-{
-    return learner_run_for(learner, prog, flags, LEARNER_TIMEOUT_MS);
+    return has_grown || request.flags ? run_once(learner, request) : &kept;
 }
 
 const uint8_t *learner_edges(const struct learner *learner, const struct function *function,

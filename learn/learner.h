@@ -50,16 +50,11 @@ enum {
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error);
 void learner_close(struct learner *learner);
 
-// The result lasts until the next run. A program that runs out of time or memory has its functions
-// measured, if they have not been, and runs again.
+// As runner_run, but never NULL, and with `run_flags` added. A program that runs out of time or
+// memory has its functions measured, if they have not been, and runs again. With RUN_MEASURE or
+// RUN_SCREEN, it runs once and just as asked.
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,
-                                     unsigned flags);
-const struct shared_run *learner_run_for(struct learner *learner, const struct prog *prog,
-                                         unsigned flags, uint32_t timeout_ms);
-
-// The same, with nothing measured and no `run_flags`.
-const struct shared_run *learner_run_once(struct learner *learner, const struct prog *prog,
-                                          unsigned flags, uint32_t timeout_ms);
+                                     unsigned flags, uint32_t timeout_ms);
 
 static inline bool learner_ran_out(const struct shared_run *run)
 {

@@ -213,7 +213,8 @@ static void climb(struct pilot *pilot, unsigned runs, double seconds)
 static void share_best(struct pilot *pilot)
 {
     struct prog *best = &pilot->reach.best;
-    harvest_arguments(pilot->learner, best, learner_run(pilot->learner, best, RUN_OBSERVE));
+    harvest_arguments(pilot->learner, best,
+                      learner_run(pilot->learner, best, RUN_OBSERVE, LEARNER_TIMEOUT_MS));
 }
 
 // Each part has its own share of the time, so that a slow function's climb cannot starve its

@@ -211,9 +211,8 @@ uint32_t teach_recheck(struct learner *learner)
     struct prog witness = {.api = learner->api};
     // Only a witness that gets to its end shows that the library no longer minds.
     if (prog_load(&witness, path, NULL) &&
-        learner_run_for(learner, &witness, 0, LEARNER_PROBE_MS / 2)->outcome == OUTCOME_DONE &&
-        learner_run_for(learner, &witness, RUN_FRESH, LEARNER_PROBE_MS / 2)->outcome ==
-            OUTCOME_DONE) {
+        learner_run(learner, &witness, 0, LEARNER_PROBE_MS / 2)->outcome == OUTCOME_DONE &&
+        learner_run(learner, &witness, RUN_FRESH, LEARNER_PROBE_MS / 2)->outcome == OUTCOME_DONE) {
         teach_forget(learner, rule);
         learner->rechecked--;
     }

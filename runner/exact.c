@@ -136,19 +136,19 @@ static void search_windows(struct search *search, uint32_t first)
 }
 
 const struct shared_run *exact_run(struct harness_process *process, struct order order,
-                                   struct exact_hints *hints, struct error *error)
+                                   uint32_t tight_size, uint32_t *window, struct error *error)
 {
     struct search search = {.process = process, .order = order, .error = error};
     if (harness_process_has_sanitizer(process)) {
         try_layout(&search, LAYOUT_NONE, 0);
     } else if (order.flags & RUN_SCREEN) {
         try_layout(&search, LAYOUT_TIGHT, UINT64_MAX);
-    } else if (hints->strict_size) {
-        try_layout(&search, LAYOUT_STRICT, exact_class(hints->strict_size));
+    } else if (tight_size) {
+        try_layout(&search, LAYOUT_STRICT, exact_class(tight_size));
     } else {
-        search_windows(&search, hints->window);
-        if (search.run && (has_ended(&search) || hints->window >= search.windows))
-            hints->window = has_ended(&search) ? search.order.exact.window : 0;
+        search_windows(&search, *window);
+        if (search.run && (has_ended(&search) || *window >= search.windows))
+            *window = has_ended(&search) ? search.order.exact.window : 0;
     }
     return search.run;
 }

@@ -4,15 +4,10 @@
 
 #include "runner/harness_process.h"
 
-// What one search passes on to the next.
-struct exact_hints {
-    uint32_t window;      // The one to try first: that of the latest fault.
-    uint32_t strict_size; // As in runner_set_tight_size.
-};
-
 // As harness_process_run. The result is a fault that alignment has no part in, or else that of a
-// run with every block aligned.
+// run with every block aligned. `tight_size` is a request's. `window` is the one to try first, and
+// is left as that of the latest fault.
 const struct shared_run *exact_run(struct harness_process *process, struct order order,
-                                   struct exact_hints *hints, struct error *error);
+                                   uint32_t tight_size, uint32_t *window, struct error *error);
 
 #endif

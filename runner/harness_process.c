@@ -183,10 +183,10 @@ static bool give_up(struct harness_process *process, const char *what, struct er
                      crashed ? strsignal(WTERMSIG(status)) : what, size > 0 ? "\n" : "", text);
 }
 
-enum hearing {
-    HEARD,
-    HEARD_NOTHING,
-    HEARD_END,
+enum reply {
+    REPLY_RECEIVED,
+    REPLY_NONE,
+    REPLY_CLOSED,
 };
 
 static bool is_hung_up(int socket)
@@ -196,30 +196,30 @@ static bool is_hung_up(int socket)
 }
 
 // Where its system calls go unseen, a library can write to the socket too. That is skipped.
-static enum hearing receive(struct harness_process *process, struct runner_message *message,
-                            uint64_t seconds)
+static enum reply receive(struct harness_process *process, struct runner_message *message,
+                          uint64_t seconds)
 {
     for (uint64_t waited = 0; waited < seconds;) {
         ssize_t got = recv(process->socket, message, sizeof *message, MSG_TRUNC);
         if (got == sizeof *message && message->word >= RUNNER_READY &&
             message->word <= RUNNER_ENDED)
-            return HEARD;
+            return REPLY_RECEIVED;
         if (got < 0 ? errno != EINTR && errno != EAGAIN : got == 0 && is_hung_up(process->socket))
-            return HEARD_END;
+            return REPLY_CLOSED;
         waited += got < 0 && errno == EAGAIN;
     }
-    return HEARD_NOTHING;
+    return REPLY_NONE;
 }
 
 // Time in which the worker was short of a core does not count.
-static enum hearing receive_patiently(struct harness_process *process,
-                                      struct runner_message *message, uint64_t seconds)
+static enum reply receive_patiently(struct harness_process *process, struct runner_message *message,
+                                    uint64_t seconds)
 {
-    enum hearing hearing = receive(process, message, 1);
-    double start = hearing == HEARD_NOTHING ? load_free_time(process->worker) : 0;
-    while (hearing == HEARD_NOTHING && load_free_time(process->worker) - start < (double)seconds)
-        hearing = receive(process, message, 1);
-    return hearing;
+    enum reply reply = receive(process, message, 1);
+    double start = reply == REPLY_NONE ? load_free_time(process->worker) : 0;
+    while (reply == REPLY_NONE && load_free_time(process->worker) - start < (double)seconds)
+        reply = receive(process, message, 1);
+    return reply;
 }
 
 static void send_word(struct harness_process *process, enum runner_word word)
@@ -233,9 +233,9 @@ static bool await_worker(struct harness_process *process, struct error *error)
 {
     for (unsigned lost = 0; lost <= MOST_LOST_WORKERS; lost++) {
         struct runner_message message;
-        enum hearing hearing = receive(process, &message, START_SECONDS);
-        if (hearing != HEARD)
-            return give_up(process, hearing == HEARD_END ? "it ended" : "it does not answer",
+        enum reply reply = receive(process, &message, START_SECONDS);
+        if (reply != REPLY_RECEIVED)
+            return give_up(process, reply == REPLY_CLOSED ? "it ended" : "it does not answer",
                            error);
         if (message.word == RUNNER_READY) {
             process->worker = (pid_t)message.value;
@@ -348,14 +348,12 @@ static const struct shared_run *await_result(struct harness_process *process, ui
         GRACE_SECONDS + (uint64_t)timeout_ms * process->slowdown * GRACE_FACTOR / 1000;
     for (unsigned lost = 0; lost <= MOST_LOST_WORKERS; lost++) {
         struct runner_message message;
-        enum hearing hearing =
-            receive_patiently(process, &message, timeout_ms ? seconds : UINT64_MAX);
-        bool was_killed = hearing == HEARD_NOTHING &&
-                          getpgid(process->worker) == process->harness &&
+        enum reply reply = receive_patiently(process, &message, timeout_ms ? seconds : UINT64_MAX);
+        bool was_killed = reply == REPLY_NONE && getpgid(process->worker) == process->harness &&
                           kill(process->worker, SIGKILL) == 0;
-        if (hearing == HEARD_NOTHING)
-            hearing = receive(process, &message, START_SECONDS);
-        if (hearing != HEARD)
+        if (reply == REPLY_NONE)
+            reply = receive(process, &message, START_SECONDS);
+        if (reply != REPLY_RECEIVED)
             break;
         process->is_fresh = false;
         if (message.word == RUNNER_DONE && !was_killed)

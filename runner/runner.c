@@ -4,6 +4,7 @@
 #include "runner/runner.h"
 
 #include "base/file.h"
+#include "prog/binary.h"
 #include "protocol/tracer.h"
 #include "runner/exact.h"
 #include "runner/harness_process.h"
@@ -18,7 +19,8 @@ struct runner {
     const char *launcher;           // Of the traced harness, or NULL.
     const char *traced_harness;     // NULL when `plain` records coverage itself.
     struct harness_process *latest; // Ran the latest program; NULL before the first.
-    struct exact_hints hints;
+    struct buffer program;
+    uint32_t exact_window;
     bool lost_trace;
     struct error why_lost;
     struct needs needs;
@@ -55,6 +57,7 @@ void runner_stop(struct runner *runner)
         return;
     harness_process_stop(runner->plain);
     harness_process_stop(runner->traced);
+    buffer_free(&runner->program);
     arena_free(&runner->arena);
     free(runner);
 }
@@ -76,24 +79,38 @@ static struct harness_process *tracing_process(struct runner *runner)
     return runner->lost_trace ? NULL : runner->traced;
 }
 
-const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
-                                    unsigned flags, uint32_t timeout_ms, struct error *error)
+const struct shared_run *runner_refusal(void)
 {
+    static struct shared_run refusal; // Zeroed, as it is too large to store in the program.
+    refusal.outcome = OUTCOME_REFUSED;
+    return &refusal;
+}
+
+const struct shared_run *runner_run(struct runner *runner, struct run_request request,
+                                    struct error *error)
+{
+    if (request.prog && !binary_encode(request.prog, &runner->program, NULL))
+        return runner_refusal();
+    if (request.path && !file_read(request.path, LIMIT_FILE_SIZE, &runner->program, error))
+        return NULL;
+    const struct buffer *bytes = request.bytes ? request.bytes : &runner->program;
     struct harness_process *process =
-        flags & (RUN_TRACED | RUN_COMPARE) ? tracing_process(runner) : runner->plain;
+        request.flags & (RUN_TRACED | RUN_COMPARE) ? tracing_process(runner) : runner->plain;
     if (runner->lost_trace) {
         error_format(error, "%s", runner->why_lost.text);
         return NULL;
     }
     runner->latest = process;
-    struct order order = {program, size, flags, timeout_ms, &runner->needs, {0}};
-    return flags & RUN_EXACT ? exact_run(process, order, &runner->hints, error)
-                             : harness_process_run(process, &order, error);
+    struct order order = {bytes->data, bytes->size, request.flags, request.timeout_ms,
+                          .needs = &runner->needs};
+    return request.flags & RUN_EXACT
+               ? exact_run(process, order, request.tight_size, &runner->exact_window, error)
+               : harness_process_run(process, &order, error);
 }
 
-void runner_set_tight_size(struct runner *runner, uint32_t size)
+const struct buffer *runner_program(const struct runner *runner)
 {
-    runner->hints.strict_size = size;
+    return &runner->program;
 }
 
 struct runner_map runner_map(struct runner *runner)

@@ -2,7 +2,8 @@
 #ifndef RUNNER_RUNNER_H
 #define RUNNER_RUNNER_H
 
-#include "base/error.h"
+#include "base/buffer.h"
+#include "prog/prog.h"
 #include "protocol/shared.h"
 
 struct runner;
@@ -18,6 +19,18 @@ enum runner_flag {
     RUN_SCREEN = 128, // With RUN_EXACT: in one run, whose fault is only a lead.
 };
 
+struct run_request {
+    // The program is one of these:
+    const struct prog *prog;
+    const struct buffer *bytes; // Its binary form,
+    const char *path;           // or a file that holds that.
+    unsigned flags;
+    uint32_t timeout_ms; // Besides what its calls are known to need. 0 for no limit.
+    // With RUN_EXACT: blocks of this size end at their guard to the byte, though that may leave
+    // them unaligned. 0 for none.
+    uint32_t tight_size;
+};
+
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
 // Safe inside afl-fuzz: it shares no descriptor, segment or process group with the caller.
 struct runner *runner_start(const char *path, bool show_output, struct error *error);
@@ -27,13 +40,15 @@ void runner_stop(struct runner *runner);
 // the campaign beside the harness has it.
 struct needs *runner_needs(struct runner *runner);
 
-// Runs a binary program. The result has its counts bounded and its strings terminated, and lasts
-// until the next run. A fault or a hang is a result; NULL means that the harness itself is gone.
-const struct shared_run *runner_run(struct runner *runner, const uint8_t *program, size_t size,
-                                    unsigned flags, uint32_t timeout_ms, struct error *error);
-// From now on, in exact runs, blocks of this size end at their guard to the byte, though that may
-// leave them unaligned. 0 for none.
-void runner_set_tight_size(struct runner *runner, uint32_t size);
+// The result has its counts bounded and its strings terminated, and lasts until the next run. A
+// fault or a hang is a result, and so is the refusal of a program that cannot be encoded. NULL
+// means that the harness itself is gone, or that the file cannot be read.
+const struct shared_run *runner_run(struct runner *runner, struct run_request request,
+                                    struct error *error);
+// The result for a program that is not run.
+const struct shared_run *runner_refusal(void);
+// The binary form of the latest program that came as `prog` or `path`.
+const struct buffer *runner_program(const struct runner *runner);
 
 struct runner_map {
     const uint8_t *counts; // Of the latest run, also one that faulted.

@@ -13,11 +13,11 @@ enum {
 static const struct shared_run *run_afresh(struct learner *learner, const struct prog *prog,
                                            unsigned flags, uint32_t timeout_ms)
 {
-    const struct shared_run *run = learner_run_for(learner, prog, RUN_FRESH | flags, timeout_ms);
+    const struct shared_run *run = learner_run(learner, prog, RUN_FRESH | flags, timeout_ms);
     if (run->fault.kind != FAULT_LOST || run->fault.signal != SIGKILL)
         return run;
     // The system may have been short of memory. The program is to blame only if it happens again.
-    return learner_run_for(learner, prog, RUN_FRESH | flags, timeout_ms);
+    return learner_run(learner, prog, RUN_FRESH | flags, timeout_ms);
 }
 
 static enum hindrance find_hindrance(const struct shared_run *run, const struct prog *prog)
@@ -41,7 +41,7 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
         .outcome = run->outcome,
         .denials = run->denials,
         .hindrance = find_hindrance(run, prog),
-        .made_call = experiment_run_finished(run, prog_target(prog)),
+        .made_call = experiment_made_call(run, prog_target(prog)),
     };
     uint32_t kind = replay.fault.kind;
     if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)

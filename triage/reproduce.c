@@ -220,9 +220,8 @@ static void describe(const struct shared_run *run, const struct stack *stack, st
 // False when there is no need or no way to go on.
 static bool attempt(struct check *check, unsigned flags, uint32_t tight_size, bool *made)
 {
-    runner_set_tight_size(check->runner, tight_size);
-    const struct shared_run *run = runner_run(check->runner, check->program.data,
-                                              check->program.size, flags, TIMEOUT_MS, check->error);
+    struct run_request request = {.bytes = &check->program, .flags = flags, TIMEOUT_MS, tight_size};
+    const struct shared_run *run = runner_run(check->runner, request, check->error);
     *made = run != NULL;
     if (!run)
         return false;

@@ -29,13 +29,9 @@ static struct file_list list_in_order(const char *instance, struct arena *arena)
 static bool time_program(struct runner *runner, const char *path, struct pace *pace,
                          struct error *error)
 {
-    struct buffer bytes = {0};
     double start = clock_now();
     const struct shared_run *run =
-        file_read(path, LIMIT_FILE_SIZE, &bytes, error)
-            ? runner_run(runner, bytes.data, bytes.size, RUN_TRACED, SLOW_MS, error)
-            : NULL;
-    buffer_free(&bytes);
+        runner_run(runner, (struct run_request){.path = path, RUN_TRACED, SLOW_MS}, error);
     if (clock_now() - start >= SLOW_MS / 1000.0)
         table_put(&pace->slow, hash_text(file_name(path), 0), pace);
     else

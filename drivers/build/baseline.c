@@ -20,7 +20,7 @@ struct baseline {
     struct driver_build *build;
     const struct project *project;
     struct suite *suite;
-    struct trial list, trial, other;
+    struct test_run list, run, other;
     struct buffer input;
     struct table claimed; // Notes of the list.
     double linking;
@@ -93,36 +93,36 @@ static struct words list_homes(struct baseline *baseline, const struct test_sour
     return homes;
 }
 
-static size_t count_missing(const struct trial *trial)
+static size_t count_missing(const struct test_run *run)
 {
     size_t count = 0;
-    for (size_t i = 0; i < trial->count; i++)
-        count += trial->notes[i].kind == NOTE_PATH && trial->notes[i].id;
+    for (size_t i = 0; i < run->count; i++)
+        count += run->notes[i].kind == NOTE_PATH && run->notes[i].id;
     return count;
 }
 
-// Leaves in `trial` the best recording, and sets the driver's home to that one's.
+// Leaves in `run` the best recording, and sets the driver's home to that one's.
 static bool record(struct baseline *baseline, const struct test_source *source,
                    struct driver *driver)
 {
-    struct trial_plan plan = {baseline->build->dir, &baseline->input, "",
-                              .milliseconds = SLOWEST_MS};
-    struct trial *best = &baseline->trial, *other = &baseline->other;
+    struct test_request request = {baseline->build->dir, &baseline->input, "",
+                                   .milliseconds = SLOWEST_MS};
+    struct test_run *best = &baseline->run, *other = &baseline->other;
     baseline->input.size = 0;
     buffer_format(&baseline->input, "%s", driver->name);
     driver->home = "";
-    if (!trial_run(best, &plan, baseline->error))
+    if (!test_run(best, &request, baseline->error))
         return false;
     struct words homes = list_homes(baseline, source);
     for (size_t i = 0; i < homes.count && best->fault.kind != FAULT_TIMEOUT &&
                        (!best->passes || count_missing(best));
          i++) {
-        plan.recording = homes.items[i];
-        if (!trial_run(other, &plan, baseline->error))
+        request.recording = homes.items[i];
+        if (!test_run(other, &request, baseline->error))
             return false;
         if (!other->passes || (best->passes && count_missing(other) >= count_missing(best)))
             continue;
-        struct trial worse = *best;
+        struct test_run worse = *best;
         *best = *other;
         *other = worse;
         driver->home = homes.items[i];
@@ -133,10 +133,10 @@ static bool record(struct baseline *baseline, const struct test_source *source,
 static const char *explain(struct baseline *baseline, const char *how)
 {
     struct arena *arena = &baseline->suite->arena;
-    if (baseline->trial.fault.kind == FAULT_TIMEOUT)
+    if (baseline->run.fault.kind == FAULT_TIMEOUT)
         return arena_format(arena, "it takes more than %g s, which is too slow to fuzz",
                             SLOWEST_MS / 1000.0);
-    return arena_format(arena, "%s: %s", how, trial_explain(&baseline->trial, arena));
+    return arena_format(arena, "%s: %s", how, test_run_explain(&baseline->run, arena));
 }
 
 static bool try_instance(struct baseline *baseline, size_t index, const struct draft *draft,
@@ -147,8 +147,8 @@ static bool try_instance(struct baseline *baseline, size_t index, const struct d
     struct suite_driver made = {.driver.name = name, .test = (uint32_t)index};
     if (!record(baseline, suite->sources[test->source], &made.driver))
         return false;
-    test->reason = baseline->trial.passes
-                       ? slots_make(&suite->arena, &draft->roots, &baseline->trial, &made.driver,
+    test->reason = baseline->run.passes
+                       ? slots_make(&suite->arena, &draft->roots, &baseline->run, &made.driver,
                                     &baseline->input)
                        : explain(baseline, "it fails on its own constants, in the sandbox");
     if (test->reason)
@@ -213,19 +213,19 @@ static void add_undiscovered(struct baseline *baseline, const struct draft *draf
 static bool check_seeds(struct baseline *baseline, bool *has_changed)
 {
     struct suite *suite = baseline->suite;
-    struct trial_plan plan = {baseline->build->dir, &baseline->input, NULL, 4 * SLOWEST_MS,
-                              .twice = true};
+    struct test_request request = {baseline->build->dir, &baseline->input, NULL, 4 * SLOWEST_MS,
+                                   .twice = true};
     size_t kept = 0;
     for (size_t i = 0; i < suite->driver_count; i++) {
         struct suite_driver driver = suite->drivers[i];
-        const char *seed = baseline_seed_path(&suite->arena, plan.dir, &driver.driver);
+        const char *seed = baseline_seed_path(&suite->arena, request.dir, &driver.driver);
         if (!file_read(seed, SIZE_MAX / 2, &baseline->input, baseline->error) ||
-            !trial_run(&baseline->trial, &plan, baseline->error))
+            !test_run(&baseline->run, &request, baseline->error))
             return false;
-        driver.driver.is_once = baseline->trial.passes == 1;
-        driver.microseconds = baseline->trial.microseconds;
-        *has_changed |= baseline->trial.passes < 2;
-        if (baseline->trial.passes) {
+        driver.driver.is_once = baseline->run.passes == 1;
+        driver.microseconds = baseline->run.microseconds;
+        *has_changed |= baseline->run.passes < 2;
+        if (baseline->run.passes) {
             suite->drivers[kept++] = driver;
         } else {
             suite->tests[driver.test].reason = explain(baseline, "it fails on its own seed");
@@ -240,12 +240,12 @@ static bool check_seeds(struct baseline *baseline, bool *has_changed)
 
 static bool list_tests(struct baseline *baseline)
 {
-    struct trial_plan plan = {.dir = baseline->build->dir};
+    struct test_request request = {.dir = baseline->build->dir};
     struct driver_build *build = baseline->build;
-    return trial_run(&baseline->list, &plan, baseline->error) &&
+    return test_run(&baseline->list, &request, baseline->error) &&
            (baseline->list.status == 0 ||
             error_set(baseline->error, "the tests' program does not start: %s%s%s",
-                      trial_explain(&baseline->list, &baseline->suite->arena),
+                      test_run_explain(&baseline->list, &baseline->suite->arena),
                       build->missing.count ? "\n" : "",
                       build->missing.count ? driver_build_missing_text(build) : ""));
 }
@@ -267,9 +267,9 @@ bool baseline_suite(struct driver_build *build, const struct project *project,
     done = done && link_again(&baseline) && check_seeds(&baseline, &has_changed) &&
            (!has_changed || link_again(&baseline));
     *linking = baseline.linking;
-    trial_free(&baseline.list);
-    trial_free(&baseline.trial);
-    trial_free(&baseline.other);
+    test_run_free(&baseline.list);
+    test_run_free(&baseline.run);
+    test_run_free(&baseline.other);
     buffer_free(&baseline.input);
     table_free(&baseline.claimed);
     return done;

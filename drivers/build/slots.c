@@ -12,7 +12,7 @@ enum {
 struct maker {
     struct arena *arena;
     const struct slice *roots;
-    const struct trial *trial;
+    const struct test_run *run;
     struct driver_slot *slots;
     uint32_t count;
     struct buffer *seed;
@@ -30,7 +30,7 @@ static void append_field(const struct driver_slot *slot, const void *data, size_
 // NULL if the site did not run.
 static const struct note *value_of(const struct maker *maker, const struct source_site *site)
 {
-    return site && site->id ? trial_find(maker->trial, NOTE_VALUE, site->id) : NULL;
+    return site && site->id ? test_run_find(maker->run, NOTE_VALUE, site->id) : NULL;
 }
 
 // From 1; 0 if there is none.
@@ -67,8 +67,8 @@ static void add_field(struct maker *maker, struct driver_slot slot, const uint8_
 static bool is_part_of_path(const struct maker *maker, const struct note *value)
 {
     const char *text = (const char *)value->data;
-    for (size_t i = 0; *text && i < maker->trial->count; i++) {
-        const struct note *note = &maker->trial->notes[i];
+    for (size_t i = 0; *text && i < maker->run->count; i++) {
+        const struct note *note = &maker->run->notes[i];
         const char *path = (const char *)note->data;
         for (const char *at = path; note->kind == NOTE_PATH && (at = strstr(at, text)); at++) {
             const char *end = at + strlen(text);
@@ -241,7 +241,7 @@ static const char *explain(const struct maker *maker)
 }
 
 const char *slots_make(struct arena *arena, const struct slice *roots,
-                       const struct trial *recording, struct driver *driver, struct buffer *seed)
+                       const struct test_run *recording, struct driver *driver, struct buffer *seed)
 {
     struct maker maker = {arena, roots, recording, .seed = seed};
     seed->size = 0;

@@ -70,12 +70,12 @@ static enum owner owner_of(const struct suite *suite, const struct words *librar
 
 // Up to the test's innermost frame.
 static struct stack read_stack(const struct suite *suite, const struct words *libraries,
-                               struct symbols *symbols, const struct trial *trial,
+                               struct symbols *symbols, const struct test_run *run,
                                struct arena *arena)
 {
     struct stack stack = {0};
-    for (size_t i = 0; i < trial->frame_count; i++) {
-        struct shared_fault one = {.frame_count = 1, .frames = {trial->frames[i]}};
+    for (size_t i = 0; i < run->frame_count; i++) {
+        struct shared_fault one = {.frame_count = 1, .frames = {run->frames[i]}};
         one.frames[0].module[sizeof one.frames[0].module - 1] = 0;
         struct stack place = symbols_resolve(symbols, &one, arena);
         for (uint32_t j = 0; j < place.count; j++) {
@@ -90,9 +90,10 @@ static struct stack read_stack(const struct suite *suite, const struct words *li
 }
 
 struct culprit culprit_find(const struct suite *suite, const struct words *libraries,
-                            struct symbols *symbols, const struct trial *trial, struct arena *arena)
+                            struct symbols *symbols, const struct test_run *run,
+                            struct arena *arena)
 {
-    struct culprit culprit = {.cause.stack = read_stack(suite, libraries, symbols, trial, arena)};
+    struct culprit culprit = {.cause.stack = read_stack(suite, libraries, symbols, run, arena)};
     struct cause *cause = &culprit.cause;
     const struct frame *inner = NULL, *outer = NULL;
     for (uint32_t i = 0; i < cause->stack.count; i++) {
@@ -104,7 +105,7 @@ struct culprit culprit_find(const struct suite *suite, const struct words *libra
     culprit.is_in_library = inner;
     if (!inner && cause->stack.count)
         inner = outer = &cause->stack.frames[cause->stack.count - 1];
-    uint32_t kind = trial->fault.kind;
+    uint32_t kind = run->fault.kind;
     // A hang or a recursion is stopped wherever it happens to be.
     if (kind == FAULT_TIMEOUT || kind == FAULT_STACK)
         inner =

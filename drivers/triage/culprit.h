@@ -3,7 +3,7 @@
 #define DRIVERS_TRIAGE_CULPRIT_H
 
 #include "drivers/suite.h"
-#include "drivers/trial.h"
+#include "drivers/test_run.h"
 #include "triage/cause.h"
 
 struct culprit {
@@ -12,9 +12,9 @@ struct culprit {
     bool is_assertion; // The library's own `assert` failed.
 };
 
-// For a trial with a fault. Strings live in the arena.
+// For a run with a fault. Strings live in the arena.
 struct culprit culprit_find(const struct suite *suite, const struct words *libraries,
-                            struct symbols *symbols, const struct trial *trial,
+                            struct symbols *symbols, const struct test_run *run,
                             struct arena *arena);
 
 #endif

@@ -26,7 +26,7 @@ static const char *id_in_hand(struct docket *docket)
     const char *place = hearing->culprit.cause.place, *last = strrchr(place, ':');
     return arena_format(hearing->arena, "%.60s-%s-%06" PRIx64,
                         suite_plain_name(hearing->arena, last ? last + 1 : place),
-                        fault_kind_name(hearing->trial.fault.kind),
+                        fault_kind_name(hearing->run.fault.kind),
                         hearing->culprit.cause.key & 0xffffff);
 }
 
@@ -74,7 +74,7 @@ static bool deserves_look(const struct docket *docket, const struct finding *fin
 {
     uintptr_t looks = (uintptr_t)table_get(&docket->looks, hash_text(finding->id, 0));
     return finding->verdict == VERDICT_HARDENING && (looks < MOST_LOOKS || suspect->is_named) &&
-           docket->hearing.trial.fault.kind != FAULT_TIMEOUT;
+           docket->hearing.run.fault.kind != FAULT_TIMEOUT;
 }
 
 // `old` is the finding with this id, or NULL. Gives NULL on failure.
@@ -89,7 +89,7 @@ static struct finding *look_closer(struct docket *docket, const char *id, struct
     judge_verdict(hearing, &judged);
     if (hearing->culprit.is_in_library && !judge_shrink(hearing, error))
         return NULL;
-    if (hearing->trial.fault.kind)
+    if (hearing->run.fault.kind)
         judge_verdict(hearing, &judged);
     bool is_better = !old || old->gone || judged.verdict < old->verdict ||
                      (judged.verdict == old->verdict && old->unchecked);
@@ -119,7 +119,7 @@ static bool replay(struct docket *docket, bool is_hang, struct error *error)
     struct hearing *hearing = &docket->hearing;
     if (!judge_replay(hearing, !is_hang, error))
         return false;
-    return !is_hang || hearing->trial.fault.kind != FAULT_TIMEOUT ||
+    return !is_hang || hearing->run.fault.kind != FAULT_TIMEOUT ||
            is_live(archive_find(docket->archive, id_in_hand(docket))) ||
            judge_replay(hearing, true, error);
 }
@@ -135,12 +135,12 @@ enum triage_status docket_take(struct docket *docket, const struct suspect *susp
     buffer_append(&hearing->input, bytes->data, bytes->size);
     if (!replay(docket, suspect->is_hang, error))
         return TRIAGE_FAILED;
-    if (hearing->trial.fault.kind)
+    if (hearing->run.fault.kind)
         return file_fault(docket, suspect, finding, error);
     if (!hearing->driver)
         error_format(error, "it is no input for these drivers, as it names none of their tests");
-    return hearing->driver && judge_has_ended(&hearing->trial, error) ? TRIAGE_NO_FAULT
-                                                                      : TRIAGE_UNFIT;
+    return hearing->driver && judge_has_ended(&hearing->run, error) ? TRIAGE_NO_FAULT
+                                                                    : TRIAGE_UNFIT;
 }
 
 // For a finding that the input in hand shows.
@@ -210,7 +210,7 @@ void docket_close(struct docket *docket)
 {
     symbols_close(docket->hearing.symbols);
     buffer_free(&docket->hearing.input);
-    trial_free(&docket->hearing.trial);
+    test_run_free(&docket->hearing.run);
     table_free(&docket->looks);
     driver_build_free(&docket->build);
 }

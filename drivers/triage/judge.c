@@ -24,55 +24,55 @@ enum {
 
 struct shrinking {
     struct hearing *hearing;
-    struct trial trial;
+    struct test_run run;
     struct buffer candidate;
     struct arena arena;
     unsigned tries;
 };
 
 // A harness that cannot go on says why, and so does the loader.
-static bool run_trial(struct trial *trial, const struct trial_plan *plan, struct error *error)
+static bool run_test(struct test_run *run, const struct test_request *request, struct error *error)
 {
-    if (!trial_run(trial, plan, error))
+    if (!test_run(run, request, error))
         return false;
-    if (trial->status == 2 && words_match(trial->last_words, "callfuzz:*"))
-        return error_set(error, "%s", trial->last_words + strlen("callfuzz: "));
-    if (!trial->count && strstr(trial->last_words, "error while loading shared libraries"))
-        return error_set(error, "%s", trial->last_words);
+    if (run->status == 2 && words_match(run->last_words, "callfuzz:*"))
+        return error_set(error, "%s", run->last_words + strlen("callfuzz: "));
+    if (!run->count && strstr(run->last_words, "error while loading shared libraries"))
+        return error_set(error, "%s", run->last_words);
     return true;
 }
 
 bool judge_replay(struct hearing *hearing, bool patient, struct error *error)
 {
-    struct trial_plan plan = {hearing->build->dir, &hearing->input,
-                              .milliseconds = patient ? HANG_MS : SLOW_MS};
-    trial_free(&hearing->trial);
+    struct test_request request = {hearing->build->dir, &hearing->input,
+                                   .milliseconds = patient ? HANG_MS : SLOW_MS};
+    test_run_free(&hearing->run);
     hearing->driver = suite_driver_of(hearing->build->suite, &hearing->input);
     if (!hearing->driver)
         return true;
-    if (!run_trial(&hearing->trial, &plan, error))
+    if (!run_test(&hearing->run, &request, error))
         return false;
-    if (hearing->trial.fault.kind)
+    if (hearing->run.fault.kind)
         hearing->culprit = culprit_find(hearing->build->suite, &hearing->libraries,
-                                        hearing->symbols, &hearing->trial, hearing->arena);
+                                        hearing->symbols, &hearing->run, hearing->arena);
     return true;
 }
 
-bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct trial *trial,
+bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct test_run *run,
                           struct error *error)
 {
     struct buffer name = {0};
     buffer_format(&name, "%s", hearing->driver->driver.name);
-    bool ran = run_trial(trial, &(struct trial_plan){dir, &name, .milliseconds = HANG_MS}, error);
+    bool ran = run_test(run, &(struct test_request){dir, &name, .milliseconds = HANG_MS}, error);
     buffer_free(&name);
     return ran;
 }
 
-bool judge_has_ended(const struct trial *trial, struct error *why)
+bool judge_has_ended(const struct test_run *run, struct error *why)
 {
-    return trial->status < SIGNAL_STATUS ||
+    return run->status < SIGNAL_STATUS ||
            error_set(why, "its test was ended by signal %d, and left no record",
-                     trial->status - SIGNAL_STATUS);
+                     run->status - SIGNAL_STATUS);
 }
 
 // `field` counts from 1. It is empty if the input lacks it.
@@ -90,16 +90,16 @@ static bool try_change(struct shrinking *shrinking, struct field_bytes old,
     struct hearing *hearing = shrinking->hearing;
     struct buffer *input = &hearing->input, *candidate = &shrinking->candidate;
     size_t start = (size_t)(old.data - input->data);
-    struct trial_plan plan = {hearing->build->dir, candidate, .milliseconds = HANG_MS};
+    struct test_request request = {hearing->build->dir, candidate, .milliseconds = HANG_MS};
     candidate->size = 0;
     buffer_append(candidate, input->data, start);
     buffer_append(candidate, other.data, other.size);
     buffer_append(candidate, old.data + old.size, input->size - start - old.size);
     arena_clear(&shrinking->arena);
-    if (shrinking->tries++ >= MOST_TRIES || !trial_run(&shrinking->trial, &plan, NULL) ||
-        !shrinking->trial.fault.kind || (shrinking->trial.failure && !hearing->trial.failure) ||
-        culprit_find(hearing->build->suite, &hearing->libraries, hearing->symbols,
-                     &shrinking->trial, &shrinking->arena)
+    if (shrinking->tries++ >= MOST_TRIES || !test_run(&shrinking->run, &request, NULL) ||
+        !shrinking->run.fault.kind || (shrinking->run.failure && !hearing->run.failure) ||
+        culprit_find(hearing->build->suite, &hearing->libraries, hearing->symbols, &shrinking->run,
+                     &shrinking->arena)
                 .cause.key != hearing->culprit.cause.key)
         return false;
     input->size = 0;
@@ -145,7 +145,7 @@ bool judge_shrink(struct hearing *hearing, struct error *error)
     const struct driver *driver = &hearing->driver->driver;
     struct shrinking shrinking = {.hearing = hearing};
     struct buffer seed = {0};
-    if (hearing->trial.fault.kind == FAULT_TIMEOUT)
+    if (hearing->run.fault.kind == FAULT_TIMEOUT)
         return true;
     bool done = file_read(baseline_seed_path(hearing->arena, hearing->build->dir, driver),
                           SIZE_MAX / 2, &seed, error);
@@ -162,7 +162,7 @@ bool judge_shrink(struct hearing *hearing, struct error *error)
     }
     buffer_free(&seed);
     buffer_free(&shrinking.candidate);
-    trial_free(&shrinking.trial);
+    test_run_free(&shrinking.run);
     arena_free(&shrinking.arena);
     return done && judge_replay(hearing, true, error);
 }
@@ -184,19 +184,19 @@ static bool is_extreme(const struct source_site *site, const struct driver_slot 
 // Why it may be no bug, or NULL.
 static const char *find_doubt(const struct hearing *hearing, bool has_extreme, bool has_zero)
 {
-    if (hearing->trial.failure)
+    if (hearing->run.failure)
         return "a check of the test had failed before, so the calls may not be legal";
-    if (hearing->trial.fault.kind == FAULT_TIMEOUT)
+    if (hearing->run.fault.kind == FAULT_TIMEOUT)
         return "it takes more than 5 s, for which the test's own loops may be to blame";
-    if (hearing->trial.fault.kind == FAULT_MEMORY)
+    if (hearing->run.fault.kind == FAULT_MEMORY)
         return "it comes of running out of memory";
     if (hearing->culprit.is_assertion)
         return "it is the library's own assertion, which may state what a caller must keep to";
     if (words_match(hearing->culprit.cause.function, ACCESSORS))
         return "it asks for an element, and may have to make sure first that there is one";
-    if (hearing->trial.fault.signal == SIGBUS)
+    if (hearing->run.fault.signal == SIGBUS)
         return "it maps a file that is shorter than when the library last saw it";
-    if (has_zero && hearing->trial.fault.kind == FAULT_DIVIDE)
+    if (has_zero && hearing->run.fault.kind == FAULT_DIVIDE)
         return "it needs 0 for a divisor, which the library could refuse";
     return has_extreme
                ? "it needs a number that is negative or huge, which the library could refuse"
@@ -235,12 +235,12 @@ void judge_verdict(struct hearing *hearing, struct finding *finding)
                              test, has_number ? "its constants differ" : "the data differs");
     struct buffer symptom = {0};
     buffer_format(&symptom, "%s ", hearing->culprit.cause.function);
-    if (hearing->trial.fault.kind == FAULT_MEMORY)
+    if (hearing->run.fault.kind == FAULT_MEMORY)
         buffer_format(&symptom, "ran out of memory");
     else
-        fault_describe(&hearing->trial.fault, &symptom);
+        fault_describe(&hearing->run.fault, &symptom);
     finding->symptom = arena_format(hearing->arena, "%s", buffer_text(&symptom));
-    finding->kind = fault_kind_name(hearing->trial.fault.kind);
+    finding->kind = fault_kind_name(hearing->run.fault.kind);
     finding->function = hearing->culprit.cause.function;
     finding->stack = hearing->culprit.cause.stack;
     buffer_free(&symptom);
@@ -273,22 +273,22 @@ static bool build_reproducer(struct hearing *hearing, const char *folder, bool *
 static bool run_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
                            struct error *error)
 {
-    struct trial trial = {0};
-    bool done = judge_run_as_written(hearing, folder, &trial, error);
+    struct test_run run = {0};
+    bool done = judge_run_as_written(hearing, folder, &run, error);
     // A string that was on the heap is now a global, so the kind of an overrun may differ.
-    if (trial.fault.kind) {
+    if (run.fault.kind) {
         struct symbols *symbols = symbols_open(folder);
-        struct culprit culprit = culprit_find(hearing->build->suite, &hearing->libraries, symbols,
-                                              &trial, hearing->arena);
+        struct culprit culprit =
+            culprit_find(hearing->build->suite, &hearing->libraries, symbols, &run, hearing->arena);
         finding->reproduced = strcmp(culprit.cause.function, finding->function) == 0;
         symbols_close(symbols);
     }
     done = done &&
-           (trial.fault.kind || judge_has_ended(&trial, error) ||
+           (run.fault.kind || judge_has_ended(&run, error) ||
             error_set(error, "a reproducer could not be run, so triage again: %s", error->text));
     if (done)
-        finding->reproduction = trial.passes ? "it passes" : trial_explain(&trial, hearing->arena);
-    trial_free(&trial);
+        finding->reproduction = run.passes ? "it passes" : test_run_explain(&run, hearing->arena);
+    test_run_free(&run);
     return done;
 }
 

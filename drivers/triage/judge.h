@@ -14,17 +14,17 @@ struct hearing {
     struct arena *arena;    // For what goes into findings.
     const struct suite_driver *driver;
     struct buffer input;
-    struct trial trial;
+    struct test_run run;
     struct culprit culprit;
 };
 
-// Runs the input. `driver` is then NULL if it names none, and the trial has a fault if it made one.
+// Runs the input. `driver` is then NULL if it names none, and the run has a fault if it made one.
 // Unless `patient`, a slow test counts as a hang.
 bool judge_replay(struct hearing *hearing, bool patient, struct error *error);
 // Whether a run that had no fault came to an end of its own. If not, `why` says so.
-bool judge_has_ended(const struct trial *trial, struct error *why);
+bool judge_has_ended(const struct test_run *run, struct error *why);
 // Runs the driver in hand with no field, so with the constants that the harness in `dir` has.
-bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct trial *trial,
+bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct test_run *run,
                           struct error *error);
 // Puts back the test's own constants, and makes the others smaller, as far as the cause stays.
 bool judge_shrink(struct hearing *hearing, struct error *error);

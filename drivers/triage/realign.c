@@ -42,8 +42,8 @@ void realign_note_test(struct hearing *hearing, struct finding *finding)
 
 bool realign_shows(const struct hearing *hearing, const struct finding *finding)
 {
-    return hearing->trial.fault.kind &&
-           strcmp(fault_kind_name(hearing->trial.fault.kind), finding->kind) == 0 &&
+    return hearing->run.fault.kind &&
+           strcmp(fault_kind_name(hearing->run.fault.kind), finding->kind) == 0 &&
            strcmp(hearing->culprit.cause.function, finding->function) == 0;
 }
 
@@ -86,26 +86,26 @@ static bool fails_before_call(const char *failure, const struct finding *finding
 // fix.
 static bool fails_by_itself(const struct hearing *hearing)
 {
-    struct trial trial = {0};
-    bool passes = judge_run_as_written(hearing, hearing->build->dir, &trial, NULL) && trial.passes;
-    trial_free(&trial);
+    struct test_run run = {0};
+    bool passes = judge_run_as_written(hearing, hearing->build->dir, &run, NULL) && run.passes;
+    test_run_free(&run);
     return !passes;
 }
 
 bool realign_clears(struct hearing *hearing, const struct finding *finding, struct error *why)
 {
-    const struct trial *trial = &hearing->trial;
+    const struct test_run *run = &hearing->run;
     if (!hearing->driver)
         return error_set(why, "its test, %s, is no longer a driver", finding->test);
     struct finding now = {0};
     realign_note_test(hearing, &now);
     if (finding->test_hash ? finding->test_hash != now.test_hash : !has_fields_of_seed(hearing))
         return error_set(why, "its test, %s, has changed", finding->test);
-    if (trial->fault.kind || fails_before_call(trial->failure, finding, now.test_line) ||
-        (!trial->passes && fails_by_itself(hearing)))
+    if (run->fault.kind || fails_before_call(run->failure, finding, now.test_line) ||
+        (!run->passes && fails_by_itself(hearing)))
         return error_set(why, "its test does not get through the call of %s: %s", finding->function,
-                         trial_explain(trial, hearing->arena));
-    return judge_has_ended(trial, why);
+                         test_run_explain(run, hearing->arena));
+    return judge_has_ended(run, why);
 }
 
 // Each field comes with its mark.

@@ -234,8 +234,7 @@ const struct shared_run *experiment_run_other(struct experiment *experiment,
                                               const struct prog *prog, unsigned flags)
 {
     double start = clock_now();
-    const struct shared_run *run =
-        learner_run_for(experiment->learner, prog, flags, LEARNER_PROBE_MS);
+    const struct shared_run *run = learner_run(experiment->learner, prog, flags, LEARNER_PROBE_MS);
     if (experiment->spare_seconds > 0 && needs_at_least(experiment->learner->needs, prog).ms > 0) {
         double seconds = clock_now() - start;
         experiment->deadline += seconds;
@@ -251,10 +250,8 @@ const struct shared_run *experiment_run_other(struct experiment *experiment,
 
 const struct shared_run *experiment_run(struct experiment *experiment, unsigned flags)
 {
-    static struct shared_run refused;
-    refused.outcome = OUTCOME_REFUSED;
     if (experiment_is_late(experiment) || !prog_validate(&experiment->trial, NULL))
-        return experiment->run = &refused;
+        return experiment->run = runner_refusal();
     experiment->run = experiment_run_other(experiment, &experiment->trial, flags);
     if (experiment_faulted(experiment))
         prog_copy(&experiment->last_faulting, &experiment->trial);
@@ -273,7 +270,7 @@ bool experiment_faulted_alike(const struct experiment *experiment)
                fault_signature(&experiment->fault, &experiment->base);
 }
 
-bool experiment_run_finished(const struct shared_run *run, const struct stmt *call)
+bool experiment_made_call(const struct shared_run *run, const struct stmt *call)
 {
     bool ended_inside = run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
     if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_REFUSED || !call)
@@ -283,7 +280,7 @@ bool experiment_run_finished(const struct shared_run *run, const struct stmt *ca
 
 bool experiment_finished(const struct experiment *experiment)
 {
-    return experiment_run_finished(experiment->run, prog_target(&experiment->trial));
+    return experiment_made_call(experiment->run, prog_target(&experiment->trial));
 }
 
 bool experiment_overran(const struct experiment *experiment, const struct stmt *object)

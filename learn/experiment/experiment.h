@@ -81,7 +81,7 @@ const struct shared_run *experiment_run_other(struct experiment *experiment,
                                               const struct prog *prog, unsigned flags);
 const struct shared_run *experiment_run(struct experiment *experiment, unsigned flags);
 // Whether any run made a call, and did not fault.
-bool experiment_run_finished(const struct shared_run *run, const struct stmt *call);
+bool experiment_made_call(const struct shared_run *run, const struct stmt *call);
 // Of the latest run:
 bool experiment_faulted(const struct experiment *experiment);
 bool experiment_faulted_alike(const struct experiment *experiment); // As the base does.

@@ -176,8 +176,8 @@ static bool infer_order(struct experiment *experiment)
 static bool is_clearly_slow(struct experiment *experiment)
 {
     return !experiment_is_late(experiment) &&
-           learner_run_for(experiment->learner, &experiment->base, 0, LEARNER_TIMEOUT_MS)
-                   ->outcome == OUTCOME_FAULT;
+           learner_run(experiment->learner, &experiment->base, 0, LEARNER_TIMEOUT_MS)->outcome ==
+               OUTCOME_FAULT;
 }
 
 bool infer(struct experiment *experiment)

@@ -74,7 +74,7 @@ static void take_plain_cost(struct learner *learner, const struct function *func
 // Takes the costs of the calls that returned. Gives the call that met a limit, or NULL.
 static const struct stmt *run_plain(struct learner *learner, const struct prog *plain, uint32_t ms)
 {
-    const struct shared_run *run = learner_run_once(learner, plain, RUN_MEASURE, ms);
+    const struct shared_run *run = learner_run(learner, plain, RUN_MEASURE, ms);
     for (uint32_t i = 0, calls = 0; i < plain->count && calls < run->cost_count; i++)
         if (plain->stmts[i]->kind == STMT_CALL)
             take_plain_cost(learner, plain->stmts[i]->function, run->costs[calls++]);
@@ -159,7 +159,7 @@ static bool sample(struct learner *learner, const struct prog *prog, const struc
         if (cheap.stmts[i]->kind == STMT_LOAD)
             make_numbers_small(&cheap.stmts[i]->value);
     }
-    const struct shared_run *run = learner_run_once(learner, &cheap, RUN_MEASURE, ms);
+    const struct shared_run *run = learner_run(learner, &cheap, RUN_MEASURE, ms);
     prog_free(&cheap);
     *cost = run->cost_count == calls ? run->costs[calls - 1] : (struct cost){0};
     return run->fault.kind != FAULT_TIMEOUT;
@@ -188,7 +188,8 @@ bool measure_slow_call(struct learner *learner, const struct prog *prog,
     struct cost cost;
     if (!sample(learner, prog, call, ms, &cost))
         measurement->patience_ms += ms;
-    uint64_t program = hash_bytes(learner->encoded.data, learner->encoded.size, 0);
+    const struct buffer *sampled = runner_program(learner->runner);
+    uint64_t program = hash_bytes(sampled->data, sampled->size, 0);
     bool is_slow = cost.ms >= LEARNER_PROBE_MS + NEED_LENIENCY * known.cost.ms;
     if (is_slow && program != measurement->sample_program &&
         agree(cost.ms, measurement->sample_ms)) {

@@ -203,7 +203,7 @@ void reach_climb(struct reach *reach, struct experiment *experiment,
 static uint64_t coverage_of(struct learner *learner, const struct prog *prog,
                             const struct function *function)
 {
-    uint32_t outcome = learner_run_for(learner, prog, 0, LEARNER_PROBE_MS)->outcome;
+    uint32_t outcome = learner_run(learner, prog, 0, LEARNER_PROBE_MS)->outcome;
     uint32_t count = 0;
     const uint8_t *counts = learner_edges(learner, function, &count);
     return hash_bytes(counts, count, outcome);

@@ -142,7 +142,7 @@ static uint64_t coverage_of(struct learner *learner, const struct prog *prog)
     uint32_t count = 0;
     const struct stmt *call = prog_target(prog);
     if (!call || !stmt_is_tracked(call) ||
-        learner_run(learner, prog, RUN_TRACED)->outcome == OUTCOME_REFUSED)
+        learner_run(learner, prog, RUN_TRACED, LEARNER_TIMEOUT_MS)->outcome == OUTCOME_REFUSED)
         return 0;
     const uint8_t *counts = learner_edges(learner, call->function, &count);
     uint64_t hash = 0;

@@ -121,7 +121,7 @@ static const struct shared_run *replay(struct sieve *sieve)
         if (!prog_validate(&sieve->cut.prog, NULL) ||
             !binary_encode(&sieve->cut.prog, &sieve->bytes, NULL))
             return NULL;
-        run = learner_run_for(sieve->learner, &sieve->cut.prog, RUN_TRACED, REPLAY_MS);
+        run = learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED, REPLAY_MS);
     } while (run->outcome == OUTCOME_FAULT && growths++ < MOST_GROWTHS &&
              grow(&sieve->cut, &run->fault));
     return run;
@@ -183,9 +183,8 @@ static void blank_outputs(struct sieve *sieve, const struct function *function, 
         }
     }
     bool is_same =
-        has_any &&
-        coverage_of(sieve, learner_run_for(sieve->learner, &trial, RUN_TRACED, REPLAY_MS),
-                    function) == coverage;
+        has_any && coverage_of(sieve, learner_run(sieve->learner, &trial, RUN_TRACED, REPLAY_MS),
+                               function) == coverage;
     for (uint32_t i = 0; is_same && i < trial.count; i++)
         if (trial.stmts[i]->value.kind == VALUE_ZERO)
             value_set_zero(&prog->stmts[i]->value);
@@ -201,7 +200,8 @@ static enum fate weigh(struct sieve *sieve, const struct shared_run *run, struct
     uint64_t coverage = coverage_of(sieve, run, target->function);
     shorten(sieve, target, is_plain, coverage);
     blank_outputs(sieve, target->function, coverage);
-    if (learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED)->outcome == OUTCOME_FAULT)
+    if (learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED, LEARNER_TIMEOUT_MS)->outcome ==
+        OUTCOME_FAULT)
         return FATE_SLOW;
     adds_coverage(sieve, target->function, is_plain, true);
     return FATE_KEPT;

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "gen/export/export.h"
-#include "prog/binary.h"
 #include "prog/text/text.h"
 #include "runner/runner.h"
 #include "tests/unit/support/test.h"
@@ -198,18 +197,17 @@ static void add_source(struct batch *batch, const char *source)
 
 static void add_program(struct batch *batch)
 {
-    struct buffer binary = {0}, source = {0};
+    struct buffer source = {0};
     struct export_request request = {
         .recipe = &batch->recipe, .rules = batch->rules, .file_name = "repro.c"};
-    require(batch, binary_encode(&batch->prog, &binary, &batch->error));
-    const struct shared_run *run =
-        runner_run(batch->runner, binary.data, binary.size, RUN_OBSERVE, TIMEOUT_MS, &batch->error);
+    const struct shared_run *run = runner_run(
+        batch->runner, (struct run_request){&batch->prog, .flags = RUN_OBSERVE, TIMEOUT_MS},
+        &batch->error);
     require(batch, run && run->outcome != OUTCOME_REFUSED);
     require(batch, export_program(&batch->prog, &request, &source, &batch->error));
     add_expectations(batch, run);
     add_source(batch, buffer_text(&source));
     batch->count++;
-    buffer_free(&binary);
     buffer_free(&source);
 }
 

@@ -112,7 +112,8 @@ static void a_killed_harness_is_an_error(void **state)
     await_end(watched);
     for (int i = 0; i < 2; i++) {
         struct error error = {""};
-        assert_null(runner_run(rig.runner, rig.binary.data, rig.binary.size, 0, 100, &error));
+        assert_null(runner_run(
+            rig.runner, (struct run_request){.bytes = &rig.binary, .timeout_ms = 100}, &error));
         assert_non_null(strstr(error.text, "harness"));
     }
     restart(false);

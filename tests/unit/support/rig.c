@@ -108,8 +108,8 @@ void rig_pack(struct rig *rig, const char *text)
 const struct shared_run *rig_run_binary(struct rig *rig, unsigned flags, uint32_t timeout_ms)
 {
     struct error error = {""};
-    const struct shared_run *run = runner_run(rig->runner, rig->binary.data, rig->binary.size,
-                                              flags | RUN_TRACED, timeout_ms, &error);
+    struct run_request request = {.bytes = &rig->binary, .flags = flags | RUN_TRACED, timeout_ms};
+    const struct shared_run *run = runner_run(rig->runner, request, &error);
     if (!run) {
         fail_msg("%s", error.text);
         abort();

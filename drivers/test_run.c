@@ -1,4 +1,4 @@
-#include "drivers/trial.h"
+#include "drivers/test_run.h"
 
 #include "base/file.h"
 #include "runner/fault.h"
@@ -13,30 +13,30 @@ enum {
     LONGEST_CLAUSE = 200,
 };
 
-void trial_free(struct trial *trial)
+void test_run_free(struct test_run *run)
 {
-    arena_free(&trial->arena);
-    *trial = (struct trial){0};
+    arena_free(&run->arena);
+    *run = (struct test_run){0};
 }
 
-static void take_note(struct trial *trial, struct note note)
+static void take_note(struct test_run *run, struct note note)
 {
-    ARENA_PUSH(&trial->arena, trial->notes, trial->count, note);
-    if (note.kind == NOTE_FAILED && !trial->failure)
-        trial->failure = (const char *)note.data;
-    if (note.kind == NOTE_ENDED && !trial->failure) {
-        trial->passes++;
-        trial->microseconds = note.id;
+    ARENA_PUSH(&run->arena, run->notes, run->count, note);
+    if (note.kind == NOTE_FAILED && !run->failure)
+        run->failure = (const char *)note.data;
+    if (note.kind == NOTE_ENDED && !run->failure) {
+        run->passes++;
+        run->microseconds = note.id;
     }
-    if (note.kind == NOTE_FAULT && note.size == sizeof trial->fault)
-        memcpy(&trial->fault, note.data, note.size);
+    if (note.kind == NOTE_FAULT && note.size == sizeof run->fault)
+        memcpy(&run->fault, note.data, note.size);
     if (note.kind == NOTE_FRAMES) {
-        trial->frames = (const struct shared_frame *)note.data;
-        trial->frame_count = note.size / sizeof *trial->frames;
+        run->frames = (const struct shared_frame *)note.data;
+        run->frame_count = note.size / sizeof *run->frames;
     }
 }
 
-static void read_notes(struct trial *trial, const struct buffer *report)
+static void read_notes(struct test_run *run, const struct buffer *report)
 {
     struct driver_note head;
     for (size_t at = 0; report->size - at >= sizeof head; at += head.size) {
@@ -45,8 +45,8 @@ static void read_notes(struct trial *trial, const struct buffer *report)
         if (head.size > report->size - at)
             return;
         uint8_t *data =
-            memcpy(arena_alloc(&trial->arena, head.size + 1), report->data + at, head.size);
-        take_note(trial, (struct note){head.kind, head.id, data, head.size});
+            memcpy(arena_alloc(&run->arena, head.size + 1), report->data + at, head.size);
+        take_note(run, (struct note){head.kind, head.id, data, head.size});
     }
 }
 
@@ -71,53 +71,53 @@ static struct command trial_command(struct arena *arena, const char *dir, unsign
 // The harness opens both by the path that this gives.
 static const char *open_in_memory(struct arena *arena, const struct buffer *contents, int *fd)
 {
-    *fd = memfd_create("trial", 0);
+    *fd = memfd_create("run", 0);
     bool is_ready = *fd >= 0 && (!contents || write(*fd, contents->data, contents->size) ==
                                                   (ssize_t)contents->size);
     return is_ready ? arena_format(arena, "/proc/self/fd/%d", *fd) : NULL;
 }
 
-bool trial_run(struct trial *trial, const struct trial_plan *plan, struct error *error)
+bool test_run(struct test_run *run, const struct test_request *request, struct error *error)
 {
-    trial_free(trial);
-    struct arena *arena = &trial->arena;
-    struct command command = trial_command(arena, plan->dir, plan->milliseconds);
+    test_run_free(run);
+    struct arena *arena = &run->arena;
+    struct command command = trial_command(arena, request->dir, request->milliseconds);
     struct process_result result = {0};
     int fds[2];
-    const char *input = open_in_memory(arena, plan->input, &fds[0]);
+    const char *input = open_in_memory(arena, request->input, &fds[0]);
     const char *report = open_in_memory(arena, NULL, &fds[1]);
     bool ran =
         (input && report) || error_set(error, "cannot make a file in memory: %s", strerror(errno));
     if (ran) {
-        words_add(arena, &command.argv, plan->input ? input : "--list");
+        words_add(arena, &command.argv, request->input ? input : "--list");
         words_add(arena, &command.environment,
                   arena_format(arena, DRIVER_REPORT_VARIABLE "=%s", report));
-        if (plan->recording)
+        if (request->recording)
             words_add(arena, &command.environment,
-                      arena_format(arena, DRIVER_RECORD_VARIABLE "=%s", plan->recording));
-        if (plan->profiles)
+                      arena_format(arena, DRIVER_RECORD_VARIABLE "=%s", request->recording));
+        if (request->profiles)
             WORDS_ADD(arena, &command.environment,
-                      arena_format(arena, DRIVER_PROFILES_VARIABLE "=%s", plan->profiles),
-                      arena_format(arena, "LLVM_PROFILE_FILE=%s/%%m.profraw", plan->profiles));
-        if (plan->twice)
+                      arena_format(arena, DRIVER_PROFILES_VARIABLE "=%s", request->profiles),
+                      arena_format(arena, "LLVM_PROFILE_FILE=%s/%%m.profraw", request->profiles));
+        if (request->twice)
             words_add(arena, &command.environment, DRIVER_TWICE_VARIABLE "=1");
         ran = process_run(&command, &result, error) &&
               file_read(report, LIMIT_REPORT_SIZE, &result.output, error);
     }
-    read_notes(trial, &result.output);
-    trial->status = result.status;
-    trial->last_words = last_line(arena, &result.messages);
+    read_notes(run, &result.output);
+    run->status = result.status;
+    run->last_words = last_line(arena, &result.messages);
     process_result_free(&result);
     close(fds[0]);
     close(fds[1]);
     return ran;
 }
 
-const struct note *trial_find(const struct trial *trial, enum note_kind kind, uint32_t id)
+const struct note *test_run_find(const struct test_run *run, enum note_kind kind, uint32_t id)
 {
-    for (size_t i = 0; i < trial->count; i++)
-        if (trial->notes[i].kind == kind && trial->notes[i].id == id)
-            return &trial->notes[i];
+    for (size_t i = 0; i < run->count; i++)
+        if (run->notes[i].kind == kind && run->notes[i].id == id)
+            return &run->notes[i];
     return NULL;
 }
 
@@ -133,17 +133,17 @@ static const char *as_clause(struct arena *arena, const char *text)
     return clause;
 }
 
-const char *trial_explain(const struct trial *trial, struct arena *arena)
+const char *test_run_explain(const struct test_run *run, struct arena *arena)
 {
     struct buffer text = {0};
-    if (trial->failure) {
-        buffer_format(&text, "%s", trial->failure);
-    } else if (trial->fault.kind) {
+    if (run->failure) {
+        buffer_format(&text, "%s", run->failure);
+    } else if (run->fault.kind) {
         buffer_format(&text, "it ");
-        fault_describe(&trial->fault, &text);
+        fault_describe(&run->fault, &text);
     } else {
-        buffer_format(&text, "it ends with status %d%s%s", trial->status,
-                      *trial->last_words ? ": " : "", trial->last_words);
+        buffer_format(&text, "it ends with status %d%s%s", run->status,
+                      *run->last_words ? ": " : "", run->last_words);
     }
     const char *clause = as_clause(arena, buffer_text(&text));
     buffer_free(&text);

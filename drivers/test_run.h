@@ -1,6 +1,6 @@
 // One run of the drivers' harness, and what it reported.
-#ifndef DRIVERS_TRIAL_H
-#define DRIVERS_TRIAL_H
+#ifndef DRIVERS_TEST_RUN_H
+#define DRIVERS_TEST_RUN_H
 
 #include "base/process.h"
 #include "protocol/driver.h"
@@ -13,8 +13,8 @@ struct note {
     size_t size;
 };
 
-// A zeroed trial is empty.
-struct trial {
+// A zeroed run is empty.
+struct test_run {
     struct arena arena;
     struct note *notes;
     size_t count;
@@ -28,7 +28,7 @@ struct trial {
     const char *last_words; // Of its standard error.
 };
 
-struct trial_plan {
+struct test_request {
     const char *dir;            // Of the harness.
     const struct buffer *input; // NULL to list the tests.
     const char *recording;      // A home, to have the constants noted; else NULL.
@@ -37,12 +37,12 @@ struct trial_plan {
     const char *profiles; // A folder for the counts of a coverage build, or NULL.
 };
 
-// Replaces the trial. False only when the harness cannot be run.
-bool trial_run(struct trial *trial, const struct trial_plan *plan, struct error *error);
-void trial_free(struct trial *trial);
+// Replaces the run. False only when the harness cannot be run.
+bool test_run(struct test_run *run, const struct test_request *request, struct error *error);
+void test_run_free(struct test_run *run);
 // NULL if there is none.
-const struct note *trial_find(const struct trial *trial, enum note_kind kind, uint32_t id);
+const struct note *test_run_find(const struct test_run *run, enum note_kind kind, uint32_t id);
 // Why a test that did not pass did not, as a clause.
-const char *trial_explain(const struct trial *trial, struct arena *arena);
+const char *test_run_explain(const struct test_run *run, struct arena *arena);
 
 #endif
