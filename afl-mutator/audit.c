@@ -8,8 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ENTRY_SHARE 0.08
-#define SAMPLE_SHARE 0.025
+#define ENTRY_SHARE 0.04
+#define SAMPLE_SHARE 0.015
 // Time that is not used is saved up for so long. A sample like an earlier one gets only the older
 // half of that.
 #define SAVED_SECONDS 4.0

@@ -8,7 +8,7 @@ HARNESS_FLAGS = $(HARNESS_CFLAGS) -U_FORTIFY_SOURCE -fno-common -fno-stack-prote
 	-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-realloc -fno-strict-aliasing \
 	-foptimize-sibling-calls
 # A harness has one heap and one back end, besides all that is common.
-OWN_HEAP = $(filter-out %/allocator.c %/heap_asan.c,$(call sources,target-harness/heap))
+OWN_HEAP = target-harness/heap/heap.c
 ASAN_HEAP = target-harness/heap/heap_asan.c
 AFL_BACKEND = $(addprefix target-harness/coverage/,afl.c cmplog.c)
 TRACED_BACKEND = $(addprefix target-harness/coverage/,traced.c forkserver.c)

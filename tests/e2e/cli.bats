@@ -128,7 +128,7 @@ setup() {
     for verb in $(all_verbs); do
         [ "$(completed "$verb" --)" = "$(options_in "$(callfuzz "$verb" --help)" | paste -sd " ")" ]
     done
-    [ "$(completed status --json -)" = "--no-sandbox --json -h --help" ]
+    [ "$(completed status --json -)" = "--env --allow-read --no-sandbox --json -h --help" ]
 }
 
 @test "completion knows what an option's value is" {
