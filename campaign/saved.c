@@ -28,7 +28,9 @@ static void add_learners(struct saved_faults *faults, struct arena *arena, const
     fault.suspect.was_explained = is_explained;
     fault.awaits_pilot = is_explained || strstr(rest, "," FAULT_LABEL_EARLY);
     fault.suspect.is_hang = strstr(rest, fault_kind_name(FAULT_TIMEOUT));
-    fault.suspect.is_dear = fault.suspect.is_hang || strstr(rest, fault_kind_name(FAULT_MEMORY));
+    for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++)
+        fault.suspect.is_dear |=
+            fault_kind_has(kind, FAULT_IS_OUR_LIMIT) && strstr(rest, fault_kind_name(kind));
     if (is_explained)
         fault.promise = PROMISE_EXPLAINED;
     else if (fault.suspect.is_dear)

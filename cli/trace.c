@@ -288,8 +288,7 @@ void trace_print(const struct prog *prog, const struct shared_run *run, struct b
         while (event < end && event->call <= i)
             event++;
         // A call that was not made has no arguments to show.
-        bool skipped =
-            i == last && (run->outcome == OUTCOME_FREED || run->outcome == OUTCOME_NO_VALUE);
+        bool skipped = i == last && outcome_info[run->outcome].skips_call;
         if (prog->stmts[i]->kind == STMT_CALL && !skipped)
             print_call(prog, prog->stmts[i], first, event, out);
         else if (prog->stmts[i]->kind == STMT_REPEAT)
@@ -298,8 +297,7 @@ void trace_print(const struct prog *prog, const struct shared_run *run, struct b
     if (run->outcome == OUTCOME_FAULT) {
         print_fault(prog, &run->fault, out);
     } else if (run->outcome != OUTCOME_DONE) {
-        buffer_format(out, "stopped at <%u>: ", run->statement);
-        fault_describe_outcome(run->outcome, out);
-        buffer_format(out, "\n");
+        buffer_format(out, "stopped at <%u>: %s\n", run->statement,
+                      outcome_info[run->outcome].phrase);
     }
 }

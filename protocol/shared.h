@@ -8,7 +8,9 @@
 
 #include "protocol/comparisons.h"
 #include "protocol/exact.h"
+#include "protocol/fault_kind.h"
 #include "protocol/needs.h"
+#include "protocol/outcome.h"
 #include "protocol/wire.h"
 
 #define SHARED_VARIABLE "CALLFUZZ_SHARED"
@@ -64,41 +66,6 @@ enum runner_word {
 struct runner_message {
     uint32_t word;
     uint32_t value;
-};
-
-enum outcome {
-    OUTCOME_DONE,    // Every statement ran.
-    OUTCOME_REFUSED, // Not a program for this harness.
-    // Quiet ends:
-    OUTCOME_ASSERT,
-    OUTCOME_FREED,    // A statement would have used freed memory.
-    OUTCOME_NO_VALUE, // A path met a bad pointer, an index had no range, or an array was too large.
-    OUTCOME_EXIT,
-    OUTCOME_ESCAPE,  // The library reported an error by longjmp, or a handler did not return.
-    OUTCOME_BLOCKED, // A call waited for something that cannot come.
-    OUTCOME_FAULT,
-    OUTCOMES,
-};
-
-enum fault_kind {
-    FAULT_NONE,
-    FAULT_NULL,    // An access near address 0, or a call to it.
-    FAULT_OVERRUN, // An access to the guard page after one of the program's objects.
-    FAULT_SEGV,    // Any other bad access.
-    FAULT_STACK,   // The stack ran out.
-    FAULT_DIVIDE,
-    FAULT_TRAP,     // An illegal instruction or a trap.
-    FAULT_ABORT,    // abort(), or a failed assertion in the library.
-    FAULT_BAD_FREE, // Of memory that malloc did not give; `object` says if it is the program's.
-    FAULT_DOUBLE_FREE,
-    FAULT_USE_AFTER_FREE,
-    FAULT_HEAP_OVERFLOW, // Past a block that the library allocated.
-    FAULT_SANITIZER,     // Any other report from a sanitizer.
-    FAULT_TIMEOUT,
-    FAULT_MEMORY,   // A call asked for more memory than a program may have.
-    FAULT_EXPECTED, // A fatal assert of the program's.
-    FAULT_LOST,     // The process died and left no record.
-    FAULT_KINDS,
 };
 
 struct shared_frame {

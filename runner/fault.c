@@ -9,48 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *fault_kind_name(uint32_t kind)
-{
-    static const char *const names[FAULT_KINDS] = {
-        [FAULT_NONE] = "none",
-        [FAULT_NULL] = "null-access",
-        [FAULT_OVERRUN] = "buffer-overrun",
-        [FAULT_SEGV] = "wild-access",
-        [FAULT_STACK] = "stack-overflow",
-        [FAULT_DIVIDE] = "division",
-        [FAULT_TRAP] = "trap",
-        [FAULT_ABORT] = "abort",
-        [FAULT_BAD_FREE] = "bad-free",
-        [FAULT_DOUBLE_FREE] = "double-free",
-        [FAULT_USE_AFTER_FREE] = "use-after-free",
-        [FAULT_HEAP_OVERFLOW] = "heap-overflow",
-        [FAULT_SANITIZER] = "sanitizer",
-        [FAULT_TIMEOUT] = "hang",
-        [FAULT_MEMORY] = "out-of-memory",
-        [FAULT_EXPECTED] = "broken-assert",
-        [FAULT_LOST] = "crash",
-    };
-    return names[kind < FAULT_KINDS ? kind : FAULT_LOST];
-}
-
-static const char *plain_phrase(uint32_t kind)
-{
-    static const char *const phrases[FAULT_KINDS] = {
-        [FAULT_STACK] = "ran out of stack",
-        [FAULT_DIVIDE] = "divided by zero, or overflowed in a division",
-        [FAULT_TRAP] = "hit a trap or an illegal instruction",
-        [FAULT_ABORT] = "aborted",
-        [FAULT_BAD_FREE] = "freed memory that malloc did not give",
-        [FAULT_DOUBLE_FREE] = "freed a block twice",
-        [FAULT_USE_AFTER_FREE] = "used freed memory",
-        [FAULT_HEAP_OVERFLOW] = "went past a heap block",
-        [FAULT_SANITIZER] = "was stopped by a sanitizer",
-        [FAULT_TIMEOUT] = "did not return in time",
-        [FAULT_EXPECTED] = "gave a result that an assert forbids",
-    };
-    return kind < FAULT_KINDS && phrases[kind] ? phrases[kind] : "killed the process";
-}
-
 void fault_describe(const struct shared_fault *fault, struct buffer *out)
 {
     const char *access = fault->is_write ? "wrote" : "read";
@@ -64,7 +22,7 @@ void fault_describe(const struct shared_fault *fault, struct buffer *out)
     else if (fault->kind == FAULT_MEMORY)
         buffer_format(out, "asked for %" PRIu64 " bytes", fault->address);
     else
-        buffer_format(out, "%s", plain_phrase(fault->kind));
+        buffer_format(out, "%s", fault_kind_info(fault->kind)->phrase);
     if (fault->message[0]) {
         buffer_format(out, ": ");
         buffer_quote(out, fault->message, strnlen(fault->message, sizeof fault->message));
@@ -73,16 +31,7 @@ void fault_describe(const struct shared_fault *fault, struct buffer *out)
 
 void fault_describe_outcome(uint32_t outcome, struct buffer *out)
 {
-    static const char *const phrases[OUTCOMES] = {
-        [OUTCOME_REFUSED] = "the harness refused the program",
-        [OUTCOME_ASSERT] = "the assert does not hold",
-        [OUTCOME_FREED] = "it would have used freed memory",
-        [OUTCOME_NO_VALUE] = "its value cannot be had",
-        [OUTCOME_EXIT] = "the library ended the process",
-        [OUTCOME_ESCAPE] = "the library reported an error and did not return",
-        [OUTCOME_BLOCKED] = "it would have waited for ever",
-    };
-    buffer_format(out, "%s", outcome < OUTCOMES && phrases[outcome] ? phrases[outcome] : "done");
+    buffer_format(out, "%s", outcome_info[outcome].phrase);
 }
 
 struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog)
@@ -107,8 +56,7 @@ uint64_t fault_signature(const struct shared_fault *fault, const struct prog *pr
 {
     const struct stmt *call = fault_call(fault, prog);
     uint64_t signature = hash_number(call ? call->function->hash : 0, fault->kind);
-    // These stop wherever they happen to be.
-    if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_STACK)
+    if (fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE))
         return signature;
     for (uint32_t i = 0; i < fault->frame_count; i++)
         if (fault->frames[i].in_library)

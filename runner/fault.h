@@ -1,4 +1,4 @@
-// Naming faults, and keeping them on disk.
+// Describing faults, and keeping them on disk.
 #ifndef RUNNER_FAULT_H
 #define RUNNER_FAULT_H
 
@@ -7,8 +7,6 @@
 #include "prog/rules/rules.h"
 #include "protocol/shared.h"
 
-// A short name such as "null-access", fit for a file's name or JSON.
-const char *fault_kind_name(uint32_t kind);
 // Appends what happened, as a phrase: "read address 0x8".
 void fault_describe(const struct shared_fault *fault, struct buffer *out);
 // Appends how a program that did not fault ended early.

@@ -17,24 +17,6 @@
 
 static uint64_t unwinding; // The serial of the program whose stack is being walked.
 
-static const char *const kind_names[FAULT_KINDS] = {
-    [FAULT_NULL] = "null pointer",
-    [FAULT_OVERRUN] = "overrun of an argument",
-    [FAULT_SEGV] = "bad access",
-    [FAULT_STACK] = "stack overflow",
-    [FAULT_DIVIDE] = "arithmetic error",
-    [FAULT_TRAP] = "trap",
-    [FAULT_ABORT] = "abort",
-    [FAULT_BAD_FREE] = "free of memory that malloc did not give",
-    [FAULT_DOUBLE_FREE] = "double free",
-    [FAULT_USE_AFTER_FREE] = "use after free",
-    [FAULT_HEAP_OVERFLOW] = "heap overflow",
-    [FAULT_SANITIZER] = "sanitizer report",
-    [FAULT_TIMEOUT] = "time-out",
-    [FAULT_MEMORY] = "too much memory",
-    [FAULT_EXPECTED] = "failed assert statement",
-};
-
 // Cuts text to fit. Unlike snprintf, it touches no state of the C library's.
 static void copy_text(char *to, size_t size, const char *from)
 {
@@ -145,7 +127,7 @@ void fault_raise(enum fault_kind kind, const void *address, const char *message)
 {
     if (!run_is_active())
         run_fail("%s before any program ran, in a constructor or in callfuzz_init",
-                 kind_names[kind]);
+                 fault_kind_info(kind)->noun);
     fault_note(kind, address, message);
     fault_unwind();
     if (kind == FAULT_ABORT && !message)
@@ -177,7 +159,7 @@ void fault_print(void)
             snprintf(place, sizeof place, " at %s+0x%" PRIx64, fault->frames[i].module,
                      fault->frames[i].offset);
     snprintf(line, sizeof line, "harness: %s in statement %u%s%.100s%s, address 0x%" PRIx64 "%s%s",
-             kind_names[fault->kind], fault->statement, run.function ? ", " : "",
+             fault_kind_info(fault->kind)->noun, fault->statement, run.function ? ", " : "",
              run.function ? run.function->cf_name : "", place, fault->address,
              *fault->message ? ": " : "", fault->message);
     size_t size = strlen(line);

@@ -195,19 +195,17 @@ static void describe_block(struct shared_fault *fault, bool is_freed)
 // Says which object or block a fault touched, and whether it may have damaged us.
 static void complete_fault(struct shared_fault *fault)
 {
-    bool is_overflow = fault->kind == FAULT_HEAP_OVERFLOW;
-    bool is_access = fault->kind == FAULT_SEGV || is_overflow;
-    bool is_release = fault->kind == FAULT_BAD_FREE || fault->kind == FAULT_DOUBLE_FREE ||
-                      fault->kind == FAULT_USE_AFTER_FREE;
+    bool is_of_heap = fault_kind_has(fault->kind, FAULT_IS_OF_HEAP);
+    bool is_access = fault_kind_has(fault->kind, FAULT_IS_STRAY_ACCESS);
     const void *address = (const void *)fault->address;
-    const struct block *block = is_overflow || is_release ? heap_find_near(address) : NULL;
+    const struct block *block = is_of_heap ? heap_find_near(address) : NULL;
     struct target target = objects_locate(block ? block->start : address);
-    if (block || ((is_access || is_release) && target.is_object)) {
+    if (block || ((is_access || is_of_heap) && target.is_object)) {
         fault->object_size = target.size;
         fault->freer = block && block->freed ? block->freer : 0;
         fault->object_offset = (int64_t)(fault->address - (uintptr_t)target.start);
         // A sanitizer gives the start of an access, which may lie within the block.
-        if (is_overflow && fault->object_offset >= 0)
+        if (fault_kind_has(fault->kind, FAULT_HAS_BOUNDS) && fault->object_offset >= 0)
             fault->object_offset = MAX_OF(fault->object_offset, (int64_t)target.size);
         if (target.is_object)
             fault->object = target.statement;
@@ -248,7 +246,7 @@ static void publish(enum outcome outcome)
     record->statement = run.statement;
     record->allocated = run.allocated;
     record->denials = run.fault.denials = denied_count;
-    if (outcome == OUTCOME_FAULT || outcome == OUTCOME_REFUSED)
+    if (outcome_info[outcome].has_record)
         record->fault = run.fault;
     shared->outcomes[outcome]++;
     shared->finished = request;
@@ -275,7 +273,7 @@ static _Noreturn void conclude(enum outcome outcome)
         run.fault = *run.handled;
     }
     run.handled = NULL;
-    if (outcome != OUTCOME_FAULT && outcome != OUTCOME_REFUSED)
+    if (!outcome_info[outcome].has_record)
         check_for_damage();
     run.phase = PHASE_IDLE;
     run.is_tracking = false;

@@ -42,11 +42,11 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
         frame =
             fault->kind == FAULT_STACK ? cause_cycle(&cause.stack) : likeness_place(&cause.stack);
     // With the stack overwritten, neither the place nor the kind of the crash says anything.
-    bool is_lost = fault->kind != FAULT_TIMEOUT && fault->kind != FAULT_STACK &&
+    bool is_lost = !fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE) &&
                    (!frame || likeness_is_generated(frame));
     frame = is_lost ? NULL : frame;
     cause.place = frame && *frame->function ? frame->function : cause.function;
-    cause.key = hash_text(is_lost && fault->kind <= FAULT_TRAP && fault->kind != FAULT_OVERRUN
+    cause.key = hash_text(is_lost && fault_kind_has(fault->kind, FAULT_IS_BARE_SIGNAL)
                               ? ""
                               : fault_kind_name(fault->kind),
                           0);

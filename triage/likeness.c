@@ -6,7 +6,7 @@
 
 static bool is_past_bounds(const struct shared_fault *fault)
 {
-    return fault->kind == FAULT_HEAP_OVERFLOW || fault->kind == FAULT_SEGV ||
+    return fault_kind_has(fault->kind, FAULT_IS_STRAY_ACCESS) ||
            (fault->kind == FAULT_SANITIZER && strstr(fault->message, "-buffer-"));
 }
 
@@ -79,7 +79,7 @@ static bool places_agree(const struct failure *program, const struct failure *re
     if (!seen || likeness_is_generated(seen))
         return false;
     // These stop wherever they happen to be, and a loop with no name has many offsets.
-    if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_STACK ||
+    if (fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE) ||
         (fault->kind == FAULT_MEMORY && fault->address <= MEMORY_LIMIT))
         return (!*wanted->function && !*seen->function) ||
                share_a_function(&program->stack, &reproducer->stack);

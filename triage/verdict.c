@@ -119,8 +119,7 @@ void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fau
         experiment_allow(&experiment, EXPERIMENT_SECONDS);
         doubts_question(&experiment, judgement);
         take_base(&experiment, prog, fault);
-    } else if (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_MEMORY ||
-               fault->kind == FAULT_STACK) {
+    } else if (fault_kind_has(fault->kind, FAULT_IS_COST)) {
         // No library is expected to refuse work that is merely large.
         if (judgement->verdict == VERDICT_HARDENING && !strstr(judgement->rule, "$non_zero"))
             doubt_conclude(judgement, VERDICT_MISUSE,

@@ -1,7 +1,7 @@
 // Notes what kind of fault ended a test, and where.
 #include "base/memory.h"
 #include "drivers/runtime/runtime.h"
-#include "protocol/sanitizer.h"
+#include "protocol/shared.h"
 #include "sandbox/handlers.h"
 
 #include <dlfcn.h>
@@ -90,7 +90,7 @@ void __asan_on_error(void)
 {
     if (!stack_start)
         return;
-    struct shared_fault fault = {.kind = sanitizer_fault_kind(__asan_get_report_description()),
+    struct shared_fault fault = {.kind = fault_kind_from_asan(__asan_get_report_description()),
                                  .address = (uintptr_t)__asan_get_report_address(),
                                  .is_write = (uint32_t)__asan_get_report_access_type(),
                                  .object = NO_STATEMENT};

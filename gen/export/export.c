@@ -19,12 +19,6 @@ enum {
     LIMIT_INIT_SIZE = 16 << 20,
 };
 
-static bool needs_sanitizer(const struct shared_fault *fault)
-{
-    return fault && (fault->kind == FAULT_HEAP_OVERFLOW || fault->kind == FAULT_USE_AFTER_FREE ||
-                     fault->kind == FAULT_DOUBLE_FREE);
-}
-
 // Returns whether the command builds with ASan.
 static bool write_opening(struct exporter *exporter, struct buffer *out)
 {
@@ -41,7 +35,7 @@ static bool write_opening(struct exporter *exporter, struct buffer *out)
     buffer_format(out, "// Build with:\n//   %s\n", export_command_line(&command));
     if (request->summary)
         preamble_comment(out, request->summary);
-    if (needs_sanitizer(request->fault) && !has_asan)
+    if (request->fault && fault_kind_has(request->fault->kind, FAULT_NEEDS_SANITIZER) && !has_asan)
         preamble_comment(out,
                          "The error is in the library's own heap memory, and may pass unseen. To "
                          "see it, build the library and this file with -fsanitize=address.");

@@ -54,11 +54,6 @@ bool bounds_find_divisor(struct experiment *experiment)
     return false;
 }
 
-static bool is_costly(uint32_t kind)
-{
-    return kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK;
-}
-
 static bool is_cheap(struct experiment *experiment, const struct site *site, __int128 number)
 {
     bool is_done = is_fine(experiment, site, number);
@@ -126,8 +121,7 @@ struct range {
 // part of what does not fault is trusted. An assertion is exact.
 static __int128 trusted(const struct experiment *experiment, __int128 edge)
 {
-    if (experiment->fault.kind == FAULT_ABORT || experiment->fault.kind == FAULT_TRAP ||
-        edge <= 256)
+    if (fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE) || edge <= 256)
         return edge;
     return experiment->fault.kind == FAULT_OVERRUN ? MIN_OF(edge, 4096) : 256;
 }
@@ -153,7 +147,7 @@ static bool find_limits(struct experiment *experiment, const struct site *site, 
 {
     __int128 bad = site->kind == VALUE_READ ? INT32_MAX : site_number(site);
     *range = (struct range){0, AFFORDABLE};
-    if (is_costly(experiment->fault.kind)) {
+    if (fault_kind_has(experiment->fault.kind, FAULT_IS_COST)) {
         // Going up, only the last try is a dear one.
         for (range->end = 2;
              range->end < AFFORDABLE && is_cheap(experiment, site, range->end * 2 - 1);)
@@ -207,8 +201,9 @@ bool bounds_find_range(struct experiment *experiment, uint64_t least)
 {
     // A call that turned a value down did right; it is going on after it that is wrong.
     int64_t error = 0;
-    const struct stmt *refuser =
-        is_costly(experiment->fault.kind) ? NULL : experiment_find_error(experiment, &error);
+    const struct stmt *refuser = fault_kind_has(experiment->fault.kind, FAULT_IS_COST)
+                                     ? NULL
+                                     : experiment_find_error(experiment, &error);
     for (uint32_t i = 0; i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];
         if (!is_suspect(site) || (refuser && site->call == refuser->index) ||

@@ -261,9 +261,7 @@ bool origins_find_loan(struct experiment *experiment)
                                 true};
         lifetime_until(&experiment->base, experiment->learner->rules, source->index + 1);
         // Only an argument of the call can be the lender.
-        if (source->life.parent && (experiment->fault.kind == FAULT_DOUBLE_FREE ||
-                                    experiment->fault.kind == FAULT_USE_AFTER_FREE ||
-                                    experiment->fault.kind == FAULT_BAD_FREE))
+        if (source->life.parent && fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME))
             enter(&contest, &lesson);
     }
     if (contest.merit)

@@ -3,7 +3,7 @@
 #include "target-harness/heap/heap.h"
 
 #include "base/memory.h"
-#include "protocol/sanitizer.h"
+#include "protocol/fault_kind.h"
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
 #include "target-harness/snapshot.h"
@@ -259,7 +259,7 @@ void __asan_on_error(void)
     const char *name = __asan_get_report_description();
     run.retire = true;
     run.timeout_ms = 0;
-    fault_note(sanitizer_fault_kind(name), __asan_get_report_address(), name);
+    fault_note(fault_kind_from_asan(name), __asan_get_report_address(), name);
     run.fault.is_write = (uint32_t)__asan_get_report_access_type();
     size_t size = __asan_get_report_access_size();
     if (size)
