@@ -1,5 +1,7 @@
 #include "api/names.h"
 
+#include "base/memory.h"
+
 #include <ctype.h>
 #include <stddef.h>
 #include <string.h>
@@ -40,28 +42,6 @@ static bool has_word(const char *name, const char *word, size_t size)
     return false;
 }
 
-static bool is_among(const char *word, size_t length, const char *words)
-{
-    while (*words) {
-        bool as_ending = *words == '*';
-        words += as_ending;
-        size_t size = (size_t)(strchrnul(words, ' ') - words);
-        if ((length == size || (as_ending && length > size)) &&
-            strncasecmp(word + length - size, words, size) == 0)
-            return true;
-        words += size + (words[size] == ' ');
-    }
-    return false;
-}
-
-bool name_has(const char *name, const char *words)
-{
-    for (size_t length; (length = name_next_word(&name)); name += length)
-        if (is_among(name, length, words))
-            return true;
-    return false;
-}
-
 unsigned name_overlap(const char *a, const char *b)
 {
     unsigned shared = 0;
@@ -76,4 +56,23 @@ unsigned name_shared_start(const char *a, const char *b)
     while (a[length] && tolower((unsigned char)a[length]) == tolower((unsigned char)b[length]))
         length++;
     return length;
+}
+
+unsigned name_shared_run(const char *a, const char *b)
+{
+    unsigned longest = 0;
+    for (; *a; a++)
+        for (const char *from = b; *from; from++)
+            longest = MAX_OF(longest, name_shared_start(a, from));
+    return longest;
+}
+
+unsigned name_shared_first_words(const char *a, const char *b)
+{
+    unsigned count = 0;
+    for (size_t length; (length = name_next_word(&a)) && length == name_next_word(&b) &&
+                        strncasecmp(a, b, length) == 0;
+         a += length, b += length)
+        count++;
+    return count;
 }

@@ -1,4 +1,5 @@
-// Reading meaning into identifiers. `srcLen`, `src_len` and `SRC_LEN2` all have the word "len".
+// The words of identifiers, and how alike two are.
+// `srcLen`, `src_len` and `SRC_LEN2` all have the word "len".
 #ifndef API_NAMES_H
 #define API_NAMES_H
 
@@ -9,13 +10,14 @@
 
 // Moves `*name` to its next word and gives that word's length, or 0 at the end.
 size_t name_next_word(const char **name);
-// `words` are in lower case, parted by spaces. One that starts with '*' also matches the end of a
-// longer word, as "*len" does in "buflen".
-bool name_has(const char *name, const char *words);
+
+// How alike two names are, case aside.
 // How many words of `a`, of two letters or more, `b` has too.
 unsigned name_overlap(const char *a, const char *b);
-
-// How many characters, case aside, two names start with alike.
+// How many words, or characters, both start with.
+unsigned name_shared_first_words(const char *a, const char *b);
 unsigned name_shared_start(const char *a, const char *b);
+// The length of the longest run of characters that is anywhere in both.
+unsigned name_shared_run(const char *a, const char *b);
 
 #endif

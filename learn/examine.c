@@ -1,6 +1,6 @@
 #include "learn/examine.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "base/hash.h"
 #include "learn/experiment/infer.h"
 #include "learn/experiment/measure.h"
@@ -48,7 +48,7 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
 static bool is_required(const struct rules *rules, const struct function *function)
 {
     if (rules_of(rules, function)->kinds & (RULE_BIT(RULE_INIT) | RULE_BIT(RULE_EQUAL)) ||
-        name_has(function->name, "default defaults"))
+        name_means(function->name, MEANING_DEFAULTS))
         return true;
     const struct rule_group *naming = rules_naming(rules, function);
     for (uint32_t i = 0; i < naming->count; i++)

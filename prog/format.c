@@ -1,6 +1,6 @@
 #include "prog/format.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 
 #include <string.h>
 
@@ -61,6 +61,6 @@ bool format_is_printf(const struct function *function)
     bool is_marked = false;
     for (uint32_t i = 0; i < function->param_count; i++)
         is_marked |= function->params[i].is_format;
-    return !name_has(function->name, "*scanf scan parse read") &&
-           (is_marked || name_has(function->name, "*printf *appendf *log logf"));
+    return !name_means(function->name, MEANING_SCANNER) &&
+           (is_marked || name_means(function->name, MEANING_PRINTER));
 }

@@ -1,12 +1,11 @@
 // Sets fields of the caller's own structs between two calls.
 #include "afl-mutator/mutations/mutations.h"
+#include "api/lexicon.h"
 #include "api/names.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
 #include <strings.h>
-
-#define SETTINGS_WORDS "*cfg *config conf params param parameters options opts settings attr"
 
 static bool is_own_struct(const struct stmt *object)
 {
@@ -79,7 +78,7 @@ static struct stmt *pick_settings(struct generator *generator, struct stmt **cal
         struct stmt *stmt = prog->stmts[i];
         for (uint32_t j = 0; stmt->kind == STMT_CALL && j < stmt->operand_count; j++) {
             struct stmt *object = stmt_object(stmt->operands[j]);
-            if (is_own_struct(object) && name_has(object->type->name, SETTINGS_WORDS) &&
+            if (is_own_struct(object) && name_means(object->type->name, MEANING_SETTINGS) &&
                 rng_takes(generator->rng, &total, 1)) {
                 picked = object;
                 *call = stmt;

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-#define LENGTH_NAMES                                                                               \
-    "n ?n n?? num* *len *length *len_* *size* *count* *cnt sz cap* *bytes max* *idx *index *off "  \
-    "*offset pos"
-#define PATH_NAMES "*path *pathname *filename *file_name fname *dir *dirname"
-
 // What the library makes of one argument.
 struct role {
     bool is_output;
@@ -56,7 +51,7 @@ static bool looks_like_length(struct walker *walker, const struct call *call, un
         return false;
     bool is_unnamed = !*unit_name(&walker->syntax->unit, declared);
     return is_array(call->arguments[index - 1]) &&
-           (syntax_is_named(walker->syntax, declared, LENGTH_NAMES) || is_unnamed ||
+           (syntax_is_named(walker->syntax, declared, MEANING_TEST_LENGTH) || is_unnamed ||
             (!syntax_is_address(type) && (!is_analysed || integer.kind == CXType_ULong)));
 }
 
@@ -176,7 +171,7 @@ static void guard_extent(struct walker *walker, const struct call *call, unsigne
     bool has_extents = false;
     for (unsigned i = 0; i < call->count; i++) {
         if ((roles[i].counts_rounds && !roles[i].is_length && !roles[index].has_length) ||
-            syntax_is_named(walker->syntax, parameter(call, i), EXTENT_NAMES)) {
+            syntax_is_named(walker->syntax, parameter(call, i), MEANING_TEST_EXTENT)) {
             places_demand(walker, call->values[i], DEMAND_AT_MOST);
             has_extents = true;
         }
@@ -195,15 +190,16 @@ static void use_arguments(struct walker *walker, const struct call *call, struct
         bool is_paired = roles[i].is_length;
         if (!is_paired && looks_like_length(walker, call, i, is_analysed))
             note_pair(walker, call, (struct pair){i - 1, i, false}, roles);
-        else if (!is_paired && syntax_is_named(walker->syntax, parameter(call, i), LENGTH_NAMES) &&
+        else if (!is_paired &&
+                 syntax_is_named(walker->syntax, parameter(call, i), MEANING_TEST_LENGTH) &&
                  !is_analysed)
             places_demand(walker, call->values[i], DEMAND_MODEST);
-        if (syntax_is_named(walker->syntax, parameter(call, i), PATH_NAMES) &&
+        if (syntax_is_named(walker->syntax, parameter(call, i), MEANING_TEST_PATH) &&
             (!is_analysed || syntax_is_string(syntax_type(call->arguments[i]))))
             note_path(walker, call, i, true);
         // What says which arguments follow, as a format does.
         if ((clang_isFunctionTypeVariadic(type) && (int)i + 1 == clang_getNumArgTypes(type)) ||
-            (syntax_is_named(walker->syntax, parameter(call, i), "fmt format") &&
+            (syntax_is_named(walker->syntax, parameter(call, i), MEANING_TEST_FORMAT) &&
              i + 1 < call->count && syntax_is_chars(syntax_type(call->arguments[i]))))
             places_demand(walker, call->values[i], DEMAND_FIXED);
         if (!roles[i].is_output)

@@ -1,11 +1,10 @@
 // Finds the constants that can be replaced, and makes a site of each. One in a macro's body has no
 // text of its own here, so a site's text must look like what it is taken for.
+#include "api/lexicon.h"
 #include "base/hash.h"
 #include "drivers/analysis/walker.h"
 
 #include <string.h>
-
-#define SENTINELS "*[_a-z]Count *_COUNT *[_a-z]Max *_MAX *[_a-z]End *_END *_LAST *_NUM *NUM_* kNum*"
 
 struct source_site *constants_site(struct walker *walker, enum site_kind kind, struct span span)
 {
@@ -80,7 +79,7 @@ static void add_choices(struct walker *walker, struct source_site *site, CXCurso
     site->choices = arena_alloc(walker->arena, (values.count + 1) * sizeof *site->choices);
     for (size_t i = 0; i < values.count; i++) {
         const char *name = unit_name(unit, values.items[i]);
-        bool is_sentinel = i + 1 == values.count && words_match(name, SENTINELS);
+        bool is_sentinel = i + 1 == values.count && name_means(name, MEANING_TEST_SENTINEL);
         if (values.items[i].kind != CXCursor_EnumConstantDecl || is_sentinel)
             continue;
         site->choices[site->names.count] = clang_getEnumConstantDeclValue(values.items[i]);

@@ -140,12 +140,9 @@ char syntax_next(const struct syntax *syntax, struct span span)
     return syntax->text[span.end + strspn(syntax->text + span.end, " \t\r\n")];
 }
 
-bool syntax_is_named(struct syntax *syntax, CXCursor declaration, const char *globs)
+bool syntax_is_named(struct syntax *syntax, CXCursor declaration, enum meaning meaning)
 {
-    char *name = arena_format(&syntax->unit.arena, "%s", unit_name(&syntax->unit, declaration));
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return words_match(name, globs);
+    return name_means(unit_name(&syntax->unit, declaration), meaning);
 }
 
 // Gives the offset of the last character of the literal or comment that starts at `at`, else `at`.

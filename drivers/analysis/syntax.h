@@ -2,6 +2,7 @@
 #ifndef DRIVERS_ANALYSIS_SYNTAX_H
 #define DRIVERS_ANALYSIS_SYNTAX_H
 
+#include "api/lexicon.h"
 #include "drivers/suite.h"
 #include "gen/header/unit.h"
 
@@ -34,8 +35,7 @@ const char *syntax_text(struct syntax *syntax, struct span span);
 // Whether the text could be one macro argument, and has no call in it.
 bool syntax_is_plain(const struct syntax *syntax, struct span span);
 bool syntax_is_name(const struct syntax *syntax, struct span span);
-// Whether one of the globs matches its name in lower case.
-bool syntax_is_named(struct syntax *syntax, CXCursor declaration, const char *globs);
+bool syntax_is_named(struct syntax *syntax, CXCursor declaration, enum meaning meaning);
 // The first character after the span that is not white space.
 char syntax_next(const struct syntax *syntax, struct span span);
 

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define SIZE_NAMES "*[Ll]en *[Ll]ength* *[Ss]ize* *[Cc]ount* n num* avail* *[Ii]ndex *[Oo]ffset"
-
 static struct node *walk(struct walker *walker, CXCursor cursor);
 
 static struct cursors children_of(struct walker *walker, CXCursor cursor)
@@ -105,8 +103,8 @@ static void guard_member(struct walker *walker, CXCursor field, struct node *val
     }
     if (syntax_is_address(syntax_type(field)))
         places_demand(walker, value, DEMAND_LONG);
-    else if (follows_array || words_match(unit_name(unit, field), SIZE_NAMES) ||
-             (has_array && syntax_is_named(walker->syntax, field, EXTENT_NAMES)))
+    else if (follows_array || syntax_is_named(walker->syntax, field, MEANING_TEST_LENGTH_FIELD) ||
+             (has_array && syntax_is_named(walker->syntax, field, MEANING_TEST_EXTENT)))
         places_demand(walker, value, DEMAND_AT_MOST);
 }
 

@@ -7,9 +7,6 @@
 #include "drivers/analysis/flow.h"
 #include "drivers/analysis/syntax.h"
 
-// Of numbers that multiply to the size of an array.
-#define EXTENT_NAMES "w h *width *height *depth *stride *pitch *rows *cols *columns *channels"
-
 struct walker {
     struct arena *arena; // Lasts as long as the suite.
     struct syntax *syntax;

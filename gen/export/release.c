@@ -2,6 +2,7 @@
 // pointer that two calls return is released once. This file decides what goes on the list and off.
 #include "gen/export/release.h"
 
+#include "api/names.h"
 #include "gen/export/expr.h"
 #include "gen/export/helpers.h"
 #include "gen/export/literal.h"
@@ -67,21 +68,6 @@ static bool can_release(const struct exporter *exporter, const struct stmt *obje
     return function->result->kind != TYPE_POINTER && !function->variadic;
 }
 
-// Among several, the one whose name shares most with the maker's: `x_read_end` for `x_read_begin`.
-static size_t likeness(const char *a, const char *b)
-{
-    size_t longest = 0;
-    for (const char *from_a = a; *from_a; from_a++) {
-        for (const char *from_b = b; *from_b; from_b++) {
-            size_t length = 0;
-            while (from_a[length] && from_a[length] == from_b[length])
-                length++;
-            longest = MAX_OF(longest, length);
-        }
-    }
-    return longest;
-}
-
 // Whether the function's rules let it take what this maker made.
 static bool allows_maker(const struct exporter *exporter, const struct releaser *releaser,
                          const struct function *maker)
@@ -121,9 +107,10 @@ static struct releaser find_releaser(const struct exporter *exporter, const stru
             struct releaser next = {.function = function, .argument = j};
             if (!can_release(exporter, object, &next) || !allows_maker(exporter, &next, maker))
                 continue;
-            // A name may mislead, so what is known comes first; last, the simplest and shortest.
+            // A name may mislead, so what is known comes first; then the name most like the
+            // maker's, as `x_read_end` for `x_read_begin`; last, the simplest and shortest.
             size_t score = (is_guess(exporter, function) ? 0 : 0x40000000) +
-                           (likeness(function->name, maker->name) + 1) * 0x100000 -
+                           ((size_t)name_shared_run(function->name, maker->name) + 1) * 0x100000 -
                            (size_t)function->param_count * 0x1000 - strlen(function->name);
             if (score > best_score) {
                 best = next;

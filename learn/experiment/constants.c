@@ -1,6 +1,6 @@
 #include "learn/experiment/constants.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/generate/buffers.h"
 
 #include <string.h>
@@ -34,12 +34,6 @@ static void add(struct candidates *list, struct candidate candidate)
         list->items[list->count++] = candidate;
 }
 
-static bool names_version(const char *name)
-{
-    return name_has(name, "*version ver vernum abi") &&
-           !name_has(name, "minor patch micro revision subrevision release build");
-}
-
 static bool is_text(const struct api *api, uint32_t index)
 {
     return api->constants[index].text && *api->constants[index].text;
@@ -47,12 +41,12 @@ static bool is_text(const struct api *api, uint32_t index)
 
 static bool is_version_text(const struct api *api, uint32_t index)
 {
-    return is_text(api, index) && names_version(api->constants[index].name);
+    return is_text(api, index) && name_means(api->constants[index].name, MEANING_VERSION);
 }
 
 static bool is_version_number(const struct api *api, uint32_t index)
 {
-    return !api->constants[index].text && names_version(api->constants[index].name);
+    return !api->constants[index].text && name_means(api->constants[index].name, MEANING_VERSION);
 }
 
 static void add_texts(struct candidates *list, struct api *api, const struct site *site)
@@ -76,7 +70,7 @@ static void add_numbers(struct candidates *list, const struct experiment *experi
     for (uint32_t i = 0; i < versions->count && list->count < MOST_CANDIDATES; i++) {
         const struct constant *constant = &api->constants[versions->items[i]];
         // 1 and 2 are what any flag may be, so they need the parameter's name as well.
-        if (constant->value > 8 || names_version(site->name))
+        if (constant->value > 8 || name_means(site->name, MEANING_VERSION))
             add(list, (struct candidate){site, NULL, constant->value, constant->name});
     }
     for (uint32_t i = 0; i < experiment->site_count; i++) {
@@ -208,8 +202,8 @@ bool constants_find(struct experiment *experiment)
             const struct candidate *first = &list.items[i];
             const struct candidate *second = &list.items[j];
             // Pairs are many, so only a version goes with a size.
-            bool is_version = names_version(first->name);
-            if (is_version && !second->text && !names_version(second->name) &&
+            bool is_version = name_means(first->name, MEANING_VERSION);
+            if (is_version && !second->text && !name_means(second->name, MEANING_VERSION) &&
                 first->site != second->site &&
                 first->site->path.depth == second->site->path.depth &&
                 try_pair(experiment, first, second))

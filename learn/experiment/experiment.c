@@ -1,6 +1,6 @@
 #include "learn/experiment/experiment.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "base/clock.h"
 #include "learn/edges.h"
 #include "learn/experiment/results.h"
@@ -411,9 +411,9 @@ uint64_t site_size(const struct experiment *experiment, const struct site *site)
     return site_is_number(site) ? site->bits : 0;
 }
 
-bool site_is_named(const struct site *site, const char *words)
+bool site_is_named(const struct site *site, enum meaning meaning)
 {
-    return site->name && name_has(site->name, words);
+    return site->name && name_means(site->name, meaning);
 }
 
 bool site_leads_to(const struct experiment *experiment, const struct site *site, uint32_t object)

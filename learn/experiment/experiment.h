@@ -3,6 +3,7 @@
 #ifndef LEARN_EXPERIMENT_EXPERIMENT_H
 #define LEARN_EXPERIMENT_EXPERIMENT_H
 
+#include "api/lexicon.h"
 #include "learn/teach.h"
 #include "prog/generate/generate.h"
 
@@ -122,7 +123,7 @@ bool site_leads_to(const struct experiment *experiment, const struct site *site,
 __int128 site_number(const struct site *site);
 // What a plain number or a `len` passes; 0 for any other site.
 uint64_t site_size(const struct experiment *experiment, const struct site *site);
-// As name_has, of its parameter or field.
-bool site_is_named(const struct site *site, const char *words);
+// As name_means, of its parameter or field.
+bool site_is_named(const struct site *site, enum meaning meaning);
 
 #endif

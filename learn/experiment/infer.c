@@ -1,6 +1,6 @@
 #include "learn/experiment/infer.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "learn/experiment/bounds.h"
 #include "learn/experiment/constants.h"
 #include "learn/experiment/lengths.h"
@@ -109,8 +109,8 @@ static bool find_format(struct experiment *experiment)
             site_is_data(experiment, site) ? &experiment->base.stmts[site->object]->value : NULL;
         if (!text || text->kind != VALUE_STRING || !memchr(text->bytes, '%', text->count) ||
             !(function_takes_more(experiment_function(experiment, site)) ||
-              name_has(site->name, "*fmt *format") ||
-              name_has(experiment_function(experiment, site)->name, "*printf *scanf format")))
+              name_means(site->name, MEANING_FORMAT) ||
+              name_means(experiment_function(experiment, site)->name, MEANING_FORMAT_USER)))
             continue;
         char *plain = arena_format(&experiment->base.arena, "%.*s", (int)text->count,
                                    (const char *)text->bytes);

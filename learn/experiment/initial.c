@@ -1,6 +1,6 @@
 #include "learn/experiment/initial.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "learn/harvest.h"
 #include "prog/generate/invent.h"
 #include "prog/generate/lifetime.h"
@@ -109,7 +109,7 @@ bool initial_find_initialiser(struct experiment *experiment, const struct site *
     // pointer there, or says so in its name.
     bool is_kept = experiment_event(experiment, EVENT_KEPT, call, site->path.steps[0]);
     bool is_pinned = is_kept || points_to_itself(wrote, given->value, record->size);
-    bool is_named = name_has(function->name, INITIAL_WORDS);
+    bool is_named = name_means(function->name, MEANING_INITIALISER);
     if (!is_pinned && !is_named && !(sets_pointer(wrote, record) && site->path.steps[0] == 0))
         return false;
     if (!is_named && !is_pinned && !takes_rubbish(experiment, site))
@@ -164,7 +164,8 @@ static void stamp_version(struct experiment *experiment, struct stmt *object)
 {
     const struct usage *usages = rules_of_record(experiment->learner->rules, object->type)->usages;
     for (uint32_t i = 0; i < object->type->members->count; i++)
-        if (type_step(object->type, i)->kind == TYPE_INT && name_has(usages[i].name, "version"))
+        if (type_step(object->type, i)->kind == TYPE_INT &&
+            name_means(usages[i].name, MEANING_VERSION_FIELD))
             invent_from_family(&experiment->learner->rng, experiment->trial.api,
                                value_item(&object->value, &experiment->trial.arena, i), &usages[i]);
 }

@@ -4,9 +4,6 @@
 
 #include "learn/experiment/experiment.h"
 
-// In the name of a function that sets up a struct.
-#define INITIAL_WORDS "*init initialize initialise setup open begin start create new"
-
 // Whether the site is an argument that points to one struct of the caller's.
 bool initial_is_struct(const struct experiment *experiment, const struct site *site);
 

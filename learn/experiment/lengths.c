@@ -52,8 +52,7 @@ bool lengths_are_confirmed(const struct experiment *experiment, const struct sit
 
 bool lengths_could_be_one(const struct site *number)
 {
-    return type_is_integer(number->type) &&
-           !site_is_named(number, "*flag *flags *mode *options *opts");
+    return type_is_integer(number->type) && !site_is_named(number, MEANING_FLAGS);
 }
 
 bool lengths_is_plausible(const struct site *number, const struct site *array)

@@ -1,6 +1,6 @@
 #include "learn/experiment/origins.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "learn/experiment/extent.h"
 #include "learn/experiment/initial.h"
 #include "learn/experiment/lengths.h"
@@ -380,8 +380,8 @@ static bool supplies_data(const struct rules *rules, const struct function *func
         enum callback_behaviour asked =
             type_is_callback(type) ? callback_asked(type, &rules_of(rules, function)->usages[i])
                                    : CALLBACK_ZERO;
-        if ((asked == CALLBACK_READ && name_has(victim->name, "read decode parse load")) ||
-            (asked == CALLBACK_WRITE && name_has(victim->name, "write encode emit save")))
+        if ((asked == CALLBACK_READ && name_means(victim->name, MEANING_INPUT_USER)) ||
+            (asked == CALLBACK_WRITE && name_means(victim->name, MEANING_OUTPUT_USER)))
             return true;
     }
     return false;
@@ -389,8 +389,7 @@ static bool supplies_data(const struct rules *rules, const struct function *func
 
 static bool is_named_for_setup(const struct function *function)
 {
-    return name_has(function->name, "*init initialize initialise setup startup start begin open "
-                                    "prepare configure");
+    return name_means(function->name, MEANING_PREPARATION);
 }
 
 static bool may_set_up(const struct api *api, uint32_t index)

@@ -1,8 +1,6 @@
 #include "learn/experiment/results.h"
 
-#include "api/names.h"
-
-#define FAILURE_WORDS "*error err fail failed failure invalid bad unsupported *nomem"
+#include "api/lexicon.h"
 
 static const char *name_of(const struct type *type, int64_t result)
 {
@@ -17,12 +15,13 @@ bool results_name_success(const struct type *type, int64_t result)
 {
     const char *name = name_of(type, result);
     // As in X_ERROR_NONE and X_NO_ERROR. Further on, X_ERROR_NO_MEMORY is a failure.
-    if (result == 0 && name_has(name, FAILURE_WORDS) && name_has(name, "no none noerror"))
+    if (result == 0 && name_means(name, MEANING_FAILURE) && name_means(name, MEANING_ABSENCE))
         return true;
-    return name_has(name, "ok okay success") && !name_has(name, "not");
+    return name_means(name, MEANING_SUCCESS);
 }
 
 bool results_name_failure(const struct type *type, int64_t result)
 {
-    return name_has(name_of(type, result), FAILURE_WORDS) && !results_name_success(type, result);
+    return name_means(name_of(type, result), MEANING_FAILURE) &&
+           !results_name_success(type, result);
 }

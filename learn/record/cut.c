@@ -2,7 +2,7 @@
 // that is too much, each object keeps only the first few calls of each function.
 #include "learn/record/cut.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
@@ -122,8 +122,7 @@ static void include_setup(struct slice *slice)
         bool takes_pointers = call->type->kind == TYPE_POINTER;
         for (uint32_t j = 0; j < call->operand_count; j++)
             takes_pointers |= call->operands[j]->type->kind == TYPE_POINTER;
-        if (!takes_pointers &&
-            name_has(call->function->name, "*init initialize initialise setup startup"))
+        if (!takes_pointers && name_means(call->function->name, MEANING_LIBRARY_SETUP))
             include(slice, call);
     }
 }

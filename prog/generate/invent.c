@@ -1,7 +1,7 @@
 #include "prog/generate/invent.h"
 
 #include "api/family.h"
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/text/number.h"
 #include "prog/value.h"
 
@@ -126,7 +126,7 @@ uint32_t invent_bytes(struct rng *rng, const struct api *api, const char *name, 
                       uint8_t out[INVENTED_SIZE])
 {
     static const char *const modes[] = {"r", "w", "a", "rb", "wb", "r+", "w+"};
-    if (is_text && name_has(name, "*mode access") && rng_percent(rng, 90))
+    if (is_text && name_means(name, MEANING_MODE) && rng_percent(rng, 90))
         return append_word(out, 0, word_of(PICK(rng, modes)));
     uint32_t size = 0;
     if (rng_percent(rng, is_text ? 65 : 25)) {

@@ -1,6 +1,6 @@
 // Rules about the order of calls: an object is made by the right function, initialised, checked,
 // and neither used after release nor given away twice.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refiner.h"
 #include "prog/value.h"
@@ -81,7 +81,7 @@ static const struct function *any_initialiser(struct generator *generator, const
     for (uint32_t i = 0; i < sort->user_count; i++) {
         const struct function *user = sort->users[i];
         const struct usage *usages = rules_of(generator->rules, user)->usages;
-        uint32_t weight = name_has(user->name, "*init setup start begin open create new") ? 64 : 1;
+        uint32_t weight = name_means(user->name, MEANING_INITIALISER) ? 64 : 1;
         for (uint32_t j = 0; j < user->param_count; j++) {
             if (usages[j].sort == sort && !user->params[j].type->const_target &&
                 !usage_has(&usages[j], RULE_NEED_INIT) && !usage_has(&usages[j], RULE_RELEASE) &&

@@ -1,6 +1,6 @@
 #include "prog/rules/callback.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 
 static const struct type *param_of(const struct type *function, uint32_t index)
 {
@@ -97,10 +97,10 @@ struct callfuzz_roles callback_roles(const struct type *function)
 
 static enum callback_behaviour asked_by(const char *name, unsigned kinds)
 {
-    bool reads = name_has(name, "*read reader in input recv receive source pull fill");
-    bool writes = name_has(name, "*write writer out output send sink emit");
+    bool reads = name_means(name, MEANING_SOURCE);
+    bool writes = name_means(name, MEANING_SINK);
     if (kinds & CALLFUZZ_ALLOCATES)
-        return name_has(name, "*alloc allocate allocator") && !name_has(name, "*realloc resize")
+        return name_means(name, MEANING_ALLOCATOR) && !name_means(name, MEANING_REALLOCATOR)
                    ? CALLBACK_ALLOCATE
                    : CALLBACK_ZERO;
     if (reads == writes)
@@ -116,7 +116,7 @@ enum callback_behaviour callback_asked(const struct type *pointer, const struct 
     const char *name = usage ? usage->name : "";
     enum callback_behaviour asked = kinds ? asked_by(name, kinds) : CALLBACK_ZERO;
     // One typedef may serve to allocate and to reallocate.
-    if (asked != CALLBACK_ZERO || !kinds || name_has(name, "*realloc resize"))
+    if (asked != CALLBACK_ZERO || !kinds || name_means(name, MEANING_REALLOCATOR))
         return asked;
     return pointer->alias_of ? asked_by(pointer->name, kinds) : CALLBACK_ZERO;
 }
@@ -128,7 +128,7 @@ static bool has_one_reading(const struct type *function, const char *name)
         return false;
     // Two integers could as well be a size with its alignment or flags.
     if (roles.cf_kinds & CALLFUZZ_ALLOCATES)
-        return roles.cf_count == CALLFUZZ_NO_ROLE || name_has(name, "calloc zalloc");
+        return roles.cf_count == CALLFUZZ_NO_ROLE || name_means(name, MEANING_ZEROING_ALLOCATOR);
     // Nothing says which status means success.
     return function->target->kind == TYPE_VOID || roles.cf_kinds & CALLFUZZ_COUNTS ||
            roles.cf_size == CALLFUZZ_NO_ROLE;

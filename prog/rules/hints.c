@@ -2,15 +2,12 @@
 // the learner has confirmed them or set them aside.
 #include "prog/rules/hints.h"
 
+#include "api/lexicon.h"
 #include "api/names.h"
 #include "protocol/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define COUNT_WORDS "n num nb count cnt nmemb nitems nelem argc *count"
-#define SIZE_WORDS                                                                                 \
-    COUNT_WORDS " *len *length *size *siz sz *bytes byte cb cap capacity avail max amount"
 
 struct hinter {
     struct api *api;
@@ -84,8 +81,8 @@ static unsigned length_score(const struct list *list, uint32_t buffer, uint32_t 
         return 0;
     const char *name = name_at(list, i);
     bool is_bytes = element->kind == TYPE_VOID || type_is_byte(element);
-    bool named = name_has(name, type_is_record(element) ? COUNT_WORDS : SIZE_WORDS);
-    bool typed = !type_is_record(element) && name_has(type->name, "size ssize");
+    bool named = name_means(name, type_is_record(element) ? MEANING_COUNT : MEANING_AMOUNT);
+    bool typed = !type_is_record(element) && name_means(type->name, MEANING_SIZE_TYPE);
     if (named && name_overlap(name_at(list, buffer), name))
         return 4 + (i == buffer + 1);
     if (i == buffer + 1 && (named || typed || (is_bytes && !*name && !by_pointer)))
@@ -119,15 +116,15 @@ static bool is_product(const struct list *list, uint32_t buffer, uint32_t length
     return list->about.function && length == buffer + 1 && length + 1 < list->count &&
            type_at(list, buffer)->target->kind == TYPE_VOID &&
            type_at(list, length)->kind == TYPE_INT && type_at(list, length + 1)->kind == TYPE_INT &&
-           name_has(name_at(list, length), "size") &&
-           name_has(name_at(list, length + 1), COUNT_WORDS);
+           name_means(name_at(list, length), MEANING_ELEMENT_SIZE) &&
+           name_means(name_at(list, length + 1), MEANING_COUNT);
 }
 
 static bool is_length_by_pointer(const struct list *list, uint32_t i)
 {
     const struct type *target = type_at(list, i)->target;
     return target->kind == TYPE_INT && target->size > 1 && !type_at(list, i)->const_target &&
-           name_has(name_at(list, i), SIZE_WORDS);
+           name_means(name_at(list, i), MEANING_AMOUNT);
 }
 
 static void hint_length(struct hinter *hinter, const struct list *list, uint32_t buffer)
@@ -158,8 +155,7 @@ static bool is_text(const struct type *type)
 
 static bool is_end(const struct list *list, uint32_t i)
 {
-    return name_has(name_at(list, i), "*end stop limit") &&
-           !name_has(name_at(list, i), "*append *send *backend");
+    return name_means(name_at(list, i), MEANING_LIMIT);
 }
 
 // As in f(text, text_end, at): a pointer to the end of an earlier one, or to a place between them.
@@ -169,7 +165,7 @@ static bool hint_bound(struct hinter *hinter, const struct list *list, uint32_t 
     if (!list->about.function || type->kind != TYPE_POINTER ||
         (type->target->kind != TYPE_VOID && type->target->kind != TYPE_INT))
         return false;
-    bool is_inside = name_has(name_at(list, i), "start at pos cur range from");
+    bool is_inside = name_means(name_at(list, i), MEANING_POSITION);
     for (uint32_t j = i; j-- > 0;) {
         if (type_at(list, j)->canon != type->canon || is_end(list, j))
             continue;
@@ -188,21 +184,20 @@ static bool is_product_slot(const struct hinter *hinter, const struct list *list
 {
     const struct function *function = list->about.function;
     return function && i == 0 && is_handle(hinter, type_at(list, i)->target) &&
-           name_has(function->name, "new create open *alloc");
+           name_means(function->name, MEANING_PRODUCER);
 }
 
 static void hint_by_name(struct hinter *hinter, const struct list *list, uint32_t i)
 {
     const struct type *type = type_at(list, i);
     const char *name = name_at(list, i);
-    if (is_text(type) && name_has(name, "*file *filename *path *pathname fname")) {
+    if (is_text(type) && name_means(name, MEANING_FILE_PATH)) {
         const char *function = list->about.function ? list->about.function->name : "";
-        bool writes =
-            name_has(name, "out output dest dst") || name_has(function, "write save dump");
+        bool writes = name_means(name, MEANING_OUTPUT) || name_means(function, MEANING_FILE_SAVER);
         add(hinter, list, writes ? RULE_WRITE_FILE : RULE_READ_FILE, rule_path_of(i), true,
             "its name");
     } else if (type->kind == TYPE_INT && type->size == sizeof(int) &&
-               name_has(name, "*fd fildes filedes fileno")) {
+               name_means(name, MEANING_DESCRIPTOR)) {
         add(hinter, list, RULE_DESCRIPTOR, rule_path_of(i), true, "its name");
     } else if (!hint_bound(hinter, list, i) && is_buffer(hinter, type) &&
                !is_product_slot(hinter, list, i)) {
@@ -277,9 +272,7 @@ static void hint_selector(struct hinter *hinter, const struct list *list)
 static void hint_release(struct hinter *hinter, const struct list *list)
 {
     const struct function *function = list->about.function;
-    if (function->result->kind == TYPE_POINTER ||
-        !name_has(function->name, "*free delete *destroy *close release dispose unref finalize "
-                                  "fini deinit cleanup end"))
+    if (function->result->kind == TYPE_POINTER || !name_means(function->name, MEANING_RELEASE))
         return;
     for (uint32_t i = 0; i < list->count; i++) {
         const struct type *type = function->params[i].type;
@@ -316,7 +309,7 @@ static void find_made_types(struct hinter *hinter)
     for (uint32_t i = 0; i < hinter->api->function_count; i++) {
         const struct function *function = hinter->api->functions[i];
         // A getter lends a struct that callers may well make too.
-        if (name_has(function->name, "get find default"))
+        if (name_means(function->name, MEANING_GETTER))
             continue;
         note_made(hinter, function, function->result);
         for (uint32_t j = 0; j < function->param_count; j++) {
@@ -366,11 +359,11 @@ void hints_collect(struct api *api, struct arena *arena, struct rule **rules, ui
 bool hints_gives_size(const struct function *function)
 {
     return function->result->kind == TYPE_INT && function->param_count && !function->variadic &&
-           name_has(function->name, "*bound *size *bytes *length len count stride pitch height") &&
-           !name_has(function->name, "set resize");
+           name_means(function->name, MEANING_SIZE_GETTER);
 }
 
 bool hints_may_be_size(const char *name, const struct type *type)
 {
-    return !name || strlen(name) < 3 || name_has(name, SIZE_WORDS) || strstr(type->name, "size");
+    return !name || strlen(name) < 3 || name_means(name, MEANING_AMOUNT) ||
+           strstr(type->name, "size");
 }

@@ -1,5 +1,5 @@
 // Which functions make, initialise and take each sort of handle, and what each costs to get.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/rules/parts.h"
 #include "prog/rules/roll.h"
 
@@ -55,7 +55,7 @@ static void link_argument(struct rules *rules, const struct function *function, 
     struct usage *usage = &rules->functions[function->id].usages[i];
     struct sort *sort = (struct sort *)usage->sort;
     if (sort && sort->needs_init && !type->const_target && !sort->init_rules &&
-        name_has(function->name, "*init setup start begin open create new"))
+        name_means(function->name, MEANING_INITIALISER))
         usage->kinds |= RULE_BIT(RULE_INIT);
     if (sort && usage_has(usage, RULE_INIT))
         ROLL_ENTER(&rules->index, sort->initialisers, sort->initialiser_count,

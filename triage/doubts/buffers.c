@@ -1,5 +1,6 @@
 // Doubts about the memory that the program makes up: its size, its type and its encoding.
 #include "prog/generate/buffers.h"
+#include "api/lexicon.h"
 #include "api/names.h"
 #include "learn/experiment/extent.h"
 #include "learn/experiment/lengths.h"
@@ -79,7 +80,7 @@ static bool is_overstated(const struct experiment *experiment, const struct site
     for (const struct site *other = experiment->sites;
          other < experiment->sites + experiment->site_count; other++) {
         if (other->call == array->call && other->path.depth == 1 && array->name &&
-            site_is_named(other, "*size *len *length") && name_overlap(other->name, array->name) &&
+            site_is_named(other, MEANING_LENGTH) && name_overlap(other->name, array->name) &&
             site_size(experiment, other) > experiment->fault.object_size)
             return true;
     }
@@ -92,7 +93,7 @@ static bool counts_groups(struct experiment *experiment)
     for (const struct site *site = experiment->sites;
          site < experiment->sites + experiment->site_count; site++) {
         if (!site_is_number(site) || site_number(site) < 2 ||
-            !site_is_named(site, "*channels channel components planes bpp"))
+            !site_is_named(site, MEANING_CHANNELS))
             continue;
         experiment_begin(experiment);
         if (experiment_set_int(experiment, site, 1) &&
@@ -387,7 +388,7 @@ static bool is_counted_result(const struct experiment *experiment, const struct 
     const struct function *giver = experiment->base.stmts[site->source]->function;
     for (const struct param *out = giver->params; out < giver->params + giver->param_count; out++)
         if (out->type->kind == TYPE_POINTER && type_is_integer(out->type->target) &&
-            name_has(out->name, "*size *len *length"))
+            name_means(out->name, MEANING_LENGTH))
             return true;
     return false;
 }

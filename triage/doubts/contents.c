@@ -1,5 +1,5 @@
 // Doubts about what a container holds, where the program has put nothing in it.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "triage/doubts/doubt.h"
 
 #include <string.h>
@@ -8,8 +8,7 @@
 bool doubt_divisor(struct experiment *experiment, struct judgement *judgement)
 {
     const char *name = experiment->call->function->name;
-    return experiment->fault.kind == FAULT_DIVIDE &&
-           name_has(name, "div divide divrem divmod mod modulo rem remainder") &&
+    return experiment->fault.kind == FAULT_DIVIDE && name_means(name, MEANING_DIVISION) &&
            doubt_conclude(judgement, VERDICT_HARDENING,
                           "%s is asked for a division that has no result.", name);
 }

@@ -1,11 +1,11 @@
 // Doubts about objects that hold other objects: who has an item, and who may take it out.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 #include "triage/doubts/doubt.h"
 
 static bool is_removal(const struct stmt *call)
 {
-    return name_has(call->function->name, "detach remove unlink erase replace");
+    return name_means(call->function->name, MEANING_REMOVAL);
 }
 
 static bool involves(struct stmt *call, const struct stmt *object)

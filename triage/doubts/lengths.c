@@ -91,9 +91,9 @@ bool doubt_other_length(struct experiment *experiment, struct judgement *judgeme
                           doubt_name_site(experiment, size));
 }
 
-static bool is_pointer_named(const struct site *site, const char *words)
+static bool is_pointer_named(const struct site *site, enum meaning meaning)
 {
-    return site->kind == VALUE_ADDRESS && site_is_named(site, words);
+    return site->kind == VALUE_ADDRESS && site_is_named(site, meaning);
 }
 
 bool doubt_foreign_end(struct experiment *experiment, struct judgement *judgement)
@@ -103,7 +103,7 @@ bool doubt_foreign_end(struct experiment *experiment, struct judgement *judgemen
         const struct site *start = &experiment->sites[i];
         const struct site *end = start + 1;
         if (start->call == end->call && start->type == end->type && start->object != end->object &&
-            is_pointer_named(start, "start begin") && is_pointer_named(end, "end") &&
+            is_pointer_named(start, MEANING_START) && is_pointer_named(end, MEANING_END) &&
             (start->object == experiment->fault.object || end->object == experiment->fault.object))
             return doubt_conclude(judgement, VERDICT_MISUSE,
                                   "The start and the end in %s are of different arrays.",

@@ -1,4 +1,5 @@
 // Doubts about how the program uses the library's objects: after errors, twice, or of another kind.
+#include "api/lexicon.h"
 #include "api/names.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
@@ -11,7 +12,7 @@ static bool holds_error(const struct experiment *experiment, const struct site *
 {
     if (site->call == experiment->call->index || site->path.depth != 1 ||
         !site_is_data(experiment, site) || !site->type->target->is_signed ||
-        !site_is_named(site, "*error *err status"))
+        !site_is_named(site, MEANING_STATUS))
         return false;
     const struct shared_event *wrote =
         experiment_event(experiment, EVENT_WROTE, experiment->base.stmts[site->call], site->object);
@@ -175,11 +176,11 @@ static bool works_in_another_mode(struct experiment *experiment, const struct si
 // An object that is opened in one mode may not take the calls of another.
 bool doubt_mode(struct experiment *experiment, struct judgement *judgement)
 {
-    static const char words[] = "*mode direction access";
     for (uint32_t i = 0; i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];
         if (site->call == experiment->call->index || !type_is_integer(site->type) ||
-            !(site_is_named(site, words) || name_has(site->type->name, words)))
+            !(site_is_named(site, MEANING_MODE_OR_DIRECTION) ||
+              name_means(site->type->name, MEANING_MODE_OR_DIRECTION)))
             continue;
         if (works_in_another_mode(experiment, site) && faults_on_any_arguments(experiment))
             return doubt_conclude(
@@ -242,11 +243,11 @@ bool doubt_alias(struct experiment *experiment, struct judgement *judgement)
 // An object that was made for one direction, and is used for the other.
 bool doubt_direction(struct experiment *experiment, struct judgement *judgement)
 {
-    static const char *const opposites[][2] = {
-        {"read reader", "write writer"},
-        {"encode encoder enc", "decode decoder dec"},
-        {"compress compressor", "decompress uncompress decompressor"},
-        {"encrypt", "decrypt"},
+    static const enum meaning opposites[][2] = {
+        {MEANING_READER, MEANING_WRITER},
+        {MEANING_ENCODER, MEANING_DECODER},
+        {MEANING_COMPRESSOR, MEANING_DECOMPRESSOR},
+        {MEANING_ENCRYPTER, MEANING_DECRYPTER},
     };
     lifetime_until(&experiment->base, experiment->learner->rules, experiment->call->index);
     for (uint32_t i = 0; i < experiment->site_count; i++) {
@@ -255,9 +256,9 @@ bool doubt_direction(struct experiment *experiment, struct judgement *judgement)
             site->source != NO_OBJECT ? experiment->base.stmts[site->source]->life.maker : NULL;
         const char *user = experiment_function(experiment, site)->name;
         for (size_t j = 0; maker && j < 2 * COUNT_OF(opposites); j++) {
-            const char *made_for = opposites[j / 2][j % 2];
-            if (name_has(maker->function->name, made_for) && !name_has(user, made_for) &&
-                name_has(user, opposites[j / 2][1 - j % 2]))
+            enum meaning made_for = opposites[j / 2][j % 2];
+            if (name_means(maker->function->name, made_for) && !name_means(user, made_for) &&
+                name_means(user, opposites[j / 2][1 - j % 2]))
                 return doubt_conclude(
                     judgement, VERDICT_MISUSE,
                     "%s is given an object from %s, which is for the other direction.", user,

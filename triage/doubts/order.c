@@ -1,5 +1,5 @@
 // Doubts about the order of calls, and about whose objects they are given.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 #include "triage/doubts/doubt.h"
 
@@ -11,7 +11,7 @@ static bool only_prepares(const struct rules *rules, const struct stmt *call)
     for (uint32_t i = 0; i < call->operand_count; i++)
         if (!rules_of(rules, call->function)->usages[i].sort)
             return false;
-    return call->operand_count && name_has(call->function->name, "update apply");
+    return call->operand_count && name_means(call->function->name, MEANING_UPDATE);
 }
 
 static bool is_given_data(const struct experiment *experiment, uint32_t call)
@@ -85,11 +85,12 @@ bool doubt_second_setup(struct experiment *experiment, struct judgement *judgeme
     for (uint32_t i = 0; i <= experiment->call->index; i++) {
         const struct stmt *call = experiment->base.stmts[i];
         if (call->kind != STMT_CALL || !call->operand_count ||
-            !name_has(call->function->name, "init initialize initialise"))
+            !name_means(call->function->name, MEANING_INIT))
             continue;
         for (uint32_t j = 0; j < i; j++) {
             const struct stmt *maker = experiment->base.stmts[j];
-            if (maker->kind == STMT_CALL && name_has(maker->function->name, "new create") &&
+            if (maker->kind == STMT_CALL &&
+                name_means(maker->function->name, MEANING_CONSTRUCTOR) &&
                 makes_type(maker->function, call->operands[0]->type) &&
                 count_shared_settings(maker->function, call->function) > 1 &&
                 stmt_object(call->operands[0])->type->kind == TYPE_POINTER)
@@ -109,10 +110,10 @@ bool doubt_shutdown(struct experiment *experiment, struct judgement *judgement)
         const struct stmt *call = experiment->base.stmts[i];
         if (call->kind != STMT_CALL)
             continue;
-        if (name_has(call->function->name, "init initialize initialise startup"))
+        if (name_means(call->function->name, MEANING_STARTUP))
             ender = NULL;
         else if (call != experiment->call && !call->function->param_count &&
-                 name_has(call->function->name, "end shutdown cleanup deinit terminate quit"))
+                 name_means(call->function->name, MEANING_SHUTDOWN))
             ender = call->function;
     }
     return ender && doubt_conclude(judgement, VERDICT_HARDENING,
@@ -142,7 +143,7 @@ bool doubt_mixture(struct experiment *experiment, struct judgement *judgement)
         lifetime_until(&experiment->base, experiment->learner->rules, i);
         const struct stmt *part = find_foreign_part(call);
         // What a function is meant to carry from one handle to another, it is named for.
-        if (part && part->life.maker && !name_has(call->function->name, "copy move merge import"))
+        if (part && part->life.maker && !name_means(call->function->name, MEANING_TRANSFER))
             return doubt_conclude(judgement, VERDICT_MISUSE,
                                   "%s is given an object that %s made for another handle.",
                                   call->function->name, part->life.maker->function->name);

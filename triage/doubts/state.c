@@ -1,20 +1,10 @@
 // Doubts about what earlier calls have left in the program's own objects.
+#include "api/lexicon.h"
 #include "api/names.h"
 #include "prog/generate/lifetime.h"
 #include "triage/doubts/doubt.h"
 
 #include <string.h>
-#include <strings.h>
-
-static unsigned count_shared_words(const char *a, const char *b)
-{
-    unsigned count = 0;
-    for (size_t length; (length = name_next_word(&a)) && length == name_next_word(&b) &&
-                        strncasecmp(a, b, length) == 0;
-         a += length, b += length)
-        count++;
-    return count;
-}
 
 // One that is named to set up such a struct, and more like `user` than `maker` is.
 static const struct function *closer_initialiser(const struct sort *sort,
@@ -23,9 +13,9 @@ static const struct function *closer_initialiser(const struct sort *sort,
 {
     for (uint32_t i = 0; i < sort->user_count; i++) {
         const struct function *other = sort->users[i];
-        if (other != user && name_has(other->name, "init initialize initialise") &&
-            count_shared_words(other->name, user->name) >
-                count_shared_words(maker->name, user->name))
+        if (other != user && name_means(other->name, MEANING_INIT) &&
+            name_shared_first_words(other->name, user->name) >
+                name_shared_first_words(maker->name, user->name))
             return other;
     }
     return NULL;

@@ -1,6 +1,6 @@
 // Doubts about structs that the caller allocates and the library sets up. Their fields are in the
 // header, so nothing but an experiment tells which are the caller's to write.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "learn/experiment/initial.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
@@ -8,8 +8,7 @@
 
 static bool is_teardown(const struct function *function)
 {
-    return function->param_count == 1 &&
-           name_has(function->name, "*free delete *destroy dispose fini deinit cleanup");
+    return function->param_count == 1 && name_means(function->name, MEANING_TEARDOWN);
 }
 
 // One that calls fill in as a result has no initialiser, but may have a function that empties it.
@@ -24,7 +23,7 @@ static bool is_managed(const struct sort *sort)
 // Plain numbers may be state too, as of a hash, and not settings for the caller to choose.
 static bool is_state(const struct sort *sort)
 {
-    return sort->initialiser_count && name_has(sort->name, "state ctx context");
+    return sort->initialiser_count && name_means(sort->name, MEANING_STATE);
 }
 
 // The site's struct as it is just before the call, if the library sets up such structs; else NULL.
@@ -50,8 +49,8 @@ static bool initialises(const struct experiment *experiment, const struct site *
         return false;
     bool has_named = false;
     for (uint32_t i = 0; i < usage->sort->initialiser_count; i++)
-        has_named |= name_has(usage->sort->initialisers[i].function->name, INITIAL_WORDS);
-    return !has_named || name_has(function->name, INITIAL_WORDS);
+        has_named |= name_means(usage->sort->initialisers[i].function->name, MEANING_INITIALISER);
+    return !has_named || name_means(function->name, MEANING_INITIALISER);
 }
 
 // The site at which the same struct is next given to a call, or NULL.
@@ -142,7 +141,7 @@ bool doubt_second_release(struct experiment *experiment, struct judgement *judge
 bool doubt_gutted(struct experiment *experiment, struct judgement *judgement)
 {
     const char *user = experiment->call->function->name;
-    if (is_teardown(experiment->call->function) || name_has(user, "close"))
+    if (is_teardown(experiment->call->function) || name_means(user, MEANING_CLOSE))
         return false;
     for (uint32_t i = 0; i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];

@@ -1,5 +1,5 @@
 // Doubts about single values: NULL, extreme numbers, and callbacks that do nothing.
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "prog/value.h"
 #include "runner/fault.h"
 #include "triage/doubts/doubt.h"
@@ -66,10 +66,10 @@ static bool is_enumerator(const struct site *site)
 // Among the kinds of a thing, one that says that there is none.
 static bool is_placeholder(const struct site *site)
 {
-    for (uint32_t i = 0; name_has(site->type->name, "type kind") && i < site->type->members->count;
-         i++)
+    for (uint32_t i = 0;
+         name_means(site->type->name, MEANING_KIND) && i < site->type->members->count; i++)
         if ((uint64_t)site->type->members->items[i].value == site->bits)
-            return name_has(site->type->members->items[i].name, "none invalid unknown");
+            return name_means(site->type->members->items[i].name, MEANING_PLACEHOLDER);
     return false;
 }
 
@@ -216,7 +216,7 @@ bool doubt_no_stream(struct experiment *experiment, struct judgement *judgement)
     for (uint32_t i = 0; experiment->fault.kind == FAULT_NULL && i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];
         if (site->kind != VALUE_ZERO || site->path.depth != 1 || !type_is_callback(site->type) ||
-            !site_is_named(site, "read write input output"))
+            !site_is_named(site, MEANING_INPUT_OR_OUTPUT))
             continue;
         experiment_begin(experiment);
         if (!experiment_set_new(experiment, site))
@@ -268,9 +268,9 @@ bool doubt_integer(struct experiment *experiment, struct judgement *judgement)
         doubt_name_site(experiment, site));
 }
 
-static bool is_number_named(const struct site *site, const char *words)
+static bool is_number_named(const struct site *site, enum meaning meaning)
 {
-    return site_is_number(site) && site_is_named(site, words);
+    return site_is_number(site) && site_is_named(site, meaning);
 }
 
 // A number that names something in the library has a domain that may be small, or empty.
@@ -281,7 +281,7 @@ bool doubt_index(struct experiment *experiment, struct judgement *judgement)
     for (uint32_t i = 0; is_by_pointer && i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];
         if (site->call != experiment->call->index || site->path.depth != 1 || !site->bits ||
-            !is_number_named(site, "id index idx num slot"))
+            !is_number_named(site, MEANING_INDEX))
             continue;
         experiment_begin(experiment);
         if (experiment_set_int(experiment, site, 0) &&
@@ -298,9 +298,8 @@ bool doubt_reversed(struct experiment *experiment, struct judgement *judgement)
 {
     for (uint32_t i = 0; i + 1 < experiment->site_count; i++) {
         const struct site *low = &experiment->sites[i], *high = low + 1;
-        if (low->call != high->call || !is_number_named(low, "min low lo start begin first from") ||
-            !is_number_named(high, "max high hi end stop last to") ||
-            site_number(low) <= site_number(high))
+        if (low->call != high->call || !is_number_named(low, MEANING_LOWER_BOUND) ||
+            !is_number_named(high, MEANING_UPPER_BOUND) || site_number(low) <= site_number(high))
             continue;
         experiment_begin(experiment);
         if (experiment_set_int(experiment, low, high->bits) &&
@@ -350,8 +349,9 @@ bool doubt_empty_table(struct experiment *experiment, struct judgement *judgemen
     for (uint32_t i = 0; experiment->fault.kind == FAULT_NULL && i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];
         // A call may fill the table in, but one that registers it only links it to others.
-        bool is_filled = (site->is_initialised || experiment_rule(experiment, site, RULE_INIT)) &&
-                         !name_has(experiment_function(experiment, site)->name, "register install");
+        bool is_filled =
+            (site->is_initialised || experiment_rule(experiment, site, RULE_INIT)) &&
+            !name_means(experiment_function(experiment, site)->name, MEANING_REGISTRATION);
         if (site->kind == VALUE_ADDRESS && site->object != NO_OBJECT && !is_filled &&
             is_empty_table(experiment->base.stmts[site->object]))
             return doubt_conclude(judgement, VERDICT_MISUSE,

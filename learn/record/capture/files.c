@@ -1,7 +1,7 @@
 // Captures the files that a call is given, as paths, streams or descriptors.
 #include "learn/record/capture/capture.h"
 
-#include "api/names.h"
+#include "api/lexicon.h"
 #include "base/hash.h"
 #include "prog/generate/buffers.h"
 #include "prog/value.h"
@@ -32,7 +32,7 @@ static struct stmt *capture_path(struct capture *capture, uint64_t address,
                 reads || writes ? sizeof path - 1 : NAME_MAX);
     if (!*path ||
         (!reads && !writes &&
-         (usage->is_measured || !name_has(capture->function->name, "open load import *file"))))
+         (usage->is_measured || !name_means(capture->function->name, MEANING_FILE_LOADER))))
         return NULL;
     remote_path(&capture->process->remote, path, &file);
     bool is_file = file.contents.size || writes || (reads && (file.is_open || *path != ':'));
