@@ -1,4 +1,4 @@
-// The format versions of stored files, and the refusal of a newer one. docs/formats.md lists them.
+// Format versions, which docs/reference/formats.md lists, and the refusal of a newer one.
 #ifndef BASE_VERSION_H
 #define BASE_VERSION_H
 

@@ -1,4 +1,4 @@
-# The man page and bash completion, installing, and the Debian package. See docs/install.md.
+# The man page and bash completion, installing, and the Debian package. See docs/guide/install.md.
 
 PREFIX ?= /usr/local
 DEB_DIR ?= $(BUILD)

@@ -2,7 +2,7 @@
 //
 // A file is a header, a skeleton under a hash, and a payload of raw bytes. Whatever the payload
 // holds, the program is valid: the decoder folds each integer into its domain and measures each
-// string. docs/formats.md gives the bytes.
+// string. docs/reference/formats.md gives the bytes.
 //
 // Each load, call and file statement owns an object. An operand means what that object holds at
 // the moment it is used, so a call that writes through `&<n>` changes `<n>`.

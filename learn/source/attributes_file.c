@@ -1,4 +1,4 @@
-// `attributes.json`. docs/formats.md gives its keys.
+// `attributes.json`. docs/reference/formats.md gives its keys.
 #include "learn/source/attributes.h"
 
 #include "base/json_file.h"

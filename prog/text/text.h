@@ -1,4 +1,4 @@
-// Between a typed program and its text, which docs/language.md describes.
+// Between a typed program and its text, which docs/reference/programs.md describes.
 #ifndef PROG_TEXT_TEXT_H
 #define PROG_TEXT_TEXT_H
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Input past a limit of docs/formats.md is refused, under a cap on memory and time.
+# Input past a limit of docs/reference/formats.md is refused, under a cap on memory and time.
 # shellcheck disable=SC2016 # A dollar sign starts the words of a rule.
 
 load common

@@ -73,7 +73,7 @@ static void assert_said(const char *part)
         fail_msg("no \"%s\" in: %s", part, error.text);
 }
 
-// The example in docs/formats.md. A change here would orphan every corpus.
+// The example in docs/reference/formats.md. A change here would orphan every corpus.
 static void the_bytes_are_as_documented(void **state)
 {
     (void)state;
