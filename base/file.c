@@ -196,3 +196,8 @@ int file_lock(const char *path, bool waits)
     close(fd);
     return -1;
 }
+
+const char *file_join(struct arena *arena, const char *folder, const char *name)
+{
+    return arena_format(arena, "%s/%s", folder, name);
+}

@@ -39,6 +39,8 @@ struct file_list {
 // Appends the entries of a folder, sorted, as `folder/name`. Hidden ones are left out, and a
 // missing folder has none.
 void file_list(const char *folder, struct arena *arena, struct file_list *list);
+// `folder/name`.
+const char *file_join(struct arena *arena, const char *folder, const char *name);
 // The part of a path after its last slash.
 const char *file_name(const char *path);
 

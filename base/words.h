@@ -32,4 +32,10 @@ const char *words_quote(struct arena *arena, const char *word);
 // Likewise all of them, with spaces between.
 const char *words_for_shell(struct arena *arena, const struct words *words);
 
+// The ending of a noun of which there are `count`.
+static inline const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 #endif

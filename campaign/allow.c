@@ -46,7 +46,7 @@ static bool follow_move(struct arena *arena, const char *dir, struct words *line
     struct recipe recipe = {0};
     bool has_changed = false;
     if (lines->count)
-        recipe_load(&recipe, arena_format(arena, "%s/build.json", dir), NULL);
+        recipe_load(&recipe, file_join(arena, dir, "build.json"), NULL);
     for (size_t i = 0; recipe.move.has_project && i < lines->count; i++) {
         if (strncmp(lines->items[i], ALLOWED_PATH, strlen(ALLOWED_PATH)) != 0)
             continue;
@@ -64,7 +64,7 @@ static bool follow_move(struct arena *arena, const char *dir, struct words *line
 static bool keep(struct arena *arena, const char *dir, const struct allowance *allowance,
                  bool is_dry_run, struct error *error)
 {
-    const char *path = arena_format(arena, "%s/" ALLOWED_FILE, dir);
+    const char *path = file_join(arena, dir, ALLOWED_FILE);
     struct words lines = {0}, given = {0};
     if (!list_new_lines(arena, allowance, &given, error) ||
         !allowed_read(arena, dir, &lines, error))
@@ -133,8 +133,8 @@ void allow_end(const char *dir)
 {
     struct arena arena = {0};
     allow_print_denied();
-    if (made_file && !file_exists(arena_format(&arena, "%s/harness", dir))) {
-        unlink(arena_format(&arena, "%s/" ALLOWED_FILE, dir));
+    if (made_file && !file_exists(file_join(&arena, dir, "harness"))) {
+        unlink(file_join(&arena, dir, ALLOWED_FILE));
         rmdir(dir);
     }
     arena_free(&arena);

@@ -10,7 +10,7 @@
 
 const char *campaign_path(struct campaign *campaign, const char *name)
 {
-    return arena_format(&campaign->arena, "%s/%s", campaign->dir, name);
+    return file_join(&campaign->arena, campaign->dir, name);
 }
 
 // By what the runner and the harness go by.
@@ -122,9 +122,9 @@ const char *campaign_find_runtime(struct arena *arena, struct error *error)
     int length = (int)(file_name(program) - program);
     const char *beside = arena_format(arena, "%.*sruntime", length, program);
     const char *installed = arena_format(arena, "%.*s../lib/callfuzz", length, program);
-    if (file_exists(arena_format(arena, "%s/thunk.h", beside)))
+    if (file_exists(file_join(arena, beside, "thunk.h")))
         return beside;
-    if (file_exists(arena_format(arena, "%s/thunk.h", installed)))
+    if (file_exists(file_join(arena, installed, "thunk.h")))
         return installed;
     error_format(error, "the runtime files are in neither %s nor %s; run 'make' again", beside,
                  installed);

@@ -3,6 +3,7 @@
 #define CAMPAIGN_CAMPAIGN_H
 
 #include "api/api.h"
+#include "base/file.h"
 #include "drivers/suite.h"
 #include "gen/recipe.h"
 

@@ -42,7 +42,7 @@ static bool conclude(struct campaign *campaign, struct analysis *analysis, doubl
     size_t files = analysis->bitcode.count;
     if (done)
         printf("Analysed %zu file%s in %.1f s: %u rule%s from the source of %u of %u functions.\n",
-               files, files == 1 ? "" : "s", clock_now() - start, taught, taught == 1 ? "" : "s",
+               files, plural(files), clock_now() - start, taught, plural(taught),
                count_defined(analysis, campaign->api), api_count_true_functions(campaign->api));
     return done;
 }

@@ -4,11 +4,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/warning.h"
+#include "campaign/build/self_test.h"
+#include "campaign/build/stage.h"
 #include "campaign/campaign.h"
-#include "campaign/claim.h"
-#include "campaign/recover.h"
-#include "campaign/stage.h"
-#include "campaign/survey.h"
+#include "campaign/fuzz/recover.h"
+#include "campaign/lock.h"
 #include "cli/drivers.h"
 #include "gen/harness/generate.h"
 #include "gen/pins.h"
@@ -55,7 +55,7 @@ static struct request request_of(struct options *options)
 static bool write_if_absent(struct stage *stage, const char *name, const char *text,
                             struct error *error)
 {
-    const char *path = arena_format(&stage->arena, "%s/%s", stage->dir, name);
+    const char *path = file_join(&stage->arena, stage->dir, name);
     return file_exists(path) || file_write(path, text, strlen(text), error);
 }
 
@@ -66,9 +66,9 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
     for (size_t i = 0; i < model->warnings.count; i++)
         warning_print("%s", model->warnings.items[i]);
     uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
-    fprintf(out, "Built %s: %u function%s", dir, count, count == 1 ? "" : "s");
+    fprintf(out, "Built %s: %u function%s", dir, count, plural(count));
     if (macros)
-        fprintf(out, " and %u macro%s", macros, macros == 1 ? "" : "s");
+        fprintf(out, " and %u macro%s", macros, plural(macros));
     fprintf(out, " to call, %u skipped.\n", api->skipped_count);
     for (uint32_t i = 0; i < api->skipped_count && i < SKIPPED_SHOWN; i++)
         fprintf(out, "  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
@@ -83,16 +83,16 @@ static bool test_tracer(struct stage *stage, struct api *api, struct error *erro
     struct file_list seeds = {0};
     if (!seeds_write(api, stage->folder, error))
         return false;
-    file_list(arena_format(&stage->arena, "%s/seeds", stage->folder), &stage->arena, &seeds);
-    const char *harness = arena_format(&stage->arena, "%s/harness", stage->folder);
-    return (survey_check_tracer(harness, &seeds, error) &&
-            survey_check_coverage(harness, &seeds, error)) ||
+    file_list(file_join(&stage->arena, stage->folder, "seeds"), &stage->arena, &seeds);
+    const char *harness = file_join(&stage->arena, stage->folder, "harness");
+    return (self_test_tracer(harness, &seeds, error) &&
+            self_test_coverage(harness, &seeds, error)) ||
            error_set(error, "the back end fails its self-test: %s", error->text);
 }
 
 static bool install(struct stage *stage, struct error *error)
 {
-    return recover_keep_api(stage->dir, arena_format(&stage->arena, "%s/api.json", stage->folder),
+    return recover_keep_api(stage->dir, file_join(&stage->arena, stage->folder, "api.json"),
                             error) &&
            stage_install(stage, "gen lib " TRACER_FOLDER " " TRACER_LAUNCHER,
                          "api.json api.dict mutator.so harness", error);
@@ -150,7 +150,7 @@ static const char *find_staleness(struct recipe *last)
     if (changed)
         return arena_format(arena, "%s has changed", changed);
     for (size_t i = 0; i < COUNT_OF(parts) - campaign_has_drivers(last->dir); i++)
-        if (!file_exists(arena_format(arena, "%s/%s", last->dir, parts[i])))
+        if (!file_exists(file_join(arena, last->dir, parts[i])))
             return arena_format(arena, "its %s is missing", parts[i]);
     return NULL;
 }
@@ -170,8 +170,8 @@ static const char *find_hindrance(struct recipe *last)
 // Follows a move without a build.
 static bool settle(struct recipe *last, struct error *error)
 {
-    return claim_alone(last->dir, error) && pins_follow(last->dir, &last->move, error) &&
-           recipe_save(last, arena_format(&last->arena, "%s/build.json", last->dir), error);
+    return lock_alone(last->dir, error) && pins_follow(last->dir, &last->move, error) &&
+           recipe_save(last, file_join(&last->arena, last->dir, "build.json"), error);
 }
 
 // Whether the harness will do as it is. `error` has the reason why it cannot be built again.
@@ -202,7 +202,7 @@ static bool refresh_from(const char *dir, struct recipe *last, bool *is_busy, st
         error_format(error, "%s", hindrance);
         return keep_harness(last, error);
     }
-    *is_busy = !claim_alone(dir, error);
+    *is_busy = !lock_alone(dir, error);
     if (*is_busy && (last->move.has_project || recipe_has_changed(last, RECIPE_SELF)))
         return error_set(error, "%s, and the campaign cannot be built again, as %s", staleness,
                          error->text);
@@ -221,12 +221,12 @@ bool build_refresh(const char *dir, struct error *error)
     do {
         struct recipe last = {0};
         is_busy = false;
-        claim_share(dir);
+        lock_share(dir);
         done = !file_exists(path) || (recipe_load(&last, path, error) == RECIPE_LOADED &&
                                       refresh_from(dir, &last, &is_busy, error));
         recipe_free(&last);
-    } while (!done && is_busy && claim_pause(start));
-    claim_share(dir);
+    } while (!done && is_busy && lock_pause(start));
+    lock_share(dir);
     free(path);
     return done;
 }
@@ -237,7 +237,7 @@ bool build_if_stale(struct options *options, struct error *error)
         return build_refresh(options->dir, error);
     if (!check_dir(options, error))
         return false;
-    const char *path = arena_format(&options->arena, "%s/build.json", options->dir);
+    const char *path = file_join(&options->arena, options->dir, "build.json");
     if (!build_is_requested(options))
         return file_exists(path)
                    ? build_refresh(options->dir, error)
@@ -253,9 +253,19 @@ bool build_if_stale(struct options *options, struct error *error)
                    : build(options->dir, &request, stderr, error);
 }
 
-enum exit_status verb_build(struct options *options, struct error *error)
+static enum exit_status verb_build(struct options *options, struct error *error)
 {
     struct request request = request_of(options);
     return check_dir(options, error) && build(options->dir, &request, stdout, error) ? EXIT_DONE
                                                                                      : EXIT_FAILED;
 }
+
+const struct verb build_verb = {
+    .name = "build",
+    .summary = "make a harness from a library's headers and binary",
+    .usage = "-o DIR (-H HEADER)... (-l LIBRARY)... [OPTION]... [-- COMPILER FLAGS]",
+    .example = "-o work -H include/foo.h -l ./libfoo.so -- -Iinclude",
+    .options = BUILD_OPTIONS " env allow-read",
+    .takes_rest = true,
+    .run = verb_build,
+};

@@ -1,9 +1,12 @@
-// What the verbs share: their options and their way of ending.
+// What the verbs share: their options, their way of ending, and the form of their rows.
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
 #include "campaign/afl/command.h"
 #include "campaign/allow.h"
+#include "campaign/campaign.h"
+
+#include <stdio.h>
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -36,21 +39,39 @@ struct options {
     bool is_status_foreign; // Set by a verb whose exit status is another program's.
 };
 
-// A verb that returns EXIT_FAILED has set `error`, which main prints.
-enum exit_status verb_build(struct options *options, struct error *error);
-enum exit_status verb_learn(struct options *options, struct error *error);
-enum exit_status verb_record(struct options *options, struct error *error);
-enum exit_status verb_drivers(struct options *options, struct error *error);
-enum exit_status verb_fuzz(struct options *options, struct error *error);
-enum exit_status verb_status(struct options *options, struct error *error);
-enum exit_status verb_rules(struct options *options, struct error *error);
-enum exit_status verb_cov(struct options *options, struct error *error);
-enum exit_status verb_report(struct options *options, struct error *error);
-enum exit_status verb_triage(struct options *options, struct error *error);
-enum exit_status verb_min(struct options *options, struct error *error);
-enum exit_status verb_run(struct options *options, struct error *error);
-enum exit_status verb_show(struct options *options, struct error *error);
-enum exit_status verb_export(struct options *options, struct error *error);
-enum exit_status verb_pack(struct options *options, struct error *error);
+// What a verb asks of a campaign whose library may have changed or moved.
+enum verb_need {
+    NEEDS_NOTHING,   // It only reads the API, or builds for itself.
+    PREFERS_LIBRARY, // It goes on with a warning if the campaign cannot be built again.
+    NEEDS_LIBRARY,
+};
+
+struct verb {
+    const char *name;
+    const char *summary;
+    const char *usage;   // What follows the name.
+    const char *example; // Likewise.
+    const char *options; // The long names of those that it takes, with spaces between.
+    struct {
+        size_t min, max; // DIR is one.
+    } operands;
+    enum verb_need need;
+    bool lacks_dir_operand;
+    bool skips_folders; // It reads no stored program or finding but those that it is given.
+    bool takes_rest;    // Whether what follows `--` is its own, and not more operands.
+    bool takes_drivers; // With `work`: the campaign may be of either kind.
+
+    // Each sets `error` when it fails, and main prints that. `check` is for the options, and may be
+    // NULL. A verb has one of the other two: `work` is given its campaign open.
+    bool (*check)(const struct options *options, struct error *error);
+    bool (*work)(struct campaign *campaign, struct options *options, struct error *error);
+    enum exit_status (*run)(struct options *options, struct error *error);
+};
+
+#define BUILD_OPTIONS "dir header library pkg only skip backend cc init"
+
+extern const struct verb build_verb, learn_verb, record_verb, drivers_verb, fuzz_verb, status_verb,
+    rules_verb, cov_verb, report_verb, triage_verb, min_verb, run_verb, show_verb, export_verb,
+    pack_verb;
 
 #endif

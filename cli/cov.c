@@ -5,9 +5,9 @@
 #include "base/process.h"
 #include "campaign/afl/command.h"
 #include "campaign/afl/instance.h"
-#include "campaign/cov_link.h"
-#include "campaign/cov_llvm.h"
-#include "campaign/stage.h"
+#include "campaign/build/stage.h"
+#include "campaign/cov/link.h"
+#include "campaign/cov/llvm.h"
 #include "cli/cli.h"
 #include "drivers/test_run.h"
 #include "gen/compiler.h"
@@ -59,7 +59,7 @@ struct replay {
 
 static const char *in_stage(struct cov *cov, const char *name)
 {
-    return arena_format(&cov->campaign.arena, "%s/%s", cov->stage.folder, name);
+    return file_join(&cov->campaign.arena, cov->stage.folder, name);
 }
 
 // Leaves the program's binary form in `bytes`.
@@ -146,8 +146,8 @@ static bool replay_all(struct cov *cov, struct error *error)
     struct file_list instances = {0};
     file_list(campaign->out, &campaign->arena, &instances);
     for (size_t i = 0; i < instances.count; i++)
-        file_list(arena_format(&campaign->arena, "%s/" MENDED_FOLDER, instances.paths[i]),
-                  &campaign->arena, &programs);
+        file_list(file_join(&campaign->arena, instances.paths[i], MENDED_FOLDER), &campaign->arena,
+                  &programs);
     if (campaign->suite)
         return replay_inputs(cov, &programs, error);
     struct replay replay = {.runner = runner_start(in_stage(cov, "harness"), false, error),
@@ -296,13 +296,13 @@ static void print_text(struct cov *cov, const char *dir)
     const struct words *libraries = &cov->build.libraries;
     struct command show = {0};
     WORDS_ADD(arena, &show.argv, file_name(cov->tools.cov), "show", "-instr-profile",
-              arena_format(arena, "%s/" PROFILE_NAME, dir), libraries->items[0]);
+              file_join(arena, dir, PROFILE_NAME), libraries->items[0]);
     for (size_t i = 1; i < libraries->count; i++)
         WORDS_ADD(arena, &show.argv, "-object", libraries->items[i]);
     printf("To see each line: %s\n", afl_command_text(arena, &show));
 }
 
-enum exit_status verb_cov(struct options *options, struct error *error)
+static enum exit_status verb_cov(struct options *options, struct error *error)
 {
     if (options->libraries.count == 0) {
         error_format(error, "no coverage build is given; compile the library with clang "
@@ -320,3 +320,15 @@ enum exit_status verb_cov(struct options *options, struct error *error)
     campaign_close(&cov.campaign);
     return done ? EXIT_DONE : EXIT_FAILED;
 }
+
+const struct verb cov_verb = {
+    .name = "cov",
+    .need = NEEDS_LIBRARY,
+    .summary = "count the lines and branches that the queue covers, on a coverage build",
+    .usage = "DIR (-l COVERAGE_BUILD)... [--json] [-- LINK FLAGS]",
+    .example = "work -l coverage/libfoo.so",
+    .options = "library json env allow-read no-sandbox fork",
+    .operands = {1, 1},
+    .takes_rest = true,
+    .run = verb_cov,
+};

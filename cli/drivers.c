@@ -4,7 +4,8 @@
 #include "base/clock.h"
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
-#include "campaign/stage.h"
+#include "campaign/build/stage.h"
+#include "campaign/lock.h"
 #include "cli/cli.h"
 #include "dict/dictionary.h"
 #include "drivers/build/baseline.h"
@@ -79,8 +80,7 @@ static bool make_drivers(struct synthesis *synthesis, struct error *error)
         return error_set(error,
                          "the sources have no test of gtest, Boost.Test or TCT; for tests of other "
                          "kinds, see 'callfuzz record --help'");
-    fprintf(stderr, "Compiling %zu test%s.\n", suite->test_count,
-            suite->test_count == 1 ? "" : "s");
+    fprintf(stderr, "Compiling %zu test%s.\n", suite->test_count, plural(suite->test_count));
     double start = clock_now(), linking = 0;
     if (!compile_suite(build, &synthesis->project, error))
         return false;
@@ -94,9 +94,8 @@ static bool make_drivers(struct synthesis *synthesis, struct error *error)
 static bool write_dictionary(struct driver_build *build, struct error *error)
 {
     struct api *api = api_new(sizeof(void *));
-    bool written =
-        dictionary_write(api, &build->recipe.libraries,
-                         arena_format(&api->arena, "%s/" DICTIONARY_OWN, build->dir), error);
+    bool written = dictionary_write(api, &build->recipe.libraries,
+                                    file_join(&api->arena, build->dir, DICTIONARY_OWN), error);
     api_free(api);
     return written;
 }
@@ -105,24 +104,22 @@ static bool write_dictionary(struct driver_build *build, struct error *error)
 static bool deliver_seeds(struct stage *stage, struct error *error)
 {
     struct arena *arena = &stage->arena;
-    const char *folder = arena_format(arena, "%s/seeds", stage->dir);
+    const char *folder = file_join(arena, stage->dir, "seeds");
     struct file_list old = {0}, made = {0};
-    file_list(arena_format(arena, "%s/gen/seeds", stage->dir), arena, &old);
-    file_list(arena_format(arena, "%s/gen/seeds", stage->folder), arena, &made);
+    file_list(file_join(arena, stage->dir, "gen/seeds"), arena, &old);
+    file_list(file_join(arena, stage->folder, "gen/seeds"), arena, &made);
     for (size_t i = 0; i < old.count; i++)
-        unlink(arena_format(arena, "%s/%s", folder, file_name(old.paths[i])));
+        unlink(file_join(arena, folder, file_name(old.paths[i])));
     bool done = file_make_folder(folder, error);
     for (size_t i = 0; done && i < made.count; i++)
-        done = file_copy(made.paths[i],
-                         arena_format(arena, "%s/%s", folder, file_name(made.paths[i])), error);
+        done = file_copy(made.paths[i], file_join(arena, folder, file_name(made.paths[i])), error);
     return done;
 }
 
 static bool install(struct stage *stage, struct driver_build *build, struct error *error)
 {
     build->recipe.dir = stage->dir;
-    return suite_save(build->suite, arena_format(&stage->arena, "%s/" SUITE_FILE, stage->folder),
-                      error) &&
+    return suite_save(build->suite, file_join(&stage->arena, stage->folder, SUITE_FILE), error) &&
            driver_build_save_recipe(build, stage->folder, error) &&
            write_dictionary(build, error) && compile_write_script(build, error) &&
            stage_install(stage, "gen lib",
@@ -153,14 +150,13 @@ static bool conclude(struct synthesis *synthesis, double start, struct error *er
     return true;
 }
 
-enum exit_status verb_drivers(struct options *options, struct error *error)
+static enum exit_status verb_drivers(struct options *options, struct error *error)
 {
     struct synthesis synthesis = {.options = options};
     struct driver_build *build = &synthesis.build;
     double start = clock_now();
-    int lock = -1;
     if (!check_options(options, &synthesis.suite.checks, error) ||
-        !instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, error))
+        !lock_output(options->dir, error))
         return EXIT_FAILED;
     bool done = stage_open(&synthesis.stage, options->dir, error);
     *build = (struct driver_build){
@@ -180,8 +176,6 @@ enum exit_status verb_drivers(struct options *options, struct error *error)
     driver_build_free(build);
     suite_free(&synthesis.suite);
     stage_close(&synthesis.stage);
-    if (lock >= 0)
-        close(lock);
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -190,11 +184,11 @@ bool drivers_renew(const struct recipe *last, struct error *error)
     struct suite suite = {0};
     struct stage stage;
     struct driver_build build = {.suite = &suite, .dir = last->dir};
-    bool done =
-        stage_open(&stage, last->dir, error) &&
-        suite_load(&suite, arena_format(&stage.arena, "%s/" SUITE_FILE, last->dir), error) &&
-        (build.runtime = campaign_find_runtime(&stage.arena, error)) &&
-        driver_build_reopen(&build, NULL, NULL, error) && check_libraries(&build.libraries, error);
+    bool done = stage_open(&stage, last->dir, error) &&
+                suite_load(&suite, file_join(&stage.arena, last->dir, SUITE_FILE), error) &&
+                (build.runtime = campaign_find_runtime(&stage.arena, error)) &&
+                driver_build_reopen(&build, NULL, NULL, error) &&
+                check_libraries(&build.libraries, error);
     build.dir = stage.folder;
     build.recipe.headers = last->headers;
     done = done && renew_suite(&build, last, error) && install(&stage, &build, error);
@@ -203,3 +197,15 @@ bool drivers_renew(const struct recipe *last, struct error *error)
     stage_close(&stage);
     return done;
 }
+
+const struct verb drivers_verb = {
+    .name = "drivers",
+    .summary = "make fuzz drivers of gtest, Boost.Test or TCT tests, for C++ libraries too",
+    .usage = "-o DIR -p FILE (-H HEADER)... (-l LIBRARY)... TEST_SOURCE... [-- LINK FLAGS]",
+    .example = "-o work -p build -H include/foo.h -l build/libfoo.a test/*_test.cc",
+    .options = "dir commands header library assertions env allow-read no-sandbox",
+    .operands = {1, SIZE_MAX},
+    .lacks_dir_operand = true,
+    .takes_rest = true,
+    .run = verb_drivers,
+};

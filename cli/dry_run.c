@@ -69,7 +69,7 @@ bool dry_run_print(struct options *options, const struct team *team, uint64_t se
         struct command build = build_command(options);
         printf("%s &&\n", afl_command_text(arena, &build));
         if (*dir != '/' && getcwd(current, sizeof current))
-            dir = arena_format(arena, "%s/%s", current, dir);
+            dir = file_join(arena, current, dir);
     } else if (campaign_open_any(&campaign, dir, error)) {
         dir = campaign.dir;
         feedback = campaign.feedback;

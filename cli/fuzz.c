@@ -4,17 +4,18 @@
 #include "base/clock.h"
 #include "base/warning.h"
 #include "campaign/afl/command.h"
-#include "campaign/afl/handover.h"
 #include "campaign/afl/instance.h"
 #include "campaign/afl/watch.h"
 #include "campaign/allow.h"
-#include "campaign/intake.h"
-#include "campaign/recover.h"
-#include "campaign/survey.h"
+#include "campaign/build/self_test.h"
+#include "campaign/fuzz/new_seeds.h"
+#include "campaign/fuzz/recover.h"
+#include "campaign/fuzz/start_queue.h"
+#include "campaign/fuzz/summary.h"
+#include "campaign/lock.h"
 #include "cli/build.h"
 #include "cli/dry_run.h"
 #include "cli/learn.h"
-#include "cli/summary.h"
 #include "cli/supplies.h"
 #include "cli/triage.h"
 #include "learn/exchange.h"
@@ -26,13 +27,11 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define SECONDS_TO_LET_GO 3.0
 #define CLOSING_SECONDS 16.0     // From the time that afl-fuzz is to stop, to the end of triage.
 #define LEAST_TRIAGE_SECONDS 3.0 // However late it starts.
 #define MOST_SECONDS_A_STEP 30.0 // Before afl-fuzz, however long the run is.
 
 enum {
-    LOCK_POLL_MICROSECONDS = 50000,
     LEAST_FREE_BYTES = 1 << 20,
 };
 
@@ -41,7 +40,6 @@ struct fuzz {
     struct team team;
     double start;
     double end; // When triage is to be over; 0 for no limit.
-    int lock;   // On out/, or -1.
     struct campaign campaign;
     struct words instances; // The folders of the team, once the campaign is open.
     struct summary summary;
@@ -76,29 +74,13 @@ static const char *instance_path(struct fuzz *fuzz, const char *dir, size_t inde
     return arena_format(&fuzz->options->arena, "%s/out/%s", dir, fuzz->team.names.items[index]);
 }
 
-// A bare afl-fuzz locks only its instance, and needs that lock for itself. One whose callfuzz was
-// just killed is still on its way out.
-static bool await_free(const char *instance, struct error *error)
-{
-    double deadline = clock_now() + SECONDS_TO_LET_GO;
-    int probe = -1;
-    while (!instance_lock(instance, &probe, error)) {
-        if (clock_now() > deadline)
-            return false;
-        usleep(LOCK_POLL_MICROSECONDS);
-    }
-    if (probe >= 0)
-        close(probe);
-    return true;
-}
-
+// A bare afl-fuzz locks only its instance, and needs that lock for itself.
 static bool lock(struct fuzz *fuzz, struct error *error)
 {
     const char *dir = fuzz->options->dir;
-    const char *out = arena_format(&fuzz->options->arena, "%s/out", dir);
-    bool is_free = fuzz->lock >= 0 || instance_lock(out, &fuzz->lock, error);
+    bool is_free = lock_output(dir, error);
     for (size_t i = 0; is_free && i < fuzz->team.names.count; i++)
-        is_free = await_free(instance_path(fuzz, dir, i), error);
+        is_free = lock_await(lock_check_instance, instance_path(fuzz, dir, i), error);
     return is_free;
 }
 
@@ -112,30 +94,25 @@ static bool open_campaign(struct fuzz *fuzz, struct error *error)
            file_make_folder(fuzz->campaign.out, error) && lock(fuzz, error);
 }
 
-static const char *plural(size_t count, const char *ending)
-{
-    return count == 1 ? "" : ending;
-}
-
 // Every instance gets the new seeds, but the count is that of the first.
 static bool take_in_seeds(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
-    struct intake intake = {0};
-    if (!intake_sort(campaign, &intake, error))
+    struct new_seeds seeds = {0};
+    if (!new_seeds_sort(campaign, &seeds, error))
         return false;
     for (size_t i = fuzz->instances.count; i-- > 0;) {
         const char *instance = fuzz->instances.items[i];
-        intake.fresh = 0;
+        seeds.fresh = 0;
         if (!instance_repair(instance, error) ||
             !instance_make_ready(instance, i == 0 && fuzz->team.has_main, error) ||
-            !intake_deliver(campaign, instance, &intake, error))
+            !new_seeds_deliver(campaign, instance, &seeds, error))
             return false;
     }
-    printf("Took in %zu new %s%s from %s/seeds", intake.fresh, campaign->api ? "program" : "input",
-           plural(intake.fresh, "s"), fuzz->options->dir);
-    if (intake.packed > 0)
-        printf(" (%zu packed from text)", intake.packed);
+    printf("Took in %zu new %s%s from %s/seeds", seeds.fresh, campaign->api ? "program" : "input",
+           plural(seeds.fresh), fuzz->options->dir);
+    if (seeds.packed > 0)
+        printf(" (%zu packed from text)", seeds.packed);
     printf(".\n");
     return true;
 }
@@ -154,8 +131,8 @@ static bool prepare_programs(struct fuzz *fuzz, struct error *error)
     if (resumes)
         printf("Resuming with a queue of %zu.\n", queue.count);
     size_t waiting = 0;
-    if ((campaign->api && !survey_check_coverage(campaign->harness, &queue, error)) ||
-        !handover_cut_queues(campaign, &fuzz->instances, share_of_time(fuzz, 1), &waiting, error))
+    if ((campaign->api && !self_test_coverage(campaign->harness, &queue, error)) ||
+        !start_queue_cut(campaign, &fuzz->instances, share_of_time(fuzz, 1), &waiting, error))
         return false;
     if (waiting)
         printf("afl-fuzz starts with %zu, and takes in the other %zu as it goes.\n",
@@ -179,7 +156,7 @@ static void announce(size_t instances, uint64_t seconds)
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     if (cores > 0 && instances > (size_t)cores)
         warning_print("%zu instances will share %ld core%s", instances, cores,
-                      plural((size_t)cores, "s"));
+                      plural((size_t)cores));
     printf("Fuzzing");
     if (instances > 1)
         printf(" with %zu instances", instances);
@@ -216,12 +193,12 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     announce(fuzz->team.names.count, seconds);
     fuzz->end = seconds ? clock_now() + (double)seconds + CLOSING_SECONDS : 0;
     pid_t triager = triage_start(campaign, (double)seconds);
-    struct view view;
-    view_open(&view, campaign);
-    bool done = afl_watch(&view, &fuzz->instances, commands, seconds, error) &&
-                summary_print(campaign, &fuzz->instances, &view.stats_reader.replays,
-                              &fuzz->summary, error);
-    view_close(&view);
+    struct progress progress;
+    progress_open(&progress, campaign);
+    bool done =
+        afl_watch(&progress, &fuzz->instances, commands, seconds, error) &&
+        summary_print(campaign, &fuzz->instances, &progress.reader.replays, &fuzz->summary, error);
+    progress_close(&progress);
     triage_stop(triager);
     return done;
 }
@@ -253,7 +230,7 @@ static void explain_full_disk(const char *dir, struct error *error)
                      dir, error->text);
 }
 
-enum exit_status verb_fuzz(struct options *options, struct error *error)
+static enum exit_status verb_fuzz(struct options *options, struct error *error)
 {
     if (!options->dir) {
         error_format(error, "no campaign folder is given; name one, or make one with "
@@ -263,7 +240,6 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
     struct fuzz fuzz = {
         .options = options,
         .start = clock_now(),
-        .lock = -1,
     };
     if (!afl_command_team(&options->arena, &options->afl, &fuzz.team, error))
         return EXIT_FAILED;
@@ -274,8 +250,18 @@ enum exit_status verb_fuzz(struct options *options, struct error *error)
         status = EXIT_DONE;
     if (status == EXIT_FAILED)
         explain_full_disk(options->dir, error);
-    if (fuzz.lock >= 0)
-        close(fuzz.lock);
     campaign_close(&fuzz.campaign);
     return status;
 }
+
+const struct verb fuzz_verb = {
+    .name = "fuzz",
+    .summary = "build what is missing, and fuzz or resume under afl-fuzz",
+    .usage = "(DIR | -o DIR -H HEADER -l LIBRARY) [OPTION]... [-- COMPILER FLAGS]",
+    .example = "-o work -H include/foo.h -l ./libfoo.so -V 60",
+    .options = BUILD_OPTIONS
+    " seconds jobs seed dictionary data afl dry-run env allow-read no-sandbox fork",
+    .operands = {0, 1},
+    .takes_rest = true,
+    .run = verb_fuzz,
+};

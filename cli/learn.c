@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "campaign/afl/instance.h"
+#include "campaign/lock.h"
 #include "cli/analyse.h"
 #include "cli/build.h"
 #include "learn/pilot.h"
@@ -101,8 +102,7 @@ static void report(const struct session *session, bool is_whole, FILE *out)
 {
     struct pilot_progress progress = pilot_progress(session->pilot);
     unsigned count = count_learned(session->learner->rules);
-    fprintf(out, "Learned %u rule%s in %.1f s", count, count == 1 ? "" : "s",
-            clock_now() - session->start);
+    fprintf(out, "Learned %u rule%s in %.1f s", count, plural(count), clock_now() - session->start);
     if (progress.done < progress.total)
         fprintf(out, ", with %u%% of the pilot left for later.\n",
                 100 - progress.done * 100 / progress.total);
@@ -150,32 +150,31 @@ bool learn_pilot(struct campaign *campaign, const struct options *options, enum 
 bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
                    bool takes_drivers, struct error *error)
 {
-    int lock = -1;
-    bool is_idle =
-        instance_lock(arena_format(&options->arena, "%s/out", options->dir), &lock, NULL);
+    bool is_idle = lock_output(options->dir, NULL);
     bool ready =
         build_if_stale(options, error) &&
         (takes_drivers ? campaign_open_any : campaign_open)(campaign, options->dir, error) &&
         (!is_idle || campaign->suite ||
          learn_pilot(campaign, options, PILOT_ASIDE, seconds, error));
-    if (lock >= 0)
-        close(lock);
+    lock_release_output();
     return ready;
 }
 
-enum exit_status verb_learn(struct options *options, struct error *error)
+static bool learn(struct campaign *campaign, struct options *options, struct error *error)
 {
-    struct campaign campaign;
-    if (!campaign_open(&campaign, options->dir, error))
-        return EXIT_FAILED;
     // A campaign that is running would write its own rules over these.
-    int lock = -1;
-    bool done = file_make_folder(campaign.out, error) &&
-                instance_lock(campaign.out, &lock, error) &&
-                analyse_source(&campaign, options, error) &&
-                learn_pilot(&campaign, options, PILOT_AFRESH, 0, error);
-    if (lock >= 0)
-        close(lock);
-    campaign_close(&campaign);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    return file_make_folder(campaign->out, error) && lock_output(campaign->dir, error) &&
+           analyse_source(campaign, options, error) &&
+           learn_pilot(campaign, options, PILOT_AFRESH, 0, error);
 }
+
+const struct verb learn_verb = {
+    .name = "learn",
+    .need = NEEDS_LIBRARY,
+    .summary = "visit every function, learn its rules, and leave seeds",
+    .usage = "DIR [-p compile_commands.json] [-s SEED]",
+    .example = "work -p build/compile_commands.json",
+    .options = "commands attributes seed env allow-read no-sandbox fork",
+    .operands = {1, 1},
+    .work = learn,
+};

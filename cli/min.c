@@ -58,7 +58,7 @@ static bool minimise(struct learner *learner, const struct options *options, str
     return true;
 }
 
-enum exit_status verb_min(struct options *options, struct error *error)
+static enum exit_status verb_min(struct options *options, struct error *error)
 {
     struct campaign campaign;
     if (!options->output) {
@@ -77,3 +77,14 @@ enum exit_status verb_min(struct options *options, struct error *error)
     campaign_close(&campaign);
     return done ? EXIT_DONE : EXIT_FAILED;
 }
+
+const struct verb min_verb = {
+    .name = "min",
+    .need = NEEDS_LIBRARY,
+    .summary = "shrink a program, keeping its fault or else its coverage",
+    .usage = "DIR PROGRAM -o FILE",
+    .example = "work crash.txt -o small.txt",
+    .options = "output env allow-read no-sandbox fork",
+    .operands = {2, 2},
+    .run = verb_min,
+};

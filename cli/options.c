@@ -173,9 +173,9 @@ static bool parse_option(const struct verb *verb, const struct words *arguments,
 static bool place_operands(const struct verb *verb, const struct words *operands,
                            struct options *options, struct error *error)
 {
-    if (operands->count > verb->max_operands)
-        return error_set(error, "unexpected argument '%s'", operands->items[verb->max_operands]);
-    if (operands->count < verb->min_operands)
+    if (operands->count > verb->operands.max)
+        return error_set(error, "unexpected argument '%s'", operands->items[verb->operands.max]);
+    if (operands->count < verb->operands.min)
         return error_set(error, "an argument is missing: callfuzz %s %s", verb->name, verb->usage);
     if (operands->count == 0)
         return true;

@@ -137,7 +137,7 @@ static bool record(struct recording *recording, struct options *options, int *st
 }
 
 // The rules say how long a buffer is and what is a handle, so the pilot comes first.
-enum exit_status verb_record(struct options *options, struct error *error)
+static enum exit_status verb_record(struct options *options, struct error *error)
 {
     struct recording recording = {.command = options->rest};
     struct campaign *campaign = &recording.campaign;
@@ -156,3 +156,15 @@ enum exit_status verb_record(struct options *options, struct error *error)
     options->is_status_foreign = done;
     return done ? (enum exit_status)status : EXIT_FAILED;
 }
+
+const struct verb record_verb = {
+    .name = "record",
+    .need = NEEDS_LIBRARY,
+    .summary = "run a test or an example, and turn its calls of the API into seeds",
+    .usage = "DIR -- COMMAND [ARGUMENT]...",
+    .example = "work -- make check",
+    .options = "env allow-read no-sandbox",
+    .operands = {1, 1},
+    .takes_rest = true,
+    .run = verb_record,
+};

@@ -1,7 +1,7 @@
 // The `report` verb: gathers what a campaign knows, and writes it as one page.
 #include "campaign/afl/instance.h"
-#include "campaign/obstacles.h"
 #include "campaign/saved.h"
+#include "campaign/status/unreached.h"
 #include "cli/cli.h"
 #include "cli/drivers.h"
 #include "report/history.h"
@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-static struct plot plot_edges(const struct history *history, const struct survey *survey,
+static struct plot plot_edges(const struct history *history, const struct measurement *measured,
                               struct arena *arena)
 {
     if (history->queue.count == 0)
@@ -18,27 +18,27 @@ static struct plot plot_edges(const struct history *history, const struct survey
     for (size_t i = 0; i < history->queue.count; i++)
         if (i + 1 == history->queue.count || history->found[i + 1] > history->found[i])
             ARENA_PUSH(arena, series.points, series.count,
-                       ((struct point){history->found[i], survey->edges_after[i]}));
+                       ((struct point){history->found[i], measured->edges_after[i]}));
     ARENA_PUSH(arena, series.points, series.count,
-               ((struct point){history->seconds, survey->edges}));
+               ((struct point){history->seconds, measured->edges}));
     return (struct plot){arena_copy(arena, &series, sizeof series), 1};
 }
 
 static bool gather_coverage(struct campaign *campaign, struct page *page, struct error *error)
 {
     struct history history = history_read(campaign->out, &campaign->arena);
-    struct survey survey;
-    struct obstacles obstacles;
-    if (!survey_programs(campaign, &history.queue, &survey, error) ||
-        !obstacles_find(campaign, history.queue.count, &survey, &obstacles, error))
+    struct measurement measured;
+    struct unreached unreached;
+    if (!measure_programs(campaign, &history.queue, &measured, error) ||
+        !unreached_find(campaign, history.queue.count, &measured, &unreached, error))
         return false;
-    page->reasons = obstacles.reasons;
-    page->avoided = obstacles.avoided;
-    page->reached = survey.reached_count;
-    page->function_total = survey.function_total;
-    page->edges = survey_edges_text(&survey, &campaign->arena);
-    page->contexts = survey.map.contexts;
-    page->edge_plot = plot_edges(&history, &survey, &campaign->arena);
+    page->reasons = unreached.reasons;
+    page->avoided = unreached.avoided;
+    page->reached = measured.reached_count;
+    page->function_total = measured.function_total;
+    page->edges = measure_edges_text(&measured, &campaign->arena);
+    page->contexts = measured.map.contexts;
+    page->edge_plot = plot_edges(&history, &measured, &campaign->arena);
     page->entry_plot = history.entries;
     return true;
 }
@@ -84,15 +84,24 @@ static bool write_report(struct campaign *campaign, const struct rules *rules, s
     return done;
 }
 
-enum exit_status verb_report(struct options *options, struct error *error)
+static bool report(struct campaign *campaign, struct options *options, struct error *error)
 {
-    struct campaign campaign;
-    if (!campaign_open_any(&campaign, options->dir, error))
-        return EXIT_FAILED;
-    struct rules *rules = campaign.api ? rules_load(campaign.api, campaign.dir, error) : NULL;
-    bool done = (rules || campaign.suite) && instance_check_readable(campaign.out, error) &&
-                write_report(&campaign, rules, error);
+    (void)options;
+    struct rules *rules = campaign->api ? rules_load(campaign->api, campaign->dir, error) : NULL;
+    bool done = (rules || campaign->suite) && instance_check_readable(campaign->out, error) &&
+                write_report(campaign, rules, error);
     rules_free(rules);
-    campaign_close(&campaign);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    return done;
 }
+
+const struct verb report_verb = {
+    .name = "report",
+    .need = PREFERS_LIBRARY,
+    .summary = "write DIR/report.html: findings, coverage over time, and every function",
+    .usage = "DIR",
+    .example = "work",
+    .options = "env allow-read no-sandbox",
+    .operands = {1, 1},
+    .work = report,
+    .takes_drivers = true,
+};

@@ -134,19 +134,24 @@ static void print_text(const struct listing *listing)
     puts(")");
 }
 
-enum exit_status verb_rules(struct options *options, struct error *error)
+static bool list_rules(struct campaign *campaign, struct options *options, struct error *error)
 {
-    struct campaign campaign;
-    if (!campaign_open(&campaign, options->dir, error))
-        return EXIT_FAILED;
-    struct rules *rules = rules_load(campaign.api, campaign.dir, error);
-    enum exit_status status = rules ? EXIT_DONE : EXIT_FAILED;
-    if (rules) {
-        fputs(buffer_text(&rules->warnings), stderr);
-        struct listing listing = listing_in_force(rules, &campaign.arena);
-        (options->json ? print_json : print_text)(&listing);
-        rules_free(rules);
-    }
-    campaign_close(&campaign);
-    return status;
+    struct rules *rules = rules_load(campaign->api, campaign->dir, error);
+    if (!rules)
+        return false;
+    fputs(buffer_text(&rules->warnings), stderr);
+    struct listing listing = listing_in_force(rules, &campaign->arena);
+    (options->json ? print_json : print_text)(&listing);
+    rules_free(rules);
+    return true;
 }
+
+const struct verb rules_verb = {
+    .name = "rules",
+    .summary = "list what each function demands of its caller, with the evidence",
+    .usage = "DIR [--json]",
+    .example = "work",
+    .options = "json",
+    .operands = {1, 1},
+    .work = list_rules,
+};

@@ -85,7 +85,7 @@ static enum exit_status replay_several(struct replayer *replayer, const struct w
     return worst;
 }
 
-enum exit_status verb_run(struct options *options, struct error *error)
+static enum exit_status verb_run(struct options *options, struct error *error)
 {
     struct campaign campaign;
     if (!campaign_open(&campaign, options->dir, error))
@@ -105,3 +105,15 @@ enum exit_status verb_run(struct options *options, struct error *error)
     campaign_close(&campaign);
     return status;
 }
+
+const struct verb run_verb = {
+    .name = "run",
+    .need = NEEDS_LIBRARY,
+    .summary = "replay programs, printing each call's arguments and result",
+    .usage = "DIR PROGRAM...",
+    .example = "work work/out/default/crashes/id:000000*",
+    .options = "env allow-read no-sandbox",
+    .operands = {2, SIZE_MAX},
+    .skips_folders = true,
+    .run = verb_run,
+};

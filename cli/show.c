@@ -1,53 +1,29 @@
-// `show` and `pack`: a program in its other form.
-#include "base/file.h"
-#include "campaign/campaign.h"
+// The `show` verb: a program as text.
 #include "cli/cli.h"
-#include "prog/binary.h"
 #include "prog/text/text.h"
 
-#include <stdio.h>
-
-static bool write_text(const struct options *options, const struct prog *prog, struct buffer *out,
-                       struct error *error)
+static bool show(struct campaign *campaign, struct options *options, struct error *error)
 {
-    (void)options;
-    text_print(prog, out);
-    return fputs(buffer_text(out), stdout) >= 0 || error_set(error, "cannot write the program out");
-}
-
-static bool write_binary(const struct options *options, const struct prog *prog, struct buffer *out,
-                         struct error *error)
-{
-    if (!options->output)
-        return error_set(error, "`pack` needs -o FILE, for the binary program");
-    if (!binary_encode(prog, out, error))
-        return error_set(error, "%s: %s", options->operands.items[0], error->text);
-    return file_write(options->output, out->data, out->size, error);
-}
-
-static enum exit_status convert(const struct options *options, struct error *error,
-                                bool (*write)(const struct options *, const struct prog *,
-                                              struct buffer *, struct error *))
-{
-    struct campaign campaign;
-    if (!campaign_open(&campaign, options->dir, error))
-        return EXIT_FAILED;
-    struct prog prog = {.api = campaign.api};
-    struct buffer out = {0};
-    bool done =
-        prog_load(&prog, options->operands.items[0], error) && write(options, &prog, &out, error);
-    buffer_free(&out);
+    struct prog prog = {.api = campaign->api};
+    struct buffer text = {0};
+    bool done = prog_load(&prog, options->operands.items[0], error);
+    if (done) {
+        text_print(&prog, &text);
+        done = fputs(buffer_text(&text), stdout) >= 0 ||
+               error_set(error, "cannot write the program out");
+    }
+    buffer_free(&text);
     prog_free(&prog);
-    campaign_close(&campaign);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    return done;
 }
 
-enum exit_status verb_show(struct options *options, struct error *error)
-{
-    return convert(options, error, write_text);
-}
-
-enum exit_status verb_pack(struct options *options, struct error *error)
-{
-    return convert(options, error, write_binary);
-}
+const struct verb show_verb = {
+    .name = "show",
+    .summary = "print a program as text",
+    .usage = "DIR PROGRAM",
+    .example = "work work/seeds/first-foo_parse",
+    .options = "",
+    .operands = {2, 2},
+    .skips_folders = true,
+    .work = show,
+};

@@ -1,8 +1,8 @@
 // The `status` verb: afl-fuzz's figures, and what its queue reaches.
 #include "base/hash.h"
 #include "base/plain.h"
-#include "campaign/obstacles.h"
-#include "campaign/survey.h"
+#include "campaign/status/measure.h"
+#include "campaign/status/unreached.h"
 #include "cli/cli.h"
 #include "cli/drivers.h"
 #include "cli/status_parts.h"
@@ -16,8 +16,8 @@ struct status {
     const char *backend;
     struct totals totals;
     struct file_list seed_files;
-    struct survey queue, seeds;
-    struct obstacles obstacles;
+    struct measurement queue, seeds;
+    struct unreached unreached;
 };
 
 static double percent(uint32_t part, uint32_t whole)
@@ -32,12 +32,12 @@ static json_t *functions_json(const struct status *status)
     json_t *avoided = json_array();
     for (uint32_t i = 0; i < status->api->function_count; i++) {
         const char *name = status->api->functions[i]->name;
-        if (status->obstacles.avoided[i])
+        if (status->unreached.avoided[i])
             json_array_append_new(avoided, json_string(name));
         if (status->queue.reached[i] || status->api->functions[i]->macro)
             continue;
         json_array_append_new(missed, json_string(name));
-        json_object_set_new(reasons, name, json_string(status->obstacles.reasons[i]));
+        json_object_set_new(reasons, name, json_string(status->unreached.reasons[i]));
     }
     return json_pack("{si si so so so}", "total", (int)status->queue.function_total, "reached",
                      (int)status->queue.reached_count, "not_reached", missed, "why_not_reached",
@@ -55,7 +55,7 @@ static json_t *skipped_json(const struct api *api)
 
 static void print_json(const struct status *status)
 {
-    const struct survey *queue = &status->queue;
+    const struct measurement *queue = &status->queue;
     json_t *edges = json_pack("{si si si}", "total", (int)queue->map.edges, "covered",
                               (int)queue->edges, "covered_by_seeds", (int)status->seeds.edges);
     json_t *map = json_pack("{si si si si}", "size", (int)queue->map.size, "contexts",
@@ -80,7 +80,7 @@ static void print_not_reached(const struct status *status)
     struct group **groups = NULL;
     size_t count = 0;
     for (uint32_t i = 0; i < status->api->function_count; i++) {
-        const char *reason = status->obstacles.reasons[i];
+        const char *reason = status->unreached.reasons[i];
         if (!reason)
             continue;
         struct group *group = table_get(&by_reason, hash_text(reason, 0));
@@ -107,7 +107,7 @@ static void print_avoided(const struct status *status)
 {
     size_t column = 0;
     for (uint32_t i = 0; i < status->api->function_count; i++)
-        if (status->obstacles.avoided[i])
+        if (status->unreached.avoided[i])
             status_print_name("\nUsed less, because they keep faulting:",
                               status->api->functions[i]->name, &column);
     if (column)
@@ -129,11 +129,11 @@ static void print_text(const struct status *status)
 {
     const struct api *api = status->api;
     const struct totals *totals = &status->totals;
-    const struct survey *queue = &status->queue;
+    const struct measurement *queue = &status->queue;
     printf("Back end    %s\n", status->backend);
     printf("Functions   %u of %u reached\n", queue->reached_count, queue->function_total);
     struct arena arena = {0};
-    printf("Edges       %s covered (by the seeds: %u)\n", survey_edges_text(queue, &arena),
+    printf("Edges       %s covered (by the seeds: %u)\n", measure_edges_text(queue, &arena),
            status->seeds.edges);
     arena_free(&arena);
     printf("Map         %.1f%% of %u entries in use (contexts: %u)\n",
@@ -153,24 +153,32 @@ static bool print_status(struct campaign *campaign, bool as_json, struct error *
         .totals = instance_totals(campaign->out, &campaign->arena),
     };
     file_list(campaign->seeds, &campaign->arena, &status.seed_files);
-    bool done = survey_programs(campaign, &status.totals.queue, &status.queue, error) &&
-                survey_programs(campaign, &status.seed_files, &status.seeds, error) &&
-                obstacles_find(campaign, status.totals.queue.count, &status.queue,
-                               &status.obstacles, error);
+    bool done = measure_programs(campaign, &status.totals.queue, &status.queue, error) &&
+                measure_programs(campaign, &status.seed_files, &status.seeds, error) &&
+                unreached_find(campaign, status.totals.queue.count, &status.queue,
+                               &status.unreached, error);
     if (done)
         (as_json ? print_json : print_text)(&status);
     return done;
 }
 
-enum exit_status verb_status(struct options *options, struct error *error)
+static bool show_status(struct campaign *campaign, struct options *options, struct error *error)
 {
-    struct campaign campaign;
-    if (!campaign_open_any(&campaign, options->dir, error))
-        return EXIT_FAILED;
-    bool done = instance_check_readable(campaign.out, error) &&
-                (campaign.suite || print_status(&campaign, options->json, error));
-    if (done && campaign.suite)
-        drivers_print_status(&campaign, options->json);
-    campaign_close(&campaign);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    bool done = instance_check_readable(campaign->out, error) &&
+                (campaign->suite || print_status(campaign, options->json, error));
+    if (done && campaign->suite)
+        drivers_print_status(campaign, options->json);
+    return done;
 }
+
+const struct verb status_verb = {
+    .name = "status",
+    .need = PREFERS_LIBRARY,
+    .summary = "show a campaign's speed, and the functions that it has reached",
+    .usage = "DIR [--json]",
+    .example = "work",
+    .options = "json env allow-read no-sandbox",
+    .operands = {1, 1},
+    .work = show_status,
+    .takes_drivers = true,
+};

@@ -11,7 +11,7 @@ static bool take_dictionary(struct campaign *campaign, const char *name, struct 
     uint32_t count;
     if (!dictionary_import(campaign->dir, name, &count, error))
         return false;
-    printf("Took in %u word%s from %s.\n", count, count == 1 ? "" : "s", name);
+    printf("Took in %u word%s from %s.\n", count, plural(count), name);
     return true;
 }
 
@@ -22,7 +22,7 @@ static bool take_samples(struct campaign *campaign, const char *folder, struct e
         return error_set(error, "--data is for programs; drivers start from their tests' own data");
     if (!samples_import(campaign->api, campaign->dir, folder, &counts, error))
         return false;
-    printf("Took in %u sample%s from %s", counts.taken, counts.taken == 1 ? "" : "s", folder);
+    printf("Took in %u sample%s from %s", counts.taken, plural(counts.taken), folder);
     if (counts.too_large)
         printf(", and left out %u of over %d KiB", counts.too_large, LIMIT_SAMPLE_SIZE >> 10);
     printf(".\n");
@@ -49,8 +49,8 @@ void supplies_print_copies(struct options *options, const char *dir)
     for (size_t i = 0; i < options->data.count; i++) {
         struct command copy = {0};
         WORDS_ADD(arena, &copy.argv, "cp", "-RL", "--",
-                  arena_format(arena, "%s/.", options->data.items[i]),
-                  arena_format(arena, "%s/" SAMPLES_FOLDER, dir));
+                  file_join(arena, options->data.items[i], "."),
+                  file_join(arena, dir, SAMPLES_FOLDER));
         printf("%s &&\n", afl_command_text(arena, &copy));
     }
 }

@@ -5,7 +5,7 @@
 #include "base/plain.h"
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
-#include "campaign/recover.h"
+#include "campaign/fuzz/recover.h"
 #include "cli/colour.h"
 #include "cli/learn.h"
 #include "cli/triage_apart.h"
@@ -90,8 +90,8 @@ static void print_text(struct account *account)
     unsigned misuse = count_shown(account, VERDICT_MISUSE);
     size_t fresh = account->tally.fresh;
     printf("\nFindings: %u bug%s, %u hardening, %u misuse. Triaged %zu new %s%s", bugs,
-           bugs == 1 ? "" : "s", hardening, misuse, fresh,
-           account->campaign->suite ? "input" : "program", fresh == 1 ? "" : "s");
+           plural(bugs), hardening, misuse, fresh, account->campaign->suite ? "input" : "program",
+           plural(fresh));
     if (account->tally.harmless)
         printf(", of which %zu did not fault", account->tally.harmless);
     printf(".\n");
@@ -127,15 +127,14 @@ static void explain_unexamined(const struct account *account, struct error *erro
     uint32_t count = account->unexamined.count, waiting = 0;
     for (uint32_t i = 0; i < count; i++)
         waiting += !account->unexamined.items[i].reason;
-    const char *plural = count == 1 ? "" : "s";
     if (waiting)
         error_format(error, "the time ran out with %u fault%s unexamined; run `callfuzz triage %s`",
-                     count, plural, account->options->dir);
+                     count, plural(count), account->options->dir);
     else
         error_format(error,
                      "%u saved fault%s cannot be examined on this build; delete any that no longer "
                      "applies (`callfuzz triage --json` lists them all)",
-                     count, plural);
+                     count, plural(count));
 }
 
 static enum exit_status conclude(struct account *account, struct error *error)
@@ -188,7 +187,7 @@ enum exit_status triage_campaign_until(struct campaign *campaign, const struct o
     return status;
 }
 
-enum exit_status verb_triage(struct options *options, struct error *error)
+static enum exit_status verb_triage(struct options *options, struct error *error)
 {
     struct campaign campaign = {0};
     enum exit_status status =
@@ -198,3 +197,14 @@ enum exit_status verb_triage(struct options *options, struct error *error)
     campaign_close(&campaign);
     return status;
 }
+
+const struct verb triage_verb = {
+    .name = "triage",
+    .need = NEEDS_LIBRARY,
+    .summary = "turn faults into findings, each with a verdict and a reproducer",
+    .usage = "DIR [PROGRAM]... [--json]",
+    .example = "work",
+    .options = "json env allow-read no-sandbox fork",
+    .operands = {1, SIZE_MAX},
+    .run = verb_triage,
+};

@@ -52,7 +52,7 @@ static struct series read_plot_data(const char *instance, struct arena *arena)
 {
     struct series series = {.name = file_name(instance)};
     struct buffer text = {0};
-    if (!file_read(arena_format(arena, "%s/plot_data", instance), PLOT_LIMIT, &text, NULL))
+    if (!file_read(file_join(arena, instance, "plot_data"), PLOT_LIMIT, &text, NULL))
         text.size = 0;
     double before = 0, correction = 0;
     // A row without its line end is still being written.

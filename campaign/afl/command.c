@@ -191,11 +191,11 @@ static struct command make_command(struct arena *arena, const struct afl_setting
                                    const struct job *job, size_t index)
 {
     const char *dir = job->dir;
-    const char *out = arena_format(arena, "%s/out", dir);
-    const char *instance = arena_format(arena, "%s/%s", out, job->team->names.items[index]);
+    const char *out = file_join(arena, dir, "out");
+    const char *instance = file_join(arena, out, job->team->names.items[index]);
     struct command command = {0};
     add_environment(arena, settings, dir, &command);
-    const char *seeds = instance_has_inputs(instance) ? "-" : arena_format(arena, "%s/seeds", dir);
+    const char *seeds = instance_has_inputs(instance) ? "-" : file_join(arena, dir, "seeds");
     WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o", out);
     bool is_emulated = strcmp(job->feedback.backend, BACKEND_QEMU) == 0;
     if (is_emulated)
@@ -205,7 +205,7 @@ static struct command make_command(struct arena *arena, const struct afl_setting
     add_role(arena, settings, job, index, &command);
     add_tuning(arena, settings, job, index, &command);
     add_user_flags(arena, settings, index, &command);
-    WORDS_ADD(arena, &command.argv, "--", arena_format(arena, "%s/harness", dir));
+    WORDS_ADD(arena, &command.argv, "--", file_join(arena, dir, "harness"));
     return command;
 }
 

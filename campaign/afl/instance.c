@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -89,7 +88,7 @@ static double number_after(const char *text, const char *key)
 static const char *read_stats(const char *instance, struct arena *arena)
 {
     struct buffer stats = {0};
-    if (!file_read(arena_format(arena, "%s/fuzzer_stats", instance), STATS_LIMIT, &stats, NULL))
+    if (!file_read(file_join(arena, instance, "fuzzer_stats"), STATS_LIMIT, &stats, NULL))
         stats.size = 0;
     const char *text = arena_format(arena, "%s", buffer_text(&stats));
     buffer_free(&stats);
@@ -190,22 +189,9 @@ bool instance_check_readable(const char *out, struct error *error)
     bool readable = check_folder(out, error);
     for (size_t i = 0; readable && i < instances.count; i++)
         readable = check_folder(instances.paths[i], error) &&
-                   check_folder(arena_format(&arena, "%s/queue", instances.paths[i]), error);
+                   check_folder(file_join(&arena, instances.paths[i], "queue"), error);
     arena_free(&arena);
     return readable;
-}
-
-bool instance_lock(const char *folder, int *fd, struct error *error)
-{
-    *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*fd < 0 || flock(*fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return true;
-    close(*fd);
-    *fd = -1;
-    return error_set(error,
-                     "%s is in use by another callfuzz or afl-fuzz; stop that one, or watch it "
-                     "with 'callfuzz status'",
-                     folder);
 }
 
 bool instance_put(const char *instance, const char *path, const struct buffer *program,
@@ -223,8 +209,8 @@ bool instance_put(const char *instance, const char *path, const struct buffer *p
 // The folder from which afl-fuzz will resume.
 static const char *queue_folder(const char *instance, struct arena *arena)
 {
-    const char *old = arena_format(arena, "%s/" OLD_QUEUE, instance);
-    return file_exists(old) ? old : arena_format(arena, "%s/queue", instance);
+    const char *old = file_join(arena, instance, OLD_QUEUE);
+    return file_exists(old) ? old : file_join(arena, instance, "queue");
 }
 
 bool instance_enqueue(const char *instance, const struct buffer *program, struct error *error)
@@ -278,8 +264,8 @@ static bool complete_old_queue(const char *instance, struct arena *arena, struct
 // Once the old queue is whole, it is the queue again.
 static bool restore_old_queue(const char *instance, struct arena *arena, struct error *error)
 {
-    const char *old = arena_format(arena, "%s/" OLD_QUEUE, instance);
-    const char *queue = arena_format(arena, "%s/queue", instance);
+    const char *old = file_join(arena, instance, OLD_QUEUE);
+    const char *queue = file_join(arena, instance, "queue");
     if (!file_exists(old))
         return true;
     if (!complete_old_queue(instance, arena, error))
@@ -330,20 +316,20 @@ bool instance_make_ready(const char *instance, bool is_main, struct error *error
     // afl-fuzz would refuse half-written figures, and take any for a sign that there is a queue.
     if (number_after(read_stats(instance, &arena), "\nlast_update") == 0 ||
         !instance_has_inputs(instance))
-        unlink(arena_format(&arena, "%s/fuzzer_stats", instance));
+        unlink(file_join(&arena, instance, "fuzzer_stats"));
     // It would wait for ever for a lock that nobody holds.
-    unlink(arena_format(&arena, "%s/../.affinity_lock", instance));
+    unlink(file_join(&arena, instance, "../.affinity_lock"));
     // Later versions of AFL++ cache their state here, which new seeds or a rebuild make wrong.
-    unlink(arena_format(&arena, "%s/fastresume.bin", instance));
+    unlink(file_join(&arena, instance, "fastresume.bin"));
     // The last run's figures must not pass for the next one's.
-    unlink(arena_format(&arena, "%s/" EFFORT_FILE, instance));
+    unlink(file_join(&arena, instance, EFFORT_FILE));
     // It notes how far it has read the other queues, though each is renumbered when it resumes.
-    file_empty_folder(arena_format(&arena, "%s/.synced", instance));
+    file_empty_folder(file_join(&arena, instance, ".synced"));
     // The others look for this mark as they start, perhaps before the main instance has made it.
-    const char *mark = arena_format(&arena, "%s/is_main_node", instance);
+    const char *mark = file_join(&arena, instance, "is_main_node");
     unlink(mark);
     bool ready = file_make_folder(instance, error) &&
-                 head_plot_data(arena_format(&arena, "%s/plot_data", instance), error) &&
+                 head_plot_data(file_join(&arena, instance, "plot_data"), error) &&
                  (!is_main || file_write(mark, "", 0, error));
     arena_free(&arena);
     return ready;

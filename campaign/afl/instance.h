@@ -32,10 +32,6 @@ void instance_queue(const char *instance, struct arena *arena, struct file_list 
 // Whether there is an input that a fresh start of afl-fuzz would delete.
 bool instance_has_inputs(const char *instance);
 
-// Takes the kind of lock that afl-fuzz holds on its folder, until `*fd` is closed. A missing folder
-// needs none, and gives -1. False when the folder is in use.
-bool instance_lock(const char *folder, int *fd, struct error *error);
-
 // The rest are for an instance that is not running.
 
 // Undoes what a killed afl-fuzz leaves behind, which would cost the next one programs.

@@ -30,8 +30,8 @@ struct watch {
     size_t count, running;
     struct pollfd *sources; // One for each child, and then the signals.
     int signals;
-    struct view *view;
-    bool has_view;
+    struct progress *progress;
+    bool shows_progress;
     double start;
     double limit, stop_at, kill_at; // In seconds since the start.
     bool failed;
@@ -73,8 +73,8 @@ static void keep_time(struct watch *watch)
         signal_all(watch, SIGINT);
         watch->stop_at = INFINITY;
         watch->kill_at = fmin(watch->kill_at, elapsed + SECONDS_TO_STOP);
-    } else if (watch->has_view && isinf(watch->kill_at)) {
-        view_update(watch->view, elapsed);
+    } else if (watch->shows_progress && isinf(watch->kill_at)) {
+        progress_update(watch->progress, elapsed);
     }
 }
 
@@ -121,7 +121,8 @@ static void run_all(struct watch *watch, const struct command *commands)
     fflush(stdout);
     for (; watch->count < wanted && !watch->failed; watch->count++) {
         size_t i = watch->count;
-        if (afl_child_start(&watch->children[i], &commands[i], !watch->has_view, watch->error))
+        if (afl_child_start(&watch->children[i], &commands[i], !watch->shows_progress,
+                            watch->error))
             watch->running++;
         else
             fail(watch, i);
@@ -133,8 +134,8 @@ static void run_all(struct watch *watch, const struct command *commands)
     free(watch->sources);
 }
 
-bool afl_watch(struct view *view, const struct words *instances, const struct command *commands,
-               uint64_t seconds, struct error *error)
+bool afl_watch(struct progress *progress, const struct words *instances,
+               const struct command *commands, uint64_t seconds, struct error *error)
 {
     // With SIGPIPE among them, afl-fuzz is not left running when the reader of our output is gone.
     static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD};
@@ -145,8 +146,8 @@ bool afl_watch(struct view *view, const struct words *instances, const struct co
     struct watch watch = {
         .instances = instances,
         .signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
-        .view = view,
-        .has_view = instances->count > 1 || !isatty(STDOUT_FILENO),
+        .progress = progress,
+        .shows_progress = instances->count > 1 || !isatty(STDOUT_FILENO),
         .start = clock_now(),
         // afl-fuzz's own clock leaves out its start, and is seldom read when programs are slow.
         .limit = (double)seconds,

@@ -1,9 +1,8 @@
-#include "campaign/stage.h"
+#include "campaign/build/stage.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "campaign/claim.h"
+#include "campaign/lock.h"
 #include "gen/path.h"
 #include "gen/pins.h"
 #include "gen/recipe.h"
@@ -19,11 +18,6 @@
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static const struct stage *open_stage;
-
-static const char *in(struct stage *stage, const char *folder, const char *name)
-{
-    return arena_format(&stage->arena, "%s/%s", folder, name);
-}
 
 static bool is_empty(const char *dir)
 {
@@ -41,12 +35,14 @@ static bool check_ours(struct stage *stage, const char *name, struct error *erro
 {
     const char *dir = stage->dir;
     struct recipe recipe = {0};
-    enum recipe_status status = recipe_load(&recipe, in(stage, dir, "build.json"), error);
+    enum recipe_status status =
+        recipe_load(&recipe, file_join(&stage->arena, dir, "build.json"), error);
     recipe_free(&recipe);
     if (status != RECIPE_UNREADABLE)
         return status == RECIPE_LOADED;
-    if (is_empty(dir) || file_exists(in(stage, dir, RECIPE_STAGE)) ||
-        (file_exists(in(stage, dir, "api.json")) && file_exists(in(stage, dir, "mutator.so"))))
+    if (is_empty(dir) || file_exists(file_join(&stage->arena, dir, RECIPE_STAGE)) ||
+        (file_exists(file_join(&stage->arena, dir, "api.json")) &&
+         file_exists(file_join(&stage->arena, dir, "mutator.so"))))
         return true;
     return error_set(
         error, "%s is not empty, and is not a campaign folder; give -o a new or empty one", name);
@@ -76,14 +72,6 @@ static void replace_handlers(sighandler_t old, sighandler_t new)
             signal(stop_signals[i], new);
 }
 
-static bool await_alone(const char *dir, struct error *error)
-{
-    for (double start = clock_now(); !claim_alone(dir, error);)
-        if (!claim_pause(start))
-            return false;
-    return true;
-}
-
 bool stage_open(struct stage *stage, const char *dir, struct error *error)
 {
     *stage = (struct stage){.lock = -1, .made_dir = !file_exists(dir)};
@@ -91,13 +79,13 @@ bool stage_open(struct stage *stage, const char *dir, struct error *error)
         return error_set(error, "%s; give -o another place", error->text);
     stage->dir = path_real(&stage->arena, dir);
     // AFL++ splits a mutator's path at these. A campaign that moved here still serves other verbs.
-    if (strpbrk(stage->dir, ":;,") && !file_exists(in(stage, dir, "build.json")))
+    if (strpbrk(stage->dir, ":;,") && !file_exists(file_join(&stage->arena, dir, "build.json")))
         return error_set(
             error, "AFL++ cannot load a mutator from %s; give -o a path with no ':', ';' or ','",
             stage->dir);
-    if (!check_ours(stage, dir, error) || !await_alone(dir, error))
+    if (!check_ours(stage, dir, error) || !lock_await(lock_alone, dir, error))
         return false;
-    const char *folder = in(stage, stage->dir, RECIPE_STAGE);
+    const char *folder = file_join(&stage->arena, stage->dir, RECIPE_STAGE);
     if (!file_make_folder(folder, error))
         return false;
     stage->lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -120,7 +108,8 @@ static bool move(const char *from, const char *to, struct error *error)
 // The old part goes into the stage, to be removed with it. Another back end may have no new one.
 static bool install_part(struct stage *stage, const char *name, struct error *error)
 {
-    const char *source = in(stage, stage->folder, name), *target = in(stage, stage->dir, name);
+    const char *source = file_join(&stage->arena, stage->folder, name),
+               *target = file_join(&stage->arena, stage->dir, name);
     const char *old = arena_format(&stage->arena, "%s/old-%s", stage->folder, name);
     return (!file_exists(target) || move(target, old, error)) &&
            (!file_exists(source) || move(source, target, error));
@@ -135,13 +124,13 @@ bool stage_install(struct stage *stage, const char *folders, const char *files, 
     words_add(&stage->arena, &single, "build.json");
     // A bare afl-fuzz may have started meanwhile.
     bool moved =
-        pins_make_twins(stage->folder, stage->dir, error) && claim_check_idle(stage->dir, error);
+        pins_make_twins(stage->folder, stage->dir, error) && lock_check_idle(stage->dir, error);
     sigset_t signals = process_hold_stops();
     for (size_t i = 0; moved && i < whole.count; i++)
         moved = install_part(stage, whole.items[i], error);
     for (size_t i = 0; moved && i < single.count; i++)
-        moved = move(in(stage, stage->folder, single.items[i]),
-                     in(stage, stage->dir, single.items[i]), error);
+        moved = move(file_join(&stage->arena, stage->folder, single.items[i]),
+                     file_join(&stage->arena, stage->dir, single.items[i]), error);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     return moved;
 }
@@ -152,7 +141,7 @@ void stage_close(struct stage *stage)
         file_empty_folder(stage->folder);
         rmdir(stage->folder);
         replace_handlers(abandon, SIG_DFL);
-        claim_share(stage->dir);
+        lock_share(stage->dir);
     }
     if (stage->made_dir && stage->dir)
         rmdir(stage->dir); // Which fails, as it should, once anything is in it.

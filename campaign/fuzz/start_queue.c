@@ -1,5 +1,5 @@
 // The front of one queue is run against the clock, and that pace is taken to hold for all.
-#include "campaign/afl/handover.h"
+#include "campaign/fuzz/start_queue.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -87,8 +87,8 @@ static bool cut_queue(const char *instance, const struct file_list *queue, const
     return done;
 }
 
-bool handover_cut_queues(struct campaign *campaign, const struct words *instances, double seconds,
-                         size_t *waiting, struct error *error)
+bool start_queue_cut(struct campaign *campaign, const struct words *instances, double seconds,
+                     size_t *waiting, struct error *error)
 {
     struct arena arena = {0};
     struct pace pace = {.capacity =

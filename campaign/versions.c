@@ -1,4 +1,4 @@
-#include "campaign/newer.h"
+#include "campaign/versions.h"
 
 #include "api/json.h"
 #include "base/file.h"
@@ -102,7 +102,7 @@ static bool check_file(const char *dir, const char *path, struct error *error)
     return check_head(path, error);
 }
 
-bool newer_check_files(const char *dir, struct error *error)
+bool versions_check_files(const char *dir, struct error *error)
 {
     struct arena arena = {0};
     struct file_list files = {0};
@@ -131,7 +131,7 @@ static bool check_folder(const char *dir, const char *name, struct error *error)
     return known;
 }
 
-bool newer_check_folders(const char *dir, struct error *error)
+bool versions_check_folders(const char *dir, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(stored_folders); i++)
         if (!check_folder(dir, stored_folders[i], error))

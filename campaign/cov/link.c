@@ -1,6 +1,6 @@
 // The campaign's own thunks are compiled again, so both harnesses take the same programs, and a
 // library that lacks one of their functions does not link.
-#include "campaign/cov_link.h"
+#include "campaign/cov/link.h"
 
 #include "base/file.h"
 #include "base/warning.h"

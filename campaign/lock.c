@@ -1,6 +1,6 @@
 // Verbs lock build.json, which a build replaces last. A bare afl-fuzz knows nothing of that, and
 // shows by the lock on its instance, or by the harness that it runs.
-#include "campaign/claim.h"
+#include "campaign/lock.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -18,7 +18,7 @@ enum {
     POLL_MICROSECONDS = 100000,
 };
 
-static int held = -1;
+static int held = -1, held_output = -1;
 static bool is_alone;
 
 // Where the file system has no locks, going on without one is the lesser harm.
@@ -39,7 +39,7 @@ static bool lock(const char *dir, int operation)
     return !is_taken;
 }
 
-void claim_share(const char *dir)
+void lock_share(const char *dir)
 {
     is_alone = false;
     lock(dir, LOCK_SH);
@@ -54,12 +54,25 @@ static bool is_running(const char *program)
     return fd < 0 && errno == ETXTBSY;
 }
 
-static bool is_locked(const char *instance)
+// Takes the kind of lock that afl-fuzz holds on its folder. A missing folder needs none, and gives
+// -1. False when the folder is in use.
+static bool lock_folder(const char *folder, int *fd, struct error *error)
 {
-    int fd = file_lock(instance, false);
+    *fd = file_lock(folder, false);
+    return *fd >= 0 || errno != EWOULDBLOCK ||
+           error_set(error,
+                     "%s is in use by another callfuzz or afl-fuzz; stop that one, or watch it "
+                     "with 'callfuzz status'",
+                     folder);
+}
+
+bool lock_check_instance(const char *instance, struct error *error)
+{
+    int fd;
+    bool is_free = lock_folder(instance, &fd, error);
     if (fd >= 0)
         close(fd);
-    return fd < 0 && errno == EWOULDBLOCK;
+    return is_free;
 }
 
 static bool refuse(const char *dir, struct error *error)
@@ -68,33 +81,56 @@ static bool refuse(const char *dir, struct error *error)
                      dir);
 }
 
-bool claim_check_idle(const char *dir, struct error *error)
+bool lock_check_idle(const char *dir, struct error *error)
 {
     struct arena arena = {0};
     struct file_list instances = {0};
-    file_list(arena_format(&arena, "%s/out", dir), &arena, &instances);
-    bool is_used = is_running(arena_format(&arena, "%s/harness", dir));
+    file_list(file_join(&arena, dir, "out"), &arena, &instances);
+    bool is_used = is_running(file_join(&arena, dir, "harness"));
     for (size_t i = 0; !is_used && i < instances.count; i++)
-        is_used = is_locked(instances.paths[i]);
+        is_used = !lock_check_instance(instances.paths[i], NULL);
     arena_free(&arena);
     return !is_used || refuse(dir, error);
 }
 
-bool claim_alone(const char *dir, struct error *error)
+bool lock_alone(const char *dir, struct error *error)
 {
     if (is_alone)
         return true;
-    is_alone = lock(dir, LOCK_EX | LOCK_NB) && claim_check_idle(dir, error);
+    is_alone = lock(dir, LOCK_EX | LOCK_NB) && lock_check_idle(dir, error);
     if (!is_alone)
-        claim_share(dir);
+        lock_share(dir);
     return is_alone || refuse(dir, error);
 }
 
 // A process that was just stopped is still on its way out.
-bool claim_pause(double start)
+bool lock_pause(double start)
 {
     if (clock_now() - start > SECONDS_TO_LET_GO)
         return false;
     usleep(POLL_MICROSECONDS);
     return true;
+}
+
+bool lock_await(bool (*attempt)(const char *, struct error *), const char *dir, struct error *error)
+{
+    for (double start = clock_now(); !attempt(dir, error);)
+        if (!lock_pause(start))
+            return false;
+    return true;
+}
+
+bool lock_output(const char *dir, struct error *error)
+{
+    char *out = memory_format("%s/out", dir);
+    bool is_ours = held_output >= 0 || lock_folder(out, &held_output, error);
+    free(out);
+    return is_ours;
+}
+
+void lock_release_output(void)
+{
+    if (held_output >= 0)
+        close(held_output);
+    held_output = -1;
 }

@@ -1,6 +1,6 @@
 // A program that does not load is first copied to set-aside/, and only then replaced or removed.
 // So whenever this is cut short, nothing is lost and the next run goes on.
-#include "campaign/recover.h"
+#include "campaign/fuzz/recover.h"
 
 #include "base/hash.h"
 #include "campaign/afl/instance.h"
@@ -43,8 +43,8 @@ static uint64_t hash_file(const char *path)
 bool recover_keep_api(const char *dir, const char *next, struct error *error)
 {
     struct arena arena = {0};
-    const char *current = arena_format(&arena, "%s/api.json", dir);
-    const char *folder = arena_format(&arena, "%s/" EARLIER_APIS_FOLDER, dir);
+    const char *current = file_join(&arena, dir, "api.json");
+    const char *folder = file_join(&arena, dir, EARLIER_APIS_FOLDER);
     uint64_t hash = hash_file(current);
     bool kept =
         hash == 0 || hash == hash_file(next) ||
@@ -101,7 +101,7 @@ static enum fitness try_program(struct recover *recover)
 static bool keep_original(struct recover *recover)
 {
     const struct buffer *bytes = &recover->bytes;
-    const char *folder = arena_format(&recover->arena, "%s/" SET_ASIDE, recover->campaign->dir);
+    const char *folder = file_join(&recover->arena, recover->campaign->dir, SET_ASIDE);
     const char *path = arena_format(&recover->arena, "%s/%016" PRIx64, folder,
                                     hash_bytes(bytes->data, bytes->size, 0));
     return file_make_folder(folder, recover->error) &&
@@ -153,7 +153,7 @@ static bool tend_instance(struct recover *recover, const char *instance)
     return done;
 }
 
-// A seed that never fitted is left for the intake, which says what is wrong with it. One of the
+// A seed that never fitted is left for new_seeds_sort, which says what is wrong with it. One of the
 // pilot's stands for a single function, and the build has written another for that.
 static bool tend_seeds(struct recover *recover, const char *folder)
 {

@@ -1,7 +1,7 @@
 // A build is made in a hidden folder inside the campaign's, and moved into place only when it is
 // whole. So one that fails changes nothing.
-#ifndef CAMPAIGN_STAGE_H
-#define CAMPAIGN_STAGE_H
+#ifndef CAMPAIGN_BUILD_STAGE_H
+#define CAMPAIGN_BUILD_STAGE_H
 
 #include "base/error.h"
 #include "base/memory.h"

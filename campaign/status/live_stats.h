@@ -1,6 +1,6 @@
 // The figures of a running campaign, cheap enough to be taken again and again.
-#ifndef CAMPAIGN_AFL_LIVE_STATS_H
-#define CAMPAIGN_AFL_LIVE_STATS_H
+#ifndef CAMPAIGN_STATUS_LIVE_STATS_H
+#define CAMPAIGN_STATUS_LIVE_STATS_H
 
 #include "campaign/afl/instance.h"
 #include "campaign/campaign.h"
@@ -11,11 +11,11 @@ struct live_stats_instance {
     size_t queue;
 };
 
-// What carries over from one glance to the next.
+// What carries over from one reading to the next.
 struct stats_reader {
     const struct campaign *campaign;
-    struct table surveyed; // Paths in the queues.
-    struct table replays;  // As the survey keeps them.
+    struct table measured; // Paths in the queues.
+    struct table replays;  // As the measurement keeps them.
     bool *reached;         // By function.
     struct arena arena;    // Of the latest stats.
 };
@@ -31,9 +31,9 @@ struct live_stats {
     size_t findings, bugs;
 };
 
-void live_stats_open(struct stats_reader *stats_reader, const struct campaign *campaign);
-void live_stats_close(struct stats_reader *stats_reader);
+void live_stats_open(struct stats_reader *reader, const struct campaign *campaign);
+void live_stats_close(struct stats_reader *reader);
 // It lasts until the next. What cannot be read counts for nothing.
-struct live_stats live_stats_take(struct stats_reader *stats_reader);
+struct live_stats live_stats_take(struct stats_reader *reader);
 
 #endif

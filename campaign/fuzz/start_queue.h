@@ -1,12 +1,12 @@
 // Deciding which programs afl-fuzz starts with. The others wait in the backlog.
-#ifndef CAMPAIGN_AFL_HANDOVER_H
-#define CAMPAIGN_AFL_HANDOVER_H
+#ifndef CAMPAIGN_FUZZ_START_QUEUE_H
+#define CAMPAIGN_FUZZ_START_QUEUE_H
 
 #include "campaign/campaign.h"
 
 // Cuts the queue of each stopped instance down to what afl-fuzz can take in within about `seconds`.
 // `*waiting` gets how many of the first instance's programs are left to the mutator.
-bool handover_cut_queues(struct campaign *campaign, const struct words *instances, double seconds,
-                         size_t *waiting, struct error *error);
+bool start_queue_cut(struct campaign *campaign, const struct words *instances, double seconds,
+                     size_t *waiting, struct error *error);
 
 #endif

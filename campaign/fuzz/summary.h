@@ -1,18 +1,18 @@
 // The end of a run of `fuzz`: what it has reached, and whether it really looked.
-#ifndef CLI_SUMMARY_H
-#define CLI_SUMMARY_H
+#ifndef CAMPAIGN_FUZZ_SUMMARY_H
+#define CAMPAIGN_FUZZ_SUMMARY_H
 
 #include "campaign/campaign.h"
-#include "campaign/survey.h"
+#include "campaign/status/measure.h"
 #include "protocol/effort.h"
 
 struct summary {
-    struct effort effort; // Of this run, over all its instances.
-    struct survey survey; // Of the queue. Zeroed for drivers.
+    struct effort effort;        // Of this run, over all its instances.
+    struct measurement measured; // Of the queue. Zeroed for drivers.
 };
 
 // Takes a few seconds at most, whatever the queue's length. The instances must have stopped.
-// `replays` is as for survey_briefly.
+// `replays` is as for measure_briefly.
 bool summary_print(struct campaign *campaign, const struct words *instances, struct table *replays,
                    struct summary *summary, struct error *error);
 // False, with the cause and the remedy, for a run that cannot have found anything. With

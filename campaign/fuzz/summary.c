@@ -1,14 +1,14 @@
-#include "cli/summary.h"
+#include "campaign/fuzz/summary.h"
 
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
-#include "campaign/obstacles.h"
+#include "campaign/status/unreached.h"
 #include "protocol/backlog.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#define SURVEY_SECONDS 3.0
+#define MEASURE_SECONDS 3.0
 
 enum {
     // A library whose calls take a tenth of a second gets this far in the shortest run.
@@ -49,26 +49,26 @@ static enum outcome commonest_ending(const struct effort *effort)
     return commonest;
 }
 
-static void print_reach(const struct survey *survey, size_t queued, struct arena *arena)
+static void print_reach(const struct measurement *measured, size_t queued, struct arena *arena)
 {
     printf("Reached %s%u of %u functions and %s%s edges, with a queue of %zu.\n",
-           survey->has_all_functions ? "" : "at least ", survey->reached_count,
-           survey->function_total, survey->has_all_edges ? "" : "at least ",
-           survey_edges_text(survey, arena), queued);
-    if (!survey->has_all_edges)
+           measured->has_all_functions ? "" : "at least ", measured->reached_count,
+           measured->function_total, measured->has_all_edges ? "" : "at least ",
+           measure_edges_text(measured, arena), queued);
+    if (!measured->has_all_edges)
         printf("There was no time to replay it all; `callfuzz status` does.\n");
 }
 
 static bool print_programs(struct campaign *campaign, const char *instance,
                            const struct totals *totals, struct table *replays,
-                           struct survey *survey, struct error *error)
+                           struct measurement *measured, struct error *error)
 {
     size_t queued = totals->queue.count;
-    if (!survey_briefly(campaign, &totals->queue, SURVEY_SECONDS, replays, survey, error) ||
-        (queued && survey->has_all_functions &&
-         !obstacles_fill_queue(campaign, instance, survey, &queued, error)))
+    if (!measure_briefly(campaign, &totals->queue, MEASURE_SECONDS, replays, measured, error) ||
+        (queued && measured->has_all_functions &&
+         !unreached_fill_queue(campaign, instance, measured, &queued, error)))
         return false;
-    print_reach(survey, queued, &campaign->arena);
+    print_reach(measured, queued, &campaign->arena);
     printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",
            totals->executions, totals->executions_per_second, totals->stability);
     return true;
@@ -101,7 +101,7 @@ bool summary_print(struct campaign *campaign, const struct words *instances, str
                totals.executions, totals.executions_per_second, totals.queue.count);
     size_t waiting = count_waiting(instances->items[0]);
     if (campaign->api &&
-        !print_programs(campaign, instances->items[0], &totals, replays, &summary->survey, error))
+        !print_programs(campaign, instances->items[0], &totals, replays, &summary->measured, error))
         return false;
     if (waiting)
         printf(
@@ -127,14 +127,14 @@ static bool reached_nothing(const struct api *api, const struct summary *summary
 {
     bool reached_any = false, has_data = false, reached_data = false;
     for (uint32_t i = 0; i < api->function_count; i++) {
-        bool reached = summary->survey.reached[i], is_fed = takes_data(api->functions[i]);
+        bool reached = summary->measured.reached[i], is_fed = takes_data(api->functions[i]);
         reached_any |= reached;
         has_data |= is_fed;
         reached_data |= reached && is_fed;
     }
     if (summary->effort.outcomes[OUTCOME_BLOCKED] && has_data)
         return !reached_data;
-    return !reached_any && summary->survey.has_all_functions;
+    return !reached_any && summary->measured.has_all_functions;
 }
 
 bool summary_check(const struct campaign *campaign, const struct summary *summary, bool is_counted,

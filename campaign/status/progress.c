@@ -1,4 +1,4 @@
-#include "campaign/afl/view.h"
+#include "campaign/status/progress.h"
 
 #include "base/clock.h"
 #include "base/plain.h"
@@ -20,17 +20,17 @@ enum {
     FIXED_ROWS = 10, // Of the block: all but those of instances.
 };
 
-void view_open(struct view *view, const struct campaign *campaign)
+void progress_open(struct progress *progress, const struct campaign *campaign)
 {
     bool on_terminal = isatty(STDOUT_FILENO);
-    *view = (struct view){.on_terminal = on_terminal,
-                          .due = on_terminal ? DRAW_SECONDS : FIRST_LINE_SECONDS};
-    live_stats_open(&view->stats_reader, campaign);
+    *progress = (struct progress){.on_terminal = on_terminal,
+                                  .due = on_terminal ? DRAW_SECONDS : FIRST_LINE_SECONDS};
+    live_stats_open(&progress->reader, campaign);
 }
 
-void view_close(struct view *view)
+void progress_close(struct progress *progress)
 {
-    live_stats_close(&view->stats_reader);
+    live_stats_close(&progress->reader);
 }
 
 static void print_line(const struct live_stats *stats, double elapsed)
@@ -80,7 +80,7 @@ static void format_instances(const struct live_stats *stats, size_t room, struct
 }
 
 // A block that wrapped or scrolled could not be drawn over, so it is cut to the terminal's size.
-static void draw(struct view *view, const struct live_stats *stats, double elapsed)
+static void draw(struct progress *progress, const struct live_stats *stats, double elapsed)
 {
     struct winsize size = {0};
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row || !size.ws_col)
@@ -88,10 +88,10 @@ static void draw(struct view *view, const struct live_stats *stats, double elaps
     struct buffer block = {0};
     format_totals(stats, (unsigned)elapsed, &block);
     format_instances(stats, (size_t)MAX_OF(size.ws_row - FIXED_ROWS, 0), &block);
-    if (view->height)
-        printf("\r\033[%uA\033[J", view->height);
-    view->height = 0;
-    for (const char *line = buffer_text(&block); *line; view->height++) {
+    if (progress->height)
+        printf("\r\033[%uA\033[J", progress->height);
+    progress->height = 0;
+    for (const char *line = buffer_text(&block); *line; progress->height++) {
         int length = (int)strcspn(line, "\n");
         printf("%.*s\n", MIN_OF(length, size.ws_col - 1), line);
         line += length + 1;
@@ -99,20 +99,20 @@ static void draw(struct view *view, const struct live_stats *stats, double elaps
     buffer_free(&block);
 }
 
-void view_update(struct view *view, double elapsed)
+void progress_update(struct progress *progress, double elapsed)
 {
-    if (elapsed < view->due)
+    if (elapsed < progress->due)
         return;
     double start = clock_now();
-    struct live_stats stats = live_stats_take(&view->stats_reader);
-    if (view->on_terminal) {
-        draw(view, &stats, elapsed);
+    struct live_stats stats = live_stats_take(&progress->reader);
+    if (progress->on_terminal) {
+        draw(progress, &stats, elapsed);
         double gap = fmin((clock_now() - start) * IDLE_FACTOR, LONGEST_DRAW_GAP);
-        view->due = elapsed + fmax(gap, DRAW_SECONDS);
+        progress->due = elapsed + fmax(gap, DRAW_SECONDS);
     } else {
         allow_print_denied();
         print_line(&stats, elapsed);
-        view->due += fmin(view->due, LONGEST_LINE_GAP);
+        progress->due += fmin(progress->due, LONGEST_LINE_GAP);
     }
     fflush(stdout);
 }

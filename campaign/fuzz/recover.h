@@ -1,6 +1,6 @@
 // Keeps a campaign's programs usable through kills, full disks and new versions of the library.
-#ifndef CAMPAIGN_RECOVER_H
-#define CAMPAIGN_RECOVER_H
+#ifndef CAMPAIGN_FUZZ_RECOVER_H
+#define CAMPAIGN_FUZZ_RECOVER_H
 
 #include "campaign/campaign.h"
 

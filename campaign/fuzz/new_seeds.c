@@ -1,4 +1,4 @@
-#include "campaign/intake.h"
+#include "campaign/fuzz/new_seeds.h"
 
 #include "base/hash.h"
 #include "base/version.h"
@@ -23,7 +23,7 @@ enum {
 
 struct sorter {
     struct campaign *campaign;
-    struct intake *intake;
+    struct new_seeds *seeds;
     struct prog prog;
     struct buffer bytes;
 };
@@ -43,7 +43,7 @@ static const char *move_aside(struct campaign *campaign, const char *path, const
 {
     struct arena *arena = &campaign->arena;
     const char *folder = campaign_path(campaign, folder_name);
-    const char *moved = unused_path(arena, arena_format(arena, "%s/%s", folder, file_name(path)));
+    const char *moved = unused_path(arena, file_join(arena, folder, file_name(path)));
     if (!file_make_folder(folder, error))
         return NULL;
     if (rename(path, moved) == 0)
@@ -62,8 +62,8 @@ static bool reject(struct sorter *sorter, const char *path, const char *why, str
 
 static void keep(struct sorter *sorter, const char *path)
 {
-    struct file_list *seeds = &sorter->intake->seeds;
-    ARENA_PUSH(&sorter->campaign->arena, seeds->paths, seeds->count, path);
+    struct file_list *files = &sorter->seeds->files;
+    ARENA_PUSH(&sorter->campaign->arena, files->paths, files->count, path);
 }
 
 static bool pack(struct sorter *sorter, const char *path, struct error *error)
@@ -76,7 +76,7 @@ static bool pack(struct sorter *sorter, const char *path, struct error *error)
         !move_aside(sorter->campaign, path, "seeds-text", error))
         return false;
     keep(sorter, packed);
-    sorter->intake->packed++;
+    sorter->seeds->packed++;
     return true;
 }
 
@@ -123,9 +123,9 @@ static bool sort_folder(struct sorter *sorter, const char *folder, struct error 
     return sorted;
 }
 
-bool intake_sort(struct campaign *campaign, struct intake *intake, struct error *error)
+bool new_seeds_sort(struct campaign *campaign, struct new_seeds *seeds, struct error *error)
 {
-    struct sorter sorter = {.campaign = campaign, .intake = intake, .prog = {.api = campaign->api}};
+    struct sorter sorter = {.campaign = campaign, .seeds = seeds, .prog = {.api = campaign->api}};
     bool sorted = sort_folder(&sorter, campaign->seeds, error);
     prog_free(&sorter.prog);
     buffer_free(&sorter.bytes);
@@ -157,10 +157,10 @@ static void read_queue(const struct file_list *queue, struct table *had)
     buffer_free(&program);
 }
 
-bool intake_deliver(struct campaign *campaign, const char *instance, struct intake *intake,
-                    struct error *error)
+bool new_seeds_deliver(struct campaign *campaign, const char *instance, struct new_seeds *seeds,
+                       struct error *error)
 {
-    const char *path = arena_format(&campaign->arena, "%s/" LEDGER, instance);
+    const char *path = file_join(&campaign->arena, instance, LEDGER);
     struct file_list queue = {0};
     instance_queue(instance, &campaign->arena, &queue);
     struct buffer ledger = {0};
@@ -174,15 +174,15 @@ bool intake_deliver(struct campaign *campaign, const char *instance, struct inta
     bool done = true;
     ledger.size = 0;
     buffer_format(&ledger, SEED_LEDGER_HEADING "%d\n", SEED_LEDGER_VERSION);
-    for (size_t i = 0; done && i < intake->seeds.count; i++) {
-        done = file_read(intake->seeds.paths[i], LIMIT_FILE_SIZE, &program, error);
+    for (size_t i = 0; done && i < seeds->files.count; i++) {
+        done = file_read(seeds->files.paths[i], LIMIT_FILE_SIZE, &program, error);
         uint64_t hash = hash_bytes(program.data, program.size, 0);
         buffer_format(&ledger, "%016" PRIx64 "\n", hash);
         if (!done || table_get(&had, hash))
             continue;
         table_put(&had, hash, &had);
-        intake->fresh++;
-        done = instance_enqueue_seed(instance, intake->seeds.paths[i], hash, error);
+        seeds->fresh++;
+        done = instance_enqueue_seed(instance, seeds->files.paths[i], hash, error);
     }
     done = done && file_write(path, ledger.data, ledger.size, error);
     buffer_free(&program);

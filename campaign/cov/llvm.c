@@ -1,5 +1,5 @@
 // A raw profile can be read only by the version of LLVM that wrote it.
-#include "campaign/cov_llvm.h"
+#include "campaign/cov/llvm.h"
 
 #include "gen/compiler.h"
 #include "gen/path.h"

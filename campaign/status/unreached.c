@@ -1,4 +1,4 @@
-#include "campaign/obstacles.h"
+#include "campaign/status/unreached.h"
 
 #include "base/clock.h"
 #include "base/plain.h"
@@ -55,7 +55,7 @@ static const struct rule *find_list(const struct rules *rules, enum rule_kind ki
     return NULL;
 }
 
-static const char *list_obstacle(struct inquiry *inquiry, const struct function *function)
+static const char *list_reason(struct inquiry *inquiry, const struct function *function)
 {
     const struct subject *subject = rules_of(inquiry->rules, function);
     if (subject->weight)
@@ -69,7 +69,7 @@ static const char *list_obstacle(struct inquiry *inquiry, const struct function 
     return "excluded, as no func_include rule names it";
 }
 
-static const char *handle_obstacle(struct inquiry *inquiry, const struct function *function)
+static const char *handle_reason(struct inquiry *inquiry, const struct function *function)
 {
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct usage *usage = &rules_of(inquiry->rules, function)->usages[i];
@@ -163,8 +163,8 @@ static const char *describe_end(struct arena *arena, const struct trial *trial)
     return end;
 }
 
-static const char *trial_obstacle(struct inquiry *inquiry, const struct trial *trial,
-                                  bool has_returned)
+static const char *trial_reason(struct inquiry *inquiry, const struct trial *trial,
+                                bool has_returned)
 {
     struct arena *arena = inquiry->arena;
     switch (trial->progress) {
@@ -192,7 +192,7 @@ static const char *trial_obstacle(struct inquiry *inquiry, const struct trial *t
 static const char *find_reason(struct inquiry *inquiry, const struct function *function,
                                bool has_returned, bool is_avoided, struct error *error)
 {
-    const char *reason = list_obstacle(inquiry, function);
+    const char *reason = list_reason(inquiry, function);
     if (reason)
         return reason;
     struct trial trial;
@@ -200,12 +200,12 @@ static const char *find_reason(struct inquiry *inquiry, const struct function *f
         return NULL;
     // A cast or a field may give a handle that no function does, so a trial has the last word.
     if (trial.progress < ENDED_IN_CALL || !inquiry->runner)
-        reason = handle_obstacle(inquiry, function);
+        reason = handle_reason(inquiry, function);
     if (reason)
         return reason;
     if (is_avoided && trial.progress != NOT_MADE)
         return "keeps faulting, and is avoided";
-    return trial_obstacle(inquiry, &trial, has_returned);
+    return trial_reason(inquiry, &trial, has_returned);
 }
 
 static void inquiry_close(struct inquiry *inquiry)
@@ -217,8 +217,8 @@ static void inquiry_close(struct inquiry *inquiry)
     buffer_free(&inquiry->bytes);
 }
 
-bool obstacles_fill_queue(struct campaign *campaign, const char *instance, struct survey *survey,
-                          size_t *added, struct error *error)
+bool unreached_fill_queue(struct campaign *campaign, const char *instance,
+                          struct measurement *measured, size_t *added, struct error *error)
 {
     struct api *api = campaign->api;
     struct inquiry inquiry = {.arena = &campaign->arena, .prog = {.api = api}};
@@ -229,41 +229,41 @@ bool obstacles_fill_queue(struct campaign *campaign, const char *instance, struc
     for (uint32_t i = 0; done && i < api->function_count && has_time(&inquiry); i++) {
         const struct function *function = api->functions[i];
         struct trial trial = {0};
-        if (survey->reached[i] || function->macro || list_obstacle(&inquiry, function))
+        if (measured->reached[i] || function->macro || list_reason(&inquiry, function))
             continue;
         done = try_function(&inquiry, function, &trial, error);
         if (!done || trial.progress != RETURNED || trial.outcome == OUTCOME_FAULT)
             continue;
         done = instance_enqueue(instance, &inquiry.bytes, error);
-        survey->reached[i] = true;
-        survey->reached_count++;
+        measured->reached[i] = true;
+        measured->reached_count++;
         ++*added;
     }
     inquiry_close(&inquiry);
     return done;
 }
 
-bool obstacles_find(struct campaign *campaign, size_t queued, const struct survey *survey,
-                    struct obstacles *obstacles, struct error *error)
+bool unreached_find(struct campaign *campaign, size_t queued, const struct measurement *measured,
+                    struct unreached *unreached, struct error *error)
 {
     struct api *api = campaign->api;
     struct inquiry inquiry = {.arena = &campaign->arena, .prog = {.api = api}};
-    obstacles->reasons = arena_alloc(inquiry.arena, (api->function_count + 1) * sizeof(char *));
-    obstacles->avoided = arena_alloc(inquiry.arena, api->function_count + 1);
+    unreached->reasons = arena_alloc(inquiry.arena, (api->function_count + 1) * sizeof(char *));
+    unreached->avoided = arena_alloc(inquiry.arena, api->function_count + 1);
     inquiry.rules = rules_load(api, campaign->dir, error);
     if (inquiry.rules && queued)
         inquiry.runner = runner_start(campaign->harness, false, error);
     bool done = inquiry.rules && (inquiry.runner || !queued);
     for (uint32_t i = 0; done && i < api->function_count; i++) {
         const struct function *function = api->functions[i];
-        obstacles->avoided[i] = rules_of(inquiry.rules, function)->weight == 1 &&
+        unreached->avoided[i] = rules_of(inquiry.rules, function)->weight == 1 &&
                                 find_list(inquiry.rules, RULE_AVOID, SOURCE_FAULT, function);
-        if (survey->reached[i])
+        if (measured->reached[i])
             continue;
         const char *reason =
-            find_reason(&inquiry, function, survey->returned[i], obstacles->avoided[i], error);
+            find_reason(&inquiry, function, measured->returned[i], unreached->avoided[i], error);
         done = reason != NULL;
-        obstacles->reasons[i] = done ? plain_text(inquiry.arena, reason) : NULL;
+        unreached->reasons[i] = done ? plain_text(inquiry.arena, reason) : NULL;
     }
     inquiry_close(&inquiry);
     return done;
