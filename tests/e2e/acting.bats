@@ -17,7 +17,7 @@ build_acting() {
     build_acting --only 'act_tally_new' --only 'act_tally_step'
     AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e 'length == 1 and .[0].function == "act_tally_step" and .[0].reproduced' <<<"$output"
+    holds 'length == 1 and .[0].function == "act_tally_step" and .[0].reproduced' <<<"$output"
     grep 'for (size_t' work/findings/*/repro.c
 }
 
@@ -35,7 +35,7 @@ END
     run -1 callfuzz run work chunks.txt
     [[ $(grep -c '^<6> again <4> act_tally_feed' <<<"$output") == 2 ]]
     run -1 --separate-stderr callfuzz triage work chunks.txt --json
-    jq -e '.[0].function == "act_tally_feed" and .[0].reproduced' <<<"$output"
+    holds '.[0].function == "act_tally_feed" and .[0].reproduced' <<<"$output"
 }
 
 @test "data from a read callback is a bug's cause, and what a stand-in returns is not" {
@@ -46,7 +46,7 @@ END
     echo '<0> load char[] = "BOOM"; <1> load long(*)(void*,char*,size_t) = callback reads <0>; call load (<1>)' >a.txt
     echo '<0> load int = 1; <1> load int(*)(int,int) = callback returns <0>; call sort (<1>)' >b.txt
     run -1 --separate-stderr callfuzz triage work a.txt b.txt --json
-    jq -e 'map({(.function): .verdict}) | add == {load: "bug", sort: "misuse"}' <<<"$output"
+    holds 'map({(.function): .verdict}) | add == {load: "bug", sort: "misuse"}' <<<"$output"
 }
 
 @test "an encoder's output gets past its decoder's checksum" {
@@ -110,7 +110,7 @@ END
     echo '<0> load char[2] = "ab"; <1> load char* = &<0>; <2> load int = len(<0>); call name (<1>, <2>)' >d.txt
     echo '<0> load unsigned = 0; call spin (<0>)' >e.txt
     echo '<0> call doc_new (); <1> call doc_new (); <2> call page_new (<1>); call doc_show (<0>, <2>)' >f.txt
-    for pair in 'a:anything to work on' 'b:changed the length' 'c:terminator' 'd:terminator' 'e:is 0' 'f:'; do
+    for pair in 'a:anything to work on' 'b:changed the length' 'c:terminator' 'd:terminator' 'e:is 0' 'f:two objects are unrelated'; do
         rm -rf work/findings
         run -0 callfuzz triage work "${pair%%:*}.txt"
         contains "$output" "${pair#*:}"
@@ -127,7 +127,7 @@ END
         echo "<0> call box_new (); assert non_null(<0>); call box_trim (<0>); call box_$name (<0>)" >"$name.txt"
     done
     run -1 --separate-stderr callfuzz triage work first.txt last.txt --json
-    jq -e 'length == 1 and (.[0] | (.id | startswith("box_trim-use-after-free")) and (.functions | length == 2))' <<<"$output"
+    holds 'length == 1 and (.[0] | (.id | startswith("box_trim-use-after-free")) and (.functions | length == 2))' <<<"$output"
 }
 
 @test "only a callback that is sure of its contract can take part in a bug" {
@@ -146,7 +146,7 @@ END
     echo '<0> load char[] = "BOOM"; <1> load long(*)(void*,char*,size_t) = callback reads <0>
         <2> load void(*)(void) = callback; call load (<1>, <2>)' >d.txt
     run -1 --separate-stderr callfuzz triage work [a-d].txt --json
-    jq -e 'map({(.function): .verdict}) | add == {boot: "misuse", save: "misuse", scan: "misuse", load: "bug"}' <<<"$output"
+    holds 'map({(.function): .verdict}) | add == {boot: "misuse", save: "misuse", scan: "misuse", load: "bug"}' <<<"$output"
 }
 
 @test "a bound that some bytes exceed is a bug, as is an overrun of a length that was only lowered" {
@@ -165,7 +165,7 @@ END
     echo '<0> load char[4] = {}; <1> load char* = &<0>; <2> load size_t = len(<0>); <3> load size_t* = &<2>
         call save (<1>, <3>); call save (<1>, <3>)' >b.txt
     run -1 --separate-stderr callfuzz triage work a.txt b.txt --json
-    jq -e 'map({(.function): .verdict}) | add == {pack: "bug", save: "bug"}' <<<"$output"
+    holds 'map({(.function): .verdict}) | add == {pack: "bug", save: "bug"}' <<<"$output"
 }
 
 @test "an unterminated array in a struct that the library has kept makes no bug" {
@@ -213,6 +213,8 @@ END
     echo '<0> call db_new (); assert non_null(<0>); <1> load int = const 1234567; call db_config (<0>, <1>); call db_run (<0>)' >a.txt
     run -0 callfuzz triage work a.txt
     contains "$output" 'guesses for its variable arguments'
+    run -0 callfuzz rules work
+    [[ $output != *'ctx db_run'* ]]
 }
 
 @test "a driver with loops and acting callbacks compiles, runs and leaks nothing" {

@@ -1,4 +1,5 @@
 # Triage exits 0 only when it has examined every fault, and stores only what it has seen through.
+# shellcheck disable=SC2016 # A dollar sign starts the words of a rule, and jq's variables.
 
 load common
 
@@ -64,7 +65,7 @@ still_counts() {
     run -1 callfuzz triage work
     contains "$output" "so it still counts: $1"
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e --arg why "$1" 'length == 1 and (.[0].unchecked | startswith($why))' <<<"$output"
+    holds --arg why "$1" 'length == 1 and (.[0].unchecked | startswith($why))' <<<"$output"
     callfuzz report work
     contains "$(<work/report.html)" "$1"
 }
@@ -75,7 +76,7 @@ still_counts() {
     sed -i 's/int level;/long verbose; &/' own.h
     remake
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e 'length == 1 and .[0].reproduced and .[0].unchecked == null' <<<"$output"
+    holds 'length == 1 and .[0].reproduced and .[0].unchecked == null' <<<"$output"
     cmp before "$finding"/original-*
     run -1 callfuzz run work "$finding/program"
 
@@ -100,7 +101,7 @@ still_counts() {
     still_counts 'its program does not get through the call of reader_parse'
     remake
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e '.[0].unchecked == null' <<<"$output"
+    holds '.[0].unchecked == null' <<<"$output"
 }
 
 @test "but it is if only its own input is now turned down" {
@@ -139,7 +140,7 @@ still_counts() {
     run ! grep 'found no bug' work/report.html
     FIXED=1 add_parameter
     run -2 --separate-stderr callfuzz triage work --json
-    jq -e 'length == 1 and .[0].verdict == "unexamined" and (.[0].file | endswith("id:0"))
+    holds 'length == 1 and .[0].verdict == "unexamined" and (.[0].file | endswith("id:0"))
         and (.[0].reason | startswith("it does not fit"))' <<<"$output"
     run -2 callfuzz triage work work/out/default/crashes/id:0
     rm work/out/default/crashes/id:0
@@ -169,13 +170,13 @@ still_counts() {
 
     echo 'case "$*" in *thunks.c*) ! grep -q reader_parse work/.reproduce-*/repro.c || exit 1 ;; esac' >mood
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e '.[0] | .verdict == "bug" and (.reproduction | startswith("it does not compile"))' <<<"$output"
+    holds '.[0] | .verdict == "bug" and (.reproduction | startswith("it does not compile"))' <<<"$output"
 
     # Version 1 of the format has demoted bugs too.
     sed -i 's/"bug"/"hardening"/' work/findings/*/finding.json
     : >mood
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e '.[0] | .verdict == "bug" and .reproduced' <<<"$output"
+    holds '.[0] | .verdict == "bug" and .reproduced' <<<"$output"
 }
 
 @test "a campaign triages as it goes, and steps aside for the user's triage" {
@@ -220,7 +221,7 @@ dial_library() {
 
     dial_drivers s/utc_dial_turn_p/utc_dial_spin_p/
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e '.[0] | .test == "utc_dial_spin_p" and .unchecked == null' <<<"$output"
+    holds '.[0] | .test == "utc_dial_spin_p" and .unchecked == null' <<<"$output"
 
     dial_library 's/name ? 0 :/name ? 1 :/'
     still_counts 'its test does not get through the call of dial_turn'

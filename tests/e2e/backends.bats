@@ -43,7 +43,7 @@ count_processes() {
 
 assert_bug_reproduces() {
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e '.[] | select(.verdict == "bug") | .function == "query_parse" and .reproduced' <<<"$output"
+    holds '.[] | select(.verdict == "bug") | .function == "query_parse" and .reproduced' <<<"$output"
     grep query_parse "$(jq -r 'map(select(.verdict == "bug"))[0].reproducer' <<<"$output")"
 }
 
@@ -53,7 +53,7 @@ assert_bug_reproduces() {
     build qemu
     AFL_PATH=work AFL_BENCH_UNTIL_CRASH=1 AFL_CUSTOM_MUTATOR_ONLY=1 bare_afl_fuzz work -Q -V 120 -s 1
     assert_bug_reproduces
-    callfuzz status work --json | jq -e '.backend == "qemu" and .stability >= 98 and .crashes > 0'
+    callfuzz status work --json | holds '.backend == "qemu" and .stability >= 98 and .crashes > 0'
     [[ $(cksum libquery.so) == "$before" ]]
 }
 
@@ -61,7 +61,7 @@ assert_bug_reproduces() {
     build qemu --skip query_parse
     AFL_PATH=work AFL_FORKSRV_INIT_TMOUT=20000 AFL_CUSTOM_MUTATOR_ONLY=1 \
         bare_afl_fuzz work -Q -t 10 -E 3000 -s 1
-    callfuzz status work --json | jq -e '.edges.covered > .edges.covered_by_seeds and .queue > 20'
+    callfuzz status work --json | holds '.edges.covered > .edges.covered_by_seeds and .queue > 20'
 }
 
 @test "under QEMU a system call of the library's own costs the reset only in a program" {
@@ -140,16 +140,16 @@ solves_locks() {
         --cc aarch64-linux-gnu-gcc -V 240 -s 1
     assert_bug_reproduces
     grep aarch64-linux-gnu-gcc work/findings/*/repro.c
-    jq -e '.types[] | select(.name == "struct sized") | .size == 128' work/api.json
+    holds '.types[] | select(.name == "struct sized") | .size == 128' work/api.json
 }
 
 @test "a system library is fuzzed by one command, and an archive too" {
     run callfuzz fuzz -o work --pkg zlib -H zlib.h --only 'compress*' --backend qemu -V 4
     ((status < 2))
-    callfuzz status work --json | jq -e '.functions.reached == 3 and .executions > 0'
+    callfuzz status work --json | holds '.functions.reached == 3 and .executions > 0'
     cc -O2 -c "$ROOT/examples/query.c" && ar rcs libquery.a query.o
     callfuzz build -o static -H "$header" -l ./libquery.a
-    callfuzz status static --json | jq -e '.backend == "qemu" and .edges.covered_by_seeds > 20'
+    callfuzz status static --json | holds '.backend == "qemu" and .edges.covered_by_seeds > 20'
 }
 
 @test "auto says which back end it takes and why, or what to install" {
@@ -242,7 +242,7 @@ solves_locks() {
 @test "a QEMU campaign works from any path, and says when its emulator is gone" {
     callfuzz build -o 'cc=gcc 12' -H "$header" -l ./libquery.so --backend qemu
     mv 'cc=gcc 12' 'a,b=c,,d'
-    callfuzz status 'a,b=c,,d' --json | jq -e '.edges.covered_by_seeds > 20'
+    callfuzz status 'a,b=c,,d' --json | holds '.edges.covered_by_seeds > 20'
     mv 'a,b=c,,d' work
     ln -sfn "$PWD/gone" work/trace/qemu
     run -2 callfuzz status work
@@ -256,7 +256,7 @@ solves_locks() {
             cc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
         build "$backend" --skip query_parse
         if ((queue > 0)); then
-            callfuzz status work --json | jq -e ".queue == $queue and .functions.reached == 7"
+            callfuzz status work --json | holds ".queue == $queue and .functions.reached == 7"
             [[ $(callfuzz rules work) == "$rules" ]]
         fi
         callfuzz fuzz work -V 3
@@ -276,7 +276,7 @@ solves_locks() {
     callfuzz build -o plain -H "$header" -l ./libquery.so --backend qemu
     local crashes=(work/out/default/crashes/id*)
     [[ $(work/harness "${crashes[0]}" 2>&1) == "$(plain/harness "${crashes[0]}" 2>&1)" ]]
-    callfuzz status work --json | jq -e '.backend == "e9" and .stability >= 98'
+    callfuzz status work --json | holds '.backend == "e9" and .stability >= 98'
 }
 
 @test "with e9patch the mutator gets the operands of comparisons" {

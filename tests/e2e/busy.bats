@@ -1,4 +1,5 @@
 # Libraries that start threads, set signal handlers or print a lot.
+# shellcheck disable=SC2030,SC2031 # A test may point WORK at a campaign of its own.
 
 load common
 
@@ -135,7 +136,7 @@ threads_repeat() {
         run -139 $backend/harness crash
         run -1 callfuzz triage $backend crash.txt
         run -1 callfuzz fuzz $backend -V 3 -s 1
-        callfuzz status $backend --json | jq -e '.functions.reached == 1 and .executions > 0'
+        callfuzz status $backend --json | holds '.functions.reached == 1 and .executions > 0'
     done
 }
 

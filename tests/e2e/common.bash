@@ -58,6 +58,15 @@ contains() {
     return 1
 }
 
+# holds [JQ OPTION]... FILTER [FILE]...: the filter gives true, and nothing else. `jq -e` would also
+# accept an empty input, as from a command that failed.
+holds() {
+    local result
+    result=$(jq -c "$@") && [[ $(uniq <<<"$result") == true ]] && return
+    printf 'expected to hold: %s\nbut it gave: %s\n' "$*" "$result" >&2
+    return 1
+}
+
 # all_have_faulted DIR HEADER: whether each lock_* function has a fault on record.
 all_have_faulted() {
     local name

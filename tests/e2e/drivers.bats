@@ -285,13 +285,13 @@ reason() {
     contains "$output" 'heap-buffer-overflow'
 
     run -0 callfuzz status work --json
-    jq -e '.functions == {total: 24, reached: 1} and .executions > 0 and .queue > 1' <<<"$output"
+    holds '.functions == {total: 24, reached: 1} and .executions > 0 and .queue > 1' <<<"$output"
     run -0 callfuzz report work
     grep -F 'shelf::Shelf::add' work/report.html
     grep -F 'LeftOut.PassesSize' work/report.html
     clang++ -fprofile-instr-generate -fcoverage-mapping -fPIC -shared "$SOURCES/shelf.cc" -o libcov.so
     run -0 callfuzz cov work -l ./libcov.so --json
-    jq -e '.lines.covered > 20 and .lines.covered < .lines.total' <<<"$output"
+    holds '.lines.covered > 20 and .lines.covered < .lines.total' <<<"$output"
 }
 
 @test "a reproducer carries a file's contents, and an accessor's fault is doubted" {

@@ -31,7 +31,7 @@ build_wide() {
 
 assert_queue_has_every_function() {
     [[ ! -e $instance/callfuzz_backlog ]]
-    callfuzz status work --json | jq -e '.functions.reached == 100'
+    callfuzz status work --json | holds '.functions.reached == 100'
 }
 
 # Prints a folder with an afl-fuzz that ends at once.
@@ -82,7 +82,7 @@ build_drivers() {
     kill -KILL "$(awk '$1 == "fuzzer_pid" { print $3 }' "$instance/fuzzer_stats")"
     wait "$fuzzer" || true
     compgen -G "$instance/callfuzz_backlog/id:*"
-    callfuzz status work --json | jq -e '.functions.reached == 100'
+    callfuzz status work --json | holds '.functions.reached == 100'
     callfuzz fuzz work -V 1
     assert_queue_has_every_function
 }

@@ -23,7 +23,7 @@ build() {
 }
 
 status_is() {
-    callfuzz status work --json | jq -e "$1"
+    callfuzz status work --json | holds "$1"
 }
 
 # The checksums of the inputs in the given folders.
@@ -199,7 +199,7 @@ write_program() {
     contains "$output" 'CALLFUZZ_FORK=1 '
     contains "$output" ' -s 7 -V 1 -- '
     sh -c "$output"
-    callfuzz status "it's here" --json | jq -e '.executions > 0'
+    callfuzz status "it's here" --json | holds '.executions > 0'
 }
 
 @test "the user's settings replace the defaults" {

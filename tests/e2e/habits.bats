@@ -14,11 +14,12 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# judge VERDICT REASON <PROGRAM: in a campaign of its own, since triage learns.
+# judge VERDICT REASON [RULE]... <PROGRAM: in a campaign of its own, since triage learns.
 judge() {
     cat >program.txt
     cp -a "$WORK" work
-    callfuzz triage work program.txt --json >found.json || true
+    printf '%s\n' "${@:3}" >>work/user.rules
+    callfuzz triage work program.txt --json >found.json || (($? == 1))
     cat found.json
     [[ $(jq -r '.[0].verdict' found.json) == "$1" ]]
     contains "$(jq -r '.[0].reason' found.json)" "$2"
@@ -71,7 +72,7 @@ judge() {
 <2> load unsigned char* = end(<0>)
 call habits_scan ? (<1>, <2>, <1>)
 END
-    jq -e '.[0].reproduced' found.json
+    holds '.[0].reproduced' found.json
 }
 
 @test "an abort in the library's error handler ends a program quietly, and another does not" {
@@ -108,8 +109,7 @@ END
 }
 
 @test "a field that nothing has set is no bug" {
-    echo "func habits_job_fail[\$0][reporter] = \$any" >>"$WORK/user.rules"
-    judge hardening 'field reporter' <<'END'
+    judge hardening 'field reporter' "func habits_job_fail[\$0][reporter] = \$any" <<'END'
 <0> load struct job = {}
 <1> load struct job* = &<0>
 call habits_job_init (<1>)
@@ -118,8 +118,7 @@ END
 }
 
 @test "a made-up struct with a callback missing is misuse" {
-    echo "func habits_job_fail[\$0][reporter][report] = \$any" >>"$WORK/user.rules"
-    judge misuse 'a callback missing' <<'END'
+    judge misuse 'a callback missing' "func habits_job_fail[\$0][reporter][report] = \$any" <<'END'
 <0> load struct job = {}
 <1> load struct job* = &<0>
 call habits_job_init (<1>)
@@ -152,8 +151,7 @@ END
 }
 
 @test "a missing callback for writing is no bug" {
-    echo "func habits_sink[write_func] = \$any" >>"$WORK/user.rules"
-    judge hardening 'NULL for argument 0 (write_func)' <<'END'
+    judge hardening 'NULL for argument 0 (write_func)' "func habits_sink[write_func] = \$any" <<'END'
 <0> load void* = null
 <1> call habits_sink (<0>)
 assert non_null(<1>)
@@ -181,8 +179,7 @@ END
 }
 
 @test "a key that is as long as the message by chance is misuse" {
-    echo "func habits_seal[key] = \$any" >>"$WORK/user.rules"
-    judge misuse '' <<'END'
+    judge misuse 'how small argument 2 (key)' "func habits_seal[key] = \$any" <<'END'
 <0> load unsigned char[1] = "k"
 <1> load unsigned char* = &<0>
 <2> load unsigned char[1] = "k"
@@ -193,9 +190,7 @@ END
 }
 
 @test "samples for one channel, given to an object for two, are misuse" {
-    echo "func habits_mix[samples] = \$any" >>"$WORK/user.rules"
-    echo "func habits_mix[count] = \$len(samples)" >>"$WORK/user.rules"
-    judge misuse 'set by another integer' <<'END'
+    judge misuse 'set by another integer' "func habits_mix[samples] = \$any" "func habits_mix[count] = \$len(samples)" <<'END'
 <0> load int = 2
 <1> call habits_mixer (<0>)
 assert non_null(<1>)

@@ -90,7 +90,7 @@ END
     build_library "./$folder/libsaver.so" saver.c
     callfuzz build -o "./$folder/work" -H "./$folder/saver.h" -l "./$folder/libsaver.so"
     run -1 --separate-stderr callfuzz triage "./$folder/work" crash.txt --json
-    jq -e '.[0].reproduced' <<<"$output"
+    holds '.[0].reproduced' <<<"$output"
 }
 
 @test "the commands of --dry-run work in dash, whatever the folder is called" {

@@ -39,7 +39,7 @@ fuzzes_zlib() {
     run ! as_user ls "$CALLFUZZ"
     [ "$(as_user id -u)" != 0 ]
     as_user callfuzz fuzz -o "my work" --pkg zlib -H zlib.h --only adler32 --only crc32 -V 2 -s 1
-    as_user callfuzz status "my work" --json | jq -e '.functions.reached == 2 and .executions > 0'
+    as_user callfuzz status "my work" --json | holds '.functions.reached == 2 and .executions > 0'
 }
 
 setup() {
@@ -122,11 +122,11 @@ setup() {
     as_user mkdir "far away"
     as_user mv "my work" "far away/new name"
     run -1 as_user callfuzz fuzz "far away/new name" -V 1
-    as_user callfuzz status "far away/new name" --json | jq -e ".executions > $before"
+    as_user callfuzz status "far away/new name" --json | holds ".executions > $before"
     run -1 --separate-stderr as_user callfuzz triage "far away/new name" --json
     reproducer=$(jq -r 'first(.[] | select(.verdict == "bug" and .reproduced)).reproducer' <<<"$output")
     [[ $reproducer == "$SEEN/home/far away/new name/findings/"* ]]
     as_user test -s "$reproducer"
-    as_user callfuzz cov "far away/new name" -l "my lib/libcounted.so" --json | jq -e '.lines.covered > 0'
+    as_user callfuzz cov "far away/new name" -l "my lib/libcounted.so" --json | holds '.lines.covered > 0'
     [ ! -e "home/my work" ]
 }

@@ -1,4 +1,5 @@
 # Learning, on a library whose rules are known.
+# shellcheck disable=SC2016 # A dollar sign starts the words of a rule, and jq's variables.
 
 load common
 
@@ -20,10 +21,9 @@ build() {
 
 # has_rule DIR TEXT
 has_rule() {
-    callfuzz rules "$1" --json | jq -e --arg text "$2" 'any(.text == $text and .source == "fault")'
+    callfuzz rules "$1" --json | holds --arg text "$2" 'any(.text == $text and .source == "fault")'
 }
 
-# shellcheck disable=SC2016 # These are rules, not expansions.
 @test "each kind of rule is learned, whatever the parameters are called" {
     local rule
     for rule in 'func rb_checksum[$0] = $non_null' 'func rb_count_lines[$0] = $read_file' \
@@ -40,7 +40,7 @@ has_rule() {
 @test "precision and recall stay high" {
     # Experiments have time limits, so a busy machine may cost a rule or two. bench/ has the figures.
     CALLFUZZ=$CALLFUZZ "$ROOT/bench/score.sh" --json "$learned" | tee /dev/stderr |
-        jq -e '.precision >= 95 and .recall >= 95'
+        holds '.precision >= 95 and .recall >= 95'
 }
 
 @test "a rule keeps its witness, which faults, and the pilot's seeds do not" {
@@ -58,9 +58,8 @@ has_rule() {
     build --skip rb_label_indent
     bare_afl_fuzz work -V 2 -s 1
     AFL_AUTORESUME=1 bare_afl_fuzz work -V 6 -s 2
-    # shellcheck disable=SC2016
     has_rule work 'func rb_uuid_text[$1] = $arr_len(37)'
-    jq -e '[.functions[].rounds] | min >= 1' work/pilot.json
+    holds '[.functions[].rounds] | min >= 1' work/pilot.json
     ls work/faults/*,explained
     run ! ls work/out/default/crashes*/id*
 }
@@ -76,7 +75,7 @@ has_rule() {
         }'
     AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
     ls work/out/default/crashes/id*
-    callfuzz rules work --json | jq -e 'map(.kind) == ["equal"]'
+    callfuzz rules work --json | holds 'map(.kind) == ["equal"]'
 }
 
 @test "a loop that goes one too far is a bug, and an index or a bit's number is not" {
@@ -91,7 +90,7 @@ has_rule() {
         int pick(const int *table, size_t len) { return table ? table[len] : 0; }
         int has(const unsigned char *map, size_t count) { return map && map[count / 8] >> count % 8; }'
     run -1 callfuzz fuzz work -V 3 -s 1
-    callfuzz triage work --json | jq -e 'map(select(.verdict == "bug").function) == ["sum"]'
+    callfuzz triage work --json | holds 'map(select(.verdict == "bug").function) == ["sum"]'
 }
 
 @test "a rule is dropped once the library no longer needs it" {
@@ -115,7 +114,6 @@ has_rule() {
     CALLFUZZ_NO_RELATIONS=1 callfuzz learn work
     run ! grep ctx work/learned.rules
     callfuzz learn work
-    # shellcheck disable=SC2016
     [[ $(grep -o '^ctx[^/]*' work/learned.rules) == 'ctx lamp_glow[$0] <- lamp_flip ? ' ]]
 }
 
@@ -136,13 +134,13 @@ has_rule() {
         int shaky(unsigned char n) { return n % 3 == 2 ? *(volatile int *)NULL : n; }
         int sound(int n) { return n > 4 ? n / 2 : n; }'
     run -1 callfuzz fuzz work -s 1 --afl '-E 60000'
-    callfuzz status work --json | jq -e '.functions.avoided == ["shaky"]'
+    callfuzz status work --json | holds '.functions.avoided == ["shaky"]'
 }
 
 @test "with learning of rules off, only the header's remain" {
     build
     CALLFUZZ_NO_RULES=1 CALLFUZZ_NO_RELATIONS=1 callfuzz learn work
-    callfuzz rules work --json | jq -e 'length > 0 and all(.source == "header")'
+    callfuzz rules work --json | holds 'length > 0 and all(.source == "header")'
 }
 
 @test "the library's strings are in a dictionary that afl-fuzz takes" {

@@ -171,7 +171,7 @@ END
     [[ ! -e work/seeds-rejected ]]
     cksum work/out/default/queue/id* work/set-aside/* | cut -d ' ' -f 1,2 | sort -u >kept
     [[ -z $(comm -13 kept before) ]]
-    callfuzz status work --json | jq -e '.functions.not_reached == []'
+    callfuzz status work --json | holds '.functions.not_reached == []'
     run -0 load_only
     [[ $output != *repaired* ]]
 
@@ -186,7 +186,7 @@ END
     build_version '' ''
     run -0 load_only
     contains "$output" ' 0 repaired'
-    callfuzz status work --json | jq -e '.functions.reached == 2'
+    callfuzz status work --json | holds '.functions.reached == 2'
 }
 
 @test "a core pattern and a governor that afl-fuzz refuses need no change" {
@@ -230,7 +230,7 @@ END
     done
     callfuzz triage calm crash.txt --json >calm.json || (($? == 1))
     callfuzz triage work crash.txt --json >work.json || (($? == 1))
-    jq -es 'map(map([.id, .verdict, .reproduced])) | .[0] == .[1] and .[0][0][2]' calm.json work.json
+    holds -s 'map(map([.id, .verdict, .reproduced])) | .[0] == .[1] and .[0][0][2]' calm.json work.json
     grep -q query_parse "$(jq -r '.[0].reproducer' work.json)"
 }
 

@@ -50,7 +50,8 @@ gives() {
     make_library new/build/libx.so 222
     gives new/build/work 222
     run ! grep -F "$PWD/old" <(jq 'del(.moved_from)' new/build/work/build.json)
-    [[ $(callfuzz export new/build/work program) != *"$PWD/old"* ]]
+    run -0 callfuzz export new/build/work program
+    [[ $output == *"$PWD/new"* && $output != *"$PWD/old"* ]]
     gives old/build/work 111
     [[ $output != *'Building again'* ]]
 }

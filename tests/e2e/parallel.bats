@@ -107,7 +107,7 @@ has_tried() {
     [[ ! -e hand/pilot.json ]]
 
     exec {pilot}<&-
-    eventually 60 jq -e '[.functions[].rounds] | min == 4' hand/pilot.json
+    eventually 60 holds '[.functions[].rounds] | min == 4' hand/pilot.json
     stop "$deaf" "$keen"
 }
 

@@ -77,7 +77,7 @@ seeds_of() {
     grep -Fx 'func ledger_audit[$1] = $range(0, 5001)' taught
     grep -Fx 'func ledger_add_all[$3] = $len($1)' taught
     grep -Fx 'func ledger_feed_run[$0] = $init_with(ledger_feed_init, 0)' taught
-    jq -e 'map(.text) | index("func ledger_add_entry[$0] = $null") == null and index("func ledger_total[$5] = $range(0, 10)")' rules.json
+    holds 'map(.text) | index("func ledger_add_entry[$0] = $null") == null and index("func ledger_total[$5] = $range(0, 10)")' rules.json
     grep -Fx 'ctx ledger_audit[$0] <- ledger_unlock ? // test: without it, the call covers other code' "$RECORDED/learned.rules"
 }
 

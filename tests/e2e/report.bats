@@ -196,7 +196,7 @@ END
     because pl_checksum 'no queued call of it returns yet'
     contains "$(section functions | grep pl_stretch)" '<b>Skipped</b>: left out by'
     contains "$(section functions | grep '<b>pl_library_name')" 'Reached</span>, but used less'
-    jq -e '.functions | .avoided == ["pl_fill", "pl_library_name"]
+    holds '.functions | .avoided == ["pl_fill", "pl_library_name"]
         and (.why_not_reached | keys) == (.not_reached | sort)' status.json
     contains "$(<status.txt)" $'keep faulting:\n    pl_fill pl_library_name'
 }

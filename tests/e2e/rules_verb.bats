@@ -71,7 +71,7 @@ END
 
 @test "warnings go to standard error, and a mistake is an error" {
     echo 'func rb_gone[$0] = $non_null' >work/user.rules
-    callfuzz rules work --json 2>messages | jq -e 'type == "array"'
+    callfuzz rules work --json 2>messages | holds 'type == "array"'
     contains "$(<messages)" rb_gone
     echo 'func rb_bucket[flag] = $non_zero' >work/user.rules
     run -2 callfuzz rules work
@@ -80,7 +80,7 @@ END
 
 @test "the truth has over 60 rules, and finds itself" {
     cp "$SOURCE/truth.rules" work/user.rules
-    score --json work | jq -e '.known > 60 and .recall == 100 and all(.false[]; .source == "header")'
+    score --json work | holds '.known > 60 and .recall == 100 and all(.false[]; .source == "header")'
 }
 
 @test "scoring checks places and operands, whichever way they are spelt" {

@@ -37,7 +37,7 @@ code void frame_drop(frame*)
 code size_t frame_bound_twice(size_t)
 jmp_buf void frame_catch(frame*)
 END
-    callfuzz status work --json | jq -e '.functions.total == 13'
+    callfuzz status work --json | holds '.functions.total == 13'
     run -0 build_frames --skip frame_free --skip 'frame_is_*'
     contains "$output" '12 functions and 3 macros to call, 1 skipped'
     [[ $output != *warning* ]]
@@ -100,7 +100,7 @@ END
     grep -F 'func frame_read_rows[$1] = $len_from(frame_height)' listed
     grep -F 'func frame_read_padded[$1] = $arr_len(' listed
     run ! grep -F 'func frame_read_padded[$1] = $len_from' listed
-    callfuzz triage work --json | jq -e 'all(.verdict != "bug" or .function == "frame_encode")'
+    callfuzz triage work --json | holds 'all(.verdict != "bug" or .function == "frame_encode")'
 }
 
 @test "a user's \$len_from sizes every program, and makes an overrun of that size a bug" {
@@ -110,8 +110,8 @@ END
         'func frame_read_row[row] = $len_from(frame_row_bytes, 2)' \
         'func frame_read_padded[row] = $len_from(frame_row_bytes)' >work/user.rules
     run -1 callfuzz fuzz work -V 6 -s 1
-    callfuzz triage work --json | jq -e 'map(select(.verdict == "bug").function) == ["frame_read_padded"]'
-    callfuzz status work --json | jq -e '.functions.not_reached | index("frame_read_rows") | not'
+    callfuzz triage work --json | holds 'map(select(.verdict == "bug").function) == ["frame_read_padded"]'
+    callfuzz status work --json | holds '.functions.not_reached | index("frame_read_rows") | not'
     grep -F 'frame_row_bytes(' work/findings/*padded*/repro.c
     echo 'func frame_read_row[row] = $len_from(frame_open_)' >work/user.rules
     run -2 callfuzz rules work
@@ -141,7 +141,7 @@ END
     for program in work/out/default/callfuzz_mended/*; do
         callfuzz show work "$program" | grep -F 123456
     done
-    callfuzz cov work -l ./libcov.so --json | jq -e '.programs.counted > 0'
+    callfuzz cov work -l ./libcov.so --json | holds '.programs.counted > 0'
 }
 
 @test "a technique can be switched off, but not a misspelt one" {

@@ -120,8 +120,14 @@ END
 }
 
 @test "the stored attributes are taken in" {
-    jq -n '[{directory: env.HERE, file: "tally.c", command: "cc -c tally.c"}]' >compile_commands.json
+    rm -r work
+    # Only they can say what relay's arguments are for, as tally.c is not analysed.
+    build_own 'int relay(int a, int b, int c, const int *p);' '#include "tally.h"
+        int relay(int a, int b, int c, const int *p) {
+            return b == c ? tally_add(tally_new(&(struct tally_options){0}), p, a) : 0; }' -I"$HERE" "$HERE/tally.c"
+    jq -n '[{directory: env.PWD, file: "own.c", arguments: ["cc", "-I\(env.HERE)", "-c", "own.c"]}]' >compile_commands.json
     callfuzz learn work -p . --attributes "$STORED/campaign/attributes.json"
+    callfuzz rules work --json | holds 'map(select(.source == "source").text) == ["func relay[$0] = $len($3)"]'
 }
 
 @test "fuzz rebuilds the stored folder and resumes it, with nothing lost or done again" {

@@ -1,4 +1,5 @@
 # Triage, on a library with planted bugs and with every kind of misuse.
+# shellcheck disable=SC2016 # A dollar sign starts the words of a rule, and jq's variables.
 
 load common
 
@@ -34,11 +35,11 @@ save_crash() {
     local program
     for program in "$programs"/bug-*; do
         run -1 --separate-stderr callfuzz triage "$all" "$program" --json
-        jq -e 'length == 1 and .[0].verdict == "bug" and .[0].reproduced' <<<"$output"
+        holds 'length == 1 and .[0].verdict == "bug" and .[0].reproduced' <<<"$output"
     done
     for program in "$programs"/misuse-*; do
         run -0 --separate-stderr callfuzz triage "$all" "$program" --json
-        jq -e 'length == 1 and .[0].verdict != "bug"' <<<"$output"
+        holds 'length == 1 and .[0].verdict != "bug"' <<<"$output"
     done
 }
 
@@ -50,18 +51,18 @@ save_crash() {
 <3> call pl_tape_read ? (<1>)
 END
     build
-    callfuzz triage work fixed.txt --json | jq -e 'length == 1 and .[0].verdict != "bug"'
+    callfuzz triage work fixed.txt --json | holds 'length == 1 and .[0].verdict != "bug"'
 }
 
 @test "NULL and values out of the domain are hardening, and wrong lengths misuse" {
-    callfuzz triage "$all" "$programs"/misuse-1-* --json | jq -e 'all(.verdict == "hardening")'
-    callfuzz triage "$all" "$programs"/misuse-[2459]-* --json | jq -e 'all(.verdict == "misuse")'
+    callfuzz triage "$all" "$programs"/misuse-1-* --json | holds 'map(.verdict) | unique == ["hardening"]'
+    callfuzz triage "$all" "$programs"/misuse-[2459]-* --json | holds 'map(.verdict) | unique == ["misuse"]'
 }
 
 @test "two routes to one cause are one finding, and it says that data alone does it" {
-    jq -e 'map(select(.functions | index("pl_count_words"))) | length == 1 and .[0].by_data
+    holds 'map(select(.functions | index("pl_count_words"))) | length == 1 and .[0].by_data
         and (.[0].functions | sort == ["pl_count_fields", "pl_count_words"])' "$BATS_FILE_TMPDIR/all.json"
-    jq -e 'map(select(.verdict == "bug")) | length == 15' "$BATS_FILE_TMPDIR/all.json"
+    holds 'map(select(.verdict == "bug")) | length == 15' "$BATS_FILE_TMPDIR/all.json"
 }
 
 @test "a finding has its program, a report with names and lines, and a reproducer" {
@@ -78,7 +79,7 @@ END
     callfuzz build -o work -H "$ROOT/examples/query.h" -l ./libquery.so
     echo '<0> load char[3] = "a=%"; <1> load char* = &<0>; <2> load size_t = 3; call query_parse (<1>, <2>)' >a.txt
     run -1 --separate-stderr callfuzz triage work a.txt --json
-    jq -e '.[0].verdict == "bug"' <<<"$output"
+    holds '.[0].verdict == "bug"' <<<"$output"
 }
 
 @test "a second triage handles only what is new, ids last, and a fix is noticed" {
@@ -100,7 +101,7 @@ END
     build_library libplanted.so "$FIXTURES"/planted/*.c -DFIXED
     run -0 callfuzz triage work
     (($(grep -c '^gone ' <<<"$output") == 3))
-    callfuzz triage work --json | jq -e '. == []'
+    callfuzz triage work --json | holds '. == []'
     ls work/findings/*/repro.c work/out/default/crashes/id:bug-assertion
 
     build_library libplanted.so "$FIXTURES"/planted/*.c
@@ -112,14 +113,13 @@ END
     build
     save_crash bug-call-order
     run -1 callfuzz triage work
-    # shellcheck disable=SC2016
     echo 'ctx pl_queue_push[$0] <- ! pl_queue_clear' >work/user.rules
-    callfuzz triage work --json | jq -e 'map(.verdict) == ["misuse"]'
+    callfuzz triage work --json | holds 'map(.verdict) == ["misuse"]'
 
     printf '%s\n' 'assert pl_queue_clear == 12345' 'func_target pl_queue_clear' >work/user.rules
     run -1 callfuzz fuzz work -V 3
     callfuzz triage work --json |
-        jq -e 'any(.verdict == "bug" and .kind == "broken-assert" and .function == "pl_queue_clear")'
+        holds 'any(.verdict == "bug" and .kind == "broken-assert" and .function == "pl_queue_clear")'
 }
 
 @test "fuzzing calls nothing a bug but what was planted" {
@@ -128,13 +128,13 @@ END
     local planted
     planted=$(grep -v '^#' "$FIXTURES/planted/bugs.txt" | jq -Rs 'split("\n") | map(split(" ")[1:]) | add')
     callfuzz triage work --json |
-        jq -e --argjson planted "$planted" 'map(select(.verdict == "bug").functions[]) - $planted == []'
+        holds --argjson planted "$planted" 'map(select(.verdict == "bug").functions[]) - $planted == []'
 }
 
 @test "a misuse teaches the campaign a rule" {
     build
     CALLFUZZ_NO_RULES=1 callfuzz learn work
-    run ! grep pl_checksum work/learned.rules
+    run ! grep 'pl_make_id.*arr_len' work/learned.rules
     callfuzz triage work "$programs/misuse-2-fixed-size.txt"
     grep -q 'pl_make_id.*arr_len(16)' work/learned.rules
 }
@@ -142,8 +142,8 @@ END
 @test "an ASan build's report is used" {
     AFL_USE_ASAN=1 build
     run -1 --separate-stderr callfuzz triage work "$programs"/bug-{heap-read,past-length}.txt --json
-    jq -e 'map(.kind) | sort == ["buffer-overrun", "heap-overflow"]' <<<"$output"
-    jq -e 'all(.verdict == "bug" and .reproduced)' <<<"$output"
+    holds 'map(.kind) | sort == ["buffer-overrun", "heap-overflow"]' <<<"$output"
+    holds 'all(.verdict == "bug" and .reproduced)' <<<"$output"
 }
 
 @test "min keeps the fault and the form, and drops what is not needed" {
@@ -174,10 +174,9 @@ END
     build_library libholders.so "$holders/holders.c"
     callfuzz build -o work -H "$holders/holders.h" -l ./libholders.so
     # With `$any`, no rule tells triage that box_put keeps its argument.
-    # shellcheck disable=SC2016
     printf '%s\n' 'func box_detach[$1] = $part_of($0)' 'func box_put[$1] = $any' >work/user.rules
     for program in "$holders"/misuse-*; do
-        callfuzz triage work "$program" --json | jq -e 'map(.verdict) == ["misuse"]'
+        callfuzz triage work "$program" --json | holds 'map(.verdict) == ["misuse"]'
     done
     run -1 callfuzz triage work "$holders/bug-nested.txt"
 }
@@ -190,16 +189,16 @@ END
     for pair in 'alias:must be a row' 'unterminated:no terminator' 'foreign-free:did not allocate' \
         'empty-table:no methods' 'half-made:returned 64'; do
         callfuzz triage work "$doubts/misuse-${pair%:*}.txt" --json |
-            jq -e --arg why "${pair#*:}" '.[0] | .verdict == "misuse" and (.reason | contains($why))'
+            holds --arg why "${pair#*:}" '.[0] | .verdict == "misuse" and (.reason | contains($why))'
     done
-    callfuzz triage work "$doubts/null-element.txt" --json | jq -e '.[0].verdict == "hardening"'
+    callfuzz triage work "$doubts/null-element.txt" --json | holds '.[0].verdict == "hardening"'
 }
 
 # judge FIXTURE PROGRAM VERDICT REASON: in a folder without findings, since programs may share one.
 judge() {
     rm -rf work/findings
     callfuzz triage work "$FIXTURES/$1/$2.txt" --json |
-        jq -e --arg verdict "$3" --arg why "$4" '.[0] | .verdict == $verdict and (.reason | contains($why))'
+        holds --arg verdict "$3" --arg why "$4" '.[0] | .verdict == $verdict and (.reason | contains($why))'
 }
 
 build_pens() {
@@ -210,7 +209,7 @@ build_pens() {
 @test "misuse of the caller's structs, of error codes and of fixed sizes is no bug" {
     build_pens
     cp "$FIXTURES/pens/pens.rules" work/user.rules
-    # shellcheck disable=SC2016 # Only a size that was learned, and not one of the user's, is doubted.
+    # Only a size that was learned, and not one of the user's, is doubted.
     echo 'func visit_check[$0] = $arr_len(2) // fault: read past its end' >>work/learned.rules
     judge pens after-delete misuse 'after pen_delete'
     judge pens handed-twice misuse 'hands over'
@@ -221,7 +220,6 @@ build_pens() {
     judge pens fixed-size misuse 'how small'
     judge pens precondition hardening 'pen_open asserts'
     judge pens bug-invariant bug 'keep every known rule'
-    # shellcheck disable=SC2016
     echo 'func desk_open_as[$1] = $len($0)' >>work/user.rules
     judge pens unread-string misuse 'no terminator'
 }
@@ -234,7 +232,6 @@ build_pens() {
     done
     callfuzz triage work "$FIXTURES/pens/fixed-size.txt"
     cat work/learned.rules
-    # shellcheck disable=SC2016
     local rules=('pen_delete[$0] = $release' 'nib_start[$ret] = $success(== 0)' 'seal_write[$1] = $arr_len(12)') rule
     for rule in "${rules[@]}"; do
         grep -qF "func $rule" work/learned.rules

@@ -38,9 +38,9 @@ build_secrets() {
     fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
     grep -q '^command_line.* -c 0 ' work/out/default/fuzzer_stats
     run -1 --separate-stderr callfuzz triage work --json
-    jq -e 'length == 6 and all(.kind == "abort")' <<<"$output"
+    holds 'length == 6 and all(.kind == "abort")' <<<"$output"
     callfuzz run work work/out/default/queue/id* >/dev/null
-    callfuzz status work --json | jq -e '.queue < 60 and .stability == 100'
+    callfuzz status work --json | holds '.queue < 60 and .stability == 100'
 }
 
 @test "the mutator gets a CmpLog build's operands by itself too" {
