@@ -22,6 +22,7 @@ enum tracer_request {
     TRACER_ATTACH,  // Trace `ranges` from now on.
     TRACER_CONFINE, // Enter the sandbox that a further argument points to, or set `why`.
     TRACER_SEARCH,  // List in `sites` the system calls in the code between two further arguments.
+    TRACER_DIE,     // End by that signal, which QEMU could not send itself in the sandbox.
     TRACER_EXIT,    // End with a further argument as the status, sparing QEMU its slow clean-up.
 };
 

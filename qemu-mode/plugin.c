@@ -7,6 +7,7 @@
 #include "sandbox/sandbox.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +109,15 @@ static void wipe_environment(void)
         explicit_bzero(*variable, strlen(*variable));
 }
 
+static void die(int number)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    raise(number);
+}
+
 static void answer(uint64_t plugin, unsigned cpu, int64_t number, uint64_t request, uint64_t start,
                    uint64_t end, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h)
 {
@@ -123,6 +133,8 @@ static void answer(uint64_t plugin, unsigned cpu, int64_t number, uint64_t reque
         tracer->granted = sandbox_enter(in_guest(start), tracer->why, sizeof tracer->why);
     } else if (request == TRACER_SEARCH && tracer) {
         tracer->granted = list_syscalls(start, end);
+    } else if (request == TRACER_DIE) {
+        die((int)start);
     } else if (request == TRACER_EXIT) {
         _Exit((int)start);
     }

@@ -256,6 +256,8 @@ void signals_imitate(int signal, void *context)
 void signals_die(int signal)
 {
     uint64_t none = 0;
+    if (run.has_plugin)
+        emulator_ask(TRACER_DIE, (uintptr_t)signal, 0);
     arch_handle(signal, NULL);
     arch_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&none, 0, sizeof none, 0, 0);
     arch_syscall(SYS_tgkill, arch_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0),
