@@ -46,10 +46,10 @@ write_input() {
     done
 }
 
-# replay DIR NAME [FIELD]...: leaves what the library printed in $output, on one line.
+# replay DIR NAME [FIELD]...: must not fault. It leaves what was printed in $output, on one line.
 replay() {
     write_input "${@:2}" >"$BATS_TEST_TMPDIR/input"
-    output=$("$1/harness" "$BATS_TEST_TMPDIR/input" | paste -sd '|')
+    output=$(set -o pipefail && "$1/harness" "$BATS_TEST_TMPDIR/input" | paste -sd '|')
     echo "$output"
 }
 

@@ -74,7 +74,7 @@ gives() {
     cp -a old new
     make_library new/build/libx.so '*(volatile int *)8'
     old/build/work/harness packed
-    run ! new/build/work/harness packed
+    run -139 new/build/work/harness packed
     mv old/build/work alone
     alone/harness packed
     gives alone 111

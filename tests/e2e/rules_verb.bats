@@ -59,7 +59,7 @@ END
     about='.function == "rb_checksum" and .argument == 1'
     [ "$(rules_where "$about" '[.kind, .source]')" = '["equal","header"]' ]
     echo 'func rb_checksum[len] = $any' >work/learned.rules
-    [ -z "$(rules_where "$about" .)" ]
+    callfuzz rules work --json | holds "length > 0 and (any($about) | not)"
 }
 
 @test "the text can be read back as rules" {
