@@ -129,7 +129,7 @@ struct word {
     uint32_t size;
 };
 
-struct lexicon {
+struct dictionary {
     struct word *words;
     uint32_t count;
 };
@@ -150,8 +150,8 @@ struct api {
     uint32_t constant_count;
     struct skipped *skipped;
     uint32_t skipped_count;
-    struct lexicon own_words, given_words; // The library's and the user's, once they are loaded.
-    struct table families;                 // api/family.c's, made as they are asked for.
+    struct dictionary own_words, given_words; // The library's and the user's, once they are loaded.
+    struct table families;                    // api/family.c's, made as they are asked for.
     bool has_families;
     struct table choices; // Also its own, and dropped when they grow large.
     struct arena choice_arena;

@@ -1,6 +1,7 @@
 // Reads `api.json`. A reader notes the first thing that is wrong and goes on with a harmless value,
 // so that each step can be written straight through.
 #include "api/json.h"
+#include "base/encoding.h"
 #include "base/json_file.h"
 #include "base/version.h"
 #include "protocol/wire.h"
@@ -70,14 +71,12 @@ static const char *get_type_name(struct reader *reader, const json_t *json)
 // Undoes the writer's bytes_to_json.
 static const char *get_bytes(struct reader *reader, const json_t *object, const char *key)
 {
-    char *text = arena_format(&reader->api->arena, "%s", get_text(reader, object, key));
-    char *out = text;
-    for (const uint8_t *in = (const uint8_t *)text; *in; in++) {
-        bool pair = (in[0] & 0xfe) == 0xc2;
-        *out++ = (char)(pair ? in[0] << 6 | (in[1] & 0x3f) : in[0]);
-        in += pair;
-    }
-    *out = 0;
+    const char *text = get_text(reader, object, key);
+    struct buffer bytes = {0};
+    if (!encoding_convert("UTF-8", "ISO-8859-1", text, strlen(text), &bytes))
+        reject(reader, key);
+    text = arena_format(&reader->api->arena, "%s", buffer_text(&bytes));
+    buffer_free(&bytes);
     return text;
 }
 

@@ -1,7 +1,10 @@
 // Writes `api.json`. Types refer to each other by name, and a flag that is false is left out.
 #include "api/json.h"
 #include "base/buffer.h"
+#include "base/encoding.h"
 #include "base/json_file.h"
+
+#include <string.h>
 
 #include <jansson.h>
 
@@ -29,12 +32,7 @@ static void put_number(json_t *object, const char *key, int64_t number)
 static json_t *bytes_to_json(const char *text)
 {
     struct buffer utf8 = {0};
-    for (const uint8_t *byte = (const uint8_t *)text; *byte; byte++) {
-        if (*byte < 0x80)
-            buffer_append(&utf8, byte, 1);
-        else
-            buffer_format(&utf8, "%c%c", 0xc0 | *byte >> 6, 0x80 | (*byte & 0x3f));
-    }
+    encoding_convert("ISO-8859-1", "UTF-8", text, strlen(text), &utf8);
     json_t *json = json_string(buffer_text(&utf8));
     buffer_free(&utf8);
     return json;

@@ -5,6 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+json_t *json_from_text(const char *text)
+{
+    json_t *json = text ? json_string(text) : json_null();
+    if (json)
+        return json;
+    char *ascii = memory_format("%s", text);
+    for (char *c = ascii; *c; c++)
+        if (*c & 0x80)
+            *c = '?';
+    json = json_string(ascii);
+    free(ascii);
+    return json;
+}
+
 json_t *json_file_load(const char *path, struct error *error)
 {
     struct buffer text = {0};

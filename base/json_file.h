@@ -10,6 +10,9 @@ enum {
     LIMIT_JSON_SIZE = 64 << 20,
 };
 
+// A string to show, or null for NULL. JSON holds only UTF-8, so in text that is not, each byte
+// beyond ASCII becomes '?'.
+json_t *json_from_text(const char *text);
 // For json_decref. NULL on failure.
 json_t *json_file_load(const char *path, struct error *error);
 // Writes `root` with Jansson's `flags`, and releases it. What could not be loaded is not written.

@@ -1,5 +1,6 @@
 #include "base/plain.h"
 
+#include <iconv.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@ static bool is_shown(uint32_t code)
         {0, 0x1f},        {0x7f, 0x9f},     // Controls.
         {0x61c, 0x61c},   {0x200b, 0x200f}, // Invisible marks.
         {0x2028, 0x202e}, {0x2060, 0x2069}, // Separators, and changes of direction.
-        {0xd800, 0xdfff}, {0xfffe, 0xffff}, // Not characters.
+        {0xfffe, 0xffff},                   // Not characters.
     };
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         if (code >= hidden[i][0] && code <= hidden[i][1])
@@ -20,19 +21,14 @@ static bool is_shown(uint32_t code)
 // The bytes of the first character, or 0 if it cannot be shown as it is.
 static size_t shown_length(const uint8_t *data, size_t size)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     if (data[0] < 0x80)
         return is_shown(data[0]);
-    size_t length = 2 + (data[0] >= 0xe0) + (data[0] >= 0xf0);
-    if (data[0] < 0xc0 || data[0] >= 0xf8 || length > size)
-        return 0;
-    uint32_t code = data[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((data[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (data[i] & 0x3f);
-    }
-    return code >= smallest[length] && is_shown(code) ? length : 0;
+    wchar_t code = 0;
+    char *in = (char *)data, *out = (char *)&code;
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    iconv(decoder, &in, &size, &out, &(size_t){sizeof code});
+    iconv_close(decoder);
+    return is_shown((uint32_t)code) ? (size_t)(in - (char *)data) : 0;
 }
 
 static void append(struct buffer *out, const uint8_t *data, size_t size, bool has_lines)

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,41 +67,61 @@ static char *const *make_environment(struct arena *arena, const struct words *ch
     return (char *const *)variables.items;
 }
 
-static void reset_signals(posix_spawnattr_t *attributes)
+static char *const *make_argv(struct arena *arena, const struct command *command)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(attributes, &signals);
-    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    struct words argv = {0};
+    words_add_all(arena, &argv, &command->argv);
+    words_add(arena, &argv, NULL);
+    return (char *const *)argv.items;
 }
 
-static bool spawn(const struct command *command, const posix_spawn_file_actions_t *actions,
-                  const posix_spawnattr_t *attributes, pid_t *pid, struct error *error)
+static int spawn(const struct command *command, const posix_spawn_file_actions_t *actions,
+                 const posix_spawnattr_t *attributes, pid_t *pid)
 {
     struct arena arena = {0};
-    struct words argv = {0};
-    words_add_all(&arena, &argv, &command->argv);
-    words_add(&arena, &argv, NULL);
-    const char *tool = command->argv.items[0];
-    int cause = posix_spawnp(pid, tool, actions, attributes, (char *const *)argv.items,
-                             make_environment(&arena, &command->environment));
-    const char *script = cause == ENOEXEC && !actions ? process_find(&arena, tool) : NULL;
-    if (script) { // As a shell would run it.
-        struct words line = {0};
-        WORDS_ADD(&arena, &line, "sh", script);
-        words_add_all(&arena, &line, &(struct words){argv.items + 1, argv.count - 1});
-        cause = posix_spawn(pid, "/bin/sh", NULL, attributes, (char *const *)line.items,
-                            make_environment(&arena, &command->environment));
-    }
+    int cause =
+        posix_spawnp(pid, command->argv.items[0], actions, attributes, make_argv(&arena, command),
+                     make_environment(&arena, &command->environment));
     arena_free(&arena);
-    return cause == 0 || error_set(error, "cannot run %s: %s", tool, strerror(cause));
+    return cause;
+}
+
+static bool cannot_run(const struct command *command, int cause, struct error *error)
+{
+    return error_set(error, "cannot run %s: %s", command->argv.items[0], strerror(cause));
+}
+
+int process_spawn(const struct command *command, const posix_spawn_file_actions_t *actions,
+                  short flags, pid_t *pid)
+{
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes,
+                             (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+    int cause = spawn(command, actions, &attributes, pid);
+    posix_spawnattr_destroy(&attributes);
+    return cause;
 }
 
 bool process_start_as_is(const struct command *command, pid_t *pid, struct error *error)
 {
-    return spawn(command, NULL, NULL, pid, error);
+    int cause = spawn(command, NULL, NULL, pid);
+    struct arena arena = {0};
+    const char *script = cause == ENOEXEC ? process_find(&arena, command->argv.items[0]) : NULL;
+    if (script) { // It has no "#!" line, and runs as it would from a shell.
+        struct command shell = {.environment = command->environment};
+        WORDS_ADD(&arena, &shell.argv, "/bin/sh");
+        words_add_all(&arena, &shell.argv, &command->argv);
+        shell.argv.items[1] = script;
+        cause = spawn(&shell, NULL, NULL, pid);
+    }
+    arena_free(&arena);
+    return cause == 0 || cannot_run(command, cause, error);
 }
 
 bool process_start(const struct command *command, int output, int messages, pid_t *pid,
@@ -113,13 +132,9 @@ bool process_start(const struct command *command, int output, int messages, pid_
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    reset_signals(&attributes);
-    bool started = spawn(command, &actions, &attributes, pid, error);
-    posix_spawnattr_destroy(&attributes);
+    int cause = process_spawn(command, &actions, 0, pid);
     posix_spawn_file_actions_destroy(&actions);
-    return started;
+    return cause == 0 || cannot_run(command, cause, error);
 }
 
 static _Noreturn void become(const struct command *command, int output, int messages, pid_t parent)
@@ -132,14 +147,11 @@ static _Noreturn void become(const struct command *command, int output, int mess
     prctl(PR_SET_PDEATHSIG, SIGINT);
 
     struct arena arena = {0};
-    struct words argv = {0};
-    words_add_all(&arena, &argv, &command->argv);
-    words_add(&arena, &argv, NULL);
+    char *const *argv = make_argv(&arena, command);
     if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(messages, STDERR_FILENO) >= 0 && dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0)
-        execvpe(argv.items[0], (char *const *)argv.items,
-                make_environment(&arena, &command->environment));
-    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv.items[0], strerror(errno));
+        execvpe(argv[0], argv, make_environment(&arena, &command->environment));
+    dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
     _exit(CANNOT_RUN_STATUS);
 }
 
@@ -150,7 +162,7 @@ bool process_start_tied(const struct command *command, int output, int messages,
     pid_t parent = getpid();
     pid_t child = fork();
     if (child < 0)
-        return error_set(error, "cannot run %s: %s", command->argv.items[0], strerror(errno));
+        return cannot_run(command, errno, error);
     if (child == 0)
         become(command, output, messages, parent);
     *pid = child;
@@ -213,10 +225,9 @@ bool process_run(const struct command *command, struct process_result *result, s
     int output[2] = {-1, -1};
     int messages[2] = {-1, -1};
     pid_t pid = 0;
-    bool started =
-        pipe2(output, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0
-            ? process_start(command, output[1], messages[1], &pid, error)
-            : error_set(error, "cannot run %s: %s", command->argv.items[0], strerror(errno));
+    bool started = pipe2(output, O_CLOEXEC) == 0 && pipe2(messages, O_CLOEXEC) == 0
+                       ? process_start(command, output[1], messages[1], &pid, error)
+                       : cannot_run(command, errno, error);
     close_if_open(output[1]);
     close_if_open(messages[1]);
     if (started) {

@@ -7,6 +7,7 @@
 #include "base/words.h"
 
 #include <signal.h>
+#include <spawn.h>
 #include <sys/types.h>
 
 struct command {
@@ -19,8 +20,11 @@ struct command {
 // The path of the executable file that `tool` names, or NULL.
 const char *process_find(struct arena *arena, const char *tool);
 
-// Starts a command that reads nothing and writes to the descriptors `output` and `messages`.
-// Signals start unblocked, with their default actions.
+// Starts a command with the descriptors that `actions` arrange, and posix_spawn's `flags`. Signals
+// start unblocked, with their default actions. Gives an errno, or 0.
+int process_spawn(const struct command *command, const posix_spawn_file_actions_t *actions,
+                  short flags, pid_t *pid);
+// Likewise starts one that reads nothing and writes to the descriptors `output` and `messages`.
 bool process_start(const struct command *command, int output, int messages, pid_t *pid,
                    struct error *error);
 // The same, for a command that must not outlive this process, even one that is killed: it then

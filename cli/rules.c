@@ -1,5 +1,6 @@
 // The `rules` verb: the rules in force, by what they are about, each with where it came from.
 #include "prog/rules/rules.h"
+#include "base/json_file.h"
 #include "campaign/campaign.h"
 #include "cli/cli.h"
 #include "prog/rules/listing.h"
@@ -8,20 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-// A rules file may hold any bytes, and JSON only UTF-8.
-static json_t *text_json(const char *text)
-{
-    json_t *json = text ? json_string(text) : json_null();
-    if (json)
-        return json;
-    char *plain = memory_format("%s", text);
-    for (char *next = plain; *next; next++)
-        *next = (unsigned char)*next < 0x80 ? *next : '?';
-    json = json_string(plain);
-    free(plain);
-    return json;
-}
 
 // The list is printed as it is made, in place of holding it all.
 struct lister {
@@ -40,11 +27,11 @@ static void print_entry(struct lister *lister, const struct rule *rule,
 {
     struct buffer text = {0};
     rule_print(rule, &text);
-    json_t *entry = json_pack("[{so so ss ss so so so}]", "function",
-                              text_json(function ? function->name : NULL), "argument", argument,
-                              "kind", rule_forms[rule->kind].json, "source", rule_origin(rule),
-                              "text", text_json(buffer_text(&text)), "evidence",
-                              text_json(rule->evidence), "witness", text_json(rule->witness));
+    json_t *entry = json_pack(
+        "[{so so ss ss so so so}]", "function", json_from_text(function ? function->name : NULL),
+        "argument", argument, "kind", rule_forms[rule->kind].json, "source", rule_origin(rule),
+        "text", json_from_text(buffer_text(&text)), "evidence", json_from_text(rule->evidence),
+        "witness", json_from_text(rule->witness));
     // A list of one has the right indentation inside its "[" and "\n]".
     char *list = json_dumps(entry, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     printf("%s%.*s", lister->printed++ ? "," : "", (int)strlen(list) - 3, list + 1);

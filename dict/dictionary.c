@@ -2,6 +2,7 @@
 // quotes, and its only escapes are \\, \" and \xNN.
 #include "dict/dictionary.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/hash.h"
 
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\f\v"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
@@ -21,7 +21,7 @@ enum {
 
 struct reader {
     struct arena *arena;
-    struct lexicon *lexicon;
+    struct dictionary *dictionary;
     const char *path;
     unsigned long level; // Words of a higher one are passed over.
     const char *line;
@@ -33,7 +33,7 @@ static void add(struct reader *reader, const void *bytes, size_t size)
 {
     struct word word = {arena_copy(reader->arena, bytes, size), (uint32_t)size};
     if (size)
-        ARENA_PUSH(reader->arena, reader->lexicon->words, reader->lexicon->count, word);
+        ARENA_PUSH(reader->arena, reader->dictionary->words, reader->dictionary->count, word);
 }
 
 static bool fail(const struct reader *reader, const char *at, const char *message)
@@ -105,8 +105,7 @@ static bool read_lines(struct reader *reader, struct buffer *text)
         return error_set(reader->error,
                          "%s has NUL bytes; save a dictionary as UTF-8, or give samples to --data",
                          reader->path);
-    if (strncmp(next, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        next += strlen(BYTE_ORDER_MARK);
+    next += encoding_mark_size(next, text->size);
     bool done = true;
     while (done && next) {
         bool is_pair = strncmp(next + strcspn(next, "\r\n"), "\r\n", 2) == 0;
@@ -133,10 +132,10 @@ static bool read_folder(struct reader *reader, struct buffer *text)
     return true;
 }
 
-bool dictionary_read(struct arena *arena, const char *name, struct lexicon *lexicon,
+bool dictionary_read(struct arena *arena, const char *name, struct dictionary *dictionary,
                      struct error *error)
 {
-    struct reader reader = {.arena = arena, .lexicon = lexicon, .path = name, .error = error};
+    struct reader reader = {.arena = arena, .dictionary = dictionary, .path = name, .error = error};
     const char *mark = strrchr(name, '@');
     if (mark && isdigit((unsigned char)mark[1]) && !file_exists(name)) {
         reader.level = strtoul(mark + 1, NULL, 10);
@@ -158,7 +157,7 @@ bool dictionary_load(struct api *api, const char *dir, struct error *error)
     const char *own = arena_format(arena, "%s/" DICTIONARY_OWN, dir);
     struct file_list given = {0};
     file_list(arena_format(arena, "%s/" DICTIONARY_FOLDER, dir), arena, &given);
-    api->own_words = api->given_words = (struct lexicon){0};
+    api->own_words = api->given_words = (struct dictionary){0};
     bool done = !file_exists(own) || dictionary_read(arena, own, &api->own_words, error);
     for (size_t i = 0; done && i < given.count; i++)
         done = dictionary_read(arena, given.paths[i], &api->given_words, error);
@@ -179,12 +178,12 @@ void dictionary_print_word(struct buffer *text, struct word word)
 }
 
 // The copy is named after its words, so to give one twice changes nothing.
-static bool keep(struct arena *arena, const char *dir, const struct lexicon *lexicon,
+static bool keep(struct arena *arena, const char *dir, const struct dictionary *dictionary,
                  struct error *error)
 {
     struct buffer text = {0};
-    for (uint32_t i = 0; i < lexicon->count; i++)
-        dictionary_print_word(&text, lexicon->words[i]);
+    for (uint32_t i = 0; i < dictionary->count; i++)
+        dictionary_print_word(&text, dictionary->words[i]);
     const char *folder = arena_format(arena, "%s/" DICTIONARY_FOLDER, dir);
     const char *path =
         arena_format(arena, "%s/%016" PRIx64 ".dict", folder, hash_bytes(text.data, text.size, 0));
@@ -196,12 +195,12 @@ static bool keep(struct arena *arena, const char *dir, const struct lexicon *lex
 bool dictionary_import(const char *dir, const char *name, uint32_t *count, struct error *error)
 {
     struct arena arena = {0};
-    struct lexicon lexicon = {0};
-    bool done =
-        dictionary_read(&arena, name, &lexicon, error) &&
-        (lexicon.count ? keep(&arena, dir, &lexicon, error)
-                       : error_set(error, "%s has no words; write one \"word\" to a line", name));
-    *count = lexicon.count;
+    struct dictionary dictionary = {0};
+    bool done = dictionary_read(&arena, name, &dictionary, error) &&
+                (dictionary.count
+                     ? keep(&arena, dir, &dictionary, error)
+                     : error_set(error, "%s has no words; write one \"word\" to a line", name));
+    *count = dictionary.count;
     arena_free(&arena);
     return done;
 }

@@ -17,7 +17,7 @@ bool dictionary_write(const struct api *api, const struct words *binaries, const
 
 // Appends the words of what AFL++'s `-x` takes: a file, perhaps with `@LEVEL` after its name, or a
 // folder with a word in each file.
-bool dictionary_read(struct arena *arena, const char *name, struct lexicon *lexicon,
+bool dictionary_read(struct arena *arena, const char *name, struct dictionary *dictionary,
                      struct error *error);
 // Gives the model the words of the campaign in `dir`.
 bool dictionary_load(struct api *api, const char *dir, struct error *error);

@@ -138,12 +138,13 @@ static bool load_one(struct walk *walk, const char *parameter)
                          "folder '" SAMPLES_FOLDER "'",
                          LIMIT_SAMPLES_SIZE >> 20);
     uint64_t key = hash_text(parameter, 0);
-    struct lexicon *lexicon = *parameter ? table_get(&samples->named, key) : &samples->general;
-    if (!lexicon)
-        table_put(&samples->named, key, lexicon = arena_alloc(arena, sizeof *lexicon));
+    struct dictionary *dictionary =
+        *parameter ? table_get(&samples->named, key) : &samples->general;
+    if (!dictionary)
+        table_put(&samples->named, key, dictionary = arena_alloc(arena, sizeof *dictionary));
     struct word word = {arena_copy(arena, walk->contents.data, walk->contents.size),
                         (uint32_t)walk->contents.size};
-    ARENA_PUSH(arena, lexicon->words, lexicon->count, word);
+    ARENA_PUSH(arena, dictionary->words, dictionary->count, word);
     return true;
 }
 
@@ -206,7 +207,7 @@ static const struct word *pick_made(const struct samples *samples, struct rng *r
 bool samples_pick(struct samples *samples, struct rng *rng, const struct function *function,
                   const char *parameter, struct word held, struct sample *sample)
 {
-    const struct lexicon *named = table_get(&samples->named, hash_text(parameter, 0));
+    const struct dictionary *named = table_get(&samples->named, hash_text(parameter, 0));
     bool has_given = named || samples->general.count;
     if (!has_given && !samples->made_count)
         return false;

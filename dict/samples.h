@@ -16,11 +16,11 @@ enum {
 // A zeroed set is empty.
 struct samples {
     struct arena arena;
-    struct lexicon general;
+    struct dictionary general;
     struct made **made; // What the library has written, by the function that did.
     uint32_t made_count;
     struct table made_by;
-    struct table named;    // A lexicon for each parameter that has a subfolder.
+    struct table named;    // A dictionary for each parameter that has a subfolder.
     struct table suitable; // What is known of each parameter of each function.
     size_t size;
 };

@@ -34,14 +34,9 @@ const char *path_relative(struct arena *arena, const char *folder, const char *p
 {
     const char *up = "";
     for (; folder[1]; folder = path_folder(arena, folder), up = arena_format(arena, "../%s", up))
-        if (path_is_under(path, folder))
+        if (strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/')
             return arena_format(arena, "%s%s", up, path + strlen(folder) + 1);
     return NULL;
-}
-
-bool path_is_under(const char *path, const char *folder)
-{
-    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
 }
 
 bool path_is_file(const char *path)

@@ -13,7 +13,6 @@ const char *path_real(struct arena *arena, const char *path);
 const char *path_folder(struct arena *arena, const char *path);
 // The way from a folder to a path, both absolute. NULL if they share only the root.
 const char *path_relative(struct arena *arena, const char *folder, const char *path);
-bool path_is_under(const char *path, const char *folder);
 // Whether it leads to a regular file.
 bool path_is_file(const char *path);
 

@@ -5,6 +5,7 @@
 
 #include "base/load.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "runner/needs.h"
 #include "runner/sharing.h"
 
@@ -12,7 +13,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,28 +46,6 @@ struct harness_process {
     struct shared_run result;
 };
 
-// The caller's environment, which the harness cleans, without what afl-fuzz put there for its own
-// target.
-static char **make_environment(struct arena *arena)
-{
-    static const char *const dropped[] = {"AFL_", "__AFL_", "___AFL_", SHARED_VARIABLE,
-                                          "LD_BIND_NOW"};
-    char **variables = NULL;
-    size_t count = 0;
-    for (char **variable = environ; *variable; variable++) {
-        size_t i = 0;
-        while (i < COUNT_OF(dropped) && strncmp(*variable, dropped[i], strlen(dropped[i])) != 0)
-            i++;
-        if (i == COUNT_OF(dropped))
-            ARENA_PUSH(arena, variables, count, *variable);
-    }
-    ARENA_PUSH(arena, variables, count, arena_format(arena, SHARED_VARIABLE "=%d", RUNNER_SHARED));
-    // A reset would undo lazy binding each time.
-    ARENA_PUSH(arena, variables, count, arena_format(arena, "LD_BIND_NOW=1"));
-    ARENA_PUSH(arena, variables, count, NULL);
-    return variables;
-}
-
 // Gives the harness these descriptors and no others. They go by way of numbers above all of the
 // targets, in case one is itself a target.
 static void plan_descriptors(posix_spawn_file_actions_t *actions,
@@ -97,7 +75,7 @@ static void plan_descriptors(posix_spawn_file_actions_t *actions,
 }
 
 // Returns an errno, or 0.
-static int spawn(struct harness_process *process, char *const *argv, int socket, bool show_output)
+static int spawn(struct harness_process *process, struct words argv, int socket, bool show_output)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null < 0)
@@ -106,32 +84,25 @@ static int spawn(struct harness_process *process, char *const *argv, int socket,
     posix_spawn_file_actions_init(&actions);
     plan_descriptors(&actions, process, socket, null, show_output);
 
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
     struct arena arena = {0};
-
+    struct command command = {.argv = argv};
+    // The harness cleans its environment, but must not see what afl-fuzz put there for its own
+    // target. A reset would undo lazy binding each time.
+    WORDS_ADD(&arena, &command.environment, "AFL_*", "__AFL_*", "___AFL_*", "LD_BIND_NOW=1",
+              arena_format(&arena, SHARED_VARIABLE "=%d", RUNNER_SHARED));
     pid_t pid = 0;
-    int cause = posix_spawn(&pid, argv[0], &actions, &attributes, argv, make_environment(&arena));
+    int cause = process_spawn(&command, &actions, POSIX_SPAWN_SETSID, &pid);
     process->harness = cause == 0 ? pid : 0;
     arena_free(&arena);
-    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     close(null);
     return cause;
 }
 
-static bool launch(struct harness_process *process, char *const *argv, bool show_output,
+static bool launch(struct harness_process *process, struct words argv, bool show_output,
                    struct error *error)
 {
-    const char *path = argv[0];
+    const char *path = argv.items[0];
     int ends[2];
     process->errors = memfd_create("callfuzz-errors", MFD_CLOEXEC);
     if (process->errors < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -265,11 +236,12 @@ static void read_layout(struct harness_process *process)
 struct harness_process *harness_process_start(const char *launcher, const char *harness,
                                               bool show_output, struct error *error)
 {
-    char *argv[] = {(char *)launcher, (char *)harness, RUNNER_ARGUMENT, NULL};
+    const char *line[] = {launcher, harness, RUNNER_ARGUMENT};
+    struct words argv = {line + !launcher, COUNT_OF(line) - !launcher};
     struct harness_process *process = memory_alloc(sizeof *process);
     process->socket = process->errors = -1;
     process->shared = sharing_open(&process->shared_fd, error);
-    if (!process->shared || !launch(process, argv + !launcher, show_output, error) ||
+    if (!process->shared || !launch(process, argv, show_output, error) ||
         !await_worker(process, error)) {
         harness_process_stop(process);
         return NULL;

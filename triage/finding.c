@@ -9,27 +9,12 @@
 
 const char *const verdict_names[VERDICTS] = {"bug", "hardening", "misuse"};
 
-// A name in a binary or a path may be any bytes, and JSON holds only UTF-8.
-static json_t *text_to_json(const char *text)
-{
-    json_t *json = json_string(text);
-    if (json)
-        return json;
-    char *plain = memory_format("%s", text);
-    for (char *c = plain; *c; c++)
-        if (*c & 0x80)
-            *c = '?';
-    json = json_string(plain);
-    free(plain);
-    return json;
-}
-
 static json_t *frame_to_json(const struct frame *frame)
 {
-    return json_pack("{s:o,s:o,s:I,s:o,s:I,s:b}", "function", text_to_json(frame->function), "file",
-                     text_to_json(frame->file), "line", (json_int_t)frame->line, "module",
-                     text_to_json(frame->module), "offset", (json_int_t)frame->offset, "in_library",
-                     frame->in_library);
+    return json_pack("{s:o,s:o,s:I,s:o,s:I,s:b}", "function", json_from_text(frame->function),
+                     "file", json_from_text(frame->file), "line", (json_int_t)frame->line, "module",
+                     json_from_text(frame->module), "offset", (json_int_t)frame->offset,
+                     "in_library", frame->in_library);
 }
 
 const char *finding_source_name(const struct finding *finding)
@@ -46,7 +31,7 @@ json_t *finding_to_json(const struct finding *finding)
 {
     json_t *functions = json_array();
     for (size_t i = 0; i < finding->functions.count; i++)
-        json_array_append_new(functions, text_to_json(finding->functions.items[i]));
+        json_array_append_new(functions, json_from_text(finding->functions.items[i]));
     json_t *stack = json_array();
     for (uint32_t i = 0; i < finding->stack.count; i++)
         json_array_append_new(stack, frame_to_json(&finding->stack.frames[i]));
@@ -54,25 +39,25 @@ json_t *finding_to_json(const struct finding *finding)
     json_t *json =
         json_pack("{s:s,s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o,s:b,s:b,s:o,s:b,s:I,s:o}", "id",
                   finding->id, "verdict", verdict_names[finding->verdict], "kind", finding->kind,
-                  "function", text_to_json(finding->function), "functions", functions, "reason",
-                  text_to_json(finding->reason), "reproducer", text_to_json(reproducer), "symptom",
-                  text_to_json(finding->symptom), "rule", text_to_json(finding->rule), "by_data",
-                  finding->by_data, "reproduced", finding->reproduced, "reproduction",
-                  text_to_json(finding->reproduction), "gone", finding->gone, "inputs",
-                  (json_int_t)finding->inputs, "stack", stack);
+                  "function", json_from_text(finding->function), "functions", functions, "reason",
+                  json_from_text(finding->reason), "reproducer", json_from_text(reproducer),
+                  "symptom", json_from_text(finding->symptom), "rule",
+                  json_from_text(finding->rule), "by_data", finding->by_data, "reproduced",
+                  finding->reproduced, "reproduction", json_from_text(finding->reproduction),
+                  "gone", finding->gone, "inputs", (json_int_t)finding->inputs, "stack", stack);
     if (finding->test)
-        json_object_set_new(json, "test", text_to_json(finding->test));
+        json_object_set_new(json, "test", json_from_text(finding->test));
     if (finding->unchecked)
-        json_object_set_new(json, "unchecked", text_to_json(finding->unchecked));
+        json_object_set_new(json, "unchecked", json_from_text(finding->unchecked));
     free(reproducer);
     return json;
 }
 
 json_t *unexamined_to_json(const struct unexamined *fault)
 {
-    return json_pack("{s:s,s:o,s:o}", "verdict", "unexamined", "file", text_to_json(fault->path),
+    return json_pack("{s:s,s:o,s:o}", "verdict", "unexamined", "file", json_from_text(fault->path),
                      "reason",
-                     text_to_json(fault->reason ? fault->reason : "triage has not come to it"));
+                     json_from_text(fault->reason ? fault->reason : "triage has not come to it"));
 }
 
 bool finding_save(const struct finding *finding, struct error *error)

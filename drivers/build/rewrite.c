@@ -1,5 +1,6 @@
 #include "drivers/build/rewrite.h"
 
+#include "base/encoding.h"
 #include "drivers/frameworks.h"
 
 #include <inttypes.h>
@@ -114,8 +115,9 @@ void rewrite_source(const struct suite *suite, size_t source, struct edits *edit
                   "#include \"" RUNTIME_FOLDER "/hooks.h\"\n#define main callfuzz_main_%zu\n"
                   "#line 1 %s\n",
                   source, buffer_text(&path));
-    if (file->text.size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
-        edits_replace(edits, (struct span){0, 3}, "");
+    uint32_t mark = (uint32_t)encoding_mark_size(text, file->text.size);
+    if (mark)
+        edits_replace(edits, (struct span){0, mark}, "");
     // One program cannot have several copies, so all use the framework's library.
     const char *copy = frameworks_find_copy(text);
     if (copy)

@@ -1,5 +1,6 @@
 #include "drivers/triage/repro.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "drivers/build/rewrite.h"
 #include "gen/export/command.h"
@@ -337,8 +338,9 @@ bool repro_write(struct driver_build *build, const struct variant *variant, cons
         return false;
     struct edits edits = {0};
     write_in(suite, variant, &edits);
-    if (memcmp(source->text.data, "\xef\xbb\xbf", MIN_OF(source->text.size, 3)) == 0)
-        edits_replace(&edits, (struct span){0, 3}, "");
+    uint32_t mark = (uint32_t)encoding_mark_size(source->text.data, source->text.size);
+    if (mark)
+        edits_replace(&edits, (struct span){0, mark}, "");
     buffer_format(out, "// Build and run with:\n//   ");
     add_build_command(build, variant, out);
     buffer_format(out, " && %s\n",

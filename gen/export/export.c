@@ -1,6 +1,7 @@
 // The body is written first, since it decides which helpers and includes go before it.
 #include "gen/export/export.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "gen/allowed.h"
 #include "gen/export/command.h"
@@ -53,7 +54,7 @@ static bool write_init(const struct exporter *exporter, struct buffer *out, stru
                    error_set(error, "%s; put the --init file back, or build again without it",
                              error ? error->text : "");
     const char *source = buffer_text(&text);
-    source += strncmp(source, "\357\273\277", 3) == 0 ? 3 : 0; // A byte-order mark.
+    source += encoding_mark_size(source, text.size);
     buffer_format(out, "\n// Setting up the library.\n%s\n// End of the set-up.\n", source);
     buffer_free(&text);
     return is_read;

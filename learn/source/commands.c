@@ -1,6 +1,7 @@
 // The commands may be any compiler's, so flags are kept by a list, and not dropped by one.
 #include "learn/source/commands.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/table.h"
@@ -98,7 +99,7 @@ static json_t *load(const char *path, struct error *error)
     json_error_t mistake;
     json_t *json = NULL;
     if (file_read(path, LIMIT_COMMANDS_SIZE, &text, error)) {
-        size_t mark = strncmp(buffer_text(&text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        size_t mark = encoding_mark_size(text.data, text.size);
         json = json_loadb(buffer_text(&text) + mark, text.size - mark, 0, &mistake);
         if (!json)
             error_format(error, "%s:%d: %s", path, mistake.line, mistake.text);

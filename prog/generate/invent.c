@@ -101,7 +101,7 @@ struct word invent_word(struct rng *rng, const struct api *api)
         "0x10", "true", "null", "\"a\"", "[1]", "{}", "(a)", "<a>",   "a=1", "a,b",
         "a b",  "a/b",  "a.b",  "a:1",   "\\n", "\n", "*",   "UTF-8", "en",  "\xc3\xa9",
     };
-    const struct lexicon *given = &api->given_words, *own = &api->own_words;
+    const struct dictionary *given = &api->given_words, *own = &api->own_words;
     if (given->count && rng_percent(rng, 50))
         return given->words[rng_below(rng, given->count)];
     if (own->count && rng_percent(rng, 50))

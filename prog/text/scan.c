@@ -1,9 +1,9 @@
 #include "prog/text/scan.h"
 
+#include "base/encoding.h"
 #include "base/nearest.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,20 +41,12 @@ static bool is_line_end(char c)
 
 static void convert_utf16(struct scanner *scanner)
 {
-    size_t in_left = (size_t)(scanner->end - scanner->start);
-    size_t out_left = in_left * 2;
-    char *in = (char *)scanner->start;
-    char *start = (char *)buffer_reserve(&scanner->utf8, out_left);
-    char *out = start;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &in, &in_left, &out, &out_left);
-        iconv_close(converter);
-    }
-    scanner->start = scanner->next = start;
-    scanner->end = out;
-    if (in_left > 0)
-        scan_report(scanner, out, "this is not valid UTF-16; save the file as UTF-8");
+    bool is_valid = encoding_convert("UTF-16", "UTF-8", scanner->start,
+                                     (size_t)(scanner->end - scanner->start), &scanner->utf8);
+    scanner->start = scanner->next = buffer_text(&scanner->utf8);
+    scanner->end = scanner->start + scanner->utf8.size;
+    if (!is_valid)
+        scan_report(scanner, scanner->end, "this is not valid UTF-16; save the file as UTF-8");
 }
 
 void scan_start(struct scanner *scanner, struct api *api, const char *name, const char *text,
@@ -64,8 +56,8 @@ void scan_start(struct scanner *scanner, struct api *api, const char *name, cons
         .api = api, .name = name, .start = text, .next = text, .end = text + size, .error = error};
     if (starts_with(scanner, "\xff\xfe") || starts_with(scanner, "\xfe\xff"))
         convert_utf16(scanner);
-    else if (starts_with(scanner, "\xef\xbb\xbf"))
-        scanner->start = scanner->next += 3;
+    else
+        scanner->start = scanner->next += encoding_mark_size(text, size);
     scanner->token = scanner->next;
     scanner->word = memory_resize(NULL, (size_t)(scanner->end - scanner->start) + 1);
 }

@@ -24,13 +24,13 @@ static const char *write_file(const char *name, const char *text)
 // The words as a dictionary again, or the error.
 static const char *read_back(const char *name)
 {
-    struct lexicon lexicon = {0};
+    struct dictionary dictionary = {0};
     struct error error;
     struct buffer text = {0};
-    if (!dictionary_read(&arena, name, &lexicon, &error))
+    if (!dictionary_read(&arena, name, &dictionary, &error))
         return arena_format(&arena, "%s", error.text + strlen(folder) + 1);
-    for (uint32_t i = 0; i < lexicon.count; i++)
-        dictionary_print_word(&text, lexicon.words[i]);
+    for (uint32_t i = 0; i < dictionary.count; i++)
+        dictionary_print_word(&text, dictionary.words[i]);
     const char *copy = arena_format(&arena, "%s", buffer_text(&text));
     buffer_free(&text);
     return copy;

@@ -228,11 +228,11 @@ static bool reprint_history(struct buffer *text, struct buffer *out)
 static bool reprint_dictionary(struct buffer *text, struct buffer *out)
 {
     struct arena arena = {0};
-    struct lexicon lexicon = {0};
+    struct dictionary dictionary = {0};
     bool accepted =
-        judge(dictionary_read(&arena, as_file(text->data, text->size), &lexicon, &error));
-    for (uint32_t i = 0; i < lexicon.count; i++)
-        dictionary_print_word(out, lexicon.words[i]);
+        judge(dictionary_read(&arena, as_file(text->data, text->size), &dictionary, &error));
+    for (uint32_t i = 0; i < dictionary.count; i++)
+        dictionary_print_word(out, dictionary.words[i]);
     arena_free(&arena);
     return accepted;
 }

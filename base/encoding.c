@@ -1,0 +1,23 @@
+#include "base/encoding.h"
+
+#include <iconv.h>
+#include <string.h>
+
+size_t encoding_mark_size(const void *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+bool encoding_convert(const char *from, const char *to, const void *text, size_t size,
+                      struct buffer *out)
+{
+    size_t room = size * 2;
+    char *in = (char *)text, *start = (char *)buffer_reserve(out, room), *end = start;
+    iconv_t converter = iconv_open(to, from);
+    if ((intptr_t)converter == -1)
+        return false;
+    iconv(converter, &in, &size, &end, &room);
+    iconv_close(converter);
+    out->size += (size_t)(end - start);
+    return size == 0;
+}

@@ -1,0 +1,16 @@
+// The encodings of text, by way of iconv.
+#ifndef BASE_ENCODING_H
+#define BASE_ENCODING_H
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+
+// The size of the UTF-8 byte-order mark that `text` starts with, or 0.
+size_t encoding_mark_size(const void *text, size_t size);
+// Appends `text` in another encoding, which must take at most twice the room. False if some of it
+// is not valid, and then what came before has been appended.
+bool encoding_convert(const char *from, const char *to, const void *text, size_t size,
+                      struct buffer *out);
+
+#endif
