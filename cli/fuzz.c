@@ -13,6 +13,7 @@
 #include "campaign/fuzz/start_queue.h"
 #include "campaign/fuzz/summary.h"
 #include "campaign/lock.h"
+#include "campaign/triager.h"
 #include "cli/build.h"
 #include "cli/dry_run.h"
 #include "cli/learn.h"
@@ -192,14 +193,14 @@ static bool run_afl(struct fuzz *fuzz, struct error *error)
     allow_print_denied();
     announce(fuzz->team.names.count, seconds);
     fuzz->end = seconds ? clock_now() + (double)seconds + CLOSING_SECONDS : 0;
-    pid_t triager = triage_start(campaign, (double)seconds);
+    pid_t triager = triager_start(campaign, (double)seconds);
     struct progress progress;
     progress_open(&progress, campaign);
     bool done =
         afl_watch(&progress, &fuzz->instances, commands, seconds, error) &&
         summary_print(campaign, &fuzz->instances, &progress.reader.replays, &fuzz->summary, error);
     progress_close(&progress);
-    triage_stop(triager);
+    triager_stop(triager);
     return done;
 }
 

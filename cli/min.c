@@ -2,37 +2,11 @@
 #include "base/file.h"
 #include "campaign/campaign.h"
 #include "cli/cli.h"
-#include "learn/experiment/reach.h"
 #include "prog/binary.h"
-#include "prog/refine/refine.h"
 #include "prog/text/text.h"
-#include "triage/replay.h"
+#include "triage/programs/replay.h"
 
 #include <stdio.h>
-
-#define MIN_SECONDS 20.0
-
-static void shrink_by_coverage(struct experiment *experiment, struct prog *prog)
-{
-    struct reach reach = {.best = *prog};
-    if (refine_track(&reach.best, experiment->learner->rules))
-        reach_shrink(&reach, experiment);
-    *prog = reach.best;
-}
-
-// Gives whether it faults.
-static bool shrink(struct learner *learner, struct prog *prog)
-{
-    struct replay replay = replay_program(learner, prog, true);
-    struct experiment experiment;
-    experiment_open(&experiment, learner, MIN_SECONDS);
-    if (replay.faults)
-        replay_shrink(&experiment, prog, &replay.fault);
-    else
-        shrink_by_coverage(&experiment, prog);
-    experiment_close(&experiment);
-    return replay.faults;
-}
 
 // The result has the form that the original had.
 static bool minimise(struct learner *learner, const struct options *options, struct prog *prog,
@@ -44,9 +18,9 @@ static bool minimise(struct learner *learner, const struct options *options, str
         return false;
     bool is_binary = binary_has_magic(bytes->data, bytes->size);
     uint32_t before = prog->count;
-    bool faults = shrink(learner, prog);
-    if (learner->failed)
-        return error_set(error, "%s", learner->failure.text);
+    bool faults = replay_minimise(learner, prog);
+    if (!learner_works(learner, error))
+        return false;
     bytes->size = 0;
     if (!is_binary)
         text_print(prog, bytes);

@@ -6,9 +6,10 @@
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
 #include "campaign/fuzz/recover.h"
+#include "campaign/saved.h"
+#include "campaign/triager.h"
 #include "cli/colour.h"
 #include "cli/learn.h"
-#include "cli/triage_apart.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -24,7 +25,6 @@ struct account {
     const struct options *options;
     bool is_brief; // Only bugs are printed in full.
     struct triage_tally tally;
-    struct words named; // The ids of the findings of the user's programs.
     struct archive archive;
     struct unexamined_list unexamined;
 };
@@ -32,7 +32,7 @@ struct account {
 static bool is_shown(const struct account *account, const struct finding *finding)
 {
     return !finding->gone &&
-           (!account->options->operands.count || words_contain(&account->named, finding->id));
+           (!account->options->operands.count || words_contain(&account->tally.named, finding->id));
 }
 
 static unsigned count_shown(const struct account *account, enum verdict verdict)
@@ -164,17 +164,13 @@ static enum exit_status examine(struct account *account, double deadline, struct
         return EXIT_FAILED;
     struct saved_faults faults = names->count ? saved_named(names, &campaign->arena)
                                               : saved_list(campaign, &campaign->arena);
-    struct triage_run run = {.campaign = campaign, .tally = &account->tally};
-    bool done =
-        (deadline > 0 ? triage_apart_until(campaign, &faults, deadline, &account->tally, error)
-                      : triage_run_all(&run, &faults, error)) &&
-        archive_open(&account->archive, campaign->dir, error);
-    account->named = run.named;
+    bool done = triager_run(campaign, &faults, deadline, &account->tally, error) &&
+                archive_open(&account->archive, campaign->dir, error);
     if (done && !names->count)
         account->unexamined = saved_unexamined(&faults, &account->archive, &campaign->arena);
     enum exit_status status = done ? conclude(account, error) : EXIT_FAILED;
     archive_close(&account->archive);
-    arena_free(&run.arena);
+    arena_free(&account->tally.arena);
     return status;
 }
 

@@ -50,6 +50,12 @@ enum {
 struct learner *learner_open(struct api *api, const char *dir, uint64_t seed, struct error *error);
 void learner_close(struct learner *learner);
 
+// False, with its failure as the error, once it has failed.
+static inline bool learner_works(const struct learner *learner, struct error *error)
+{
+    return !learner->failed || error_set(error, "%s", learner->failure.text);
+}
+
 // As runner_run, but never NULL, and with `run_flags` added. A program that runs out of time or
 // memory has its functions measured, if they have not been, and runs again. With RUN_MEASURE or
 // RUN_SCREEN, it runs once and just as asked.

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "triage/publish.h"
 #include "triage/reproduce.h"
 
 #include <errno.h>
@@ -59,7 +60,7 @@ bool archive_save(struct archive *archive, struct error *error)
         const struct finding *finding = archive->findings.items[i];
         // The user may have deleted it meanwhile.
         if (table_get(&archive->changed, (uintptr_t)finding) && file_exists(finding->folder) &&
-            !publish_report(&archive->publisher, finding, error))
+            !publish_report(finding, archive->libraries, error))
             return false;
     }
     table_free(&archive->changed);
@@ -122,8 +123,8 @@ void archive_add_route(struct archive *archive, struct finding *finding, const c
     archive_note_change(archive, finding);
 }
 
-void archive_note_trial(struct archive *archive, struct finding *finding, bool is_gone,
-                        const char *unchecked)
+void archive_note_recheck(struct archive *archive, struct finding *finding, bool is_gone,
+                          const char *unchecked)
 {
     // The others that came down to it will show whether a fix was whole.
     if (!finding->gone && (is_gone || (unchecked && !finding->unchecked)))
@@ -185,7 +186,7 @@ struct finding *archive_file_draft(struct archive *archive, struct finding *draf
     const char *folder = arena_format(&findings->arena, "%s/findings/%s", archive->dir, draft->id);
     if (!words_contain(&draft->functions, draft->function))
         words_add(&findings->arena, &draft->functions, draft->function);
-    if (!publish_report(&archive->publisher, draft, error) ||
+    if (!publish_report(draft, archive->libraries, error) ||
         !move_files(archive, draft->folder, folder, error))
         return NULL;
     struct finding *finding = archive_find(archive, draft->id);

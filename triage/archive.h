@@ -3,21 +3,12 @@
 #ifndef TRIAGE_ARCHIVE_H
 #define TRIAGE_ARCHIVE_H
 
+#include "base/buffer.h"
+#include "triage/finding.h"
 #include "triage/ledger.h"
-#include "triage/publish.h"
-
-// A faulting program, or a driver's input, on its way to triage.
-struct suspect {
-    const char *path;
-    bool is_named;       // By the user, so nothing that is remembered of it can clear it.
-    bool is_explainable; // The learner kept it, and it is of no interest if it breaks a rule.
-    bool was_explained;  // It did break one, when it was last examined.
-    bool is_hang;        // As far as is known before it is replayed.
-    bool is_dear;        // It is that, or runs out of memory.
-    bool is_hurried;     // It is put off, unless it is a crash with a new cause or costs nothing.
-};
 
 enum triage_status {
+    TRIAGE_PENDING, // It needs another step.
     TRIAGE_FOUND,
     TRIAGE_NO_FAULT,
     TRIAGE_EXPLAINED,
@@ -28,8 +19,8 @@ enum triage_status {
 
 struct archive {
     const char *dir;
-    struct publisher publisher; // Set by whoever files findings.
-    struct findings findings;   // Its arena holds all else that lasts.
+    const struct words *libraries; // Those that a report names. Set by whoever files findings.
+    struct findings findings;      // Its arena holds all else that lasts.
     struct ledger ledger;
     uint64_t stamp;    // Of the build.
     bool is_new_build; // The findings had not been tried on it when the archive was opened.
@@ -59,8 +50,8 @@ void archive_note_change(struct archive *archive, struct finding *finding);
 void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
                        bool is_new);
 // Notes how a finding fared on this build. `unchecked` is why it could not be tried, or NULL.
-void archive_note_trial(struct archive *archive, struct finding *finding, bool is_gone,
-                        const char *unchecked);
+void archive_note_recheck(struct archive *archive, struct finding *finding, bool is_gone,
+                          const char *unchecked);
 // Notes that they all have been tried.
 void archive_note_build(struct archive *archive);
 // Whether its reproducer did not show it, and now might.

@@ -5,6 +5,7 @@
 #include "runner/fault.h"
 #include "triage/likeness.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 const struct frame *cause_cycle(const struct stack *stack)
@@ -58,4 +59,21 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
     if (frame && frame->line && fault->kind != FAULT_STACK && fault->kind != FAULT_OVERRUN)
         cause.key = hash_number(frame->line, hash_text(file_name(frame->file), cause.key));
     return cause;
+}
+
+void cause_describe(const struct cause *cause, const struct shared_fault *fault,
+                    struct arena *arena, struct finding *finding)
+{
+    struct buffer phrase = {0};
+    fault_describe(fault, &phrase);
+    finding->kind = fault_kind_name(fault->kind);
+    finding->function = cause->function;
+    finding->symptom = arena_format(arena, "%s %s", cause->function, buffer_text(&phrase));
+    finding->stack = cause->stack;
+    buffer_free(&phrase);
+}
+
+const char *cause_make_id(struct arena *arena, const char *place, uint32_t kind, uint64_t key)
+{
+    return arena_format(arena, "%.60s-%s-%06" PRIx64, place, fault_kind_name(kind), key & 0xffffff);
 }

@@ -3,7 +3,7 @@
 #define TRIAGE_CAUSE_H
 
 #include "prog/prog.h"
-#include "triage/symbols.h"
+#include "triage/finding.h"
 
 struct cause {
     uint64_t key; // Of the kind of fault and its place. It holds no address where lines are known.
@@ -18,5 +18,11 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
 // Recursion runs out of stack anywhere in its cycle, so the cycle is known by its first name. NULL
 // if the stack shows none.
 const struct frame *cause_cycle(const struct stack *stack);
+
+// Sets what a finding says of its fault: the kind, the function, the symptom and the stack.
+void cause_describe(const struct cause *cause, const struct shared_fault *fault,
+                    struct arena *arena, struct finding *finding);
+// A finding's id. `place` must be fit for a folder's name.
+const char *cause_make_id(struct arena *arena, const char *place, uint32_t kind, uint64_t key);
 
 #endif

@@ -1,9 +1,7 @@
 #include "triage/publish.h"
 
 #include "base/file.h"
-#include "gen/export/export.h"
 #include "gen/export/preamble.h"
-#include "prog/binary.h"
 #include "prog/text/text.h"
 #include "runner/fault.h"
 
@@ -11,37 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool write_part(const struct finding *finding, const char *name, struct buffer *contents,
-                       struct error *error)
+bool publish_file(const struct finding *finding, const char *name, struct buffer *contents,
+                  struct error *error)
 {
     char *path = memory_format("%s/%s", finding->folder, name);
     bool written = file_write(path, contents->data, contents->size, error);
     free(path);
     contents->size = 0;
     return written;
-}
-
-bool publish_program(const struct publisher *publisher, const struct finding *finding,
-                     struct prog *prog, const struct shared_fault *fault, struct arena *arena,
-                     struct error *error)
-{
-    struct export_request request = {
-        .recipe = publisher->recipe,
-        .rules = publisher->rules,
-        .file_name = "repro.c",
-        .dir = publisher->dir,
-        .summary = arena_format(arena, "%s: %s", finding->kind, finding->reason),
-        .fault = fault,
-    };
-    struct buffer contents = {0};
-    text_print(prog, &contents);
-    bool done = write_part(finding, "program.txt", &contents, error) &&
-                binary_encode(prog, &contents, error) &&
-                write_part(finding, "program", &contents, error) &&
-                export_program(prog, &request, &contents, error) &&
-                write_part(finding, "repro.c", &contents, error);
-    buffer_free(&contents);
-    return done;
 }
 
 // Indented, so that no text inside can end the block as a fence could.
@@ -71,7 +46,7 @@ static void print_stack(const struct finding *finding, struct buffer *out)
     buffer_free(&lines);
 }
 
-bool publish_report(const struct publisher *publisher, const struct finding *finding,
+bool publish_report(const struct finding *finding, const struct words *libraries,
                     struct error *error)
 {
     struct arena arena = {0};
@@ -97,7 +72,7 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
     buffer_format(&out, "## What happens\n\n");
     print_stack(finding, &out);
     buffer_format(&out, "## Library\n\n");
-    print_code(words_join(&arena, &publisher->recipe->libraries, "\n"), &out);
+    print_code(words_join(&arena, libraries, "\n"), &out);
     buffer_format(&out, "## Reproducer\n\n" PREAMBLE_WARNING "\n\n");
     if (!finding_is_unbuilt(finding)) {
         buffer_format(&out, "When it was built and run, it %s:\n\n",
@@ -114,7 +89,7 @@ bool publish_report(const struct publisher *publisher, const struct finding *fin
         print_code(buffer_text(&source), &out);
     }
     buffer_format(&out, "Found by callfuzz.\n");
-    bool done = write_part(finding, "report.md", &out, error) && finding_save(finding, error);
+    bool done = publish_file(finding, "report.md", &out, error) && finding_save(finding, error);
     buffer_free(&out);
     buffer_free(&source);
     arena_free(&arena);

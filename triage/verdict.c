@@ -4,7 +4,7 @@
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
 #include "triage/doubts/doubts.h"
-#include "triage/replay.h"
+#include "triage/programs/replay.h"
 
 #include <stdio.h>
 #include <string.h>

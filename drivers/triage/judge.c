@@ -23,7 +23,7 @@ enum {
 };
 
 struct shrinking {
-    struct hearing *hearing;
+    struct driver_triage *triage;
     struct test_run run;
     struct buffer candidate;
     struct arena arena;
@@ -42,27 +42,27 @@ static bool run_test(struct test_run *run, const struct test_request *request, s
     return true;
 }
 
-bool judge_replay(struct hearing *hearing, bool patient, struct error *error)
+bool judge_replay(struct driver_triage *triage, bool patient, struct error *error)
 {
-    struct test_request request = {hearing->build->dir, &hearing->input,
+    struct test_request request = {triage->build.dir, &triage->input,
                                    .milliseconds = patient ? HANG_MS : SLOW_MS};
-    test_run_free(&hearing->run);
-    hearing->driver = suite_driver_of(hearing->build->suite, &hearing->input);
-    if (!hearing->driver)
+    test_run_free(&triage->run);
+    triage->driver = suite_driver_of(triage->build.suite, &triage->input);
+    if (!triage->driver)
         return true;
-    if (!run_test(&hearing->run, &request, error))
+    if (!run_test(&triage->run, &request, error))
         return false;
-    if (hearing->run.fault.kind)
-        hearing->culprit = culprit_find(hearing->build->suite, &hearing->libraries,
-                                        hearing->symbols, &hearing->run, hearing->arena);
+    if (triage->run.fault.kind)
+        triage->culprit = culprit_find(triage->build.suite, &triage->libraries, triage->symbols,
+                                       &triage->run, triage->arena);
     return true;
 }
 
-bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct test_run *run,
+bool judge_run_as_written(const struct driver_triage *triage, const char *dir, struct test_run *run,
                           struct error *error)
 {
     struct buffer name = {0};
-    buffer_format(&name, "%s", hearing->driver->driver.name);
+    buffer_format(&name, "%s", triage->driver->driver.name);
     bool ran = run_test(run, &(struct test_request){dir, &name, .milliseconds = HANG_MS}, error);
     buffer_free(&name);
     return ran;
@@ -87,20 +87,20 @@ static struct field_bytes field_of(const struct buffer *input, size_t field)
 static bool try_change(struct shrinking *shrinking, struct field_bytes old,
                        struct field_bytes other)
 {
-    struct hearing *hearing = shrinking->hearing;
-    struct buffer *input = &hearing->input, *candidate = &shrinking->candidate;
+    struct driver_triage *triage = shrinking->triage;
+    struct buffer *input = &triage->input, *candidate = &shrinking->candidate;
     size_t start = (size_t)(old.data - input->data);
-    struct test_request request = {hearing->build->dir, candidate, .milliseconds = HANG_MS};
+    struct test_request request = {triage->build.dir, candidate, .milliseconds = HANG_MS};
     candidate->size = 0;
     buffer_append(candidate, input->data, start);
     buffer_append(candidate, other.data, other.size);
     buffer_append(candidate, old.data + old.size, input->size - start - old.size);
     arena_clear(&shrinking->arena);
     if (shrinking->tries++ >= MOST_TRIES || !test_run(&shrinking->run, &request, NULL) ||
-        !shrinking->run.fault.kind || (shrinking->run.failure && !hearing->run.failure) ||
-        culprit_find(hearing->build->suite, &hearing->libraries, hearing->symbols, &shrinking->run,
+        !shrinking->run.fault.kind || (shrinking->run.failure && !triage->run.failure) ||
+        culprit_find(triage->build.suite, &triage->libraries, triage->symbols, &shrinking->run,
                      &shrinking->arena)
-                .cause.key != hearing->culprit.cause.key)
+                .cause.key != triage->culprit.cause.key)
         return false;
     input->size = 0;
     buffer_append(input, candidate->data, candidate->size);
@@ -110,7 +110,7 @@ static bool try_change(struct shrinking *shrinking, struct field_bytes old,
 static void shrink_number(struct shrinking *shrinking, size_t field)
 {
     static const int64_t plain[] = {0, 1, 100, 255, 1000, 4096, LARGEST_PLAIN};
-    struct field_bytes old = field_of(&shrinking->hearing->input, field);
+    struct field_bytes old = field_of(&shrinking->triage->input, field);
     uint64_t number = (uint64_t)fields_number(old.data, old.size, true);
     for (size_t i = 0; i < COUNT_OF(plain) && (uint64_t)plain[i] < number; i++)
         if (try_change(
@@ -121,7 +121,7 @@ static void shrink_number(struct shrinking *shrinking, size_t field)
 
 static void shrink_bytes(struct shrinking *shrinking, size_t field, size_t unit)
 {
-    const struct buffer *input = &shrinking->hearing->input;
+    const struct buffer *input = &shrinking->triage->input;
     for (size_t count = field_of(input, field).size / unit / 2; count > 0; count /= 2) {
         for (size_t at = 0;
              at + count * unit <= field_of(input, field).size && shrinking->tries < MOST_TRIES;)
@@ -132,39 +132,39 @@ static void shrink_bytes(struct shrinking *shrinking, size_t field, size_t unit)
     }
 }
 
-static bool is_changed(const struct hearing *hearing, size_t field)
+static bool is_changed(const struct driver_triage *triage, size_t field)
 {
-    const struct driver_slot *slot = &hearing->driver->driver.slots[field - 1];
-    struct field_bytes part = field_of(&hearing->input, field);
+    const struct driver_slot *slot = &triage->driver->driver.slots[field - 1];
+    struct field_bytes part = field_of(&triage->input, field);
     return slot->role <= ROLE_FILE && part.data &&
            fields_hash(part.data, part.size) != slot->seed_hash;
 }
 
-bool judge_shrink(struct hearing *hearing, struct error *error)
+bool judge_shrink(struct driver_triage *triage, struct error *error)
 {
-    const struct driver *driver = &hearing->driver->driver;
-    struct shrinking shrinking = {.hearing = hearing};
+    const struct driver *driver = &triage->driver->driver;
+    struct shrinking shrinking = {.triage = triage};
     struct buffer seed = {0};
-    if (hearing->run.fault.kind == FAULT_TIMEOUT)
+    if (triage->run.fault.kind == FAULT_TIMEOUT)
         return true;
-    bool done = file_read(baseline_seed_path(hearing->arena, hearing->build->dir, driver),
+    bool done = file_read(baseline_seed_path(triage->arena, triage->build.dir, driver),
                           SIZE_MAX / 2, &seed, error);
     for (size_t i = 1; done && i <= driver->slot_count; i++)
-        if (is_changed(hearing, i))
-            try_change(&shrinking, field_of(&hearing->input, i), field_of(&seed, i));
+        if (is_changed(triage, i))
+            try_change(&shrinking, field_of(&triage->input, i), field_of(&seed, i));
     for (size_t i = 1; done && i <= driver->slot_count; i++)
-        if (is_changed(hearing, i) && driver->slots[i - 1].role == ROLE_NUMBER)
+        if (is_changed(triage, i) && driver->slots[i - 1].role == ROLE_NUMBER)
             shrink_number(&shrinking, i);
     for (size_t i = 1; done && i <= driver->slot_count; i++) {
         const struct driver_slot *slot = &driver->slots[i - 1];
-        if (is_changed(hearing, i) && slot->role != ROLE_NUMBER && slot->low == 0)
+        if (is_changed(triage, i) && slot->role != ROLE_NUMBER && slot->low == 0)
             shrink_bytes(&shrinking, i, slot->unit);
     }
     buffer_free(&seed);
     buffer_free(&shrinking.candidate);
     test_run_free(&shrinking.run);
     arena_free(&shrinking.arena);
-    return done && judge_replay(hearing, true, error);
+    return done && judge_replay(triage, true, error);
 }
 
 static bool is_extreme(const struct source_site *site, const struct driver_slot *slot,
@@ -182,34 +182,34 @@ static bool is_extreme(const struct source_site *site, const struct driver_slot 
 }
 
 // Why it may be no bug, or NULL.
-static const char *find_doubt(const struct hearing *hearing, bool has_extreme, bool has_zero)
+static const char *find_doubt(const struct driver_triage *triage, bool has_extreme, bool has_zero)
 {
-    if (hearing->run.failure)
+    if (triage->run.failure)
         return "a check of the test had failed before, so the calls may not be legal";
-    if (hearing->run.fault.kind == FAULT_TIMEOUT)
+    if (triage->run.fault.kind == FAULT_TIMEOUT)
         return "it takes more than 5 s, for which the test's own loops may be to blame";
-    if (hearing->run.fault.kind == FAULT_MEMORY)
+    if (triage->run.fault.kind == FAULT_MEMORY)
         return "it comes of running out of memory";
-    if (hearing->culprit.is_assertion)
+    if (triage->culprit.is_assertion)
         return "it is the library's own assertion, which may state what a caller must keep to";
-    if (words_match(hearing->culprit.cause.function, ACCESSORS))
+    if (words_match(triage->culprit.cause.function, ACCESSORS))
         return "it asks for an element, and may have to make sure first that there is one";
-    if (hearing->run.fault.signal == SIGBUS)
+    if (triage->run.fault.signal == SIGBUS)
         return "it maps a file that is shorter than when the library last saw it";
-    if (has_zero && hearing->run.fault.kind == FAULT_DIVIDE)
+    if (has_zero && triage->run.fault.kind == FAULT_DIVIDE)
         return "it needs 0 for a divisor, which the library could refuse";
     return has_extreme
                ? "it needs a number that is negative or huge, which the library could refuse"
                : NULL;
 }
 
-void judge_verdict(struct hearing *hearing, struct finding *finding)
+void judge_verdict(struct driver_triage *triage, struct finding *finding)
 {
-    const struct suite *suite = hearing->build->suite;
-    const struct driver *driver = &hearing->driver->driver;
+    const struct suite *suite = triage->build.suite;
+    const struct driver *driver = &triage->driver->driver;
     struct variant variant;
     bool has_number = false, has_extreme = false, has_zero = false;
-    variant_read(&variant, hearing->driver, &hearing->input);
+    variant_read(&variant, triage->driver, &triage->input);
     for (uint32_t i = 0; i < driver->slot_count; i++) {
         const struct source_site *site = variant_site(suite, &variant, i);
         if (!site || !variant.values[i].data || driver->slots[i].role != ROLE_NUMBER)
@@ -220,66 +220,58 @@ void judge_verdict(struct hearing *hearing, struct finding *finding)
     }
     finding->source_name = repro_name(suite, &variant);
     variant_free(&variant);
-    const char *doubt = find_doubt(hearing, has_extreme, has_zero),
-               *test = suite->tests[hearing->driver->test].name;
+    const char *doubt = find_doubt(triage, has_extreme, has_zero),
+               *test = suite->tests[triage->driver->test].name;
     finding->verdict = doubt ? VERDICT_HARDENING : VERDICT_BUG;
-    if (!hearing->culprit.is_in_library) {
+    if (!triage->culprit.is_in_library) {
         finding->verdict = VERDICT_MISUSE;
         doubt = "the fault is in the test's own code, which counts on its constants";
     }
     finding->by_data = !has_number;
-    finding->test = arena_format(hearing->arena, "%s", test);
+    finding->test = arena_format(triage->arena, "%s", test);
     finding->reason =
-        doubt ? arena_format(hearing->arena, "In the test %s, %s.", test, doubt)
-              : arena_format(hearing->arena, "The calls are those of the test %s, and only %s.",
+        doubt ? arena_format(triage->arena, "In the test %s, %s.", test, doubt)
+              : arena_format(triage->arena, "The calls are those of the test %s, and only %s.",
                              test, has_number ? "its constants differ" : "the data differs");
-    struct buffer symptom = {0};
-    buffer_format(&symptom, "%s ", hearing->culprit.cause.function);
-    if (hearing->run.fault.kind == FAULT_MEMORY)
-        buffer_format(&symptom, "ran out of memory");
-    else
-        fault_describe(&hearing->run.fault, &symptom);
-    finding->symptom = arena_format(hearing->arena, "%s", buffer_text(&symptom));
-    finding->kind = fault_kind_name(hearing->run.fault.kind);
-    finding->function = hearing->culprit.cause.function;
-    finding->stack = hearing->culprit.cause.stack;
-    buffer_free(&symptom);
+    cause_describe(&triage->culprit.cause, &triage->run.fault, triage->arena, finding);
+    if (triage->run.fault.kind == FAULT_MEMORY)
+        finding->symptom = arena_format(triage->arena, "%s ran out of memory", finding->function);
 }
 
 // Compilers exit alike whether the code or the machine is at fault. So if the reproducer is not
 // built, the test with its own constants is. If that works, the reproducer gets another try.
-static bool build_reproducer(struct hearing *hearing, const char *folder, bool *is_built,
+static bool build_reproducer(struct driver_triage *triage, const char *folder, bool *is_built,
                              struct error *error)
 {
     struct variant variant, plain;
     struct buffer name = {0};
-    buffer_format(&name, "%s", hearing->driver->driver.name);
-    variant_read(&variant, hearing->driver, &hearing->input);
-    variant_read(&plain, hearing->driver, &name);
-    *is_built = repro_build(hearing->build, &variant, folder, error);
-    bool can_build = *is_built || repro_build(hearing->build, &plain, folder, error) ||
+    buffer_format(&name, "%s", triage->driver->driver.name);
+    variant_read(&variant, triage->driver, &triage->input);
+    variant_read(&plain, triage->driver, &name);
+    *is_built = repro_build(&triage->build, &variant, folder, error);
+    bool can_build = *is_built || repro_build(&triage->build, &plain, folder, error) ||
                      error_set(error,
                                "no reproducer can be built; check the compiler, the linker and "
                                "the free space, and triage again:\n%s",
                                error->text);
     if (can_build && !*is_built)
-        *is_built = repro_build(hearing->build, &variant, folder, error);
+        *is_built = repro_build(&triage->build, &variant, folder, error);
     variant_free(&variant);
     variant_free(&plain);
     buffer_free(&name);
     return can_build;
 }
 
-static bool run_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
-                           struct error *error)
+static bool run_reproducer(struct driver_triage *triage, const char *folder,
+                           struct finding *finding, struct error *error)
 {
     struct test_run run = {0};
-    bool done = judge_run_as_written(hearing, folder, &run, error);
+    bool done = judge_run_as_written(triage, folder, &run, error);
     // A string that was on the heap is now a global, so the kind of an overrun may differ.
     if (run.fault.kind) {
         struct symbols *symbols = symbols_open(folder);
         struct culprit culprit =
-            culprit_find(hearing->build->suite, &hearing->libraries, symbols, &run, hearing->arena);
+            culprit_find(triage->build.suite, &triage->libraries, symbols, &run, triage->arena);
         finding->reproduced = strcmp(culprit.cause.function, finding->function) == 0;
         symbols_close(symbols);
     }
@@ -287,24 +279,24 @@ static bool run_reproducer(struct hearing *hearing, const char *folder, struct f
            (run.fault.kind || judge_has_ended(&run, error) ||
             error_set(error, "a reproducer could not be run, so triage again: %s", error->text));
     if (done)
-        finding->reproduction = run.passes ? "it passes" : test_run_explain(&run, hearing->arena);
+        finding->reproduction = run.passes ? "it passes" : test_run_explain(&run, triage->arena);
     test_run_free(&run);
     return done;
 }
 
-bool judge_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
+bool judge_reproducer(struct driver_triage *triage, const char *folder, struct finding *finding,
                       struct error *error)
 {
     bool is_built = false;
-    if (!build_reproducer(hearing, folder, &is_built, error) ||
-        (is_built && !run_reproducer(hearing, folder, finding, error)))
+    if (!build_reproducer(triage, folder, &is_built, error) ||
+        (is_built && !run_reproducer(triage, folder, finding, error)))
         return false;
     if (!is_built) {
-        finding->reproduction = arena_format(hearing->arena, "%s", error->text);
+        finding->reproduction = arena_format(triage->arena, "%s", error->text);
     } else if (!finding->reproduced && finding->verdict == VERDICT_BUG) {
         finding->verdict = VERDICT_HARDENING;
         finding->reason = arena_format(
-            hearing->arena, "The test %s does not fail so with these constants written in.",
+            triage->arena, "The test %s does not fail so with these constants written in.",
             finding->test);
     }
     return true;

@@ -2,37 +2,24 @@
 #ifndef DRIVERS_TRIAGE_JUDGE_H
 #define DRIVERS_TRIAGE_JUDGE_H
 
-#include "drivers/triage/culprit.h"
+#include "drivers/triage/driver_triage.h"
 #include "drivers/triage/repro.h"
-#include "triage/finding.h"
-
-// One input in hand, and how it ended.
-struct hearing {
-    struct driver_build *build;
-    struct symbols *symbols;
-    struct words libraries; // The paths of those under test.
-    struct arena *arena;    // For what goes into findings.
-    const struct suite_driver *driver;
-    struct buffer input;
-    struct test_run run;
-    struct culprit culprit;
-};
 
 // Runs the input. `driver` is then NULL if it names none, and the run has a fault if it made one.
 // Unless `patient`, a slow test counts as a hang.
-bool judge_replay(struct hearing *hearing, bool patient, struct error *error);
+bool judge_replay(struct driver_triage *triage, bool patient, struct error *error);
 // Whether a run that had no fault came to an end of its own. If not, `why` says so.
 bool judge_has_ended(const struct test_run *run, struct error *why);
 // Runs the driver in hand with no field, so with the constants that the harness in `dir` has.
-bool judge_run_as_written(const struct hearing *hearing, const char *dir, struct test_run *run,
+bool judge_run_as_written(const struct driver_triage *triage, const char *dir, struct test_run *run,
                           struct error *error);
 // Puts back the test's own constants, and makes the others smaller, as far as the cause stays.
-bool judge_shrink(struct hearing *hearing, struct error *error);
+bool judge_shrink(struct driver_triage *triage, struct error *error);
 // Sets the finding's verdict, reason, and what else the fault shows.
-void judge_verdict(struct hearing *hearing, struct finding *finding);
+void judge_verdict(struct driver_triage *triage, struct finding *finding);
 // Sets whether the test with its constants written in fails alike. It is built in `folder`.
 // A bug that it does not show is no longer one. False if no reproducer at all can be built.
-bool judge_reproducer(struct hearing *hearing, const char *folder, struct finding *finding,
+bool judge_reproducer(struct driver_triage *triage, const char *folder, struct finding *finding,
                       struct error *error);
 
 #endif

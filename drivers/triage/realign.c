@@ -20,15 +20,15 @@ struct split {
     size_t count;
 };
 
-void realign_note_test(struct hearing *hearing, struct finding *finding)
+void realign_note_test(struct driver_triage *triage, struct finding *finding)
 {
-    const struct suite *suite = hearing->build->suite;
-    const struct test_case *test = &suite->tests[hearing->driver->test];
+    const struct suite *suite = triage->build.suite;
+    const struct test_case *test = &suite->tests[triage->driver->test];
     struct buffer text = {0};
-    file_read(suite_file(hearing->arena, suite, hearing->build->dir, test->source, ".original"),
+    file_read(suite_file(triage->arena, suite, triage->build.dir, test->source, ".original"),
               SIZE_MAX / 2, &text, NULL);
     // Its constants may come from a fixture too, and its spacing does not matter.
-    uint64_t hash = hearing->driver->driver.slot_count;
+    uint64_t hash = triage->driver->driver.slot_count;
     finding->test_line = 1;
     for (size_t i = 0; i < MIN_OF(test->span.end, text.size); i++) {
         if (i < test->span.start)
@@ -40,17 +40,18 @@ void realign_note_test(struct hearing *hearing, struct finding *finding)
     buffer_free(&text);
 }
 
-bool realign_shows(const struct hearing *hearing, const struct finding *finding)
+bool realign_shows(const struct driver_triage *triage, const struct finding *finding)
 {
-    return hearing->run.fault.kind &&
-           strcmp(fault_kind_name(hearing->run.fault.kind), finding->kind) == 0 &&
-           strcmp(hearing->culprit.cause.function, finding->function) == 0;
+    return triage->run.fault.kind &&
+           strcmp(fault_kind_name(triage->run.fault.kind), finding->kind) == 0 &&
+           strcmp(triage->culprit.cause.function, finding->function) == 0;
 }
 
 // False if the driver's seed is lost.
-static bool split_seed(struct hearing *hearing, const struct driver *driver, struct split *seed)
+static bool split_seed(struct driver_triage *triage, const struct driver *driver,
+                       struct split *seed)
 {
-    if (!file_read(baseline_seed_path(hearing->arena, hearing->build->dir, driver), SIZE_MAX / 2,
+    if (!file_read(baseline_seed_path(triage->arena, triage->build.dir, driver), SIZE_MAX / 2,
                    &seed->bytes, NULL))
         return false;
     seed->count = fields_split(seed->bytes.data, seed->bytes.size, seed->parts);
@@ -58,12 +59,11 @@ static bool split_seed(struct hearing *hearing, const struct driver *driver, str
 }
 
 // For a finding that has no hash of its test.
-static bool has_fields_of_seed(struct hearing *hearing)
+static bool has_fields_of_seed(struct driver_triage *triage)
 {
     struct split seed = {0};
-    bool is_alike =
-        split_seed(hearing, &hearing->driver->driver, &seed) &&
-        fields_split(hearing->input.data, hearing->input.size, seed.parts) == seed.count;
+    bool is_alike = split_seed(triage, &triage->driver->driver, &seed) &&
+                    fields_split(triage->input.data, triage->input.size, seed.parts) == seed.count;
     buffer_free(&seed.bytes);
     return is_alike;
 }
@@ -84,27 +84,27 @@ static bool fails_before_call(const char *failure, const struct finding *finding
 
 // Not every failure has a line. One that the test's own constants bring about too is no sign of a
 // fix.
-static bool fails_by_itself(const struct hearing *hearing)
+static bool fails_by_itself(const struct driver_triage *triage)
 {
     struct test_run run = {0};
-    bool passes = judge_run_as_written(hearing, hearing->build->dir, &run, NULL) && run.passes;
+    bool passes = judge_run_as_written(triage, triage->build.dir, &run, NULL) && run.passes;
     test_run_free(&run);
     return !passes;
 }
 
-bool realign_clears(struct hearing *hearing, const struct finding *finding, struct error *why)
+bool realign_clears(struct driver_triage *triage, const struct finding *finding, struct error *why)
 {
-    const struct test_run *run = &hearing->run;
-    if (!hearing->driver)
+    const struct test_run *run = &triage->run;
+    if (!triage->driver)
         return error_set(why, "its test, %s, is no longer a driver", finding->test);
     struct finding now = {0};
-    realign_note_test(hearing, &now);
-    if (finding->test_hash ? finding->test_hash != now.test_hash : !has_fields_of_seed(hearing))
+    realign_note_test(triage, &now);
+    if (finding->test_hash ? finding->test_hash != now.test_hash : !has_fields_of_seed(triage))
         return error_set(why, "its test, %s, has changed", finding->test);
     if (run->fault.kind || fails_before_call(run->failure, finding, now.test_line) ||
-        (!run->passes && fails_by_itself(hearing)))
+        (!run->passes && fails_by_itself(triage)))
         return error_set(why, "its test does not get through the call of %s: %s", finding->function,
-                         test_run_explain(run, hearing->arena));
+                         test_run_explain(run, triage->arena));
     return judge_has_ended(run, why);
 }
 
@@ -117,54 +117,54 @@ static void append_parts(struct buffer *out, const struct split *split, size_t f
     }
 }
 
-static bool try_shifts(struct hearing *hearing, const struct finding *finding,
+static bool try_shifts(struct driver_triage *triage, const struct finding *finding,
                        const struct split *old, const struct split *seed, struct error *error)
 {
     size_t shared = MIN_OF(old->count, seed->count);
     size_t added = seed->count - shared, dropped = old->count - shared;
     for (size_t at = 1; (added || dropped) && at < MIN_OF(shared + !added, MOST_TRIES); at++) {
-        hearing->input.size = 0;
-        append_parts(&hearing->input, old, 0, at);
-        append_parts(&hearing->input, seed, at, at + added);
-        append_parts(&hearing->input, old, at + dropped, old->count);
-        if (!judge_replay(hearing, true, error))
+        triage->input.size = 0;
+        append_parts(&triage->input, old, 0, at);
+        append_parts(&triage->input, seed, at, at + added);
+        append_parts(&triage->input, old, at + dropped, old->count);
+        if (!judge_replay(triage, true, error))
             return false;
-        if (realign_shows(hearing, finding))
+        if (realign_shows(triage, finding))
             break;
     }
     return true;
 }
 
 // A test that was only renamed has as many fields as before.
-static bool try_names(struct hearing *hearing, const struct finding *finding,
+static bool try_names(struct driver_triage *triage, const struct finding *finding,
                       const struct split *old, struct split *seed, struct error *error)
 {
-    const struct suite *suite = hearing->build->suite;
+    const struct suite *suite = triage->build.suite;
     unsigned tries = 0;
     for (size_t i = 0;
-         i < suite->driver_count && tries < MOST_TRIES && !realign_shows(hearing, finding); i++) {
-        if (!split_seed(hearing, &suite->drivers[i].driver, seed) || seed->count != old->count)
+         i < suite->driver_count && tries < MOST_TRIES && !realign_shows(triage, finding); i++) {
+        if (!split_seed(triage, &suite->drivers[i].driver, seed) || seed->count != old->count)
             continue;
         tries++;
-        hearing->input.size = 0;
-        append_parts(&hearing->input, seed, 0, 1);
-        append_parts(&hearing->input, old, 1, old->count);
-        if (!judge_replay(hearing, true, error))
+        triage->input.size = 0;
+        append_parts(&triage->input, seed, 0, 1);
+        append_parts(&triage->input, old, 1, old->count);
+        if (!judge_replay(triage, true, error))
             return false;
     }
     return true;
 }
 
-bool realign_input(struct hearing *hearing, const struct finding *finding, struct error *error)
+bool realign_input(struct driver_triage *triage, const struct finding *finding, struct error *error)
 {
     struct split old = {0}, seed = {0};
-    buffer_append(&old.bytes, hearing->input.data, hearing->input.size);
+    buffer_append(&old.bytes, triage->input.data, triage->input.size);
     old.count = fields_split(old.bytes.data, old.bytes.size, old.parts);
     bool done = true;
-    if (!hearing->driver)
-        done = try_names(hearing, finding, &old, &seed, error);
-    else if (split_seed(hearing, &hearing->driver->driver, &seed))
-        done = try_shifts(hearing, finding, &old, &seed, error);
+    if (!triage->driver)
+        done = try_names(triage, finding, &old, &seed, error);
+    else if (split_seed(triage, &triage->driver->driver, &seed))
+        done = try_shifts(triage, finding, &old, &seed, error);
     buffer_free(&old.bytes);
     buffer_free(&seed.bytes);
     return done;

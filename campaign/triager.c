@@ -1,10 +1,12 @@
-#include "cli/triage_apart.h"
+#include "campaign/triager.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/process.h"
-#include "cli/triage.h"
+#include "campaign/saved.h"
+#include "drivers/triage/driver_triage.h"
 #include "learn/pilot_state.h"
+#include "triage/programs/program_triage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,11 +36,32 @@ struct child_result {
 struct watch {
     struct campaign *campaign;
     double end_of_patience; // With the pilot.
-    struct table seen;      // Faults that this run has taken, by path.
+    struct table seen;      // Faults that this triage has taken, by path.
     struct triage_tally tally;
-    struct triage_run run;
+    struct triage triage;
     bool is_open;
 };
+
+// The triage must be closed whatever the outcome.
+static bool open_triage(struct triage *triage, struct campaign *campaign, struct error *error)
+{
+    if (!triage_open(triage, campaign->dir, error))
+        return false;
+    if (campaign->suite)
+        return driver_triage_open(triage, campaign->suite, error) && triage_recheck(triage, error);
+    const char *runtime = campaign_find_runtime(&campaign->arena, error);
+    return runtime && program_triage_open(triage, campaign->api, runtime, error) &&
+           triage_recheck(triage, error);
+}
+
+static bool take_all(struct campaign *campaign, const struct saved_faults *faults,
+                     struct triage_tally *tally, struct error *error)
+{
+    struct triage triage = {.tally = tally};
+    bool done = open_triage(&triage, campaign, error) && triage_take(&triage, faults, error);
+    triage_close(&triage);
+    return done;
+}
 
 // As fork. The child leads a process group, has none of the parent's locks, and dies with it.
 static pid_t split_off(void)
@@ -52,13 +75,13 @@ static pid_t split_off(void)
         return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
-        _exit(EXIT_FAILED);
+        _exit(EXIT_FAILURE);
     signal(SIGTTOU, SIG_IGN); // Its progress may go to the terminal.
     closefrom(STDERR_FILENO + 1);
     return 0;
 }
 
-void triage_stop(pid_t pid)
+void triager_stop(pid_t pid)
 {
     if (pid <= 0)
         return;
@@ -86,7 +109,7 @@ static struct saved_faults find_due(struct watch *watch, struct arena *arena)
         watch->end_of_patience = 0;
     for (size_t i = 0; i < all.count; i++) {
         const struct saved_fault *fault = &all.items[i];
-        uint64_t key = hash_text(fault->suspect.path, 0);
+        uint64_t key = hash_text(fault->path, 0);
         if (table_get(&watch->seen, key) ||
             (fault->awaits_pilot && clock_now() < watch->end_of_patience))
             continue;
@@ -102,19 +125,18 @@ static bool take_due(struct watch *watch, struct error *error)
     struct saved_faults due = find_due(watch, &arena);
     bool done = true;
     if (due.count && !watch->is_open) {
-        watch->run = (struct triage_run){watch->campaign, &watch->tally, .gives_way = true};
+        watch->triage = (struct triage){&watch->tally, .gives_way = true};
         watch->is_open = true;
-        done = triage_run_open(&watch->run, error);
+        done = open_triage(&watch->triage, watch->campaign, error);
     }
-    done = done && (!due.count || triage_run_take(&watch->run, &due, error));
+    done = done && (!due.count || triage_take(&watch->triage, &due, error));
     arena_free(&arena);
     return done;
 }
 
-static void close_run(struct watch *watch)
+static void close_triage(struct watch *watch)
 {
-    triage_run_close(&watch->run);
-    arena_free(&watch->run.arena);
+    triage_close(&watch->triage);
     table_free(&watch->seen);
     watch->is_open = false;
 }
@@ -124,14 +146,14 @@ static void keep_watch(struct watch *watch)
 {
     struct error error;
     while (take_due(watch, &error)) {
-        if (watch->is_open && triage_run_is_in_the_way(&watch->run))
-            close_run(watch);
+        if (watch->is_open && triage_is_in_the_way(&watch->triage))
+            close_triage(watch);
         usleep((useconds_t)(LOOK_SECONDS * 1e6));
     }
-    close_run(watch);
+    close_triage(watch);
 }
 
-pid_t triage_start(struct campaign *campaign, double seconds)
+pid_t triager_start(struct campaign *campaign, double seconds)
 {
     pid_t pid = split_off();
     if (pid != 0)
@@ -143,7 +165,7 @@ pid_t triage_start(struct campaign *campaign, double seconds)
     keep_watch(
         &(struct watch){.campaign = campaign,
                         .end_of_patience = seconds > 0 ? clock_now() + seconds / 3 : INFINITY});
-    _exit(EXIT_FAILED);
+    _exit(EXIT_FAILURE);
 }
 
 // False if it failed. To be cut short is no failure.
@@ -154,13 +176,15 @@ static bool await(pid_t pid, double deadline)
     while ((ended = waitpid(pid, &status, WNOHANG)) == 0 && clock_now() < deadline)
         usleep(POLL_MICROSECONDS);
     if (ended == 0)
-        triage_stop(pid);
+        triager_stop(pid);
     return ended == 0 || (ended == pid && status == 0);
 }
 
-bool triage_apart_until(struct campaign *campaign, const struct saved_faults *faults,
-                        double deadline, struct triage_tally *tally, struct error *error)
+bool triager_run(struct campaign *campaign, const struct saved_faults *faults, double deadline,
+                 struct triage_tally *tally, struct error *error)
 {
+    if (deadline <= 0)
+        return take_all(campaign, faults, tally, error);
     struct child_result *result =
         mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (result == MAP_FAILED)
@@ -168,15 +192,15 @@ bool triage_apart_until(struct campaign *campaign, const struct saved_faults *fa
     error_format(&result->error, "triage was killed, or ran out of memory; run `callfuzz triage`");
     pid_t pid = split_off();
     if (pid == 0) {
-        bool done = triage_run_all(
-            &(struct triage_run){.campaign = campaign, .tally = &result->tally}, faults, error);
+        bool done = take_all(campaign, faults, &result->tally, error);
         if (!done)
             result->error = *error;
-        _exit(done ? EXIT_DONE : EXIT_FAILED);
+        _exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     bool done = pid < 0 ? error_set(error, "cannot start triage: %s", strerror(errno))
                         : await(pid, deadline) || error_set(error, "%s", result->error.text);
-    *tally = result->tally;
+    tally->fresh = result->tally.fresh;
+    tally->harmless = result->tally.harmless;
     munmap(result, sizeof *result);
     return done;
 }

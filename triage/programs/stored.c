@@ -1,4 +1,4 @@
-#include "triage/stored.h"
+#include "triage/programs/stored.h"
 
 #include "prog/refine/refine.h"
 

@@ -1,9 +1,9 @@
 // Replays a stored program on the library as it is now, repaired if its API has changed.
-#ifndef TRIAGE_STORED_H
-#define TRIAGE_STORED_H
+#ifndef TRIAGE_PROGRAMS_STORED_H
+#define TRIAGE_PROGRAMS_STORED_H
 
 #include "prog/repair.h"
-#include "triage/replay.h"
+#include "triage/programs/replay.h"
 
 enum fit {
     FIT_EXACT,

@@ -1,9 +1,13 @@
-#include "triage/replay.h"
+#include "triage/programs/replay.h"
 
+#include "learn/experiment/reach.h"
+#include "prog/refine/refine.h"
 #include "prog/refine/shrink.h"
 #include "runner/fault.h"
 
 #include <signal.h>
+
+#define MINIMISE_SECONDS 20.0
 
 enum {
     PATIENT_MS = 1000,
@@ -72,17 +76,13 @@ struct replay replay_program(struct learner *learner, struct prog *prog, bool pa
     return replay;
 }
 
-const char *replay_describe(const struct replay *replay, struct arena *arena)
+const char *replay_describe(const struct replay *replay)
 {
     if (replay->hindrance == HINDRANCE_FILE)
         return "a file cannot be written in the scratch folder, whose disk may be full";
     if (replay->hindrance == HINDRANCE_WAIT && replay->outcome != OUTCOME_BLOCKED)
         return "one of its loops takes too long";
-    struct buffer text = {0};
-    fault_describe_outcome(replay->outcome, &text);
-    const char *clause = arena_format(arena, "%s", buffer_text(&text));
-    buffer_free(&text);
-    return clause;
+    return outcome_info[replay->outcome].phrase;
 }
 
 // Drops what comes after the fault, and tracks the call that has it, which shrinking then spares.
@@ -119,4 +119,21 @@ void replay_shrink(struct experiment *experiment, struct prog *prog, struct shar
         prog_copy(prog, &shrinker.best);
     }
     shrink_free(&shrinker);
+}
+
+bool replay_minimise(struct learner *learner, struct prog *prog)
+{
+    struct replay replay = replay_program(learner, prog, true);
+    struct experiment experiment;
+    experiment_open(&experiment, learner, MINIMISE_SECONDS);
+    if (replay.faults) {
+        replay_shrink(&experiment, prog, &replay.fault);
+    } else {
+        struct reach reach = {.best = *prog};
+        if (refine_track(&reach.best, learner->rules))
+            reach_shrink(&reach, &experiment);
+        *prog = reach.best;
+    }
+    experiment_close(&experiment);
+    return replay.faults;
 }

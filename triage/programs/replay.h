@@ -1,6 +1,6 @@
 // Runs a program so that its fault is beyond doubt, and shrinks it while that stays the same.
-#ifndef TRIAGE_REPLAY_H
-#define TRIAGE_REPLAY_H
+#ifndef TRIAGE_PROGRAMS_REPLAY_H
+#define TRIAGE_PROGRAMS_REPLAY_H
 
 #include "learn/experiment/experiment.h"
 
@@ -26,10 +26,13 @@ struct replay {
 struct replay replay_program(struct learner *learner, struct prog *prog, bool patient);
 
 // How one that did not fault ended early, as a clause.
-const char *replay_describe(const struct replay *replay, struct arena *arena);
+const char *replay_describe(const struct replay *replay);
 
 // Replaces a faulting program by the smallest that is found to fault in the same place before the
 // experiment is late, and `fault` by that one's. One that keeps the rules goes on keeping them.
 void replay_shrink(struct experiment *experiment, struct prog *prog, struct shared_fault *fault);
+
+// Shrinks any program, keeping its fault or else its coverage. Gives whether it faults.
+bool replay_minimise(struct learner *learner, struct prog *prog);
 
 #endif

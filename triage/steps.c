@@ -1,0 +1,114 @@
+// Thousands of inputs may share a cause, and judging one takes up to seconds. So each is first
+// replayed and put in a group, and only the first few of a group are judged.
+#include "triage/steps.h"
+
+enum {
+    // A bug may hide among inputs that are misuse, so a group without one gets several looks.
+    MOST_LOOKS = 4,
+    HANG_LOOKS = 2,
+};
+
+// Makes the input in hand that of a new finding, or of `old`. NULL on failure.
+static struct finding *publish(struct triage *triage, struct finding draft,
+                               const struct finding *old, struct error *error)
+{
+    if (old) {
+        draft.id = old->id;
+        draft.functions = old->functions;
+        draft.inputs = old->inputs;
+    }
+    bool written = archive_start_draft(&triage->archive, &draft, error) &&
+                   triage->ops->write(triage->state, &draft, error);
+    return written ? archive_file_draft(&triage->archive, &draft, error) : NULL;
+}
+
+// One that could not be tried gives way only to a verdict that is as grave.
+static bool is_better(const struct triage *triage, const struct finding *draft,
+                      const struct finding *old)
+{
+    return old->gone || draft->verdict < old->verdict ||
+           (draft->verdict == old->verdict &&
+            (old->unchecked || (triage->ops->prefers_data && draft->by_data > old->by_data)));
+}
+
+// The finding for the input in hand. NULL on failure.
+static struct finding *judge(struct triage *triage, struct group *group, struct error *error)
+{
+    struct finding draft = {0};
+    group->looks++;
+    if (!triage->ops->judge(triage->state, false, &draft, error))
+        return NULL;
+    struct finding *finding = archive_find(&triage->archive, draft.id);
+    if (!finding || is_better(triage, &draft, finding))
+        finding = publish(triage, draft, finding, error);
+    if (finding && (!group->finding || finding->verdict < group->finding->verdict))
+        group->finding = finding;
+    return finding;
+}
+
+static struct group *group_of(struct triage *triage, uint64_t key)
+{
+    struct group *group = table_get(&triage->groups, key);
+    if (!group) {
+        group = arena_alloc(&triage->archive.findings.arena, sizeof *group);
+        table_put(&triage->groups, key, group);
+    }
+    return group;
+}
+
+static enum triage_status replay(struct triage *triage, const struct saved_fault *saved,
+                                 bool patient, struct finding **finding, struct error *error)
+{
+    struct seen_fault seen;
+    enum triage_status status = triage->ops->replay(triage->state, patient, &seen, error);
+    if (status != TRIAGE_PENDING)
+        return status;
+    struct group *group = group_of(triage, seen.group);
+    bool is_hang = seen.kind == FAULT_TIMEOUT;
+    bool is_spent = group->looks >= (is_hang ? HANG_LOOKS : MOST_LOOKS) && !saved->is_named;
+    struct finding *found = *finding;
+    enum fault_news news = triage->ops->recognise(triage->state, group, is_spent, &found);
+    if (news == NEWS_MINOR && saved->is_hurried)
+        return TRIAGE_PUT_OFF;
+    // A hang costs its whole time limit, which only one that is to be judged gets.
+    if (news != NEWS_NONE && is_hang && !patient)
+        return replay(triage, saved, true, finding, error);
+    if (news != NEWS_NONE)
+        found = judge(triage, group, error);
+    if (!found)
+        return TRIAGE_FAILED;
+    archive_add_route(&triage->archive, found, seen.function, found != *finding);
+    *finding = found;
+    return TRIAGE_FOUND;
+}
+
+enum triage_status steps_examine(struct triage *triage, const struct saved_fault *saved,
+                                 const struct buffer *bytes, struct finding **finding,
+                                 struct error *error)
+{
+    enum triage_status status = triage->ops->load(triage->state, saved, bytes, error);
+    if (status != TRIAGE_PENDING)
+        return status;
+    if (saved->is_hurried && saved->is_dear)
+        return TRIAGE_PUT_OFF;
+    return replay(triage, saved, !saved->is_hang, finding, error);
+}
+
+bool steps_recheck(struct triage *triage, struct finding *finding, struct error *error)
+{
+    enum recheck_result result = triage->ops->recheck(triage->state, finding, error);
+    if (result == RECHECK_FAILED || result == RECHECK_SKIPPED)
+        return result == RECHECK_SKIPPED;
+    if (result == RECHECK_CHANGED || result == RECHECK_OTHER) {
+        struct finding draft = {0};
+        if (!triage->ops->judge(triage->state, true, &draft, error))
+            return false;
+        if (result == RECHECK_CHANGED || draft.verdict <= finding->verdict)
+            return publish(triage, draft, finding, error);
+        error_format(error, "its program now meets another fault first. %s", draft.reason);
+        result = RECHECK_UNTRIED;
+    }
+    archive_note_recheck(&triage->archive, finding, result == RECHECK_GONE,
+                         result == RECHECK_UNTRIED ? error->text : NULL);
+    return true;
+}
