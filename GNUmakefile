@@ -21,8 +21,8 @@ TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lstdc++ -L$(LLVM_PREFIX)/lib -lclang \
 
 sources = $(wildcard $(addsuffix /*.c,$(1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
-# Folders with their subfolders.
-trees = $(1) $(patsubst %/,%,$(wildcard $(addsuffix /*/,$(1))))
+# Folders with their subfolders, but for those whose C is only text to callfuzz.
+trees = $(1) $(filter-out %/snippets,$(patsubst %/,%,$(wildcard $(addsuffix /*/,$(1)))))
 # The folders that the mutator links too, and those that only the program does.
 CORE = base protocol $(call trees,api prog) dict runner learn learn/experiment
 TOOLS = $(call trees,gen triage campaign) learn/source learn/record learn/record/capture drivers \
@@ -68,5 +68,5 @@ clean:
 	rm -rf $(BUILD)
 
 include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk learn/record/preload/rules.mk
-include drivers/runtime/rules.mk packaging/rules.mk tests/rules.mk
+include gen/rules.mk drivers/runtime/rules.mk packaging/rules.mk tests/rules.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

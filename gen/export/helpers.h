@@ -4,7 +4,7 @@
 
 #include "gen/export/exporter.h"
 
-// Gives the name that one of export_helpers.c's has in this file.
+// Gives the name that one of those in gen/snippets/helpers.c has in this file.
 const char *export_helper(struct exporter *exporter, const char *name);
 bool export_has_helper(const struct exporter *exporter, const char *name);
 // A variadic function that calls one with a va_list. It takes the other arguments, 0, and the list.

@@ -1,5 +1,7 @@
 #include "gen/export/preamble.h"
 
+#include "gen/snippet.h"
+
 #include <string.h>
 
 enum {
@@ -28,58 +30,25 @@ void preamble_comment(struct buffer *out, const char *text)
     buffer_format(out, "\n");
 }
 
-static void name_variables(struct buffer *out, const struct words *variables)
-{
-    struct arena arena = {0};
-    preamble_comment(out,
-                     arena_format(&arena, "The library may need these variables to be set: %s.",
-                                  words_join(&arena, variables, ", ")));
-    arena_free(&arena);
-}
-
-// A reproducer is meant to crash, so only another process can remove its folder. That one has no
-// part in the program's output, whose reader may wait for the end of it before reaping the program.
 void preamble_own_folder(struct buffer *out, const char *name, const struct words *variables,
                          bool is_cxx)
 {
-    static const char includes[] =
-        "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n\n";
-    static const char declarations[] =
-        "    // Without libc's headers, which have names that the library may use too.\n"
-        "    char *getenv(const char *), *mkdtemp(char *), *realpath(const char *, char *);\n"
-        "    int chdir(const char *), setenv(const char *, const char *, int), system(const char "
-        "*);\n"
-        "    void perror(const char *), _Exit(int);\n\n";
-    static const char making[] =
-        "    const char *parents[] = {getenv(\"TMPDIR\"), \"/tmp\", \".\"};\n"
-        "    char folder[4096];\n"
-        "    for (int i = 0; i < 3; i++) {\n"
-        "        if (!parents[i] || !*parents[i])\n"
-        "            continue;\n"
-        "        __builtin_snprintf(folder, sizeof folder, \"%s/repro-XXXXXX\", parents[i]);\n"
-        "        if (!mkdtemp(folder) || chdir(folder) != 0 || !realpath(\".\", folder))\n"
-        "            continue;\n";
-    static const char removing[] =
-        "        if (setenv(\"REPRO_FOLDER\", folder, 1) != 0 ||\n"
-        "            system(\"(trap '' HUP TERM; while kill -0 $PPID; do sleep 0.05; done;\"\n"
-        "                   \" rm -rf \\\"$REPRO_FOLDER\\\") >/dev/null 2>&1 &\") != 0)\n"
-        "            perror(folder); // It stays behind.\n"
-        "        return;\n"
-        "    }\n"
-        "    perror(\"cannot make a temporary folder\");\n"
-        "    if (chdir(\"/proc\") != 0) // No file can be made there.\n"
-        "        _Exit(2);\n"
-        "    setenv(\"HOME\", \"/proc\", 1);\n";
     static const char *const homes[] = {"HOME", "TMPDIR"};
+    struct arena arena = {0};
     if (variables->count)
-        name_variables(out, variables);
+        preamble_comment(out,
+                         arena_format(&arena, "The library may need these variables to be set: %s.",
+                                      words_join(&arena, variables, ", ")));
     buffer_format(
         out,
         "\n%s// Moves into a new folder, which a shell removes once this program has ended or "
         "crashed.\nstatic void %s(void)\n{\n%s%s",
-        is_cxx ? includes : "", name, is_cxx ? "" : declarations, making);
+        is_cxx ? snippet_text(&arena, "folder_includes", NULL) : "", name,
+        is_cxx ? "" : snippet_text(&arena, "folder_declarations", NULL),
+        snippet_text(&arena, "folder_making", NULL));
     for (size_t i = 0; i < COUNT_OF(homes); i++)
         if (!words_contain(variables, homes[i]))
             buffer_format(out, "        setenv(\"%s\", folder, 1);\n", homes[i]);
-    buffer_format(out, "%s}\n", removing);
+    buffer_format(out, "%s}\n", snippet_text(&arena, "folder_removing", NULL));
+    arena_free(&arena);
 }

@@ -5,26 +5,19 @@
 #include "gen/header/globals.h"
 #include "gen/header/macros.h"
 #include "gen/header/remedy.h"
+#include "gen/snippet.h"
 
 #include <string.h>
 
-// Types that a person's program may use whatever the library does. They are parsed apart from the
-// headers, which may have their own idea of `uint8_t`; a name that the headers took stays theirs.
-static const char common_types[] =
-    "#include <stddef.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <sys/types.h>\n"
-    "void callfuzz_common(void *, _Bool, char, signed char, unsigned char, short, unsigned short,\n"
-    "    int, unsigned, long, unsigned long, long long, unsigned long long, float, double,\n"
-    "    long double, _Complex float, _Complex double, _Complex long double,\n"
-    "#ifdef __SIZEOF_INT128__\n    __int128, unsigned __int128,\n#endif\n"
-    "    size_t, ssize_t, ptrdiff_t, intptr_t, uintptr_t, wchar_t, int8_t, int16_t, int32_t,\n"
-    "    int64_t, uint8_t, uint16_t, uint32_t, uint64_t, FILE *, struct _IO_FILE *);\n";
-
+// These are parsed apart from the headers, which may have their own idea of `uint8_t`; a name that
+// the headers took stays theirs.
 static bool add_common_types(struct api *api, const struct unit *headers, struct error *error)
 {
     struct unit unit = {0};
     const struct owners none = {0};
     struct types types = {.api = api, .unit = &unit, .owners = &none};
-    bool parsed = unit_open_like(&unit, headers, common_types, error);
+    bool parsed =
+        unit_open_like(&unit, headers, snippet_text(&api->arena, "common_types", NULL), error);
     if (parsed && unit.cursors.count) {
         CXType list = clang_getCursorType(unit.cursors.items[unit.cursors.count - 1]);
         for (int i = 0; i < clang_getNumArgTypes(list); i++)

@@ -1,0 +1,294 @@
+// What an exported file may need. `$name` is another helper, which is written first, under whatever
+// name the library's headers leave free for it. Those from `on_error` on are for drivers.
+#include <fcntl.h>
+#include <setjmp.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+//= ZEROS stddef.h
+// Variable arguments: enough that each is zero, whatever type it is read as.
+#define $ZEROS 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, NULL, NULL, NULL, NULL, \
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+
+//= guarded_alloc stdlib.h sys/mman.h unistd.h
+#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+
+// Zeroed memory that ends at an inaccessible page, so that an overrun crashes in any build.
+static void *$guarded_alloc(size_t size)
+{
+#ifdef __SANITIZE_ADDRESS__
+    return size ? calloc(1, size) : (char *)malloc(16) + 16;
+#else
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), guard = 4096 * page;
+    size_t room = (size + page - 1) / page * page;
+    char *start = mmap(NULL, room + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED || mprotect(start + guard, room, PROT_READ | PROT_WRITE) != 0)
+        exit(2);
+    return start + guard + room - size;
+#endif
+}
+
+//= make_file stdio.h stdlib.h string.h
+static char *$make_file(const char *name, const void *bytes, size_t size)
+{
+    FILE *file = fopen(name, "wb");
+    if (!file || (size && fwrite(bytes, size, 1, file) != 1) || fclose(file) != 0) {
+        perror(name);
+        exit(2);
+    }
+    return strdup(name);
+}
+
+//= stream stddef.h
+// What a callback has yet to read, or the room that it has left to write in.
+struct $stream {
+    char *next;
+    size_t left;
+};
+
+//= stream_read string.h
+static size_t $stream_read(struct $stream *from, void *to, size_t size)
+{
+    size = size < from->left ? size : from->left;
+    if (size > 0)
+        memmove(to, from->next, size);
+    from->next += size;
+    from->left -= size;
+    return size;
+}
+
+//= stream_write string.h
+static void $stream_write(struct $stream *to, const void *from, size_t size)
+{
+    size = size < to->left ? size : to->left;
+    if (size > 0)
+        memmove(to->next, from, size);
+    to->next += size;
+    to->left -= size;
+}
+
+//= on_error setjmp.h
+static jmp_buf $on_error;
+
+//= input stddef.h stdint.h
+// What is left of the input. Zeros follow its end.
+static struct {
+    const uint8_t *next;
+    size_t left;
+} $input;
+
+//= take_bytes
+static void $take_bytes(void *to, size_t size)
+{
+    for (uint8_t *byte = to; size > 0 && $input.left > 0; size--, $input.left--)
+        *byte++ = *$input.next++;
+}
+
+//= take_number
+static uint64_t $take_number(size_t size)
+{
+    uint64_t number = 0;
+    $take_bytes(&number, size);
+    return number;
+}
+
+//= take_range
+static uint64_t $take_range(size_t size, uint64_t low, uint64_t high)
+{
+    uint64_t number = $take_number(size);
+    return number - low <= high - low ? number : low + (number - low) % (high - low + 1);
+}
+
+//= take_non_zero
+static uint64_t $take_non_zero(size_t size, uint64_t mask)
+{
+    uint64_t number = $take_number(size) & mask;
+    return number ? number : 1;
+}
+
+//= owned stddef.h
+// What must be released. Turn 0 is for the library's objects, 1 for what they may have
+// held, and 2 for this file's memory and files, to which any of those may refer.
+static struct {
+    size_t count;
+    struct {
+        void *object;
+        void (*release)(void *);
+        int turn;
+    } items[16384];
+} $owned;
+
+//= add_owned
+static void $add_owned(void *object, void (*release)(void *), int turn)
+{
+    // A call may return what is listed already; only the library's turn can be added to ours.
+    for (size_t i = 0; turn < 2 && i < $owned.count; i++)
+        if ($owned.items[i].object == object && ($owned.items[i].turn < 2 || turn == 1))
+            return;
+    if ($owned.count == sizeof $owned.items / sizeof *$owned.items)
+        return;
+    $owned.items[$owned.count].object = object;
+    $owned.items[$owned.count].release = release;
+    $owned.items[$owned.count++].turn = turn;
+}
+
+//= own
+static void $own(void *object, void (*release)(void *))
+{
+    $add_owned(object, release, 0);
+}
+
+//= own_if_left
+// For what may be only lent: it is released if it outlives the library's objects.
+static void $own_if_left(void *object, void (*release)(void *))
+{
+    $add_owned(object, release, 1);
+}
+
+//= own_input stdlib.h
+static void *$own_input(void *object, void (*release)(void *))
+{
+    if (!object)
+        abort();
+    $add_owned(object, release, 2);
+    return object;
+}
+
+//= disown
+// Undoes the latest claim on an object, which the library releases or takes over.
+static void $disown(const void *object)
+{
+    for (size_t i = $owned.count; i-- > 0;) {
+        if ($owned.items[i].object == object) {
+            $owned.items[i].object = NULL;
+            return;
+        }
+    }
+}
+
+//= hand_over
+// For what a call may have taken over: it is released if it outlives its keeper.
+static void $hand_over(const void *object)
+{
+    for (size_t i = 0; i < $owned.count; i++)
+        if ($owned.items[i].object == object)
+            $owned.items[i].turn = 1;
+}
+
+//= release_item
+// Whether this is the start of a live heap block. Only a sanitizer defines it.
+__attribute__((weak)) int __sanitizer_get_ownership(const volatile void *pointer);
+
+static void $release_item(size_t i)
+{
+    void *object = $owned.items[i].object;
+    $owned.items[i].object = NULL;
+    if (object && ($owned.items[i].turn != 1 ||
+                   (__sanitizer_get_ownership && __sanitizer_get_ownership(object))))
+        $owned.items[i].release(object);
+}
+
+//= release_now
+static void $release_now(const void *object)
+{
+    for (size_t i = 0; i < $owned.count; i++)
+        if ($owned.items[i].object == object && $owned.items[i].turn == 0)
+            $release_item(i);
+}
+
+//= release_all
+static void $release_all(void)
+{
+    for (int turn = 0; turn <= 2; turn++)
+        for (size_t i = $owned.count; i-- > 0;)
+            if ($owned.items[i].turn == turn)
+                $release_item(i);
+    $owned.count = 0;
+}
+
+//= copy_string stdlib.h string.h
+static void *$copy_string(const void *bytes, size_t size)
+{
+    return $own_input(strndup(size ? (const char *)bytes : "", size), free);
+}
+
+//= take_string
+static void *$take_string(size_t capacity)
+{
+    size_t size = capacity < $input.left ? capacity : $input.left;
+    void *string = $copy_string($input.next, size);
+    $input.next += size;
+    $input.left -= size;
+    return string;
+}
+
+//= remove_file stdlib.h unistd.h
+static void $remove_file(void *path)
+{
+    unlink(path);
+    free(path);
+}
+
+//= temporary_file stdio.h stdlib.h string.h unistd.h
+static char *$temporary_file(const void *bytes, size_t size)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    int fd = mkstemp(path);
+    if (fd < 0 || (size && write(fd, bytes, size) != (ssize_t)size) || close(fd) != 0) {
+        perror(path);
+        exit(2);
+    }
+    $own_input(strdup(path), $remove_file);
+    return $own_input(strdup(path), free); // The library may change this copy.
+}
+
+//= close_stream fcntl.h stdio.h stdlib.h
+struct $close_stream {
+    FILE *stream;
+    int fd;
+};
+
+static void $close_stream(void *object)
+{
+    struct $close_stream *file = object;
+    if (fcntl(file->fd, F_GETFD) >= 0) // Otherwise the library has closed it.
+        fclose(file->stream);
+    free(file);
+}
+
+//= open_stream
+static FILE *$open_stream(const char *path)
+{
+    struct $close_stream *file = $own_input(malloc(sizeof *file), $close_stream);
+    file->stream = fopen(path, "r+");
+    file->fd = file->stream ? fileno(file->stream) : -1;
+    return file->stream;
+}
+
+//= close_descriptor stdlib.h unistd.h
+static void $close_descriptor(void *fd)
+{
+    close(*(int *)fd); // Harmless if the library has closed it.
+    free(fd);
+}
+
+//= open_descriptor fcntl.h stdlib.h
+static int $open_descriptor(const char *path)
+{
+    int *fd = $own_input(malloc(sizeof *fd), $close_descriptor);
+    return *fd = open(path, O_RDWR);
+}
+
+//=
