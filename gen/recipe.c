@@ -6,6 +6,7 @@
 #include "base/json_file.h"
 #include "base/record.h"
 #include "base/version.h"
+#include "gen/backends/backend.h"
 #include "gen/path.h"
 
 #include <inttypes.h>
@@ -88,7 +89,7 @@ static bool has_same_contents(const struct recipe *recipe, size_t input)
 
 bool recipe_is_traced(const struct recipe *recipe)
 {
-    return recipe->backend && strcmp(recipe->backend, BACKEND_AFL) != 0;
+    return backend_of_recipe(recipe)->is_traced;
 }
 
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths)
@@ -171,7 +172,8 @@ static enum recipe_status read_recipe(struct recipe *recipe, const json_t *root,
         recipe->request.moves = moves;
     if (is_ours && version == VERSION && record_read(arena, root, recipe_keys, recipe) &&
         record_read(arena, json_object_get(root, "request"), request_keys, &recipe->request) &&
-        recipe->backend && recipe->compiler && recipe->inputs.count == recipe->stamps.count)
+        recipe->backend && backend_named(recipe->backend) && recipe->compiler &&
+        recipe->inputs.count == recipe->stamps.count)
         return RECIPE_LOADED;
     error_format(error, "%s is damaged; run 'callfuzz build' again", path);
     return RECIPE_UNREADABLE;

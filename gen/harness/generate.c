@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "dict/dictionary.h"
-#include "gen/harness/backend.h"
+#include "gen/backends/backend.h"
+#include "gen/backends/tracing.h"
 #include "gen/harness/sift.h"
-#include "gen/harness/tracing.h"
 #include "gen/path.h"
 #include "gen/request.h"
 
@@ -48,6 +48,7 @@ static void note_inputs(const struct link_job *job, struct recipe *recipe)
 static bool write_campaign(const struct link_job *job, struct recipe *recipe, struct model *model,
                            struct error *error)
 {
+    const struct backend *backend = backend_of_recipe(recipe);
     note_inputs(job, recipe);
     struct words flags = link_compile_flags(job);
     if (recipe->target)
@@ -57,7 +58,8 @@ static bool write_campaign(const struct link_job *job, struct recipe *recipe, st
            file_make_folder(job->sources, error) && write_includes(job, error) &&
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
-           sift_make_harness(job, model, error) && tracing_finish(job, error) &&
+           sift_make_harness(job, model, error) &&
+           (!backend->set_up || backend->set_up(job, error)) &&
            dictionary_write(model->api, &recipe->libraries,
                             arena_format(job->arena, "%s/" DICTIONARY_OWN, job->folder), error) &&
            api_save(model->api, arena_format(job->arena, "%s/api.json", job->folder), error) &&

@@ -4,6 +4,7 @@
 #include "gen/harness/link.h"
 
 #include "base/file.h"
+#include "gen/backends/backend.h"
 #include "gen/harness/thunks.h"
 #include "gen/path.h"
 #include "gen/pins.h"
@@ -18,10 +19,10 @@ static const char *in_folder(const struct link_job *job, const char *name)
 
 struct words link_runtime_files(const struct link_job *job, const char *folder)
 {
-    const char *names[] = {recipe_is_traced(job->recipe)      ? "harness-traced.o"
-                           : job->libraries->uses & USES_ASAN ? "harness-asan.o"
-                                                              : "harness.o",
-                           "data-begin.o", "data-end.o"};
+    const struct backend *backend = backend_of_recipe(job->recipe);
+    bool has_asan = job->libraries->uses & USES_ASAN && backend->asan_runtime;
+    const char *names[] = {has_asan ? backend->asan_runtime : backend->runtime, "data-begin.o",
+                           "data-end.o"};
     struct words files = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         words_add(job->arena, &files, arena_format(job->arena, "%s/%s", folder, names[i]));
@@ -108,7 +109,7 @@ static bool write_traced(const struct link_job *job, struct error *error)
     }
     buffer_format(&text, "%s0};\n", is_all_shared ? "" : "\"harness\", ");
     // afl-fuzz wants to see this name in a target, unless it is given -Q.
-    if (strcmp(job->recipe->backend, BACKEND_E9) == 0)
+    if (!backend_of_recipe(job->recipe)->needs_qemu_mode)
         buffer_format(&text, "const char callfuzz_signature[] = \"__AFL_SHM_ID\";\n");
     bool written = file_write(in_folder(job, "traced.c"), text.data, text.size, error);
     buffer_free(&text);

@@ -1,0 +1,72 @@
+// For another architecture, `trace` has a link to that one's C library, and the harness's objects
+// as compiled for it.
+#include "gen/backends/tracing.h"
+
+#include "base/file.h"
+#include "gen/path.h"
+#include "protocol/tracer.h"
+
+#include <string.h>
+
+const char *tracing_obstacle(const struct backend_choice *choice)
+{
+    if (choice->libraries->uses & USES_AFL)
+        return "the library has AFL++ instrumentation, which only --backend afl can run";
+    if (choice->libraries->uses & USES_ASAN)
+        return "the library has AddressSanitizer but no AFL++ instrumentation; build it with "
+               "CC=afl-clang-fast";
+    return NULL;
+}
+
+const char *tracing_path(const struct link_job *job, const char *name)
+{
+    return arena_format(job->arena, "%s/" TRACER_FOLDER "/%s", job->folder, name);
+}
+
+bool tracing_run(const struct link_job *job, const struct command *command, const char *task,
+                 struct error *error)
+{
+    struct process_result result = {0};
+    bool done = process_run(command, &result, error);
+    if (done && result.status != 0) {
+        const char *messages = buffer_text(&result.messages), *cause = strstr(messages, "error");
+        done = error_set(error, "%s:\n%s", task,
+                         compiler_excerpt(job->arena, cause ? cause : messages));
+    }
+    process_result_free(&result);
+    return done;
+}
+
+// The runtime folder has the harness's sources, and a script that compiles them.
+static bool cross_compile(const struct link_job *job, struct error *error)
+{
+    struct arena *arena = job->arena;
+    struct command command = {0};
+    WORDS_ADD(arena, &command.argv, file_join(job->arena, job->runtime, "cross.sh"),
+              job->compiler->path, tracing_path(job, ""));
+    return tracing_run(
+        job, &command,
+        arena_format(
+            arena,
+            "%s cannot compile the harness; install its C library (Debian: libc6-dev-arm64-cross)",
+            job->compiler->path),
+        error);
+}
+
+static bool link_root(const struct link_job *job, struct error *error)
+{
+    const char *libc = compiler_ask(job->arena, job->compiler, "-print-file-name=libc.so.6", error);
+    if (!libc)
+        return false;
+    const char *folder = path_folder(job->arena, path_real(job->arena, libc));
+    return file_link(path_folder(job->arena, folder),
+                     file_join(job->arena, job->folder, TRACER_ROOT), error);
+}
+
+bool tracing_prepare(const struct link_job *job, struct error *error)
+{
+    if (!recipe_is_traced(job->recipe))
+        return true;
+    return file_make_folder(tracing_path(job, ""), error) &&
+           (!job->recipe->target || (cross_compile(job, error) && link_root(job, error)));
+}
