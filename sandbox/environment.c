@@ -1,6 +1,7 @@
 #include "sandbox/environment.h"
 
 #include "base/hash.h"
+#include "base/hook.h"
 #include "base/memory.h"
 #include "sandbox/denied.h"
 
@@ -54,7 +55,7 @@ static char *find(const char *name)
     return NULL;
 }
 
-__attribute__((visibility("default"), weak)) char *getenv(const char *name)
+WEAK_HOOK char *getenv(const char *name)
 {
     char *value = find(name);
     uint64_t hash = value ? 0 : hash_text(name, 0);
@@ -67,7 +68,7 @@ __attribute__((visibility("default"), weak)) char *getenv(const char *name)
     return value;
 }
 
-__attribute__((visibility("default"), weak)) char *secure_getenv(const char *name)
+WEAK_HOOK char *secure_getenv(const char *name)
 {
     return getenv(name);
 }

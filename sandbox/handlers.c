@@ -1,11 +1,11 @@
 #include "sandbox/handlers.h"
 
+#include "base/hook.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define HOOK __attribute__((visibility("default")))
 
 HOOK sighandler_t bsd_signal(int signal, sighandler_t handler);
 
@@ -182,7 +182,7 @@ HOOK int sigaltstack(const stack_t *stack, stack_t *old)
 }
 
 // The sandbox lets a worker signal itself only as a thread.
-HOOK __attribute__((weak)) int kill(pid_t process, int signal)
+WEAK_HOOK int kill(pid_t process, int signal)
 {
     return process == getpid() ? raise(signal) : (int)syscall(SYS_kill, process, signal);
 }

@@ -4,14 +4,13 @@
 #include "sandbox/scratch.h"
 
 #include "base/memory.h"
+#include "sandbox/listing.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,11 +48,6 @@ const char *scratch_path(void)
     return scratch.path;
 }
 
-static bool is_dots(const char *name)
-{
-    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-}
-
 static int enter_subfolder(int folder, const char *name)
 {
     if (faccessat(folder, name, R_OK | W_OK | X_OK, 0) != 0 &&
@@ -66,22 +60,16 @@ static int enter_subfolder(int folder, const char *name)
 // Removes entries until it meets a subfolder that is not empty, and returns a descriptor for that.
 static int remove_entries(int folder)
 {
-    alignas(struct dirent64) char entries[2048];
-    ssize_t size;
-    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            const char *name = entry->d_name;
-            at += entry->d_reclen;
-            if (is_dots(name) || unlinkat(folder, name, 0) == 0)
-                continue;
-            if (errno != EISDIR)
-                return STUCK;
-            if (unlinkat(folder, name, AT_REMOVEDIR) != 0)
-                return errno == ENOTEMPTY ? enter_subfolder(folder, name) : STUCK;
-        }
+    struct listing listing = {.folder = folder, .read = getdents64};
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));) {
+        if (unlinkat(folder, entry->d_name, 0) == 0)
+            continue;
+        if (errno != EISDIR)
+            return STUCK;
+        if (unlinkat(folder, entry->d_name, AT_REMOVEDIR) != 0)
+            return errno == ENOTEMPTY ? enter_subfolder(folder, entry->d_name) : STUCK;
     }
-    return size == 0 ? EMPTIED : STUCK;
+    return listing.size == 0 ? EMPTIED : STUCK;
 }
 
 // Each round goes down from the top and empties one folder, so any depth takes constant memory.
@@ -110,16 +98,11 @@ static bool remove_entry(int parent, const char *name)
 // could have put another behind a kept descriptor.
 static bool visit_entries(int parent, const char *name, bool (*visit)(int, const struct dirent64 *))
 {
-    alignas(struct dirent64) char entries[2048];
     int folder = enter_subfolder(parent, name);
+    struct listing listing = {.folder = folder, .read = getdents64};
     bool done = folder >= 0;
-    for (ssize_t size; done && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
-        for (ssize_t at = 0; done && at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            at += entry->d_reclen;
-            done = is_dots(entry->d_name) || visit(folder, entry);
-        }
-    }
+    for (const struct dirent64 *entry; done && (entry = listing_next(&listing));)
+        done = visit(folder, entry);
     if (folder >= 0)
         close(folder);
     return done;

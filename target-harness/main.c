@@ -33,7 +33,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-HOOK void callfuzz_init(void) __attribute__((weak));
+WEAK_HOOK void callfuzz_init(void);
 
 static struct worker_setup setup;
 static bool serves, has_forked;

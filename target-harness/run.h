@@ -2,13 +2,11 @@
 #ifndef HARNESS_RUN_H
 #define HARNESS_RUN_H
 
+#include "base/hook.h"
 #include "protocol/shared.h"
 #include "protocol/thunk.h"
 
 #include <pthread.h>
-
-// Marks a name that other modules bind to: one of the C library's that we replace, or a hook.
-#define HOOK __attribute__((visibility("default")))
 
 enum {
     FRESH_BYTE = 0xbe, // Fills new blocks and the stack.
@@ -92,6 +90,8 @@ void *run_reserve(uintptr_t place, size_t size, int protection);
 void run_release(void *start, size_t size);
 // The C library's own version of a function that we replace.
 void *run_real(const char *name);
+// Keeps that in the member of its name, in the file's own `real`.
+#define FIND_REAL(name) (real.name = (__typeof__(real.name))run_real(#name))
 
 // The id, plus 1, of the API function in hand; else 0.
 static inline uint16_t run_function_number(void)

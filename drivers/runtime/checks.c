@@ -9,11 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-RUNTIME_HOOK _Noreturn void callfuzz_abort(void);
-RUNTIME_HOOK _Noreturn void callfuzz_missing(void);
-RUNTIME_HOOK _Noreturn void callfuzz_exit(int status);
-RUNTIME_HOOK _Noreturn void callfuzz_assert_fail(const char *text, const char *file, unsigned line,
-                                                 const char *function);
+HOOK _Noreturn void callfuzz_abort(void);
+HOOK _Noreturn void callfuzz_missing(void);
+HOOK _Noreturn void callfuzz_exit(int status);
+HOOK _Noreturn void callfuzz_assert_fail(const char *text, const char *file, unsigned line,
+                                         const char *function);
 
 static struct {
     const struct callfuzz_framework *framework; // NULL between tests.

@@ -12,8 +12,8 @@
 #pragma weak callfuzz_gtest
 #pragma weak callfuzz_boost
 
-RUNTIME_HOOK const char *__asan_default_options(void);
-RUNTIME_HOOK const char *__ubsan_default_options(void);
+HOOK const char *__asan_default_options(void);
+HOOK const char *__ubsan_default_options(void);
 
 static bool is_spent;
 

@@ -16,7 +16,7 @@
 const char *__asan_get_report_description(void) __attribute__((weak));
 void *__asan_get_report_address(void) __attribute__((weak));
 int __asan_get_report_access_type(void) __attribute__((weak));
-RUNTIME_HOOK void __asan_on_error(void);
+HOOK void __asan_on_error(void);
 
 enum {
     NULL_PAGE = 4096,

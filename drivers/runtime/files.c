@@ -174,7 +174,7 @@ static int open_routed(int folder, const char *path, int flags, va_list rest)
     return fd;
 }
 
-RUNTIME_HOOK int open(const char *path, int flags, ...)
+HOOK int open(const char *path, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
@@ -183,7 +183,7 @@ RUNTIME_HOOK int open(const char *path, int flags, ...)
     return fd;
 }
 
-RUNTIME_HOOK int openat(int folder, const char *path, int flags, ...)
+HOOK int openat(int folder, const char *path, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
@@ -192,7 +192,7 @@ RUNTIME_HOOK int openat(int folder, const char *path, int flags, ...)
     return fd;
 }
 
-RUNTIME_HOOK FILE *fopen(const char *path, const char *mode)
+HOOK FILE *fopen(const char *path, const char *mode)
 {
     static FILE *(*next)(const char *, const char *);
     char other[PATH_MAX];
@@ -205,7 +205,6 @@ RUNTIME_HOOK FILE *fopen(const char *path, const char *mode)
     return file;
 }
 
-RUNTIME_HOOK int open64(const char *path, int flags, ...) __attribute__((alias("open")));
-RUNTIME_HOOK int openat64(int folder, const char *path, int flags, ...)
-    __attribute__((alias("openat")));
-RUNTIME_HOOK FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));
+HOOK int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+HOOK int openat64(int folder, const char *path, int flags, ...) __attribute__((alias("openat")));
+HOOK FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));

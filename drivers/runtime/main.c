@@ -40,7 +40,7 @@ enum {
     LARGEST_FILE = 256 << 20,
     START_SECONDS = 60, // For the constructors.
     GRACE_SECONDS = 2,  // For a test that has blocked the timer's signal.
-    GLANCE_NANOSECONDS = 20000000,
+    POLL_NANOSECONDS = 20000000,
 };
 
 #define MOST_MEMORY ((rlim_t)4 << 30)
@@ -111,7 +111,7 @@ static int await(pid_t child, const sigset_t *ends, double limit)
     double deadline = load_free_time(child) + START_SECONDS;
     bool is_timed = false, was_told = false;
     while (waitpid(child, &status, limit > 0 ? WNOHANG : 0) == 0) {
-        if (sigtimedwait(ends, NULL, &(struct timespec){.tv_nsec = GLANCE_NANOSECONDS}) >= 0)
+        if (sigtimedwait(ends, NULL, &(struct timespec){.tv_nsec = POLL_NANOSECONDS}) >= 0)
             continue;
         double now = load_free_time(child);
         if (*has_begun && !is_timed) {
@@ -209,7 +209,7 @@ static void start_early(int argc, char **argv, char **variables)
 __attribute__((used, section(".preinit_array"))) static __typeof__(start_early) *const early =
     start_early;
 
-RUNTIME_HOOK int main(void)
+HOOK int main(void)
 {
     notes_open();
     entry_start();

@@ -2,9 +2,8 @@
 #ifndef DRIVERS_RUNTIME_RUNTIME_H
 #define DRIVERS_RUNTIME_RUNTIME_H
 
+#include "base/hook.h"
 #include "protocol/driver.h"
-
-#define RUNTIME_HOOK __attribute__((visibility("default")))
 
 #pragma GCC visibility push(default)
 #define CALLFUZZ_IS_RUNTIME

@@ -1,5 +1,4 @@
-// Each hook ends in a tail call, so that a fault has the frames that it would have without it. They
-// are weak, and give way to a sanitizer's or a static library's own.
+// Each hook ends in a tail call, so that a fault has the frames that it would have without it.
 #include "target-harness/coverage/compare.h"
 
 #include "base/hash.h"
@@ -7,7 +6,6 @@
 #include "target-harness/arch.h"
 #include "target-harness/run.h"
 
-#define WEAK_HOOK HOOK __attribute__((weak))
 #define CALLER __builtin_return_address(0)
 
 // <string.h> is left out: it promises the compiler that no argument is null.
@@ -29,12 +27,10 @@ static struct {
     __typeof__(memmem) *memmem;
 } real;
 
-#define FIND(name) real.name = (__typeof__(real.name))run_real(#name)
-
 void compare_start(void)
 {
-    FIND(strcmp), FIND(strcasecmp), FIND(strncmp), FIND(strncasecmp);
-    FIND(memcmp), FIND(strstr), FIND(strcasestr), FIND(memmem);
+    FIND_REAL(strcmp), FIND_REAL(strcasecmp), FIND_REAL(strncmp), FIND_REAL(strncasecmp);
+    FIND_REAL(memcmp), FIND_REAL(strstr), FIND_REAL(strcasestr), FIND_REAL(memmem);
 }
 
 static uint8_t fetch(uint8_t bytes[COMPARISON_BYTES], const void *from, size_t size, bool is_text)

@@ -215,7 +215,7 @@ enum {
 };
 
 static const struct rule {
-    long (*make)(struct syscall *call);
+    syscall_maker *make;
     uint8_t traits;
 } rules[] = {
     [SYS_openat] = {open_file, PATH_SECOND},
@@ -314,12 +314,7 @@ static void observe_descriptor(int fd)
         event->value = (uint64_t)fd;
 }
 
-bool file_calls_include(long number)
-{
-    return (size_t)number < COUNT_OF(rules) && rules[number].make;
-}
-
-long file_calls_make(struct syscall *call)
+static long make_by_rule(struct syscall *call)
 {
     const struct rule *rule = &rules[call->number];
     if (run.observe && rule->traits & (PATH_FIRST | PATH_SECOND))
@@ -333,6 +328,11 @@ long file_calls_make(struct syscall *call)
     if (rule->make == write_file || rule->make == close_descriptor)
         threads_wake(WAIT_FOR_DESCRIPTORS, INT_MAX);
     return rule->make(call);
+}
+
+syscall_maker *file_calls_find(long number)
+{
+    return (size_t)number < COUNT_OF(rules) && rules[number].make ? make_by_rule : NULL;
 }
 
 void file_calls_reset(void)

@@ -4,12 +4,10 @@
 
 #include "target-harness/system/syscall.h"
 
-bool file_calls_include(long number);
-// Makes or imitates one of them, and gives its result as the kernel would.
-long file_calls_make(struct syscall *call);
-// Call it before each program.
+syscall_maker *file_calls_find(long number); // NULL for any other call.
 // Names the file, if this call opened one to read and the sandbox denied that.
 void file_calls_note_denial(const struct syscall *call, long result);
+// Call it before each program.
 void file_calls_reset(void);
 
 #endif

@@ -16,14 +16,14 @@
 
 #define FIRST_TOKEN UINT32_C(0x6a3c0000)
 
-HOOK void __asan_handle_no_return(void) __attribute__((weak));
+WEAK_HOOK void __asan_handle_no_return(void);
 HOOK _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 HOOK _Noreturn void __assert_fail(const char *test, const char *file, unsigned line,
                                   const char *function);
 
 static struct {
     void (*exit)(int);
-    void (*longjmp)(jmp_buf, int);
+    void (*siglongjmp)(jmp_buf, int);
     void *(*dlopen)(const char *, int);
     void *(*mmap)(void *, size_t, int, int, int, off_t);
 } real;
@@ -33,10 +33,7 @@ static pid_t first_process; // A constructor may fork a child, which is free to 
 void hooks_start(void)
 {
     arch_real_sigsetjmp = run_real("__sigsetjmp");
-    real.exit = (void (*)(int))run_real("exit");
-    real.longjmp = (void (*)(jmp_buf, int))run_real("siglongjmp");
-    real.dlopen = (void *(*)(const char *, int))run_real("dlopen");
-    real.mmap = (void *(*)(void *, size_t, int, int, int, off_t))run_real("mmap");
+    FIND_REAL(exit), FIND_REAL(siglongjmp), FIND_REAL(dlopen), FIND_REAL(mmap);
 }
 
 void hooks_note_process(void)
@@ -128,7 +125,7 @@ HOOK void siglongjmp(sigjmp_buf buffer, int value)
         run_end(OUTCOME_ESCAPE);
     run.handled = NULL;
     hooks_drop_frames();
-    real.longjmp(buffer, value);
+    real.siglongjmp(buffer, value);
     __builtin_unreachable();
 }
 

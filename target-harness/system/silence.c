@@ -1,4 +1,3 @@
-// The hooks are weak, and give way to a sanitizer's or a static library's own.
 #include "target-harness/system/silence.h"
 
 #include "target-harness/run.h"
@@ -11,8 +10,6 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-#define WEAK_HOOK HOOK __attribute__((weak))
 
 WEAK_HOOK int __dprintf_chk(int fd, int level, const char *format, ...);
 
@@ -31,11 +28,7 @@ static struct {
 
 void silence_start(void)
 {
-    real.write = (__typeof__(real.write))run_real("write");
-    real.writev = (__typeof__(real.writev))run_real("writev");
-    real.vdprintf = (__typeof__(real.vdprintf))run_real("vdprintf");
-    real.fflush = (__typeof__(real.fflush))run_real("fflush");
-    real.setvbuf = (__typeof__(real.setvbuf))run_real("setvbuf");
+    FIND_REAL(write), FIND_REAL(writev), FIND_REAL(vdprintf), FIND_REAL(fflush), FIND_REAL(setvbuf);
 }
 
 // Output that somebody reads is not buffered, since a reset would drop it.

@@ -1,20 +1,19 @@
 #include "target-harness/system/stragglers.h"
 
+#include "sandbox/listing.h"
 #include "target-harness/arch.h"
 #include "target-harness/run.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
 
 enum {
-    GLANCE_NANOSECONDS = 1000000,
-    QUIET_GLANCES = 2,
-    MOST_GLANCES = 20, // One may never sleep, and its time counts as the program's.
+    POLL_NANOSECONDS = 1000000,
+    QUIET_POLLS = 2,
+    MOST_POLLS = 20, // One may never sleep, and its time counts as the program's.
 };
 
 static long open_at(long folder, const char *path)
@@ -33,20 +32,19 @@ static bool is_running(long tasks, const char *name)
     return end_of_name && end_of_name[1] && end_of_name[2] == 'R';
 }
 
+static ssize_t read_undispatched(int folder, void *entries, size_t size)
+{
+    return arch_syscall(SYS_getdents64, folder, (long)entries, (long)size, 0, 0, 0);
+}
+
 // This one is among them.
 static unsigned count_running(void)
 {
-    alignas(struct dirent64) char entries[2048];
     unsigned count = 0;
-    long tasks = open_at(AT_FDCWD, "/proc/self/task"), size;
-    while ((size = arch_syscall(SYS_getdents64, tasks, (long)entries, sizeof entries, 0, 0, 0)) >
-           0) {
-        for (long at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            at += entry->d_reclen;
-            count += *entry->d_name != '.' && is_running(tasks, entry->d_name);
-        }
-    }
+    int tasks = (int)open_at(AT_FDCWD, "/proc/self/task");
+    struct listing listing = {.folder = tasks, .read = read_undispatched};
+    for (const struct dirent64 *entry; (entry = listing_next(&listing));)
+        count += is_running(tasks, entry->d_name);
     arch_syscall(SYS_close, tasks, 0, 0, 0, 0, 0);
     return count;
 }
@@ -56,9 +54,9 @@ void stragglers_await(void)
     if (__libc_single_threaded)
         return;
     arch_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
-    for (int i = 0, quiet = 0; run.thorough && i < MOST_GLANCES && quiet < QUIET_GLANCES; i++) {
-        arch_syscall(SYS_nanosleep, (long)&(struct timespec){.tv_nsec = GLANCE_NANOSECONDS}, 0, 0,
-                     0, 0, 0);
+    for (int i = 0, quiet = 0; run.thorough && i < MOST_POLLS && quiet < QUIET_POLLS; i++) {
+        arch_syscall(SYS_nanosleep, (long)&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, 0, 0, 0,
+                     0, 0);
         quiet = count_running() > 1 ? 0 : quiet + 1;
     }
 }

@@ -15,6 +15,9 @@ struct syscall {
     bool must_repeat; // Only the library itself can make the call. Its first argument may change.
 };
 
+// Makes or imitates a call, and gives its result as the kernel would.
+typedef long syscall_maker(struct syscall *call);
+
 static inline long syscall_pass(struct syscall *call)
 {
     const long *a = call->arguments;

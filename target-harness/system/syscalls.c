@@ -178,7 +178,7 @@ static long set_limit(struct syscall *call)
     return call->arguments[2] ? syscall_retire(call) : syscall_pass(call);
 }
 
-static long (*const makers[])(struct syscall *call) = {
+static syscall_maker *const makers[] = {
     [SYS_mmap] = map_memory,
     [SYS_munmap] = unmap_memory,
     [SYS_mremap] = remap_memory,
@@ -233,11 +233,16 @@ static long (*const makers[])(struct syscall *call) = {
 #endif
 };
 
-// Before any program nothing has to be undone, so calls are made as they are.
-static long make_at_start(struct syscall *call)
+static syscall_maker *find_maker(long number)
 {
-    long (*make)(struct syscall *) =
-        (size_t)call->number < COUNT_OF(makers) ? makers[call->number] : NULL;
+    syscall_maker *make = (size_t)number < COUNT_OF(makers) ? makers[number] : NULL;
+    make = make ? make : waits_find(number);
+    return make ? make : file_calls_find(number);
+}
+
+// Before any program nothing has to be undone, so calls are made as they are.
+static long make_at_start(struct syscall *call, syscall_maker *make)
+{
     if (make == syscall_repeat || make == threads_start || make == refuse || make == set_handler ||
         make == set_mask || make == set_signal_stack)
         return syscall_repeat(call);
@@ -248,14 +253,11 @@ static long make_at_start(struct syscall *call)
 
 long syscalls_make(struct syscall *call)
 {
+    syscall_maker *make = find_maker(call->number);
     if (run.phase == PHASE_START)
-        return make_at_start(call);
+        return make_at_start(call, make);
     threads_note_call();
-    if ((size_t)call->number < COUNT_OF(makers) && makers[call->number])
-        return makers[call->number](call);
-    if (waits_include(call->number))
-        return waits_make(call);
-    return file_calls_include(call->number) ? file_calls_make(call) : syscall_retire(call);
+    return make ? make(call) : syscall_retire(call);
 }
 
 void syscalls_reset(void)

@@ -104,7 +104,7 @@ static long poll_by_time(struct syscall *call)
     return poll_briefly(call, timeout, (long)&zero, *timeout ? &wait : NULL);
 }
 
-static long (*const makers[])(struct syscall *call) = {
+static syscall_maker *const makers[] = {
     [SYS_nanosleep] = sleep_plain,
     [SYS_clock_nanosleep] = sleep_on_clock,
     [SYS_sched_yield] = yield,
@@ -121,14 +121,9 @@ static long (*const makers[])(struct syscall *call) = {
 #endif
 };
 
-bool waits_include(long number)
+syscall_maker *waits_find(long number)
 {
-    return (size_t)number < COUNT_OF(makers) && makers[number];
-}
-
-long waits_make(struct syscall *call)
-{
-    return makers[call->number](call);
+    return (size_t)number < COUNT_OF(makers) ? makers[number] : NULL;
 }
 
 bool waits_for_input(struct syscall *call, int fd)

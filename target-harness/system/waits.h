@@ -4,8 +4,7 @@
 
 #include "target-harness/system/syscall.h"
 
-bool waits_include(long number);
-long waits_make(struct syscall *call);
+syscall_maker *waits_find(long number); // NULL for any other call.
 // Before a read: while only another thread could make `fd` ready, lets the others run. False if the
 // call is to be repeated.
 bool waits_for_input(struct syscall *call, int fd);
