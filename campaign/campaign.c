@@ -1,6 +1,7 @@
 #include "campaign/campaign.h"
 
-#include "base/file.h"
+#include "campaign/kind.h"
+#include "prog/rules/rules.h"
 #include "protocol/tracer.h"
 
 #include <errno.h>
@@ -32,27 +33,6 @@ static void read_recipe(struct campaign *campaign)
     recipe_free(&recipe);
 }
 
-bool campaign_has_drivers(const char *dir)
-{
-    char *path = memory_format("%s/" SUITE_FILE, dir);
-    bool has = file_exists(path);
-    free(path);
-    return has;
-}
-
-static bool load_suite(struct campaign *campaign, struct error *error)
-{
-    struct suite *suite = campaign->suite = arena_alloc(&campaign->arena, sizeof *suite);
-    read_recipe(campaign);
-    if (!suite_load(suite, campaign_path(campaign, SUITE_FILE), error))
-        return false;
-    for (size_t i = 0; i < suite->driver_count; i++)
-        campaign->feedback.slowest_ms =
-            MAX_OF(campaign->feedback.slowest_ms, suite->drivers[i].microseconds / 1000);
-    return file_exists(campaign->harness) ||
-           error_set(error, "%s has no harness; run 'callfuzz drivers' on it again", campaign->dir);
-}
-
 static bool load(struct campaign *campaign, const char *dir, struct error *error)
 {
     char absolute[PATH_MAX];
@@ -65,26 +45,15 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
     campaign->mutator = campaign_path(campaign, "mutator.so");
     campaign->seeds = campaign_path(campaign, "seeds");
     campaign->out = campaign_path(campaign, "out");
-    if (campaign_has_drivers(dir))
-        return load_suite(campaign, error);
-
-    const char *model = campaign_path(campaign, "api.json");
-    if (!file_exists(model))
-        return error_set(error,
-                         "%s is not a campaign folder, as it has no api.json; "
-                         "name the folder that 'callfuzz build -o' made",
-                         dir);
-    if (!file_exists(campaign->harness))
-        return error_set(error, "%s has no harness; run 'callfuzz build' on it again", dir);
+    campaign->kind = campaign_kind_of(dir);
     read_recipe(campaign);
-    campaign->api = api_load(model, error);
-    return campaign->api != NULL;
+    return campaign->kind->load(campaign, dir, error);
 }
 
 bool campaign_open(struct campaign *campaign, const char *dir, struct error *error)
 {
     *campaign = (struct campaign){0};
-    if (campaign_has_drivers(dir))
+    if (!campaign_kind_of(dir)->has_api)
         return error_set(
             error,
             "%s holds drivers, which have no programs or rules; use fuzz, status, cov, "
@@ -109,6 +78,12 @@ void campaign_close(struct campaign *campaign)
         suite_free(campaign->suite);
     arena_free(&campaign->arena);
     *campaign = (struct campaign){0};
+}
+
+bool campaign_load_rules(struct campaign *campaign, struct rules **rules, struct error *error)
+{
+    *rules = campaign->kind->has_api ? rules_load(campaign->api, campaign->dir, error) : NULL;
+    return *rules || !campaign->kind->has_api;
 }
 
 const char *campaign_find_runtime(struct arena *arena, struct error *error)

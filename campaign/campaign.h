@@ -7,8 +7,11 @@
 #include "drivers/suite.h"
 #include "gen/recipe.h"
 
+struct rules;
+
 struct campaign {
     struct arena arena; // Owns the paths, and may hold whatever else lives as long.
+    const struct campaign_kind *kind;
     // It has one of these: the API of programs, or the tests that `drivers` was given.
     struct api *api;
     struct suite *suite;
@@ -26,10 +29,11 @@ struct campaign {
 bool campaign_open(struct campaign *campaign, const char *dir, struct error *error);
 // The same, for a verb that works on drivers too.
 bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error);
-bool campaign_has_drivers(const char *dir);
 void campaign_close(struct campaign *campaign);
 // The absolute path of any other part, such as "user.rules".
 const char *campaign_path(struct campaign *campaign, const char *name);
+// For rules_free. They are NULL for a kind that has none.
+bool campaign_load_rules(struct campaign *campaign, struct rules **rules, struct error *error);
 
 // The folder of objects that go into every campaign: `runtime` beside this program, or
 // ../lib/callfuzz from it. NULL on failure.

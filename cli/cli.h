@@ -4,7 +4,7 @@
 
 #include "campaign/afl/command.h"
 #include "campaign/allow.h"
-#include "campaign/campaign.h"
+#include "campaign/kind.h"
 
 #include <stdio.h>
 
@@ -19,12 +19,9 @@ struct options {
     struct arena arena;    // Lasts as long as the verb.
     const char *dir;       // The campaign folder: the first operand, unless -o gives it.
     struct words operands; // Those after it.
-    struct words rest;     // Whatever follows `--`.
 
     const char *output;
-    struct words headers, libraries, packages, only, skip;
-    const char *backend, *compiler, *init;
-
+    struct request request; // Its flags are whatever follows `--`.
     struct allowance allowance;
 
     const char *commands;
@@ -73,5 +70,8 @@ struct verb {
 extern const struct verb build_verb, learn_verb, record_verb, drivers_verb, fuzz_verb, status_verb,
     rules_verb, cov_verb, report_verb, triage_verb, min_verb, run_verb, show_verb, export_verb,
     pack_verb;
+
+// From status.c: the tests that are no drivers, by their reasons.
+void status_print_left_out(const struct suite *suite);
 
 #endif

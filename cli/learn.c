@@ -1,171 +1,18 @@
 // The `learn` verb.
-#include "cli/learn.h"
-
-#include "base/clock.h"
-#include "base/file.h"
-#include "campaign/afl/instance.h"
+#include "campaign/learn/learn.h"
 #include "campaign/lock.h"
-#include "cli/analyse.h"
-#include "cli/build.h"
-#include "learn/pilot.h"
-#include "learn/teach.h"
-#include "prog/binary.h"
-#include "prog/refine/seeds.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#define STEP_SECONDS 0.4 // No one function has more in one round.
-#define SHORTEST_STEP_SECONDS 0.03
-#define DRAW_SECONDS 0.1
-#define SAVE_SECONDS 1.0
-#define PLAIN_LINE_SECONDS 10.0
-
-enum {
-    BAR_WIDTH = 24,
-    PACE_FACTOR = 4, // After a head start, the pilot may expect this much time in all.
-};
-
-struct session {
-    struct campaign *campaign;
-    struct learner *learner;
-    struct pilot *pilot;
-    double start, next_draw, next_save;
-    bool on_terminal;
-};
-
-static void write_seed(void *context, const char *name, const struct prog *prog)
-{
-    struct session *session = context;
-    struct learner *learner = session->learner;
-    char *path = memory_format("%s/%s", session->campaign->seeds, name);
-    if (!learner->failed && binary_encode(prog, &learner->encoded, NULL))
-        learner->failed =
-            !file_write(path, learner->encoded.data, learner->encoded.size, &learner->failure);
-    free(path);
-}
-
-static uint32_t count_learned(const struct rules *rules)
-{
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < rules->count; i++)
-        count += rules->items[i]->source == SOURCE_FAULT && rules->items[i]->kind != RULE_ANY;
-    return count;
-}
-
-static void draw(struct session *session, struct pilot_progress progress)
-{
-    static const char full[BAR_WIDTH + 1] = "########################";
-    unsigned percent = progress.done * 100 / progress.total;
-    uint32_t learned = count_learned(session->learner->rules);
-    if (session->on_terminal)
-        fprintf(stderr, "\r\033[KLearning [%-*.*s] %3u%%  %u rules  %.28s", BAR_WIDTH,
-                (int)(percent * BAR_WIDTH / 100), full, percent, learned, progress.function);
-    else
-        fprintf(stderr, "Learning: %u%% done, %u rules.\n", percent, learned);
-    session->next_draw = clock_now() + (session->on_terminal ? DRAW_SECONDS : PLAIN_LINE_SECONDS);
-}
-
-// Steps are cut to fit the whole pilot into `paced` seconds, though only `seconds` are spent here.
-static void take_steps(struct session *session, double seconds, double paced)
-{
-    for (struct pilot_progress progress = pilot_progress(session->pilot);
-         progress.done < progress.total; progress = pilot_progress(session->pilot)) {
-        double now = clock_now();
-        double left = seconds > 0 ? session->start + seconds - now : STEP_SECONDS * progress.total;
-        // Most steps take a small part of their allowance, so each may have several shares.
-        double allowance = MAX_OF((left + paced - seconds) * 16 / (progress.total - progress.done),
-                                  SHORTEST_STEP_SECONDS);
-        if (now >= session->next_draw)
-            draw(session, progress);
-        if (now >= session->next_save) {
-            pilot_save(session->pilot);
-            session->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, PILOT_SAVE_REST));
-        }
-        // A step may overrun its allowance by as much again.
-        if (left < 2 * SHORTEST_STEP_SECONDS ||
-            !pilot_step(session->pilot, MIN_OF(MIN_OF(allowance, left / 2), STEP_SECONDS)))
-            break;
-    }
-    if (session->on_terminal)
-        fputs("\r\033[K", stderr);
-}
-
-static void recheck_all(struct learner *learner)
-{
-    for (uint32_t left = learner->rules->count; left > 0; left--)
-        teach_recheck(learner);
-}
-
-static void report(const struct session *session, bool is_whole, FILE *out)
-{
-    struct pilot_progress progress = pilot_progress(session->pilot);
-    unsigned count = count_learned(session->learner->rules);
-    fprintf(out, "Learned %u rule%s in %.1f s", count, plural(count), clock_now() - session->start);
-    if (progress.done < progress.total)
-        fprintf(out, ", with %u%% of the pilot left for later.\n",
-                100 - progress.done * 100 / progress.total);
-    else if (is_whole)
-        fprintf(out, ", and found working calls of %u of %u functions.\n", progress.reached,
-                session->campaign->api->function_count);
-    else
-        fprintf(out, ".\n");
-}
-
-bool learn_pilot(struct campaign *campaign, const struct options *options, enum pilot_mode mode,
-                 double seconds, struct error *error)
-{
-    struct session session = {
-        .campaign = campaign, .start = clock_now(), .on_terminal = isatty(STDERR_FILENO)};
-    session.next_draw = session.start + (session.on_terminal ? 0 : PLAIN_LINE_SECONDS);
-    session.learner =
-        learner_open(campaign->api, campaign->dir,
-                     options->afl.seed ? strtoull(options->afl.seed, NULL, 10) : 0, error);
-    if (session.learner && file_make_folder(campaign->seeds, error))
-        session.pilot = pilot_open(session.learner, (struct pilot_sink){write_seed, &session},
-                                   mode == PILOT_AFRESH, error);
-    bool done = session.pilot;
-    struct pilot_progress before =
-        done ? pilot_progress(session.pilot) : (struct pilot_progress){0};
-    if (done)
-        fputs(buffer_text(&session.learner->rules->warnings), stderr);
-    if (before.done < before.total) {
-        if (mode == PILOT_AFRESH)
-            recheck_all(session.learner);
-        take_steps(&session, seconds, mode == PILOT_HEAD_START ? seconds * PACE_FACTOR : seconds);
-        pilot_save(session.pilot);
-        // The first seeds were made before there were rules to keep.
-        done = session.learner->failed ? error_set(error, "%s", session.learner->failure.text)
-                                       : seeds_write(campaign->api, campaign->dir, error);
-        if (done)
-            report(&session, before.done == 0, mode == PILOT_ASIDE ? stderr : stdout);
-    }
-    pilot_close(session.pilot);
-    learner_close(session.learner);
-    return done;
-}
-
-// A running campaign has its own pilot.
-bool learn_prepare(struct options *options, struct campaign *campaign, double seconds,
-                   bool takes_drivers, struct error *error)
-{
-    bool is_idle = lock_output(options->dir, NULL);
-    bool ready =
-        build_if_stale(options, error) &&
-        (takes_drivers ? campaign_open_any : campaign_open)(campaign, options->dir, error) &&
-        (!is_idle || campaign->suite ||
-         learn_pilot(campaign, options, PILOT_ASIDE, seconds, error));
-    lock_release_output();
-    return ready;
-}
+#include "cli/cli.h"
 
 static bool learn(struct campaign *campaign, struct options *options, struct error *error)
 {
     // A campaign that is running would write its own rules over these.
-    return file_make_folder(campaign->out, error) && lock_output(campaign->dir, error) &&
-           analyse_source(campaign, options, error) &&
-           learn_pilot(campaign, options, PILOT_AFRESH, 0, error);
+    if (!file_make_folder(campaign->out, error) || !lock_output(campaign->dir, error))
+        return false;
+    if (!options->commands && options->attributes.count)
+        return error_set(error, "--attributes is for the source analysis, so give -p too");
+    return (!options->commands ||
+            learn_from_source(campaign, options->commands, &options->attributes, error)) &&
+           learn_pilot(campaign, options->afl.seed, PILOT_AFRESH, 0, error);
 }
 
 const struct verb learn_verb = {

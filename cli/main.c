@@ -1,8 +1,8 @@
 // Picks the verb, runs it, and prints the one message of a failure.
 #include "base/warning.h"
 #include "campaign/allow.h"
+#include "campaign/build/build.h"
 #include "campaign/versions.h"
-#include "cli/build.h"
 #include "cli/colour.h"
 #include "cli/options.h"
 #include "prog/technique.h"

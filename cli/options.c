@@ -30,19 +30,21 @@ enum {
 static const struct option all_options[] = {
     {"dir", "-o", OPTION_TEXT, FIELD(dir), "DIR", "the campaign folder"},
     {"output", "-o", OPTION_TEXT, FIELD(output), "FILE", "the file to write"},
-    {"header", "-H", OPTION_LIST, FIELD(headers), "HEADER",
+    {"header", "-H", OPTION_LIST, FIELD(request.headers), "HEADER",
      "a path, or a name on the include path; repeatable"},
-    {"library", "-l", OPTION_LIST, FIELD(libraries), "LIBRARY",
+    {"library", "-l", OPTION_LIST, FIELD(request.libraries), "LIBRARY",
      "a .so or .a file, or a linker name; repeatable"},
-    {"pkg", "", OPTION_LIST, FIELD(packages), "NAME",
+    {"pkg", "", OPTION_LIST, FIELD(request.packages), "NAME",
      "take include paths and libraries from pkg-config"},
-    {"only", "", OPTION_LIST, FIELD(only), "GLOB", "call only functions that match; repeatable"},
-    {"skip", "", OPTION_LIST, FIELD(skip), "GLOB", "call no function that matches; repeatable"},
-    {"backend", "", OPTION_TEXT, FIELD(backend), "NAME",
+    {"only", "", OPTION_LIST, FIELD(request.only), "GLOB",
+     "call only functions that match; repeatable"},
+    {"skip", "", OPTION_LIST, FIELD(request.skip), "GLOB",
+     "call no function that matches; repeatable"},
+    {"backend", "", OPTION_TEXT, FIELD(request.backend), "NAME",
      "the source of coverage: auto (default), afl, e9 or qemu"},
-    {"cc", "", OPTION_TEXT, FIELD(compiler), "COMPILER",
+    {"cc", "", OPTION_TEXT, FIELD(request.compiler), "COMPILER",
      "for the harness: another of AFL++'s, or a cross compiler"},
-    {"init", "", OPTION_TEXT, FIELD(init), "FILE.c",
+    {"init", "", OPTION_TEXT, FIELD(request.init), "FILE.c",
      "its callfuzz_init() runs once, before any program"},
     {"commands", "-p", OPTION_TEXT, FIELD(commands), "FILE",
      "analyse the source in this compile_commands.json"},
@@ -72,14 +74,7 @@ static const struct option all_options[] = {
 
 static bool takes(const struct verb *verb, const struct option *option)
 {
-    size_t length = strlen(option->name);
-    for (const char *next = verb->options; next && *next; next += strspn(next, " ")) {
-        size_t word = strcspn(next, " ");
-        if (word == length && strncmp(next, option->name, length) == 0)
-            return true;
-        next += word;
-    }
-    return false;
+    return words_match(option->name, verb->options);
 }
 
 bool options_want_help(const struct words *arguments)
@@ -200,8 +195,8 @@ static bool parse(const struct verb *verb, const struct words *arguments, struct
     for (size_t i = 0; i < arguments->count; i++) {
         const char *word = arguments->items[i];
         if (ended || word[0] != '-' || !word[1])
-            words_add(&options->arena, ended && verb->takes_rest ? &options->rest : &operands,
-                      word);
+            words_add(&options->arena,
+                      ended && verb->takes_rest ? &options->request.flags : &operands, word);
         else if (strcmp(word, "--") == 0)
             ended = true;
         else if (!parse_option(verb, arguments, &i, options, error))
@@ -215,4 +210,25 @@ bool options_parse(const struct verb *verb, const struct words *arguments, struc
 {
     return parse(verb, arguments, options, error) ||
            error_set(error, "%s; see 'callfuzz %s --help'", error->text, verb->name);
+}
+
+void options_spell_build(struct options *options, struct words *argv)
+{
+    struct arena *arena = &options->arena;
+    for (const struct option *option = all_options; option < all_options + COUNT_OF(all_options);
+         option++) {
+        void *field = (char *)options + option->field;
+        if (!words_match(option->name, BUILD_OPTIONS))
+            continue;
+        struct words values = option->kind == OPTION_LIST
+                                  ? *(struct words *)field
+                                  : (struct words){field, *(const char **)field != NULL};
+        for (size_t i = 0; i < values.count; i++)
+            WORDS_ADD(arena, argv,
+                      *option->letter ? option->letter : arena_format(arena, "--%s", option->name),
+                      values.items[i]);
+    }
+    if (options->request.flags.count > 0)
+        words_add(arena, argv, "--");
+    words_add_all(arena, argv, &options->request.flags);
 }

@@ -10,5 +10,7 @@ void options_print_help(const struct verb *verb);
 // `arguments` are those after the verb, and must outlast `options`.
 bool options_parse(const struct verb *verb, const struct words *arguments, struct options *options,
                    struct error *error);
+// Appends those that say what to build, as they would be typed.
+void options_spell_build(struct options *options, struct words *argv);
 
 #endif

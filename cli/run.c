@@ -2,9 +2,9 @@
 #include "campaign/campaign.h"
 #include "cli/cli.h"
 #include "cli/colour.h"
-#include "cli/trace.h"
 #include "prog/binary.h"
 #include "runner/runner.h"
+#include "runner/transcript.h"
 
 #include <stdio.h>
 
@@ -56,7 +56,7 @@ static enum exit_status replay(struct replayer *replayer, const char *path, stru
         return EXIT_FAILED;
     }
     scratch->size = 0;
-    trace_print(&replayer->prog, run, scratch);
+    transcript_print(&replayer->prog, run, scratch);
     fputs(buffer_text(scratch), stdout);
     return run->outcome == OUTCOME_FAULT ? EXIT_FOUND : EXIT_DONE;
 }

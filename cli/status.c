@@ -1,40 +1,81 @@
 // The `status` verb: afl-fuzz's figures, and what its queue reaches.
+#include "campaign/status/status.h"
 #include "base/hash.h"
 #include "base/plain.h"
-#include "campaign/status/measure.h"
-#include "campaign/status/unreached.h"
+#include "campaign/afl/instance.h"
 #include "cli/cli.h"
-#include "cli/drivers.h"
-#include "cli/status_parts.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
 #include <string.h>
 
-struct status {
-    const struct api *api;
-    const char *backend;
-    struct totals totals;
-    struct file_list seed_files;
-    struct measurement queue, seeds;
-    struct unreached unreached;
+enum {
+    LINE_WIDTH = 80,
 };
+
+static double to_hundredths(double number)
+{
+    return round(number * 100) / 100;
+}
+
+// Adds afl-fuzz's figures to the object, prints it, and frees it.
+static void print_json(json_t *all, const struct totals *totals)
+{
+    json_object_update_new(all, json_pack("{sI sf sf sI sI sI}", "executions",
+                                          (json_int_t)totals->executions, "executions_per_second",
+                                          to_hundredths(totals->executions_per_second), "stability",
+                                          to_hundredths(totals->stability), "queue",
+                                          (json_int_t)totals->queue.count, "crashes",
+                                          (json_int_t)totals->crashes.count, "hangs",
+                                          (json_int_t)totals->hangs.count));
+    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+    putchar('\n');
+    json_decref(all);
+}
+
+static void print_totals(const struct totals *totals)
+{
+    if (totals->queue.count == 0) {
+        printf("Queue       empty; 'callfuzz fuzz' starts fuzzing\n");
+        return;
+    }
+    printf("Executions  %" PRIu64 " (%.0f a second)\n", totals->executions,
+           totals->executions_per_second);
+    printf("Stability   %.2f%%\n", totals->stability);
+    printf("Queue       %zu\n", totals->queue.count);
+    printf("Crashes     %zu\n", totals->crashes.count);
+    printf("Hangs       %zu\n", totals->hangs.count);
+}
+
+// One of a list that wraps. `*column` is 0 until the heading has been printed.
+static void print_name(const char *heading, const char *name, size_t *column)
+{
+    if (*column == 0)
+        printf("%s", heading);
+    if (*column == 0 || *column + strlen(name) >= LINE_WIDTH) {
+        printf("\n   ");
+        *column = 3;
+    }
+    printf(" %s", name);
+    *column += strlen(name) + 1;
+}
 
 static double percent(uint32_t part, uint32_t whole)
 {
     return whole ? 100.0 * part / whole : 0;
 }
 
-static json_t *functions_json(const struct status *status)
+static json_t *functions_json(const struct api *api, const struct status *status)
 {
     json_t *missed = json_array();
     json_t *reasons = json_object();
     json_t *avoided = json_array();
-    for (uint32_t i = 0; i < status->api->function_count; i++) {
-        const char *name = status->api->functions[i]->name;
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const char *name = api->functions[i]->name;
         if (status->unreached.avoided[i])
             json_array_append_new(avoided, json_string(name));
-        if (status->queue.reached[i] || status->api->functions[i]->macro)
+        if (status->queue.reached[i] || api->functions[i]->macro)
             continue;
         json_array_append_new(missed, json_string(name));
         json_object_set_new(reasons, name, json_string(status->unreached.reasons[i]));
@@ -53,7 +94,7 @@ static json_t *skipped_json(const struct api *api)
     return skipped;
 }
 
-static void print_json(const struct status *status)
+static json_t *programs_json(struct campaign *campaign, const struct status *status)
 {
     const struct measurement *queue = &status->queue;
     json_t *edges = json_pack("{si si si}", "total", (int)queue->map.edges, "covered",
@@ -61,10 +102,29 @@ static void print_json(const struct status *status)
     json_t *map = json_pack("{si si si si}", "size", (int)queue->map.size, "contexts",
                             (int)queue->map.contexts, "used", (int)queue->entries, "used_by_seeds",
                             (int)status->seeds.entries);
-    status_print_json(json_pack("{ss so so so so}", "backend", status->backend, "functions",
-                                functions_json(status), "skipped", skipped_json(status->api),
-                                "edges", edges, "map", map),
-                      &status->totals);
+    return json_pack("{ss so so so so}", "backend", campaign->feedback.backend, "functions",
+                     functions_json(campaign->api, status), "skipped", skipped_json(campaign->api),
+                     "edges", edges, "map", map);
+}
+
+// What it counts as functions are the tests.
+static json_t *drivers_json(struct campaign *campaign, const struct status *status)
+{
+    const struct suite *suite = campaign->suite;
+    json_t *skipped = json_array(), *tests = json_array();
+    for (size_t i = 0; i < suite->test_count; i++) {
+        const struct test_case *test = &suite->tests[i];
+        const char *name = plain_text(&campaign->arena, test->name);
+        if (*test->reason)
+            json_array_append_new(skipped, json_pack("{ss ss}", "function", name, "reason",
+                                                     plain_text(&campaign->arena, test->reason)));
+        else
+            json_array_append_new(
+                tests, json_pack("{ss si}", "test", name, "queue", (int)status->inputs[i]));
+    }
+    return json_pack("{ss s{si si} so so}", "backend", campaign->feedback.backend, "functions",
+                     "total", (int)suite->test_count, "reached", (int)status->tests_reached,
+                     "skipped", skipped, "drivers", tests);
 }
 
 struct group {
@@ -72,103 +132,126 @@ struct group {
     struct words names;
 };
 
-// Each reason once, with the functions that have it.
-static void print_not_reached(const struct status *status)
+struct groups {
+    struct arena arena;
+    struct table by_reason;
+    struct group **items;
+    size_t count;
+};
+
+static void add_to_group(struct groups *groups, const char *reason, const char *name)
 {
-    struct arena arena = {0};
-    struct table by_reason = {0};
-    struct group **groups = NULL;
-    size_t count = 0;
-    for (uint32_t i = 0; i < status->api->function_count; i++) {
-        const char *reason = status->unreached.reasons[i];
-        if (!reason)
-            continue;
-        struct group *group = table_get(&by_reason, hash_text(reason, 0));
-        if (!group) {
-            group = arena_copy(&arena, &(struct group){.reason = reason}, sizeof *group);
-            table_put(&by_reason, hash_text(reason, 0), group);
-            ARENA_PUSH(&arena, groups, count, group);
-        }
-        words_add(&arena, &group->names, status->api->functions[i]->name);
+    struct arena *arena = &groups->arena;
+    struct group *group = table_get(&groups->by_reason, hash_text(reason, 0));
+    if (!group) {
+        group = arena_copy(arena, &(struct group){.reason = reason}, sizeof *group);
+        table_put(&groups->by_reason, hash_text(reason, 0), group);
+        ARENA_PUSH(arena, groups->items, groups->count, group);
     }
-    printf("\nNot reached:\n");
-    for (size_t i = 0; i < count; i++) {
-        size_t column = 0;
-        printf("  %s", groups[i]->reason);
-        for (size_t j = 0; j < groups[i]->names.count; j++)
-            status_print_name(":", groups[i]->names.items[j], &column);
-        putchar('\n');
-    }
-    table_free(&by_reason);
-    arena_free(&arena);
+    words_add(arena, &group->names, name);
 }
 
-static void print_avoided(const struct status *status)
+// Prints each reason once, with the names that have it, and frees them.
+static void print_groups(struct groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        size_t column = 0;
+        printf("  %s", groups->items[i]->reason);
+        for (size_t j = 0; j < groups->items[i]->names.count; j++)
+            print_name(":", groups->items[i]->names.items[j], &column);
+        putchar('\n');
+    }
+    table_free(&groups->by_reason);
+    arena_free(&groups->arena);
+}
+
+static void print_not_reached(const struct api *api, const struct status *status)
+{
+    struct groups groups = {0};
+    for (uint32_t i = 0; i < api->function_count; i++)
+        if (status->unreached.reasons[i])
+            add_to_group(&groups, status->unreached.reasons[i], api->functions[i]->name);
+    printf("\nNot reached:\n");
+    print_groups(&groups);
+}
+
+void status_print_left_out(const struct suite *suite)
+{
+    struct groups groups = {0};
+    for (size_t i = 0; i < suite->test_count; i++)
+        if (*suite->tests[i].reason)
+            add_to_group(&groups, plain_text(&groups.arena, suite->tests[i].reason),
+                         plain_text(&groups.arena, suite->tests[i].name));
+    if (groups.count)
+        printf("Left out:\n");
+    print_groups(&groups);
+}
+
+static void print_avoided(const struct api *api, const struct status *status)
 {
     size_t column = 0;
-    for (uint32_t i = 0; i < status->api->function_count; i++)
+    for (uint32_t i = 0; i < api->function_count; i++)
         if (status->unreached.avoided[i])
-            status_print_name("\nUsed less, because they keep faulting:",
-                              status->api->functions[i]->name, &column);
+            print_name("\nUsed less, because they keep faulting:", api->functions[i]->name,
+                       &column);
     if (column)
         putchar('\n');
 }
 
-static void print_skipped(const struct api *api)
+static void print_skipped(const struct api *api, struct arena *arena)
 {
-    struct arena arena = {0};
     if (api->skipped_count > 0)
         printf("\nSkipped:\n");
     for (uint32_t i = 0; i < api->skipped_count; i++)
-        printf("  %s: %s\n", plain_text(&arena, api->skipped[i].function),
-               plain_text(&arena, api->skipped[i].reason));
-    arena_free(&arena);
+        printf("  %s: %s\n", plain_text(arena, api->skipped[i].function),
+               plain_text(arena, api->skipped[i].reason));
 }
 
-static void print_text(const struct status *status)
+static void print_programs(struct campaign *campaign, const struct status *status,
+                           const struct totals *totals)
 {
-    const struct api *api = status->api;
-    const struct totals *totals = &status->totals;
+    const struct api *api = campaign->api;
     const struct measurement *queue = &status->queue;
-    printf("Back end    %s\n", status->backend);
+    printf("Back end    %s\n", campaign->feedback.backend);
     printf("Functions   %u of %u reached\n", queue->reached_count, queue->function_total);
-    struct arena arena = {0};
-    printf("Edges       %s covered (by the seeds: %u)\n", measure_edges_text(queue, &arena),
-           status->seeds.edges);
-    arena_free(&arena);
+    printf("Edges       %s covered (by the seeds: %u)\n",
+           measure_edges_text(queue, &campaign->arena), status->seeds.edges);
     printf("Map         %.1f%% of %u entries in use (contexts: %u)\n",
            percent(queue->entries, queue->map.size), queue->map.size, queue->map.contexts);
-    status_print_totals(totals);
+    print_totals(totals);
     if (totals->queue.count && queue->reached_count < api_count_true_functions(api))
-        print_not_reached(status);
-    print_avoided(status);
-    print_skipped(api);
+        print_not_reached(api, status);
+    print_avoided(api, status);
+    print_skipped(api, &campaign->arena);
 }
 
-static bool print_status(struct campaign *campaign, bool as_json, struct error *error)
+static void print_drivers(struct campaign *campaign, const struct status *status,
+                          const struct totals *totals)
 {
-    struct status status = {
-        .api = campaign->api,
-        .backend = campaign->feedback.backend,
-        .totals = instance_totals(campaign->out, &campaign->arena),
-    };
-    file_list(campaign->seeds, &campaign->arena, &status.seed_files);
-    bool done = measure_programs(campaign, &status.totals.queue, &status.queue, error) &&
-                measure_programs(campaign, &status.seed_files, &status.seeds, error) &&
-                unreached_find(campaign, status.totals.queue.count, &status.queue,
-                               &status.unreached, error);
-    if (done)
-        (as_json ? print_json : print_text)(&status);
-    return done;
+    const struct suite *suite = campaign->suite;
+    printf("Tests       %zu of %zu are drivers, and %zu are in the queue\n",
+           suite_count_kept(suite), suite->test_count, status->tests_reached);
+    print_totals(totals);
+    if (suite_count_kept(suite) < suite->test_count)
+        putchar('\n');
+    status_print_left_out(suite);
 }
 
 static bool show_status(struct campaign *campaign, struct options *options, struct error *error)
 {
-    bool done = instance_check_readable(campaign->out, error) &&
-                (campaign->suite || print_status(campaign, options->json, error));
-    if (done && campaign->suite)
-        drivers_print_status(campaign, options->json);
-    return done;
+    const struct campaign_kind *kind = campaign->kind;
+    struct totals totals = instance_totals(campaign->out, &campaign->arena);
+    struct file_list seeds = {0};
+    struct status status = {0};
+    file_list(campaign->seeds, &campaign->arena, &seeds);
+    if (!instance_check_readable(campaign->out, error) ||
+        !kind->read_status(campaign, &totals.queue, &seeds, &status, error))
+        return false;
+    if (options->json)
+        print_json((kind->has_api ? programs_json : drivers_json)(campaign, &status), &totals);
+    else
+        (kind->has_api ? print_programs : print_drivers)(campaign, &status, &totals);
+    return true;
 }
 
 const struct verb status_verb = {

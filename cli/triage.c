@@ -6,10 +6,10 @@
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
 #include "campaign/fuzz/recover.h"
+#include "campaign/learn/learn.h"
 #include "campaign/saved.h"
 #include "campaign/triager.h"
 #include "cli/colour.h"
-#include "cli/learn.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -90,8 +90,7 @@ static void print_text(struct account *account)
     unsigned misuse = count_shown(account, VERDICT_MISUSE);
     size_t fresh = account->tally.fresh;
     printf("\nFindings: %u bug%s, %u hardening, %u misuse. Triaged %zu new %s%s", bugs,
-           plural(bugs), hardening, misuse, fresh, account->campaign->suite ? "input" : "program",
-           plural(fresh));
+           plural(bugs), hardening, misuse, fresh, account->campaign->kind->input, plural(fresh));
     if (account->tally.harmless)
         printf(", of which %zu did not fault", account->tally.harmless);
     printf(".\n");
@@ -187,7 +186,7 @@ static enum exit_status verb_triage(struct options *options, struct error *error
 {
     struct campaign campaign = {0};
     enum exit_status status =
-        learn_prepare(options, &campaign, PILOT_SECONDS, true, error)
+        learn_prepare(options->dir, &campaign, PILOT_SECONDS, true, error)
             ? examine(&(struct account){&campaign, options, .is_brief = false}, 0, error)
             : EXIT_FAILED;
     campaign_close(&campaign);

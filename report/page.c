@@ -55,7 +55,7 @@ static void add_head(const struct page *page, struct buffer *out)
              "<meta http-equiv=Content-Security-Policy "
              "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
              "<title>%s: callfuzz report</title>\n",
-             file_name(page->dir));
+             file_name(page->campaign->dir));
     buffer_format(out, "<style>\n%s</style></head>\n", style);
 }
 
@@ -64,7 +64,7 @@ static void add_summary(const struct page *page, struct buffer *out)
     uint32_t live[VERDICTS] = {0};
     for (uint32_t i = 0; i < page->findings.count; i++)
         live[page->findings.items[i]->verdict] += !page->findings.items[i]->gone;
-    html_add(out, "<h1>callfuzz report: %s</h1>\n<nav>", file_name(page->dir));
+    html_add(out, "<h1>callfuzz report: %s</h1>\n<nav>", file_name(page->campaign->dir));
     if (page->triaged)
         html_add(
             out, "<a href=#findings><b>%u</b> %s</a><a href=#findings><b>%u</b> for hardening</a>",
@@ -74,14 +74,15 @@ static void add_summary(const struct page *page, struct buffer *out)
     if (page->unexamined.count)
         html_add(out, "<a href=#findings><b class=no>%u</b> unexamined</a>",
                  page->unexamined.count);
-    if (!page->api)
-        html_add(out, "<a href=#tests><b>%u of %u</b> tests are drivers</a></nav>\n", page->reached,
-                 page->test_count);
+    if (!page->campaign->kind->has_api)
+        html_add(out, "<a href=#tests><b>%u of %u</b> tests are drivers</a></nav>\n",
+                 (unsigned)suite_count_kept(page->campaign->suite),
+                 (unsigned)page->campaign->suite->test_count);
     else
         html_add(out,
                  "<a href=#coverage><b>%s</b> edges covered</a>"
                  "<a href=#functions><b>%u of %u</b> functions reached</a></nav>\n",
-                 page->edges, page->reached, page->function_total);
+                 page->edges, page->status.queue.reached_count, page->status.queue.function_total);
 }
 
 static void add_coverage(const struct page *page, struct buffer *out)
@@ -98,25 +99,26 @@ static void add_coverage(const struct page *page, struct buffer *out)
     }
     if (page->entry_plot.count)
         plot_draw(&page->entry_plot, "Entries of AFL++'s map in use, by instance", out);
-    if (page->entry_plot.count && page->api) {
+    if (page->entry_plot.count && page->campaign->kind->has_api) {
         html_add(out,
                  "<p class=note>From <code>plot_data</code>, where AFL++ calls them edges. An edge "
                  "has an entry in each context, of which there are %u, so it can count that many "
                  "times. AFL++ may record only the end of a run's first minute.</p>\n",
-                 page->contexts);
+                 page->status.queue.map.contexts);
     }
 }
 
 static void add_tests(const struct page *page, struct buffer *out)
 {
     html_add(out, "<table><thead><tr><th>Test</th><th>Driver</th></tr></thead><tbody>\n");
-    for (const struct page_test *test = page->tests; test < page->tests + page->test_count;
-         test++) {
+    for (size_t i = 0; i < page->campaign->suite->test_count; i++) {
+        const struct test_case *test = &page->campaign->suite->tests[i];
         html_add(out, "<tr><td><code>%s</code></td><td>", test->name);
         if (*test->reason)
             html_add(out, "<b class=no>Left out</b>: %s</td></tr>\n", test->reason);
         else
-            html_add(out, "<b class=yes>Yes</b>, with %u in the queue</td></tr>\n", test->inputs);
+            html_add(out, "<b class=yes>Yes</b>, with %u in the queue</td></tr>\n",
+                     page->status.inputs[i]);
     }
     html_add(out, "</tbody></table>\n");
 }
@@ -138,7 +140,7 @@ void page_write(const struct page *page, struct buffer *out)
     html_add(out, "<body>");
     add_summary(page, out);
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        if (!(page->api ? sections[i].for_programs : sections[i].for_drivers))
+        if (!(page->campaign->kind->has_api ? sections[i].for_programs : sections[i].for_drivers))
             continue;
         html_add(out, "<section id=%s><h2>%s</h2>\n", sections[i].id, sections[i].title);
         sections[i].add(page, out);

@@ -26,8 +26,8 @@ static bool is_from_fault(const struct rule *rule)
 
 static void add_witness(const struct page *page, const char *witness, struct buffer *out)
 {
-    char *path = memory_format("%s/%s", page->dir, witness);
-    struct prog prog = {.api = page->api};
+    char *path = memory_format("%s/%s", page->campaign->dir, witness);
+    struct prog prog = {.api = page->campaign->api};
     struct buffer text = {0};
     if (prog_load(&prog, path, NULL)) {
         text_print(&prog, &text);
@@ -84,11 +84,14 @@ static void add_function(const struct page *page, const struct function *functio
     html_add(out, "<tr><td><code><b>%s</b><wbr><span class=note>%s</span></code></td><td>",
              function->name, buffer_text(&parameters));
     buffer_free(&parameters);
-    if (page->reasons[function->id])
-        html_add(out, "<b class=no>Not reached</b>: %s", page->reasons[function->id]);
+    if (page->status.unreached.reasons[function->id])
+        html_add(out, "<b class=no>Not reached</b>: %s",
+                 page->status.unreached.reasons[function->id]);
     else
         html_add(out, "<span class=yes>Reached</span>%s",
-                 page->avoided[function->id] ? ", but used less because it keeps faulting" : "");
+                 page->status.unreached.avoided[function->id]
+                     ? ", but used less because it keeps faulting"
+                     : "");
     html_add(out, "</td><td>");
     for (uint32_t i = 0; i < page->rules.count; i++)
         if (page->rules.rules[i]->function == function)
@@ -119,20 +122,20 @@ static void add_other_rules(const struct listing *listing, struct buffer *out)
 
 void page_add_functions(const struct page *page, struct buffer *out)
 {
-    const struct api *api = page->api;
+    const struct api *api = page->campaign->api;
     html_add(out, "<p>A function is reached once it has returned in a queued program that keeps "
                   "the rules and gives it no NULL handle. Those that are not come first. Each rule "
                   "is followed by its source.</p>\n<table><thead><tr><th>Function</th>"
                   "<th>Reached</th><th>Rules</th></tr></thead><tbody>\n");
     for (uint32_t i = 0; i < api->function_count; i++)
-        if (page->reasons[i])
+        if (page->status.unreached.reasons[i])
             add_function(page, api->functions[i], out);
     for (uint32_t i = 0; i < api->skipped_count; i++)
         html_add(out,
                  "<tr><td><code><b>%s</b></code></td><td><b>Skipped</b>: %s</td><td></td></tr>\n",
                  api->skipped[i].function, api->skipped[i].reason);
     for (uint32_t i = 0; i < api->function_count; i++)
-        if (!page->reasons[i])
+        if (!page->status.unreached.reasons[i])
             add_function(page, api->functions[i], out);
     html_add(out, "</tbody></table>\n");
     add_other_rules(&page->rules, out);

@@ -1,13 +1,12 @@
+// Links a second harness, with a build of the library that counts lines.
 // The campaign's own thunks are compiled again, so both harnesses take the same programs, and a
 // library that lacks one of their functions does not link.
-#include "campaign/cov/link.h"
-
-#include "base/file.h"
 #include "base/warning.h"
+#include "campaign/cov/cov.h"
+#include "campaign/kind.h"
 #include "drivers/build/driver_build.h"
 #include "gen/request.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,23 +25,24 @@ static bool examine_file(const char *path, unsigned *version)
     return has_mapping;
 }
 
-static bool examine_libraries(struct arena *arena, const struct libraries *libraries,
-                              struct cov_build *build, struct error *error)
+static bool examine_libraries(struct cov *cov, const struct libraries *libraries,
+                              struct error *error)
 {
+    struct arena *arena = &cov->campaign->arena;
     for (size_t i = 0; i < libraries->count; i++) {
         const struct binary *binary = &libraries->items[i].binary;
         if (!libraries->items[i].is_tested)
             continue;
-        bool has_mapping = examine_file(binary->path, &build->llvm_version);
+        bool has_mapping = examine_file(binary->path, &cov->llvm_version);
         for (size_t j = 0; j < binary->members.count; j++)
-            has_mapping |= examine_file(binary->members.items[j], &build->llvm_version);
+            has_mapping |= examine_file(binary->members.items[j], &cov->llvm_version);
         if (!has_mapping)
             return error_set(error,
                              "%s is not a coverage build; compile and link it with clang "
                              "-fprofile-instr-generate -fcoverage-mapping, or if it is only a "
                              "dependency, name it after --",
                              binary->path);
-        words_add(arena, &build->libraries, arena_format(arena, "%s", binary->path));
+        words_add(arena, &cov->libraries, arena_format(arena, "%s", binary->path));
     }
     return true;
 }
@@ -95,25 +95,22 @@ static bool make_request(struct campaign *campaign, const struct request *reques
     return true;
 }
 
-static bool link_drivers(struct campaign *campaign, const struct request *request,
-                         const char *folder, struct cov_build *build, struct error *error)
+bool cov_link_drivers(struct cov *cov, struct error *error)
 {
-    struct driver_build drivers = {.suite = campaign->suite, .dir = campaign->dir};
-    bool linked = driver_build_reopen(&drivers, &request->libraries, &request->flags, error) &&
-                  examine_libraries(&campaign->arena, &drivers.libraries, build, error) &&
-                  driver_build_link(&drivers, folder, NULL, error);
+    struct driver_build drivers = {.suite = cov->campaign->suite, .dir = cov->campaign->dir};
+    bool linked =
+        driver_build_reopen(&drivers, &cov->request.libraries, &cov->request.flags, error) &&
+        examine_libraries(cov, &drivers.libraries, error) &&
+        driver_build_link(&drivers, cov->folder, NULL, error);
     if (linked && drivers.missing.count)
         warning_print("%s", driver_build_missing_text(&drivers));
     driver_build_free(&drivers);
     return linked;
 }
 
-bool cov_link(struct campaign *campaign, const struct request *request, const char *folder,
-              struct cov_build *build, struct error *error)
+bool cov_link_programs(struct cov *cov, struct error *error)
 {
-    *build = (struct cov_build){0};
-    if (campaign->suite)
-        return link_drivers(campaign, request, folder, build, error);
+    struct campaign *campaign = cov->campaign;
     struct recipe recipe = {0};
     struct compiler compiler = {0};
     struct libraries libraries = {0};
@@ -124,14 +121,14 @@ bool cov_link(struct campaign *campaign, const struct request *request, const ch
         .libraries = &libraries,
         .runtime = campaign_find_runtime(&campaign->arena, error),
         .sources = campaign_path(campaign, "gen"),
-        .folder = folder,
+        .folder = cov->folder,
     };
     struct words names = {0};
-    bool linked = job.runtime && make_request(campaign, request, &recipe, error) &&
+    bool linked = job.runtime && make_request(campaign, &cov->request, &recipe, error) &&
                   request_resolve(&recipe, &names, error) &&
                   compiler_open(job.arena, recipe.request.compiler, &compiler, error) &&
                   libraries_load(&libraries, &compiler, &names, &recipe.link_flags, error) &&
-                  examine_libraries(&campaign->arena, &libraries, build, error) &&
+                  examine_libraries(cov, &libraries, error) &&
                   link_or_explain(&job, campaign->api, error);
     libraries_free(&libraries);
     recipe_free(&recipe);

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/version.h"
 #include "campaign/afl/instance.h"
+#include "campaign/kind.h"
+#include "gen/path.h"
 #include "prog/binary.h"
 
 #include <errno.h>
@@ -24,7 +26,6 @@ enum {
 struct sorter {
     struct campaign *campaign;
     struct new_seeds *seeds;
-    struct prog prog;
     struct buffer bytes;
 };
 
@@ -80,24 +81,34 @@ static bool pack(struct sorter *sorter, const char *path, struct error *error)
     return true;
 }
 
-// Leaves the program's binary form in `sorter->bytes`.
+bool new_seeds_load_program(struct campaign *campaign, const char *path, struct buffer *bytes,
+                            bool *is_binary, struct error *why)
+{
+    struct prog prog = {.api = campaign->api};
+    bool fits = prog_load(&prog, path, why) &&
+                (prog_target(&prog) || error_set(why, "%s calls no function", path));
+    *is_binary = fits && file_read(path, LIMIT_FILE_SIZE, bytes, NULL) &&
+                 binary_has_magic(bytes->data, bytes->size);
+    fits = fits && (*is_binary || binary_encode(&prog, bytes, why) ||
+                    error_set(why, "%s: %s", path, why->text));
+    prog_free(&prog);
+    return fits;
+}
+
+bool new_seeds_load_input(struct campaign *campaign, const char *path, struct buffer *bytes,
+                          bool *is_binary, struct error *why)
+{
+    *is_binary = true;
+    return file_read(path, LIMIT_FILE_SIZE, bytes, why) &&
+           (suite_driver_of(campaign->suite, bytes) ||
+            error_set(why, "%s does not start with the name of a driver", path));
+}
+
 static bool load(struct sorter *sorter, const char *path, bool *is_binary, struct error *why)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return error_set(why, "%s is not a regular file", path);
-    if (sorter->campaign->suite)
-        return (*is_binary = file_read(path, LIMIT_FILE_SIZE, &sorter->bytes, why)) &&
-               (suite_driver_of(sorter->campaign->suite, &sorter->bytes) ||
-                error_set(why, "%s does not start with the name of a driver", path));
-    if (!prog_load(&sorter->prog, path, why))
-        return false;
-    if (!prog_target(&sorter->prog))
-        return error_set(why, "%s calls no function", path);
-    *is_binary = file_read(path, LIMIT_FILE_SIZE, &sorter->bytes, NULL) &&
-                 binary_has_magic(sorter->bytes.data, sorter->bytes.size);
-    return *is_binary || binary_encode(&sorter->prog, &sorter->bytes, why) ||
-           error_set(why, "%s: %s", path, why->text);
+    return path_is_file(path) ? sorter->campaign->kind->load_seed(sorter->campaign, path,
+                                                                  &sorter->bytes, is_binary, why)
+                              : error_set(why, "%s is not a regular file", path);
 }
 
 // afl-fuzz reads subfolders too, and passes over symbolic links.
@@ -125,9 +136,8 @@ static bool sort_folder(struct sorter *sorter, const char *folder, struct error 
 
 bool new_seeds_sort(struct campaign *campaign, struct new_seeds *seeds, struct error *error)
 {
-    struct sorter sorter = {.campaign = campaign, .seeds = seeds, .prog = {.api = campaign->api}};
+    struct sorter sorter = {.campaign = campaign, .seeds = seeds};
     bool sorted = sort_folder(&sorter, campaign->seeds, error);
-    prog_free(&sorter.prog);
     buffer_free(&sorter.bytes);
     return sorted;
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "campaign/afl/instance.h"
+#include "campaign/kind.h"
 #include "protocol/backlog.h"
 #include "runner/runner.h"
 
@@ -39,10 +40,10 @@ static bool time_program(struct runner *runner, const char *path, struct pace *p
     return run;
 }
 
-static bool time_programs(const char *harness, const struct file_list *queue, double seconds,
-                          struct pace *pace, struct error *error)
+bool start_queue_time_programs(struct campaign *campaign, const struct file_list *queue,
+                               double seconds, struct pace *pace, struct error *error)
 {
-    struct runner *runner = runner_start(harness, false, error);
+    struct runner *runner = runner_start(campaign->harness, false, error);
     if (!runner)
         return false;
     runner_map(runner); // This starts a tracer, which is no part of the pace.
@@ -57,12 +58,16 @@ static bool time_programs(const char *harness, const struct file_list *queue, do
 }
 
 // Drivers were timed when they were built.
-static size_t capacity_for_drivers(const struct suite *suite, double seconds)
+bool start_queue_time_inputs(struct campaign *campaign, const struct file_list *queue,
+                             double seconds, struct pace *pace, struct error *error)
 {
+    (void)queue, (void)error;
+    const struct suite *suite = campaign->suite;
     double total = 0;
     for (size_t i = 0; i < suite->driver_count; i++)
         total += suite->drivers[i].microseconds / 1e6;
-    return (size_t)(seconds / RUNS_EACH * (double)suite->driver_count / (total + 1e-6));
+    pace->capacity = (size_t)(seconds / RUNS_EACH * (double)suite->driver_count / (total + 1e-6));
+    return true;
 }
 
 static bool cut_queue(const char *instance, const struct file_list *queue, const struct pace *pace,
@@ -91,10 +96,9 @@ bool start_queue_cut(struct campaign *campaign, const struct words *instances, d
                      size_t *waiting, struct error *error)
 {
     struct arena arena = {0};
-    struct pace pace = {.capacity =
-                            campaign->suite ? capacity_for_drivers(campaign->suite, seconds) : 0};
+    struct pace pace = {0};
     struct file_list queue = list_in_order(instances->items[0], &arena);
-    bool done = campaign->suite || time_programs(campaign->harness, &queue, seconds, &pace, error);
+    bool done = campaign->kind->time_queue(campaign, &queue, seconds, &pace, error);
     pace.capacity = MIN_OF(pace.capacity, (size_t)(seconds * MOST_A_SECOND));
     done = done && cut_queue(instances->items[0], &queue, &pace, waiting, error);
     for (size_t i = 1, ignored = 0; done && i < instances->count; i++) {

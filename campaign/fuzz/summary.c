@@ -2,6 +2,7 @@
 
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
+#include "campaign/kind.h"
 #include "campaign/status/unreached.h"
 #include "protocol/backlog.h"
 
@@ -96,12 +97,12 @@ bool summary_print(struct campaign *campaign, const struct words *instances, str
             return false;
     }
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
-    if (campaign->suite)
+    size_t waiting = count_waiting(instances->items[0]);
+    if (!campaign->kind->has_api)
         printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
                totals.executions, totals.executions_per_second, totals.queue.count);
-    size_t waiting = count_waiting(instances->items[0]);
-    if (campaign->api &&
-        !print_programs(campaign, instances->items[0], &totals, replays, &summary->measured, error))
+    else if (!print_programs(campaign, instances->items[0], &totals, replays, &summary->measured,
+                             error))
         return false;
     if (waiting)
         printf(
@@ -144,7 +145,7 @@ bool summary_check(const struct campaign *campaign, const struct summary *summar
     uint64_t runs = count_runs(effort), done = effort->outcomes[OUTCOME_DONE];
     enum outcome ending = commonest_ending(effort);
     bool is_brief = !is_counted && (effort->made == 0 || done < LEAST_DONE);
-    bool is_barren = campaign->api && reached_nothing(campaign->api, summary);
+    bool is_barren = campaign->kind->has_api && reached_nothing(campaign->api, summary);
     if ((is_barren && runs > done) || (is_brief && runs - done > done))
         return error_set(error,
                          "nothing was really fuzzed: %" PRIu64 " of this run's %" PRIu64
@@ -154,8 +155,8 @@ bool summary_check(const struct campaign *campaign, const struct summary *summar
     if (is_brief)
         return error_set(error,
                          "nothing was really fuzzed: this run ended after %" PRIu64
-                         " new %s; let it run for longer",
-                         effort->made, campaign->api ? "programs" : "inputs");
+                         " new %ss; let it run for longer",
+                         effort->made, campaign->kind->input);
     if (is_barren)
         return error_set(error, "nothing was really fuzzed: no call was given the handles that it "
                                 "needs; 'callfuzz status' gives each function's reason");

@@ -3,6 +3,7 @@
 #include "campaign/status/live_stats.h"
 
 #include "base/hash.h"
+#include "campaign/kind.h"
 #include "campaign/status/measure.h"
 #include "learn/rule_history.h"
 #include "triage/finding.h"
@@ -16,7 +17,7 @@ void live_stats_open(struct stats_reader *reader, const struct campaign *campaig
 {
     *reader = (struct stats_reader){
         .campaign = campaign,
-        .reached = memory_alloc(campaign->api ? campaign->api->function_count + 1 : 1)};
+        .reached = memory_alloc(campaign->kind->has_api ? campaign->api->function_count + 1 : 1)};
 }
 
 void live_stats_close(struct stats_reader *reader)
@@ -102,7 +103,7 @@ struct live_stats live_stats_take(struct stats_reader *reader)
     arena_clear(&reader->arena);
     list_instances(reader, &stats, &queue);
     count_findings(reader, &stats);
-    if (reader->campaign->suite) {
+    if (!reader->campaign->kind->has_api) {
         stats.unexplained = instance_totals(reader->campaign->out, &reader->arena).crashes.count;
         return stats;
     }

@@ -1,5 +1,5 @@
 // Addresses differ from run to run, so a pointer is shown by what it points to.
-#include "cli/trace.h"
+#include "runner/transcript.h"
 
 #include "prog/generate/buffers.h"
 #include "prog/text/number.h"
@@ -278,7 +278,7 @@ static void print_loop(const struct prog *prog, const struct shared_event *event
     }
 }
 
-void trace_print(const struct prog *prog, const struct shared_run *run, struct buffer *out)
+void transcript_print(const struct prog *prog, const struct shared_run *run, struct buffer *out)
 {
     const struct shared_event *event = run->events;
     const struct shared_event *end = event + run->event_count;

@@ -1,6 +1,6 @@
-#include "cli/analyse.h"
-
+// Learns rules from the library's source.
 #include "base/clock.h"
+#include "campaign/learn/learn.h"
 #include "learn/source/source_rules.h"
 
 #include <stdio.h>
@@ -47,23 +47,21 @@ static bool conclude(struct campaign *campaign, struct analysis *analysis, doubl
     return done;
 }
 
-bool analyse_source(struct campaign *campaign, const struct options *options, struct error *error)
+bool learn_from_source(struct campaign *campaign, const char *commands,
+                       const struct words *attributes, struct error *error)
 {
-    if (!options->commands)
-        return !options->attributes.count ||
-               error_set(error, "--attributes is for the source analysis, so give -p too");
     struct analysis analysis = {0};
     double start = clock_now();
     bool done = true;
-    for (size_t i = 0; done && i < options->attributes.count; i++)
-        done = attributes_load(&analysis, options->attributes.items[i], error);
+    for (size_t i = 0; done && i < attributes->count; i++)
+        done = attributes_load(&analysis, attributes->items[i], error);
     done =
-        done && compile_all(&analysis, options->commands, error) &&
+        done && compile_all(&analysis, commands, error) &&
         (count_defined(&analysis, campaign->api) ||
          error_set(
              error,
              "the files in %s define none of the API's functions; give the library's own commands",
-             options->commands)) &&
+             commands)) &&
         conclude(campaign, &analysis, start, error);
     analysis_free(&analysis);
     return done;

@@ -1,0 +1,122 @@
+// Builds a campaign of programs from headers and libraries.
+#include "base/warning.h"
+#include "campaign/build/build.h"
+#include "campaign/build/self_test.h"
+#include "campaign/build/stage.h"
+#include "campaign/fuzz/recover.h"
+#include "campaign/kind.h"
+#include "gen/harness/generate.h"
+#include "gen/request.h"
+#include "prog/refine/seeds.h"
+#include "protocol/tracer.h"
+
+#include <string.h>
+
+enum {
+    SKIPPED_SHOWN = 5,
+};
+
+static const char user_rules[] = "// Your own rules for this library, one to a line.\n"
+                                 "// callfuzz never changes this file.\n";
+
+bool build_is_requested(const struct request *request)
+{
+    return request->headers.count || request->libraries.count || request->packages.count ||
+           request->only.count || request->skip.count || request->flags.count || request->backend ||
+           request->compiler || request->init;
+}
+
+static bool write_if_absent(struct stage *stage, const char *name, const char *text,
+                            struct error *error)
+{
+    const char *path = file_join(&stage->arena, stage->dir, name);
+    return file_exists(path) || file_write(path, text, strlen(text), error);
+}
+
+static void report(FILE *out, const char *dir, const struct recipe *recipe,
+                   const struct model *model)
+{
+    const struct api *api = model->api;
+    for (size_t i = 0; i < model->warnings.count; i++)
+        warning_print("%s", model->warnings.items[i]);
+    uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
+    fprintf(out, "Built %s: %u function%s", dir, count, plural(count));
+    if (macros)
+        fprintf(out, " and %u macro%s", macros, plural(macros));
+    fprintf(out, " to call, %u skipped.\n", api->skipped_count);
+    for (uint32_t i = 0; i < api->skipped_count && i < SKIPPED_SHOWN; i++)
+        fprintf(out, "  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
+    if (api->skipped_count > SKIPPED_SHOWN)
+        fprintf(out, "  and %u more, which api.json lists\n", api->skipped_count - SKIPPED_SHOWN);
+    fprintf(out, "The back end is %s, as %s.\n", recipe->backend, recipe->why_backend);
+}
+
+// A tracer can fail in ways that linking does not show.
+static bool test_tracer(struct stage *stage, struct api *api, struct error *error)
+{
+    struct file_list seeds = {0};
+    if (!seeds_write(api, stage->folder, error))
+        return false;
+    file_list(file_join(&stage->arena, stage->folder, "seeds"), &stage->arena, &seeds);
+    const char *harness = file_join(&stage->arena, stage->folder, "harness");
+    return (self_test_tracer(harness, &seeds, error) &&
+            self_test_coverage(harness, &seeds, error)) ||
+           error_set(error, "the back end fails its self-test: %s", error->text);
+}
+
+static bool install(struct stage *stage, struct error *error)
+{
+    return recover_keep_api(stage->dir, file_join(&stage->arena, stage->folder, "api.json"),
+                            error) &&
+           stage_install(stage, "gen lib " TRACER_FOLDER " " TRACER_LAUNCHER,
+                         "api.json api.dict mutator.so harness", error);
+}
+
+static bool build(const char *dir, const struct request *request, FILE *out, struct error *error)
+{
+    struct recipe recipe = {.request = *request};
+    struct model model = {0};
+    struct stage stage;
+    bool built = stage_open(&stage, dir, error);
+    const char *runtime = built ? campaign_find_runtime(&stage.arena, error) : NULL;
+    recipe.dir = stage.dir;
+    // Seeds follow the folder's rules. They come first, so that a bad rule changes nothing.
+    built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
+            (!recipe_is_traced(&recipe) || test_tracer(&stage, model.api, error)) &&
+            seeds_write(model.api, stage.dir, error) && install(&stage, error) &&
+            write_if_absent(&stage, "user.rules", user_rules, error) &&
+            write_if_absent(&stage, "learned.rules", "", error);
+    if (built)
+        report(out, dir, &recipe, &model);
+    stage_close(&stage);
+    model_free(&model);
+    recipe_free(&recipe);
+    return built;
+}
+
+bool build_programs(const char *dir, const struct request *request, FILE *out, struct error *error)
+{
+    if (!campaign_kind_of(dir)->has_api)
+        return error_set(error, "%s holds drivers; give -o another folder", dir);
+    struct arena arena = {0};
+    struct request absolute = *request;
+    request_make_absolute(&arena, &absolute);
+    bool built = build(dir, &absolute, out, error);
+    arena_free(&arena);
+    return built;
+}
+
+bool build_programs_again(const char *dir, const struct recipe *last, struct error *error)
+{
+    return build(dir, &last->request, stderr, error);
+}
+
+bool build_foresee(const struct request *request, struct feedback *feedback, struct error *error)
+{
+    struct recipe recipe = {.request = *request};
+    request_make_absolute(&recipe.arena, &recipe.request);
+    bool found = generate_choose_backend(&recipe, error);
+    *feedback = (struct feedback){.backend = recipe.backend, .has_cmplog = recipe.cmplog != NULL};
+    recipe_free(&recipe);
+    return found;
+}

@@ -1,0 +1,103 @@
+#include "campaign/cov/cov.h"
+
+#include "campaign/afl/instance.h"
+#include "campaign/build/stage.h"
+#include "campaign/kind.h"
+#include "gen/path.h"
+#include "prog/rules/rules.h"
+#include "runner/sharing.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEEPEST_SEEDS = 8, // In folders; a link may make a loop.
+};
+
+const char *cov_path(struct cov *cov, const char *name)
+{
+    return file_join(&cov->campaign->arena, cov->folder, name);
+}
+
+static void list_seeds(const char *folder, unsigned depth, struct arena *arena,
+                       struct file_list *list)
+{
+    struct file_list entries = {0};
+    file_list(folder, arena, &entries);
+    for (size_t i = 0; i < entries.count; i++)
+        if (path_is_file(entries.paths[i]))
+            ARENA_PUSH(arena, list->paths, list->count, entries.paths[i]);
+        else if (depth < DEEPEST_SEEDS)
+            list_seeds(entries.paths[i], depth + 1, arena, list);
+}
+
+static bool replay_all(struct cov *cov, struct error *error)
+{
+    struct campaign *campaign = cov->campaign;
+    struct arena *arena = &campaign->arena;
+    if (!instance_check_readable(campaign->out, error))
+        return false;
+    struct file_list inputs = instance_totals(campaign->out, arena).queue, instances = {0};
+    list_seeds(campaign->seeds, 0, arena, &inputs);
+    file_list(campaign->out, arena, &instances);
+    for (size_t i = 0; i < instances.count; i++)
+        file_list(file_join(arena, instances.paths[i], MENDED_FOLDER), arena, &inputs);
+    return campaign->kind->replay_for_cov(cov, &inputs, error);
+}
+
+const char *cov_describe_fates(struct cov *cov)
+{
+    const size_t *fates = cov->fates;
+    return arena_format(&cov->campaign->arena,
+                        "%zu counted; left out are %zu for breaking a rule, %zu for a fault, and "
+                        "%zu as invalid",
+                        fates[FATE_COUNTED], fates[FATE_BREAKS_RULES], fates[FATE_FAULTS],
+                        fates[FATE_INVALID]);
+}
+
+static bool count(struct cov *cov, struct error *error)
+{
+    struct campaign *campaign = cov->campaign;
+    const char *profile = cov_path(cov, PROFILE_NAME);
+    const char *kept = campaign_path(campaign, PROFILE_NAME);
+    setenv(PROFILE_VARIABLE, cov_path(cov, "counters"), 1);
+    setenv("LLVM_PROFILE_FILE", "/dev/null", 1);
+    if (!replay_all(cov, error))
+        return false;
+    if (cov->fates[FATE_COUNTED] == 0)
+        return error_set(error,
+                         "no program in the queue or the seeds can be counted (%s); run "
+                         "'callfuzz fuzz' first, and check user.rules",
+                         cov_describe_fates(cov));
+    if (!cov_llvm_merge(&cov->tools, cov_path(cov, "profiles"), profile, error) ||
+        !cov_llvm_report(&campaign->arena, &cov->tools, profile, &cov->libraries, &cov->report,
+                         error))
+        return false;
+    if (cov->report.all.lines.covered == 0)
+        return error_set(error,
+                         "the programs cover no line of %s; compile the files that define the "
+                         "headers' functions with -fprofile-instr-generate -fcoverage-mapping",
+                         words_join(&campaign->arena, &cov->libraries, ", "));
+    return rename(profile, kept) == 0 ||
+           error_set(error, "cannot replace %s: %s", kept, strerror(errno));
+}
+
+bool cov_measure(struct cov *cov, const char *dir, struct error *error)
+{
+    struct campaign *campaign = cov->campaign;
+    if (!campaign_load_rules(campaign, &cov->rules, error))
+        return false;
+    if (cov->rules)
+        fputs(buffer_text(&cov->rules->warnings), stderr);
+    struct stage stage;
+    bool done = stage_open(&stage, dir, error);
+    cov->folder = stage.folder;
+    done = done && campaign->kind->link_for_cov(cov, error) &&
+           cov_llvm_find(&campaign->arena, cov->llvm_version, &cov->tools, error) &&
+           count(cov, error);
+    stage_close(&stage);
+    rules_free(cov->rules);
+    return done;
+}

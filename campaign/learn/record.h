@@ -1,0 +1,22 @@
+// Runs a test with its calls recorded, and keeps the programs that are cut from them as seeds.
+#ifndef CAMPAIGN_LEARN_RECORD_H
+#define CAMPAIGN_LEARN_RECORD_H
+
+#include "campaign/campaign.h"
+#include "learn/record/sieve.h"
+
+#define REJECTED_FOLDER "seeds-not-replayed"
+
+// Set the first two, and zero the rest. The trace and the learner must be released afterwards.
+struct recording {
+    struct campaign *campaign;
+    struct words command;
+    int status; // The command's.
+    struct learner *learner;
+    struct trace trace;
+    unsigned fates[FATES], rejects;
+};
+
+bool learn_from_test(struct recording *recording, struct error *error);
+
+#endif
