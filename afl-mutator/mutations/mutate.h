@@ -1,4 +1,4 @@
-// Mutates programs (Hopper, 3.3.1 and 3.3.2). Each mutation has a function and a row in one table.
+// Mutates programs (Hopper, 3.3.1 and 3.3.2). mutations.def lists the mutations.
 #ifndef AFL_MUTATOR_MUTATIONS_MUTATE_H
 #define AFL_MUTATOR_MUTATIONS_MUTATE_H
 
@@ -6,13 +6,23 @@
 #include "prog/generate/generate.h"
 
 enum {
-    MOST_MUTATIONS = 32,
+#define MUTATION(name, ...) MUTATION_##name,
+#include "afl-mutator/mutations/mutations.def"
+    MUTATION_KINDS,
+};
+
+// Each allows all that those before it do.
+enum mutation_reach {
+    CHANGES_DATA,   // No reference changes.
+    CHANGES_VALUES, // Only numbers and bytes change.
+    ADDS_NO_CALL,
+    ADDS_CALLS,
 };
 
 // How often each mutation has been used of late, and has led to new code.
-struct takings {
-    uint32_t uses[MOST_MUTATIONS], finds[MOST_MUTATIONS];
-    uint32_t weights[MOST_MUTATIONS]; // All 0 until they are first worked out.
+struct yields {
+    uint32_t uses[MUTATION_KINDS], finds[MUTATION_KINDS];
+    uint32_t weights[MUTATION_KINDS]; // All 0 until they are first worked out.
     uint32_t programs;
 };
 
@@ -28,7 +38,7 @@ struct mutator {
     bool ends_early;         // The parent does, so a call after its last would never be made.
     bool is_slow;            // The parent's tracked call is, so few children will get past it.
     bool holds_calls;        // Only values are to change.
-    struct takings takings;
+    struct yields yields;
     const char *applied[4]; // The names of the latest mutations,
     unsigned applied_count; // for the queue file's name.
 };
@@ -36,12 +46,12 @@ struct mutator {
 struct mutation {
     const char *name;
     unsigned weight;
+    enum mutation_reach reach;
     // False, with the program as it was, when there is nothing of the kind to mutate.
     bool (*apply)(struct mutator *mutator);
 };
 
-extern const struct mutation mutations[];
-extern const size_t mutation_count;
+extern const struct mutation mutations[MUTATION_KINDS];
 
 // Applies one or a few mutations to a refined program, and refines it again. False if what came out
 // is no use.

@@ -4,6 +4,9 @@
 
 #include "afl-mutator/mutations/mutate.h"
 
+#define MUTATION(name, ...) bool mutate_##name(struct mutator *mutator);
+#include "afl-mutator/mutations/mutations.def"
+
 // pick.c
 
 // A value in some load, chosen by the weight that `weigh` gives it. False if all weigh 0.
@@ -35,47 +38,10 @@ struct edit {
 
 // For a value that is a string or bytes. False if it cannot take the new size.
 bool edit_bytes(struct generator *generator, struct slot *slot, struct edit edit);
-bool mutate_integer(struct mutator *mutator);
-bool mutate_float(struct mutator *mutator);
-bool mutate_bytes(struct mutator *mutator);
-bool mutate_element(struct mutator *mutator);
-bool mutate_resize(struct mutator *mutator);
-bool mutate_field(struct mutator *mutator);
-bool mutate_null(struct mutator *mutator);
-
-// compare.c
-bool mutate_compare(struct mutator *mutator);
-
-// sample.c
-bool mutate_sample(struct mutator *mutator);
 
 // calls.c
-bool mutate_argument(struct mutator *mutator);
-bool mutate_insert(struct mutator *mutator);
-bool mutate_append(struct mutator *mutator);
+
 // Adds a call of `function` on the tracked call's objects. False if it takes none of them.
 bool add_call(struct generator *generator, const struct function *function, bool is_last);
-bool mutate_repeat(struct mutator *mutator);
-bool mutate_remove(struct mutator *mutator);
-bool mutate_update(struct mutator *mutator);
-bool mutate_forge(struct mutator *mutator);
-
-// fields.c
-bool mutate_set_field(struct mutator *mutator);
-bool mutate_setting(struct mutator *mutator);
-
-// loops.c
-bool mutate_loop(struct mutator *mutator);
-
-// size.c
-bool mutate_size(struct mutator *mutator);
-
-// variadic.c
-bool mutate_variadic(struct mutator *mutator);
-
-// splice.c
-bool mutate_graft(struct mutator *mutator);
-bool mutate_splice(struct mutator *mutator);
-bool mutate_recall(struct mutator *mutator);
 
 #endif

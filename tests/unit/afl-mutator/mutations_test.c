@@ -178,7 +178,7 @@ static const char *write_program(const struct prog *prog, struct buffer *out)
 static const struct mutation *find_mutation(const char *name)
 {
     size_t i = 0;
-    while (i + 1 < mutation_count && strcmp(mutations[i].name, name) != 0)
+    while (i + 1 < MUTATION_KINDS && strcmp(mutations[i].name, name) != 0)
         i++;
     assert_string_equal(mutations[i].name, name);
     return &mutations[i];
@@ -277,7 +277,7 @@ static void mutations_reach_what_they_should(void **state)
 static void every_mutation_has_an_example(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < mutation_count; i++) {
+    for (size_t i = 0; i < MUTATION_KINDS; i++) {
         size_t j = 0;
         while (j < COUNT_OF(examples) && strcmp(examples[j].mutation, mutations[i].name) != 0)
             j++;
