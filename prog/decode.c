@@ -68,8 +68,7 @@ static bool lift_value(struct lifter *lifter, struct value *value)
     value->bits = from->bits;
     value->low = from->low;
     value->high = from->high;
-    if (from->domain == DOMAIN_INDEX || (from->kind >= VALUE_ADDRESS && from->kind <= VALUE_SIZE) ||
-        from->kind >= VALUE_ROWS || wire_callback_refers(from->behaviour))
+    if (wire_value_refers(from->kind, from->domain, from->behaviour))
         value->place = lift_place(lifter, &from->place);
     return true;
 }
@@ -107,7 +106,7 @@ static bool lift_stmt(struct lifter *lifter, const struct wire_stmt *from)
         stmt->operands[i] = prog->stmts[from->operands[i]];
     if (from->kind == STMT_LOAD)
         return lift_load(lifter, from, stmt);
-    if (from->kind == STMT_UPDATE)
+    if (stmt_traits[from->kind].has_place)
         stmt->place = lift_place(lifter, &from->place);
     if (from->kind != STMT_CALL)
         return true;

@@ -239,7 +239,7 @@ static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
     if (stmt->kind == STMT_CALL)
         put_object(encoder, stmt, symbol(encoder, stmt->function->hash, stmt->function->shape),
                    stmt->type);
-    else if (stmt->kind == STMT_UPDATE)
+    else if (stmt_traits[stmt->kind].has_place)
         put_place(encoder, &stmt->place, false);
     else if (stmt->kind == STMT_REPEAT)
         put(encoder, stmt->count);

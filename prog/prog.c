@@ -121,7 +121,7 @@ void stmt_visit(struct stmt *stmt, void (*visit)(struct stmt **reference, void *
 {
     for (uint32_t i = 0; i < stmt->operand_count + stmt->extra_count; i++)
         visit(&stmt->operands[i], context);
-    if (stmt->kind == STMT_UPDATE)
+    if (stmt_traits[stmt->kind].has_place)
         visit(&stmt->place.stmt, context);
     else if (stmt->kind == STMT_LOAD)
         visit_value(&stmt->value, visit, context);
@@ -155,7 +155,7 @@ static struct stmt *duplicate(struct prog *prog, uint32_t *at, const struct stmt
         copy->operands[i] = original->operands[i];
     if (original->kind == STMT_LOAD) {
         value_copy(&copy->value, &prog->arena, &original->value);
-    } else if (original->kind == STMT_UPDATE) {
+    } else if (stmt_traits[original->kind].has_place) {
         copy->place = original->place;
         copy->place.steps =
             arena_copy(&prog->arena, copy->place.steps, copy->place.step_count * sizeof(uint32_t));

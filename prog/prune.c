@@ -51,9 +51,7 @@ static bool mark_calls(struct prog *prog)
     for (uint32_t i = 0; i < count; i++) {
         struct stmt *stmt = prog->stmts[i];
         const struct group *group = &groups[group_of(stmt)->index];
-        stays[i] =
-            (stmt->kind == STMT_CALL || stmt->kind == STMT_UPDATE || stmt->kind == STMT_REPEAT) &&
-            (group->tracked || group->makers == 1);
+        stays[i] = stmt_traits[stmt->kind].has_effects && (group->tracked || group->makers == 1);
     }
     for (uint32_t i = 0; i < count; i++)
         prog->stmts[i]->link = stays[i] ? prog->stmts[i] : NULL;

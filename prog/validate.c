@@ -205,12 +205,9 @@ static bool kind_suits(const struct prog *prog, const struct value *value, unsig
 // Whether it has the domain and the reference that its kind calls for.
 static bool is_well_formed(const struct value *value)
 {
-    bool refers = (value->kind >= VALUE_ADDRESS && value->kind <= VALUE_SIZE) ||
-                  value->kind >= VALUE_ROWS ||
-                  (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX) ||
-                  (value->kind == VALUE_CALLBACK && wire_callback_refers(value->behaviour));
-    return (value->kind == VALUE_ZERO || value->domain <= wire_last_domain(value->kind)) &&
-           (!refers || value->place.stmt);
+    return value->kind < VALUE_KINDS &&
+           (value->kind == VALUE_ZERO || value->domain <= value_traits[value->kind].last_domain) &&
+           (value->place.stmt || !wire_value_refers(value->kind, value->domain, value->behaviour));
 }
 
 // `room` is how many elements an array with no count of its own may have.
@@ -342,10 +339,10 @@ static bool assert_validate(const struct stmt *stmt, struct error *error)
     const struct stmt *left = stmt->operands[0];
     const struct stmt *right = stmt->operands[stmt->operand_count - 1];
     bool pointers = left->type->kind == TYPE_POINTER && right->type->kind == TYPE_POINTER;
-    if ((is_integer(left) && is_integer(right)) || (pointers && stmt->variant <= TEST_NE))
+    if ((is_integer(left) && is_integer(right)) || (pointers && !wire_test_orders(stmt->variant)))
         return true;
     return error_set(error, "this test takes integers%s, not %s",
-                     stmt->variant <= TEST_NE ? " or pointers" : "",
+                     wire_test_orders(stmt->variant) ? "" : " or pointers",
                      (is_integer(left) ? right : left)->type->name);
 }
 
@@ -356,8 +353,8 @@ static bool loop_validate(const struct stmt *loop, struct error *error)
         return error_set(error, "a loop may have %d statements and %d rounds at most", LIMIT_BODY,
                          LIMIT_ROUNDS);
     for (uint32_t i = 0; i < length; i++)
-        if (loop->operands[i]->kind != STMT_CALL &&
-            (loop->operands[i]->kind != STMT_UPDATE || i + 1 == length))
+        if (!stmt_traits[loop->operands[i]->kind].is_action ||
+            (i + 1 == length && loop->operands[i]->kind != STMT_CALL))
             return error_set(error, "a loop repeats calls and updates, and ends with a call");
     const struct type *result = loop->operands[length - 1]->type;
     if (loop->variant == LOOP_UNTIL_CHANGED && !type_is_integer(result) &&

@@ -277,8 +277,8 @@ static void read_value(struct decoder *decoder, struct wire_stmt *stmt, unsigned
     struct wire_value *value = &decoder->wire->values[decoder->values++];
     uint8_t tag = read_byte(decoder);
     *value = (struct wire_value){.kind = tag & 15, .domain = tag >> 4};
-    if (!require(decoder,
-                 value->kind < VALUE_KINDS && value->domain <= wire_last_domain(value->kind)))
+    if (!require(decoder, value->kind < VALUE_KINDS &&
+                              value->domain <= value_traits[value->kind].last_domain))
         return;
     if (depth > 0) {
         value->member = read_below(decoder, LIMIT_OBJECT_SIZE);
@@ -366,7 +366,7 @@ static void read_assert(struct decoder *decoder, struct wire_stmt *stmt)
     const struct wire_stmt *right = operand(decoder, stmt, stmt->operand_count - 1);
     require(decoder, is_scalar(left) && is_scalar(right));
     require(decoder, is_integer(left->class) == is_integer(right->class));
-    require(decoder, is_integer(left->class) || stmt->variant <= TEST_NE);
+    require(decoder, is_integer(left->class) || !wire_test_orders(stmt->variant));
 }
 
 static void read_file(struct decoder *decoder, struct wire_stmt *stmt)
@@ -401,8 +401,7 @@ static void read_repeat(struct decoder *decoder, struct wire_stmt *stmt)
     uint32_t length = stmt->operand_count - arrays;
     for (uint32_t i = 0; i < stmt->operand_count; i++) {
         const struct wire_stmt *part = operand(decoder, stmt, i);
-        require(decoder,
-                i < length ? part->kind == STMT_CALL || part->kind == STMT_UPDATE : is_bytes(part));
+        require(decoder, i < length ? stmt_traits[part->kind].is_action : is_bytes(part));
     }
     const struct wire_stmt *last = operand(decoder, stmt, length - 1);
     require(decoder, last->kind == STMT_CALL && (stmt->variant == LOOP_COUNTED || is_scalar(last)));
@@ -410,24 +409,13 @@ static void read_repeat(struct decoder *decoder, struct wire_stmt *stmt)
 
 static void read_stmt(struct decoder *decoder, struct wire_stmt *stmt)
 {
+    static void (*const readers[STMT_KINDS])(struct decoder *, struct wire_stmt *) = {
+        read_load, read_call, read_update, read_assert, read_file, read_repeat};
     uint8_t tag = read_byte(decoder);
     *stmt = (struct wire_stmt){
         .kind = tag & 7, .flags = tag >> 3 & 3, .variant = tag >> 5, .align = 1, .count = 1};
-    if (!require(decoder, wire_is_tag(stmt->kind, stmt->flags, stmt->variant)))
-        return;
-    if (stmt->kind == STMT_LOAD) {
-        read_load(decoder, stmt);
-    } else if (stmt->kind == STMT_CALL) {
-        read_call(decoder, stmt);
-    } else if (stmt->kind == STMT_REPEAT) {
-        read_repeat(decoder, stmt);
-    } else if (stmt->kind == STMT_UPDATE) {
-        read_update(decoder, stmt);
-    } else if (stmt->kind == STMT_ASSERT) {
-        read_assert(decoder, stmt);
-    } else {
-        read_file(decoder, stmt);
-    }
+    if (require(decoder, wire_is_tag(stmt->kind, stmt->flags, stmt->variant)))
+        readers[stmt->kind](decoder, stmt);
 }
 
 static void read_skeleton(struct decoder *decoder)

@@ -34,6 +34,7 @@ enum {
     LIMIT_ALIGN = 4096,
 };
 
+// The numbers in these enums are those of the file, so a new one goes last.
 enum stmt_kind {
     STMT_LOAD,
     STMT_CALL,
@@ -120,10 +121,59 @@ enum callback_behaviour {
     CALLBACK_BEHAVIOURS,
 };
 
+struct stmt_traits {
+    const char *word;
+    uint8_t last_flags, last_variant;
+    bool has_effects; // It matters though no other statement refers to it.
+    bool is_action;   // It changes objects by itself, so a loop or a splice can take it alone.
+    bool has_place;
+};
+
+static const struct stmt_traits stmt_traits[STMT_KINDS] = {
+    [STMT_LOAD] = {"load", .last_flags = STMT_ARRAY | STMT_HEAP},
+    [STMT_CALL] = {"call", STMT_TRACKED, CALL_HAS_EXTRAS, .has_effects = true, .is_action = true},
+    [STMT_UPDATE] = {"update", STMT_ADDRESS, .has_effects = true, .is_action = true,
+                     .has_place = true},
+    [STMT_ASSERT] = {"assert", STMT_FATAL, .last_variant = TEST_KINDS - 1},
+    [STMT_FILE] = {"file", STMT_WRITE, .last_variant = FILE_FORMS - 1},
+    [STMT_REPEAT] = {"repeat", STMT_FEEDS, LOOP_ENDS - 1, .has_effects = true},
+};
+
+struct value_traits {
+    const char *word;    // For one that is written `word(<n>)`.
+    uint8_t last_domain; // It may have any domain up to this one.
+    bool refers;         // It always names a statement,
+    bool measures;       // and takes only the length of its object.
+};
+
+static const struct value_traits value_traits[VALUE_KINDS] = {
+    [VALUE_INT] = {.last_domain = DOMAIN_KINDS - 1},
+    [VALUE_BYTES] = {.last_domain = DOMAIN_FIXED},
+    [VALUE_STRING] = {.last_domain = DOMAIN_FIXED},
+    [VALUE_ADDRESS] = {.refers = true},
+    [VALUE_READ] = {.refers = true},
+    [VALUE_LENGTH] = {"len", .refers = true, .measures = true},
+    [VALUE_SIZE] = {"sizeof", .refers = true, .measures = true},
+    [VALUE_ROWS] = {"rows", .refers = true},
+    [VALUE_END] = {"end", .refers = true},
+};
+
 // Whether such a callback names a statement.
 static inline bool wire_callback_refers(uint8_t behaviour)
 {
-    return behaviour >= CALLBACK_RETURN && behaviour <= CALLBACK_WRITE;
+    return behaviour == CALLBACK_RETURN || behaviour == CALLBACK_READ ||
+           behaviour == CALLBACK_WRITE;
+}
+
+static inline bool wire_value_refers(uint8_t kind, uint8_t domain, uint8_t behaviour)
+{
+    return value_traits[kind].refers || (kind == VALUE_INT && domain == DOMAIN_INDEX) ||
+           (kind == VALUE_CALLBACK && wire_callback_refers(behaviour));
+}
+
+static inline bool wire_test_orders(uint8_t test)
+{
+    return test == TEST_LT || test == TEST_GE;
 }
 
 // A function or type that the program names.
@@ -227,21 +277,8 @@ enum wire_status wire_decode(struct wire *wire, const uint8_t *data, size_t size
 // Whether a statement may have these together.
 static inline bool wire_is_tag(uint8_t kind, uint8_t flags, uint8_t variant)
 {
-    static const uint8_t last_flags[STMT_KINDS] = {
-        STMT_ARRAY | STMT_HEAP, STMT_TRACKED, STMT_ADDRESS, STMT_FATAL, STMT_WRITE, STMT_FEEDS};
-    static const uint8_t last_variant[STMT_KINDS] = {[STMT_CALL] = CALL_HAS_EXTRAS,
-                                                     [STMT_ASSERT] = TEST_KINDS - 1,
-                                                     [STMT_FILE] = FILE_FORMS - 1,
-                                                     [STMT_REPEAT] = LOOP_ENDS - 1};
-    return kind < STMT_KINDS && flags <= last_flags[kind] && variant <= last_variant[kind];
-}
-
-// A kind of value may have any domain up to this one.
-static inline uint8_t wire_last_domain(uint8_t kind)
-{
-    if (kind == VALUE_INT)
-        return DOMAIN_KINDS - 1;
-    return kind == VALUE_BYTES || kind == VALUE_STRING ? DOMAIN_FIXED : DOMAIN_ANY;
+    return kind < STMT_KINDS && flags <= stmt_traits[kind].last_flags &&
+           variant <= stmt_traits[kind].last_variant;
 }
 
 // The value of a `width`-bit integer, as 64 bits.

@@ -118,8 +118,7 @@ bool mutate_remove(struct mutator *mutator)
     uint32_t total = 0;
     for (uint32_t i = 0; i < prog->count; i++) {
         const struct stmt *stmt = prog->stmts[i];
-        bool removable = stmt->kind == STMT_UPDATE || stmt->kind == STMT_REPEAT ||
-                         (stmt->kind == STMT_CALL && !stmt_is_tracked(stmt));
+        bool removable = stmt_traits[stmt->kind].has_effects && !stmt_is_tracked(stmt);
         if (rng_takes(mutator->generator.rng, &total, removable))
             picked = stmt;
     }

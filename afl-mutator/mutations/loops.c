@@ -39,7 +39,7 @@ static uint32_t gather_body(struct generator *generator, struct stmt *call,
             (stmt->kind == STMT_CALL && (!loop_may_repeat(generator->rules, stmt) ||
                                          (count && !rng_percent(generator->rng, 30)))))
             break;
-        if (stmt->kind == STMT_CALL || stmt->kind == STMT_UPDATE)
+        if (stmt_traits[stmt->kind].is_action)
             body[MOST_IN_BODY - ++count] = stmt;
     }
     return count;

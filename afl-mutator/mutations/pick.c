@@ -103,11 +103,11 @@ struct taker pick_taker(struct generator *generator, const struct stmt *load)
                 return pick_taker(generator, stmt->operands[stmt->operand_count - 2]);
             continue;
         }
-        bool measures = stmt->value.kind == VALUE_LENGTH || stmt->value.kind == VALUE_SIZE;
+        bool measures = value_traits[stmt->value.kind].measures;
         if (stmt->kind == STMT_ASSERT || measures || !stmt_refers_to(stmt, carrier))
             continue;
         field = field ? field : field_that_holds(generator->rules, stmt, carrier);
-        carrier = stmt->kind == STMT_UPDATE ? stmt->place.stmt : stmt;
+        carrier = stmt_traits[stmt->kind].has_place ? stmt->place.stmt : stmt;
     }
     return (struct taker){0};
 }

@@ -131,7 +131,7 @@ bool mutate_splice(struct mutator *mutator)
         other->stmts[i]->link = NULL;
     for (uint32_t i = first; i < other->count; i++) {
         struct stmt *theirs = other->stmts[i];
-        if (theirs->kind != STMT_CALL && theirs->kind != STMT_UPDATE)
+        if (!stmt_traits[theirs->kind].is_action)
             continue;
         stmt_visit(theirs, bring, &splicer);
         prog_insert_copy(prog, &generator->at, theirs);

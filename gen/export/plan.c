@@ -100,7 +100,7 @@ static void use_value(struct exporter *exporter, const struct value *value, cons
         exporter_object(exporter, value->place.stmt)->is_entered = true;
     } else if (value->kind == VALUE_ADDRESS || value->kind == VALUE_READ)
         use_place(exporter, &value->place, hint, value->kind == VALUE_ADDRESS);
-    else if (value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE ||
+    else if (value_traits[value->kind].measures ||
              (value->kind == VALUE_INT && value->domain == DOMAIN_INDEX))
         use(exporter, value->place.stmt, NULL)->is_measured = true;
 }
@@ -118,7 +118,7 @@ static bool compares_plainly(const struct stmt *assert)
     __int128 number = right->type->is_signed ? (__int128)(int64_t)bits : (__int128)bits;
     struct value range = {.type = type};
     return number <= value_max(&range) &&
-           number >= (__int128)(int64_t)value_min(&range) + (assert->variant >= TEST_LT);
+           number >= (__int128)(int64_t)value_min(&range) + wire_test_orders(assert->variant);
 }
 
 static const char *field_name(const struct place *place)
@@ -177,7 +177,7 @@ static bool can_inline(struct exporter *exporter, const struct stmt *load)
     if (object->may_change || object->needs_variable || may_stop(value) ||
         export_is_free(exporter, value))
         return false;
-    if (value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE)
+    if (value_traits[value->kind].measures)
         return true;
     if (load->type->kind == TYPE_POINTER)
         return value->kind != VALUE_READ && !(value->kind == VALUE_CALLBACK && value->place.stmt);

@@ -80,8 +80,7 @@ static bool is_broken_bound(struct experiment *experiment)
         stmt_is_array(array) && array->operand_count == 1 ? array->operands[0] : NULL;
     for (uint32_t i = 0; sizer && sizer->kind == STMT_CALL && i < sizer->operand_count; i++) {
         const struct value *length = &stmt_origin(sizer->operands[i])->value;
-        const struct stmt *input =
-            length->kind == VALUE_LENGTH || length->kind == VALUE_SIZE ? length->place.stmt : NULL;
+        const struct stmt *input = value_traits[length->kind].measures ? length->place.stmt : NULL;
         for (const char *filler = "a1\377"; input && input->value.bytes && *filler; filler++) {
             experiment_begin(experiment);
             memset(experiment->mirror[input->index]->value.bytes, *filler, input->value.count);

@@ -179,8 +179,7 @@ static bool is_current(const struct prog *prog, const struct rules *rules, const
     for (uint32_t i = sizer->index + 1; i < call->index; i++) {
         const struct stmt *between = prog->stmts[i];
         bool only_asks = between->kind == STMT_CALL && is_factor(prog, between);
-        if (between->kind != STMT_LOAD && between->kind != STMT_ASSERT &&
-            between->kind != STMT_FILE && !only_asks)
+        if (stmt_traits[between->kind].has_effects && !only_asks)
             return false;
     }
     return true;

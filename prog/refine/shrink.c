@@ -56,8 +56,8 @@ static enum edit drop_call(struct shrinker *shrinker)
     struct stmt *stmt = stmt_at(shrinker);
     if (!stmt)
         return EDIT_NEXT_PHASE;
-    if ((stmt->kind != STMT_CALL && stmt->kind != STMT_UPDATE && stmt->kind != STMT_REPEAT) ||
-        shrinker->step > MOST_BYPASSES || stmt == prog_target(&shrinker->candidate))
+    if (!stmt_traits[stmt->kind].has_effects || shrinker->step > MOST_BYPASSES ||
+        stmt == prog_target(&shrinker->candidate))
         return EDIT_NEXT_SITE;
     if (shrinker->step > 0 &&
         (stmt->kind != STMT_CALL || !bypass(&shrinker->candidate, stmt, shrinker->step)))

@@ -256,8 +256,6 @@ static struct stmt *parse_repeat(struct parser *parser)
 
 static void parse_stmt(struct parser *parser)
 {
-    static const char *const names[STMT_KINDS] = {"load",   "call", "update",
-                                                  "assert", "file", "repeat"};
     static struct stmt *(*const parsers[STMT_KINDS])(struct parser *) = {
         parse_load, parse_call, parse_update, parse_assert, parse_file, parse_repeat};
     struct scanner *scanner = &parser->scanner;
@@ -267,8 +265,11 @@ static void parse_stmt(struct parser *parser)
         scan_report(scanner, scanner->token, "an earlier statement is <%u> already", label);
     if (labelled)
         scan_expect(scanner, ">");
+    const char *words[STMT_KINDS];
+    for (int kind = 0; kind < STMT_KINDS; kind++)
+        words[kind] = stmt_traits[kind].word;
     int kind =
-        scan_choice(scanner, names, STMT_KINDS, "load, call, update, assert, file or repeat");
+        scan_choice(scanner, words, STMT_KINDS, "load, call, update, assert, file or repeat");
     const char *position = scanner->token;
     struct stmt *stmt = kind >= 0 ? parsers[kind](parser) : NULL;
     if (!stmt || scanner->failed)

@@ -91,7 +91,8 @@ static bool looks_raw(const struct value *group)
 {
     for (uint32_t i = 0; i < group->count; i++) {
         const struct value *item = &group->items[i];
-        if (!value_is_blank(item) && (item->domain != DOMAIN_ANY || item->kind >= VALUE_ADDRESS))
+        if (!value_is_blank(item) &&
+            (item->domain != DOMAIN_ANY || value_traits[item->kind].refers))
             return false;
     }
     return type_is_plain_data(group->type);
@@ -136,16 +137,6 @@ static void print_value(const struct value *value, struct buffer *out)
         buffer_append(out, "&", value->kind == VALUE_ADDRESS);
         print_place(&value->place, out);
         break;
-    case VALUE_LENGTH:
-    case VALUE_SIZE:
-        buffer_format(out, "%s(<%u>)", value->kind == VALUE_LENGTH ? "len" : "sizeof",
-                      value->place.stmt->index);
-        break;
-    case VALUE_ROWS:
-    case VALUE_END:
-        buffer_format(out, "%s(<%u>)", value->kind == VALUE_END ? "end" : "rows",
-                      value->place.stmt->index);
-        break;
     case VALUE_CALLBACK:
         buffer_format(out, "callback%s%s", value->behaviour ? " " : "",
                       text_behaviour_names[value->behaviour]);
@@ -153,7 +144,11 @@ static void print_value(const struct value *value, struct buffer *out)
             buffer_format(out, " <%u>", value->place.stmt->index);
         break;
     default:
-        print_bytes(value, out);
+        if (value_traits[value->kind].word)
+            buffer_format(out, "%s(<%u>)", value_traits[value->kind].word,
+                          value->place.stmt->index);
+        else
+            print_bytes(value, out);
     }
 }
 
@@ -177,7 +172,7 @@ static void print_array_type(const struct stmt *stmt, struct buffer *out)
 
 static void print_load(const struct stmt *stmt, struct buffer *out)
 {
-    buffer_format(out, "load %s", stmt->flags & STMT_HEAP ? "malloc " : "");
+    buffer_format(out, "%s", stmt->flags & STMT_HEAP ? "malloc " : "");
     if (stmt_is_array(stmt))
         print_array_type(stmt, out);
     else if (stmt->type->kind == TYPE_ARRAY && !stmt->type->alias_of)
@@ -191,7 +186,7 @@ static void print_load(const struct stmt *stmt, struct buffer *out)
 static void print_loop(const struct stmt *loop, struct buffer *out)
 {
     uint32_t length = loop_length(loop);
-    buffer_format(out, "repeat %u (", loop->count);
+    buffer_format(out, "%u (", loop->count);
     for (uint32_t i = 0; i < length; i++)
         buffer_format(out, "%s<%u>", i ? ", " : "", loop->operands[i]->index);
     buffer_format(out, ")%s", loop->variant == LOOP_UNTIL_CHANGED ? " until changed" : "");
@@ -202,18 +197,17 @@ static void print_loop(const struct stmt *loop, struct buffer *out)
 
 void text_print_stmt(const struct stmt *stmt, struct buffer *out)
 {
-    buffer_format(out, "<%u> ", stmt->index);
+    buffer_format(out, "<%u> %s ", stmt->index, stmt_traits[stmt->kind].word);
     switch (stmt->kind) {
     case STMT_LOAD:
         print_load(stmt, out);
         break;
     case STMT_CALL:
-        buffer_format(out, "call %s %s(", stmt->function->name, stmt_is_tracked(stmt) ? "? " : "");
+        buffer_format(out, "%s %s(", stmt->function->name, stmt_is_tracked(stmt) ? "? " : "");
         print_operands(stmt, ", ", out);
         buffer_format(out, ")");
         break;
     case STMT_UPDATE:
-        buffer_format(out, "update ");
         print_place(&stmt->place, out);
         buffer_format(out, " = %s", stmt->flags & STMT_ADDRESS ? "&" : "");
         print_operands(stmt, "", out);
@@ -222,13 +216,13 @@ void text_print_stmt(const struct stmt *stmt, struct buffer *out)
         print_loop(stmt, out);
         break;
     case STMT_ASSERT:
-        buffer_format(out, "assert %s%s(", stmt->flags & STMT_FATAL ? "fatal " : "",
+        buffer_format(out, "%s%s(", stmt->flags & STMT_FATAL ? "fatal " : "",
                       text_test_names[stmt->variant]);
         print_operands(stmt, ", ", out);
         buffer_format(out, ")");
         break;
     default:
-        buffer_format(out, "file %s", stmt->flags & STMT_WRITE ? "write" : "read ");
+        buffer_format(out, "%s", stmt->flags & STMT_WRITE ? "write" : "read ");
         print_operands(stmt, "", out);
         if (stmt->variant != FILE_PATH)
             buffer_format(out, " as %s", text_form_names[stmt->variant]);

@@ -73,7 +73,7 @@ static bool is_beyond_key(const struct wire_stmt *stmt)
     for (uint32_t i = 0; stmt->kind == STMT_LOAD && i < stmt->value_count; i++)
         if (stmt->values[i].kind == VALUE_CALLBACK)
             return true;
-    for (uint32_t i = 0; stmt->kind == STMT_UPDATE && i < stmt->place.step_count; i++)
+    for (uint32_t i = 0; stmt_traits[stmt->kind].has_place && i < stmt->place.step_count; i++)
         if (stmt->place.steps[i].deref)
             return true;
     return stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT;
@@ -99,11 +99,11 @@ static void reach_from(const struct wire_stmt *stmt)
 {
     for (uint32_t i = 0; i < stmt->operand_count + stmt->extra_count; i++)
         is_reached[stmt->operands[i]] = true;
-    if (stmt->kind == STMT_UPDATE)
+    if (stmt_traits[stmt->kind].has_place)
         is_reached[stmt->place.stmt] = true;
     for (uint32_t i = 0; stmt->kind == STMT_LOAD && i < stmt->value_count; i++) {
         uint8_t kind = stmt->values[i].kind;
-        if (kind == VALUE_ADDRESS || kind == VALUE_READ || kind == VALUE_END || kind == VALUE_ROWS)
+        if (value_traits[kind].refers && !value_traits[kind].measures)
             is_reached[stmt->values[i].place.stmt] = true;
     }
 }
