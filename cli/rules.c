@@ -29,7 +29,7 @@ static void print_entry(struct lister *lister, const struct rule *rule,
     rule_print(rule, &text);
     json_t *entry = json_pack(
         "[{so so ss ss so so so}]", "function", json_from_text(function ? function->name : NULL),
-        "argument", argument, "kind", rule_forms[rule->kind].json, "source", rule_origin(rule),
+        "argument", argument, "kind", rule_traits[rule->kind].json, "source", rule_origin(rule),
         "text", json_from_text(buffer_text(&text)), "evidence", json_from_text(rule->evidence),
         "witness", json_from_text(rule->witness));
     // A list of one has the right indentation inside its "[" and "\n]".

@@ -31,7 +31,7 @@ static void drop_steps(struct rule_path *path, uint32_t count)
 static struct rule generalised(struct rule rule)
 {
     struct rule_path parent = rule.path;
-    if (!rule.function || parent.depth < 2 || rule.kind < RULE_EQUAL || rule.kind > RULE_ARRAY_LEN)
+    if (!rule.function || parent.depth < 2 || !rule_has(&rule, TRAIT_SIZES))
         return rule;
     parent.depth--;
     const struct type *record = rule_type_at(&rule, &parent);
@@ -114,8 +114,8 @@ bool teach(struct learner *learner, const struct lesson *lesson, const char *evi
     rule.source = SOURCE_FAULT;
     rule.basis = learner->basis;
     rule.is_guess = false;
-    if (is_switched_off(&rule) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
-        rules_overrule(rules, &rule) || !is_workable(learner, &rule))
+    if (is_switched_off(&rule) || rule_fit(&rule) || rules_overrule(rules, &rule) ||
+        !is_workable(learner, &rule))
         return false;
     struct arena arena = {0};
     va_list args;

@@ -6,9 +6,8 @@
 bool loop_may_repeat(const struct rules *rules, struct stmt *call)
 {
     const struct subject *subject = rules_of(rules, call->function);
-    uint64_t once = RULE_BIT(RULE_RELEASE) | RULE_BIT(RULE_TAKEN_BY) | RULE_BIT(RULE_APART) |
-                    RULE_BIT(RULE_KEPT) | RULE_BIT(RULE_MALLOC) | RULE_BIT(RULE_INIT);
-    if (subject->kinds & once || (call->type->kind == TYPE_POINTER && !call->life.borrowed))
+    if (subject->kinds & rule_kinds_with(TRAIT_ONCE) ||
+        (call->type->kind == TYPE_POINTER && !call->life.borrowed))
         return false;
     for (uint32_t i = 0; i < call->operand_count; i++) {
         struct stmt *operand = call->operands[i];

@@ -17,13 +17,10 @@ enum {
     MOST_ROUNDS = 5,
 };
 
-// A library could check these cheaply, and many do. It cannot check a length or a lifetime.
+// A library cannot check a range that ends at another place, such as a length.
 static bool could_be_refused(const struct rule *rule)
 {
-    if (!rule)
-        return false;
-    return rule->kind == RULE_NON_NULL || rule->kind == RULE_NON_ZERO ||
-           (rule->kind == RULE_RANGE && rule->operands[1].kind == OPERAND_NUMBER);
+    return rule && rule_has(rule, TRAIT_REFUSABLE) && rule->operands[1].kind == OPERAND_NUMBER;
 }
 
 bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judgement *judgement)

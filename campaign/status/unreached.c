@@ -44,7 +44,7 @@ struct inquiry {
 static const struct rule *find_list(const struct rules *rules, enum rule_kind kind,
                                     enum rule_source source, const struct function *function)
 {
-    if (rules_of(rules, function)->listings[kind - RULE_INCLUDE] == 0)
+    if (rules_of(rules, function)->listings[RULE_LIST(kind)] == 0)
         return NULL;
     for (uint32_t i = 0; i < rules->count; i++) {
         const struct rule *rule = rules->items[i];

@@ -20,8 +20,7 @@ static uint32_t merit_of(struct experiment *experiment, struct rule rule)
 {
     struct rules *rules = experiment->learner->rules;
     rule.source = SOURCE_FAULT;
-    if (experiment_is_late(experiment) || (rule.kind < RULE_CONTEXT && rule_fit(&rule)) ||
-        rules_overrule(rules, &rule))
+    if (experiment_is_late(experiment) || rule_fit(&rule) || rules_overrule(rules, &rule))
         return 0;
     const struct rule *added = rules_add(rules, &rule);
     rules_index(rules);

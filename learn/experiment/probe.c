@@ -125,14 +125,12 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
         const struct rule *guess = own->items[i];
         // A length needs evidence against it, which probe_array has looked for. Nothing can speak
         // against a selector or an end.
-        if (!guess->is_guess || guess->force != FORCE_FULL || guess->kind == RULE_EQUAL ||
-            guess->kind == RULE_ARRAY_LEN || guess->kind == RULE_CONSTANT ||
-            guess->kind == RULE_END_OF || guess->kind == RULE_WITHIN)
+        if (!guess->is_guess || guess->force != FORCE_FULL || rule_has(guess, TRAIT_OUTLASTS_PROBE))
             continue;
         struct lesson lesson = {
             .rule = {.kind = RULE_ANY, .function = function, .path = guess->path}};
         teach(learner, &lesson, "the header suggests $%s, which experiments did not bear out",
-              rule_forms[guess->kind].word);
+              rule_traits[guess->kind].word);
     }
     return learner->version != version;
 }

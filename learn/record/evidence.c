@@ -82,16 +82,13 @@ static bool give_way(struct learner *learner, struct prog *prog, const struct br
 
 void evidence_contradict(struct evidence *evidence, struct prog *prog)
 {
-    // A recording has no true size for a buffer, and gives none from malloc unless a rule asks.
-    const uint64_t beyond_it = RULE_BIT(RULE_ARRAY_LEN) | RULE_BIT(RULE_STRING) |
-                               RULE_BIT(RULE_WIDE_STRING) | RULE_BIT(RULE_FORMAT) |
-                               RULE_BIT(RULE_NORETURN);
     struct learner *learner = evidence->learner;
     struct breach breach;
     for (int tries = 0; tries < MOST_BREACHES && !refine_check(prog, learner->rules, &breach);
          tries++) {
         const struct rule *rule = breach.rule;
-        if (!rule || beyond_it & RULE_BIT(rule->kind) || !give_way(learner, prog, &breach))
+        // A recording has no true size for a buffer, and gives none from malloc unless a rule asks.
+        if (!rule || rule_has(rule, TRAIT_UNRECORDED) || !give_way(learner, prog, &breach))
             return;
     }
 }

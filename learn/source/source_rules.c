@@ -188,7 +188,7 @@ unsigned source_rules_teach(struct learner *learner, struct analysis *analysis)
                    draft->why))
             continue;
         taught++;
-        if (draft->rule.kind == RULE_EQUAL || draft->rule.kind == RULE_SIZE)
+        if (rule_has(&draft->rule, TRAIT_MEASURES))
             set_aside_guesses(learner, &draft->rule);
     }
     learner->basis = BASIS_FAULT;

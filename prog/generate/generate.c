@@ -76,7 +76,7 @@ static struct stmt *pick_object(struct generator *generator, const struct sort *
         if (object->life.sort != sort || !is_usable(object, type, usage))
             continue;
         bool related = family && lifetime_family(object) == family;
-        if (related && (usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_APART)))
+        if (related && usage && usage->kinds & rule_kinds_with(TRAIT_STORES))
             continue;
         // The same object twice in one call is seldom meant, but a producer may well want it.
         if (object == generator->kin && !generator->calls && !chance(generator, 3))

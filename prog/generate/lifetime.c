@@ -154,13 +154,12 @@ static void freeze(struct life *life)
 // Says whether the library keeps pointers into any argument that it does not own.
 static bool freeze_kept(struct prog *prog, const struct subject *subject, struct stmt *call)
 {
+    const uint64_t freezing = rule_kinds_with(TRAIT_FREEZES);
     bool keeps = false;
-    for (uint32_t i = 0;
-         subject->kinds & (RULE_BIT(RULE_KEPT) | RULE_BIT(RULE_APART)) && i < call->operand_count;
-         i++) {
+    for (uint32_t i = 0; subject->kinds & freezing && i < call->operand_count; i++) {
         const struct usage *usage = &subject->usages[i];
         const struct stmt *family = lifetime_family(call->operands[i]);
-        if (!family || !(usage_has(usage, RULE_KEPT) || usage_has(usage, RULE_APART)))
+        if (!family || !(usage->kinds & freezing))
             continue;
         keeps |= usage_has(usage, RULE_KEPT);
         for (uint32_t j = 0; j < call->index; j++)

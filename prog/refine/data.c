@@ -96,7 +96,7 @@ bool refine_terminator(struct refiner *refiner, struct slot *slot)
     return set_string(refiner, slot, bytes.bytes, bytes.count, false);
 }
 
-static bool refine_wide_string(struct refiner *refiner, struct slot *slot)
+bool refine_wide_string(struct refiner *refiner, struct slot *slot)
 {
     const struct stmt *object = slot_pointee(slot);
     if (!object)
@@ -111,20 +111,20 @@ static bool refine_wide_string(struct refiner *refiner, struct slot *slot)
            refine_new_array(refiner, slot, needed / unit);
 }
 
-static bool refine_constant(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+bool refine_fixed_string(struct refiner *refiner, const char *text, struct slot *slot)
 {
     struct value bytes = bytes_of(slot);
-    size_t size = strlen(rule->text);
-    bool holds = bytes.kind == VALUE_STRING && bytes.count == size &&
-                 memcmp(bytes.bytes, rule->text, size) == 0;
+    size_t size = strlen(text);
+    bool holds =
+        bytes.kind == VALUE_STRING && bytes.count == size && memcmp(bytes.bytes, text, size) == 0;
     if (holds && (bytes.domain == DOMAIN_FIXED || !refiner->generator))
         return true;
     return refiner_mends(refiner, "a string is not the one required") &&
-           set_string(refiner, slot, rule->text, size, true);
+           set_string(refiner, slot, text, size, true);
 }
 
 // A conversion needs its argument.
-static bool refine_format(struct refiner *refiner, struct slot *slot)
+bool refine_format(struct refiner *refiner, struct slot *slot)
 {
     struct value bytes = bytes_of(slot);
     const struct stmt *call = slot->operand && slot->user->kind == STMT_CALL ? slot->user : NULL;
@@ -147,22 +147,23 @@ static bool is_fixed_by_rule(const struct refiner *refiner, const struct stmt *s
         for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++) {
             const struct usage *usage = &rules_of(refiner->rules, call->function)->usages[j];
             if (stmt_object(call->operands[j]) == string &&
-                (usage_has(usage, RULE_FORMAT) || usage_has(usage, RULE_CONSTANT)))
+                usage->kinds & rule_kinds_with(TRAIT_FIXES_TEXT))
                 return true;
         }
     }
     return false;
 }
 
-static bool refine_file(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+bool refine_file(struct refiner *refiner, struct slot *slot)
 {
     const struct stmt *source = slot_source(slot);
     enum file_form form = type_is_stream(slot->type) ? FILE_STREAM : FILE_PATH;
     form = type_is_integer(slot->type) ? FILE_DESCRIPTOR : form;
     // A path serves both ways, but a stream or a descriptor is opened for one.
-    bool any_way = form == FILE_PATH || rule->kind == RULE_DESCRIPTOR || !refiner->generator;
+    bool any_way =
+        form == FILE_PATH || refiner->rule->kind == RULE_DESCRIPTOR || !refiner->generator;
     if (source && source->kind == STMT_FILE && source->variant == form &&
-        (any_way || (source->flags == STMT_WRITE) == (rule->kind == RULE_WRITE_FILE)))
+        (any_way || (source->flags == STMT_WRITE) == (refiner->rule->kind == RULE_WRITE_FILE)))
         return true;
     // Any name is a legal path, and a fixed one is meant as it is.
     bool is_meant =
@@ -176,14 +177,14 @@ static bool refine_file(struct refiner *refiner, const struct rule *rule, struct
     struct prog *prog = refiner->prog;
     uint32_t at = slot->user->index;
     struct stmt *contents = NULL;
-    if (rule->kind != RULE_WRITE_FILE)
+    if (refiner->rule->kind != RULE_WRITE_FILE)
         contents = buffers_insert_contents(prog, &at, refiner->generator->rng);
     return point_at(refiner, slot, VALUE_READ, prog_insert_file(prog, &at, form, contents));
 }
 
-static bool refine_cast(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+bool refine_cast(struct refiner *refiner, struct slot *slot)
 {
-    const struct type *wanted = rule->cast->target;
+    const struct type *wanted = refiner->rule->cast->target;
     const struct stmt *object = slot_pointee(slot);
     const struct stmt *source = slot_source(slot);
     bool holds = slot_is_null(slot) || slot->object;
@@ -192,33 +193,34 @@ static bool refine_cast(struct refiner *refiner, const struct rule *rule, struct
         holds = type->canon == wanted->canon ||
                 (type_is_byte(type) && (type_is_byte(wanted) || wanted->kind == TYPE_VOID));
     } else if (source && !holds) {
-        const struct sort *sort = rules_sort(refiner->rules, rule->cast);
-        holds = sort ? source->life.sort == sort : type_accepts(rule->cast, source->type);
+        const struct sort *sort = rules_sort(refiner->rules, refiner->rule->cast);
+        holds = sort ? source->life.sort == sort : type_accepts(refiner->rule->cast, source->type);
     }
     if (holds)
         return true;
     struct usage usage = slot->usage ? *slot->usage : (struct usage){.name = ""};
-    usage.cast = rule->cast;
-    usage.sort = rules_sort(refiner->rules, rule->cast);
+    usage.cast = refiner->rule->cast;
+    usage.sort = rules_sort(refiner->rules, refiner->rule->cast);
     slot->usage = &usage;
     bool mended = refiner_replace(refiner, slot, RULE_NON_NULL, "a pointer is to the wrong type");
     slot->usage = NULL;
     return mended;
 }
 
-static bool refine_member(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+bool refine_member(struct refiner *refiner, struct slot *slot)
 {
     struct value *value = slot_value(slot);
-    if (!value || value_is_blank(value) || !value_is_blank(&value->items[rule->variant]))
+    if (!value || value_is_blank(value) || !value_is_blank(&value->items[refiner->rule->variant]))
         return true;
     if (!refiner_mends(refiner, "the wrong member of a union is set"))
         return false;
     value_set_zero(value);
-    return !slot_step(refiner->prog, refiner->rules, refiner->reader, slot, rule->variant) ||
+    return !slot_step(refiner->prog, refiner->rules, refiner->reader, slot,
+                      refiner->rule->variant) ||
            refiner_replace(refiner, slot, RULE_NON_NULL, refiner->breach.why);
 }
 
-static bool refine_malloc(struct refiner *refiner, struct slot *slot)
+bool refine_malloc(struct refiner *refiner, struct slot *slot)
 {
     struct stmt *object = slot_pointee(slot);
     if (!object || (object->kind == STMT_LOAD && object->flags & STMT_HEAP))
@@ -230,21 +232,23 @@ static bool refine_malloc(struct refiner *refiner, struct slot *slot)
     return refiner->restart = true;
 }
 
-static bool refine_nullness(struct refiner *refiner, bool null_wanted, struct slot *slot)
+bool refine_non_null(struct refiner *refiner, struct slot *slot)
 {
-    if (slot->object && !refiner->generator)
+    if (slot->object ? !refiner->generator : !slot_is_null(slot))
         return true;
-    if (!null_wanted)
-        return (!slot_is_null(slot) && !slot->object) ||
-               (refiner_replace(refiner, slot, RULE_NON_NULL, "a required pointer is null") &&
-                !slot_is_null(slot));
+    return refiner_replace(refiner, slot, RULE_NON_NULL, "a required pointer is null") &&
+           !slot_is_null(slot);
+}
+
+bool refine_null(struct refiner *refiner, struct slot *slot)
+{
     struct value null = slot_blank(slot);
-    return slot_is_null(slot) || slot->object ||
+    return slot->object || slot_is_null(slot) ||
            (refiner_mends(refiner, "a pointer is not null") &&
             slot_set(refiner->prog, slot, &null));
 }
 
-static bool refine_noreturn(struct refiner *refiner, struct slot *slot)
+bool refine_noreturn(struct refiner *refiner, struct slot *slot)
 {
     const struct value *old = slot_value(slot);
     if (!old || old->kind != VALUE_CALLBACK || old->behaviour == CALLBACK_ESCAPE)
@@ -269,9 +273,9 @@ static bool is_used_before(const struct prog *prog, const struct stmt *object,
 
 // No program can break this rule. What an output holds is not worth mutating, so it starts blank,
 // unless another rule or call has a use for its contents.
-static bool refine_output(struct refiner *refiner, struct slot *slot)
+bool refine_output(struct refiner *refiner, struct slot *slot)
 {
-    const uint64_t contents = RULE_BIT(RULE_CONSTANT) | RULE_BIT(RULE_FORMAT);
+    const uint64_t contents = rule_kinds_with(TRAIT_FIXES_TEXT);
     struct stmt *object = slot_pointee(slot);
     const struct usage *usage = slot->usage;
     if (!refiner->generator || !slot->operand || !object || object->kind != STMT_LOAD ||
@@ -289,12 +293,12 @@ static bool refine_output(struct refiner *refiner, struct slot *slot)
     return refiner->changed = true;
 }
 
-bool refine_bound(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                  struct slot *array)
+bool refine_bound(struct refiner *refiner, struct slot *slot)
 {
+    struct slot *array = &refiner->operands[0];
     const char *why = "a pointer is not into its array";
     if (slot_is_null(array))
-        return refine_nullness(refiner, true, slot);
+        return refine_null(refiner, slot);
     struct stmt *object = slot_pointee(array);
     if (!object || !stmt_is_array(object) || object->index >= slot->user->index) {
         // What a call has given, or has moved on, is taken on trust.
@@ -305,39 +309,10 @@ bool refine_bound(struct refiner *refiner, const struct rule *rule, struct slot 
     }
     const struct value *value = slot_value(slot);
     bool is_end = value && value->kind == VALUE_END && value->place.stmt == object;
-    if (is_end || (rule->kind == RULE_WITHIN && slot_pointee(slot) == object))
+    if (is_end || (refiner->rule->kind == RULE_WITHIN && slot_pointee(slot) == object))
         return true;
     if (!refiner_mends(refiner, why))
         return false;
-    bool takes_end = rule->kind == RULE_END_OF || rng_percent(refiner->generator->rng, 50);
+    bool takes_end = refiner->rule->kind == RULE_END_OF || rng_percent(refiner->generator->rng, 50);
     return point_at(refiner, slot, takes_end ? VALUE_END : VALUE_ADDRESS, object);
-}
-
-bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
-{
-    switch (rule->kind) {
-    case RULE_CONSTANT:
-        return refine_constant(refiner, rule, slot);
-    case RULE_NULL:
-    case RULE_NON_NULL:
-        return refine_nullness(refiner, rule->kind == RULE_NULL, slot);
-    case RULE_STRING:
-        return refine_terminator(refiner, slot);
-    case RULE_WIDE_STRING:
-        return refine_wide_string(refiner, slot);
-    case RULE_FORMAT:
-        return refine_format(refiner, slot);
-    case RULE_CAST:
-        return refine_cast(refiner, rule, slot);
-    case RULE_USE:
-        return refine_member(refiner, rule, slot);
-    case RULE_NORETURN:
-        return refine_noreturn(refiner, slot);
-    case RULE_OUTPUT:
-        return refine_output(refiner, slot);
-    case RULE_MALLOC:
-        return refine_malloc(refiner, slot);
-    default:
-        return refine_file(refiner, rule, slot);
-    }
 }

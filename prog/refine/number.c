@@ -46,7 +46,7 @@ static bool span_of(const struct refiner *refiner, const struct slot *slot, stru
     if (!value)
         return false;
     *span = (struct span){widen(value, value->bits), widen(value, value->bits)};
-    if (value->kind == VALUE_LENGTH || value->kind == VALUE_SIZE) {
+    if (value_traits[value->kind].measures) {
         const struct stmt *object = value->place.stmt;
         *span = span_of_length(refiner, object);
         __int128 unit = value->kind == VALUE_SIZE ? (__int128)stmt_unit_size(object) : 1;
@@ -122,7 +122,7 @@ static bool refine_float(struct refiner *refiner, const struct rule *rule, struc
            slot_set(refiner->prog, slot, &value);
 }
 
-static bool refine_non_zero(struct refiner *refiner, struct slot *slot)
+bool refine_non_zero(struct refiner *refiner, struct slot *slot)
 {
     struct span span = {0};
     const struct value *old = slot_value(slot);
@@ -164,7 +164,7 @@ static bool make_measurable(struct refiner *refiner, struct slot *pointer)
 static bool must_be_foreign(const struct slot *pointer)
 {
     const struct usage *usage = pointer->usage;
-    uint64_t kinds = RULE_BIT(RULE_RET_FROM) | RULE_BIT(RULE_READ_FILE) | RULE_BIT(RULE_WRITE_FILE);
+    uint64_t kinds = rule_kinds_with(TRAIT_FOREIGN);
     return usage && (usage->kinds & kinds || (usage->sort && usage->sort->is_opaque));
 }
 
@@ -175,11 +175,11 @@ static bool fixed_length(const struct slot *sequence, uint32_t *count)
     return sequence->type->kind == TYPE_ARRAY || slot_is_null(sequence);
 }
 
-static bool refine_length(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                          struct slot *sequence)
+bool refine_length(struct refiner *refiner, struct slot *slot)
 {
+    struct slot *sequence = &refiner->operands[0];
     static const char why[] = "a length is not its buffer's";
-    bool in_bytes = rule->kind == RULE_SIZE;
+    bool in_bytes = refiner->rule->kind == RULE_SIZE;
     uint32_t count = 0;
     if (fixed_length(sequence, &count)) {
         uint64_t length = (uint64_t)count * (in_bytes ? sequence->type->target->size : 1);
@@ -242,11 +242,11 @@ static bool freeze(struct refiner *refiner, struct slot *slot, struct span *span
             span_of(refiner, slot, span));
 }
 
-static bool refine_range(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                         struct slot *bound)
+bool refine_range(struct refiner *refiner, struct slot *slot)
 {
-    const struct rule_operand *end = &rule->operands[1];
-    int64_t low = rule->operands[0].number;
+    struct slot *bound = &refiner->operands[1];
+    const struct rule_operand *end = &refiner->rule->operands[1];
+    int64_t low = refiner->rule->operands[0].number;
     if (end->kind == OPERAND_LENGTH)
         return refine_index(refiner, low, slot, bound);
     struct span limit = {end->number, end->number};
@@ -264,22 +264,15 @@ static bool refine_range(struct refiner *refiner, const struct rule *rule, struc
     return confine(refiner, slot, (struct span){low, limit.low - 1}, "a number is out of range");
 }
 
-bool refine_number(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                   struct slot *others)
+bool refine_constant(struct refiner *refiner, struct slot *slot)
 {
-    switch (rule->kind) {
-    case RULE_CONSTANT:
-        if (slot->type->kind == TYPE_FLOAT)
-            return refine_float(refiner, rule, slot);
-        return fix_at(refiner, slot, (uint64_t)rule->operands[0].number,
-                      "a number is not the one required");
-    case RULE_NON_ZERO:
-        return refine_non_zero(refiner, slot);
-    case RULE_RANGE:
-        return refine_range(refiner, rule, slot, &others[1]);
-    default:
-        return refine_length(refiner, rule, slot, &others[0]);
-    }
+    const struct rule *rule = refiner->rule;
+    if (slot->type->kind == TYPE_POINTER)
+        return refine_fixed_string(refiner, rule->text, slot);
+    if (slot->type->kind == TYPE_FLOAT)
+        return refine_float(refiner, rule, slot);
+    return fix_at(refiner, slot, (uint64_t)rule->operands[0].number,
+                  "a number is not the one required");
 }
 
 // What an array must have room for: a constant times some integers.
@@ -290,20 +283,20 @@ struct product {
 };
 
 // A factor that is another array's length becomes an integer of its own.
-static bool gather_product(struct refiner *refiner, const struct rule *rule, struct slot *others,
-                           struct product *product)
+static bool gather_product(struct refiner *refiner, struct product *product)
 {
+    const struct rule *rule = refiner->rule;
     *product = (struct product){.constant = 1};
     for (uint32_t i = 0; i < rule->operand_count; i++) {
         const struct rule_operand *operand = &rule->operands[i];
         if (operand->kind == OPERAND_VALUE) {
-            product->factors[product->count++] = others[i];
+            product->factors[product->count++] = refiner->operands[i];
         } else if (operand->kind == OPERAND_NUMBER) {
             product->constant *= operand->number;
         } else {
-            const struct stmt *object = slot_pointee(&others[i]);
-            product->constant *=
-                object ? span_of_length(refiner, object).high : slot_elements(&others[i]);
+            const struct stmt *object = slot_pointee(&refiner->operands[i]);
+            product->constant *= object ? span_of_length(refiner, object).high
+                                        : slot_elements(&refiner->operands[i]);
         }
         if (product->constant > LIMIT_OBJECT_SIZE)
             return false;
@@ -370,8 +363,7 @@ static bool bound_factors(struct refiner *refiner, struct product *product, bool
     return product->constant <= LIMIT_OBJECT_SIZE;
 }
 
-bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                 struct slot *others)
+bool refine_room(struct refiner *refiner, struct slot *slot)
 {
     struct product product;
     const struct stmt *object = slot_pointee(slot);
@@ -379,7 +371,7 @@ bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *
         (!object && (slot->object || !refiner->generator || must_be_foreign(slot))))
         return true;
     refiner->breach.why = "an array is too short";
-    if (!gather_product(refiner, rule, others, &product))
+    if (!gather_product(refiner, &product))
         return false;
     if (!refiner->generator)
         return is_derived(object, &product) || has_room(refiner, object, &product);

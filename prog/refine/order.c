@@ -13,11 +13,6 @@ static struct generator *generator_at(struct refiner *refiner, const struct stmt
     return refiner->generator;
 }
 
-static bool is_about(const struct rule *rule, enum rule_kind kind, uint32_t argument)
-{
-    return rule->kind == kind && rule->path.depth == 1 && rule->path.steps[0] == argument;
-}
-
 // Rules that name a function are alternatives. NULL if `maker` is among them, else any of them.
 static const struct rule *missing_maker(struct refiner *refiner, const struct subject *subject,
                                         const struct rule *like, const struct stmt *maker)
@@ -52,8 +47,9 @@ static bool set_product(struct refiner *refiner, struct slot *slot, const struct
                       generate_product(generator_at(refiner, slot->user), &producer));
 }
 
-bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot)
+bool refine_producer(struct refiner *refiner, struct slot *slot)
 {
+    const struct rule *rule = refiner->rule;
     if (slot->object || (slot->type->kind == TYPE_POINTER && slot_is_null(slot)))
         return true;
     struct stmt *source = slot_source(slot);
@@ -140,7 +136,7 @@ static bool takes_sort(const struct rules *rules, const struct function *functio
     return false;
 }
 
-static bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     struct slot slot;
     struct slot whole;
@@ -191,7 +187,8 @@ static const struct rule *joins_own_family(const struct subject *subject, struct
     const struct stmt *family = lifetime_family(call->operands[argument]);
     for (uint32_t i = 0; family && i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
-        if ((is_about(rule, RULE_TAKEN_BY, argument) || is_about(rule, RULE_APART, argument)) &&
+        if (rule_has(rule, TRAIT_STORES) && rule->path.depth == 1 &&
+            rule->path.steps[0] == argument &&
             lifetime_family(call->operands[rule->operands[0].path.steps[0]]) == family)
             return rule;
     }
@@ -210,11 +207,10 @@ static const char *misuse_of(const struct subject *subject, struct stmt *call, u
         return "an object is used after its release";
     if (stmt_origin(operand)->life.is_const && param->kind == TYPE_POINTER && !param->const_target)
         return "a constant object is passed for writing";
-    uint64_t owning = RULE_BIT(RULE_RELEASE) | RULE_BIT(RULE_TAKEN_BY) | RULE_BIT(RULE_MALLOC);
-    if ((usage->kinds | usage->pointee_kinds) & owning &&
+    if ((usage->kinds | usage->pointee_kinds) & rule_kinds_with(TRAIT_CONSUMES) &&
         (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
         return "an object is released or given away by one who does not own it";
-    bool is_stored = usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_APART);
+    bool is_stored = usage->kinds & rule_kinds_with(TRAIT_STORES);
     *rule = is_stored ? joins_own_family(subject, call, i) : NULL;
     return *rule ? "an object is given to a relative of its own" : NULL;
 }
@@ -299,7 +295,7 @@ uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules)
     for (uint32_t i = 0; i < prog->count; i++) {
         struct stmt *call = prog->stmts[i];
         call->keep = false;
-        effects += call->kind == STMT_CALL || call->kind == STMT_UPDATE;
+        effects += stmt_traits[call->kind].is_action;
         const struct subject *subject =
             call->kind == STMT_CALL ? rules_of(rules, call->function) : NULL;
         if (!subject || !(subject->kinds & RULE_BIT(RULE_CONTEXT)))
@@ -317,7 +313,7 @@ uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules)
     return effects;
 }
 
-static bool refine_context(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+bool refine_context(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     struct stmt *found =
         rule->variant == CONTEXT_PREFER ? NULL : find_context(refiner->prog, call, rule);
@@ -340,22 +336,17 @@ static bool refine_context(struct refiner *refiner, struct stmt *call, const str
            set_product(refiner, &slot, rule->other);
 }
 
-static bool refine_by_rule(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+bool refine_assert(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
-    refiner->breach.rule = rule;
-    switch (rule->kind) {
-    case RULE_PART_OF:
-        return refine_part(refiner, call, rule);
-    case RULE_CONTEXT:
-        return refine_context(refiner, call, rule);
-    case RULE_ASSERT:
-        if (refiner->generator && !has_fatal_test(refiner->prog, call, rule))
-            insert_test(refiner, call, rule);
-        return true;
-    default:
-        return true;
-    }
+    if (refiner->generator && !has_fatal_test(refiner->prog, call, rule))
+        insert_test(refiner, call, rule);
+    return true;
 }
+
+static bool (*const steps[RULE_KINDS])(struct refiner *, struct stmt *, const struct rule *) = {
+#define CALL_RULE(name, step, ...) [name] = (step),
+#include "prog/rules/kinds.def"
+};
 
 static bool refine_argument(struct refiner *refiner, struct stmt *call, uint32_t i)
 {
@@ -375,9 +366,11 @@ bool refine_order(struct refiner *refiner, struct stmt *call)
     for (uint32_t i = 0; i < call->operand_count && !refiner->restart; i++)
         if (!refine_argument(refiner, call, i))
             return false;
-    for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++)
-        if (!refine_by_rule(refiner, call, subject->rules[i]))
+    for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++) {
+        const struct rule *rule = refiner->breach.rule = subject->rules[i];
+        if (steps[rule->kind] && !steps[rule->kind](refiner, call, rule))
             return false;
+    }
     if (refiner->generator && !refiner->restart)
         stmt_visit(call, check_made, refiner);
     return true;

@@ -12,6 +12,11 @@ enum {
     MOST_WALKS = 48,
 };
 
+static bool (*const steps[RULE_KINDS])(struct refiner *, struct slot *) = {
+#define SLOT_RULE(name, step, ...) [name] = (step),
+#include "prog/rules/kinds.def"
+};
+
 // Where a rule's paths start: at a call's arguments, or at one struct's fields.
 struct scope {
     struct stmt *call;
@@ -64,7 +69,6 @@ static bool apply_at(struct refiner *refiner, const struct scope *scope, const s
                      const struct rule_path *chosen)
 {
     struct slot slot;
-    struct slot others[RULE_OPERANDS];
     if (!scope_find(refiner, scope, chosen, &slot) &&
         !(open_string(refiner, scope, rule, *chosen) && scope_find(refiner, scope, chosen, &slot)))
         return true;
@@ -72,18 +76,11 @@ static bool apply_at(struct refiner *refiner, const struct scope *scope, const s
         if (rule->operands[i].kind == OPERAND_NUMBER)
             continue;
         struct rule_path path = beside(rule, chosen, rule->operands[i].path);
-        if (!scope_find(refiner, scope, &path, &others[i]))
+        if (!scope_find(refiner, scope, &path, &refiner->operands[i]))
             return true;
     }
-    if (rule->kind == RULE_ARRAY_LEN)
-        return refine_room(refiner, rule, &slot, others);
-    if (rule->kind == RULE_END_OF || rule->kind == RULE_WITHIN)
-        return refine_bound(refiner, rule, &slot, others);
-    if (rule->kind == RULE_RET_FROM)
-        return refine_producer(refiner, rule, &slot);
-    bool is_number = rule->kind <= RULE_RANGE && slot.type->kind != TYPE_POINTER;
-    return is_number ? refine_number(refiner, rule, &slot, others)
-                     : refine_pointer(refiner, rule, &slot);
+    refiner->rule = rule;
+    return steps[rule->kind](refiner, &slot);
 }
 
 // Applies the rule with each element in turn for every STEP_EACH from `first` on.
@@ -121,7 +118,7 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
     bool habits = refiner->generator && refiner->reader->fresh;
     for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++) {
         const struct rule *rule = subject->rules[i];
-        if (rule->kind > RULE_RET_FROM || (rule->force == FORCE_HABIT && !habits) ||
+        if (!steps[rule->kind] || (rule->force == FORCE_HABIT && !habits) ||
             (field && !mentions_field(rule, *field)))
             continue;
         refiner->breach.rule = rule;

@@ -8,8 +8,10 @@
 struct refiner {
     struct prog *prog;
     const struct rules *rules;
-    struct generator *generator; // NULL when only checking.
-    struct stmt *reader;         // The statement whose view of objects counts.
+    struct generator *generator;         // NULL when only checking.
+    struct stmt *reader;                 // The statement whose view of objects counts.
+    const struct rule *rule;             // The one that is being applied to a slot,
+    struct slot operands[RULE_OPERANDS]; // and the slots of its operands.
     bool changed;
     bool restart; // Calls came or went, so lifetimes must be followed again.
     struct breach breach;
@@ -31,23 +33,18 @@ static inline bool refiner_replace(struct refiner *refiner, struct slot *slot, e
     return refiner_mends(refiner, why) && generate_slot(refiner->generator, slot, also);
 }
 
-// refine_data.c: rules about the pointer in one slot and the bytes that it points to.
-bool refine_pointer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
-// For a pointer to the end of `array`, or into it.
-bool refine_bound(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                  struct slot *array);
-bool refine_terminator(struct refiner *refiner, struct slot *slot);
+// The steps that enforce each kind of rule.
+#define SLOT_RULE(name, step, ...) bool step(struct refiner *refiner, struct slot *slot);
+#define CALL_RULE(name, step, ...)                                                                 \
+    bool step(struct refiner *refiner, struct stmt *call, const struct rule *rule);
+#include "prog/rules/kinds.def"
+
+// data.c
+bool refine_fixed_string(struct refiner *refiner, const char *text, struct slot *slot);
 // Points the slot at a new array, which starts as its old one did. It stays terminated if it was.
 struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count);
 
-// refine_number.c: rules about integers, and the lengths that they give. `others` are the slots of
-// the rule's operands.
-bool refine_number(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                   struct slot *others);
-bool refine_room(struct refiner *refiner, const struct rule *rule, struct slot *slot,
-                 struct slot *others);
-
-// refine_size.c
+// size.c
 // Whether the length in rule i is settled by something other than its array, which must then be
 // long enough: by another array, a constant or a range.
 bool refine_is_settled_length(const struct subject *subject, uint32_t i);
@@ -56,9 +53,8 @@ bool refine_is_settled_length(const struct subject *subject, uint32_t i);
 bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const struct rule *rule);
 bool refine_size_by_call(struct refiner *refiner, struct stmt *call, uint32_t argument);
 
-// refine_order.c: where a call's objects come from, and what must come before and after it.
+// order.c: where a call's objects come from, and what must come before and after it.
 bool refine_order(struct refiner *refiner, struct stmt *call);
-bool refine_producer(struct refiner *refiner, const struct rule *rule, struct slot *slot);
 // Sets each statement's `keep`, and gives the number of calls and updates.
 uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules);
 

@@ -18,7 +18,7 @@ bool refine_is_settled_length(const struct subject *subject, uint32_t i)
     const struct rule *rule = subject->rules[i];
     for (uint32_t j = 0; rule->kind == RULE_EQUAL && j < subject->rule_count; j++) {
         const struct rule *other = subject->rules[j];
-        bool settles = other->kind == RULE_CONSTANT || other->kind == RULE_RANGE ||
+        bool settles = rule_has(other, TRAIT_BOUNDS) ||
                        (other->kind == RULE_EQUAL && j < i && other->force <= rule->force);
         if (settles && rule_same_path(&other->path, &rule->path))
             return true;

@@ -49,11 +49,11 @@ static void make_sorts(struct rules *rules)
 // Pointers are settled before the lengths that measure them, and values before call order.
 static unsigned stage_of(const struct rule *rule)
 {
-    if (rule->kind >= RULE_CONTEXT)
+    if (rule_kind_is_line(rule->kind))
         return 4;
     if (rule->kind == RULE_ARRAY_LEN)
         return 2;
-    bool measures = rule->kind == RULE_EQUAL || rule->kind == RULE_SIZE ||
+    bool measures = rule_has(rule, TRAIT_MEASURES) ||
                     (rule->kind == RULE_RANGE && rule->operands[1].kind != OPERAND_NUMBER);
     return measures ? 3 : rule->path.depth > 1;
 }
@@ -71,7 +71,7 @@ static void note_usage(struct rules *rules, struct subject *subject, const struc
         usage->sort = rules_sort(rules, rule->cast);
     }
     struct usage *measured = NULL;
-    if (rule->kind == RULE_EQUAL || rule->kind == RULE_SIZE)
+    if (rule_has(rule, TRAIT_MEASURES))
         measured = usage_at(subject, &rule->operands[0].path);
     else if (rule->kind == RULE_RANGE && rule->operands[1].kind == OPERAND_LENGTH)
         measured = usage_at(subject, &rule->operands[1].path);
@@ -164,6 +164,11 @@ static struct sort *initialised_by(struct rules *rules, const struct rule *rule)
     return names_one ? sort_of(rules, rule_type_at(rule, &rule->path)) : NULL;
 }
 
+static bool is_list(const struct rule *rule)
+{
+    return rule_traits[rule->kind].syntax == LINE_LIST;
+}
+
 // Notes what a rule says beyond its own subject, whatever its force.
 static void tally(struct rules *rules, struct rule_change change)
 {
@@ -174,16 +179,16 @@ static void tally(struct rules *rules, struct rule_change change)
     if (rule->kind == RULE_ALIAS && !alias_sort(rules, rule))
         table_put(&rules->aliases, hash_text(rule->text, 0),
                   new_sort(rules, rule->text, rule_type_at(rule, &rule->path)));
-    if (rule->kind < RULE_INCLUDE)
+    if (!is_list(rule))
         return;
     struct api_search search = api_search(rules->api, rule->text);
     for (const struct function *function; (function = api_next_match(&search));)
-        rules->functions[function->id].listings[rule->kind - RULE_INCLUDE] += change.sign;
+        rules->functions[function->id].listings[RULE_LIST(rule->kind)] += change.sign;
 }
 
 static bool is_listed(const struct subject *subject, enum rule_kind kind)
 {
-    return subject->listings[kind - RULE_INCLUDE] > 0;
+    return subject->listings[RULE_LIST(kind)] > 0;
 }
 
 // A macro must be no way round what the user has said of the functions that it calls.
@@ -360,7 +365,7 @@ static void renew_subject(struct update *update, const struct rule *rule)
 static bool is_local(struct rule_change change)
 {
     const struct rule *rule = change.rule;
-    return rule->source != SOURCE_USER && (rule->kind < RULE_INCLUDE || rule->kind == RULE_AVOID) &&
+    return rule->source != SOURCE_USER && (!is_list(rule) || rule->kind == RULE_AVOID) &&
            (rule->kind != RULE_ALIAS || change.sign > 0);
 }
 
@@ -385,7 +390,7 @@ static bool patch(struct update *update)
     }
     for (uint32_t i = 0; i < rules->change_count; i++) {
         const struct rule *rule = rules->changes[i].rule;
-        if (rule->kind >= RULE_INCLUDE)
+        if (is_list(rule))
             renew_listed(rules, rule);
         else
             renew_subject(update, rule);

@@ -35,14 +35,14 @@ static enum rule_force force_against(const struct rule *rule, const struct rule 
         return FORCE_NONE;
     if (rule->kind == RULE_EQUAL && only_bounds(stronger))
         return FORCE_FULL;
-    if (!(rule_forms[rule->kind].topics & rule_forms[stronger->kind].topics))
+    if (!(rule_traits[rule->kind].topics & rule_traits[stronger->kind].topics))
         return FORCE_FULL;
     if (stronger->kind != RULE_ANY || stronger->source == SOURCE_USER)
         return FORCE_NONE;
     // An experiment that found no need for a rule outweighs a guess, but not a declaration.
     if (!rule->is_guess)
         return FORCE_FULL;
-    return rule->kind == RULE_EQUAL || rule->kind == RULE_ARRAY_LEN ? FORCE_HABIT : FORCE_NONE;
+    return rule_has(rule, TRAIT_STAYS_HABIT) ? FORCE_HABIT : FORCE_NONE;
 }
 
 // What is left of `force` beside some other rules, which may be NULL.

@@ -3,59 +3,8 @@
 #ifndef PROG_RULES_RULE_H
 #define PROG_RULES_RULE_H
 
+#include "prog/rules/kinds.h"
 #include "prog/text/scan.h"
-
-enum rule_kind {
-    // What a place must hold.
-    RULE_ANY, // Nothing: sets aside what weaker sources say of the place.
-    RULE_CONSTANT,
-    RULE_NULL,
-    RULE_NON_NULL,
-    RULE_NON_ZERO,
-    RULE_EQUAL,
-    RULE_SIZE,
-    RULE_RANGE,
-    RULE_ARRAY_LEN,
-    RULE_STRING,
-    RULE_WIDE_STRING,
-    RULE_FORMAT,
-    RULE_READ_FILE,
-    RULE_WRITE_FILE,
-    RULE_DESCRIPTOR,
-    RULE_CAST,
-    RULE_USE,
-    RULE_NORETURN,
-    RULE_MALLOC,
-    RULE_OUTPUT,
-    RULE_END_OF,
-    RULE_WITHIN,
-    // Where its object must come from, and what becomes of it.
-    RULE_RET_FROM,
-    RULE_NEED_INIT,
-    RULE_INIT_WITH,
-    RULE_PART_OF,
-    RULE_APART,
-    RULE_OPAQUE,
-    RULE_INIT,
-    RULE_PINNED,
-    RULE_RELEASE,
-    RULE_TAKEN_BY,
-    RULE_KEPT,
-    RULE_OWNED,
-    RULE_BORROWED,
-    RULE_STATIC,
-    RULE_SUCCESS,
-    // Lines of their own.
-    RULE_CONTEXT,
-    RULE_ALIAS,
-    RULE_ASSERT,
-    RULE_INCLUDE,
-    RULE_EXCLUDE,
-    RULE_TARGET,
-    RULE_KEY,
-    RULE_AVOID,
-    RULE_KINDS,
-};
 
 // From weakest to strongest.
 enum rule_source {
@@ -73,7 +22,7 @@ enum rule_basis {
     RULE_BASES,
 };
 
-// Set by rules_index.
+// From most to least. Set by rules_index.
 enum rule_force {
     FORCE_FULL,
     FORCE_HABIT, // A guess that was set aside: new calls follow it, and mutations may depart.
@@ -134,17 +83,13 @@ struct rule {
     const char *witness;  // The file, in the campaign folder, of the program that taught it.
 };
 
-struct rule_form {
-    const char *word; // After the '$', or at the start of a line.
-    const char *json; // Its `kind` there.
-    // Rules about one place that share a bit here say the same sort of thing, so that the
-    // stronger sets the weaker aside.
-    uint8_t topics;
-};
-
-extern const struct rule_form rule_forms[RULE_KINDS];
 extern const char *const rule_source_names[RULE_SOURCES];
 extern const char *const rule_basis_names[RULE_BASES];
+
+static inline bool rule_has(const struct rule *rule, enum rule_trait trait)
+{
+    return rule_traits[rule->kind].flags & trait;
+}
 
 // The word for where a rule came from: its source, or if it was learned, its basis.
 const char *rule_origin(const struct rule *rule);

@@ -124,22 +124,22 @@ static bool parse_initialiser(struct line *line, struct rule *rule)
 static bool parse_arguments(struct line *line, struct rule *rule)
 {
     struct scanner *scanner = line->scanner;
-    switch (rule->kind) {
-    case RULE_RANGE:
+    switch (rule_traits[rule->kind].syntax) {
+    case TAKES_RANGE:
         return parse_range(scanner, rule);
-    case RULE_ARRAY_LEN:
+    case TAKES_FACTORS:
         return parse_factors(scanner, rule);
-    case RULE_CAST:
+    case TAKES_TYPE:
         rule->cast = rule_scan_cast(scanner);
         return rule->cast && (type_is_data_pointer(rule->cast) ||
                               scan_fail(scanner, "this must be a pointer type"));
-    case RULE_USE:
+    case TAKES_MEMBER:
         return parse_member(scanner, rule);
-    case RULE_RET_FROM:
+    case TAKES_FUNCTION:
         return (rule->other = parse_function(line));
-    case RULE_INIT_WITH:
+    case TAKES_INITIALISER:
         return parse_initialiser(line, rule);
-    case RULE_SUCCESS:
+    case TAKES_COMPARISON:
         return parse_comparison(scanner, rule, true);
     default:
         return rule_scan_sequence(scanner, rule, OPERAND_VALUE);
@@ -164,11 +164,6 @@ static bool parse_constant(struct scanner *scanner, struct rule *rule)
 
 static bool parse_value(struct line *line, struct rule *rule)
 {
-    static const uint64_t with_arguments =
-        1ULL << RULE_EQUAL | 1ULL << RULE_SIZE | 1ULL << RULE_RANGE | 1ULL << RULE_ARRAY_LEN |
-        1ULL << RULE_CAST | 1ULL << RULE_USE | 1ULL << RULE_RET_FROM | 1ULL << RULE_INIT_WITH |
-        1ULL << RULE_PART_OF | 1ULL << RULE_APART | 1ULL << RULE_TAKEN_BY | 1ULL << RULE_SUCCESS |
-        1ULL << RULE_END_OF | 1ULL << RULE_WITHIN;
     struct scanner *scanner = line->scanner;
     rule->kind = RULE_CONSTANT;
     if (scan_peek(scanner) == '"') {
@@ -178,16 +173,16 @@ static bool parse_value(struct line *line, struct rule *rule)
     }
     if (!scan_accept(scanner, "$"))
         return parse_constant(scanner, rule);
-    const char *words[RULE_CONTEXT + 2] = {[RULE_CONTEXT] = "len_factors", "len_from"};
-    for (int kind = 0; kind < RULE_CONTEXT; kind++)
-        words[kind] = rule_forms[kind].word;
+    const char *words[RULE_KINDS + 2] = {[RULE_KINDS] = "len_factors", "len_from"};
+    for (int kind = 0; kind < RULE_KINDS; kind++)
+        words[kind] = rule_kind_is_line(kind) ? NULL : rule_traits[kind].word;
     int kind = scan_choice(scanner, words, COUNT_OF(words), "a rule such as $non_null");
     if (kind < 0)
         return false;
-    rule->kind = kind >= RULE_CONTEXT ? RULE_ARRAY_LEN : (enum rule_kind)kind;
-    if (kind > RULE_CONTEXT)
+    rule->kind = kind >= RULE_KINDS ? RULE_ARRAY_LEN : (enum rule_kind)kind;
+    if (kind > RULE_KINDS)
         return parse_sizer(line, rule);
-    return !(with_arguments >> rule->kind & 1) ||
+    return rule_traits[rule->kind].syntax == TAKES_NOTHING ||
            (scan_expect(scanner, "(") && parse_arguments(line, rule) && scan_expect(scanner, ")"));
 }
 
@@ -199,8 +194,7 @@ static void adjust_place(struct rule *rule)
     const struct type *type = rule_type_at(rule, &rule->path);
     if (rule->kind == RULE_NON_ZERO && type->kind == TYPE_POINTER)
         other.kind = RULE_NON_NULL;
-    else if ((rule->kind == RULE_EQUAL || rule->kind == RULE_SIZE) && type_is_data_pointer(type) &&
-             type->target->size > 1)
+    else if (rule_has(rule, TRAIT_MEASURES) && type_is_data_pointer(type) && type->target->size > 1)
         other.path = rule_path_to(rule->path, STEP_EACH);
     else if (rule->path.depth > 1 && rule->path.steps[rule->path.depth - 1] == STEP_EACH &&
              (rule->kind == RULE_ARRAY_LEN || rule->text))
@@ -240,7 +234,7 @@ static bool check_possible(struct scanner *scanner, const char *position, const 
     for (uint32_t i = 0; i < rule->operand_count; i++)
         if (rule->operands[i].path.depth && rule_same_path(&rule->operands[i].path, &rule->path))
             return scan_fail_at(scanner, position, "a rule cannot refer to its own place");
-    if ((rule->kind == RULE_CONSTANT || rule->kind == RULE_RANGE) && !rule->text &&
+    if (rule_has(rule, TRAIT_BOUNDS) && !rule->text &&
         !holds_number(type, rule->operands[0].number))
         return scan_fail_at(scanner, position, "the number does not fit in %s", type->name);
     if (rule->kind == RULE_RET_FROM && !rule_find_product(rule->other, type, &step))
@@ -359,7 +353,7 @@ static bool parse_assert(struct line *line)
         return false;
     const struct type *type = rule.function->result;
     bool is_null_test =
-        type->kind == TYPE_POINTER && rule.variant <= TEST_NE && !rule.operands[0].number;
+        type->kind == TYPE_POINTER && !wire_test_orders(rule.variant) && !rule.operands[0].number;
     if (!type_is_integer(type) && !is_null_test)
         return scan_fail(line->scanner, "%s returns %s, which cannot be compared so",
                          rule.function->name, type->name);
@@ -401,10 +395,10 @@ enum rule_parse_status rule_parse(struct scanner *scanner, struct arena *arena, 
     struct line line = {.scanner = scanner, .arena = arena, .rules = rules};
     line.count = count;
     const char *words[RULE_KINDS] = {"func", "type"};
-    for (int kind = RULE_CONTEXT; kind < RULE_KINDS; kind++)
-        words[kind] = rule_forms[kind].word;
+    for (int kind = 2; kind < RULE_KINDS; kind++)
+        words[kind] = rule_kind_is_line(kind) ? rule_traits[kind].word : NULL;
     int kind = scan_choice(scanner, words, RULE_KINDS, "func, type, ctx, alias, assert or a list");
-    if (kind >= RULE_INCLUDE)
+    if (kind >= 0 && rule_traits[kind].syntax == LINE_LIST)
         parse_list(&line, (enum rule_kind)kind);
     else if (kind == RULE_ASSERT)
         parse_assert(&line);

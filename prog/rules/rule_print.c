@@ -80,12 +80,13 @@ static const char *comparison(uint32_t test)
 
 static void print_arguments(const struct rule *rule, struct buffer *out)
 {
-    if (rule->kind == RULE_CAST)
+    enum rule_syntax syntax = rule_traits[rule->kind].syntax;
+    if (syntax == TAKES_TYPE)
         buffer_format(out, "%s", rule->cast->name);
-    else if (rule->kind == RULE_USE)
+    else if (syntax == TAKES_MEMBER)
         buffer_format(out, "%s",
                       rule_type_at(rule, &rule->path)->members->items[rule->variant].name);
-    else if (rule->kind == RULE_SUCCESS)
+    else if (syntax == TAKES_COMPARISON)
         buffer_format(out, "%s ", comparison(rule->variant));
     else if (rule->other)
         buffer_format(out, "%s%s", rule->other->name, rule->operand_count ? ", " : "");
@@ -113,8 +114,8 @@ static void print_value(const struct rule *rule, struct buffer *out)
         buffer_format(out, ")");
         return;
     }
-    buffer_format(out, "$%s", is_product ? "len_factors" : rule_forms[rule->kind].word);
-    if (rule->operand_count || rule->other || rule->cast || rule->kind == RULE_USE) {
+    buffer_format(out, "$%s", is_product ? "len_factors" : rule_traits[rule->kind].word);
+    if (rule_traits[rule->kind].syntax != TAKES_NOTHING) {
         buffer_format(out, "(");
         print_arguments(rule, out);
         buffer_format(out, ")");
@@ -123,7 +124,7 @@ static void print_value(const struct rule *rule, struct buffer *out)
 
 static void print_line(const struct rule *rule, struct buffer *out)
 {
-    buffer_format(out, "%s ", rule_forms[rule->kind].word);
+    buffer_format(out, "%s ", rule_traits[rule->kind].word);
     if (rule->kind == RULE_CONTEXT) {
         buffer_format(out, "%s%s", rule->function->name, rule->path.depth ? "" : "[*]");
         print_path(rule, &rule->path, out);
@@ -143,7 +144,7 @@ static void print_line(const struct rule *rule, struct buffer *out)
 
 void rule_print(const struct rule *rule, struct buffer *out)
 {
-    if (rule->kind >= RULE_CONTEXT) {
+    if (rule_kind_is_line(rule->kind)) {
         print_line(rule, out);
         return;
     }

@@ -199,14 +199,11 @@ const struct subject *rules_of_record(const struct rules *rules, const struct ty
 
 bool rules_forbid_zero(const struct rules *rules, const struct type *type)
 {
-    const uint64_t kinds = RULE_BIT(RULE_CONSTANT) | RULE_BIT(RULE_NON_NULL) |
-                           RULE_BIT(RULE_NON_ZERO) | RULE_BIT(RULE_RANGE) |
-                           RULE_BIT(RULE_DESCRIPTOR);
     while (type->kind == TYPE_ARRAY && type->count)
         type = type->target;
     if (type->kind != TYPE_STRUCT)
         return false;
-    bool forbids = rules_of_record(rules, type)->kinds & kinds;
+    bool forbids = rules_of_record(rules, type)->kinds & rule_kinds_with(TRAIT_FORBIDS_ZERO);
     for (uint32_t i = 0; !forbids && i < type->members->count; i++)
         forbids = rules_forbid_zero(rules, type->members->items[i].type);
     return forbids;

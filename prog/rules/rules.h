@@ -59,7 +59,7 @@ struct subject {
 
     // For the index's own use.
     bool has_users_rule;
-    int32_t listings[RULE_KINDS - RULE_INCLUDE]; // How often each kind of list names it.
+    int32_t listings[RULE_LIST(RULE_KINDS)]; // How often each kind of list names it.
     struct link *links;
     uint32_t link_count;
 };
@@ -172,8 +172,6 @@ const struct subject *rules_of_record(const struct rules *rules, const struct ty
 bool rules_forbid_zero(const struct rules *rules, const struct type *type);
 // The sort of a struct, a pointer to one, or a handle; else NULL.
 const struct sort *rules_sort(const struct rules *rules, const struct type *type);
-
-#define RULE_BIT(kind) (UINT64_C(1) << (kind))
 
 static inline bool usage_has(const struct usage *usage, enum rule_kind kind)
 {

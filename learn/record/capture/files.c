@@ -68,17 +68,16 @@ static struct stmt *capture_open_file(struct capture *capture, uint64_t bits, en
 bool files_capture(struct capture *capture, struct value *value, struct datum datum,
                    const struct usage *usage)
 {
-    const uint64_t files =
-        RULE_BIT(RULE_READ_FILE) | RULE_BIT(RULE_WRITE_FILE) | RULE_BIT(RULE_DESCRIPTOR);
     const struct type *type = datum.type;
     struct stmt *file = NULL;
-    if (type_is_integer(type) && usage->kinds & files)
+    if (type_is_integer(type) && usage->kinds & rule_kinds_with(TRAIT_FILE))
         file = capture_open_file(capture, datum_bits(datum), FILE_DESCRIPTOR);
     else if (type_is_stream(type) && datum_bits(datum) &&
              !products_at(capture->process, datum_bits(datum)))
         file = capture_open_file(capture, datum_bits(datum), FILE_STREAM);
     else if (type_is_data_pointer(type) && datum_bits(datum) &&
-             (usage->kinds & files || (type_is_char(type->target) && type->const_target)))
+             (usage->kinds & rule_kinds_with(TRAIT_FILE) ||
+              (type_is_char(type->target) && type->const_target)))
         file = capture_path(capture, datum_bits(datum), usage);
     if (file)
         value_set_reference(value, VALUE_READ, file);

@@ -24,8 +24,7 @@ const struct rule *measures_find(const struct subject *subject, int length, int 
     for (uint32_t i = 0; i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
         const struct rule_path *measured = &rule->operands[0].path;
-        if ((rule->kind == RULE_EQUAL || rule->kind == RULE_SIZE) && rule->path.depth <= 2 &&
-            measured->depth == 1 &&
+        if (rule_has(rule, TRAIT_MEASURES) && rule->path.depth <= 2 && measured->depth == 1 &&
             (length == NO_ITEM || rule->path.steps[0] == (uint32_t)length) &&
             (*array == NO_ITEM || measured->steps[0] == (uint32_t)*array)) {
             *array = (int)measured->steps[0];

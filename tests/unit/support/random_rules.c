@@ -99,7 +99,7 @@ static bool add_details(struct api *api, struct rng *rng, struct rule *rule)
 
 static bool invent_rule(struct api *api, struct rng *rng, struct rule *rule)
 {
-    if (rule->kind >= RULE_CONTEXT || rng_percent(rng, 80)) {
+    if (rule_kind_is_line(rule->kind) || rng_percent(rng, 80)) {
         rule->function = any_function(api, rng);
     } else {
         rule->record = api->types[rng_below(rng, api->type_count)]->canon;
