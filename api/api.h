@@ -110,6 +110,11 @@ struct function {
     uint32_t callee_count;
 };
 
+static inline bool function_is_variable(const struct function *function)
+{
+    return function->macro == MACRO_OBJECT || function->macro == MACRO_HANDLE;
+}
+
 // An object-like macro, or an enumerator of an enum that no signature uses.
 struct constant {
     const char *name;

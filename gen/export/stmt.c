@@ -69,7 +69,7 @@ static const char *call_text(struct exporter *exporter, const struct stmt *call,
     const struct function *function = call->function;
     const char *callee = function->name;
     struct words arguments = {0};
-    if (function->macro >= MACRO_OBJECT)
+    if (function_is_variable(function))
         return TEXT(exporter, "%s%s", function->macro == MACRO_OBJECT ? "&" : "", function->name);
     export_prepare_call(exporter, function);
     for (uint32_t i = 0; i < call->operand_count; i++) {

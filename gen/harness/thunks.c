@@ -201,7 +201,7 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
                   function->name);
     if (takes_list(function))
         buffer_format(out, "%s%u(cf_result, cf_args, CALLFUZZ_EXTRAS); ", prefix, function->id);
-    else if (function->macro >= MACRO_OBJECT)
+    else if (function_is_variable(function))
         buffer_format(
             out, "const void *cf_got = %s%s; __builtin_memcpy(cf_result, &cf_got, sizeof cf_got); ",
             function->macro == MACRO_OBJECT ? "&" : "", function->name);

@@ -345,7 +345,7 @@ void hints_collect(struct api *api, struct arena *arena, struct rule **rules, ui
         struct list list = {{.function = api->functions[i]}, api->functions[i]->param_count};
         for (uint32_t j = 0; j < list.count; j++)
             hint_param(&hinter, &list, j);
-        if (api->functions[i]->macro >= MACRO_OBJECT)
+        if (function_is_variable(api->functions[i]))
             add(&hinter, &list, RULE_BORROWED, rule_path_of(STEP_RESULT), false,
                 "it is a global object");
         hint_selector(&hinter, &list);
