@@ -301,6 +301,7 @@ void threads_release(void)
 
 void threads_stop(enum outcome outcome)
 {
+    first->state = THREAD_READY; // It may have been the one to block.
     if (used == 1 || run.retire)
         return;
     is_stopping = true;
@@ -314,6 +315,5 @@ void threads_stop(enum outcome outcome)
     }
     used = 1;
     is_stopping = false;
-    first->state = THREAD_READY;
     __libc_single_threaded = true;
 }
