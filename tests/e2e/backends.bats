@@ -95,11 +95,11 @@ END
     local name
     for name in tracked untracked; do
         callfuzz pack work $name.txt -o $name
-        AFL_PATH=work afl-showmap -Q -r -q -o $name.map -- work/harness $name
+        AFL_PATH=work afl-showmap -Q -r -q -t 9000 -o $name.map -- work/harness $name
     done
     # Three marks of the harness's own; then one for the function, and its few blocks.
     (($(wc -l <untracked.map) <= 3 && $(wc -l <tracked.map) > 4 && $(wc -l <tracked.map) < 12))
-    afl-showmap -r -q -o plain.map -- work/harness tracked
+    afl-showmap -r -q -t 9000 -o plain.map -- work/harness tracked
     cmp plain.map tracked.map
 
     cp tracked untracked work/seeds
