@@ -25,8 +25,7 @@ static const char *find_backend(struct campaign *campaign)
 static void read_recipe(struct campaign *campaign)
 {
     struct recipe recipe = {0};
-    struct error ignored;
-    recipe_load(&recipe, campaign_path(campaign, "build.json"), &ignored);
+    recipe_load(&recipe, campaign_path(campaign, "build.json"), NULL);
     campaign->feedback =
         (struct feedback){.backend = find_backend(campaign), .has_cmplog = recipe.cmplog != NULL};
     campaign->is_foreign = recipe.target != NULL;
@@ -42,7 +41,6 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
                          dir, strerror(errno));
     campaign->dir = arena_format(&campaign->arena, "%s", absolute);
     campaign->harness = campaign_path(campaign, "harness");
-    campaign->mutator = campaign_path(campaign, "mutator.so");
     campaign->seeds = campaign_path(campaign, "seeds");
     campaign->out = campaign_path(campaign, "out");
     campaign->kind = campaign_kind_of(dir);

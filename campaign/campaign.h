@@ -20,7 +20,6 @@ struct campaign {
     // All absolute.
     const char *dir;
     const char *harness;
-    const char *mutator;
     const char *seeds;
     const char *out; // AFL++'s output folder, which may not exist yet.
 };

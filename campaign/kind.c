@@ -3,6 +3,8 @@
 #include "campaign/build/build.h"
 #include "campaign/build/self_test.h"
 #include "campaign/fuzz/recover.h"
+#include "drivers/triage/driver_triage.h"
+#include "triage/programs/program_triage.h"
 
 #include <stdlib.h>
 
@@ -32,7 +34,20 @@ static bool load_suite(struct campaign *campaign, const char *dir, struct error 
            error_set(error, "%s has no harness; run 'callfuzz drivers' on it again", dir);
 }
 
-const struct campaign_kind campaign_of_programs = {
+static bool open_program_triage(struct campaign *campaign, struct triage *triage,
+                                struct error *error)
+{
+    const char *runtime = campaign_find_runtime(&campaign->arena, error);
+    return runtime && program_triage_open(triage, campaign->api, runtime, error);
+}
+
+static bool open_driver_triage(struct campaign *campaign, struct triage *triage,
+                               struct error *error)
+{
+    return driver_triage_open(triage, campaign->suite, error);
+}
+
+static const struct campaign_kind of_programs = {
     .input = "program",
     .file = "api.json",
     .has_api = true,
@@ -41,6 +56,7 @@ const struct campaign_kind campaign_of_programs = {
     .build_again = build_programs_again,
     .repair = recover_programs,
     .check_queue = self_test_coverage,
+    .open_triage = open_program_triage,
     .load_seed = new_seeds_load_program,
     .time_queue = start_queue_time_programs,
     .read_status = status_read_programs,
@@ -48,11 +64,12 @@ const struct campaign_kind campaign_of_programs = {
     .replay_for_cov = cov_replay_programs,
 };
 
-const struct campaign_kind campaign_of_drivers = {
+static const struct campaign_kind of_drivers = {
     .input = "input",
     .file = SUITE_FILE,
     .load = load_suite,
     .build_again = build_drivers_again,
+    .open_triage = open_driver_triage,
     .load_seed = new_seeds_load_input,
     .time_queue = start_queue_time_inputs,
     .read_status = status_read_drivers,
@@ -62,8 +79,8 @@ const struct campaign_kind campaign_of_drivers = {
 
 const struct campaign_kind *campaign_kind_of(const char *dir)
 {
-    char *path = memory_format("%s/%s", dir, campaign_of_drivers.file);
+    char *path = memory_format("%s/%s", dir, of_drivers.file);
     bool has_drivers = file_exists(path);
     free(path);
-    return has_drivers ? &campaign_of_drivers : &campaign_of_programs;
+    return has_drivers ? &of_drivers : &of_programs;
 }

@@ -8,6 +8,7 @@
 struct cov;
 struct pace;
 struct status;
+struct triage;
 
 // Leaves the seed's binary form in `bytes`, and says whether the file had that form.
 typedef bool load_seed_step(struct campaign *campaign, const char *path, struct buffer *bytes,
@@ -33,17 +34,17 @@ struct campaign_kind {
     // `dir` is the folder as the user named it.
     bool (*load)(struct campaign *campaign, const char *dir, struct error *error);
     bool (*build_again)(const char *dir, const struct recipe *last, struct error *error);
-    // These two come before afl-fuzz starts, and may be NULL.
+    // The next two come before afl-fuzz starts, and may be NULL.
     bool (*repair)(struct campaign *campaign, const char *instance, struct error *error);
     bool (*check_queue)(const char *harness, const struct file_list *queue, struct error *error);
+
+    bool (*open_triage)(struct campaign *campaign, struct triage *triage, struct error *error);
     load_seed_step *load_seed;
     time_queue_step *time_queue;
     read_status_step *read_status;
     link_for_cov_step *link_for_cov;
     replay_for_cov_step *replay_for_cov;
 };
-
-extern const struct campaign_kind campaign_of_programs, campaign_of_drivers;
 
 // A folder that is no campaign yet counts as one of programs.
 const struct campaign_kind *campaign_kind_of(const char *dir);

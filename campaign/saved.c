@@ -1,6 +1,7 @@
 #include "campaign/saved.h"
 
 #include "campaign/afl/instance.h"
+#include "campaign/kind.h"
 #include "prog/text/text.h"
 #include "runner/fault.h"
 
@@ -66,8 +67,7 @@ struct saved_faults saved_list(const struct campaign *campaign, struct arena *ar
     file_list(arena_format(arena, "%s/findings", campaign->dir), arena, &folders);
     file_list(arena_format(arena, "%s/faults", campaign->dir), arena, &kept);
     for (size_t i = 0; i < folders.count; i++)
-        add_orphan(&lists[PROMISE_CRASH], arena, folders.paths[i],
-                   campaign->suite ? "input" : "program");
+        add_orphan(&lists[PROMISE_CRASH], arena, folders.paths[i], campaign->kind->input);
     for (size_t i = 0; i < totals.crashes.count; i++)
         add(&lists[PROMISE_CRASH], arena, (struct saved_fault){.path = totals.crashes.paths[i]});
     for (size_t i = 0; i < totals.hangs.count; i++)

@@ -3,10 +3,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "campaign/kind.h"
 #include "campaign/saved.h"
-#include "drivers/triage/driver_triage.h"
 #include "learn/pilot_state.h"
-#include "triage/programs/program_triage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -45,13 +44,8 @@ struct watch {
 // The triage must be closed whatever the outcome.
 static bool open_triage(struct triage *triage, struct campaign *campaign, struct error *error)
 {
-    if (!triage_open(triage, campaign->dir, error))
-        return false;
-    if (campaign->suite)
-        return driver_triage_open(triage, campaign->suite, error) && triage_recheck(triage, error);
-    const char *runtime = campaign_find_runtime(&campaign->arena, error);
-    return runtime && program_triage_open(triage, campaign->api, runtime, error) &&
-           triage_recheck(triage, error);
+    return triage_open(triage, campaign->dir, error) &&
+           campaign->kind->open_triage(campaign, triage, error) && triage_recheck(triage, error);
 }
 
 static bool take_all(struct campaign *campaign, const struct saved_faults *faults,
@@ -104,7 +98,7 @@ static bool is_pilot_over(const struct campaign *campaign, struct arena *arena)
 static struct saved_faults find_due(struct watch *watch, struct arena *arena)
 {
     struct saved_faults all = saved_list(watch->campaign, arena), due = {0};
-    if (clock_now() < watch->end_of_patience && watch->campaign->api &&
+    if (clock_now() < watch->end_of_patience && watch->campaign->kind->has_api &&
         is_pilot_over(watch->campaign, arena))
         watch->end_of_patience = 0;
     for (size_t i = 0; i < all.count; i++) {

@@ -102,18 +102,6 @@ static bool check_file(const char *dir, const char *path, struct error *error)
     return check_head(path, error);
 }
 
-bool versions_check_files(const char *dir, struct error *error)
-{
-    struct arena arena = {0};
-    struct file_list files = {0};
-    file_list(dir, &arena, &files);
-    bool known = true;
-    for (size_t i = 0; known && i < files.count; i++)
-        known = check_file(dir, files.paths[i], error);
-    arena_free(&arena);
-    return known;
-}
-
 static bool check_folder(const char *dir, const char *name, struct error *error)
 {
     char *roots[] = {memory_format("%s/%s", dir, name), NULL};
@@ -131,10 +119,16 @@ static bool check_folder(const char *dir, const char *name, struct error *error)
     return known;
 }
 
-bool versions_check_folders(const char *dir, struct error *error)
+bool versions_check(const char *dir, bool is_deep, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(stored_folders); i++)
-        if (!check_folder(dir, stored_folders[i], error))
-            return false;
-    return true;
+    struct arena arena = {0};
+    struct file_list files = {0};
+    file_list(dir, &arena, &files);
+    bool known = true;
+    for (size_t i = 0; known && i < files.count; i++)
+        known = check_file(dir, files.paths[i], error);
+    for (size_t i = 0; known && is_deep && i < COUNT_OF(stored_folders); i++)
+        known = check_folder(dir, stored_folders[i], error);
+    arena_free(&arena);
+    return known;
 }

@@ -5,9 +5,8 @@
 
 #include "base/error.h"
 
-// These fail on the first file that has a newer format, and leave damage for its reader to report.
-// The first looks at the files in `dir` itself, and the second at those in its folders.
-bool versions_check_files(const char *dir, struct error *error);
-bool versions_check_folders(const char *dir, struct error *error);
+// Fails on the first file that has a newer format, and leaves damage for its reader to report. It
+// looks at the files in `dir` itself, and with `is_deep` also at those in its folders.
+bool versions_check(const char *dir, bool is_deep, struct error *error);
 
 #endif

@@ -73,5 +73,9 @@ extern const struct verb build_verb, learn_verb, record_verb, drivers_verb, fuzz
 
 // From status.c: the tests that are no drivers, by their reasons.
 void status_print_left_out(const struct suite *suite);
+// From triage.c: takes the faults that are left until `deadline`, a time of clock_now or 0 for
+// none, and prints the bugs. With a fault unexamined, the status is never EXIT_DONE.
+enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
+                                       double deadline, struct error *error);
 
 #endif

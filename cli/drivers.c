@@ -20,7 +20,7 @@ static bool check_options(struct options *options, enum check_mode *checks, stru
         return error_set(error,
                          "give -p the project's compile_commands.json, which `bear -- make` or "
                          "CMake's CMAKE_EXPORT_COMPILE_COMMANDS makes");
-    return !file_exists(file_join(&options->arena, options->dir, campaign_of_programs.file)) ||
+    return !file_exists(file_join(&options->arena, options->dir, "api.json")) ||
            error_set(error, "%s is a campaign of programs; give -o another folder", options->dir);
 }
 

@@ -2,7 +2,6 @@
 #include "campaign/fuzz/fuzz.h"
 #include "campaign/build/build.h"
 #include "cli/options.h"
-#include "cli/triage.h"
 #include "dict/samples.h"
 
 #include <errno.h>

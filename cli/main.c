@@ -39,12 +39,6 @@ static const struct verb *find_verb(const char *name)
     return NULL;
 }
 
-static bool check_versions(const struct verb *verb, const char *dir, struct error *error)
-{
-    return !dir || (versions_check_files(dir, error) &&
-                    (verb->skips_folders || versions_check_folders(dir, error)));
-}
-
 static bool refresh(const struct verb *verb, const char *dir, struct error *error)
 {
     if (verb->need == NEEDS_NOTHING || build_refresh(dir, error))
@@ -75,7 +69,7 @@ static enum exit_status start(const struct verb *verb, const struct words *argum
     }
     struct options options = {0};
     bool ready = options_parse(verb, arguments, &options, error) &&
-                 check_versions(verb, options.dir, error) &&
+                 (!options.dir || versions_check(options.dir, !verb->skips_folders, error)) &&
                  (!options.dir || allow_begin(&options.arena, options.dir, &options.allowance,
                                               options.dry_run, error));
     colour_start(!options.json);

@@ -1,6 +1,4 @@
 // The `min` verb: the smallest program with the same fault, or else with the same coverage.
-#include "base/file.h"
-#include "campaign/campaign.h"
 #include "cli/cli.h"
 #include "prog/binary.h"
 #include "prog/text/text.h"
@@ -32,24 +30,21 @@ static bool minimise(struct learner *learner, const struct options *options, str
     return true;
 }
 
-static enum exit_status verb_min(struct options *options, struct error *error)
+static bool check(const struct options *options, struct error *error)
 {
-    struct campaign campaign;
-    if (!options->output) {
-        error_format(error, "`min` needs -o FILE, for the smaller program");
-        return EXIT_FAILED;
-    }
-    if (!campaign_open(&campaign, options->dir, error))
-        return EXIT_FAILED;
-    struct learner *learner = learner_open(campaign.api, campaign.dir, 0, error);
-    struct prog prog = {.api = campaign.api};
+    return options->output || error_set(error, "`min` needs -o FILE, for the smaller program");
+}
+
+static bool work(struct campaign *campaign, struct options *options, struct error *error)
+{
+    struct learner *learner = learner_open(campaign->api, campaign->dir, 0, error);
+    struct prog prog = {.api = campaign->api};
     struct buffer bytes = {0};
     bool done = learner && minimise(learner, options, &prog, &bytes, error);
     buffer_free(&bytes);
     prog_free(&prog);
     learner_close(learner);
-    campaign_close(&campaign);
-    return done ? EXIT_DONE : EXIT_FAILED;
+    return done;
 }
 
 const struct verb min_verb = {
@@ -60,5 +55,6 @@ const struct verb min_verb = {
     .example = "work crash.txt -o small.txt",
     .options = "output env allow-read no-sandbox fork",
     .operands = {2, 2},
-    .run = verb_min,
+    .check = check,
+    .work = work,
 };

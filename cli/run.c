@@ -1,39 +1,17 @@
-// `run`: replays programs, each in a fresh process.
-#include "campaign/campaign.h"
+// The `run` verb: replays programs, each in a fresh process.
 #include "cli/cli.h"
 #include "cli/colour.h"
 #include "prog/binary.h"
-#include "runner/runner.h"
 #include "runner/transcript.h"
 
 #include <stdio.h>
 
-enum {
-    RUN_TIMEOUT_MS = NEED_MOST_MS, // It measures nothing, so any one call must fit.
-};
-
 struct replayer {
-    struct runner *runner;
-    struct runner
-        *silent; // For the exact heap, whose several runs would repeat the library's output.
+    struct runner *runner, *silent;
     struct prog prog;
     struct buffer scratch;
     bool harness_is_gone;
 };
-
-// A wrong read may fault only on the exact heap. NULL if a harness is gone.
-static const struct shared_run *run_program(struct replayer *replayer, struct error *error)
-{
-    struct run_request request = {
-        .bytes = &replayer->scratch, .flags = RUN_OBSERVE | RUN_FRESH, RUN_TIMEOUT_MS};
-    const struct shared_run *run = runner_run(replayer->runner, request, error);
-    if (!run || run->outcome == OUTCOME_FAULT || run->outcome == OUTCOME_REFUSED)
-        return run;
-    request.flags |= RUN_EXACT;
-    const struct shared_run *exact = runner_run(replayer->silent, request, error);
-    return !exact || (exact->outcome == OUTCOME_FAULT && exact->fault.kind != FAULT_TIMEOUT) ? exact
-                                                                                             : run;
-}
 
 static enum exit_status replay(struct replayer *replayer, const char *path, struct error *error)
 {
@@ -44,7 +22,8 @@ static enum exit_status replay(struct replayer *replayer, const char *path, stru
         error_format(error, "%s: %s", path, error->text);
         return EXIT_FAILED;
     }
-    const struct shared_run *run = run_program(replayer, error);
+    const struct shared_run *run =
+        transcript_run(replayer->runner, replayer->silent, scratch, error);
     replayer->harness_is_gone = !run;
     if (!run)
         return EXIT_FAILED;

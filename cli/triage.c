@@ -1,7 +1,5 @@
 // The `triage` verb, and the account of a campaign's findings. That is read from the disk, so the
 // status rests only on what was seen through and stored.
-#include "cli/triage.h"
-
 #include "base/plain.h"
 #include "base/warning.h"
 #include "campaign/afl/instance.h"
@@ -9,6 +7,7 @@
 #include "campaign/learn/learn.h"
 #include "campaign/saved.h"
 #include "campaign/triager.h"
+#include "cli/cli.h"
 #include "cli/colour.h"
 
 #include <stdio.h>

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "report/html.h"
-#include "report/page_parts.h"
 
 static const char style[] =
     ":root{color-scheme:light dark;--page:#fff;--text:#1c2128;--faint:#57606a;--line:#d5dae0;"

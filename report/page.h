@@ -22,5 +22,9 @@ struct page {
 };
 
 void page_write(const struct page *page, struct buffer *out);
+// Its longer sections. Each appends what goes under its heading.
+void page_add_findings(const struct page *page, struct buffer *out);
+void page_add_preconditions(const struct page *page, struct buffer *out);
+void page_add_functions(const struct page *page, struct buffer *out);
 
 #endif

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "prog/text/text.h"
 #include "report/html.h"
-#include "report/page_parts.h"
+#include "report/page.h"
 
 #include <stdlib.h>
 #include <string.h>

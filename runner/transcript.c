@@ -301,3 +301,18 @@ void transcript_print(const struct prog *prog, const struct shared_run *run, str
                       outcome_info[run->outcome].phrase);
     }
 }
+
+const struct shared_run *transcript_run(struct runner *runner, struct runner *silent,
+                                        const struct buffer *program, struct error *error)
+{
+    // It measures nothing, so any one call must fit in the time.
+    struct run_request request = {.bytes = program, .flags = RUN_OBSERVE | RUN_FRESH, NEED_MOST_MS};
+    const struct shared_run *run = runner_run(runner, request, error);
+    if (!run || run->outcome == OUTCOME_FAULT || run->outcome == OUTCOME_REFUSED)
+        return run;
+    request.flags |= RUN_EXACT;
+    const struct shared_run *exact = runner_run(silent, request, error);
+    bool is_harmless =
+        exact && (exact->outcome != OUTCOME_FAULT || exact->fault.kind == FAULT_TIMEOUT);
+    return is_harmless ? run : exact;
+}

@@ -196,12 +196,11 @@ bool fuzz_run(struct fuzz *fuzz, struct error *error)
     announce(fuzz->team.names.count, seconds);
     double end = clock_now() + (double)seconds + CLOSING_SECONDS;
     pid_t triager = triager_start(campaign, (double)seconds);
-    struct progress progress;
-    progress_open(&progress, campaign);
+    struct progress progress = progress_start(campaign);
     bool done =
         afl_watch(&progress, &fuzz->instances, commands, seconds, error) &&
         summary_print(campaign, &fuzz->instances, &progress.reader.replays, &fuzz->summary, error);
-    progress_close(&progress);
+    live_stats_close(&progress.reader);
     triager_stop(triager);
     fuzz->deadline = seconds ? fmax(end, clock_now() + LEAST_TRIAGE_SECONDS) : 0;
     return done;

@@ -31,25 +31,19 @@ struct recover {
     size_t repaired, set_aside, taken_back;
 };
 
-static uint64_t hash_file(const char *path)
-{
-    struct buffer bytes = {0};
-    uint64_t hash =
-        file_read(path, SIZE_MAX / 2, &bytes, NULL) ? hash_bytes(bytes.data, bytes.size, 0) : 0;
-    buffer_free(&bytes);
-    return hash;
-}
-
 bool recover_keep_api(const char *dir, const char *next, struct error *error)
 {
     struct arena arena = {0};
+    struct buffer bytes = {0};
     const char *current = file_join(&arena, dir, "api.json");
     const char *folder = file_join(&arena, dir, EARLIER_APIS_FOLDER);
-    uint64_t hash = hash_file(current);
-    bool kept =
-        hash == 0 || hash == hash_file(next) ||
-        (file_make_folder(folder, error) &&
-         file_copy(current, arena_format(&arena, "%s/%016" PRIx64 ".json", folder, hash), error));
+    bool kept = !file_read(current, SIZE_MAX / 2, &bytes, NULL) || file_holds(next, &bytes) ||
+                (file_make_folder(folder, error) &&
+                 file_copy(current,
+                           arena_format(&arena, "%s/%016" PRIx64 ".json", folder,
+                                        hash_bytes(bytes.data, bytes.size, 0)),
+                           error));
+    buffer_free(&bytes);
     arena_free(&arena);
     return kept;
 }

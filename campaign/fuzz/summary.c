@@ -65,7 +65,7 @@ static bool print_programs(struct campaign *campaign, const char *instance,
                            struct measurement *measured, struct error *error)
 {
     size_t queued = totals->queue.count;
-    if (!measure_briefly(campaign, &totals->queue, MEASURE_SECONDS, replays, measured, error) ||
+    if (!measure_programs(campaign, &totals->queue, MEASURE_SECONDS, replays, measured, error) ||
         (queued && measured->has_all_functions &&
          !unreached_fill_queue(campaign, instance, measured, &queued, error)))
         return false;

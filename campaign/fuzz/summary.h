@@ -12,7 +12,7 @@ struct summary {
 };
 
 // Takes a few seconds at most, whatever the queue's length. The instances must have stopped.
-// `replays` is as for measure_briefly.
+// `replays` is as for measure_programs.
 bool summary_print(struct campaign *campaign, const struct words *instances, struct table *replays,
                    struct summary *summary, struct error *error);
 // False, with the cause and the remedy, for a run that cannot have found anything. With

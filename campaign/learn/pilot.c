@@ -145,8 +145,8 @@ bool learn_pilot(struct campaign *campaign, const char *seed, enum pilot_mode mo
         take_steps(&session, seconds, mode == PILOT_HEAD_START ? seconds * PACE_FACTOR : seconds);
         pilot_save(session.pilot);
         // The first seeds were made before there were rules to keep.
-        done = session.learner->failed ? error_set(error, "%s", session.learner->failure.text)
-                                       : seeds_write(campaign->api, campaign->dir, error);
+        done = learner_works(session.learner, error) &&
+               seeds_write(campaign->api, campaign->dir, error);
         if (done)
             report(&session, before.done == 0, mode == PILOT_ASIDE ? stderr : stdout);
     }

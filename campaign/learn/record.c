@@ -84,5 +84,5 @@ bool learn_from_test(struct recording *recording, struct error *error)
     sieve_trace(learner, trace, (struct sieve_sink){write_seed, write_reject, recording},
                 recording->fates);
     teach_save(learner);
-    return !learner->failed || error_set(error, "%s", learner->failure.text);
+    return learner_works(learner, error);
 }

@@ -34,10 +34,9 @@ static bool conclude(struct campaign *campaign, struct analysis *analysis, doubl
         return false;
     analysis_run(analysis);
     unsigned taught = source_rules_teach(learner, analysis);
-    bool done = learner->failed
-                    ? error_set(error, "%s", learner->failure.text)
-                    : attributes_save(analysis, campaign->api,
-                                      campaign_path(campaign, "attributes.json"), error);
+    bool done =
+        learner_works(learner, error) &&
+        attributes_save(analysis, campaign->api, campaign_path(campaign, "attributes.json"), error);
     learner_close(learner);
     size_t files = analysis->bitcode.count;
     if (done)

@@ -8,24 +8,15 @@
 #include "learn/rule_history.h"
 #include "triage/finding.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define REPLAY_SECONDS 1.0 // After which no more is started, as Ctrl-C has to wait for them.
-
-void live_stats_open(struct stats_reader *reader, const struct campaign *campaign)
-{
-    *reader = (struct stats_reader){
-        .campaign = campaign,
-        .reached = memory_alloc(campaign->kind->has_api ? campaign->api->function_count + 1 : 1)};
-}
 
 void live_stats_close(struct stats_reader *reader)
 {
     table_free(&reader->measured);
     table_free(&reader->replays);
     arena_free(&reader->arena);
-    free(reader->reached);
 }
 
 static void list_instances(struct stats_reader *reader, struct live_stats *stats,
@@ -51,6 +42,8 @@ static void count_reached(struct stats_reader *reader, const struct file_list *q
 {
     const struct api *api = reader->campaign->api;
     struct file_list fresh = {0};
+    if (!reader->reached)
+        reader->reached = arena_alloc(&reader->campaign->arena, api->function_count + 1);
     for (size_t i = 0; i < queue->count; i++)
         if (!table_get(&reader->measured, hash_text(queue->paths[i], 0)))
             ARENA_PUSH(&reader->arena, fresh.paths, fresh.count, queue->paths[i]);

@@ -11,9 +11,9 @@ struct live_stats_instance {
     size_t queue;
 };
 
-// What carries over from one reading to the next.
+// What carries over from one reading to the next. Set the campaign, and zero the rest.
 struct stats_reader {
-    const struct campaign *campaign;
+    struct campaign *campaign;
     struct table measured; // Paths in the queues.
     struct table replays;  // As the measurement keeps them.
     bool *reached;         // By function.
@@ -31,7 +31,6 @@ struct live_stats {
     size_t findings, bugs;
 };
 
-void live_stats_open(struct stats_reader *reader, const struct campaign *campaign);
 void live_stats_close(struct stats_reader *reader);
 // It lasts until the next. What cannot be read counts for nothing.
 struct live_stats live_stats_take(struct stats_reader *reader);

@@ -9,8 +9,6 @@
 #include "protocol/backlog.h"
 #include "runner/fault.h"
 
-#include <math.h>
-
 enum {
     TIMEOUT_MS = 200, // Besides what its functions are known to need.
 };
@@ -94,7 +92,7 @@ static bool measure_file(struct measurer *measurer, const char *path, unsigned f
         (!flags && !may_reach_more(measurer)))
         return true;
     uint64_t hash = hash_bytes(bytes->data, bytes->size, 0);
-    uintptr_t known = (uintptr_t)table_get(measurer->replays, hash);
+    uintptr_t known = measurer->replays ? (uintptr_t)table_get(measurer->replays, hash) : 0;
     if (known && !flags) {
         note_reached(measurer, (uint32_t)known - 1);
         return true;
@@ -109,7 +107,8 @@ static bool measure_file(struct measurer *measurer, const char *path, unsigned f
         note_coverage(measurer);
     if (run->outcome == OUTCOME_FAULT && backlog_is_new(path))
         return keep_fault(measurer, &run->fault, error);
-    table_put(measurer->replays, hash, (void *)((uintptr_t)ran + 1));
+    if (measurer->replays)
+        table_put(measurer->replays, hash, (void *)((uintptr_t)ran + 1));
     return true;
 }
 
@@ -190,34 +189,18 @@ static bool measure_in_time(struct measurer *measurer, const struct file_list *p
     return done;
 }
 
-static bool measure_all(struct measurer *measurer, struct campaign *campaign,
-                        const struct file_list *programs, double seconds, struct error *error)
+bool measure_programs(struct campaign *campaign, const struct file_list *programs, double seconds,
+                      struct table *replays, struct measurement *measured, struct error *error)
 {
-    bool done = measurer_open(measurer, campaign, programs->count, &campaign->arena, error);
+    struct measurer measurer = {measured, replays, .dir = replays ? campaign->dir : NULL};
+    bool done = measurer_open(&measurer, campaign, programs->count, &campaign->arena, error);
     if (done) {
-        prepare_coverage(measurer, &campaign->arena);
-        done = measure_in_time(measurer, programs, seconds, error);
-        count_functions(measurer->measured, campaign->api);
+        prepare_coverage(&measurer, &campaign->arena);
+        done = measure_in_time(&measurer, programs, seconds, error);
+        count_functions(measured, campaign->api);
     }
-    measurer_close(measurer);
+    measurer_close(&measurer);
     return done;
-}
-
-bool measure_programs(struct campaign *campaign, const struct file_list *programs,
-                      struct measurement *measured, struct error *error)
-{
-    struct table replays = {0};
-    struct measurer measurer = {.measured = measured, .replays = &replays};
-    bool done = measure_all(&measurer, campaign, programs, INFINITY, error);
-    table_free(&replays);
-    return done;
-}
-
-bool measure_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
-                     struct table *replays, struct measurement *measured, struct error *error)
-{
-    struct measurer measurer = {.measured = measured, .replays = replays, .dir = campaign->dir};
-    return measure_all(&measurer, campaign, programs, seconds, error);
 }
 
 size_t measure_reach(const struct campaign *campaign, const struct file_list *programs,

@@ -20,17 +20,14 @@ struct measurement {
     bool has_all_functions, has_all_edges; // False where time ran out, so there may be more.
 };
 
-// Files that cannot be read or are not programs of this API count for nothing. The result lasts as
-// long as the campaign.
-bool measure_programs(struct campaign *campaign, const struct file_list *programs,
-                      struct measurement *measured, struct error *error);
-// These two are in a hurry. In `replays` they note how far each program got, so that none is run
-// twice only to count functions. A zeroed table will do.
+// In `replays` these note how far each program got, so that none is run twice only to count
+// functions. A zeroed table will do. Files that are not programs of this API count for nothing.
 
-// Takes about `seconds` at most, and counts functions before edges. When a program faults that
+// Takes about `seconds` at most, and counts functions before edges. The result lasts as long as the
+// campaign. `replays` is NULL outside a run of `fuzz`; within one, when a program faults that
 // afl-fuzz has never run, it is kept for triage.
-bool measure_briefly(struct campaign *campaign, const struct file_list *programs, double seconds,
-                     struct table *replays, struct measurement *measured, struct error *error);
+bool measure_programs(struct campaign *campaign, const struct file_list *programs, double seconds,
+                      struct table *replays, struct measurement *measured, struct error *error);
 // Only adds to `reached`, which is by function. Gives how many of the programs it had time for.
 size_t measure_reach(const struct campaign *campaign, const struct file_list *programs,
                      double seconds, struct table *replays, bool *reached);

@@ -20,17 +20,12 @@ enum {
     FIXED_ROWS = 10, // Of the block: all but those of instances.
 };
 
-void progress_open(struct progress *progress, const struct campaign *campaign)
+struct progress progress_start(struct campaign *campaign)
 {
     bool on_terminal = isatty(STDOUT_FILENO);
-    *progress = (struct progress){.on_terminal = on_terminal,
-                                  .due = on_terminal ? DRAW_SECONDS : FIRST_LINE_SECONDS};
-    live_stats_open(&progress->reader, campaign);
-}
-
-void progress_close(struct progress *progress)
-{
-    live_stats_close(&progress->reader);
+    return (struct progress){{.campaign = campaign},
+                             on_terminal,
+                             .due = on_terminal ? DRAW_SECONDS : FIRST_LINE_SECONDS};
 }
 
 static void print_line(const struct live_stats *stats, double elapsed)

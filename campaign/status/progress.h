@@ -11,9 +11,9 @@ struct progress {
     unsigned height; // Of the block on the terminal.
 };
 
-void progress_open(struct progress *progress, const struct campaign *campaign);
+// Its reader must be closed.
+struct progress progress_start(struct campaign *campaign);
 // Shows the campaign, if it is time to.
 void progress_update(struct progress *progress, double elapsed);
-void progress_close(struct progress *progress);
 
 #endif

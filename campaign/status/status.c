@@ -2,6 +2,7 @@
 
 #include "campaign/kind.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -11,8 +12,8 @@ enum {
 bool status_read_programs(struct campaign *campaign, const struct file_list *queue,
                           const struct file_list *seeds, struct status *status, struct error *error)
 {
-    return measure_programs(campaign, queue, &status->queue, error) &&
-           (!seeds || measure_programs(campaign, seeds, &status->seeds, error)) &&
+    return measure_programs(campaign, queue, INFINITY, NULL, &status->queue, error) &&
+           (!seeds || measure_programs(campaign, seeds, INFINITY, NULL, &status->seeds, error)) &&
            unreached_find(campaign, queue->count, &status->queue, &status->unreached, error);
 }
 
