@@ -3,7 +3,7 @@
 //     func f[$0] = $non_null // fault: f read address 0 [witnesses/0123456789abcdef]
 #include "base/file.h"
 #include "base/version.h"
-#include "prog/rules/parts.h"
+#include "prog/rules/index.h"
 
 #include <stdlib.h>
 #include <string.h>

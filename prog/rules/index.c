@@ -1,10 +1,10 @@
 // Turns the list of rules into what generation and refinement look up: each function's and struct's
 // own rules, the sorts of handle, and weights. The learner changes one rule at a time, and tries
 // many, so after a few changes only the entries that they bear on are made again.
+#include "prog/rules/index.h"
 #include "base/hash.h"
 #include "prog/rules/hints.h"
-#include "prog/rules/parts.h"
-#include "prog/rules/roll.h"
+#include "prog/rules/ordered.h"
 
 #include <string.h>
 
@@ -213,10 +213,10 @@ static void weigh(struct rules *rules, const struct function *function)
         subject->weight = USUAL_WEIGHT * 8;
     else if (function->noreturn || is_listed(subject, RULE_AVOID))
         subject->weight = 1;
-    ROLL_STRIKE(rules->targets, rules->target_count, function);
+    ORDERED_REMOVE(rules->targets, rules->target_count, function);
     for (uint32_t i = 0; subject->is_target && i < subject->weight; i++)
-        ROLL_ENTER(&rules->index, rules->targets, rules->target_count, rules->target_room, function,
-                   function);
+        ORDERED_INSERT(&rules->index, rules->targets, rules->target_count, rules->target_room,
+                       function, function);
 }
 
 static void admit_functions(struct rules *rules)

@@ -1,5 +1,5 @@
 // Which rules set which others aside. docs/rules.md says which wins.
-#include "prog/rules/parts.h"
+#include "prog/rules/index.h"
 
 // A length can keep such a rule and still be true, if its array is sized to suit.
 static bool only_bounds(const struct rule *rule)

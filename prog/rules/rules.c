@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "prog/rules/hints.h"
-#include "prog/rules/parts.h"
-#include "prog/rules/roll.h"
+#include "prog/rules/index.h"
+#include "prog/rules/ordered.h"
 #include "protocol/wire.h"
 
 #include <stdlib.h>
@@ -98,7 +98,7 @@ static void file_rule(struct rules *rules, struct rule *rule)
 {
     struct arena *arena = &rules->arena;
     rules->items =
-        roll_grow(arena, rules->items, rules->count, &rules->room, sizeof(struct rule *));
+        ordered_grow(arena, rules->items, rules->count, &rules->room, sizeof(struct rule *));
     rules->items[rules->count++] = rule;
     uint64_t keys[GROUP_KINDS];
     for (size_t i = keys_of(rule, keys); i-- > 0;) {
@@ -106,7 +106,7 @@ static void file_rule(struct rules *rules, struct rule *rule)
         if (!group)
             table_put(&rules->groups, keys[i], group = arena_alloc(arena, sizeof *group));
         group->items =
-            roll_grow(arena, group->items, group->count, &group->room, sizeof(struct rule *));
+            ordered_grow(arena, group->items, group->count, &group->room, sizeof(struct rule *));
         group->items[group->count++] = rule;
     }
     note_change(rules, rule, 1);

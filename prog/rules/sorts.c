@@ -1,7 +1,7 @@
 // Which functions make, initialise and take each sort of handle, and what each costs to get.
 #include "api/lexicon.h"
-#include "prog/rules/parts.h"
-#include "prog/rules/roll.h"
+#include "prog/rules/index.h"
+#include "prog/rules/ordered.h"
 
 enum {
     GETTER_COST = 10,
@@ -34,8 +34,8 @@ static void add_producer(struct rules *rules, const struct sort *known,
     struct sort *sort = (struct sort *)known;
     if (!sort)
         return;
-    ROLL_ENTER(&rules->index, sort->producers, sort->producer_count, sort->producer_room, function,
-               ((struct producer){function, step}));
+    ORDERED_INSERT(&rules->index, sort->producers, sort->producer_count, sort->producer_room,
+                   function, ((struct producer){function, step}));
     add_link(rules, function, (struct link){sort, true});
 }
 
@@ -45,7 +45,8 @@ static void add_user(struct rules *rules, struct sort *sort, const struct functi
     for (uint32_t i = 0; i < subject->link_count; i++)
         if (subject->links[i].sort == sort && !subject->links[i].is_product)
             return;
-    ROLL_ENTER(&rules->index, sort->users, sort->user_count, sort->user_room, function, function);
+    ORDERED_INSERT(&rules->index, sort->users, sort->user_count, sort->user_room, function,
+                   function);
     add_link(rules, function, (struct link){sort, false});
 }
 
@@ -58,8 +59,8 @@ static void link_argument(struct rules *rules, const struct function *function, 
         name_means(function->name, MEANING_INITIALISER))
         usage->kinds |= RULE_BIT(RULE_INIT);
     if (sort && usage_has(usage, RULE_INIT))
-        ROLL_ENTER(&rules->index, sort->initialisers, sort->initialiser_count,
-                   sort->initialiser_room, function, ((struct producer){function, i}));
+        ORDERED_INSERT(&rules->index, sort->initialisers, sort->initialiser_count,
+                       sort->initialiser_room, function, ((struct producer){function, i}));
     else if (sort && (sort->needs_init || usage_has(usage, RULE_INIT_WITH)))
         usage->kinds |= RULE_BIT(RULE_NEED_INIT);
     if (!sort && type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER) {
@@ -87,9 +88,9 @@ void rules_unlink(struct rules *rules, const struct function *function)
     struct subject *subject = &rules->functions[function->id];
     for (uint32_t i = 0; i < subject->link_count; i++) {
         struct sort *sort = subject->links[i].sort;
-        ROLL_STRIKE(sort->producers, sort->producer_count, function);
-        ROLL_STRIKE(sort->initialisers, sort->initialiser_count, function);
-        ROLL_STRIKE(sort->users, sort->user_count, function);
+        ORDERED_REMOVE(sort->producers, sort->producer_count, function);
+        ORDERED_REMOVE(sort->initialisers, sort->initialiser_count, function);
+        ORDERED_REMOVE(sort->users, sort->user_count, function);
     }
     subject->links = NULL;
     subject->link_count = 0;

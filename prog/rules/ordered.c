@@ -1,8 +1,8 @@
-#include "prog/rules/roll.h"
+#include "prog/rules/ordered.h"
 
 #include <string.h>
 
-void *roll_grow(struct arena *arena, void *items, uint32_t count, uint32_t *room, size_t size)
+void *ordered_grow(struct arena *arena, void *items, uint32_t count, uint32_t *room, size_t size)
 {
     if (count < *room)
         return items;
@@ -31,7 +31,7 @@ static uint32_t rank_of(const char *items, uint32_t count, size_t size, uint32_t
     return low;
 }
 
-uint32_t roll_open(void *items, uint32_t count, size_t size, const struct function *function)
+uint32_t ordered_open(void *items, uint32_t count, size_t size, const struct function *function)
 {
     uint32_t place = rank_of(items, count, size, function->id + 1);
     char *gap = (char *)items + place * size;
@@ -39,7 +39,7 @@ uint32_t roll_open(void *items, uint32_t count, size_t size, const struct functi
     return place;
 }
 
-uint32_t roll_strike(void *items, uint32_t count, size_t size, const struct function *function)
+uint32_t ordered_remove(void *items, uint32_t count, size_t size, const struct function *function)
 {
     uint32_t first = rank_of(items, count, size, function->id);
     uint32_t end = rank_of(items, count, size, function->id + 1);

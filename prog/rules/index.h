@@ -1,6 +1,6 @@
 // What the files of the rules' index share.
-#ifndef PROG_RULES_PARTS_H
-#define PROG_RULES_PARTS_H
+#ifndef PROG_RULES_INDEX_H
+#define PROG_RULES_INDEX_H
 
 #include "prog/rules/rules.h"
 
