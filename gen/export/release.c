@@ -226,21 +226,13 @@ static void disown(struct exporter *exporter, const struct stmt *call, uint32_t 
                  TEXT(exporter, "%s(%s);", export_helper(exporter, "disown"), pointer.text));
 }
 
-static bool is_argument(const struct stmt *call, const struct stmt *object)
-{
-    for (uint32_t i = 0; i < call->operand_count; i++)
-        if (stmt_object(call->operands[i]) == object)
-            return true;
-    return false;
-}
-
 // What came from an object may need it in order to be released, and so goes first.
 static void release_children(struct exporter *exporter, const struct stmt *call,
                              const struct stmt *parent)
 {
     for (uint32_t i = call->index; i-- > 0;) {
         const struct stmt *child = exporter->prog->stmts[i];
-        if (!exporter->objects[i].is_owned || !child->life.dead || is_argument(call, child) ||
+        if (!exporter->objects[i].is_owned || !child->life.dead || stmt_takes(call, child) ||
             !lifetime_descends(child, parent))
             continue;
         exporter->objects[i].is_owned = false;

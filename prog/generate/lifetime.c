@@ -20,12 +20,19 @@ struct stmt *stmt_object(struct stmt *stmt)
     return is_plain(stmt, VALUE_ADDRESS) ? stmt_origin(stmt->value.place.stmt) : stmt;
 }
 
+bool stmt_takes(const struct stmt *call, const struct stmt *object)
+{
+    for (uint32_t i = 0; call->kind == STMT_CALL && i < call->operand_count; i++)
+        if (stmt_object(call->operands[i]) == object)
+            return true;
+    return false;
+}
+
 bool calls_share_object(const struct stmt *a, const struct stmt *b)
 {
     for (uint32_t i = 0; i < a->operand_count; i++)
-        for (uint32_t j = 0; j < b->operand_count; j++)
-            if (stmt_object(a->operands[i]) == stmt_object(b->operands[j]))
-                return true;
+        if (stmt_takes(b, stmt_object(a->operands[i])))
+            return true;
     return false;
 }
 

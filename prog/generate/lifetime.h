@@ -23,6 +23,8 @@ bool lifetime_descends(const struct stmt *object, const struct stmt *ancestor);
 struct stmt *stmt_origin(struct stmt *stmt);
 // What an argument stands for: the object whose address it is, or else its origin.
 struct stmt *stmt_object(struct stmt *stmt);
+// Whether it is a call that has `object` behind one of its arguments.
+bool stmt_takes(const struct stmt *call, const struct stmt *object);
 // Whether some argument of one call stands for the same as one of the other.
 bool calls_share_object(const struct stmt *a, const struct stmt *b);
 

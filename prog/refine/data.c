@@ -262,12 +262,9 @@ bool refine_noreturn(struct refiner *refiner, struct slot *slot)
 static bool is_used_before(const struct prog *prog, const struct stmt *object,
                            const struct stmt *user)
 {
-    for (uint32_t i = object->index + 1; i < user->index; i++) {
-        const struct stmt *call = prog->stmts[i];
-        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++)
-            if (stmt_object(call->operands[j]) == object)
-                return true;
-    }
+    for (uint32_t i = object->index + 1; i < user->index; i++)
+        if (stmt_takes(prog->stmts[i], object))
+            return true;
     return false;
 }
 

@@ -164,8 +164,8 @@ static bool make_measurable(struct refiner *refiner, struct slot *pointer)
 static bool must_be_foreign(const struct slot *pointer)
 {
     const struct usage *usage = pointer->usage;
-    uint64_t kinds = rule_kinds_with(TRAIT_FOREIGN);
-    return usage && (usage->kinds & kinds || (usage->sort && usage->sort->is_opaque));
+    return usage && (usage->kinds & rule_kinds_with(TRAIT_FOREIGN) ||
+                     (usage->sort && usage->sort->is_opaque));
 }
 
 // For a pointer that is null, or an array inside a struct: how many elements it has.

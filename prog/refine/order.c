@@ -278,12 +278,8 @@ static struct stmt *find_context(const struct prog *prog, struct stmt *call,
         rule->path.depth ? stmt_object(call->operands[rule->path.steps[0]]) : NULL;
     for (uint32_t i = call->index; i-- > 0;) {
         struct stmt *earlier = prog->stmts[i];
-        if (earlier->kind != STMT_CALL || earlier->function != rule->other)
-            continue;
-        bool matches = !object || earlier == object;
-        for (uint32_t j = 0; j < earlier->operand_count; j++)
-            matches |= stmt_object(earlier->operands[j]) == object;
-        if (matches)
+        if (earlier->kind == STMT_CALL && earlier->function == rule->other &&
+            (!object || earlier == object || stmt_takes(earlier, object)))
             return earlier;
     }
     return NULL;

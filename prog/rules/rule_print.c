@@ -72,11 +72,7 @@ static void print_operand(const struct rule *rule, const struct rule_operand *op
     buffer_append(out, ")", operand->kind == OPERAND_LENGTH);
 }
 
-static const char *comparison(uint32_t test)
-{
-    static const char *const signs[TEST_KINDS] = {"", "==", "!=", "<", ">="};
-    return signs[test];
-}
+static const char *const signs[TEST_KINDS] = {"", "==", "!=", "<", ">="};
 
 static void print_arguments(const struct rule *rule, struct buffer *out)
 {
@@ -87,7 +83,7 @@ static void print_arguments(const struct rule *rule, struct buffer *out)
         buffer_format(out, "%s",
                       rule_type_at(rule, &rule->path)->members->items[rule->variant].name);
     else if (syntax == TAKES_COMPARISON)
-        buffer_format(out, "%s ", comparison(rule->variant));
+        buffer_format(out, "%s ", signs[rule->variant]);
     else if (rule->other)
         buffer_format(out, "%s%s", rule->other->name, rule->operand_count ? ", " : "");
     for (uint32_t i = 0; i < rule->operand_count; i++) {
@@ -135,7 +131,7 @@ static void print_line(const struct rule *rule, struct buffer *out)
         print_argument(rule->path.steps[0], out);
         buffer_format(out, ")");
     } else if (rule->kind == RULE_ASSERT) {
-        buffer_format(out, "%s %s ", rule->function->name, comparison(rule->variant));
+        buffer_format(out, "%s %s ", rule->function->name, signs[rule->variant]);
         print_operand(rule, &rule->operands[0], out);
     } else {
         buffer_format(out, "%s", rule->text);

@@ -280,7 +280,7 @@ static bool parse_pointer(struct parser *parser, struct value *value)
         value->kind = VALUE_ADDRESS;
         return parse_place(parser, &value->place);
     }
-    if (scan_accept(scanner, "end")) {
+    if (scan_accept(scanner, value_traits[VALUE_END].word)) {
         value->kind = VALUE_END;
         return parse_operand(parser, value);
     }
@@ -320,14 +320,12 @@ bool parse_value(struct parser *parser, struct value *value, unsigned depth)
     }
     if (type->kind == TYPE_POINTER)
         return parse_pointer(parser, value);
-    if (accept_before(scanner, "rows", '(')) {
-        value->kind = VALUE_ROWS;
-        return parse_operand(parser, value);
-    }
-    bool is_length = accept_before(scanner, "len", '(');
-    if (is_length || accept_before(scanner, "sizeof", '(')) {
-        value->kind = is_length ? VALUE_LENGTH : VALUE_SIZE;
-        return parse_operand(parser, value);
+    for (enum value_kind kind = 0; kind < VALUE_KINDS; kind++) {
+        const char *word = value_traits[kind].word;
+        if (word && kind != VALUE_END && accept_before(scanner, word, '(')) {
+            value->kind = kind;
+            return parse_operand(parser, value);
+        }
     }
     bool is_list = type->kind == TYPE_ARRAY && list_is_group(scanner);
     if (is_list || !(type_is_integer(type) || type_is_plain_data(type)))

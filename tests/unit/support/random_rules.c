@@ -38,18 +38,18 @@ static void add_operand(struct rule *rule, struct rng *rng, enum operand_kind ki
 static bool add_details(struct api *api, struct rng *rng, struct rule *rule)
 {
     const struct type *type = rule_type_at(rule, &rule->path);
-    switch (rule->kind) {
-    case RULE_CONSTANT:
-        if (type->kind == TYPE_POINTER)
+    switch (rule_traits[rule->kind].syntax) {
+    case TAKES_NOTHING:
+        if (rule->kind == RULE_CONSTANT && type->kind == TYPE_POINTER)
             rule->text = "r\"b // %";
-        else
+        else if (rule->kind == RULE_CONSTANT)
             add_operand(rule, rng, OPERAND_NUMBER, rng_scaled(rng, 7));
         break;
-    case RULE_RANGE:
+    case TAKES_RANGE:
         add_operand(rule, rng, OPERAND_NUMBER, rng_percent(rng, 70) ? 0 : rng_below(rng, 5) - 2L);
         add_operand(rule, rng, rng_below(rng, 3), rng_scaled(rng, 12));
         break;
-    case RULE_ARRAY_LEN:
+    case TAKES_FACTORS:
         if (rng_percent(rng, 40)) {
             rule->other = any_function(api, rng);
             add_operand(rule, rng, OPERAND_NUMBER, 1 + rng_below(rng, 3));
@@ -59,36 +59,33 @@ static bool add_details(struct api *api, struct rng *rng, struct rule *rule)
             add_operand(rule, rng, rng_below(rng, 3), 1 + rng_scaled(rng, 4));
         while (rule->operand_count < 3 && rng_percent(rng, 30));
         break;
-    case RULE_EQUAL:
-    case RULE_SIZE:
-    case RULE_PART_OF:
-    case RULE_TAKEN_BY:
+    case TAKES_PLACE:
         add_operand(rule, rng, OPERAND_VALUE, 0);
         break;
-    case RULE_CAST:
+    case TAKES_TYPE:
         rule->cast = api->types[rng_below(rng, api->type_count)];
         break;
-    case RULE_USE:
+    case TAKES_MEMBER:
         rule->variant = type->kind == TYPE_UNION ? rng_below(rng, type->members->count) : 0;
         return type->kind == TYPE_UNION && type->members->count;
-    case RULE_INIT_WITH:
+    case TAKES_INITIALISER:
         add_operand(rule, rng, OPERAND_NUMBER, 0);
         rule->other = any_function(api, rng);
         break;
-    case RULE_RET_FROM:
+    case TAKES_FUNCTION:
         rule->other = any_function(api, rng);
         break;
-    case RULE_SUCCESS:
-    case RULE_ASSERT:
+    case TAKES_COMPARISON:
+    case LINE_ASSERT:
         rule->variant = TEST_EQ + rng_below(rng, TEST_KINDS - TEST_EQ);
         add_operand(rule, rng, OPERAND_NUMBER, rng_below(rng, 2));
         break;
-    case RULE_CONTEXT:
+    case LINE_CONTEXT:
         rule->other = any_function(api, rng);
         rule->variant = rng_below(rng, CONTEXT_NEVER + 1);
         rule->path.depth = rng_percent(rng, 70);
         break;
-    case RULE_ALIAS:
+    case LINE_ALIAS:
         rule->text = type_is_integer(type) ? "number" : "pointer";
         break;
     default:
