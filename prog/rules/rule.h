@@ -1,5 +1,5 @@
 // One rule: something that a function demands of its caller, or does to its arguments.
-// docs/rules.md gives the syntax and meaning of each.
+// docs/reference/rules.md gives the syntax and meaning of each.
 #ifndef PROG_RULES_RULE_H
 #define PROG_RULES_RULE_H
 
