@@ -43,26 +43,20 @@ static bool load(struct campaign *campaign, const char *dir, struct error *error
     campaign->harness = campaign_path(campaign, "harness");
     campaign->seeds = campaign_path(campaign, "seeds");
     campaign->out = campaign_path(campaign, "out");
-    campaign->kind = campaign_kind_of(dir);
     read_recipe(campaign);
     return campaign->kind->load(campaign, dir, error);
 }
 
-bool campaign_open(struct campaign *campaign, const char *dir, struct error *error)
+bool campaign_open(struct campaign *campaign, const char *dir, bool takes_drivers,
+                   struct error *error)
 {
-    *campaign = (struct campaign){0};
-    if (!campaign_kind_of(dir)->has_api)
+    *campaign = (struct campaign){.kind = campaign_kind_of(dir)};
+    if (!takes_drivers && !campaign->kind->has_api)
         return error_set(
             error,
             "%s holds drivers, which have no programs or rules; use fuzz, status, cov, "
             "triage or report, or replay an input with %s/harness FILE",
             dir, dir);
-    return campaign_open_any(campaign, dir, error);
-}
-
-bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error)
-{
-    *campaign = (struct campaign){0};
     if (load(campaign, dir, error))
         return true;
     campaign_close(campaign);

@@ -25,9 +25,8 @@ struct campaign {
 };
 
 // Checks that `dir` is a built campaign, and loads its API. On failure there is nothing to close.
-bool campaign_open(struct campaign *campaign, const char *dir, struct error *error);
-// The same, for a verb that works on drivers too.
-bool campaign_open_any(struct campaign *campaign, const char *dir, struct error *error);
+bool campaign_open(struct campaign *campaign, const char *dir, bool takes_drivers,
+                   struct error *error);
 void campaign_close(struct campaign *campaign);
 // The absolute path of any other part, such as "user.rules".
 const char *campaign_path(struct campaign *campaign, const char *name);

@@ -71,6 +71,15 @@ extern const struct verb build_verb, learn_verb, record_verb, drivers_verb, fuzz
     rules_verb, cov_verb, report_verb, triage_verb, min_verb, run_verb, show_verb, export_verb,
     pack_verb;
 
+// From options.c: whether the arguments ask for help, whatever else is wrong with them.
+bool options_want_help(const struct words *arguments);
+void options_print_help(const struct verb *verb);
+// `arguments` are those after the verb, and must outlast `options`.
+bool options_parse(const struct verb *verb, const struct words *arguments, struct options *options,
+                   struct error *error);
+// Appends those that say what to build, as they would be typed.
+void options_spell_build(struct options *options, struct words *argv);
+
 // From status.c: the tests that are no drivers, by their reasons.
 void status_print_left_out(const struct suite *suite);
 // From triage.c: takes the faults that are left until `deadline`, a time of clock_now or 0 for

@@ -1,7 +1,7 @@
 // The `fuzz` verb, and the commands that it prints in a dry run.
 #include "campaign/fuzz/fuzz.h"
 #include "campaign/build/build.h"
-#include "cli/options.h"
+#include "cli/cli.h"
 #include "dict/samples.h"
 
 #include <errno.h>
@@ -41,7 +41,7 @@ static bool print_commands(struct fuzz *fuzz, struct options *options, struct er
         print_step(arena, &build);
         if (*job.dir != '/' && getcwd(current, sizeof current))
             job.dir = file_join(arena, current, job.dir);
-    } else if (campaign_open_any(&fuzz->campaign, job.dir, error)) {
+    } else if (campaign_open(&fuzz->campaign, job.dir, true, error)) {
         job.dir = fuzz->campaign.dir;
         job.feedback = fuzz->campaign.feedback;
     } else {

@@ -3,8 +3,8 @@
 #include "campaign/allow.h"
 #include "campaign/build/build.h"
 #include "campaign/versions.h"
+#include "cli/cli.h"
 #include "cli/colour.h"
-#include "cli/options.h"
 #include "prog/technique.h"
 #include "protocol/shared.h"
 
@@ -53,7 +53,7 @@ static enum exit_status work(const struct verb *verb, struct options *options, s
     struct campaign campaign;
     if (verb->run)
         return verb->run(options, error);
-    if (!(verb->takes_drivers ? campaign_open_any : campaign_open)(&campaign, options->dir, error))
+    if (!campaign_open(&campaign, options->dir, verb->takes_drivers, error))
         return EXIT_FAILED;
     bool done = verb->work(&campaign, options, error);
     campaign_close(&campaign);
@@ -69,9 +69,9 @@ static enum exit_status start(const struct verb *verb, const struct words *argum
     }
     struct options options = {0};
     bool ready = options_parse(verb, arguments, &options, error) &&
-                 (!options.dir || versions_check(options.dir, !verb->skips_folders, error)) &&
-                 (!options.dir || allow_begin(&options.arena, options.dir, &options.allowance,
-                                              options.dry_run, error));
+                 (!options.dir || (versions_check(options.dir, !verb->skips_folders, error) &&
+                                   allow_begin(&options.arena, options.dir, &options.allowance,
+                                               options.dry_run, error)));
     colour_start(!options.json);
     // Every harness that the verb starts inherits these.
     if (options.afl.no_sandbox)

@@ -1,5 +1,5 @@
 // Every option is one row of a table, which both the parser and the help read.
-#include "cli/options.h"
+#include "cli/cli.h"
 
 #include <stdio.h>
 #include <string.h>

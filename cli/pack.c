@@ -1,7 +1,6 @@
 // The `pack` verb: a program in binary form.
 #include "cli/cli.h"
 #include "prog/binary.h"
-#include "prog/text/text.h"
 
 static bool pack(struct campaign *campaign, struct options *options, struct error *error)
 {

@@ -81,14 +81,6 @@ static void print_json(const struct listing *listing)
     arena_free(&lister.arena);
 }
 
-static void print_heading(const struct rule *rule)
-{
-    struct buffer heading = {0};
-    listing_heading(rule, &heading);
-    printf("// %s\n", buffer_text(&heading));
-    buffer_free(&heading);
-}
-
 // What it prints is a rules file, so a line can be copied into user.rules and changed.
 static void print_text(const struct listing *listing)
 {
@@ -97,8 +89,9 @@ static void print_text(const struct listing *listing)
     for (uint32_t i = 0; i < listing->count; i++) {
         const struct rule *rule = listing->rules[i];
         if (listing_starts_subject(listing, i)) {
-            printf("%s", i ? "\n" : "");
-            print_heading(rule);
+            line.size = 0;
+            listing_heading(rule, &line);
+            printf("%s// %s\n", i ? "\n" : "", buffer_text(&line));
         }
         line.size = 0;
         rule_print(rule, &line);

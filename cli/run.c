@@ -67,7 +67,7 @@ static enum exit_status replay_several(struct replayer *replayer, const struct w
 static enum exit_status verb_run(struct options *options, struct error *error)
 {
     struct campaign campaign;
-    if (!campaign_open(&campaign, options->dir, error))
+    if (!campaign_open(&campaign, options->dir, false, error))
         return EXIT_FAILED;
     struct replayer replayer = {.runner = runner_start(campaign.harness, true, error),
                                 .prog = {.api = campaign.api}};

@@ -1,5 +1,4 @@
 // The report's preconditions, and its table of functions with their rules.
-#include "base/file.h"
 #include "prog/text/text.h"
 #include "report/html.h"
 #include "report/page.h"

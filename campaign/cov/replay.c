@@ -9,7 +9,6 @@
 #include "prog/refine/refine.h"
 #include "prog/text/text.h"
 #include "runner/runner.h"
-#include "runner/sharing.h"
 
 enum {
     TIMEOUT_MS = 3000, // More than afl-fuzz allows, as a coverage build is slower.

@@ -71,7 +71,7 @@ static bool open_campaign(struct fuzz *fuzz, struct error *error)
     if (!process_find(fuzz->arena, "afl-fuzz"))
         return error_set(error, "afl-fuzz is not on PATH; install AFL++ (on Debian: afl++)");
     return lock(fuzz, error) && build_if_stale(fuzz->dir, &fuzz->request, error) &&
-           campaign_open_any(&fuzz->campaign, fuzz->dir, error) &&
+           campaign_open(&fuzz->campaign, fuzz->dir, true, error) &&
            file_make_folder(fuzz->campaign.out, error) && lock(fuzz, error);
 }
 

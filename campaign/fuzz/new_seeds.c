@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 // In the instance's folder: a heading, then the hash of each seed that it has had, one to a line.
 // The queue cannot tell, since afl-fuzz trims its programs.

@@ -75,15 +75,13 @@ static bool print_programs(struct campaign *campaign, const char *instance,
     return true;
 }
 
-static size_t count_waiting(const char *instance)
+static size_t count_waiting(const char *instance, struct arena *arena)
 {
-    struct arena arena = {0};
     struct file_list queue = {0};
-    instance_queue(instance, &arena, &queue);
+    instance_queue(instance, arena, &queue);
     size_t waiting = 0;
     for (size_t i = 0; i < queue.count; i++)
         waiting += backlog_is_new(queue.paths[i]);
-    arena_free(&arena);
     return waiting;
 }
 
@@ -97,7 +95,7 @@ bool summary_print(struct campaign *campaign, const struct words *instances, str
             return false;
     }
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
-    size_t waiting = count_waiting(instances->items[0]);
+    size_t waiting = count_waiting(instances->items[0], &campaign->arena);
     if (!campaign->kind->has_api)
         printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",
                totals.executions, totals.executions_per_second, totals.queue.count);

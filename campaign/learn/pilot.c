@@ -89,12 +89,6 @@ static void take_steps(struct session *session, double seconds, double paced)
         fputs("\r\033[K", stderr);
 }
 
-static void recheck_all(struct learner *learner)
-{
-    for (uint32_t left = learner->rules->count; left > 0; left--)
-        teach_recheck(learner);
-}
-
 static void report(const struct session *session, bool is_whole, FILE *out)
 {
     struct pilot_progress progress = pilot_progress(session->pilot);
@@ -140,8 +134,8 @@ bool learn_pilot(struct campaign *campaign, const char *seed, enum pilot_mode mo
     if (done)
         fputs(buffer_text(&session.learner->rules->warnings), stderr);
     if (before.done < before.total) {
-        if (mode == PILOT_AFRESH)
-            recheck_all(session.learner);
+        for (uint32_t left = session.learner->rules->count; mode == PILOT_AFRESH && left; left--)
+            teach_recheck(session.learner);
         take_steps(&session, seconds, mode == PILOT_HEAD_START ? seconds * PACE_FACTOR : seconds);
         pilot_save(session.pilot);
         // The first seeds were made before there were rules to keep.
@@ -161,7 +155,7 @@ bool learn_prepare(const char *dir, struct campaign *campaign, double seconds, b
 {
     bool is_idle = lock_output(dir, NULL);
     bool ready = build_if_stale(dir, &(struct request){0}, error) &&
-                 (takes_drivers ? campaign_open_any : campaign_open)(campaign, dir, error) &&
+                 campaign_open(campaign, dir, takes_drivers, error) &&
                  (!is_idle || !campaign->kind->has_api ||
                   learn_pilot(campaign, NULL, PILOT_ASIDE, seconds, error));
     lock_release_output();

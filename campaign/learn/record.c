@@ -53,11 +53,10 @@ static bool explain_silence(const char *command, int status, struct error *error
 {
     return error_set(error,
                      "%s made no call of the library's API%s. If it does call the library, it most "
-                     "likely links that "
-                     "statically or includes its source: compile the test and the library with -O0 "
-                     "-fpatchable-function-entry=%d, without -static, and do not strip the test. "
-                     "Nothing is seen either of a "
-                     "test that loads the library with dlopen, or is started without LD_PRELOAD",
+                     "likely links that statically or includes its source: compile the test and "
+                     "the library with -O0 -fpatchable-function-entry=%d, without -static, and do "
+                     "not strip the test. Nothing is seen either of a test that loads the library "
+                     "with dlopen, or is started without LD_PRELOAD",
                      command, status ? ", and failed, perhaps before it got that far" : "",
                      TAP_PADDING);
 }

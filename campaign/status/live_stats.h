@@ -25,9 +25,9 @@ struct live_stats {
     size_t instance_count;
     double speed;
     size_t queue;
-    uint32_t reached, function_total; // The total is 0 for drivers, which have no rules either.
-    size_t rules;                     // Learned ones.
-    size_t unexplained;               // Faults that no rule explains, triaged or not.
+    uint32_t reached, function_total;
+    size_t rules;       // Learned ones.
+    size_t unexplained; // Faults that no rule explains, triaged or not.
     size_t findings, bugs;
 };
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/plain.h"
 #include "campaign/allow.h"
+#include "campaign/kind.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -28,9 +29,9 @@ struct progress progress_start(struct campaign *campaign)
                              .due = on_terminal ? DRAW_SECONDS : FIRST_LINE_SECONDS};
 }
 
-static void print_line(const struct live_stats *stats, double elapsed)
+static void print_line(const struct live_stats *stats, bool has_api, double elapsed)
 {
-    if (!stats->function_total) {
+    if (!has_api) {
         printf("%5.0f s: %.0f inputs a second, queue %zu, crashes %zu, findings %zu\n", elapsed,
                stats->speed, stats->queue, stats->unexplained, stats->findings);
         return;
@@ -41,12 +42,13 @@ static void print_line(const struct live_stats *stats, double elapsed)
            stats->unexplained, stats->findings);
 }
 
-static void format_totals(const struct live_stats *stats, unsigned seconds, struct buffer *out)
+static void format_totals(const struct live_stats *stats, bool has_api, unsigned seconds,
+                          struct buffer *out)
 {
     buffer_format(out, "\nTime        %u:%02u:%02u\n", seconds / 3600, seconds / 60 % 60,
                   seconds % 60);
     buffer_format(out, "Speed       %.0f programs a second\n", stats->speed);
-    if (stats->function_total) {
+    if (has_api) {
         buffer_format(out, "Functions   %u of %u reached\n", stats->reached, stats->function_total);
         buffer_format(out, "Rules       %zu learned\n", stats->rules);
         buffer_format(out, "Faults      %zu that no rule explains\n", stats->unexplained);
@@ -81,7 +83,7 @@ static void draw(struct progress *progress, const struct live_stats *stats, doub
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_row || !size.ws_col)
         size = (struct winsize){.ws_row = 24, .ws_col = 80};
     struct buffer block = {0};
-    format_totals(stats, (unsigned)elapsed, &block);
+    format_totals(stats, progress->reader.campaign->kind->has_api, (unsigned)elapsed, &block);
     format_instances(stats, (size_t)MAX_OF(size.ws_row - FIXED_ROWS, 0), &block);
     if (progress->height)
         printf("\r\033[%uA\033[J", progress->height);
@@ -106,7 +108,7 @@ void progress_update(struct progress *progress, double elapsed)
         progress->due = elapsed + fmax(gap, DRAW_SECONDS);
     } else {
         allow_print_denied();
-        print_line(&stats, elapsed);
+        print_line(&stats, progress->reader.campaign->kind->has_api, elapsed);
         progress->due += fmin(progress->due, LONGEST_LINE_GAP);
     }
     fflush(stdout);
