@@ -22,7 +22,8 @@
 #define LOOK_SECONDS 1.0 // Between two looks for new faults.
 
 enum {
-    NICENESS = 3, // A third of a core that afl-fuzz wants too.
+    NICENESS = 3,        // A third of a core that afl-fuzz wants too.
+    LEFT_TO_THE_END = 2, // Of the faults that take seconds. The last triage has time for those.
     POLL_MICROSECONDS = 20000,
 };
 
@@ -34,6 +35,7 @@ struct child_result {
 
 struct watch {
     struct campaign *campaign;
+    bool has_end;
     double end_of_patience; // With the pilot.
     struct table seen;      // Faults that this triage has taken, by path.
     struct triage_tally tally;
@@ -101,11 +103,12 @@ static struct saved_faults find_due(struct watch *watch, struct arena *arena)
     if (clock_now() < watch->end_of_patience && watch->campaign->kind->has_api &&
         is_pilot_over(watch->campaign, arena))
         watch->end_of_patience = 0;
-    for (size_t i = 0; i < all.count; i++) {
+    for (size_t i = 0, left = 0; i < all.count; i++) {
         const struct saved_fault *fault = &all.items[i];
         uint64_t key = hash_text(fault->path, 0);
         if (table_get(&watch->seen, key) ||
-            (fault->awaits_pilot && clock_now() < watch->end_of_patience))
+            (fault->awaits_pilot && clock_now() < watch->end_of_patience) ||
+            (fault->is_dear && watch->has_end && left++ < LEFT_TO_THE_END))
             continue;
         table_put(&watch->seen, key, watch);
         ARENA_PUSH(arena, due.items, due.count, *fault);
@@ -158,6 +161,7 @@ pid_t triager_start(struct campaign *campaign, double seconds)
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     keep_watch(
         &(struct watch){.campaign = campaign,
+                        .has_end = seconds > 0,
                         .end_of_patience = seconds > 0 ? clock_now() + seconds / 3 : INFINITY});
     _exit(EXIT_FAILURE);
 }

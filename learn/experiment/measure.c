@@ -7,7 +7,7 @@
 #include "runner/fault.h"
 
 // Samples that find nothing, as of a hang, may take this share of the time.
-#define WASTE_SHARE 0.03
+#define WASTE_SHARE 0.015
 
 enum {
     LEAST_MIB = 8,
