@@ -69,3 +69,10 @@ void buffer_free(struct buffer *buffer)
     free(buffer->data);
     *buffer = (struct buffer){0};
 }
+
+char *buffer_finish(struct buffer *buffer, struct arena *arena)
+{
+    char *text = arena_format(arena, "%s", buffer_text(buffer));
+    buffer_free(buffer);
+    return text;
+}

@@ -2,6 +2,8 @@
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
+#include "base/memory.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,5 +23,7 @@ void buffer_quote(struct buffer *buffer, const void *data, size_t size);
 // The contents as a terminated string, valid until the buffer next changes.
 char *buffer_text(struct buffer *buffer) __attribute__((returns_nonnull));
 void buffer_free(struct buffer *buffer);
+// Frees it, and gives its text in the arena.
+char *buffer_finish(struct buffer *buffer, struct arena *arena);
 
 #endif

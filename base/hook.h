@@ -6,5 +6,8 @@
 #define HOOK __attribute__((visibility("default")))
 // This one gives way to a sanitizer's or a static library's own.
 #define WEAK_HOOK HOOK __attribute__((weak))
+// Another name for a hook in the same file.
+#define SAME_AS(name) __attribute__((alias(#name)))
+#define CALLER __builtin_return_address(0)
 
 #endif

@@ -53,7 +53,5 @@ const char *plain_text(struct arena *arena, const char *text)
 {
     struct buffer out = {0};
     append(&out, (const uint8_t *)text, strlen(text), false);
-    const char *plain = arena_format(arena, "%s", buffer_text(&out));
-    buffer_free(&out);
-    return plain;
+    return buffer_finish(&out, arena);
 }

@@ -27,6 +27,12 @@ bool words_contain(const struct words *words, const char *word)
     return false;
 }
 
+void words_add_once(struct arena *arena, struct words *words, const char *word)
+{
+    if (!words_contain(words, word))
+        words_add(arena, words, word);
+}
+
 bool words_split(struct arena *arena, struct words *words, const char *text)
 {
     char *out = arena_alloc(arena, strlen(text) + 1);
@@ -57,9 +63,7 @@ const char *words_join(struct arena *arena, const struct words *words, const cha
     struct buffer joined = {0};
     for (size_t i = 0; i < words->count; i++)
         buffer_format(&joined, "%s%s", i ? separator : "", words->items[i]);
-    const char *text = arena_format(arena, "%s", buffer_text(&joined));
-    buffer_free(&joined);
-    return text;
+    return buffer_finish(&joined, arena);
 }
 
 bool words_match(const char *word, const char *globs)
@@ -114,9 +118,7 @@ const char *words_quote(struct arena *arena, const char *word)
         return word;
     struct buffer out = {0};
     (is_printable(word) ? quote_printable : quote_by_printf)(word, &out);
-    const char *quoted = arena_format(arena, "%s", buffer_text(&out));
-    buffer_free(&out);
-    return quoted;
+    return buffer_finish(&out, arena);
 }
 
 const char *words_for_shell(struct arena *arena, const struct words *words)

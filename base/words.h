@@ -21,6 +21,7 @@ void words_add_all(struct arena *arena, struct words *words, const struct words 
                                   sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)})
 
 bool words_contain(const struct words *words, const char *word);
+void words_add_once(struct arena *arena, struct words *words, const char *word);
 // Appends the words of `text`, which may quote and escape as a shell's do. Nothing is expanded.
 // False when a quote is left open.
 bool words_split(struct arena *arena, struct words *words, const char *text);

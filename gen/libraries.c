@@ -76,7 +76,7 @@ static bool add_script_entry(struct finder *finder, const char *script, const ch
     struct arena *arena = finder->arena;
     if (strncmp(entry, "-l", 2) == 0)
         return add_name(finder, entry + 2, is_tested);
-    const char *beside = arena_format(arena, "%s/%s", path_folder(arena, script), entry);
+    const char *beside = file_join(arena, path_folder(arena, script), entry);
     if (*entry != '/')
         entry = path_is_file(beside) ? beside : arena_format(arena, ":%s", entry);
     return add_name(finder, entry, is_tested);
@@ -235,7 +235,7 @@ static bool add_dependencies(struct finder *finder, size_t index)
     for (size_t i = 0; i < binary.needed.count; i++) {
         const char *name = binary.needed.items[i];
         for (size_t j = 0; j < folders.count && !loaded_as(finder->libraries, name); j++) {
-            const char *path = arena_format(finder->arena, "%s/%s", folders.items[j], name);
+            const char *path = file_join(finder->arena, folders.items[j], name);
             if (path_is_file(path) && !add_file(finder, path, false))
                 return false;
         }

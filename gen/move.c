@@ -72,9 +72,7 @@ const char *move_word(struct arena *arena, const struct move *move, const char *
         at += strlen(move->old.items[level]);
         buffer_format(&out, "%s", folder[1] || *at != '/' ? folder : "");
     }
-    const char *moved = arena_format(arena, "%s", buffer_text(&out));
-    buffer_free(&out);
-    return moved;
+    return buffer_finish(&out, arena);
 }
 
 void move_words(struct arena *arena, const struct move *move, struct words *words)

@@ -69,20 +69,13 @@ static const char *stamp_of(struct arena *arena, const char *path)
     return stamp;
 }
 
-static bool is_untouched(const struct recipe *recipe, size_t input)
-{
-    struct arena arena = {0};
-    bool same = !strcmp(stamp_of(&arena, recipe->inputs.items[input]), recipe->stamps.items[input]);
-    arena_free(&arena);
-    return same;
-}
-
-// A stamp of callfuzz 0.1 has no hash, so there the size and time have to do.
-static bool has_same_contents(const struct recipe *recipe, size_t input)
+// A stamp of callfuzz 0.1 has no hash, so there the size and time have to do for the contents.
+static bool is_unchanged(const struct recipe *recipe, size_t input, bool by_contents)
 {
     struct arena arena = {0};
     const char *old = recipe->stamps.items[input], *hash = strchr(old, '#');
-    bool same = strstr(stamp_of(&arena, recipe->inputs.items[input]), hash ? hash : old) != NULL;
+    const char *now = stamp_of(&arena, recipe->inputs.items[input]);
+    bool same = by_contents ? strstr(now, hash ? hash : old) != NULL : strcmp(now, old) == 0;
     arena_free(&arena);
     return same;
 }
@@ -105,14 +98,14 @@ bool recipe_has_changed(const struct recipe *recipe, const char *path)
 {
     for (size_t i = 0; i < recipe->inputs.count; i++)
         if (strcmp(recipe->inputs.items[i], path) == 0)
-            return !is_untouched(recipe, i);
+            return !is_unchanged(recipe, i, false);
     return true;
 }
 
 const char *recipe_changed_input(const struct recipe *recipe)
 {
     for (size_t i = 0; i < recipe->inputs.count; i++)
-        if (!is_untouched(recipe, i))
+        if (!is_unchanged(recipe, i, false))
             return recipe->inputs.items[i];
     return NULL;
 }
@@ -133,7 +126,7 @@ const char *recipe_changed_library(const struct recipe *recipe)
     for (size_t i = 0; i < recipe->inputs.count; i++) {
         const char *path = recipe->inputs.items[i];
         if ((file_exists(path) || words_contain(&recipe->libraries, path)) &&
-            !has_same_contents(recipe, i) && !is_callfuzz(recipe, path))
+            !is_unchanged(recipe, i, true) && !is_callfuzz(recipe, path))
             return path;
     }
     return NULL;

@@ -5,7 +5,6 @@
 #include "gen/header/libc.h"
 #include "gen/path.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -23,8 +22,7 @@ static bool starts_with(const char *text, const char *prefix)
 
 static bool names_binary(const char *word)
 {
-    return *word != '-' && (fnmatch("*.[ao]", word, 0) == 0 || fnmatch("*.so", word, 0) == 0 ||
-                            fnmatch("*.so.[0-9]*", word, 0) == 0);
+    return *word != '-' && words_match(word, "*.[ao] *.so *.so.[0-9]*");
 }
 
 static const char *path_flag_of(const char *word)
@@ -160,8 +158,7 @@ static void add_include_folder(struct recipe *recipe, const char *folder)
         return;
     const char *flag =
         arena_format(arena, "%s%s", hides_libc(arena, folder) ? "-idirafter" : "-I", folder);
-    if (!words_contain(&recipe->compile_flags, flag))
-        words_add(arena, &recipe->compile_flags, flag);
+    words_add_once(arena, &recipe->compile_flags, flag);
 }
 
 // Lets include/foo/foo.h find both <config.h> and <foo/types.h> with no flag from the user.

@@ -156,7 +156,7 @@ static enum examination investigate(struct experiment *experiment, struct prog *
 static bool has_gained_room(struct learner *learner, const struct prog *prog,
                             const struct shared_fault *fault)
 {
-    return (fault->kind == FAULT_TIMEOUT || fault->kind == FAULT_MEMORY) &&
+    return fault_kind_has(fault->kind, FAULT_IS_OUR_LIMIT) &&
            (measure_plain_calls(learner, prog) || measure_slow_call(learner, prog, fault));
 }
 

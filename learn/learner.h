@@ -64,8 +64,7 @@ const struct shared_run *learner_run(struct learner *learner, const struct prog 
 
 static inline bool learner_ran_out(const struct shared_run *run)
 {
-    return run->outcome == OUTCOME_FAULT &&
-           (run->fault.kind == FAULT_TIMEOUT || run->fault.kind == FAULT_MEMORY);
+    return run->outcome == OUTCOME_FAULT && fault_kind_has(run->fault.kind, FAULT_IS_OUR_LIMIT);
 }
 
 // The hit counts of the latest run in the context of a function: one for each of `*count` edges.

@@ -73,24 +73,14 @@ static uint64_t read_little_endian(struct decoder *decoder, size_t size, bool fi
     return number;
 }
 
-static bool is_integer(uint8_t class)
-{
-    return class == CALLFUZZ_SIGNED || class == CALLFUZZ_UNSIGNED;
-}
-
-static bool is_array(const struct wire_stmt *stmt)
-{
-    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY;
-}
-
 static bool is_scalar(const struct wire_stmt *stmt)
 {
-    return stmt->class != CALLFUZZ_OTHER && !is_array(stmt);
+    return stmt->class != CALLFUZZ_OTHER && !wire_is_array(stmt);
 }
 
 static void check_class(struct decoder *decoder, uint8_t class, uint32_t size)
 {
-    if (is_integer(class))
+    if (wire_is_integer(class))
         require(decoder, size >= 1 && size <= 8);
     else if (class == CALLFUZZ_POINTER)
         require(decoder, size == sizeof(void *));
@@ -132,7 +122,7 @@ static void read_operands(struct decoder *decoder, struct wire_stmt *stmt, uint3
 
 static bool is_bytes(const struct wire_stmt *stmt)
 {
-    return is_array(stmt) && stmt->size == 1;
+    return wire_is_array(stmt) && stmt->size == 1;
 }
 
 // Reads the size and class of what a value or a place holds, into the same fields of a place.
@@ -146,7 +136,7 @@ static void read_cell(struct decoder *decoder, struct wire_place *cell)
         return;
     }
     cell->bit_width = (uint8_t)cell->size;
-    require(decoder, is_integer(cell->class) && cell->size >= 1 && cell->size <= 64);
+    require(decoder, wire_is_integer(cell->class) && cell->size >= 1 && cell->size <= 64);
     cell->bit_offset = (uint8_t)read_below(decoder, 8);
     cell->size = (cell->bit_offset + cell->bit_width + 7U) / 8;
 }
@@ -189,14 +179,15 @@ static void read_place(struct decoder *decoder, struct wire_place *place, bool i
 // Whether something of one size and class can be stored in a cell of another.
 static bool assignable(const struct wire_place *to, uint8_t class, uint32_t size)
 {
-    return is_integer(to->class) ? is_integer(class) : to->class == class && to->size == size;
+    return wire_is_integer(to->class) ? wire_is_integer(class)
+                                      : to->class == class && to->size == size;
 }
 
 static void read_integer(struct decoder *decoder, struct wire_value *value)
 {
     unsigned width = value->bit_width ? value->bit_width : value->size * 8;
     bool is_signed = value->class == CALLFUZZ_SIGNED;
-    if (!require(decoder, is_integer(value->class)))
+    if (!require(decoder, wire_is_integer(value->class)))
         return;
     uint64_t raw = value->domain == DOMAIN_FIXED
                        ? read_signed(decoder)
@@ -236,7 +227,7 @@ static void read_callback(struct decoder *decoder, struct wire_value *value)
     value->place.stmt = read_reference(decoder);
     struct wire_stmt *object = &decoder->wire->stmts[value->place.stmt];
     if (value->behaviour == CALLBACK_RETURN)
-        require(decoder, is_scalar(object) && is_integer(object->class));
+        require(decoder, is_scalar(object) && wire_is_integer(object->class));
     else
         object->addressed = require(decoder, is_bytes(object));
 }
@@ -263,10 +254,11 @@ static void read_cell_value(struct decoder *decoder, struct wire_value *value)
     } else if (value->kind == VALUE_END) {
         value->place.stmt = read_reference(decoder);
         struct wire_stmt *array = &decoder->wire->stmts[value->place.stmt];
-        array->addressed |= require(decoder, value->class == CALLFUZZ_POINTER && is_array(array));
+        array->addressed |=
+            require(decoder, value->class == CALLFUZZ_POINTER && wire_is_array(array));
     } else {
         value->place.stmt = read_reference(decoder);
-        require(decoder, is_integer(value->class));
+        require(decoder, wire_is_integer(value->class));
     }
 }
 
@@ -297,8 +289,9 @@ static void read_value(struct decoder *decoder, struct wire_stmt *stmt, unsigned
     } else if (value->kind == VALUE_ROWS) {
         value->place.stmt = read_reference(decoder);
         struct wire_stmt *rows = &decoder->wire->stmts[value->place.stmt];
-        rows->addressed = require(decoder, depth == 0 && stmt->flags & STMT_ARRAY &&
-                                               stmt->class == CALLFUZZ_POINTER && is_array(rows));
+        rows->addressed =
+            require(decoder, depth == 0 && stmt->flags & STMT_ARRAY &&
+                                 stmt->class == CALLFUZZ_POINTER && wire_is_array(rows));
     } else if (value->kind != VALUE_ZERO) {
         read_cell_value(decoder, value);
     }
@@ -332,7 +325,7 @@ static void read_load(struct decoder *decoder, struct wire_stmt *stmt)
     }
     for (uint32_t i = 0; i < stmt->operand_count && decoder->ok; i++) {
         const struct wire_stmt *factor = operand(decoder, stmt, i);
-        require(decoder, is_scalar(factor) && is_integer(factor->class));
+        require(decoder, is_scalar(factor) && wire_is_integer(factor->class));
     }
     require(decoder, stmt->size > 0 && (uint64_t)stmt->size * stmt->count <= LIMIT_OBJECT_SIZE);
     uint32_t first = decoder->values;
@@ -353,7 +346,7 @@ static void read_update(struct decoder *decoder, struct wire_stmt *stmt)
         require(decoder, stmt->place.class == CALLFUZZ_POINTER);
     } else {
         require(decoder,
-                !is_array(source) && assignable(&stmt->place, source->class, source->size));
+                !wire_is_array(source) && assignable(&stmt->place, source->class, source->size));
     }
 }
 
@@ -365,8 +358,8 @@ static void read_assert(struct decoder *decoder, struct wire_stmt *stmt)
     const struct wire_stmt *left = operand(decoder, stmt, 0);
     const struct wire_stmt *right = operand(decoder, stmt, stmt->operand_count - 1);
     require(decoder, is_scalar(left) && is_scalar(right));
-    require(decoder, is_integer(left->class) == is_integer(right->class));
-    require(decoder, is_integer(left->class) || !wire_test_orders(stmt->variant));
+    require(decoder, wire_is_integer(left->class) == wire_is_integer(right->class));
+    require(decoder, wire_is_integer(left->class) || !wire_test_orders(stmt->variant));
 }
 
 static void read_file(struct decoder *decoder, struct wire_stmt *stmt)
@@ -387,7 +380,8 @@ static void read_call(struct decoder *decoder, struct wire_stmt *stmt)
     stmt->variant = 0;
     for (uint32_t i = 0; i < stmt->extra_count && decoder->ok; i++) {
         const struct wire_stmt *extra = operand(decoder, stmt, stmt->operand_count + i);
-        require(decoder, is_scalar(extra) || (extra->size == sizeof(double) && !is_array(extra)));
+        require(decoder,
+                is_scalar(extra) || (extra->size == sizeof(double) && !wire_is_array(extra)));
     }
 }
 

@@ -9,6 +9,8 @@
 #ifndef PROTOCOL_WIRE_H
 #define PROTOCOL_WIRE_H
 
+#include "protocol/thunk.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -301,6 +303,16 @@ static inline bool wire_in_order(uint64_t low, uint64_t high, bool is_signed)
 static inline uint64_t wire_fold(uint64_t bits, uint64_t low, uint64_t high)
 {
     return bits - low <= high - low ? bits : low + (bits - low) % (high - low + 1);
+}
+
+static inline bool wire_is_integer(uint8_t class)
+{
+    return class == CALLFUZZ_SIGNED || class == CALLFUZZ_UNSIGNED;
+}
+
+static inline bool wire_is_array(const struct wire_stmt *stmt)
+{
+    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY;
 }
 
 #endif

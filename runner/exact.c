@@ -44,8 +44,8 @@ static bool is_overflow(const struct shared_run *run, uint32_t signal)
 {
     const struct shared_fault *fault = &run->fault;
     return run->outcome == OUTCOME_FAULT && fault->signal == signal &&
-           (fault->kind == FAULT_HEAP_OVERFLOW || fault->kind == FAULT_OVERRUN) &&
-           fault->object_size > 0 && fault->object_offset >= fault->object_size;
+           fault_kind_has(fault->kind, FAULT_HAS_BOUNDS) && fault->object_size > 0 &&
+           fault->object_offset >= fault->object_size;
 }
 
 // A write would have shown in the aligned run.

@@ -285,7 +285,7 @@ static const struct shared_run *copy_result(struct harness_process *process)
     to->statement = statement < LIMIT_STATEMENTS ? statement : NO_STATEMENT;
     to->allocated = from->allocated;
     to->denials = from->denials;
-    if (to->outcome == OUTCOME_FAULT || to->outcome == OUTCOME_REFUSED)
+    if (outcome_info[to->outcome].has_record)
         sharing_copy_fault(&to->fault, &from->fault);
     else
         to->fault = (struct shared_fault){.statement = NO_STATEMENT, .object = NO_STATEMENT};

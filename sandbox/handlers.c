@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-HOOK sighandler_t bsd_signal(int signal, sighandler_t handler);
-
 bool handlers_are_deferred;
 
 static struct {
@@ -134,15 +132,8 @@ HOOK sighandler_t __sysv_signal(int signal, sighandler_t handler)
     return set_plainly(signal, handler, (int)(SA_RESETHAND | SA_NODEFER));
 }
 
-HOOK sighandler_t sysv_signal(int signal, sighandler_t handler)
-{
-    return __sysv_signal(signal, handler);
-}
-
-HOOK sighandler_t bsd_signal(int signal, sighandler_t handler)
-{
-    return set_plainly(signal, handler, SA_RESTART);
-}
+HOOK sighandler_t sysv_signal(int signal, sighandler_t handler) SAME_AS(__sysv_signal);
+HOOK sighandler_t bsd_signal(int signal, sighandler_t handler) __THROW SAME_AS(signal);
 
 HOOK sighandler_t sigset(int signal, sighandler_t handler)
 {

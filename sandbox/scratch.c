@@ -1,4 +1,4 @@
-// The scratch folder belongs to a janitor: a small process in a session of its own, which makes the
+// The scratch folder belongs to a cleaner: a small process in a session of its own, which makes the
 // folder, waits for a pipe to reach its end, and removes the folder. The harness and its children
 // hold the other end of the pipe, so that even SIGKILL at any moment leaves nothing behind.
 #include "sandbox/scratch.h"
@@ -28,7 +28,7 @@ enum {
     STUCK = -2,
 };
 
-// The janitor's one message. It is short enough for a pipe to deliver it whole.
+// The cleaner's one message. It is short enough for a pipe to deliver it whole.
 static struct {
     int cause; // An errno, or 0 when the folder exists.
     char path[256];
@@ -163,7 +163,7 @@ static void close_from(int lowest)
         close((int)fd);
 }
 
-static _Noreturn void run_janitor(int alive, int report)
+static _Noreturn void run_cleaner(int alive, int report)
 {
     sigset_t all;
     sigfillset(&all);
@@ -182,8 +182,8 @@ static _Noreturn void run_janitor(int alive, int report)
     _exit(scratch_clear() && rmdir(scratch.path) == 0 ? 0 : 1);
 }
 
-// Forks twice, so that the janitor is in nobody's way: not a child, and not in our process group.
-static bool spawn_janitor(const int alive[2], const int report[2])
+// Forks twice, so that the cleaner is in nobody's way: not a child, and not in our process group.
+static bool spawn_cleaner(const int alive[2], const int report[2])
 {
     pid_t child = fork();
     if (child == 0) {
@@ -191,7 +191,7 @@ static bool spawn_janitor(const int alive[2], const int report[2])
         close(report[0]);
         setsid();
         if (fork() == 0)
-            run_janitor(alive[0], report[1]);
+            run_cleaner(alive[0], report[1]);
         _exit(0);
     }
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
@@ -199,13 +199,13 @@ static bool spawn_janitor(const int alive[2], const int report[2])
     return child > 0;
 }
 
-// Returns an errno, or 0 when the janitor has made the folder.
-static int ask_janitor(const int alive[2])
+// Returns an errno, or 0 when the cleaner has made the folder.
+static int ask_cleaner(const int alive[2])
 {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return errno;
-    int cause = spawn_janitor(alive, report) ? 0 : errno;
+    int cause = spawn_cleaner(alive, report) ? 0 : errno;
     close(report[1]);
     if (cause == 0) {
         ssize_t got = TEMP_FAILURE_RETRY(read(report[0], &scratch, sizeof scratch));
@@ -220,7 +220,7 @@ static int create_and_enter(void)
     int alive[2];
     if (pipe2(alive, O_CLOEXEC) != 0)
         return errno;
-    int cause = ask_janitor(alive);
+    int cause = ask_cleaner(alive);
     if (cause == 0 && ((own_fd = fcntl(alive[1], F_DUPFD_CLOEXEC, SCRATCH_LOWEST_FD)) < 0 ||
                        chdir(scratch.path) != 0))
         cause = errno;

@@ -66,6 +66,13 @@ void run_fail(const char *format, ...)
     run_exit(2);
 }
 
+int64_t run_nanoseconds(clockid_t clock)
+{
+    struct timespec now = {0};
+    arch_syscall(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
 void *run_reserve(uintptr_t place, size_t size, int protection)
 {
     long start = arch_syscall(SYS_mmap, (long)place, (long)size, protection, RESERVED, -1, 0);

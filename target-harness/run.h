@@ -84,6 +84,8 @@ struct shared_event *run_event(enum event_kind kind, uint32_t subject);
 _Noreturn void run_exit(int status);
 // The harness cannot do its job: says so, and ends the process with status 2.
 _Noreturn void run_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// The kernel's own clock, which the library does not see.
+int64_t run_nanoseconds(clockid_t clock);
 // Address space that costs nothing until it is touched, at `place` if that is free.
 void *run_reserve(uintptr_t place, size_t size, int protection);
 // Gives back pages of a reservation, which become inaccessible and, when next opened, zero.

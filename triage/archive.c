@@ -184,8 +184,7 @@ struct finding *archive_file_draft(struct archive *archive, struct finding *draf
 {
     struct findings *findings = &archive->findings;
     const char *folder = arena_format(&findings->arena, "%s/findings/%s", archive->dir, draft->id);
-    if (!words_contain(&draft->functions, draft->function))
-        words_add(&findings->arena, &draft->functions, draft->function);
+    words_add_once(&findings->arena, &draft->functions, draft->function);
     if (!publish_report(draft, archive->libraries, error) ||
         !move_files(archive, draft->folder, folder, error))
         return NULL;

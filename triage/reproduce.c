@@ -213,7 +213,7 @@ static void describe(const struct shared_run *run, const struct stack *stack, st
     } else if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_EXIT) {
         buffer_format(out, "it ended without a fault");
     } else {
-        fault_describe_outcome(run->outcome, out);
+        buffer_format(out, "%s", outcome_info[run->outcome].phrase);
     }
 }
 

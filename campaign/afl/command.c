@@ -1,6 +1,7 @@
 #include "campaign/afl/command.h"
 
 #include "campaign/afl/instance.h"
+#include "gen/backends/backend.h"
 #include "protocol/shared.h"
 #include "runner/needs.h"
 
@@ -197,7 +198,7 @@ static struct command make_command(struct arena *arena, const struct afl_setting
     add_environment(arena, settings, dir, &command);
     const char *seeds = instance_has_inputs(instance) ? "-" : file_join(arena, dir, "seeds");
     WORDS_ADD(arena, &command.argv, "afl-fuzz", "-i", seeds, "-o", out);
-    bool is_emulated = strcmp(job->feedback.backend, BACKEND_QEMU) == 0;
+    bool is_emulated = backend_named(job->feedback.backend)->needs_qemu_mode;
     if (is_emulated)
         words_add(arena, &command.environment, arena_format(arena, "AFL_PATH=%s", dir));
     if (is_emulated && !words_contain(&settings->flags, "-Q"))

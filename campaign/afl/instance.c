@@ -90,9 +90,7 @@ static const char *read_stats(const char *instance, struct arena *arena)
     struct buffer stats = {0};
     if (!file_read(file_join(arena, instance, "fuzzer_stats"), STATS_LIMIT, &stats, NULL))
         stats.size = 0;
-    const char *text = arena_format(arena, "%s", buffer_text(&stats));
-    buffer_free(&stats);
-    return text;
+    return buffer_finish(&stats, arena);
 }
 
 // afl-fuzz rewrites its figures once a minute, but the name of a new program may be more recent.

@@ -3,7 +3,7 @@
 #include "campaign/build/build.h"
 #include "campaign/kind.h"
 #include "campaign/lock.h"
-#include "gen/pins.h"
+#include "gen/lib_links.h"
 #include "gen/request.h"
 
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static const char *find_hindrance(struct recipe *last)
 // Follows a move without a build.
 static bool settle(struct recipe *last, struct error *error)
 {
-    return lock_alone(last->dir, error) && pins_follow(last->dir, &last->move, error) &&
+    return lock_alone(last->dir, error) && lib_links_follow(last->dir, &last->move, error) &&
            recipe_save(last, file_join(&last->arena, last->dir, "build.json"), error);
 }
 

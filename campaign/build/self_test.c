@@ -103,8 +103,8 @@ static bool compare_runs(struct runner *runner, const char *path, struct error *
         run = runner_run(runner, (struct run_request){.path = path, runs[i], COMPARED_MS}, error);
         if (!run)
             return false;
-        bool crashed = run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT &&
-                       run->fault.kind != FAULT_MEMORY;
+        bool crashed =
+            run->outcome == OUTCOME_FAULT && !fault_kind_has(run->fault.kind, FAULT_IS_OUR_LIMIT);
         if (runs[i] & RUN_TRACED ? !crashed : run->outcome != OUTCOME_DONE)
             return true;
     }

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "campaign/lock.h"
+#include "gen/lib_links.h"
 #include "gen/path.h"
-#include "gen/pins.h"
 #include "gen/recipe.h"
 
 #include <dirent.h>
@@ -123,8 +123,8 @@ bool stage_install(struct stage *stage, const char *folders, const char *files, 
     // It is last, so that a campaign which was only partly replaced counts as stale.
     words_add(&stage->arena, &single, "build.json");
     // A bare afl-fuzz may have started meanwhile.
-    bool moved =
-        pins_make_twins(stage->folder, stage->dir, error) && lock_check_idle(stage->dir, error);
+    bool moved = lib_links_make_twins(stage->folder, stage->dir, error) &&
+                 lock_check_idle(stage->dir, error);
     sigset_t signals = process_hold_stops();
     for (size_t i = 0; moved && i < whole.count; i++)
         moved = install_part(stage, whole.items[i], error);

@@ -158,9 +158,7 @@ static const char *describe_end(struct arena *arena, const struct trial *trial)
         return arena_format(arena, "it faulted (%s)", fault_kind_name(trial->fault_kind));
     struct buffer text = {0};
     fault_describe_outcome(trial->outcome, &text);
-    const char *end = arena_format(arena, "%s", buffer_text(&text));
-    buffer_free(&text);
-    return end;
+    return buffer_finish(&text, arena);
 }
 
 static const char *trial_reason(struct inquiry *inquiry, const struct trial *trial,

@@ -256,8 +256,7 @@ static void note_headers(struct suite *suite, const struct words *included)
 {
     for (size_t i = 0; i < included->count; i++) {
         const char *path = path_absolute(&suite->arena, included->items[i]);
-        if (!words_contain(&suite->included, path))
-            words_add(&suite->arena, &suite->included, path);
+        words_add_once(&suite->arena, &suite->included, path);
     }
 }
 

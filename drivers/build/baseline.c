@@ -87,8 +87,7 @@ static struct words list_homes(struct baseline *baseline, const struct test_sour
     for (size_t i = 0; i < COUNT_OF(ways) * folders.count; i++) {
         const char *home =
             arena_format(arena, "%c%s", ways[i / folders.count], folders.items[i % folders.count]);
-        if (!words_contain(&homes, home))
-            words_add(arena, &homes, home);
+        words_add_once(arena, &homes, home);
     }
     return homes;
 }

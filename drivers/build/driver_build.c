@@ -3,8 +3,9 @@
 #include "base/file.h"
 #include "drivers/build/readable.h"
 #include "drivers/build/rewrite.h"
+#include "gen/backends/backend.h"
+#include "gen/lib_links.h"
 #include "gen/path.h"
-#include "gen/pins.h"
 #include "gen/request.h"
 #include "triage/symbols.h"
 
@@ -177,8 +178,7 @@ static void list_missing(struct driver_build *build, const char *messages)
     while ((messages = strstr(messages, label))) {
         messages += strlen(label);
         const char *symbol = arena_format(arena, "%.*s", (int)strcspn(messages, "'\n"), messages);
-        if (!words_contain(&build->missing, symbol))
-            words_add(arena, &build->missing, symbol);
+        words_add_once(arena, &build->missing, symbol);
     }
 }
 
@@ -214,7 +214,7 @@ bool driver_build_link(struct driver_build *build, const char *folder,
     struct words *argv = &command.argv;
     const char *messages = "";
     WORDS_ADD(arena, argv, "-o", arena_format(arena, "%s/harness", folder), "-L",
-              arena_format(arena, "%s/lib", folder), PINS_RUN_PATH,
+              arena_format(arena, "%s/lib", folder), LIB_LINKS_RUN_PATH,
               "-Wl,--disable-new-dtags,--no-demangle");
     add_objects(build, stand_in, argv);
     link_add_libraries(&job, argv);
@@ -244,7 +244,7 @@ bool driver_build_link(struct driver_build *build, const char *folder,
 bool driver_build_save_recipe(struct driver_build *build, const char *folder, struct error *error)
 {
     struct recipe *recipe = &build->recipe;
-    recipe->backend = BACKEND_AFL;
+    recipe->backend = backend_afl.name;
     recipe->compiler = build->compiler.path;
     for (size_t i = 0; i < build->libraries.count; i++) {
         const struct library *library = &build->libraries.items[i];

@@ -205,6 +205,6 @@ HOOK FILE *fopen(const char *path, const char *mode)
     return file;
 }
 
-HOOK int open64(const char *path, int flags, ...) __attribute__((alias("open")));
-HOOK int openat64(int folder, const char *path, int flags, ...) __attribute__((alias("openat")));
-HOOK FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));
+HOOK int open64(const char *path, int flags, ...) SAME_AS(open);
+HOOK int openat64(int folder, const char *path, int flags, ...) SAME_AS(openat);
+HOOK FILE *fopen64(const char *path, const char *mode) SAME_AS(fopen);

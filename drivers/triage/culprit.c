@@ -106,14 +106,13 @@ struct culprit culprit_find(const struct suite *suite, const struct words *libra
     if (!inner && cause->stack.count)
         inner = outer = &cause->stack.frames[cause->stack.count - 1];
     uint32_t kind = run->fault.kind;
-    // A hang or a recursion is stopped wherever it happens to be.
-    if (kind == FAULT_TIMEOUT || kind == FAULT_STACK)
+    if (fault_kind_has(kind, FAULT_STOPS_ANYWHERE))
         inner =
             kind == FAULT_STACK && cause_cycle(&cause->stack) ? cause_cycle(&cause->stack) : outer;
     cause->function = outer && *outer->function ? outer->function : "unknown";
     cause->place = inner && *inner->function ? inner->function : cause->function;
     cause->key = hash_text(cause->place, hash_text(fault_kind_name(kind), 0));
-    if (inner && kind != FAULT_TIMEOUT && kind != FAULT_STACK)
+    if (inner && !fault_kind_has(kind, FAULT_STOPS_ANYWHERE))
         cause->key =
             hash_number(inner->line || *inner->function ? inner->line : inner->offset, cause->key);
     return culprit;

@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-static void add_once(struct arena *arena, struct words *words, const char *word)
-{
-    if (!words_contain(words, word))
-        words_add(arena, words, word);
-}
-
 // It splits a run path at colons, and expands some words after a dollar sign.
 static bool confuses_loader(const char *path)
 {
@@ -38,21 +32,21 @@ static void add_run_path(struct build_command *command, const char *folder)
     if (strchr(folder, ','))
         WORDS_ADD(arena, words, "-Xlinker", arena_format(arena, "-rpath=%s", folder));
     else
-        add_once(arena, words, arena_format(arena, "-Wl,-rpath,%s", folder));
+        words_add_once(arena, words, arena_format(arena, "-Wl,-rpath,%s", folder));
 }
 
 // Only the older kind of run path serves the library's own dependencies.
 static void add_dependency_folder(struct build_command *command, const char *folder)
 {
     add_run_path(command, folder);
-    add_once(command->arena, &command->argv, "-Wl,--disable-new-dtags");
+    words_add_once(command->arena, &command->argv, "-Wl,--disable-new-dtags");
 }
 
 // The campaign has a link for the library's soname, and for each dependency that the system lacks.
 static bool needs_links(struct arena *arena, const struct binary *binary, const char *links)
 {
     for (size_t i = 0; i < binary->needed.count; i++)
-        if (file_exists(arena_format(arena, "%s/%s", links, binary->needed.items[i])))
+        if (file_exists(file_join(arena, links, binary->needed.items[i])))
             return true;
     return binary->soname && !file_exists(arena_format(
                                  arena, "%s/%s", path_folder(arena, binary->path), binary->soname));
@@ -78,7 +72,7 @@ static unsigned add_library(struct build_command *command, const char *path, con
             add_dependency_folder(command, links);
         add_run_path(command, folder);
     } else if (is_read) {
-        add_once(arena, argv, "-no-pie"); // An archive may have been compiled without -fPIC.
+        words_add_once(arena, argv, "-no-pie"); // An archive may have been compiled without -fPIC.
     }
     unsigned uses = is_read ? binary.uses : 0;
     binary_free(&binary);
@@ -127,8 +121,8 @@ void export_command(struct build_command *command, const struct export_request *
     argv->items[0] = choose_compiler(arena, recipe, uses, is_driver);
     struct words runtimes = libraries_runtime_flags(arena, uses);
     for (size_t i = 0; i < runtimes.count; i++)
-        add_once(arena, argv, runtimes.items[i]);
-    add_once(arena, argv, "-lm");
+        words_add_once(arena, argv, runtimes.items[i]);
+    words_add_once(arena, argv, "-lm");
 }
 
 const char *export_command_line(const struct build_command *command)

@@ -105,14 +105,14 @@ static struct words bare_inlines(struct exporter *exporter)
             continue;
         calls_inline = true;
         if (!(vocabulary_traits(&exporter->vocabulary, function->name) & WORD_STATIC))
-            exporter_note(exporter, &names, function->name);
+            words_add_once(&exporter->arena, &names, function->name);
     }
     for (uint32_t i = 0; calls_inline && i < prog->api->function_count; i++) {
         const struct function *function = prog->api->functions[i];
         unsigned traits = vocabulary_traits(&exporter->vocabulary, function->name);
         if (function->is_inline &&
             (traits & (WORD_STATIC | WORD_INLINE | WORD_MACRO)) == WORD_INLINE)
-            exporter_note(exporter, &names, function->name);
+            words_add_once(&exporter->arena, &names, function->name);
     }
     for (size_t i = 0; i < names.count; i++)
         names.items[i] = TEXT(exporter, "__typeof__(%s) %s", names.items[i], names.items[i]);

@@ -56,26 +56,18 @@ const char *exporter_list(struct exporter *exporter, const struct words *items, 
         buffer_format(&out, "%s", items->items[i]);
         column = (wraps ? margin + EXPORT_INDENT : column) + width;
     }
-    const char *text = TEXT(exporter, "%s", buffer_text(&out));
-    buffer_free(&out);
-    return text;
-}
-
-void exporter_note(struct exporter *exporter, struct words *list, const char *word)
-{
-    if (!words_contain(list, word))
-        words_add(&exporter->arena, list, word);
+    return buffer_finish(&out, &exporter->arena);
 }
 
 void exporter_include(struct exporter *exporter, const char *header)
 {
-    exporter_note(exporter, &exporter->includes, header);
+    words_add_once(&exporter->arena, &exporter->includes, header);
 }
 
 void exporter_allow(struct exporter *exporter, const char *warning)
 {
-    exporter_note(exporter, &exporter->pragmas,
-                  TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
+    words_add_once(&exporter->arena, &exporter->pragmas,
+                   TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
 }
 
 static bool is_enumerator(const struct api *api, const char *name)

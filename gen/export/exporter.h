@@ -3,7 +3,7 @@
 #define GEN_EXPORT_EXPORTER_H
 
 #include "gen/export/export.h"
-#include "gen/export/words.h"
+#include "gen/export/vocabulary.h"
 
 enum {
     EXPORT_COLUMNS = 100,
@@ -70,8 +70,6 @@ const char *exporter_list(struct exporter *exporter, const struct words *items, 
 void exporter_include(struct exporter *exporter, const char *header);
 // Switches off a warning, named without its -W.
 void exporter_allow(struct exporter *exporter, const char *warning);
-// Adds a word to one of the lists above, unless it is there.
-void exporter_note(struct exporter *exporter, struct words *list, const char *word);
 
 // A name like `wish` that means nothing yet, for a variable or for something at file scope.
 const char *exporter_local_name(struct exporter *exporter, const char *wish);

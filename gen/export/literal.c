@@ -53,9 +53,7 @@ const char *export_string(struct exporter *exporter, const uint8_t *bytes, size_
             buffer_quote(&out, bytes + at, length);
         }
     }
-    const char *text = TEXT(exporter, "%s", buffer_text(&out));
-    buffer_free(&out);
-    return text;
+    return buffer_finish(&out, &exporter->arena);
 }
 
 static const struct type *number_type(const struct value *value)
@@ -99,8 +97,7 @@ static const char *float_literal(struct exporter *exporter, const struct type *t
 {
     struct buffer out = {0};
     number_print(number_format_of(type), bytes, &out);
-    const char *text = TEXT(exporter, "%s", buffer_text(&out));
-    buffer_free(&out);
+    const char *text = buffer_finish(&out, &exporter->arena);
     if (strchr(text, 'n')) {
         exporter_include(exporter, "math.h");
         return TEXT(exporter, "%s%s", *text == '-' ? "-" : "",

@@ -286,7 +286,7 @@ static void multiply_factors(struct exporter *exporter, const struct stmt *load)
         const char *factor = export_operand(exporter, load->operands[i]).text;
         words_add(&exporter->arena, &factors, factor);
         if (load->operands[i]->type->is_signed)
-            exporter_note(exporter, &failures, TEXT(exporter, "%s < 0", factor));
+            words_add_once(&exporter->arena, &failures, TEXT(exporter, "%s < 0", factor));
     }
     if (load->count != 1)
         words_add(&exporter->arena, &factors, TEXT(exporter, "%u", load->count));

@@ -12,7 +12,7 @@
 void export_prepare_call(struct exporter *exporter, const struct function *function)
 {
     if (!function->macro && vocabulary_traits(&exporter->vocabulary, function->name) & WORD_MACRO)
-        exporter_note(exporter, &exporter->undefs, function->name);
+        words_add_once(&exporter->arena, &exporter->undefs, function->name);
     if (function->deprecated)
         exporter_allow(exporter, "deprecated-declarations");
     for (uint32_t i = 0; i < function->param_count; i++) {
@@ -23,12 +23,12 @@ void export_prepare_call(struct exporter *exporter, const struct function *funct
             exporter_allow(exporter, "format-security");
         }
         if (param->min_count || param->size_param >= 0)
-            exporter_note(exporter, &exporter->pragmas,
-                          "#pragma GCC diagnostic ignored \"-Warray-bounds\"\n"
-                          "#if !defined(__clang__) && __GNUC__ >= 11\n"
-                          "#pragma GCC diagnostic ignored \"-Wstringop-overflow\"\n"
-                          "#pragma GCC diagnostic ignored \"-Wstringop-overread\"\n"
-                          "#endif");
+            words_add_once(&exporter->arena, &exporter->pragmas,
+                           "#pragma GCC diagnostic ignored \"-Warray-bounds\"\n"
+                           "#if !defined(__clang__) && __GNUC__ >= 11\n"
+                           "#pragma GCC diagnostic ignored \"-Wstringop-overflow\"\n"
+                           "#pragma GCC diagnostic ignored \"-Wstringop-overread\"\n"
+                           "#endif");
     }
 }
 
@@ -102,8 +102,8 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
     bool faults = fault && fault->kind != FAULT_NONE && fault->statement == call->index;
     if (call->function->macro == MACRO_JUMP_BUFFER) {
         exporter_include(exporter, "setjmp.h");
-        exporter_note(exporter, &exporter->pragmas,
-                      "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wclobbered\"\n#endif");
+        words_add_once(&exporter->arena, &exporter->pragmas,
+                       "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wclobbered\"\n#endif");
         exporter_stop_if(exporter, TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0)));
         return;
     }

@@ -4,7 +4,7 @@
 #include "dict/dictionary.h"
 #include "gen/backends/backend.h"
 #include "gen/backends/tracing.h"
-#include "gen/harness/sift.h"
+#include "gen/harness/retry.h"
 #include "gen/path.h"
 #include "gen/request.h"
 
@@ -58,7 +58,7 @@ static bool write_campaign(const struct link_job *job, struct recipe *recipe, st
            file_make_folder(job->sources, error) && write_includes(job, error) &&
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
-           sift_make_harness(job, model, error) &&
+           retry_make_harness(job, model, error) &&
            (!backend->set_up || backend->set_up(job, error)) &&
            dictionary_write(model->api, &recipe->libraries,
                             arena_format(job->arena, "%s/" DICTIONARY_OWN, job->folder), error) &&

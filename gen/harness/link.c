@@ -6,15 +6,15 @@
 #include "base/file.h"
 #include "gen/backends/backend.h"
 #include "gen/harness/thunks.h"
+#include "gen/lib_links.h"
 #include "gen/path.h"
-#include "gen/pins.h"
 #include "protocol/tracer.h"
 
 #include <string.h>
 
 static const char *in_folder(const struct link_job *job, const char *name)
 {
-    return arena_format(job->arena, "%s/%s", job->folder, name);
+    return file_join(job->arena, job->folder, name);
 }
 
 struct words link_runtime_files(const struct link_job *job, const char *folder)
@@ -25,7 +25,7 @@ struct words link_runtime_files(const struct link_job *job, const char *folder)
                            "data-end.o"};
     struct words files = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        words_add(job->arena, &files, arena_format(job->arena, "%s/%s", folder, names[i]));
+        words_add(job->arena, &files, file_join(job->arena, folder, names[i]));
     return files;
 }
 
@@ -195,7 +195,7 @@ static struct command link_command(const struct link_job *job, bool is_pie)
     if (recipe_is_traced(job->recipe))
         WORDS_ADD(arena, argv, "-fPIC", in_folder(job, "traced.c"));
     // The older kind of run path wins over LD_LIBRARY_PATH, and ours must be the first.
-    words_add(arena, argv, PINS_RUN_PATH);
+    words_add(arena, argv, LIB_LINKS_RUN_PATH);
     link_add_libraries(job, argv);
     words_add(arena, argv, runtime.items[2]);
     add_runtimes(job, argv);

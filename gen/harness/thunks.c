@@ -4,30 +4,10 @@
 // is.
 #include "gen/harness/thunks.h"
 
+#include "gen/snippet.h"
 #include "prog/rules/callback.h"
 
 #include <string.h>
-
-static const char preamble[] =
-    "// Written by callfuzz build, which replaces it each time.\n"
-    "#include \"thunk.h\"\n"
-    "#include \"headers.h\"\n"
-    "#pragma pack()\n"
-    "#define CALLFUZZ_PLAIN static __attribute__((__no_sanitize_address__))\n"
-    "#define CALLFUZZ_BARE CALLFUZZ_PLAIN __attribute__((__nodebug__))\n"
-    "#define CALLFUZZ_BOX(cf_type) "
-    "struct __attribute__((__packed__, __may_alias__)) { cf_type cf_value; }\n"
-    "#define CALLFUZZ_ARG(cf_type, cf_index) ((CALLFUZZ_BOX(cf_type) "
-    "*)cf_args[cf_index])->cf_value\n"
-    "typedef CALLFUZZ_BOX(void *) callfuzz_pointer;\n"
-    "#define CALLFUZZ_FOUR(cf_array, cf_at) callfuzz_extras.cf_array[cf_at], "
-    "callfuzz_extras.cf_array[cf_at + 1], callfuzz_extras.cf_array[cf_at + 2], "
-    "callfuzz_extras.cf_array[cf_at + 3]\n"
-    "#define CALLFUZZ_EXTRAS CALLFUZZ_FOUR(cf_words, 0), CALLFUZZ_FOUR(cf_words, 4), "
-    "CALLFUZZ_FOUR(cf_words, 8), CALLFUZZ_FOUR(cf_words, 12), CALLFUZZ_FOUR(cf_doubles, 0), "
-    "CALLFUZZ_FOUR(cf_doubles, 4)\n"
-    "#define CALLFUZZ_SIZE(cf_thing, cf_bytes) _Static_assert(sizeof(cf_thing) == cf_bytes, "
-    "\"the compiler and libclang disagree on a size\")\n";
 
 struct writer {
     struct thunks *thunks;
@@ -334,7 +314,10 @@ void thunks_write(struct thunks *thunks, struct buffer *out)
     for (size_t i = 0; i < thunks->part_count; i++)
         thunks->parts[i].line = 0;
     out->size = 0;
-    buffer_append(out, preamble, strlen(preamble));
+    buffer_format(out,
+                  "// Written by callfuzz build, which replaces it each time.\n"
+                  "#include \"thunk.h\"\n#include \"headers.h\"\n%s",
+                  snippet_text(&thunks->arena, "thunk_macros", NULL));
     write_externs(thunks, out);
     unsigned function_count = write_functions(&writer);
     unsigned type_count = write_types(&writer, thunks->parts + thunks->model->api->function_count);

@@ -80,13 +80,10 @@ static void read_access(const char *text, struct function *function)
 // The GNU attribute is part of a function's type, and is printed last.
 static bool never_returns(struct unit *unit, CXType type)
 {
-    static const char suffix[] = "__attribute__((noreturn))";
     type = clang_getCanonicalType(type);
     if (type.kind == CXType_Pointer)
         type = clang_getPointeeType(type);
-    const char *spelling = unit_text(unit, clang_getTypeSpelling(type));
-    size_t length = strlen(spelling);
-    return length >= strlen(suffix) && strcmp(spelling + length - strlen(suffix), suffix) == 0;
+    return words_match(unit_text(unit, clang_getTypeSpelling(type)), "*__attribute__((noreturn))");
 }
 
 // Also blanks the parameter in the function's text, so that its attributes do not pass for the

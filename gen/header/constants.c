@@ -61,12 +61,10 @@ static bool add_macros(struct reader *reader, struct error *error)
     write_probes(reader, &source);
     struct unit probed = {0};
     bool parsed = unit_open_like(&probed, reader->unit, buffer_text(&source), error);
-    const bool *errors = parsed ? definitions_find_errors(reader->definitions, &probed) : NULL;
-    for (size_t i = 0; errors && i < probed.cursors.count; i++) {
-        size_t index = definitions_probed_by(reader->definitions, &probed, probed.cursors.items[i]);
-        if (index != SIZE_MAX && !errors[index])
-            add_macro(reader, reader->definitions->own[index], probed.cursors.items[i]);
-    }
+    const CXCursor *probes = parsed ? definitions_find_probes(reader->definitions, &probed) : NULL;
+    for (size_t i = 0; probes && i < reader->definitions->own_count; i++)
+        if (probes[i].kind)
+            add_macro(reader, reader->definitions->own[i], probes[i]);
     unit_free(&probed);
     buffer_free(&source);
     return parsed;

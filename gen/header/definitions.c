@@ -116,7 +116,8 @@ void definitions_begin_probes(const struct unit *unit, struct buffer *source)
                   unit->source);
 }
 
-bool *definitions_find_errors(const struct definitions *definitions, struct unit *probed)
+// For each own macro, whether its probe has an error.
+static bool *find_errors(const struct definitions *definitions, struct unit *probed)
 {
     bool *errors = arena_alloc(&probed->arena, definitions->own_count + 1);
     unsigned count = clang_getNumDiagnostics(probed->translation);
@@ -137,14 +138,19 @@ bool *definitions_find_errors(const struct definitions *definitions, struct unit
     return errors;
 }
 
-size_t definitions_probed_by(const struct definitions *definitions, struct unit *probed,
-                             CXCursor declaration)
+const CXCursor *definitions_find_probes(const struct definitions *definitions, struct unit *probed)
 {
-    if (declaration.kind != CXCursor_VarDecl && declaration.kind != CXCursor_FunctionDecl)
-        return SIZE_MAX;
-    const char *name = unit_name(probed, declaration);
-    if (strncmp(name, PROBE_PREFIX, strlen(PROBE_PREFIX)) != 0)
-        return SIZE_MAX;
-    size_t index = strtoul(name + strlen(PROBE_PREFIX), NULL, 10);
-    return index < definitions->own_count ? index : SIZE_MAX;
+    const bool *errors = find_errors(definitions, probed);
+    CXCursor *probes = arena_alloc(&probed->arena, (definitions->own_count + 1) * sizeof *probes);
+    for (size_t i = 0; i < probed->cursors.count; i++) {
+        CXCursor cursor = probed->cursors.items[i];
+        bool declares = cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_FunctionDecl;
+        const char *name = declares ? unit_name(probed, cursor) : "";
+        if (strncmp(name, PROBE_PREFIX, strlen(PROBE_PREFIX)) != 0)
+            continue;
+        size_t index = strtoul(name + strlen(PROBE_PREFIX), NULL, 10);
+        if (index < definitions->own_count && !errors[index])
+            probes[index] = cursor;
+    }
+    return probes;
 }

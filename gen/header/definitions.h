@@ -37,11 +37,9 @@ void definitions_free(struct definitions *definitions);
 
 // A probe is a line of C that tries out own macro i, and is line i + 1 after this.
 void definitions_begin_probes(const struct unit *unit, struct buffer *source);
-// For each own macro, whether its probe has an error.
-bool *definitions_find_errors(const struct definitions *definitions, struct unit *probed);
-// The index of the macro that a declaration called PROBE_PREFIX and a number is for; else SIZE_MAX.
-size_t definitions_probed_by(const struct definitions *definitions, struct unit *probed,
-                             CXCursor declaration);
+// For each own macro, the declaration called PROBE_PREFIX and its index. That has a `kind` of 0 if
+// there is none, or its line has an error.
+const CXCursor *definitions_find_probes(const struct definitions *definitions, struct unit *probed);
 
 #define PROBE_PREFIX "callfuzz_probe_"
 

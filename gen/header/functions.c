@@ -130,15 +130,10 @@ const char *functions_left_out(const struct request *request, const char *name)
 // A call of it would reach the harness's own start or end.
 static bool is_shadowed(const struct declared *function)
 {
-    static const char *const defined[] = {"main", "data_start"};
-    // The linker lets an archive have these.
-    static const char *const provided[] = {"end", "etext", "edata"};
     const struct library *library = function->library;
-    return library && (words_contain(&(struct words){(const char **)defined, COUNT_OF(defined)},
-                                     function->name) ||
-                       (library->load_name &&
-                        words_contain(&(struct words){(const char **)provided, COUNT_OF(provided)},
-                                      function->name)));
+    // The linker lets an archive have the latter.
+    return library && (words_match(function->name, "main data_start") ||
+                       (library->load_name && words_match(function->name, "end etext edata")));
 }
 
 static const char *reason_to_skip(struct chooser *chooser, const struct declared *function)

@@ -217,12 +217,11 @@ bool macros_add(struct model *model, const struct types *types,
     }
     struct unit probed = {.has_bodies = true};
     bool parsed = !is_any || unit_open_like(&probed, types->unit, buffer_text(&source), error);
-    const bool *errors = is_any && parsed ? definitions_find_errors(definitions, &probed) : NULL;
-    for (size_t i = 0; errors && i < probed.cursors.count; i++) {
-        size_t index = definitions_probed_by(definitions, &probed, probed.cursors.items[i]);
-        if (index != SIZE_MAX && !errors[index])
-            read_probe(model, &probed, definitions->own[index], probed.cursors.items[i]);
-    }
+    const CXCursor *probes =
+        is_any && parsed ? definitions_find_probes(definitions, &probed) : NULL;
+    for (size_t i = 0; probes && i < definitions->own_count; i++)
+        if (probes[i].kind)
+            read_probe(model, &probed, definitions->own[i], probes[i]);
     unit_free(&probed);
     buffer_free(&source);
     return parsed;

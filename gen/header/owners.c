@@ -86,9 +86,8 @@ static void claim_folders(struct owners *owners, struct arena *arena)
     struct words folders = {0};
     for (size_t i = 0; i < owners->count; i++) {
         const char *folder = path_folder(arena, owners->files[i]->path);
-        if (owners->files[i]->owner == OWNER_LIBRARY && !libc_is_include_root(folder) &&
-            !words_contain(&folders, folder))
-            words_add(arena, &folders, folder);
+        if (owners->files[i]->owner == OWNER_LIBRARY && !libc_is_include_root(folder))
+            words_add_once(arena, &folders, folder);
     }
     for (size_t i = 0; i < owners->count; i++) {
         struct included_file *file = owners->files[i];

@@ -177,7 +177,7 @@ static void suggest_folders(struct search *search, const char *includer, const c
             suggest_packages(search, &search->libraries->items[i].binary);
     for (const char *folder = includer; *includer == '/' && strcmp(folder, "/") != 0;) {
         folder = path_folder(arena, folder);
-        if (path_is_file(arena_format(arena, "%s/%s", folder, missing)))
+        if (path_is_file(file_join(arena, folder, missing)))
             suggest(search, arena_format(arena, "-I%s", folder), NULL);
     }
 }

@@ -94,10 +94,12 @@ static bool parse(struct unit *unit, unsigned options, struct error *error)
     struct CXUnsavedFile file = {MAIN_FILE, unit->source, strlen(unit->source)};
     if (clang_parseTranslationUnit2(unit->index, MAIN_FILE, unit->flags.items,
                                     (int)unit->flags.count, &file, 1, options,
-                                    &unit->translation) == CXError_Success)
-        return true;
-    return error_set(error, "libclang could not start on the headers; check that each word after "
-                            "-- is a flag for compiling C");
+                                    &unit->translation) != CXError_Success)
+        return error_set(error,
+                         "libclang could not start on the headers; check that each word after "
+                         "-- is a flag for compiling C");
+    unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
+    return true;
 }
 
 // The first errors, one to a line, or NULL when there are none.
@@ -190,10 +192,8 @@ bool unit_open(struct unit *unit, const struct words *includes, const struct wor
         if (!parse(unit, CXTranslationUnit_DetailedPreprocessingRecord, error))
             return false;
         const char *errors = list_errors(unit);
-        if (!errors) {
-            unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
+        if (!errors)
             return true;
-        }
         if (!attempts[i].reads_access)
             plain_errors = errors;
     }
@@ -203,10 +203,7 @@ bool unit_open(struct unit *unit, const struct words *includes, const struct wor
 bool unit_try(struct unit *unit, const struct words *includes, const struct words *flags)
 {
     prepare(unit, includes, flags, (struct attempt){.has_prelude = true});
-    if (!parse(unit, CXTranslationUnit_SkipFunctionBodies, NULL))
-        return false;
-    unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
-    return true;
+    return parse(unit, CXTranslationUnit_SkipFunctionBodies, NULL);
 }
 
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,
@@ -215,10 +212,7 @@ bool unit_open_like(struct unit *unit, const struct unit *model, const char *sou
     unit->flags = model->flags;
     unit->source = source;
     unsigned skips = unit->has_bodies ? 0 : CXTranslationUnit_SkipFunctionBodies;
-    if (!parse(unit, skips | CXTranslationUnit_KeepGoing, error))
-        return false;
-    unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
-    return true;
+    return parse(unit, skips | CXTranslationUnit_KeepGoing, error);
 }
 
 void unit_free(struct unit *unit)

@@ -272,7 +272,7 @@ bool experiment_faulted_alike(const struct experiment *experiment)
 
 bool experiment_made_call(const struct shared_run *run, const struct stmt *call)
 {
-    bool ended_inside = run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
+    bool ended_inside = outcome_info[run->outcome].leaves_call;
     if (run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_REFUSED || !call)
         return run->outcome == OUTCOME_DONE;
     return run->outcome != OUTCOME_FAULT && run->statement + ended_inside > call->index;
@@ -381,9 +381,7 @@ const char *experiment_symptom(struct experiment *experiment)
     struct buffer text = {0};
     buffer_format(&text, "%s ", experiment->call->function->name);
     fault_describe(&experiment->fault, &text);
-    const char *symptom = arena_format(&experiment->base.arena, "%s", buffer_text(&text));
-    buffer_free(&text);
-    return symptom;
+    return buffer_finish(&text, &experiment->base.arena);
 }
 
 bool site_is_number(const struct site *site)

@@ -183,10 +183,10 @@ static bool is_clearly_slow(struct experiment *experiment)
 bool infer(struct experiment *experiment)
 {
     uint32_t kind = experiment->fault.kind;
-    if (kind == FAULT_EXPECTED || kind == FAULT_LOST ||
+    if (fault_kind_has(kind, FAULT_TEACHES_NOTHING) ||
         (kind == FAULT_TIMEOUT && !is_clearly_slow(experiment)))
         return false;
-    if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)
+    if (fault_kind_has(kind, FAULT_IS_COST))
         return origins_find_kinship(experiment) || bounds_find_range(experiment, DEAR) ||
                origins_find_initialiser(experiment) ||
                (kind == FAULT_TIMEOUT && bounds_find_divisor(experiment));

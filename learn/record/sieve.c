@@ -214,7 +214,7 @@ static enum fate judge(struct sieve *sieve, const struct shared_run *run, struct
         return FATE_TOO_LARGE;
     if (run->outcome == OUTCOME_FAULT)
         return FATE_FAULTS;
-    bool is_left_as_in_test = (run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT) &&
+    bool is_left_as_in_test = outcome_info[run->outcome].leaves_call &&
                               !trace_note(sieve->cutter.trace, target)->has_returned &&
                               run->statement == prog_target(&sieve->cut.prog)->index;
     if (run->outcome == OUTCOME_DONE || is_left_as_in_test)

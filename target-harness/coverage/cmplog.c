@@ -10,23 +10,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define CALLER __builtin_return_address(0)
-#define RUNTIME_HOOK(name) void name(void) __attribute__((weak))
-
 enum {
     TABLE_SIZE = 256 << 20, // More than any version's. Only a hook that we do not know touches it.
 };
 
-RUNTIME_HOOK(__cmplog_ins_hook1);
-RUNTIME_HOOK(__cmplog_ins_hook2);
-RUNTIME_HOOK(__cmplog_ins_hook4);
-RUNTIME_HOOK(__cmplog_ins_hook8);
-RUNTIME_HOOK(__cmplog_ins_hook16);
-RUNTIME_HOOK(__cmplog_ins_hookN);
-RUNTIME_HOOK(__cmplog_rtn_hook);
-RUNTIME_HOOK(__cmplog_rtn_hook_n);
-RUNTIME_HOOK(__cmplog_rtn_hook_str);
-RUNTIME_HOOK(__cmplog_rtn_hook_strn);
+__attribute__((weak)) void __cmplog_ins_hook1(void), __cmplog_ins_hook2(void),
+    __cmplog_ins_hook4(void), __cmplog_ins_hook8(void), __cmplog_ins_hook16(void),
+    __cmplog_ins_hookN(void), __cmplog_rtn_hook(void), __cmplog_rtn_hook_n(void),
+    __cmplog_rtn_hook_str(void), __cmplog_rtn_hook_strn(void);
 
 static void *table;
 

@@ -6,8 +6,6 @@
 #include "target-harness/arch.h"
 #include "target-harness/run.h"
 
-#define CALLER __builtin_return_address(0)
-
 // <string.h> is left out: it promises the compiler that no argument is null.
 WEAK_HOOK int strcmp(const char *left, const char *right);
 WEAK_HOOK int strcasecmp(const char *left, const char *right);

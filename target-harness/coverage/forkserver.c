@@ -26,7 +26,7 @@ enum {
 
     COLD_RUNS = 64,
     GRACE_MICROSECONDS = 200000,
-    GLANCE_MICROSECONDS = 250,
+    POLL_MICROSECONDS = 250,
 };
 
 static const struct shared_input *input;
@@ -103,11 +103,11 @@ static int await(pid_t child, int flags)
 static void give_grace(pid_t child)
 {
     siginfo_t info = {0};
-    for (unsigned waited = 0; waited < GRACE_MICROSECONDS; waited += GLANCE_MICROSECONDS) {
+    for (unsigned waited = 0; waited < GRACE_MICROSECONDS; waited += POLL_MICROSECONDS) {
         if (waitid(P_PID, (id_t)child, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
             info.si_pid)
             return;
-        struct timespec pause = {.tv_nsec = GLANCE_MICROSECONDS * 1000L};
+        struct timespec pause = {.tv_nsec = POLL_MICROSECONDS * 1000L};
         arch_syscall(SYS_nanosleep, (long)&pause, 0, 0, 0, 0, 0);
     }
 }

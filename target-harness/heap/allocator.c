@@ -75,10 +75,7 @@ HOOK void *memalign(size_t align, size_t size)
     return NULL;
 }
 
-HOOK void *aligned_alloc(size_t align, size_t size)
-{
-    return memalign(align, size);
-}
+HOOK void *aligned_alloc(size_t align, size_t size) SAME_AS(memalign);
 
 HOOK int posix_memalign(void **start, size_t align, size_t size)
 {

@@ -132,7 +132,7 @@ void cells_put(char *at, const struct wire_place *cell, uint64_t bits)
 void cells_assign(char *to, const struct wire_place *to_cell, const char *from,
                   const struct wire_place *from_cell)
 {
-    if (class_is_integer(to_cell->class))
+    if (wire_is_integer(to_cell->class))
         cells_put(to, to_cell, (uint64_t)cells_get(from, from_cell));
     else
         copy(to, from, to_cell->size);

@@ -1,9 +1,7 @@
 #include "target-harness/interpreter/grant.h"
 
 #include "base/memory.h"
-#include "target-harness/arch.h"
 
-#include <sys/syscall.h>
 #include <time.h>
 
 static struct shared *shared;
@@ -11,15 +9,8 @@ static struct cost granted;
 static struct {
     struct need need;
     uint32_t granted_ms;
-    uint64_t processor_us, wall_us, allocated; // As it began.
+    uint64_t processor_ns, wall_ns, allocated; // As it began.
 } call;
-
-static uint64_t microseconds(clockid_t clock)
-{
-    struct timespec now = {0};
-    arch_syscall(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
 
 void grant_reset(struct shared *memory, bool is_repeat, bool is_fatal)
 {
@@ -67,10 +58,10 @@ void grant_begin_call(void)
     grant_add_time(call.granted_ms);
     if (ms) {
         shared->slow_ms += call.granted_ms; // In case it does not return.
-        call.wall_us = microseconds(CLOCK_MONOTONIC);
+        call.wall_ns = run_nanoseconds(CLOCK_MONOTONIC);
     }
     if (shared->measure) {
-        call.processor_us = microseconds(CLOCK_PROCESS_CPUTIME_ID);
+        call.processor_ns = run_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
         call.allocated = run.allocated;
     }
 }
@@ -81,7 +72,7 @@ static void report_cost(void)
     if (run.loop != NO_STATEMENT || count >= LIMIT_STATEMENTS)
         return;
     uint64_t ms =
-        (microseconds(CLOCK_PROCESS_CPUTIME_ID) - call.processor_us) / 1000 / run.slowdown;
+        (run_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - call.processor_ns) / 1000000 / run.slowdown;
     uint64_t mib = (run.allocated - call.allocated) >> 20;
     run.record->costs[count] =
         (struct cost){(uint32_t)MIN_OF(ms, NEED_MOST_MS), (uint32_t)MIN_OF(mib, NEED_MOST_MIB)};
@@ -94,7 +85,7 @@ bool grant_end_call(void)
         report_cost();
     if (!call.need.cost.ms)
         return false;
-    uint64_t ms = (microseconds(CLOCK_MONOTONIC) - call.wall_us) / 1000;
+    uint64_t ms = (run_nanoseconds(CLOCK_MONOTONIC) - call.wall_ns) / 1000000;
     shared->slow_ms += ms - call.granted_ms;
     return ms >= NEED_LEAST_MS;
 }

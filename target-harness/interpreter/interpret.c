@@ -16,9 +16,9 @@
 #include "target-harness/interpreter/outputs.h"
 #include "target-harness/interpreter/symbols.h"
 #include "target-harness/system/dispatch.h"
+#include "target-harness/system/free_threads.h"
 #include "target-harness/system/hooks.h"
 #include "target-harness/system/resources.h"
-#include "target-harness/system/stragglers.h"
 #include "target-harness/system/threads.h"
 
 #include <fcntl.h>
@@ -36,7 +36,7 @@ static struct object *create_object(const struct wire_stmt *stmt, size_t size)
     if (stmt->kind == STMT_LOAD && stmt->flags & STMT_HEAP)
         storage = STORAGE_HEAP;
     struct object *object = objects_create(size, stmt->align, storage);
-    if (class_is_integer(stmt->class))
+    if (wire_is_integer(stmt->class))
         object->has_pointers = false;
     return object;
 }
@@ -155,7 +155,7 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     run.function->cf_call(result, arguments);
     threads_settle();
     if (!dispatch_saw_all())
-        stragglers_await();
+        free_threads_await();
     dispatch_off();
     run.phase = PHASE_PROGRAM;
     run.is_tracking = false;
@@ -191,7 +191,7 @@ static void make_call(const struct wire_stmt *stmt, const struct object *result)
     lifetime_check(wire, stmt, has_descriptors);
     for (uint32_t i = 0; i < stmt->operand_count; i++) {
         arguments[i] = cells_object(stmt->operands[i])->data;
-        if (class_is_integer(run.function->cf_params[i].cf_class)) {
+        if (wire_is_integer(run.function->cf_params[i].cf_class)) {
             integers[i] = (uint64_t)cells_scalar(wire, stmt->operands[i]);
             arguments[i] = &integers[i];
         }

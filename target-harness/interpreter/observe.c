@@ -92,7 +92,7 @@ static uint64_t hash_object(uint32_t statement)
 static const void *live_pointer_in(const struct wire *wire, uint32_t statement)
 {
     const struct wire_stmt *stmt = &wire->stmts[statement];
-    if (stmt->class != CALLFUZZ_POINTER || stmt_is_array(stmt))
+    if (stmt->class != CALLFUZZ_POINTER || wire_is_array(stmt))
         return NULL;
     const void *pointer = pointer_at(objects[statement].data);
     const struct block *block = heap_find(pointer);
@@ -209,7 +209,7 @@ void observe_after(const struct wire *wire)
         const struct wire_stmt *stmt = &wire->stmts[i];
         if (stmt->addressed && exists(wire, i) && hash_object(i) != before[i].hash)
             describe(EVENT_WROTE, i, objects[i].data, objects[i].size,
-                     stmt_is_array(stmt) ? CALLFUZZ_OTHER : stmt->class);
+                     wire_is_array(stmt) ? CALLFUZZ_OTHER : stmt->class);
     }
     search_holders(report_new_holder);
 }

@@ -51,10 +51,10 @@ void symbols_prepare(void)
 
 static bool can_pass(const struct wire_stmt *argument, struct callfuzz_operand param)
 {
-    if (stmt_is_array(argument))
+    if (wire_is_array(argument))
         return false;
-    if (class_is_integer(param.cf_class))
-        return class_is_integer(argument->class);
+    if (wire_is_integer(param.cf_class))
+        return wire_is_integer(argument->class);
     return argument->class == param.cf_class && argument->size == param.cf_size;
 }
 

@@ -13,14 +13,4 @@ const char *symbols_bind(const struct wire *wire, uint32_t *statement);
 const struct callfuzz_function *symbols_function(uint32_t symbol);
 const struct callfuzz_type *symbols_type(uint32_t symbol);
 
-static inline bool class_is_integer(uint8_t class)
-{
-    return class == CALLFUZZ_SIGNED || class == CALLFUZZ_UNSIGNED;
-}
-
-static inline bool stmt_is_array(const struct wire_stmt *stmt)
-{
-    return stmt->kind == STMT_LOAD && stmt->flags & STMT_ARRAY;
-}
-
 #endif

@@ -17,7 +17,6 @@
 #define FIRST_TOKEN UINT32_C(0x6a3c0000)
 
 WEAK_HOOK void __asan_handle_no_return(void);
-HOOK _Noreturn void __longjmp_chk(jmp_buf buffer, int value);
 HOOK _Noreturn void __assert_fail(const char *test, const char *file, unsigned line,
                                   const char *function);
 
@@ -73,15 +72,8 @@ HOOK void _exit(int status)
     run_exit(status);
 }
 
-HOOK void _Exit(int status)
-{
-    _exit(status);
-}
-
-HOOK void quick_exit(int status)
-{
-    _exit(status);
-}
+HOOK void _Exit(int status) SAME_AS(_exit);
+HOOK void quick_exit(int status) SAME_AS(_exit);
 
 HOOK void abort(void)
 {
@@ -129,20 +121,10 @@ HOOK void siglongjmp(sigjmp_buf buffer, int value)
     __builtin_unreachable();
 }
 
-HOOK void longjmp(jmp_buf buffer, int value)
-{
-    siglongjmp(buffer, value);
-}
-
-HOOK void _longjmp(jmp_buf buffer, int value)
-{
-    siglongjmp(buffer, value);
-}
-
-void __longjmp_chk(jmp_buf buffer, int value)
-{
-    siglongjmp(buffer, value);
-}
+HOOK void longjmp(jmp_buf buffer, int value) SAME_AS(siglongjmp);
+HOOK void _longjmp(jmp_buf buffer, int value) SAME_AS(siglongjmp);
+HOOK __attribute__((nothrow, noreturn)) void __longjmp_chk(jmp_buf buffer, int value)
+    SAME_AS(siglongjmp);
 
 // Even opening what is loaded already changes the loader's records. This must end in a tail call,
 // since the loader searches the paths of whoever called it.
@@ -161,6 +143,4 @@ HOOK void *mmap(void *place, size_t size, int protection, int flags, int fd, off
 }
 
 HOOK void *mmap64(void *place, size_t size, int protection, int flags, int fd, off64_t offset)
-{
-    return mmap(place, size, protection, flags, fd, offset);
-}
+    SAME_AS(mmap);

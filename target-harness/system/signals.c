@@ -136,13 +136,6 @@ ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
         run_end(OUTCOME_FAULT);
 }
 
-static int64_t processor_time(void)
-{
-    struct timespec now = {0};
-    arch_syscall(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, (long)&now, 0, 0, 0, 0);
-    return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
-}
-
 static _Noreturn void interrupt(enum outcome outcome)
 {
     // Anything may be half done, in the harness too.
@@ -169,7 +162,7 @@ static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
     (void)signal, (void)info;
     if (!run_is_active() || run.fault.kind != FAULT_NONE)
         return;
-    int64_t now = processor_time();
+    int64_t now = run_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     // Time that QEMU spends on translating is not the program's.
     if (serial != run.serial || translated != emulator_translated()) {
         translated = emulator_translated();

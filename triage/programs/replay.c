@@ -47,13 +47,13 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
         .hindrance = find_hindrance(run, prog),
         .made_call = experiment_made_call(run, prog_target(prog)),
     };
-    uint32_t kind = replay.fault.kind;
-    if (kind == FAULT_TIMEOUT || kind == FAULT_MEMORY || kind == FAULT_STACK)
+    if (fault_kind_has(replay.fault.kind, FAULT_IS_COST))
         return replay;
     // The exact heap stops at the first wrong access, which may be long before the crash.
     run = run_afresh(learner, prog, RUN_EXACT, PATIENT_MS);
     if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT &&
-        (!kind || fault_signature(&run->fault, prog) != fault_signature(&replay.fault, prog))) {
+        (!replay.fault.kind ||
+         fault_signature(&run->fault, prog) != fault_signature(&replay.fault, prog))) {
         replay = (struct replay){.faults = true, .fault = run->fault};
         learner->run_flags = RUN_EXACT;
     }

@@ -41,7 +41,7 @@ static bool litter_and_clear(void)
     return litter() && scratch_clear();
 }
 
-// The work is done once the pipe is at its end, which also shows that the janitor let go of it.
+// The work is done once the pipe is at its end, which also shows that the cleaner let go of it.
 static struct owner start_owner(bool (*work)(void))
 {
     int report[2];

@@ -1,6 +1,6 @@
 // What the text of the headers says and the model does not: which words are taken, and how.
-#ifndef GEN_EXPORT_WORDS_H
-#define GEN_EXPORT_WORDS_H
+#ifndef GEN_EXPORT_VOCABULARY_H
+#define GEN_EXPORT_VOCABULARY_H
 
 #include "base/table.h"
 #include "gen/recipe.h"

@@ -1,6 +1,6 @@
 // When the thunks are rejected, the messages usually point at the guilty parts. When they do not,
 // halves of the parts are tried until each guilty one stands alone.
-#include "gen/harness/sift.h"
+#include "gen/harness/retry.h"
 
 #include "base/file.h"
 #include "gen/harness/thunks.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct sifter {
+struct retry {
     const struct link_job *job;
     struct thunks thunks;
     const char *messages; // Of the last trial.
@@ -18,90 +18,90 @@ struct sifter {
 };
 
 // Tries the parts from `first` up to `end`, less those that have failed.
-static enum link_status try_parts(struct sifter *sifter, size_t first, size_t end)
+static enum link_status try_parts(struct retry *retry, size_t first, size_t end)
 {
-    for (size_t i = 0; i < sifter->thunks.part_count; i++)
-        sifter->thunks.parts[i].is_muted = i < first || i >= end;
+    for (size_t i = 0; i < retry->thunks.part_count; i++)
+        retry->thunks.parts[i].is_muted = i < first || i >= end;
     struct buffer source = {0};
-    thunks_write(&sifter->thunks, &source);
-    const char *path = arena_format(sifter->job->arena, "%s/thunks.c", sifter->job->sources);
-    bool written = file_write(path, source.data, source.size, sifter->error);
+    thunks_write(&retry->thunks, &source);
+    const char *path = arena_format(retry->job->arena, "%s/thunks.c", retry->job->sources);
+    bool written = file_write(path, source.data, source.size, retry->error);
     buffer_free(&source);
-    return written ? link_harness(sifter->job, &sifter->messages, sifter->error) : LINK_FAILED;
+    return written ? link_harness(retry->job, &retry->messages, retry->error) : LINK_FAILED;
 }
 
 // The reason is the first complaint in `messages`, without its place.
-static void fail(struct sifter *sifter, struct thunk_part *part, const char *messages)
+static void fail(struct retry *retry, struct thunk_part *part, const char *messages)
 {
     const char *undefined = strstr(messages, "undefined reference");
     const char *cause = undefined ? undefined : strstr(messages, "error: ");
     cause = cause ? cause + (undefined ? 0 : strlen("error: ")) : messages;
-    part->failure = arena_format(sifter->job->arena, "does not %s: %.*s",
+    part->failure = arena_format(retry->job->arena, "does not %s: %.*s",
                                  undefined ? "link" : "compile", (int)strcspn(cause, "\n"), cause);
-    sifter->failures++;
+    retry->failures++;
 }
 
 // The part that one line of the messages accuses, or NULL.
-static struct thunk_part *accused(struct sifter *sifter, const char *line)
+static struct thunk_part *accused(struct retry *retry, const char *line)
 {
     static const char place[] = "/thunks.c:";
     static const char function_place[] = "/thunks.o: in function `";
     const char *found = strstr(line, place);
     if (found && (strstr(line, "error: ") || strstr(line, "undefined reference")))
-        return table_get(&sifter->by_line, strtoul(found + strlen(place), NULL, 10));
+        return table_get(&retry->by_line, strtoul(found + strlen(place), NULL, 10));
     found = strstr(line, function_place);
     if (!found)
         return NULL;
     found += strlen(function_place);
-    const char *name = arena_format(sifter->job->arena, "%.*s", (int)strcspn(found, "'"), found);
-    const struct function *function = api_function(sifter->thunks.model->api, name);
-    return function ? &sifter->thunks.parts[function->id] : NULL;
+    const char *name = arena_format(retry->job->arena, "%.*s", (int)strcspn(found, "'"), found);
+    const struct function *function = api_function(retry->thunks.model->api, name);
+    return function ? &retry->thunks.parts[function->id] : NULL;
 }
 
-static void fail_accused(struct sifter *sifter)
+static void fail_accused(struct retry *retry)
 {
-    for (size_t i = 0; i < sifter->thunks.part_count; i++)
-        if (sifter->thunks.parts[i].line)
-            table_put(&sifter->by_line, sifter->thunks.parts[i].line, &sifter->thunks.parts[i]);
-    for (const char *next = sifter->messages; *next;) {
+    for (size_t i = 0; i < retry->thunks.part_count; i++)
+        if (retry->thunks.parts[i].line)
+            table_put(&retry->by_line, retry->thunks.parts[i].line, &retry->thunks.parts[i]);
+    for (const char *next = retry->messages; *next;) {
         int length = (int)strcspn(next, "\n");
         struct thunk_part *part =
-            accused(sifter, arena_format(sifter->job->arena, "%.*s", length, next));
+            accused(retry, arena_format(retry->job->arena, "%.*s", length, next));
         if (part && !part->failure)
-            fail(sifter, part, next);
+            fail(retry, part, next);
         next += length + (next[length] == '\n');
     }
-    table_free(&sifter->by_line);
+    table_free(&retry->by_line);
 }
 
 // False when the build cannot go on.
-static bool fail_by_halves(struct sifter *sifter, size_t first, size_t end)
+static bool fail_by_halves(struct retry *retry, size_t first, size_t end)
 {
-    enum link_status status = try_parts(sifter, first, end);
+    enum link_status status = try_parts(retry, first, end);
     if (status != LINK_REJECTED)
         return status == LINK_DONE;
     if (end - first <= 1) {
-        fail(sifter, &sifter->thunks.parts[first], sifter->messages);
+        fail(retry, &retry->thunks.parts[first], retry->messages);
         return true;
     }
     size_t middle = first + (end - first) / 2;
-    return fail_by_halves(sifter, first, middle) && fail_by_halves(sifter, middle, end);
+    return fail_by_halves(retry, first, middle) && fail_by_halves(retry, middle, end);
 }
 
-static bool sift(struct sifter *sifter)
+static bool make_until_accepted(struct retry *retry)
 {
-    size_t count = sifter->thunks.part_count;
+    size_t count = retry->thunks.part_count;
     enum link_status status;
-    while ((status = try_parts(sifter, 0, count)) == LINK_REJECTED) {
-        size_t before = sifter->failures;
-        fail_accused(sifter);
-        if (sifter->failures > before)
+    while ((status = try_parts(retry, 0, count)) == LINK_REJECTED) {
+        size_t before = retry->failures;
+        fail_accused(retry);
+        if (retry->failures > before)
             continue;
-        struct error cause = *sifter->error;
-        if (try_parts(sifter, 0, 0) != LINK_DONE || !fail_by_halves(sifter, 0, count))
+        struct error cause = *retry->error;
+        if (try_parts(retry, 0, 0) != LINK_DONE || !fail_by_halves(retry, 0, count))
             return false;
-        if (sifter->failures == before)
-            return error_set(sifter->error, "%s", cause.text);
+        if (retry->failures == before)
+            return error_set(retry->error, "%s", cause.text);
     }
     return status == LINK_DONE;
 }
@@ -120,14 +120,14 @@ static bool check_some_left(const struct api *api, struct error *error)
                      example ? example->function : "all", example ? example->reason : "skipped");
 }
 
-bool sift_make_harness(const struct link_job *job, struct model *model, struct error *error)
+bool retry_make_harness(const struct link_job *job, struct model *model, struct error *error)
 {
-    struct sifter sifter = {.job = job, .error = error};
-    thunks_plan(&sifter.thunks, model);
-    bool made = check_some_left(model->api, error) && sift(&sifter);
+    struct retry retry = {.job = job, .error = error};
+    thunks_plan(&retry.thunks, model);
+    bool made = check_some_left(model->api, error) && make_until_accepted(&retry);
     const char **reasons = arena_alloc(job->arena, model->api->function_count * sizeof *reasons);
-    for (size_t i = 0; made && i < sifter.thunks.part_count; i++) {
-        const struct thunk_part *part = &sifter.thunks.parts[i];
+    for (size_t i = 0; made && i < retry.thunks.part_count; i++) {
+        const struct thunk_part *part = &retry.thunks.parts[i];
         if (part->function)
             reasons[part->function->id] = part->failure;
         else if (part->failure)
@@ -136,6 +136,6 @@ bool sift_make_harness(const struct link_job *job, struct model *model, struct e
                                    part->type->name, part->failure));
     }
     api_skip_functions(model->api, reasons);
-    thunks_free(&sifter.thunks);
+    thunks_free(&retry.thunks);
     return made && check_some_left(model->api, error);
 }

@@ -1,6 +1,6 @@
 // A scan, not a parse: it takes in every branch of every #if. A trait that it gives in error costs
 // only a longer name or a needless cast.
-#include "gen/export/words.h"
+#include "gen/export/vocabulary.h"
 
 #include "base/file.h"
 #include "base/hash.h"

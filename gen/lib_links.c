@@ -1,4 +1,4 @@
-#include "gen/pins.h"
+#include "gen/lib_links.h"
 
 #include "base/file.h"
 #include "gen/path.h"
@@ -15,7 +15,7 @@ static const char *target_of(struct arena *arena, const char *link)
     return length > 0 && *target == '/' ? arena_format(arena, "%.*s", (int)length, target) : NULL;
 }
 
-bool pins_make_twins(const char *folder, const char *dir, struct error *error)
+bool lib_links_make_twins(const char *folder, const char *dir, struct error *error)
 {
     struct arena arena = {0};
     struct file_list links = {0};
@@ -26,15 +26,14 @@ bool pins_make_twins(const char *folder, const char *dir, struct error *error)
     for (size_t i = 0; done && i < links.count; i++) {
         const char *target = target_of(&arena, links.paths[i]);
         const char *way = target ? path_relative(&arena, dir, target) : NULL;
-        done = !way ||
-               file_link(arena_format(&arena, "../../%s", way),
-                         arena_format(&arena, "%s/%s", twins, file_name(links.paths[i])), error);
+        done = !way || file_link(arena_format(&arena, "../../%s", way),
+                                 file_join(&arena, twins, file_name(links.paths[i])), error);
     }
     arena_free(&arena);
     return done;
 }
 
-bool pins_follow(const char *dir, const struct move *move, struct error *error)
+bool lib_links_follow(const char *dir, const struct move *move, struct error *error)
 {
     struct arena arena = {0};
     struct file_list links = {0};
@@ -46,5 +45,5 @@ bool pins_follow(const char *dir, const struct move *move, struct error *error)
         done = !target || file_link(move_word(&arena, move, target), links.paths[i], error);
     }
     arena_free(&arena);
-    return done && pins_make_twins(dir, dir, error);
+    return done && lib_links_make_twins(dir, dir, error);
 }

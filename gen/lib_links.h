@@ -1,17 +1,17 @@
 // The links in a campaign's lib/ have absolute paths, so that the campaign can move on its own.
 // Each has a relative twin in lib/beside/, which the loader tries first. So a harness that was
 // copied with its project loads the copy's libraries, whoever starts it.
-#ifndef GEN_PINS_H
-#define GEN_PINS_H
+#ifndef GEN_LIB_LINKS_H
+#define GEN_LIB_LINKS_H
 
 #include "base/error.h"
 #include "gen/move.h"
 
-#define PINS_RUN_PATH "-Wl,-rpath,$ORIGIN/lib/beside:$ORIGIN/lib"
+#define LIB_LINKS_RUN_PATH "-Wl,-rpath,$ORIGIN/lib/beside:$ORIGIN/lib"
 
 // Makes the twins in `folder`, whose lib/ is or will be that of the campaign `dir`.
-bool pins_make_twins(const char *folder, const char *dir, struct error *error);
+bool lib_links_make_twins(const char *folder, const char *dir, struct error *error);
 // Points the links of a campaign that has moved to where its libraries are now.
-bool pins_follow(const char *dir, const struct move *move, struct error *error);
+bool lib_links_follow(const char *dir, const struct move *move, struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "target-harness/system/stragglers.h"
+#include "target-harness/system/free_threads.h"
 
 #include "sandbox/listing.h"
 #include "target-harness/arch.h"
@@ -49,7 +49,7 @@ static unsigned count_running(void)
     return count;
 }
 
-void stragglers_await(void)
+void free_threads_await(void)
 {
     if (__libc_single_threaded)
         return;
