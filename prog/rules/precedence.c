@@ -1,4 +1,4 @@
-// Which rules set which others aside. docs/rules.md says which wins.
+// Which rules set which others aside. docs/reference/rules.md says which wins.
 #include "prog/rules/index.h"
 
 // A length can keep such a rule and still be true, if its array is sized to suit.
