@@ -5,8 +5,6 @@
 #include "learn/edges.h"
 #include "prog/technique.h"
 
-#include <string.h>
-
 #define OVERHEAD_SECONDS 30e-6 // What AFL++ adds to an execution.
 
 enum {

@@ -49,13 +49,6 @@ static bool start(const struct command *command, struct job *job, struct error *
     return false;
 }
 
-// It is left for process_wait to take.
-static bool has_ended(pid_t pid)
-{
-    siginfo_t end = {0};
-    return waitid(P_PID, (id_t)pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid != 0;
-}
-
 bool jobs_run(const struct command *commands, size_t count,
               void (*done)(void *context, size_t index, struct process_result *result),
               void *context, struct error *error)
@@ -67,11 +60,11 @@ bool jobs_run(const struct command *commands, size_t count,
     while (handed < (works ? count : started)) {
         size_t running = 0;
         for (size_t i = handed; i < started; i++)
-            running += !has_ended(jobs[i].pid);
+            running += !process_has_ended(jobs[i].pid);
         if (works && started < count && running < most && started - handed < MOST_WAITING) {
             works = start(&commands[started], &jobs[started], error);
             started += works;
-        } else if (has_ended(jobs[handed].pid)) {
+        } else if (process_has_ended(jobs[handed].pid)) {
             result.status = process_wait(jobs[handed].pid);
             take_contents(jobs[handed].output, &result.output);
             take_contents(jobs[handed].messages, &result.messages);

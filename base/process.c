@@ -180,6 +180,12 @@ sigset_t process_hold_stops(void)
     return before;
 }
 
+bool process_has_ended(pid_t pid)
+{
+    siginfo_t end = {0};
+    return waitid(P_PID, (id_t)pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid != 0;
+}
+
 int process_wait(pid_t pid)
 {
     int status = 0;

@@ -33,6 +33,8 @@ bool process_start_tied(const struct command *command, int output, int messages,
                         struct error *error);
 // Starts one that has this process's standard streams and signal settings.
 bool process_start_as_is(const struct command *command, pid_t *pid, struct error *error);
+// Does not wait, and leaves it for process_wait to take.
+bool process_has_ended(pid_t pid);
 // Its exit status, or 128 plus the signal that ended it.
 int process_wait(pid_t pid);
 

@@ -31,11 +31,6 @@ struct meeting {
     struct file_list peers; // Every instance, of this machine or another.
 };
 
-static const char *in(struct arena *arena, const char *folder, const char *name)
-{
-    return arena_format(arena, "%s/%s", folder, name);
-}
-
 static uint64_t stamp_file(const char *path, uint64_t stamp)
 {
     struct stat status = {0};
@@ -49,7 +44,8 @@ static uint64_t stamp_file(const char *path, uint64_t stamp)
 static struct file_list list_peers(struct arena *arena, const char *dir, const char *instance)
 {
     struct file_list peers = {0};
-    file_list(instance ? in(arena, instance, "..") : in(arena, dir, "out"), arena, &peers);
+    file_list(instance ? file_join(arena, instance, "..") : file_join(arena, dir, "out"), arena,
+              &peers);
     return peers;
 }
 
@@ -57,10 +53,10 @@ uint64_t exchange_stamp(const char *dir, const char *instance)
 {
     struct arena arena = {0};
     struct file_list peers = list_peers(&arena, dir, instance);
-    uint64_t stamp = stamp_file(in(&arena, dir, RULES), 0);
+    uint64_t stamp = stamp_file(file_join(&arena, dir, RULES), 0);
     for (size_t i = 0; i < peers.count; i++) {
-        stamp = stamp_file(in(&arena, peers.paths[i], CARRIED_HISTORY), stamp);
-        stamp = stamp_file(in(&arena, peers.paths[i], CARRIED_WITNESSES), stamp);
+        stamp = stamp_file(file_join(&arena, peers.paths[i], CARRIED_HISTORY), stamp);
+        stamp = stamp_file(file_join(&arena, peers.paths[i], CARRIED_WITNESSES), stamp);
     }
     arena_free(&arena);
     return stamp;
@@ -76,7 +72,7 @@ static bool read_text(struct meeting *meeting, const char *path)
 
 static bool read_rules(struct meeting *meeting, struct rule_history *history)
 {
-    const char *path = in(&meeting->arena, meeting->exchange->dir, RULES);
+    const char *path = file_join(&meeting->arena, meeting->exchange->dir, RULES);
     struct buffer *text = &meeting->text;
     if (!read_text(meeting, path) ||
         !rules_check_version(path, buffer_text(text), text->size, meeting->error))
@@ -91,7 +87,7 @@ static bool read_rules(struct meeting *meeting, struct rule_history *history)
 
 static bool read_history(struct meeting *meeting)
 {
-    const char *path = in(&meeting->arena, meeting->exchange->dir, HISTORY);
+    const char *path = file_join(&meeting->arena, meeting->exchange->dir, HISTORY);
     return read_text(meeting, path) &&
            rule_history_merge(&meeting->history, path, buffer_text(&meeting->text), meeting->error);
 }
@@ -103,7 +99,7 @@ static bool merge_peers(struct meeting *meeting)
     struct table seen = {0};
     bool merged = true;
     for (size_t i = 0; merged && i < meeting->peers.count; i++) {
-        const char *path = in(&meeting->arena, meeting->peers.paths[i], CARRIED_HISTORY);
+        const char *path = file_join(&meeting->arena, meeting->peers.paths[i], CARRIED_HISTORY);
         if (!file_read(path, LIMIT_HISTORY_SIZE, text, NULL))
             continue;
         uint64_t hash = hash_bytes(text->data, text->size, 0);
@@ -134,7 +130,7 @@ static bool write_rules(struct meeting *meeting, const struct rule_history *hist
 // A file that would stay the same is left alone, or the others would read it again for ever.
 static bool write_history(struct meeting *meeting, const char *folder, const char *name)
 {
-    const char *path = in(&meeting->arena, folder, name);
+    const char *path = file_join(&meeting->arena, folder, name);
     struct buffer wanted = {0};
     rule_history_print(&meeting->history, &wanted);
     wanted.size = rules_size_within(&wanted, LIMIT_HISTORY_SIZE);
@@ -161,8 +157,8 @@ static const char *witness_of(struct arena *arena, const struct rule_history_row
 static bool pass_witness(struct meeting *meeting, const char *name, const char *from_folder,
                          const char *to_folder)
 {
-    const char *from = in(&meeting->arena, from_folder, name);
-    const char *to = in(&meeting->arena, to_folder, name);
+    const char *from = file_join(&meeting->arena, from_folder, name);
+    const char *to = file_join(&meeting->arena, to_folder, name);
     return file_exists(to) || access(from, R_OK) != 0 ||
            (file_make_folder(to_folder, meeting->error) && file_share(from, to, meeting->error));
 }
@@ -172,15 +168,15 @@ static bool pass_witnesses(struct meeting *meeting)
 {
     struct arena *arena = &meeting->arena;
     const char *instance = meeting->exchange->instance;
-    const char *own = in(arena, meeting->exchange->dir, WITNESSES);
-    const char *carried = instance ? in(arena, instance, CARRIED_WITNESSES) : NULL;
+    const char *own = file_join(arena, meeting->exchange->dir, WITNESSES);
+    const char *carried = instance ? file_join(arena, instance, CARRIED_WITNESSES) : NULL;
     bool passed = true;
     for (size_t i = 0; passed && i < meeting->history.count; i++) {
         const char *name = witness_of(arena, meeting->history.rows[i]);
-        size_t peers = name && !file_exists(in(arena, own, name)) ? meeting->peers.count : 0;
+        size_t peers = name && !file_exists(file_join(arena, own, name)) ? meeting->peers.count : 0;
         for (size_t j = 0; passed && j < peers; j++)
-            passed = pass_witness(meeting, name,
-                                  in(arena, meeting->peers.paths[j], CARRIED_WITNESSES), own);
+            passed = pass_witness(
+                meeting, name, file_join(arena, meeting->peers.paths[j], CARRIED_WITNESSES), own);
         passed = passed && (!name || !carried || pass_witness(meeting, name, own, carried));
     }
     return passed;

@@ -3,8 +3,6 @@
 
 #include "prog/value.h"
 
-#include <string.h>
-
 void prog_clear(struct prog *prog)
 {
     arena_clear(&prog->arena);

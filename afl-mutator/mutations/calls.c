@@ -1,7 +1,6 @@
 // Mutations of a program's calls (Hopper, 3.3.1).
 #include "afl-mutator/mutations/mutations.h"
 #include "prog/generate/lifetime.h"
-#include "prog/value.h"
 
 static bool replace_argument(struct generator *generator, struct stmt *call, uint32_t argument)
 {

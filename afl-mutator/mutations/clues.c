@@ -2,8 +2,6 @@
 // fewest bytes that hold both operands, and are then sought in either byte order.
 #include "afl-mutator/mutations/clues.h"
 
-#include "prog/value.h"
-
 #include <string.h>
 
 enum {

@@ -4,8 +4,6 @@
 #include "afl-mutator/mutations/mutations.h"
 #include "prog/value.h"
 
-#include <string.h>
-
 static const struct clue *current; // For the functions that weigh values.
 
 static uint32_t weigh_match(const struct value *value, const struct stmt *load)

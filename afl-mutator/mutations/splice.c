@@ -3,7 +3,6 @@
 #include "afl-mutator/mutations/mutations.h"
 #include "prog/generate/lifetime.h"
 #include "prog/prune.h"
-#include "prog/value.h"
 
 static bool set_argument(struct generator *generator, struct slot *slot, struct stmt *source)
 {

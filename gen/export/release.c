@@ -7,7 +7,6 @@
 #include "gen/export/helpers.h"
 #include "gen/export/literal.h"
 #include "gen/export/stmt.h"
-#include "gen/export/type.h"
 #include "prog/generate/lifetime.h"
 
 #include <string.h>

@@ -5,7 +5,6 @@
 #include "gen/backends/backend.h"
 #include "gen/backends/tracing.h"
 #include "gen/harness/retry.h"
-#include "gen/path.h"
 #include "gen/request.h"
 
 #include <string.h>

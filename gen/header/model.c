@@ -7,8 +7,6 @@
 #include "gen/header/remedy.h"
 #include "gen/snippet.h"
 
-#include <string.h>
-
 // These are parsed apart from the headers, which may have their own idea of `uint8_t`; a name that
 // the headers took stays theirs.
 static bool add_common_types(struct api *api, const struct unit *headers, struct error *error)

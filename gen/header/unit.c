@@ -1,8 +1,6 @@
 // Parses the headers as they are and, if that fails, with the help that such headers usually want.
 #include "gen/header/unit.h"
 
-#include "base/buffer.h"
-
 #include <string.h>
 
 #define MAIN_FILE "callfuzz-headers.c"

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "learn/edges.h"
 #include "learn/experiment/results.h"
-#include "prog/generate/buffers.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 #include "prog/rules/callback.h"
@@ -389,12 +388,17 @@ bool site_is_number(const struct site *site)
     return site->type->kind == TYPE_INT && (site->kind == VALUE_INT || site->kind == VALUE_ZERO);
 }
 
+const struct stmt *site_loaded_object(const struct experiment *experiment, const struct site *site)
+{
+    bool has_object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT;
+    const struct stmt *object = has_object ? experiment->base.stmts[site->object] : NULL;
+    return object && object->kind == STMT_LOAD ? object : NULL;
+}
+
 bool site_is_data(const struct experiment *experiment, const struct site *site)
 {
-    const struct stmt *object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT
-                                    ? experiment->base.stmts[site->object]
-                                    : NULL;
-    return object && object->kind == STMT_LOAD && type_is_plain_data(object->type);
+    const struct stmt *object = site_loaded_object(experiment, site);
+    return object && type_is_plain_data(object->type);
 }
 
 __int128 site_number(const struct site *site)

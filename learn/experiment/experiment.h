@@ -115,6 +115,8 @@ const char *experiment_symptom(struct experiment *experiment);
 
 // An integer that the program chose freely.
 bool site_is_number(const struct site *site);
+// The load whose address the site holds, or NULL.
+const struct stmt *site_loaded_object(const struct experiment *experiment, const struct site *site);
 // A pointer to an object of the program's that holds only bytes or numbers.
 bool site_is_data(const struct experiment *experiment, const struct site *site);
 // Whether it points to that object, or to rows that lie in it.

@@ -17,10 +17,8 @@ enum {
 
 bool initial_is_struct(const struct experiment *experiment, const struct site *site)
 {
-    const struct stmt *object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT
-                                    ? experiment->base.stmts[site->object]
-                                    : NULL;
-    return object && site->path.depth == 1 && !site->is_handle && object->kind == STMT_LOAD &&
+    const struct stmt *object = site_loaded_object(experiment, site);
+    return object && site->path.depth == 1 && !site->is_handle &&
            object->type->kind == TYPE_STRUCT && site->type->target->canon == object->type->canon;
 }
 

@@ -2,7 +2,6 @@
 
 #include "learn/experiment/extent.h"
 #include "learn/experiment/sizers.h"
-#include "prog/generate/buffers.h"
 #include "prog/rules/hints.h"
 
 enum {
@@ -390,10 +389,8 @@ static bool relate_by_contents(struct gauge *gauge)
 
 static bool is_measurable(const struct experiment *experiment, const struct site *array)
 {
-    const struct stmt *object = array->kind == VALUE_ADDRESS && array->object != NO_OBJECT
-                                    ? experiment->base.stmts[array->object]
-                                    : NULL;
-    return object && object->kind == STMT_LOAD && !array->is_handle &&
+    const struct stmt *object = site_loaded_object(experiment, array);
+    return object && !array->is_handle &&
            (stmt_is_array(object) || stmt_unit_size(object) == object->type->size);
 }
 

@@ -2,9 +2,6 @@
 
 #include "learn/edges.h"
 #include "prog/generate/lifetime.h"
-#include "prog/refine/refine.h"
-
-#include <string.h>
 
 enum {
     MOST_RELATIONS = 8, // For one function; beyond that a preference says little.

@@ -1,6 +1,7 @@
 #include "learn/record/listener.h"
 
 #include "base/hash.h"
+#include "base/process.h"
 #include "learn/record/capture/capture.h"
 #include "learn/record/tap.h"
 
@@ -169,17 +170,11 @@ static void serve_ready(struct listener *listener)
     }
 }
 
-static bool has_ended(pid_t pid)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
-}
-
 bool listener_serve(struct trace *trace, int socket, pid_t test, struct error *error)
 {
     struct listener listener = {.trace = trace};
     add_socket(&listener, socket, 0);
-    while (!has_ended(test))
+    while (!process_has_ended(test))
         if (poll(listener.sockets, listener.count, POLL_MS) > 0)
             serve_ready(&listener);
     while (listener.count > 1)

@@ -9,7 +9,6 @@
 #include "prog/binary.h"
 #include "prog/value.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

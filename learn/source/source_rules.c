@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "learn/teach.h"
-#include "prog/value.h"
 
 enum {
     LARGEST_ALLOCATION = 1 << 16,

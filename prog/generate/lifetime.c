@@ -1,7 +1,5 @@
 #include "prog/generate/lifetime.h"
 
-#include "prog/value.h"
-
 static bool is_plain(const struct stmt *stmt, enum value_kind kind)
 {
     return stmt->kind == STMT_LOAD && stmt->value.kind == kind && !stmt->value.place.step_count;

@@ -1,7 +1,6 @@
 // Rules about integers. To check one, the present value is enough. To mend one is to give the value
 // a domain or a derivation under which no edit of the payload can break it.
 #include "prog/text/number.h"
-#include "prog/generate/buffers.h"
 #include "prog/refine/refiner.h"
 #include "prog/value.h"
 

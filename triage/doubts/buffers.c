@@ -215,11 +215,8 @@ bool doubt_encoding(struct experiment *experiment, struct judgement *judgement)
 
 static bool is_homemade(const struct experiment *experiment, const struct site *site)
 {
-    const struct stmt *object = site->kind == VALUE_ADDRESS && site->object != NO_OBJECT
-                                    ? experiment->base.stmts[site->object]
-                                    : NULL;
-    if (!object || site->path.depth > 1 || object->kind != STMT_LOAD ||
-        experiment_rule(experiment, site, RULE_INIT) ||
+    const struct stmt *object = site_loaded_object(experiment, site);
+    if (!object || site->path.depth > 1 || experiment_rule(experiment, site, RULE_INIT) ||
         experiment_rule(experiment, site, RULE_INIT_WITH) || is_measured(experiment, site->object))
         return false;
     return type_holds_pointers(object->type) ||

@@ -2,7 +2,6 @@
 #include "learn/record/capture/capture.h"
 
 #include "base/hash.h"
-#include "learn/record/capture/unpack.h"
 #include "prog/value.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include "learn/record/capture/measures.h"
 
-#include "learn/record/capture/unpack.h"
 #include "prog/value.h"
 
 // An item that is an integer, or points to one.
