@@ -1,8 +1,8 @@
 #include "campaign/campaign.h"
 
 #include "campaign/kind.h"
+#include "gen/backends/backend.h"
 #include "prog/rules/rules.h"
-#include "protocol/tracer.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,20 +14,13 @@ const char *campaign_path(struct campaign *campaign, const char *name)
     return file_join(&campaign->arena, campaign->dir, name);
 }
 
-// By what the runner and the harness go by.
-static const char *find_backend(struct campaign *campaign)
-{
-    if (file_exists(campaign_path(campaign, TRACER_HARNESS)))
-        return BACKEND_E9;
-    return file_exists(campaign_path(campaign, TRACER_LAUNCHER)) ? BACKEND_QEMU : BACKEND_AFL;
-}
-
 static void read_recipe(struct campaign *campaign)
 {
     struct recipe recipe = {0};
     recipe_load(&recipe, campaign_path(campaign, "build.json"), NULL);
     campaign->feedback =
-        (struct feedback){.backend = find_backend(campaign), .has_cmplog = recipe.cmplog != NULL};
+        (struct feedback){.backend = backend_of_campaign(&campaign->arena, campaign->dir)->name,
+                          .has_cmplog = recipe.cmplog != NULL};
     campaign->is_foreign = recipe.target != NULL;
     recipe_free(&recipe);
 }

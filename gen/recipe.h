@@ -6,10 +6,6 @@
 #include "base/error.h"
 #include "gen/move.h"
 
-#define BACKEND_AFL "afl"
-#define BACKEND_E9 "e9"
-#define BACKEND_QEMU "qemu"
-
 // The user's words, with relative paths made absolute, so that they mean the same in any folder.
 struct request {
     struct words headers, libraries, packages, only, skip, flags;

@@ -29,11 +29,6 @@ void fault_describe(const struct shared_fault *fault, struct buffer *out)
     }
 }
 
-void fault_describe_outcome(uint32_t outcome, struct buffer *out)
-{
-    buffer_format(out, "%s", outcome_info[outcome].phrase);
-}
-
 struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog)
 {
     struct stmt *stmt = fault->statement < prog->count ? prog->stmts[fault->statement] : NULL;

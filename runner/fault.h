@@ -9,8 +9,6 @@
 
 // Appends what happened, as a phrase: "read address 0x8".
 void fault_describe(const struct shared_fault *fault, struct buffer *out);
-// Appends how a program that did not fault ended early.
-void fault_describe_outcome(uint32_t outcome, struct buffer *out);
 
 // The call that faulted; NULL if the record names none of this program's.
 struct stmt *fault_call(const struct shared_fault *fault, const struct prog *prog);

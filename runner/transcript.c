@@ -308,7 +308,7 @@ const struct shared_run *transcript_run(struct runner *runner, struct runner *si
     // It measures nothing, so any one call must fit in the time.
     struct run_request request = {.bytes = program, .flags = RUN_OBSERVE | RUN_FRESH, NEED_MOST_MS};
     const struct shared_run *run = runner_run(runner, request, error);
-    if (!run || run->outcome == OUTCOME_FAULT || run->outcome == OUTCOME_REFUSED)
+    if (!run || outcome_info[run->outcome].has_record)
         return run;
     request.flags |= RUN_EXACT;
     const struct shared_run *exact = runner_run(silent, request, error);

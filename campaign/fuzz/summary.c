@@ -16,23 +16,6 @@ enum {
     LEAST_DONE = 5,
 };
 
-// By the outcome that most of the unfinished programs had.
-static const struct {
-    const char *cause, *remedy;
-} endings[OUTCOMES] = {
-    [OUTCOME_REFUSED] = {"were refused by the harness", "run 'callfuzz build' again"},
-    [OUTCOME_ASSERT] = {"failed to get an object that they needed",
-                        "set the library up with --init, or add a seed that does"},
-    [OUTCOME_FREED] = {"would have used freed memory", "add a seed that works"},
-    [OUTCOME_NO_VALUE] = {"lacked a value that they needed", "add a seed that works"},
-    [OUTCOME_EXIT] = {"made the library end the process", "set the library up with --init"},
-    [OUTCOME_ESCAPE] = {"made the library report a fatal error", "set the library up with --init"},
-    [OUTCOME_BLOCKED] = {"blocked, waiting for something that cannot come",
-                         "supply it with --init, or leave out the functions that wait with --skip"},
-    [OUTCOME_FAULT] = {"faulted or ran out of time",
-                       "see 'callfuzz triage', and state what the library needs in user.rules"},
-};
-
 static uint64_t count_runs(const struct effort *effort)
 {
     uint64_t runs = 0;
@@ -45,7 +28,7 @@ static enum outcome commonest_ending(const struct effort *effort)
 {
     enum outcome commonest = OUTCOME_FAULT;
     for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++)
-        if (endings[outcome].cause && effort->outcomes[outcome] > effort->outcomes[commonest])
+        if (outcome_info[outcome].cause && effort->outcomes[outcome] > effort->outcomes[commonest])
             commonest = outcome;
     return commonest;
 }
@@ -148,8 +131,8 @@ bool summary_check(const struct campaign *campaign, const struct summary *summar
         return error_set(error,
                          "nothing was really fuzzed: %" PRIu64 " of this run's %" PRIu64
                          " programs %s; %s. 'callfuzz status' gives each function's reason",
-                         effort->outcomes[ending], runs, endings[ending].cause,
-                         endings[ending].remedy);
+                         effort->outcomes[ending], runs, outcome_info[ending].cause,
+                         outcome_info[ending].remedy);
     if (is_brief)
         return error_set(error,
                          "nothing was really fuzzed: this run ended after %" PRIu64
@@ -159,6 +142,7 @@ bool summary_check(const struct campaign *campaign, const struct summary *summar
         return error_set(error, "nothing was really fuzzed: no call was given the handles that it "
                                 "needs; 'callfuzz status' gives each function's reason");
     if (effort->outcomes[ending] > runs / 2 && ending != OUTCOME_REFUSED && !is_counted)
-        warning_print("most programs %s; %s", endings[ending].cause, endings[ending].remedy);
+        warning_print("most programs %s; %s", outcome_info[ending].cause,
+                      outcome_info[ending].remedy);
     return true;
 }

@@ -156,9 +156,7 @@ static const char *describe_end(struct arena *arena, const struct trial *trial)
 {
     if (trial->outcome == OUTCOME_FAULT)
         return arena_format(arena, "it faulted (%s)", fault_kind_name(trial->fault_kind));
-    struct buffer text = {0};
-    fault_describe_outcome(trial->outcome, &text);
-    return buffer_finish(&text, arena);
+    return outcome_info[trial->outcome].phrase;
 }
 
 static const char *trial_reason(struct inquiry *inquiry, const struct trial *trial,

@@ -5,6 +5,7 @@
 #include "drivers/build/rewrite.h"
 #include "gen/export/command.h"
 #include "gen/export/preamble.h"
+#include "gen/snippet.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -281,33 +282,27 @@ static const char *run_command(struct arena *arena, const struct framework *fram
 
 // Files are copied, as the test may write to them. A test that has to be inside its home reaches
 // above that, so it gets two folders of links around its own.
-static void add_data(const char *home, struct buffer *out)
+static void add_data(struct arena *arena, const char *home, struct buffer *out)
 {
-    static const char above[] =
-        "    (void)!system(\"mkdir -p .1/.2; ln -s \\\"$REPRO_DATA\\\"/../../* .;\"\n"
-        "                  \" ln -s \\\"$REPRO_DATA\\\"/../* .1\");\n"
-        "    (void)!chdir(\".1/.2\");\n";
-    static const char inside[] =
-        "    (void)!system(\"find \\\"$REPRO_DATA/.\\\" -mindepth 1 -maxdepth 1\"\n"
-        "                  \" -xtype f -exec cp {} . ';' -o -exec ln -s {} . ';'\");\n";
     buffer_format(out, "    // The test's data: copies of the files, and links to the folders.\n"
                        "    setenv(\"REPRO_DATA\", ");
     buffer_quote(out, home + 1, strlen(home + 1));
-    buffer_format(out, ", 1);\n%s%s", *home == HOME_INSIDE ? above : "", inside);
+    buffer_format(out, ", 1);\n%s%s",
+                  *home == HOME_INSIDE ? snippet_text(arena, "data_above", NULL) : "",
+                  snippet_text(arena, "data_inside", NULL));
 }
 
 // It runs before the test's own constructors, which may ask where temporary files go.
-static void add_own_folder(const struct driver *driver, bool is_cxx, struct buffer *out)
+static void add_own_folder(struct arena *arena, const struct driver *driver, bool is_cxx,
+                           struct buffer *out)
 {
-    static const char declarations[] = "    int chdir(const char *), setenv(const char *, const "
-                                       "char *, int), system(const char *);\n\n";
     preamble_own_folder(out, "repro_enter_own_folder", &(struct words){0}, is_cxx);
     buffer_format(out,
                   "\n__attribute__((constructor(101))) static void repro_start(void)\n{\n%s"
                   "    repro_enter_own_folder();\n    setenv(\"TEST_TMPDIR\", \"./\", 1);\n",
-                  is_cxx ? "" : declarations);
+                  is_cxx ? "" : snippet_text(arena, "data_declarations", NULL));
     if (*driver->home)
-        add_data(driver->home, out);
+        add_data(arena, driver->home, out);
     buffer_format(out, "}\n\n");
 }
 
@@ -354,7 +349,7 @@ bool repro_write(struct driver_build *build, const struct variant *variant, cons
                      arena_format(&edits.arena, "It is the test %s of %s, with other constants.",
                                   test->name, file_name(source->path)));
     preamble_comment(out, PREAMBLE_WARNING);
-    add_own_folder(&variant->driver->driver, source->is_cxx, out);
+    add_own_folder(&edits.arena, &variant->driver->driver, source->is_cxx, out);
     if (!source->has_main && !(framework->built_in && supports_have_copy(suite)))
         buffer_format(out, "%s", framework->head);
     else if (!framework->is_method)

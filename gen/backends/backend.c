@@ -9,11 +9,11 @@
 extern const struct backend backend_e9, backend_qemu;
 
 // Those that trace are in order of preference.
-static const struct backend *const backends[] = {&backend_afl, &backend_e9, &backend_qemu};
+static const struct backend *const backends[] = {&backend_afl, &backend_e9, &backend_qemu, NULL};
 
 const struct backend *backend_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(backends); i++)
+    for (size_t i = 0; backends[i]; i++)
         if (strcmp(name, backends[i]->name) == 0)
             return backends[i];
     return NULL;
@@ -26,7 +26,7 @@ const struct backend *backend_of_recipe(const struct recipe *recipe)
 
 const struct backend *backend_of_campaign(struct arena *arena, const char *dir)
 {
-    for (size_t i = 0; i < COUNT_OF(backends); i++)
+    for (size_t i = 0; backends[i]; i++)
         if (backends[i]->marker && file_exists(file_join(arena, dir, backends[i]->marker)))
             return backends[i];
     return &backend_afl;
@@ -73,9 +73,9 @@ static bool take_asked(struct backend_choice *choice, const char *asked, struct 
     const struct backend *backend = backend_named(asked);
     if (!backend) {
         const char *names = "auto";
-        for (size_t i = 0; i < COUNT_OF(backends); i++)
+        for (size_t i = 0; backends[i]; i++)
             names = arena_format(&choice->recipe->arena, "%s%s %s", names,
-                                 i + 1 < COUNT_OF(backends) ? "," : " or", backends[i]->name);
+                                 backends[i + 1] ? "," : " or", backends[i]->name);
         return error_set(error, "there is no back end '%s'; use %s", asked, names);
     }
     const char *obstacle = backend->obstacle(choice);
@@ -98,7 +98,7 @@ static bool take_best(struct backend_choice *choice, struct error *error)
     if (tracing_obstacle(choice))
         return error_set(error, "%s", tracing_obstacle(choice));
     const char *obstacle = NULL;
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+    for (size_t i = 0; backends[i]; i++) {
         if (!backends[i]->is_traced)
             continue;
         recipe->backend = backends[i]->name;

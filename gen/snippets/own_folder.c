@@ -38,3 +38,19 @@ static void own_folder(void)
     setenv("HOME", "/proc", 1);
 //=
 }
+
+// For the reproducer of a unit test.
+static void repro_start(void)
+{
+//= data_declarations
+    int chdir(const char *), setenv(const char *, const char *, int), system(const char *);
+
+//= data_above
+    (void)!system("mkdir -p .1/.2; ln -s \"$REPRO_DATA\"/../../* .;"
+                  " ln -s \"$REPRO_DATA\"/../* .1");
+    (void)!chdir(".1/.2");
+//= data_inside
+    (void)!system("find \"$REPRO_DATA/.\" -mindepth 1 -maxdepth 1"
+                  " -xtype f -exec cp {} . ';' -o -exec ln -s {} . ';'");
+//=
+}

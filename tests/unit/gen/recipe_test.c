@@ -65,6 +65,10 @@ static void other_files_are_refused(void **state)
                    "damaged");
     assert_refused("{\"format\": \"callfuzz build\", \"version\": 99}", RECIPE_TOO_NEW,
                    "version 99");
+    assert_true(recipe_save(&(struct recipe){.backend = "unknown", .compiler = "cc"}, path, NULL));
+    struct recipe loaded = {0};
+    assert_int_equal(recipe_load(&loaded, path, NULL), RECIPE_UNREADABLE);
+    recipe_free(&loaded);
 }
 
 static void paths_in_flags_follow_a_move(void **state)
