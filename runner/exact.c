@@ -139,7 +139,7 @@ const struct shared_run *exact_run(struct harness_process *process, struct order
                                    uint32_t tight_size, uint32_t *window, struct error *error)
 {
     struct search search = {.process = process, .order = order, .error = error};
-    if (harness_process_has_sanitizer(process)) {
+    if (harness_process_view(process)->has_sanitizer) {
         try_layout(&search, LAYOUT_NONE, 0);
     } else if (order.flags & RUN_SCREEN) {
         try_layout(&search, LAYOUT_TIGHT, UINT64_MAX);

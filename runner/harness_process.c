@@ -37,12 +37,9 @@ struct harness_process {
     int socket;
     int errors; // What the harness wrote while it started.
     int shared_fd;
-    struct shared *shared;
     uint32_t request;
     uint32_t slowdown;
-    bool has_sanitizer;
-    struct order last;
-    struct runner_map map;
+    struct harness_view view;
     struct shared_run result;
 };
 
@@ -222,15 +219,15 @@ static bool await_worker(struct harness_process *process, struct error *error)
 
 static void read_layout(struct harness_process *process)
 {
-    const struct shared *shared = process->shared;
-    struct runner_map *map = &process->map;
+    const struct shared *shared = process->view.shared;
+    struct runner_map *map = &process->view.map;
     map->counts = shared->map;
     map->size = MIN_OF(shared->map_size, SHARED_MAP_SIZE);
     map->first_edge = MIN_OF(shared->first_edge, map->size);
     map->contexts = MAX_OF(shared->contexts, 1);
     map->edges = MAX_OF((map->size - map->first_edge) / map->contexts, 1);
     process->slowdown = shared->slowdown;
-    process->has_sanitizer = shared->has_sanitizer;
+    process->view.has_sanitizer = shared->has_sanitizer;
 }
 
 struct harness_process *harness_process_start(const char *launcher, const char *harness,
@@ -240,8 +237,8 @@ struct harness_process *harness_process_start(const char *launcher, const char *
     struct words argv = {line + !launcher, COUNT_OF(line) - !launcher};
     struct harness_process *process = memory_alloc(sizeof *process);
     process->socket = process->errors = -1;
-    process->shared = sharing_open(&process->shared_fd, error);
-    if (!process->shared || !launch(process, argv, show_output, error) ||
+    process->view.shared = sharing_open(&process->shared_fd, error);
+    if (!process->view.shared || !launch(process, argv, show_output, error) ||
         !await_worker(process, error)) {
         harness_process_stop(process);
         return NULL;
@@ -259,7 +256,7 @@ void harness_process_stop(struct harness_process *process)
         close(process->socket);
     if (process->errors >= 0)
         close(process->errors);
-    sharing_close(process->shared, process->shared_fd);
+    sharing_close(process->view.shared, process->shared_fd);
     free(process);
 }
 
@@ -278,7 +275,7 @@ static void copy_events(struct shared_run *to, const struct shared_run *from)
 
 static const struct shared_run *copy_result(struct harness_process *process)
 {
-    const struct shared_run *from = &process->shared->run;
+    const struct shared_run *from = &process->view.shared->run;
     struct shared_run *to = &process->result;
     uint32_t outcome = from->outcome, statement = from->statement;
     to->outcome = outcome < OUTCOMES ? outcome : OUTCOME_FAULT;
@@ -331,11 +328,11 @@ static const struct shared_run *await_result(struct harness_process *process, ui
         if (message.word == RUNNER_DONE && !was_killed)
             return copy_result(process);
         bool had_it =
-            __atomic_load_n(&process->shared->started, __ATOMIC_ACQUIRE) == process->request &&
-            process->shared->starter == (uint32_t)process->worker;
+            __atomic_load_n(&process->view.shared->started, __ATOMIC_ACQUIRE) == process->request &&
+            process->view.shared->starter == (uint32_t)process->worker;
         process->worker = 0;
         if (had_it)
-            return process->shared->finished == process->request
+            return process->view.shared->finished == process->request
                        ? copy_result(process)
                        : invent_result(process, (int)message.value, was_killed);
         // The worker was gone before the request came. The next takes it, and may have by now.
@@ -349,7 +346,7 @@ static const struct shared_run *await_result(struct harness_process *process, ui
 const struct shared_run *harness_process_run(struct harness_process *process,
                                              const struct order *order, struct error *error)
 {
-    struct shared *shared = process->shared;
+    struct shared *shared = process->view.shared;
     if (!process->harness) {
         error_format(error, "the harness is no longer running");
         return NULL;
@@ -361,12 +358,12 @@ const struct shared_run *harness_process_run(struct harness_process *process,
     if (!process->worker && !await_worker(process, error))
         return NULL;
     // What is too long for a program is cut to something that is refused as damaged.
-    process->last = *order;
-    process->last.program = shared->input.data;
-    process->last.size = order->size <= LIMIT_FILE_SIZE ? order->size : WIRE_MAGIC_SIZE;
-    shared->input.size = (uint32_t)process->last.size;
+    process->view.last = *order;
+    process->view.last.program = shared->input.data;
+    process->view.last.size = order->size <= LIMIT_FILE_SIZE ? order->size : WIRE_MAGIC_SIZE;
+    shared->input.size = (uint32_t)process->view.last.size;
     if (order->size > 0)
-        memcpy(shared->input.data, order->program, process->last.size);
+        memcpy(shared->input.data, order->program, process->view.last.size);
     shared->timeout_ms = order->timeout_ms;
     shared->observe = order->flags & RUN_OBSERVE;
     shared->exact = order->exact;
@@ -383,27 +380,7 @@ const struct shared_run *harness_process_run(struct harness_process *process,
     return await_result(process, order->timeout_ms + granted, error);
 }
 
-struct order harness_process_last_order(const struct harness_process *process)
+const struct harness_view *harness_process_view(const struct harness_process *process)
 {
-    return process->last;
-}
-
-struct runner_map harness_process_map(const struct harness_process *process)
-{
-    return process->map;
-}
-
-const struct comparisons *harness_process_comparisons(const struct harness_process *process)
-{
-    return &process->shared->comparisons;
-}
-
-bool harness_process_has_sanitizer(const struct harness_process *process)
-{
-    return process->has_sanitizer;
-}
-
-const struct shared_outputs *harness_process_outputs(const struct harness_process *process)
-{
-    return &process->shared->outputs;
+    return &process->view;
 }

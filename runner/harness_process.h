@@ -23,12 +23,15 @@ struct order {
 // As runner_run.
 const struct shared_run *harness_process_run(struct harness_process *process,
                                              const struct order *order, struct error *error);
-// The latest order again, on another process.
-struct order harness_process_last_order(const struct harness_process *process);
 
-struct runner_map harness_process_map(const struct harness_process *process);
-const struct shared_outputs *harness_process_outputs(const struct harness_process *process);
-const struct comparisons *harness_process_comparisons(const struct harness_process *process);
-bool harness_process_has_sanitizer(const struct harness_process *process);
+// What a process shows of itself and of its latest run.
+struct harness_view {
+    struct shared *shared;
+    struct runner_map map;
+    bool has_sanitizer;
+    struct order last; // To be given again, to another process.
+};
+
+const struct harness_view *harness_process_view(const struct harness_process *process);
 
 #endif

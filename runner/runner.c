@@ -117,23 +117,24 @@ struct runner_map runner_map(struct runner *runner)
 {
     struct harness_process *process = tracing_process(runner);
     if (process && runner->latest && runner->latest != process) {
-        struct order order = harness_process_last_order(runner->latest);
+        struct order order = harness_process_view(runner->latest)->last;
         order.flags = 0;
         order.exact.layout = LAYOUT_NONE;
         runner->latest = process;
         runner->lost_trace = !harness_process_run(process, &order, &runner->why_lost);
     }
-    return harness_process_map(process ? process : runner->plain);
+    return harness_process_view(process ? process : runner->plain)->map;
 }
 
 const struct comparisons *runner_comparisons(const struct runner *runner)
 {
-    return harness_process_comparisons(runner->latest ? runner->latest : runner->plain);
+    return &harness_process_view(runner->latest ? runner->latest : runner->plain)
+                ->shared->comparisons;
 }
 
 const struct shared_outputs *runner_outputs(const struct runner *runner)
 {
-    return harness_process_outputs(runner->latest ? runner->latest : runner->plain);
+    return &harness_process_view(runner->latest ? runner->latest : runner->plain)->shared->outputs;
 }
 
 bool runner_is_traced(const struct runner *runner)

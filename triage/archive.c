@@ -16,18 +16,14 @@
 // The ledger's entry for the build that its other entries hold for.
 #define STAMP_ID "build"
 
-static const char *in(struct archive *archive, const char *folder, const char *name)
-{
-    return arena_format(&archive->findings.arena, "%s/%s", folder, name);
-}
-
 static uint64_t stamp_build(struct archive *archive)
 {
     static const char *const parts[] = {"build.json", "harness"};
     struct buffer part = {0};
     uint64_t stamp = hash_text(STAMP_ID, 0);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (file_read(in(archive, archive->dir, parts[i]), SIZE_MAX / 2, &part, NULL))
+        if (file_read(file_join(&archive->findings.arena, archive->dir, parts[i]), SIZE_MAX / 2,
+                      &part, NULL))
             stamp = hash_bytes(part.data, part.size, stamp);
     buffer_free(&part);
     return stamp;
@@ -42,7 +38,7 @@ bool archive_open(struct archive *archive, const char *dir, struct error *error)
         struct finding *finding = archive->findings.items[i];
         table_put(&archive->by_id, hash_text(finding->id, 0), finding);
     }
-    ledger_load(&archive->ledger, in(archive, dir, LEDGER));
+    ledger_load(&archive->ledger, file_join(&archive->findings.arena, dir, LEDGER));
     archive->stamp = stamp_build(archive);
     archive->is_new_build =
         ledger_find(&archive->ledger, archive->stamp).standing != STANDING_FOUND;
@@ -64,7 +60,8 @@ bool archive_save(struct archive *archive, struct error *error)
             return false;
     }
     table_free(&archive->changed);
-    return ledger_save(&archive->ledger, in(archive, archive->dir, LEDGER), error);
+    return ledger_save(&archive->ledger, file_join(&archive->findings.arena, archive->dir, LEDGER),
+                       error);
 }
 
 void archive_close(struct archive *archive)
@@ -89,52 +86,9 @@ struct ledger_entry archive_recall(const struct archive *archive, const struct b
     return entry;
 }
 
-enum triage_status archive_remember(struct archive *archive, const struct buffer *bytes,
-                                    enum triage_status status, const struct finding *finding,
-                                    const struct error *why)
-{
-    struct ledger *ledger = &archive->ledger;
-    struct ledger_entry old = archive_recall(archive, bytes);
-    if (status == TRIAGE_UNFIT && old.standing != STANDING_NEW && old.standing != STANDING_UNFIT)
-        status = TRIAGE_NO_FAULT;
-    if (status == TRIAGE_FOUND)
-        ledger_note(ledger, old.hash, STANDING_FOUND, finding->id);
-    else if (status == TRIAGE_NO_FAULT)
-        ledger_note(ledger, old.hash, STANDING_HARMLESS, "");
-    else if (status == TRIAGE_EXPLAINED)
-        ledger_note(ledger, old.hash, STANDING_EXPLAINED, "");
-    else if (status == TRIAGE_UNFIT)
-        ledger_note(ledger, old.hash, STANDING_UNFIT, why->text);
-    return status;
-}
-
 void archive_note_change(struct archive *archive, struct finding *finding)
 {
     table_put(&archive->changed, (uintptr_t)finding, finding);
-}
-
-void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
-                       bool is_new)
-{
-    struct arena *arena = &archive->findings.arena;
-    finding->inputs += is_new;
-    if (!words_contain(&finding->functions, function))
-        words_add(arena, &finding->functions, arena_format(arena, "%s", function));
-    archive_note_change(archive, finding);
-}
-
-void archive_note_recheck(struct archive *archive, struct finding *finding, bool is_gone,
-                          const char *unchecked)
-{
-    // The others that came down to it will show whether a fix was whole.
-    if (!finding->gone && (is_gone || (unchecked && !finding->unchecked)))
-        ledger_outdate(&archive->ledger, STANDING_FOUND, finding->id);
-    if (is_gone != finding->gone || unchecked || finding->unchecked)
-        archive_note_change(archive, finding);
-    finding->gone = is_gone;
-    finding->unchecked = unchecked ? arena_format(&archive->findings.arena, "%.*s",
-                                                  (int)strcspn(unchecked, "\n"), unchecked)
-                                   : NULL;
 }
 
 void archive_note_build(struct archive *archive)
@@ -152,7 +106,7 @@ bool archive_wants_reproducer(const struct archive *archive, const struct findin
 
 bool archive_start_draft(struct archive *archive, struct finding *draft, struct error *error)
 {
-    draft->folder = in(archive, archive->dir, DRAFT);
+    draft->folder = file_join(&archive->findings.arena, archive->dir, DRAFT);
     draft->gone = draft->reproduced = false;
     draft->reproduction = FINDING_UNBUILT;
     draft->unchecked = NULL;
@@ -174,7 +128,8 @@ static bool move_files(struct archive *archive, const char *from, const char *to
     struct file_list files = {0};
     file_list(from, &archive->findings.arena, &files);
     for (size_t i = 0; i < files.count; i++)
-        if (!move(files.paths[i], in(archive, to, file_name(files.paths[i])), error))
+        if (!move(files.paths[i],
+                  file_join(&archive->findings.arena, to, file_name(files.paths[i])), error))
             return false;
     return true;
 }

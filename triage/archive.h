@@ -7,16 +7,6 @@
 #include "triage/finding.h"
 #include "triage/ledger.h"
 
-enum triage_status {
-    TRIAGE_PENDING, // It needs another step.
-    TRIAGE_FOUND,
-    TRIAGE_NO_FAULT,
-    TRIAGE_EXPLAINED,
-    TRIAGE_PUT_OFF,
-    TRIAGE_UNFIT,  // It cannot be examined, and the error says why. Others still can.
-    TRIAGE_FAILED, // Through no fault of the program's.
-};
-
 struct archive {
     const char *dir;
     const struct words *libraries; // Those that a report names. Set by whoever files findings.
@@ -38,21 +28,10 @@ void archive_close(struct archive *archive);
 struct finding *archive_find(const struct archive *archive, const char *id);
 // What is known of the file with these bytes. One whose finding was deleted is stale.
 struct ledger_entry archive_recall(const struct archive *archive, const struct buffer *bytes);
-// Records how that file fared, with its finding or the reason why it is unfit. Gives the status
-// that counts: a fault that was examined in its time does not become unfit later.
-enum triage_status archive_remember(struct archive *archive, const struct buffer *bytes,
-                                    enum triage_status status, const struct finding *finding,
-                                    const struct error *why);
 
 // Has the finding's report written again.
 void archive_note_change(struct archive *archive, struct finding *finding);
-// Notes that a finding was reached through a function, and by a new input if `is_new`.
-void archive_add_route(struct archive *archive, struct finding *finding, const char *function,
-                       bool is_new);
-// Notes how a finding fared on this build. `unchecked` is why it could not be tried, or NULL.
-void archive_note_recheck(struct archive *archive, struct finding *finding, bool is_gone,
-                          const char *unchecked);
-// Notes that they all have been tried.
+// Notes that all the findings have been tried on this build.
 void archive_note_build(struct archive *archive);
 // Whether its reproducer did not show it, and now might.
 bool archive_wants_reproducer(const struct archive *archive, const struct finding *finding);

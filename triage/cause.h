@@ -12,7 +12,7 @@ struct cause {
     struct stack stack;
 };
 
-// Its strings live in the arena.
+// Its stack is as from symbols_resolve.
 struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
                       const struct prog *prog, struct arena *arena);
 // Recursion runs out of stack anywhere in its cycle, so the cycle is known by its first name. NULL

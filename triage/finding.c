@@ -141,6 +141,16 @@ static bool read_finding(struct findings *findings, const char *folder, const js
     return finding.verdict < VERDICTS;
 }
 
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *left = *(const struct finding *const *)a;
+    const struct finding *right = *(const struct finding *const *)b;
+    int order = left->gone - right->gone;
+    order = order ? order : (int)left->verdict - (int)right->verdict;
+    order = order ? order : strcmp(left->function, right->function);
+    return order ? order : strcmp(left->id, right->id);
+}
+
 bool findings_load(struct findings *findings, const char *dir, struct error *error)
 {
     struct file_list folders = {0};
@@ -159,24 +169,9 @@ bool findings_load(struct findings *findings, const char *dir, struct error *err
                 error, "%s is damaged; remove that file and run `callfuzz triage` again", path);
         json_decref(json);
     }
-    findings_sort(findings);
-    return loaded;
-}
-
-static int compare_findings(const void *a, const void *b)
-{
-    const struct finding *left = *(const struct finding *const *)a;
-    const struct finding *right = *(const struct finding *const *)b;
-    int order = left->gone - right->gone;
-    order = order ? order : (int)left->verdict - (int)right->verdict;
-    order = order ? order : strcmp(left->function, right->function);
-    return order ? order : strcmp(left->id, right->id);
-}
-
-void findings_sort(struct findings *findings)
-{
     if (findings->count)
         qsort(findings->items, findings->count, sizeof(struct finding *), compare_findings);
+    return loaded;
 }
 
 void findings_free(struct findings *findings)

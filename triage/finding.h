@@ -70,7 +70,6 @@ struct findings {
 
 // Reads every finding of the campaign in `dir`, into a zeroed `findings`.
 bool findings_load(struct findings *findings, const char *dir, struct error *error);
-void findings_sort(struct findings *findings);
 void findings_free(struct findings *findings);
 
 const char *finding_source_name(const struct finding *finding);

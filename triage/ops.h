@@ -17,6 +17,16 @@ struct saved_fault {
     bool is_hurried;     // It is put off, unless it is a crash with a new cause or costs nothing.
 };
 
+enum triage_status {
+    TRIAGE_PENDING, // It needs another step.
+    TRIAGE_FOUND,
+    TRIAGE_NO_FAULT,
+    TRIAGE_EXPLAINED,
+    TRIAGE_PUT_OFF,
+    TRIAGE_UNFIT,  // It cannot be examined, and the error says why. Others still can.
+    TRIAGE_FAILED, // Through no fault of the program's.
+};
+
 // The inputs that fault alike. Only the first few of them are judged.
 struct group {
     struct finding *finding; // The gravest so far.
@@ -25,7 +35,7 @@ struct group {
 
 struct seen_fault {
     uint32_t kind;
-    const char *function; // The API's.
+    const char *function; // The API's. It lasts as long as the triage.
     uint64_t group;       // The key of its group.
 };
 

@@ -2,6 +2,8 @@
 // replayed and put in a group, and only the first few of a group are judged.
 #include "triage/steps.h"
 
+#include <string.h>
+
 enum {
     // A bug may hide among inputs that are misuse, so a group without one gets several looks.
     MOST_LOOKS = 4,
@@ -77,7 +79,10 @@ static enum triage_status replay(struct triage *triage, const struct saved_fault
         found = judge(triage, group, error);
     if (!found)
         return TRIAGE_FAILED;
-    archive_add_route(&triage->archive, found, seen.function, found != *finding);
+    found->inputs += found != *finding;
+    if (!words_contain(&found->functions, seen.function))
+        words_add(&triage->archive.findings.arena, &found->functions, seen.function);
+    archive_note_change(&triage->archive, found);
     *finding = found;
     return TRIAGE_FOUND;
 }
@@ -94,6 +99,21 @@ enum triage_status steps_examine(struct triage *triage, const struct saved_fault
     return replay(triage, saved, !saved->is_hang, finding, error);
 }
 
+// `unchecked` is why it could not be tried, or NULL.
+static void note_recheck(struct archive *archive, struct finding *finding, bool is_gone,
+                         const char *unchecked)
+{
+    // The others that came down to it will show whether a fix was whole.
+    if (!finding->gone && (is_gone || (unchecked && !finding->unchecked)))
+        ledger_outdate(&archive->ledger, STANDING_FOUND, finding->id);
+    if (is_gone != finding->gone || unchecked || finding->unchecked)
+        archive_note_change(archive, finding);
+    finding->gone = is_gone;
+    finding->unchecked = unchecked ? arena_format(&archive->findings.arena, "%.*s",
+                                                  (int)strcspn(unchecked, "\n"), unchecked)
+                                   : NULL;
+}
+
 bool steps_recheck(struct triage *triage, struct finding *finding, struct error *error)
 {
     enum recheck_result result = triage->ops->recheck(triage->state, finding, error);
@@ -108,7 +128,7 @@ bool steps_recheck(struct triage *triage, struct finding *finding, struct error 
         error_format(error, "its program now meets another fault first. %s", draft.reason);
         result = RECHECK_UNTRIED;
     }
-    archive_note_recheck(&triage->archive, finding, result == RECHECK_GONE,
-                         result == RECHECK_UNTRIED ? error->text : NULL);
+    note_recheck(&triage->archive, finding, result == RECHECK_GONE,
+                 result == RECHECK_UNTRIED ? error->text : NULL);
     return true;
 }

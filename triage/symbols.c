@@ -262,11 +262,6 @@ void symbols_close(struct symbols *symbols)
     free(symbols);
 }
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return arena_copy(arena, text, strlen(text) + 1);
-}
-
 struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault *fault,
                              struct arena *arena)
 {
@@ -275,9 +270,6 @@ struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault 
         const struct stack *place = place_of(symbols, &fault->frames[i]);
         for (uint32_t j = 0; j < place->count; j++) {
             struct frame frame = place->frames[j];
-            frame.function = copy_text(arena, frame.function);
-            frame.file = copy_text(arena, frame.file);
-            frame.module = copy_text(arena, frame.module);
             frame.in_library = fault->frames[i].in_library;
             ARENA_PUSH(arena, stack.frames, stack.count, frame);
         }

@@ -24,7 +24,7 @@ struct symbols;
 // For the harness and the libraries of the campaign in `dir`. What cannot be read has no names.
 struct symbols *symbols_open(const char *dir);
 void symbols_close(struct symbols *symbols);
-// The stack and its strings live in the arena.
+// The stack lives in the arena, and its strings until the symbols are closed.
 struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault *fault,
                              struct arena *arena);
 // A C++ function is known by its qualified name, without its types.

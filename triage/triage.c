@@ -87,6 +87,24 @@ static void count(struct triage *triage, enum triage_status status)
                 triage->archive.findings.count);
 }
 
+// Gives the status that counts: a fault that was examined in its time does not become unfit later.
+static enum triage_status remember(struct ledger *ledger, struct ledger_entry old,
+                                   enum triage_status status, const struct finding *finding,
+                                   const struct error *why)
+{
+    if (status == TRIAGE_UNFIT && old.standing != STANDING_NEW && old.standing != STANDING_UNFIT)
+        status = TRIAGE_NO_FAULT;
+    if (status == TRIAGE_FOUND)
+        ledger_note(ledger, old.hash, STANDING_FOUND, finding->id);
+    else if (status == TRIAGE_NO_FAULT)
+        ledger_note(ledger, old.hash, STANDING_HARMLESS, "");
+    else if (status == TRIAGE_EXPLAINED)
+        ledger_note(ledger, old.hash, STANDING_EXPLAINED, "");
+    else if (status == TRIAGE_UNFIT)
+        ledger_note(ledger, old.hash, STANDING_UNFIT, why->text);
+    return status;
+}
+
 static enum triage_status take(struct triage *triage, struct saved_fault saved,
                                struct finding **finding, struct error *error)
 {
@@ -104,7 +122,7 @@ static enum triage_status take(struct triage *triage, struct saved_fault saved,
         return status;
     if (!is_settled)
         count(triage, status);
-    return archive_remember(archive, &triage->bytes, status, *finding, error);
+    return remember(&archive->ledger, known, status, *finding, error);
 }
 
 static bool take_named(struct triage *triage, const struct saved_fault *saved, struct error *error)

@@ -12,7 +12,7 @@ struct culprit {
     bool is_assertion; // The library's own `assert` failed.
 };
 
-// For a run with a fault. Strings live in the arena.
+// For a run with a fault. Its stack is as from symbols_resolve.
 struct culprit culprit_find(const struct suite *suite, const struct words *libraries,
                             struct symbols *symbols, const struct test_run *run,
                             struct arena *arena);

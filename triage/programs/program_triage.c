@@ -8,8 +8,8 @@
 #include "prog/binary.h"
 #include "prog/text/text.h"
 #include "triage/cause.h"
+#include "triage/programs/verdict.h"
 #include "triage/publish.h"
-#include "triage/verdict.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,26 +4,23 @@
 #include "prog/text/text.h"
 #include "runner/fault.h"
 #include "triage/programs/program_triage.h"
-#include "triage/verdict.h"
+#include "triage/programs/verdict.h"
 
 #include <string.h>
-
-static const char *in_folder(struct program_triage *triage, const struct finding *finding,
-                             const char *name)
-{
-    return arena_format(&triage->archive->findings.arena, "%s/%s", finding->folder, name);
-}
 
 // The text form stands in for a binary that is damaged, or whose API is lost.
 static enum fit load(struct program_triage *triage, const struct finding *finding,
                      struct error *why)
 {
+    struct arena *arena = &triage->archive->findings.arena;
     enum fit fit = FIT_NOT;
     triage->original.size = 0;
     error_format(why, "its program cannot be read");
-    if (file_read(in_folder(triage, finding, "program"), LIMIT_TEXT_SIZE, &triage->original, NULL))
+    if (file_read(file_join(arena, finding->folder, "program"), LIMIT_TEXT_SIZE, &triage->original,
+                  NULL))
         fit = stored_read(&triage->prog, &triage->earlier, "program", &triage->original, why);
-    if (fit == FIT_NOT && prog_load(&triage->prog, in_folder(triage, finding, "program.txt"), NULL))
+    if (fit == FIT_NOT &&
+        prog_load(&triage->prog, file_join(arena, finding->folder, "program.txt"), NULL))
         fit = FIT_REPAIRED;
     const struct stmt *call = fit == FIT_NOT ? NULL : prog_target(&triage->prog);
     if (fit >= FIT_PARTLY || (call && strcmp(call->function->name, finding->function) == 0) ||
@@ -67,7 +64,7 @@ static bool needs_judging(struct program_triage *triage, const struct finding *f
     return finding->gone || triage->fit != FIT_EXACT ||
            strcmp(finding->kind, fault_kind_name(triage->replay.fault.kind)) != 0 ||
            strcmp(judgement.rule, finding->rule) != 0 ||
-           !file_exists(in_folder(triage, finding, "repro.c")) ||
+           !file_exists(file_join(&triage->archive->findings.arena, finding->folder, "repro.c")) ||
            archive_wants_reproducer(triage->archive, finding);
 }
 

@@ -1,7 +1,7 @@
 // Whose fault is it? A fault is the library's only when every experiment that could show it to be
 // the caller's has failed to.
-#ifndef TRIAGE_VERDICT_H
-#define TRIAGE_VERDICT_H
+#ifndef TRIAGE_PROGRAMS_VERDICT_H
+#define TRIAGE_PROGRAMS_VERDICT_H
 
 #include "triage/doubts/doubt.h"
 

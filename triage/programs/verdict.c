@@ -1,4 +1,4 @@
-#include "triage/verdict.h"
+#include "triage/programs/verdict.h"
 
 #include "learn/experiment/infer.h"
 #include "prog/refine/refine.h"
