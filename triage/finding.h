@@ -20,10 +20,6 @@ enum verdict {
 
 extern const char *const verdict_names[VERDICTS];
 
-enum {
-    LARGEST_ORDINARY = 4096, // No integer up to this is doubted for its size alone.
-};
-
 // The reproduction of a finding whose reproducer has not been tried.
 #define FINDING_UNBUILT "it was not built"
 

@@ -19,7 +19,8 @@ enum {
     SLOW_MS = 200,
     SIGNAL_STATUS = 128,
     MOST_TRIES = 150,
-    LARGEST_ORDINARY_REAL = 1 << 16,
+    // More than a program may pass, as the test itself vouches for the calls around the number.
+    LARGEST_PLAIN = 1 << 16,
 };
 
 struct shrinking {
@@ -109,7 +110,7 @@ static bool try_change(struct shrinking *shrinking, struct field_bytes old,
 
 static void shrink_number(struct shrinking *shrinking, size_t field)
 {
-    static const int64_t plain[] = {0, 1, 100, 255, 1000, LARGEST_ORDINARY, 1 << 16};
+    static const int64_t plain[] = {0, 1, 100, 255, 1000, 4096, LARGEST_PLAIN};
     struct field_bytes old = field_of(&shrinking->triage->input, field);
     uint64_t number = (uint64_t)fields_number(old.data, old.size, true);
     for (size_t i = 0; i < COUNT_OF(plain) && (uint64_t)plain[i] < number; i++)
@@ -170,11 +171,15 @@ bool judge_shrink(struct driver_triage *triage, struct error *error)
 static bool is_extreme(const struct source_site *site, const struct driver_slot *slot,
                        const struct slot_value *value)
 {
+    float narrow = 0;
+    double real = (double)fields_number(value->data, value->size, site->scalar.is_signed);
     if (site->scalar.is_real)
-        return !(fabs(variant_real(value->data, value->size)) <= LARGEST_ORDINARY_REAL);
-    int64_t number = fields_number(value->data, value->size, site->scalar.is_signed);
+        memcpy(value->size == sizeof narrow ? (void *)&narrow : (void *)&real, value->data,
+               value->size);
+    if (site->scalar.is_real)
+        return !(fabs(value->size == sizeof narrow ? narrow : real) <= LARGEST_PLAIN);
     return slot->low > slot->high && !slot->choice_count && value->size > 1 &&
-           (number < 0 || number > LARGEST_ORDINARY);
+           (real < 0 || real > LARGEST_PLAIN);
 }
 
 // Why it may be no bug, or NULL.

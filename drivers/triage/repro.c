@@ -52,16 +52,12 @@ const char *repro_name(const struct suite *suite, const struct variant *variant)
     return suite->sources[source_of(suite, variant)]->is_cxx ? "repro.cc" : "repro.c";
 }
 
-double variant_real(const uint8_t *data, size_t size)
+static void add_real(const uint8_t *data, size_t size, struct buffer *out)
 {
     float narrow = 0;
     double real = 0;
     memcpy(size == sizeof narrow ? (void *)&narrow : (void *)&real, data, size);
-    return size == sizeof narrow ? narrow : real;
-}
-
-static void add_real(double real, struct buffer *out)
-{
+    real = size == sizeof narrow ? narrow : real;
     if (isfinite(real))
         buffer_format(out, "%.17g", real);
     else
@@ -73,7 +69,7 @@ static void add_scalar(struct scalar scalar, const uint8_t *data, struct buffer 
 {
     int64_t number = fields_number(data, scalar.size, scalar.is_signed);
     if (scalar.is_real)
-        add_real(variant_real(data, scalar.size), out);
+        add_real(data, scalar.size, out);
     else if (number == INT64_MIN || (number < 0 && !scalar.is_signed))
         buffer_format(out, "%#" PRIx64, (uint64_t)number);
     else

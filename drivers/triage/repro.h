@@ -20,9 +20,6 @@ void variant_free(struct variant *variant);
 const struct source_site *variant_site(const struct suite *suite, const struct variant *variant,
                                        uint32_t slot);
 
-// The value of a float or a double.
-double variant_real(const uint8_t *data, size_t size);
-
 // "repro.cc" or "repro.c".
 const char *repro_name(const struct suite *suite, const struct variant *variant);
 // Appends the whole file, which starts with the command that builds it and `summary`.

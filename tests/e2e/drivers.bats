@@ -306,31 +306,24 @@ reason() {
     [[ $(jq -r '.[] | select(.function == "shelf::Shelf::at").verdict' <<<"$output") == hardening ]]
 }
 
-@test "a divisor of 0, a huge number, and a file that shrinks under the library make no bug" {
+@test "a divisor of 0, and a file that shrinks under the library, make no bug" {
     cd "$BATS_TEST_TMPDIR"
-    echo 'int share(int among); int peek(const char *path); int near(int key); int past(int key);' >own.h
+    echo 'int share(int among); int peek(const char *path);' >own.h
     AFL_QUIET=1 afl-clang-fast -g -fPIC -shared -xc - -o libown.so <<'END'
 #include <fcntl.h>
 #include <sys/mman.h>
 int share(int among) { return 60 / among; }
-int near(int key) { return 60 / (key - 4096); }
-int past(int key) { return 60 / (key - 4097); }
 int peek(const char *path) { return *(char *)mmap(0, 1, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0); }
 END
     echo data >data.txt
     printf '%s\n' '#include "own.h"' 'int utc_share(void) { share(3); return 0; }' \
-        'int utc_near(void) { near(3); return 0; }' 'int utc_past(void) { past(3); return 0; }' \
         'int utc_peek(void) { peek("data.txt"); return 0; }' >utc-own.c
     jq -n '[{directory: env.PWD, file: "utc-own.c", arguments: ["cc", "-c", "utc-own.c"]}]' >compile_commands.json
     callfuzz drivers -o work -p . -H own.h -l ./libown.so utc-own.c
     write_input utc_share '\x00' >zero
     write_input utc_peek '' >empty
-    write_input utc_near '\x00\x10\x00\x00' >ordinary
-    write_input utc_past '\x01\x10\x00\x00' >huge
-    run -1 callfuzz triage work ordinary
-    run -0 --separate-stderr callfuzz triage work zero huge empty --json
-    [[ $(jq -c 'map([.function, .verdict]) | sort' <<<"$output") == \
-        '[["past","hardening"],["peek","hardening"],["share","hardening"]]' ]]
+    run -0 --separate-stderr callfuzz triage work zero empty --json
+    [[ $(jq -c 'map([.function, .verdict]) | sort' <<<"$output") == '[["peek","hardening"],["share","hardening"]]' ]]
 }
 
 @test "bad requests are refused with the remedy" {

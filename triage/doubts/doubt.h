@@ -16,6 +16,7 @@ struct judgement {
 
 enum {
     TRIES = 6,
+    ORDINARY = 4096, // No integer up to this is doubted for its size alone.
 };
 
 // Sets the verdict and the reason, and gives true.

@@ -178,7 +178,7 @@ static const struct site *find_ragged_size(struct experiment *experiment)
         most = MAX_OF(most, site_size(experiment, site));
         least = !least || site_size(experiment, site) < site_size(experiment, least) ? site : least;
     }
-    if (!least || most > LARGEST_ORDINARY ||
+    if (!least || most > ORDINARY ||
         (site_size(experiment, least) && site_size(experiment, least) == most))
         return NULL;
     uint64_t count = MAX_OF(most, 2);

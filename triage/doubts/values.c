@@ -77,12 +77,12 @@ static bool is_odd_integer(const struct site *site)
 {
     if (site->kind == VALUE_INT && site->type->kind == TYPE_ENUM)
         return !is_enumerator(site) || is_placeholder(site);
-    return site_is_number(site) && (site_number(site) < 0 || site_number(site) > LARGEST_ORDINARY);
+    return site_is_number(site) && (site_number(site) < 0 || site_number(site) > ORDINARY);
 }
 
 static bool replace_by_ordinary(struct experiment *experiment, const struct site *site, int attempt)
 {
-    static const uint64_t numbers[] = {1, 0, 2, 3, 8, 16, 100, 1000, LARGEST_ORDINARY};
+    static const uint64_t numbers[] = {1, 0, 2, 3, 8, 16, 100, 1000, ORDINARY};
     if (site->type->kind == TYPE_ENUM)
         return doubt_replace(experiment, site, attempt);
     return attempt < (int)COUNT_OF(numbers) &&
