@@ -5,7 +5,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
 // A new kind goes last, since these numbers are hashed into the names of a campaign's files.
 enum fault_kind {
@@ -107,10 +106,11 @@ static inline bool fault_kind_has(uint32_t kind, enum fault_trait trait)
     return fault_kind_info(kind)->traits & trait;
 }
 
+// Without <string.h>, which the hooks that replace its functions must not see.
 static inline enum fault_kind fault_kind_from_asan(const char *name)
 {
     for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++)
-        if (fault_kinds[kind].asan_name && strcmp(name, fault_kinds[kind].asan_name) == 0)
+        if (fault_kinds[kind].asan_name && __builtin_strcmp(name, fault_kinds[kind].asan_name) == 0)
             return kind;
     return FAULT_SANITIZER;
 }

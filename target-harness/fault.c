@@ -65,14 +65,6 @@ static void add_frame(const char *pc)
     copy_text(frame->module, sizeof frame->module, module ? basename(module->path) : "");
 }
 
-static bool has_library_frame(void)
-{
-    for (uint32_t i = 0; i < run.fault.frame_count; i++)
-        if (run.fault.frames[i].in_library)
-            return true;
-    return false;
-}
-
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *unused)
 {
     (void)unused;
@@ -83,7 +75,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *un
     // The thunk stands for an API function that was inlined into it.
     bool is_thunk =
         run.function && _Unwind_GetRegionStart(context) == (uintptr_t)run.function->cf_call;
-    if (!is_thunk || !has_library_frame())
+    if (!is_thunk || !innermost)
         add_frame(is_exact ? pc : pc - 1);
     return is_thunk || run.fault.frame_count == SHARED_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }

@@ -2,7 +2,6 @@
 // them: for a fuzzer through the back end, for the runner in a loop of its own. A library that
 // starts threads as it loads is started in each worker instead. By hand the harness is the one
 // worker itself.
-#include "base/memory.h"
 #include "sandbox/scratch.h"
 #include "sandbox/startup.h"
 #include "target-harness/coverage/backend.h"

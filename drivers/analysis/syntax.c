@@ -70,16 +70,9 @@ const char *syntax_fatal_error(struct syntax *syntax)
     return text;
 }
 
-static CXFile file_of(CXCursor cursor)
-{
-    CXFile file = NULL;
-    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
-    return file;
-}
-
 bool syntax_is_own(const struct syntax *syntax, CXCursor cursor)
 {
-    return clang_File_isEqual(file_of(cursor), syntax->file);
+    return clang_File_isEqual(unit_file_at(clang_getCursorLocation(cursor)), syntax->file);
 }
 
 bool syntax_is_of_tests(struct syntax *syntax, CXCursor cursor)
@@ -90,7 +83,7 @@ bool syntax_is_of_tests(struct syntax *syntax, CXCursor cursor)
 
 const char *syntax_path(struct syntax *syntax, CXCursor cursor)
 {
-    CXFile file = file_of(cursor);
+    CXFile file = unit_file_at(clang_getCursorLocation(cursor));
     return file ? unit_text(&syntax->unit, clang_getFileName(file)) : "";
 }
 

@@ -1,6 +1,5 @@
 // LLVMFuzzerTestOneInput: finds the test that an input names, and runs it.
 #include "base/clock.h"
-#include "base/memory.h"
 #include "drivers/runtime/framework.h"
 #include "drivers/runtime/runtime.h"
 

@@ -1,5 +1,4 @@
 // Notes what kind of fault ended a test, and where.
-#include "base/memory.h"
 #include "drivers/runtime/runtime.h"
 #include "protocol/shared.h"
 #include "sandbox/handlers.h"
@@ -100,15 +99,13 @@ void __asan_on_error(void)
 
 void faults_watch(void)
 {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM};
     static char spare_stack[256 << 10];
     void *first = NULL;
     backtrace(&first, 1); // It loads the unwinder, which a broken heap would not allow.
     stack_start = (uintptr_t)__builtin_frame_address(0);
     handlers_set_stack(spare_stack, sizeof spare_stack);
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        handlers_install(
-            fatal[i],
-            &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK},
-            NULL);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (int signal = 1; signal < NSIG; signal++)
+        if (handlers_is_fault(signal) || signal == SIGALRM)
+            handlers_install(signal, &action, NULL);
 }

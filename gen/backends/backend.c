@@ -1,7 +1,6 @@
 #include "gen/backends/backend.h"
 
 #include "base/file.h"
-#include "gen/backends/tracing.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -68,6 +67,17 @@ static bool check_machines(struct backend_choice *choice, const struct compiler 
     return true;
 }
 
+// What keeps every back end that traces from working, or NULL.
+static const char *tracing_obstacle(const struct backend_choice *choice)
+{
+    if (choice->libraries->uses & USES_AFL)
+        return "the library has AFL++ instrumentation, which only --backend afl can run";
+    if (choice->libraries->uses & USES_ASAN)
+        return "the library has AddressSanitizer but no AFL++ instrumentation; build it with "
+               "CC=afl-clang-fast";
+    return NULL;
+}
+
 static bool take_asked(struct backend_choice *choice, const char *asked, struct error *error)
 {
     const struct backend *backend = backend_named(asked);
@@ -78,7 +88,8 @@ static bool take_asked(struct backend_choice *choice, const char *asked, struct 
                                  backends[i + 1] ? "," : " or", backends[i]->name);
         return error_set(error, "there is no back end '%s'; use %s", asked, names);
     }
-    const char *obstacle = backend->obstacle(choice);
+    const char *obstacle = backend->is_traced ? tracing_obstacle(choice) : NULL;
+    obstacle = obstacle ? obstacle : backend->obstacle(choice);
     choice->recipe->backend = backend->name;
     choice->recipe->why_backend = "--backend asks for it";
     return !obstacle || error_set(error, "--backend %s cannot work: %s; or leave --backend out",

@@ -9,14 +9,12 @@
 
 static const char *obstacle(const struct backend_choice *choice)
 {
-    struct arena *arena = &choice->recipe->arena;
-    if (tracing_obstacle(choice))
-        return tracing_obstacle(choice);
     if (choice->recipe->target || strcmp(choice->processor, "x86_64") != 0)
         return "e9patch works only for x86-64, on x86-64";
     if (choice->has_archive || !choice->has_code)
         return "e9patch rewrites only shared libraries";
-    return process_find(arena, "e9tool") ? NULL : "e9patch's e9tool is not on PATH";
+    return process_find(&choice->recipe->arena, "e9tool") ? NULL
+                                                          : "e9patch's e9tool is not on PATH";
 }
 
 static bool rewrite(const struct link_job *job, size_t index, const char *output,

@@ -13,8 +13,8 @@ static const char *find_qemu(struct arena *arena, const struct recipe *recipe)
 static const char *obstacle(const struct backend_choice *choice)
 {
     struct arena *arena = &choice->recipe->arena;
-    if (tracing_obstacle(choice) || find_qemu(arena, choice->recipe))
-        return tracing_obstacle(choice);
+    if (find_qemu(arena, choice->recipe))
+        return NULL;
     return arena_format(arena, "qemu-%s is not on PATH; install it (Debian: qemu-user)",
                         choice->processor);
 }

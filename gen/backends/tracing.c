@@ -8,16 +8,6 @@
 
 #include <string.h>
 
-const char *tracing_obstacle(const struct backend_choice *choice)
-{
-    if (choice->libraries->uses & USES_AFL)
-        return "the library has AFL++ instrumentation, which only --backend afl can run";
-    if (choice->libraries->uses & USES_ASAN)
-        return "the library has AddressSanitizer but no AFL++ instrumentation; build it with "
-               "CC=afl-clang-fast";
-    return NULL;
-}
-
 const char *tracing_path(const struct link_job *job, const char *name)
 {
     return arena_format(job->arena, "%s/" TRACER_FOLDER "/%s", job->folder, name);

@@ -4,8 +4,6 @@
 
 #include "gen/backends/backend.h"
 
-// What keeps each of them from working, or NULL.
-const char *tracing_obstacle(const struct backend_choice *choice);
 // Makes the folder, before the harness is linked. For another back end it does nothing.
 bool tracing_prepare(const struct link_job *job, struct error *error);
 const char *tracing_path(const struct link_job *job, const char *name);

@@ -36,60 +36,45 @@ bool export_has_helper(const struct exporter *exporter, const char *name)
     return table_get(&exporter->definitions, hash_text(name, 0)) != NULL;
 }
 
-const char *export_list_caller(struct exporter *exporter, const struct function *function)
+static const char *list_caller_body(struct exporter *exporter, const struct type *result,
+                                    const char *call)
 {
+    bool returns = result->kind != TYPE_VOID;
+    exporter_include(exporter, "stdarg.h");
+    return TEXT(exporter,
+                "va_list list;\n    va_start(list, last);\n    %s%s;\n    va_end(list);%s",
+                returns ? TEXT(exporter, "%s = ", export_declare(exporter, result, "result")) : "",
+                call, returns ? "\n    return result;" : "");
+}
+
+const char *export_caller(struct exporter *exporter, const struct function *function)
+{
+    struct arena *arena = &exporter->arena;
     const char *wish = TEXT(exporter, "call_%s", function->name);
     const char *name;
     if (!exporter_define(exporter, wish, wish, &name))
         return name;
-    exporter_include(exporter, "stdarg.h");
-    struct words params = {0};
-    struct words arguments = {0};
+    struct words params = {0}, arguments = {0};
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct param *param = &function->params[i];
-        const char *argument = param->is_va_list ? "list" : TEXT(exporter, "arg%u", i + 1);
-        words_add(&exporter->arena, &arguments, argument);
+        words_add(arena, &arguments, param->is_va_list ? "list" : TEXT(exporter, "arg%u", i + 1));
         if (!param->is_va_list)
-            words_add(&exporter->arena, &params, export_declare(exporter, param->type, argument));
+            words_add(arena, &params, export_declare(exporter, param->type, arguments.items[i]));
     }
-    WORDS_ADD(&exporter->arena, &params, "int last", "...");
+    if (!function->macro)
+        WORDS_ADD(arena, &params, "int last", "...");
     if (function->variadic)
-        words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
+        words_add(arena, &arguments, export_helper(exporter, "ZEROS"));
     bool returns = function->result->kind != TYPE_VOID;
-    const char *head =
-        export_declare(exporter, function->result,
-                       TEXT(exporter, "%s(%s)", name, words_join(&exporter->arena, &params, ", ")));
-    const char *result =
-        returns ? TEXT(exporter, "%s = ", export_declare(exporter, function->result, "result"))
-                : "";
-    buffer_format(&exporter->top,
-                  "static %s\n{\n    va_list list;\n    va_start(list, last);\n    %s%s(%s);\n"
-                  "    va_end(list);\n%s}\n\n",
-                  head, result, function->name, words_join(&exporter->arena, &arguments, ", "),
-                  returns ? "    return result;\n" : "");
-    return name;
-}
-
-const char *export_macro_caller(struct exporter *exporter, const struct function *macro)
-{
-    const char *wish = TEXT(exporter, "call_%s", macro->name);
-    const char *name;
-    if (!exporter_define(exporter, wish, wish, &name))
-        return name;
-    struct words params = {0};
-    struct words arguments = {0};
-    for (uint32_t i = 0; i < macro->param_count; i++) {
-        words_add(&exporter->arena, &arguments, TEXT(exporter, "arg%u", i + 1));
-        words_add(&exporter->arena, &params,
-                  export_declare(exporter, macro->params[i].type, arguments.items[i]));
-    }
-    bool returns = macro->result->kind != TYPE_VOID;
-    if (!returns)
+    if (function->macro && !returns)
         exporter_allow(exporter, "unused-value");
-    const char *list = params.count ? words_join(&exporter->arena, &params, ", ") : "void";
-    buffer_format(&exporter->top, "static %s\n{\n    %s%s(%s);\n}\n\n",
-                  export_declare(exporter, macro->result, TEXT(exporter, "%s(%s)", name, list)),
-                  returns ? "return " : "", macro->name,
-                  words_join(&exporter->arena, &arguments, ", "));
+    const char *list = params.count ? words_join(arena, &params, ", ") : "void";
+    const char *head =
+        export_declare(exporter, function->result, TEXT(exporter, "%s(%s)", name, list));
+    const char *call =
+        TEXT(exporter, "%s(%s)", function->name, words_join(arena, &arguments, ", "));
+    const char *body = function->macro ? TEXT(exporter, "%s%s;", returns ? "return " : "", call)
+                                       : list_caller_body(exporter, function->result, call);
+    buffer_format(&exporter->top, "static %s\n{\n    %s\n}\n\n", head, body);
     return name;
 }

@@ -74,7 +74,7 @@ static const char *call_text(struct exporter *exporter, const struct stmt *call,
     export_prepare_call(exporter, function);
     for (uint32_t i = 0; i < call->operand_count; i++) {
         if (function->params[i].is_va_list)
-            callee = export_list_caller(exporter, function);
+            callee = export_caller(exporter, function);
         else
             words_add(&exporter->arena, &arguments,
                       argument(exporter, &function->params[i], call->operands[i]));
@@ -87,7 +87,7 @@ static const char *call_text(struct exporter *exporter, const struct stmt *call,
     if (callee != function->name || function->variadic)
         words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
     if (function->macro == MACRO_CODE)
-        callee = export_macro_caller(exporter, function);
+        callee = export_caller(exporter, function);
     // A macro may not have put parentheses round its parameters.
     for (size_t i = 0; function->macro && i < arguments.count; i++)
         if (strpbrk(arguments.items[i], ",|+-*/?"))

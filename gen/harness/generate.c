@@ -12,9 +12,9 @@
 static bool copy_from_runtime(const struct link_job *job, struct recipe *recipe, const char *name,
                               const char *folder, struct error *error)
 {
-    const char *from = arena_format(job->arena, "%s/%s", job->runtime, name);
+    const char *from = file_join(job->arena, job->runtime, name);
     recipe_add_inputs(recipe, &(struct words){&from, 1});
-    return file_copy(from, arena_format(job->arena, "%s/%s", folder, name), error) ||
+    return file_copy(from, file_join(job->arena, folder, name), error) ||
            (!file_exists(from) &&
             error_set(error, "%s is missing; build or install callfuzz again", from));
 }

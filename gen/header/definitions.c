@@ -16,11 +16,8 @@ static struct definition *find(const struct definitions *definitions, const char
 
 static unsigned traits_of_word(const struct api *api, const char *word)
 {
-    static const char *const unruly[] = {"_Pragma",  "__LINE__",      "__FILE__",   "__DATE__",
-                                         "__TIME__", "__TIMESTAMP__", "__COUNTER__"};
-    for (size_t i = 0; i < COUNT_OF(unruly); i++)
-        if (strcmp(word, unruly[i]) == 0)
-            return MACRO_UNRULY;
+    if (words_match(word, "_Pragma __LINE__ __FILE__ __DATE__ __TIME__ __TIMESTAMP__ __COUNTER__"))
+        return MACRO_UNRULY;
     if (*word && strchr("{};", *word))
         return MACRO_STATEMENTS;
     return api_function(api, word) ? MACRO_CALLS : 0;

@@ -219,15 +219,11 @@ static bool choose(struct chooser *chooser, const struct declared *function, str
     return true;
 }
 
-static const struct library *first_tested(const struct libraries *libraries)
-{
-    return libraries->count && libraries->items[0].is_tested ? &libraries->items[0] : NULL;
-}
-
 // Inline functions alone will do, unless a library was named that should have defined the rest.
 static bool check_defined(const struct chooser *chooser, struct error *error)
 {
-    const struct library *library = first_tested(chooser->libraries);
+    const struct library *first = chooser->libraries->items;
+    const struct library *library = chooser->libraries->count && first->is_tested ? first : NULL;
     const char *missing = NULL;
     bool has_inline = false;
     for (size_t i = 0; i < chooser->count; i++) {

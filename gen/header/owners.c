@@ -30,8 +30,7 @@ static uint64_t file_key(CXFile file)
 
 static struct included_file *file_at(const struct owners *owners, CXCursor cursor)
 {
-    CXFile file = NULL;
-    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
+    CXFile file = unit_file_at(clang_getCursorLocation(cursor));
     return file ? table_get(&owners->by_id, file_key(file)) : NULL;
 }
 

@@ -40,9 +40,7 @@ static void read_errors(struct arena *arena, struct unit *unit, struct outcome *
     for (unsigned i = 0; i < clang_getNumDiagnostics(unit->translation); i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(unit->translation, i);
         if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error && !outcome->errors++) {
-            CXFile file = NULL;
-            clang_getExpansionLocation(clang_getDiagnosticLocation(diagnostic), &file, NULL, NULL,
-                                       NULL);
+            CXFile file = unit_file_at(clang_getDiagnosticLocation(diagnostic));
             outcome->file = arena_format(arena, "%s", unit_text(unit, clang_getFileName(file)));
             outcome->message = "";
         }

@@ -83,6 +83,13 @@ uint64_t unit_tag_key(CXType type)
     return (uintptr_t)clang_getCanonicalCursor(tag).data[0];
 }
 
+CXFile unit_file_at(CXSourceLocation location)
+{
+    CXFile file = NULL;
+    clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
+    return file;
+}
+
 static bool parse(struct unit *unit, unsigned options, struct error *error)
 {
     if (!unit->index)

@@ -44,5 +44,6 @@ struct cursors unit_children(struct unit *unit, CXCursor parent);
 struct cursors unit_fields(struct unit *unit, CXType record);
 // The same for every mention of one struct, union or enum.
 uint64_t unit_tag_key(CXType type);
+CXFile unit_file_at(CXSourceLocation location); // Where it was expanded; NULL if in no file.
 
 #endif

@@ -1,6 +1,5 @@
 // A reproducer is meant to crash, so only another process can remove its folder. That one has no
 // part in the program's output, whose reader may wait for the end of it before reaping the program.
-#pragma GCC diagnostic ignored "-Wunused-function"
 
 //= folder_includes
 #include <stdio.h>

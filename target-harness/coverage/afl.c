@@ -13,7 +13,6 @@
 #include "target-harness/snapshot.h"
 #include "target-harness/system/resources.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>

@@ -28,25 +28,16 @@ static void log_numbers(const void *site, uint8_t size, uint64_t left, uint64_t 
                                 right);
 }
 
-static void on_1(uint8_t left, uint8_t right)
-{
-    log_numbers(CALLER, sizeof left, left, right);
-}
+#define ON_NUMBERS(name, type)                                                                     \
+    static void name(type left, type right)                                                        \
+    {                                                                                              \
+        log_numbers(CALLER, sizeof left, left, right);                                             \
+    }
 
-static void on_2(uint16_t left, uint16_t right)
-{
-    log_numbers(CALLER, sizeof left, left, right);
-}
-
-static void on_4(uint32_t left, uint32_t right)
-{
-    log_numbers(CALLER, sizeof left, left, right);
-}
-
-static void on_8(uint64_t left, uint64_t right)
-{
-    log_numbers(CALLER, sizeof left, left, right);
-}
+ON_NUMBERS(on_1, uint8_t)
+ON_NUMBERS(on_2, uint16_t)
+ON_NUMBERS(on_4, uint32_t)
+ON_NUMBERS(on_8, uint64_t)
 
 // This comes before any call whose first two arguments are pointers of one type, which may be the
 // library's own strcmp.

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+bool heap_is_locked;
+
 static void *allocate(size_t size, size_t align, bool zeroed)
 {
     fault_check_memory(size);

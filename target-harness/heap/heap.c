@@ -18,7 +18,6 @@
 
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -50,7 +49,6 @@ const unsigned heap_slowdown = 1;
 static char *base, *mark, *mapped_end;
 static struct block *blocks;
 static uint32_t marked_count;
-static bool locked;
 
 // This is part of the snapshot.
 static struct {
@@ -80,17 +78,6 @@ static uint64_t load_word(const char *address)
 static void store_word(char *address, uint64_t word)
 {
     __builtin_memcpy(address, &word, WORD);
-}
-
-static void lock(void)
-{
-    while (!__libc_single_threaded && __atomic_test_and_set(&locked, __ATOMIC_ACQUIRE))
-        arch_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
-}
-
-static void unlock(void)
-{
-    __atomic_clear(&locked, __ATOMIC_RELEASE);
 }
 
 void heap_start(void)
@@ -224,14 +211,14 @@ static bool is_to_guard(size_t size, size_t copied)
 {
     if (!run.exact.layout || !run_is_active())
         return false;
-    lock();
+    heap_lock();
     if (!is_exact) {
         is_exact = true;
         heap.top = mapped_end;
         guarded_reset();
     }
     bool is_due = guarded_is_due(size, copied);
-    unlock();
+    heap_unlock();
     return is_due;
 }
 
@@ -240,7 +227,7 @@ static struct block *allocate(size_t size, size_t capacity, size_t align, bool g
     if (size > INT32_MAX || align > INT32_MAX)
         return NULL;
     heap_start();
-    lock();
+    heap_lock();
     struct block *block = guarded && heap.count < MOST_BLOCKS ? bump_guarded(size, align) : NULL;
     if (!block && mark && heap.top - mark > CHURN && align <= GRAIN) {
         capacity = round_to_bin(capacity);
@@ -256,7 +243,7 @@ static struct block *allocate(size_t size, size_t capacity, size_t align, bool g
         if (!block->layout)
             store_word(block->start - WORD, CANARY ^ (uint64_t)(block - blocks));
     }
-    unlock();
+    heap_unlock();
     if (!block && run_is_active())
         run_end(OUTCOME_NO_VALUE);
     return block;
@@ -377,13 +364,13 @@ void heap_free(void *start)
         guarded_release(block);
     else
         poison(block);
-    lock();
+    heap_lock();
     run.memory -= block->size;
     block->freed = heap.has_freed = true;
     block->freer = run_function_number();
     if (run_is_active() && block->statement == run.statement && !block->layout)
         offer_for_reuse(block);
-    unlock();
+    heap_unlock();
 }
 
 // A small block always moves, which shows a stale pointer to it. A larger one gets room to grow,
@@ -395,10 +382,10 @@ void *heap_resize(void *start, size_t size)
     bool guarded = is_to_guard(size, MIN_OF(size, old_size));
     if (!guarded && !block->layout && size > FILLED && size <= block->capacity &&
         block->object == NO_STATEMENT) {
-        lock();
+        heap_lock();
         store_word(block->start + old_size, 0);
         set_size(block, size);
-        unlock();
+        heap_unlock();
         return start;
     }
     const struct block *moved = allocate(size, size > FILLED ? size + size / 2 : size, 1, guarded);

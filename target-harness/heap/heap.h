@@ -7,6 +7,7 @@
 #include "target-harness/modules.h"
 #include "target-harness/run.h"
 
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 
 struct block {
@@ -30,6 +31,19 @@ static inline char *align_down(const char *address, size_t align)
 static inline char *align_up(const char *address, size_t align)
 {
     return (char *)(((uintptr_t)address + align - 1) & ~(align - 1));
+}
+
+extern bool heap_is_locked;
+
+static inline void heap_lock(void)
+{
+    while (!__libc_single_threaded && __atomic_test_and_set(&heap_is_locked, __ATOMIC_ACQUIRE))
+        arch_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
+}
+
+static inline void heap_unlock(void)
+{
+    __atomic_clear(&heap_is_locked, __ATOMIC_RELEASE);
 }
 
 // As mprotect, but never taken for the library's call.

@@ -2,15 +2,12 @@
 // us of every block, so that those a program leaves can be freed, and its reports become faults.
 #include "target-harness/heap/heap.h"
 
-#include "base/memory.h"
 #include "protocol/fault_kind.h"
-#include "target-harness/arch.h"
 #include "target-harness/fault.h"
 #include "target-harness/snapshot.h"
 
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 // The sanitizer's interface, whose headers only its own compiler has.
 void *__interceptor_malloc(size_t size);
@@ -45,7 +42,7 @@ const unsigned heap_slowdown = 3;
 static struct block *blocks;
 static uint32_t buckets[1 << BUCKET_BITS];
 static uint32_t block_count, marked_count;
-static bool has_freed, locked;
+static bool has_freed;
 
 static uint32_t *bucket_of(const volatile void *start)
 {
@@ -60,20 +57,9 @@ static struct block *block_at(const volatile void *start)
     return number ? &blocks[number - 1] : NULL;
 }
 
-static void lock(void)
-{
-    while (__atomic_test_and_set(&locked, __ATOMIC_ACQUIRE))
-        arch_syscall(SYS_sched_yield, 0, 0, 0, 0, 0, 0);
-}
-
-static void unlock(void)
-{
-    __atomic_clear(&locked, __ATOMIC_RELEASE);
-}
-
 static void on_malloc(const volatile void *start, size_t size)
 {
-    lock();
+    heap_lock();
     struct block *block = block_at(start);
     if (!block && block_count < MOST_BLOCKS) {
         block = &blocks[block_count++];
@@ -88,12 +74,12 @@ static void on_malloc(const volatile void *start, size_t size)
         run.memory += block->size;
     }
     run.retire |= !block;
-    unlock();
+    heap_unlock();
 }
 
 static void on_free(const volatile void *start)
 {
-    lock();
+    heap_lock();
     struct block *block = block_at(start);
     // A block from before the program cannot be brought back.
     run.retire |= run_is_active() && (!block || block->statement == NO_STATEMENT);
@@ -102,7 +88,7 @@ static void on_free(const volatile void *start)
         block->freer = run_function_number();
         run.memory -= block->size;
     }
-    unlock();
+    heap_unlock();
 }
 
 static void on_death(void)

@@ -3,7 +3,6 @@
 #include "target-harness/interpreter/cells.h"
 
 #include "target-harness/arch.h"
-#include "target-harness/interpreter/symbols.h"
 #include "target-harness/snapshot.h"
 #include "target-harness/system/resources.h"
 

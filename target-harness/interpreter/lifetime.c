@@ -22,9 +22,7 @@ static void add_object(uint32_t statement)
 
 static void check_pointer(const char *at)
 {
-    const void *pointer;
-    __builtin_memcpy(&pointer, at, sizeof pointer);
-    struct target target = objects_locate(pointer);
+    struct target target = objects_locate(pointer_at(at));
     if (target.origin == ORIGIN_FREED)
         run_end(OUTCOME_FREED);
     if (target.origin == ORIGIN_OBJECT)

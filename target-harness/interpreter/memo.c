@@ -7,7 +7,6 @@
 #include "target-harness/interpreter/memo.h"
 
 #include "base/hash.h"
-#include "base/memory.h"
 #include "sandbox/handlers.h"
 #include "target-harness/arch.h"
 #include "target-harness/coverage/coverage.h"
@@ -19,7 +18,6 @@
 #include "target-harness/system/world.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>

@@ -43,4 +43,11 @@ struct target {
 // is neither an object nor a block.
 struct target objects_locate(const void *address);
 
+static inline const void *pointer_at(const void *at)
+{
+    const void *pointer;
+    __builtin_memcpy(&pointer, at, sizeof pointer);
+    return pointer;
+}
+
 #endif

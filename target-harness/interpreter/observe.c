@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/interpreter/cells.h"
-#include "target-harness/interpreter/symbols.h"
 #include "target-harness/snapshot.h"
 
 enum {
@@ -35,13 +34,6 @@ static struct holder {
     const struct lent *lent;
 } holders[MOST_HOLDERS];
 static size_t holder_count;
-
-static const void *pointer_at(const void *at)
-{
-    const void *pointer;
-    __builtin_memcpy(&pointer, at, sizeof pointer);
-    return pointer;
-}
 
 static void describe_pointer(struct shared_event *event, const char *pointer)
 {

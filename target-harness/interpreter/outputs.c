@@ -45,8 +45,7 @@ static size_t from_file(const struct wire *wire, uint32_t statement, uint8_t *to
 
 static size_t from_result(const struct object *result, uint8_t *to)
 {
-    const char *text;
-    memcpy((void *)&text, result->data, sizeof text);
+    const char *text = pointer_at(result->data);
     struct target block = objects_locate(text);
     if (block.origin != ORIGIN_HEAP)
         return 0;
