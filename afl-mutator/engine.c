@@ -165,27 +165,27 @@ static struct bytes pass_on(struct engine *engine, const struct buffer *program,
     return (struct bytes){program->data, program->size};
 }
 
-static struct bytes run_errand(struct engine *engine, struct errand errand)
+static struct bytes run_submission(struct engine *engine, struct submission submission)
 {
     buffer_free(&engine->out);
-    engine->out = errand.program;
-    if (errand.is_crash)
+    engine->out = submission.program;
+    if (submission.is_crash)
         engine->learning.shared->fatal_input = hash_bytes(engine->out.data, engine->out.size, 0);
-    return pass_on(engine, &engine->out, errand.is_crash ? "confirm" : "pilot");
+    return pass_on(engine, &engine->out, submission.is_crash ? "confirm" : "pilot");
 }
 
 struct bytes engine_next(struct engine *engine, struct bytes parent, struct bytes partner,
                          size_t limit)
 {
-    struct errand errand;
+    struct submission submission;
     backlog_settle(&engine->backlog);
     audit_attend(&engine->audit, engine->sent_child ? &engine->child : NULL,
                  &engine->learning.shared->run);
     engine->sent_child = false;
     learning_attend(&engine->learning);
     queue_catch_up(engine);
-    if (learning_take_errand(&engine->learning, &errand))
-        return run_errand(engine, errand);
+    if (learning_take_submission(&engine->learning, &submission))
+        return run_submission(engine, submission);
     const struct buffer *waiting = backlog_next(&engine->backlog);
     if (waiting)
         return pass_on(engine, waiting, "backlog");

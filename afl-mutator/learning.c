@@ -21,29 +21,29 @@
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
 
-static void add_errand(struct learning *learning, const struct prog *prog, bool is_crash)
+static void add_submission(struct learning *learning, const struct prog *prog, bool is_crash)
 {
-    struct errand errand = {.is_crash = is_crash};
-    if (!binary_encode(prog, &errand.program, NULL)) {
-        buffer_free(&errand.program);
+    struct submission submission = {.is_crash = is_crash};
+    if (!binary_encode(prog, &submission.program, NULL)) {
+        buffer_free(&submission.program);
         return;
     }
-    learning->errands =
-        memory_resize(learning->errands, (learning->errand_count + 1) * sizeof errand);
-    learning->errands[learning->errand_count++] = errand;
+    learning->submissions =
+        memory_resize(learning->submissions, (learning->submission_count + 1) * sizeof submission);
+    learning->submissions[learning->submission_count++] = submission;
 }
 
 static void add_seed(void *context, const char *name, const struct prog *prog)
 {
     (void)name;
-    add_errand(context, prog, false);
+    add_submission(context, prog, false);
 }
 
-bool learning_take_errand(struct learning *learning, struct errand *errand)
+bool learning_take_submission(struct learning *learning, struct submission *submission)
 {
-    if (!learning->errand_count)
+    if (!learning->submission_count)
         return false;
-    *errand = learning->errands[--learning->errand_count];
+    *submission = learning->submissions[--learning->submission_count];
     return true;
 }
 
@@ -144,9 +144,9 @@ void learning_close(struct learning *learning)
         throttle_close(&learning->throttle);
         sharing_close(learning->shared, learning->shared_fd);
     }
-    for (struct errand errand; learning_take_errand(learning, &errand);)
-        buffer_free(&errand.program);
-    free(learning->errands);
+    for (struct submission submission; learning_take_submission(learning, &submission);)
+        buffer_free(&submission.program);
+    free(learning->submissions);
     prog_free(&learning->scratch);
     pilot_close(learning->pilot);
     learner_close(learning->learner);
@@ -159,7 +159,7 @@ static void examine(struct learning *learning, const struct shared_fault *fault)
     throttle_note_fault(&learning->throttle, &learning->scratch, &seen);
     if (examine_fault(learning->learner, &learning->scratch, &seen, SLICE_SECONDS) ==
         EXAMINED_CRASH)
-        add_errand(learning, &learning->scratch, true);
+        add_submission(learning, &learning->scratch, true);
 }
 
 // Under a tracer, a fault of the program in `scratch` can have another address or another kind.

@@ -8,7 +8,7 @@
 #include "learn/pilot.h"
 
 // A program that learning wants afl-fuzz to run.
-struct errand {
+struct submission {
     struct buffer program;
     bool is_crash; // Its fault is to kill the harness.
 };
@@ -26,8 +26,8 @@ struct learning {
     double began, pilot_seconds;
     double next_pilot_step, next_save;
     double next_rule_save; // A changed rule is saved no sooner than this.
-    struct errand *errands;
-    size_t errand_count;
+    struct submission *submissions;
+    size_t submission_count;
     struct file_list early; // Kept faults that are yet to be looked at again.
     struct prog scratch;
 };
@@ -41,7 +41,7 @@ void learning_close(struct learning *learning);
 void learning_attend(struct learning *learning);
 // Learns what it can from a program that has joined the queue.
 void learning_welcome(struct learning *learning, const struct prog *prog, bool is_novel);
-// Moves the next errand, if there is one, to `*errand`.
-bool learning_take_errand(struct learning *learning, struct errand *errand);
+// Moves the next submission, if there is one, to `*submission`.
+bool learning_take_submission(struct learning *learning, struct submission *submission);
 
 #endif

@@ -115,15 +115,10 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
 static bool faults_still(struct experiment *experiment)
 {
     experiment_begin(experiment);
-    if (!experiment_refine(experiment))
-        return false;
-    const struct shared_run *run =
-        learner_run(experiment->learner, &experiment->trial, 0, LEARNER_PROBE_MS);
-    const struct stmt *call =
-        run->outcome == OUTCOME_FAULT ? fault_call(&run->fault, &experiment->trial) : NULL;
-    if (call)
-        experiment_adopt(experiment, &experiment->trial, call->index, &run->fault);
-    return call;
+    return experiment_refine(experiment) &&
+           experiment_adopt_fault(
+               experiment, &experiment->trial,
+               learner_run(experiment->learner, &experiment->trial, 0, LEARNER_PROBE_MS));
 }
 
 static enum examination investigate(struct experiment *experiment, struct prog *prog,
@@ -187,14 +182,11 @@ enum examination examine_fault(struct learner *learner, struct prog *prog,
     experiment.spare_seconds = learner->is_early ? 0 : SLOW_FACTOR * seconds;
     experiment_adopt(&experiment, prog, call->index, &seen);
     experiment_begin(&experiment);
-    experiment_run(&experiment, 0);
     // The runner checks the heap after every call, so it may blame an earlier one.
-    call = experiment_faulted(&experiment) ? fault_call(&experiment.run->fault, &experiment.trial)
-                                           : NULL;
-    if (call)
-        experiment_adopt(&experiment, &experiment.trial, call->index, &experiment.run->fault);
+    bool is_repeated =
+        experiment_adopt_fault(&experiment, &experiment.trial, experiment_run(&experiment, 0));
     enum examination examination =
-        call ? investigate(&experiment, prog, 4 * seconds) : conclude(learner, prog, seen);
+        is_repeated ? investigate(&experiment, prog, 4 * seconds) : conclude(learner, prog, seen);
     experiment_close(&experiment);
     return examination;
 }

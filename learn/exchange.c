@@ -22,7 +22,7 @@ enum {
     LIMIT_HISTORY_SIZE = 4 * LIMIT_RULES_SIZE,
 };
 
-struct meeting {
+struct merge {
     const struct exchange *exchange;
     struct error *error;
     struct arena arena;
@@ -63,48 +63,47 @@ uint64_t exchange_stamp(const char *dir, const char *instance)
 }
 
 // A missing file is empty.
-static bool read_text(struct meeting *meeting, const char *path)
+static bool read_text(struct merge *merge, const char *path)
 {
-    meeting->text.size = 0;
-    return !file_exists(path) ||
-           file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, meeting->error);
+    merge->text.size = 0;
+    return !file_exists(path) || file_read(path, LIMIT_HISTORY_SIZE, &merge->text, merge->error);
 }
 
-static bool read_rules(struct meeting *meeting, struct rule_history *history)
+static bool read_rules(struct merge *merge, struct rule_history *history)
 {
-    const char *path = file_join(&meeting->arena, meeting->exchange->dir, RULES);
-    struct buffer *text = &meeting->text;
-    if (!read_text(meeting, path) ||
-        !rules_check_version(path, buffer_text(text), text->size, meeting->error))
+    const char *path = file_join(&merge->arena, merge->exchange->dir, RULES);
+    struct buffer *text = &merge->text;
+    if (!read_text(merge, path) ||
+        !rules_check_version(path, buffer_text(text), text->size, merge->error))
         return false;
     // Read as rules_parse would, or a file that an editor has encoded anew would seem to have none.
     struct scanner scanner;
-    scan_start(&scanner, NULL, path, buffer_text(text), text->size, meeting->error);
+    scan_start(&scanner, NULL, path, buffer_text(text), text->size, merge->error);
     int length = (int)(scanner.end - scanner.start);
-    rule_history_add_lines(history, arena_format(&meeting->arena, "%.*s", length, scanner.start));
+    rule_history_add_lines(history, arena_format(&merge->arena, "%.*s", length, scanner.start));
     return scan_finish(&scanner);
 }
 
-static bool read_history(struct meeting *meeting)
+static bool read_history(struct merge *merge)
 {
-    const char *path = file_join(&meeting->arena, meeting->exchange->dir, HISTORY);
-    return read_text(meeting, path) &&
-           rule_history_merge(&meeting->history, path, buffer_text(&meeting->text), meeting->error);
+    const char *path = file_join(&merge->arena, merge->exchange->dir, HISTORY);
+    return read_text(merge, path) &&
+           rule_history_merge(&merge->history, path, buffer_text(&merge->text), merge->error);
 }
 
 // A copy may be under way or belong to another user, so one that cannot be read is passed over.
-static bool merge_peers(struct meeting *meeting)
+static bool merge_peers(struct merge *merge)
 {
-    struct buffer *text = &meeting->text;
+    struct buffer *text = &merge->text;
     struct table seen = {0};
     bool merged = true;
-    for (size_t i = 0; merged && i < meeting->peers.count; i++) {
-        const char *path = file_join(&meeting->arena, meeting->peers.paths[i], CARRIED_HISTORY);
+    for (size_t i = 0; merged && i < merge->peers.count; i++) {
+        const char *path = file_join(&merge->arena, merge->peers.paths[i], CARRIED_HISTORY);
         if (!file_read(path, LIMIT_HISTORY_SIZE, text, NULL))
             continue;
         uint64_t hash = hash_bytes(text->data, text->size, 0);
         if (!table_get(&seen, hash))
-            merged = rule_history_merge(&meeting->history, path, buffer_text(text), meeting->error);
+            merged = rule_history_merge(&merge->history, path, buffer_text(text), merge->error);
         table_put(&seen, hash, &seen);
     }
     table_free(&seen);
@@ -112,31 +111,31 @@ static bool merge_peers(struct meeting *meeting)
 }
 
 // By way of a set of rules, which sorts them and gives each its one spelling.
-static bool write_rules(struct meeting *meeting, const struct rule_history *history)
+static bool write_rules(struct merge *merge, const struct rule_history *history)
 {
-    struct buffer *text = &meeting->text;
+    struct buffer *text = &merge->text;
     text->size = 0;
     for (size_t i = 0; i < history->count; i++)
         if (rule_history_is_held(history->rows[i]))
             buffer_format(text, "%s\n", history->rows[i]->line);
-    struct rules *rules = rules_new_empty(meeting->exchange->api);
+    struct rules *rules = rules_new_empty(merge->exchange->api);
     bool written =
-        rules_read(rules, RULES, buffer_text(text), text->size, SOURCE_FAULT, meeting->error) &&
-        rules_save(rules, meeting->exchange->dir, meeting->error);
+        rules_read(rules, RULES, buffer_text(text), text->size, SOURCE_FAULT, merge->error) &&
+        rules_save(rules, merge->exchange->dir, merge->error);
     rules_free(rules);
     return written;
 }
 
 // A file that would stay the same is left alone, or the others would read it again for ever.
-static bool write_history(struct meeting *meeting, const char *folder, const char *name)
+static bool write_history(struct merge *merge, const char *folder, const char *name)
 {
-    const char *path = file_join(&meeting->arena, folder, name);
+    const char *path = file_join(&merge->arena, folder, name);
     struct buffer wanted = {0};
-    rule_history_print(&meeting->history, &wanted);
+    rule_history_print(&merge->history, &wanted);
     wanted.size = rules_size_within(&wanted, LIMIT_HISTORY_SIZE);
-    bool written = (file_read(path, LIMIT_HISTORY_SIZE, &meeting->text, NULL) &&
-                    strcmp(buffer_text(&meeting->text), buffer_text(&wanted)) == 0) ||
-                   file_write(path, wanted.data, wanted.size, meeting->error);
+    bool written = (file_read(path, LIMIT_HISTORY_SIZE, &merge->text, NULL) &&
+                    strcmp(buffer_text(&merge->text), buffer_text(&wanted)) == 0) ||
+                   file_write(path, wanted.data, wanted.size, merge->error);
     buffer_free(&wanted);
     return written;
 }
@@ -154,66 +153,66 @@ static const char *witness_of(struct arena *arena, const struct rule_history_row
 }
 
 // Nothing is done when the file is there already, or is not to be had.
-static bool pass_witness(struct meeting *meeting, const char *name, const char *from_folder,
+static bool pass_witness(struct merge *merge, const char *name, const char *from_folder,
                          const char *to_folder)
 {
-    const char *from = file_join(&meeting->arena, from_folder, name);
-    const char *to = file_join(&meeting->arena, to_folder, name);
+    const char *from = file_join(&merge->arena, from_folder, name);
+    const char *to = file_join(&merge->arena, to_folder, name);
     return file_exists(to) || access(from, R_OK) != 0 ||
-           (file_make_folder(to_folder, meeting->error) && file_share(from, to, meeting->error));
+           (file_make_folder(to_folder, merge->error) && file_share(from, to, merge->error));
 }
 
 // Without its witness, a rule could never be dropped on the machine that it travels to.
-static bool pass_witnesses(struct meeting *meeting)
+static bool pass_witnesses(struct merge *merge)
 {
-    struct arena *arena = &meeting->arena;
-    const char *instance = meeting->exchange->instance;
-    const char *own = file_join(arena, meeting->exchange->dir, WITNESSES);
+    struct arena *arena = &merge->arena;
+    const char *instance = merge->exchange->instance;
+    const char *own = file_join(arena, merge->exchange->dir, WITNESSES);
     const char *carried = instance ? file_join(arena, instance, CARRIED_WITNESSES) : NULL;
     bool passed = true;
-    for (size_t i = 0; passed && i < meeting->history.count; i++) {
-        const char *name = witness_of(arena, meeting->history.rows[i]);
-        size_t peers = name && !file_exists(file_join(arena, own, name)) ? meeting->peers.count : 0;
+    for (size_t i = 0; passed && i < merge->history.count; i++) {
+        const char *name = witness_of(arena, merge->history.rows[i]);
+        size_t peers = name && !file_exists(file_join(arena, own, name)) ? merge->peers.count : 0;
         for (size_t j = 0; passed && j < peers; j++)
-            passed = pass_witness(
-                meeting, name, file_join(arena, meeting->peers.paths[j], CARRIED_WITNESSES), own);
-        passed = passed && (!name || !carried || pass_witness(meeting, name, own, carried));
+            passed = pass_witness(merge, name,
+                                  file_join(arena, merge->peers.paths[j], CARRIED_WITNESSES), own);
+        passed = passed && (!name || !carried || pass_witness(merge, name, own, carried));
     }
     return passed;
 }
 
-static bool meet(struct meeting *meeting, struct rule_history *rules)
+static bool synchronise(struct merge *merge, struct rule_history *rules)
 {
-    const struct exchange *exchange = meeting->exchange;
-    struct rule_history *history = &meeting->history;
-    if (!read_rules(meeting, rules) || !read_history(meeting))
+    const struct exchange *exchange = merge->exchange;
+    struct rule_history *history = &merge->history;
+    if (!read_rules(merge, rules) || !read_history(merge))
         return false;
     rule_history_follow(history, history, rules);
     rule_history_follow(history, exchange->before, exchange->after);
-    if (!merge_peers(meeting))
+    if (!merge_peers(merge))
         return false;
     if (rule_history_follow(rules, rules, history)) {
         rule_history_free(rules);
-        if (!write_rules(meeting, history) || !read_rules(meeting, rules))
+        if (!write_rules(merge, history) || !read_rules(merge, rules))
             return false;
         rule_history_follow(history, history, rules);
     }
     return history->count == 0 ||
-           (pass_witnesses(meeting) && write_history(meeting, exchange->dir, HISTORY) &&
-            (!exchange->instance || write_history(meeting, exchange->instance, CARRIED_HISTORY)));
+           (pass_witnesses(merge) && write_history(merge, exchange->dir, HISTORY) &&
+            (!exchange->instance || write_history(merge, exchange->instance, CARRIED_HISTORY)));
 }
 
 bool exchange_rules(const struct exchange *exchange, struct rule_history *merged,
                     struct error *error)
 {
-    struct meeting meeting = {.exchange = exchange, .error = error};
+    struct merge merge = {.exchange = exchange, .error = error};
     int lock = file_lock(exchange->dir, true);
-    meeting.peers = list_peers(&meeting.arena, exchange->dir, exchange->instance);
-    bool done = meet(&meeting, merged);
+    merge.peers = list_peers(&merge.arena, exchange->dir, exchange->instance);
+    bool done = synchronise(&merge, merged);
     if (lock >= 0)
         close(lock);
-    rule_history_free(&meeting.history);
-    buffer_free(&meeting.text);
-    arena_free(&meeting.arena);
+    rule_history_free(&merge.history);
+    buffer_free(&merge.text);
+    arena_free(&merge.arena);
     return done;
 }

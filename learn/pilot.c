@@ -173,10 +173,8 @@ static bool for_structs(struct experiment *experiment,
                         bool (*probe)(struct experiment *, const struct site *))
 {
     bool learned = false;
-    for (uint32_t i = 0;
-         i < experiment->site_count && experiment->sites[i].call == experiment->call->index; i++)
-        learned |= initial_is_struct(experiment, &experiment->sites[i]) &&
-                   probe(experiment, &experiment->sites[i]);
+    FOR_LAST_SITES (site, experiment)
+        learned |= initial_is_struct(experiment, site) && probe(experiment, site);
     return learned;
 }
 
@@ -194,13 +192,10 @@ static bool adopt_plain(struct pilot *pilot)
     return made;
 }
 
-static void stats(struct pilot *pilot)
+static void glance(struct pilot *pilot)
 {
-    if (!adopt_plain(pilot))
-        return;
-    if (constants_find(&pilot->experiment) && !adopt_plain(pilot))
-        return;
-    for_structs(&pilot->experiment, initial_find_initialiser);
+    if (adopt_plain(pilot) && (!constants_find(&pilot->experiment) || adopt_plain(pilot)))
+        for_structs(&pilot->experiment, initial_find_initialiser);
 }
 
 static void climb(struct pilot *pilot, unsigned runs, double seconds)
@@ -296,7 +291,7 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
         visit->best.size && binary_decode(&reach->best, visit->best.data, visit->best.size, NULL);
     pilot->offered = pilot->lessons = 0;
     if (round == ROUND_GLANCE)
-        stats(pilot);
+        glance(pilot);
     else if (round == ROUND_RELATE)
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)

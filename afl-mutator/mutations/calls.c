@@ -2,20 +2,12 @@
 #include "afl-mutator/mutations/mutations.h"
 #include "prog/generate/lifetime.h"
 
-static bool replace_argument(struct generator *generator, struct stmt *call, uint32_t argument)
-{
-    struct slot slot = slot_of_argument(generator->rules, call, argument);
-    return !call->function->params[argument].is_va_list &&
-           generate_slot(generator, &slot, RULE_ANY);
-}
-
 // An existing statement, a new producing call, or a fresh value, as in generation.
 bool mutate_argument(struct mutator *mutator)
 {
-    struct generator *generator = &mutator->generator;
-    struct stmt *call = pick_call(generator);
-    return call && call->operand_count &&
-           replace_argument(generator, call, rng_below(generator->rng, call->operand_count));
+    struct slot slot;
+    return pick_argument(&mutator->generator, &slot) &&
+           generate_slot(&mutator->generator, &slot, RULE_ANY);
 }
 
 bool mutate_insert(struct mutator *mutator)
@@ -166,13 +158,10 @@ bool mutate_update(struct mutator *mutator)
 bool mutate_forge(struct mutator *mutator)
 {
     struct generator *generator = &mutator->generator;
-    struct stmt *call = pick_call(generator);
-    if (!call || !call->operand_count)
-        return false;
-    uint32_t argument = rng_below(generator->rng, call->operand_count);
-    const struct sort *sort = rules_of(generator->rules, call->function)->usages[argument].sort;
+    struct slot slot;
+    const struct sort *sort = pick_argument(generator, &slot) ? slot.usage->sort : NULL;
     if (!sort || !sort->is_opaque || !type_is_record(sort->type) || !sort->type->size)
         return false;
     generator->may_forge = true;
-    return replace_argument(generator, call, argument);
+    return generate_slot(generator, &slot, RULE_ANY);
 }

@@ -17,11 +17,7 @@ static uint32_t any_count(struct rng *rng)
 
 static bool change_count(struct generator *generator)
 {
-    struct stmt *picked = NULL;
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < generator->prog->count; i++)
-        if (rng_takes(generator->rng, &total, generator->prog->stmts[i]->kind == STMT_REPEAT))
-            picked = generator->prog->stmts[i];
+    struct stmt *picked = pick_stmt(generator, STMT_REPEAT);
     if (picked)
         picked->count = any_count(generator->rng);
     return picked;

@@ -15,6 +15,10 @@ bool pick_value(struct generator *generator, struct prog *prog,
                 struct slot *slot);
 // Any call, but the tracked one more often; NULL if there is none.
 struct stmt *pick_call(struct generator *generator);
+// An argument of such a call, but no va_list.
+bool pick_argument(struct generator *generator, struct slot *slot);
+// Any statement of a kind, or NULL.
+struct stmt *pick_stmt(struct generator *generator, enum stmt_kind kind);
 // An object that is alive before statement `end`, most likely a recent one, that `accept` takes.
 struct stmt *pick_live(struct generator *generator, uint32_t end,
                        bool (*accept)(const struct stmt *object));

@@ -45,16 +45,30 @@ bool pick_value(struct generator *generator, struct prog *prog,
     return picker.total > 0;
 }
 
-struct stmt *pick_call(struct generator *generator)
+struct stmt *pick_stmt(struct generator *generator, enum stmt_kind kind)
 {
-    struct stmt *picked = prog_target(generator->prog);
-    if (rng_percent(generator->rng, 50))
-        return picked;
+    struct stmt *picked = NULL;
     uint32_t total = 0;
     for (uint32_t i = 0; i < generator->prog->count; i++)
-        if (rng_takes(generator->rng, &total, generator->prog->stmts[i]->kind == STMT_CALL))
+        if (rng_takes(generator->rng, &total, generator->prog->stmts[i]->kind == kind))
             picked = generator->prog->stmts[i];
     return picked;
+}
+
+struct stmt *pick_call(struct generator *generator)
+{
+    return rng_percent(generator->rng, 50) ? prog_target(generator->prog)
+                                           : pick_stmt(generator, STMT_CALL);
+}
+
+bool pick_argument(struct generator *generator, struct slot *slot)
+{
+    struct stmt *call = pick_call(generator);
+    if (!call || !call->operand_count)
+        return false;
+    uint32_t argument = rng_below(generator->rng, call->operand_count);
+    *slot = slot_of_argument(generator->rules, call, argument);
+    return !call->function->params[argument].is_va_list;
 }
 
 struct stmt *pick_live(struct generator *generator, uint32_t end,

@@ -12,16 +12,6 @@ static bool set_argument(struct generator *generator, struct slot *slot, struct 
     return !generate_can_refer(slot->type, source) || slot_set(generator->prog, slot, &value);
 }
 
-static bool pick_argument(struct generator *generator, struct slot *slot, uint32_t *argument)
-{
-    struct stmt *call = pick_call(generator);
-    if (!call || !call->operand_count)
-        return false;
-    *argument = rng_below(generator->rng, call->operand_count);
-    *slot = slot_of_argument(generator->rules, call, *argument);
-    return !call->function->params[*argument].is_va_list;
-}
-
 static bool suits(const struct stmt *stmt, const struct slot *slot)
 {
     if (slot->usage->sort)
@@ -35,9 +25,8 @@ bool mutate_graft(struct mutator *mutator)
 {
     struct generator *generator = &mutator->generator;
     struct slot slot;
-    uint32_t argument = 0;
     struct prog *other =
-        pick_argument(generator, &slot, &argument) ? mutator->partner(mutator->context) : NULL;
+        pick_argument(generator, &slot) ? mutator->partner(mutator->context) : NULL;
     if (!other)
         return false;
     lifetime_until(other, generator->rules, other->count);
@@ -59,9 +48,9 @@ bool mutate_recall(struct mutator *mutator)
 {
     struct generator *generator = &mutator->generator;
     struct slot slot;
-    uint32_t argument = 0;
-    if (!generator->pool || !pick_argument(generator, &slot, &argument))
+    if (!generator->pool || !pick_argument(generator, &slot))
         return false;
+    uint32_t argument = (uint32_t)(slot.operand - slot.user->operands);
     uint64_t key = slot.usage->sort ? pool_key_of_sort(slot.usage->sort)
                                     : pool_key_of_argument(slot.user->function, argument);
     uint32_t at = slot.user->index;

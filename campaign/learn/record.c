@@ -80,8 +80,8 @@ bool learn_from_test(struct recording *recording, struct error *error)
     if (!trace->call_count && !trace->strays)
         return explain_silence(recording->command.items[0], recording->status, error);
     file_empty_folder(campaign_path(campaign, REJECTED_FOLDER));
-    sieve_trace(learner, trace, (struct sieve_sink){write_seed, write_reject, recording},
-                recording->fates);
+    filter_trace(learner, trace, (struct filter_sink){write_seed, write_reject, recording},
+                 recording->fates);
     teach_save(learner);
     return learner_works(learner, error);
 }

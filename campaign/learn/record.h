@@ -3,7 +3,7 @@
 #define CAMPAIGN_LEARN_RECORD_H
 
 #include "campaign/campaign.h"
-#include "learn/record/sieve.h"
+#include "learn/record/filter.h"
 
 #define REJECTED_FOLDER "seeds-not-replayed"
 

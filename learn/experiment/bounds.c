@@ -30,8 +30,7 @@ static bool is_cured(struct experiment *experiment, const struct site *site, __i
     return try_number(experiment, site, number) &&
            (experiment_finished(experiment) ||
             (experiment_faulted(experiment) && !experiment_faulted_alike(experiment) &&
-             experiment->run->fault.statement ==
-                 experiment->mirror[experiment->call->index]->index));
+             experiment->run->fault.statement == experiment->trial_call->index));
 }
 
 static bool is_suspect(const struct site *site)
@@ -41,8 +40,7 @@ static bool is_suspect(const struct site *site)
 
 bool bounds_find_divisor(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         if (!is_suspect(site) || site->bits || !is_cured(experiment, site, 1) ||
             !is_cured(experiment, site, 7) || !is_cured(experiment, site, 100) ||
             !try_number(experiment, site, 0) || !experiment_faulted_alike(experiment))
@@ -103,8 +101,7 @@ static bool faults_beyond(struct experiment *experiment, const struct site *site
 // this one's domain, and a range would hide it.
 static bool needs_partner(struct experiment *experiment, const struct site *site)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *other = &experiment->sites[i];
+    FOR_SITES (other, experiment) {
         if (other != site && other->call == site->call && site_is_number(other) &&
             other->bits > 1 && is_fine(experiment, other, site_number(other) - 1) &&
             is_fine(experiment, other, site_number(other) + 1))
@@ -129,8 +126,7 @@ static __int128 trusted(const struct experiment *experiment, __int128 edge)
 // Whether the cost is also down to another large integer.
 static bool shares_cost(struct experiment *experiment, const struct site *site)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *other = &experiment->sites[i];
+    FOR_SITES (other, experiment) {
         if (other == site || !site_is_number(other) || other->bits < FAIR_SHARE)
             continue;
         experiment_begin(experiment);
@@ -204,8 +200,7 @@ bool bounds_find_range(struct experiment *experiment, uint64_t least)
     const struct stmt *refuser = fault_kind_has(experiment->fault.kind, FAULT_IS_COST)
                                      ? NULL
                                      : experiment_find_error(experiment, &error);
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         if (!is_suspect(site) || (refuser && site->call == refuser->index) ||
             (site->kind != VALUE_READ && site->bits < least))
             continue;

@@ -73,8 +73,7 @@ static void add_numbers(struct candidates *list, const struct experiment *experi
         if (constant->value > 8 || name_means(site->name, MEANING_VERSION))
             add(list, (struct candidate){site, NULL, constant->value, constant->name});
     }
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *other = &experiment->sites[i];
+    FOR_SITES (other, experiment) {
         const struct type *type =
             other->type->kind == TYPE_POINTER ? other->type->target : other->type;
         if (other->call == site->call && other->path.depth == 1 && type_is_record(type) &&
@@ -87,10 +86,7 @@ static void add_numbers(struct candidates *list, const struct experiment *experi
 static void find_candidates(const struct experiment *experiment, struct candidates *list)
 {
     for (uint32_t depth = 1; depth <= 3; depth++) {
-        for (uint32_t i = 0;
-             i < experiment->site_count && experiment->sites[i].call == experiment->call->index;
-             i++) {
-            const struct site *site = &experiment->sites[i];
+        FOR_LAST_SITES (site, experiment) {
             const struct rule *length = experiment_rule(experiment, site, RULE_EQUAL);
             if (site->path.depth != depth || experiment_rule(experiment, site, RULE_CONSTANT) ||
                 (length && !length->is_guess))
@@ -127,7 +123,7 @@ static struct reception receive(struct experiment *experiment, const struct cand
     if (!set(experiment, first) || !set(experiment, second))
         return (struct reception){0};
     experiment_run(experiment, RUN_OBSERVE);
-    const struct stmt *call = experiment->mirror[experiment->call->index];
+    const struct stmt *call = experiment->trial_call;
     const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
     if (!result)
         return (struct reception){0};
@@ -167,9 +163,7 @@ static bool is_required(struct experiment *experiment, const struct candidate *c
 
 static bool teach_constant(struct experiment *experiment, const struct candidate *candidate)
 {
-    struct lesson lesson = experiment_lesson(experiment, candidate->site, RULE_CONSTANT);
-    lesson.witness = &experiment->trial;
-    lesson.faults = false;
+    struct lesson lesson = experiment_observation(experiment, candidate->site, RULE_CONSTANT);
     lesson.rule.text = candidate->text;
     if (!candidate->text)
         lesson_add_number(&lesson, candidate->number);

@@ -30,7 +30,8 @@ enum {
 
 void experiment_open(struct experiment *experiment, struct learner *learner, double seconds)
 {
-    *experiment = (struct experiment){.learner = learner, .deadline = clock_now() + seconds};
+    *experiment = (struct experiment){
+        .learner = learner, .rules = learner->rules, .deadline = clock_now() + seconds};
     experiment->base.api = experiment->trial.api = experiment->last_faulting.api = learner->api;
     experiment->generator = (struct generator){.prog = &experiment->trial,
                                                .rules = learner->rules,
@@ -82,6 +83,7 @@ static void collect_sites(struct experiment *experiment, struct site site, const
     if (slot->object || experiment->site_count >= most)
         return;
     ARENA_PUSH(&experiment->base.arena, experiment->sites, experiment->site_count, site);
+    experiment->last_site_count += site.call == experiment->call->index;
     const struct type *type = slot->type;
     bool is_record = type_is_record(type);
     uint32_t count = is_record ? type->members->count : 0;
@@ -100,17 +102,17 @@ static void collect_sites(struct experiment *experiment, struct site site, const
         next.path = rule_path_to(site.path, i);
         next.place = rule_path_to(site.place, is_record ? i : STEP_EACH);
         next.is_element = !is_record && !is_single;
-        if (slot_step(&experiment->base, experiment->learner->rules,
-                      experiment->base.stmts[site.call], &inner, i))
+        if (slot_step(&experiment->base, experiment->rules, experiment->base.stmts[site.call],
+                      &inner, i))
             collect_sites(experiment, next, &inner, most);
     }
 }
 
 static void collect_call(struct experiment *experiment, struct stmt *call)
 {
-    lifetime_until(&experiment->base, experiment->learner->rules, call->index);
+    lifetime_until(&experiment->base, experiment->rules, call->index);
     for (uint32_t i = 0; i < call->operand_count; i++) {
-        struct slot slot = slot_of_argument(experiment->learner->rules, call, i);
+        struct slot slot = slot_of_argument(experiment->rules, call, i);
         struct site site = {.call = call->index, .path = rule_path_of(i), .place = rule_path_of(i)};
         site.is_initialised =
             usage_has(slot.usage, RULE_INIT) || usage_has(slot.usage, RULE_NEED_INIT);
@@ -130,7 +132,7 @@ void experiment_adopt(struct experiment *experiment, const struct prog *prog, ui
     experiment->base.count = MAX_OF(last, adopted.statement) + 1;
     experiment->call = experiment->base.stmts[last];
     experiment->sites = NULL;
-    experiment->site_count = 0;
+    experiment->site_count = experiment->last_site_count = 0;
     for (uint32_t i = last + 1; i-- > 0;) {
         struct stmt *stmt = experiment->base.stmts[i];
         if (stmt->kind == STMT_CALL) {
@@ -140,11 +142,13 @@ void experiment_adopt(struct experiment *experiment, const struct prog *prog, ui
     }
 }
 
-void experiment_adopt_trial(struct experiment *experiment)
+bool experiment_adopt_fault(struct experiment *experiment, const struct prog *prog,
+                            const struct shared_run *run)
 {
-    experiment_adopt(experiment, &experiment->trial,
-                     fault_call(&experiment->run->fault, &experiment->trial)->index,
-                     &experiment->run->fault);
+    const struct stmt *call = run->outcome == OUTCOME_FAULT ? fault_call(&run->fault, prog) : NULL;
+    if (call)
+        experiment_adopt(experiment, prog, call->index, &run->fault);
+    return call;
 }
 
 void experiment_allow(struct experiment *experiment, double seconds)
@@ -157,13 +161,14 @@ void experiment_begin(struct experiment *experiment)
     prog_copy(&experiment->trial, &experiment->base);
     experiment->mirror = arena_copy(&experiment->trial.arena, experiment->trial.stmts,
                                     experiment->trial.count * sizeof(struct stmt *));
+    experiment->trial_call = experiment->mirror[experiment->call->index];
 }
 
 static bool find_slot(struct experiment *experiment, const struct site *site, struct slot *slot)
 {
     struct stmt *call = experiment->mirror[site->call];
-    lifetime_until(&experiment->trial, experiment->learner->rules, call->index);
-    return slot_find(&experiment->trial, experiment->learner->rules, call, &site->path, slot);
+    lifetime_until(&experiment->trial, experiment->rules, call->index);
+    return slot_find(&experiment->trial, experiment->rules, call, &site->path, slot);
 }
 
 bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits)
@@ -186,7 +191,7 @@ bool experiment_set_null(struct experiment *experiment, const struct site *site)
 }
 
 // Points a site of any pointer type at a new array of bytes, by way of a cast.
-static struct stmt *point_at_bytes(struct experiment *experiment, const struct site *site)
+struct stmt *experiment_set_guard(struct experiment *experiment, const struct site *site)
 {
     struct prog *trial = &experiment->trial;
     struct slot slot;
@@ -202,14 +207,9 @@ static struct stmt *point_at_bytes(struct experiment *experiment, const struct s
     return slot_set(trial, &slot, &value) ? array : NULL;
 }
 
-struct stmt *experiment_set_guard(struct experiment *experiment, const struct site *site)
-{
-    return point_at_bytes(experiment, site);
-}
-
 bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text)
 {
-    struct stmt *array = point_at_bytes(experiment, site);
+    struct stmt *array = experiment_set_guard(experiment, site);
     if (array)
         value_set_string(&array->value, &experiment->trial.arena, text, strlen(text), false);
     return array;
@@ -255,6 +255,14 @@ const struct shared_run *experiment_run(struct experiment *experiment, unsigned 
     if (experiment_faulted(experiment))
         prog_copy(&experiment->last_faulting, &experiment->trial);
     return experiment->run;
+}
+
+bool experiment_touches_guard(struct experiment *experiment, const struct site *site)
+{
+    experiment_begin(experiment);
+    const struct stmt *guard = experiment_set_guard(experiment, site);
+    experiment_run(experiment, 0);
+    return guard && experiment_overran(experiment, guard);
 }
 
 bool experiment_faulted(const struct experiment *experiment)
@@ -325,7 +333,7 @@ const struct stmt *experiment_find_error(struct experiment *experiment, int64_t 
         *result = (int64_t)event->value;
         if ((call->type->is_signed && *result < 0 && *result > -MOST_ERROR_CODE) ||
             results_name_failure(call->type, *result) ||
-            !rules_call_succeeded(experiment->learner->rules, call->function, *result))
+            !rules_call_succeeded(experiment->rules, call->function, *result))
             return call;
     }
     return NULL;
@@ -349,6 +357,13 @@ struct lesson experiment_lesson(const struct experiment *experiment, const struc
         .witness = witness->count ? witness : NULL,
         .faults = true,
     };
+}
+
+struct lesson experiment_observation(const struct experiment *experiment, const struct site *site,
+                                     enum rule_kind kind)
+{
+    return (struct lesson){experiment_lesson(experiment, site, kind).rule, &experiment->trial,
+                           false};
 }
 
 void lesson_add_number(struct lesson *lesson, int64_t number)

@@ -32,7 +32,8 @@ struct site {
 
 struct experiment {
     struct learner *learner;
-    double deadline; // After it, every experiment is refused.
+    struct rules *rules; // The learner's.
+    double deadline;     // After it, every experiment is refused.
     // If set, time is not the wall clock's but this sum, to which each run adds a nominal cost. A
     // busy machine then makes the same experiments as an idle one.
     double *meter;
@@ -42,22 +43,32 @@ struct experiment {
     struct stmt *call;
     struct shared_fault fault; // Of kind FAULT_NONE if it has none.
     struct site *sites;        // Those of the last call first.
-    uint32_t site_count;
+    uint32_t site_count, last_site_count;
 
     struct prog trial;
     struct stmt **mirror;         // The trial's statements, by their indexes in the base.
+    struct stmt *trial_call;      // Its copy of `call`.
     struct generator generator;   // For the trial.
     const struct shared_run *run; // Of the latest trial.
     struct prog last_faulting;
 };
+
+// Goes through the sites of the base: all of them, or those of its last call.
+#define FOR_SITES(each, experiment)                                                                \
+    for (const struct site *(each) = (experiment)->sites;                                          \
+         (each) && (each) < (experiment)->sites + (experiment)->site_count; (each)++)
+#define FOR_LAST_SITES(each, experiment)                                                           \
+    for (const struct site *(each) = (experiment)->sites;                                          \
+         (each) && (each) < (experiment)->sites + (experiment)->last_site_count; (each)++)
 
 void experiment_open(struct experiment *experiment, struct learner *learner, double seconds);
 void experiment_close(struct experiment *experiment);
 // Makes the program, as far as its call `last`, the base. `fault` may be NULL.
 void experiment_adopt(struct experiment *experiment, const struct prog *prog, uint32_t last,
                       const struct shared_fault *fault);
-// The same for the latest trial, which has faulted in a call.
-void experiment_adopt_trial(struct experiment *experiment);
+// The same, as far as the call in which its run faulted. False if there is no such call.
+bool experiment_adopt_fault(struct experiment *experiment, const struct prog *prog,
+                            const struct shared_run *run);
 // Moves the deadline to so many seconds from now.
 void experiment_allow(struct experiment *experiment, double seconds);
 // By the clock that the deadline goes by.
@@ -70,8 +81,8 @@ void experiment_begin(struct experiment *experiment);
 bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits);
 bool experiment_set_null(struct experiment *experiment, const struct site *site);
 bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text);
-bool experiment_set_new(struct experiment *experiment,
-                        const struct site *site); // Any valid value but null.
+// To any valid value but null.
+bool experiment_set_new(struct experiment *experiment, const struct site *site);
 // Points the site at no memory at all, just before a guard page. Gives that object, or NULL.
 struct stmt *experiment_set_guard(struct experiment *experiment, const struct site *site);
 // Makes the trial keep the rules, without pruning what the base has. False if it cannot.
@@ -81,16 +92,17 @@ bool experiment_refine(struct experiment *experiment);
 const struct shared_run *experiment_run_other(struct experiment *experiment,
                                               const struct prog *prog, unsigned flags);
 const struct shared_run *experiment_run(struct experiment *experiment, unsigned flags);
+// Runs a trial with a guard at the site, and says whether that was touched.
+bool experiment_touches_guard(struct experiment *experiment, const struct site *site);
 // Whether any run made a call, and did not fault.
 bool experiment_made_call(const struct shared_run *run, const struct stmt *call);
 // Of the latest run:
 bool experiment_faulted(const struct experiment *experiment);
 bool experiment_faulted_alike(const struct experiment *experiment); // As the base does.
-bool experiment_finished(
-    const struct experiment *experiment); // The tracked call was made, and did not fault.
+// The tracked call was made, and did not fault.
+bool experiment_finished(const struct experiment *experiment);
 bool experiment_overran(const struct experiment *experiment, const struct stmt *object);
-uint32_t
-experiment_edges(const struct experiment *experiment); // How many the tracked call covered.
+uint32_t experiment_edges(const struct experiment *experiment); // That the tracked call covered.
 // An event of the statement `call`; NULL if there is none. NO_OBJECT takes any subject.
 const struct shared_event *experiment_event(const struct experiment *experiment,
                                             enum event_kind kind, const struct stmt *call,
@@ -103,6 +115,9 @@ const struct stmt *experiment_find_error(struct experiment *experiment, int64_t 
 // A rule about a site, whose witness is the base if that faults, else the last trial that did.
 struct lesson experiment_lesson(const struct experiment *experiment, const struct site *site,
                                 enum rule_kind kind);
+// One whose witness is the trial, which shows it with no fault.
+struct lesson experiment_observation(const struct experiment *experiment, const struct site *site,
+                                     enum rule_kind kind);
 void lesson_add_number(struct lesson *lesson, int64_t number);
 void lesson_add_site(struct lesson *lesson, enum operand_kind kind, const struct site *site);
 // The rule of some kind that is in force for a site, by its function or its struct; else NULL.

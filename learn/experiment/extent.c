@@ -76,8 +76,7 @@ static void fill_items(struct prog *prog, struct stmt *array, uint32_t count)
 static bool stays_measured(const struct gauge *gauge, uint32_t object)
 {
     const struct experiment *experiment = gauge->experiment;
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         bool is_set = false;
         for (uint32_t j = 0; j < gauge->number_count; j++)
             is_set |= gauge->numbers[j] == site;
@@ -91,8 +90,7 @@ static bool stays_measured(const struct gauge *gauge, uint32_t object)
 static void pad_others(const struct gauge *gauge)
 {
     struct experiment *experiment = gauge->experiment;
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         if (site->call != gauge->array->call || !site_is_data(experiment, site) ||
             site->object == gauge->array->object || stays_measured(gauge, site->object))
             continue;

@@ -25,7 +25,7 @@ void infer_isolate(struct experiment *experiment)
     struct shared_fault fault = experiment->fault;
     // Half the time is kept for the experiments proper.
     double deadline = (experiment_now(experiment) + experiment->deadline) / 2;
-    shrink_start(&shrinker, &experiment->base, experiment->learner->rules, false);
+    shrink_start(&shrinker, &experiment->base, experiment->rules, false);
     while (experiment_now(experiment) < deadline && shrink_next(&shrinker) && shrinker.phase == 0) {
         const struct shared_run *run = experiment_run_other(experiment, &shrinker.candidate, 0);
         bool same = run->outcome == OUTCOME_FAULT &&
@@ -41,12 +41,11 @@ void infer_isolate(struct experiment *experiment)
 // The paper's experiment: with a guard page in place of NULL, the same instruction faults there.
 static bool is_dereferenced(struct experiment *experiment, const struct site *site)
 {
-    experiment_begin(experiment);
     if (experiment->fault.kind == FAULT_NULL && !type_is_callback(site->type)) {
-        const struct stmt *guard = experiment_set_guard(experiment, site);
-        const struct shared_run *run = experiment_run(experiment, 0);
+        bool is_touched = experiment_touches_guard(experiment, site);
+        const struct shared_run *run = experiment->run;
         // In an earlier call, that instruction would fault on any pointer that it follows.
-        if (!guard || !experiment_overran(experiment, guard) ||
+        if (!is_touched ||
             run->fault.statement != experiment->mirror[experiment->fault.statement]->index)
             return false;
         // Some functions of libc take another route for a pointer at the end of a page.
@@ -74,16 +73,14 @@ static bool is_dereferenced(struct experiment *experiment, const struct site *si
         cures += experiment_finished(experiment) ||
                  ((site->call == experiment->call->index || type_is_callback(site->type)) &&
                   experiment_faulted(experiment) &&
-                  experiment->run->fault.statement ==
-                      experiment->mirror[experiment->call->index]->index);
+                  experiment->run->fault.statement == experiment->trial_call->index);
     }
     return cures > 1;
 }
 
 static bool find_null(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         if (site->type->kind != TYPE_POINTER || site->kind != VALUE_ZERO ||
             !is_dereferenced(experiment, site))
             continue;
@@ -103,8 +100,7 @@ static bool find_null(struct experiment *experiment)
 // Where nothing says that a string is a format, its being used as one is the library's bug.
 static bool find_format(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         const struct value *text =
             site_is_data(experiment, site) ? &experiment->base.stmts[site->object]->value : NULL;
         if (!text || text->kind != VALUE_STRING || !memchr(text->bytes, '%', text->count) ||
@@ -132,10 +128,9 @@ static bool find_format(struct experiment *experiment)
 static bool for_overrun_sites(struct experiment *experiment,
                               bool (*explain)(struct experiment *, const struct site *))
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++)
-        if (experiment->sites[i].kind == VALUE_ADDRESS &&
-            experiment->sites[i].object == experiment->fault.object &&
-            explain(experiment, &experiment->sites[i]))
+    FOR_SITES (site, experiment)
+        if (site->kind == VALUE_ADDRESS && site->object == experiment->fault.object &&
+            explain(experiment, site))
             return true;
     return false;
 }
@@ -144,9 +139,9 @@ static bool for_overrun_sites(struct experiment *experiment,
 static bool find_far_index(struct experiment *experiment)
 {
     bool has_large = false;
-    for (uint32_t i = 0; i < experiment->site_count; i++)
-        has_large |= experiment->sites[i].type->kind == TYPE_INT &&
-                     (experiment->sites[i].bits >= DEAR || experiment->sites[i].kind == VALUE_READ);
+    FOR_SITES (site, experiment)
+        has_large |=
+            site->type->kind == TYPE_INT && (site->bits >= DEAR || site->kind == VALUE_READ);
     for (uint32_t i = 0; has_large && i < experiment->site_count; i++)
         if (lengths_relate(experiment, &experiment->sites[i]))
             return true;
@@ -223,17 +218,12 @@ bool infer(struct experiment *experiment)
 
 bool infer_from_trial(const struct experiment *experiment)
 {
-    const struct stmt *call = experiment_faulted(experiment)
-                                  ? fault_call(&experiment->run->fault, &experiment->trial)
-                                  : NULL;
-    if (!call)
-        return false;
     struct experiment inner;
     experiment_open(&inner, experiment->learner, 0);
     inner.meter = experiment->meter;
     inner.deadline = experiment->deadline;
-    experiment_adopt(&inner, &experiment->trial, call->index, &experiment->run->fault);
-    bool learned = infer(&inner);
+    bool learned =
+        experiment_adopt_fault(&inner, &experiment->trial, experiment->run) && infer(&inner);
     experiment_close(&inner);
     return learned;
 }

@@ -112,8 +112,7 @@ bool initial_find_initialiser(struct experiment *experiment, const struct site *
         return false;
     if (!is_named && !is_pinned && !takes_rubbish(experiment, site))
         return false;
-    struct lesson lesson = {
-        {.kind = RULE_INIT, .function = function, .path = site->place}, &experiment->trial, false};
+    struct lesson lesson = experiment_observation(experiment, site, RULE_INIT);
     bool learned = teach(experiment->learner, &lesson, "it sets up a zeroed struct");
     lesson.rule = (struct rule){.kind = RULE_PINNED, .record = record};
     if (is_pinned)
@@ -122,7 +121,7 @@ bool initial_find_initialiser(struct experiment *experiment, const struct site *
 }
 
 // How the call fares after one initialiser, or none.
-struct showing {
+struct tally {
     struct producer initialiser;
     unsigned runs, faults;
     uint32_t edges;
@@ -136,7 +135,7 @@ static bool insert_initialiser(struct experiment *experiment, const struct produ
 {
     struct prog setup = {.api = experiment->trial.api};
     struct generator generator = {
-        .prog = &setup, .rules = experiment->learner->rules, .rng = &experiment->learner->rng};
+        .prog = &setup, .rules = experiment->rules, .rng = &experiment->learner->rng};
     struct stmt *first =
         pool_recall(&experiment->learner->pool, harvest_key_of_call(initialiser->function),
                     generator.rng, &setup, &generator.at);
@@ -160,7 +159,7 @@ static bool insert_initialiser(struct experiment *experiment, const struct produ
 // A struct that the caller fills in may have to say which version of it that is.
 static void stamp_version(struct experiment *experiment, struct stmt *object)
 {
-    const struct usage *usages = rules_of_record(experiment->learner->rules, object->type)->usages;
+    const struct usage *usages = rules_of_record(experiment->rules, object->type)->usages;
     for (uint32_t i = 0; i < object->type->members->count; i++)
         if (type_step(object->type, i)->kind == TYPE_INT &&
             name_means(usages[i].name, MEANING_VERSION_FIELD))
@@ -168,41 +167,40 @@ static void stamp_version(struct experiment *experiment, struct stmt *object)
                                value_item(&object->value, &experiment->trial.arena, i), &usages[i]);
 }
 
-static void try_after(struct experiment *experiment, const struct site *site,
-                      struct showing *showing)
+static void try_after(struct experiment *experiment, const struct site *site, struct tally *tally)
 {
     experiment_begin(experiment);
     struct stmt *call = experiment->mirror[site->call];
-    if (!showing->initialiser.function)
+    if (!tally->initialiser.function)
         stamp_version(experiment, set_blank(experiment, site));
-    else if (!insert_initialiser(experiment, &showing->initialiser, !showing->runs, call,
+    else if (!insert_initialiser(experiment, &tally->initialiser, !tally->runs, call,
                                  site->path.steps[0]))
         return;
     experiment_run(experiment, RUN_OBSERVE);
     if (!experiment_finished(experiment) &&
         !(experiment_faulted(experiment) && experiment->run->fault.statement == call->index))
         return;
-    showing->runs++;
-    showing->faults += experiment_faulted(experiment);
+    tally->runs++;
+    tally->faults += experiment_faulted(experiment);
     const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
-    if (experiment_finished(experiment) && experiment_edges(experiment) >= showing->edges) {
-        showing->edges = experiment_edges(experiment);
-        showing->result = result && type_is_integer(call->type) ? result->value : 0;
+    if (experiment_finished(experiment) && experiment_edges(experiment) >= tally->edges) {
+        tally->edges = experiment_edges(experiment);
+        tally->result = result && type_is_integer(call->type) ? result->value : 0;
     }
 }
 
-static bool does_as_well(const struct showing *showing, const struct showing *best)
+static bool does_as_well(const struct tally *tally, const struct tally *best)
 {
-    return showing->runs > 2 * showing->faults &&
-           (showing->edges * 10 >= best->edges * 7 ||
-            (showing->result == best->result && showing->edges * 3 >= best->edges));
+    return tally->runs > 2 * tally->faults &&
+           (tally->edges * 10 >= best->edges * 7 ||
+            (tally->result == best->result && tally->edges * 3 >= best->edges));
 }
 
 // What was put down to a null field before was the missing initialiser.
 static void forget_fields(struct experiment *experiment, const struct site *site)
 {
     const struct rule_group *own =
-        rules_about(experiment->learner->rules, experiment_function(experiment, site), NULL);
+        rules_about(experiment->rules, experiment_function(experiment, site), NULL);
     for (uint32_t i = experiment_rule(experiment, site, RULE_INIT_WITH) ? 0 : own->count;
          i-- > 0;) {
         const struct rule *rule = own->items[i];
@@ -213,21 +211,21 @@ static void forget_fields(struct experiment *experiment, const struct site *site
 }
 
 static bool teach_need(struct experiment *experiment, const struct site *site,
-                       const struct showing *showing, const struct showing *best, bool blank_faults)
+                       const struct tally *tally, const struct tally *best, bool blank_faults)
 {
     struct lesson lesson = experiment_lesson(experiment, site, RULE_INIT_WITH);
-    lesson.rule.other = showing->initialiser.function;
-    lesson_add_number(&lesson, showing->initialiser.step);
+    lesson.rule.other = tally->initialiser.function;
+    lesson_add_number(&lesson, tally->initialiser.step);
     if (!blank_faults)
         lesson.witness = NULL;
-    if (does_as_well(showing, best)) {
+    if (does_as_well(tally, best)) {
         forget_fields(experiment, site);
         return teach(experiment->learner, &lesson, "on a zeroed struct it %s",
                      blank_faults ? "faults" : "gives up at once");
     }
     // An initialiser that was thought to suit has turned out to be of another family.
-    const struct subject *subject = rules_of(experiment->learner->rules, lesson.rule.function);
-    bool is_unfit = showing->faults || (showing->runs && showing->edges * 3 < best->edges);
+    const struct subject *subject = rules_of(experiment->rules, lesson.rule.function);
+    bool is_unfit = tally->faults || (tally->runs && tally->edges * 3 < best->edges);
     for (uint32_t i = 0; is_unfit && i < subject->rule_count; i++) {
         if (rule_equal(subject->rules[i], &lesson.rule)) {
             teach_forget(experiment->learner, subject->rules[i]);
@@ -239,22 +237,22 @@ static bool teach_need(struct experiment *experiment, const struct site *site,
 
 bool initial_find_need(struct experiment *experiment, const struct site *site)
 {
-    const struct sort *sort = rules_sort(experiment->learner->rules, site->type);
-    struct showing showings[1 + MOST_INITIALISERS] = {0};
+    const struct sort *sort = rules_sort(experiment->rules, site->type);
+    struct tally tallies[1 + MOST_INITIALISERS] = {0};
     uint32_t count = 1;
     for (uint32_t i = 0; sort && i < sort->initialiser_count && count <= MOST_INITIALISERS; i++)
-        showings[count++].initialiser = sort->initialisers[i];
+        tallies[count++].initialiser = sort->initialisers[i];
     if (count == 1 || experiment_rule(experiment, site, RULE_INIT))
         return false;
-    const struct showing *best = &showings[0];
+    const struct tally *best = &tallies[0];
     for (uint32_t i = count; i-- > 0;) {
-        for (int tries = 0; tries < TRIES && showings[i].runs < 3; tries++)
-            try_after(experiment, site, &showings[i]);
-        if (showings[i].runs > 2 * showings[i].faults && showings[i].edges >= best->edges)
-            best = &showings[i];
+        for (int tries = 0; tries < TRIES && tallies[i].runs < 3; tries++)
+            try_after(experiment, site, &tallies[i]);
+        if (tallies[i].runs > 2 * tallies[i].faults && tallies[i].edges >= best->edges)
+            best = &tallies[i];
     }
     // A call that does its work on a zeroed struct needs nothing, unless it then fails outright.
-    const struct showing *blank = &showings[0];
+    const struct tally *blank = &tallies[0];
     bool gives_up =
         blank->result != best->result && (int64_t)blank->result < 0 && blank->edges < best->edges;
     if (best == blank || experiment_is_late(experiment) ||
@@ -262,7 +260,7 @@ bool initial_find_need(struct experiment *experiment, const struct site *site)
         return false;
     bool learned = false;
     for (uint32_t i = 1; i < count; i++)
-        learned |= teach_need(experiment, site, &showings[i], best, blank->faults);
+        learned |= teach_need(experiment, site, &tallies[i], best, blank->faults);
     return learned;
 }
 
@@ -290,7 +288,7 @@ static bool frees_contents(struct experiment *experiment, const struct site *sit
 
 bool initial_find_release(struct experiment *experiment, const struct site *site)
 {
-    const struct sort *sort = rules_sort(experiment->learner->rules, site->type);
+    const struct sort *sort = rules_sort(experiment->rules, site->type);
     if (!sort || experiment_rule(experiment, site, RULE_INIT) || site->type->const_target)
         return false;
     experiment_begin(experiment);
@@ -302,9 +300,6 @@ bool initial_find_release(struct experiment *experiment, const struct site *site
                                    experiment->mirror[site->call], site->path.steps[0]) &&
                 frees_contents(experiment, site);
     }
-    struct lesson lesson = {
-        {.kind = RULE_RELEASE, .function = experiment->call->function, .path = site->place},
-        &experiment->trial,
-        false};
+    struct lesson lesson = experiment_observation(experiment, site, RULE_RELEASE);
     return frees && teach(experiment->learner, &lesson, "the call freed what the struct holds");
 }

@@ -100,7 +100,7 @@ static void choose_kind(struct split *split, struct holder *holder)
 
 static void find_holders(struct split *split, const struct sort *sort)
 {
-    const struct rules *rules = split->experiment->learner->rules;
+    const struct rules *rules = split->experiment->rules;
     struct arena *arena = &split->experiment->base.arena;
     for (uint32_t i = 0; i < rules->api->function_count; i++) {
         const struct function *function = rules->api->functions[i];
@@ -125,8 +125,8 @@ static bool takes_sort(const struct split *split, const struct function *functio
 void kinds_split(struct experiment *experiment, const struct function *function,
                  struct table *tried)
 {
-    const struct sort *sort = rules_of(experiment->learner->rules, function)->result.sort;
-    if (!sort || sort != rules_sort(experiment->learner->rules, function->result) ||
+    const struct sort *sort = rules_of(experiment->rules, function)->result.sort;
+    if (!sort || sort != rules_sort(experiment->rules, function->result) ||
         !type_void_handle(sort->type) || sort->producer_count < 2 ||
         table_get(tried, sort->type->hash))
         return;

@@ -26,7 +26,7 @@ static const struct rule *length_rule(const struct experiment *experiment,
     first = first ? first : experiment_rule(experiment, number, RULE_SIZE);
     if (!first || number->call != array->call)
         return NULL;
-    const struct rules *rules = experiment->learner->rules;
+    const struct rules *rules = experiment->rules;
     const struct subject *subject =
         first->function ? rules_of(rules, first->function) : rules_of_record(rules, first->record);
     for (uint32_t i = 0; i < subject->rule_count; i++) {
@@ -40,10 +40,9 @@ static const struct rule *length_rule(const struct experiment *experiment,
 
 bool lengths_are_confirmed(const struct experiment *experiment, const struct site *array)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct rule *rule = length_rule(experiment, &experiment->sites[i], array);
-        if ((rule && !rule->is_guess) || (experiment->sites[i].kind == VALUE_END &&
-                                          experiment->sites[i].object == array->object))
+    FOR_SITES (site, experiment) {
+        const struct rule *rule = length_rule(experiment, site, array);
+        if ((rule && !rule->is_guess) || (site->kind == VALUE_END && site->object == array->object))
             return true;
     }
     return false;
@@ -113,13 +112,12 @@ static bool find_factors(struct gauge *gauge, struct factors *factors)
     return factors->count > 0;
 }
 
-// The size needed with the factors at these values; `*product` is theirs.
+// The size needed with the factors at these values.
 static uint32_t need_at(struct gauge *gauge, const struct factors *factors,
-                        const uint64_t values[LIMIT_FACTORS], uint64_t *product)
+                        const uint64_t values[LIMIT_FACTORS])
 {
-    *product = 1;
     for (uint32_t i = 0; i < MIN_OF(factors->count, LIMIT_FACTORS); i++)
-        *product *= gauge->settings[factors->which[i]] = values[i];
+        gauge->settings[factors->which[i]] = values[i];
     return extent_need(gauge);
 }
 
@@ -147,23 +145,24 @@ static void set_aside(struct experiment *experiment, const struct rule *guess, c
 
 static void forget_guesses(struct experiment *experiment, const struct site *array, const char *why)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++)
-        set_aside(experiment, length_rule(experiment, &experiment->sites[i], array), why);
+    FOR_SITES (site, experiment)
+        set_aside(experiment, length_rule(experiment, site, array), why);
     set_aside(experiment, experiment_rule(experiment, array, RULE_ARRAY_LEN), why);
 }
 
 // Clears away what was believed of the array's size, for a rule that replaces it.
 static void forget_lengths(struct experiment *experiment, const struct site *array)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++)
-        teach_forget(experiment->learner, length_rule(experiment, &experiment->sites[i], array));
+    FOR_SITES (site, experiment)
+        teach_forget(experiment->learner, length_rule(experiment, site, array));
     teach_forget(experiment->learner, experiment_rule(experiment, array, RULE_ARRAY_LEN));
     forget_guesses(experiment, array, "the size that is needed is another");
 }
 
-static bool teach_length(struct experiment *experiment, enum rule_kind kind,
-                         const struct site *number, const struct site *array)
+static bool teach_length(const struct gauge *gauge, enum rule_kind kind, const struct site *number)
 {
+    struct experiment *experiment = gauge->experiment;
+    const struct site *array = gauge->array;
     struct lesson lesson = experiment_lesson(experiment, number, kind);
     lesson.witness = &experiment->last_faulting;
     if (kind == RULE_RANGE)
@@ -226,9 +225,7 @@ static bool teach_room(struct experiment *experiment, const struct site *array, 
 static bool teach_bounded(struct experiment *experiment, struct gauge *gauge,
                           const struct factors *factors)
 {
-    uint64_t product = 0;
-    uint32_t need =
-        need_at(gauge, factors, (uint64_t[]){SMALL - 1, SMALL - 1, SMALL - 1}, &product);
+    uint32_t need = need_at(gauge, factors, (uint64_t[]){SMALL - 1, SMALL - 1, SMALL - 1});
     if (need == NEED_UNKNOWN || (uint64_t)need * extent_unit(gauge) > MOST_ROOM)
         return false;
     forget_lengths(experiment, gauge->array);
@@ -262,17 +259,15 @@ static bool relate_one(struct gauge *gauge, const struct factors *factors)
 {
     struct experiment *experiment = gauge->experiment;
     const struct site *number = gauge->numbers[factors->which[0]];
-    uint64_t first = 0;
-    uint64_t second = 0;
-    int64_t low = need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){48}, &first);
-    int64_t high = need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){96}, &second);
+    int64_t low = need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){48});
+    int64_t high = need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){96});
     if (low == NEED_UNKNOWN || high == NEED_UNKNOWN || high <= low)
         return false;
     uint32_t unit = extent_unit(gauge);
     if (low == 48 && high == 96)
-        return teach_length(experiment, RULE_EQUAL, number, gauge->array);
+        return teach_length(gauge, RULE_EQUAL, number);
     if (unit > 1 && low * unit == 48 && high * unit == 96)
-        return teach_length(experiment, RULE_SIZE, number, gauge->array);
+        return teach_length(gauge, RULE_SIZE, number);
     int64_t slope = (high - low + 47) / 48;
     int64_t rest = low - slope * 48;
     // With a confirmed length, only a stride that some other argument sets is the caller's affair.
@@ -281,14 +276,13 @@ static bool relate_one(struct gauge *gauge, const struct factors *factors)
          (slope < 2 || !has_other_inputs(gauge))))
         return false;
     if (slope == 1 && rest == 1)
-        return teach_length(experiment, runs_one_too_far(gauge, number) ? RULE_EQUAL : RULE_RANGE,
-                            number, gauge->array);
+        return teach_length(gauge, runs_one_too_far(gauge, number) ? RULE_EQUAL : RULE_RANGE,
+                            number);
     // Less than an element for each, as with bits. An index needs some even when it is 0.
     if (high < 96)
         return teach_length(
-            experiment,
-            need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){0}, &first) ? RULE_RANGE : RULE_EQUAL,
-            number, gauge->array);
+            gauge, need_at(gauge, factors, (uint64_t[LIMIT_FACTORS]){0}) ? RULE_RANGE : RULE_EQUAL,
+            number);
     bool learned = teach_product(experiment, gauge, factors, (uint64_t)(slope + MAX_OF(rest, 0)));
     return (rest > 0 &&
             teach_room(experiment, gauge->array, (uint32_t)rest, "needed even for 0")) ||
@@ -298,11 +292,10 @@ static bool relate_one(struct gauge *gauge, const struct factors *factors)
 // Several indexes into one array need room for the largest.
 static bool are_indexes(struct gauge *gauge, const struct factors *factors)
 {
-    uint64_t product = 0;
     for (uint32_t i = 0; i < factors->count; i++) {
         uint64_t values[LIMIT_FACTORS] = {9, 9, 9};
         values[i] = 30;
-        if (need_at(gauge, factors, values, &product) != 31)
+        if (need_at(gauge, factors, values) != 31)
             return false;
     }
     return true;
@@ -310,17 +303,17 @@ static bool are_indexes(struct gauge *gauge, const struct factors *factors)
 
 static bool relate_several(struct gauge *gauge, const struct factors *factors)
 {
-    uint64_t first = 0;
-    uint64_t second = 0;
-    uint32_t low = need_at(gauge, factors, (uint64_t[]){3, 5, 7}, &first);
-    uint32_t high = need_at(gauge, factors, (uint64_t[]){11, 8, 4}, &second);
+    // The products of the values that are tried.
+    uint64_t first = factors->count == 2 ? 3 * 5 : 3 * 5 * 7;
+    uint64_t second = factors->count == 2 ? 11 * 8 : 11 * 8 * 4;
+    uint32_t low = need_at(gauge, factors, (uint64_t[]){3, 5, 7});
+    uint32_t high = need_at(gauge, factors, (uint64_t[]){11, 8, 4});
     if (low == NEED_UNKNOWN || high == NEED_UNKNOWN || !holds_for_any_bytes(gauge, high))
         return false;
     if (are_indexes(gauge, factors)) {
         bool learned = false;
         for (uint32_t i = 0; i < factors->count; i++)
-            learned |= teach_length(gauge->experiment, RULE_RANGE,
-                                    gauge->numbers[factors->which[i]], gauge->array);
+            learned |= teach_length(gauge, RULE_RANGE, gauge->numbers[factors->which[i]]);
         return learned;
     }
     if (low % first == 0 && low > 0 && high == low / first * second)
@@ -382,7 +375,7 @@ static bool relate_by_contents(struct gauge *gauge)
     for (uint32_t i = 0; i < gauge->number_count; i++)
         if (lengths_is_plausible(gauge->numbers[i], gauge->array) &&
             is_length_for_some_contents(gauge, i) &&
-            teach_length(gauge->experiment, RULE_EQUAL, gauge->numbers[i], gauge->array))
+            teach_length(gauge, RULE_EQUAL, gauge->numbers[i]))
             return true;
     return false;
 }
@@ -430,6 +423,18 @@ void lengths_refute_guess(struct experiment *experiment, const struct site *arra
                        "the array is accessed even when this says that it is empty");
 }
 
+// Gives one value to each integer that a rule makes the length of the gauge's array.
+static void fix_lengths(struct gauge *gauge, uint64_t value)
+{
+    FOR_SITES (number, gauge->experiment) {
+        if (gauge->number_count < MOST_SETTINGS &&
+            length_rule(gauge->experiment, number, gauge->array)) {
+            gauge->numbers[gauge->number_count] = number;
+            gauge->settings[gauge->number_count++] = value;
+        }
+    }
+}
+
 // A reader that goes on to a terminator needs a little more than there is, however much that is.
 bool lengths_find_terminator(struct experiment *experiment, const struct site *array)
 {
@@ -440,12 +445,8 @@ bool lengths_find_terminator(struct experiment *experiment, const struct site *a
     struct gauge gauge = {.experiment = experiment, .array = array, .filled = 12};
     // A length may be only an upper bound on a wide string, and half a character is then no excuse.
     bool is_bounded = lengths_are_confirmed(experiment, array);
-    for (uint32_t i = 0;
-         is_bounded && i < experiment->site_count && gauge.number_count < MOST_SETTINGS; i++) {
-        gauge.numbers[gauge.number_count] = &experiment->sites[i];
-        gauge.settings[gauge.number_count] = 100;
-        gauge.number_count += length_rule(experiment, &experiment->sites[i], array) != NULL;
-    }
+    if (is_bounded)
+        fix_lengths(&gauge, 100);
     // A scanner stops at the first character that it does not want, so try several.
     for (size_t i = 0;
          i < COUNT_OF(contents) && (i == 0 || extent_try(&gauge, 12) != READ_OVERRUNS); i++)
@@ -470,8 +471,7 @@ bool lengths_find_terminator(struct experiment *experiment, const struct site *a
 static bool require_for_text(struct gauge *gauge)
 {
     struct experiment *experiment = gauge->experiment;
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *text = &experiment->sites[i];
+    FOR_SITES (text, experiment) {
         if (text->call != gauge->array->call || text == gauge->array ||
             !site_is_data(experiment, text) ||
             experiment->base.stmts[text->object]->value.kind != VALUE_STRING)
@@ -497,7 +497,7 @@ static const struct rule *constant_room(const struct experiment *experiment,
                                         const struct site *array)
 {
     const struct subject *subject =
-        rules_of(experiment->learner->rules, experiment_function(experiment, array));
+        rules_of(experiment->rules, experiment_function(experiment, array));
     for (uint32_t i = 0; i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
         if (rule->kind == RULE_ARRAY_LEN && rule_same_path(&rule->path, &array->place) &&
@@ -517,14 +517,10 @@ bool lengths_require(struct experiment *experiment, const struct site *array)
     bool is_data = site_is_data(experiment, array);
     uint32_t unit = extent_unit(&gauge);
     // A guessed length may be no length at all, so it must not move with the array.
-    for (uint32_t i = 0; i < experiment->site_count && gauge.number_count < MOST_SETTINGS; i++) {
-        gauge.numbers[gauge.number_count] = &experiment->sites[i];
-        gauge.settings[gauge.number_count] =
-            experiment->fault.object_size / unit -
-            (experiment->base.stmts[array->object]->value.kind == VALUE_STRING);
-        gauge.number_count +=
-            length_rule(experiment, &experiment->sites[i], array) && experiment->fault.is_write;
-    }
+    if (experiment->fault.is_write)
+        fix_lengths(&gauge,
+                    experiment->fault.object_size / unit -
+                        (experiment->base.stmts[array->object]->value.kind == VALUE_STRING));
     if (!holds_for_any_bytes(&gauge, experiment->fault.object_size / unit + 1))
         return false;
     if (is_data && require_for_text(&gauge))

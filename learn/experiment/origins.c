@@ -18,7 +18,7 @@ enum {
 // more than the most edges that the call covers.
 static uint32_t merit_of(struct experiment *experiment, struct rule rule)
 {
-    struct rules *rules = experiment->learner->rules;
+    struct rules *rules = experiment->rules;
     rule.source = SOURCE_FAULT;
     if (experiment_is_late(experiment) || rule_fit(&rule) || rules_overrule(rules, &rule))
         return 0;
@@ -71,10 +71,8 @@ static bool teach_winner(struct contest *contest, const char *without)
 // Whether the fault comes with any bytes at this site, and so is not the data's doing.
 static bool faults_on_any_bytes(struct experiment *experiment, const struct site *site)
 {
-    struct gauge gauge = {
-        .experiment = experiment,
-        .array = site,
-        .filled = 256 / extent_unit(&(struct gauge){.experiment = experiment, .array = site}) + 1};
+    struct gauge gauge = {.experiment = experiment, .array = site};
+    gauge.filled = 256 / extent_unit(&gauge) + 1;
     unsigned faults = 0;
     for (gauge.content = 0; gauge.content < CONTENT_OWN; gauge.content++) {
         extent_try(&gauge, 512 / extent_unit(&gauge) + 1);
@@ -89,8 +87,8 @@ static void enter_casts(struct contest *contest, const struct site *site)
     struct experiment *experiment = contest->experiment;
     struct api *api = experiment->learner->api;
     struct lesson lesson = experiment_lesson(experiment, site, RULE_CAST);
-    for (uint32_t i = 0, count = experiment->learner->rules->type_count; i < count; i++) {
-        const struct sort *sort = experiment->learner->rules->sorts[i];
+    for (uint32_t i = 0, count = experiment->rules->type_count; i < count; i++) {
+        const struct sort *sort = experiment->rules->sorts[i];
         // A struct without pointers is only bytes again.
         if (!sort || sort->type->is_system ||
             (sort->is_opaque ? !sort->producer_count : !type_holds_pointers(sort->type)))
@@ -151,10 +149,7 @@ static bool find_source_of(struct experiment *experiment, const struct site *sit
             (experiment_run(experiment, 0) && experiment_faulted_alike(experiment) &&
              experiment->fault.kind != FAULT_NULL))
             return false;
-        experiment_begin(experiment);
-        const struct stmt *guard = experiment_set_guard(experiment, site);
-        experiment_run(experiment, 0);
-        bool is_read = guard && experiment_overran(experiment, guard);
+        bool is_read = experiment_touches_guard(experiment, site);
         if (site->type->target->kind == TYPE_VOID && is_read && !is_freed)
             enter_casts(&contest, site);
         // One that is not read from its start may have a header before it, as an allocator's has.
@@ -180,22 +175,18 @@ static bool find_source_of(struct experiment *experiment, const struct site *sit
 
 bool origins_find_source(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++)
-        if (experiment->sites[i].kind == VALUE_ADDRESS &&
-            experiment->sites[i].object != NO_OBJECT &&
-            find_source_of(experiment, &experiment->sites[i]))
+    FOR_SITES (site, experiment)
+        if (site->kind == VALUE_ADDRESS && site->object != NO_OBJECT &&
+            find_source_of(experiment, site))
             return true;
     return false;
 }
 
 bool origins_find_initialiser(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
-        if (site->call == experiment->call->index && initial_is_struct(experiment, site) &&
-            initial_find_need(experiment, site))
+    FOR_LAST_SITES (site, experiment)
+        if (initial_is_struct(experiment, site) && initial_find_need(experiment, site))
             return true;
-    }
     return false;
 }
 
@@ -218,7 +209,7 @@ bool origins_find_failure(struct experiment *experiment)
 {
     experiment_begin(experiment);
     experiment_run(experiment, RUN_OBSERVE);
-    lifetime_until(&experiment->trial, experiment->learner->rules, experiment->call->index);
+    lifetime_until(&experiment->trial, experiment->rules, experiment->call->index);
     for (uint32_t i = 0; i < experiment->call->index; i++) {
         const struct stmt *maker = experiment->trial.stmts[i]->life.maker;
         const struct shared_event *event =
@@ -245,8 +236,7 @@ bool origins_find_failure(struct experiment *experiment)
 bool origins_find_loan(struct experiment *experiment)
 {
     struct contest contest = {.experiment = experiment};
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         const struct stmt *source =
             site->source != NO_OBJECT ? experiment->base.stmts[site->source] : NULL;
         if (!source || source->kind != STMT_CALL ||
@@ -258,7 +248,7 @@ bool origins_find_loan(struct experiment *experiment)
                                  .path = rule_path_of(STEP_RESULT)},
                                 &experiment->base,
                                 true};
-        lifetime_until(&experiment->base, experiment->learner->rules, source->index + 1);
+        lifetime_until(&experiment->base, experiment->rules, source->index + 1);
         // Only an argument of the call can be the lender.
         if (source->life.parent && fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME))
             enter(&contest, &lesson);
@@ -297,7 +287,7 @@ static bool find_kinship_of(struct experiment *experiment, const struct site *fi
                             const struct site *second)
 {
     struct stmt *call = experiment->base.stmts[first->call];
-    lifetime_until(&experiment->base, experiment->learner->rules, call->index);
+    lifetime_until(&experiment->base, experiment->rules, call->index);
     bool related = lifetime_family(call->operands[first->path.steps[0]]) ==
                    lifetime_family(call->operands[second->path.steps[0]]);
     struct contest contest = {.experiment = experiment};
@@ -409,16 +399,14 @@ static bool find_setup(struct experiment *experiment, bool never_works, bool onl
             {.kind = RULE_CONTEXT, .function = experiment->call->function, .other = other},
             &experiment->base,
             true};
-        const struct usage *ours =
-            rules_of(experiment->learner->rules, lesson.rule.function)->usages;
+        const struct usage *ours = rules_of(experiment->rules, lesson.rule.function)->usages;
         const struct sort *theirs =
-            other->param_count ? rules_of(experiment->learner->rules, other)->usages[0].sort : NULL;
+            other->param_count ? rules_of(experiment->rules, other)->usages[0].sort : NULL;
         for (uint32_t j = experiment->call->operand_count; theirs && j-- > 0;)
             if (ours[j].sort == theirs)
                 lesson.rule.path = rule_path_of(j);
         if (other == experiment->call->function || (theirs && !lesson.rule.path.depth) ||
-            (only_data &&
-             !supplies_data(experiment->learner->rules, other, experiment->call->function)))
+            (only_data && !supplies_data(experiment->rules, other, experiment->call->function)))
             continue;
         if ((theirs && experiment->fault.kind == FAULT_NULL && supplies(other)) ||
             (never_works && is_named_for_setup(other)))
@@ -431,7 +419,7 @@ static bool find_setup(struct experiment *experiment, bool never_works, bool onl
 bool origins_find_setup(struct experiment *experiment)
 {
     // A call that undoes the harm of a guess is not one that every program needs.
-    if (fault_may_lack_arguments(&experiment->base, experiment->learner->rules))
+    if (fault_may_lack_arguments(&experiment->base, experiment->rules))
         return false;
     bool never_works = origins_never_works(experiment);
     return find_setup(experiment, never_works, true) || find_setup(experiment, never_works, false);

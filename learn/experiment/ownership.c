@@ -34,10 +34,10 @@ static struct stmt *append_release(struct experiment *experiment, struct stmt *h
 {
     struct prog *trial = &experiment->trial;
     struct producer releaser;
-    lifetime_until(trial, experiment->learner->rules, trial->count);
+    lifetime_until(trial, experiment->rules, trial->count);
     const struct life *life = &stmt_object(handle)->life;
     if (!life->sort || !life->maker || life->borrowed ||
-        !find_releaser(experiment->learner->rules, life->sort, &releaser))
+        !find_releaser(experiment->rules, life->sort, &releaser))
         return NULL;
     experiment->generator.at = trial->count;
     const struct type *type = releaser.function->params[releaser.step].type;
@@ -52,7 +52,7 @@ static struct stmt *append_release(struct experiment *experiment, struct stmt *h
         generate_call(&experiment->generator, releaser.function, releaser.step, handle);
     experiment->generator.tame = false;
     // A function that can release several objects is to be given only this one.
-    const struct usage *usages = rules_of(experiment->learner->rules, releaser.function)->usages;
+    const struct usage *usages = rules_of(experiment->rules, releaser.function)->usages;
     for (uint32_t i = 0; i < call->operand_count; i++) {
         uint32_t at = call->index;
         if (i != releaser.step &&
@@ -71,8 +71,7 @@ static struct lesson seen(struct experiment *experiment, struct rule_path path, 
 
 static bool is_direct_handle(const struct experiment *experiment, const struct site *site)
 {
-    const struct usage *usages =
-        rules_of(experiment->learner->rules, experiment->call->function)->usages;
+    const struct usage *usages = rules_of(experiment->rules, experiment->call->function)->usages;
     return site->call == experiment->call->index && site->path.depth == 1 &&
            site->kind != VALUE_ZERO && usages[site->path.steps[0]].sort &&
            !usage_has(&usages[site->path.steps[0]], RULE_RELEASE);
@@ -83,7 +82,7 @@ static bool is_taken(struct experiment *experiment, const struct site *keeper,
                      const struct site *item)
 {
     experiment_begin(experiment);
-    struct stmt *call = experiment->mirror[experiment->call->index];
+    struct stmt *call = experiment->trial_call;
     experiment->generator.no_reuse = experiment->generator.tame = true;
     bool made = experiment_set_new(experiment, item);
     experiment->generator.no_reuse = experiment->generator.tame = false;
@@ -92,7 +91,7 @@ static bool is_taken(struct experiment *experiment, const struct site *keeper,
                                : NULL;
     if (!release)
         return false;
-    lifetime_until(&experiment->trial, experiment->learner->rules, call->index);
+    lifetime_until(&experiment->trial, experiment->rules, call->index);
     struct stmt *given = call->operands[item->path.steps[0]];
     if (lifetime_family(given) == lifetime_family(call->operands[keeper->path.steps[0]]))
         return false;
@@ -102,8 +101,7 @@ static bool is_taken(struct experiment *experiment, const struct site *keeper,
 
 static void probe_taking(struct experiment *experiment, const struct site *keeper)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *item = &experiment->sites[i];
+    FOR_SITES (item, experiment) {
         if (item == keeper || !item->is_handle || !is_direct_handle(experiment, item))
             continue;
         bool taken = false;
@@ -124,7 +122,7 @@ static bool takes_result_along(struct experiment *experiment, const struct site 
                                bool *tried)
 {
     experiment_begin(experiment);
-    const struct stmt *call = experiment->mirror[experiment->call->index];
+    const struct stmt *call = experiment->trial_call;
     const struct stmt *release = append_release(experiment, call->operands[keeper->path.steps[0]]);
     if (!release)
         return false;
@@ -132,16 +130,16 @@ static bool takes_result_along(struct experiment *experiment, const struct site 
     *tried |= experiment->run->outcome == OUTCOME_DONE;
     if (experiment_event(experiment, EVENT_FREED, release, call->index))
         return true;
-    infer_from_trial(
-        experiment); // The release may be what frees a buffer that this call took over.
+    // The release may be what frees a buffer that this call took over.
+    infer_from_trial(experiment);
     return false;
 }
 
 // The statement that holds what the call makes: its result, or what it stores through an argument.
 static struct stmt *find_product(struct experiment *experiment, struct rule_path *path)
 {
-    struct stmt *call = experiment->mirror[experiment->call->index];
-    lifetime_until(&experiment->trial, experiment->learner->rules, call->index + 1);
+    struct stmt *call = experiment->trial_call;
+    lifetime_until(&experiment->trial, experiment->rules, call->index + 1);
     *path = rule_path_of(STEP_RESULT);
     for (uint32_t i = 0; !call->life.sort && i < call->operand_count; i++) {
         struct stmt *object = stmt_object(call->operands[i]);
@@ -158,7 +156,7 @@ static void probe_independence(struct experiment *experiment, const struct site 
 {
     struct rule_path path;
     experiment_begin(experiment);
-    struct stmt *call = experiment->mirror[experiment->call->index];
+    struct stmt *call = experiment->trial_call;
     struct stmt *product = find_product(experiment, &path);
     const struct stmt *release = product ? append_release(experiment, product) : NULL;
     if (!release || !append_release(experiment, call->operands[parent->path.steps[0]]))
@@ -176,8 +174,7 @@ void ownership_probe(struct experiment *experiment)
     const struct site *first = NULL;
     bool tried = false;
     bool borrowed = false;
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *keeper = &experiment->sites[i];
+    FOR_SITES (keeper, experiment) {
         if (!is_direct_handle(experiment, keeper))
             continue;
         first = first ? first : keeper;

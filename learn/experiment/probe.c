@@ -8,10 +8,10 @@
 #include "prog/value.h"
 
 // Runs the trial, and learns from it if it faults.
-static bool provoke(struct experiment *experiment)
+static void provoke(struct experiment *experiment)
 {
     experiment_run(experiment, 0);
-    return infer_from_trial(experiment);
+    infer_from_trial(experiment);
 }
 
 static void probe_null(struct experiment *experiment, const struct site *site)
@@ -33,13 +33,10 @@ static void probe_bytes(struct experiment *experiment, const struct site *site)
     enum reading reading = extent_try(&gauge, 512);
     if (reading == READ_SPOILT && infer_from_trial(experiment))
         return;
-    experiment_begin(experiment);
-    const struct stmt *guard = experiment_set_guard(experiment, site);
-    experiment_run(experiment, 0);
+    bool is_touched = experiment_touches_guard(experiment, site);
     const struct rule *room = experiment_rule(experiment, site, RULE_ARRAY_LEN);
     if (reading != READ_SPOILT &&
-        ((guard && experiment_overran(experiment, guard)) ||
-         lengths_are_confirmed(experiment, site) || (room && !room->is_guess))) {
+        (is_touched || lengths_are_confirmed(experiment, site) || (room && !room->is_guess))) {
         struct lesson lesson = experiment_lesson(experiment, site, RULE_CAST);
         lesson.rule.cast = api_pointer_to(
             experiment->learner->api, buffers_element(experiment->learner->api, site->type), false);
@@ -90,31 +87,24 @@ static void probe_number(struct experiment *experiment, const struct site *site)
 
 void probe_arguments(struct experiment *experiment)
 {
-    uint32_t count = 0;
-    while (count < experiment->site_count &&
-           experiment->sites[count].call == experiment->call->index)
-        count++;
     watch_base(experiment);
-    for (uint32_t i = 0; i < count; i++)
-        if (experiment->sites[i].type->kind == TYPE_POINTER)
-            probe_null(experiment, &experiment->sites[i]);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_LAST_SITES (site, experiment)
+        if (site->type->kind == TYPE_POINTER)
+            probe_null(experiment, site);
+    FOR_LAST_SITES (site, experiment) {
         if (site->type->kind != TYPE_POINTER || site->kind == VALUE_ZERO ||
             experiment_rule(experiment, site, RULE_CONSTANT) || watch_path(experiment, site))
             continue;
-        if (site->kind == VALUE_ADDRESS && site->object != NO_OBJECT &&
-            experiment->base.stmts[site->object]->kind == STMT_LOAD)
+        if (site_loaded_object(experiment, site))
             probe_array(experiment, site);
     }
-    for (uint32_t i = 0; i < count; i++)
-        if (experiment->sites[i].type->kind == TYPE_INT)
-            probe_number(experiment, &experiment->sites[i]);
+    FOR_LAST_SITES (site, experiment)
+        if (site->type->kind == TYPE_INT)
+            probe_number(experiment, site);
     // The integers may have shown only now that a pointer is accessed.
-    for (uint32_t i = 0; i < count; i++)
-        if (site_is_data(experiment, &experiment->sites[i]) &&
-            experiment_rule(experiment, &experiment->sites[i], RULE_ARRAY_LEN))
-            probe_bytes(experiment, &experiment->sites[i]);
+    FOR_LAST_SITES (site, experiment)
+        if (site_is_data(experiment, site) && experiment_rule(experiment, site, RULE_ARRAY_LEN))
+            probe_bytes(experiment, site);
 }
 
 bool probe_drop_guesses(struct learner *learner, const struct function *function)

@@ -64,13 +64,13 @@ static void teach_success(struct experiment *experiment, const struct function *
 static bool is_maker(struct experiment *experiment, struct stmt *call, bool *made, bool *is_first)
 {
     // Setting up a struct for the second time may change nothing in it.
-    lifetime_until(&experiment->trial, experiment->learner->rules, call->index);
-    const struct usage *usages = rules_of(experiment->learner->rules, call->function)->usages;
+    lifetime_until(&experiment->trial, experiment->rules, call->index);
+    const struct usage *usages = rules_of(experiment->rules, call->function)->usages;
     *is_first = true;
     for (uint32_t i = 0; i < call->operand_count; i++)
         *is_first &=
             !usage_has(&usages[i], RULE_INIT) || !stmt_object(call->operands[i])->life.last_use;
-    lifetime_until(&experiment->trial, experiment->learner->rules, call->index + 1);
+    lifetime_until(&experiment->trial, experiment->rules, call->index + 1);
     const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
     bool meant = call->type->kind == TYPE_POINTER;
     *made = meant && result && result->value;
@@ -97,8 +97,7 @@ static uint32_t score_trial(struct experiment *experiment, struct record *record
     bool made = false;
     bool is_first = false;
     bool meant = is_maker(experiment, call, &made, &is_first);
-    bool has_handles =
-        !reached_passes_null_handle(&experiment->trial, experiment->learner->rules, call);
+    bool has_handles = !reached_passes_null_handle(&experiment->trial, experiment->rules, call);
     if (meant && is_first && result && type_is_integer(call->type))
         note_result(record, made, (int64_t)result->value);
     *is_sound = has_handles && (made || !meant);
@@ -159,9 +158,7 @@ static void provoke_failure(const struct reach *reach, struct experiment *experi
     if (!reach->score)
         return;
     experiment_adopt(experiment, &reach->best, prog_target(&reach->best)->index, NULL);
-    for (uint32_t i = 0;
-         i < experiment->site_count && experiment->sites[i].call == experiment->call->index; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_LAST_SITES (site, experiment) {
         bool is_sound = false;
         experiment_begin(experiment);
         if (experiment_rule(experiment, site, RULE_CONSTANT) &&
@@ -214,7 +211,7 @@ void reach_shrink(struct reach *reach, struct experiment *experiment)
     struct shrinker shrinker = {0};
     const struct function *function = prog_target(&reach->best)->function;
     uint64_t coverage = coverage_of(experiment->learner, &reach->best, function);
-    shrink_start(&shrinker, &reach->best, experiment->learner->rules, false);
+    shrink_start(&shrinker, &reach->best, experiment->rules, false);
     while (!experiment_is_late(experiment) && shrink_next(&shrinker))
         shrink_judge(&shrinker,
                      coverage_of(experiment->learner, &shrinker.candidate, function) == coverage);

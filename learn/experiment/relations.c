@@ -68,8 +68,7 @@ void relations_probe(struct experiment *experiment, void (*found)(void *context,
     adds_edges(experiment, known);
     for (int tries = 0; tries < CANDIDATES && !experiment_is_late(experiment); tries++) {
         experiment_begin(experiment);
-        struct stmt *earlier =
-            generate_related(&experiment->generator, experiment->mirror[experiment->call->index]);
+        struct stmt *earlier = generate_related(&experiment->generator, experiment->trial_call);
         if (!earlier || !experiment_refine(experiment) ||
             earlier->index >= experiment->trial.count ||
             experiment->trial.stmts[earlier->index] != earlier)

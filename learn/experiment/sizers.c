@@ -24,9 +24,9 @@ static bool gives(struct experiment *experiment, const struct site *array,
 {
     experiment_begin(experiment);
     struct stmt *call = experiment->mirror[array->call];
-    lifetime_until(&experiment->trial, experiment->learner->rules, call->index);
-    struct stmt *sizer = sizing_insert_call(&experiment->trial, experiment->learner->rules,
-                                            function, call, experiment->mirror[array->object]);
+    lifetime_until(&experiment->trial, experiment->rules, call->index);
+    struct stmt *sizer = sizing_insert_call(&experiment->trial, experiment->rules, function, call,
+                                            experiment->mirror[array->object]);
     if (!sizer)
         return false;
     experiment->trial.count = sizer->index + 1;
@@ -41,7 +41,7 @@ static const struct rule *find_rule(const struct experiment *experiment, const s
                                     enum rule_source source)
 {
     const struct subject *subject =
-        rules_of(experiment->learner->rules, experiment_function(experiment, site));
+        rules_of(experiment->rules, experiment_function(experiment, site));
     for (uint32_t i = 0; i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
         if (rule->kind == RULE_ARRAY_LEN && rule->other && rule->source == source &&
@@ -53,7 +53,7 @@ static const struct rule *find_rule(const struct experiment *experiment, const s
 
 bool sizers_find(struct experiment *experiment, const struct site *array, uint32_t need)
 {
-    const struct rules *rules = experiment->learner->rules;
+    const struct rules *rules = experiment->rules;
     struct lesson lesson = experiment_lesson(experiment, array, RULE_ARRAY_LEN);
     lesson_add_number(&lesson, 1);
     if (need < LEAST_TELLING || !technique_is_on(TECHNIQUE_SIZES) ||
@@ -94,19 +94,17 @@ static bool is_broken_bound(struct experiment *experiment)
 
 bool sizers_are_trusted(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++)
-        if (site_leads_to(experiment, &experiment->sites[i], experiment->fault.object) &&
-            (find_rule(experiment, &experiment->sites[i], SOURCE_USER) ||
-             (find_rule(experiment, &experiment->sites[i], SOURCE_FAULT) &&
-              is_broken_bound(experiment))))
+    FOR_SITES (site, experiment)
+        if (site_leads_to(experiment, site, experiment->fault.object) &&
+            (find_rule(experiment, site, SOURCE_USER) ||
+             (find_rule(experiment, site, SOURCE_FAULT) && is_broken_bound(experiment))))
             return true;
     return false;
 }
 
 bool sizers_refute(struct experiment *experiment)
 {
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         if (site->path.depth != 1 || !site_leads_to(experiment, site, experiment->fault.object) ||
             !find_rule(experiment, site, SOURCE_FAULT) ||
             !experiment->base.stmts[experiment->fault.object]->operand_count)

@@ -11,15 +11,6 @@ enum {
     MOST_NEWS = 16,
 };
 
-static struct lesson seen(const struct experiment *experiment, const struct site *site,
-                          enum rule_kind kind)
-{
-    struct lesson lesson = experiment_lesson(experiment, site, kind);
-    lesson.witness = &experiment->trial;
-    lesson.faults = false;
-    return lesson;
-}
-
 bool watch_path(struct experiment *experiment, const struct site *site)
 {
     const struct type *target = site->type->target;
@@ -46,7 +37,8 @@ bool watch_path(struct experiment *experiment, const struct site *site)
         return opened;
     if (!written)
         teach_forget(experiment->learner, experiment_rule(experiment, site, RULE_WRITE_FILE));
-    struct lesson lesson = seen(experiment, site, written ? RULE_WRITE_FILE : RULE_READ_FILE);
+    struct lesson lesson =
+        experiment_observation(experiment, site, written ? RULE_WRITE_FILE : RULE_READ_FILE);
     teach(experiment->learner, &lesson, "a file of this name was opened");
     return true;
 }
@@ -61,7 +53,7 @@ bool watch_descriptor(struct experiment *experiment, const struct site *site)
     for (uint32_t i = 0; i < experiment->run->event_count; i++) {
         const struct shared_event *event = &experiment->run->events[i];
         if (event->kind == EVENT_DESCRIPTOR && event->value == MARKER_DESCRIPTOR) {
-            struct lesson lesson = seen(experiment, site, RULE_DESCRIPTOR);
+            struct lesson lesson = experiment_observation(experiment, site, RULE_DESCRIPTOR);
             teach(experiment->learner, &lesson, "it was passed to the kernel as one");
             return true;
         }
@@ -206,8 +198,7 @@ bool watch_base(struct experiment *experiment)
         teach(learner, &(struct lesson){news.rules[i], &experiment->base, false}, "%s",
               news.evidence[i]);
     }
-    for (uint32_t i = 0; i < experiment->site_count; i++) {
-        const struct site *site = &experiment->sites[i];
+    FOR_SITES (site, experiment) {
         if (news.has_path && site->kind != VALUE_ZERO)
             watch_path(experiment, site);
         if (news.has_descriptor && site_is_number(site))

@@ -67,12 +67,11 @@ static struct process *process_of(struct listener *listener, pid_t pid, uint64_t
 static bool has_substance(const struct capture *capture, const struct note *note)
 {
     for (uint32_t i = capture->first; i < capture->call->index; i++) {
-        const struct stmt *stmt = capture->process->trace->prog.stmts[i];
+        const struct stmt *stmt = capture->trace->prog.stmts[i];
         if (stmt_is_array(stmt) && stmt_count(stmt) > 1)
             return true;
     }
-    const struct subject *subject = rules_of(capture->process->trace->rules, capture->function);
-    return !note->likeness || subject->kinds & RULE_BIT(RULE_RELEASE);
+    return !note->likeness || capture->subject->kinds & RULE_BIT(RULE_RELEASE);
 }
 
 // Gives how many further calls from this place are to be passed over.
@@ -117,7 +116,12 @@ static struct tap_reply answer(struct listener *listener, struct connection *con
         listener->refusal = is_readable ? listener->refusal : errno;
         if (trace->is_full || !is_readable)
             return (struct tap_reply){UINT64_MAX};
-        *capture = (struct capture){.process = process, .message = message, .function = function};
+        *capture = (struct capture){.process = process,
+                                    .trace = trace,
+                                    .remote = &process->remote,
+                                    .message = message,
+                                    .function = function,
+                                    .subject = rules_of(trace->rules, function)};
         connection->is_in_call = true;
         capture_enter(capture);
     } else if (function && connection->is_in_call && capture->function == function) {

@@ -25,8 +25,8 @@ struct note {
     uint32_t memory_size;
 
     // Of a call:
-    uint32_t process,
-        ancestor;      // The second is the first if it was not forked. Updates have these too.
+    uint32_t process;  // Updates have one too.
+    uint32_t ancestor; // What that was forked from, or else the same.
     uint64_t place;    // A hash of where in the test it is.
     uint64_t likeness; // Equal for calls that a loop could stand for; 0 if none could.
     uint64_t result;   // An integer's or a pointer's.

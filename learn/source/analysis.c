@@ -1,6 +1,6 @@
 #include "learn/source/analysis.h"
 
-#include "learn/source/marks.h"
+#include "learn/source/libc.h"
 
 #include <string.h>
 
@@ -48,19 +48,23 @@ static struct root root_for(struct reading *reading, LLVMValueRef call, struct r
     return pointer.kind == ROOT_PARAM ? (struct root){ROOT_POINTEE, pointer.id} : (struct root){0};
 }
 
+void analysis_note_causes(struct reading *reading, enum fact_kind kind, LLVMValueRef integer)
+{
+    struct roots causes = chains_causes(integer);
+    for (unsigned i = 0; i < causes.count; i++)
+        analysis_note(reading, (struct fact){.kind = kind, .subject = causes.items[i]});
+}
+
 static void inherit(struct reading reading, LLVMValueRef call, struct fact fact)
 {
     LLVMValueRef subject = argument_for(call, fact.subject), other = argument_for(call, fact.other);
-    struct roots causes = {0};
     // The line that shows a fact is the innermost of ours.
     reading.line = fact.file ? fact.line : reading.line;
     reading.file = fact.file ? fact.file : reading.file;
-    if (fact.kind <= FACT_INDEX && subject && other) {
+    if (fact_is_pair(fact.kind) && subject && other) {
         arrays_note_pair(&reading, other, subject, &fact);
     } else if ((fact.kind == FACT_ALLOC_SIZE || fact.kind == FACT_LOOP_COUNT) && subject) {
-        chains_causes(subject, &causes);
-        for (unsigned i = 0; i < causes.count; i++)
-            analysis_note(&reading, (struct fact){.kind = fact.kind, .subject = causes.items[i]});
+        analysis_note_causes(&reading, fact.kind, subject);
     } else {
         fact.subject = root_for(&reading, call, fact.subject);
         if (fact.other.kind == ROOT_PARAM || fact.other.kind == ROOT_POINTEE) {
@@ -92,7 +96,7 @@ static void read_call(struct reading *reading, LLVMValueRef call, LLVMValueRef c
     const struct summary *summary = sum_up(reading->analysis, callee);
     for (size_t i = 0; i < summary->facts.count; i++) {
         struct fact fact = summary->facts.items[i];
-        if (fact.kind == FACT_READ_FILE && marks_opens_to_write(bitcode_name(callee), call))
+        if (fact.kind == FACT_READ_FILE && libc_opens_to_write(bitcode_name(callee), call))
             fact.kind = FACT_WRITE_FILE;
         inherit(*reading, call, fact);
     }

@@ -37,6 +37,9 @@ struct reading {
 // Notes a fact at the reading's line, if its roots are of use together.
 void analysis_note(struct reading *reading, struct fact fact);
 
+// analysis.c: notes it of each root that the integer grows with.
+void analysis_note_causes(struct reading *reading, enum fact_kind kind, LLVMValueRef integer);
+
 // arrays.c
 // A pointer's element is accessed. Unless `is_sure`, its address may only be passed on.
 void arrays_note_access(struct reading *reading, LLVMValueRef pointer, bool is_sure);

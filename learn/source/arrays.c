@@ -106,7 +106,7 @@ static void note_end(struct reading *reading, struct fact fact, LLVMValueRef int
         note_end(reading, fact, LLVMGetOperand(term.base, 0), past, depth + 1);
     }
     fact.is_weak = true;
-    for (unsigned i = chains_choices(term.base, choices, MOST_ROOTS); i-- > 0;)
+    for (unsigned i = chains_choices(term.base, choices); i-- > 0;)
         note_end(reading, fact, choices[i], MIN_OF(past, 0), depth + 1);
 }
 
@@ -257,12 +257,8 @@ void arrays_note_loop(struct reading *reading, LLVMValueRef variable)
                              : chains_root(limit).kind)
             return;
     }
-    for (unsigned i = 0; i < bounds.count; i++) {
-        struct roots causes = {0};
+    for (unsigned i = 0; i < bounds.count; i++)
         if (bounds.items[i].ends_loop)
-            chains_causes(counter.step > 0 ? bounds.items[i].limit : counter.start, &causes);
-        for (unsigned j = 0; j < causes.count; j++)
-            analysis_note(reading,
-                          (struct fact){.kind = FACT_LOOP_COUNT, .subject = causes.items[j]});
-    }
+            analysis_note_causes(reading, FACT_LOOP_COUNT,
+                                 counter.step > 0 ? bounds.items[i].limit : counter.start);
 }

@@ -53,7 +53,7 @@ static void follow_test(struct settling *settling, const struct facts *own, cons
 {
     for (size_t i = 0; i < own->count; i++) {
         struct fact fact = own->items[i];
-        if (fact.kind > FACT_INDEX || !root_equal(fact.subject, test->other) ||
+        if (!fact_is_pair(fact.kind) || !root_equal(fact.subject, test->other) ||
             test->subject.id != fact.other.id + 1)
             continue;
         fact.kind = FACT_LENGTH;
@@ -104,7 +104,7 @@ static bool stands(const struct facts *known, const struct fact *fact)
         return !read || read->is_weak;
     if (fact->kind == FACT_READ_FILE)
         return !fact->is_weak || !facts_find(known, FACT_WRITE_FILE, fact->subject, any);
-    return fact->kind < FACT_COMPARED;
+    return fact_is_attribute(fact->kind);
 }
 
 static void find_outputs(struct settling *settling, LLVMValueRef function)

@@ -6,8 +6,9 @@
 
 #include <string.h>
 
-static const char *const names[FACT_COMPARED] = {
-    "length", "index", "alloc_size", "loop_count", "read_file", "write_file", "output"};
+// By `enum fact_kind`.
+static const char *const names[] = {"length",    "index",      "alloc_size", "loop_count",
+                                    "read_file", "write_file", "output"};
 
 static json_t *fact_to_json(const char *function, const struct fact *fact)
 {
@@ -17,7 +18,7 @@ static json_t *fact_to_json(const char *function, const struct fact *fact)
     json_object_set_new(json, "file", json_string(fact->file ? fact->file : ""));
     if (fact->subject.kind == ROOT_POINTEE)
         json_object_set_new(json, "by_pointer", json_true());
-    if (fact->kind <= FACT_INDEX) {
+    if (fact_is_pair(fact->kind)) {
         json_object_set_new(json, "array", json_integer((json_int_t)fact->other.id));
         json_object_set_new(json, "unit", json_integer((json_int_t)fact->unit));
     }
@@ -49,12 +50,12 @@ static bool load_one(struct analysis *analysis, json_t *json)
         return false;
     struct fact fact = {.subject = {by_pointer ? ROOT_POINTEE : ROOT_PARAM, (uint64_t)argument},
                         .unit = (uint64_t)unit};
-    while (fact.kind < FACT_COMPARED && strcmp(name, names[fact.kind]) != 0)
+    while (fact.kind < COUNT_OF(names) && strcmp(name, names[fact.kind]) != 0)
         fact.kind++;
-    if (fact.kind == FACT_COMPARED || argument < 0 || unit < 0 ||
-        (fact.kind <= FACT_INDEX && array < 0))
+    if (fact.kind == COUNT_OF(names) || argument < 0 || unit < 0 ||
+        (fact_is_pair(fact.kind) && array < 0))
         return false;
-    if (fact.kind <= FACT_INDEX)
+    if (fact_is_pair(fact.kind))
         fact.other = (struct root){ROOT_PARAM, (uint64_t)array};
     struct summary *summary = analysis_foreign(analysis, function);
     if (fact.kind != FACT_OUTPUT) {

@@ -187,14 +187,14 @@ bool chains_address(LLVMValueRef pointer, struct address *address)
     return address->root.kind == ROOT_PARAM || address->root.kind == ROOT_FIELD;
 }
 
-unsigned chains_choices(LLVMValueRef value, LLVMValueRef *choices, unsigned most)
+unsigned chains_choices(LLVMValueRef value, LLVMValueRef *choices)
 {
     struct counter counter;
     unsigned count = 0;
-    for (unsigned i = 1; LLVMIsASelectInst(value) && i <= 2 && count < most; i++)
+    for (unsigned i = 1; LLVMIsASelectInst(value) && i <= 2; i++)
         choices[count++] = LLVMGetOperand(value, i);
     if (LLVMIsAPHINode(value) && !chains_counter(value, &counter))
-        for (; count < MIN_OF(most, LLVMCountIncoming(value)); count++)
+        for (; count < MIN_OF(MOST_ROOTS, LLVMCountIncoming(value)); count++)
             choices[count] = LLVMGetIncomingValue(value, count);
     return count;
 }
@@ -209,7 +209,7 @@ static void find_causes(LLVMValueRef value, struct roots *roots, unsigned depth)
         return;
     LLVMValueRef parts[MOST_ROOTS];
     LLVMOpcode opcode = bitcode_opcode(value);
-    unsigned count = chains_choices(value, parts, MOST_ROOTS);
+    unsigned count = chains_choices(value, parts);
     if (opcode == LLVMAdd || opcode == LLVMMul || opcode == LLVMSub || opcode == LLVMShl ||
         opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMLShr || opcode == LLVMAShr)
         parts[count++] = LLVMGetOperand(value, 0);
@@ -222,8 +222,9 @@ static void find_causes(LLVMValueRef value, struct roots *roots, unsigned depth)
         find_causes(parts[i], roots, depth + 1);
 }
 
-void chains_causes(LLVMValueRef integer, struct roots *roots)
+struct roots chains_causes(LLVMValueRef integer)
 {
-    roots->count = 0;
-    find_causes(integer, roots, 0);
+    struct roots roots = {0};
+    find_causes(integer, &roots, 0);
+    return roots;
 }

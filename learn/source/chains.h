@@ -64,9 +64,9 @@ bool chains_counter(LLVMValueRef value, struct counter *counter);
 // False unless the pointer has such a form.
 bool chains_address(LLVMValueRef pointer, struct address *address);
 // The roots that an integer grows with.
-void chains_causes(LLVMValueRef integer, struct roots *roots);
+struct roots chains_causes(LLVMValueRef integer);
 // Where an integer is one of several by some condition, as the smaller of two is: puts at most
-// `most` of those in `choices`, and gives how many.
-unsigned chains_choices(LLVMValueRef value, LLVMValueRef *choices, unsigned most);
+// MOST_ROOTS of those in `choices`, and gives how many.
+unsigned chains_choices(LLVMValueRef value, LLVMValueRef *choices);
 
 #endif

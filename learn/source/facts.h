@@ -12,10 +12,21 @@ enum fact_kind {
     FACT_READ_FILE,
     FACT_WRITE_FILE,
     FACT_OUTPUT,
-    // The rest only lead to those.
     FACT_COMPARED, // Two integers are tested for which is larger.
     FACT_STORED,   // `subject` is put in the field `other`.
 };
+
+// Whether it relates an integer to an array.
+static inline bool fact_is_pair(enum fact_kind kind)
+{
+    return kind == FACT_LENGTH || kind == FACT_INDEX;
+}
+
+// Whether it is a result of the analysis. The others only lead to those.
+static inline bool fact_is_attribute(enum fact_kind kind)
+{
+    return kind != FACT_COMPARED && kind != FACT_STORED;
+}
 
 struct fact {
     enum fact_kind kind;

@@ -126,18 +126,13 @@ static struct draft *draft_all(struct learner *learner, struct analysis *analysi
         struct facts facts = code && has_same_params(function, code) ? attributes_of(analysis, code)
                                                                      : (struct facts){0};
         for (size_t j = 0; j < facts.count; j++) {
-            struct draft draft = {{.function = function}, &facts.items[j], NULL};
+            struct draft draft = {
+                {.source = SOURCE_FAULT, .function = function}, &facts.items[j], NULL};
             if (draft_rule(&draft, &facts, rules_of(learner->rules, function)->usages))
                 ARENA_PUSH(&analysis->arena, drafts, *count, draft);
         }
     }
     return drafts;
-}
-
-static void forget_equal(struct learner *learner, struct rule rule)
-{
-    rule.source = SOURCE_FAULT;
-    teach_forget(learner, rules_find(learner->rules, &rule));
 }
 
 // What a test has been seen to pass outweighs what the source suggests.
@@ -175,7 +170,7 @@ unsigned source_rules_teach(struct learner *learner, struct analysis *analysis)
             teach_forget(learner, rules->items[i]);
     struct draft *drafts = draft_all(learner, analysis, &count);
     for (size_t i = 0; i < count; i++)
-        forget_equal(learner, drafts[i].rule);
+        teach_forget(learner, rules_find(rules, &drafts[i].rule));
     teach_save(learner); // Or a rule that comes back would keep its old evidence.
     learner->basis = BASIS_SOURCE;
     unsigned taught = 0;

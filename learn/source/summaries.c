@@ -2,7 +2,7 @@
 #include "learn/source/analysis.h"
 
 #include "base/hash.h"
-#include "learn/source/marks.h"
+#include "learn/source/libc.h"
 
 enum {
     MOST_FACTS = 256, // Of one function or field.
@@ -29,7 +29,7 @@ struct summary *analysis_foreign(struct analysis *analysis, const char *name)
     struct summary *summary =
         entry_of(analysis, &analysis->foreign, hash_text(name, 0), sizeof *summary);
     if (!summary->has_facts)
-        marks_summarise(&analysis->arena, name, summary);
+        libc_summarise(&analysis->arena, name, summary);
     summary->has_facts = true;
     return summary;
 }

@@ -18,7 +18,7 @@ static enum effect try_effect(struct experiment *experiment)
         return EFFECT_UNKNOWN;
     experiment_run(experiment, 0);
     if (experiment_faulted_alike(experiment)) {
-        experiment_adopt_trial(experiment);
+        experiment_adopt_fault(experiment, &experiment->trial, experiment->run);
         return EFFECT_NONE;
     }
     bool got_there = experiment_finished(experiment) ||

@@ -56,7 +56,7 @@ static bool faults_when_mended(struct experiment *experiment)
             continue;
         experiment_run(experiment, 0);
         if (experiment_faulted_alike(experiment)) {
-            experiment_adopt_trial(experiment);
+            experiment_adopt_fault(experiment, &experiment->trial, experiment->run);
             return true;
         }
     }

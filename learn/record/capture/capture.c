@@ -20,7 +20,7 @@ static struct object *find_flow(const struct capture *capture, const struct valu
 static struct stmt *load_argument(struct capture *capture, const struct value *value,
                                   struct datum datum, const struct usage *usage)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     if (value->kind == VALUE_READ && !value->place.step_count &&
         type_accepts(value->type, value->place.stmt->type))
         return value->place.stmt;
@@ -46,7 +46,7 @@ static struct stmt *load_argument(struct capture *capture, const struct value *v
 
 static void add_call(struct capture *capture, struct stmt **operands, uint32_t extra_count)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     const struct function *function = capture->function;
     uint32_t at = trace->prog.count;
     struct stmt *call = capture->call =
@@ -74,11 +74,11 @@ static void add_call(struct capture *capture, struct stmt **operands, uint32_t e
 
 void capture_enter(struct capture *capture)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     const struct function *function = capture->function;
-    const struct subject *subject = rules_of(trace->rules, function);
+    const struct subject *subject = capture->subject;
     uint32_t count = function->param_count, extra_count = 0;
-    struct abi abi = abi_start(&capture->process->remote, capture->message, function->result);
+    struct abi abi = abi_start(capture->remote, capture->message, function->result);
     struct datum data[LIMIT_ARGUMENTS];
     struct value values[LIMIT_ARGUMENTS];
     struct stmt *operands[LIMIT_ARGUMENTS + LIMIT_EXTRAS];
@@ -93,7 +93,7 @@ void capture_enter(struct capture *capture)
             capture->largest = MAX_OF(capture->largest, datum_bits(data[i]));
         uint64_t handle = data[i].type->kind == TYPE_POINTER ? datum_bits(data[i]) : 0;
         if (handle && subject->usages[i].pointee_kinds & RULE_BIT(RULE_RELEASE))
-            handle = remote_word(&capture->process->remote, handle);
+            handle = remote_word(capture->remote, handle);
         capture->handles[i] = products_at(capture->process, handle);
     }
     capture_list(capture, subject, data, values, wanted, count);

@@ -60,8 +60,11 @@ struct process {
 // One call, from its entry to its return.
 struct capture {
     struct process *process;
+    struct trace *trace; // These two are the process's.
+    const struct remote *remote;
     const struct tap_message *message;
     const struct function *function;
+    const struct subject *subject; // The rules of that.
     struct arena scratch;
     struct stmt *call;       // NULL until its arguments are in, and if it is left out.
     uint32_t first;          // The index of its first statement.

@@ -29,7 +29,7 @@ static const struct type *type_for(struct api *api, char letter, bool is_long)
 static void follow_format(struct capture *capture, struct abi *abi, const char *format,
                           struct stmt **extras, uint32_t *count)
 {
-    struct api *api = capture->process->trace->prog.api;
+    struct api *api = capture->trace->prog.api;
     for (const char *at = format; *count < LIMIT_EXTRAS && (at = strchr(at, '%'));) {
         at += 1 + strspn(at + 1, "-+ #0123456789.");
         size_t modifiers = strspn(at, "hlzjt");
@@ -49,20 +49,20 @@ void extras_capture(struct capture *capture, struct abi *abi, const struct datum
                     struct stmt **extras, uint32_t *count)
 {
     const struct function *function = capture->function;
-    struct api *api = capture->process->trace->prog.api;
+    struct api *api = capture->trace->prog.api;
     if (!function->variadic || !function->param_count)
         return;
     uint32_t last = function->param_count - 1;
-    if (usage_has(&rules_of(capture->process->trace->rules, function)->usages[last], RULE_FORMAT)) {
+    if (usage_has(&capture->subject->usages[last], RULE_FORMAT)) {
         char format[LONGEST_FORMAT] = {0};
-        remote_read(&capture->process->remote, datum_bits(data[last]), format, sizeof format - 1);
+        remote_read(capture->remote, datum_bits(data[last]), format, sizeof format - 1);
         if (format_is_printf(function))
             follow_format(capture, abi, format, extras, count);
         return;
     }
     struct datum first = abi_next(abi, &capture->scratch, api_type(api, "long"));
     const struct product *handle = products_at(capture->process, datum_bits(first));
-    if (remote_is_readable(&capture->process->remote, datum_bits(first)))
+    if (remote_is_readable(capture->remote, datum_bits(first)))
         first.type = api_pointer_to(api, api_type(api, "char"), false);
     extras[(*count)++] =
         handle && !handle->is_released ? handle->stmt : capture_extra(capture, first);

@@ -12,7 +12,7 @@
 static struct stmt *add_file(struct capture *capture, enum file_form form,
                              const struct remote_file *file)
 {
-    struct prog *prog = &capture->process->trace->prog;
+    struct prog *prog = &capture->trace->prog;
     struct stmt *contents = file->is_for_writing
                                 ? NULL
                                 : capture_bytes(capture, file->contents.data, file->contents.size);
@@ -28,13 +28,12 @@ static struct stmt *capture_path(struct capture *capture, uint64_t address,
     char path[PATH_MAX] = {0};
     struct remote_file file = {0};
     bool reads = usage_has(usage, RULE_READ_FILE), writes = usage_has(usage, RULE_WRITE_FILE);
-    remote_read(&capture->process->remote, address, path,
-                reads || writes ? sizeof path - 1 : NAME_MAX);
+    remote_read(capture->remote, address, path, reads || writes ? sizeof path - 1 : NAME_MAX);
     if (!*path ||
         (!reads && !writes &&
          (usage->is_measured || !name_means(capture->function->name, MEANING_FILE_LOADER))))
         return NULL;
-    remote_path(&capture->process->remote, path, &file);
+    remote_path(capture->remote, path, &file);
     bool is_file = file.contents.size || writes || (reads && (file.is_open || *path != ':'));
     file.is_for_writing = !file.contents.size;
     struct stmt *stmt = is_file ? add_file(capture, FILE_PATH, &file) : NULL;
@@ -50,7 +49,7 @@ static struct stmt *capture_open_file(struct capture *capture, uint64_t bits, en
     if (form == FILE_STREAM)
         remote_stream(&process->remote, bits, &file);
     else
-        remote_descriptor(&process->remote, (int)bits, &file);
+        remote_descriptor(&process->remote, (int)bits, 0, &file);
     uint64_t key = hash_number(bits, file.inode + file.is_for_writing);
     struct stmt *stmt = table_get(&process->streams, key);
     const struct prog *prog = &process->trace->prog;

@@ -9,8 +9,7 @@ static bool read_integer(const struct list *list, const struct rule_path *path, 
     uint8_t bytes[sizeof *bits] = {0};
     if (path->depth == 2 && datum.type->kind == TYPE_POINTER &&
         type_is_integer(datum.type->target) &&
-        remote_read(&list->capture->process->remote, datum_bits(datum), bytes,
-                    datum.type->target->size))
+        remote_read(list->capture->remote, datum_bits(datum), bytes, datum.type->target->size))
         datum = (struct datum){datum.type->target, bytes, 0};
     if (!type_is_integer(datum.type))
         return false;

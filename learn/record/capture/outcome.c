@@ -27,12 +27,11 @@ static uint32_t extent_of_change(const struct object *object, const uint8_t *now
 static const struct usage *usage_of(const struct capture *capture, const struct stmt *object,
                                     bool *is_const)
 {
-    const struct subject *subject = rules_of(capture->process->trace->rules, capture->function);
     *is_const = false;
     for (uint32_t i = 0; i < capture->call->operand_count; i++) {
         if (stmt_object(capture->call->operands[i]) == object) {
             *is_const = capture->function->params[i].type->const_target;
-            return &subject->usages[i];
+            return &capture->subject->usages[i];
         }
     }
     return NULL;
@@ -63,7 +62,7 @@ static void note_output(struct capture *capture, struct object *object, const ui
 static struct object *settle_flow(struct capture *capture, struct object *object,
                                   const uint8_t *now)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     struct object *twin = object->twin;
     struct stmt *flow = object->flow;
     object->twin = NULL;
@@ -83,7 +82,7 @@ static struct object *settle_flow(struct capture *capture, struct object *object
 static uint8_t *read_again(struct capture *capture, const struct object *object)
 {
     uint8_t *now = arena_copy(&capture->scratch, object->seen, object->size);
-    remote_read(&capture->process->remote, object->address, now, object->size);
+    remote_read(capture->remote, object->address, now, object->size);
     return now;
 }
 
@@ -120,14 +119,14 @@ static void note_object(struct capture *capture, struct object *object)
 
 static void note_handles(struct capture *capture)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     for (uint32_t i = 0; i < capture->function->param_count; i++) {
         struct stmt *object = stmt_object(capture->call->operands[i]);
         // A field of a struct that a call gave stands for that struct.
         if (object->kind == STMT_LOAD && object->value.kind == VALUE_READ)
             object = object->value.place.stmt;
         // To leave a release out only leaks, and the rules take it for the end of every relative.
-        if (!(rules_of(trace->rules, capture->function)->kinds & RULE_BIT(RULE_RELEASE)) &&
+        if (!(capture->subject->kinds & RULE_BIT(RULE_RELEASE)) &&
             trace_note(trace, object)->is_handle &&
             !capture->function->params[i].type->const_target)
             trace_add_changer(trace, object, capture->call);
@@ -153,15 +152,14 @@ static uint64_t hash_operand(struct capture *capture, const struct stmt *stmt, u
 {
     if (stmt->index < capture->first || stmt->kind != STMT_LOAD)
         return hash_number(stmt->index, hash);
-    bool is_room =
-        trace_note(capture->process->trace, stmt)->is_written && !type_holds_pointers(stmt->type);
+    bool is_room = trace_note(capture->trace, stmt)->is_written && !type_holds_pointers(stmt->type);
     return is_room ? hash + 1 : hash_value(capture, &stmt->value, hash);
 }
 
 static uint64_t likeness_of(struct capture *capture)
 {
     struct stmt *call = capture->call;
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     uint64_t hash = trace_note(trace, call)->place;
     bool makes = trace_note(trace, call)->is_handle;
     for (uint32_t i = 0; i < call->operand_count + call->extra_count; i++) {
@@ -185,7 +183,6 @@ void capture_abandon(struct capture *capture)
 // A call that is left out still makes things, which must not be taken for older ones.
 static void note_stray(struct capture *capture, struct datum result)
 {
-    const struct subject *subject = rules_of(capture->process->trace->rules, capture->function);
     for (uint32_t i = 0; i < capture->object_count; i++) {
         const struct object *object = capture->objects[i];
         uint8_t *now = read_again(capture, object);
@@ -196,7 +193,7 @@ static void note_stray(struct capture *capture, struct datum result)
             products_add(capture, NULL, (struct datum){object->stmt->type, now, 0},
                          &(struct usage){.name = ""});
     }
-    products_add(capture, NULL, result, &subject->result);
+    products_add(capture, NULL, result, &capture->subject->result);
 }
 
 void capture_leave(struct capture *capture)
@@ -212,8 +209,7 @@ void capture_leave(struct capture *capture)
         note_handles(capture);
         for (uint32_t i = 0; i < capture->object_count; i++)
             note_object(capture, capture->objects[i]);
-        products_add(capture, capture->call, result,
-                     &rules_of(process->trace->rules, capture->function)->result);
+        products_add(capture, capture->call, result, &capture->subject->result);
         note->likeness = likeness_of(capture);
     } else {
         note_stray(capture, result);

@@ -28,14 +28,14 @@ struct object *process_object(struct process *process, uint64_t address)
 
 struct stmt *capture_load(struct capture *capture, const struct value *value)
 {
-    struct prog *prog = &capture->process->trace->prog;
+    struct prog *prog = &capture->trace->prog;
     uint32_t at = prog->count;
     return prog_insert_value(prog, &at, value);
 }
 
 struct stmt *capture_bytes(struct capture *capture, const void *bytes, size_t size)
 {
-    struct prog *prog = &capture->process->trace->prog;
+    struct prog *prog = &capture->trace->prog;
     uint32_t at = prog->count;
     struct stmt *array =
         prog_insert_array(prog, &at, api_type(prog->api, "unsigned char"), (uint32_t)size);

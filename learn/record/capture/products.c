@@ -71,17 +71,15 @@ static bool is_stale(const struct process *process, const struct product *produc
 
 void products_note_use(struct capture *capture)
 {
-    const struct subject *subject = rules_of(capture->process->trace->rules, capture->function);
     const struct product *first = first_handle(capture);
     for (uint32_t i = 0; i < capture->function->param_count; i++) {
         struct product *product = capture->handles[i];
-        const struct usage *usage = &subject->usages[i];
+        const struct usage *usage = &capture->subject->usages[i];
         if (!product || (!product->is_handle && !usage_has(usage, RULE_RELEASE)))
             continue;
         product->is_released |= (usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE);
         product->holder = product == first ? product->holder : first;
-        product->contents =
-            hash_head(&capture->process->remote, product->bits, product->stmt->type);
+        product->contents = hash_head(capture->remote, product->bits, product->stmt->type);
     }
 }
 
@@ -150,10 +148,9 @@ static uint32_t search_struct(struct search *search, const struct type *type, ui
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t i = 0; i < type->members->count; i++) {
             const struct member *field = &type->members->items[i];
-            uint64_t word =
-                field->type->kind == TYPE_POINTER
-                    ? remote_word(&search->capture->process->remote, address + field->offset)
-                    : 0;
+            uint64_t word = field->type->kind == TYPE_POINTER
+                                ? remote_word(search->capture->remote, address + field->offset)
+                                : 0;
             search->steps[depth] = i;
             search->steps[depth + 1] = 0;
             if (word == search->address && field->type->canon == search->wanted->canon)
@@ -203,19 +200,19 @@ static bool is_still_there(const struct capture *capture, const struct product *
     if (usage->kinds & owning)
         return true;
     if (product->is_handle)
-        return rules_sort(capture->process->trace->rules, type) || usage->sort ||
+        return rules_sort(capture->trace->rules, type) || usage->sort ||
                (type->target->kind == TYPE_VOID && !usage->is_measured && !may_be_freed(product));
     // Fresh memory from the library's allocator is the test's own buffer.
     bool is_room =
         made->target->kind == TYPE_VOID && (type->target->kind != TYPE_VOID || usage->is_measured);
     return !is_room && !usage->is_measured && type_accepts(type, made) && !may_be_freed(product) &&
-           product->contents == hash_head(&capture->process->remote, product->bits, made);
+           product->contents == hash_head(capture->remote, product->bits, made);
 }
 
 bool products_find(struct capture *capture, struct value *value, uint64_t address,
                    const struct usage *usage)
 {
-    const struct sort *sort = rules_sort(capture->process->trace->rules, value->type);
+    const struct sort *sort = rules_sort(capture->trace->rules, value->type);
     const struct product *product = products_at(capture->process, address);
     bool is_doubtful = !product || is_stale(capture->process, product);
     if (is_doubtful && sort && (sort->is_opaque || !process_object(capture->process, address)) &&

@@ -14,8 +14,7 @@ enum {
 static void read_relays(const struct capture *capture, struct tap_relay *relays)
 {
     memset(relays, 0, TAP_RELAYS * sizeof *relays);
-    remote_read(&capture->process->remote, capture->message->relays, relays,
-                TAP_RELAYS * sizeof *relays);
+    remote_read(capture->remote, capture->message->relays, relays, TAP_RELAYS * sizeof *relays);
 }
 
 // The library may compare a callback with functions of its own or of libc's. One of its own that is
@@ -23,15 +22,14 @@ static void read_relays(const struct capture *capture, struct tap_relay *relays)
 static bool is_tests_own(const struct capture *capture, uint64_t code)
 {
     uint8_t start[8] = {0};
-    remote_read(&capture->process->remote, code, start, sizeof start);
+    remote_read(capture->remote, code, start, sizeof start);
     return !memmem(start, sizeof start, "\xff\x25", 2) &&
-           remote_share_mapping(&capture->process->remote, code, capture->message->frame.caller);
+           remote_share_mapping(capture->remote, code, capture->message->frame.caller);
 }
 
 // The table is in the test's memory, so that a child of the test has the relays of its parent.
 static void relay(struct capture *capture, struct datum datum, struct stmt *supply)
 {
-    const struct remote *remote = &capture->process->remote;
     struct tap_relay relays[TAP_RELAYS],
         wanted = {datum_bits(datum), abi_stack_of_callback(datum.type->target)};
     read_relays(capture, relays);
@@ -40,8 +38,9 @@ static void relay(struct capture *capture, struct datum datum, struct stmt *supp
         i++;
     uint64_t entry = capture->message->entries + i * TAP_ENTRY_SIZE;
     if (i < TAP_RELAYS && datum.address && is_tests_own(capture, wanted.target) &&
-        remote_write(remote, datum.address, &entry, sizeof entry) &&
-        remote_write(remote, capture->message->relays + i * sizeof wanted, &wanted, sizeof wanted))
+        remote_write(capture->remote, datum.address, &entry, sizeof entry) &&
+        remote_write(capture->remote, capture->message->relays + i * sizeof wanted, &wanted,
+                     sizeof wanted))
         capture->process->bindings[i] =
             (struct binding){.function = datum.type->target, .supply = supply};
 }
@@ -53,7 +52,7 @@ void relays_capture(struct capture *capture, struct value *value, struct datum d
     enum callback_behaviour behaviour = callback_asked(datum.type, usage);
     value_set_zero(value);
     // Some libraries give small numbers a meaning here.
-    if (!remote_is_readable(&capture->process->remote, datum_bits(datum)))
+    if (!remote_is_readable(capture->remote, datum_bits(datum)))
         return;
     if (usage_has(usage, RULE_NORETURN))
         behaviour = CALLBACK_ESCAPE;
@@ -80,7 +79,7 @@ void relays_restore(const struct capture *capture, uint64_t address, uint8_t *by
         struct tap_relay relays[TAP_RELAYS];
         read_relays(capture, relays);
         memcpy(bytes + at, &relays[word / TAP_ENTRY_SIZE].target, sizeof word);
-        remote_write(&capture->process->remote, address + at, bytes + at, sizeof word);
+        remote_write(capture->remote, address + at, bytes + at, sizeof word);
     }
 }
 

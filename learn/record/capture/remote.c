@@ -149,8 +149,7 @@ void remote_path(const struct remote *remote, const char *path, struct remote_fi
     free(seen);
 }
 
-static void read_descriptor(const struct remote *remote, int fd, off_t unread,
-                            struct remote_file *file)
+void remote_descriptor(const struct remote *remote, int fd, off_t unread, struct remote_file *file)
 {
     struct arena arena = {0};
     struct buffer text = {0};
@@ -167,11 +166,6 @@ static void read_descriptor(const struct remote *remote, int fd, off_t unread,
     arena_free(&arena);
 }
 
-void remote_descriptor(const struct remote *remote, int fd, struct remote_file *file)
-{
-    read_descriptor(remote, fd, 0, file);
-}
-
 // glibc has read ahead into the stream's buffer.
 void remote_stream(const struct remote *remote, uint64_t address, struct remote_file *file)
 {
@@ -179,5 +173,5 @@ void remote_stream(const struct remote *remote, uint64_t address, struct remote_
     uint64_t end = remote_word(remote, address + offsetof(FILE, _IO_read_end));
     int fd = -1;
     remote_read(remote, address + offsetof(FILE, _fileno), &fd, sizeof fd);
-    read_descriptor(remote, fd, (off_t)(end - next), file);
+    remote_descriptor(remote, fd, (off_t)(end - next), file);
 }

@@ -35,7 +35,8 @@ struct remote_file {
 
 // These fill in a zeroed file, whose contents must be freed.
 void remote_path(const struct remote *remote, const char *path, struct remote_file *file);
-void remote_descriptor(const struct remote *remote, int fd, struct remote_file *file);
+// `unread` is how many bytes the test has read from it, and not yet used.
+void remote_descriptor(const struct remote *remote, int fd, off_t unread, struct remote_file *file);
 void remote_stream(const struct remote *remote, uint64_t address, struct remote_file *file);
 
 #endif

@@ -28,7 +28,7 @@ static const struct type *element_of(const struct capture *capture, const struct
                                      const struct usage *usage)
 {
     const struct type *cast = usage->cast ? usage->cast : pointer;
-    return buffers_element(capture->process->trace->prog.api, cast->target->size ? cast : pointer);
+    return buffers_element(capture->trace->prog.api, cast->target->size ? cast : pointer);
 }
 
 static void take_part(struct capture *capture, struct object *object)
@@ -38,11 +38,11 @@ static void take_part(struct capture *capture, struct object *object)
 
 static struct object *new_object(struct capture *capture, uint64_t address, size_t size)
 {
-    struct arena *arena = &capture->process->trace->prog.arena;
+    struct arena *arena = &capture->trace->prog.arena;
     struct object *object = arena_alloc(arena, sizeof *object);
     object->address = address;
     object->seen = arena_alloc(arena, size);
-    object->size = (uint32_t)remote_read(&capture->process->remote, address, object->seen, size);
+    object->size = (uint32_t)remote_read(capture->remote, address, object->seen, size);
     capture->captured += size;
     return object;
 }
@@ -50,7 +50,7 @@ static struct object *new_object(struct capture *capture, uint64_t address, size
 static void capture_data(struct capture *capture, struct object *object, const struct type *element,
                          uint64_t count, bool is_array)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     object->stmt = capture_load(capture, &(struct value){.type = element});
     if (is_array)
         unpack_array(&trace->prog, object->stmt, (uint32_t)count, object->seen, object->size);
@@ -68,8 +68,7 @@ static size_t string_length(const struct capture *capture, struct datum pointer,
     const struct type *target = pointer.type->target;
     if (!type_is_char(target) && !usage_has(sought.usage, RULE_STRING))
         return SIZE_MAX;
-    size_t length =
-        remote_string_length(&capture->process->remote, datum_bits(pointer), LIMIT_FILE_SIZE / 2);
+    size_t length = remote_string_length(capture->remote, datum_bits(pointer), LIMIT_FILE_SIZE / 2);
     if (!sought.is_counted)
         return length + 1 >= sought.count ? length : SIZE_MAX;
     // A guessed length that is short of the terminator may be no length.
@@ -86,8 +85,7 @@ static uint64_t wide_length(const struct capture *capture, uint64_t address,
     uint64_t unit = element->size > 1 ? element->size : sizeof(uint16_t), size = 0, character = 1;
     for (; character && size < LARGEST_WINDOW; size += unit) {
         character = 0;
-        remote_read(&capture->process->remote, address + size, &character,
-                    MIN_OF(unit, sizeof character));
+        remote_read(capture->remote, address + size, &character, MIN_OF(unit, sizeof character));
     }
     return size / MAX_OF(element->size, 1);
 }
@@ -114,11 +112,10 @@ static struct object *capture_plain(struct capture *capture, struct datum pointe
                  sought.is_counted || count > 1 || type_is_byte(element));
     // The rules want a terminator that no edit can reach.
     if (is_wide)
-        unpack_array(&capture->process->trace->prog, object->stmt,
-                     (uint32_t)count + WORD / element->size, object->seen,
-                     MIN_OF(object->size, count * element->size));
+        unpack_array(&capture->trace->prog, object->stmt, (uint32_t)count + WORD / element->size,
+                     object->seen, MIN_OF(object->size, count * element->size));
     if (length != SIZE_MAX)
-        value_set_string(&object->stmt->value, &capture->process->trace->prog.arena, object->seen,
+        value_set_string(&object->stmt->value, &capture->trace->prog.arena, object->seen,
                          MIN_OF(length, object->size), usage_has(sought.usage, RULE_FORMAT));
     return object;
 }
@@ -175,7 +172,7 @@ static bool holds_junk(const struct capture *capture, struct datum pointer, stru
 static struct object *capture_linked(struct capture *capture, struct datum pointer,
                                      struct sought sought)
 {
-    struct prog *prog = &capture->process->trace->prog;
+    struct prog *prog = &capture->trace->prog;
     const struct type *element = element_of(capture, pointer.type, sought.usage);
     bool is_junk = holds_junk(capture, pointer, sought);
     sought = is_junk ? (struct sought){sought.usage, .is_argument = true} : sought;
@@ -202,7 +199,7 @@ static struct object *capture_linked(struct capture *capture, struct datum point
 static void add_update(struct capture *capture, struct stmt *object, uint32_t field,
                        const struct value *value)
 {
-    struct prog *prog = &capture->process->trace->prog;
+    struct prog *prog = &capture->trace->prog;
     struct stmt *source = capture_load(capture, value);
     uint32_t at = prog->count;
     struct stmt *update = prog_insert(prog, &at, STMT_UPDATE, 1);
@@ -214,11 +211,11 @@ static void add_update(struct capture *capture, struct stmt *object, uint32_t fi
 // The test has given a struct again. False if it is another that lies in the same place.
 static bool capture_changes(struct capture *capture, struct object *object)
 {
-    const struct rules *rules = capture->process->trace->rules;
+    const struct rules *rules = capture->trace->rules;
     const struct type *type = object->stmt->type;
     uint32_t count = type->members->count;
     uint8_t *now = arena_alloc(&capture->scratch, type->size);
-    remote_read(&capture->process->remote, object->address, now, type->size);
+    remote_read(capture->remote, object->address, now, type->size);
     struct datum *fields = arena_alloc(&capture->scratch, count * sizeof *fields);
     bool *changed = arena_alloc(&capture->scratch, count * sizeof *changed);
     for (uint32_t i = 0; i < count; i++) {
@@ -231,7 +228,7 @@ static bool capture_changes(struct capture *capture, struct object *object)
             return false;
     }
     struct value values = {.type = type};
-    value_set_group(&values, &capture->process->trace->prog.arena, 0);
+    value_set_group(&values, &capture->trace->prog.arena, 0);
     capture_list(capture, rules_of_record(rules, type), fields, values.items, changed, count);
     for (uint32_t i = 0; i < count; i++)
         if (changed[i])
@@ -263,7 +260,7 @@ static struct object *capture_object(struct capture *capture, struct datum point
     struct object *known = process_object(capture->process, datum_bits(pointer));
     // A struct of numbers that is changed over and over is only a variable.
     bool is_worn = known && !type_holds_pointers(element) &&
-                   trace_note(capture->process->trace, known->stmt)->changer_count > MOST_CHANGES;
+                   trace_note(capture->trace, known->stmt)->changer_count > MOST_CHANGES;
     if (!is_worn && is_same_struct(known, element, sought) && capture_changes(capture, known)) {
         take_part(capture, known);
         return known;
@@ -273,10 +270,10 @@ static struct object *capture_object(struct capture *capture, struct datum point
     bool flows = known && !is_linked && !usage_has(sought.usage, RULE_OUTPUT) && !known->twin &&
                  is_as_written(known, object);
     take_part(capture, flows ? known : object);
-    const struct note *note = flows ? trace_note(capture->process->trace, known->stmt) : NULL;
+    const struct note *note = flows ? trace_note(capture->trace, known->stmt) : NULL;
     if (note && note->memory && stmt_count(known->stmt) < stmt_count(object->stmt))
-        unpack_array(&capture->process->trace->prog, known->stmt, stmt_count(object->stmt),
-                     note->memory, note->memory_size);
+        unpack_array(&capture->trace->prog, known->stmt, stmt_count(object->stmt), note->memory,
+                     note->memory_size);
     // Only an argument has a load of its own, which can say both. A row is the buffer itself.
     if (flows && !sought.is_argument && !sought.is_counted)
         return known;
@@ -288,20 +285,19 @@ static struct object *capture_object(struct capture *capture, struct datum point
 static void capture_pointer(struct capture *capture, struct value *value, struct datum pointer,
                             struct sought sought)
 {
-    struct trace *trace = capture->process->trace;
+    struct trace *trace = capture->trace;
     uint64_t address = datum_bits(pointer);
     const struct sort *sort =
         sought.usage->sort ? sought.usage->sort : rules_sort(trace->rules, pointer.type);
     value_set_zero(value);
     if (!address || products_find(capture, value, address, sought.usage) ||
-        !remote_is_readable(&capture->process->remote, address))
+        !remote_is_readable(capture->remote, address))
         return;
     // Junk on the stack often points at the environment, whose secrets must not get into a seed.
-    if (!sought.is_argument && remote_is_environment(&capture->process->remote, address))
+    if (!sought.is_argument && remote_is_environment(capture->remote, address))
         return;
     uint64_t size = sought.count * MAX_OF(pointer.type->target->size, 1);
-    if (size > 1 && sought.is_counted &&
-        !remote_is_readable(&capture->process->remote, address + size - 1))
+    if (size > 1 && sought.is_counted && !remote_is_readable(capture->remote, address + size - 1))
         sought = (struct sought){sought.usage, .is_argument = sought.is_argument};
     bool is_cookie = sort && type_void_handle(sort->type) && !sort->producer_count;
     if (sort && sort->is_opaque && !is_cookie) {
@@ -323,12 +319,12 @@ static void capture_pointer(struct capture *capture, struct value *value, struct
 
 static void capture_struct(struct capture *capture, struct value *value, struct datum datum)
 {
-    const struct trace *trace = capture->process->trace;
+    const struct trace *trace = capture->trace;
     uint32_t count = datum.type->members->count;
     struct datum *fields = arena_alloc(&capture->scratch, count * sizeof *fields);
     for (uint32_t i = 0; i < count; i++)
         fields[i] = datum_part(&capture->scratch, datum, i);
-    value_set_group(value, &capture->process->trace->prog.arena, 0);
+    value_set_group(value, &capture->trace->prog.arena, 0);
     capture_list(capture, rules_of_record(trace->rules, datum.type), fields, value->items, NULL,
                  count);
 }
@@ -336,7 +332,7 @@ static void capture_struct(struct capture *capture, struct value *value, struct 
 void capture_value(struct capture *capture, struct value *value, struct datum datum,
                    struct sought sought)
 {
-    struct arena *arena = &capture->process->trace->prog.arena;
+    struct arena *arena = &capture->trace->prog.arena;
     const struct type *type = datum.type;
     sought.usage = sought.usage ? sought.usage : &no_usage;
     if (files_capture(capture, value, datum, sought.usage))

@@ -1,7 +1,7 @@
 // Replays the programs that are cut from a trace, and keeps those that run cleanly and add
 // something.
-#ifndef LEARN_RECORD_SIEVE_H
-#define LEARN_RECORD_SIEVE_H
+#ifndef LEARN_RECORD_FILTER_H
+#define LEARN_RECORD_FILTER_H
 
 #include "learn/learner.h"
 #include "learn/record/cut.h"
@@ -19,7 +19,7 @@ enum fate {
     FATES,
 };
 
-struct sieve_sink {
+struct filter_sink {
     void (*keep)(void *context, const struct prog *prog);
     // Each program that does not replay cleanly, with how it ended; `run` is NULL if it is too
     // large.
@@ -28,7 +28,7 @@ struct sieve_sink {
 };
 
 // Counts the distinct programs in `fates`. The kept ones teach the learner.
-void sieve_trace(struct learner *learner, struct trace *trace, struct sieve_sink sink,
-                 unsigned fates[FATES]);
+void filter_trace(struct learner *learner, struct trace *trace, struct filter_sink sink,
+                  unsigned fates[FATES]);
 
 #endif

@@ -1,4 +1,4 @@
-#include "learn/source/marks.h"
+#include "learn/source/libc.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 // argument, `n` that of the first two, and `*` a factor of the first's.
 static const struct {
     const char *globs, *arguments;
-} marks[] = {
+} functions[] = {
     {"memcpy memmove mempcpy llvm.memcpy.* llvm.memmove.*", "wrn"},
     {"memset llvm.memset.*", "w-0"},
     {"bzero explicit_bzero getrandom getentropy getcwd gethostname", "w0"},
@@ -68,16 +68,15 @@ static void read_letter(struct arena *arena, struct summary *summary, size_t i, 
     summary->is_product |= letter == '*';
 }
 
-bool marks_summarise(struct arena *arena, const char *name, struct summary *summary)
+void libc_summarise(struct arena *arena, const char *name, struct summary *summary)
 {
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (!words_match(name, marks[i].globs))
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        if (!words_match(name, functions[i].globs))
             continue;
-        for (size_t j = 0; marks[i].arguments[j]; j++)
-            read_letter(arena, summary, j, marks[i].arguments[j]);
-        return true;
+        for (size_t j = 0; functions[i].arguments[j]; j++)
+            read_letter(arena, summary, j, functions[i].arguments[j]);
+        return;
     }
-    return false;
 }
 
 static const char *constant_text(LLVMValueRef value)
@@ -91,7 +90,7 @@ static const char *constant_text(LLVMValueRef value)
                : "";
 }
 
-bool marks_opens_to_write(const char *name, LLVMValueRef call)
+bool libc_opens_to_write(const char *name, LLVMValueRef call)
 {
     unsigned mode = words_match(name, "openat*") ? 2 : 1;
     int64_t flags = 0;

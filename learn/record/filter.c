@@ -1,6 +1,6 @@
 // Each call of the trace is the end of one program. The harness's guard pages show how large the
 // arrays of unknown size must be.
-#include "learn/record/sieve.h"
+#include "learn/record/filter.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -27,9 +27,9 @@ struct place_record {
     unsigned misses;
 };
 
-struct sieve {
+struct filter {
     struct learner *learner;
-    struct sieve_sink sink;
+    struct filter_sink sink;
     unsigned *fates;
     struct arena arena;
     struct cutter cutter;
@@ -110,33 +110,33 @@ static void mask_environment(struct value *value)
     }
 }
 
-static const struct shared_run *replay(struct sieve *sieve)
+static const struct shared_run *replay(struct filter *filter)
 {
     const struct shared_run *run = NULL;
     int growths = 0;
     do {
-        for (uint32_t i = 0; i < sieve->cut.prog.count; i++)
-            mask_environment(&sieve->cut.prog.stmts[i]->value);
-        if (!prog_validate(&sieve->cut.prog, NULL) ||
-            !binary_encode(&sieve->cut.prog, &sieve->bytes, NULL))
+        for (uint32_t i = 0; i < filter->cut.prog.count; i++)
+            mask_environment(&filter->cut.prog.stmts[i]->value);
+        if (!prog_validate(&filter->cut.prog, NULL) ||
+            !binary_encode(&filter->cut.prog, &filter->bytes, NULL))
             return NULL;
-        run = learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED, REPLAY_MS);
+        run = learner_run(filter->learner, &filter->cut.prog, RUN_TRACED, REPLAY_MS);
     } while (run->outcome == OUTCOME_FAULT && growths++ < MOST_GROWTHS &&
-             grow(&sieve->cut, &run->fault));
+             grow(&filter->cut, &run->fault));
     return run;
 }
 
 // Marks what the tracked call has covered. Its loop counts do not matter.
-static bool adds_coverage(struct sieve *sieve, const struct function *function, bool is_plain,
+static bool adds_coverage(struct filter *filter, const struct function *function, bool is_plain,
                           bool marks)
 {
     uint32_t count = 0;
-    const uint8_t *counts = learner_edges(sieve->learner, function, &count);
+    const uint8_t *counts = learner_edges(filter->learner, function, &count);
     uint64_t key = function->hash + is_plain;
-    bool adds = !table_get(&sieve->covered, key);
+    bool adds = !table_get(&filter->covered, key);
     if (adds && marks)
-        table_put(&sieve->covered, key, arena_alloc(&sieve->arena, count / 8 + 1));
-    uint8_t *known = table_get(&sieve->covered, key);
+        table_put(&filter->covered, key, arena_alloc(&filter->arena, count / 8 + 1));
+    uint8_t *known = table_get(&filter->covered, key);
     for (uint32_t i = 0; known && i < count; i++) {
         adds |= counts[i] && !(known[i / 8] >> i % 8 & 1);
         known[i / 8] |= (marks && counts[i]) << i % 8;
@@ -144,45 +144,45 @@ static bool adds_coverage(struct sieve *sieve, const struct function *function, 
     return adds;
 }
 
-static uint64_t coverage_of(struct sieve *sieve, const struct shared_run *run,
+static uint64_t coverage_of(struct filter *filter, const struct shared_run *run,
                             const struct function *function)
 {
     uint32_t count = 0;
-    const uint8_t *counts = learner_edges(sieve->learner, function, &count);
+    const uint8_t *counts = learner_edges(filter->learner, function, &count);
     return run ? hash_bytes(counts, count, run->outcome) : 0;
 }
 
 // Most calls that could have changed a handle did not, as far as the last call can tell.
-static void shorten(struct sieve *sieve, struct stmt *target, bool is_plain, uint64_t coverage)
+static void shorten(struct filter *filter, struct stmt *target, bool is_plain, uint64_t coverage)
 {
-    struct cut whole = sieve->cut;
-    sieve->cut = (struct cut){.prog = {.api = whole.prog.api}};
+    struct cut whole = filter->cut;
+    filter->cut = (struct cut){.prog = {.api = whole.prog.api}};
     bool is_same = false;
     for (unsigned extent = 0; !is_same && extent < whole.extent; extent++)
-        is_same = cut_program(&sieve->cutter, target, is_plain, extent, &sieve->cut) &&
-                  sieve->cut.prog.count < whole.prog.count &&
-                  coverage_of(sieve, replay(sieve), target->function) == coverage;
-    prog_free(is_same ? &whole.prog : &sieve->cut.prog);
-    sieve->cut = is_same ? sieve->cut : whole;
+        is_same = cut_program(&filter->cutter, target, is_plain, extent, &filter->cut) &&
+                  filter->cut.prog.count < whole.prog.count &&
+                  coverage_of(filter, replay(filter), target->function) == coverage;
+    prog_free(is_same ? &whole.prog : &filter->cut.prog);
+    filter->cut = is_same ? filter->cut : whole;
 }
 
 // What a buffer held before a call wrote to it is mostly left over from something else.
-static void blank_outputs(struct sieve *sieve, const struct function *function, uint64_t coverage)
+static void blank_outputs(struct filter *filter, const struct function *function, uint64_t coverage)
 {
-    struct prog *prog = &sieve->cut.prog;
+    struct prog *prog = &filter->cut.prog;
     struct prog trial = {.api = prog->api};
     bool has_any = false;
     prog_copy(&trial, prog);
     for (uint32_t i = 0; i < trial.count; i++) {
         struct value *value = &trial.stmts[i]->value;
-        if (sieve->cut.notes[i] && sieve->cut.notes[i]->is_written &&
+        if (filter->cut.notes[i] && filter->cut.notes[i]->is_written &&
             (value->kind == VALUE_BYTES || value->kind == VALUE_INT)) {
             value_set_zero(value);
             has_any = true;
         }
     }
     bool is_same =
-        has_any && coverage_of(sieve, learner_run(sieve->learner, &trial, RUN_TRACED, REPLAY_MS),
+        has_any && coverage_of(filter, learner_run(filter->learner, &trial, RUN_TRACED, REPLAY_MS),
                                function) == coverage;
     for (uint32_t i = 0; is_same && i < trial.count; i++)
         if (trial.stmts[i]->value.kind == VALUE_ZERO)
@@ -191,22 +191,22 @@ static void blank_outputs(struct sieve *sieve, const struct function *function, 
 }
 
 // For a program that has just replayed cleanly.
-static enum fate weigh(struct sieve *sieve, const struct shared_run *run, struct stmt *target,
+static enum fate weigh(struct filter *filter, const struct shared_run *run, struct stmt *target,
                        bool is_plain)
 {
-    if (!adds_coverage(sieve, target->function, is_plain, false))
+    if (!adds_coverage(filter, target->function, is_plain, false))
         return FATE_REDUNDANT;
-    uint64_t coverage = coverage_of(sieve, run, target->function);
-    shorten(sieve, target, is_plain, coverage);
-    blank_outputs(sieve, target->function, coverage);
-    if (learner_run(sieve->learner, &sieve->cut.prog, RUN_TRACED, LEARNER_TIMEOUT_MS)->outcome ==
+    uint64_t coverage = coverage_of(filter, run, target->function);
+    shorten(filter, target, is_plain, coverage);
+    blank_outputs(filter, target->function, coverage);
+    if (learner_run(filter->learner, &filter->cut.prog, RUN_TRACED, LEARNER_TIMEOUT_MS)->outcome ==
         OUTCOME_FAULT)
         return FATE_SLOW;
-    adds_coverage(sieve, target->function, is_plain, true);
+    adds_coverage(filter, target->function, is_plain, true);
     return FATE_KEPT;
 }
 
-static enum fate judge(struct sieve *sieve, const struct shared_run *run, struct stmt *target,
+static enum fate judge(struct filter *filter, const struct shared_run *run, struct stmt *target,
                        bool is_plain)
 {
     if (!run || run->outcome == OUTCOME_REFUSED)
@@ -214,90 +214,91 @@ static enum fate judge(struct sieve *sieve, const struct shared_run *run, struct
     if (run->outcome == OUTCOME_FAULT)
         return FATE_FAULTS;
     bool is_left_as_in_test = outcome_info[run->outcome].leaves_call &&
-                              !trace_note(sieve->cutter.trace, target)->has_returned &&
-                              run->statement == prog_target(&sieve->cut.prog)->index;
+                              !trace_note(filter->cutter.trace, target)->has_returned &&
+                              run->statement == prog_target(&filter->cut.prog)->index;
     if (run->outcome == OUTCOME_DONE || is_left_as_in_test)
-        return weigh(sieve, run, target, is_plain);
+        return weigh(filter, run, target, is_plain);
     return run->outcome == OUTCOME_ASSERT ? FATE_FAILS : FATE_ENDS;
 }
 
-static void keep(struct sieve *sieve, bool is_plain)
+static void keep(struct filter *filter, bool is_plain)
 {
-    struct prog *prog = &sieve->cut.prog;
+    struct prog *prog = &filter->cut.prog;
     const struct function *function = prog_target(prog)->function;
-    sieve->sink.keep(sieve->sink.context, prog);
+    filter->sink.keep(filter->sink.context, prog);
     if (!is_plain)
         return;
-    evidence_contradict(&sieve->evidence, prog);
-    if (!table_get(&sieve->related, function->hash))
-        evidence_relate(&sieve->evidence, prog);
-    table_put(&sieve->related, function->hash, sieve);
+    evidence_contradict(&filter->evidence, prog);
+    if (!table_get(&filter->related, function->hash))
+        evidence_relate(&filter->evidence, prog);
+    table_put(&filter->related, function->hash, filter);
 }
 
 // True if the program is kept.
-static bool try_program(struct sieve *sieve, struct stmt *target, bool is_plain)
+static bool try_program(struct filter *filter, struct stmt *target, bool is_plain)
 {
-    struct prog *prog = &sieve->cut.prog;
-    if (!cut_program(&sieve->cutter, target, is_plain, CUT_WHOLE, &sieve->cut)) {
-        sieve->cut.has_flow = false;
-        sieve->fates[FATE_TOO_LARGE]++;
+    struct prog *prog = &filter->cut.prog;
+    if (!cut_program(&filter->cutter, target, is_plain, CUT_WHOLE, &filter->cut)) {
+        filter->cut.has_flow = false;
+        filter->fates[FATE_TOO_LARGE]++;
         return false;
     }
-    if (prog_validate(prog, NULL) && binary_encode(prog, &sieve->bytes, NULL)) {
-        uint64_t hash = hash_bytes(sieve->bytes.data, sieve->bytes.size, 0);
-        if (table_get(&sieve->seen, hash))
+    if (prog_validate(prog, NULL) && binary_encode(prog, &filter->bytes, NULL)) {
+        uint64_t hash = hash_bytes(filter->bytes.data, filter->bytes.size, 0);
+        if (table_get(&filter->seen, hash))
             return false;
-        table_put(&sieve->seen, hash, sieve);
+        table_put(&filter->seen, hash, filter);
     }
-    bool has_flow = sieve->cut.has_flow;
-    const struct shared_run *run = replay(sieve);
-    enum fate fate = judge(sieve, run, target, is_plain);
-    sieve->cut.has_flow = has_flow;
-    sieve->fates[fate]++;
-    if (fate > FATE_SLOW)
-        sieve->sink.reject(sieve->sink.context, prog, run);
+    bool has_flow = filter->cut.has_flow;
+    const struct shared_run *run = replay(filter);
+    enum fate fate = judge(filter, run, target, is_plain);
+    filter->cut.has_flow = has_flow;
+    filter->fates[fate]++;
+    if (fate != FATE_KEPT && fate != FATE_REDUNDANT && fate != FATE_SLOW)
+        filter->sink.reject(filter->sink.context, prog, run);
     else if (is_plain)
-        evidence_measure(&sieve->evidence, &sieve->cut);
+        evidence_measure(&filter->evidence, &filter->cut);
     if (fate == FATE_KEPT)
-        keep(sieve, is_plain);
+        keep(filter, is_plain);
     return fate == FATE_KEPT;
 }
 
-static void try_call(struct sieve *sieve, struct stmt *call)
+static void try_call(struct filter *filter, struct stmt *call)
 {
-    const struct note *note = trace_note(sieve->cutter.trace, call);
-    if (!table_get(&sieve->places, note->place))
-        table_put(&sieve->places, note->place,
-                  arena_alloc(&sieve->arena, sizeof(struct place_record)));
-    struct place_record *record = table_get(&sieve->places, note->place);
-    if (note->is_folded || !rules_of(sieve->learner->rules, call->function)->is_target ||
+    const struct note *note = trace_note(filter->cutter.trace, call);
+    if (!table_get(&filter->places, note->place))
+        table_put(&filter->places, note->place,
+                  arena_alloc(&filter->arena, sizeof(struct place_record)));
+    struct place_record *record = table_get(&filter->places, note->place);
+    if (note->is_folded || !rules_of(filter->learner->rules, call->function)->is_target ||
         (record->misses >= IDLE_PROGRAMS && record->wasted > IDLE_SECONDS))
         return;
     double start = clock_now();
-    bool gains = try_program(sieve, call, true);
-    gains |= sieve->cut.has_flow && try_program(sieve, call, false);
+    bool gains = try_program(filter, call, true);
+    gains |= filter->cut.has_flow && try_program(filter, call, false);
     record->wasted = gains ? 0 : record->wasted + clock_now() - start;
     record->misses = gains ? 0 : record->misses + 1;
 }
 
-void sieve_trace(struct learner *learner, struct trace *trace, struct sieve_sink sink,
-                 unsigned fates[FATES])
+void filter_trace(struct learner *learner, struct trace *trace, struct filter_sink sink,
+                  unsigned fates[FATES])
 {
-    struct sieve sieve = {learner, sink, .cutter = {.trace = trace},
-                          .cut = {.prog = {.api = learner->api}}, .evidence = {.learner = learner}};
-    sieve.fates = fates;
+    struct filter filter = {learner, sink, .cutter = {.trace = trace},
+                            .cut = {.prog = {.api = learner->api}},
+                            .evidence = {.learner = learner}};
+    filter.fates = fates;
     learner->basis = BASIS_TEST;
     trace_fold(trace);
     for (uint32_t i = 0; i < trace->call_count && !learner->failed; i++)
-        try_call(&sieve, trace->calls[i]);
-    evidence_conclude(&sieve.evidence);
+        try_call(&filter, trace->calls[i]);
+    evidence_conclude(&filter.evidence);
     learner->basis = BASIS_FAULT;
-    prog_free(&sieve.cut.prog);
-    arena_free(&sieve.cutter.scratch);
-    table_free(&sieve.seen);
-    table_free(&sieve.places);
-    table_free(&sieve.covered);
-    table_free(&sieve.related);
-    buffer_free(&sieve.bytes);
-    arena_free(&sieve.arena);
+    prog_free(&filter.cut.prog);
+    arena_free(&filter.cutter.scratch);
+    table_free(&filter.seen);
+    table_free(&filter.places);
+    table_free(&filter.covered);
+    table_free(&filter.related);
+    buffer_free(&filter.bytes);
+    arena_free(&filter.arena);
 }
