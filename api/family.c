@@ -68,9 +68,7 @@ enum key_kind {
 
 static void file_under(struct api *api, uint64_t key, uint32_t constant)
 {
-    struct group *group = table_get(&api->families, key);
-    if (!group)
-        table_put(&api->families, key, group = arena_alloc(&api->arena, sizeof *group));
+    struct group *group = table_obtain(&api->families, key, &api->arena, sizeof *group);
     add_to(api, &api->arena, group, constant);
 }
 

@@ -75,8 +75,7 @@ static const char *get_bytes(struct reader *reader, const json_t *object, const 
     struct buffer bytes = {0};
     if (!encoding_convert("UTF-8", "ISO-8859-1", text, strlen(text), &bytes))
         reject(reader, key);
-    text = buffer_finish(&bytes, &reader->api->arena);
-    return text;
+    return buffer_finish(&bytes, &reader->api->arena);
 }
 
 static const struct type *find_type(struct reader *reader, const char *name)

@@ -1,7 +1,5 @@
 #include "base/table.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 
 struct table_entry {
@@ -42,6 +40,14 @@ void table_put(struct table *table, uint64_t key, void *value)
     struct table_entry *entry = find(table, key);
     table->count += !entry->value;
     *entry = (struct table_entry){key, value};
+}
+
+void *table_obtain(struct table *table, uint64_t key, struct arena *arena, size_t size)
+{
+    void *value = table_get(table, key);
+    if (!value)
+        table_put(table, key, value = arena_alloc(arena, size));
+    return value;
 }
 
 void table_free(struct table *table)

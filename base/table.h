@@ -2,6 +2,8 @@
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H
 
+#include "base/memory.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +17,8 @@ struct table {
 void *table_get(const struct table *table, uint64_t key);
 // `value` must not be NULL.
 void table_put(struct table *table, uint64_t key, void *value);
+// The value of a key, which is first given `size` zeroed bytes of the arena if it has none.
+void *table_obtain(struct table *table, uint64_t key, struct arena *arena, size_t size);
 void table_free(struct table *table);
 
 #endif

@@ -45,9 +45,8 @@ static void find_holders(struct lister *lister, const struct function *function)
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct type *type = function->params[i].type;
         uint32_t id = (type->kind == TYPE_POINTER ? type->target : type)->canon->id;
-        struct holders *holders = table_get(&lister->holders, id);
-        if (!holders)
-            table_put(&lister->holders, id, holders = arena_alloc(&lister->arena, sizeof *holders));
+        struct holders *holders =
+            table_obtain(&lister->holders, id, &lister->arena, sizeof *holders);
         ARENA_PUSH(&lister->arena, holders->items, holders->count,
                    ((struct producer){function, i}));
     }

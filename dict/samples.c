@@ -137,11 +137,10 @@ static bool load_one(struct walk *walk, const char *parameter)
                          "the samples come to over %d MiB; remove some from the campaign's "
                          "folder '" SAMPLES_FOLDER "'",
                          LIMIT_SAMPLES_SIZE >> 20);
-    uint64_t key = hash_text(parameter, 0);
-    struct dictionary *dictionary =
-        *parameter ? table_get(&samples->named, key) : &samples->general;
-    if (!dictionary)
-        table_put(&samples->named, key, dictionary = arena_alloc(arena, sizeof *dictionary));
+    struct dictionary *dictionary = &samples->general;
+    if (*parameter)
+        dictionary =
+            table_obtain(&samples->named, hash_text(parameter, 0), arena, sizeof *dictionary);
     struct word word = {arena_copy(arena, walk->contents.data, walk->contents.size),
                         (uint32_t)walk->contents.size};
     ARENA_PUSH(arena, dictionary->words, dictionary->count, word);
@@ -212,9 +211,7 @@ bool samples_pick(struct samples *samples, struct rng *rng, const struct functio
     if (!has_given && !samples->made_count)
         return false;
     uint64_t key = hash_text(parameter, function->hash);
-    struct suitable *taker = table_get(&samples->suitable, key);
-    if (!taker)
-        table_put(&samples->suitable, key, taker = arena_alloc(&samples->arena, sizeof *taker));
+    struct suitable *taker = table_obtain(&samples->suitable, key, &samples->arena, sizeof *taker);
     sample->taker = taker;
     if (taker->credits && rng_percent(rng, 50))
         sample->word = taker->words[rng_below(rng, MIN_OF(taker->credits, KEPT))];

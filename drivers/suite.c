@@ -36,6 +36,14 @@ size_t suite_count_kept(const struct suite *suite)
     return count;
 }
 
+unsigned suite_count_lines(const struct buffer *text, struct span span)
+{
+    unsigned count = 0;
+    for (uint32_t i = span.start; i < span.end && i < text->size; i++)
+        count += text->data[i] == '\n';
+    return count;
+}
+
 bool suite_restore_name(char *name, uint32_t source)
 {
     for (char *mark; (mark = strstr(name, RENAMED_MARK));) {

@@ -37,6 +37,12 @@ enum site_kind {
     SITE_KINDS,
 };
 
+// Whether the input gives a value there.
+static inline bool site_replaces(enum site_kind kind)
+{
+    return kind < SITE_PATH;
+}
+
 // The shape of a number, or of an element.
 struct scalar {
     uint32_t size;
@@ -109,6 +115,8 @@ void suite_free(struct suite *suite);
 // The one that an input names, or NULL.
 const struct suite_driver *suite_driver_of(const struct suite *suite, const struct buffer *input);
 size_t suite_count_kept(const struct suite *suite);
+// The line ends in a part of a text.
+unsigned suite_count_lines(const struct buffer *text, struct span span);
 // Where a campaign keeps one of a source's files. `ending` is ".o", say; NULL for the rewritten
 // one.
 const char *suite_file(struct arena *arena, const struct suite *suite, const char *dir,

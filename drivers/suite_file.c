@@ -113,7 +113,7 @@ static void write_source(json_t *sources, const struct test_source *source)
     json_t *sites = add_list(add_item(sources, source_members, source), "sites");
     for (size_t i = 0; i < source->site_count; i++) {
         const struct source_site *site = source->sites[i];
-        if (!site->id || site->is_off || site->kind >= SITE_PATH)
+        if (!site->id || site->is_off || !site_replaces(site->kind))
             continue;
         json_t *json = add_item(sites, site_members, site), *spans = add_list(json, "spans");
         for (size_t j = 0; j < site->span_count; j++)
@@ -162,8 +162,8 @@ static bool read_site(struct arena *arena, const json_t *json, struct source_sit
     for (size_t i = 0; i < site->span_count; i++)
         if (!record_read(arena, json_array_get(spans, i), span_members, &site->spans[i]))
             return false;
-    return record_read(arena, json, site_members, site) && site->kind < SITE_PATH && site->type &&
-           site->names.count == choices && site->scalar.size - 1 < sizeof(uint64_t);
+    return record_read(arena, json, site_members, site) && site_replaces(site->kind) &&
+           site->type && site->names.count == choices && site->scalar.size - 1 < sizeof(uint64_t);
 }
 
 static bool read_source(struct suite *suite, const json_t *json)

@@ -45,6 +45,24 @@ struct stmt *prog_insert(struct prog *prog, uint32_t *at, enum stmt_kind kind,
     return stmt;
 }
 
+struct stmt *prog_insert_with(struct prog *prog, uint32_t *at, enum stmt_kind kind,
+                              struct stmt *const *operands, uint32_t count)
+{
+    struct stmt *stmt = prog_insert(prog, at, kind, count);
+    for (uint32_t i = 0; i < count; i++)
+        stmt->operands[i] = operands[i];
+    return stmt;
+}
+
+struct stmt *prog_insert_call(struct prog *prog, uint32_t *at, const struct function *function,
+                              struct stmt *const *arguments)
+{
+    struct stmt *call = prog_insert_with(prog, at, STMT_CALL, arguments, function->param_count);
+    call->function = function;
+    call->type = function->result;
+    return call;
+}
+
 struct stmt *prog_insert_load(struct prog *prog, uint32_t *at, const struct type *type)
 {
     struct stmt *stmt = prog_insert(prog, at, STMT_LOAD, 0);
@@ -74,24 +92,19 @@ struct stmt *prog_insert_file(struct prog *prog, uint32_t *at, enum file_form fo
 {
     static const char *const names[FILE_FORMS] = {"char", "struct _IO_FILE", "int"};
     const struct type *type = api_type(prog->api, names[form]);
-    struct stmt *stmt = prog_insert(prog, at, STMT_FILE, contents ? 1 : 0);
+    struct stmt *stmt = prog_insert_with(prog, at, STMT_FILE, &contents, contents ? 1 : 0);
     stmt->variant = form;
     stmt->type = form == FILE_DESCRIPTOR ? type : api_pointer_to(prog->api, type, false);
-    if (contents)
-        stmt->operands[0] = contents;
-    else
-        stmt->flags = STMT_WRITE;
+    stmt->flags = contents ? 0 : STMT_WRITE;
     return stmt;
 }
 
 struct stmt *prog_insert_assert(struct prog *prog, uint32_t *at, enum assert_test test,
                                 struct stmt *left, struct stmt *right)
 {
-    struct stmt *stmt = prog_insert(prog, at, STMT_ASSERT, right ? 2 : 1);
+    struct stmt *operands[] = {left, right};
+    struct stmt *stmt = prog_insert_with(prog, at, STMT_ASSERT, operands, right ? 2 : 1);
     stmt->variant = test;
-    stmt->operands[0] = left;
-    if (right)
-        stmt->operands[1] = right;
     return stmt;
 }
 
@@ -141,7 +154,7 @@ bool stmt_refers_to(struct stmt *stmt, const struct stmt *other)
 static struct stmt *duplicate(struct prog *prog, uint32_t *at, const struct stmt *original)
 {
     uint32_t count = original->operand_count + original->extra_count;
-    struct stmt *copy = prog_insert(prog, at, original->kind, count);
+    struct stmt *copy = prog_insert_with(prog, at, original->kind, original->operands, count);
     copy->operand_count = original->operand_count;
     copy->extra_count = original->extra_count;
     copy->flags = original->flags;
@@ -149,8 +162,6 @@ static struct stmt *duplicate(struct prog *prog, uint32_t *at, const struct stmt
     copy->type = original->type;
     copy->count = original->count;
     copy->function = original->function;
-    for (uint32_t i = 0; i < count; i++)
-        copy->operands[i] = original->operands[i];
     if (original->kind == STMT_LOAD) {
         value_copy(&copy->value, &prog->arena, &original->value);
     } else if (stmt_traits[original->kind].has_place) {

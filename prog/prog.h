@@ -87,6 +87,10 @@ void prog_copy(struct prog *to, const struct prog *from);
 struct stmt *prog_insert(struct prog *prog, uint32_t *at, enum stmt_kind kind,
                          uint32_t operand_count);
 // These insert likewise. A load's value starts as zero.
+struct stmt *prog_insert_with(struct prog *prog, uint32_t *at, enum stmt_kind kind,
+                              struct stmt *const *operands, uint32_t count);
+struct stmt *prog_insert_call(struct prog *prog, uint32_t *at, const struct function *function,
+                              struct stmt *const *arguments);
 struct stmt *prog_insert_load(struct prog *prog, uint32_t *at, const struct type *type);
 struct stmt *prog_insert_value(struct prog *prog, uint32_t *at, const struct value *value);
 struct stmt *prog_insert_array(struct prog *prog, uint32_t *at, const struct type *element,

@@ -11,11 +11,10 @@
 static void load_apis(struct earlier_apis *earlier)
 {
     struct file_list files = {0};
-    file_list(arena_format(&earlier->arena, "%s/" EARLIER_APIS_FOLDER, earlier->dir),
-              &earlier->arena, &files);
+    file_list(file_join(&earlier->arena, earlier->dir, EARLIER_APIS_FOLDER), &earlier->arena,
+              &files);
     for (size_t i = 0; i < files.count; i++) {
-        struct error ignored;
-        struct api *api = api_load(files.paths[i], &ignored);
+        struct api *api = api_load(files.paths[i], NULL);
         if (api)
             ARENA_PUSH(&earlier->arena, earlier->items, earlier->count, api);
     }
@@ -50,8 +49,7 @@ static bool carry(struct prog *to, const struct prog *from, uint32_t count, stru
     start.count = count;
     text->size = 0;
     text_print(&start, text);
-    struct error ignored;
-    return text_parse(to, "program", buffer_text(text), text->size, why ? why : &ignored);
+    return text_parse(to, "program", buffer_text(text), text->size, why);
 }
 
 // For a program that does not carry over as a whole.

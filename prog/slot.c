@@ -254,6 +254,13 @@ bool slot_set(struct prog *prog, struct slot *slot, const struct value *value)
     return true;
 }
 
+bool slot_refer(struct prog *prog, struct slot *slot, enum value_kind kind, struct stmt *stmt)
+{
+    struct value value = slot_blank(slot);
+    value_set_reference(&value, kind, stmt);
+    return slot_set(prog, slot, &value);
+}
+
 struct stmt *slot_as_stmt(struct prog *prog, struct slot *slot, const struct stmt *before)
 {
     struct stmt *source = slot_source(slot);

@@ -49,6 +49,8 @@ bool slot_is_null(const struct slot *slot);
 struct value slot_blank(const struct slot *slot);
 // False if the slot is a call's, or the value needs something that cannot come before it.
 bool slot_set(struct prog *prog, struct slot *slot, const struct value *value);
+// The same for a value that value_set_reference makes.
+bool slot_refer(struct prog *prog, struct slot *slot, enum value_kind kind, struct stmt *stmt);
 // Where a value is the address of an object of another type than it points to, makes it a cast of a
 // new pointer to that object.
 void slot_cast_address(struct prog *prog, uint32_t *at, struct value *value);

@@ -1,5 +1,6 @@
 // Checks a program's types, references and limits. The messages are for someone who wrote it by
 // hand.
+#include "base/words.h"
 #include "prog/loop.h"
 #include "prog/rules/callback.h"
 #include "prog/value.h"
@@ -308,8 +309,7 @@ static bool call_validate(const struct stmt *stmt, struct error *error)
     const struct function *function = stmt->function;
     if (stmt->operand_count != function->param_count)
         return error_set(error, "%s takes %u argument%s, not %u", function->name,
-                         function->param_count, function->param_count == 1 ? "" : "s",
-                         stmt->operand_count);
+                         function->param_count, plural(function->param_count), stmt->operand_count);
     for (uint32_t i = 0; i < stmt->operand_count; i++) {
         const struct stmt *argument = stmt->operands[i];
         if (!passes_as(function->params[i].type, argument))

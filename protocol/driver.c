@@ -104,7 +104,7 @@ void fields_decode(const struct driver *driver, const struct field_bytes *fields
     for (uint32_t i = 0; i < driver->slot_count; i++) {
         const struct driver_slot *slot = &driver->slots[i];
         values[i] = (struct slot_value){0};
-        if (slot->role <= ROLE_FILE && i < count &&
+        if (slot_has_field(slot) && i < count &&
             fields_hash(fields[i].data, fields[i].size) != slot->seed_hash)
             values[i] = decode(slot, fields[i]);
         else if (slot->follows)

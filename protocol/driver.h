@@ -61,6 +61,12 @@ struct driver_slot {
     uint32_t choice_count;
 };
 
+// Whether a part of the input is its value.
+static inline bool slot_has_field(const struct driver_slot *slot)
+{
+    return slot->role <= ROLE_FILE;
+}
+
 // A test, or one instance of a parameterised one.
 struct driver {
     const char *name;

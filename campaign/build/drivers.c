@@ -48,7 +48,7 @@ static bool make_drivers(struct synthesis *synthesis, struct driver_build *build
         return false;
     synthesis->building = clock_now() - start;
     fprintf(stderr, "Running each on its own constants.\n");
-    done = baseline_suite(build, project, discovery.drafts, &linking, error);
+    done = baseline_run(build, project, discovery.drafts, &linking, error);
     synthesis->building += linking;
     return done;
 }

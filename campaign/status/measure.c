@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "learn/edges.h"
 #include "prog/binary.h"
-#include "prog/refine/reached.h"
+#include "prog/refine/refine.h"
 #include "prog/rules/rules.h"
 #include "protocol/backlog.h"
 #include "runner/fault.h"
@@ -36,13 +36,13 @@ static uint32_t count_ran(const struct prog *prog, const struct shared_run *run)
 static void note_reached(struct measurer *measurer, uint32_t ran)
 {
     struct prog *prog = &measurer->prog;
-    bool keeps_rules = reached_keeps_rules(prog, measurer->rules);
+    bool keeps_rules = refine_check(prog, measurer->rules, NULL);
     for (uint32_t i = 0; i < ran; i++) {
         struct stmt *stmt = prog->stmts[i];
         if (!stmt_is_tracked(stmt))
             continue;
         measurer->measured->returned[stmt->function->id] = true;
-        if (keeps_rules && !reached_passes_null_handle(prog, measurer->rules, stmt))
+        if (keeps_rules && !refine_passes_null_handle(prog, measurer->rules, stmt))
             measurer->measured->reached[stmt->function->id] = true;
     }
 }
@@ -78,7 +78,7 @@ static bool keep_fault(struct measurer *measurer, const struct shared_fault *fau
                        struct error *error)
 {
     return !measurer->dir || fault->kind == FAULT_TIMEOUT ||
-           !reached_keeps_rules(&measurer->prog, measurer->rules) ||
+           !refine_check(&measurer->prog, measurer->rules, NULL) ||
            fault_save(measurer->dir, fault, &measurer->prog, FAULT_LABEL_EARLY, error);
 }
 

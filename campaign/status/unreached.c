@@ -4,7 +4,6 @@
 #include "base/plain.h"
 #include "campaign/afl/instance.h"
 #include "prog/binary.h"
-#include "prog/refine/reached.h"
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
 
@@ -90,7 +89,7 @@ static struct stmt *make_trial(struct inquiry *inquiry, const struct function *f
     struct generator generator = {.prog = prog, .rules = inquiry->rules, .rng = rng, .tame = tame};
     generate_program(&generator, function);
     if (!refine(&generator) || !binary_encode(prog, &inquiry->bytes, NULL) ||
-        !reached_keeps_rules(prog, inquiry->rules))
+        !refine_check(prog, inquiry->rules, NULL))
         return NULL;
     for (uint32_t i = 0; i < prog->count; i++)
         if (stmt_is_tracked(prog->stmts[i]) && prog->stmts[i]->function == function)
@@ -111,7 +110,7 @@ static struct trial judge_trial(struct inquiry *inquiry, struct stmt *call,
         for (uint32_t i = 0; i <= end; i++)
             if (inquiry->prog.stmts[i]->kind == STMT_CALL)
                 trial.culprit = inquiry->prog.stmts[i]->function;
-    } else if (reached_passes_null_handle(&inquiry->prog, inquiry->rules, call)) {
+    } else if (refine_passes_null_handle(&inquiry->prog, inquiry->rules, call)) {
         trial.progress = NULL_HANDLE;
     } else {
         trial.progress = end == call->index ? ENDED_IN_CALL : RETURNED;

@@ -244,20 +244,21 @@ static void read_library(struct walker *walker, const struct call *call)
     }
 }
 
-static void add_call(struct walker *walker, struct routine *called)
+struct routine *calls_add(struct walker *walker, CXCursor declaration)
 {
+    struct routine *called = walker->routine_of(walker, declaration);
     if (called)
         ARENA_PUSH(walker->arena, walker->routine->calls, walker->routine->call_count, called);
+    return called;
 }
 
 static void read_helper(struct walker *walker, const struct call *call)
 {
     CXCursor definition = clang_getCursorDefinition(call->callee);
     CXCursor declared = clang_Cursor_isNull(definition) ? call->callee : definition;
-    struct routine *helper = walker->routine_of(walker, declared);
-    add_call(walker, helper);
+    struct routine *helper = calls_add(walker, declared);
     if (call->callee.kind == CXCursor_Constructor)
-        add_call(walker, walker->routine_of(walker, clang_getCursorSemanticParent(declared)));
+        calls_add(walker, clang_getCursorSemanticParent(declared));
     for (unsigned i = 0; i < call->count; i++) {
         CXCursor declaration = clang_Cursor_getArgument(declared, i);
         struct node *param = places_variable(walker, declaration);

@@ -126,7 +126,7 @@ static bool is_needed(const struct search *search, const struct slice *roots,
                       const struct root_definition *root)
 {
     enum site_kind kind = root->site->kind;
-    if (kind >= SITE_PATH || root->is_tied)
+    if (!site_replaces(kind) || root->is_tied)
         return true;
     if (root->demands & DEMAND_USED)
         return !(root->demands & (kind == SITE_NUMBER ? DEMAND_FIXED_NUMBER : DEMAND_FIXED_TEXT));
@@ -135,14 +135,6 @@ static bool is_needed(const struct search *search, const struct slice *roots,
             is_same_text(search, roots->items[i].site, root->site))
             return true;
     return false;
-}
-
-static unsigned line_at(const struct search *search, uint32_t offset)
-{
-    unsigned line = 1;
-    for (uint32_t i = 0; i < offset; i++)
-        line += search->syntax.text[i] == '\n';
-    return line;
 }
 
 static void add_test(struct search *search, const struct framework *framework, CXCursor body)
@@ -167,8 +159,9 @@ static void add_test(struct search *search, const struct framework *framework, C
     };
     test.name = display_name(search, test.span, draft.key);
     test.is_removable &= test.span.end && search->syntax.text[test.span.end - 1] == '}';
-    draft.first_line = line_at(search, test.span.start);
-    draft.last_line = line_at(search, test.span.end);
+    draft.first_line =
+        1 + suite_count_lines(&search->source->text, (struct span){0, test.span.start});
+    draft.last_line = 1 + suite_count_lines(&search->source->text, (struct span){0, test.span.end});
     for (size_t i = 0; !*test.reason && i < draft.roots.count; i++) {
         struct source_site *site = draft.roots.items[i].site;
         if (!site->id && is_needed(search, &draft.roots, &draft.roots.items[i]))
@@ -232,7 +225,6 @@ static void read_source(struct search *search)
     const struct framework *found = NULL;
     list_definitions(search, search->syntax.unit.cursors);
     walker_open(&search->walker);
-    walker_survey(&search->walker);
     for (size_t i = 0; i < search->functions.count; i++) {
         const struct framework *framework = framework_of(search, search->functions.items[i]);
         if (!framework || (found && framework != found))
@@ -254,10 +246,9 @@ static void read_source(struct search *search)
 
 static void note_headers(struct suite *suite, const struct words *included)
 {
-    for (size_t i = 0; i < included->count; i++) {
-        const char *path = path_absolute(&suite->arena, included->items[i]);
-        words_add_once(&suite->arena, &suite->included, path);
-    }
+    for (size_t i = 0; i < included->count; i++)
+        words_add_once(&suite->arena, &suite->included,
+                       path_absolute(&suite->arena, included->items[i]));
 }
 
 bool discover_tests(struct discovery *discovery, size_t source, struct error *error)

@@ -11,21 +11,6 @@ struct node *flow_node(struct arena *arena)
     return arena_alloc(arena, sizeof(struct node));
 }
 
-void flow_edge(struct arena *arena, struct routine *routine, struct node *from, struct node *to,
-               enum passage passage)
-{
-    if (from && to && from != to)
-        ARENA_PUSH(arena, routine->edges, routine->edge_count,
-                   ((struct edge){.from = from, .to = to, .passage = passage}));
-}
-
-void flow_demand(struct arena *arena, struct routine *routine, struct node *node, unsigned demands)
-{
-    if (node)
-        ARENA_PUSH(arena, routine->edges, routine->edge_count,
-                   ((struct edge){.from = node, .demands = demands}));
-}
-
 static void visit(struct reach *reach, struct routine *routine)
 {
     if (!routine || routine->is_reached)
@@ -106,9 +91,8 @@ static void gather(struct arena *arena, const struct routine *routine, struct sl
             node->site->is_off = true;
         if (node->site)
             add_root(arena, node, roots);
-        else if (node->excuse && node->demands & DEMAND_USED &&
-                 !words_contain(excuses, node->excuse))
-            words_add(arena, excuses, node->excuse);
+        else if (node->excuse && node->demands & DEMAND_USED)
+            words_add_once(arena, excuses, node->excuse);
     }
 }
 

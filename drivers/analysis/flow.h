@@ -98,10 +98,6 @@ struct slice {
 };
 
 struct node *flow_node(struct arena *arena);
-// These do nothing with a NULL node.
-void flow_edge(struct arena *arena, struct routine *routine, struct node *from, struct node *to,
-               enum passage passage);
-void flow_demand(struct arena *arena, struct routine *routine, struct node *node, unsigned demands);
 
 // For the test that runs these routines.
 struct slice flow_solve(struct arena *arena, struct routine **entries, size_t count);

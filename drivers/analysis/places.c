@@ -13,12 +13,7 @@ uint64_t places_key(CXCursor declaration)
 
 struct node *places_node(struct walker *walker, uint64_t key)
 {
-    struct node *node = table_get(&walker->nodes, key);
-    if (!node) {
-        node = flow_node(walker->arena);
-        table_put(&walker->nodes, key, node);
-    }
-    return node;
+    return table_obtain(&walker->nodes, key, walker->arena, sizeof(struct node));
 }
 
 struct node *places_variable(struct walker *walker, CXCursor declaration)
@@ -67,12 +62,16 @@ void places_store(struct walker *walker, CXCursor expression, struct node *value
 
 void places_demand(struct walker *walker, struct node *node, unsigned demands)
 {
-    flow_demand(walker->arena, walker->routine, node, demands);
+    if (node)
+        ARENA_PUSH(walker->arena, walker->routine->edges, walker->routine->edge_count,
+                   ((struct edge){.from = node, .demands = demands}));
 }
 
 void places_edge(struct walker *walker, struct node *from, struct node *to, enum passage passage)
 {
-    flow_edge(walker->arena, walker->routine, from, to, passage);
+    if (from && to && from != to)
+        ARENA_PUSH(walker->arena, walker->routine->edges, walker->routine->edge_count,
+                   ((struct edge){.from = from, .to = to, .passage = passage}));
 }
 
 struct node *places_derive(struct walker *walker, struct node *from, enum passage passage)

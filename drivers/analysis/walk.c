@@ -35,18 +35,11 @@ static void walk_fixed(struct walker *walker, CXCursor cursor)
     walker->unwritable--;
 }
 
-static void add_call(struct walker *walker, CXCursor declaration)
-{
-    struct routine *called = walker_routine(walker, declaration);
-    if (called)
-        ARENA_PUSH(walker->arena, walker->routine->calls, walker->routine->call_count, called);
-}
-
 static struct node *walk_name(struct walker *walker, CXCursor expression)
 {
     CXCursor named = clang_getCursorReferenced(expression);
     if (named.kind == CXCursor_FunctionDecl || named.kind == CXCursor_CXXMethod) {
-        add_call(walker, named);
+        calls_add(walker, named);
         return constants_excuse(walker, "function pointers");
     }
     struct node *node = places_variable(walker, named);
@@ -455,11 +448,11 @@ static void read_class(struct walker *walker, CXCursor class)
         if (part.kind == CXCursor_FieldDecl)
             walk_variable(walker, part, part);
         if (part.kind == CXCursor_FieldDecl || part.kind == CXCursor_CXXBaseSpecifier)
-            add_call(walker, clang_getTypeDeclaration(syntax_type(part)));
+            calls_add(walker, clang_getTypeDeclaration(syntax_type(part)));
         else if (part.kind == CXCursor_Constructor || part.kind == CXCursor_Destructor ||
                  clang_CXXMethod_isVirtual(part) ||
                  words_match(unit_name(&walker->syntax->unit, part), "setup teardown"))
-            add_call(walker, part);
+            calls_add(walker, part);
     }
 }
 
@@ -509,17 +502,13 @@ static void survey(struct walker *walker, struct cursors declarations)
     }
 }
 
-void walker_survey(struct walker *walker)
-{
-    survey(walker, walker->syntax->unit.cursors);
-}
-
 void walker_open(struct walker *walker)
 {
     walker->walk = walk;
     walker->routine_of = walker_routine;
     walker->routine = arena_alloc(walker->arena, sizeof *walker->routine); // Of the whole file.
     walker->function = clang_getNullCursor();
+    survey(walker, walker->syntax->unit.cursors);
 }
 
 void walker_free(struct walker *walker)

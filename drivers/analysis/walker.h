@@ -24,12 +24,11 @@ struct walker {
 };
 
 // walk.c
+// Also takes in what the whole source does with its named constants.
 void walker_open(struct walker *walker);
 void walker_free(struct walker *walker);
 // Of a function or a class that the tests define; else NULL.
 struct routine *walker_routine(struct walker *walker, CXCursor declaration);
-// Takes in what the whole source does with its named constants. Call it before any flow is solved.
-void walker_survey(struct walker *walker);
 
 // places.c
 uint64_t places_key(CXCursor declaration);
@@ -40,6 +39,7 @@ struct node *places_find(struct walker *walker, CXCursor expression);
 // Notes that a value is put there.
 void places_store(struct walker *walker, CXCursor expression, struct node *value,
                   enum passage passage);
+// These two do nothing with a NULL node.
 void places_demand(struct walker *walker, struct node *node, unsigned demands);
 void places_edge(struct walker *walker, struct node *from, struct node *to, enum passage passage);
 // A new node, with one edge.
@@ -70,6 +70,8 @@ struct source_site *constants_site(struct walker *walker, enum site_kind kind, s
 
 // calls.c
 struct node *calls_read(struct walker *walker, CXCursor expression);
+// Has the routine in hand run that of a function or a class, and gives it; NULL if there is none.
+struct routine *calls_add(struct walker *walker, CXCursor declaration);
 
 // A call, with the values of its arguments.
 struct call {

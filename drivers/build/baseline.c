@@ -64,8 +64,8 @@ static struct words list_instances(struct baseline *baseline, size_t index,
     return names;
 }
 
-static void add_builds(struct baseline *baseline, const struct test_source *source,
-                       struct words *folders)
+static void add_build_folders(struct baseline *baseline, const struct test_source *source,
+                              struct words *folders)
 {
     const struct compilations *files = &baseline->project->files;
     for (size_t i = 0; i < files->count; i++)
@@ -80,7 +80,7 @@ static struct words list_homes(struct baseline *baseline, const struct test_sour
     struct arena *arena = &baseline->suite->arena;
     struct words folders = {0}, homes = {0};
     const char *folder = source->path;
-    add_builds(baseline, source, &folders);
+    add_build_folders(baseline, source, &folders);
     for (int i = 0; i <= HOMES_ABOVE; i++)
         words_add(arena, &folders, folder = path_folder(arena, folder));
     words_add(arena, &folders, path_real(arena, "."));
@@ -249,15 +249,15 @@ static bool list_tests(struct baseline *baseline)
                       build->missing.count ? driver_build_missing_text(build) : ""));
 }
 
-bool baseline_suite(struct driver_build *build, const struct project *project,
-                    const struct draft *drafts, double *linking, struct error *error)
+bool baseline_run(struct driver_build *build, const struct project *project,
+                  const struct draft *drafts, double *linking, struct error *error)
 {
     struct suite *suite = build->suite;
     struct baseline baseline = {build, project, suite, .error = error};
     bool has_changed = false;
     for (size_t i = 0; i < suite->source_count; i++)
         if (*suite->sources[i]->framework)
-            add_builds(&baseline, suite->sources[i], &build->builds);
+            add_build_folders(&baseline, suite->sources[i], &build->folders);
     bool done = file_make_folder(arena_format(&suite->arena, "%s/gen/seeds", build->dir), error) &&
                 link_again(&baseline) && list_tests(&baseline);
     for (size_t i = 0; done && i < suite->test_count; i++)

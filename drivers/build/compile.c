@@ -293,8 +293,9 @@ bool compile_write_script(struct driver_build *build, struct error *error)
         if (framework->adapter && driver_build_user_of(build, framework) >= 0)
             add_step(build, (size_t)driver_build_user_of(build, framework),
                      arena_format(arena, RUNTIME_FOLDER "/%s", framework->adapter), &text);
-    struct words flags = driver_build_framework_flags(build), more = driver_build_link_flags(build);
-    words_add_all(arena, &flags, &more);
+    struct words flags = {0};
+    driver_build_add_framework_flags(build, &flags);
+    driver_build_add_link_flags(build, &flags);
     buffer_format(&text,
                   "$CXX $CXXFLAGS -o \"$output\" \"$objects\"/*.o \"$gen/" RUNTIME_FOLDER
                   "/entry.o\" \"$@\" \\\n"

@@ -106,21 +106,19 @@ static bool has_library(struct driver_build *build, const char *name)
 }
 
 // They come last, so a copy of the framework in the project or after `--` is preferred.
-struct words driver_build_framework_flags(struct driver_build *build)
+void driver_build_add_framework_flags(struct driver_build *build, struct words *flags)
 {
     struct arena *arena = &build->recipe.arena;
-    struct words flags = {0};
-    words_add(arena, &flags, "-Wl,--push-state,--as-needed"); // A second copy must not be loaded.
+    words_add(arena, flags, "-Wl,--push-state,--as-needed"); // A second copy must not be loaded.
     for (const struct framework *framework = frameworks; framework->name; framework++) {
         struct words names = {0};
         words_split(arena, &names,
                     driver_build_user_of(build, framework) < 0 ? "" : framework->libraries);
         for (size_t i = 0; i < names.count; i++)
             if (has_library(build, names.items[i]))
-                words_add(arena, &flags, arena_format(arena, "-l%s", names.items[i]));
+                words_add(arena, flags, arena_format(arena, "-l%s", names.items[i]));
     }
-    WORDS_ADD(arena, &flags, "-Wl,--pop-state", "-lm", "-ldl", "-pthread");
-    return flags;
+    WORDS_ADD(arena, flags, "-Wl,--pop-state", "-lm", "-ldl", "-pthread");
 }
 
 static bool run(struct driver_build *build, const struct command *command, const char **messages,
@@ -182,16 +180,14 @@ static void list_missing(struct driver_build *build, const char *messages)
     }
 }
 
-struct words driver_build_link_flags(struct driver_build *build)
+void driver_build_add_link_flags(struct driver_build *build, struct words *flags)
 {
     struct arena *arena = &build->recipe.arena;
-    struct words flags = {0};
     // Tests that were separate programs each define what their headers do.
-    words_add(arena, &flags, "-Wl,--allow-multiple-definition");
+    words_add(arena, flags, "-Wl,--allow-multiple-definition");
     for (size_t i = 0; i < build->missing.count; i++)
-        words_add(arena, &flags,
+        words_add(arena, flags,
                   arena_format(arena, "-Wl,--defsym=%s=callfuzz_missing", build->missing.items[i]));
-    return flags;
 }
 
 const char *driver_build_missing_text(struct driver_build *build)
@@ -218,14 +214,13 @@ bool driver_build_link(struct driver_build *build, const char *folder,
               "-Wl,--disable-new-dtags,--no-demangle");
     add_objects(build, stand_in, argv);
     link_add_libraries(&job, argv);
-    struct words more = driver_build_framework_flags(build);
-    words_add_all(arena, argv, &more);
-    more = driver_build_link_flags(build);
-    words_add_all(arena, argv, &more);
-    more = libraries_runtime_flags(arena, build->libraries.uses | build->suite->sanitizers);
+    driver_build_add_framework_flags(build, argv);
+    driver_build_add_link_flags(build, argv);
+    struct words more =
+        libraries_runtime_flags(arena, build->libraries.uses | build->suite->sanitizers);
     words_add_all(arena, argv, &more);
     if (!link_make_links(&job, error) ||
-        !readable_write(build->suite, &build->recipe.request, &build->builds, folder, error))
+        !readable_write(build->suite, &build->recipe.request, &build->folders, folder, error))
         return false;
     if (run(build, &command, &messages, error))
         return true;
@@ -236,8 +231,7 @@ bool driver_build_link(struct driver_build *build, const char *folder,
             return true;
     }
     list_missing(build, messages);
-    more = driver_build_link_flags(build);
-    words_add_all(arena, argv, &more);
+    driver_build_add_link_flags(build, argv);
     return build->missing.count && run(build, &command, &messages, NULL);
 }
 

@@ -14,7 +14,7 @@ struct driver_build {
     struct recipe recipe;
     struct compiler compiler;
     struct libraries libraries;
-    struct words builds;  // The folders in which the tests were compiled, where that is known.
+    struct words folders; // In which the tests were compiled, where that is known.
     struct words missing; // Symbols that the linker lacked. A test that needs one fails.
 };
 
@@ -25,8 +25,8 @@ bool driver_build_reopen(struct driver_build *build, const struct words *librari
                          const struct words *flags, struct error *error);
 void driver_build_free(struct driver_build *build);
 
-const char *driver_build_path(struct driver_build *build,
-                              const char *name); // In the runtime's copy.
+// Of a file in the campaign's copy of the runtime.
+const char *driver_build_path(struct driver_build *build, const char *name);
 // The first source of tests for this framework, or -1.
 int driver_build_user_of(const struct driver_build *build, const struct framework *framework);
 // Those that say what a source means.
@@ -35,9 +35,9 @@ struct words driver_build_flags(struct driver_build *build, size_t source);
 struct command driver_build_compile(struct driver_build *build, size_t source, const char *file,
                                     const char *object);
 // Those of the frameworks, for the linker.
-struct words driver_build_framework_flags(struct driver_build *build);
+void driver_build_add_framework_flags(struct driver_build *build, struct words *flags);
 // Those that let the objects go into one program.
-struct words driver_build_link_flags(struct driver_build *build);
+void driver_build_add_link_flags(struct driver_build *build, struct words *flags);
 const char *driver_build_missing_text(struct driver_build *build);
 bool driver_build_write_table(struct driver_build *build, struct error *error);
 

@@ -28,8 +28,8 @@ static bool is_shared(struct arena *arena, const char *folder)
 
 static void add(struct arena *arena, struct words *folders, const char *folder)
 {
-    if (!is_shared(arena, folder) && !words_contain(folders, folder))
-        words_add(arena, folders, folder);
+    if (!is_shared(arena, folder))
+        words_add_once(arena, folders, folder);
 }
 
 // The nearest folder above the test's own that has another part.

@@ -39,14 +39,6 @@ static void add_hook(const struct source_site *site, struct span span, struct ed
     }
 }
 
-static unsigned count_lines(const struct buffer *text, struct span span)
-{
-    unsigned count = 0;
-    for (uint32_t i = span.start; i < span.end && i < text->size; i++)
-        count += text->data[i] == '\n';
-    return count;
-}
-
 static bool is_left_out(const struct suite *suite, size_t source, struct span span)
 {
     for (const struct test_case *test = suite->tests; test < suite->tests + suite->test_count;
@@ -66,7 +58,7 @@ static void take_out(const struct buffer *text, const struct test_case *test, st
         return;
     if (!test->is_removable)
         span = (struct span){(uint32_t)(brace + 1 - text->data), span.end - 1};
-    unsigned lines = count_lines(text, span);
+    unsigned lines = suite_count_lines(text, span);
     edits_replace(edits, span, memset(arena_alloc(&edits->arena, lines + 1), '\n', lines));
 }
 
@@ -128,7 +120,7 @@ void rewrite_source(const struct suite *suite, size_t source, struct edits *edit
     if (framework)
         edits_replace(edits, at,
                       arena_format(&edits->arena, "\n%s#line %u %s\n", file->prelude,
-                                   1 + count_lines(&file->text, (struct span){0, at.end}),
+                                   1 + suite_count_lines(&file->text, (struct span){0, at.end}),
                                    buffer_text(&path)));
     buffer_free(&path);
     edits_apply(edits, &file->text, out);

@@ -137,7 +137,7 @@ static bool is_changed(const struct driver_triage *triage, size_t field)
 {
     const struct driver_slot *slot = &triage->driver->driver.slots[field - 1];
     struct field_bytes part = field_of(&triage->input, field);
-    return slot->role <= ROLE_FILE && part.data &&
+    return slot_has_field(slot) && part.data &&
            fields_hash(part.data, part.size) != slot->seed_hash;
 }
 

@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
-#include "prog/refine/reached.h"
 #include "prog/refine/refine.h"
 #include "prog/refine/shrink.h"
 
@@ -97,7 +96,7 @@ static uint32_t score_trial(struct experiment *experiment, struct record *record
     bool made = false;
     bool is_first = false;
     bool meant = is_maker(experiment, call, &made, &is_first);
-    bool has_handles = !reached_passes_null_handle(&experiment->trial, experiment->rules, call);
+    bool has_handles = !refine_passes_null_handle(&experiment->trial, experiment->rules, call);
     if (meant && is_first && result && type_is_integer(call->type))
         note_result(record, made, (int64_t)result->value);
     *is_sound = has_handles && (made || !meant);

@@ -524,13 +524,8 @@ struct stmt *generate_call(struct generator *generator, const struct function *f
         else if (!recalls || !operands[i] || (usages[i].sort && usages[i].sort->is_opaque))
             operands[i] = generate_argument(generator, &function->params[i], &usages[i]);
     }
-    struct stmt *call =
-        prog_insert(generator->prog, &generator->at, STMT_CALL, function->param_count);
-    call->function = function;
-    call->type = function->result;
+    struct stmt *call = prog_insert_call(generator->prog, &generator->at, function, operands);
     call->fresh = true;
-    for (uint32_t i = 0; i < function->param_count; i++)
-        call->operands[i] = operands[i];
     generator->nesting = outer.nesting;
     generator->kin = outer.kin;
     return call;

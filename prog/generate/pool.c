@@ -156,12 +156,6 @@ static void copy_deeply(struct stmt **reference, void *context)
     prog_insert_copy(copier->prog, copier->at, *reference);
 }
 
-static void unlink_all(struct prog *prog)
-{
-    for (uint32_t i = 0; i < prog->count; i++)
-        prog->stmts[i]->link = NULL;
-}
-
 // An argument that is left out is kept as a blank from malloc, which no other is.
 static bool is_left_out(const struct stmt *operand)
 {
@@ -173,7 +167,8 @@ void pool_keep_call(struct pool *pool, struct rng *rng, struct prog *prog, struc
     uint32_t at = 0, plain = 0;
     struct stmt *operands[LIMIT_ARGUMENTS];
     prog_clear(&pool->scratch);
-    unlink_all(prog);
+    for (uint32_t i = 0; i < prog->count; i++)
+        prog->stmts[i]->link = NULL;
     for (uint32_t i = 0; i < call->operand_count; i++) {
         bool is_plain = true;
         check_plain(&call->operands[i], &is_plain);
@@ -185,11 +180,7 @@ void pool_keep_call(struct pool *pool, struct rng *rng, struct prog *prog, struc
                           : prog_insert_load(&pool->scratch, &at, call->function->params[i].type);
         operands[i]->flags |= is_plain ? 0 : STMT_HEAP;
     }
-    struct stmt *copy = prog_insert(&pool->scratch, &at, STMT_CALL, call->operand_count);
-    copy->function = call->function;
-    copy->type = call->type;
-    for (uint32_t i = 0; i < call->operand_count; i++)
-        copy->operands[i] = operands[i];
+    const struct stmt *copy = prog_insert_call(&pool->scratch, &at, call->function, operands);
     if (plain)
         store(pool, key_of_arguments(call->function), rng, copy->index);
 }

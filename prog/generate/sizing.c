@@ -76,12 +76,7 @@ struct stmt *sizing_insert_call(struct prog *prog, const struct rules *rules,
     if (!sizing_find_arguments(prog, rules, function, call, array, arguments))
         return NULL;
     uint32_t at = call->index;
-    struct stmt *sizer = prog_insert(prog, &at, STMT_CALL, function->param_count);
-    sizer->function = function;
-    sizer->type = function->result;
-    for (uint32_t i = 0; i < function->param_count; i++)
-        sizer->operands[i] = arguments[i];
-    return sizer;
+    return prog_insert_call(prog, &at, function, arguments);
 }
 
 static struct stmt *insert_array(struct prog *prog, const struct stmt *before,
@@ -147,9 +142,7 @@ bool sizing_set(struct prog *prog, const struct rules *rules, struct slot *argum
         value_set_bytes(&data->value, &prog->arena, had->value.bytes, had->value.count);
     if (rows)
         value_set_reference(&array->value, VALUE_ROWS, rows);
-    struct value address = slot_blank(argument);
-    value_set_reference(&address, VALUE_ADDRESS, array);
-    if (!slot_set(prog, argument, &address))
+    if (!slot_refer(prog, argument, VALUE_ADDRESS, array))
         return false;
     remove_idle_sizers(prog, old);
     return true;

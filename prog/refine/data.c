@@ -12,14 +12,6 @@ enum {
     OUTPUT_ROOM = 256, // Bytes, where nothing says how many.
 };
 
-static bool point_at(struct refiner *refiner, struct slot *slot, enum value_kind kind,
-                     struct stmt *stmt)
-{
-    struct value value = slot_blank(slot);
-    value_set_reference(&value, kind, stmt);
-    return slot_set(refiner->prog, slot, &value);
-}
-
 // The bytes that a slot points to, as far as the program spells them out.
 static struct value bytes_of(const struct slot *slot)
 {
@@ -45,7 +37,7 @@ static bool set_string(struct refiner *refiner, struct slot *slot, const void *t
         type_is_byte(slot->type->target) ? slot->type->target : api_type(prog->api, "char");
     struct stmt *string = prog_insert_array(prog, &at, element, 0);
     value_set_string(&string->value, &prog->arena, text, size, fixed);
-    return point_at(refiner, slot, VALUE_ADDRESS, string);
+    return slot_refer(refiner->prog, slot, VALUE_ADDRESS, string);
 }
 
 struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count)
@@ -71,7 +63,7 @@ struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32
     array->count = MAX_OF(count, value_length(&array->value) + (old && is_terminated(old)));
     array->flags |= old && old->kind == STMT_LOAD ? old->flags & STMT_HEAP : 0;
     bool fits = (uint64_t)array->count * element->size <= LIMIT_OBJECT_SIZE;
-    return fits && point_at(refiner, slot, VALUE_ADDRESS, array) ? array : NULL;
+    return fits && slot_refer(refiner->prog, slot, VALUE_ADDRESS, array) ? array : NULL;
 }
 
 bool refine_terminator(struct refiner *refiner, struct slot *slot)
@@ -179,7 +171,7 @@ bool refine_file(struct refiner *refiner, struct slot *slot)
     struct stmt *contents = NULL;
     if (refiner->rule->kind != RULE_WRITE_FILE)
         contents = buffers_insert_contents(prog, &at, refiner->generator->rng);
-    return point_at(refiner, slot, VALUE_READ, prog_insert_file(prog, &at, form, contents));
+    return slot_refer(refiner->prog, slot, VALUE_READ, prog_insert_file(prog, &at, form, contents));
 }
 
 bool refine_cast(struct refiner *refiner, struct slot *slot)
@@ -311,5 +303,5 @@ bool refine_bound(struct refiner *refiner, struct slot *slot)
     if (!refiner_mends(refiner, why))
         return false;
     bool takes_end = refiner->rule->kind == RULE_END_OF || rng_percent(refiner->generator->rng, 50);
-    return point_at(refiner, slot, takes_end ? VALUE_END : VALUE_ADDRESS, object);
+    return slot_refer(refiner->prog, slot, takes_end ? VALUE_END : VALUE_ADDRESS, object);
 }

@@ -201,9 +201,7 @@ bool refine_length(struct refiner *refiner, struct slot *slot)
         return confine(refiner, slot,
                        (struct span){0, most * (in_bytes ? stmt_unit_size(object) : 1)}, why);
     }
-    struct value value = slot_blank(slot);
-    value_set_reference(&value, kind, object);
-    return refiner_mends(refiner, why) && slot_set(refiner->prog, slot, &value);
+    return refiner_mends(refiner, why) && slot_refer(refiner->prog, slot, kind, object);
 }
 
 static bool refine_index(struct refiner *refiner, int64_t low, struct slot *slot,

@@ -24,6 +24,8 @@ struct breach {
 // Whether the program, with the payload that it has, keeps the rules. It means the same afterwards,
 // though values may be spelt out further. `breach` may be NULL.
 bool refine_check(struct prog *prog, const struct rules *rules, struct breach *breach);
+// Whether a call of the program is given NULL for a handle or a struct that it works on.
+bool refine_passes_null_handle(struct prog *prog, const struct rules *rules, struct stmt *call);
 
 // Tracks the last call that may be tracked, if no call is. False if none may.
 bool refine_track(struct prog *prog, const struct rules *rules);

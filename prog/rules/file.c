@@ -202,20 +202,12 @@ struct rules *rules_load(struct api *api, const char *dir, struct error *error)
     return rules;
 }
 
-// Functions in the header's order, then types, then lists.
-static uint64_t position_of(const struct rule *rule)
-{
-    uint64_t subject = rule->record ? (1U << 24) + rule->record->id : 2U << 24;
-    return (rule->function ? rule->function->id : subject) << 32 | rule->path.steps[0];
-}
-
 static int compare_rules(const void *a, const void *b)
 {
     const struct rule *left = *(const struct rule *const *)a;
     const struct rule *right = *(const struct rule *const *)b;
-    if (position_of(left) != position_of(right))
-        return position_of(left) < position_of(right) ? -1 : 1;
-    return (int)left->kind - (int)right->kind;
+    int order = rule_compare_places(left, right);
+    return order ? order : (int)left->kind - (int)right->kind;
 }
 
 void rules_print_learned(const struct rule *rule, struct buffer *out)

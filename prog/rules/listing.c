@@ -7,22 +7,12 @@ struct entry {
     uint32_t order; // In which it was read, since qsort is not stable.
 };
 
-static uint64_t subject_of(const struct rule *rule)
-{
-    if (rule->function)
-        return rule->function->id;
-    return rule->record ? (UINT64_C(1) << 32) + rule->record->id : UINT64_MAX;
-}
-
 static int compare_entries(const void *a, const void *b)
 {
     const struct entry *left = a;
     const struct entry *right = b;
-    if (subject_of(left->rule) != subject_of(right->rule))
-        return subject_of(left->rule) < subject_of(right->rule) ? -1 : 1;
-    if (left->rule->path.steps[0] != right->rule->path.steps[0])
-        return left->rule->path.steps[0] < right->rule->path.steps[0] ? -1 : 1;
-    return left->order < right->order ? -1 : 1;
+    int order = rule_compare_places(left->rule, right->rule);
+    return order ? order : (left->order < right->order ? -1 : 1);
 }
 
 struct listing listing_in_force(const struct rules *rules, struct arena *arena)
@@ -41,7 +31,8 @@ struct listing listing_in_force(const struct rules *rules, struct arena *arena)
 
 bool listing_starts_subject(const struct listing *listing, uint32_t index)
 {
-    return index == 0 || subject_of(listing->rules[index]) != subject_of(listing->rules[index - 1]);
+    const struct rule *rule = listing->rules[index], *before = listing->rules[index - (index > 0)];
+    return index == 0 || rule->function != before->function || rule->record != before->record;
 }
 
 void listing_parameters(const struct function *function, struct buffer *out)

@@ -73,9 +73,7 @@ static bool have_same_effect(const struct rule *a, const struct rule *b)
 static void add_leader(struct table *leaders, struct arena *arena, struct rule *rule)
 {
     uint64_t key = rule_hash_path(&rule->path, 0);
-    struct rule_group *group = table_get(leaders, key);
-    if (!group)
-        table_put(leaders, key, group = arena_alloc(arena, sizeof *group));
+    struct rule_group *group = table_obtain(leaders, key, arena, sizeof *group);
     for (uint32_t i = 0; i < group->count; i++)
         if (have_same_effect(group->items[i], rule))
             return;

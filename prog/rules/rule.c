@@ -67,6 +67,17 @@ bool rule_same_place(const struct rule *a, const struct rule *b)
            rule_same_path(&a->path, &b->path);
 }
 
+static uint64_t position_of(const struct rule *rule)
+{
+    uint64_t subject = rule->record ? (1U << 24) + rule->record->id : 2U << 24;
+    return (rule->function ? rule->function->id : subject) << 32 | rule->path.steps[0];
+}
+
+int rule_compare_places(const struct rule *a, const struct rule *b)
+{
+    return (position_of(a) > position_of(b)) - (position_of(a) < position_of(b));
+}
+
 bool rule_equal(const struct rule *a, const struct rule *b)
 {
     if (a->kind != b->kind || !rule_same_place(a, b) || a->other != b->other ||

@@ -103,6 +103,8 @@ bool rule_find_product(const struct function *function, const struct type *type,
 bool rule_same_path(const struct rule_path *a, const struct rule_path *b);
 uint64_t rule_hash_path(const struct rule_path *path, uint64_t seed);
 bool rule_same_place(const struct rule *a, const struct rule *b);
+// For sorting: functions in the header's order, then types, then lists; each by its first step.
+int rule_compare_places(const struct rule *a, const struct rule *b);
 // Whether they say the same, whatever their sources.
 bool rule_equal(const struct rule *a, const struct rule *b);
 // The path of one argument or field, and a path one step longer.

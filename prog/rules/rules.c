@@ -102,9 +102,7 @@ static void file_rule(struct rules *rules, struct rule *rule)
     rules->items[rules->count++] = rule;
     uint64_t keys[GROUP_KINDS];
     for (size_t i = keys_of(rule, keys); i-- > 0;) {
-        struct rule_group *group = table_get(&rules->groups, keys[i]);
-        if (!group)
-            table_put(&rules->groups, keys[i], group = arena_alloc(arena, sizeof *group));
+        struct rule_group *group = table_obtain(&rules->groups, keys[i], arena, sizeof *group);
         group->items =
             ordered_grow(arena, group->items, group->count, &group->room, sizeof(struct rule *));
         group->items[group->count++] = rule;

@@ -8,6 +8,8 @@
 //     <n> repeat COUNT (<n>, ...) [until changed] [feed <n> from <n>]
 #include "prog/text/parse.h"
 
+#include "base/file.h"
+#include "prog/binary.h"
 #include "prog/text/text.h"
 #include "prog/value.h"
 
@@ -17,10 +19,7 @@ static struct stmt *append(struct parser *parser, enum stmt_kind kind, struct st
                            uint32_t count)
 {
     uint32_t at = parser->prog->count;
-    struct stmt *stmt = prog_insert(parser->prog, &at, kind, count);
-    for (uint32_t i = 0; i < count; i++)
-        stmt->operands[i] = operands[i];
-    return stmt;
+    return prog_insert_with(parser->prog, &at, kind, operands, count);
 }
 
 // What stands between an array's brackets.
@@ -297,4 +296,22 @@ bool text_parse(struct prog *prog, const char *name, const char *text, size_t si
         scan_report(&parser.scanner, parser.scanner.start, "there is no statement in this file");
     table_free(&parser.labels);
     return scan_finish(&parser.scanner);
+}
+
+bool prog_read(struct prog *prog, const char *name, const uint8_t *data, size_t size,
+               struct error *error)
+{
+    if (!binary_has_magic(data, size))
+        return text_parse(prog, name, (const char *)data, size, error);
+    return binary_decode(prog, data, size, error) ||
+           error_set(error, "%s: %s", name, error ? error->text : "");
+}
+
+bool prog_load(struct prog *prog, const char *path, struct error *error)
+{
+    struct buffer contents = {0};
+    bool loaded = file_read(path, LIMIT_TEXT_SIZE, &contents, error) &&
+                  prog_read(prog, path, contents.data, contents.size, error);
+    buffer_free(&contents);
+    return loaded;
 }
