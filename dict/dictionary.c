@@ -154,9 +154,9 @@ bool dictionary_read(struct arena *arena, const char *name, struct dictionary *d
 bool dictionary_load(struct api *api, const char *dir, struct error *error)
 {
     struct arena *arena = &api->arena;
-    const char *own = arena_format(arena, "%s/" DICTIONARY_OWN, dir);
+    const char *own = file_join(arena, dir, DICTIONARY_OWN);
     struct file_list given = {0};
-    file_list(arena_format(arena, "%s/" DICTIONARY_FOLDER, dir), arena, &given);
+    file_list(file_join(arena, dir, DICTIONARY_FOLDER), arena, &given);
     api->own_words = api->given_words = (struct dictionary){0};
     bool done = !file_exists(own) || dictionary_read(arena, own, &api->own_words, error);
     for (size_t i = 0; done && i < given.count; i++)
@@ -184,7 +184,7 @@ static bool keep(struct arena *arena, const char *dir, const struct dictionary *
     struct buffer text = {0};
     for (uint32_t i = 0; i < dictionary->count; i++)
         dictionary_print_word(&text, dictionary->words[i]);
-    const char *folder = arena_format(arena, "%s/" DICTIONARY_FOLDER, dir);
+    const char *folder = file_join(arena, dir, DICTIONARY_FOLDER);
     const char *path =
         arena_format(arena, "%s/%016" PRIx64 ".dict", folder, hash_bytes(text.data, text.size, 0));
     bool done = file_make_folder(folder, error) && file_write(path, text.data, text.size, error);

@@ -151,7 +151,7 @@ bool samples_load(struct samples *samples, const char *dir, struct error *error)
 {
     struct walk walk = {
         .arena = &samples->arena, .visit = load_one, .context = samples, .error = error};
-    bool done = walk_folder(&walk, arena_format(walk.arena, "%s/" SAMPLES_FOLDER, dir), "");
+    bool done = walk_folder(&walk, file_join(walk.arena, dir, SAMPLES_FOLDER), "");
     buffer_free(&walk.contents);
     table_free(&walk.folders);
     return done;
@@ -171,12 +171,9 @@ void samples_free(struct samples *samples)
 void samples_add(struct samples *samples, struct rng *rng, const struct function *maker,
                  const uint8_t *bytes, uint32_t size)
 {
-    struct made *made = table_get(&samples->made_by, maker->hash);
-    if (!made) {
-        table_put(&samples->made_by, maker->hash,
-                  made = arena_alloc(&samples->arena, sizeof *made));
+    struct made *made = table_obtain(&samples->made_by, maker->hash, &samples->arena, sizeof *made);
+    if (!made->count)
         ARENA_PUSH(&samples->arena, samples->made, samples->made_count, made);
-    }
     for (uint32_t i = 0; i < made->count; i++)
         if (made->words[i].size == size && memcmp(made->words[i].bytes, bytes, size) == 0)
             return;

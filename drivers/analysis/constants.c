@@ -9,13 +9,11 @@
 struct source_site *constants_site(struct walker *walker, enum site_kind kind, struct span span)
 {
     uint64_t key = hash_number(((uint64_t)span.start << 32) | span.end, kind);
-    struct source_site *site = table_get(&walker->sites, key);
-    if (site)
+    struct source_site *site = table_obtain(&walker->sites, key, walker->arena, sizeof *site);
+    if (site->span_count)
         return site;
-    site = arena_alloc(walker->arena, sizeof *site);
     *site = (struct source_site){.kind = kind, .type = "", .scalar.size = 1};
     ARENA_PUSH(walker->arena, site->spans, site->span_count, span);
-    table_put(&walker->sites, key, site);
     ARENA_PUSH(walker->arena, walker->source->sites, walker->source->site_count, site);
     return site;
 }

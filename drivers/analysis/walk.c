@@ -467,13 +467,11 @@ struct routine *walker_routine(struct walker *walker, CXCursor declaration)
     CXCursor definition = clang_getCursorDefinition(declaration);
     if (!syntax_is_of_tests(walker->syntax, definition))
         return NULL;
-    uint64_t key = places_key(definition);
-    struct routine *routine = table_get(&walker->routines, key);
-    if (routine)
+    struct routine *routine =
+        table_obtain(&walker->routines, places_key(definition), walker->arena, sizeof *routine);
+    if (routine->result)
         return routine;
-    routine = arena_alloc(walker->arena, sizeof *routine);
     routine->result = flow_node(walker->arena);
-    table_put(&walker->routines, key, routine);
     struct routine *caller = walker->routine;
     CXCursor function = walker->function;
     unsigned unwritable = walker->unwritable;

@@ -258,7 +258,7 @@ bool baseline_run(struct driver_build *build, const struct project *project,
     for (size_t i = 0; i < suite->source_count; i++)
         if (*suite->sources[i]->framework)
             add_build_folders(&baseline, suite->sources[i], &build->folders);
-    bool done = file_make_folder(arena_format(&suite->arena, "%s/gen/seeds", build->dir), error) &&
+    bool done = file_make_folder(file_join(&suite->arena, build->dir, "gen/seeds"), error) &&
                 link_again(&baseline) && list_tests(&baseline);
     for (size_t i = 0; done && i < suite->test_count; i++)
         done = *suite->tests[i].reason || try_test(&baseline, i, &drafts[i]);

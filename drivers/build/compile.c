@@ -153,7 +153,7 @@ bool compile_copy_runtime(struct driver_build *build, struct error *error)
 {
     struct arena *arena = &build->recipe.arena;
     struct file_list files = {0};
-    file_list(arena_format(arena, "%s/drivers", build->runtime), arena, &files);
+    file_list(file_join(arena, build->runtime, "drivers"), arena, &files);
     bool done =
         file_make_folder(driver_build_path(build, ""), error) &&
         (files.count || error_set(error, "%s/drivers is missing; build or install callfuzz again",
@@ -161,9 +161,8 @@ bool compile_copy_runtime(struct driver_build *build, struct error *error)
     for (size_t i = 0; done && i < files.count; i++) {
         const char *name = file_name(files.paths[i]);
         done = file_copy(files.paths[i],
-                         strcmp(name, "mutator.so") == 0
-                             ? arena_format(arena, "%s/%s", build->dir, name)
-                             : driver_build_path(build, name),
+                         strcmp(name, "mutator.so") == 0 ? file_join(arena, build->dir, name)
+                                                         : driver_build_path(build, name),
                          error);
     }
     return done &&
@@ -302,7 +301,7 @@ bool compile_write_script(struct driver_build *build, struct error *error)
                   "    %s %s\n",
                   words_for_shell(arena, &build->recipe.link_flags),
                   words_for_shell(arena, &flags));
-    const char *path = arena_format(arena, "%s/build.sh", build->dir);
+    const char *path = file_join(arena, build->dir, "build.sh");
     bool written = file_write(path, text.data, text.size, error);
     chmod(path, 0755);
     buffer_free(&text);

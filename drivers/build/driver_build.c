@@ -34,7 +34,7 @@ bool driver_build_reopen(struct driver_build *build, const struct words *librari
                          const struct words *flags, struct error *error)
 {
     struct recipe *recipe = &build->recipe;
-    if (recipe_load(recipe, arena_format(&recipe->arena, "%s/build.json", build->dir), error) !=
+    if (recipe_load(recipe, file_join(&recipe->arena, build->dir, "build.json"), error) !=
         RECIPE_LOADED)
         return false;
     *recipe = (struct recipe){.arena = recipe->arena, .request = recipe->request};
@@ -209,8 +209,8 @@ bool driver_build_link(struct driver_build *build, const char *folder,
     struct command command = compiler_command(arena, &build->compiler);
     struct words *argv = &command.argv;
     const char *messages = "";
-    WORDS_ADD(arena, argv, "-o", arena_format(arena, "%s/harness", folder), "-L",
-              arena_format(arena, "%s/lib", folder), LIB_LINKS_RUN_PATH,
+    WORDS_ADD(arena, argv, "-o", file_join(arena, folder, "harness"), "-L",
+              file_join(arena, folder, "lib"), LIB_LINKS_RUN_PATH,
               "-Wl,--disable-new-dtags,--no-demangle");
     add_objects(build, stand_in, argv);
     link_add_libraries(&job, argv);
@@ -254,5 +254,5 @@ bool driver_build_save_recipe(struct driver_build *build, const char *folder, st
     recipe_add_inputs(recipe, &inputs);
     recipe_add_inputs(recipe, &recipe->headers);
     recipe_add_inputs(recipe, &build->libraries.files);
-    return recipe_save(recipe, arena_format(&recipe->arena, "%s/build.json", folder), error);
+    return recipe_save(recipe, file_join(&recipe->arena, folder, "build.json"), error);
 }

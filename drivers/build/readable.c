@@ -73,7 +73,7 @@ bool readable_write(const struct suite *suite, const struct request *request,
     for (size_t i = 0; i < suite->driver_count; i++)
         if (*suite->drivers[i].driver.home)
             add(&arena, &folders, path_real(&arena, suite->drivers[i].driver.home + 1));
-    const char *links = arena_format(&arena, "%s/" ALLOWED_PROJECT, folder);
+    const char *links = file_join(&arena, folder, ALLOWED_PROJECT);
     bool written = file_make_folder(links, error);
     file_empty_folder(links);
     for (size_t i = 0; written && i < folders.count; i++)

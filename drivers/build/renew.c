@@ -13,7 +13,7 @@ static bool copy_folder(struct arena *arena, const char *from, const char *to, s
     bool done = file_make_folder(to, error);
     for (size_t i = 0; done && i < entries.count; i++) {
         const char *path = entries.paths[i];
-        const char *copy = arena_format(arena, "%s/%s", to, file_name(path));
+        const char *copy = file_join(arena, to, file_name(path));
         done = path_is_file(path) ? file_copy(path, copy, error)
                                   : copy_folder(arena, path, copy, error);
     }
@@ -111,8 +111,8 @@ bool renew_suite(struct driver_build *build, const struct recipe *last, struct e
 {
     struct suite *suite = build->suite;
     struct arena *arena = &suite->arena;
-    bool done = copy_folder(arena, arena_format(arena, "%s/gen", last->dir),
-                            arena_format(arena, "%s/gen", build->dir), error) &&
+    bool done = copy_folder(arena, file_join(arena, last->dir, "gen"),
+                            file_join(arena, build->dir, "gen"), error) &&
                 compile_copy_runtime(build, error);
     for (size_t i = 0; done && i < suite->source_count; i++)
         done = move_source(build, i, &last->move, error);

@@ -255,8 +255,7 @@ static void add_build_command(struct driver_build *build, const struct variant *
     for (size_t i = 0; i < build->libraries.count; i++)
         words_add(arena, &libraries, build->libraries.items[i].binary.path);
     export_command_link(&command, &libraries, &build->libraries.link_flags, build->dir);
-    more = driver_build_framework_flags(build);
-    words_add_all(arena, argv, &more);
+    driver_build_add_framework_flags(build, argv);
     more = libraries_runtime_flags(arena, build->libraries.uses);
     words_add_all(arena, argv, &more);
     if (build->missing.count) // This test needs none of them.

@@ -68,7 +68,7 @@ bool seeds_write(struct api *api, const char *dir, struct error *error)
         return false;
     struct arena arena = {0};
     struct buffer seed = {0};
-    const char *folder = arena_format(&arena, "%s/seeds", dir);
+    const char *folder = file_join(&arena, dir, "seeds");
     bool written = file_make_folder(folder, error);
     remove_stale(api, folder, &arena);
     for (uint32_t i = 0; written && i < api->function_count; i++) {

@@ -15,13 +15,6 @@ enum {
     HEADING_SIZE = 128,
 };
 
-static const char *find_line_end(const char *text, const char *end)
-{
-    while (text < end && *text != '\n' && *text != '\r')
-        text++;
-    return text;
-}
-
 // The first of `marks` outside a string, or `end`. A slash counts only as the start of a comment.
 static const char *find_mark(const char *text, const char *end, const char *marks)
 {
@@ -112,7 +105,7 @@ static void read_rule(struct reader *reader)
     struct scanner *scanner = &reader->scanner;
     const char *start = scanner->next;
     if (start >= reader->line_end) {
-        reader->line_end = find_line_end(start, scanner->end);
+        reader->line_end = scan_line_end(scanner);
         reader->comment = rules_find_comment(start, reader->line_end);
     }
     struct rule *found = NULL;
@@ -160,7 +153,7 @@ bool rules_read(struct rules *rules, const char *name, const char *text, size_t 
     reader.line_end = scanner->start;
     while (!scan_at_end(scanner)) {
         if (at_line_end(scanner))
-            scan_next_line(scanner);
+            scanner->next++;
         else
             read_rule(&reader);
     }
@@ -246,7 +239,7 @@ bool rules_save(const struct rules *rules, const char *dir, struct error *error)
         if (sorted[i]->source == SOURCE_FAULT)
             rules_print_learned(sorted[i], &text);
     buffer_append(&text, rules->unread.data, rules->unread.size);
-    bool saved = file_write(arena_format(&arena, "%s/learned.rules", dir), text.data,
+    bool saved = file_write(file_join(&arena, dir, "learned.rules"), text.data,
                             rules_size_within(&text, LIMIT_RULES_SIZE), error);
     buffer_free(&text);
     arena_free(&arena);

@@ -331,7 +331,7 @@ static void hint_record(struct hinter *hinter, const struct type *record)
             hint_by_name(hinter, &list, i);
 }
 
-void hints_collect(struct api *api, struct arena *arena, struct rule **rules, uint32_t *count)
+struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count)
 {
     struct hinter hinter = {api, arena, NULL, 0, memory_alloc(api->type_count * sizeof(bool))};
     find_made_types(&hinter);
@@ -352,8 +352,8 @@ void hints_collect(struct api *api, struct arena *arena, struct rule **rules, ui
         hint_release(&hinter, &list);
     }
     free(hinter.is_made);
-    *rules = hinter.rules;
     *count = hinter.count;
+    return hinter.rules;
 }
 
 bool hints_gives_size(const struct function *function)

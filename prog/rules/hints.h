@@ -4,8 +4,8 @@
 
 #include "prog/rules/rule.h"
 
-// Sets `*rules` to an array in the arena.
-void hints_collect(struct api *api, struct arena *arena, struct rule **rules, uint32_t *count);
+// An array in the arena.
+struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count);
 // Whether it gives an integer, and is named as giving a size.
 bool hints_gives_size(const struct function *function);
 // Whether a parameter or a field is named or typed like a length, or has no name.

@@ -119,9 +119,8 @@ struct rules *rules_new_empty(struct api *api)
 
 void rules_add_hints(struct rules *rules)
 {
-    struct rule *hints = NULL;
     uint32_t count = 0;
-    hints_collect(rules->api, &rules->arena, &hints, &count);
+    struct rule *hints = hints_collect(rules->api, &rules->arena, &count);
     for (uint32_t i = 0; i < count; i++)
         file_rule(rules, &hints[i]);
 }

@@ -99,10 +99,12 @@ bool scan_suggests(const struct scanner *scanner)
     return scanner->failures < MOST_SUGGESTIONS;
 }
 
-static void skip_to_line_end(struct scanner *scanner)
+const char *scan_line_end(const struct scanner *scanner)
 {
-    while (scanner->next < scanner->end && !is_line_end(*scanner->next))
-        scanner->next++;
+    const char *at = scanner->next;
+    while (at < scanner->end && !is_line_end(*at))
+        at++;
+    return at;
 }
 
 static void skip_block_comment(struct scanner *scanner)
@@ -119,7 +121,7 @@ char scan_peek(struct scanner *scanner)
     while (scanner->next < scanner->end && !scanner->failed) {
         char c = *scanner->next;
         if (c == '#' || starts_with(scanner, "//"))
-            skip_to_line_end(scanner);
+            scanner->next = scan_line_end(scanner);
         else if (starts_with(scanner, "/*"))
             skip_block_comment(scanner);
         else if (is_hard_space(scanner, scanner->next))
@@ -139,12 +141,6 @@ bool scan_at_end(struct scanner *scanner)
 {
     scan_peek(scanner);
     return scanner->next == scanner->end || scanner->failed;
-}
-
-void scan_next_line(struct scanner *scanner)
-{
-    skip_to_line_end(scanner);
-    scanner->next += scanner->next < scanner->end;
 }
 
 bool scan_expected(struct scanner *scanner, const char *what)

@@ -15,7 +15,7 @@ struct scanner {
     const char *name;
     const char *start, *next, *end;
     const char *token; // Where the latest thing that was looked at begins.
-    bool by_line;      // A line end is no blank, and only scan_next_line passes it.
+    bool by_line;      // A line end is no blank, and the caller steps past it.
     bool failed;
     // Lines are counted on from the latest failure, as a caller may go on after each of many.
     const char *counted;
@@ -54,7 +54,8 @@ bool scan_expected(struct scanner *scanner, const char *what);
 char scan_peek(struct scanner *scanner);
 bool scan_at_end(struct scanner *scanner);
 bool scan_at_word(struct scanner *scanner);
-void scan_next_line(struct scanner *scanner);
+// Where the line in hand ends.
+const char *scan_line_end(const struct scanner *scanner);
 // Takes punctuation or a whole word, if it comes next. scan_expect fails when it does not.
 bool scan_accept(struct scanner *scanner, const char *text);
 bool scan_expect(struct scanner *scanner, const char *text);
