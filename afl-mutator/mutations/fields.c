@@ -21,9 +21,7 @@ static bool set_field(struct generator *generator, struct stmt *object, uint32_t
         return false;
     if (!source)
         return generate_slot(generator, &slot, RULE_NON_NULL);
-    struct value value = slot_blank(&slot);
-    value_set_reference(&value, VALUE_READ, source);
-    return slot_set(generator->prog, &slot, &value);
+    return slot_refer(generator->prog, &slot, VALUE_READ, source);
 }
 
 // As when a stream is given more input. Of such a struct, only buffers with a length are known to

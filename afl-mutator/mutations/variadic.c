@@ -109,9 +109,7 @@ bool mutate_variadic(struct mutator *mutator)
     if (has_format) {
         struct stmt *string = insert_string(generator, format.data, format.size, true);
         struct slot slot = slot_of_argument(generator->rules, call, position);
-        struct value value = slot_blank(&slot);
-        value_set_reference(&value, VALUE_ADDRESS, string);
-        slot_set(generator->prog, &slot, &value);
+        slot_refer(generator->prog, &slot, VALUE_ADDRESS, string);
     }
     buffer_free(&format);
     return true;

@@ -202,9 +202,7 @@ struct stmt *experiment_set_guard(struct experiment *experiment, const struct si
     struct stmt *array = prog_insert_array(trial, &at, byte, 0);
     struct stmt *address = prog_insert_load(trial, &at, api_pointer_to(trial->api, byte, false));
     value_set_reference(&address->value, VALUE_ADDRESS, array);
-    struct value value = slot_blank(&slot);
-    value_set_reference(&value, VALUE_READ, address);
-    return slot_set(trial, &slot, &value) ? array : NULL;
+    return slot_refer(trial, &slot, VALUE_READ, address) ? array : NULL;
 }
 
 bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text)

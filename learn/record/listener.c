@@ -79,9 +79,7 @@ static uint64_t charge(struct listener *listener, const struct capture *capture)
 {
     struct process *process = capture->process;
     uint64_t key = hash_number(capture->message->frame.caller, capture->function->hash);
-    if (!table_get(&process->budgets, key))
-        table_put(&process->budgets, key, arena_alloc(&listener->arena, sizeof(struct budget)));
-    struct budget *budget = table_get(&process->budgets, key);
+    struct budget *budget = table_obtain(&process->budgets, key, &listener->arena, sizeof *budget);
     const struct note *note = capture->call ? trace_note(listener->trace, capture->call) : NULL;
     uint64_t cost = note && has_substance(capture, note) ? COST_OF_DATA : COST_OF_NUMBERS;
     bool is_repeat = note && note->likeness && note->likeness == budget->likeness;

@@ -17,17 +17,10 @@ void analysis_free(struct analysis *analysis)
     arena_free(&analysis->arena);
 }
 
-static void *entry_of(struct analysis *analysis, struct table *table, uint64_t key, size_t size)
-{
-    if (!table_get(table, key))
-        table_put(table, key, arena_alloc(&analysis->arena, size));
-    return table_get(table, key);
-}
-
 struct summary *analysis_foreign(struct analysis *analysis, const char *name)
 {
     struct summary *summary =
-        entry_of(analysis, &analysis->foreign, hash_text(name, 0), sizeof *summary);
+        table_obtain(&analysis->foreign, hash_text(name, 0), &analysis->arena, sizeof *summary);
     if (!summary->has_facts)
         libc_summarise(&analysis->arena, name, summary);
     summary->has_facts = true;
@@ -38,8 +31,8 @@ struct summary *analysis_summary(struct analysis *analysis, LLVMValueRef functio
 {
     return LLVMIsDeclaration(function)
                ? analysis_foreign(analysis, bitcode_name(function))
-               : entry_of(analysis, &analysis->summaries, hash_number((uintptr_t)function, 0),
-                          sizeof(struct summary));
+               : table_obtain(&analysis->summaries, hash_number((uintptr_t)function, 0),
+                              &analysis->arena, sizeof(struct summary));
 }
 
 const struct facts *analysis_of_field(const struct analysis *analysis, struct root field)
@@ -57,9 +50,9 @@ void analysis_note(struct reading *reading, struct fact fact)
     if (!fact.subject.kind || is_mixed != (fact.kind == FACT_STORED) || (is_field && is_mixed) ||
         root_equal(fact.subject, fact.other))
         return;
-    struct facts *facts =
-        is_field ? entry_of(analysis, &analysis->by_field, fact.subject.id, sizeof *facts)
-                 : &reading->summary->facts;
+    struct facts *facts = is_field ? table_obtain(&analysis->by_field, fact.subject.id,
+                                                  &analysis->arena, sizeof *facts)
+                                   : &reading->summary->facts;
     fact.file = reading->file;
     fact.line = reading->line;
     if (facts->count < MOST_FACTS)

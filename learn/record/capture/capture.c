@@ -49,12 +49,7 @@ static void add_call(struct capture *capture, struct stmt **operands, uint32_t e
     struct trace *trace = capture->trace;
     const struct function *function = capture->function;
     uint32_t at = trace->prog.count;
-    struct stmt *call = capture->call =
-        prog_insert(&trace->prog, &at, STMT_CALL, function->param_count);
-    call->function = function;
-    call->type = function->result;
-    for (uint32_t i = 0; i < function->param_count; i++)
-        call->operands[i] = operands[i];
+    struct stmt *call = capture->call = prog_insert_call(&trace->prog, &at, function, operands);
     if (extra_count)
         prog_set_extras(&trace->prog, call, operands + function->param_count, extra_count);
     ARENA_PUSH(&trace->prog.arena, trace->calls, trace->call_count, call);
