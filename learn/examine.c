@@ -23,12 +23,7 @@ struct sighting {
 
 static struct sighting *sight(struct learner *learner, uint64_t signature)
 {
-    struct sighting *sighting = table_get(&learner->sightings, signature);
-    if (!sighting) {
-        sighting = arena_alloc(&learner->arena, sizeof *sighting);
-        table_put(&learner->sightings, signature, sighting);
-    }
-    return sighting;
+    return table_obtain(&learner->sightings, signature, &learner->arena, sizeof(struct sighting));
 }
 
 static enum examination keep(struct learner *learner, const struct prog *prog,

@@ -31,12 +31,8 @@ struct measurement {
 
 static struct measurement *measurement_of(struct learner *learner, const struct function *function)
 {
-    struct measurement *measurement = table_get(&learner->measurements, function->hash);
-    if (!measurement) {
-        measurement = arena_alloc(&learner->arena, sizeof *measurement);
-        table_put(&learner->measurements, function->hash, measurement);
-    }
-    return measurement;
+    return table_obtain(&learner->measurements, function->hash, &learner->arena,
+                        sizeof(struct measurement));
 }
 
 static struct need need_of(const struct learner *learner, const struct function *function)

@@ -266,10 +266,8 @@ static bool try_program(struct filter *filter, struct stmt *target, bool is_plai
 static void try_call(struct filter *filter, struct stmt *call)
 {
     const struct note *note = trace_note(filter->cutter.trace, call);
-    if (!table_get(&filter->places, note->place))
-        table_put(&filter->places, note->place,
-                  arena_alloc(&filter->arena, sizeof(struct place_record)));
-    struct place_record *record = table_get(&filter->places, note->place);
+    struct place_record *record =
+        table_obtain(&filter->places, note->place, &filter->arena, sizeof *record);
     if (note->is_folded || !rules_of(filter->learner->rules, call->function)->is_target ||
         (record->misses >= IDLE_PROGRAMS && record->wasted > IDLE_SECONDS))
         return;
