@@ -3,7 +3,7 @@
 #include "afl-mutator/home.h"
 #include "base/clock.h"
 #include "learn/examine.h"
-#include "learn/experiment/watch.h"
+#include "learn/experiment/catalogue.h"
 #include "learn/harvest.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"

@@ -1,7 +1,7 @@
 #include "afl-mutator/trim.h"
 
 #include "base/hash.h"
-#include "learn/experiment/relations.h"
+#include "learn/experiment/catalogue.h"
 
 void trim_judge(struct learner *learner, struct shrinker *shrinker, bool is_same)
 {

@@ -5,11 +5,8 @@
 #include "base/file.h"
 #include "gen/allowed.h"
 #include "gen/export/command.h"
-#include "gen/export/helpers.h"
-#include "gen/export/plan.h"
+#include "gen/export/parts.h"
 #include "gen/export/preamble.h"
-#include "gen/export/release.h"
-#include "gen/export/stmt.h"
 #include "gen/path.h"
 
 #include <inttypes.h>

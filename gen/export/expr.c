@@ -1,11 +1,6 @@
 // Constants are converted here and not by the compiler, which would warn of each that changes.
-#include "gen/export/expr.h"
+#include "gen/export/parts.h"
 
-#include "gen/export/helpers.h"
-#include "gen/export/literal.h"
-#include "gen/export/plan.h"
-#include "gen/export/stub.h"
-#include "gen/export/type.h"
 #include "prog/value.h"
 
 #include <inttypes.h>

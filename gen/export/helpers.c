@@ -1,7 +1,6 @@
-#include "gen/export/helpers.h"
+#include "gen/export/parts.h"
 
 #include "base/hash.h"
-#include "gen/export/type.h"
 #include "gen/snippet.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // A float is written as a number only if that reads back as the same bytes.
-#include "gen/export/literal.h"
+#include "gen/export/parts.h"
 
 #include "prog/text/number.h"
 #include "prog/value.h"

@@ -1,11 +1,7 @@
 // An object gets an initialiser where one can give exactly its bytes. Otherwise it is zeroed, and
 // then filled in piece by piece.
-#include "gen/export/load.h"
+#include "gen/export/parts.h"
 
-#include "gen/export/helpers.h"
-#include "gen/export/literal.h"
-#include "gen/export/plan.h"
-#include "gen/export/type.h"
 #include "prog/value.h"
 
 #include <inttypes.h>

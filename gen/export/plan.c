@@ -1,8 +1,7 @@
 // One pass from the last statement to the first, so that all the users of an object are known by
 // the time it is reached, and its first user has named it.
-#include "gen/export/plan.h"
+#include "gen/export/parts.h"
 
-#include "gen/export/literal.h"
 #include "prog/loop.h"
 #include "prog/value.h"
 

@@ -1,12 +1,8 @@
 // A driver lists what it owns as it runs, so one loop at its end serves every way out, and a
 // pointer that two calls return is released once. This file decides what goes on the list and off.
-#include "gen/export/release.h"
+#include "gen/export/parts.h"
 
 #include "api/names.h"
-#include "gen/export/expr.h"
-#include "gen/export/helpers.h"
-#include "gen/export/literal.h"
-#include "gen/export/stmt.h"
 #include "prog/generate/lifetime.h"
 
 #include <string.h>

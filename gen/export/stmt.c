@@ -1,10 +1,6 @@
 // One function for each kind of statement, as in the interpreter.
-#include "gen/export/stmt.h"
+#include "gen/export/parts.h"
 
-#include "gen/export/helpers.h"
-#include "gen/export/load.h"
-#include "gen/export/plan.h"
-#include "gen/export/type.h"
 #include "prog/loop.h"
 
 #include <string.h>

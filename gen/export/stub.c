@@ -1,8 +1,6 @@
 // Each does what target-harness/interpreter/callbacks.c does.
-#include "gen/export/stub.h"
+#include "gen/export/parts.h"
 
-#include "gen/export/helpers.h"
-#include "gen/export/type.h"
 #include "prog/rules/callback.h"
 
 #include <string.h>

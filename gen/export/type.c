@@ -1,6 +1,6 @@
 // A type is spelt as the header spells it. A tagless one goes by a typedef of it, and failing that
 // by a twin: a packed struct of the file's own, with every field where the original has it.
-#include "gen/export/type.h"
+#include "gen/export/parts.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

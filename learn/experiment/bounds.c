@@ -1,4 +1,4 @@
-#include "learn/experiment/bounds.h"
+#include "learn/experiment/catalogue.h"
 
 #include "prog/value.h"
 

@@ -1,4 +1,4 @@
-#include "learn/experiment/constants.h"
+#include "learn/experiment/catalogue.h"
 
 #include "api/lexicon.h"
 #include "prog/generate/buffers.h"

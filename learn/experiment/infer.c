@@ -1,12 +1,7 @@
 #include "learn/experiment/infer.h"
 
 #include "api/lexicon.h"
-#include "learn/experiment/bounds.h"
-#include "learn/experiment/constants.h"
-#include "learn/experiment/lengths.h"
-#include "learn/experiment/origins.h"
-#include "learn/experiment/sizers.h"
-#include "learn/experiment/watch.h"
+#include "learn/experiment/catalogue.h"
 #include "prog/refine/shrink.h"
 #include "runner/fault.h"
 

@@ -1,4 +1,4 @@
-#include "learn/experiment/initial.h"
+#include "learn/experiment/catalogue.h"
 
 #include "api/lexicon.h"
 #include "learn/harvest.h"

@@ -1,4 +1,4 @@
-#include "learn/experiment/kinds.h"
+#include "learn/experiment/catalogue.h"
 
 #include "api/names.h"
 #include "prog/refine/refine.h"

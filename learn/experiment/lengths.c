@@ -1,7 +1,6 @@
-#include "learn/experiment/lengths.h"
+#include "learn/experiment/catalogue.h"
 
 #include "learn/experiment/extent.h"
-#include "learn/experiment/sizers.h"
 #include "prog/rules/hints.h"
 
 enum {

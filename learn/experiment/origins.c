@@ -1,9 +1,7 @@
-#include "learn/experiment/origins.h"
+#include "learn/experiment/catalogue.h"
 
 #include "api/lexicon.h"
 #include "learn/experiment/extent.h"
-#include "learn/experiment/initial.h"
-#include "learn/experiment/lengths.h"
 #include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"

@@ -1,4 +1,4 @@
-#include "learn/experiment/ownership.h"
+#include "learn/experiment/catalogue.h"
 
 #include "learn/experiment/infer.h"
 #include "prog/generate/lifetime.h"

@@ -1,9 +1,7 @@
-#include "learn/experiment/probe.h"
+#include "learn/experiment/catalogue.h"
 
 #include "learn/experiment/extent.h"
 #include "learn/experiment/infer.h"
-#include "learn/experiment/lengths.h"
-#include "learn/experiment/watch.h"
 #include "prog/generate/buffers.h"
 #include "prog/value.h"
 

@@ -1,4 +1,4 @@
-#include "learn/experiment/relations.h"
+#include "learn/experiment/catalogue.h"
 
 #include "learn/edges.h"
 #include "prog/generate/lifetime.h"

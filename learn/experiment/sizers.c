@@ -1,4 +1,4 @@
-#include "learn/experiment/sizers.h"
+#include "learn/experiment/catalogue.h"
 
 #include "base/hash.h"
 #include "prog/generate/lifetime.h"

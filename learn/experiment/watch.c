@@ -1,4 +1,4 @@
-#include "learn/experiment/watch.h"
+#include "learn/experiment/catalogue.h"
 
 #include "prog/generate/lifetime.h"
 

@@ -1,7 +1,7 @@
 #include "learn/record/evidence.h"
 
 #include "base/hash.h"
-#include "learn/experiment/relations.h"
+#include "learn/experiment/catalogue.h"
 #include "learn/teach.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"

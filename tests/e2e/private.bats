@@ -147,7 +147,7 @@ sees() {
     HOME=$PWD run -1 callfuzz triage work
     contains "$output" 'TABLES, which is allowed but not set'
     contains "$output" 'now lacks a file or a variable'
-    cd ..
+    cd "$BATS_TEST_TMPDIR"
     mv project moved
     TABLES=1 HOME=$PWD/moved run -1 callfuzz triage moved/work --json
     [[ $output != *lacks* ]]

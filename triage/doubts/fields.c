@@ -1,6 +1,6 @@
 // Doubts about the pointers in a struct that the caller allocates. Some are the caller's to set and
 // some the library's, and what the library does with each shows which.
-#include "learn/experiment/initial.h"
+#include "learn/experiment/catalogue.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 #include "prog/value.h"

@@ -1,7 +1,7 @@
 // Doubts about structs that the caller allocates and the library sets up. Their fields are in the
 // header, so nothing but an experiment tells which are the caller's to write.
 #include "api/lexicon.h"
-#include "learn/experiment/initial.h"
+#include "learn/experiment/catalogue.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
 #include "triage/doubts/doubt.h"

@@ -1,0 +1,119 @@
+// The parts of export, which call one another and which nothing outside this folder uses.
+#ifndef GEN_EXPORT_PARTS_H
+#define GEN_EXPORT_PARTS_H
+
+#include "gen/export/exporter.h"
+
+// type.c: the model's types in C.
+
+// A declaration such as `int (*name)[2]`. With "" for a declarator, it is the type's name.
+const char *export_declare(struct exporter *exporter, const struct type *type,
+                           const char *declarator);
+// Whether C has no name for what the type is made from, so that the file declares a look-alike.
+bool export_is_nameless(const struct exporter *exporter, const struct type *type);
+// Whether C converts one pointer to the other without a warning.
+bool export_converts(const struct exporter *exporter, const struct type *to,
+                     const struct type *from);
+// A word for a variable of this type.
+const char *export_type_word(struct exporter *exporter, const struct type *type);
+
+// literal.c: numbers and bytes as C's literals.
+
+// By its enumerator, if it has one.
+const char *export_integer(struct exporter *exporter, const struct type *type, uint64_t bits);
+// A string literal. A long one has several lines, and starts with a line end.
+const char *export_string(struct exporter *exporter, const uint8_t *bytes, size_t size);
+// Whether a literal can give exactly the bytes of a value that is zero, bytes or a string.
+bool export_has_literal(const struct value *value);
+// That literal, or the list that initialises an array.
+const char *export_literal(struct exporter *exporter, const struct value *value);
+
+// expr.c: places and single values as C expressions. Making one may first add lines to the body,
+// for the checks that end a program quietly.
+
+// Somewhere that holds a value.
+struct cell {
+    const char *text;
+    const struct type *type;
+    uint8_t bit_width;
+    bool is_pointee;   // `text` is its address.
+    bool is_const;     // C may refuse to assign to it.
+    bool is_packed;    // It may be misaligned.
+    bool is_anonymous; // A member with no name: `text` is what holds it, `offset` bytes before.
+    uint32_t offset;
+};
+
+struct expr {
+    const char *text;
+    const struct type *type;
+    bool is_constant; // An integer that is `bits`, or a null pointer.
+    uint64_t bits;
+    bool is_stub;
+};
+
+// A statement's object, which must have a variable.
+struct cell export_cell(struct exporter *exporter, const struct stmt *stmt);
+// A field or an element of it.
+struct cell export_step(struct exporter *exporter, struct cell cell, uint32_t step);
+struct cell export_place(struct exporter *exporter, const struct place *place);
+const char *export_lvalue(struct exporter *exporter, struct cell cell);
+// Its address, as a pointer of type `to`, or for memcpy if that is NULL.
+const char *export_address(struct exporter *exporter, struct cell cell, const struct type *to);
+
+// What a statement's object holds now.
+struct expr export_operand(struct exporter *exporter, const struct stmt *stmt);
+// Any value but a group, a string or bytes that have no literal.
+struct expr export_value(struct exporter *exporter, const struct value *value);
+// The text that converts as the interpreter does. `bit_width` is 0 unless for a bit-field.
+const char *export_convert(struct exporter *exporter, struct expr expr, const struct type *to,
+                           unsigned bit_width);
+// The bytes in an object, with or without a string's terminator.
+struct expr export_size(struct exporter *exporter, const struct stmt *stmt, bool with_terminator);
+
+// plan.c: decides how each object of a program appears in C.
+
+// Fills in `objects` and `rest`.
+void export_plan(struct exporter *exporter);
+// Whether a driver takes this value, or any in it, from its input.
+bool export_is_free(const struct exporter *exporter, const struct value *value);
+// Whether the harness saw an access outside this statement's object.
+bool export_is_overrun(const struct exporter *exporter, const struct stmt *stmt);
+
+// load.c: making objects and storing into them.
+
+// Names a statement's variable, and gives the name.
+const char *export_name(struct exporter *exporter, const struct stmt *stmt);
+// Declares the variable of a FORM_POINTER object, and gives it zeroed memory.
+void export_allocate(struct exporter *exporter, const struct stmt *stmt);
+void export_load(struct exporter *exporter, const struct stmt *load);
+void export_update(struct exporter *exporter, const struct stmt *update);
+
+// stmt.c: a statement as lines of C.
+void export_stmt(struct exporter *exporter, const struct stmt *stmt);
+// Notes the directives that the file needs in order to call a function.
+void export_prepare_call(struct exporter *exporter, const struct function *function);
+
+// stub.c: the functions that stand for a program's callbacks in an exported file.
+
+// Gives the name of a function for a callback value. One that acts on an object has a `supply`: the
+// C for its result, or for its stream's address and size. A line is first added that stores it.
+const char *export_stub(struct exporter *exporter, const struct value *value, const char *supply);
+
+// release.c: what a driver owns, going by the rules.
+
+// These go round the lines of each statement in turn, and keep every `life` up to date. The first
+// gives up what a call releases; the second, what it takes over, and claims what it made.
+void export_release_before(struct exporter *exporter, struct stmt *stmt);
+void export_release_after(struct exporter *exporter, const struct stmt *stmt);
+
+// helpers.c: the small functions that an exported file may need. Each is written once, on first
+// use.
+
+// Gives the name that one of those in gen/snippets/helpers.c has in this file.
+const char *export_helper(struct exporter *exporter, const char *name);
+bool export_has_helper(const struct exporter *exporter, const char *name);
+// A function that gives a macro variables for arguments, or one that calls a function with a
+// va_list. The latter takes the other arguments, 0, and the list.
+const char *export_caller(struct exporter *exporter, const struct function *function);
+
+#endif

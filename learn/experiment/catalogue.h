@@ -1,0 +1,140 @@
+// The experiments that find rules, by the file that holds each.
+#ifndef LEARN_EXPERIMENT_CATALOGUE_H
+#define LEARN_EXPERIMENT_CATALOGUE_H
+
+#include "learn/experiment/experiment.h"
+
+// probe.c: seeks a function's rules on purpose, from a program in which it works: each argument in
+// turn is made null, empty, zero or huge, and each guess from the header is put to the test.
+
+// About the last call of the experiment's base, which must not fault.
+void probe_arguments(struct experiment *experiment);
+// Sets aside the guesses about a function's files and releases that nothing has confirmed.
+// Says whether there were any.
+bool probe_drop_guesses(struct learner *learner, const struct function *function);
+
+// watch.c: rules that show in what a call does, with no fault: files, descriptors, and ownership.
+
+// Runs the base, and learns from the events of all its calls. Says whether it learned.
+bool watch_base(struct experiment *experiment);
+// Whether a run's events hold anything that the rules do not yet say, so that watch_base would pay.
+bool watch_is_news(struct learner *learner, struct prog *prog, const struct shared_run *run);
+
+// Give the site a name or a number that nothing else has, and look for it in the system calls.
+// These say whether the site is what they look for, known already or not.
+bool watch_path(struct experiment *experiment, const struct site *site);
+bool watch_descriptor(struct experiment *experiment, const struct site *site);
+
+// bounds.c: rules about one integer by itself: a divisor, or a range.
+
+// Each looks for an integer that explains the base's fault, and says whether it learned.
+bool bounds_find_divisor(struct experiment *experiment);
+// For a fault that comes with every value past some point, and with none before it. A fault at one
+// value alone is a finding. `least` is the smallest value that is suspected.
+bool bounds_find_range(struct experiment *experiment, uint64_t least);
+
+// constants.c: arguments that must be one particular value: the header's version, or the size of a
+// struct.
+
+// Tries the likely values in the base's last call, alone and in pairs. One becomes a rule if the
+// call goes further with it, and turns down in one and the same way every other that is tried.
+bool constants_find(struct experiment *experiment);
+
+// lengths.c: rules that tie an array's size to something else: EQUAL, RANGE by length, and
+// ARRAY-LEN.
+//
+// An overrun that follows the integer arguments shows a rule. One that depends on the bytes, or
+// that remains when a confirmed length is the true size, is left as a finding.
+
+// Each is about a site that points to an object of the program's, and says whether it learned.
+
+// Looks for integers that say how much of the array is used. The base need not fault.
+bool lengths_relate(struct experiment *experiment, const struct site *array);
+// For a base that overruns the array, and no such integers: a terminator, or a size of its own.
+bool lengths_require(struct experiment *experiment, const struct site *array);
+// Is the array read up to a terminator? The base need not fault.
+bool lengths_find_terminator(struct experiment *experiment, const struct site *array);
+// Sets aside the header's guess at the array's length, if an experiment speaks against it.
+void lengths_refute_guess(struct experiment *experiment, const struct site *array);
+// Whether a rule that is no guess passes the array's length along with it.
+bool lengths_are_confirmed(const struct experiment *experiment, const struct site *array);
+// Whether the site is an integer that is not named as flags,
+bool lengths_could_be_one(const struct site *number);
+// and is also in the array's call, but no field of another argument.
+bool lengths_is_plausible(const struct site *number, const struct site *array);
+
+// sizers.c: learns which call tells the size that an array must have.
+
+// For an array that needs `need` elements whatever is in it: looks for a function that gives just
+// that number. True if it has taught a rule.
+bool sizers_find(struct experiment *experiment, const struct site *array, uint32_t need);
+// Whether the array that the base overruns has the size that the user's rules ask a call for, or
+// that of a learned bound which holds for other bytes. Either way, the library is to blame.
+bool sizers_are_trusted(struct experiment *experiment);
+// If the base overruns an array that has the size which a learned rule asks for, puts plain room in
+// that rule's place, and gives true.
+bool sizers_refute(struct experiment *experiment);
+
+// initial.c: structs that the caller allocates and the library initialises.
+
+// Whether the site is an argument that points to one struct of the caller's.
+bool initial_is_struct(const struct experiment *experiment, const struct site *site);
+
+// These are about such a site of the base's last call, and say whether they learned.
+
+// Does the call initialise the struct? It does if it takes one full of rubbish, and sets it up.
+bool initial_find_initialiser(struct experiment *experiment, const struct site *site);
+// Which of the known initialisers does the call need first, if any?
+bool initial_find_need(struct experiment *experiment, const struct site *site);
+// Does the call free what the struct holds?
+bool initial_find_release(struct experiment *experiment, const struct site *site);
+
+// origins.c: rules about where an argument must come from, and what must happen to it first. Each
+// is tried by putting it in force for a moment, refining the faulting program by it, and running
+// that.
+
+// Each looks for a rule that explains the base's fault, and says whether it learned.
+
+// A pointer to plain bytes that should be from malloc, from a function, or to another type.
+bool origins_find_source(struct experiment *experiment);
+// A struct that needs an initialiser, or another one.
+bool origins_find_initialiser(struct experiment *experiment);
+// A call that failed, and whose object was used all the same.
+bool origins_find_failure(struct experiment *experiment);
+// A result that was released, and was only lent.
+bool origins_find_loan(struct experiment *experiment);
+// Two handles of one call that must be related, or must not be.
+bool origins_find_kinship(struct experiment *experiment);
+// A call that sets things up, or supplies what the function found missing.
+bool origins_find_setup(struct experiment *experiment);
+
+// Whether new programs for the base's last function all fault too, or pass it NULL.
+bool origins_never_works(struct experiment *experiment);
+
+// ownership.c: who owns what after a call. The experiment is to release one of its handles, and see
+// what else goes with it, so it needs the releasing functions to be known.
+
+// About the last call of the experiment's base.
+void ownership_probe(struct experiment *experiment);
+
+// kinds.c: one `void*` typedef may stand for several kinds of object, which no signature tells
+// apart.
+
+// If the function's result is such a handle, whose sort is not yet in `tried`, splits that
+// sort with `alias` rules. Producers are grouped by the size of what they allocate, and the split
+// stands only if some function faults on one group's objects and works on another's.
+void kinds_split(struct experiment *experiment, const struct function *function,
+                 struct table *tried);
+
+// relations.c: relations between calls (Hopper, 3.4.2). Signatures give the candidates; one is
+// confirmed when the tracked call's coverage changes on deleting it.
+
+// Records that, in a program, the tracked call covers something else without `earlier`.
+void relations_confirm(struct learner *learner, struct prog *prog, struct stmt *earlier);
+
+// Tries calls that share a type with the base's last, before it. `found` gets each program in which
+// one opened up new edges.
+void relations_probe(struct experiment *experiment, void (*found)(void *context, struct prog *prog),
+                     void *context);
+
+#endif
