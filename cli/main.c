@@ -16,9 +16,9 @@
 #define VERSION "0.1.0"
 
 static const struct verb *const verbs[] = {
-    &build_verb,  &learn_verb, &record_verb, &drivers_verb, &fuzz_verb,
-    &status_verb, &rules_verb, &cov_verb,    &report_verb,  &triage_verb,
-    &min_verb,    &run_verb,   &show_verb,   &export_verb,  &pack_verb,
+    &build_verb, &learn_verb,  &record_verb, &drivers_verb, &fuzz_verb, &status_verb,
+    &rules_verb, &cov_verb,    &report_verb, &triage_verb,  &min_verb,  &run_verb,
+    &show_verb,  &export_verb, &pack_verb,   NULL,
 };
 
 static void print_overview(void)
@@ -26,14 +26,14 @@ static void print_overview(void)
     puts("callfuzz fuzzes a C library from its header and its binary.\n\n"
          "Usage:\n  callfuzz VERB [ARGUMENT]...\n  callfuzz VERB --help\n  callfuzz --version\n\n"
          "Verbs:");
-    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+    for (size_t i = 0; verbs[i]; i++)
         printf("  %-8s %s\n", verbs[i]->name, verbs[i]->summary);
     puts("\nExit status: 0 done, 1 a fault was found, 2 the job could not be done.");
 }
 
 static const struct verb *find_verb(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+    for (size_t i = 0; verbs[i]; i++)
         if (strcmp(verbs[i]->name, name) == 0)
             return verbs[i];
     return NULL;

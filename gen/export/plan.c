@@ -86,7 +86,9 @@ static void use_value(struct exporter *exporter, const struct value *value, cons
         const struct member *field = type_step_field(value->type, i);
         use_value(exporter, &value->items[i], field ? field->name : NULL);
     }
-    if (value->kind == VALUE_CALLBACK && value->place.stmt) {
+    if (!value->place.stmt)
+        return;
+    if (value->kind == VALUE_CALLBACK) {
         bool is_array = value->behaviour != CALLBACK_RETURN;
         use_place(exporter, &value->place, is_array ? "data" : NULL, is_array);
         exporter_object(exporter, value->place.stmt)->is_measured |= is_array;
