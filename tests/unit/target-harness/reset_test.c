@@ -210,7 +210,9 @@ static void only_lasting_changes_cost_a_process(void **state)
         int64_t before = rig_result(&rig, rig_deed(&rig, "TELL_THREAD"));
         rig_run(&rig, rig_deed(&rig, arena_format(&rig.arena, "%u", deed)));
         bool is_new = rig_result(&rig, rig_deed(&rig, "TELL_THREAD")) != before;
-        if (is_new != (deed > PRINT || rig.kind == RIG_FORKING))
+        // Under ASan a thread runs freely, so it cannot be ended.
+        bool lasts = deed > PRINT || (deed == START_THREAD && rig.kind == RIG_ASAN);
+        if (is_new != (lasts || rig.kind == RIG_FORKING))
             fail_msg("deed %u %s the process", deed, is_new ? "ended" : "kept");
     }
 }
