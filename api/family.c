@@ -2,6 +2,7 @@
 // FOO_OPEN_WRITE. An argument's are the macros that have the most of its words in their names.
 #include "api/family.h"
 
+#include "api/lexicon.h"
 #include "api/names.h"
 #include "base/hash.h"
 
@@ -208,4 +209,102 @@ bool family_draw_sibling(struct api *api, struct rng *rng, uint64_t *bits)
     if (family)
         *bits = with_flags(api, rng, family, any_of(family, rng));
     return family;
+}
+
+static void add_name(struct naming *naming, const char *name, int64_t named, int64_t value)
+{
+    if (name_means(name, MEANING_TEST_SENTINEL))
+        return;
+    naming->flags |= named > 0 ? (uint64_t)named : 0;
+    naming->low = MIN_OF(naming->low, named);
+    naming->high = MAX_OF(naming->high, named);
+    naming->has_value |= named == value;
+}
+
+static bool group_is_flags(const struct api *api, const struct group *group)
+{
+    if (!group || !are_flags(group->single_bits, group->count))
+        return false;
+    // Plain counting starts like flags too.
+    for (uint32_t i = 0; group->single_bits == SMALLEST_FAMILY && i < group->count; i++)
+        if (api->constants[group->items[i]].value == 3)
+            return false;
+    return true;
+}
+
+// The macros that suit an integer best, and their siblings, if they have a word of its own name.
+static struct group own_macros(struct api *api, struct arena *arena, const char *owner,
+                               const char *name, const struct type *type)
+{
+    const struct group *best = &choice_for(api, owner, name, type)->best;
+    uint32_t *points = arena_alloc(arena, api->constant_count * sizeof *points);
+    award_all(api, points, "", name, type);
+    struct group own = {0};
+    const struct group *previous = NULL;
+    for (uint32_t i = 0; i < best->count; i++) {
+        const struct group *family = family_of(api, best->items[i]);
+        for (uint32_t j = 0; family && family != previous && j < family->count; j++) {
+            if (points[family->items[j]])
+                add_to(api, arena, &own, family->items[j]);
+            points[family->items[j]] = 0;
+        }
+        previous = family;
+    }
+    return own;
+}
+
+// For flags that share no word with their macros: those of the owner's, or else any.
+static struct group flag_macros(struct api *api, struct arena *arena, const char *owner,
+                                const struct type *type)
+{
+    const struct group *best = &choice_for(api, owner, "", type)->best;
+    for (uint32_t i = 0; i < best->count; i++)
+        if (group_is_flags(api, family_of(api, best->items[i])))
+            return *family_of(api, best->items[i]);
+    struct group all = {0};
+    for (uint32_t i = 0; i < api->constant_count; i++)
+        if (!api->constants[i].text && group_is_flags(api, family_of(api, i)))
+            add_to(api, arena, &all, i);
+    return all;
+}
+
+// Gives whether they are flags.
+static bool name_by_macros(struct api *api, const char *owner, const char *name,
+                           const struct type *type, bool says_flags, int64_t value,
+                           struct naming *naming)
+{
+    struct arena arena = {0};
+    index_constants(api);
+    struct group own = own_macros(api, &arena, owner, name, type);
+    if (says_flags && own.count < SMALLEST_FAMILY) {
+        struct group others = flag_macros(api, &arena, owner, type);
+        for (uint32_t i = 0; i < others.count; i++)
+            add_to(api, &arena, &own, others.items[i]);
+    }
+    for (uint32_t i = 0; i < own.count; i++)
+        add_name(naming, api->constants[own.items[i]].name, api->constants[own.items[i]].value,
+                 value);
+    bool is_flags = group_is_flags(api, &own);
+    arena_free(&arena);
+    return is_flags;
+}
+
+struct naming family_name(struct api *api, const char *owner, const char *name,
+                          const struct type *type, int64_t value)
+{
+    struct naming naming = {0};
+    bool is_flags = name_means(name, MEANING_BIT_SET) ||
+                    (type->alias_of && name_means(type->name, MEANING_BIT_SET));
+    if (type->kind == TYPE_ENUM) {
+        for (uint32_t i = 0; i < type->members->count; i++)
+            add_name(&naming, type->members->items[i].name, type->members->items[i].value, value);
+        is_flags |= family_is_flags(type->members);
+    } else if (type->kind == TYPE_INT && api->constant_count &&
+               (is_flags || !name_means(name, MEANING_AMOUNT))) {
+        // A macro with `size` in its name is a limit or a default, and no choice.
+        is_flags |= name_by_macros(api, owner, name, type, is_flags, value, &naming);
+    }
+    naming.flags = is_flags ? naming.flags : 0;
+    naming.has_value |= naming.flags && !((uint64_t)value & ~naming.flags);
+    return naming;
 }

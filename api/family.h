@@ -15,4 +15,15 @@ bool family_draw_sibling(struct api *api, struct rng *rng, uint64_t *bits);
 // Whether an enum's members are bits to be combined.
 bool family_is_flags(const struct members *enumerators);
 
+// The values that the header names for an integer.
+struct naming {
+    uint64_t flags;    // If it is a set of flags, all of them; else 0.
+    int64_t low, high; // Both 0 if it has no names.
+    bool has_value;    // Whether the value asked about is one, or a union of the flags.
+};
+
+// A last name that only counts the others names no value.
+struct naming family_name(struct api *api, const char *owner, const char *name,
+                          const struct type *type, int64_t value);
+
 #endif

@@ -1,5 +1,6 @@
 #include "learn/experiment/catalogue.h"
 
+#include "learn/experiment/numbers.h"
 #include "prog/value.h"
 
 enum {
@@ -174,6 +175,19 @@ static bool find_limits(struct experiment *experiment, const struct site *site, 
     return range->end - range->low >= 2 && range->end <= INT64_MAX;
 }
 
+// Widens a range to the values that the header names. False if the faulting one is then inside.
+static bool admit_named(struct experiment *experiment, const struct site *site, struct range *range)
+{
+    struct naming naming = numbers_naming(experiment, site, site->bits);
+    if (naming.low == naming.high)
+        return true;
+    struct value type = {.type = site->type};
+    range->low = MIN_OF(range->low, MAX_OF(naming.low, (int64_t)value_min(&type)));
+    range->end = MAX_OF(range->end, MIN_OF(naming.high, INT64_MAX - 1) + 1);
+    return site->kind == VALUE_READ || site_number(site) < range->low ||
+           site_number(site) >= range->end;
+}
+
 static bool narrow(struct experiment *experiment, const struct site *site, struct range range)
 {
     const struct rule *old = experiment_rule(experiment, site, RULE_RANGE);
@@ -183,6 +197,8 @@ static bool narrow(struct experiment *experiment, const struct site *site, struc
         range.low = MAX_OF(range.low, old->operands[0].number);
         range.end = MIN_OF(range.end, old->operands[1].number);
     }
+    if (!admit_named(experiment, site, &range))
+        return false;
     struct lesson lesson = experiment_lesson(experiment, site, RULE_RANGE);
     lesson_add_number(&lesson, (int64_t)range.low);
     lesson_add_number(&lesson, (int64_t)range.end);
@@ -206,7 +222,8 @@ bool bounds_find_range(struct experiment *experiment, uint64_t least)
             continue;
         // 0 often makes a call do nothing, which would cure any fault.
         struct range range;
-        if (is_cured(experiment, site, 1) &&
+        if (is_cured(experiment, site, 1) && !numbers_named_flags(experiment, site) &&
+            !numbers_slips_check(experiment, site) &&
             find_limits(experiment, site, is_fine(experiment, site, 0) ? 0 : 1, &range) &&
             narrow(experiment, site, range))
             return true;
