@@ -24,6 +24,11 @@ static char *copy_text(struct api *api, const char *text)
     return arena_copy(&api->arena, text, strlen(text) + 1);
 }
 
+static char *copy_optional(struct api *api, const char *text)
+{
+    return text ? copy_text(api, text) : NULL;
+}
+
 struct api *api_new(uint32_t pointer_size)
 {
     struct api *api = memory_alloc(sizeof *api);
@@ -229,6 +234,7 @@ const struct function *api_add_function(struct api *api, const struct function *
         return known;
     struct function *function = arena_copy(&api->arena, model, sizeof *model);
     function->name = copy_text(api, model->name);
+    function->doc = copy_optional(api, model->doc);
     function->id = api->function_count;
     function->hash = name_hash(function->name, FUNCTION_SEED);
     function->params =
@@ -236,6 +242,7 @@ const struct function *api_add_function(struct api *api, const struct function *
     uint64_t shape = hash_operand(function->result, function->variadic);
     for (uint32_t i = 0; i < function->param_count; i++) {
         function->params[i].name = copy_text(api, model->params[i].name);
+        function->params[i].doc = copy_optional(api, model->params[i].doc);
         shape = hash_operand(function->params[i].type, shape);
     }
     function->shape = (uint32_t)shape | 1;
@@ -249,8 +256,7 @@ const struct function *api_add_function(struct api *api, const struct function *
 
 void api_add_constant(struct api *api, const struct constant *constant)
 {
-    struct constant copy = {copy_text(api, constant->name),
-                            constant->text ? copy_text(api, constant->text) : NULL,
+    struct constant copy = {copy_text(api, constant->name), copy_optional(api, constant->text),
                             constant->value};
     ARENA_PUSH(&api->arena, api->constants, api->constant_count, copy);
 }

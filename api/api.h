@@ -77,6 +77,7 @@ struct param {
     bool is_va_list;    // The model says `void*`; the thunk ignores it and passes an empty list.
     bool noreturn;      // A pointer to a function that must not return.
     int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
+    const char *doc;    // Its own entry in the function's documentation, or NULL.
 };
 
 // What a function of the model is, if it is really a function-like macro.
@@ -108,6 +109,9 @@ struct function {
     enum macro_form macro;
     const char **callees; // The names of the functions that a macro calls.
     uint32_t callee_count;
+    // From comments and the man page, or NULL: plain ASCII with a paragraph to a line, and names
+    // that were marked up between backquotes.
+    const char *doc;
 };
 
 static inline bool function_is_variable(const struct function *function)

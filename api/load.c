@@ -51,6 +51,16 @@ static const char *get_text(struct reader *reader, const json_t *object, const c
     return "";
 }
 
+// Text that may be absent, and that is shown to people as it is.
+static const char *get_prose(struct reader *reader, const json_t *object, const char *key)
+{
+    const char *text = json_object_get(object, key) ? get_text(reader, object, key) : NULL;
+    for (const char *c = text; c && *c; c++)
+        if (*c != '\n' && (*c < ' ' || *c > '~'))
+            reject(reader, key);
+    return text;
+}
+
 static const json_t *get_list(struct reader *reader, const json_t *object, const char *key)
 {
     const json_t *list = json_object_get(object, key);
@@ -248,6 +258,7 @@ static struct param read_param(struct reader *reader, const json_t *json, uint32
         .is_va_list = get_flag(json, "va_list"),
         .noreturn = get_flag(json, "noreturn"),
         .size_param = -1,
+        .doc = get_prose(reader, json, "doc"),
     };
     if (json_object_get(json, "size_param"))
         param.size_param = (int16_t)get_number(reader, json, "size_param", count - 1);
@@ -295,6 +306,7 @@ static void read_function(struct reader *reader, const json_t *json)
         .deprecated = get_flag(json, "deprecated"),
         .is_internal = get_flag(json, "internal"),
         .macro = read_macro_form(reader, json),
+        .doc = get_prose(reader, json, "doc"),
     };
     if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name))
         reject(reader, function.name);

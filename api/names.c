@@ -76,3 +76,13 @@ unsigned name_shared_first_words(const char *a, const char *b)
         count++;
     return count;
 }
+
+const char *name_find(const char *text, size_t size, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = text; (at = memmem(at, size - (size_t)(at - text), name, length)); at++)
+        if ((at == text || !strchr(IDENTIFIER_CHARACTERS, at[-1])) &&
+            strspn(at, IDENTIFIER_CHARACTERS) == length)
+            return at;
+    return NULL;
+}

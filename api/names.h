@@ -11,6 +11,9 @@
 // Moves `*name` to its next word and gives that word's length, or 0 at the end.
 size_t name_next_word(const char **name);
 
+// Where the identifier `name` first stands whole in the first `size` bytes of a string, or NULL.
+const char *name_find(const char *text, size_t size, const char *name);
+
 // How alike two names are, case aside.
 // How many words of `a`, of two letters or more, `b` has too.
 unsigned name_overlap(const char *a, const char *b);

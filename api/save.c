@@ -27,6 +27,12 @@ static void put_number(json_t *object, const char *key, int64_t number)
     json_object_set_new(object, key, json_integer(number));
 }
 
+static void put_optional(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, json_string(text));
+}
+
 // JSON holds only Unicode, and a C string any bytes, so each byte becomes the code point of its
 // value.
 static json_t *bytes_to_json(const char *text)
@@ -94,6 +100,7 @@ static json_t *param_to_json(const struct param *param)
     put_flag(json, "format", param->is_format);
     put_flag(json, "va_list", param->is_va_list);
     put_flag(json, "noreturn", param->noreturn);
+    put_optional(json, "doc", param->doc);
     return json;
 }
 
@@ -110,6 +117,7 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "allocates", function->allocates);
     put_flag(json, "deprecated", function->deprecated);
     put_flag(json, "internal", function->is_internal);
+    put_optional(json, "doc", function->doc);
     if (!function->macro)
         return json;
     json_t *callees = json_array();

@@ -21,6 +21,7 @@ build libxxhash-dev       header  xxhash.h
 build libjansson-dev      header  jansson.h
 build libelf-dev          header  gelf.h
 build libdw-dev           header  elfutils/libdwfl.h
+build zlib1g-dev          header  zlib.h
 build libzydis-dev        header  Zydis/Decoder.h
 run   afl++               command afl-fuzz
 run   clang               command clang
@@ -32,7 +33,6 @@ test  libc6-dev-arm64-cross file /usr/aarch64-linux-gnu/include/stdio.h
 test  libcmocka-dev       header  cmocka.h
 test  libgtest-dev        file    /usr/include/gtest/gtest.h
 test  libboost-test-dev   file    /usr/include/boost/test/unit_test.hpp
-test  zlib1g-dev          header  zlib.h
 test  bats                command bats
 test  procps              command pgrep
 test  bubblewrap          command bwrap

@@ -1,6 +1,7 @@
 #include "gen/header/model.h"
 
 #include "gen/header/constants.h"
+#include "gen/header/documents.h"
 #include "gen/header/functions.h"
 #include "gen/header/globals.h"
 #include "gen/header/macros.h"
@@ -67,6 +68,7 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     types_add_own_records(&types);
     read = read && add_common_types(model->api, unit, error) &&
            macros_add(model, &types, &definitions, &recipe->request, error);
+    documents_add(model->api, unit, &owners);
     api_finish(model->api);
     definitions_free(&definitions);
     types_free(&types);
