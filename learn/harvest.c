@@ -1,6 +1,7 @@
 #include "learn/harvest.h"
 
 #include "base/file.h"
+#include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 
@@ -34,22 +35,15 @@ uint64_t harvest_key_of_call(const struct function *function)
     return pool_key_of_argument(function, LIMIT_ARGUMENTS);
 }
 
-static bool succeeded(const struct rules *rules, const struct shared_run *run,
-                      const struct stmt *call)
-{
-    for (uint32_t i = 0; i < run->event_count; i++)
-        if (run->events[i].kind == EVENT_RESULT && run->events[i].call == call->index)
-            return rules_call_succeeded(rules, call->function, (int64_t)run->events[i].value);
-    return true;
-}
-
 void harvest_arguments(struct learner *learner, struct prog *prog, const struct shared_run *run)
 {
     struct stmt *call = prog_target(prog);
     if (!call || run->outcome != OUTCOME_DONE || !refine_check(prog, learner->rules, NULL))
         return;
     const struct subject *subject = rules_of(learner->rules, call->function);
-    if (!succeeded(learner->rules, run, call))
+    // An error from any other call may well be the path that was new.
+    if ((subject->opens || rules_is_depended_on(learner->rules, call->function)) &&
+        results_call_failed(learner->rules, run, call))
         return;
     lifetime_until(prog, learner->rules, call->index);
     pool_keep_call(&learner->pool, &learner->rng, prog, call);

@@ -42,6 +42,7 @@ struct value {
 struct life {
     const struct sort *sort;       // What kind of handle it is, if any.
     struct stmt *maker;            // The call that returned, filled in or initialised it.
+    struct stmt *opener;           // The latest call that set it up after that.
     struct stmt *family;           // Towards the one that stands for all that it has met.
     struct stmt *parent;           // The handle that its maker was given first.
     struct stmt *last_use;         // The latest call that could change it.

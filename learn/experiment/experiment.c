@@ -25,7 +25,6 @@ enum {
     MOST_SITES = 160,
     MOST_IN_ARGUMENT = 48,
     ELEMENTS_SEEN = 4,
-    MOST_ERROR_CODE = 4096,
 };
 
 void experiment_open(struct experiment *experiment, struct learner *learner, double seconds)
@@ -323,16 +322,11 @@ const struct stmt *experiment_find_error(struct experiment *experiment, int64_t 
     experiment_run(experiment, RUN_OBSERVE);
     for (uint32_t i = 0; i < experiment->call->index; i++) {
         const struct stmt *call = experiment->base.stmts[i];
-        const struct shared_event *event =
-            call->kind == STMT_CALL ? experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT)
-                                    : NULL;
-        if (!event || !type_is_integer(call->type))
-            continue;
-        *result = (int64_t)event->value;
-        if ((call->type->is_signed && *result < 0 && *result > -MOST_ERROR_CODE) ||
-            results_name_failure(call->type, *result) ||
-            !rules_call_succeeded(experiment->rules, call->function, *result))
+        if (call->kind == STMT_CALL &&
+            results_call_failed(experiment->rules, experiment->run, call)) {
+            *result = (int64_t)results_event(experiment->run, call)->value;
             return call;
+        }
     }
     return NULL;
 }

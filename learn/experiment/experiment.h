@@ -108,8 +108,8 @@ const struct shared_event *experiment_event(const struct experiment *experiment,
                                             enum event_kind kind, const struct stmt *call,
                                             uint32_t subject);
 
-// Runs the base, and gives the first call before its last whose result is a small negative number,
-// named as a failure, or against its $success rule. It puts that in `*result`; else NULL.
+// Runs the base, and gives the first call before its last that failed, as results_call_failed
+// sees it, with its result in `*result`; else NULL.
 const struct stmt *experiment_find_error(struct experiment *experiment, int64_t *result);
 
 // A rule about a site, whose witness is the base if that faults, else the last trial that did.

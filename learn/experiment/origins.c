@@ -195,12 +195,25 @@ static bool has_failed(const struct experiment *experiment, const struct stmt *o
     const struct stmt *maker = object->life.maker;
     if (results_name_success(maker->type, result))
         return false;
-    if (result < 0 || results_name_failure(maker->type, result))
+    if (result < 0 || results_call_failed(experiment->rules, experiment->run, maker))
         return true;
     // With 0, a pointer that stays NULL may be an empty result, or one that a later call stores.
     if (result == 0 && object->type->kind == TYPE_POINTER)
         return false;
     return maker != object && !experiment_event(experiment, EVENT_WROTE, maker, object->index);
+}
+
+// The call that was to make or open an object, if it returned a status and failed.
+static const struct stmt *find_failed(const struct experiment *experiment,
+                                      const struct stmt *object)
+{
+    const struct stmt *maker = object->life.maker, *opener = object->life.opener;
+    const struct shared_event *made =
+        maker && type_is_integer(maker->type) ? results_event(experiment->run, maker) : NULL;
+    if (made && has_failed(experiment, object, (int64_t)made->value))
+        return maker;
+    return opener && results_call_failed(experiment->rules, experiment->run, opener) ? opener
+                                                                                     : NULL;
 }
 
 bool origins_find_failure(struct experiment *experiment)
@@ -209,19 +222,16 @@ bool origins_find_failure(struct experiment *experiment)
     experiment_run(experiment, RUN_OBSERVE);
     lifetime_until(&experiment->trial, experiment->rules, experiment->call->index);
     for (uint32_t i = 0; i < experiment->call->index; i++) {
-        const struct stmt *maker = experiment->trial.stmts[i]->life.maker;
-        const struct shared_event *event =
-            maker ? experiment_event(experiment, EVENT_RESULT, maker, NO_OBJECT) : NULL;
-        if (!event || !type_is_integer(maker->type))
+        const struct stmt *call = find_failed(experiment, experiment->trial.stmts[i]);
+        if (!call)
             continue;
-        int64_t result = (int64_t)event->value;
-        if (!has_failed(experiment, experiment->trial.stmts[i], result))
-            continue;
+        int64_t result = (int64_t)results_event(experiment->run, call)->value;
         struct lesson lesson = {
-            {.kind = RULE_SUCCESS, .function = maker->function, .path = rule_path_of(STEP_RESULT)},
+            {.kind = RULE_SUCCESS, .function = call->function, .path = rule_path_of(STEP_RESULT)},
             &experiment->base,
             true};
-        bool is_zero_good = results_name_success(maker->type, 0);
+        // Where one code above 1 is an error, there are others.
+        bool is_zero_good = results_name_success(call->type, 0) || result > 1;
         lesson.rule.variant = result < 0 ? TEST_GE : is_zero_good ? TEST_EQ : TEST_NE;
         lesson_add_number(&lesson, is_zero_good ? 0 : MAX_OF(result, 0));
         if (!teach_find(experiment->learner, &lesson.rule, RULE_SUCCESS))

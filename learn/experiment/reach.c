@@ -18,6 +18,7 @@ enum {
 struct record {
     int64_t made_low, made_high, failed_low, failed_high;
     bool has_made, has_failed;
+    bool is_of_maker; // And not of an opener.
 };
 
 static void note_result(struct record *record, bool made, int64_t result)
@@ -36,8 +37,9 @@ static void teach_success(struct experiment *experiment, const struct function *
     struct lesson lesson = {
         .rule = {.kind = RULE_SUCCESS, .function = function, .path = rule_path_of(STEP_RESULT)}};
     // A library may hand out an object along with an error, so 0 is then taken at its word.
+    // What an opener returns may be a count or an id.
     bool has_codes = record->made_low == 0 && record->made_high > 0 &&
-                     !(record->has_failed && record->failed_low < 0);
+                     (record->has_failed ? record->failed_low >= 0 : record->is_of_maker);
     if (!record->has_made || !(record->has_failed || has_codes) ||
         teach_find(experiment->learner, &lesson.rule, RULE_SUCCESS))
         return;
@@ -47,6 +49,8 @@ static void teach_success(struct experiment *experiment, const struct function *
         (record->made_low < record->failed_low || record->made_low > record->failed_high);
     // A call that fails may still write to its struct, and so look as if it had made something.
     bool is_named = results_name_success(function->result, 0);
+    // An opener that has only ever returned one number may yet return a greater.
+    is_one_value &= record->is_of_maker || record->failed_high > record->made_high;
     if (is_one_value || has_codes || is_named) {
         lesson.rule.variant = TEST_EQ;
         lesson_add_number(&lesson, is_one_value && !is_named ? record->made_low : 0);
@@ -89,6 +93,19 @@ static bool is_maker(struct experiment *experiment, struct stmt *call, bool *mad
     return meant;
 }
 
+// An opener leaves nothing to look at, so only what is known to be an error counts as one. Given
+// no object, it can only have taken an error path.
+static bool note_opening(struct experiment *experiment, struct record *record,
+                         const struct stmt *call, bool has_handles)
+{
+    const struct shared_event *event = results_event(experiment->run, call);
+    bool failed = results_call_failed(experiment->rules, experiment->run, call);
+    int64_t result = event ? (int64_t)event->value : 0;
+    if (event && (failed || has_handles || result))
+        note_result(record, has_handles && !failed, result);
+    return event && has_handles && !failed;
+}
+
 static uint32_t score_trial(struct experiment *experiment, struct record *record, bool *is_sound)
 {
     struct stmt *call = prog_target(&experiment->trial);
@@ -97,8 +114,11 @@ static uint32_t score_trial(struct experiment *experiment, struct record *record
     bool is_first = false;
     bool meant = is_maker(experiment, call, &made, &is_first);
     bool has_handles = !refine_passes_null_handle(&experiment->trial, experiment->rules, call);
+    record->is_of_maker |= meant;
     if (meant && is_first && result && type_is_integer(call->type))
         note_result(record, made, (int64_t)result->value);
+    else if (!meant && rules_of(experiment->rules, call->function)->opens)
+        made = note_opening(experiment, record, call, has_handles);
     *is_sound = has_handles && (made || !meant);
     // A probe learns more from arguments that are there.
     uint32_t substance = 0;

@@ -135,6 +135,8 @@ static void step_argument(struct prog *prog, const struct rules *rules, struct s
         object->life.parent = NULL;
     if (!param->const_target && object != call->operands[i])
         object->life.last_use = call;
+    if (i == 0 && rules_of(rules, call->function)->opens)
+        object->life.opener = call;
     if (is_result_slot(object, call->operands[i], param) && !usage_takes_pointee(usage)) {
         object->life.sort = rules_sort(rules, object->type);
         give_birth(object, call, parent, usage->pointee_kinds);

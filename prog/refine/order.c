@@ -227,6 +227,17 @@ static void insert_test(struct refiner *refiner, struct stmt *call, const struct
     refiner->changed = true;
 }
 
+static void check_success(struct refiner *refiner, struct stmt *call)
+{
+    const struct subject *subject = rules_of(refiner->rules, call->function);
+    if (call->life.checked || !usage_has(&subject->result, RULE_SUCCESS))
+        return;
+    for (uint32_t i = 0; i < subject->rule_count; i++)
+        if (subject->rules[i]->kind == RULE_SUCCESS)
+            insert_test(refiner, call, subject->rules[i]);
+    call->life.checked = true;
+}
+
 // What a failed call leaves behind must feed nothing.
 static void check_made(struct stmt **reference, void *context)
 {
@@ -243,13 +254,18 @@ static void check_made(struct stmt **reference, void *context)
         prog_insert_assert(refiner->prog, &at, TEST_NON_NULL, object, NULL);
         object->life.checked = refiner->changed = true;
     }
-    const struct subject *subject = rules_of(refiner->rules, maker->function);
-    if (maker->life.checked || !usage_has(&subject->result, RULE_SUCCESS))
-        return;
-    for (uint32_t i = 0; i < subject->rule_count; i++)
-        if (subject->rules[i]->kind == RULE_SUCCESS)
-            insert_test(refiner, maker, subject->rules[i]);
-    maker->life.checked = true;
+    check_success(refiner, maker);
+}
+
+// What could not be opened may still be released.
+static void check_opened(struct refiner *refiner, struct stmt *call)
+{
+    const struct usage *usages = rules_of(refiner->rules, call->function)->usages;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct stmt *opener = stmt_object(call->operands[i])->life.opener;
+        if (opener && !((usages[i].kinds | usages[i].pointee_kinds) & RULE_BIT(RULE_RELEASE)))
+            check_success(refiner, opener);
+    }
 }
 
 static bool has_fatal_test(const struct prog *prog, const struct stmt *call,
@@ -367,7 +383,9 @@ bool refine_order(struct refiner *refiner, struct stmt *call)
         if (steps[rule->kind] && !steps[rule->kind](refiner, call, rule))
             return false;
     }
-    if (refiner->generator && !refiner->restart)
+    if (refiner->generator && !refiner->restart) {
         stmt_visit(call, check_made, refiner);
+        check_opened(refiner, call);
+    }
     return true;
 }

@@ -362,6 +362,20 @@ bool hints_gives_size(const struct function *function)
            name_means(function->name, MEANING_SIZE_GETTER);
 }
 
+bool hints_opens(const struct function *function)
+{
+    if (!type_is_integer(function->result) || !function->param_count ||
+        function->params[0].type->kind != TYPE_POINTER || function->params[0].type->const_target)
+        return false;
+    // With room for a new handle, it is that which the call opens.
+    for (uint32_t i = 1; i < function->param_count; i++) {
+        const struct type *type = function->params[i].type;
+        if (type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER && !type->const_target)
+            return false;
+    }
+    return name_means(function->name, MEANING_OPENER);
+}
+
 bool hints_may_be_size(const char *name, const struct type *type)
 {
     return !name || strlen(name) < 3 || name_means(name, MEANING_AMOUNT) ||

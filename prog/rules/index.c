@@ -258,6 +258,7 @@ static void finish_function(struct rules *rules, const struct function *function
     for (uint32_t i = 0; i < function->param_count; i++)
         if (subject->usages[i].sort && subject->usages[i].sort->is_idle)
             subject->usages[i].sort = NULL;
+    subject->opens = hints_opens(function) && subject->usages[0].sort;
     subject->cost = rules_function_cost(rules, function);
 }
 

@@ -21,6 +21,7 @@
 #include "target-harness/system/resources.h"
 #include "target-harness/system/threads.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -201,16 +202,19 @@ static void make_call(const struct wire_stmt *stmt, const struct object *result)
     if (run.observe)
         observe_before(wire, arguments);
     grant_add_memory();
+    int error = 0;
     if (!memo_replay(result)) {
         grant_begin_call();
+        errno = run.observe ? 0 : errno;
         enter_library(stmt, result->data, arguments);
+        error = errno;
         if (grant_end_call())
             memo_record(result);
     }
     if (run.thorough)
         heap_check();
     if (run.observe)
-        observe_after(wire);
+        observe_after(wire, error);
 }
 
 static void run_call(const struct wire_stmt *stmt)

@@ -52,12 +52,12 @@ static void describe_pointer(struct shared_event *event, const char *pointer)
         event->size = (uint32_t)(size - arch_copy(event->bytes, pointer, size));
 }
 
-static void describe(enum event_kind kind, uint32_t subject, const char *data, uint32_t size,
-                     uint8_t class)
+static struct shared_event *describe(enum event_kind kind, uint32_t subject, const char *data,
+                                     uint32_t size, uint8_t class)
 {
     struct shared_event *event = run_event(kind, subject);
     if (!event)
-        return;
+        return NULL;
     if (class != CALLFUZZ_OTHER)
         event->value =
             (uint64_t)cells_get(data, &(struct wire_place){.size = size, .class = class});
@@ -67,6 +67,7 @@ static void describe(enum event_kind kind, uint32_t subject, const char *data, u
         event->size = MIN_OF(size, sizeof event->bytes);
         arch_copy(event->bytes, data, event->size);
     }
+    return event;
 }
 
 static bool exists(const struct wire *wire, uint32_t statement)
@@ -187,7 +188,7 @@ void observe_before(const struct wire *wire, void *const *arguments)
     search_holders(remember_holder);
 }
 
-void observe_after(const struct wire *wire)
+void observe_after(const struct wire *wire, int error)
 {
     for (uint32_t i = 0; i < run.statement; i++) {
         const void *pointer = before[i].live_pointer;
@@ -195,8 +196,10 @@ void observe_after(const struct wire *wire)
             describe(EVENT_FREED, i, (const char *)&pointer, sizeof pointer, CALLFUZZ_POINTER);
     }
     struct callfuzz_operand result = run.function->cf_result;
-    describe(EVENT_RESULT, run.statement, objects[run.statement].data, result.cf_size,
-             result.cf_class);
+    struct shared_event *event = describe(EVENT_RESULT, run.statement, objects[run.statement].data,
+                                          result.cf_size, result.cf_class);
+    if (event && wire_is_integer(result.cf_class))
+        event->other = (uint16_t)error;
     for (uint32_t i = 0; i < run.statement; i++) {
         const struct wire_stmt *stmt = &wire->stmts[i];
         if (stmt->addressed && exists(wire, i) && hash_object(i) != before[i].hash)

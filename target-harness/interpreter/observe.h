@@ -6,6 +6,7 @@
 
 // `arguments` are as the thunk gets them.
 void observe_before(const struct wire *wire, void *const *arguments);
-void observe_after(const struct wire *wire);
+// `error` is the errno that the call set, or 0.
+void observe_after(const struct wire *wire, int error);
 
 #endif
