@@ -293,12 +293,16 @@ void learning_welcome(struct learning *learning, const struct prog *entry, bool 
     }
     if (is_novel)
         harvest_arguments(learning->learner, prog, run);
-    if (watch_is_news(learning->learner, prog, run) &&
-        refine_check(prog, learning->learner->rules, NULL)) {
+    bool is_news = watch_is_news(learning->learner, prog, run);
+    bool may_wrap = is_novel && run->allocated > 0;
+    if ((is_news || may_wrap) && refine_check(prog, learning->learner->rules, NULL)) {
         struct experiment experiment;
         experiment_open(&experiment, learning->learner, SLICE_SECONDS);
         experiment_adopt(&experiment, prog, prog_target(prog)->index, NULL);
-        watch_base(&experiment);
+        if (is_news)
+            watch_base(&experiment);
+        if (may_wrap)
+            probe_wrapping(&experiment);
         experiment_close(&experiment);
     }
 }

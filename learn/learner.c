@@ -42,6 +42,7 @@ void learner_close(struct learner *learner)
     buffer_free(&learner->encoded);
     table_free(&learner->sightings);
     table_free(&learner->unsized);
+    table_free(&learner->wrapped);
     table_free(&learner->measurements);
     arena_free(&learner->arena);
     free(learner);

@@ -33,6 +33,7 @@ struct learner {
     struct buffer encoded;
     struct table sightings; // By fault signature.
     struct table unsized;   // Arguments for which a call's result has proved too small.
+    struct table wrapped;   // Integers that probe_wrapping has tried.
     struct arena arena;
     // Once the harness is lost or a file cannot be written, every run gives OUTCOME_REFUSED.
     bool failed;

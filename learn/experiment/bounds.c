@@ -230,3 +230,24 @@ bool bounds_find_range(struct experiment *experiment, uint64_t least)
     }
     return false;
 }
+
+void bounds_loosen(struct experiment *experiment)
+{
+    FOR_SITES (site, experiment) {
+        if (!site_is_number(site) || experiment_rule(experiment, site, RULE_LOOSE))
+            continue;
+        const struct rule *range = experiment_rule(experiment, site, RULE_RANGE);
+        bool is_barred = range && rules_can_loosen(range) &&
+                         (site_number(site) < range->operands[0].number ||
+                          site_number(site) >= range->operands[1].number);
+        // One that is learned later, for the cost of large values, must not bar this one either.
+        bool will_be_barred = site_number(site) >= AFFORDABLE &&
+                              fault_kind_has(experiment->fault.kind, FAULT_IS_STRAY_ACCESS);
+        struct lesson lesson = experiment_lesson(experiment, site, RULE_LOOSE);
+        if (is_barred && numbers_is_named(experiment, site, site->bits))
+            teach_forget(experiment->learner, range);
+        else if ((is_barred || will_be_barred) && numbers_slips_check(experiment, site))
+            teach(experiment->learner, &lesson, "the library lets a value by with which %s",
+                  experiment_symptom(experiment));
+    }
+}

@@ -2,13 +2,16 @@
 #ifndef LEARN_EXPERIMENT_CATALOGUE_H
 #define LEARN_EXPERIMENT_CATALOGUE_H
 
-#include "learn/experiment/experiment.h"
+#include "learn/experiment/extent.h"
 
 // probe.c: seeks a function's rules on purpose, from a program in which it works: each argument in
 // turn is made null, empty, zero or huge, and each guess from the header is put to the test.
 
 // About the last call of the experiment's base, which must not fault.
 void probe_arguments(struct experiment *experiment);
+// Gives each integer of the base that sizes a block the values that make such a size wrap, whatever
+// its range. It does so once for each integer and last function.
+void probe_wrapping(struct experiment *experiment);
 // Sets aside the guesses about a function's files and releases that nothing has confirmed.
 // Says whether there were any.
 bool probe_drop_guesses(struct learner *learner, const struct function *function);
@@ -32,6 +35,9 @@ bool bounds_find_divisor(struct experiment *experiment);
 // For a fault that comes with every value past some point, and with none before it. A fault at one
 // value alone is a finding. `least` is the smallest value that is suspected.
 bool bounds_find_range(struct experiment *experiment, uint64_t least);
+// Keeps learned ranges from hiding the base's fault, where the value is one that the header names
+// or that the library's own check lets by.
+void bounds_loosen(struct experiment *experiment);
 
 // constants.c: arguments that must be one particular value: the header's version, or the size of a
 // struct.
@@ -54,6 +60,8 @@ bool lengths_relate(struct experiment *experiment, const struct site *array);
 bool lengths_require(struct experiment *experiment, const struct site *array);
 // Is the array read up to a terminator? The base need not fault.
 bool lengths_find_terminator(struct experiment *experiment, const struct site *array);
+// For a base that overruns a string in a field: does the call ignore the length beside it?
+bool lengths_find_string_field(struct experiment *experiment, const struct site *array);
 // Sets aside the header's guess at the array's length, if an experiment speaks against it.
 void lengths_refute_guess(struct experiment *experiment, const struct site *array);
 // Whether a rule that is no guess passes the array's length along with it.
@@ -62,6 +70,16 @@ bool lengths_are_confirmed(const struct experiment *experiment, const struct sit
 bool lengths_could_be_one(const struct site *number);
 // and is also in the array's call, but no field of another argument.
 bool lengths_is_plausible(const struct site *number, const struct site *array);
+
+// honesty.c: overruns that are the library's, and that no rule about size may explain.
+
+// Whether an integer only switches something on, and the call uses less of the array with it off.
+bool honesty_is_option(const struct gauge *gauge, uint32_t i);
+// Whether the base's overrun comes only with such an option.
+bool honesty_is_by_option(struct experiment *experiment, const struct site *array);
+// Whether the base passes the array's true length, and goes just one element past it, though other
+// lengths are kept to.
+bool honesty_is_off_by_one(struct experiment *experiment, const struct site *array);
 
 // sizers.c: learns which call tells the size that an array must have.
 

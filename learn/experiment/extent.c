@@ -128,7 +128,7 @@ enum reading extent_try(const struct gauge *gauge, uint32_t count)
     else
         fill_items(&experiment->trial, array, filled);
     array->count = count;
-    experiment_run(experiment, 0);
+    experiment_run(experiment, gauge->run_flags);
     if (experiment_overran(experiment, array))
         return READ_OVERRUNS;
     return experiment_finished(experiment) ? READ_FITS : READ_SPOILT;

@@ -30,6 +30,7 @@ struct gauge {
     uint32_t number_count;
     const struct site *text; // If set, it is given a string of `text_length`.
     uint32_t text_length;
+    unsigned run_flags;
 };
 
 enum reading {

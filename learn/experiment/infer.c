@@ -145,10 +145,15 @@ static bool find_far_index(struct experiment *experiment)
 
 static bool infer_overrun(struct experiment *experiment)
 {
-    if (sizers_are_trusted(experiment))
+    if (for_overrun_sites(experiment, lengths_find_string_field))
+        return true;
+    if (sizers_are_trusted(experiment) || for_overrun_sites(experiment, honesty_is_off_by_one))
         return false;
-    return sizers_refute(experiment) || for_overrun_sites(experiment, lengths_relate) ||
-           find_format(experiment) ||
+    if (sizers_refute(experiment) || for_overrun_sites(experiment, lengths_relate))
+        return true;
+    if (for_overrun_sites(experiment, honesty_is_by_option))
+        return false;
+    return find_format(experiment) ||
            (experiment->fault.object_offset >= PAGE / 2 &&
             (find_far_index(experiment) || bounds_find_range(experiment, DEAR))) ||
            for_overrun_sites(experiment, lengths_require) || origins_find_source(experiment) ||
@@ -180,6 +185,7 @@ bool infer(struct experiment *experiment)
         return origins_find_kinship(experiment) || bounds_find_range(experiment, DEAR) ||
                origins_find_initialiser(experiment) ||
                (kind == FAULT_TIMEOUT && bounds_find_divisor(experiment));
+    bounds_loosen(experiment);
     if (watch_base(experiment) || origins_find_initialiser(experiment))
         return true;
     switch (kind) {
@@ -209,6 +215,21 @@ bool infer(struct experiment *experiment)
                bounds_find_range(experiment, 2) || origins_find_source(experiment) ||
                infer_order(experiment);
     }
+}
+
+static bool drop_room(struct experiment *experiment, const struct site *array)
+{
+    const struct rule *room = experiment_rule(experiment, array, RULE_ARRAY_LEN);
+    if (room && room->source == SOURCE_FAULT && honesty_is_off_by_one(experiment, array))
+        teach_forget(experiment->learner, room);
+    return false;
+}
+
+void infer_review(struct experiment *experiment)
+{
+    bounds_loosen(experiment);
+    if (experiment->fault.kind == FAULT_OVERRUN)
+        for_overrun_sites(experiment, drop_room);
 }
 
 bool infer_from_trial(const struct experiment *experiment)

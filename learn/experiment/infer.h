@@ -12,5 +12,8 @@ bool infer_from_trial(const struct experiment *experiment);
 
 // Removes the calls that the base's fault does not need.
 void infer_isolate(struct experiment *experiment);
+// Takes the force from the learned rules that the base breaks, if its fault is the library's all
+// the same. It comes before a broken rule is taken to explain a fault.
+void infer_review(struct experiment *experiment);
 
 #endif

@@ -1,6 +1,7 @@
 #include "learn/experiment/catalogue.h"
 
-#include "learn/experiment/extent.h"
+#include "learn/experiment/numbers.h"
+#include "prog/generate/buffers.h"
 #include "prog/rules/hints.h"
 
 enum {
@@ -82,6 +83,34 @@ static struct gauge gauge_for(struct experiment *experiment, const struct site *
             gauge.settings[gauge.number_count - 1] = 0;
     }
     return gauge;
+}
+
+// A large integer may be the very mode in which the array is used. So if it is not used with small
+// ones, each is made small only if the array is used still.
+static void keep_needed_values(struct gauge *gauge)
+{
+    const struct experiment *experiment = gauge->experiment;
+    if (experiment->fault.kind != FAULT_OVERRUN ||
+        experiment->fault.object != gauge->array->object || extent_try(gauge, 0) == READ_OVERRUNS)
+        return;
+    struct gauge small = *gauge;
+    for (uint32_t i = 0; i < gauge->number_count; i++)
+        if (gauge->numbers[i]->kind != VALUE_READ)
+            gauge->settings[i] = site_size(experiment, gauge->numbers[i]);
+    for (uint32_t i = 0; i < gauge->number_count; i++) {
+        uint64_t own = gauge->settings[i];
+        gauge->settings[i] = small.settings[i];
+        if (own != small.settings[i] && extent_try(gauge, 0) != READ_OVERRUNS)
+            gauge->settings[i] = own;
+    }
+}
+
+// A rule is about what the call needs with its options off. To need more with one is a finding.
+static void switch_options_off(struct gauge *gauge)
+{
+    for (uint32_t i = 0; gauge->number_count > 1 && i < gauge->number_count; i++)
+        if (honesty_is_option(gauge, i))
+            gauge->settings[i] = 0;
 }
 
 // The integers that the size needed grows with.
@@ -361,10 +390,11 @@ static bool is_length_for_some_contents(struct gauge *gauge, uint32_t i)
         (own > 2 && own < 4096 && try_as_length(*gauge, i, own) == SHOWN_BOUND))
         return true;
     // A flag can look like a length on a very short array, so those count only with a hint.
-    return usual != SHOWN_DENIED &&
-           length_rule(gauge->experiment, gauge->numbers[i], gauge->array) &&
-           try_as_length(*gauge, i, 1) != SHOWN_DENIED &&
-           try_as_length(*gauge, i, 0) == SHOWN_BOUND;
+    if (usual == SHOWN_DENIED || !length_rule(gauge->experiment, gauge->numbers[i], gauge->array))
+        return false;
+    enum showing single = try_as_length(*gauge, i, 1);
+    return single == SHOWN_BOUND ||
+           (single != SHOWN_DENIED && try_as_length(*gauge, i, 0) == SHOWN_BOUND);
 }
 
 // An integer that the call checks first passes the same experiment: one value is turned down before
@@ -394,6 +424,8 @@ bool lengths_relate(struct experiment *experiment, const struct site *array)
     struct factors factors;
     if (!gauge.number_count)
         return false;
+    keep_needed_values(&gauge);
+    switch_options_off(&gauge);
     struct gauge scaled = gauge;
     if (find_factors(&scaled, &factors) &&
         (factors.count == 1 ? relate_one(&scaled, &factors) : relate_several(&scaled, &factors)))
@@ -464,6 +496,34 @@ bool lengths_find_terminator(struct experiment *experiment, const struct site *a
     lesson.witness = &experiment->last_faulting;
     forget_guesses(experiment, array, "the array is read up to a terminator");
     return teach(experiment->learner, &lesson, "it is read up to a terminator");
+}
+
+// The route that the call takes with the text terminated and its lengths at `length`, or 0.
+static uint64_t route_of_string(struct gauge gauge, uint64_t length)
+{
+    struct experiment *experiment = gauge.experiment;
+    fix_lengths(&gauge, length);
+    gauge.run_flags = RUN_TRACED;
+    return extent_try(&gauge, gauge.filled + 1) == READ_FITS
+               ? numbers_latest_route(experiment, experiment->call->function)
+               : 0;
+}
+
+bool lengths_find_string_field(struct experiment *experiment, const struct site *array)
+{
+    if (array->path.depth < 2 || experiment->fault.is_write || !type_is_char(array->type->target) ||
+        !is_measurable(experiment, array) || !site_is_data(experiment, array))
+        return false;
+    uint32_t own = stmt_count(experiment->base.stmts[array->object]);
+    struct gauge gauge = {experiment, array, CONTENT_OWN, .filled = own};
+    struct gauge empty = {experiment, array, .content = CONTENT_ZEROS};
+    uint64_t route = route_of_string(gauge, own);
+    if (!route || route_of_string(gauge, 0) != route ||
+        route_of_string(gauge, own + SMALL) != route || !route_of_string(empty, SMALL))
+        return false;
+    struct lesson lesson = experiment_lesson(experiment, array, RULE_STRING);
+    return teach(experiment->learner, &lesson,
+                 "it is read up to a terminator, whatever its length");
 }
 
 // As for strcpy: room for another argument's string.

@@ -1,9 +1,17 @@
 #include "learn/experiment/catalogue.h"
 
-#include "learn/experiment/extent.h"
+#include "base/hash.h"
+#include "learn/examine.h"
 #include "learn/experiment/infer.h"
+#include "learn/experiment/numbers.h"
 #include "prog/generate/buffers.h"
 #include "prog/value.h"
+
+#define EXAMINE_SECONDS 0.1
+
+enum {
+    ROOT_OF_WRAP = 1 << 16, // Two of these multiply to 0 in 32 bits.
+};
 
 // Runs the trial, and learns from it if it faults.
 static void provoke(struct experiment *experiment)
@@ -83,6 +91,67 @@ static void probe_number(struct experiment *experiment, const struct site *site)
     }
 }
 
+// Runs the trial, and hands on a stray access like any that fuzzing finds. True if there is one.
+static bool report_stray(struct experiment *experiment)
+{
+    const struct shared_run *run = experiment_run(experiment, 0);
+    if (!experiment_faulted(experiment) || !fault_kind_has(run->fault.kind, FAULT_IS_STRAY_ACCESS))
+        return false;
+    struct experiment inner;
+    experiment_open(&inner, experiment->learner, EXAMINE_SECONDS);
+    if (experiment_adopt_fault(&inner, &experiment->trial, run)) {
+        bounds_loosen(&inner);
+        examine_fault(inner.learner, &inner.base, &inner.fault, EXAMINE_SECONDS);
+    }
+    experiment_close(&inner);
+    return true;
+}
+
+static void wrap_alone(struct experiment *experiment, const struct site *site)
+{
+    struct value type = {.type = site->type};
+    uint64_t ones = value_max(&type) << site->type->is_signed | 1;
+    // These wrap when they are multiplied by 4, 2 or 3, or added to, in their own width or in 32
+    // bits.
+    const uint64_t numbers[] = {ones / 4 + 2,     ones / 2 + 2,       ones / 3 + 2,
+                                value_max(&type), UINT32_MAX / 4 + 2, UINT32_MAX};
+    for (size_t i = 0; i < COUNT_OF(numbers) - (site->type->size > 4 ? 0 : 2); i++) {
+        experiment_begin(experiment);
+        if (experiment_set_int(experiment, site, numbers[i]) && report_stray(experiment))
+            return;
+    }
+}
+
+static bool is_new_to_wrap(struct experiment *experiment, const struct site *site)
+{
+    struct learner *learner = experiment->learner;
+    uint64_t key =
+        rule_hash_path(&site->place, hash_number(experiment_function(experiment, site)->hash,
+                                                 experiment->call->function->hash));
+    const struct rule *range = experiment_rule(experiment, site, RULE_RANGE);
+    // Without a range, fuzzing gets to those values by itself.
+    if (!site_is_number(site) || site->type->size < 4 || !range || !rules_can_loosen(range) ||
+        table_get(&learner->wrapped, key))
+        return false;
+    table_put(&learner->wrapped, key, learner);
+    return true;
+}
+
+void probe_wrapping(struct experiment *experiment)
+{
+    const struct site *previous = NULL;
+    FOR_SITES (site, experiment) {
+        if (!is_new_to_wrap(experiment, site) || !numbers_sizes_block(experiment, site))
+            continue;
+        wrap_alone(experiment, site);
+        experiment_begin(experiment);
+        if (previous && experiment_set_int(experiment, previous, ROOT_OF_WRAP) &&
+            experiment_set_int(experiment, site, ROOT_OF_WRAP))
+            report_stray(experiment);
+        previous = site;
+    }
+}
+
 void probe_arguments(struct experiment *experiment)
 {
     watch_base(experiment);
@@ -99,6 +168,7 @@ void probe_arguments(struct experiment *experiment)
     FOR_LAST_SITES (site, experiment)
         if (site->type->kind == TYPE_INT)
             probe_number(experiment, site);
+    probe_wrapping(experiment);
     // The integers may have shown only now that a pointer is accessed.
     FOR_LAST_SITES (site, experiment)
         if (site_is_data(experiment, site) && experiment_rule(experiment, site, RULE_ARRAY_LEN))

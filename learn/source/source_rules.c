@@ -1,5 +1,6 @@
 #include "learn/source/source_rules.h"
 
+#include "api/family.h"
 #include "base/file.h"
 #include "learn/teach.h"
 
@@ -58,8 +59,17 @@ static bool draft_pair(struct draft *draft)
     return unit % element == 0 && unit / element <= LARGEST_FACTOR;
 }
 
+static bool bars_names(struct api *api, const struct rule *range, const struct type *type)
+{
+    const struct function *function = range->function;
+    struct naming naming =
+        family_name(api, function->name, function->params[range->path.steps[0]].name, type, 0);
+    return naming.flags || naming.low < 0 || naming.high >= range->operands[1].number;
+}
+
 // An integer that measures an array is as small as that array, and needs no bound of its own.
-static bool draft_bound(struct draft *draft, const struct facts *all, const struct usage *usages)
+static bool draft_bound(struct api *api, struct draft *draft, const struct facts *all,
+                        const struct usage *usages)
 {
     const struct fact *fact = draft->fact;
     struct root any = {0};
@@ -72,6 +82,7 @@ static bool draft_bound(struct draft *draft, const struct facts *all, const stru
     draft->why =
         allocates ? "it is the size of an allocation" : "it says how often a loop goes round";
     return type && type->kind == TYPE_INT && type->size > (allocates ? 2U : 1U) &&
+           !bars_names(api, &draft->rule, type) &&
            !facts_find(all, FACT_LENGTH, fact->subject, any) &&
            !facts_find(all, FACT_INDEX, fact->subject, any) &&
            !(allocates && facts_find(all, FACT_LOOP_COUNT, fact->subject, any)) &&
@@ -79,7 +90,8 @@ static bool draft_bound(struct draft *draft, const struct facts *all, const stru
              RULE_BIT(RULE_EQUAL));
 }
 
-static bool draft_rule(struct draft *draft, const struct facts *all, const struct usage *usages)
+static bool draft_rule(struct api *api, struct draft *draft, const struct facts *all,
+                       const struct usage *usages)
 {
     const struct fact *fact = draft->fact;
     const struct function *function = draft->rule.function;
@@ -93,7 +105,7 @@ static bool draft_rule(struct draft *draft, const struct facts *all, const struc
         return draft_pair(draft);
     case FACT_ALLOC_SIZE:
     case FACT_LOOP_COUNT:
-        return draft_bound(draft, all, usages);
+        return draft_bound(api, draft, all, usages);
     case FACT_OUTPUT: // A setter only writes to its handle too.
         draft->rule.kind = RULE_OUTPUT;
         draft->why = "it is written, and never read";
@@ -128,7 +140,8 @@ static struct draft *draft_all(struct learner *learner, struct analysis *analysi
         for (size_t j = 0; j < facts.count; j++) {
             struct draft draft = {
                 {.source = SOURCE_FAULT, .function = function}, &facts.items[j], NULL};
-            if (draft_rule(&draft, &facts, rules_of(learner->rules, function)->usages))
+            if (draft_rule(learner->api, &draft, &facts,
+                           rules_of(learner->rules, function)->usages))
                 ARENA_PUSH(&analysis->arena, drafts, *count, draft);
         }
     }

@@ -199,12 +199,51 @@ bool refine_cast(struct refiner *refiner, struct slot *slot)
     return mended;
 }
 
+// For a field that a call may have changed: whether the program has since set another, such as the
+// tag of a union.
+static bool has_new_sibling(const struct refiner *refiner, const struct slot *slot)
+{
+    uint32_t field = 0;
+    for (uint32_t i = slot->object->life.last_use->index; i < refiner->reader->index; i++)
+        if (refiner->prog->stmts[i]->kind == STMT_UPDATE &&
+            update_object(refiner->prog->stmts[i], &field) == slot->object)
+            return true;
+    return false;
+}
+
+// What the program itself last put in such a field, or NULL.
+static struct value *last_spelt(const struct refiner *refiner, const struct slot *slot)
+{
+    uint32_t field = 0;
+    for (uint32_t i = refiner->reader->index; i-- > slot->object->index;) {
+        struct stmt *update = refiner->prog->stmts[i];
+        if (update->kind == STMT_UPDATE && update_object(update, &field) == slot->object &&
+            field == slot->field)
+            return slot_value(&(struct slot){.user = update, .operand = &update->operands[0]});
+    }
+    struct value *whole = &slot->object->value;
+    return whole->kind == VALUE_GROUP ? &whole->items[slot->field] : NULL;
+}
+
+static bool suits_member(const struct value *value, uint32_t member)
+{
+    return !value || value_is_blank(value) || value->kind != VALUE_GROUP ||
+           !value_is_blank(&value->items[member]);
+}
+
 bool refine_member(struct refiner *refiner, struct slot *slot)
 {
+    static const char why[] = "the wrong member of a union is set";
+    if (slot->object && has_new_sibling(refiner, slot) &&
+        (refiner->generator || !suits_member(last_spelt(refiner, slot), refiner->rule->variant))) {
+        struct value blank = slot_blank(slot);
+        refiner->restart = true;
+        return refiner_mends(refiner, why) && slot_set(refiner->prog, slot, &blank);
+    }
     struct value *value = slot_value(slot);
-    if (!value || value_is_blank(value) || !value_is_blank(&value->items[refiner->rule->variant]))
+    if (suits_member(value, refiner->rule->variant))
         return true;
-    if (!refiner_mends(refiner, "the wrong member of a union is set"))
+    if (!refiner_mends(refiner, why))
         return false;
     value_set_zero(value);
     return !slot_step(refiner->prog, refiner->rules, refiner->reader, slot,

@@ -25,11 +25,27 @@ static struct span span_of_type(const struct value *value)
     return (struct span){widen(value, value_min(value)), widen(value, value_max(value))};
 }
 
+static bool span_of(const struct refiner *refiner, const struct slot *slot, struct span *span);
+
+// The fewest elements in an array whose length is derived from integers.
+static __int128 least_derived(const struct refiner *refiner, const struct stmt *array)
+{
+    __int128 least = array->count;
+    for (uint32_t i = 0; i < array->operand_count; i++) {
+        struct slot factor = slot_of_object(array->operands[i]);
+        struct span span = {0};
+        if (!span_of(refiner, &factor, &span) || span.low < 0)
+            return 0;
+        least = MIN_OF(least * span.low, LIMIT_OBJECT_SIZE);
+    }
+    return least;
+}
+
 // The elements in an object, without a string's terminator; when mending, under any payload.
 static struct span span_of_length(const struct refiner *refiner, const struct stmt *object)
 {
     if (stmt_is_array(object) && object->operand_count)
-        return (struct span){0, LIMIT_OBJECT_SIZE};
+        return (struct span){least_derived(refiner, object), LIMIT_OBJECT_SIZE};
     const struct value *string = &object->value;
     if (string->kind != VALUE_STRING)
         return (struct span){stmt_count(object), stmt_count(object)};
@@ -360,6 +376,28 @@ static bool bound_factors(struct refiner *refiner, struct product *product, bool
     return product->constant <= LIMIT_OBJECT_SIZE;
 }
 
+// For an array whose length is derived, and which must also have `least` elements: keeps its
+// integers on the side of that which they are on. Above it, the array stays. Below, one of `least`
+// elements will do for both rules.
+static bool settle_factors(struct refiner *refiner, const struct stmt *array, __int128 least)
+{
+    struct refiner checker = {.prog = refiner->prog, .rules = refiner->rules};
+    bool is_enough = least_derived(&checker, array) >= least;
+    __int128 enough = (least + array->count - 1) / MAX_OF(array->count, 1);
+    for (uint32_t i = 0; i < array->operand_count; i++) {
+        struct slot factor = slot_of_object(array->operands[i]);
+        struct span span = {0};
+        if (!span_of(refiner, &factor, &span) || slot_value(&factor)->kind != VALUE_INT)
+            continue;
+        __int128 now = widen(slot_value(&factor), slot_value(&factor)->bits);
+        span = is_enough ? (struct span){MAX_OF(span.low, MIN_OF(now, enough)), span.high}
+                         : narrowed(span, now);
+        if (!confine(refiner, &factor, span, "an array is too short"))
+            return false;
+    }
+    return true;
+}
+
 bool refine_room(struct refiner *refiner, struct slot *slot)
 {
     struct product product;
@@ -376,6 +414,9 @@ bool refine_room(struct refiner *refiner, struct slot *slot)
     const struct type *element = slot->type->target;
     bool listed = element->kind == TYPE_POINTER || rules_forbid_zero(refiner->rules, element);
     if (!bound_factors(refiner, &product, listed))
+        return false;
+    if (object && stmt_is_array(object) && object->operand_count && !product.count &&
+        !has_room(refiner, object, &product) && !settle_factors(refiner, object, product.constant))
         return false;
     if (object && (is_derived(object, &product) || has_room(refiner, object, &product)))
         return true;

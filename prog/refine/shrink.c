@@ -4,6 +4,7 @@
 
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
+#include "prog/refine/tie.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -135,6 +136,26 @@ static void cut(struct value *value, struct arena *arena, uint32_t start, uint32
         value_set_string(value, arena, value->bytes, value->count, false);
 }
 
+static bool value_measures(const struct value *value, const struct stmt *array)
+{
+    bool measures = value->place.stmt == array && value->kind != VALUE_ADDRESS;
+    for (uint32_t i = 0; !measures && value->kind == VALUE_GROUP && i < value->count; i++)
+        measures = value_measures(&value->items[i], array);
+    return measures;
+}
+
+// Whether the library is told the array's size, as by a length or as a file's contents.
+static bool is_measured(const struct prog *prog, struct stmt *array)
+{
+    for (uint32_t i = array->index + 1; i < prog->count; i++) {
+        struct stmt *stmt = prog->stmts[i];
+        if (stmt->kind == STMT_LOAD ? value_measures(&stmt->value, array)
+                                    : stmt_refers_to(stmt, array))
+            return true;
+    }
+    return false;
+}
+
 static enum edit shorten_array(struct shrinker *shrinker)
 {
     struct stmt *owner = NULL;
@@ -156,8 +177,11 @@ static enum edit shorten_array(struct shrinker *shrinker)
     if (size == 0)
         return EDIT_SKIPPED;
     cut(value, &shrinker->candidate.arena, start, size);
+    // A size that the library must work out, as from a width and a height, has to stay true.
+    bool keeps_size = shrinker->thorough && type_is_plain_data(value->type) &&
+                      !is_measured(&shrinker->candidate, owner);
     if (value == &owner->value && stmt_is_array(owner) && !owner->operand_count &&
-        value->kind != VALUE_STRING)
+        value->kind != VALUE_STRING && !keeps_size)
         owner->count -= size;
     return EDIT_MADE;
 }
@@ -190,8 +214,23 @@ static enum edit lessen(struct shrinker *shrinker)
     return EDIT_MADE;
 }
 
+// Makes true lengths follow their arrays, before those are cut.
+static enum edit tie(struct shrinker *shrinker)
+{
+    struct prog *prog = &shrinker->candidate;
+    if (!shrinker->thorough || shrinker->step > 0)
+        return EDIT_NEXT_PHASE;
+    bool has_tied = false;
+    for (uint32_t i = 0; i < prog->count; i++) {
+        struct stmt *stmt = prog->stmts[i];
+        has_tied |= stmt->kind == STMT_CALL && tie_lengths(prog, shrinker->rules, stmt);
+        i = stmt->index;
+    }
+    return has_tied ? EDIT_MADE : EDIT_SKIPPED;
+}
+
 static enum edit (*const phases[])(struct shrinker *) = {
-    drop_call, lessen, blank_value, shorten_array, simplify_integer,
+    drop_call, lessen, tie, blank_value, shorten_array, simplify_integer,
 };
 
 void shrink_start(struct shrinker *shrinker, const struct prog *prog, const struct rules *rules,
@@ -213,7 +252,7 @@ static bool is_fit_to_run(struct shrinker *shrinker)
     struct prog *candidate = &shrinker->candidate;
     return refine_prune(candidate, shrinker->rules) && prog_validate(candidate, NULL) &&
            binary_encode(candidate, &shrinker->encoded, NULL) &&
-           shrinker->encoded.size <= shrinker->best_size &&
+           (shrinker->encoded.size <= shrinker->best_size || phases[shrinker->phase] == tie) &&
            (!shrinker->keeps_rules || refine_check(candidate, shrinker->rules, NULL));
 }
 
@@ -227,7 +266,7 @@ bool shrink_next(struct shrinker *shrinker)
         enum edit edit = phases[shrinker->phase](shrinker);
         if (edit == EDIT_MADE && is_fit_to_run(shrinker))
             return true;
-        is_copy = edit != EDIT_MADE;
+        is_copy = edit != EDIT_MADE && phases[shrinker->phase] != tie;
         shrinker->step = edit == EDIT_MADE || edit == EDIT_SKIPPED ? shrinker->step + 1 : 0;
         shrinker->site = edit == EDIT_NEXT_PHASE ? 0 : shrinker->site + (edit == EDIT_NEXT_SITE);
         shrinker->phase += edit == EDIT_NEXT_PHASE;

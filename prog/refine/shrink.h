@@ -24,10 +24,13 @@ struct shrinker {
 
 // A zeroed shrinker may be started, and started again. If the program keeps the rules, so does
 // every candidate. `thorough` also simplifies numbers, cuts arrays down to single elements, and
-// leaves pointers alone, since a NULL would give the library an excuse.
+// leaves pointers alone, since a NULL would give the library an excuse. So would a false
+// length, so it makes a plain number that is a true one follow its array, and an array that nothing
+// measures keeps its size.
 void shrink_start(struct shrinker *shrinker, const struct prog *prog, const struct rules *rules,
                   bool thorough);
-// Makes the next candidate, which is no larger than `best`. False when there is none.
+// Makes the next candidate, which is no larger than `best` but for those lengths. False when there
+// is none.
 bool shrink_next(struct shrinker *shrinker);
 void shrink_judge(struct shrinker *shrinker, bool keep);
 void shrink_free(struct shrinker *shrinker);

@@ -90,6 +90,30 @@ static enum rule_force find_force(const struct rules *rules, const struct table 
     return force;
 }
 
+bool rules_can_loosen(const struct rule *rule)
+{
+    // Without its true sizes, strings and files, a program would only fault.
+    bool is_sized = rule->kind == RULE_RANGE ? rule->operands[1].kind != OPERAND_NUMBER
+                                             : rule_has(rule, TRAIT_SIZES);
+    return rule->source == SOURCE_FAULT && rule->kind != RULE_ANY &&
+           rule_traits[rule->kind].topics & TOPIC_CONTENT && !is_sized &&
+           !rule_has(rule, TRAIT_FILE | TRAIT_UNRECORDED);
+}
+
+static void loosen(const struct rule_group *group)
+{
+    struct table places = {0};
+    for (uint32_t i = 0; i < group->count; i++)
+        if (group->items[i]->kind == RULE_LOOSE)
+            table_put(&places, rule_hash_path(&group->items[i]->path, 0), &places);
+    for (uint32_t i = 0; places.count && i < group->count; i++) {
+        struct rule *rule = group->items[i];
+        if (rules_can_loosen(rule) && table_get(&places, rule_hash_path(&rule->path, 0)))
+            rule->force = MAX_OF(rule->force, FORCE_HABIT);
+    }
+    table_free(&places);
+}
+
 void rules_settle_force(const struct rules *rules, const struct rule_group *group)
 {
     enum rule_source weakest = SOURCE_USER;
@@ -103,6 +127,7 @@ void rules_settle_force(const struct rules *rules, const struct rule_group *grou
     for (uint32_t i = 0; i < group->count; i++)
         group->items[i]->force =
             leaders.count ? find_force(rules, &leaders, group->items[i]) : FORCE_FULL;
+    loosen(group);
     table_free(&leaders);
     arena_free(&arena);
 }

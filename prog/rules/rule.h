@@ -25,7 +25,7 @@ enum rule_basis {
 // From most to least. Set by rules_index.
 enum rule_force {
     FORCE_FULL,
-    FORCE_HABIT, // A guess that was set aside: new calls follow it, and mutations may depart.
+    FORCE_HABIT, // A guess set aside, or $loose: new calls follow it, and mutations may depart.
     FORCE_NONE,  // A stronger rule says otherwise.
 };
 

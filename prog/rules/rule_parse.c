@@ -251,26 +251,11 @@ static bool check_possible(struct scanner *scanner, const char *position, const 
     return true;
 }
 
-static bool parse_place_rule(struct line *line, bool about_type)
+// What follows the `=`.
+static bool parse_demand(struct line *line, struct rule rule)
 {
     struct scanner *scanner = line->scanner;
-    struct rule rule = {0};
-    if (about_type) {
-        const struct type *type = rule_scan_type(scanner, "[=");
-        // A named `void*` is opaque already.
-        if (type && type_void_handle(type) && scan_accept(scanner, "=") &&
-            scan_accept(scanner, "$opaque"))
-            return true;
-        type = type && type->kind == TYPE_POINTER ? type->target : type;
-        if (!type || !type_is_record(type))
-            return scan_fail(scanner, "a type rule is for a struct or a union");
-        rule.record = type->canon;
-    } else if (!(rule.function = parse_function(line))) {
-        return false;
-    }
-    if (!rule_scan_path(scanner, &rule, &rule.path) || !scan_expect(scanner, "=") ||
-        !scan_peek(scanner))
-        return scan_expected(scanner, "a value");
+    scan_peek(scanner);
     const char *position = scanner->token;
     if (!parse_value(line, &rule))
         return false;
@@ -281,6 +266,83 @@ static bool parse_place_rule(struct line *line, bool about_type)
                             rule.path.steps[0] == STEP_RESULT ? "a result of type " : "",
                             rule_type_at(&rule, &rule.path)->name);
     return check_possible(scanner, position, &rule) && add(line, &rule);
+}
+
+// Whether the value that comes next can be said of a struct as a whole.
+static bool at_demand_of_type(struct scanner *scanner)
+{
+    const char *word = rule_scan_word_ahead(scanner);
+    for (int kind = 0; word && word[0] == '$' && kind < RULE_KINDS; kind++) {
+        enum rule_fit fit = rule_traits[kind].fit;
+        if ((fit == FOR_ANYTHING || fit == FOR_TYPE || fit == FOR_HANDLE_OR_TYPE) &&
+            strcmp(word + 1, rule_traits[kind].word) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_same_pointer(const struct type *a, const struct type *b)
+{
+    return a->canon == b->canon && type_void_handle(a) == type_void_handle(b);
+}
+
+// A rule about a pointer type is one about each parameter and field of that type.
+static bool parse_pointer_rule(struct line *line, const struct type *pointer)
+{
+    struct scanner *scanner = line->scanner;
+    const struct api *api = scanner->api;
+    const char *start = scanner->next;
+    uint32_t before = *line->count;
+    for (uint32_t i = 0; i < api->function_count + api->type_count; i++) {
+        struct rule rule = {0};
+        uint32_t count = 0;
+        if (i < api->function_count) {
+            rule.function = api->functions[i];
+            count = rule.function->param_count;
+        } else {
+            rule.record = api->types[i - api->function_count];
+            bool is_struct = rule.record->kind == TYPE_STRUCT && rule.record == rule.record->canon;
+            count = is_struct && !rule.record->is_system ? rule.record->members->count : 0;
+        }
+        for (uint32_t j = 0; j < count; j++) {
+            rule.path = rule_path_of(j);
+            if (!is_same_pointer(rule_type_at(&rule, &rule.path), pointer))
+                continue;
+            scanner->next = start;
+            if (!parse_demand(line, rule))
+                return false;
+        }
+    }
+    return *line->count > before ||
+           scan_fail(scanner, "no parameter or field has the type %s", pointer->name);
+}
+
+static bool parse_place_rule(struct line *line, bool about_type)
+{
+    struct scanner *scanner = line->scanner;
+    struct rule rule = {0};
+    if (about_type) {
+        const struct type *type = rule_scan_type(scanner, "[=");
+        const char *after_type = scanner->next;
+        if (type && type->kind == TYPE_POINTER && scan_accept(scanner, "=")) {
+            // A named `void*` is opaque already.
+            if (type_void_handle(type) && scan_accept(scanner, "$opaque"))
+                return true;
+            if (!at_demand_of_type(scanner))
+                return parse_pointer_rule(line, type);
+            scanner->next = after_type;
+        }
+        type = type && type->kind == TYPE_POINTER ? type->target : type;
+        if (!type || !type_is_record(type))
+            return scan_fail(scanner, "a type rule is for a struct, a union or a pointer");
+        rule.record = type->canon;
+    } else if (!(rule.function = parse_function(line))) {
+        return false;
+    }
+    if (!rule_scan_path(scanner, &rule, &rule.path) || !scan_expect(scanner, "=") ||
+        !scan_peek(scanner))
+        return scan_expected(scanner, "a value");
+    return parse_demand(line, rule);
 }
 
 static bool parse_context(struct line *line)

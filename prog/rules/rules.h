@@ -136,6 +136,8 @@ struct rule *rules_find(const struct rules *rules, const struct rule *like);
 
 // Whether a rule would add nothing: as strong a source says the same, or a stronger otherwise.
 bool rules_overrule(const struct rules *rules, const struct rule *rule);
+// Whether a $loose at its place would leave it as a habit.
+bool rules_can_loosen(const struct rule *rule);
 
 // The header's hints, `dir`/learned.rules and `dir`/user.rules. A missing file has no rules.
 struct rules *rules_load(struct api *api, const char *dir, struct error *error);

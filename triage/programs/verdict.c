@@ -83,6 +83,7 @@ static void take_base(const struct experiment *experiment, struct prog *prog,
 static bool settle_by_rules(struct experiment *experiment, struct prog *prog,
                             struct shared_fault *fault, struct judgement *judgement)
 {
+    infer_review(experiment);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         experiment_begin(experiment);
         if (verdict_by_rules(&experiment->trial, experiment->learner->rules, judgement)) {
