@@ -3,6 +3,7 @@
 #include "afl-mutator/queue.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "learn/trial.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 
@@ -114,7 +115,10 @@ static void load_parent(struct engine *engine, struct bytes bytes)
     struct generator generator = {
         .prog = &engine->parent, .rules = engine->learning.learner->rules, .rng = &engine->rng};
     engine->has_parent = prog_read(&engine->parent, "", bytes.data, bytes.size, NULL) &&
-                         refine_track(&engine->parent, generator.rules) && refine(&generator);
+                         refine_track(&engine->parent, generator.rules);
+    if (engine->has_parent)
+        trial_by_coverage(engine->learning.learner, &engine->parent);
+    engine->has_parent = engine->has_parent && refine(&generator);
 }
 
 // True once in 2^level times.

@@ -1,7 +1,7 @@
 #include "afl-mutator/throttle.h"
 
+#include "learn/examine.h"
 #include "learn/teach.h"
-#include "runner/fault.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,12 +46,12 @@ void throttle_close(struct throttle *throttle)
 void throttle_note_fault(struct throttle *throttle, const struct prog *prog,
                          const struct shared_fault *fault)
 {
-    const struct stmt *call = fault_call(fault, prog);
+    const struct function *culprit = examine_culprit(throttle->learner, prog, fault);
     bool hangs = fault->kind == FAULT_TIMEOUT;
     // One hang takes as long as a good part of a window, so it also brings the window's end nearer.
     throttle->programs += hangs ? WINDOW / 16 : 0;
-    if (call)
-        throttle->brakes[call->function->id].faults += hangs ? TOO_MANY : 1;
+    if (culprit)
+        throttle->brakes[culprit->id].faults += hangs ? TOO_MANY : 1;
 }
 
 static void adjust(struct throttle *throttle, const struct function *function, bool too_many_in_all)

@@ -68,12 +68,26 @@ static void note_spoiler(struct learner *learner, struct prog *prog,
             suspects++;
         }
     }
-    if (suspects != 1 ||
-        sight(learner, hash_number(victim->function->hash, spoiler->hash))->count++)
+    if (suspects != 1)
+        return;
+    table_put(&learner->spoilers, fault_signature(fault, prog), (void *)spoiler);
+    if (sight(learner, hash_number(victim->function->hash, spoiler->hash))->count++)
         return;
     if (++sight(learner, spoiler->hash)->count == MOST_VICTIMS)
         teach(learner, &(struct lesson){{.kind = RULE_AVOID, .text = spoiler->name}, prog, true},
               "many functions fault after it, and no rule explains why");
+}
+
+const struct function *examine_culprit(const struct learner *learner, const struct prog *prog,
+                                       const struct shared_fault *fault)
+{
+    const struct stmt *victim = fault_call(fault, prog);
+    const struct function *spoiler =
+        victim ? table_get(&learner->spoilers, fault_signature(fault, prog)) : NULL;
+    for (uint32_t i = 0; spoiler && i < victim->index; i++)
+        if (prog->stmts[i]->kind == STMT_CALL && prog->stmts[i]->function == spoiler)
+            return spoiler;
+    return victim ? victim->function : NULL;
 }
 
 // For a program that keeps the rules, and whose fault taught nothing.

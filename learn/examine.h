@@ -15,5 +15,9 @@ enum examination {
 // one. The program may be refined on the way; for a crash it is one that shows it.
 enum examination examine_fault(struct learner *learner, struct prog *prog,
                                const struct shared_fault *fault, double seconds);
+// The function to use less for a fault: that of the one earlier call which such a fault has been
+// seen to need, or else the one that faulted. NULL if the fault is in no call.
+const struct function *examine_culprit(const struct learner *learner, const struct prog *prog,
+                                       const struct shared_fault *fault);
 
 #endif

@@ -42,6 +42,9 @@ void learner_close(struct learner *learner)
     buffer_free(&learner->encoded);
     table_free(&learner->sightings);
     table_free(&learner->unsized);
+    table_free(&learner->spoilers);
+    table_free(&learner->tallies);
+    vouch_free(&learner->vouch);
     table_free(&learner->wrapped);
     table_free(&learner->measurements);
     arena_free(&learner->arena);

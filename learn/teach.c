@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "learn/exchange.h"
+#include "learn/trial.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 
@@ -107,6 +108,18 @@ static bool is_workable(struct learner *learner, const struct rule *rule)
     return workable;
 }
 
+static bool is_refuted_by_test(struct learner *learner, const struct rule *rule)
+{
+    if (!vouch_tests(learner, rule->function).count)
+        return false;
+    const struct rule *added = rules_add(learner->rules, rule);
+    rules_index(learner->rules);
+    bool is_refuted = trial_refutes(learner, added);
+    rules_remove(learner->rules, added);
+    rules_index(learner->rules);
+    return is_refuted;
+}
+
 bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
 {
     struct rules *rules = learner->rules;
@@ -115,7 +128,7 @@ bool teach(struct learner *learner, const struct lesson *lesson, const char *evi
     rule.basis = learner->basis;
     rule.is_guess = false;
     if (is_switched_off(&rule) || rule_fit(&rule) || rules_overrule(rules, &rule) ||
-        !is_workable(learner, &rule))
+        is_refuted_by_test(learner, &rule) || !is_workable(learner, &rule))
         return false;
     struct arena arena = {0};
     va_list args;

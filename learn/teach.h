@@ -14,7 +14,8 @@ struct lesson {
     bool faults;                // The witness does, for as long as the rule is true.
 };
 
-// Puts a rule in force. False if it is known already, or the user's rules say otherwise.
+// Puts a rule in force. False if it is known already, or the user's rules or a recorded test
+// say otherwise.
 bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
     __attribute__((format(printf, 3, 4)));
 void teach_forget(struct learner *learner, const struct rule *rule);

@@ -7,6 +7,7 @@
 #include "campaign/lock.h"
 #include "learn/exchange.h"
 #include "learn/teach.h"
+#include "learn/trial.h"
 #include "prog/binary.h"
 #include "prog/refine/seeds.h"
 
@@ -133,6 +134,11 @@ bool learn_pilot(struct campaign *campaign, const char *seed, enum pilot_mode mo
         done ? pilot_progress(session.pilot) : (struct pilot_progress){0};
     if (done)
         fputs(buffer_text(&session.learner->rules->warnings), stderr);
+    if (done && mode != PILOT_ASIDE) {
+        trial_by_tests(session.learner);
+        trial_warn(session.learner);
+        teach_save(session.learner);
+    }
     if (before.done < before.total) {
         for (uint32_t left = session.learner->rules->count; mode == PILOT_AFRESH && left; left--)
             teach_recheck(session.learner);

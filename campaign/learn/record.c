@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "learn/record/tap.h"
 #include "learn/teach.h"
+#include "learn/trial.h"
 #include "prog/binary.h"
 #include "prog/text/text.h"
 #include "protocol/tap.h"
@@ -21,9 +22,10 @@ static void write_seed(void *context, const struct prog *prog)
     struct buffer *bytes = &learner->encoded;
     if (learner->failed || !binary_encode(prog, bytes, NULL))
         return;
-    const char *path = arena_format(&recording->campaign->arena, "%s/test-%.200s-%08" PRIx32,
-                                    recording->campaign->seeds, prog_target(prog)->function->name,
-                                    (uint32_t)hash_bytes(bytes->data, bytes->size, 0));
+    const char *path =
+        arena_format(&recording->campaign->arena, "%s/" VOUCH_SEED_PREFIX "%.200s-%08" PRIx32,
+                     recording->campaign->seeds, prog_target(prog)->function->name,
+                     (uint32_t)hash_bytes(bytes->data, bytes->size, 0));
     learner->failed = !file_write(path, bytes->data, bytes->size, &learner->failure);
 }
 
@@ -82,6 +84,9 @@ bool learn_from_test(struct recording *recording, struct error *error)
     file_empty_folder(campaign_path(campaign, REJECTED_FOLDER));
     filter_trace(learner, trace, (struct filter_sink){write_seed, write_reject, recording},
                  recording->fates);
+    vouch_free(&learner->vouch);
+    trial_by_tests(learner);
+    trial_warn(learner);
     teach_save(learner);
     return learner_works(learner, error);
 }

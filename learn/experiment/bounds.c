@@ -175,17 +175,23 @@ static bool find_limits(struct experiment *experiment, const struct site *site, 
     return range->end - range->low >= 2 && range->end <= INT64_MAX;
 }
 
-// Widens a range to the values that the header names. False if the faulting one is then inside.
-static bool admit_named(struct experiment *experiment, const struct site *site, struct range *range)
+// Widens a range to the values that the header names or a test passes. False if that brings the
+// faulting one in.
+static bool admit_known(struct experiment *experiment, const struct site *site, struct range *range)
 {
     struct naming naming = numbers_naming(experiment, site, site->bits);
-    if (naming.low == naming.high)
-        return true;
     struct value type = {.type = site->type};
-    range->low = MIN_OF(range->low, MAX_OF(naming.low, (int64_t)value_min(&type)));
-    range->end = MAX_OF(range->end, MIN_OF(naming.high, INT64_MAX - 1) + 1);
-    return site->kind == VALUE_READ || site_number(site) < range->low ||
-           site_number(site) >= range->end;
+    __int128 low = range->low, high = range->end - 1;
+    if (naming.low != naming.high) {
+        low = MIN_OF(low, MAX_OF(naming.low, (int64_t)value_min(&type)));
+        high = MAX_OF(high, naming.high);
+    }
+    vouch_widen(experiment->learner, experiment_function(experiment, site), &site->place, &low,
+                &high);
+    bool is_wider = low < range->low || high >= range->end;
+    *range = (struct range){low, MIN_OF(high + 1, INT64_MAX)};
+    return !is_wider || site->kind == VALUE_READ || site_number(site) < low ||
+           site_number(site) > high;
 }
 
 static bool narrow(struct experiment *experiment, const struct site *site, struct range range)
@@ -197,7 +203,7 @@ static bool narrow(struct experiment *experiment, const struct site *site, struc
         range.low = MAX_OF(range.low, old->operands[0].number);
         range.end = MIN_OF(range.end, old->operands[1].number);
     }
-    if (!admit_named(experiment, site, &range))
+    if (!admit_known(experiment, site, &range))
         return false;
     struct lesson lesson = experiment_lesson(experiment, site, RULE_RANGE);
     lesson_add_number(&lesson, (int64_t)range.low);

@@ -1,5 +1,6 @@
 #include "learn/experiment/catalogue.h"
 
+#include "learn/experiment/numbers.h"
 #include "prog/rules/hints.h"
 
 enum {
@@ -29,11 +30,19 @@ bool honesty_is_option(const struct gauge *gauge, uint32_t i)
     uint32_t off = need_with(*gauge, i, 0);
     if (off == NEED_UNKNOWN || try_setting(*gauge, i, on, off) != READ_OVERRUNS)
         return false;
-    // Any other value that is not 0 asks for just as much.
+    // Any other value that is not 0 asks for just as much, or any with the same flags in it.
     uint32_t more = need_with(*gauge, i, on);
-    return more != NEED_UNKNOWN && try_setting(*gauge, i, on + AMPLE, more) == READ_FITS &&
-           try_setting(*gauge, i, on + AMPLE, more - 1) == READ_OVERRUNS &&
-           try_setting(*gauge, i, on + 1, more - 1) == READ_OVERRUNS;
+    uint64_t other = numbers_named_flags(gauge->experiment, number) ? on : 1 + (on == 1);
+    return more != NEED_UNKNOWN && try_setting(*gauge, i, on | AMPLE, more) == READ_FITS &&
+           try_setting(*gauge, i, on | AMPLE, more - 1) == READ_OVERRUNS &&
+           try_setting(*gauge, i, other, more) == READ_FITS &&
+           try_setting(*gauge, i, other, more - 1) == READ_OVERRUNS;
+}
+
+static uint32_t overrun_count(const struct experiment *experiment)
+{
+    const struct stmt *array = experiment->base.stmts[experiment->fault.object];
+    return experiment->fault.object_size / MAX_OF(stmt_unit_type(array)->size, 1);
 }
 
 static bool is_beside(const struct site *number, const struct site *array)
@@ -45,7 +54,7 @@ bool honesty_is_by_option(struct experiment *experiment, const struct site *arra
 {
     if (!site_is_data(experiment, array))
         return false;
-    uint32_t own = stmt_count(experiment->base.stmts[array->object]);
+    uint32_t own = overrun_count(experiment);
     FOR_SITES (number, experiment) {
         struct gauge gauge = {
             experiment,       array, CONTENT_OWN, .numbers = {number}, .settings = {number->bits},
@@ -70,7 +79,7 @@ bool honesty_is_off_by_one(struct experiment *experiment, const struct site *arr
 {
     if (!site_is_data(experiment, array))
         return false;
-    uint32_t own = stmt_count(experiment->base.stmts[array->object]);
+    uint32_t own = overrun_count(experiment);
     FOR_SITES (number, experiment) {
         bool is_true = number->kind == VALUE_LENGTH
                            ? number->object == array->object

@@ -514,7 +514,7 @@ bool lengths_find_string_field(struct experiment *experiment, const struct site 
     if (array->path.depth < 2 || experiment->fault.is_write || !type_is_char(array->type->target) ||
         !is_measurable(experiment, array) || !site_is_data(experiment, array))
         return false;
-    uint32_t own = stmt_count(experiment->base.stmts[array->object]);
+    uint32_t own = experiment->fault.object_size;
     struct gauge gauge = {experiment, array, CONTENT_OWN, .filled = own};
     struct gauge empty = {experiment, array, .content = CONTENT_ZEROS};
     uint64_t route = route_of_string(gauge, own);

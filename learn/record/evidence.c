@@ -4,11 +4,8 @@
 #include "learn/experiment/catalogue.h"
 #include "learn/teach.h"
 #include "prog/generate/lifetime.h"
-#include "prog/refine/refine.h"
-#include "prog/slot.h"
 
 enum {
-    MOST_BREACHES = 8,
     MOST_DELETIONS = 4,
     LEAST_TELLING = 2,
 };
@@ -20,78 +17,6 @@ struct pair {
     uint64_t first; // The size at which they first agreed.
     bool agrees_again, is_refuted;
 };
-
-// The rule is widened just enough.
-static void widen(struct learner *learner, struct prog *prog, const struct breach *breach)
-{
-    struct lesson lesson = {*breach->rule, prog, false};
-    struct slot slot;
-    lifetime_until(prog, learner->rules, breach->stmt->index);
-    const struct value *value =
-        lesson.rule.function && slot_find(prog, learner->rules, prog->stmts[breach->stmt->index],
-                                          &lesson.rule.path, &slot)
-            ? slot_value(&slot)
-            : NULL;
-    teach_forget(learner, breach->rule);
-    if (!value || value->kind != VALUE_INT || lesson.rule.operands[1].kind != OPERAND_NUMBER ||
-        value->bits == INT64_MAX || (!value->type->is_signed && value->bits > INT64_MAX))
-        return;
-    int64_t *low = &lesson.rule.operands[0].number, *end = &lesson.rule.operands[1].number;
-    *low = MIN_OF(*low, (int64_t)value->bits);
-    *end = MAX_OF(*end, (int64_t)value->bits + 1);
-    teach(learner, &lesson, "a test passes %lld", (long long)value->bits);
-}
-
-// The first call that the test gave the struct to is what sets it up. False if there is none.
-static bool add_initialiser(struct learner *learner, struct prog *prog, const struct breach *breach)
-{
-    struct lesson lesson = {*breach->rule, prog, false};
-    const struct stmt *object = stmt_object(breach->stmt->operands[lesson.rule.path.steps[0]]);
-    for (uint32_t i = 0; i < breach->stmt->index; i++) {
-        const struct stmt *call = prog->stmts[i];
-        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++) {
-            if (stmt_object(call->operands[j]) != object)
-                continue;
-            lesson.rule.other = call->function;
-            lesson.rule.operands[0].number = j;
-            return call->function != breach->stmt->function &&
-                   teach(learner, &lesson, "a test sets it up so");
-        }
-    }
-    return false;
-}
-
-// False if the rule stands as it was.
-static bool give_way(struct learner *learner, struct prog *prog, const struct breach *breach)
-{
-    const struct rule *rule = breach->rule;
-    struct lesson doubt = {
-        {RULE_ANY, .function = rule->function, .record = rule->record, .path = rule->path},
-        prog,
-        false};
-    if (rule->source != SOURCE_FAULT)
-        return rule->is_guess && teach(learner, &doubt, "a test does otherwise");
-    if (rule->kind == RULE_INIT_WITH && rule->function)
-        return add_initialiser(learner, prog, breach);
-    if (rule->kind == RULE_RANGE)
-        widen(learner, prog, breach);
-    else
-        teach_forget(learner, rule);
-    return true;
-}
-
-void evidence_contradict(struct evidence *evidence, struct prog *prog)
-{
-    struct learner *learner = evidence->learner;
-    struct breach breach;
-    for (int tries = 0; tries < MOST_BREACHES && !refine_check(prog, learner->rules, &breach);
-         tries++) {
-        const struct rule *rule = breach.rule;
-        // A recording has no true size for a buffer, and gives none from malloc unless a rule asks.
-        if (!rule || rule_has(rule, TRAIT_UNRECORDED) || !give_way(learner, prog, &breach))
-            return;
-    }
-}
 
 static struct pair *pair_of(struct evidence *evidence, const struct function *function,
                             uint32_t array, uint32_t integer)

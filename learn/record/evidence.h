@@ -14,8 +14,6 @@ struct evidence {
     size_t count;
 };
 
-// Drops or widens the learned rules and guesses that a clean program breaks.
-void evidence_contradict(struct evidence *evidence, struct prog *prog);
 // Notes which integers of the tracked call are the sizes of its arrays.
 void evidence_measure(struct evidence *evidence, const struct cut *cut);
 // Finds the earlier calls without which the tracked one covers other code.

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "learn/record/capture/unpack.h"
 #include "learn/record/evidence.h"
+#include "learn/trial.h"
 #include "prog/binary.h"
 #include "prog/value.h"
 
@@ -228,7 +229,7 @@ static void keep(struct filter *filter, bool is_plain)
     filter->sink.keep(filter->sink.context, prog);
     if (!is_plain)
         return;
-    evidence_contradict(&filter->evidence, prog);
+    trial_by_test(filter->learner, prog);
     if (!table_get(&filter->related, function->hash))
         evidence_relate(&filter->evidence, prog);
     table_put(&filter->related, function->hash, filter);

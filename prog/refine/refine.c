@@ -111,6 +111,11 @@ static bool mentions_field(const struct rule *rule, uint32_t field)
     return mentions;
 }
 
+static bool is_heeded(const struct refiner *refiner, const struct rule *rule)
+{
+    return !refiner->heeds || (rule && refiner->heeds(rule, refiner->context));
+}
+
 // Applies the rules about values: all of them, or with `field` set only those that mention it.
 static bool apply_rules(struct refiner *refiner, const struct scope *scope,
                         const struct subject *subject, const uint32_t *field)
@@ -119,7 +124,7 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
     for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++) {
         const struct rule *rule = subject->rules[i];
         if (!steps[rule->kind] || (rule->force == FORCE_HABIT && !habits) ||
-            (field && !mentions_field(rule, *field)))
+            (field && !mentions_field(rule, *field)) || !is_heeded(refiner, rule))
             continue;
         refiner->breach.rule = rule;
         struct rule room;
@@ -181,8 +186,12 @@ static bool refine_value(struct refiner *refiner, struct stmt *load, struct valu
         return !(sort && sort->is_pinned && stmt_origin(value->place.stmt)->life.last_use);
     }
     if (sort && sort->is_opaque && (value == &load->value || !value_is_blank(value)) &&
-        !allows_mark(refiner, "it forges a struct that only the library makes"))
+        !allows_mark(refiner, "it forges a struct that only the library makes")) {
+        for (uint32_t i = 0; refiner->heeds && i < record->rule_count; i++)
+            if (record->rules[i]->kind == RULE_OPAQUE)
+                refiner->breach.rule = record->rules[i];
         return false;
+    }
     if (record && record->rule_count) {
         struct scope scope = {.record = {.type = value->type, .user = load, .value = value}};
         if (!apply_rules(refiner, &scope, record, NULL))
@@ -301,7 +310,7 @@ static struct stmt *walk(struct refiner *refiner)
     refiner->changed = refiner->restart = false;
     for (uint32_t i = 0; i < prog->count; i++) {
         struct stmt *stmt = prog->stmts[i];
-        if (!refine_stmt(refiner, stmt))
+        if (!refine_stmt(refiner, stmt) && is_heeded(refiner, refiner->breach.rule))
             return stmt;
         if (refiner->restart)
             break;
@@ -364,7 +373,14 @@ bool refine_data_edit(struct generator *generator)
 
 bool refine_check(struct prog *prog, const struct rules *rules, struct breach *breach)
 {
-    struct refiner refiner = {.prog = prog, .rules = rules};
+    return refine_check_some(prog, rules, NULL, NULL, breach);
+}
+
+bool refine_check_some(struct prog *prog, const struct rules *rules,
+                       bool (*heeds)(const struct rule *rule, const void *context),
+                       const void *context, struct breach *breach)
+{
+    struct refiner refiner = {.prog = prog, .rules = rules, .heeds = heeds, .context = context};
     refiner.breach.stmt = walk(&refiner);
     if (breach)
         *breach = refiner.breach;

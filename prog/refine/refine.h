@@ -24,6 +24,10 @@ struct breach {
 // Whether the program, with the payload that it has, keeps the rules. It means the same afterwards,
 // though values may be spelt out further. `breach` may be NULL.
 bool refine_check(struct prog *prog, const struct rules *rules, struct breach *breach);
+// The same for only the rules that `heeds` picks, so that no other breach can hide theirs.
+bool refine_check_some(struct prog *prog, const struct rules *rules,
+                       bool (*heeds)(const struct rule *rule, const void *context),
+                       const void *context, struct breach *breach);
 // Whether a call of the program is given NULL for a handle or a struct that it works on.
 bool refine_passes_null_handle(struct prog *prog, const struct rules *rules, struct stmt *call);
 

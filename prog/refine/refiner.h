@@ -15,6 +15,9 @@ struct refiner {
     bool changed;
     bool restart; // Calls came or went, so lifetimes must be followed again.
     struct breach breach;
+    // If set, only the rules that it picks are checked.
+    bool (*heeds)(const struct rule *rule, const void *context);
+    const void *context;
 };
 
 // Notes a breach. True if the step should go on to mend it.
