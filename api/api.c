@@ -271,6 +271,8 @@ void api_add_skipped(struct api *api, const struct skipped *skipped)
 void api_skip_functions(struct api *api, const char *const *reasons)
 {
     table_free(&api->functions_by_hash);
+    table_free(&api->names);
+    api->alphabetic = NULL;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < api->function_count; i++) {
         struct function *function = api->functions[i];

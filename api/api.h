@@ -92,6 +92,15 @@ enum macro_form {
     MACRO_FORMS,
 };
 
+// Why a function is not for applications. Such a one is in the harness, but is not fuzzed.
+enum privacy {
+    PRIVACY_NONE,
+    PRIVACY_DOCUMENTED,
+    PRIVACY_UNDERSCORE,
+    PRIVACY_IMPLEMENTATION, // Of a single-header library.
+    PRIVACIES,
+};
+
 struct function {
     const char *name;
     uint32_t id;    // Its place in `api.functions`, and in the harness's table.
@@ -106,6 +115,7 @@ struct function {
     bool allocates; // The `malloc` attribute.
     bool deprecated;
     bool is_internal; // It only comes with an included header, and is not named like the API.
+    enum privacy privacy;
     enum macro_form macro;
     const char **callees; // The names of the functions that a macro calls.
     uint32_t callee_count;
@@ -230,6 +240,9 @@ struct api_search {
 struct api_search api_search(struct api *api, const char *pattern);
 // NULL after the last.
 const struct function *api_next_match(struct api_search *search);
+
+// Whether a shell pattern matches only private functions, and so is a wish for them.
+bool api_asks_for_private(struct api *api, const char *pattern);
 
 // Of the functions that can be called, how many are not macros.
 uint32_t api_count_true_functions(const struct api *api);

@@ -12,6 +12,7 @@ enum {
 
 // By `enum type_kind`, ending in NULL.
 extern const char *const api_kind_names[];
+extern const char *const api_privacy_names[PRIVACIES];
 extern const char *const api_macro_names[MACRO_FORMS];
 
 // Whether api_load would take what the writer has made.

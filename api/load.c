@@ -267,16 +267,18 @@ static struct param read_param(struct reader *reader, const json_t *json, uint32
     return param;
 }
 
-static enum macro_form read_macro_form(struct reader *reader, const json_t *json)
+// The index of a word among `names`, whose first stands for an absent key.
+static unsigned get_choice(struct reader *reader, const json_t *json, const char *key,
+                           const char *const *names, unsigned count)
 {
-    if (!json_object_get(json, "macro"))
-        return MACRO_NONE;
-    const char *name = get_text(reader, json, "macro");
-    for (enum macro_form form = MACRO_PLAIN; form < MACRO_FORMS; form++)
-        if (strcmp(name, api_macro_names[form]) == 0)
-            return form;
+    if (!json_object_get(json, key))
+        return 0;
+    const char *name = get_text(reader, json, key);
+    for (unsigned i = 1; i < count; i++)
+        if (strcmp(name, names[i]) == 0)
+            return i;
     reject(reader, name);
-    return MACRO_NONE;
+    return 0;
 }
 
 static void read_callees(struct reader *reader, const json_t *list, struct function *function)
@@ -305,7 +307,8 @@ static void read_function(struct reader *reader, const json_t *json)
         .allocates = get_flag(json, "allocates"),
         .deprecated = get_flag(json, "deprecated"),
         .is_internal = get_flag(json, "internal"),
-        .macro = read_macro_form(reader, json),
+        .privacy = get_choice(reader, json, "private", api_privacy_names, PRIVACIES),
+        .macro = get_choice(reader, json, "macro", api_macro_names, MACRO_FORMS),
         .doc = get_prose(reader, json, "doc"),
     };
     if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name))

@@ -110,3 +110,12 @@ const struct function *api_next_match(struct api_search *search)
     }
     return NULL;
 }
+
+bool api_asks_for_private(struct api *api, const char *pattern)
+{
+    struct api_search search = api_search(api, pattern);
+    for (const struct function *function; (function = api_next_match(&search));)
+        if (!function->privacy)
+            return false;
+    return true;
+}

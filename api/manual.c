@@ -39,18 +39,26 @@ static bool has(const struct clause *clause, const char *pattern)
     return false;
 }
 
-static bool parts_clauses(const struct sentence *sentence, int at)
+// What raises a verdict must stand close to its argument.
+static bool is_strict(const struct phrase *phrase)
 {
-    return has(&(struct clause){sentence, at, at + 1}, ";") ||
-           has(&(struct clause){sentence, at, at + 1}, ", and|or|but");
+    return phrase->saying == SAYS_TOLERANCE || phrase->saying == SAYS_NULL_OK;
 }
 
-static struct clause clause_of(const struct sentence *sentence, int at, bool looks_ahead)
+static bool parts_clauses(const struct sentence *sentence, const struct phrase *phrase, int at)
+{
+    const struct clause word = {sentence, at, at + 1};
+    return has(&word, is_strict(phrase) ? ";|,|(|)" : ";") || has(&word, ", and|or|but") ||
+           has(&word, "and|or if");
+}
+
+static struct clause clause_of(const struct sentence *sentence, const struct phrase *phrase, int at)
 {
     struct clause clause = {sentence, at, at};
-    while (clause.start > 0 && !parts_clauses(sentence, clause.start - 1))
+    while (clause.start > 0 && !parts_clauses(sentence, phrase, clause.start - 1))
         clause.start--;
-    while (looks_ahead && clause.end < sentence->count && !parts_clauses(sentence, clause.end))
+    while (phrase->looks_ahead && clause.end < sentence->count &&
+           !parts_clauses(sentence, phrase, clause.end))
         clause.end++;
     return clause;
 }
@@ -75,15 +83,21 @@ static bool fits(const struct clause *clause, const struct phrase *phrase, const
         return false;
     if (has(clause, "destination|output|target"))
         return !type->const_target;
-    return has(clause, "source|input") ? type->const_target : has(clause, "buffer|array|string");
+    return has(clause, "source|input|string") ? type->const_target : has(clause, "buffer|array");
 }
 
 static bool is_about(const struct sentence *sentence, const struct phrase *phrase, int at,
                      int argument)
 {
-    struct clause clause = clause_of(sentence, at, phrase->looks_ahead);
-    if (sentence->owner == argument || (!phrase->in_entry && names(&clause, argument)))
+    struct clause clause = clause_of(sentence, phrase, at);
+    if (phrase->in_entry)
+        return sentence->owner == argument;
+    if (is_strict(phrase) && (has(&clause, "- >") || has(&clause, "*|member*|field*")))
+        return false;
+    if (names(&clause, argument))
         return true;
+    if (sentence->owner == argument)
+        return !is_strict(phrase) || !names(&clause, MANUAL_WHOLE_CALL);
     if (sentence->owner >= 0 || names(&clause, MANUAL_WHOLE_CALL))
         return false;
     for (uint32_t i = 0; i < sentence->function->param_count; i++)

@@ -16,6 +16,9 @@ const char *const api_kind_names[] = {
 const char *const api_macro_names[MACRO_FORMS] = {"",     "plain",  "jmp_buf",
                                                   "code", "object", "handle"};
 
+const char *const api_privacy_names[PRIVACIES] = {NULL, "documented", "underscore",
+                                                  "implementation"};
+
 static void put_flag(json_t *object, const char *key, bool flag)
 {
     if (flag)
@@ -117,6 +120,7 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "allocates", function->allocates);
     put_flag(json, "deprecated", function->deprecated);
     put_flag(json, "internal", function->is_internal);
+    put_optional(json, "private", api_privacy_names[function->privacy]);
     put_optional(json, "doc", function->doc);
     if (!function->macro)
         return json;

@@ -33,6 +33,29 @@ static bool write_if_absent(struct stage *stage, const char *name, const char *t
     return file_exists(path) || file_write(path, text, strlen(text), error);
 }
 
+static void report_private(FILE *out, const struct api *api)
+{
+    static const char *const reasons[PRIVACIES] = {
+        [PRIVACY_DOCUMENTED] = "documented as internal",
+        [PRIVACY_UNDERSCORE] = "named with a leading underscore",
+        [PRIVACY_IMPLEMENTATION] = "only in the header's implementation part",
+    };
+    uint32_t counts[PRIVACIES] = {0};
+    const char *examples[PRIVACIES] = {0};
+    for (uint32_t i = api->function_count; i-- > 0;) {
+        counts[api->functions[i]->privacy]++;
+        examples[api->functions[i]->privacy] = api->functions[i]->name;
+    }
+    uint32_t count = api->function_count - counts[PRIVACY_NONE];
+    if (count)
+        fprintf(out, "Of those to call, %u %s private, and fuzzed only if --only or a rule asks:\n",
+                count, count == 1 ? "is" : "are");
+    for (enum privacy privacy = PRIVACY_DOCUMENTED; privacy < PRIVACIES; privacy++)
+        if (counts[privacy])
+            fprintf(out, "  %u %s, such as %s\n", counts[privacy], reasons[privacy],
+                    examples[privacy]);
+}
+
 static void report(FILE *out, const char *dir, const struct recipe *recipe,
                    const struct model *model)
 {
@@ -48,6 +71,7 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
         fprintf(out, "  %s: %s\n", api->skipped[i].function, api->skipped[i].reason);
     if (api->skipped_count > SKIPPED_SHOWN)
         fprintf(out, "  and %u more, which api.json lists\n", api->skipped_count - SKIPPED_SHOWN);
+    report_private(out, api);
     fprintf(out, "The back end is %s, as %s.\n", recipe->backend, recipe->why_backend);
 }
 

@@ -59,6 +59,8 @@ static const char *list_reason(struct inquiry *inquiry, const struct function *f
     const struct subject *subject = rules_of(inquiry->rules, function);
     if (subject->weight)
         return subject->is_target ? NULL : "not tracked, as no func_target rule names it";
+    if (subject->is_withheld)
+        return "private, and no func_include or func_target rule names it";
     for (int source = 0; source < RULE_SOURCES; source++) {
         const struct rule *rule = find_list(inquiry->rules, RULE_EXCLUDE, source, function);
         if (rule)

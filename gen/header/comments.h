@@ -3,19 +3,11 @@
 #ifndef GEN_HEADER_COMMENTS_H
 #define GEN_HEADER_COMMENTS_H
 
-#include "base/table.h"
-#include "gen/header/unit.h"
+#include "gen/header/layout.h"
 
-// Start with `{.unit = unit}`. What it gives lasts as long as the unit, and has its markers.
-struct comments {
-    struct unit *unit;
-    struct table files;
-};
-
-// Of a function, a variable or a macro; "" if it has none.
-const char *comments_of(struct comments *comments, CXCursor declaration);
+// Those of a function or a macro, with their markers; "" if it has none.
+const char *comments_of(struct layout *layout, CXCursor declaration);
 // The one beside a parameter, or "".
-const char *comments_of_param(struct comments *comments, CXCursor param);
-void comments_free(struct comments *comments);
+const char *comments_of_param(struct layout *layout, CXCursor param);
 
 #endif

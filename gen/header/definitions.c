@@ -60,6 +60,8 @@ static void examine(struct definitions *definitions, const struct types *types,
     struct words words = list_words(types->unit, macro->cursor);
     size_t start = read_params(types->unit, macro, &words);
     macro->is_empty = words.count <= start;
+    macro->body =
+        macro->is_empty ? macro->body : (struct words){words.items + start, words.count - start};
     macro->is_enclosed = words.count > start + 1;
     int open = 0;
     for (size_t i = start; i < words.count; i++) {

@@ -23,6 +23,7 @@ struct definition {
     bool is_enclosed; // By one pair of parentheses.
     bool has_params;
     struct words params; // Without any `...`.
+    struct words body;
 };
 
 // A zeroed set is empty. Its parts last as long as the unit.

@@ -22,14 +22,14 @@ static bool is_documented(const struct function *function)
 }
 
 // Gives the origin's `copied`.
-static const char *add_comments(struct api *api, struct comments *comments,
-                                struct function *function, CXCursor cursor)
+static const char *add_comments(struct api *api, struct layout *layout, struct function *function,
+                                CXCursor cursor)
 {
-    const char *copied = markup_add(api, function, -1, comments_of(comments, cursor));
+    const char *copied = markup_add(api, function, -1, comments_of(layout, cursor));
     int count = MIN_OF(clang_Cursor_getNumArguments(cursor), (int)function->param_count);
     for (int i = 0; i < count; i++)
         markup_add(api, function, i,
-                   comments_of_param(comments, clang_Cursor_getArgument(cursor, (unsigned)i)));
+                   comments_of_param(layout, clang_Cursor_getArgument(cursor, (unsigned)i)));
     return copied;
 }
 
@@ -42,9 +42,9 @@ static void copy_text(struct function *function, const struct function *from)
                 to->doc = from->params[i].doc;
 }
 
-void documents_add(struct api *api, struct unit *unit, const struct owners *owners)
+void documents_add(struct api *api, struct layout *layout, const struct owners *owners)
 {
-    struct comments comments = {.unit = unit};
+    struct unit *unit = layout->unit;
     struct man_pages pages = {.headers = &owners->named};
     struct origin *origins = arena_alloc(&unit->arena, (api->function_count + 1) * sizeof *origins);
     for (size_t i = 0; i < unit->cursors.count; i++) {
@@ -56,7 +56,7 @@ void documents_add(struct api *api, struct unit *unit, const struct owners *owne
         if (function && !is_documented(function))
             origins[function->id] = (struct origin){
                 unit_text(unit, clang_getFileName(unit_file_at(clang_getCursorLocation(cursor)))),
-                add_comments(api, &comments, api->functions[function->id], cursor)};
+                add_comments(api, layout, api->functions[function->id], cursor)};
     }
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct function *from =
@@ -67,5 +67,4 @@ void documents_add(struct api *api, struct unit *unit, const struct owners *owne
             man_pages_add(&pages, api, api->functions[i], origins[i].header);
     }
     man_pages_free(&pages);
-    comments_free(&comments);
 }

@@ -3,8 +3,9 @@
 #define GEN_HEADER_DOCUMENTS_H
 
 #include "api/api.h"
+#include "gen/header/layout.h"
 #include "gen/header/owners.h"
 
-void documents_add(struct api *api, struct unit *unit, const struct owners *owners);
+void documents_add(struct api *api, struct layout *layout, const struct owners *owners);
 
 #endif

@@ -5,6 +5,7 @@
 #include "gen/header/functions.h"
 #include "gen/header/globals.h"
 #include "gen/header/macros.h"
+#include "gen/header/privacy.h"
 #include "gen/header/remedy.h"
 #include "gen/snippet.h"
 
@@ -68,7 +69,10 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     types_add_own_records(&types);
     read = read && add_common_types(model->api, unit, error) &&
            macros_add(model, &types, &definitions, &recipe->request, error);
-    documents_add(model->api, unit, &owners);
+    struct layout layout = {.unit = unit};
+    documents_add(model->api, &layout, &owners);
+    privacy_mark(model->api, &layout, &owners, &definitions, &recipe->request.only);
+    layout_free(&layout);
     api_finish(model->api);
     definitions_free(&definitions);
     types_free(&types);

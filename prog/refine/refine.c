@@ -257,7 +257,8 @@ static bool refine_call(struct refiner *refiner, struct stmt *call)
 {
     const struct subject *subject = rules_of(refiner->rules, call->function);
     refiner->breach = (struct breach){.why = "the function is excluded"};
-    if (!subject->weight || !apply_rules(refiner, &(struct scope){.call = call}, subject, NULL))
+    if ((!subject->weight && !subject->is_withheld) ||
+        !apply_rules(refiner, &(struct scope){.call = call}, subject, NULL))
         return false;
     refiner->breach.rule = NULL;
     for (uint32_t i = 0; i < call->operand_count && !refiner->restart; i++) {

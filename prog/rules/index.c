@@ -204,6 +204,19 @@ static bool evades_rules(const struct rules *rules, const struct function *macro
     return false;
 }
 
+static void wish_for_private(struct rules *rules, const struct rule *rule)
+{
+    if (rule->source == SOURCE_HEADER || rule->kind == RULE_EXCLUDE || rule->kind == RULE_AVOID)
+        return;
+    if (rule->other)
+        rules->functions[rule->other->id].is_withheld = false;
+    if (!is_list(rule) || !api_asks_for_private(rules->api, rule->text))
+        return;
+    struct api_search search = api_search(rules->api, rule->text);
+    for (const struct function *function; (function = api_next_match(&search));)
+        rules->functions[function->id].is_withheld = false;
+}
+
 // For a function that may be called.
 static void weigh(struct rules *rules, const struct function *function)
 {
@@ -222,13 +235,21 @@ static void weigh(struct rules *rules, const struct function *function)
 static void admit_functions(struct rules *rules)
 {
     uint64_t kinds = 0;
-    for (uint32_t i = 0; i < rules->count; i++)
+    for (uint32_t i = 0; i < rules->api->function_count; i++)
+        rules->functions[i].is_withheld = rules->api->functions[i]->privacy;
+    for (uint32_t i = 0; i < rules->count; i++) {
         kinds |= RULE_BIT(rules->items[i]->kind);
+        wish_for_private(rules, rules->items[i]);
+    }
     for (uint32_t i = 0; i < rules->api->function_count; i++) {
         const struct function *function = rules->api->functions[i];
         struct subject *subject = &rules->functions[i];
         if ((kinds & RULE_BIT(RULE_INCLUDE) && !is_listed(subject, RULE_INCLUDE)) ||
-            is_listed(subject, RULE_EXCLUDE) || evades_rules(rules, function))
+            is_listed(subject, RULE_EXCLUDE) || evades_rules(rules, function)) {
+            subject->is_withheld = false;
+            continue;
+        }
+        if (subject->is_withheld)
             continue;
         subject->is_target = !(kinds & RULE_BIT(RULE_TARGET)) || is_listed(subject, RULE_TARGET);
         weigh(rules, function);

@@ -54,9 +54,10 @@ struct subject {
     struct usage result;
     uint32_t weight; // How often to call it; 0 for never.
     uint32_t cost;
-    bool is_target; // Whether its calls may be tracked.
-    bool opens;     // It sets up the object in its first argument, and returns a status.
-    bool asks_size; // Some rule takes a length from a call.
+    bool is_target;   // Whether its calls may be tracked.
+    bool opens;       // It sets up the object in its first argument, and returns a status.
+    bool is_withheld; // It has no weight only because it is private, so a program may keep it.
+    bool asks_size;   // Some rule takes a length from a call.
 
     // For the index's own use.
     bool has_users_rule;
