@@ -101,6 +101,12 @@ enum privacy {
     PRIVACIES,
 };
 
+// A rule that the documentation states.
+struct stated_rule {
+    const char *rule; // As a line of a rules file.
+    const char *quote;
+};
+
 struct function {
     const char *name;
     uint32_t id;    // Its place in `api.functions`, and in the harness's table.
@@ -122,6 +128,8 @@ struct function {
     // From comments and the man page, or NULL: plain ASCII with a paragraph to a line, and names
     // that were marked up between backquotes.
     const char *doc;
+    struct stated_rule *terms; // In the model's arena: api_add_function does not copy them.
+    uint32_t term_count;
 };
 
 static inline bool function_is_variable(const struct function *function)

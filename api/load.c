@@ -3,6 +3,7 @@
 #include "api/json.h"
 #include "base/encoding.h"
 #include "base/json_file.h"
+#include "base/plain.h"
 #include "base/version.h"
 #include "protocol/wire.h"
 
@@ -292,6 +293,17 @@ static void read_callees(struct reader *reader, const json_t *list, struct funct
     }
 }
 
+static void read_terms(struct reader *reader, const json_t *list, struct function *function)
+{
+    struct arena *arena = &reader->api->arena;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *json = json_array_get(list, i);
+        struct stated_rule term = {arena_format(arena, "%s", get_text(reader, json, "rule")),
+                            plain_text(arena, get_text(reader, json, "quote"))};
+        ARENA_PUSH(arena, function->terms, function->term_count, term);
+    }
+}
+
 static void read_function(struct reader *reader, const json_t *json)
 {
     const json_t *list = get_list(reader, json, "params");
@@ -316,6 +328,7 @@ static void read_function(struct reader *reader, const json_t *json)
     for (uint32_t i = 0; i < function.param_count; i++)
         params[i] = read_param(reader, json_array_get(list, i), function.param_count);
     read_callees(reader, json_object_get(json, "calls"), &function);
+    read_terms(reader, json_object_get(json, "terms"), &function);
     api_add_function(reader->api, &function);
 }
 

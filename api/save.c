@@ -107,6 +107,15 @@ static json_t *param_to_json(const struct param *param)
     return json;
 }
 
+static json_t *terms_to_json(const struct function *function)
+{
+    json_t *terms = json_array();
+    for (uint32_t i = 0; i < function->term_count; i++)
+        json_array_append_new(terms, json_pack("{s:s,s:s}", "rule", function->terms[i].rule,
+                                               "quote", function->terms[i].quote));
+    return terms;
+}
+
 static json_t *function_to_json(const struct function *function)
 {
     json_t *params = json_array();
@@ -122,6 +131,8 @@ static json_t *function_to_json(const struct function *function)
     put_flag(json, "internal", function->is_internal);
     put_optional(json, "private", api_privacy_names[function->privacy]);
     put_optional(json, "doc", function->doc);
+    if (function->term_count)
+        json_object_set_new(json, "terms", terms_to_json(function));
     if (!function->macro)
         return json;
     json_t *callees = json_array();

@@ -126,7 +126,7 @@ bool teach(struct learner *learner, const struct lesson *lesson, const char *evi
     struct rule rule = generalised(lesson->rule);
     rule.source = SOURCE_FAULT;
     rule.basis = learner->basis;
-    rule.is_guess = false;
+    rule.is_guess = rule.is_documented = false;
     if (is_switched_off(&rule) || rule_fit(&rule) || rules_overrule(rules, &rule) ||
         is_refuted_by_test(learner, &rule) || !is_workable(learner, &rule))
         return false;

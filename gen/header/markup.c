@@ -175,7 +175,7 @@ static const char *read_label(struct reading *reading, const char *line)
         begin(reading, &param->doc);
         return rest + 1;
     }
-    if (*rest == ':' && words_match(word, "Return Returns"))
+    if (*rest == ':' && words_match(word, "Return Returns NOTE Note WARNING Warning"))
         begin(reading, reading->usual);
     return NULL;
 }

@@ -7,6 +7,7 @@
 #include "gen/header/macros.h"
 #include "gen/header/privacy.h"
 #include "gen/header/remedy.h"
+#include "gen/header/terms.h"
 #include "gen/snippet.h"
 
 // These are parsed apart from the headers, which may have their own idea of `uint8_t`; a name that
@@ -73,6 +74,7 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     documents_add(model->api, &layout, &owners);
     privacy_mark(model->api, &layout, &owners, &definitions, &recipe->request.only);
     layout_free(&layout);
+    terms_find(model->api);
     api_finish(model->api);
     definitions_free(&definitions);
     types_free(&types);

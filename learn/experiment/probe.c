@@ -183,7 +183,8 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
         const struct rule *guess = own->items[i];
         // A length needs evidence against it, which probe_array has looked for. Nothing can speak
         // against a selector or an end.
-        if (!guess->is_guess || guess->force != FORCE_FULL || rule_has(guess, TRAIT_OUTLASTS_PROBE))
+        if (!guess->is_guess || guess->is_documented || guess->force != FORCE_FULL ||
+            rule_has(guess, TRAIT_OUTLASTS_PROBE))
             continue;
         struct lesson lesson = {
             .rule = {.kind = RULE_ANY, .function = function, .path = guess->path}};

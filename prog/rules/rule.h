@@ -66,7 +66,8 @@ struct rule {
     enum rule_source source;
     enum rule_basis basis;
     enum rule_force force;
-    bool is_guess; // From a name or a position in the header, which may mislead.
+    bool is_guess;      // From a name or a position in the header, which may mislead.
+    bool is_documented; // A guess from the documentation, which needs no experiment to bear it out.
 
     const struct function *function; // What it is about: this, or else
     const struct type *record;       // this, or for a list of functions neither.

@@ -2,6 +2,7 @@
 #include "prog/rules/rules.h"
 
 #include "base/hash.h"
+#include "prog/rules/documented.h"
 #include "prog/rules/hints.h"
 #include "prog/rules/index.h"
 #include "prog/rules/ordered.h"
@@ -123,6 +124,7 @@ void rules_add_hints(struct rules *rules)
     struct rule *hints = hints_collect(rules->api, &rules->arena, &count);
     for (uint32_t i = 0; i < count; i++)
         file_rule(rules, &hints[i]);
+    documented_add(rules);
 }
 
 struct rules *rules_new(struct api *api)
