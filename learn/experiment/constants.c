@@ -8,6 +8,7 @@
 enum {
     MOST_CANDIDATES = 48,
     MOST_TEXTS = 6,
+    SMALL_VERSION = 8,
 };
 
 struct candidate {
@@ -44,9 +45,25 @@ static bool is_version_text(const struct api *api, uint32_t index)
     return is_text(api, index) && name_means(api->constants[index].name, MEANING_VERSION);
 }
 
+// As LIB_GET_VERSION may be, in a run of commands. To require it would bar the others.
+static bool is_one_of_run(const struct api *api, const struct constant *constant)
+{
+    size_t prefix = strcspn(constant->name, "_") + 1;
+    for (uint32_t i = 0; constant->value > SMALL_VERSION && i < api->constant_count; i++) {
+        const struct constant *other = &api->constants[i];
+        if (!other->text && (uint64_t)other->value - (uint64_t)constant->value == 1 &&
+            strncmp(other->name, constant->name, prefix) == 0 &&
+            !name_means(other->name, MEANING_VERSION))
+            return true;
+    }
+    return false;
+}
+
 static bool is_version_number(const struct api *api, uint32_t index)
 {
-    return !api->constants[index].text && name_means(api->constants[index].name, MEANING_VERSION);
+    const struct constant *constant = &api->constants[index];
+    return !constant->text && name_means(constant->name, MEANING_VERSION) &&
+           !is_one_of_run(api, constant);
 }
 
 static void add_texts(struct candidates *list, struct api *api, const struct site *site)
@@ -70,7 +87,7 @@ static void add_numbers(struct candidates *list, const struct experiment *experi
     for (uint32_t i = 0; i < versions->count && list->count < MOST_CANDIDATES; i++) {
         const struct constant *constant = &api->constants[versions->items[i]];
         // 1 and 2 are what any flag may be, so they need the parameter's name as well.
-        if (constant->value > 8 || name_means(site->name, MEANING_VERSION))
+        if (constant->value > SMALL_VERSION || name_means(site->name, MEANING_VERSION))
             add(list, (struct candidate){site, NULL, constant->value, constant->name});
     }
     FOR_SITES (other, experiment) {

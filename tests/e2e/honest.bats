@@ -217,3 +217,29 @@ record_own() {
     callfuzz fuzz work -s 1 --afl '-E 60000' || (($? == 1))
     callfuzz status work --json | holds '.functions.avoided == ["box_spoil"]'
 }
+
+@test "a command that is named like a version is not required" {
+    build_own '#define CMD_GET_VERSION 0x1000
+        #define CMD_GET_LOG 0x1001
+        int command(int which, int *log);' '
+        int command(int which, int *log) {
+            if (which == CMD_GET_VERSION)
+                return 0;
+            return which == CMD_GET_LOG && log && *log == 123456789 ? 0 : -1;
+        }'
+    callfuzz learn work
+    run ! learned 'command[$0] = 4096'
+}
+
+@test "a table that a test makes is recorded whole, though the header suggests that the library makes them" {
+    build_own 'typedef struct { const char *name; int value; } option;
+        option *option_new(void); int total(option *options);' '
+        option *option_new(void) { return calloc(2, sizeof(option)); }
+        int total(option *o) { int sum = 0; for (; o && o->name; o++) sum += o->value; return sum; }'
+    callfuzz rules work --json | holds 'any(.kind == "opaque")'
+    record_own 'static option options[] = {{"one", 1}, {"two", 22}, {0}}; total(options);'
+    callfuzz rules work --json | holds 'all(.kind != "opaque")'
+    run -0 callfuzz show work work/seeds/test-total-*
+    contains "$output" 'option[3]'
+    contains "$output" 'value: 22'
+}

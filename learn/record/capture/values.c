@@ -168,6 +168,35 @@ static bool holds_junk(const struct capture *capture, struct datum pointer, stru
            !products_at(process, remote_word(&process->remote, datum_bits(pointer)));
 }
 
+static bool is_guessed_opaque(const struct rules *rules, const struct type *type)
+{
+    const struct subject *record = type->size ? rules_of_record(rules, type) : NULL;
+    for (uint32_t i = 0; record && i < record->rule_count; i++)
+        if (record->rules[i]->kind == RULE_OPAQUE)
+            return record->rules[i]->is_guess;
+    return false;
+}
+
+// A table has entries that each start with a name, and then one that is all zeros. Gives their
+// number with that one, or 1 if this is no table.
+static uint32_t count_entries(struct capture *capture, const struct type *entry, uint64_t address)
+{
+    const struct remote *remote = capture->remote;
+    const struct type *first =
+        entry->kind == TYPE_STRUCT && entry->members->count ? entry->members->items[0].type : NULL;
+    if (!first || !type_is_data_pointer(first) || !type_is_char(first->target))
+        return 1;
+    uint32_t count = 0;
+    for (; count < MOST_ROWS && remote_is_readable(remote, remote_word(remote, address)); count++)
+        address += entry->size;
+    uint8_t *last = arena_alloc(&capture->scratch, entry->size);
+    bool is_ended = remote_read(remote, address, last, entry->size) == entry->size && !*last &&
+                    memcmp(last, last + 1, entry->size - 1) == 0;
+    // One struct may lie before zeros by chance.
+    return is_ended && (count > 1 || is_guessed_opaque(capture->trace->rules, entry)) ? count + 1
+                                                                                      : 1;
+}
+
 // Of pointers, or structs that hold some.
 static struct object *capture_linked(struct capture *capture, struct datum pointer,
                                      struct sought sought)
@@ -179,6 +208,8 @@ static struct object *capture_linked(struct capture *capture, struct datum point
     uint32_t known = sought.is_counted ? (uint32_t)MIN_OF(sought.count, MOST_ROWS) : 1;
     if (!sought.is_counted && pointer.type->target->kind == TYPE_POINTER)
         known = count_pointers(capture, pointer, sought);
+    else if (!sought.is_counted)
+        known = count_entries(capture, element, datum_bits(pointer));
     struct object *object = new_object(capture, datum_bits(pointer), (size_t)known * element->size);
     known = object->size / element->size;
     bool is_array = sought.is_counted || known > 1 || sought.count > 1;
@@ -282,6 +313,15 @@ static struct object *capture_object(struct capture *capture, struct datum point
     return object;
 }
 
+// A struct in the test's stack or statics is the test's own, whatever the header suggests.
+static bool is_made_by_test(const struct capture *capture, struct datum pointer)
+{
+    uint64_t address = datum_bits(pointer);
+    return is_guessed_opaque(capture->trace->rules, pointer.type->target) &&
+           (address - capture->message->frame.stack < LARGEST_STACK ||
+            remote_share_mapping(capture->remote, address, capture->message->frame.caller));
+}
+
 static void capture_pointer(struct capture *capture, struct value *value, struct datum pointer,
                             struct sought sought)
 {
@@ -300,7 +340,7 @@ static void capture_pointer(struct capture *capture, struct value *value, struct
     if (size > 1 && sought.is_counted && !remote_is_readable(capture->remote, address + size - 1))
         sought = (struct sought){sought.usage, .is_argument = sought.is_argument};
     bool is_cookie = sort && type_void_handle(sort->type) && !sort->producer_count;
-    if (sort && sort->is_opaque && !is_cookie) {
+    if (sort && sort->is_opaque && !is_cookie && !is_made_by_test(capture, pointer)) {
         capture->is_stray |= sought.is_argument;
         return;
     }
