@@ -94,6 +94,9 @@ static bool is_about(const struct sentence *sentence, const struct phrase *phras
         return sentence->owner == argument;
     if (is_strict(phrase) && (has(&clause, "- >") || has(&clause, "*|member*|field*")))
         return false;
+    // In "name is not a valid element", an argument called element is not meant.
+    if (is_strict(phrase) && names(&(struct clause){sentence, clause.start, at}, MANUAL_WHOLE_CALL))
+        clause.end = at;
     if (names(&clause, argument))
         return true;
     if (sentence->owner == argument)

@@ -13,7 +13,8 @@ enum {
 
 static bool ends_sentence(const char *text, size_t at)
 {
-    static const char *const abbreviations[] = {"e.g", "i.e", " eg", " ie", " vs", " cf", "."};
+    static const char *const abbreviations[] = {"e.g", "i.e", " eg", "(eg", " ie",
+                                                "(ie", " vs", " cf", "."};
     if (!text[at + 1] || text[at + 1] == '\n')
         return true;
     if (!strchr(".!?", text[at]) || text[at + 1] != ' ')

@@ -49,7 +49,8 @@ static void put(struct reading *reading, char c)
 {
     struct buffer *out = &reading->paragraph;
     c = isspace((unsigned char)c) ? ' ' : isprint((unsigned char)c) ? c : '?';
-    bool repeats = out->size ? out->data[out->size - 1] == c && strchr(" `?", c) : c == ' ';
+    bool repeats =
+        out->size ? out->data[out->size - 1] == (uint8_t)c && strchr(" `?", c) : c == ' ';
     if (!repeats)
         buffer_append(out, &c, 1);
 }
