@@ -317,6 +317,7 @@ static uint32_t shape_of(struct api *api, const struct type *type)
 void api_finish(struct api *api)
 {
     api->header_type_count = api->type_count;
+    types_find_pointees(api);
     for (uint32_t i = 0; i < api->type_count; i++)
         api->types[i]->shape = 0;
     for (uint32_t i = 0; i < api->type_count; i++)

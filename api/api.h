@@ -58,6 +58,7 @@ struct type {
     bool is_system;    // Declared outside the library's own headers, as FILE is.
     bool const_target; // Pointers.
     bool variadic;     // Function types.
+    bool is_pointee;   // A `typedef void *T` that functions pass and return only as `T *`.
 
     const struct type *alias_of; // What a typedef names, else NULL.
     const struct type *canon;    // The same type with no typedef or const at any level.
@@ -215,7 +216,7 @@ void api_add_constant(struct api *api, const struct constant *constant);
 void api_add_skipped(struct api *api, const struct skipped *skipped);
 // Moves each function that has a reason, by its id, to the skipped list, and renumbers the rest.
 void api_skip_functions(struct api *api, const char *const *reasons);
-// Computes the shapes of types. Call it once every field is in.
+// Computes the shapes of types. Call it once every field and function is in.
 void api_finish(struct api *api);
 
 // These give NULL when there is none.
@@ -303,10 +304,17 @@ bool type_is_stream(const struct type *type);
 // Its `enum callfuzz_class`.
 uint8_t type_class(const struct type *type);
 // For a `void*` under a name of its own, the typedef that gave it one; else NULL. Two such
-// typedefs are two kinds of handle.
+// typedefs are two kinds of handle. With `is_pointee`, the handle is a pointer to the typedef.
 const struct type *type_void_handle(const struct type *type);
+// Whether two pointers lead, at the same depth, to two kinds of such handle. C lets that pass.
+bool type_mixes_handles(const struct type *a, const struct type *b);
+// Sets `is_pointee`, for api_finish.
+void types_find_pointees(struct api *api);
 // Whether a value of type `from` may be passed or stored as `to`.
 bool type_accepts(const struct type *to, const struct type *from);
+// Whether a value of an enum only counts the other enumerators, or marks where they begin or end.
+// It goes by names and positions.
+bool type_is_sentinel(const struct type *type, int64_t value);
 // The index of a field or an enumerator, or -1.
 int type_member(const struct type *type, const char *name);
 // The type of a field or an element of `type`, or of what it points to. NULL if there is none.

@@ -34,6 +34,14 @@ size_t name_next_word(const char **name)
     return length;
 }
 
+const char *name_last_word(const char *name)
+{
+    const char *last = name;
+    for (size_t length; (length = name_next_word(&name)); name += length)
+        last = name;
+    return last;
+}
+
 static bool has_word(const char *name, const char *word, size_t size)
 {
     for (size_t length; (length = name_next_word(&name)); name += length)

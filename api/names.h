@@ -10,6 +10,8 @@
 
 // Moves `*name` to its next word and gives that word's length, or 0 at the end.
 size_t name_next_word(const char **name);
+// The rest of a name, from its last word on.
+const char *name_last_word(const char *name);
 
 // Where the identifier `name` first stands whole in the first `size` bytes of a string, or NULL.
 const char *name_find(const char *text, size_t size, const char *name);

@@ -1,5 +1,7 @@
 // Questions about types.
 #include "api/api.h"
+#include "api/lexicon.h"
+#include "api/names.h"
 #include "protocol/thunk.h"
 #include "protocol/wire.h"
 
@@ -20,7 +22,7 @@ static const struct type *first_typedef(const struct type *type)
     return type->alias_of ? type : NULL;
 }
 
-const struct type *type_void_handle(const struct type *type)
+static const struct type *named_void(const struct type *type)
 {
     if (type->kind != TYPE_POINTER || type->target->kind != TYPE_VOID)
         return NULL;
@@ -32,10 +34,52 @@ const struct type *type_void_handle(const struct type *type)
     return named;
 }
 
+// The typedef of `void*` that a pointer points to, or NULL.
+static const struct type *named_pointee(const struct type *type)
+{
+    const struct type *named = type->kind == TYPE_POINTER ? named_void(type->target) : NULL;
+    return named && named->kind == TYPE_POINTER ? named : NULL;
+}
+
+const struct type *type_void_handle(const struct type *type)
+{
+    const struct type *named = named_void(type);
+    if (named)
+        return named->is_pointee ? NULL : named;
+    named = named_pointee(type);
+    return named && named->is_pointee ? named : NULL;
+}
+
+void types_find_pointees(struct api *api)
+{
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const struct type *named = named_pointee(api->functions[i]->result);
+        if (named)
+            api->types[named->id]->is_pointee = true;
+    }
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const struct function *function = api->functions[i];
+        for (uint32_t j = 0; j <= function->param_count; j++) {
+            const struct type *named =
+                named_void(j < function->param_count ? function->params[j].type : function->result);
+            if (named)
+                api->types[named->id]->is_pointee = false;
+        }
+    }
+}
+
+bool type_mixes_handles(const struct type *a, const struct type *b)
+{
+    for (; a->kind == TYPE_POINTER && b->kind == TYPE_POINTER; a = a->target, b = b->target)
+        if (named_void(a) && named_void(b))
+            return named_void(a) != named_void(b);
+    return false;
+}
+
 static bool pointer_accepts(const struct type *to, const struct type *from)
 {
-    const struct type *to_handle = type_void_handle(to);
-    const struct type *from_handle = type_void_handle(from);
+    const struct type *to_handle = named_void(to);
+    const struct type *from_handle = named_void(from);
     if (to_handle && from_handle)
         return to_handle == from_handle;
     if (to->canon == from->canon || to->target->kind == TYPE_VOID ||
@@ -50,6 +94,29 @@ bool type_accepts(const struct type *to, const struct type *from)
     if (to->kind == TYPE_POINTER && from->kind == TYPE_POINTER)
         return pointer_accepts(to, from);
     return to->canon == from->canon || (type_is_integer(to) && type_is_integer(from));
+}
+
+bool type_is_sentinel(const struct type *type, int64_t value)
+{
+    const struct members *names = type->kind == TYPE_ENUM ? type->members : NULL;
+    if (!names || names->count < 3)
+        return false;
+    const struct member *first = names->items, *last = first + names->count - 1;
+    const struct member *edge = last->value == value ? last : first;
+    if (edge->value != value)
+        return false;
+    bool has_opposite = false;
+    for (const struct member *other = first; other <= last; other++) {
+        if (other != edge && other->value == value)
+            return false;
+        has_opposite |= other > first && name_means(name_last_word(other->name), MEANING_LEAST);
+    }
+    const char *word = name_last_word(edge->name);
+    // A plain X_END is mostly a value, as in SEEK_END.
+    if (word[strlen(word) - 1] == '_')
+        return name_means(word, MEANING_FENCE);
+    return edge == last && (value == INT32_MAX || name_means(word, MEANING_TALLY) ||
+                            (name_means(word, MEANING_GREATEST) && !has_opposite));
 }
 
 int type_member(const struct type *type, const char *name)

@@ -188,8 +188,12 @@ static bool adopt_plain(struct pilot *pilot)
 
 static void glance(struct pilot *pilot)
 {
-    if (adopt_plain(pilot) && (!constants_find(&pilot->experiment) || adopt_plain(pilot)))
-        for_structs(&pilot->experiment, initial_find_initialiser);
+    struct experiment *experiment = &pilot->experiment;
+    if (!adopt_plain(pilot) || (constants_find(experiment) && !adopt_plain(pilot)))
+        return;
+    for_structs(experiment, initial_find_initialiser);
+    handles_find_head(experiment);
+    handles_find_bare(experiment);
 }
 
 static void climb(struct pilot *pilot, unsigned runs, double seconds)
@@ -249,6 +253,9 @@ static void reach_and_probe(struct pilot *pilot, struct visit *visit, double sec
 static void relate_and_finish(struct pilot *pilot, double seconds)
 {
     struct experiment *experiment = &pilot->experiment;
+    // Only now may the pool have the objects that some handles come from.
+    if (adopt_plain(pilot) && handles_find_bare(experiment))
+        pilot->reach.score = 0;
     climb(pilot, 0, seconds / 4);
     if (adopt_best(pilot) && for_structs(experiment, initial_find_need))
         pilot->reach.score = 0;

@@ -45,6 +45,7 @@ struct life {
     struct stmt *opener;           // The latest call that set it up after that.
     struct stmt *family;           // Towards the one that stands for all that it has met.
     struct stmt *parent;           // The handle that its maker was given first.
+    struct stmt *holder;           // The latest handle to take a reference to it.
     struct stmt *last_use;         // The latest call that could change it.
     bool dead, borrowed, is_const; // A borrowed one must not be released or given away.
     bool frozen;                   // Something else points into it, so it must stay as it is.

@@ -1,5 +1,6 @@
 // Mutations of a program's calls (Hopper, 3.3.1).
 #include "afl-mutator/mutations/mutations.h"
+#include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 
 // An existing statement, a new producing call, or a fresh value, as in generation.
@@ -129,6 +130,15 @@ static bool is_visible_result(const struct stmt *object)
            object->type->target->members->count > 0;
 }
 
+// The pointers that the library has set are never the caller's to change, nor the counts beside
+// them.
+static bool is_plain_field(const struct type *record, const struct member *field)
+{
+    if (type_is_integer(field->type))
+        return !type_holds_pointers(record) || !name_means(field->name, MEANING_AMOUNT);
+    return field->type->kind == TYPE_FLOAT || type_is_callback(field->type);
+}
+
 // Overwrites a field of a struct that a call returned.
 bool mutate_update(struct mutator *mutator)
 {
@@ -141,8 +151,7 @@ bool mutate_update(struct mutator *mutator)
     const struct members *fields = object->type->target->members;
     uint32_t steps[] = {0, rng_below(generator->rng, fields->count)};
     struct value value = {.type = fields->items[steps[1]].type};
-    if (!value.type->size || value.type->kind == TYPE_ARRAY || type_is_record(value.type) ||
-        (fields->items[steps[1]].bit_width && !type_is_integer(value.type)))
+    if (!is_plain_field(object->type->target, &fields->items[steps[1]]))
         return false;
     generator->at = call->index;
     generate_value(generator, &value, NULL);

@@ -44,23 +44,15 @@ bool mutate_set_field(struct mutator *mutator)
     return total && set_field(generator, object, field, call, NULL);
 }
 
-static const char *last_word(const char *name)
-{
-    const char *last = name;
-    for (size_t length; (length = name_next_word(&name)); name += length)
-        last = name;
-    return last;
-}
-
 // An integer that some call is given under a name that ends like this field's.
 static struct stmt *find_namesake(const struct prog *prog, const struct member *field)
 {
-    const char *word = last_word(field->name);
+    const char *word = name_last_word(field->name);
     for (uint32_t i = prog->count; i-- > 0;) {
         const struct stmt *call = prog->stmts[i];
         for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++)
             if (call->operands[j]->kind == STMT_LOAD && call->operands[j]->type->kind == TYPE_INT &&
-                strcasecmp(word, last_word(call->function->params[j].name)) == 0)
+                strcasecmp(word, name_last_word(call->function->params[j].name)) == 0)
                 return call->operands[j];
     }
     return NULL;

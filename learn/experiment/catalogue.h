@@ -144,6 +144,21 @@ void ownership_probe(struct experiment *experiment);
 void kinds_split(struct experiment *experiment, const struct function *function,
                  struct table *tried);
 
+// handles.c: pointers that look like the caller's data, and are the library's objects.
+
+// For each bare `void*` of the base's last call that is read as holding pointers: looks for the
+// functions whose results it works on, and makes them one sort with `alias` rules.
+bool handles_find_bare(struct experiment *experiment);
+// Makes `$opaque` a struct that is only the head of the block in which the library hands it out:
+// the one that the base's last call returns, or the one that it overruns.
+bool handles_find_head(struct experiment *experiment);
+
+// variants.c: one type of handle may stand for several variants, each with functions of its own.
+
+// If the base's last call faults on the objects of most makers, and works on those of a few,
+// demands those with `$ret_from` rules.
+bool variants_find(struct experiment *experiment);
+
 // relations.c: relations between calls (Hopper, 3.4.2). Signatures give the candidates; one is
 // confirmed when the tracked call's coverage changes on deleting it.
 

@@ -219,6 +219,37 @@ bool experiment_set_new(struct experiment *experiment, const struct site *site)
            generate_slot(&experiment->generator, &slot, RULE_NON_NULL) && !slot_is_null(&slot);
 }
 
+bool experiment_set_product(struct experiment *experiment, const struct site *site,
+                            struct producer producer)
+{
+    struct prog setup = {.api = experiment->trial.api};
+    struct generator generator = experiment->generator;
+    generator.prog = &setup;
+    generator.at = 0;
+    generator.kin = NULL;
+    struct stmt *product = generate_product(&generator, &producer);
+    struct stmt *call = setup.stmts[setup.count - 1];
+    call->flags = STMT_TRACKED;
+    // It is refined apart, because the site is to have it whatever is believed of that.
+    struct slot slot;
+    bool made = refine(&generator) && prog_target(&setup) == call && product->index < setup.count &&
+                setup.stmts[product->index] == product && find_slot(experiment, site, &slot) &&
+                generate_can_refer(slot.type, product);
+    if (made) {
+        uint32_t at = slot.user->index;
+        call->flags = 0;
+        for (uint32_t i = 0; i < setup.count; i++)
+            prog_insert_copy(&experiment->trial, &at, setup.stmts[i]);
+        if (product->type->kind == TYPE_POINTER)
+            prog_insert_assert(&experiment->trial, &at, TEST_NON_NULL, product->link, NULL);
+        struct value value = slot_blank(&slot);
+        generate_refer(&value, product->link);
+        made = slot_set(&experiment->trial, &slot, &value);
+    }
+    prog_free(&setup);
+    return made;
+}
+
 bool experiment_refine(struct experiment *experiment)
 {
     for (uint32_t i = 0; i < experiment->trial.count; i++)

@@ -83,6 +83,9 @@ bool experiment_set_null(struct experiment *experiment, const struct site *site)
 bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text);
 // To any valid value but null.
 bool experiment_set_new(struct experiment *experiment, const struct site *site);
+// To what a new call of a producer gives.
+bool experiment_set_product(struct experiment *experiment, const struct site *site,
+                            struct producer producer);
 // Points the site at no memory at all, just before a guard page. Gives that object, or NULL.
 struct stmt *experiment_set_guard(struct experiment *experiment, const struct site *site);
 // Makes the trial keep the rules, without pruning what the base has. False if it cannot.

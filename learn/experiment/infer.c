@@ -186,7 +186,8 @@ bool infer(struct experiment *experiment)
                origins_find_initialiser(experiment) ||
                (kind == FAULT_TIMEOUT && bounds_find_divisor(experiment));
     bounds_loosen(experiment);
-    if (watch_base(experiment) || origins_find_initialiser(experiment))
+    if (watch_base(experiment) || origins_find_initialiser(experiment) ||
+        handles_find_head(experiment) || variants_find(experiment))
         return true;
     switch (kind) {
     case FAULT_NULL:

@@ -83,8 +83,20 @@ static bool takes_rubbish(struct experiment *experiment, const struct site *site
     memset(rubbish, 0xa5, site->type->target->size - 1);
     experiment_begin(experiment);
     return experiment_set_text(experiment, site, rubbish) &&
-           experiment_run(experiment, 0)->outcome == OUTCOME_DONE &&
+           experiment_run(experiment, RUN_OBSERVE)->outcome == OUTCOME_DONE &&
            experiment->run->allocated < 1 << 20;
+}
+
+// To clear a struct that is zeroed already changes nothing in it.
+static bool find_clearing(struct experiment *experiment, const struct site *site)
+{
+    if (site->path.steps[0] || !name_means(experiment->call->function->name, MEANING_INIT) ||
+        !takes_rubbish(experiment, site))
+        return false;
+    const struct stmt *rubbish = stmt_object(experiment->trial_call->operands[0]);
+    struct lesson lesson = experiment_observation(experiment, site, RULE_INIT);
+    return experiment_event(experiment, EVENT_WROTE, experiment->trial_call, rubbish->index) &&
+           teach(experiment->learner, &lesson, "it clears a struct full of rubbish");
 }
 
 bool initial_find_initialiser(struct experiment *experiment, const struct site *site)
@@ -101,8 +113,10 @@ bool initial_find_initialiser(struct experiment *experiment, const struct site *
         experiment_event(experiment, EVENT_WROTE, call, object->index);
     const struct shared_event *given =
         experiment_event(experiment, EVENT_ARGUMENT, call, site->path.steps[0]);
-    if (experiment->run->outcome != OUTCOME_DONE || !wrote || !given)
+    if (experiment->run->outcome != OUTCOME_DONE || !given)
         return false;
+    if (!wrote)
+        return find_clearing(experiment, site);
     // Any function with a result to give writes to a struct. One that sets it up also leaves a
     // pointer there, or says so in its name.
     bool is_kept = experiment_event(experiment, EVENT_KEPT, call, site->path.steps[0]);

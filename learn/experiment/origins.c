@@ -6,6 +6,7 @@
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 #include "prog/rules/callback.h"
+#include "prog/value.h"
 #include "runner/fault.h"
 
 enum {
@@ -180,10 +181,32 @@ bool origins_find_source(struct experiment *experiment)
     return false;
 }
 
+// A struct that the library sets up may do as well zeroed, but its fields are not ours to invent.
+static bool find_invented_state(struct experiment *experiment, const struct site *site)
+{
+    const struct sort *sort = rules_sort(experiment->rules, site->type);
+    const struct stmt *object = site_loaded_object(experiment, site);
+    lifetime_until(&experiment->base, experiment->rules, site->call);
+    if (!sort || !sort->initialiser_count || object->life.maker || value_is_blank(&object->value) ||
+        name_means(site->type->target->name, MEANING_SETTINGS) ||
+        experiment_rule(experiment, site, RULE_INIT))
+        return false;
+    // The fields that the rules already speak of are the caller's, and may be what matters.
+    const struct usage *fields = rules_of_record(experiment->rules, object->type)->usages;
+    for (uint32_t i = 0; i < object->type->members->count; i++)
+        if (fields[i].is_exact)
+            return false;
+    struct contest contest = {.experiment = experiment};
+    struct lesson lesson = experiment_lesson(experiment, site, RULE_NEED_INIT);
+    enter(&contest, &lesson);
+    return teach_winner(&contest, "given one that the caller filled in");
+}
+
 bool origins_find_initialiser(struct experiment *experiment)
 {
     FOR_LAST_SITES (site, experiment)
-        if (initial_is_struct(experiment, site) && initial_find_need(experiment, site))
+        if (initial_is_struct(experiment, site) &&
+            (initial_find_need(experiment, site) || find_invented_state(experiment, site)))
             return true;
     return false;
 }

@@ -111,6 +111,7 @@ static void probe_taking(struct experiment *experiment, const struct site *keepe
         lesson_add_site(&lesson, OPERAND_VALUE, keeper);
         if (!taken)
             continue;
+        teach_forget(experiment->learner, experiment_rule(experiment, item, RULE_HELD_BY));
         teach_forget(experiment->learner, experiment_rule(experiment, item, RULE_APART));
         teach_forget(experiment->learner, experiment_rule(experiment, item, RULE_PART_OF));
         teach(experiment->learner, &lesson, "releasing that argument then frees this one");

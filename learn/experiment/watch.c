@@ -75,6 +75,9 @@ static void note(struct news *news, const struct stmt *call, struct rule_path pa
 {
     struct rule rule = {
         .kind = kind, .source = SOURCE_FAULT, .function = call->function, .path = path};
+    if (kind == RULE_HELD_BY)
+        rule.operands[rule.operand_count++] =
+            (struct rule_operand){.kind = OPERAND_VALUE, .path = rule_path_of(0)};
     const struct rule *known = teach_find(news->learner, &rule, kind);
     if (news->count == MOST_NEWS || (known && !known->is_guess) ||
         rules_overrule(news->learner->rules, &rule))
@@ -137,6 +140,17 @@ static bool is_view_of(const struct rules *rules, const struct stmt *call,
            subject->result.sort && subject->result.sort == subject->usages[kept->subject].sort;
 }
 
+// Whether the call stored a handle in its first argument, of the same sort, and no rule says more.
+static bool is_held(const struct rules *rules, const struct stmt *call,
+                    const struct shared_event *kept)
+{
+    const struct usage *usages = rules_of(rules, call->function)->usages;
+    const uint64_t known = rule_kinds_with(TRAIT_STORES) | RULE_BIT(RULE_PART_OF);
+    return kept->subject > 0 && kept->subject < call->operand_count && usages[0].sort &&
+           usages[0].sort->is_opaque && usages[0].sort == usages[kept->subject].sort &&
+           !call->function->params[0].type->const_target && !(usages[kept->subject].kinds & known);
+}
+
 static bool has_file(const struct prog *prog, enum file_form form, bool for_writing)
 {
     for (uint32_t i = 0; i < prog->count; i++) {
@@ -168,6 +182,9 @@ static void gather(struct news *news, struct prog *prog, const struct shared_run
         else if (event->kind == EVENT_KEPT && is_view_of(news->learner->rules, call, event))
             note(news, call, rule_path_of(event->subject), RULE_KEPT,
                  "the result points to it, and it is const");
+        else if (event->kind == EVENT_KEPT && is_held(news->learner->rules, call, event))
+            note(news, call, rule_path_of(event->subject), RULE_HELD_BY,
+                 "the call stored a pointer to it");
         else if (event->kind == EVENT_RESULT)
             note_lending(news, call, rule_path_of(STEP_RESULT), event);
         else if (event->kind == EVENT_WROTE && subject && path_to(call, subject).depth == 2)

@@ -329,7 +329,8 @@ static void generate_data_pointer(struct generator *generator, struct value *val
 {
     const struct sort *sort = sort_for(generator, type, usage);
     bool many = usage && usage->is_measured && !(sort && sort->is_opaque);
-    bool forges = sort && generator->may_forge && type->target->size && chance(generator, 50);
+    bool forges = sort && generator->may_forge && type_is_record(type->target) &&
+                  type->target->size && chance(generator, 50);
     struct stmt *object =
         sort && !many && !forges ? find_object(generator, sort, type, usage) : NULL;
     if (object && generate_can_refer(value->type, object)) {
@@ -540,7 +541,7 @@ struct stmt *generate_call_on(struct generator *generator, const struct function
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct type *type = function->params[i].type;
         bool fits = usages[i].sort == sort && (sort || type->canon == operand->type->canon);
-        if (fits && type_accepts(type, operand->type) &&
+        if (fits && type_accepts(type, operand->type) && !type_mixes_handles(type, operand->type) &&
             rng_takes(generator->rng, &total, total ? 1 : 4))
             given = i;
     }

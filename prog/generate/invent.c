@@ -35,6 +35,17 @@ static uint64_t any_integer(struct rng *rng, const struct api *api, unsigned wid
     return dice < 95 ? rng_scaled(rng, 12) : invent_boundary(rng, width);
 }
 
+// Only the first and the last can be sentinels.
+static uint64_t any_enumerator(struct rng *rng, const struct type *type)
+{
+    const struct member *names = type->members->items;
+    uint32_t last = type->members->count - 1;
+    uint32_t picked = rng_below(rng, last + 1);
+    if ((picked == 0 || picked == last) && type_is_sentinel(type, names[picked].value))
+        picked = 1 + rng_below(rng, last - 1);
+    return (uint64_t)names[picked].value;
+}
+
 void invent_integer(struct rng *rng, const struct api *api, struct value *value, bool tame)
 {
     const struct members *names = value->type->kind == TYPE_ENUM ? value->type->members : NULL;
@@ -44,7 +55,7 @@ void invent_integer(struct rng *rng, const struct api *api, struct value *value,
     }
     uint64_t bits = 0;
     do
-        bits |= (uint64_t)names->items[rng_below(rng, names->count)].value;
+        bits |= any_enumerator(rng, value->type);
     while (!tame && family_is_flags(names) && rng_percent(rng, 45));
     // Fixed, because an edit of the payload would rarely land on another enumerator.
     value_set_fixed(value, bits);

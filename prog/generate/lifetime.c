@@ -176,6 +176,16 @@ static bool freeze_kept(struct prog *prog, const struct subject *subject, struct
     return keeps;
 }
 
+static void note_holders(const struct subject *subject, struct stmt *call)
+{
+    for (uint32_t i = 0; subject->kinds & RULE_BIT(RULE_HELD_BY) && i < subject->rule_count; i++) {
+        const struct rule *rule = subject->rules[i];
+        if (rule->kind == RULE_HELD_BY)
+            stmt_object(call->operands[rule->path.steps[0]])->life.holder =
+                stmt_object(call->operands[rule->operands[0].path.steps[0]]);
+    }
+}
+
 static void step_call(struct prog *prog, const struct rules *rules, struct stmt *call)
 {
     const struct subject *subject = rules_of(rules, call->function);
@@ -201,6 +211,7 @@ static void step_call(struct prog *prog, const struct rules *rules, struct stmt 
         freeze(&call->life);
     for (uint32_t i = 0; i < call->operand_count; i++)
         step_argument(prog, rules, call, i, parent);
+    note_holders(subject, call);
     // What a releasing call returns is new, as with realloc; and a plain result is no object.
     call->life.dead = false;
     if (!call->life.maker && lifetime_family(call) != call)

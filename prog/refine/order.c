@@ -195,6 +195,73 @@ static const struct rule *joins_own_family(const struct subject *subject, struct
     return NULL;
 }
 
+// Whether a `void*` that stands for a handle is given the program's own bytes.
+static bool is_made_up(const struct slot *slot, const struct stmt *pointee)
+{
+    const struct sort *sort = slot->usage->sort;
+    return sort && sort->producer_count && !type_is_record(sort->type) &&
+           pointee->kind == STMT_LOAD && !slot->usage->is_exact &&
+           !usage_has(slot->usage, RULE_ARRAY_LEN);
+}
+
+// Whether a pointer to numbers or structs, which no rule gives a length, leads to none.
+static bool points_to_nothing(const struct slot *slot, const struct value *value)
+{
+    const struct type *target = slot->type->target;
+    const struct stmt *object = value->place.stmt;
+    if (target->size < 2 || slot->usage->is_exact ||
+        slot->usage->kinds & (RULE_BIT(RULE_END_OF) | RULE_BIT(RULE_WITHIN)))
+        return false;
+    return value->kind == VALUE_END ||
+           (value->kind == VALUE_ADDRESS && stmt_is_array(object) && !object->operand_count &&
+            !stmt_count(object) && !usage_has(slot->usage, RULE_ARRAY_LEN));
+}
+
+// What is wrong with the kind of thing that an argument is, whatever has become of it; else NULL.
+static const char *mismatch_of(const struct slot *slot)
+{
+    const struct value *value = slot->type->kind == TYPE_POINTER ? slot_value(slot) : NULL;
+    const struct stmt *pointee = value ? slot_pointee(slot) : NULL;
+    if (!value || value->kind == VALUE_ZERO)
+        return NULL;
+    if (pointee && type_mixes_handles(slot->type->target, stmt_unit_type(pointee)))
+        return "one kind of handle is passed as another";
+    if (pointee && is_made_up(slot, pointee))
+        return "it makes up a handle that only the library makes";
+    return points_to_nothing(slot, value) ? "a pointer to one thing points to none" : NULL;
+}
+
+// What a call lends of its only argument, and of the same sort, may be that very object.
+static const struct stmt *identity_of(const struct stmt *object)
+{
+    const struct life *life = &object->life;
+    bool is_same = object->kind == STMT_CALL && object->operand_count == 1 && life->borrowed &&
+                   life->parent && life->parent->life.sort == life->sort;
+    return is_same ? identity_of(life->parent) : object;
+}
+
+static bool is_inside(const struct stmt *inner, const struct stmt *outer)
+{
+    for (unsigned steps = 0; inner && steps < LIMIT_NESTING; steps++) {
+        if (identity_of(inner) == identity_of(outer))
+            return true;
+        const struct life *life = &inner->life;
+        inner = life->holder ? life->holder : life->borrowed ? life->parent : NULL;
+    }
+    return false;
+}
+
+bool refine_held(struct refiner *refiner, struct stmt *call, const struct rule *rule)
+{
+    struct slot slot = slot_of_argument(refiner->rules, call, rule->path.steps[0]);
+    const struct stmt *item = stmt_object(*slot.operand);
+    const struct stmt *holder = stmt_object(call->operands[rule->operands[0].path.steps[0]]);
+    if (!item->life.maker || !is_inside(holder, item))
+        return true;
+    // To be stored, an object must be a stranger to its holder, which rules out any knot.
+    return refiner_replace(refiner, &slot, RULE_APART, "an object is put inside itself");
+}
+
 static const char *misuse_of(const struct subject *subject, struct stmt *call, uint32_t i,
                              const struct rule **rule)
 {
@@ -363,11 +430,11 @@ static bool (*const steps[RULE_KINDS])(struct refiner *, struct stmt *, const st
 static bool refine_argument(struct refiner *refiner, struct stmt *call, uint32_t i)
 {
     const struct subject *subject = rules_of(refiner->rules, call->function);
-    const char *misuse = misuse_of(subject, call, i, &refiner->breach.rule);
-    if (misuse) {
-        struct slot slot = slot_of_argument(refiner->rules, call, i);
+    struct slot slot = slot_of_argument(refiner->rules, call, i);
+    const char *misuse = mismatch_of(&slot);
+    misuse = misuse ? misuse : misuse_of(subject, call, i, &refiner->breach.rule);
+    if (misuse)
         return refiner_replace(refiner, &slot, RULE_NON_NULL, misuse);
-    }
     return !usage_has(&subject->usages[i], RULE_NEED_INIT) || refine_initialised(refiner, call, i);
 }
 

@@ -187,6 +187,19 @@ static bool is_product_slot(const struct hinter *hinter, const struct list *list
            name_means(function->name, MEANING_PRODUCER);
 }
 
+// A struct with callbacks in it, as a function's first argument, is the one object that it works
+// on.
+static bool is_subject(const struct list *list, uint32_t i)
+{
+    const struct type *record = type_at(list, i)->target;
+    for (uint32_t j = 0;
+         list->about.function && i == 0 && type_is_record(record) && j < record->members->count;
+         j++)
+        if (type_is_callback(record->members->items[j].type))
+            return true;
+    return false;
+}
+
 static void hint_by_name(struct hinter *hinter, const struct list *list, uint32_t i)
 {
     const struct type *type = type_at(list, i);
@@ -200,7 +213,7 @@ static void hint_by_name(struct hinter *hinter, const struct list *list, uint32_
                name_means(name, MEANING_DESCRIPTOR)) {
         add(hinter, list, RULE_DESCRIPTOR, rule_path_of(i), true, "its name");
     } else if (!hint_bound(hinter, list, i) && is_buffer(hinter, type) &&
-               !is_product_slot(hinter, list, i)) {
+               !is_product_slot(hinter, list, i) && !is_subject(list, i)) {
         hint_length(hinter, list, i);
     }
 }

@@ -19,10 +19,15 @@ static bool is_sized_by_integer(const struct rule *rule)
            rule->operands[rule->operand_count - 1].kind == OPERAND_VALUE;
 }
 
+// A handle has no length. Nor can an array that is sized by its integers give one of them its own.
+static bool has_no_length(const struct rule *rule)
+{
+    return rule->kind == RULE_ALIAS || is_sized_by_integer(rule);
+}
+
 static enum rule_force force_against(const struct rule *rule, const struct rule *stronger)
 {
-    // An array that is sized by its integers cannot also give one of them its length.
-    if (rule->is_guess && rule->kind == RULE_EQUAL && is_sized_by_integer(stronger) &&
+    if (rule->is_guess && rule->kind == RULE_EQUAL && has_no_length(stronger) &&
         stronger->source > rule->source && rule->function == stronger->function &&
         rule->record == stronger->record &&
         rule_same_path(&rule->operands[0].path, &stronger->path))

@@ -10,7 +10,7 @@ enum {
 const struct sort *rules_sort(const struct rules *rules, const struct type *type)
 {
     const struct type *named = type->kind == TYPE_POINTER ? type->target : type;
-    if (named->kind == TYPE_VOID)
+    if (named->kind == TYPE_VOID || named->kind == TYPE_POINTER)
         named = type_void_handle(type);
     else
         named = type_is_record(named) ? named->canon : NULL;
