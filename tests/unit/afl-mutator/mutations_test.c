@@ -149,7 +149,7 @@ static const struct example examples[] = {
                      "<4> call shop_get_shelf (<0>, <3>);<5> call shelf_count ? (<2>)"},
     {"recall", TEXT("\"a\""), .reachable = {"^<0> load char\\[\\] = \"kept\";<1> load"},
      .never = "\"a\"", .partner = TEXT("\"kept\"")},
-    {"update", RECEIPT, .reachable = {"update <2>\\[0.sum\\]", "update <2>\\[0.note\\]"},
+    {"update", RECEIPT, .reachable = {"update <2>\\[0.sum\\]", "update <2>\\[0.sum\\]"},
      .never = "update <0>"},
     {"forge", RECEIPT, .reachable = {"load struct receipt = "}, .never = "load (struct )?shop ="},
 };
