@@ -149,8 +149,8 @@ static const struct example examples[] = {
                      "<4> call shop_get_shelf (<0>, <3>);<5> call shelf_count ? (<2>)"},
     {"recall", TEXT("\"a\""), .reachable = {"^<0> load char\\[\\] = \"kept\";<1> load"},
      .never = "\"a\"", .partner = TEXT("\"kept\"")},
-    {"update", RECEIPT, .reachable = {"update <2>\\[0.sum\\]", "update <2>\\[0.sum\\]"},
-     .never = "update <0>"},
+    {"update", RECEIPT, .reachable = {"update <2>\\[0.sum\\]"},
+     .never = "update <0>|update <2>\\[0.note\\]"},
     {"forge", RECEIPT, .reachable = {"load struct receipt = "}, .never = "load (struct )?shop ="},
 };
 
