@@ -66,25 +66,28 @@ static void list_makers(const struct experiment *experiment, const struct sort *
     }
 }
 
-static enum fate try_maker(struct experiment *experiment, const struct site *site,
-                           struct producer maker, bool *is_alike)
+// One object that works speaks for its maker, whatever became of the others.
+static void try_maker(struct experiment *experiment, const struct site *site, struct maker *maker,
+                      unsigned samples)
 {
-    for (int tries = 0; tries < TRIES; tries++) {
+    for (int tries = 0; tries < TRIES && samples && maker->fate != WORKS; tries++) {
         experiment_begin(experiment);
         experiment->generator.tame = tries == 0;
-        bool is_set = experiment_set_product(experiment, site, maker);
+        bool is_set = experiment_set_product(experiment, site, maker->producer);
         experiment->generator.tame = false;
         if (!is_set)
             continue;
-        experiment_run(experiment, 0);
-        *is_alike = experiment_faulted_alike(experiment);
-        const struct shared_fault *fault = &experiment->run->fault;
+        const struct shared_fault *fault = &experiment_run(experiment, 0)->fault;
         if (experiment_finished(experiment))
-            return WORKS;
-        if (experiment_faulted(experiment) && fault->statement == experiment->trial_call->index)
-            return fault_kind_has(fault->kind, FAULT_IS_DELIBERATE) ? REFUSED : FAULTS;
+            maker->fate = WORKS;
+        else if (experiment_faulted(experiment) &&
+                 fault->statement == experiment->trial_call->index)
+            maker->fate = fault_kind_has(fault->kind, FAULT_IS_DELIBERATE) ? REFUSED : FAULTS;
+        else
+            continue;
+        maker->is_alike = experiment_faulted_alike(experiment);
+        samples--;
     }
-    return UNTRIED;
 }
 
 // Where the library asserts the variant, all that it lets by are right. Elsewhere names must agree.
@@ -136,14 +139,13 @@ static bool shows_variant(const struct experiment *experiment, const struct surv
     return is_proven && has_alike && own <= MOST_OWN && 2 * faulting >= survey->count;
 }
 
-// A library that checks the variant may well fault on the way out, over another of its arguments.
-static bool blames_other_handle(struct experiment *experiment, const struct site *site)
+// Whether a plain value for some other pointer cures the fault, which is then not the variant's.
+static bool blames_other_argument(struct experiment *experiment, const struct site *site)
 {
     bool is_cured = false;
     experiment->generator.no_reuse = experiment->generator.tame = true;
     FOR_LAST_SITES (other, experiment) {
-        if (is_cured || other == site || other->path.depth > 1 ||
-            !rules_sort(experiment->rules, other->type))
+        if (is_cured || other == site || other->path.depth > 1 || other->type->kind != TYPE_POINTER)
             continue;
         experiment_begin(experiment);
         is_cured = experiment_set_new(experiment, other) &&
@@ -168,10 +170,10 @@ static bool find_variant(struct experiment *experiment, const struct site *site)
     bool is_named_otherwise = !argument && likeness_of(experiment, culprit->function) < survey.most;
     if (survey.count < 2 ||
         !(is_named_otherwise || fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE)) ||
-        blames_other_handle(experiment, site))
+        blames_other_argument(experiment, site))
         return false;
     for (struct maker *maker = survey.makers; maker < survey.makers + survey.count; maker++)
-        maker->fate = try_maker(experiment, site, maker->producer, &maker->is_alike);
+        try_maker(experiment, site, maker, survey.count <= MOST_OWN ? TRIES : 1);
     if (experiment_is_late(experiment) || !shows_variant(experiment, &survey, culprit->function))
         return false;
     bool learned = false;
