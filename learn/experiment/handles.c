@@ -128,10 +128,12 @@ static bool find_makers(struct experiment *experiment, const struct site *site)
     uint64_t version = experiment->learner->version;
     // The sorts that are known come first, so that one kind of object does not get two.
     for (uint32_t i = 0; i < 2 * makers->count && !experiment_is_late(experiment); i++) {
-        const struct function *maker = api->functions[makers->items[i % makers->count]];
+        bool wants_known = i < makers->count;
+        const struct function *maker =
+            api->functions[makers->items[wants_known ? i : i - makers->count]];
         const struct subject *subject = rules_of(experiment->rules, maker);
         const struct sort *sort = subject->result.sort;
-        bool is_due = i < makers->count ? sort && !name : !sort && (name || maker != user);
+        bool is_due = wants_known ? sort && !name : !sort && (name || maker != user);
         if (!is_due || !subject->weight || subject->result.cast ||
             !works_on(experiment, site, maker))
             continue;
