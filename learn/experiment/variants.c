@@ -114,12 +114,13 @@ static bool is_demanded(const struct rules *rules, const struct function *maker)
     return false;
 }
 
-// Whether few makers are the function's own, the culprit is not, and most of the others fault.
+// Whether few makers are the function's own, the culprit is not, and most of the others fault. If
+// all those named like it fault too, it wants more than a variant.
 static bool shows_variant(const struct experiment *experiment, const struct survey *survey,
                           const struct function *culprit)
 {
     unsigned own = 0, faulting = 0;
-    bool is_proven = false, has_alike = false;
+    bool is_proven = false, has_alike = false, has_namesake = false;
     for (const struct maker *maker = survey->makers; maker < survey->makers + survey->count;
          maker++) {
         const struct function *function = maker->producer.function;
@@ -130,13 +131,15 @@ static bool shows_variant(const struct experiment *experiment, const struct surv
             return false;
         } else {
             own++;
+            has_namesake |= maker->likeness == survey->most;
             // A new object may be too empty for this call, though others know it for a variant.
             is_proven |= maker->fate == WORKS ||
                          (maker->fate == FAULTS && is_demanded(experiment->rules, function));
         }
     }
     // A fault that no plain object of another variant shows may be that of a parsed one of its own.
-    return is_proven && has_alike && own <= MOST_OWN && 2 * faulting >= survey->count;
+    return is_proven && has_namesake && has_alike && own <= MOST_OWN &&
+           2 * faulting >= survey->count;
 }
 
 // Whether a plain value for some other pointer cures the fault, which is then not the variant's.
