@@ -27,6 +27,7 @@ struct options {
     const char *commands;
     struct words attributes;
     const char *assertions;
+    const char *fail_on;
 
     const char *seconds; // Checked to be a whole number.
     struct words dictionaries, data;
@@ -82,7 +83,9 @@ void options_spell_build(struct options *options, struct words *argv);
 
 // From status.c: the tests that are no drivers, by their reasons.
 void status_print_left_out(const struct suite *suite);
-// From triage.c: takes the faults that are left until `deadline`, a time of clock_now or 0 for
+// From triage.c: whether --fail-on names a verdict that it can.
+bool triage_check_options(const struct options *options, struct error *error);
+// Takes the faults that are left until `deadline`, a time of clock_now or 0 for
 // none, and prints the bugs. With a fault unexamined, the status is never EXIT_DONE.
 enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
                                        double deadline, struct error *error);

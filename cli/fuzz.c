@@ -76,9 +76,10 @@ static enum exit_status run(struct fuzz *fuzz, struct options *options, struct e
 
 static bool check(const struct options *options, struct error *error)
 {
-    return options->dir ||
-           error_set(error, "no campaign folder is given; name one, or make one with "
-                            "-o DIR -H HEADER -l LIBRARY");
+    if (!options->dir)
+        return error_set(error, "no campaign folder is given; name one, or make one with "
+                                "-o DIR -H HEADER -l LIBRARY");
+    return triage_check_options(options, error);
 }
 
 static enum exit_status verb_fuzz(struct options *options, struct error *error)
@@ -107,7 +108,7 @@ const struct verb fuzz_verb = {
     .usage = "(DIR | -o DIR -H HEADER -l LIBRARY) [OPTION]... [-- COMPILER FLAGS]",
     .example = "-o work -H include/foo.h -l ./libfoo.so -V 60",
     .options = BUILD_OPTIONS
-    " seconds jobs seed dictionary data afl dry-run env allow-read no-sandbox fork",
+    " seconds jobs seed dictionary data afl dry-run fail-on env allow-read no-sandbox fork",
     .operands = {0, 1},
     .takes_rest = true,
     .check = check,

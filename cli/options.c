@@ -61,6 +61,8 @@ static const struct option all_options[] = {
      "sample files for buffer and file arguments; repeatable"},
     {"afl", "", OPTION_SPLIT, FIELD(afl.flags), "'FLAGS'", "more flags for afl-fuzz"},
     {"dry-run", "", OPTION_FLAG, FIELD(dry_run), "", "print the afl-fuzz command and stop"},
+    {"fail-on", "", OPTION_TEXT, FIELD(fail_on), "VERDICT",
+     "the mildest that gives status 1: bug (default), unconfirmed or hardening"},
     {"env", "", OPTION_LIST, FIELD(allowance.variables), "NAME",
      "let the library see this variable, from now on; repeatable"},
     {"allow-read", "", OPTION_LIST, FIELD(allowance.readable), "PATH",

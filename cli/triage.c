@@ -22,11 +22,23 @@ enum {
 struct account {
     struct campaign *campaign;
     const struct options *options;
-    bool is_brief; // Only bugs are printed in full.
+    bool is_brief; // Only what makes the verb fail is printed in full.
     struct triage_tally tally;
     struct archive archive;
     struct unexamined_list unexamined;
 };
+
+static enum verdict mildest_failure(const struct options *options)
+{
+    return options->fail_on ? verdict_named(options->fail_on) : VERDICT_BUG;
+}
+
+bool triage_check_options(const struct options *options, struct error *error)
+{
+    return mildest_failure(options) < VERDICT_MISUSE ||
+           error_set(error, "--fail-on takes bug, unconfirmed or hardening, and not '%s'",
+                     options->fail_on);
+}
 
 static bool is_shown(const struct account *account, const struct finding *finding)
 {
@@ -45,8 +57,9 @@ static unsigned count_shown(const struct account *account, enum verdict verdict)
 
 static void print_finding(const struct finding *finding, struct arena *arena)
 {
-    static const enum colour colours[VERDICTS] = {
-        [VERDICT_BUG] = COLOUR_RED, [VERDICT_HARDENING] = COLOUR_YELLOW};
+    static const enum colour colours[VERDICTS] = {[VERDICT_BUG] = COLOUR_RED,
+                                                  [VERDICT_UNCONFIRMED] = COLOUR_YELLOW,
+                                                  [VERDICT_HARDENING] = COLOUR_YELLOW};
     putchar('\n');
     colour_print(stdout, colours[finding->verdict], verdict_names[finding->verdict]);
     printf("  %s\n  %s\n  %s\n", finding->id, plain_text(arena, finding->symptom),
@@ -80,20 +93,23 @@ static void print_text(struct account *account)
     const struct findings *findings = &account->archive.findings;
     for (uint32_t i = 0; i < findings->count; i++) {
         const struct finding *finding = findings->items[i];
-        if (is_shown(account, finding) && (finding->verdict == VERDICT_BUG || !account->is_brief))
+        if (is_shown(account, finding) &&
+            (finding->verdict <= mildest_failure(account->options) || !account->is_brief))
             print_finding(finding, &account->campaign->arena);
     }
     print_unfit(account);
     unsigned bugs = count_shown(account, VERDICT_BUG);
+    unsigned unconfirmed = count_shown(account, VERDICT_UNCONFIRMED);
     unsigned hardening = count_shown(account, VERDICT_HARDENING);
     unsigned misuse = count_shown(account, VERDICT_MISUSE);
     size_t fresh = account->tally.fresh;
-    printf("\nFindings: %u bug%s, %u hardening, %u misuse. Triaged %zu new %s%s", bugs,
-           plural(bugs), hardening, misuse, fresh, account->campaign->kind->input, plural(fresh));
+    printf("\nFindings: %u bug%s, %u unconfirmed, %u hardening, %u misuse. Triaged %zu new %s%s",
+           bugs, plural(bugs), unconfirmed, hardening, misuse, fresh,
+           account->campaign->kind->input, plural(fresh));
     if (account->tally.harmless)
         printf(", of which %zu did not fault", account->tally.harmless);
     printf(".\n");
-    if (account->is_brief && hardening + misuse)
+    if (account->is_brief && unconfirmed + hardening + misuse)
         printf("`callfuzz triage` lists them all, and `callfuzz report` writes a page.\n");
 }
 
@@ -144,14 +160,16 @@ static enum exit_status conclude(struct account *account, struct error *error)
         print_json(account);
     else
         print_text(account);
-    bool has_bug = count_shown(account, VERDICT_BUG) > 0;
+    bool fails = false;
+    for (enum verdict verdict = 0; verdict <= mildest_failure(account->options); verdict++)
+        fails |= count_shown(account, verdict) > 0;
     if (!account->unexamined.count)
-        return has_bug ? EXIT_FOUND : EXIT_DONE;
+        return fails ? EXIT_FOUND : EXIT_DONE;
     fflush(stdout);
     explain_unexamined(account, error);
-    if (has_bug)
+    if (fails)
         warning_print("%s", error->text);
-    return has_bug ? EXIT_FOUND : EXIT_FAILED;
+    return fails ? EXIT_FOUND : EXIT_FAILED;
 }
 
 static enum exit_status examine(struct account *account, double deadline, struct error *error)
@@ -198,7 +216,8 @@ const struct verb triage_verb = {
     .summary = "turn faults into findings, each with a verdict and a reproducer",
     .usage = "DIR [PROGRAM]... [--json]",
     .example = "work",
-    .options = "json env allow-read no-sandbox fork",
+    .options = "json fail-on env allow-read no-sandbox fork",
     .operands = {1, SIZE_MAX},
+    .check = triage_check_options,
     .run = verb_triage,
 };

@@ -103,7 +103,7 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
     if (sighting->reported)
         return EXAMINED_KNOWN;
     // The arguments that are not passed may well be what it wanted.
-    if (fault_may_lack_arguments(prog, learner->rules))
+    if (fault_find_guesser(prog, learner->rules))
         return keep(learner, prog, &fault, EXAMINED_EXPLAINED);
     const struct shared_run *run = learner_run(learner, prog, RUN_FRESH, HANG_MS);
     if (run->outcome != OUTCOME_FAULT) {

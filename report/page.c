@@ -24,7 +24,8 @@ static const char style[] =
     "text-decoration:none}\n"
     "article{margin:.8rem 0;padding:.7rem 1rem;border:1px solid var(--line);"
     "border-left:4px solid var(--mark);border-radius:6px}article h4{margin:0;font-size:1.05rem}\n"
-    ".bug{--mark:var(--red)}.hardening{--mark:var(--amber)}.misuse,.gone{--mark:var(--faint)}\n"
+    ".bug{--mark:var(--red)}.unconfirmed{--mark:var(--blue)}.hardening{--mark:var(--amber)}\n"
+    ".misuse,.gone{--mark:var(--faint)}\n"
     ".verdict{margin-right:.3rem;padding:.05rem .5rem;border-radius:1rem;background:var(--mark);"
     "color:var(--page);font-size:.85rem}\n"
     "dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:.15rem 1rem;"
@@ -65,9 +66,11 @@ static void add_summary(const struct page *page, struct buffer *out)
         live[page->findings.items[i]->verdict] += !page->findings.items[i]->gone;
     html_add(out, "<h1>callfuzz report: %s</h1>\n<nav>", file_name(page->campaign->dir));
     if (page->triaged)
-        html_add(
-            out, "<a href=#findings><b>%u</b> %s</a><a href=#findings><b>%u</b> for hardening</a>",
-            live[VERDICT_BUG], live[VERDICT_BUG] == 1 ? "bug" : "bugs", live[VERDICT_HARDENING]);
+        html_add(out,
+                 "<a href=#findings><b>%u</b> %s</a><a href=#findings><b>%u</b> unconfirmed</a>"
+                 "<a href=#findings><b>%u</b> for hardening</a>",
+                 live[VERDICT_BUG], live[VERDICT_BUG] == 1 ? "bug" : "bugs",
+                 live[VERDICT_UNCONFIRMED], live[VERDICT_HARDENING]);
     else
         html_add(out, "<a href=#findings><b>No triage</b> has run yet</a>");
     if (page->unexamined.count)

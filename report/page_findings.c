@@ -39,6 +39,9 @@ static void add_facts(const struct finding *finding, struct buffer *out)
     html_add(out, "</dd>\n");
     if (*finding->rule)
         html_add(out, "<dt>Breaks</dt><dd><code>%s</code></dd>\n", finding->rule);
+    for (size_t i = 0; i < finding->manual.count; i++)
+        html_add(out, "<dt>%s</dt><dd>%s</dd>\n", i ? "" : "Documentation",
+                 finding->manual.items[i]);
     if (finding->unchecked)
         html_add(out,
                  "<dt>Unchecked</dt><dd>It still counts, as it could not be tried on this build: "
@@ -97,6 +100,8 @@ static const struct group {
     bool is_folded;
 } groups[] = {
     {"Bugs", "Legal calls break the library.", VERDICT_BUG, false},
+    {"Unconfirmed", "Nothing shows that the caller is wrong, and too little that it is right.",
+     VERDICT_UNCONFIRMED, false},
     {"Hardening", "A NULL or an out-of-domain value that the library could refuse.",
      VERDICT_HARDENING, false},
     {"Gone", "These no longer happen with the library as it is now.", GROUP_GONE, false},

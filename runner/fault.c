@@ -59,16 +59,16 @@ uint64_t fault_signature(const struct shared_fault *fault, const struct prog *pr
     return signature;
 }
 
-bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules)
+const struct function *fault_find_guesser(const struct prog *prog, const struct rules *rules)
 {
     for (uint32_t i = 0; i < prog->count; i++) {
         const struct function *function = prog->stmts[i]->function;
         if (function && function_takes_more(function) &&
             (!(rules_of(rules, function)->kinds & RULE_BIT(RULE_FORMAT)) ||
              (prog->stmts[i]->extra_count && !format_is_printf(function))))
-            return true;
+            return function;
     }
-    return false;
+    return NULL;
 }
 
 bool fault_save(const char *dir, const struct shared_fault *fault, const struct prog *prog,

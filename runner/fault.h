@@ -18,8 +18,8 @@ bool fault_leave_loop(struct prog *prog, struct shared_fault *fault);
 // Equal for faults of one kind at one place in the library, under one API function.
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog);
 
-// Whether some call takes variable arguments that no format accounts for, so they are guesses.
-bool fault_may_lack_arguments(const struct prog *prog, const struct rules *rules);
+// A called function whose variable arguments no format accounts for, so they are guesses; or NULL.
+const struct function *fault_find_guesser(const struct prog *prog, const struct rules *rules);
 
 // The label of a fault from before the pilot's end, which nothing has been concluded about.
 #define FAULT_LABEL_EARLY "early"

@@ -1,6 +1,5 @@
 #include "triage/cause.h"
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "runner/fault.h"
 #include "triage/likeness.h"
@@ -23,18 +22,43 @@ const struct frame *cause_cycle(const struct stack *stack)
     return first;
 }
 
+// A function may have several assertions, and their text lasts longer than their lines.
+static uint64_t hash_assertion(const struct shared_fault *fault, uint64_t seed)
+{
+    const char *test = fault->kind == FAULT_ABORT ? strchr(fault->message, '`') : NULL;
+    return test ? hash_bytes(test, 1 + strcspn(test + 1, "`"), seed) : seed;
+}
+
+void cause_locate(struct cause *cause, const struct frame *frame, const struct shared_fault *fault,
+                  struct arena *arena)
+{
+    // With the stack overwritten, the kind of the crash says no more than its place.
+    bool is_any_signal = !frame && fault_kind_has(fault->kind, FAULT_IS_BARE_SIGNAL);
+    cause->kind = is_any_signal ? "crash" : fault_kind_name(fault->kind);
+    cause->place = frame && *frame->function ? frame->function : cause->function;
+    uint64_t stretch = 0;
+    if (frame && !*frame->function && !fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE)) {
+        cause->place = arena_format(arena, "%.*s", (int)strcspn(frame->module, "."), frame->module);
+        stretch = frame->stretch ? frame->stretch : frame->offset;
+    }
+    cause->key = hash_assertion(
+        fault, hash_number(stretch, hash_text(cause->place, hash_text(cause->kind, 0))));
+}
+
 struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
                       const struct prog *prog, struct arena *arena)
 {
     const struct stmt *call = fault_call(fault, prog);
     struct cause cause = {.function = call ? call->function->name : "none",
                           .stack = symbols_resolve(symbols, fault, arena)};
-    // A pointer that an earlier call left dangling is one mistake, whoever follows it.
+    // A pointer that an earlier call left dangling is one mistake, whoever follows or frees it.
     const struct api *api = prog->api;
-    if (fault->kind == FAULT_USE_AFTER_FREE && fault->freer - 1 < api->function_count && call &&
+    if (fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME) &&
+        fault->freer - 1 < api->function_count && call &&
         api->functions[fault->freer - 1] != call->function) {
         cause.place = api->functions[fault->freer - 1]->name;
-        cause.key = hash_number(fault->object_size, hash_text(cause.place, fault->kind));
+        cause.kind = fault_kind_name(FAULT_USE_AFTER_FREE);
+        cause.key = hash_text(cause.place, FAULT_USE_AFTER_FREE);
         return cause;
     }
     // A hang is stopped wherever it happens to be, so only its API function is the same each time.
@@ -42,22 +66,7 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
     if (fault->kind != FAULT_TIMEOUT)
         frame =
             fault->kind == FAULT_STACK ? cause_cycle(&cause.stack) : likeness_place(&cause.stack);
-    // With the stack overwritten, neither the place nor the kind of the crash says anything.
-    bool is_lost = !fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE) &&
-                   (!frame || likeness_is_generated(frame));
-    frame = is_lost ? NULL : frame;
-    cause.place = frame && *frame->function ? frame->function : cause.function;
-    cause.key = hash_text(is_lost && fault_kind_has(fault->kind, FAULT_IS_BARE_SIGNAL)
-                              ? ""
-                              : fault_kind_name(fault->kind),
-                          0);
-    if (frame && !*frame->function && fault->kind != FAULT_STACK)
-        cause.key = hash_number(frame->offset, cause.key);
-    else
-        cause.key = hash_text(cause.place, cause.key);
-    // One missing check lets an argument be overrun at whichever access comes first.
-    if (frame && frame->line && fault->kind != FAULT_STACK && fault->kind != FAULT_OVERRUN)
-        cause.key = hash_number(frame->line, hash_text(file_name(frame->file), cause.key));
+    cause_locate(&cause, frame && !likeness_is_generated(frame) ? frame : NULL, fault, arena);
     return cause;
 }
 
@@ -73,7 +82,7 @@ void cause_describe(const struct cause *cause, const struct shared_fault *fault,
     buffer_free(&phrase);
 }
 
-const char *cause_make_id(struct arena *arena, const char *place, uint32_t kind, uint64_t key)
+const char *cause_make_id(struct arena *arena, const char *place, const char *kind, uint64_t key)
 {
-    return arena_format(arena, "%.60s-%s-%06" PRIx64, place, fault_kind_name(kind), key & 0xffffff);
+    return arena_format(arena, "%.60s-%s-%06" PRIx64, place, kind, key & 0xffffff);
 }

@@ -6,8 +6,9 @@
 #include "triage/finding.h"
 
 struct cause {
-    uint64_t key; // Of the kind of fault and its place. It holds no address where lines are known.
-    const char *place;    // The function that it is in: the library's own, or else the API's.
+    uint64_t key; // Of its kind and its place. It holds no line, no address and no route.
+    const char *kind;
+    const char *place;    // The function that it is in, or the library if that has no name.
     const char *function; // The API's.
     struct stack stack;
 };
@@ -15,6 +16,9 @@ struct cause {
 // Its stack is as from symbols_resolve.
 struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
                       const struct prog *prog, struct arena *arena);
+// Sets the key, the kind and the place of a cause that has its function. `frame` may be NULL.
+void cause_locate(struct cause *cause, const struct frame *frame, const struct shared_fault *fault,
+                  struct arena *arena);
 // Recursion runs out of stack anywhere in its cycle, so the cycle is known by its first name. NULL
 // if the stack shows none.
 const struct frame *cause_cycle(const struct stack *stack);
@@ -23,6 +27,6 @@ const struct frame *cause_cycle(const struct stack *stack);
 void cause_describe(const struct cause *cause, const struct shared_fault *fault,
                     struct arena *arena, struct finding *finding);
 // A finding's id. `place` must be fit for a folder's name.
-const char *cause_make_id(struct arena *arena, const char *place, uint32_t kind, uint64_t key);
+const char *cause_make_id(struct arena *arena, const char *place, const char *kind, uint64_t key);
 
 #endif

@@ -7,7 +7,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const verdict_names[VERDICTS] = {"bug", "hardening", "misuse"};
+const char *const verdict_names[VERDICTS] = {"bug", "unconfirmed", "hardening", "misuse"};
+
+enum verdict verdict_named(const char *name)
+{
+    enum verdict verdict = 0;
+    while (verdict < VERDICTS && strcmp(verdict_names[verdict], name) != 0)
+        verdict++;
+    return verdict;
+}
+
+static json_t *words_to_json(const struct words *words)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < words->count; i++)
+        json_array_append_new(list, json_from_text(words->items[i]));
+    return list;
+}
 
 static json_t *frame_to_json(const struct frame *frame)
 {
@@ -29,9 +45,7 @@ bool finding_is_unbuilt(const struct finding *finding)
 
 json_t *finding_to_json(const struct finding *finding)
 {
-    json_t *functions = json_array();
-    for (size_t i = 0; i < finding->functions.count; i++)
-        json_array_append_new(functions, json_from_text(finding->functions.items[i]));
+    json_t *functions = words_to_json(&finding->functions);
     json_t *stack = json_array();
     for (uint32_t i = 0; i < finding->stack.count; i++)
         json_array_append_new(stack, frame_to_json(&finding->stack.frames[i]));
@@ -45,6 +59,7 @@ json_t *finding_to_json(const struct finding *finding)
                   json_from_text(finding->rule), "by_data", finding->by_data, "reproduced",
                   finding->reproduced, "reproduction", json_from_text(finding->reproduction),
                   "gone", finding->gone, "inputs", (json_int_t)finding->inputs, "stack", stack);
+    json_object_set_new(json, "documentation", words_to_json(&finding->manual));
     if (finding->test)
         json_object_set_new(json, "test", json_from_text(finding->test));
     if (finding->unchecked)
@@ -64,7 +79,9 @@ bool finding_save(const struct finding *finding, struct error *error)
 {
     json_t *json = finding_to_json(finding);
     json_object_del(json, "reproducer"); // The campaign folder may be moved.
-    json_object_set_new(json, "version", json_integer(FINDING_VERSION));
+    json_object_set_new(json, "version", json_integer(finding->is_outdated ? 1 : FINDING_VERSION));
+    if (*finding->blame)
+        json_object_set_new(json, "blame", json_from_text(finding->blame));
     if (finding->denials)
         json_object_set_new(json, "denials", json_integer(finding->denials));
     if (finding->test_hash) {
@@ -85,6 +102,15 @@ static const char *copy_text(struct arena *arena, const json_t *json)
 static const char *get_text(struct arena *arena, const json_t *object, const char *key)
 {
     return copy_text(arena, json_object_get(object, key));
+}
+
+static struct words get_words(struct arena *arena, const json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+    struct words words = {0};
+    for (size_t i = 0; i < json_array_size(list); i++)
+        words_add(arena, &words, copy_text(arena, json_array_get(list, i)));
+    return words;
 }
 
 static struct stack read_stack(struct arena *arena, const json_t *list)
@@ -111,7 +137,12 @@ static bool read_finding(struct findings *findings, const char *folder, const js
     struct finding finding = {
         .id = file_name(folder),
         .folder = folder,
+        .verdict = verdict_named(get_text(arena, json, "verdict")),
         .kind = get_text(arena, json, "kind"),
+        .functions = get_words(arena, json, "functions"),
+        .blame = get_text(arena, json, "blame"),
+        .manual = get_words(arena, json, "documentation"),
+        .is_outdated = json_integer_value(json_object_get(json, "version")) < FINDING_VERSION,
         .function = get_text(arena, json, "function"),
         .test = json_object_get(json, "test") ? get_text(arena, json, "test") : NULL,
         .test_hash = (uint32_t)json_integer_value(json_object_get(json, "test_hash")),
@@ -129,16 +160,23 @@ static bool read_finding(struct findings *findings, const char *folder, const js
         .denials = (uint32_t)json_integer_value(json_object_get(json, "denials")),
         .inputs = (uint32_t)json_integer_value(json_object_get(json, "inputs")),
     };
-    const json_t *functions = json_object_get(json, "functions");
-    for (size_t i = 0; i < json_array_size(functions); i++)
-        words_add(arena, &finding.functions, copy_text(arena, json_array_get(functions, i)));
-    const char *verdict = get_text(arena, json, "verdict");
-    while (finding.verdict < VERDICTS && strcmp(verdict_names[finding.verdict], verdict) != 0)
-        finding.verdict++;
     if (finding.verdict < VERDICTS)
         ARENA_PUSH(arena, findings->items, findings->count,
                    arena_copy(arena, &finding, sizeof finding));
     return finding.verdict < VERDICTS;
+}
+
+// Memory that is corrupted or leaks out is worse than a crash, and that worse than a cost.
+static int severity_of(const struct finding *finding)
+{
+    uint32_t kind = 0;
+    while (kind < FAULT_KINDS && strcmp(fault_kind_name(kind), finding->kind) != 0)
+        kind++;
+    if (fault_kind_has(kind, FAULT_IS_OF_LIFETIME | FAULT_HAS_BOUNDS | FAULT_IS_STRAY_ACCESS))
+        return 3;
+    if (fault_kind_has(kind, FAULT_IS_COST))
+        return 0;
+    return fault_kind_has(kind, FAULT_IS_DELIBERATE) ? 1 : 2;
 }
 
 static int compare_findings(const void *a, const void *b)
@@ -147,6 +185,8 @@ static int compare_findings(const void *a, const void *b)
     const struct finding *right = *(const struct finding *const *)b;
     int order = left->gone - right->gone;
     order = order ? order : (int)left->verdict - (int)right->verdict;
+    order = order ? order : right->by_data - left->by_data;
+    order = order ? order : severity_of(right) - severity_of(left);
     order = order ? order : strcmp(left->function, right->function);
     return order ? order : strcmp(left->id, right->id);
 }

@@ -12,13 +12,17 @@
 
 // From the gravest down.
 enum verdict {
-    VERDICT_BUG,       // Legal calls break the library.
-    VERDICT_HARDENING, // A NULL or an out-of-domain value that the library could refuse.
+    VERDICT_BUG,         // Legal calls break the library.
+    VERDICT_UNCONFIRMED, // Nothing shows that the caller is wrong, and too little that it is right.
+    VERDICT_HARDENING,   // A NULL or an out-of-domain value that the library could refuse.
     VERDICT_MISUSE,
     VERDICTS,
 };
 
 extern const char *const verdict_names[VERDICTS];
+
+// VERDICTS if there is none of this name.
+enum verdict verdict_named(const char *name);
 
 // The reproduction of a finding whose reproducer has not been tried.
 #define FINDING_UNBUILT "it was not built"
@@ -34,7 +38,10 @@ struct finding {
     uint32_t test_hash;      // Of that test's text when the fault was last seen; 0 if unknown.
     uint32_t test_line;      // Where the test then began.
     const char *source_name; // The reproducer's, unless that is repro.c.
-    const char *reason;      // One sentence.
+    const char *reason;      // The evidence for the verdict.
+    const char *blame;       // What the caller did, if that and not the place is the cause; or "".
+    struct words manual;     // "f: what its documentation says", for each function that it calls.
+    bool is_outdated;        // An earlier release gave the verdict.
     const char *symptom;     // "f read byte 7 of <0>, which has 7".
     struct stack stack;
     const char *rule;         // The line of the rule that the program breaks, or "".
@@ -60,7 +67,7 @@ struct unexamined_list {
 
 struct findings {
     struct arena arena;
-    struct finding **items; // Live before gone, then by verdict, function and id.
+    struct finding **items; // Live before gone, then the surest and the gravest first.
     uint32_t count;
 };
 

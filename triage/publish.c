@@ -60,14 +60,21 @@ bool publish_report(const struct finding *finding, const struct words *libraries
                             "counts:**\n\n");
         print_code(finding->unchecked, &out);
     }
-    buffer_format(&out, "**Verdict: %s.** %s\n\n", verdict_names[finding->verdict],
-                  finding->reason);
+    // The reason may quote the library's documentation, which is no Markdown of ours.
+    buffer_format(&out, "**Verdict: %s.**\n\n", verdict_names[finding->verdict]);
+    print_code(finding->reason, &out);
     if (finding->functions.count > 1)
         buffer_format(&out, "It is reached through `%s`.\n\n",
                       words_join(&arena, &finding->functions, "`, `"));
     if (*finding->rule) {
-        buffer_format(&out, "The program breaks this rule:\n\n");
+        buffer_format(&out, finding->verdict <= VERDICT_UNCONFIRMED
+                                ? "New programs avoid it by this rule:\n\n"
+                                : "The program breaks this rule:\n\n");
         print_code(finding->rule, &out);
+    }
+    if (finding->manual.count) {
+        buffer_format(&out, "## What the documentation says\n\n");
+        print_code(words_join(&arena, &finding->manual, "\n\n"), &out);
     }
     buffer_format(&out, "## What happens\n\n");
     print_stack(finding, &out);

@@ -205,6 +205,17 @@ static void move_to_caller(struct arena *arena, Dwarf_Die *unit, Dwarf_Die *inli
     frame->line = (uint32_t)number_in(inlined, DW_AT_call_line, 0);
 }
 
+static uint64_t stretch_around(Dwfl_Module *module, uint64_t address)
+{
+    Dwarf_Addr bias = 0, start = 0, end = 0;
+    Dwarf_CFI *table = dwfl_module_eh_cfi(module, &bias);
+    Dwarf_Frame *row = NULL;
+    if (table && dwarf_cfi_addrframe(table, address - bias, &row) == 0)
+        dwarf_frame_info(row, &start, &end, NULL);
+    free(row);
+    return end - start;
+}
+
 // The frames of one address: at least one.
 static struct stack look_up(struct arena *arena, const struct image *image, uint64_t offset)
 {
@@ -226,6 +237,8 @@ static struct stack look_up(struct arena *arena, const struct image *image, uint
     frame.function = nest.count ? name_of_entry(arena, &nest.functions[0]) : "";
     if (!*frame.function && image->module)
         frame.function = name_in_table(arena, image->module, offset);
+    if (!*frame.function && image->module)
+        frame.stretch = stretch_around(image->module, offset);
     ARENA_PUSH(arena, stack.frames, stack.count, frame);
     return stack;
 }

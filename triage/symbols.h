@@ -11,6 +11,9 @@ struct frame {
     uint32_t line;        // 0 when unknown.
     const char *module;
     uint64_t offset;
+    // For code with no name: the size of the stretch around it that one row of the unwind table
+    // covers. It tells functions apart, and stays when other code moves them.
+    uint64_t stretch;
     bool in_library;
 };
 

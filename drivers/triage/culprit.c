@@ -3,7 +3,6 @@
 #include "drivers/triage/culprit.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "drivers/build/rewrite.h"
 #include "drivers/frameworks.h"
 #include "gen/path.h"
@@ -110,10 +109,6 @@ struct culprit culprit_find(const struct suite *suite, const struct words *libra
         inner =
             kind == FAULT_STACK && cause_cycle(&cause->stack) ? cause_cycle(&cause->stack) : outer;
     cause->function = outer && *outer->function ? outer->function : "unknown";
-    cause->place = inner && *inner->function ? inner->function : cause->function;
-    cause->key = hash_text(cause->place, hash_text(fault_kind_name(kind), 0));
-    if (inner && !fault_kind_has(kind, FAULT_STOPS_ANYWHERE))
-        cause->key =
-            hash_number(inner->line || *inner->function ? inner->line : inner->offset, cause->key);
+    cause_locate(cause, inner, &run->fault, arena);
     return culprit;
 }

@@ -14,9 +14,10 @@
 
 static const char *id_in_hand(struct driver_triage *triage)
 {
-    const char *place = triage->culprit.cause.place, *last = strrchr(place, ':');
-    return cause_make_id(triage->arena, suite_plain_name(triage->arena, last ? last + 1 : place),
-                         triage->run.fault.kind, triage->culprit.cause.key);
+    const struct cause *cause = &triage->culprit.cause;
+    const char *stored = table_get(&triage->ids, cause->key), *last = strrchr(cause->place, ':');
+    const char *place = suite_plain_name(triage->arena, last ? last + 1 : cause->place);
+    return stored ? stored : cause_make_id(triage->arena, place, cause->kind, cause->key);
 }
 
 static enum triage_status load(void *state, const struct saved_fault *saved,
@@ -53,8 +54,8 @@ static enum fault_news recognise(void *state, const struct group *group, bool is
     *finding = archive_find(triage->archive, id_in_hand(triage));
     if (!*finding || (*finding)->gone || (*finding)->unchecked)
         return NEWS_MAJOR;
-    bool may_hide_bug =
-        (*finding)->verdict == VERDICT_HARDENING && triage->run.fault.kind != FAULT_TIMEOUT;
+    bool may_hide_bug = (*finding)->verdict != VERDICT_BUG && triage->culprit.is_in_library &&
+                        triage->run.fault.kind != FAULT_TIMEOUT;
     return may_hide_bug && *finding != known && !is_spent ? NEWS_MINOR : NEWS_NONE;
 }
 
@@ -62,7 +63,7 @@ static enum fault_news recognise(void *state, const struct group *group, bool is
 static bool judge(void *state, bool is_stored, struct finding *draft, struct error *error)
 {
     struct driver_triage *triage = state;
-    *draft = (struct finding){.id = id_in_hand(triage), .rule = ""};
+    *draft = (struct finding){.id = id_in_hand(triage)};
     judge_verdict(triage, draft);
     if (is_stored || !triage->culprit.is_in_library)
         return true;
@@ -92,6 +93,7 @@ static bool write_files(void *state, struct finding *draft, struct error *error)
     struct driver_triage *triage = state;
     struct variant variant;
     struct buffer text = {0};
+    table_put(&triage->ids, triage->culprit.cause.key, (void *)draft->id);
     realign_note_test(triage, draft);
     variant_read(&variant, triage->driver, &triage->input);
     bool done = (draft->verdict == VERDICT_MISUSE || check_reproducer(triage, draft, error)) &&
@@ -124,15 +126,17 @@ static enum recheck_result recheck(void *state, const struct finding *finding, s
         return RECHECK_UNTRIED;
     }
     if (strcmp(finding->kind, fault_kind_name(FAULT_TIMEOUT)) == 0 &&
-        !triage->archive->is_new_build)
+        !triage->archive->is_new_build && !finding->is_outdated)
         return RECHECK_SKIPPED;
     if (!judge_replay(triage, true, error))
         return RECHECK_FAILED;
     if (!realign_shows(triage, finding))
         return seek(triage, finding, error);
     struct finding now = {0};
+    table_put(&triage->ids, triage->culprit.cause.key, (void *)finding->id);
     realign_note_test(triage, &now);
-    return now.test_hash != finding->test_hash || archive_wants_reproducer(triage->archive, finding)
+    return now.test_hash != finding->test_hash || finding->is_outdated ||
+                   archive_wants_reproducer(triage->archive, finding)
                ? RECHECK_CHANGED
                : RECHECK_SAME;
 }
@@ -141,6 +145,7 @@ static void close_state(void *state)
 {
     struct driver_triage *triage = state;
     symbols_close(triage->symbols);
+    table_free(&triage->ids);
     buffer_free(&triage->input);
     test_run_free(&triage->run);
     driver_build_free(&triage->build);

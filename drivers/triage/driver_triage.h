@@ -12,6 +12,7 @@ struct driver_triage {
     struct driver_build build;
     struct symbols *symbols;
     struct words libraries; // The paths of those under test.
+    struct table ids;       // Of the stored findings, by the keys that their causes have now.
 
     // The input in hand, and how it ended:
     const struct suite_driver *driver;

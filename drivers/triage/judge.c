@@ -4,6 +4,7 @@
 #include "drivers/build/baseline.h"
 #include "drivers/build/slots.h"
 #include "runner/fault.h"
+#include "triage/grounds.h"
 
 #include <math.h>
 #include <signal.h>
@@ -182,26 +183,34 @@ static bool is_extreme(const struct source_site *site, const struct driver_slot 
            (real < 0 || real > LARGEST_PLAIN);
 }
 
-// Why it may be no bug, or NULL.
-static const char *find_doubt(const struct driver_triage *triage, bool has_extreme, bool has_zero)
+// The nearest program that works is the test itself, which vouches for the calls and their order.
+static struct grounds gather_grounds(const struct driver_triage *triage, bool has_number,
+                                     bool has_odd_number)
 {
-    if (triage->run.failure)
-        return "a check of the test had failed before, so the calls may not be legal";
-    if (triage->run.fault.kind == FAULT_TIMEOUT)
-        return "it takes more than 5 s, for which the test's own loops may be to blame";
-    if (triage->run.fault.kind == FAULT_MEMORY)
-        return "it comes of running out of memory";
-    if (triage->culprit.is_assertion)
-        return "it is the library's own assertion, which may state what a caller must keep to";
-    if (words_match(triage->culprit.cause.function, ACCESSORS))
-        return "it asks for an element, and may have to make sure first that there is one";
-    if (triage->run.fault.signal == SIGBUS)
-        return "it maps a file that is shorter than when the library last saw it";
-    if (has_zero && triage->run.fault.kind == FAULT_DIVIDE)
-        return "it needs 0 for a divisor, which the library could refuse";
-    return has_extreme
-               ? "it needs a number that is negative or huge, which the library could refuse"
-               : NULL;
+    const struct shared_fault *fault = &triage->run.fault;
+    const char *test = triage->build.suite->tests[triage->driver->test].name;
+    struct grounds grounds = {
+        .proof = arena_format(triage->arena, "The calls are those of the test %s, and only %s.",
+                              test, has_number ? "its constants differ" : "the data differs"),
+        .by_data = !has_number,
+    };
+    if (!triage->culprit.is_in_library)
+        grounds.breach = "The fault is in the test's own code, which counts on its constants.";
+    else if (has_odd_number)
+        grounds.oddity = "It needs a number that is negative, huge or a zero divisor, which the "
+                         "library could refuse.";
+    else if (words_match(triage->culprit.cause.function, ACCESSORS))
+        grounds.oddity = "The test asks for an element, and may have to make sure first that there "
+                         "is one.";
+    else if (triage->culprit.is_assertion && has_number)
+        grounds.oddity = "The library asserts a condition on a number, and could return an error.";
+    else if (triage->run.failure)
+        grounds.doubt = "But a check of the test had failed before, so the calls may not be legal.";
+    else if (fault->kind == FAULT_TIMEOUT)
+        grounds.doubt = "But the test's own loops may be what takes more than 5 s.";
+    else if (fault->signal == SIGBUS)
+        grounds.doubt = "But it maps a file that is shorter than when the library last saw it.";
+    return grounds;
 }
 
 void judge_verdict(struct driver_triage *triage, struct finding *finding)
@@ -221,19 +230,11 @@ void judge_verdict(struct driver_triage *triage, struct finding *finding)
     }
     finding->source_name = repro_name(suite, &variant);
     variant_free(&variant);
-    const char *doubt = find_doubt(triage, has_extreme, has_zero),
-               *test = suite->tests[triage->driver->test].name;
-    finding->verdict = doubt ? VERDICT_HARDENING : VERDICT_BUG;
-    if (!triage->culprit.is_in_library) {
-        finding->verdict = VERDICT_MISUSE;
-        doubt = "the fault is in the test's own code, which counts on its constants";
-    }
-    finding->by_data = !has_number;
-    finding->test = arena_format(triage->arena, "%s", test);
-    finding->reason =
-        doubt ? arena_format(triage->arena, "In the test %s, %s.", test, doubt)
-              : arena_format(triage->arena, "The calls are those of the test %s, and only %s.",
-                             test, has_number ? "its constants differ" : "the data differs");
+    uint32_t kind = triage->run.fault.kind;
+    struct grounds grounds =
+        gather_grounds(triage, has_number, has_extreme || (has_zero && kind == FAULT_DIVIDE));
+    grounds_weigh(&grounds, kind, triage->arena, finding);
+    finding->test = arena_format(triage->arena, "%s", suite->tests[triage->driver->test].name);
     cause_describe(&triage->culprit.cause, &triage->run.fault, triage->arena, finding);
     if (triage->run.fault.kind == FAULT_MEMORY)
         finding->symptom = arena_format(triage->arena, "%s ran out of memory", finding->function);
@@ -292,13 +293,9 @@ bool judge_reproducer(struct driver_triage *triage, const char *folder, struct f
     if (!build_reproducer(triage, folder, &is_built, error) ||
         (is_built && !run_reproducer(triage, folder, finding, error)))
         return false;
-    if (!is_built) {
+    if (!is_built)
         finding->reproduction = arena_format(triage->arena, "%s", error->text);
-    } else if (!finding->reproduced && finding->verdict == VERDICT_BUG) {
-        finding->verdict = VERDICT_HARDENING;
-        finding->reason = arena_format(
-            triage->arena, "The test %s does not fail so with these constants written in.",
-            finding->test);
-    }
+    else if (!finding->reproduced)
+        grounds_note_unreproduced(finding);
     return true;
 }

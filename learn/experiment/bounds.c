@@ -223,6 +223,9 @@ bool bounds_find_range(struct experiment *experiment, uint64_t least)
                                      ? NULL
                                      : experiment_find_error(experiment, &error);
     FOR_SITES (site, experiment) {
+        // A library that overruns a block of its own on much input has set that input no limit.
+        if (experiment->fault.kind == FAULT_HEAP_OVERFLOW && site_is_factor(experiment, site))
+            continue;
         if (!is_suspect(site) || (refuser && site->call == refuser->index) ||
             (site->kind != VALUE_READ && site->bits < least))
             continue;

@@ -421,6 +421,17 @@ const char *experiment_symptom(struct experiment *experiment)
     return buffer_finish(&text, &experiment->base.arena);
 }
 
+bool site_is_factor(const struct experiment *experiment, const struct site *site)
+{
+    for (uint32_t i = 0; i < experiment->base.count; i++) {
+        const struct stmt *array = experiment->base.stmts[i];
+        for (uint32_t j = 0; stmt_is_array(array) && j < array->operand_count; j++)
+            if (&array->operands[j]->value == site->value)
+                return true;
+    }
+    return false;
+}
+
 bool site_is_number(const struct site *site)
 {
     return site->type->kind == TYPE_INT && (site->kind == VALUE_INT || site->kind == VALUE_ZERO);

@@ -454,12 +454,13 @@ void lengths_refute_guess(struct experiment *experiment, const struct site *arra
                        "the array is accessed even when this says that it is empty");
 }
 
-// Gives one value to each integer that a rule makes the length of the gauge's array.
+// Gives one value to each integer that a rule or the program makes the length of the gauge's array.
 static void fix_lengths(struct gauge *gauge, uint64_t value)
 {
     FOR_SITES (number, gauge->experiment) {
+        bool follows = number->kind == VALUE_LENGTH && number->object == gauge->array->object;
         if (gauge->number_count < MOST_SETTINGS &&
-            length_rule(gauge->experiment, number, gauge->array)) {
+            (follows || length_rule(gauge->experiment, number, gauge->array))) {
             gauge->numbers[gauge->number_count] = number;
             gauge->settings[gauge->number_count++] = value;
         }

@@ -450,7 +450,7 @@ static bool find_setup(struct experiment *experiment, bool never_works, bool onl
 bool origins_find_setup(struct experiment *experiment)
 {
     // A call that undoes the harm of a guess is not one that every program needs.
-    if (fault_may_lack_arguments(&experiment->base, experiment->rules))
+    if (fault_find_guesser(&experiment->base, experiment->rules))
         return false;
     bool never_works = origins_never_works(experiment);
     return find_setup(experiment, never_works, true) || find_setup(experiment, never_works, false);

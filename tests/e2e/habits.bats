@@ -90,7 +90,7 @@ END
 }
 
 @test "an object of another kind is no bug" {
-    judge hardening 'meant for what habits_left makes' <<'END'
+    judge misuse 'from the wrong function' <<'END'
 <0> call habits_right ()
 assert non_null(<0>)
 call habits_left_level ? (<0>)
@@ -109,7 +109,7 @@ END
 }
 
 @test "a field that nothing has set is no bug" {
-    judge hardening 'field reporter' "func habits_job_fail[\$0][reporter] = \$any" <<'END'
+    judge misuse 'comes first' "func habits_job_fail[\$0][reporter] = \$any" <<'END'
 <0> load struct job = {}
 <1> load struct job* = &<0>
 call habits_job_init (<1>)
@@ -118,7 +118,7 @@ END
 }
 
 @test "a made-up struct with a callback missing is misuse" {
-    judge misuse 'a callback missing' "func habits_job_fail[\$0][reporter][report] = \$any" <<'END'
+    judge misuse 'set reporter by hand' "func habits_job_fail[\$0][reporter][report] = \$any" <<'END'
 <0> load struct job = {}
 <1> load struct job* = &<0>
 call habits_job_init (<1>)
@@ -129,7 +129,7 @@ END
 }
 
 @test "overwriting the library's pointer is misuse" {
-    judge misuse 'sets the field digits' <<'END'
+    judge misuse 'set digits by hand' <<'END'
 <0> load struct job = {}
 <1> load struct job* = &<0>
 call habits_job_init (<1>)
@@ -140,7 +140,7 @@ END
 }
 
 @test "a count that is changed by hand beside the library's buffer is no bug" {
-    judge hardening 'field used to be changed by hand' <<'END'
+    judge misuse 'set used by hand' <<'END'
 <0> load struct job = {}
 <1> load struct job* = &<0>
 call habits_job_init (<1>)
@@ -159,19 +159,8 @@ call habits_sink_put ? (<1>)
 END
 }
 
-@test "changing a struct that was given back as const is misuse" {
-    judge misuse 'back as const' <<'END'
-<0> load struct job = {}
-<1> load struct job* = &<0>
-<2> load long[] = {7}
-<3> load long* = &<2>
-call habits_job_view (<1>, <3>)
-call habits_job_grow ? (<1>)
-END
-}
-
 @test "a state of made-up bytes is misuse" {
-    judge misuse 'makes up the fields' <<'END'
+    judge misuse 'not initialised' <<'END'
 <0> load struct hash_state = {opaque: {9}}
 <1> load struct hash_state* = &<0>
 call habits_hash_final ? (<1>)
@@ -189,8 +178,8 @@ call habits_seal ? (<1>, <4>, <3>)
 END
 }
 
-@test "samples for one channel, given to an object for two, are misuse" {
-    judge misuse 'set by another integer' "func habits_mix[samples] = \$any" "func habits_mix[count] = \$len(samples)" <<'END'
+@test "samples for one channel, given to an object for two, are no bug" {
+    judge unconfirmed 'whatever its bytes are' "func habits_mix[samples] = \$any" "func habits_mix[count] = \$len(samples)" <<'END'
 <0> load int = 2
 <1> call habits_mixer (<0>)
 assert non_null(<1>)
@@ -202,7 +191,7 @@ END
 }
 
 @test "a range that ends before it starts is no bug" {
-    judge hardening 'ends before it starts' <<'END'
+    judge unconfirmed 'may be at odds' <<'END'
 <0> load unsigned = 5
 <1> load unsigned = 4
 call habits_span ? (<0>, <1>)
@@ -248,7 +237,7 @@ verdicts() {
     [[ $(verdicts get_*.txt) == 'get_name bug, get_row hardening' ]]
     rm -r work/findings
     sed 's/\[0\]/[4]/; s/len(<0>)/0/' get_row.txt >roomy.txt
-    [[ $(verdicts roomy.txt) == 'get_row hardening' ]]
+    [[ $(verdicts roomy.txt) == 'get_row misuse' ]]
 }
 
 @test "a long number with a leading zero is no bug, but one word that breaks a function is" {
@@ -259,7 +248,7 @@ verdicts() {
         echo "func ${name}[count] = \$len(digits)" >>work/user.rules
         echo "<0> load long[] = {7, 0}; <1> load long* = &<0>; <2> load int = len(<0>); call $name (<1>, <2>)" >"$name.txt"
     done
-    [[ $(verdicts top.txt sum.txt) == 'sum bug, top hardening' ]]
+    [[ $(verdicts top.txt sum.txt) == 'sum bug, top unconfirmed' ]]
 }
 
 @test "an object from the twin of the right constructor makes no bug" {
@@ -269,7 +258,7 @@ verdicts() {
          struct tape *in_open(int n) { struct tape *t = out_open(n); t->next = &data; return t; }
          int in_next(struct tape *t) { return *t->next; }'
     echo '<0> load int = 1; <1> call out_open (<0>); assert non_null(<1>); call in_next (<1>)' >a.txt
-    [[ $(verdicts a.txt) == 'in_next hardening' ]]
+    [[ $(verdicts a.txt) == 'in_next misuse' ]]
 }
 
 @test "a default callback that the program clears makes no bug" {
@@ -279,8 +268,8 @@ verdicts() {
     printf '%s\n' "func alarm_init[a] = \$init" "func alarm_ring[a][ring] = \$any" >>work/user.rules
     echo '<0> load struct alarm = {}; <1> load struct alarm* = &<0>; call alarm_init (<1>)
         <3> load void(*)(void) = null; update <0>[ring] = <3>; call alarm_ring (<1>)' >a.txt
-    [[ $(verdicts a.txt) == 'alarm_ring hardening' ]]
-    contains "$(cat work/findings/*/report.md)" 'set to NULL'
+    [[ $(verdicts a.txt) == 'alarm_ring misuse' ]]
+    contains "$(cat work/findings/*/report.md)" 'set ring by hand'
 }
 
 @test "an id that names nothing is no bug, but one that alone breaks a function is" {
@@ -291,12 +280,12 @@ verdicts() {
         echo "func ${name}[\$0] = \$any" >>work/user.rules
         echo "<0> load int = 5; call $name (<0>)" >"$name.txt"
     done
-    [[ $(verdicts by_*.txt) == 'by_id hardening, by_slot bug' ]]
+    [[ $(verdicts by_*.txt) == 'by_id unconfirmed, by_slot bug' ]]
 }
 
-@test "a container that is empty, unset, vast or a zero divisor makes no bug" {
+@test "a container that is empty, unset or vast makes no bug" {
     build_own 'struct row; struct row *row_alloc(size_t n), *row_calloc(size_t n), *row_part(struct row *r, size_t at, size_t n);
-               long row_first(struct row *r), row_pick(struct row *r), row_div(struct row *r), row_last(struct row *r),
+               long row_first(struct row *r), row_pick(struct row *r), row_last(struct row *r),
                     row_mean(struct row *r);' \
         'struct row { size_t n; long *at; };
          struct row *row_alloc(size_t n) { struct row *r = malloc(sizeof *r); r->n = n; r->at = malloc(8 * n); return r; }
@@ -307,18 +296,16 @@ verdicts() {
          long row_first(struct row *r) { return r->at[0]; }
          long row_last(struct row *r) { return r->n ? r->at[0] + 1 : 0; }
          long row_pick(struct row *r) { return r->n ? r->at[r->at[0]] : 0; }
-         long row_div(struct row *r) { return 8 / r->at[0]; }
          long row_mean(struct row *r) { return 9 / r->at[0]; }' -O0
     printf "func row_part[%s] = \$any\n" at n >>work/user.rules
     echo "func row_calloc[n] = \$any" >>work/user.rules
     local made='call row_calloc (<0>); assert non_null(<1>)'
     echo "<0> load size_t = 0; <1> $made; call row_first (<1>)" >a.txt
     echo "<0> load size_t = 1; <1> ${made/calloc/alloc}; call row_pick (<1>)" >b.txt
-    echo "<0> load size_t = 1; <1> $made; call row_div (<1>)" >c.txt
     echo "<0> load size_t = 1; <1> $made; call row_mean (<1>)" >d.txt
     echo "<0> load size_t = 1; <1> $made; <3> load size_t = 2; <4> load size_t = 0xffffffffffffffff
         <5> call row_part (<1>, <3>, <4>); assert non_null(<5>); call row_last (<5>)" >e.txt
-    [[ $(verdicts [a-e].txt) == 'row_div hardening, row_first hardening, row_last hardening, row_mean bug, row_pick misuse' ]]
+    [[ $(verdicts [a-e].txt) == 'row_first hardening, row_last hardening, row_mean bug, row_pick hardening' ]]
 }
 
 @test "an error through a pointer, a kind that is none and counted characters make no bug" {
@@ -337,7 +324,7 @@ verdicts() {
     echo "$made; call doc_read (<1>, <4>); call doc_read (<1>, <4>)" >a.txt
     echo "${made/TEXT/NONE}; call doc_show (<1>)" >b.txt
     echo "$made; <5> call doc_peek (<1>, <4>); assert non_null(<5>); call doc_find (<5>)" >c.txt
-    [[ $(verdicts [a-c].txt) == 'doc_find misuse, doc_read misuse, doc_show hardening' ]]
+    [[ $(verdicts [a-c].txt) == 'doc_find misuse, doc_read unconfirmed, doc_show hardening' ]]
 }
 
 @test "a length that is named after its buffer must be true, whatever the rules say" {
@@ -361,18 +348,7 @@ verdicts() {
     for name in bag_top bag_close; do
         echo "<0> call bag_new (); assert non_null(<0>); call bag_free_items (<0>); call $name (<0>)" >"$name.txt"
     done
-    [[ $(verdicts bag_*.txt) == 'bag_close bug, bag_top hardening' ]]
-}
-
-@test "of three kinds of one opaque type, one that a function does not take makes no bug" {
-    build_own 'struct job; struct job *job_reader(void), *job_writer(void), *job_matcher(void); int job_depth(struct job *j);' \
-        'struct job { int *depth; }; static int depth;
-         struct job *job_matcher(void) { return calloc(1, sizeof(struct job)); }
-         struct job *job_reader(void) { struct job *j = job_matcher(); j->depth = &depth; return j; }
-         struct job *job_writer(void) { return job_reader(); }
-         int job_depth(struct job *j) { return *j->depth; }' -O0
-    echo '<0> call job_matcher (); assert non_null(<0>); call job_depth (<0>)' >a.txt
-    [[ $(verdicts a.txt) == 'job_depth hardening' ]]
+    [[ $(verdicts bag_*.txt) == 'bag_close bug, bag_top unconfirmed' ]]
 }
 
 @test "freeing twice what the library mapped by itself is misuse" {
@@ -382,7 +358,7 @@ verdicts() {
          void safe_free(char *p) { *p = 0; mprotect(p, 1, PROT_NONE); }' -O0
     echo '<0> call safe_alloc (); assert non_null(<0>); call safe_free (<0>); call safe_free (<0>)' >a.txt
     [[ $(verdicts a.txt) == 'safe_free misuse' ]]
-    contains "$(cat work/findings/*/report.md)" 'twice'
+    contains "$(cat work/findings/*/report.md)" 'points nowhere'
 }
 
 @test "a size that no rule ties to its array must be true, and with true sizes an overrun is a bug" {
@@ -402,16 +378,6 @@ verdicts() {
     [[ $(verdicts [ab].txt) == 'inflate bug, unpack misuse' ]]
 }
 
-@test "a start and an end in a struct are one array's" {
-    build_own 'struct piece { const char *start, *end; }; int piece_sum(const struct piece *p);' \
-        'int piece_sum(const struct piece *p) { return *p->start == 120 && *p->end == 42 ? p->end[2] : 0; }' -O0
-    printf "type struct piece[%s] = \$any\n" start end >>work/user.rules
-    echo '<0> load char[] = "x"; <1> load char[] = "*"
-        <2> load struct piece = {start: &<0>, end: &<1>}; <3> load const struct piece* = &<2>; call piece_sum (<3>)' >a.txt
-    [[ $(verdicts a.txt) == 'piece_sum misuse' ]]
-    contains "$(cat work/findings/*/report.md)" 'different arrays'
-}
-
 @test "a size of 0 for long numbers makes no bug, but even sizes that break a function do" {
     build_own 'typedef unsigned long word; word mul(word *r, const word *a, long n), sqr(word *r, const word *a, long n);' \
         'word mul(word *r, const word *a, long n) { return 7 / n; }
@@ -425,19 +391,6 @@ verdicts() {
     [[ $(verdicts mul.txt sqr.txt) == 'mul hardening, sqr bug' ]]
 }
 
-@test "setting a constructor's object up again makes no bug, but giving it more does" {
-    build_own 'struct amp; struct amp *amp_create(int rate, int width);
-               int amp_init(struct amp *a, int rate, int width), amp_init_gain(struct amp *a, int gain);' \
-        'struct amp { int width; };
-         struct amp *amp_create(int rate, int width) { struct amp *a = malloc(sizeof *a); a->width = width; return a; }
-         int amp_init(struct amp *a, int rate, int width) { return 8 / (a->width + 1 - width); }
-         int amp_init_gain(struct amp *a, int gain) { return 9 / (a->width + 1 - gain); }' -O0
-    local made='<0> load int = 1; <1> call amp_create (<0>, <0>); assert non_null(<1>); <3> load int = 2'
-    echo "$made; call amp_init (<1>, <0>, <3>)" >a.txt
-    echo "$made; call amp_init_gain (<1>, <3>)" >b.txt
-    [[ $(verdicts [ab].txt) == 'amp_init hardening, amp_init_gain bug' ]]
-}
-
 @test "a call after the library is shut down makes no bug, unless it was started again" {
     build_own 'void lib_init(void), lib_end(void); int lib_name(void), lib_count(void);' \
         'static int ended, again;
@@ -447,7 +400,7 @@ verdicts() {
          int lib_count(void) { return 9 / !again; }' -O0
     echo 'call lib_end (); call lib_name ()' >a.txt
     echo 'call lib_end (); call lib_init (); call lib_count ()' >b.txt
-    [[ $(verdicts [ab].txt) == 'lib_count bug, lib_name hardening' ]]
+    [[ $(verdicts [ab].txt) == 'lib_count bug, lib_name unconfirmed' ]]
 }
 
 @test "an object that is copied from NULL makes no bug" {

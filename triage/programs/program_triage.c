@@ -1,6 +1,7 @@
 // A program's group is that of its cause, its API function and the rule that it breaks.
 #include "triage/programs/program_triage.h"
 
+#include "api/manual.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "gen/export/export.h"
@@ -22,29 +23,37 @@ static struct cause find_cause(struct program_triage *triage, struct arena *aren
     return cause;
 }
 
-// A misuse and a bug at one place are two findings, and so are misuses of two rules.
+// One mistake of the caller's is one finding, wherever it comes to light.
 static uint64_t key_of(const struct program_triage *triage, const struct finding *finding)
 {
-    return hash_text(finding->rule, hash_number(finding->verdict == VERDICT_MISUSE, triage->cause));
+    bool is_misuse = finding->verdict == VERDICT_MISUSE;
+    return *finding->blame ? hash_text(finding->blame, is_misuse) : triage->cause + is_misuse;
 }
 
 static enum triage_status load(void *state, const struct saved_fault *saved,
                                const struct buffer *bytes, struct error *error)
 {
     struct program_triage *triage = state;
-    struct judgement breach = {0};
     triage->original.size = 0;
+    triage->is_named = saved->is_named;
     triage->is_hang = saved->is_hang;
     triage->fit = stored_read(&triage->prog, &triage->earlier, saved->path, bytes, error);
     if (triage->fit == FIT_NOT)
         return TRIAGE_UNFIT;
     // A repaired program may break a rule about what is new, which has nothing to do with its
     // fault.
-    bool is_explained = verdict_by_rules(&triage->prog, triage->learner->rules, &breach) &&
-                        (triage->fit == FIT_EXACT ? saved->is_explainable : saved->was_explained);
-    triage->breach = hash_text(breach.reason, hash_text(breach.rule, 0));
+    struct arena arena = {0};
+    struct grounds breach;
+    const struct rule *rule = NULL;
+    bool is_explained =
+        verdict_by_rules(&triage->prog, triage->learner->rules, &arena, &breach, &rule) &&
+        (triage->fit == FIT_EXACT ? saved->is_explainable : saved->was_explained);
+    triage->breach = breach.blame ? hash_text(breach.blame, 0) : 0;
     // Where an integer's range ends is only inferred from a crash, which its maintainer should see.
-    if (is_explained && !breach.is_learned_range)
+    bool is_shown = (breach.oddity && rule->kind == RULE_RANGE && rule->source == SOURCE_FAULT) ||
+                    verdict_is_contested(rule, &arena);
+    arena_free(&arena);
+    if (is_explained && !is_shown)
         return TRIAGE_EXPLAINED;
     return is_explained && saved->is_hurried ? TRIAGE_PUT_OFF : TRIAGE_PENDING;
 }
@@ -83,7 +92,7 @@ static enum fault_news recognise(void *state, const struct group *group, bool is
     if (id && strcmp(id, (*finding)->id) == 0)
         return NEWS_NONE;
     *finding = group->finding;
-    if (*finding && ((*finding)->verdict == VERDICT_BUG || is_spent))
+    if (*finding && ((*finding)->verdict == VERDICT_BUG || is_spent) && !triage->is_named)
         return NEWS_NONE;
     return triage->replay.fault.kind == FAULT_TIMEOUT || table_get(&triage->judged, triage->cause)
                ? NEWS_MINOR
@@ -91,26 +100,85 @@ static enum fault_news recognise(void *state, const struct group *group, bool is
 }
 
 // Experiments need objects that work, which are fetched on first use.
-static struct judgement reach_verdict(struct program_triage *triage)
+static void fetch_objects(struct program_triage *triage)
 {
     struct learner *learner = triage->learner;
-    struct judgement judgement;
     unsigned run_flags = learner->run_flags;
     learner->run_flags = 0;
     if (!triage->has_objects)
         harvest_seeds(learner);
     triage->has_objects = true;
     learner->run_flags = run_flags;
-    verdict_reach(learner, &triage->prog, &triage->replay.fault, &judgement);
+}
+
+static void weigh(struct program_triage *triage, bool shrinks, struct finding *draft)
+{
+    struct arena arena = {0};
+    struct shared_fault *fault = &triage->replay.fault;
+    struct grounds grounds = verdict_reach(triage->learner, &triage->prog, fault, shrinks, &arena);
     // Shrinking was not patient, so what is left may be merely slow.
-    if (triage->replay.fault.kind == FAULT_TIMEOUT && judgement.verdict == VERDICT_BUG &&
-        !replay_program(learner, &triage->prog, true).faults)
-        judgement = (struct judgement){
-            .verdict = VERDICT_MISUSE,
-            .reason = "The call does end, in a time that grows with what it is asked to do."};
+    if (fault->kind == FAULT_TIMEOUT && !grounds.breach && !grounds.oddity &&
+        !replay_program(triage->learner, &triage->prog, true).faults)
+        grounds = (struct grounds){
+            .breach = "The call does end, in a time that grows with what it is asked to do."};
+    grounds_weigh(&grounds, fault->kind, &triage->archive->findings.arena, draft);
+    arena_free(&arena);
+}
+
+static bool is_same_program(const struct prog *one, const struct prog *other)
+{
+    struct buffer a = {0}, b = {0};
+    bool is_same = binary_encode(one, &a, NULL) && binary_encode(other, &b, NULL) &&
+                   a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    buffer_free(&a);
+    buffer_free(&b);
+    return is_same;
+}
+
+static void swap_program(struct program_triage *triage, struct prog *prog,
+                         struct shared_fault *fault)
+{
+    struct prog held = triage->prog;
+    struct shared_fault held_fault = triage->replay.fault;
+    triage->prog = *prog;
+    triage->replay.fault = *fault;
+    *prog = held;
+    *fault = held_fault;
+}
+
+// Shrinking may itself bring in a mistake, such as an empty array or a missing call. So the user is
+// blamed only for what is also wrong with the program as it was given.
+static void reach_verdict(struct program_triage *triage, struct finding *draft)
+{
+    struct prog given = {.api = triage->prog.api};
+    struct shared_fault fault = triage->replay.fault;
+    fetch_objects(triage);
+    prog_copy(&given, &triage->prog);
+    weigh(triage, true, draft);
+    if (triage->is_named && *draft->blame && !is_same_program(&given, &triage->prog)) {
+        struct finding whole = *draft;
+        swap_program(triage, &given, &fault);
+        weigh(triage, false, &whole);
+        if (whole.verdict < draft->verdict && !*whole.blame)
+            *draft = whole;
+        else
+            swap_program(triage, &given, &fault);
+    }
+    prog_free(&given);
     // A finding that names a rule must not be stored before it.
-    teach_save(learner);
-    return judgement;
+    teach_save(triage->learner);
+}
+
+static struct words quote_manual(const struct prog *prog, struct arena *arena)
+{
+    struct words quotes = {0};
+    for (uint32_t i = prog->count; i-- > 0;) {
+        const struct function *function = prog->stmts[i]->function;
+        const char *quote = function ? manual_quote(arena, function) : NULL;
+        if (quote)
+            words_add_once(arena, &quotes, arena_format(arena, "%s: %s", function->name, quote));
+    }
+    return quotes;
 }
 
 // The place is named by the library's symbols, and goes into a folder's name.
@@ -129,20 +197,23 @@ static bool judge(void *state, bool is_stored, struct finding *draft, struct err
     const struct shared_fault *fault = &triage->replay.fault;
     if (!is_stored)
         table_put(&triage->judged, triage->cause, triage);
-    struct judgement judgement = reach_verdict(triage);
+    triage->is_named &= !is_stored;
+    reach_verdict(triage, draft);
     if (!learner_works(triage->learner, error))
         return false;
     struct cause cause = find_cause(triage, arena);
     cause_describe(&cause, fault, arena, draft);
-    draft->verdict = judgement.verdict;
-    draft->reason = arena_format(arena, "%s", judgement.reason);
-    draft->rule = arena_format(arena, "%s", judgement.rule);
-    draft->by_data = judgement.by_data;
+    draft->manual = quote_manual(&triage->prog, arena);
     draft->denials = fault->denials;
     uint64_t key = key_of(triage, draft);
     draft->id = table_get(&triage->ids, key);
+    if (*draft->blame) {
+        const char *part = strrchr(draft->blame, ' ');
+        cause.place = arena_format(arena, "%.*s", (int)(part - draft->blame), draft->blame);
+        cause.kind = "caller";
+    }
     if (!draft->id)
-        draft->id = cause_make_id(arena, plain_place(arena, cause.place), fault->kind, key);
+        draft->id = cause_make_id(arena, plain_place(arena, cause.place), cause.kind, key);
     return true;
 }
 
@@ -156,10 +227,8 @@ static bool reproduce(struct program_triage *triage, struct finding *finding,
         return false;
     finding->reproduced = reproduction.reproduced;
     finding->reproduction = arena_format(arena, "%s", reproduction.outcome);
-    if (reproduction.is_conclusive && !finding->reproduced && finding->verdict == VERDICT_BUG) {
-        finding->verdict = VERDICT_HARDENING;
-        finding->reason = "Its C file does not reproduce it, so it is not shown to be a bug.";
-    }
+    if (reproduction.is_conclusive && !finding->reproduced)
+        grounds_note_unreproduced(finding);
     return true;
 }
 

@@ -13,7 +13,7 @@ struct program_triage {
     struct symbols *symbols;
     struct reproducer reproducer;
     struct earlier_apis earlier;
-    struct table ids;    // Of findings, by cause and broken rule.
+    struct table ids;    // Of findings, by cause or by blame.
     struct table judged; // The causes that have had a look.
     struct table faults; // The latest of each finding's own program, by its id.
     bool has_objects;    // The learner's pool has been filled.
@@ -22,8 +22,9 @@ struct program_triage {
     struct prog prog;
     enum fit fit;
     struct buffer original; // If it is a finding's own, what that has stored.
+    bool is_named;          // By the user.
     bool is_hang;           // It was saved as one.
-    uint64_t breach;        // A hash of the rule that it breaks, and how.
+    uint64_t breach;        // A hash of what a broken rule blames.
     struct replay replay;
     uint64_t cause;
 };

@@ -59,11 +59,12 @@ static bool is_gone(struct program_triage *triage, const struct finding *finding
 
 static bool needs_judging(struct program_triage *triage, const struct finding *finding)
 {
-    struct judgement judgement = {0};
-    verdict_by_rules(&triage->prog, triage->learner->rules, &judgement);
-    return finding->gone || triage->fit != FIT_EXACT ||
+    struct grounds grounds;
+    verdict_by_rules(&triage->prog, triage->learner->rules, &triage->archive->findings.arena,
+                     &grounds, NULL);
+    return finding->gone || finding->is_outdated || triage->fit != FIT_EXACT ||
            strcmp(finding->kind, fault_kind_name(triage->replay.fault.kind)) != 0 ||
-           strcmp(judgement.rule, finding->rule) != 0 ||
+           strcmp(grounds.rule, finding->rule) != 0 ||
            !file_exists(file_join(&triage->archive->findings.arena, finding->folder, "repro.c")) ||
            archive_wants_reproducer(triage->archive, finding);
 }
@@ -72,6 +73,7 @@ static bool needs_judging(struct program_triage *triage, const struct finding *f
 static bool needs_patience(const struct program_triage *triage, const struct finding *finding)
 {
     return strcmp(finding->kind, fault_kind_name(FAULT_TIMEOUT)) != 0 || finding->gone ||
+           finding->is_outdated ||
            (finding->verdict == VERDICT_BUG && triage->archive->is_new_build);
 }
 

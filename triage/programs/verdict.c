@@ -1,13 +1,11 @@
 #include "triage/programs/verdict.h"
 
+#include "api/manual.h"
 #include "learn/experiment/infer.h"
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
-#include "triage/doubts/doubts.h"
+#include "triage/judge/judge.h"
 #include "triage/programs/replay.h"
-
-#include <stdio.h>
-#include <string.h>
 
 // By the experiment's meter.
 #define SHRINK_SECONDS 1.5
@@ -15,6 +13,7 @@
 
 enum {
     MOST_ROUNDS = 5,
+    TRIES = 6,
 };
 
 // A library cannot check a range that ends at another place, such as a length.
@@ -23,26 +22,50 @@ static bool could_be_refused(const struct rule *rule)
     return rule && rule_has(rule, TRAIT_REFUSABLE) && rule->operands[1].kind == OPERAND_NUMBER;
 }
 
-bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judgement *judgement)
+// The rule's numbers are left out, as they differ from one campaign to the next.
+static const char *blame_of(const struct breach *breach, struct arena *arena)
+{
+    const struct rule *rule = breach->rule;
+    const struct function *function = breach->stmt->function;
+    if (rule && rule->kind == RULE_CONTEXT)
+        return arena_format(arena, "%s missing", rule->other->name);
+    if (rule && rule->record)
+        return arena_format(arena, "%s fields", rule->record->name);
+    if (rule && rule->function && rule->path.depth)
+        return arena_format(arena, "%s %u", rule->function->name, rule->path.steps[0]);
+    return arena_format(arena, "%s call", function ? function->name : "program");
+}
+
+bool verdict_is_contested(const struct rule *rule, struct arena *arena)
+{
+    return could_be_refused(rule) && rule->source == SOURCE_FAULT && rule->function &&
+           rule->path.depth == 1 &&
+           manual_find(arena, rule->function, (int)rule->path.steps[0],
+                       rule->kind == RULE_NON_NULL ? SAYS_NULL_OK : SAYS_TOLERANCE);
+}
+
+bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct arena *arena,
+                      struct grounds *grounds, const struct rule **rule)
 {
     struct breach breach;
+    *grounds = (struct grounds){.rule = ""};
     if (refine_check(prog, rules, &breach))
         return false;
-    *judgement = (struct judgement){.verdict = could_be_refused(breach.rule) ? VERDICT_HARDENING
-                                                                             : VERDICT_MISUSE};
-    judgement->is_learned_range = could_be_refused(breach.rule) &&
-                                  breach.rule->kind == RULE_RANGE &&
-                                  breach.rule->source == SOURCE_FAULT;
+    const struct function *function = breach.stmt->function;
+    const char *what =
+        arena_format(arena, "%s%s, %s", function ? "In the call of " : "In the program",
+                     function ? function->name : "", breach.why);
+    if (could_be_refused(breach.rule))
+        grounds->oddity = arena_format(arena, "%s, which the library could refuse.", what);
+    else
+        grounds->breach = arena_format(arena, "%s.", what);
     struct buffer line = {0};
     if (breach.rule)
         rule_print(breach.rule, &line);
-    snprintf(judgement->rule, sizeof judgement->rule, "%s", breach.rule ? buffer_text(&line) : "");
-    buffer_free(&line);
-    const struct function *function = breach.stmt->function;
-    snprintf(judgement->reason, sizeof judgement->reason, "%s%s, %s%s.",
-             function ? "In the call of " : "In the program", function ? function->name : "",
-             breach.why,
-             judgement->verdict == VERDICT_HARDENING ? ", which the library could refuse" : "");
+    grounds->rule = buffer_finish(&line, arena);
+    grounds->blame = blame_of(&breach, arena);
+    if (rule)
+        *rule = breach.rule;
     return true;
 }
 
@@ -63,65 +86,127 @@ static bool faults_when_mended(struct experiment *experiment)
     return false;
 }
 
-static void adopt_shrunk(struct experiment *experiment, struct prog *prog,
-                         struct shared_fault *fault)
+// A judgement in progress.
+struct hearing {
+    struct experiment experiment;
+    struct prog *prog;
+    struct shared_fault *fault;
+    bool shrinks;
+    struct arena *arena;
+    struct grounds grounds;
+    const struct rule *rule;
+};
+
+static void adopt(struct hearing *hearing)
 {
+    struct experiment *experiment = &hearing->experiment;
     experiment_allow(experiment, SHRINK_SECONDS);
-    replay_shrink(experiment, prog, fault);
-    experiment_adopt(experiment, prog, fault_call(fault, prog)->index, fault);
+    if (hearing->shrinks)
+        replay_shrink(experiment, hearing->prog, hearing->fault);
+    experiment_adopt(experiment, hearing->prog, fault_call(hearing->fault, hearing->prog)->index,
+                     hearing->fault);
     experiment_allow(experiment, EXPERIMENT_SECONDS);
 }
 
-static void take_base(const struct experiment *experiment, struct prog *prog,
-                      struct shared_fault *fault)
+static void take_base(struct hearing *hearing)
 {
-    prog_copy(prog, &experiment->base);
-    *fault = experiment->fault;
+    prog_copy(hearing->prog, &hearing->experiment.base);
+    *hearing->fault = hearing->experiment.fault;
+}
+
+static bool breaks_rule(struct hearing *hearing)
+{
+    struct experiment *experiment = &hearing->experiment;
+    experiment_begin(experiment);
+    return verdict_by_rules(&experiment->trial, experiment->rules, hearing->arena,
+                            &hearing->grounds, &hearing->rule);
 }
 
 // True if some rule, old or new, settles it.
-static bool settle_by_rules(struct experiment *experiment, struct prog *prog,
-                            struct shared_fault *fault, struct judgement *judgement)
+static bool settle_by_rules(struct hearing *hearing)
 {
+    struct experiment *experiment = &hearing->experiment;
     infer_review(experiment);
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        experiment_begin(experiment);
-        if (verdict_by_rules(&experiment->trial, experiment->learner->rules, judgement)) {
+        if (breaks_rule(hearing)) {
             if (!faults_when_mended(experiment))
                 return true;
-            take_base(experiment, prog, fault);
-            adopt_shrunk(experiment, prog, fault);
+            take_base(hearing);
+            adopt(hearing);
         }
         experiment_allow(experiment, EXPERIMENT_SECONDS);
         if (!infer(experiment))
             break;
     }
-    experiment_begin(experiment);
-    return verdict_by_rules(&experiment->trial, experiment->learner->rules, judgement);
+    return breaks_rule(hearing);
 }
 
-void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
-                   struct judgement *judgement)
+// No library is expected to refuse work that is merely large. It could refuse what is below zero.
+static bool asks_for_much(const struct hearing *hearing)
 {
-    if (!fault_call(fault, prog)) {
-        *judgement = (struct judgement){.verdict = VERDICT_MISUSE,
-                                        .reason = "The fault is in no call of the library."};
-        return;
-    }
-    struct experiment experiment;
+    if (!hearing->grounds.oddity || hearing->rule->kind != RULE_RANGE ||
+        !fault_kind_has(hearing->fault->kind, FAULT_IS_COST))
+        return false;
+    FOR_SITES (site, &hearing->experiment)
+        if (site_is_number(site) &&
+            experiment_rule(&hearing->experiment, site, RULE_RANGE) == hearing->rule &&
+            site_number(site) < hearing->rule->operands[0].number)
+            return false;
+    return true;
+}
+
+// The values that the judge has replaced are left over.
+static void drop_leftovers(struct hearing *hearing)
+{
+    struct experiment *experiment = &hearing->experiment;
+    experiment_allow(experiment, EXPERIMENT_SECONDS);
+    experiment_begin(experiment);
+    if (refine_prune(&experiment->trial, experiment->rules) &&
+        experiment->trial.count < experiment->base.count && experiment_run(experiment, 0) &&
+        experiment_faulted_alike(experiment))
+        experiment_adopt_fault(experiment, &experiment->trial, experiment->run);
+}
+
+static void call_judge(struct hearing *hearing)
+{
+    hearing->grounds = judge_fault(&hearing->experiment, hearing->arena);
+    if (hearing->shrinks)
+        drop_leftovers(hearing);
+    take_base(hearing);
+}
+
+// The rule stays, since it spares the campaign a fault that is now known.
+static void call_judge_without_rule(struct hearing *hearing)
+{
+    struct rules *rules = hearing->experiment.rules;
+    struct rule rule = *hearing->rule;
+    const char *line = hearing->grounds.rule;
+    rules_remove(rules, hearing->rule);
+    rules_index(rules);
+    call_judge(hearing);
+    rules_add(rules, &rule);
+    rules_index(rules);
+    hearing->grounds.rule = line;
+}
+
+struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
+                             bool shrinks, struct arena *arena)
+{
+    if (!fault_call(fault, prog))
+        return (struct grounds){.breach = "The fault is in no call of the library."};
+    struct hearing hearing = {.prog = prog, .fault = fault, .shrinks = shrinks, .arena = arena};
     double meter = 0;
-    experiment_open(&experiment, learner, 0);
-    experiment.meter = &meter;
-    adopt_shrunk(&experiment, prog, fault);
-    if (!settle_by_rules(&experiment, prog, fault, judgement)) {
-        experiment_allow(&experiment, EXPERIMENT_SECONDS);
-        doubts_question(&experiment, judgement);
-        take_base(&experiment, prog, fault);
-    } else if (fault_kind_has(fault->kind, FAULT_IS_COST)) {
-        // No library is expected to refuse work that is merely large.
-        if (judgement->verdict == VERDICT_HARDENING && !strstr(judgement->rule, "$non_zero"))
-            doubt_conclude(judgement, VERDICT_MISUSE,
-                           "The caller asked for this much time or memory.");
-    }
-    experiment_close(&experiment);
+    experiment_open(&hearing.experiment, learner, 0);
+    hearing.experiment.meter = &meter;
+    // So that a verdict does not depend on what was judged before it.
+    learner->rng.state = 0;
+    adopt(&hearing);
+    if (!settle_by_rules(&hearing))
+        call_judge(&hearing);
+    else if (asks_for_much(&hearing))
+        hearing.grounds.breach = "The caller asked for this much time or memory.";
+    else if (verdict_is_contested(hearing.rule, arena))
+        call_judge_without_rule(&hearing);
+    experiment_close(&hearing.experiment);
+    return hearing.grounds;
 }

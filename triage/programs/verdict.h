@@ -1,16 +1,23 @@
-// Whose fault is it? A fault is the library's only when every experiment that could show it to be
-// the caller's has failed to.
+// Whose fault is it? A rule that the program breaks decides, and otherwise the judge does.
 #ifndef TRIAGE_PROGRAMS_VERDICT_H
 #define TRIAGE_PROGRAMS_VERDICT_H
 
-#include "triage/doubts/doubt.h"
+#include "learn/learner.h"
+#include "triage/grounds.h"
 
-// Judges a program by the rules as they are. False if it keeps them.
-bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct judgement *judgement);
+// The texts of these grounds live in `arena`.
 
-// Shrinks the program, and judges it. It may become another that faults in the same place and is
-// more clearly legal. A misuse that no rule forbade teaches the learner one where it can.
-void verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
-                   struct judgement *judgement);
+// The rule that a program breaks, with `*grounds` set; `*rule` may be NULL. False if it keeps them.
+bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct arena *arena,
+                      struct grounds *grounds, const struct rule **rule);
+
+// Whether a rule, which may be NULL, was learned against a promise in the documentation.
+bool verdict_is_contested(const struct rule *rule, struct arena *arena);
+
+// Judges a program, which may become another that faults in the same place and is more clearly
+// legal. A misuse that no rule forbade teaches the learner one where it can. Unless `shrinks`, the
+// program keeps its calls and its values.
+struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
+                             bool shrinks, struct arena *arena);
 
 #endif

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# What earns each verdict, and how faults come down to findings.
+
+load common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# expect FILTER PROGRAM...: what holds of those programs' findings.
+expect() {
+    callfuzz triage work "${@:2}" --json | tee /dev/stderr | holds "$1"
+}
+
+# One function of each verdict.
+build_mixed() {
+    build_own 'int by_text(const char *text), by_null(const int *p); void always(void);' \
+        'int by_text(const char *text) { return text ? 8 / (*text != 33) : 0; }
+         int by_null(const int *p) { return *p; }
+         void always(void) { abort(); }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; call by_text (<1>)' >bug.txt
+    echo 'call always ()' >unconfirmed.txt
+    echo '<0> load const int* = null; call by_null (<0>)' >hardening.txt
+}
+
+@test "--fail-on names the mildest verdict that gives status 1" {
+    build_mixed
+    expect 'map(.verdict) == ["bug", "unconfirmed", "hardening"]' {hardening,unconfirmed,bug}.txt
+    run -0 callfuzz triage work unconfirmed.txt hardening.txt
+    contains "$output" '0 bugs, 1 unconfirmed, 1 hardening, 0 misuse'
+    run -1 callfuzz triage work unconfirmed.txt --fail-on unconfirmed
+    run -0 callfuzz triage work hardening.txt --fail-on unconfirmed
+    run -1 callfuzz triage work hardening.txt --fail-on hardening
+    run -1 callfuzz triage work bug.txt --fail-on hardening
+    local verb
+    for verb in triage fuzz; do
+        run -2 callfuzz "$verb" work --fail-on misuse
+        contains "$output" "takes bug, unconfirmed or hardening, and not 'misuse'"
+    done
+}
+
+@test "fuzz prints the findings that make it fail" {
+    build_own 'void always(void); int twice(int n);' \
+        'void always(void) { abort(); } int twice(int n) { return n > 9 ? 0 : 2 * n; }' -O0
+    run -1 callfuzz fuzz work -V 3 -s 1 --fail-on unconfirmed
+    contains "$output" 'unconfirmed  always-abort-'
+}
+
+@test "among bugs, those that data decides come first, and then the gravest" {
+    build_own 'int a_hole(int n), b_divide(const char *text), c_overrun(const char *text);' \
+        'int a_hole(int n) { return 8 / (n != 5); }
+         int b_divide(const char *text) { return text ? 8 / (*text != 33) : 0; }
+         int c_overrun(const char *text) { return text && *text == 33 ? text[2] : 0; }' -O0
+    echo '<0> load int = 5; call a_hole (<0>)' >a.txt
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; call b_divide (<1>)' >b.txt
+    sed s/b_divide/c_overrun/ b.txt >c.txt
+    expect 'all(.verdict == "bug") and map(.function) == ["c_overrun", "b_divide", "a_hole"]' [abc].txt
+}
+
+# id_of FUNCTION PADDING [FLAG]...: of the fault behind that function, in a new campaign.
+id_of() {
+    rm -rf work
+    build_own 'int first(const char *text), second(const char *text);' \
+        "$2
+         static __attribute__((noinline)) int shared(const char *text) { return 8 / (*text != 33); }
+         int first(const char *text) { return text ? 1 + shared(text) : 0; }
+         int second(const char *text) { return text ? 2 + shared(text) : 0; }" -O0 "${@:3}" >&2
+    echo "<0> load char[] = \"!\"; <1> load const char* = &<0>; call $1 (<1>)" >a.txt
+    callfuzz triage work a.txt --json | jq -r '.[0].id'
+}
+
+@test "an id depends on no line, address or route, also in a stripped library" {
+    local more=$'\n\nint more(int n) { return n > 3 ? n * n : 7; }\n\n' id
+    id=$(id_of first '')
+    [[ $id == shared-division-* && $(id_of second "$more") == "$id" ]]
+    id=$(id_of first '' -s)
+    [[ $id == libown-division-* && $(id_of second "$more" -s) == "$id" ]]
+}
+
+@test "one mistake of the caller's is one finding, wherever it comes to light" {
+    build_own 'struct row; struct row *row_new(int width); int row_mean(struct row *r), row_step(struct row *r);' \
+        'struct row { int width; };
+         struct row *row_new(int width) { struct row *r = malloc(sizeof *r); r->width = width; return r; }
+         int row_mean(struct row *r) { return 8 / r->width; }
+         int row_step(struct row *r) { return 9 % r->width; }' -O0
+    echo '<0> load int = 0; <1> call row_new (<0>); assert non_null(<1>); call row_mean (<1>)' >a.txt
+    sed s/row_mean/row_step/ a.txt >b.txt
+    expect 'length == 1 and (.[0] | .verdict == "hardening" and (.id | startswith("row_new-caller-"))
+        and (.functions | sort) == ["row_mean", "row_step"])' [ab].txt
+}
+
+@test "a call that works only after another is misuse, and teaches the order" {
+    build_own 'struct pad; struct pad *pad_new(void); void pad_lay(struct pad *p); int pad_top(struct pad *p);' \
+        'struct pad { int *top; }; static int sheet;
+         struct pad *pad_new(void) { return calloc(1, sizeof(struct pad)); }
+         void pad_lay(struct pad *p) { p->top = &sheet; }
+         int pad_top(struct pad *p) { return *p->top; }' -O0
+    echo '<0> call pad_new (); assert non_null(<0>); call pad_top (<0>)' >a.txt
+    expect '.[0].verdict == "misuse"' a.txt
+    grep -q '^ctx pad_top.* <- pad_lay //' work/learned.rules
+}
+
+@test "the documentation is quoted, a condition lowers a verdict, and a promise raises one" {
+    build_own '/* Counts the words. The `text` must be in lower case. */
+               int count(const char *text);
+               /* Gives an entry. Returns -1 if `index` is out of range. */
+               int promised(unsigned index);
+               int silent(unsigned index);' \
+        'static int *volatile table[2];
+         int count(const char *text) { return text ? 8 / (*text != 65) : 0; }
+         int promised(unsigned index) { return index < 2 ? 1 : *table[0]; }
+         int silent(unsigned index) { return index < 2 ? 1 : *table[1]; }' -O0
+    echo '<0> load char[] = "A"; <1> load const char* = &<0>; call count (<1>)' >a.txt
+    expect '.[0] | .verdict == "unconfirmed" and (.reason | contains("must be in lower case"))
+        and (.documentation[0] | startswith("count: Counts the words."))' a.txt
+    contains "$(cat work/findings/count-*/report.md)" '    count: Counts the words.'
+    echo '<0> load unsigned = 90000; call promised (<0>)' >b.txt
+    sed s/promised/silent/ b.txt >c.txt
+    expect 'map([.function, .verdict]) == [["promised", "bug"], ["silent", "hardening"]]' [bc].txt
+}
+
+@test "the user is not blamed for a mistake that shrinking made" {
+    build_own 'int share(int parts, const char *text);' \
+        'int share(int parts, const char *text) { return text ? 8 / (!!parts * (*text != 33)) : 0; }' -O0
+    echo '<0> load int = 3; <1> load char[] = "!"; <2> load const char* = &<1>; call share (<0>, <2>)' >a.txt
+    echo "func share[parts] = \$any" >>work/user.rules
+    expect '.[0] | .verdict == "bug" and .by_data' a.txt
+}
+
+@test "input that is merely long is a bug, and a private function makes none" {
+    build_own 'int keep(const char *text), other(void), more(void), _keep(const char *text);' \
+        'int keep(const char *text) { return text ? 8 / (strlen(text) < 20) : 0; }
+         int _keep(const char *text) { return text ? 9 / (*text != 97) : 0; }
+         int other(void) { return 0; } int more(void) { return 0; }' -O0
+    echo '<0> load char[] = "aaaaaaaaaaaaaaaaaaaaaaaa"; <1> load const char* = &<0>; call keep (<1>)' >a.txt
+    sed s/keep/_keep/ a.txt >b.txt
+    expect 'map([.function, .verdict]) == [["keep", "bug"], ["_keep", "hardening"]]' [ab].txt
+}

@@ -1,0 +1,159 @@
+// An ordinary number that the fault needs is either one that the library must cope with, or lies
+// outside a domain that only its documentation knows.
+#include "triage/judge/inquiry.h"
+
+#include "learn/experiment/numbers.h"
+#include "learn/vouch.h"
+
+enum {
+    MOST_ALTERNATIVES = 16,
+};
+
+const char *choices_vouch(struct inquiry *inquiry, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    bool is_null = site->type->kind == TYPE_POINTER && site->kind == VALUE_ZERO;
+    const char *promise =
+        site->path.depth == 1
+            ? manual_find(inquiry->arena, experiment_function(experiment, site),
+                          (int)site->path.steps[0], is_null ? SAYS_NULL_OK : SAYS_TOLERANCE)
+            : NULL;
+    if (promise)
+        return arena_format(inquiry->arena, "the documentation says: \"%s\"", promise);
+    const struct function *function = experiment_function(experiment, site);
+    if (is_null ? vouch_for_null(experiment->learner, function, &site->path)
+                : type_is_integer(site->type) &&
+                      vouch_for_number(experiment->learner, function, &site->path, site->bits))
+        return "a recorded test passes that too";
+    if (!type_is_integer(site->type) || type_is_sentinel(site->type, (int64_t)site->bits))
+        return NULL;
+    if (numbers_is_named(experiment, site, site->bits))
+        return "the header names that value";
+    if (site->bits && experiment->fault.kind == FAULT_HEAP_OVERFLOW &&
+        site_is_factor(experiment, site))
+        return "that is only how much input there is";
+    return numbers_slips_check(experiment, site) ? "the library's own check lets that value by"
+                                                 : NULL;
+}
+
+// How the other values that the header names fare. Flags are tried bit by bit.
+static struct tally try_named(struct inquiry *inquiry, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    struct tally tally = {0};
+    uint64_t flags = numbers_named_flags(experiment, site);
+    for (uint64_t left = flags; left; left &= left - 1) {
+        uint64_t bit = left & -left;
+        tally_add(&tally,
+                  inquiry_try_number(inquiry, site, site->bits & bit ? site->bits ^ bit : bit));
+    }
+    const struct members *names = site->type->kind == TYPE_ENUM ? site->type->canon->members : NULL;
+    uint32_t count = flags   ? 0
+                     : names ? MIN_OF(names->count, MOST_ALTERNATIVES)
+                             : MOST_ALTERNATIVES;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t bits = names ? (uint64_t)names->items[i * names->count / count].value
+                              : site->bits + i - MOST_ALTERNATIVES / 2;
+        if (numbers_is_named(experiment, site, bits))
+            tally_add(&tally, inquiry_try_number(inquiry, site, bits));
+    }
+    return tally;
+}
+
+// A mode that an earlier call sets makes a variant of its object, which the last call may not take.
+static bool ask_mode(struct inquiry *inquiry, const struct site *site, struct tally others)
+{
+    struct experiment *experiment = inquiry->experiment;
+    const char *name = inquiry_name(inquiry, site);
+    if (!others.works)
+        return false;
+    if (site->call == experiment->call->index)
+        return inquiry_prove(inquiry, site,
+                             "The call works with another choice for %s, and this "
+                             "one is as legal.",
+                             name);
+    return others.works + others.idles <= others.faults + 1 &&
+           inquiry_oddity(inquiry, site,
+                          "%s works only in some of the modes that %s sets, and "
+                          "could refuse the others.",
+                          experiment->call->function->name, name);
+}
+
+// Whether 0 works, and all else faults at one and the same address, as no index would.
+static bool is_switch(struct inquiry *inquiry, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    if (site->bits != 1 ||
+        fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE | FAULT_IS_COST))
+        return false;
+    const struct shared_fault *fault = &experiment->fault;
+    for (uint64_t bits = 2; bits < ORDINARY; bits *= 16) {
+        if (inquiry_try_number(inquiry, site, bits) != EFFECT_SAME)
+            return false;
+        const struct shared_fault *seen = &experiment->run->fault;
+        if (fault->kind == FAULT_NULL
+                ? seen->address != fault->address
+                : seen->object_offset != fault->object_offset || fault->kind == FAULT_SEGV)
+            return false;
+    }
+    return true;
+}
+
+static bool ask_plain(struct inquiry *inquiry, const struct site *site)
+{
+    const char *name = inquiry_name(inquiry, site);
+    uint64_t number = site->bits;
+    enum effect below = number ? inquiry_try_number(inquiry, site, number - 1) : EFFECT_UNTOLD;
+    enum effect above = inquiry_try_number(inquiry, site, number + 1);
+    struct tally others = {0};
+    tally_add(&others, below);
+    tally_add(&others, above);
+    const uint64_t further[] = {1, 2, 8, 64};
+    for (size_t i = 0; i < COUNT_OF(further); i++)
+        tally_add(&others, inquiry_try_number(inquiry, site, further[i]));
+    if (!others.works)
+        return false;
+    if (number > 1 && below >= EFFECT_IDLE && above >= EFFECT_IDLE && !others.faults)
+        return inquiry_prove(inquiry, site,
+                             "It needs %llu for %s, and the numbers around that work.",
+                             (unsigned long long)number, name);
+    const char *voucher = choices_vouch(inquiry, site);
+    if (voucher)
+        return inquiry_prove(inquiry, site, "It needs %llu for %s, and %s.",
+                             (unsigned long long)number, name, voucher);
+    if (is_switch(inquiry, site))
+        return ask_mode(inquiry, site, (struct tally){.works = 2});
+    return inquiry_oddity(inquiry, site,
+                          "It needs a number such as %llu for %s, which nothing "
+                          "vouches for and the library could refuse.",
+                          (unsigned long long)number, name);
+}
+
+bool choices_ask(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    struct grounds before = inquiry->grounds, proved = {0};
+    bool has_plain = false;
+    FOR_SITES (site, experiment) {
+        if (!type_is_integer(site->type) || (site->kind != VALUE_INT && site->kind != VALUE_ZERO))
+            continue;
+        bool is_named =
+            site->type->kind == TYPE_ENUM || numbers_is_named(experiment, site, site->bits);
+        if (!(is_named ? ask_mode(inquiry, site, try_named(inquiry, site))
+                       : ask_plain(inquiry, site)))
+            continue;
+        // Every number that it needs must be legal.
+        if (!inquiry->grounds.proof)
+            return true;
+        // Two numbers that must each be just so may break a relation between them.
+        bool is_plain = !is_named && !choices_vouch(inquiry, site);
+        if (is_plain && has_plain)
+            inquiry_doubt(inquiry, "But it needs another number too, and the two may be at odds.");
+        has_plain |= is_plain;
+        proved = proved.proof && !inquiry->grounds.doubt ? proved : inquiry->grounds;
+        inquiry->grounds = before;
+    }
+    if (proved.proof)
+        inquiry->grounds = proved;
+    return proved.proof;
+}

@@ -1,0 +1,101 @@
+// What the judge's questions share: trials of the faulting program, and ways to note the answers.
+#ifndef TRIAGE_JUDGE_INQUIRY_H
+#define TRIAGE_JUDGE_INQUIRY_H
+
+#include "api/manual.h"
+#include "learn/experiment/experiment.h"
+#include "triage/grounds.h"
+
+enum {
+    TRIES = 6,
+    ORDINARY = 4096, // No integer up to this is odd for its size alone.
+};
+
+struct inquiry {
+    struct experiment *experiment;
+    struct arena *arena;
+    struct grounds grounds;
+    uint32_t edges; // That the last call covered until it faulted; 0 until that is needed.
+};
+
+// What a change did to the last call.
+enum effect {
+    EFFECT_UNTOLD, // The program did not get there.
+    EFFECT_SAME,   // It faulted as before.
+    EFFECT_OTHER,  // It faulted in another way.
+    EFFECT_IDLE,   // It failed, or returned long before the place of the fault.
+    EFFECT_WORKS,
+};
+
+struct tally {
+    unsigned works, idles, faults;
+};
+
+// Runs the trial, with events.
+enum effect inquiry_try(struct inquiry *inquiry);
+// The same once the trial keeps the rules.
+enum effect inquiry_try_refined(struct inquiry *inquiry);
+// Runs the base with another integer.
+enum effect inquiry_try_number(struct inquiry *inquiry, const struct site *site, uint64_t bits);
+void tally_add(struct tally *tally, enum effect effect);
+// Whether faults are the exception.
+bool tally_is_clean(struct tally tally);
+
+// Runs the base with events, for `experiment_event`.
+void inquiry_observe(struct inquiry *inquiry);
+// Gives the site a new value in the trial, a plain one in the first attempts.
+bool inquiry_replace(struct inquiry *inquiry, const struct site *site, int attempt);
+// The sort of an argument that the library makes or sets up; else NULL.
+const struct sort *inquiry_sort(const struct inquiry *inquiry, const struct site *site);
+// "argument 1 (size) of f".
+const char *inquiry_name(struct inquiry *inquiry, const struct site *site);
+
+// Each of these notes a sentence in the grounds, and gives true. The first two put the blame on a
+// site's argument, or without a site on the last call.
+#define SENTENCE __attribute__((format(printf, 3, 4)))
+bool inquiry_breach(struct inquiry *inquiry, const struct site *site, const char *format,
+                    ...) SENTENCE;
+bool inquiry_oddity(struct inquiry *inquiry, const struct site *site, const char *format,
+                    ...) SENTENCE;
+// A condition that the documentation sets for the site, if there is one, becomes a doubt.
+bool inquiry_prove(struct inquiry *inquiry, const struct site *site, const char *format,
+                   ...) SENTENCE;
+#undef SENTENCE
+// Only the first doubt is kept.
+void inquiry_doubt(struct inquiry *inquiry, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Quotes as a doubt what the documentation says in this way, if it does.
+void inquiry_consult(struct inquiry *inquiry, const struct function *function, int argument,
+                     enum saying saying);
+
+// The questions, by file. Each gives true once the grounds are settled.
+
+// origins.c: does it need something that the program made up in the library's place?
+bool origins_ask(struct inquiry *inquiry);
+// For a call that works with nothing: is that for want of a value that cannot be made up?
+bool origins_ask_ignorance(struct inquiry *inquiry);
+// oddities.c: does it need NULL, or a number that is far from ordinary?
+bool oddities_ask(struct inquiry *inquiry);
+// history.c: had a call failed, or was an object released or given away before?
+bool history_ask(struct inquiry *inquiry);
+// sizes.c: if the caller's memory is overrun, was the library told where it ends?
+bool sizes_ask(struct inquiry *inquiry);
+// inputs.c: does it work with other bytes; with fewer repeats?
+bool inputs_ask_bytes(struct inquiry *inquiry);
+bool inputs_ask_repeats(struct inquiry *inquiry);
+// assertions.c: does the function assert a condition that its caller was to keep?
+bool assertions_ask(struct inquiry *inquiry);
+// choices.c: does it work with another number, and does anything vouch for this one?
+bool choices_ask(struct inquiry *inquiry);
+// Why the site's value is one that the library must cope with, as a clause; else NULL.
+const char *choices_vouch(struct inquiry *inquiry, const struct site *site);
+// states.c: does the call work on other objects, or after one more call?
+bool states_ask(struct inquiry *inquiry);
+// Raises a doubt if a NULL is followed for want of a call that opens or sets up an object.
+void states_doubt_readiness(struct inquiry *inquiry);
+// How the last call fares on the library's objects at large, each distinct outcome counting once.
+struct tally states_survey(struct inquiry *inquiry);
+// Whether an object is of another variant than the one that a call is meant for.
+bool states_ask_variant(struct inquiry *inquiry, bool in_last_call);
+
+#endif

@@ -1,0 +1,61 @@
+#include "triage/judge/judge.h"
+
+#include "triage/judge/inquiry.h"
+
+// By the experiment's meter.
+#define QUESTION_SECONDS 2.0
+
+static bool ask_declarations(struct inquiry *inquiry)
+{
+    const struct experiment *experiment = inquiry->experiment;
+    const struct function *last = experiment->call->function;
+    if (experiment->fault.kind == FAULT_EXPECTED)
+        return inquiry_prove(
+            inquiry, NULL, "Legal calls make %s give a result that an assert forbids.", last->name);
+    if (experiment->fault.kind == FAULT_ABORT && last->noreturn)
+        return inquiry_breach(inquiry, NULL, "%s is declared not to return.", last->name);
+    for (uint32_t i = 0; i < experiment->base.count; i++) {
+        const struct function *function = experiment->base.stmts[i]->function;
+        if (function && (function->privacy || function->is_internal || function->deprecated)) {
+            inquiry_oddity(inquiry, NULL, "It needs %s, which is %s.", function->name,
+                           function->deprecated ? "deprecated" : "not meant for applications");
+            inquiry->grounds.blame = arena_format(inquiry->arena, "%s call", function->name);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool ask_earlier_variant(struct inquiry *inquiry)
+{
+    return states_ask_variant(inquiry, false);
+}
+
+struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
+{
+    static bool (*const questions[])(struct inquiry *) = {
+        // What can blame the caller,
+        ask_declarations,
+        origins_ask,
+        history_ask,
+        oddities_ask,
+        ask_earlier_variant,
+        sizes_ask,
+        // and what can clear it.
+        inputs_ask_bytes,
+        assertions_ask,
+        inputs_ask_repeats,
+        choices_ask,
+        states_ask,
+        origins_ask_ignorance,
+    };
+    struct inquiry inquiry = {experiment, arena, .grounds = {0}};
+    bool is_settled = false;
+    for (size_t i = 0; !is_settled && i < COUNT_OF(questions); i++) {
+        experiment_allow(experiment, QUESTION_SECONDS);
+        is_settled = questions[i](&inquiry);
+    }
+    if (inquiry.grounds.proof && !inquiry.grounds.doubt)
+        states_doubt_readiness(&inquiry);
+    return inquiry.grounds;
+}
