@@ -16,6 +16,14 @@ logged() {
     die "that step failed; its whole output is in $log"
 }
 
+require_packages() {
+    local package
+    for package; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q ' installed' ||
+            die "as root, run: apt-get install $*"
+    done
+}
+
 private_apt() {
     apt-get -o Dir::Etc::sourcelist="$work/apt/sources.list" -o Dir::Etc::sourceparts=- \
         -o Dir::State::lists="$work/apt/lists" -o Dir::Cache="$work/apt/cache" \

@@ -64,8 +64,7 @@ survey() {
     local name=$1 package header links dir=$work/survey/$1 status=0 flags=() link start
     read -r _ package header links < <(grep "^$name " <<<"$LIBRARIES$FURTHER") ||
         die "no library is called '$name'"
-    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q ' installed' ||
-        die "as root, run: apt-get install $(awk '{ printf "%s ", $2 }' <<<"$LIBRARIES$FURTHER")"
+    require_packages "$package"
     for link in ${links:-$name}; do
         flags+=(-l "$link")
     done
