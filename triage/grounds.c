@@ -6,18 +6,16 @@ static enum verdict weigh(const struct grounds *grounds, uint32_t kind, struct a
     *reason = grounds->breach ? grounds->breach : grounds->oddity;
     if (*reason)
         return grounds->breach ? VERDICT_MISUSE : VERDICT_HARDENING;
-    // Few libraries promise to stay within any amount.
-    if (kind == FAULT_MEMORY) {
-        *reason = "The library allocates as much as its input says, with no limit.";
-        return VERDICT_HARDENING;
-    }
-    if (grounds->proof && grounds->doubt)
-        *reason = arena_format(arena, "%s %s", grounds->proof, grounds->doubt);
+    const char *doubt = grounds->doubt;
+    if (!doubt && kind == FAULT_MEMORY)
+        doubt = "But few libraries promise to stay within any amount of memory.";
+    if (grounds->proof && doubt)
+        *reason = arena_format(arena, "%s %s", grounds->proof, doubt);
     else if (grounds->proof || grounds->gap)
         *reason = grounds->proof ? grounds->proof : grounds->gap;
     else
         *reason = "No similar program was found in which the call works.";
-    return grounds->proof && !grounds->doubt ? VERDICT_BUG : VERDICT_UNCONFIRMED;
+    return grounds->proof && !doubt ? VERDICT_BUG : VERDICT_UNCONFIRMED;
 }
 
 void grounds_weigh(const struct grounds *grounds, uint32_t kind, struct arena *arena,

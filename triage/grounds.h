@@ -14,7 +14,7 @@ struct grounds {
 
     const char *gap; // Why there is no proof, if more is known than that nothing near works.
 
-    const char *blame; // With the first two: the function or type, a space, and the part of it.
+    const char *blame; // As in judge/blame.h, if that and not the place of the fault is its cause.
     const char *rule;  // The line of the rule that is broken.
     bool by_data;      // The difference is in input bytes alone.
 };

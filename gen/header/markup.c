@@ -23,6 +23,7 @@ struct reading {
     struct buffer paragraph;
     uint32_t entries; // How many @param there were.
     bool in_code;
+    bool in_conditions; // Under @pre or @assert, where a line of code is a condition.
     const char *copied;
 };
 
@@ -138,6 +139,17 @@ static const char *begin_entry(struct reading *reading, const char *at)
     return at + (*at && strchr(":-", *at) && at[1] == ' ');
 }
 
+// For a piece of code on one line. That a pointer is not NULL goes without saying.
+static const char *read_condition(struct reading *reading, const char *code, const char *end)
+{
+    const char *text = arena_format(&reading->arena, "%.*s", (int)(end - code), code);
+    begin(reading, reading->usual);
+    if (reading->in_conditions && !words_match(text, "*!=?NULL?"))
+        put_line(reading, arena_format(&reading->arena, "Precondition:%s", text));
+    begin(reading, reading->usual);
+    return "";
+}
+
 // Gives the rest of the line, or NULL if it starts with no command that starts a paragraph.
 static const char *read_command(struct reading *reading, const char *line)
 {
@@ -147,6 +159,10 @@ static const char *read_command(struct reading *reading, const char *line)
         return NULL;
     if (strcmp(word, "param") == 0)
         return begin_entry(reading, rest);
+    const char *end = strcmp(word, "code") == 0 ? strstr(rest, "endcode") : NULL;
+    if (end)
+        return read_condition(reading, rest, end - 1);
+    reading->in_conditions = words_match(word, "pre assert");
     bool is_kept = words_match(word, "brief short details note warning attention remark* pre post "
                                      "par return* retval result internal private deprecated li");
     begin(reading, is_kept ? reading->usual : NULL);

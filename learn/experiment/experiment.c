@@ -421,6 +421,11 @@ const char *experiment_symptom(struct experiment *experiment)
     return buffer_finish(&text, &experiment->base.arena);
 }
 
+struct stmt *site_argument(const struct experiment *experiment, const struct site *site)
+{
+    return stmt_object(experiment->base.stmts[site->call]->operands[site->path.steps[0]]);
+}
+
 bool site_is_factor(const struct experiment *experiment, const struct site *site)
 {
     for (uint32_t i = 0; i < experiment->base.count; i++) {

@@ -131,6 +131,8 @@ const struct function *experiment_function(const struct experiment *experiment,
 // "f read address 0x8", for evidence. It lasts as long as the base.
 const char *experiment_symptom(struct experiment *experiment);
 
+// What the argument that the site is in stands for, as by stmt_object.
+struct stmt *site_argument(const struct experiment *experiment, const struct site *site);
 // Whether the site is an integer by which the program sizes an array, so an amount of input.
 bool site_is_factor(const struct experiment *experiment, const struct site *site);
 // An integer that the program chose freely.

@@ -58,8 +58,8 @@ END
              volatile unsigned wrong = !data || size < 24;
              for (size_t i = 0; data && size >= 24 && i < 24; i++) wrong |= data[i] ^ at(i);
              if (!wrong) abort(); return 0; }'
-    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
-    contains "$output" unseal-abort
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1 --fail-on unconfirmed
+    contains "$output" 'unseal aborted'
 }
 
 @test "a moved cursor, another family's struct and a misread callback make no bug" {
@@ -78,8 +78,8 @@ END
     echo '<0> load struct job = {}; <1> load struct job* = &<0>; call job_init (<1>); call job_back_run (<1>)' >b.txt
     echo '<0> load char[] = "a"; <1> load void(*)(void*,size_t) = callback reads <0>; call skip (<1>)' >c.txt
     run -0 callfuzz triage work a.txt b.txt c.txt
-    contains "$output" 'next has moved the pointer on'
-    contains "$output" 'named to go with job_back_init'
+    contains "$output" 'left the length'
+    contains "$output" 'aborts on purpose'
     contains "$output" 'may break its contract'
 }
 
@@ -110,7 +110,7 @@ END
     echo '<0> load char[2] = "ab"; <1> load char* = &<0>; <2> load int = len(<0>); call name (<1>, <2>)' >d.txt
     echo '<0> load unsigned = 0; call spin (<0>)' >e.txt
     echo '<0> call doc_new (); <1> call doc_new (); <2> call page_new (<1>); call doc_show (<0>, <2>)' >f.txt
-    for pair in 'a:anything to work on' 'b:changed the length' 'c:terminator' 'd:terminator' 'e:is 0' 'f:two objects are unrelated'; do
+    for pair in 'a:aborts on purpose' 'b:left the length' 'c:how small' 'd:whatever its bytes' 'e:is 0' 'f:two objects are unrelated'; do
         rm -rf work/findings
         run -0 callfuzz triage work "${pair%%:*}.txt"
         contains "$output" "${pair#*:}"
@@ -149,7 +149,7 @@ END
     holds 'map({(.function): .verdict}) | add == {boot: "misuse", save: "misuse", scan: "misuse", load: "bug"}' <<<"$output"
 }
 
-@test "a bound that some bytes exceed is a bug, as is an overrun of a length that was only lowered" {
+@test "a bound that some bytes exceed is a bug, and a length that was only lowered is no misuse" {
     build_own 'size_t pack_bound(size_t size); void pack(char *out, const char *data, size_t size); void save(char *out, size_t *size);' \
         'size_t pack_bound(size_t size) { return size + 4; }
          void pack(char *out, const char *data, size_t size) {
@@ -165,7 +165,7 @@ END
     echo '<0> load char[4] = {}; <1> load char* = &<0>; <2> load size_t = len(<0>); <3> load size_t* = &<2>
         call save (<1>, <3>); call save (<1>, <3>)' >b.txt
     run -1 --separate-stderr callfuzz triage work a.txt b.txt --json
-    holds 'map({(.function): .verdict}) | add == {pack: "bug", save: "bug"}' <<<"$output"
+    holds 'map({(.function): .verdict}) | add == {pack: "bug", save: "unconfirmed"}' <<<"$output"
 }
 
 @test "an unterminated array in a struct that the library has kept makes no bug" {
@@ -175,7 +175,7 @@ END
     echo '<0> load struct head = {}; <1> load struct head* = &<0>; call keep (<1>); <2> load unsigned char[2] = "ab"
         <3> load const unsigned char* = &<2>; update <0>[name] = <3>; call measure ()' >a.txt
     run -0 callfuzz triage work a.txt
-    contains "$output" 'that the library has kept'
+    contains "$output" 'whose size it was not given'
 }
 
 @test "the caller's own cookie, handed back and taken for a handle, makes no bug" {
@@ -188,10 +188,10 @@ END
     echo 'func door_width[d] = $any' >work/user.rules
     echo '<0> call pool (); assert non_null(<0>); call door_width (<0>)' >b.txt
     run -0 callfuzz triage work a.txt
-    contains "$output" "only the program's own bytes"
+    contains "$output" 'is a plain pointer'
     rm -r work/findings
     run -0 callfuzz triage work b.txt
-    contains "$output" 'is a plain void *'
+    contains "$output" 'is a plain pointer'
 }
 
 @test "bytes that are taken for a tagged struct with pointers make no bug" {
@@ -200,7 +200,7 @@ END
          void plug(void *plugin) { if (plugin && !memcmp(plugin, "PLUGIN01", 8)) memcpy(&hook, (char *)plugin + 8, 8); }'
     echo '<0> load char[16] = "PLUGIN01pointer"; <1> load void* = &<0>; call plug (<1>); call work ()' >a.txt
     run -0 callfuzz triage work a.txt
-    contains "$output" 'may be a struct with pointers'
+    contains "$output" 'nothing says what that must be'
 }
 
 @test "what guessed variable arguments have spoilt teaches no order of calls" {

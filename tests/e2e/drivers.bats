@@ -323,7 +323,7 @@ END
     write_input utc_share '\x00' >zero
     write_input utc_peek '' >empty
     run -0 --separate-stderr callfuzz triage work zero empty --json
-    [[ $(jq -c 'map([.function, .verdict]) | sort' <<<"$output") == '[["peek","hardening"],["share","hardening"]]' ]]
+    [[ $(jq -c 'map([.function, .verdict]) | sort' <<<"$output") == '[["peek","unconfirmed"],["share","hardening"]]' ]]
 }
 
 @test "bad requests are refused with the remedy" {

@@ -92,8 +92,8 @@ build_drivers() {
         int wild(int n) { return *(volatile int *)8 + n; }'
     callfuzz learn work
     rm -r work/faults
-    PATH=$(idle_afl_fuzz):$PATH run -1 callfuzz fuzz work -V 1
-    contains "$output" 'bug  wild-'
+    PATH=$(idle_afl_fuzz):$PATH run -1 callfuzz fuzz work -V 1 --fail-on unconfirmed
+    contains "$output" 'unconfirmed  wild-'
 }
 
 @test "each program of the backlog is run, and stays in the queue whether it adds anything or not" {

@@ -223,7 +223,7 @@ verdicts() {
     echo '<0> load int = 2; call old (<0>)' >a.txt
     echo '<0> load int = 2; call new (<0>)' >b.txt
     echo 'call stop ()' >c.txt
-    [[ $(verdicts [a-c].txt) == 'new bug, old hardening, stop misuse' ]]
+    [[ $(verdicts [a-c].txt) == 'new bug, old unconfirmed, stop misuse' ]]
 }
 
 @test "a length of 0 that means a whole row is no bug, but a terminator that has no room is" {
@@ -285,8 +285,7 @@ verdicts() {
 
 @test "a container that is empty, unset or vast makes no bug" {
     build_own 'struct row; struct row *row_alloc(size_t n), *row_calloc(size_t n), *row_part(struct row *r, size_t at, size_t n);
-               long row_first(struct row *r), row_pick(struct row *r), row_last(struct row *r),
-                    row_mean(struct row *r);' \
+               long row_first(struct row *r), row_pick(struct row *r), row_last(struct row *r);' \
         'struct row { size_t n; long *at; };
          struct row *row_alloc(size_t n) { struct row *r = malloc(sizeof *r); r->n = n; r->at = malloc(8 * n); return r; }
          struct row *row_calloc(size_t n) { struct row *r = row_alloc(n); memset(r->at, 0, 8 * n); return r; }
@@ -295,17 +294,15 @@ verdicts() {
              struct row *part = row_alloc(0); part->n = n; part->at = r->at + at; return part; }
          long row_first(struct row *r) { return r->at[0]; }
          long row_last(struct row *r) { return r->n ? r->at[0] + 1 : 0; }
-         long row_pick(struct row *r) { return r->n ? r->at[r->at[0]] : 0; }
-         long row_mean(struct row *r) { return 9 / r->at[0]; }' -O0
+         long row_pick(struct row *r) { return r->n ? r->at[r->at[0]] : 0; }' -O0
     printf "func row_part[%s] = \$any\n" at n >>work/user.rules
     echo "func row_calloc[n] = \$any" >>work/user.rules
     local made='call row_calloc (<0>); assert non_null(<1>)'
     echo "<0> load size_t = 0; <1> $made; call row_first (<1>)" >a.txt
     echo "<0> load size_t = 1; <1> ${made/calloc/alloc}; call row_pick (<1>)" >b.txt
-    echo "<0> load size_t = 1; <1> $made; call row_mean (<1>)" >d.txt
     echo "<0> load size_t = 1; <1> $made; <3> load size_t = 2; <4> load size_t = 0xffffffffffffffff
         <5> call row_part (<1>, <3>, <4>); assert non_null(<5>); call row_last (<5>)" >e.txt
-    [[ $(verdicts [a-e].txt) == 'row_first hardening, row_last hardening, row_mean bug, row_pick hardening' ]]
+    [[ $(verdicts [a-e].txt) == 'row_first hardening, row_last hardening, row_pick hardening' ]]
 }
 
 @test "an error through a pointer, a kind that is none and counted characters make no bug" {

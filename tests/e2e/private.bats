@@ -135,13 +135,13 @@ sees() {
     mkdir project
     cd project
     echo B >table
-    build_own 'int look(void);' '#include <stdio.h>
-        int look(void) {
+    build_own 'int look(int n);' '#include <stdio.h>
+        int look(int n) {
             char path[999];
             sprintf(path, "%s/table", getenv("TABLES") ? getenv("HOME") : "");
-            return fopen(path, "r") ? *(volatile int *)0 : 0;
+            return n == 5 && fopen(path, "r") ? *(volatile int *)0 : 0;
         }'
-    echo 'call look ? ()' >look.txt
+    echo '<0> load int = 5; call look ? (<0>)' >look.txt
     TABLES=1 HOME=$PWD run -1 callfuzz triage work look.txt --env TABLES --env HOME --allow-read table
     grep 'variables to be set: TABLES, HOME' work/findings/*/repro.c
     HOME=$PWD run -1 callfuzz triage work

@@ -120,8 +120,8 @@ END
 
 @test "settings are changed after their defaults, to agree with another call" {
     build_frames --only frame_defaults --only frame_encode
-    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
-    contains "$output" frame_encode-abort
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1 --fail-on hardening
+    contains "$output" 'frame_encode aborted'
 }
 
 @test "a wrapper that is named after a selector passes that one" {

@@ -53,7 +53,7 @@ refuses() {
         read -ra words <<<"${arguments[$verb]:-work}"
         status=0
         "$CALLFUZZ" "$verb" "${words[@]}" >/dev/null 2>said || status=$?
-        [[ "$status $(<said)" == "2 callfuzz: work/$file has format version 2, from a newer callfuzz;"* ]] ||
+        [[ "$status $(<said)" == "2 callfuzz: work/$file has format version 3, from a newer callfuzz;"* ]] ||
             { echo "$verb, with a newer $file, gave $status: $(<said)" && return 1; }
     done
     [[ $(snapshot) == "$before" ]]
@@ -62,12 +62,12 @@ refuses() {
 # make_newer FILE
 make_newer() {
     case $1 in
-    *.json) sed -Ei 's/("version": ?)1/\12/' "$1" ;;
-    *.rules) sed -i '1s/format 1/format 2/' "$1" ;;
-    *.history | */.ledger | */callfuzz_rules) sed -i '1s/1$/2/' "$1" ;;
-    */callfuzz_seeds) sed -i '1i callfuzz seed ledger 2' "$1" ;;
-    */callfuzz_outcomes) sed -i '1i callfuzz outcomes 2' "$1" ;;
-    *) printf '\2' | dd of="$1" bs=1 seek=3 conv=notrunc status=none ;;
+    *.json) sed -Ei 's/("version": ?)[12]/\13/' "$1" ;;
+    *.rules) sed -i '1s/format 1/format 3/' "$1" ;;
+    *.history | */.ledger | */callfuzz_rules) sed -i '1s/1$/3/' "$1" ;;
+    */callfuzz_seeds) sed -i '1i callfuzz seed ledger 3' "$1" ;;
+    */callfuzz_outcomes) sed -i '1i callfuzz outcomes 3' "$1" ;;
+    *) printf '\3' | dd of="$1" bs=1 seek=3 conv=notrunc status=none ;;
     esac
 }
 
@@ -186,7 +186,7 @@ END
     for verb in show run export triage 'pack -o out' 'min -o out'; do
         read -ra words <<<"$verb"
         run -2 callfuzz "${words[@]}" work newer
-        contains "$output" 'newer: the program has format version 2, from a newer callfuzz'
+        contains "$output" 'newer: the program has format version 3, from a newer callfuzz'
     done
     [[ ! -e out ]]
 }
@@ -197,7 +197,7 @@ END
         $encode "$HERE/stored/learned.rules" >work/learned.rules
         run -1 callfuzz fuzz work -V 60 --afl '-E 1'
         diff work/learned.history "$HERE/stored/learned.history"
-        sed '1s/format 1/format 2/' "$HERE/stored/learned.rules" | $encode >work/learned.rules
+        sed '1s/format 1/format 3/' "$HERE/stored/learned.rules" | $encode >work/learned.rules
         refuses learned.rules fuzz
     done
 }

@@ -43,7 +43,7 @@ build_mixed() {
     build_own 'void always(void); int twice(int n);' \
         'void always(void) { abort(); } int twice(int n) { return n > 9 ? 0 : 2 * n; }' -O0
     run -1 callfuzz fuzz work -V 3 -s 1 --fail-on unconfirmed
-    contains "$output" 'unconfirmed  always-abort-'
+    contains "$output" 'unconfirmed  always-state-'
 }
 
 @test "among bugs, those that data decides come first, and then the gravest" {
@@ -135,4 +135,56 @@ id_of() {
     echo '<0> load char[] = "aaaaaaaaaaaaaaaaaaaaaaaa"; <1> load const char* = &<0>; call keep (<1>)' >a.txt
     sed s/keep/_keep/ a.txt >b.txt
     expect 'map([.function, .verdict]) == [["keep", "bug"], ["_keep", "hardening"]]' [ab].txt
+}
+
+@test "a call after which several others fault is one unconfirmed finding" {
+    build_own 'struct walk; struct walk *walk_new(void); void walk_on(struct walk *w);
+               int walk_key(struct walk *w), walk_value(struct walk *w), walk_kind(struct walk *w);' \
+        'struct walk { int *at; }; static int item[3];
+         struct walk *walk_new(void) { struct walk *w = malloc(sizeof *w); w->at = item; return w; }
+         void walk_on(struct walk *w) { w->at = NULL; }
+         int walk_key(struct walk *w) { return w->at[0]; }
+         int walk_value(struct walk *w) { return w->at[1]; }
+         int walk_kind(struct walk *w) { return w->at[2]; }' -O0
+    local name
+    for name in key value kind; do
+        echo "<0> call walk_new (); assert non_null(<0>); call walk_on (<0>); call walk_$name (<0>)" >"$name.txt"
+    done
+    expect 'map([.verdict, .id[:8], (.functions | length)]) == [["unconfirmed", "walk_on-", 3]]' ./*.txt
+}
+
+@test "a condition that a comment gives as code counts, and a check for NULL does not" {
+    build_own '/** \assert
+                *    \code text != NULL \endcode
+                *    \code text[0] != 33 \endcode */
+               int strict(const char *text);
+               /** \assert
+                *    \code text != NULL \endcode */
+               int lax(const char *text);' \
+        'int strict(const char *text) { return text ? 8 / (*text != 33) : 0; }
+         int lax(const char *text) { return text ? 9 / (*text != 33) : 0; }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; call strict (<1>)' >a.txt
+    sed s/strict/lax/ a.txt >b.txt
+    expect 'map([.function, .verdict]) == [["lax", "bug"], ["strict", "unconfirmed"]]' [ab].txt
+}
+
+@test "a made-up handle is misuse, also one that is an integer or a pointer to bytes" {
+    build_own 'typedef size_t port; typedef char *player; player player_create(void);
+               int port_state(port p), player_row(player p);' \
+        'player player_create(void) { static int row; int **p = malloc(sizeof *p); *p = &row; return (player)p; }
+         int port_state(port p) { return p ? *(int *)p : 0; }
+         int player_row(player p) { return p && *p == 97 ? **(int **)p : 0; }' -O0
+    printf "func %s[p] = \$any\n" port_state player_row >>work/user.rules
+    echo '<0> load port = 1; call port_state (<0>)' >a.txt
+    echo '<0> load char[16] = "aaaa"; <1> load player = &<0>; call player_row (<1>)' >b.txt
+    expect 'map(.verdict) == ["misuse", "misuse"]' [ab].txt
+}
+
+@test "a callback that only listens does not excuse what the input does" {
+    build_own 'int scan(const char *text, void (*seen)(int kind));' \
+        'int scan(const char *text, void (*seen)(int)) {
+             if (!text || !seen) return 0;
+             seen(1); return 8 / (*text != 33); }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; <2> load void(*)(int) = callback; call scan (<1>, <2>)' >a.txt
+    expect '.[0].verdict == "bug"' a.txt
 }

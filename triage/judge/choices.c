@@ -32,8 +32,9 @@ const char *choices_vouch(struct inquiry *inquiry, const struct site *site)
     if (site->bits && experiment->fault.kind == FAULT_HEAP_OVERFLOW &&
         site_is_factor(experiment, site))
         return "that is only how much input there is";
-    return numbers_slips_check(experiment, site) ? "the library's own check lets that value by"
-                                                 : NULL;
+    return site_number(site) >= 0 && numbers_slips_check(experiment, site)
+               ? "the library's own check lets that value by"
+               : NULL;
 }
 
 // How the other values that the header names fare. Flags are tried bit by bit.
@@ -46,6 +47,10 @@ static struct tally try_named(struct inquiry *inquiry, const struct site *site)
         uint64_t bit = left & -left;
         tally_add(&tally,
                   inquiry_try_number(inquiry, site, site->bits & bit ? site->bits ^ bit : bit));
+    }
+    if (site->type->kind == TYPE_BOOL) {
+        tally_add(&tally, inquiry_try_number(inquiry, site, !site->bits));
+        return tally;
     }
     const struct members *names = site->type->kind == TYPE_ENUM ? site->type->canon->members : NULL;
     uint32_t count = flags   ? 0
@@ -67,7 +72,13 @@ static bool ask_mode(struct inquiry *inquiry, const struct site *site, struct ta
     const char *name = inquiry_name(inquiry, site);
     if (!others.works)
         return false;
-    if (site->call == experiment->call->index)
+    bool is_last = site->call == experiment->call->index;
+    // In a struct it may be the tag of a union, and an assertion may say which choices are meant.
+    if (is_last &&
+        (site->path.depth > 1 || fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE) ||
+         !tally_is_clean(others)))
+        inquiry_doubt(inquiry, "But that choice may have to agree with the other arguments.");
+    if (is_last)
         return inquiry_prove(inquiry, site,
                              "The call works with another choice for %s, and this "
                              "one is as legal.",
@@ -77,26 +88,6 @@ static bool ask_mode(struct inquiry *inquiry, const struct site *site, struct ta
                           "%s works only in some of the modes that %s sets, and "
                           "could refuse the others.",
                           experiment->call->function->name, name);
-}
-
-// Whether 0 works, and all else faults at one and the same address, as no index would.
-static bool is_switch(struct inquiry *inquiry, const struct site *site)
-{
-    struct experiment *experiment = inquiry->experiment;
-    if (site->bits != 1 ||
-        fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE | FAULT_IS_COST))
-        return false;
-    const struct shared_fault *fault = &experiment->fault;
-    for (uint64_t bits = 2; bits < ORDINARY; bits *= 16) {
-        if (inquiry_try_number(inquiry, site, bits) != EFFECT_SAME)
-            return false;
-        const struct shared_fault *seen = &experiment->run->fault;
-        if (fault->kind == FAULT_NULL
-                ? seen->address != fault->address
-                : seen->object_offset != fault->object_offset || fault->kind == FAULT_SEGV)
-            return false;
-    }
-    return true;
 }
 
 static bool ask_plain(struct inquiry *inquiry, const struct site *site)
@@ -113,7 +104,7 @@ static bool ask_plain(struct inquiry *inquiry, const struct site *site)
         tally_add(&others, inquiry_try_number(inquiry, site, further[i]));
     if (!others.works)
         return false;
-    if (number > 1 && below >= EFFECT_IDLE && above >= EFFECT_IDLE && !others.faults)
+    if (number > 1 && below >= EFFECT_IDLE && above >= EFFECT_IDLE)
         return inquiry_prove(inquiry, site,
                              "It needs %llu for %s, and the numbers around that work.",
                              (unsigned long long)number, name);
@@ -121,8 +112,7 @@ static bool ask_plain(struct inquiry *inquiry, const struct site *site)
     if (voucher)
         return inquiry_prove(inquiry, site, "It needs %llu for %s, and %s.",
                              (unsigned long long)number, name, voucher);
-    if (is_switch(inquiry, site))
-        return ask_mode(inquiry, site, (struct tally){.works = 2});
+
     return inquiry_oddity(inquiry, site,
                           "It needs a number such as %llu for %s, which nothing "
                           "vouches for and the library could refuse.",
@@ -138,7 +128,7 @@ bool choices_ask(struct inquiry *inquiry)
         if (!type_is_integer(site->type) || (site->kind != VALUE_INT && site->kind != VALUE_ZERO))
             continue;
         bool is_named =
-            site->type->kind == TYPE_ENUM || numbers_is_named(experiment, site, site->bits);
+            site->type->kind != TYPE_INT || numbers_is_named(experiment, site, site->bits);
         if (!(is_named ? ask_mode(inquiry, site, try_named(inquiry, site))
                        : ask_plain(inquiry, site)))
             continue;

@@ -1,15 +1,8 @@
-// What became of the program's objects before the fault, as a run with events shows it. The program
-// is shrunk, so the fault needs each of its calls.
+// What became of the program's objects before the fault, as a run with events shows it.
 #include "triage/judge/inquiry.h"
 
 #include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
-
-static bool blame_call(struct inquiry *inquiry, const struct stmt *call)
-{
-    inquiry->grounds.blame = arena_format(inquiry->arena, "%s call", call->function->name);
-    return true;
-}
 
 // Whether the call put a negative number in an argument that is there for its status.
 static bool wrote_error(const struct experiment *experiment, const struct stmt *call)
@@ -64,6 +57,17 @@ static void doubt_code(struct inquiry *inquiry, const struct stmt *call)
     }
 }
 
+// A rule may have kept a call that has nothing to do with the fault.
+static bool is_needed(struct inquiry *inquiry, const struct stmt *call)
+{
+    struct experiment *experiment = inquiry->experiment;
+    experiment_begin(experiment);
+    prog_remove(&experiment->trial, experiment->mirror[call->index]);
+    bool is_needed = inquiry_try(inquiry) != EFFECT_SAME || is_relied_on(experiment, call);
+    inquiry_observe(inquiry);
+    return is_needed;
+}
+
 static bool ask_failure(struct inquiry *inquiry, const struct stmt *call)
 {
     struct experiment *experiment = inquiry->experiment;
@@ -72,11 +76,13 @@ static bool ask_failure(struct inquiry *inquiry, const struct stmt *call)
         doubt_code(inquiry, call);
         return false;
     }
+    if (!is_needed(inquiry, call))
+        return false;
     bool cleans_up = is_release(experiment->rules, experiment->call->function);
     if (is_relied_on(experiment, call) && !cleans_up)
         return inquiry_breach(inquiry, NULL, "The program carries on after %s has failed.",
                               call->function->name) &&
-               blame_call(inquiry, call);
+               inquiry_blame_call(inquiry, call->function);
     // An error often leaves an object fit for nothing but its release.
     if (!cleans_up || is_relied_on(experiment, call))
         inquiry_doubt(inquiry, "But the program carries on after %s has failed.",
@@ -104,7 +110,8 @@ static bool ask_release(struct inquiry *inquiry, const struct stmt *call)
     const struct stmt *next =
         is_release(rules, call->function) ? next_user(inquiry->experiment, call) : NULL;
     if (!next || name_means(next->function->name, MEANING_INITIALISER) ||
-        (next->function != call->function && is_release(rules, next->function)))
+        (next->function != call->function && is_release(rules, next->function) &&
+         !fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_OF_LIFETIME)))
         return false;
     if (next->function == call->function)
         return inquiry_breach(inquiry, NULL, "The program gives one object to %s twice.",
@@ -128,7 +135,7 @@ static bool ask_argument(struct inquiry *inquiry, const struct site *site)
     const struct stmt *source = experiment->base.stmts[site->source];
     inquiry_breach(inquiry, site, "The program passes on a call's result, which %s, as %s.",
                    given->value ? "points nowhere" : "is NULL", inquiry_name(inquiry, site));
-    return source->kind != STMT_CALL || blame_call(inquiry, source);
+    return source->kind != STMT_CALL || inquiry_blame_call(inquiry, source->function);
 }
 
 // A call may keep or free an object that it is given besides the one that it works on.
@@ -138,18 +145,13 @@ static bool is_handed_over(const struct site *site)
            !site->type->const_target;
 }
 
-static struct stmt *object_at(const struct experiment *experiment, const struct site *site)
-{
-    return stmt_object(experiment->base.stmts[site->call]->operands[site->path.steps[0]]);
-}
-
 // Whether the object has another holder: it is the call's own first argument, it is lent by another
 // object, or another call is handed it too.
 static bool is_shared(struct experiment *experiment, const struct site *site)
 {
     struct stmt *call = experiment->base.stmts[site->call];
     lifetime_until(&experiment->base, experiment->rules, site->call);
-    const struct stmt *object = object_at(experiment, site),
+    const struct stmt *object = site_argument(experiment, site),
                       *first = stmt_object(call->operands[0]);
     if (!object->life.sort || experiment_rule(experiment, site, RULE_PART_OF))
         return false;
@@ -158,7 +160,7 @@ static bool is_shared(struct experiment *experiment, const struct site *site)
          (object->life.parent != first || object->life.maker == object)))
         return true;
     FOR_SITES (other, experiment)
-        if (other != site && other->path.depth == 1 && object_at(experiment, other) == object &&
+        if (other != site && other->path.depth == 1 && site_argument(experiment, other) == object &&
             other->call >= site->call &&
             object->life.maker != experiment->base.stmts[other->call] &&
             (is_handed_over(other) || fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME)))

@@ -2,6 +2,7 @@
 // works will be the last. So these differences need nothing to vouch for them.
 #include "triage/judge/inquiry.h"
 
+#include "learn/experiment/results.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -63,11 +64,14 @@ static bool is_overrun(const struct experiment *experiment, const struct stmt *a
 static bool has_cure(struct inquiry *inquiry, const struct stmt *array)
 {
     uint32_t count = length_of(array), unit = array->type->target->size;
+    // Much more room would also cure a call that wants a key of some size, and no string.
+    uint32_t longer = is_overrun(inquiry->experiment, array) ? 1 : LONGER;
     for (const char *filler = unit > 1 ? "\2\1a" : "a1 \377"; *filler; filler++)
         if ((count || !array->operand_count) &&
-            try_filler(inquiry, array, count ? count : LONGER, (uint8_t)*filler) >= EFFECT_IDLE)
+            try_filler(inquiry, array, count ? count : longer, (uint8_t)*filler) >= EFFECT_IDLE)
             return true;
-    if (count > 1 && !array->operand_count && !is_overrun(inquiry->experiment, array)) {
+    if (count > 1 && !array->operand_count && !is_overrun(inquiry->experiment, array) &&
+        !fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_DELIBERATE)) {
         open_array(inquiry->experiment, array, count / 2);
         if (inquiry_try(inquiry) == EFFECT_WORKS)
             return true;
@@ -133,10 +137,32 @@ static bool ask_settings(struct inquiry *inquiry, const struct stmt *array, cons
     return false;
 }
 
+// Whether a call of the latest trial returned an integer other than 0.
+static bool gave_true(const struct experiment *experiment, uint32_t call)
+{
+    const struct stmt *stmt = experiment->mirror[call];
+    const struct shared_event *result = results_event(experiment->run, stmt);
+    return result && type_is_integer(stmt->type) && result->value;
+}
+
+// The latest trial is the one that works.
+static void doubt_bytes(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    bool was_true = gave_true(experiment, site->call);
+    inquiry_observe(inquiry);
+    if (site->call != experiment->call->index && was_true && !gave_true(experiment, site->call))
+        inquiry_doubt(inquiry, "But with these bytes %s returns 0, which may mean that it failed.",
+                      experiment_function(experiment, site)->name);
+    if (is_overrun(experiment, array) && experiment->fault.is_write)
+        inquiry_doubt(inquiry, "But the library works on it in place, and may need room to spare.");
+}
+
 static bool conclude(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
 {
     struct experiment *experiment = inquiry->experiment;
     const char *name = inquiry_name(inquiry, site);
+    doubt_bytes(inquiry, array, site);
     if (!length_of(array) && fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE))
         return inquiry_oddity(inquiry, site, "The library asserts that %s is not empty.", name);
     if (is_wide(array) && ask_settings(inquiry, array, site))
@@ -160,7 +186,9 @@ bool inputs_ask_bytes(struct inquiry *inquiry)
         const struct stmt *array = experiment->base.stmts[i];
         const struct site *site = is_input(array) ? site_of(experiment, array) : NULL;
 
-        if (site && (length_of(array) || !is_overrun(experiment, array)) &&
+        if (site &&
+            (length_of(array) || array->value.kind == VALUE_STRING ||
+             !is_overrun(experiment, array)) &&
             has_cure(inquiry, array) && conclude(inquiry, array, site))
             return true;
     }

@@ -2,6 +2,7 @@
 
 #include "learn/experiment/results.h"
 #include "runner/fault.h"
+#include "triage/judge/blame.h"
 
 #include <stdarg.h>
 
@@ -97,10 +98,15 @@ const char *inquiry_name(struct inquiry *inquiry, const struct site *site)
 static const char *blame_of(struct inquiry *inquiry, const struct site *site)
 {
     const struct experiment *experiment = inquiry->experiment;
-    if (!site)
-        return arena_format(inquiry->arena, "%s call", experiment->call->function->name);
-    return arena_format(inquiry->arena, "%s %u", experiment_function(experiment, site)->name,
-                        site->path.steps[0]);
+    return site ? blame_argument(inquiry->arena, experiment_function(experiment, site),
+                                 site->path.steps[0])
+                : blame_call(inquiry->arena, experiment->call->function);
+}
+
+bool inquiry_blame_call(struct inquiry *inquiry, const struct function *function)
+{
+    inquiry->grounds.blame = blame_call(inquiry->arena, function);
+    return true;
 }
 
 #define NOTE(field, format)                                                                        \

@@ -15,7 +15,10 @@ struct inquiry {
     struct experiment *experiment;
     struct arena *arena;
     struct grounds grounds;
-    uint32_t edges; // That the last call covered until it faulted; 0 until that is needed.
+    // A mistake of the caller's that counts unless input bytes turn out to decide the fault.
+    struct grounds suspicion;
+    bool is_by_state; // The proof is only that the call works on other objects.
+    uint32_t edges;   // That the last call covered until it faulted; 0 until that is needed.
 };
 
 // What a change did to the last call.
@@ -68,6 +71,9 @@ void inquiry_doubt(struct inquiry *inquiry, const char *format, ...)
 void inquiry_consult(struct inquiry *inquiry, const struct function *function, int argument,
                      enum saying saying);
 
+// Puts the blame on a function, whichever call then faults.
+bool inquiry_blame_call(struct inquiry *inquiry, const struct function *function);
+
 // The questions, by file. Each gives true once the grounds are settled.
 
 // origins.c: does it need something that the program made up in the library's place?
@@ -91,11 +97,16 @@ bool choices_ask(struct inquiry *inquiry);
 const char *choices_vouch(struct inquiry *inquiry, const struct site *site);
 // states.c: does the call work on other objects, or after one more call?
 bool states_ask(struct inquiry *inquiry);
-// Raises a doubt if a NULL is followed for want of a call that opens or sets up an object.
-void states_doubt_readiness(struct inquiry *inquiry);
+// Of the functions that take the site's object, the one whose call just before the site's cures the
+// fault, and that is most like the last call in name; else NULL.
+const struct function *states_find_missing(struct inquiry *inquiry, const struct site *site,
+                                           bool only_openers);
 // How the last call fares on the library's objects at large, each distinct outcome counting once.
 struct tally states_survey(struct inquiry *inquiry);
 // Whether an object is of another variant than the one that a call is meant for.
 bool states_ask_variant(struct inquiry *inquiry, bool in_last_call);
+
+// objections.c: once there is a proof, raises what speaks against it as a doubt.
+void objections_raise(struct inquiry *inquiry);
 
 #endif

@@ -16,12 +16,11 @@ static bool ask_declarations(struct inquiry *inquiry)
         return inquiry_breach(inquiry, NULL, "%s is declared not to return.", last->name);
     for (uint32_t i = 0; i < experiment->base.count; i++) {
         const struct function *function = experiment->base.stmts[i]->function;
-        if (function && (function->privacy || function->is_internal || function->deprecated)) {
-            inquiry_oddity(inquiry, NULL, "It needs %s, which is %s.", function->name,
-                           function->deprecated ? "deprecated" : "not meant for applications");
-            inquiry->grounds.blame = arena_format(inquiry->arena, "%s call", function->name);
-            return true;
-        }
+        if (function && (function->privacy || function->is_internal))
+            return inquiry_oddity(inquiry, NULL,
+                                  "It needs %s, which is not meant for applications.",
+                                  function->name) &&
+                   inquiry_blame_call(inquiry, function);
     }
     return false;
 }
@@ -55,7 +54,15 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         experiment_allow(experiment, QUESTION_SECONDS);
         is_settled = questions[i](&inquiry);
     }
-    if (inquiry.grounds.proof && !inquiry.grounds.doubt)
-        states_doubt_readiness(&inquiry);
+    struct grounds *grounds = &inquiry.grounds;
+    if (inquiry.suspicion.breach && !grounds->breach && !grounds->by_data)
+        return inquiry.suspicion;
+    if (grounds->proof) {
+        experiment_allow(experiment, QUESTION_SECONDS);
+        objections_raise(&inquiry);
+    } else if (!grounds->blame) {
+        // Nothing tells such faults of one function apart.
+        inquiry_blame_call(&inquiry, experiment->call->function);
+    }
     return inquiry.grounds;
 }

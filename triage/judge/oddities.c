@@ -78,7 +78,7 @@ static bool is_hole(struct inquiry *inquiry, const struct site *site)
     __int128 number = site_number(site);
     const __int128 others[] = {number + 1, number - 1, number - number / 8, number * 2};
     struct tally tally = {0};
-    for (size_t i = 0; site_is_number(site) && number && i < COUNT_OF(others); i++)
+    for (size_t i = 0; site_is_number(site) && number > 0 && i < COUNT_OF(others); i++)
         tally_add(&tally, inquiry_try_number(inquiry, site, (uint64_t)others[i]));
     return !tally.faults && tally.works + tally.idles > 2;
 }

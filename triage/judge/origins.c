@@ -6,6 +6,7 @@
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
 #include "runner/fault.h"
+#include "triage/judge/blame.h"
 
 static bool is_measured(const struct experiment *experiment, uint32_t object)
 {
@@ -41,30 +42,71 @@ static bool is_untyped(const struct experiment *experiment, const struct site *s
            !experiment_rule(experiment, site, RULE_WIDE_STRING);
 }
 
-// A struct with pointers that the library hands out to be changed, and has no way to set up.
-static bool is_record_of_library(const struct sort *sort, const struct type *type)
+// Whether the library gives out such structs to be changed, and has no way to set up the caller's.
+static bool is_handed_out(const struct sort *sort)
 {
-    bool is_made = false;
-    for (uint32_t i = 0; i < sort->producer_count; i++)
-        is_made |= !sort->producers[i].function->result->const_target;
-    return is_made && !sort->initialiser_count && type_is_record(type) && type_holds_pointers(type);
+    for (uint32_t i = 0; sort && !sort->initialiser_count && i < sort->producer_count; i++)
+        if (!sort->producers[i].function->result->const_target)
+            return true;
+    return false;
+}
+
+static void doubt_record(struct inquiry *inquiry, const struct site *site)
+{
+    const struct stmt *object = site_loaded_object(inquiry->experiment, site);
+    const struct type *type = object ? stmt_unit_type(object) : NULL;
+    if (!type || object->value.kind == VALUE_READ || !type_is_record(type) ||
+        !type_holds_pointers(type))
+        return;
+    if (site->type->target->kind == TYPE_VOID)
+        inquiry_doubt(inquiry, "But nothing says that %s may point to a %s.",
+                      inquiry_name(inquiry, site), type->name);
+    else if (is_handed_out(rules_sort(inquiry->experiment->rules, type)))
+        inquiry_doubt(
+            inquiry, "But the program makes up %s, and the library has makers of its own for that.",
+            inquiry_name(inquiry, site));
+}
+
+// A pointer to bytes, under a name of its own, that a constructor gives out.
+static bool is_disguised_handle(const struct api *api, const struct type *type)
+{
+    if (!type->alias_of || type->is_system || type->kind != TYPE_POINTER || type->const_target ||
+        !type_is_byte(type->target))
+        return false;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        if (api->functions[i]->result == type &&
+            name_means(api->functions[i]->name, MEANING_CONSTRUCTOR))
+            return true;
+    return false;
+}
+
+// Whether the library takes the integer for an address.
+static bool is_address(struct inquiry *inquiry, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    const struct shared_fault *fault = &experiment->fault;
+    if (!site_is_number(site) || site->type->size != sizeof(void *) || !site->bits ||
+        !fault_kind_has(fault->kind, FAULT_IS_BARE_SIGNAL) ||
+        fault->address - site->bits > ORDINARY)
+        return false;
+    inquiry_try_number(inquiry, site, site->bits + LIMIT_OBJECT_SIZE);
+    return experiment_faulted(experiment) &&
+           experiment->run->fault.address == fault->address + LIMIT_OBJECT_SIZE;
 }
 
 static bool ask_pointer(struct inquiry *inquiry, const struct site *site)
 {
     struct experiment *experiment = inquiry->experiment;
-    if (site->is_handle && site_loaded_object(experiment, site) &&
-        site->type->target->kind != TYPE_POINTER && !site->is_initialised &&
-        !experiment_rule(experiment, site, RULE_INIT) &&
+    if (is_address(inquiry, site))
+        return inquiry_breach(inquiry, site, "The library takes %s for an address.",
+                              inquiry_name(inquiry, site));
+    if ((site->is_handle || is_disguised_handle(experiment->learner->api, site->type)) &&
+        site_loaded_object(experiment, site) && site->type->target->kind != TYPE_POINTER &&
+        !site->is_initialised && !experiment_rule(experiment, site, RULE_INIT) &&
         experiment->base.stmts[site->object]->value.kind != VALUE_READ)
         return inquiry_breach(inquiry, site, "The handle in %s is only the program's own bytes.",
                               inquiry_name(inquiry, site));
-    const struct stmt *object = site_loaded_object(experiment, site);
-    const struct sort *sort = object ? rules_sort(experiment->rules, stmt_unit_type(object)) : NULL;
-    if (sort && object->value.kind != VALUE_READ &&
-        is_record_of_library(sort, stmt_unit_type(object)))
-        inquiry_doubt(inquiry, "But nothing says that %s may point to a %s.",
-                      inquiry_name(inquiry, site), object->type->name);
+    doubt_record(inquiry, site);
     return is_untyped(experiment, site) && is_read(experiment, site) &&
            inquiry_breach(
                inquiry, site,
@@ -81,8 +123,12 @@ static bool ask_result(struct inquiry *inquiry, const struct site *site)
     lifetime_until(&experiment->base, experiment->rules, site->call);
     const struct sort *given = experiment->base.stmts[site->source]->life.sort;
     const struct sort *wanted = inquiry_sort(inquiry, site);
+    if (given && !wanted && site->type->target->kind == TYPE_VOID && !site->type->const_target)
+        inquiry_doubt(inquiry, "But nothing says that %s may be a %s.", inquiry_name(inquiry, site),
+                      given->name);
     if (wanted && given != wanted && !experiment_rule(experiment, site, RULE_RET_FROM) &&
-        (given || experiment->base.stmts[site->source]->type->canon != site->type->canon))
+        (given || type_void_handle(site->type) ||
+         experiment->base.stmts[site->source]->type->canon != site->type->canon))
         return inquiry_breach(inquiry, site, "The handle in %s is a %s, and must be a %s.",
                               inquiry_name(inquiry, site), given ? given->name : "plain pointer",
                               wanted->name);
@@ -112,8 +158,7 @@ static bool blame_struct(struct inquiry *inquiry, const struct stmt *object, con
                    "It needs the program to set %s by hand, in a %s that the library "
                    "manages.",
                    field, object->type->name);
-    const char *name = rules_sort(inquiry->experiment->rules, object->type)->name;
-    inquiry->grounds.blame = arena_format(inquiry->arena, "%s fields", name);
+    inquiry->grounds.blame = blame_type(inquiry->arena, object->type);
     return true;
 }
 
@@ -149,6 +194,29 @@ static bool ask_fields(struct inquiry *inquiry, const struct stmt *object)
     return false;
 }
 
+// Whether the update overwrites a pointer that the program did not put there.
+static bool replaces_librarys(struct experiment *experiment, const struct stmt *update,
+                              const struct stmt *object, uint32_t field)
+{
+    if (update->operands[0]->type->kind != TYPE_POINTER ||
+        (object->value.kind == VALUE_GROUP && !value_is_blank(&object->value.items[field])))
+        return false;
+    experiment_begin(experiment);
+    struct stmt *copy = experiment->mirror[update->index];
+    uint32_t at = experiment->trial.count = copy->index;
+    struct stmt *old = prog_insert_load(&experiment->trial, &at, place_type(&copy->place));
+    old->value.kind = VALUE_READ;
+    old->value.place = copy->place;
+    prog_insert_assert(&experiment->trial, &at, TEST_NON_NULL, old, NULL);
+    for (uint32_t i = 0; i < update->index; i++) {
+        uint32_t other = 0;
+        const struct stmt *stmt = experiment->base.stmts[i];
+        if (stmt->kind == STMT_UPDATE && update_object(stmt, &other) == object && other == field)
+            return false;
+    }
+    return experiment_run(experiment, 0)->outcome == OUTCOME_DONE;
+}
+
 // The fault needs every update, as the program is shrunk.
 static bool ask_update(struct inquiry *inquiry, const struct stmt *update)
 {
@@ -161,7 +229,9 @@ static bool ask_update(struct inquiry *inquiry, const struct stmt *update)
     const struct value *value = &stmt_origin(update->operands[0])->value;
     const struct site *site = site_of(experiment, value);
     bool is_cleared = value->kind == VALUE_ZERO && value->type->kind == TYPE_POINTER;
-    return (is_cleared || !site || !is_callers(inquiry, value)) &&
+    return (is_cleared || !site || !is_callers(inquiry, value) ||
+            (!type_is_callback(value->type) &&
+             replaces_librarys(experiment, update, object, field))) &&
            blame_struct(inquiry, object, object->type->members->items[field].name);
 }
 
@@ -183,31 +253,54 @@ static bool ask_statement(struct inquiry *inquiry, const struct stmt *stmt)
            ask_fields(inquiry, stmt);
 }
 
-// One that behaved as in the event. A large struct has more values than sites, so this goes by the
-// values.
-static bool holds_stand_in(const struct experiment *experiment, const struct value *value,
-                           const struct shared_event *event)
+// One that is only told things, and at most answers with a number.
+static bool is_listener(const struct type *callback)
 {
-    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
-        if (holds_stand_in(experiment, &value->items[i], event))
-            return true;
-    const struct site *site = value->kind == VALUE_CALLBACK ? site_of(experiment, value) : NULL;
-    return value->kind == VALUE_CALLBACK && event->value == value->behaviour &&
-           !(site && site->is_dutiful);
+    const struct type *function = callback->target->canon;
+    for (uint32_t i = 0; i < function->members->count; i++) {
+        const struct type *type = function->members->items[i].type;
+        if (type->kind == TYPE_POINTER && !type->const_target && type->target->kind != TYPE_VOID &&
+            !type_is_record(type->target))
+            return false;
+    }
+    return function->target->kind == TYPE_VOID || type_is_integer(function->target);
 }
 
-// The statement that holds a callback which ran, and knows nothing of its contract; else NULL.
-static const struct stmt *find_stand_in(struct inquiry *inquiry)
+// One that behaved as in the event; else NULL. A large struct has more values than sites, so this
+// goes by the values.
+static const struct value *stand_in_within(const struct experiment *experiment,
+                                           const struct value *value,
+                                           const struct shared_event *event)
+{
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++) {
+        const struct value *found = stand_in_within(experiment, &value->items[i], event);
+        if (found)
+            return found;
+    }
+    if (value->kind != VALUE_CALLBACK || event->value != value->behaviour)
+        return NULL;
+    const struct site *site = site_of(experiment, value);
+    return site && site->is_dutiful ? NULL : value;
+}
+
+// A callback that ran and knows nothing of its contract, at best one that is no mere listener; else
+// NULL. `*holder` is its statement.
+static const struct value *find_stand_in(struct inquiry *inquiry, const struct stmt **holder)
 {
     struct experiment *experiment = inquiry->experiment;
+    const struct value *worst = NULL;
     inquiry_observe(inquiry);
-    for (uint32_t i = 0; i < experiment->run->event_count; i++) {
+    for (uint32_t i = 0; i < experiment->run->event_count && (!worst || is_listener(worst->type));
+         i++) {
         const struct shared_event *event = &experiment->run->events[i];
-        if (event->kind == EVENT_CALLBACK && event->subject < experiment->base.count &&
-            holds_stand_in(experiment, &experiment->base.stmts[event->subject]->value, event))
-            return experiment->base.stmts[event->subject];
+        if (event->kind != EVENT_CALLBACK || event->subject >= experiment->base.count)
+            continue;
+        const struct stmt *stmt = experiment->base.stmts[event->subject];
+        const struct value *found = stand_in_within(experiment, &stmt->value, event);
+        worst = found ? found : worst;
+        *holder = found ? stmt : *holder;
     }
-    return NULL;
+    return worst;
 }
 
 // Drops each stand-in that the fault does without.
@@ -225,31 +318,34 @@ static void drop_stand_ins(struct inquiry *inquiry)
     }
 }
 
-static bool ask_callbacks(struct inquiry *inquiry)
+static void suspect_callbacks(struct inquiry *inquiry)
 {
     drop_stand_ins(inquiry);
-    const struct stmt *holder = find_stand_in(inquiry);
-    if (!holder)
-        return false;
-    const struct site *site = site_of(inquiry->experiment, &holder->value);
-    return inquiry_breach(inquiry, site,
-                          "It needs the callback in %s, which is a stand-in and may break its "
-                          "contract.",
-                          site ? inquiry_name(inquiry, site) : holder->type->name);
+    const struct stmt *holder = NULL;
+    const struct value *callback = find_stand_in(inquiry, &holder);
+    if (!callback)
+        return;
+    const struct site *site = site_of(inquiry->experiment, callback);
+    const char *name = site ? inquiry_name(inquiry, site) : holder->type->name;
+    inquiry_breach(inquiry, site,
+                   "It needs the callback in %s, which is a stand-in and may break its contract.",
+                   name);
+    inquiry->suspicion = inquiry->grounds;
+    inquiry->grounds = (struct grounds){0};
+    if (!is_listener(callback->type) ||
+        fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_COST | FAULT_IS_DELIBERATE))
+        inquiry_doubt(inquiry, "But the callback in %s is a stand-in.", name);
 }
 
 bool origins_ask(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
     const struct function *guessed = fault_find_guesser(&experiment->base, experiment->rules);
-    if (guessed) {
-        inquiry_breach(inquiry, NULL, "%s was given guesses for its variable arguments.",
-                       guessed->name);
-        inquiry->grounds.blame = arena_format(inquiry->arena, "%s call", guessed->name);
-        return true;
-    }
-    if (ask_callbacks(inquiry))
-        return true;
+    if (guessed)
+        return inquiry_breach(inquiry, NULL, "%s was given guesses for its variable arguments.",
+                              guessed->name) &&
+               inquiry_blame_call(inquiry, guessed);
+    suspect_callbacks(inquiry);
     FOR_SITES (site, experiment) {
         if (experiment->fault.kind == FAULT_BAD_FREE && site->object == experiment->fault.object)
             return inquiry_breach(inquiry, site, "The library frees %s, which it did not allocate.",

@@ -6,6 +6,7 @@
 #include "learn/experiment/extent.h"
 #include "prog/generate/buffers.h"
 #include "prog/rules/hints.h"
+#include "prog/value.h"
 
 #include <stdlib.h>
 
@@ -59,14 +60,17 @@ static bool is_heeded(struct gauge gauge)
     if (distance != 1 && !hints_may_be_size(first->name, first->type) &&
         !(rule && rule->source == SOURCE_USER))
         return false;
+    bool is_confirmed = lengths_are_confirmed(gauge.experiment, array);
+    if (!is_confirmed && rule && rule->function &&
+        !rule_same_path(&rule->operands[0].path, &array->place))
+        return false;
     // A reader that goes on to a terminator heeds none.
     if (!gauge.experiment->fault.is_write && try_sizes(&gauge, 4 * MUCH_MORE, 0) == READ_OVERRUNS &&
         array->type->const_target)
         return false;
     gauge.content = CONTENT_OWN;
-    if (lengths_are_confirmed(gauge.experiment, array) ||
-        (abs(distance) == 1 && count_of(&gauge) &&
-         try_sizes(&gauge, count_of(&gauge), 0) == READ_FITS))
+    if (is_confirmed || (abs(distance) == 1 && count_of(&gauge) &&
+                         try_sizes(&gauge, count_of(&gauge), 0) == READ_FITS))
         return true;
     for (gauge.content = 0; gauge.content < CONTENTS; gauge.content++)
         for (size_t i = 0; i < COUNT_OF(other_counts); i++)
@@ -76,13 +80,21 @@ static bool is_heeded(struct gauge gauge)
     return false;
 }
 
-static bool works_at_other_size(struct gauge gauge)
+// If a little more will not do, the call may have a size that it demands, as for a key or a block.
+static bool works_with_little_more(struct gauge gauge)
 {
     gauge.content = CONTENT_OWN;
-    for (size_t i = 0; i < COUNT_OF(other_counts); i++)
-        if (try_sizes(&gauge, other_counts[i], other_counts[i]) == READ_FITS)
+    for (uint32_t count = count_of(&gauge) + 1; count <= count_of(&gauge) + 2; count++)
+        if (try_sizes(&gauge, count, count) == READ_FITS)
             return true;
     return false;
+}
+
+// Whether it needs just one element more than its length says, however long that is.
+static bool reads_one_more(struct gauge gauge)
+{
+    return try_sizes(&gauge, MUCH_MORE, MUCH_MORE) == READ_OVERRUNS &&
+           try_sizes(&gauge, MUCH_MORE + 1, MUCH_MORE) == READ_FITS;
 }
 
 // Another integer with which the room that is needed grows, and grows again; else NULL.
@@ -113,7 +125,8 @@ static const struct site *find_overstatement(struct gauge gauge)
     struct experiment *experiment = gauge.experiment;
     FOR_SITES (site, experiment) {
         if (experiment->fault.is_write || site->call != gauge.array->call ||
-            !site_is_number(site) || site->bits <= count_of(&gauge) ||
+            (!site_is_number(site) && gauge.number_count) ||
+            site_size(experiment, site) <= count_of(&gauge) ||
             !hints_may_be_size(site->name, site->type))
             continue;
         experiment_begin(experiment);
@@ -124,6 +137,23 @@ static const struct site *find_overstatement(struct gauge gauge)
     return NULL;
 }
 
+// Whether it has a terminator, and the call reads such an array up to that.
+static bool is_string(struct experiment *experiment, const struct site *array)
+{
+    const struct stmt *object = experiment->base.stmts[array->object];
+    const struct value *value = &object->value;
+    if (experiment->fault.is_write || !stmt_is_array(object) || !type_is_byte(object->type->target))
+        return false;
+    if (value->kind != VALUE_STRING && value_length(value) >= stmt_count(object))
+        return false;
+    struct gauge gauge = {.experiment = experiment, .array = array, .filled = MUCH_MORE};
+    return (value->kind == VALUE_STRING && type_is_char(array->type->target)) ||
+           experiment_rule(experiment, array, RULE_STRING) ||
+           (extent_try(&gauge, MUCH_MORE) == READ_OVERRUNS &&
+            extent_try(&gauge, MUCH_MORE + 1) == READ_FITS) ||
+           (value->kind == VALUE_STRING && array->type->const_target && !value->count);
+}
+
 static bool has_end(const struct experiment *experiment, uint32_t object)
 {
     FOR_SITES (site, experiment)
@@ -132,11 +162,11 @@ static bool has_end(const struct experiment *experiment, uint32_t object)
     return false;
 }
 
-// Whether an earlier call has moved the caller's pointer or changed its length, and not both.
+// Whether an earlier call has raised the caller's length, or moved its pointer and left the length.
 static bool is_outdated(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
-    bool moved = false, resized = false;
+    bool moved = false, resized = false, has_grown = false;
     inquiry_observe(inquiry);
     for (uint32_t i = 0; i < experiment->run->event_count; i++) {
         const struct shared_event *event = &experiment->run->events[i];
@@ -147,8 +177,9 @@ static bool is_outdated(struct inquiry *inquiry)
             continue;
         moved |= value->kind == VALUE_ADDRESS;
         resized |= value->kind != VALUE_ADDRESS;
+        has_grown |= value->kind != VALUE_ADDRESS && event->value > experiment->fault.object_size;
     }
-    return moved != resized;
+    return has_grown || (moved && !resized);
 }
 
 static unsigned count_arrays(const struct experiment *experiment, uint32_t call)
@@ -168,15 +199,15 @@ static bool ask_other_sizes(struct inquiry *inquiry, struct gauge gauge)
     const struct site *array = gauge.array;
     const char *name = inquiry_name(inquiry, array);
 
-    if (!count_of(&gauge) && try_sizes(&gauge, 2, 0) == READ_OVERRUNS &&
-        try_sizes(&gauge, 1, 1) == READ_FITS)
-        return inquiry_oddity(inquiry, array, "The library takes 0 for a default length of %s.",
-                              name);
     // A forgotten check goes a little too far, where a length that means something else goes any
     // way.
     gauge.content = CONTENT_OWN;
     uint32_t count = count_of(&gauge), slack = MAX_OF(LITTLE / extent_unit(&gauge), 1);
-    if (try_sizes(&gauge, count + slack, count) != READ_FITS || !works_at_other_size(gauge)) {
+    if (!inquiry->experiment->fault.is_write && array->type->const_target && reads_one_more(gauge))
+        return inquiry_prove(inquiry, NULL,
+                             "The length of %s is true, and the library reads one element more.",
+                             name);
+    if (try_sizes(&gauge, count + slack, count) != READ_FITS || !works_with_little_more(gauge)) {
         inquiry->grounds.gap =
             arena_format(inquiry->arena,
                          "The library goes past %s whatever its bytes are, so its length may "
@@ -195,7 +226,6 @@ static bool ask_other_sizes(struct inquiry *inquiry, struct gauge gauge)
 static bool ask_array(struct inquiry *inquiry, const struct site *array)
 {
     struct experiment *experiment = inquiry->experiment;
-    const struct stmt *object = experiment->base.stmts[array->object];
     const char *name = inquiry_name(inquiry, array);
     struct gauge gauge = {.experiment = experiment, .array = array};
     FOR_SITES (site, experiment)
@@ -204,9 +234,7 @@ static bool ask_array(struct inquiry *inquiry, const struct site *array)
     const struct rule *room = experiment_rule(experiment, array, RULE_ARRAY_LEN);
     bool is_stated = sizers_are_trusted(experiment) || has_end(experiment, array->object) ||
                      (room && room->source != SOURCE_FAULT && !room->is_guess);
-    bool is_text =
-        object->value.kind == VALUE_STRING && !experiment->fault.is_write &&
-        (type_is_char(array->type->target) || experiment_rule(experiment, array, RULE_STRING));
+    bool is_text = is_string(experiment, array);
     bool is_measured = gauge.number_count && is_heeded(gauge);
     const struct site *factor = is_stated ? NULL : find_factor(gauge);
     factor = factor || is_stated ? factor : find_overstatement(gauge);
@@ -216,6 +244,10 @@ static bool ask_array(struct inquiry *inquiry, const struct site *array)
                               inquiry_name(inquiry, factor));
     if (!is_stated && !is_text && !is_measured && !follows_rule)
         return inquiry_breach(inquiry, array, "Nothing tells the library how small %s is.", name);
+    if (is_measured && !count_of(&gauge) && experiment->fault.is_write &&
+        try_sizes(&gauge, 1, 0) == READ_OVERRUNS && try_sizes(&gauge, 1, 1) == READ_FITS)
+        return inquiry_oddity(inquiry, array, "The library takes 0 for a default length of %s.",
+                              name);
     if (is_outdated(inquiry))
         return inquiry_breach(inquiry, array, "An earlier call has left the length of %s untrue.",
                               name);
@@ -231,7 +263,7 @@ static bool ask_array(struct inquiry *inquiry, const struct site *array)
                         (int)gauge.numbers[i]->path.steps[0], SAYS_DEMAND);
     if (inputs_ask_bytes(inquiry))
         return true;
-    if (is_stated)
+    if (is_stated && !has_end(experiment, array->object))
         return inquiry_prove(inquiry, NULL, "The size of %s is the one that is asked for.", name);
     if (is_measured)
         return ask_other_sizes(inquiry, gauge);
@@ -241,27 +273,30 @@ static bool ask_array(struct inquiry *inquiry, const struct site *array)
                                            name);
 }
 
+// Whether the site's value came from a call, and points into the memory that is overrun.
+static bool is_given_memory(const struct experiment *experiment, const struct site *site)
+{
+    const struct shared_fault *fault = &experiment->run->fault;
+    const struct shared_event *given =
+        site->path.depth == 1 && site->source != NO_OBJECT
+            ? experiment_event(experiment, EVENT_ARGUMENT, experiment->call, site->path.steps[0])
+            : NULL;
+    return given && (given->origin == ORIGIN_HEAP || given->origin == ORIGIN_OBJECT) &&
+           given->value - given->offset == fault->address - (uint64_t)fault->object_offset;
+}
+
 // What a call gave may be no string, no array, or a smaller object than the next one expects.
-static bool ask_given_block(struct inquiry *inquiry)
+static bool ask_given_memory(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
-    const struct shared_fault *fault = &experiment->fault;
     inquiry_observe(inquiry);
     FOR_LAST_SITES (site, experiment) {
-        const struct shared_event *given =
-            site->path.depth == 1 && site->source != NO_OBJECT
-                ? experiment_event(experiment, EVENT_ARGUMENT, experiment->call,
-                                   site->path.steps[0])
-                : NULL;
-        if (!given || given->origin != ORIGIN_HEAP ||
-            given->value - given->offset !=
-                experiment->run->fault.address - (uint64_t)experiment->run->fault.object_offset ||
-            given->extent != fault->object_size)
+        if (!is_given_memory(experiment, site))
             continue;
         if (!site->is_handle)
             return inquiry_breach(inquiry, site, "Nothing tells the library how small %s is.",
                                   inquiry_name(inquiry, site));
-        if (fault->object_size < MUCH_MORE)
+        if (experiment->fault.object_size < MUCH_MORE)
             inquiry_doubt(inquiry,
                           "But the object in %s is smaller than the call expects, so it "
                           "may be of another kind.",
@@ -273,8 +308,8 @@ static bool ask_given_block(struct inquiry *inquiry)
 bool sizes_ask(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
-    if (experiment->fault.kind == FAULT_HEAP_OVERFLOW)
-        return ask_given_block(inquiry);
+    if (fault_kind_has(experiment->fault.kind, FAULT_HAS_BOUNDS) && ask_given_memory(inquiry))
+        return true;
     if (experiment->fault.kind != FAULT_OVERRUN)
         return false;
     // The last call that is given it decides.

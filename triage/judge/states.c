@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "learn/vouch.h"
 #include "prog/generate/lifetime.h"
+#include "triage/judge/blame.h"
 
 #include <string.h>
 
@@ -203,9 +204,7 @@ static bool is_missing(struct inquiry *inquiry, const struct site *site, const s
     return false;
 }
 
-// Of the functions that take the site's object, the one that cures the fault and is most like the
-// last call in name; else NULL.
-static const struct function *find_missing(struct inquiry *inquiry, const struct site *site,
+const struct function *states_find_missing(struct inquiry *inquiry, const struct site *site,
                                            bool only_openers)
 {
     struct experiment *experiment = inquiry->experiment;
@@ -234,14 +233,14 @@ static bool ask_missing_call(struct inquiry *inquiry, bool is_always)
     if (fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME))
         return false;
     FOR_SITES (site, experiment) {
-        const struct function *missing = find_missing(inquiry, site, false);
+        const struct function *missing = states_find_missing(inquiry, site, false);
         if (!missing)
             continue;
         inquiry_breach(inquiry, NULL,
                        "%s seldom works unless %s comes first, and that cures this "
                        "fault.",
                        last->name, missing->name);
-        inquiry->grounds.blame = arena_format(inquiry->arena, "%s missing", missing->name);
+        inquiry->grounds.blame = blame_omission(inquiry->arena, missing);
         struct lesson lesson = experiment_lesson(experiment, site, RULE_CONTEXT);
         lesson.rule.other = missing;
         if (is_always && site->call == experiment->call->index)
@@ -249,17 +248,6 @@ static bool ask_missing_call(struct inquiry *inquiry, bool is_always)
         return true;
     }
     return false;
-}
-
-void states_doubt_readiness(struct inquiry *inquiry)
-{
-    struct experiment *experiment = inquiry->experiment;
-    FOR_LAST_SITES (site, experiment) {
-        const struct function *opener =
-            experiment->fault.kind == FAULT_NULL ? find_missing(inquiry, site, true) : NULL;
-        if (opener)
-            inquiry_doubt(inquiry, "But it works once %s has set the object up.", opener->name);
-    }
 }
 
 // Whether recorded tests make each call after the one before it.
@@ -277,6 +265,21 @@ static bool is_order_vouched(const struct experiment *experiment)
     return is_vouched;
 }
 
+// A number that makes a difference may point into the state, as an index does.
+static bool takes_telling_number(struct inquiry *inquiry)
+{
+    FOR_LAST_SITES (site, inquiry->experiment) {
+        if (!site_is_number(site) || site->path.depth > 1 || choices_vouch(inquiry, site))
+            continue;
+        for (uint64_t step = 1; step < ORDINARY; step *= 16)
+            if (inquiry_try_number(inquiry, site, site->bits + step) != EFFECT_SAME)
+                return true;
+        if (site->bits && inquiry_try_number(inquiry, site, 0) >= EFFECT_IDLE)
+            return true;
+    }
+    return false;
+}
+
 static bool prove(struct inquiry *inquiry, struct tally survey)
 {
     const struct experiment *experiment = inquiry->experiment;
@@ -285,6 +288,9 @@ static bool prove(struct inquiry *inquiry, struct tally survey)
             inquiry_consult(inquiry, experiment->base.stmts[i]->function, MANUAL_WHOLE_CALL,
                             SAYS_ORDER);
     inquiry_consult(inquiry, experiment->call->function, MANUAL_WHOLE_CALL, SAYS_DEMAND);
+    inquiry->is_by_state = true;
+    if (takes_telling_number(inquiry))
+        inquiry_doubt(inquiry, "But a number that it is given may have to suit that state.");
     return inquiry_prove(inquiry, NULL,
                          "The objects are the library's own, and the same call gets "
                          "through in %u of %u other states.",

@@ -26,8 +26,8 @@ static struct cause find_cause(struct program_triage *triage, struct arena *aren
 // One mistake of the caller's is one finding, wherever it comes to light.
 static uint64_t key_of(const struct program_triage *triage, const struct finding *finding)
 {
-    bool is_misuse = finding->verdict == VERDICT_MISUSE;
-    return *finding->blame ? hash_text(finding->blame, is_misuse) : triage->cause + is_misuse;
+    return *finding->blame ? hash_text(finding->blame, finding->verdict)
+                           : triage->cause + (finding->verdict == VERDICT_MISUSE);
 }
 
 static enum triage_status load(void *state, const struct saved_fault *saved,
@@ -159,7 +159,7 @@ static void reach_verdict(struct program_triage *triage, struct finding *draft)
         struct finding whole = *draft;
         swap_program(triage, &given, &fault);
         weigh(triage, false, &whole);
-        if (whole.verdict < draft->verdict && !*whole.blame)
+        if (whole.verdict < MIN_OF(draft->verdict, VERDICT_HARDENING))
             *draft = whole;
         else
             swap_program(triage, &given, &fault);
@@ -210,7 +210,7 @@ static bool judge(void *state, bool is_stored, struct finding *draft, struct err
     if (*draft->blame) {
         const char *part = strrchr(draft->blame, ' ');
         cause.place = arena_format(arena, "%.*s", (int)(part - draft->blame), draft->blame);
-        cause.kind = "caller";
+        cause.kind = draft->verdict == VERDICT_UNCONFIRMED ? "state" : "caller";
     }
     if (!draft->id)
         draft->id = cause_make_id(arena, plain_place(arena, cause.place), cause.kind, key);

@@ -4,6 +4,7 @@
 #include "learn/experiment/infer.h"
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
+#include "triage/judge/blame.h"
 #include "triage/judge/judge.h"
 #include "triage/programs/replay.h"
 
@@ -22,18 +23,16 @@ static bool could_be_refused(const struct rule *rule)
     return rule && rule_has(rule, TRAIT_REFUSABLE) && rule->operands[1].kind == OPERAND_NUMBER;
 }
 
-// The rule's numbers are left out, as they differ from one campaign to the next.
 static const char *blame_of(const struct breach *breach, struct arena *arena)
 {
     const struct rule *rule = breach->rule;
-    const struct function *function = breach->stmt->function;
     if (rule && rule->kind == RULE_CONTEXT)
-        return arena_format(arena, "%s missing", rule->other->name);
+        return blame_omission(arena, rule->other);
     if (rule && rule->record)
-        return arena_format(arena, "%s fields", rule->record->name);
+        return blame_type(arena, rule->record);
     if (rule && rule->function && rule->path.depth)
-        return arena_format(arena, "%s %u", rule->function->name, rule->path.steps[0]);
-    return arena_format(arena, "%s call", function ? function->name : "program");
+        return blame_argument(arena, rule->function, rule->path.steps[0]);
+    return breach->stmt->function ? blame_call(arena, breach->stmt->function) : "program statement";
 }
 
 bool verdict_is_contested(const struct rule *rule, struct arena *arena)
@@ -183,10 +182,26 @@ static void call_judge_without_rule(struct hearing *hearing)
     const char *line = hearing->grounds.rule;
     rules_remove(rules, hearing->rule);
     rules_index(rules);
-    call_judge(hearing);
+    hearing->grounds = judge_fault(&hearing->experiment, hearing->arena);
+    hearing->grounds.rule = line;
     rules_add(rules, &rule);
     rules_index(rules);
-    hearing->grounds.rule = line;
+}
+
+// To mend where an object comes from makes much of the program anew, which cures many a fault by
+// chance. So such a rule, if it was only learned, cannot clear the library of what bytes decide.
+static void review_rule(struct hearing *hearing)
+{
+    const struct rule *rule = hearing->rule;
+    if (!rule || rule->source != SOURCE_FAULT || rule_has(rule, TRAIT_SIZES | TRAIT_REFUSABLE) ||
+        !fault_kind_has(hearing->fault->kind, FAULT_HAS_BOUNDS))
+        return;
+    struct grounds by_rule = hearing->grounds;
+    call_judge_without_rule(hearing);
+    if (!hearing->grounds.by_data || hearing->grounds.blame)
+        hearing->grounds = by_rule;
+    else if (hearing->fault->is_write || hearing->fault->kind != FAULT_OVERRUN)
+        hearing->grounds.doubt = "But it breaks a rule that was learned.";
 }
 
 struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
@@ -207,6 +222,8 @@ struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct 
         hearing.grounds.breach = "The caller asked for this much time or memory.";
     else if (verdict_is_contested(hearing.rule, arena))
         call_judge_without_rule(&hearing);
+    else
+        review_rule(&hearing);
     experiment_close(&hearing.experiment);
     return hearing.grounds;
 }

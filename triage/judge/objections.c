@@ -1,0 +1,166 @@
+// A working neighbour shows what the fault needs, and not that the caller may do it. These are the
+// signs that it may not, which leave a fault unconfirmed.
+#include "triage/judge/inquiry.h"
+
+#include "learn/experiment/catalogue.h"
+#include "prog/generate/lifetime.h"
+
+enum {
+    MOST_WITNESSES = 64, // Other functions that are tried on an object.
+    LEAST_VICTIMS = 2,
+};
+
+static void check_objects(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    FOR_SITES (site, experiment) {
+        if (!inquiry_sort(inquiry, site) || site->kind == VALUE_ZERO)
+            continue;
+        inquiry_consult(inquiry, experiment_function(experiment, site), (int)site->path.steps[0],
+                        SAYS_DEMAND);
+        for (const struct site *other = experiment->sites; other < site; other++)
+            if (other->call == site->call && other->path.depth == 1 &&
+                site_argument(experiment, other) == site_argument(experiment, site) &&
+                !(site->type->const_target && other->type->const_target))
+                inquiry_doubt(inquiry, "But %s is given one object twice.",
+                              experiment_function(experiment, site)->name);
+    }
+}
+
+static void check_readiness(struct inquiry *inquiry, bool only_openers)
+{
+    FOR_LAST_SITES (site, inquiry->experiment) {
+        const struct function *missing =
+            inquiry->grounds.doubt ? NULL : states_find_missing(inquiry, site, only_openers);
+        if (missing)
+            inquiry_doubt(inquiry, "But it works once %s has come first.", missing->name);
+    }
+}
+
+// Makes a trial with a call of `other` on the site's object in place of the last, and gives that
+// call if it faults.
+static struct stmt *faults_instead(struct inquiry *inquiry, const struct site *site,
+                                   const struct function *other)
+{
+    struct experiment *experiment = inquiry->experiment;
+    experiment_begin(experiment);
+    struct stmt *object = experiment->trial_call->operands[site->path.steps[0]];
+    struct generator generator = experiment->generator;
+    generator.at = experiment->trial.count = experiment->call->index;
+    generator.tame = generator.keeps_objects = true;
+    struct stmt *call = generate_call_on(&generator, other, object, inquiry_sort(inquiry, site));
+    if (!call)
+        return NULL;
+    call->flags = STMT_TRACKED;
+    bool faults = experiment_refine(experiment) &&
+                  experiment_run(experiment, 0)->outcome == OUTCOME_FAULT &&
+                  experiment->run->fault.statement == call->index;
+    return faults ? call : NULL;
+}
+
+// Whether the trial's call gets through once the object has not been through `spoiler`, or if that
+// made it, with another object.
+static bool works_unspoilt(struct inquiry *inquiry, const struct site *site, struct stmt *call,
+                           const struct stmt *spoiler)
+{
+    struct experiment *experiment = inquiry->experiment;
+    struct stmt *object = experiment->mirror[site_argument(experiment, site)->index];
+    if (object != experiment->mirror[spoiler->index]) {
+        prog_remove(&experiment->trial, experiment->mirror[spoiler->index]);
+        return prog_target(&experiment->trial) == call &&
+               experiment_run(experiment, 0)->outcome == OUTCOME_DONE;
+    }
+    uint32_t argument = 0;
+    while (argument < call->operand_count && stmt_object(call->operands[argument]) != object)
+        argument++;
+    struct generator generator = experiment->generator;
+    generator.no_reuse = true;
+    for (int attempt = 0; argument < call->operand_count && attempt < TRIES / 2; attempt++) {
+        struct slot slot = slot_of_argument(experiment->rules, call, argument);
+        if (generate_slot(&generator, &slot, RULE_NON_NULL) && experiment_refine(experiment) &&
+            experiment_run(experiment, 0)->outcome == OUTCOME_DONE)
+            return true;
+        if (prog_target(&experiment->trial) != call)
+            break;
+    }
+    return false;
+}
+
+// The last call that made or was given the object. If several functions fault after it, then more
+// likely it was misused, or makes another kind of object, than that they all are broken.
+static void check_spoiler(struct inquiry *inquiry, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    const struct sort *sort = site->kind == VALUE_ZERO ? NULL : inquiry_sort(inquiry, site);
+    const struct stmt *spoiler = NULL, *object = site_argument(experiment, site);
+    for (uint32_t i = 0; sort && i < experiment->call->index; i++) {
+        const struct stmt *stmt = experiment->base.stmts[i];
+        if (stmt->kind == STMT_CALL && (stmt == object || stmt_takes(stmt, object)))
+            spoiler = stmt;
+    }
+    uint32_t count = spoiler ? MIN_OF(sort->user_count, MOST_WITNESSES) : 0, victims = 0;
+    for (uint32_t i = 0; i < count && victims < LEAST_VICTIMS; i++) {
+        const struct function *other = sort->users[(uint64_t)i * sort->user_count / count];
+        struct stmt *call =
+            other == experiment->call->function ? NULL : faults_instead(inquiry, site, other);
+        victims += call && works_unspoilt(inquiry, site, call, spoiler);
+    }
+    if (victims < LEAST_VICTIMS)
+        return;
+    inquiry_doubt(inquiry,
+                  "But other functions fault after that call of %s too, so its object may not be "
+                  "meant for them.",
+                  spoiler->function->name);
+    inquiry_blame_call(inquiry, spoiler->function);
+}
+
+// Whether the call works without one of the earlier ones, and so had all that it needs.
+static bool was_ready(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    for (uint32_t i = 0; i < experiment->call->index; i++) {
+        const struct function *function = experiment->base.stmts[i]->function;
+        if (!function || rules_of(experiment->rules, function)->kinds & RULE_BIT(RULE_INIT))
+            continue;
+        experiment_begin(experiment);
+        prog_remove(&experiment->trial, experiment->mirror[i]);
+        if (inquiry_try(inquiry) == EFFECT_WORKS &&
+            experiment->trial.count + 1 == experiment->base.count)
+            return true;
+    }
+    return false;
+}
+
+// That a call works on other objects is the weakest of proofs.
+static void check_state(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    const struct shared_fault *fault = &experiment->fault;
+    FOR_LAST_SITES (site, experiment) {
+        check_spoiler(inquiry, site);
+        if (fault->kind == FAULT_NULL && initial_is_struct(experiment, site))
+            inquiry_doubt(inquiry, "But %s is the caller's struct, and may lack a field.",
+                          inquiry_name(inquiry, site));
+    }
+    // With no assertion's text, it is how the library answers a wrong call.
+    if (fault->kind == FAULT_ABORT && !*fault->message)
+        inquiry_doubt(inquiry, "But the library aborts on purpose.");
+    if ((fault->kind == FAULT_NULL || fault->kind == FAULT_ABORT) && !was_ready(inquiry))
+        check_readiness(inquiry, false);
+}
+
+void objections_raise(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    const struct shared_fault *fault = &experiment->fault;
+    check_objects(inquiry);
+    if (inquiry->is_by_state && !fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME))
+        check_state(inquiry);
+    else if (fault->kind == FAULT_NULL)
+        check_readiness(inquiry, true);
+    for (uint32_t i = 0; i < experiment->base.count; i++) {
+        const struct function *function = experiment->base.stmts[i]->function;
+        if (function && function->deprecated)
+            inquiry_doubt(inquiry, "But %s is deprecated, perhaps as unsafe.", function->name);
+    }
+}
