@@ -126,8 +126,8 @@ struct function {
     enum macro_form macro;
     const char **callees; // The names of the functions that a macro calls.
     uint32_t callee_count;
-    // From comments and the man page, or NULL: plain ASCII with a paragraph to a line, and names
-    // that were marked up between backquotes.
+    // From comments and the man page, or NULL: printable UTF-8 with a paragraph to a line, and
+    // names that were marked up between backquotes.
     const char *doc;
     struct stated_rule *terms; // In the model's arena: api_add_function does not copy them.
     uint32_t term_count;

@@ -56,9 +56,11 @@ static const char *get_text(struct reader *reader, const json_t *object, const c
 static const char *get_prose(struct reader *reader, const json_t *object, const char *key)
 {
     const char *text = json_object_get(object, key) ? get_text(reader, object, key) : NULL;
-    for (const char *c = text; c && *c; c++)
-        if (*c != '\n' && (*c < ' ' || *c > '~'))
-            reject(reader, key);
+    struct buffer shown = {0};
+    plain_append_lines(&shown, text, text ? strlen(text) : 0);
+    if (text && shown.size != strlen(text))
+        reject(reader, key);
+    buffer_free(&shown);
     return text;
 }
 
@@ -299,7 +301,7 @@ static void read_terms(struct reader *reader, const json_t *list, struct functio
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *json = json_array_get(list, i);
         struct stated_rule term = {arena_format(arena, "%s", get_text(reader, json, "rule")),
-                            plain_text(arena, get_text(reader, json, "quote"))};
+                                   plain_text(arena, get_text(reader, json, "quote"))};
         ARENA_PUSH(arena, function->terms, function->term_count, term);
     }
 }

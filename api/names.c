@@ -75,16 +75,6 @@ unsigned name_shared_run(const char *a, const char *b)
     return longest;
 }
 
-unsigned name_shared_first_words(const char *a, const char *b)
-{
-    unsigned count = 0;
-    for (size_t length; (length = name_next_word(&a)) && length == name_next_word(&b) &&
-                        strncasecmp(a, b, length) == 0;
-         a += length, b += length)
-        count++;
-    return count;
-}
-
 const char *name_find(const char *text, size_t size, const char *name)
 {
     size_t length = strlen(name);

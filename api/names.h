@@ -19,8 +19,7 @@ const char *name_find(const char *text, size_t size, const char *name);
 // How alike two names are, case aside.
 // How many words of `a`, of two letters or more, `b` has too.
 unsigned name_overlap(const char *a, const char *b);
-// How many words, or characters, both start with.
-unsigned name_shared_first_words(const char *a, const char *b);
+// How many characters both start with.
 unsigned name_shared_start(const char *a, const char *b);
 // The length of the longest run of characters that is anywhere in both.
 unsigned name_shared_run(const char *a, const char *b);

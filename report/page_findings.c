@@ -38,7 +38,8 @@ static void add_facts(const struct finding *finding, struct buffer *out)
         html_add(out, "%s<code>%s</code>", i ? ", " : "", finding->functions.items[i]);
     html_add(out, "</dd>\n");
     if (*finding->rule)
-        html_add(out, "<dt>Breaks</dt><dd><code>%s</code></dd>\n", finding->rule);
+        html_add(out, "<dt>%s</dt><dd><code>%s</code></dd>\n",
+                 finding->verdict <= VERDICT_UNCONFIRMED ? "Avoided by" : "Breaks", finding->rule);
     for (size_t i = 0; i < finding->manual.count; i++)
         html_add(out, "<dt>%s</dt><dd>%s</dd>\n", i ? "" : "Documentation",
                  finding->manual.items[i]);

@@ -10,9 +10,10 @@ enum {
     HANG_LOOKS = 2,
 };
 
-// Makes the input in hand that of a new finding, or of `old`. NULL on failure.
-static struct finding *publish(struct triage *triage, struct finding draft,
-                               const struct finding *old, struct error *error)
+// Makes the input in hand that of a new finding, or of `old`. Its reproducer may yet lower its
+// verdict, and only the finding's own input may lower that of a live one. NULL on failure.
+static struct finding *publish(struct triage *triage, struct finding draft, struct finding *old,
+                               bool is_own, struct error *error)
 {
     if (old) {
         draft.id = old->id;
@@ -21,6 +22,12 @@ static struct finding *publish(struct triage *triage, struct finding draft,
     }
     bool written = archive_start_draft(&triage->archive, &draft, error) &&
                    triage->ops->write(triage->state, &draft, error);
+    bool is_milder = written && old && !old->gone && draft.verdict > old->verdict;
+    if (is_milder && !is_own)
+        return old;
+    // One of the others that came down to it may still earn the old verdict.
+    if (is_milder)
+        ledger_outdate(&triage->archive.ledger, STANDING_FOUND, old->id);
     return written ? archive_file_draft(&triage->archive, &draft, error) : NULL;
 }
 
@@ -42,7 +49,7 @@ static struct finding *judge(struct triage *triage, struct group *group, struct 
         return NULL;
     struct finding *finding = archive_find(&triage->archive, draft.id);
     if (!finding || is_better(triage, &draft, finding))
-        finding = publish(triage, draft, finding, error);
+        finding = publish(triage, draft, finding, false, error);
     if (finding && (!group->finding || finding->verdict < group->finding->verdict))
         group->finding = finding;
     return finding;
@@ -124,7 +131,7 @@ bool steps_recheck(struct triage *triage, struct finding *finding, struct error 
         if (!triage->ops->judge(triage->state, true, &draft, error))
             return false;
         if (result == RECHECK_CHANGED || draft.verdict <= finding->verdict)
-            return publish(triage, draft, finding, error);
+            return publish(triage, draft, finding, true, error);
         error_format(error, "its program now meets another fault first. %s", draft.reason);
         result = RECHECK_UNTRIED;
     }

@@ -1,10 +1,13 @@
-// An input's group is that of its cause, which has one finding whatever the verdict.
+// An input's group is that of its cause and its instruction. A cause has one finding, whatever the
+// verdict.
 #include "drivers/triage/driver_triage.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/plain.h"
 #include "drivers/triage/realign.h"
 #include "runner/fault.h"
+#include "triage/likeness.h"
 #include "triage/publish.h"
 #include "triage/reproduce.h"
 
@@ -18,6 +21,13 @@ static const char *id_in_hand(struct driver_triage *triage)
     const char *stored = table_get(&triage->ids, cause->key), *last = strrchr(cause->place, ':');
     const char *place = suite_plain_name(triage->arena, last ? last + 1 : cause->place);
     return stored ? stored : cause_make_id(triage->arena, place, cause->kind, cause->key);
+}
+
+// Of stored findings that now have one cause, the gravest comes first.
+static void note_id(struct driver_triage *triage, uint64_t key, const struct finding *finding)
+{
+    if (!table_get(&triage->ids, key))
+        table_put(&triage->ids, key, (void *)finding->id);
 }
 
 static enum triage_status load(void *state, const struct saved_fault *saved,
@@ -37,7 +47,11 @@ static enum triage_status replay(void *state, bool patient, struct seen_fault *s
     const struct cause *cause = &triage->culprit.cause;
     if (!judge_replay(triage, patient, error))
         return TRIAGE_FAILED;
-    *seen = (struct seen_fault){triage->run.fault.kind, cause->function, cause->key};
+    uint32_t kind = triage->run.fault.kind;
+    const struct frame *frame =
+        kind && !fault_kind_has(kind, FAULT_STOPS_ANYWHERE) ? likeness_place(&cause->stack) : NULL;
+    *seen = (struct seen_fault){kind, cause->function,
+                                hash_number(frame ? frame->offset : 0, cause->key)};
     if (seen->kind)
         return TRIAGE_PENDING;
     if (!triage->driver)
@@ -93,7 +107,7 @@ static bool write_files(void *state, struct finding *draft, struct error *error)
     struct driver_triage *triage = state;
     struct variant variant;
     struct buffer text = {0};
-    table_put(&triage->ids, triage->culprit.cause.key, (void *)draft->id);
+    note_id(triage, triage->culprit.cause.key, draft);
     realign_note_test(triage, draft);
     variant_read(&variant, triage->driver, &triage->input);
     bool done = (draft->verdict == VERDICT_MISUSE || check_reproducer(triage, draft, error)) &&
@@ -126,14 +140,18 @@ static enum recheck_result recheck(void *state, const struct finding *finding, s
         return RECHECK_UNTRIED;
     }
     if (strcmp(finding->kind, fault_kind_name(FAULT_TIMEOUT)) == 0 &&
-        !triage->archive->is_new_build && !finding->is_outdated)
+        !triage->archive->is_new_build && !finding->is_outdated) {
+        struct cause cause = {.function = finding->function};
+        cause_locate(&cause, NULL, &(struct shared_fault){.kind = FAULT_TIMEOUT}, triage->arena);
+        note_id(triage, cause.key, finding);
         return RECHECK_SKIPPED;
+    }
     if (!judge_replay(triage, true, error))
         return RECHECK_FAILED;
     if (!realign_shows(triage, finding))
         return seek(triage, finding, error);
     struct finding now = {0};
-    table_put(&triage->ids, triage->culprit.cause.key, (void *)finding->id);
+    note_id(triage, triage->culprit.cause.key, finding);
     realign_note_test(triage, &now);
     return now.test_hash != finding->test_hash || finding->is_outdated ||
                    archive_wants_reproducer(triage->archive, finding)

@@ -114,6 +114,18 @@ static const struct piece *piece_at(const struct source *source, const char *at)
     return &source->pieces[low];
 }
 
+// A return alone ends a line too, and a space that does not break is a space. No offset changes.
+static char *with_usual_blanks(char *text)
+{
+    for (char *at = text; *at; at++) {
+        if (*at == '\r' && at[1] != '\n')
+            *at = '\n';
+        else if (strncmp(at, "\u00a0", 2) == 0)
+            at[0] = at[1] = ' ';
+    }
+    return text;
+}
+
 struct spot layout_find(struct layout *layout, CXSourceLocation location)
 {
     CXFile file = NULL;
@@ -127,7 +139,7 @@ struct spot layout_find(struct layout *layout, CXSourceLocation location)
     if (!source->text) {
         size_t size = 0;
         const char *text = clang_getFileContents(layout->unit->translation, file, &size);
-        source->text = arena_format(arena, "%.*s", (int)size, text ? text : "");
+        source->text = with_usual_blanks(arena_format(arena, "%.*s", (int)size, text ? text : ""));
         cut(arena, source);
     }
     if (offset >= (size_t)(source->pieces[source->count - 1].start - source->text))

@@ -5,6 +5,7 @@
 #include "api/names.h"
 #include "api/sentence.h"
 #include "base/buffer.h"
+#include "base/plain.h"
 #include "base/words.h"
 
 #include <ctype.h>
@@ -29,7 +30,7 @@ struct reading {
 
 static void end_paragraph(struct reading *reading)
 {
-    const char *text = buffer_text(&reading->paragraph);
+    const char *text = plain_text(&reading->arena, buffer_text(&reading->paragraph));
     const char *old = reading->target && *reading->target ? *reading->target : "";
     int size = (int)sentence_cut(text, LIMIT_PARAGRAPH);
     while (size && text[size - 1] == ' ')
@@ -49,9 +50,8 @@ static void begin(struct reading *reading, const char **target)
 static void put(struct reading *reading, char c)
 {
     struct buffer *out = &reading->paragraph;
-    c = isspace((unsigned char)c) ? ' ' : isprint((unsigned char)c) ? c : '?';
-    bool repeats =
-        out->size ? out->data[out->size - 1] == (uint8_t)c && strchr(" `?", c) : c == ' ';
+    c = isspace((unsigned char)c) ? ' ' : c;
+    bool repeats = out->size ? out->data[out->size - 1] == (uint8_t)c && strchr(" `", c) : c == ' ';
     if (!repeats)
         buffer_append(out, &c, 1);
 }

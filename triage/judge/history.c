@@ -103,8 +103,8 @@ static const struct stmt *next_user(const struct experiment *experiment, const s
 }
 
 // No $release is learned for memory that the library maps itself, or for an object that was only
-// seen empty. So a name may raise a doubt, and giving one object twice to such a function is wrong.
-static bool ask_release(struct inquiry *inquiry, const struct stmt *call)
+// seen empty. So a name may raise a doubt.
+static void doubt_release(struct inquiry *inquiry, const struct stmt *call)
 {
     const struct rules *rules = inquiry->experiment->rules;
     const struct stmt *next =
@@ -112,13 +112,10 @@ static bool ask_release(struct inquiry *inquiry, const struct stmt *call)
     if (!next || name_means(next->function->name, MEANING_INITIALISER) ||
         (next->function != call->function && is_release(rules, next->function) &&
          !fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_OF_LIFETIME)))
-        return false;
-    if (next->function == call->function)
-        return inquiry_breach(inquiry, NULL, "The program gives one object to %s twice.",
-                              call->function->name);
+        return;
+
     inquiry_doubt(inquiry, "But %s comes after %s, which may have ended what it works on.",
                   next->function->name, call->function->name);
-    return false;
 }
 
 static bool ask_argument(struct inquiry *inquiry, const struct site *site)
@@ -204,8 +201,11 @@ bool history_ask(struct inquiry *inquiry)
             return true;
     for (uint32_t i = 0; i < experiment->call->index; i++) {
         const struct stmt *call = experiment->base.stmts[i];
-        if (call->kind == STMT_CALL && (ask_failure(inquiry, call) || ask_release(inquiry, call)))
+        if (call->kind != STMT_CALL)
+            continue;
+        if (ask_failure(inquiry, call))
             return true;
+        doubt_release(inquiry, call);
     }
     FOR_SITES (site, experiment)
         if (ask_sharing(inquiry, site))

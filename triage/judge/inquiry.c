@@ -1,30 +1,33 @@
 #include "triage/judge/inquiry.h"
 
+#include "learn/edges.h"
 #include "learn/experiment/results.h"
 #include "runner/fault.h"
 #include "triage/judge/blame.h"
 
 #include <stdarg.h>
 
-// The trial is run again for this, so it must come last.
-static bool gets_far(struct inquiry *inquiry)
+static uint32_t measure_base(struct experiment *experiment)
 {
-    struct experiment *experiment = inquiry->experiment;
-    uint32_t edges = experiment_edges(experiment);
-    if (!inquiry->edges) {
-        struct experiment base = *experiment;
-        base.trial = experiment->base;
-        base.run = experiment_run_other(experiment, &experiment->base, RUN_TRACED);
-        inquiry->edges = 1 + experiment_edges(&base);
-    }
-    return 2 * edges + 1 >= inquiry->edges;
+    uint32_t count = 0;
+    experiment_run_other(experiment, &experiment->base, RUN_TRACED);
+    const uint8_t *counts = learner_edges(experiment->learner, experiment->call->function, &count);
+    return 1 + edges_covered(counts, count);
+}
+
+void inquiry_adopt_trial(struct inquiry *inquiry)
+{
+    experiment_adopt_fault(inquiry->experiment, &inquiry->experiment->trial,
+                           inquiry->experiment->run);
+    inquiry->edges = 0;
 }
 
 enum effect inquiry_try(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
+    inquiry->edges = inquiry->edges ? inquiry->edges : measure_base(experiment);
     const struct stmt *call = prog_target(&experiment->trial);
-    if (!call || call->function != experiment->call->function)
+    if (!call || !stmt_is_tracked(call) || call->function != experiment->call->function)
         return EFFECT_UNTOLD;
     const struct shared_run *run = experiment_run(experiment, RUN_OBSERVE);
     if (experiment_faulted(experiment) && fault_call(&run->fault, &experiment->trial) == call)
@@ -33,7 +36,8 @@ enum effect inquiry_try(struct inquiry *inquiry)
         return EFFECT_UNTOLD;
     bool has_failed =
         !results_event(run, call) || results_call_failed(experiment->rules, run, call);
-    return !has_failed && gets_far(inquiry) ? EFFECT_WORKS : EFFECT_IDLE;
+    return !has_failed && 2 * experiment_edges(experiment) + 1 >= inquiry->edges ? EFFECT_WORKS
+                                                                                 : EFFECT_IDLE;
 }
 
 enum effect inquiry_try_refined(struct inquiry *inquiry)

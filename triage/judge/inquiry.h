@@ -15,7 +15,7 @@ struct inquiry {
     struct experiment *experiment;
     struct arena *arena;
     struct grounds grounds;
-    // A mistake of the caller's that counts unless input bytes turn out to decide the fault.
+    // A mistake of the caller's that counts unless some value turns out to decide the fault.
     struct grounds suspicion;
     bool is_by_state; // The proof is only that the call works on other objects.
     uint32_t edges;   // That the last call covered until it faulted; 0 until that is needed.
@@ -38,6 +38,8 @@ struct tally {
 enum effect inquiry_try(struct inquiry *inquiry);
 // The same once the trial keeps the rules.
 enum effect inquiry_try_refined(struct inquiry *inquiry);
+// Makes the latest trial, which faulted, the base. All sites are then new.
+void inquiry_adopt_trial(struct inquiry *inquiry);
 // Runs the base with another integer.
 enum effect inquiry_try_number(struct inquiry *inquiry, const struct site *site, uint64_t bits);
 void tally_add(struct tally *tally, enum effect effect);

@@ -55,7 +55,8 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         is_settled = questions[i](&inquiry);
     }
     struct grounds *grounds = &inquiry.grounds;
-    if (inquiry.suspicion.breach && !grounds->breach && !grounds->by_data)
+    if (inquiry.suspicion.breach && !grounds->breach && !grounds->oddity &&
+        (!grounds->proof || inquiry.is_by_state))
         return inquiry.suspicion;
     if (grounds->proof) {
         experiment_allow(experiment, QUESTION_SECONDS);

@@ -64,7 +64,7 @@ static enum effect do_without(struct inquiry *inquiry, const struct site *site)
         enum effect effect =
             replace(inquiry, site, attempt) ? inquiry_try_refined(inquiry) : EFFECT_UNTOLD;
         if (effect == EFFECT_SAME) {
-            experiment_adopt_fault(experiment, &experiment->trial, experiment->run);
+            inquiry_adopt_trial(inquiry);
             return effect;
         }
         best = MAX_OF(best, effect);
@@ -91,8 +91,10 @@ static bool conclude(struct inquiry *inquiry, const struct site *site, const cha
         return inquiry_breach(inquiry, site,
                               "The caller asked for this much time or memory, with %s.", name);
     const char *voucher = choices_vouch(inquiry, site);
+    // Whatever vouches for a size does not vouch for the buffer that came with it.
     if (voucher)
-        return inquiry_prove(inquiry, site, "It needs %s for %s, and %s.", oddity, name, voucher);
+        return inquiry->experiment->fault.kind != FAULT_OVERRUN &&
+               inquiry_prove(inquiry, site, "It needs %s for %s, and %s.", oddity, name, voucher);
     return inquiry_oddity(inquiry, site, "It needs %s for %s, which the library could refuse.",
                           oddity, name);
 }

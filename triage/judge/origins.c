@@ -314,7 +314,7 @@ static void drop_stand_ins(struct inquiry *inquiry)
             continue;
         experiment_begin(experiment);
         if (experiment_set_null(experiment, site) && inquiry_try(inquiry) == EFFECT_SAME)
-            experiment_adopt_fault(experiment, &experiment->trial, experiment->run);
+            inquiry_adopt_trial(inquiry);
     }
 }
 
@@ -328,8 +328,7 @@ static void suspect_callbacks(struct inquiry *inquiry)
     const struct site *site = site_of(inquiry->experiment, callback);
     const char *name = site ? inquiry_name(inquiry, site) : holder->type->name;
     inquiry_breach(inquiry, site,
-                   "It needs the callback in %s, which is a stand-in and may break its contract.",
-                   name);
+                   "The callback in %s runs, and is a stand-in that may break its contract.", name);
     inquiry->suspicion = inquiry->grounds;
     inquiry->grounds = (struct grounds){0};
     if (!is_listener(callback->type) ||
@@ -367,7 +366,8 @@ bool origins_ask_ignorance(struct inquiry *inquiry)
         if (object && site->path.depth == 1 && !site->is_initialised &&
             (type_holds_pointers(object->type) || site->type->target->kind == TYPE_VOID ||
              type_is_record(stmt_unit_type(object)) || experiment->fault.kind == FAULT_BAD_FREE))
-            return inquiry_breach(inquiry, site,
+            return origins_never_works(experiment) &&
+                   inquiry_breach(inquiry, site,
                                   "The program makes up %s, and no way was found to do that so "
                                   "that the call works.",
                                   inquiry_name(inquiry, site));

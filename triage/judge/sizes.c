@@ -17,6 +17,12 @@ enum {
 
 static const uint32_t other_counts[] = {1, 2, 3, 4, 8, 24, 64, 256};
 
+static bool leave_open(struct inquiry *inquiry, const char *why)
+{
+    inquiry->grounds.gap = why;
+    return true;
+}
+
 static uint32_t count_of(const struct gauge *gauge)
 {
     return gauge->experiment->fault.object_size / MAX_OF(extent_unit(gauge), 1);
@@ -202,7 +208,7 @@ static bool ask_other_sizes(struct inquiry *inquiry, struct gauge gauge)
     // A forgotten check goes a little too far, where a length that means something else goes any
     // way.
     gauge.content = CONTENT_OWN;
-    uint32_t count = count_of(&gauge), slack = MAX_OF(LITTLE / extent_unit(&gauge), 1);
+    uint32_t count = count_of(&gauge), slack = MAX_OF(LITTLE / MAX_OF(extent_unit(&gauge), 1), 1);
     if (!inquiry->experiment->fault.is_write && array->type->const_target && reads_one_more(gauge))
         return inquiry_prove(inquiry, NULL,
                              "The length of %s is true, and the library reads one element more.",
@@ -242,6 +248,9 @@ static bool ask_array(struct inquiry *inquiry, const struct site *array)
     if (factor && !follows_rule)
         return inquiry_breach(inquiry, array, "The size that %s must have is set by %s.", name,
                               inquiry_name(inquiry, factor));
+    if (experiment_is_late(experiment))
+        return leave_open(inquiry,
+                          "The experiments on the size of the array did not come to an end.");
     if (!is_stated && !is_text && !is_measured && !follows_rule)
         return inquiry_breach(inquiry, array, "Nothing tells the library how small %s is.", name);
     if (is_measured && !count_of(&gauge) && experiment->fault.is_write &&
@@ -316,7 +325,14 @@ bool sizes_ask(struct inquiry *inquiry)
     FOR_SITES (site, experiment)
         if (site->object == experiment->fault.object && site_loaded_object(experiment, site))
             return ask_array(inquiry, site);
-    return inquiry_breach(inquiry, NULL,
-                          "The library goes past memory of the program's whose size "
-                          "it was not given.");
+    // A large struct or array has more pointers than sites.
+    const struct stmt *object = experiment->fault.object < experiment->base.count
+                                    ? experiment->base.stmts[experiment->fault.object]
+                                    : NULL;
+    if (object && object->value.kind == VALUE_STRING && !experiment->fault.is_write)
+        return leave_open(inquiry,
+                          "The library reads past the end of one of the program's strings.");
+    return inquiry_breach(
+        inquiry, NULL,
+        "The library goes past memory of the program's whose size it was not given.");
 }

@@ -280,7 +280,7 @@ static bool takes_telling_number(struct inquiry *inquiry)
     return false;
 }
 
-static bool prove(struct inquiry *inquiry, struct tally survey)
+static void consult_on_order(struct inquiry *inquiry)
 {
     const struct experiment *experiment = inquiry->experiment;
     for (uint32_t i = 0; i <= experiment->call->index; i++)
@@ -288,6 +288,11 @@ static bool prove(struct inquiry *inquiry, struct tally survey)
             inquiry_consult(inquiry, experiment->base.stmts[i]->function, MANUAL_WHOLE_CALL,
                             SAYS_ORDER);
     inquiry_consult(inquiry, experiment->call->function, MANUAL_WHOLE_CALL, SAYS_DEMAND);
+}
+
+static bool prove(struct inquiry *inquiry, struct tally survey)
+{
+    consult_on_order(inquiry);
     inquiry->is_by_state = true;
     if (takes_telling_number(inquiry))
         inquiry_doubt(inquiry, "But a number that it is given may have to suit that state.");
@@ -299,10 +304,12 @@ static bool prove(struct inquiry *inquiry, struct tally survey)
 
 bool states_ask(struct inquiry *inquiry)
 {
-    if (is_order_vouched(inquiry->experiment))
+    if (is_order_vouched(inquiry->experiment)) {
+        consult_on_order(inquiry);
         return inquiry_prove(inquiry, NULL,
-                             "The objects are the library's own, and recorded tests make these "
-                             "calls in this order.");
+                             "The objects are the library's own, and recorded tests make each of "
+                             "these calls after the one before it.");
+    }
     struct tally survey = states_survey(inquiry);
     unsigned clean = survey.works + survey.idles;
     bool is_rare = survey.works && clean >= 3 * survey.faults;

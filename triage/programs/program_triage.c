@@ -1,4 +1,5 @@
-// A program's group is that of its cause, its API function and the rule that it breaks.
+// A program's group is that of its cause, the instruction and the API function that fault, and the
+// rule that it breaks.
 #include "triage/programs/program_triage.h"
 
 #include "api/manual.h"
@@ -8,6 +9,7 @@
 #include "learn/harvest.h"
 #include "prog/binary.h"
 #include "prog/text/text.h"
+#include "runner/fault.h"
 #include "triage/cause.h"
 #include "triage/programs/verdict.h"
 #include "triage/publish.h"
@@ -78,8 +80,11 @@ static enum triage_status replay(void *state, bool patient, struct seen_fault *s
                                                                       : TRIAGE_UNFIT;
     struct arena arena = {0};
     const char *function = find_cause(triage, &arena).function;
-    *seen = (struct seen_fault){triage->replay.fault.kind, function,
-                                hash_text(function, hash_number(triage->breach, triage->cause))};
+    *seen = (struct seen_fault){
+        triage->replay.fault.kind, function,
+        hash_number(
+            triage->breach,
+            hash_number(fault_signature(&triage->replay.fault, &triage->prog), triage->cause))};
     arena_free(&arena);
     return TRIAGE_PENDING;
 }
@@ -111,18 +116,20 @@ static void fetch_objects(struct program_triage *triage)
     learner->run_flags = run_flags;
 }
 
-static void weigh(struct program_triage *triage, bool shrinks, struct finding *draft)
+// False if the program has shrunk from a hang to one that is merely slow.
+static bool weigh(struct program_triage *triage, bool shrinks, struct finding *draft)
 {
     struct arena arena = {0};
     struct shared_fault *fault = &triage->replay.fault;
     struct grounds grounds = verdict_reach(triage->learner, &triage->prog, fault, shrinks, &arena);
-    // Shrinking was not patient, so what is left may be merely slow.
-    if (fault->kind == FAULT_TIMEOUT && !grounds.breach && !grounds.oddity &&
-        !replay_program(triage->learner, &triage->prog, true).faults)
+    bool ends = fault->kind == FAULT_TIMEOUT && !grounds.breach && !grounds.oddity &&
+                !replay_program(triage->learner, &triage->prog, true).faults;
+    if (ends)
         grounds = (struct grounds){
             .breach = "The call does end, in a time that grows with what it is asked to do."};
     grounds_weigh(&grounds, fault->kind, &triage->archive->findings.arena, draft);
     arena_free(&arena);
+    return !ends;
 }
 
 static bool is_same_program(const struct prog *one, const struct prog *other)
@@ -154,12 +161,13 @@ static void reach_verdict(struct program_triage *triage, struct finding *draft)
     struct shared_fault fault = triage->replay.fault;
     fetch_objects(triage);
     prog_copy(&given, &triage->prog);
-    weigh(triage, true, draft);
-    if (triage->is_named && *draft->blame && !is_same_program(&given, &triage->prog)) {
+    bool is_sure =
+        weigh(triage, true, draft) && !(triage->is_named && draft->verdict >= VERDICT_HARDENING);
+    if (!is_sure && !is_same_program(&given, &triage->prog)) {
         struct finding whole = *draft;
         swap_program(triage, &given, &fault);
         weigh(triage, false, &whole);
-        if (whole.verdict < MIN_OF(draft->verdict, VERDICT_HARDENING))
+        if (whole.verdict < draft->verdict)
             *draft = whole;
         else
             swap_program(triage, &given, &fault);
@@ -237,7 +245,9 @@ void program_triage_note_fault(struct program_triage *triage, const struct findi
     struct arena arena = {0};
     const struct shared_fault *fault = &triage->replay.fault;
     table_put(&triage->judged, find_cause(triage, &arena).key, triage);
-    table_put(&triage->ids, key_of(triage, finding), (void *)finding->id);
+    // Of stored findings that now have one cause, the gravest comes first.
+    if (!table_get(&triage->ids, key_of(triage, finding)))
+        table_put(&triage->ids, key_of(triage, finding), (void *)finding->id);
     table_put(&triage->faults, hash_text(finding->id, 0),
               arena_copy(&triage->archive->findings.arena, fault, sizeof *fault));
     arena_free(&arena);

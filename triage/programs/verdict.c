@@ -72,6 +72,7 @@ bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct arena
 // mended, the mended one becomes the base.
 static bool faults_when_mended(struct experiment *experiment)
 {
+    experiment_allow(experiment, EXPERIMENT_SECONDS);
     for (int tries = 0; tries < TRIES; tries++) {
         experiment_begin(experiment);
         if (!experiment_refine(experiment))
@@ -171,7 +172,6 @@ static void call_judge(struct hearing *hearing)
     hearing->grounds = judge_fault(&hearing->experiment, hearing->arena);
     if (hearing->shrinks)
         drop_leftovers(hearing);
-    take_base(hearing);
 }
 
 // The rule stays, since it spares the campaign a fault that is now known.
@@ -182,7 +182,7 @@ static void call_judge_without_rule(struct hearing *hearing)
     const char *line = hearing->grounds.rule;
     rules_remove(rules, hearing->rule);
     rules_index(rules);
-    hearing->grounds = judge_fault(&hearing->experiment, hearing->arena);
+    call_judge(hearing);
     hearing->grounds.rule = line;
     rules_add(rules, &rule);
     rules_index(rules);
@@ -198,10 +198,13 @@ static void review_rule(struct hearing *hearing)
         return;
     struct grounds by_rule = hearing->grounds;
     call_judge_without_rule(hearing);
-    if (!hearing->grounds.by_data || hearing->grounds.blame)
+    if (!hearing->grounds.by_data || hearing->grounds.blame) {
         hearing->grounds = by_rule;
-    else if (hearing->fault->is_write || hearing->fault->kind != FAULT_OVERRUN)
+        experiment_adopt(&hearing->experiment, hearing->prog,
+                         fault_call(hearing->fault, hearing->prog)->index, hearing->fault);
+    } else if (hearing->fault->is_write || hearing->fault->kind != FAULT_OVERRUN) {
         hearing->grounds.doubt = "But it breaks a rule that was learned.";
+    }
 }
 
 struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
@@ -224,6 +227,7 @@ struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct 
         call_judge_without_rule(&hearing);
     else
         review_rule(&hearing);
+    take_base(&hearing);
     experiment_close(&hearing.experiment);
     return hearing.grounds;
 }

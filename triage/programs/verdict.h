@@ -15,8 +15,8 @@ bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct arena
 bool verdict_is_contested(const struct rule *rule, struct arena *arena);
 
 // Judges a program, which may become another that faults in the same place and is more clearly
-// legal. A misuse that no rule forbade teaches the learner one where it can. Unless `shrinks`, the
-// program keeps its calls and its values.
+// legal. A misuse that no rule forbade teaches the learner one where it can. It is made smaller
+// first if `shrinks`.
 struct grounds verdict_reach(struct learner *learner, struct prog *prog, struct shared_fault *fault,
                              bool shrinks, struct arena *arena);
 

@@ -11,8 +11,8 @@ static void names_have_their_meanings(void **state)
         enum meaning meaning;
         const char *has, *lacks;
     } cases[] = {
-        {MEANING_LENGTH, "SRC_LEN2", "lens"},
-        {MEANING_LENGTH, "buflen", "silent"},
+        {MEANING_AMOUNT, "SRC_LEN2", "lens"},
+        {MEANING_AMOUNT, "buflen", "silent"},
         {MEANING_INIT, "XMLInitParser", "reinit"},
         {MEANING_PREPARATION, "x_initialise", "x_new"},
         {MEANING_RELEASE, "x_cleanup", "x_freeze"},
@@ -32,7 +32,6 @@ static void likeness_sets_case_aside(void **state)
 {
     (void)state;
     assert_int_equal(name_overlap("x_tree_node_free", "xNewNodeTree"), 2);
-    assert_int_equal(name_shared_first_words("x_read_end", "XReadEntry"), 2);
     assert_int_equal(name_shared_start("x_read_end", "X_READ_ENTRY"), 9);
     assert_int_equal(name_shared_run("free_reader", "newReader"), 6);
 }

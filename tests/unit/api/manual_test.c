@@ -49,7 +49,13 @@ static void comments_go_to_their_declarations(void **state)
     assert_quote(api, "second", "Two lines of text.");
     assert_quote(api, "beside", "a: The one. b: The other.");
     assert_quote(api, "refill", "Fills `out`, e.g. with zeros. Returns OK. out: Where to.");
-    assert_quote(api, "wrap", "Wraps. text: gets `text` ?");
+    assert_quote(api, "wrap", "Wraps. text: gets `text` \xc3\xa9");
+    api_free(api);
+
+    api =
+        header_api("/* Caf\xe9\xc2\xa0\x1b[0m.\r * Old. */\rvoid old(void);\r\rvoid bare(void);\r");
+    assert_quote(api, "old", "Caf\\xe9 \\x1b[0m. Old.");
+    assert_quote(api, "bare", NULL);
     api_free(api);
 
     api = header_api("void one(void);\n/* Does one. */\n\nvoid two(void);\n/* Does two. */\n\n"
