@@ -188,3 +188,37 @@ id_of() {
     echo '<0> load char[] = "!"; <1> load const char* = &<0>; <2> load void(*)(int) = callback; call scan (<1>, <2>)' >a.txt
     expect '.[0].verdict == "bug"' a.txt
 }
+
+@test "an abort that most input causes may be how errors are reported" {
+    build_own 'int strict(const char *text), frail(const char *text);' \
+        'int strict(const char *text) { if (text && *text != 49) abort(); return 0; }
+         int frail(const char *text) { if (text && *text == 33) abort(); return 0; }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; call strict (<1>)' >a.txt
+    sed s/strict/frail/ a.txt >b.txt
+    expect 'map([.function, .verdict]) == [["frail", "bug"], ["strict", "unconfirmed"]]' [ab].txt
+}
+
+@test "an everyday number that a maker accepts does not put the blame on the caller" {
+    build_own 'struct row; struct row *row_new(int width); int row_second(struct row *r);' \
+        'struct row { char *cells; };
+         struct row *row_new(int width) {
+             if (width < 1 || width > 99) return 0;
+             struct row *r = malloc(sizeof *r); r->cells = calloc(width, 1); return r; }
+         int row_second(struct row *r) { return r->cells[1]; }' -O0
+    echo '<0> load int = 1; <1> call row_new (<0>); assert non_null(<1>); call row_second (<1>)' >a.txt
+    expect '.[0].verdict | IN("bug", "unconfirmed")' a.txt
+}
+
+@test "a step that other functions take for themselves is not the caller's to take" {
+    build_own 'struct log; struct log *log_new(void);
+               int log_peek(struct log *l), log_tell(struct log *l), log_more(struct log *l), log_back(struct log *l);' \
+        'struct log { char *text; };
+         static int ready(struct log *l) { if (l->text == (char *)0xdead0000) l->text = calloc(4, 1); return *l->text; }
+         struct log *log_new(void) { struct log *l = malloc(sizeof *l); l->text = (char *)0xdead0000; return l; }
+         int log_peek(struct log *l) { return ready(l); }
+         int log_tell(struct log *l) { return ready(l) + 1; }
+         int log_more(struct log *l) { return ready(l) + 2; }
+         int log_back(struct log *l) { return *l->text; }' -O0
+    echo '<0> call log_new (); assert non_null(<0>); call log_back (<0>)' >a.txt
+    expect '.[0] | .verdict == "bug" and (.reason | contains("Each of 3 other functions"))' a.txt
+}

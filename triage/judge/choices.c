@@ -3,7 +3,9 @@
 #include "triage/judge/inquiry.h"
 
 #include "learn/experiment/numbers.h"
+#include "learn/experiment/results.h"
 #include "learn/vouch.h"
+#include "prog/value.h"
 
 enum {
     MOST_ALTERNATIVES = 16,
@@ -83,11 +85,36 @@ static bool ask_mode(struct inquiry *inquiry, const struct site *site, struct ta
                              "The call works with another choice for %s, and this "
                              "one is as legal.",
                              name);
-    return others.works + others.idles <= others.faults + 1 &&
-           inquiry_oddity(inquiry, site,
-                          "%s works only in some of the modes that %s sets, and "
-                          "could refuse the others.",
-                          experiment->call->function->name, name);
+    if (others.works + others.idles > others.faults + 1)
+        return false;
+    inquiry_doubt(inquiry, "But %s may not be meant for that mode.",
+                  experiment->call->function->name);
+    return inquiry_prove(inquiry, site, "It needs a legal choice for %s, and works with another.",
+                         name);
+}
+
+static bool can_refuse(struct experiment *experiment, const struct site *site)
+{
+    experiment_begin(experiment);
+    return experiment_set_int(experiment, site, value_max(&(struct value){.type = site->type})) &&
+           results_call_failed(experiment->rules, experiment_run(experiment, RUN_OBSERVE),
+                               experiment->mirror[site->call]);
+}
+
+// Whether an earlier call took the number, and the library then went astray with it. A small number
+// asks for no time, so one that makes a later call hang has got past a check.
+static bool is_left_behind(struct inquiry *inquiry, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    if (site->call == experiment->call->index)
+        return false;
+    if (experiment->fault.kind == FAULT_TIMEOUT)
+        return inquiry_try_number(inquiry, site, ORDINARY) == EFFECT_WORKS &&
+               can_refuse(experiment, site);
+    if (!site->bits || !fault_kind_has(experiment->fault.kind, FAULT_IS_STRAY_ACCESS))
+        return false;
+    inquiry_doubt(inquiry, "But nothing else vouches for that number.");
+    return true;
 }
 
 static bool ask_plain(struct inquiry *inquiry, const struct site *site)
@@ -112,7 +139,9 @@ static bool ask_plain(struct inquiry *inquiry, const struct site *site)
     if (voucher)
         return inquiry_prove(inquiry, site, "It needs %llu for %s, and %s.",
                              (unsigned long long)number, name, voucher);
-
+    if (is_left_behind(inquiry, site))
+        return inquiry_prove(inquiry, site, "It needs %llu for %s, and that call accepts it.",
+                             (unsigned long long)number, name);
     return inquiry_oddity(inquiry, site,
                           "It needs a number such as %llu for %s, which nothing "
                           "vouches for and the library could refuse.",

@@ -145,6 +145,17 @@ static bool gave_true(const struct experiment *experiment, uint32_t call)
     return result && type_is_integer(stmt->type) && result->value;
 }
 
+// Whether the fault comes with at least half of some unrelated contents.
+static bool is_usual(struct inquiry *inquiry, const struct stmt *array)
+{
+    static const char fillers[] = "a1(\377";
+    unsigned same = 0;
+    for (const char *filler = fillers; *filler; filler++)
+        same += try_filler(inquiry, array, MAX_OF(length_of(array), 1), (uint8_t)*filler) ==
+                EFFECT_SAME;
+    return 2 * same >= strlen(fillers);
+}
+
 // The latest trial is the one that works.
 static void doubt_bytes(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
 {
@@ -156,6 +167,14 @@ static void doubt_bytes(struct inquiry *inquiry, const struct stmt *array, const
                       experiment_function(experiment, site)->name);
     if (is_overrun(experiment, array) && experiment->fault.is_write)
         inquiry_doubt(inquiry, "But the library works on it in place, and may need room to spare.");
+    // Without its length, the library could not check an offset in it if it tried.
+    if (experiment->fault.kind == FAULT_SEGV && site->kind == VALUE_ADDRESS &&
+        array->value.kind != VALUE_STRING && !origins_is_measured(experiment, array->index))
+        inquiry_doubt(inquiry, "But the library is not told its length, and may have to trust it.");
+    if (experiment->fault.kind == FAULT_ABORT && !*experiment->fault.message &&
+        is_usual(inquiry, array))
+        inquiry_doubt(inquiry,
+                      "But much other input stops it too, so that may be how it reports an error.");
 }
 
 static bool conclude(struct inquiry *inquiry, const struct stmt *array, const struct site *site)

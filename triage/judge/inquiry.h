@@ -82,6 +82,8 @@ bool inquiry_blame_call(struct inquiry *inquiry, const struct function *function
 bool origins_ask(struct inquiry *inquiry);
 // For a call that works with nothing: is that for want of a value that cannot be made up?
 bool origins_ask_ignorance(struct inquiry *inquiry);
+// Whether the program passes or uses the length of one of its objects.
+bool origins_is_measured(const struct experiment *experiment, uint32_t object);
 // oddities.c: does it need NULL, or a number that is far from ordinary?
 bool oddities_ask(struct inquiry *inquiry);
 // history.c: had a call failed, or was an object released or given away before?
@@ -99,10 +101,14 @@ bool choices_ask(struct inquiry *inquiry);
 const char *choices_vouch(struct inquiry *inquiry, const struct site *site);
 // states.c: does the call work on other objects, or after one more call?
 bool states_ask(struct inquiry *inquiry);
-// Of the functions that take the site's object, the one whose call just before the site's cures the
-// fault, and that is most like the last call in name; else NULL.
-const struct function *states_find_missing(struct inquiry *inquiry, const struct site *site,
-                                           bool only_openers);
+// Of the functions that take the site's object, those whose call just before the site's cures the
+// fault.
+struct cures {
+    const struct function *best; // The most like the last call in name; NULL if there is none.
+    unsigned count;
+    bool has_step, has_bare; // One is named as a step of the caller's; one takes only the object.
+};
+struct cures states_find_cures(struct inquiry *inquiry, const struct site *site, bool only_openers);
 // How the last call fares on the library's objects at large, each distinct outcome counting once.
 struct tally states_survey(struct inquiry *inquiry);
 // Whether an object is of another variant than the one that a call is meant for.

@@ -16,7 +16,10 @@ static bool ask_declarations(struct inquiry *inquiry)
         return inquiry_breach(inquiry, NULL, "%s is declared not to return.", last->name);
     for (uint32_t i = 0; i < experiment->base.count; i++) {
         const struct function *function = experiment->base.stmts[i]->function;
-        if (function && (function->privacy || function->is_internal))
+        // That it is internal is only a guess from its name and its header.
+        if (function && function->is_internal && function != last)
+            inquiry_doubt(inquiry, "But %s may not be meant for applications.", function->name);
+        else if (function && (function->privacy || function->is_internal))
             return inquiry_oddity(inquiry, NULL,
                                   "It needs %s, which is not meant for applications.",
                                   function->name) &&

@@ -31,7 +31,7 @@ static void check_readiness(struct inquiry *inquiry, bool only_openers)
 {
     FOR_LAST_SITES (site, inquiry->experiment) {
         const struct function *missing =
-            inquiry->grounds.doubt ? NULL : states_find_missing(inquiry, site, only_openers);
+            inquiry->grounds.doubt ? NULL : states_find_cures(inquiry, site, only_openers).best;
         if (missing)
             inquiry_doubt(inquiry, "But it works once %s has come first.", missing->name);
     }

@@ -8,7 +8,7 @@
 #include "runner/fault.h"
 #include "triage/judge/blame.h"
 
-static bool is_measured(const struct experiment *experiment, uint32_t object)
+bool origins_is_measured(const struct experiment *experiment, uint32_t object)
 {
     FOR_SITES (site, experiment)
         if (site->object == object && site->kind != VALUE_ADDRESS)
@@ -35,8 +35,8 @@ static bool is_untyped(const struct experiment *experiment, const struct site *s
         return false;
     const struct rule *cast = experiment_rule(experiment, site, RULE_CAST);
     const struct rule *room = experiment_rule(experiment, site, RULE_ARRAY_LEN);
-    return !is_measured(experiment, site->object) && !lengths_are_confirmed(experiment, site) &&
-           !(cast && cast->source != SOURCE_FAULT) &&
+    return !origins_is_measured(experiment, site->object) &&
+           !lengths_are_confirmed(experiment, site) && !(cast && cast->source != SOURCE_FAULT) &&
            !(room && room->operands[room->operand_count - 1].kind != OPERAND_NUMBER) &&
            !experiment_rule(experiment, site, RULE_STRING) &&
            !experiment_rule(experiment, site, RULE_WIDE_STRING);
@@ -140,7 +140,7 @@ static bool is_payload(const struct experiment *experiment, const struct site *s
 {
     if (site->kind == VALUE_ADDRESS)
         return site->type->const_target || site->object == NO_OBJECT ||
-               is_measured(experiment, site->object);
+               origins_is_measured(experiment, site->object);
     return site->kind != VALUE_INT && site->kind != VALUE_BYTES;
 }
 
@@ -365,7 +365,7 @@ bool origins_ask_ignorance(struct inquiry *inquiry)
         const struct stmt *object = site_loaded_object(experiment, site);
         if (object && site->path.depth == 1 && !site->is_initialised &&
             (type_holds_pointers(object->type) || site->type->target->kind == TYPE_VOID ||
-             type_is_record(stmt_unit_type(object)) || experiment->fault.kind == FAULT_BAD_FREE))
+             type_is_record(stmt_unit_type(object))))
             return origins_never_works(experiment) &&
                    inquiry_breach(inquiry, site,
                                   "The program makes up %s, and no way was found to do that so "

@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum {
+    LEAST_ALIKE = 3,
     SURVEYED = 48,        // Objects.
     MOST_CANDIDATES = 96, // For a missing call, on each object.
 };
@@ -204,25 +205,70 @@ static bool is_missing(struct inquiry *inquiry, const struct site *site, const s
     return false;
 }
 
-const struct function *states_find_missing(struct inquiry *inquiry, const struct site *site,
-                                           bool only_openers)
+struct cures states_find_cures(struct inquiry *inquiry, const struct site *site, bool only_openers)
 {
     struct experiment *experiment = inquiry->experiment;
-    const struct function *last = experiment->call->function, *best = NULL;
+    const struct function *last = experiment->call->function;
     const struct sort *sort = inquiry_sort(inquiry, site);
+    struct cures cures = {0};
     uint32_t count =
         sort && site->kind != VALUE_ZERO ? MIN_OF(sort->user_count, MOST_CANDIDATES) : 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct function *other = sort->users[(uint64_t)i * sort->user_count / count];
         const struct subject *subject = rules_of(experiment->rules, other);
-        if (other != last && subject->weight && !(subject->kinds & RULE_BIT(RULE_RELEASE)) &&
-            (subject->opens || !only_openers) &&
-            (!best ||
-             name_overlap(last->name, other->name) > name_overlap(last->name, best->name)) &&
-            is_missing(inquiry, site, sort, other))
-            best = other;
+        if (other == last || !subject->weight || subject->kinds & RULE_BIT(RULE_RELEASE) ||
+            (only_openers && !subject->opens) || !is_missing(inquiry, site, sort, other))
+            continue;
+        if (!cures.best ||
+            name_overlap(last->name, other->name) > name_overlap(last->name, cures.best->name))
+            cures.best = other;
+        cures.count++;
+        cures.has_step |= name_means(other->name, MEANING_STEP);
+        cures.has_bare |= other->param_count == 1;
     }
-    return best;
+    return cures;
+}
+
+// A step that the caller owes is one call, or supplies something. If any of several will do, even
+// one that is given nothing, then it is a step that each function takes for itself.
+static bool is_librarys_step(const struct experiment *experiment, struct cures cures)
+{
+    return cures.count >= LEAST_ALIKE && cures.has_bare && !cures.has_step &&
+           !fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE);
+}
+
+static void consult_on_order(struct inquiry *inquiry)
+{
+    const struct experiment *experiment = inquiry->experiment;
+    for (uint32_t i = 0; i <= experiment->call->index; i++)
+        if (experiment->base.stmts[i]->kind == STMT_CALL)
+            inquiry_consult(inquiry, experiment->base.stmts[i]->function, MANUAL_WHOLE_CALL,
+                            SAYS_ORDER);
+    inquiry_consult(inquiry, experiment->call->function, MANUAL_WHOLE_CALL, SAYS_DEMAND);
+}
+
+// A number that makes a difference may point into the state, as an index does.
+static bool takes_telling_number(struct inquiry *inquiry)
+{
+    FOR_LAST_SITES (site, inquiry->experiment) {
+        if (!site_is_number(site) || site->path.depth > 1 || choices_vouch(inquiry, site))
+            continue;
+        for (uint64_t step = 1; step < ORDINARY; step *= 16)
+            if (inquiry_try_number(inquiry, site, site->bits + step) != EFFECT_SAME)
+                return true;
+        if (site->bits && inquiry_try_number(inquiry, site, 0) >= EFFECT_IDLE)
+            return true;
+    }
+    return false;
+}
+
+// What must hold of any proof from the objects' state.
+static void rest_on_state(struct inquiry *inquiry)
+{
+    consult_on_order(inquiry);
+    inquiry->is_by_state = true;
+    if (takes_telling_number(inquiry))
+        inquiry_doubt(inquiry, "But a number that it is given may have to suit that state.");
 }
 
 // `is_always` if no state was seen in which the call works without it.
@@ -233,9 +279,17 @@ static bool ask_missing_call(struct inquiry *inquiry, bool is_always)
     if (fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME))
         return false;
     FOR_SITES (site, experiment) {
-        const struct function *missing = states_find_missing(inquiry, site, false);
+        struct cures cures = states_find_cures(inquiry, site, false);
+        const struct function *missing = cures.best;
         if (!missing)
             continue;
+        if (is_librarys_step(experiment, cures)) {
+            rest_on_state(inquiry);
+            return inquiry_prove(inquiry, NULL,
+                                 "Each of %u other functions, such as %s, gets the object ready by "
+                                 "itself, and %s works after it.",
+                                 cures.count, missing->name, last->name);
+        }
         inquiry_breach(inquiry, NULL,
                        "%s seldom works unless %s comes first, and that cures this "
                        "fault.",
@@ -265,37 +319,9 @@ static bool is_order_vouched(const struct experiment *experiment)
     return is_vouched;
 }
 
-// A number that makes a difference may point into the state, as an index does.
-static bool takes_telling_number(struct inquiry *inquiry)
-{
-    FOR_LAST_SITES (site, inquiry->experiment) {
-        if (!site_is_number(site) || site->path.depth > 1 || choices_vouch(inquiry, site))
-            continue;
-        for (uint64_t step = 1; step < ORDINARY; step *= 16)
-            if (inquiry_try_number(inquiry, site, site->bits + step) != EFFECT_SAME)
-                return true;
-        if (site->bits && inquiry_try_number(inquiry, site, 0) >= EFFECT_IDLE)
-            return true;
-    }
-    return false;
-}
-
-static void consult_on_order(struct inquiry *inquiry)
-{
-    const struct experiment *experiment = inquiry->experiment;
-    for (uint32_t i = 0; i <= experiment->call->index; i++)
-        if (experiment->base.stmts[i]->kind == STMT_CALL)
-            inquiry_consult(inquiry, experiment->base.stmts[i]->function, MANUAL_WHOLE_CALL,
-                            SAYS_ORDER);
-    inquiry_consult(inquiry, experiment->call->function, MANUAL_WHOLE_CALL, SAYS_DEMAND);
-}
-
 static bool prove(struct inquiry *inquiry, struct tally survey)
 {
-    consult_on_order(inquiry);
-    inquiry->is_by_state = true;
-    if (takes_telling_number(inquiry))
-        inquiry_doubt(inquiry, "But a number that it is given may have to suit that state.");
+    rest_on_state(inquiry);
     return inquiry_prove(inquiry, NULL,
                          "The objects are the library's own, and the same call gets "
                          "through in %u of %u other states.",
@@ -316,7 +342,9 @@ bool states_ask(struct inquiry *inquiry)
     if ((!is_rare && states_ask_variant(inquiry, true)) ||
         (survey.works <= survey.faults && ask_missing_call(inquiry, !survey.works)))
         return true;
-    if (survey.works && tally_is_clean(survey))
+    // A call need not succeed to show that it leaves no pointer dangling.
+    bool is_of_lifetime = fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_OF_LIFETIME);
+    if ((survey.works || (is_of_lifetime && survey.idles > TRIES / 2)) && tally_is_clean(survey))
         return prove(inquiry, survey);
     if (survey.works)
         return inquiry_oddity(inquiry, NULL,

@@ -49,7 +49,7 @@ static void comments_go_to_their_declarations(void **state)
     assert_quote(api, "second", "Two lines of text.");
     assert_quote(api, "beside", "a: The one. b: The other.");
     assert_quote(api, "refill", "Fills `out`, e.g. with zeros. Returns OK. out: Where to.");
-    assert_quote(api, "wrap", "Wraps. text: gets `text` \xc3\xa9");
+    assert_quote(api, "wrap", "Wraps. text: gets `text` \xc3\xa9.");
     api_free(api);
 
     api =
@@ -87,6 +87,7 @@ static void sentences_are_about_their_arguments(void **state)
         {"@param level From 1 to 9.", SAYS_DEMAND, "*5"},
         {"The destination buffer has to hold twice the length of text.", SAYS_DEMAND, "*1"},
         {"The behaviour is undefined if text is empty.", SAYS_DEMAND, "*3"},
+        {"The text does not have to be terminated.", SAYS_DEMAND, ""},
         {"box must not be NULL, and dest must be aligned.", SAYS_DEMAND, "*1"},
         {"@param dest Must be freed by the caller.", SAYS_DEMAND, ""},
         {"@param dest The caller must *not* free it.", SAYS_DEMAND, ""},
