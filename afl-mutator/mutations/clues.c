@@ -128,7 +128,6 @@ static struct clue read_clue(const struct comparison *comparison, unsigned wante
     return clue;
 }
 
-// Of two numbers that the program does not hold, most are counters or addresses.
 static void add(struct clues *clues, const struct comparison *comparison, const struct prog *prog)
 {
     struct clue sides[] = {read_clue(comparison, 0), read_clue(comparison, 1)};
@@ -136,18 +135,31 @@ static void add(struct clues *clues, const struct comparison *comparison, const 
     for (size_t i = 0; comparison->kind != COMPARED_CONSTANT && i < COUNT_OF(sides); i++)
         if (sides[i].wanted_size && is_matched(prog, &sides[i]))
             clues->matched[clues->matched_count++] = sides[i];
-    if (clues->matched_count > before || comparison->kind == COMPARED_NUMBERS)
+    if (clues->matched_count > before)
         return;
-    for (size_t i = 0; i < (comparison->kind == COMPARED_BYTES ? 2U : 1U); i++)
-        if (sides[i].wanted_size)
+    for (size_t i = 0; i < (comparison->kind == COMPARED_CONSTANT ? 1U : 2U); i++) {
+        if (comparison->kind == COMPARED_NUMBERS && sides[i].wanted_size < sizeof(void *))
+            clues->stray[clues->stray_count++] = sides[i];
+        else if (comparison->kind != COMPARED_NUMBERS && sides[i].wanted_size)
             clues->loose[clues->loose_count++] = sides[i];
+    }
 }
 
 void clues_gather(struct clues *clues, const struct comparisons *log, const struct prog *prog,
                   struct rng *rng)
 {
-    clues->matched_count = clues->loose_count = 0;
+    clues->matched_count = clues->loose_count = clues->stray_count = 0;
     for (uint32_t i = 0, count = log ? MIN_OF(log->count, COMPARISONS) : 0; i < count; i++)
         add(clues, &log->items[i], prog);
     clues->next = (uint32_t)rng_next(rng);
+}
+
+const struct clue *clues_pick_unheld(const struct clues *clues, struct rng *rng)
+{
+    uint32_t count = clues->loose_count + clues->stray_count;
+    if (!count)
+        return NULL;
+    uint32_t which = rng_below(rng, count);
+    return which < clues->loose_count ? &clues->loose[which]
+                                      : &clues->stray[which - clues->loose_count];
 }

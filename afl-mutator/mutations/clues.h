@@ -17,12 +17,16 @@ struct clue {
 struct clues {
     struct clue matched[2 * COMPARISONS]; // The program holds what was seen.
     struct clue loose[2 * COMPARISONS];   // It does not, or that is unknown.
-    uint32_t matched_count, loose_count;
+    // Two numbers that it does not hold. Most are counters or addresses, and some are state.
+    struct clue stray[2 * COMPARISONS];
+    uint32_t matched_count, loose_count, stray_count;
     uint32_t next; // Of the matched ones, to be tried in turn.
 };
 
 void clues_gather(struct clues *clues, const struct comparisons *log, const struct prog *prog,
                   struct rng *rng);
+// A loose or a stray one; NULL if there is none.
+const struct clue *clues_pick_unheld(const struct clues *clues, struct rng *rng);
 // In how many places a value holds what was seen.
 uint32_t clue_count(const struct clue *clue, const struct value *value);
 // How many integers in a zeroed value of this type are wide enough for what was wanted.

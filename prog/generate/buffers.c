@@ -1,6 +1,6 @@
 #include "prog/generate/buffers.h"
 
-#include "prog/generate/invent.h"
+#include "prog/generate/keys.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -72,7 +72,8 @@ struct stmt *buffers_insert(struct prog *prog, uint32_t *at, struct rng *rng,
     if (!type_is_byte(element) || (exact && !usage_has(usage, RULE_STRING)))
         return insert_filled(prog, at, rng, element);
     uint8_t bytes[INVENTED_SIZE];
-    uint32_t size = invent_bytes(rng, prog->api, usage ? usage->name : "", true, bytes);
+    uint32_t size = rng_percent(rng, 35) ? keys_borrow(prog, *at, NULL, rng, bytes) : 0;
+    size = size ? size : invent_bytes(rng, prog->api, usage ? usage->name : "", true, bytes);
     struct stmt *string = prog_insert_array(prog, at, element, 0);
     value_set_string(&string->value, &prog->arena, bytes, size, false);
     return string;

@@ -27,6 +27,20 @@ static struct stmt *generate_context(struct generator *generator, struct stmt *c
                             subject->usages[argument].sort);
 }
 
+// Most likely one that can only act on global state: it takes something, and no object.
+static const struct function *pick_any(struct generator *generator)
+{
+    const struct api *api = generator->rules->api;
+    const struct function *function = NULL;
+    for (int tries = 0; tries < 4; tries++) {
+        function = api->functions[rng_below(generator->rng, api->function_count)];
+        const struct subject *subject = rules_of(generator->rules, function);
+        if (function->param_count && !subject->usages[0].sort && !subject->result.sort)
+            break;
+    }
+    return function;
+}
+
 struct stmt *generate_related(struct generator *generator, struct stmt *call)
 {
     const struct rules *rules = generator->rules;
@@ -44,8 +58,7 @@ struct stmt *generate_related(struct generator *generator, struct stmt *call)
         const struct sort *sort =
             total && rng_percent(generator->rng, 92) ? usages[argument].sort : NULL;
         const struct function *function =
-            sort ? sort->users[rng_below(generator->rng, sort->user_count)]
-                 : rules->api->functions[rng_below(generator->rng, rules->api->function_count)];
+            sort ? sort->users[rng_below(generator->rng, sort->user_count)] : pick_any(generator);
         const struct subject *subject = rules_of(rules, function);
         if (subject->kinds & RULE_BIT(RULE_RELEASE) ||
             subject->weight <= rng_below(generator->rng, USUAL_WEIGHT))

@@ -143,6 +143,19 @@ static void run_load(const struct wire_stmt *stmt)
         write_value(object, &stmt->values[i]);
 }
 
+// One of AFL++'s classes of hit counts for each class of result, so that a function's first success
+// is new even where its edges are not.
+static uint8_t count_of_result(const struct wire_stmt *stmt, const void *result)
+{
+    if (stmt->class == CALLFUZZ_OTHER)
+        return 1;
+    wide_int value =
+        cells_get(result, &(struct wire_place){.size = stmt->size, .class = stmt->class});
+    if (stmt->class == CALLFUZZ_POINTER)
+        return value ? 1 : 2;
+    return value < 0 ? 4 : value > 1 ? 3 : 1 + (uint8_t)value;
+}
+
 static void enter_library(const struct wire_stmt *stmt, void *result, void *const *arguments)
 {
     uint32_t id = (uint32_t)(run.function - callfuzz_library.cf_functions);
@@ -162,7 +175,7 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     run.is_tracking = false;
     backend_end_call();
     if (tracked)
-        coverage_mark(MARK_FUNCTIONS + id % FUNCTION_MARKS);
+        coverage.map[MARK_FUNCTIONS + id % FUNCTION_MARKS] = count_of_result(stmt, result);
 }
 
 static void load_extras(const struct wire_stmt *stmt)

@@ -72,6 +72,13 @@ static const struct example examples[] = {
      "<0> load unsigned char[2] = \"ab\";<1> load const void* = &<0>;<2> load size_t = len(<0>);"
      "<3> call hint_buffer ? (<1>, <2>)",
      .reachable = {"\\[6\\] = \"zero", "\\[5\\] = \"plain"}, .never = "!size_t = len\\(<0>\\)"},
+    {"key",
+     "<0> load char[] = \"{pen = {ink = 7}}\";<1> load const char* = &<0>;<2> call take_text (<1>);"
+     "<3> load char[] = \"?\";<4> load const char* = &<3>;<5> call take_text ? (<4>)",
+     .reachable = {"= \"pen\"", "= \"ink\"", "= \"pen\\.ink\""}, .never = "\"ink\\.pen\""},
+    {"prime", "<0> call shop_new ? ()",
+     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{123456}, {654321}}}},
+     .reachable = {"= 123456;.*call take_int.*shop_new \\?", "= 654321;"}, .never = TWO_TRACKED},
     {"float", "<0> load double = 0.25;<1> call take_real ? (<0>)",
      .reachable = {"= -1(\\.0)?;", "= 0\\.2500", "inf|nan"}, .never = "load int"},
     {"element",
