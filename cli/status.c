@@ -80,8 +80,9 @@ static json_t *functions_json(const struct api *api, const struct status *status
         json_array_append_new(missed, json_string(name));
         json_object_set_new(reasons, name, json_string(status->unreached.reasons[i]));
     }
-    return json_pack("{si si so so so}", "total", (int)status->queue.function_total, "reached",
-                     (int)status->queue.reached_count, "not_reached", missed, "why_not_reached",
+    return json_pack("{si si si so so so}", "total", (int)status->queue.function_total, "reached",
+                     (int)status->queue.reached_count, "returned",
+                     (int)status->queue.returned_count, "not_reached", missed, "why_not_reached",
                      reasons, "avoided", avoided);
 }
 

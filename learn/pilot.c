@@ -22,6 +22,7 @@ enum {
 struct visit {
     struct buffer best; // Encoded.
     bool is_sound;
+    bool has_worked;
     bool is_probed;
 };
 
@@ -34,7 +35,7 @@ struct pilot {
     const struct function **order; // Those that need least come first.
     struct table split_sorts;
     uint32_t position; // In rounds of `order`.
-    uint32_t reached;  // Visits that are sound.
+    uint32_t reached;  // Visits in which a call has worked.
 
     // The step in hand.
     struct experiment experiment;
@@ -288,6 +289,7 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
     reach->on_fault = on_fault;
     reach->context = pilot;
     reach->is_sound = visit->is_sound;
+    reach->has_worked = visit->has_worked;
     reach->score =
         visit->best.size && binary_decode(&reach->best, visit->best.data, visit->best.size, NULL);
     pilot->offered = pilot->lessons = 0;
@@ -297,7 +299,8 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)
         reach_and_probe(pilot, visit, seconds);
-    pilot->reached = pilot->reached - visit->is_sound + reach->is_sound;
+    pilot->reached += reach->has_worked && !visit->has_worked;
+    visit->has_worked = reach->has_worked;
     visit->is_sound = reach->is_sound;
     if (!reach->score || !binary_encode(&reach->best, &visit->best, NULL))
         visit->best.size = 0;

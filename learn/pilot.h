@@ -27,7 +27,7 @@ void pilot_close(struct pilot *pilot);
 
 struct pilot_progress {
     uint32_t done, total; // In steps.
-    uint32_t reached;     // Functions for which a sound program was found.
+    uint32_t reached;     // Functions for which a call that works was found.
     const char *function; // The next to be visited.
 };
 

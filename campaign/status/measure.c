@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "learn/edges.h"
+#include "learn/experiment/results.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 #include "prog/rules/rules.h"
@@ -13,9 +14,16 @@ enum {
     TIMEOUT_MS = 200, // Besides what its functions are known to need.
 };
 
+// How far a tracked call got.
+enum deed {
+    DEED_NONE,
+    DEED_RETURNED,
+    DEED_WORKED,
+};
+
 struct measurer {
     struct measurement *measured;
-    struct table *replays; // By the hash of a program: 1 more than the statements that ran.
+    struct table *replays; // Has each program that was observed, and the deeds of its calls.
     const char *dir;       // Of the campaign, if it is to get the faults of programs that wait.
     struct rules *rules;
     struct runner *runner;
@@ -25,25 +33,29 @@ struct measurer {
     bool *covered;   // By edge.
 };
 
-static uint32_t count_ran(const struct prog *prog, const struct shared_run *run)
+static enum deed deed_of(struct measurer *measurer, const struct shared_run *run, struct stmt *call)
 {
-    if (run->outcome == OUTCOME_REFUSED ||
-        (run->outcome == OUTCOME_FAULT && run->fault.kind == FAULT_LOST))
-        return 0;
-    return run->outcome == OUTCOME_DONE ? prog->count : MIN_OF(run->statement, prog->count);
+    if (results_call_worked(measurer->rules, &measurer->prog, run, call))
+        return DEED_WORKED;
+    return results_event(run, call) ? DEED_RETURNED : DEED_NONE;
 }
 
-static void note_reached(struct measurer *measurer, uint32_t ran)
+// Goes by `run`, which it notes in `replays`; or without one, by what is noted there.
+static void note_reached(struct measurer *measurer, uint64_t hash, const struct shared_run *run)
 {
     struct prog *prog = &measurer->prog;
     bool keeps_rules = refine_check(prog, measurer->rules, NULL);
-    for (uint32_t i = 0; i < ran; i++) {
-        struct stmt *stmt = prog->stmts[i];
-        if (!stmt_is_tracked(stmt))
+    for (uint32_t i = 0; i < prog->count; i++) {
+        struct stmt *call = prog->stmts[i];
+        if (!stmt_is_tracked(call))
             continue;
-        measurer->measured->returned[stmt->function->id] = true;
-        if (keeps_rules && !refine_passes_null_handle(prog, measurer->rules, stmt))
-            measurer->measured->reached[stmt->function->id] = true;
+        uint64_t key = hash_bytes(&i, sizeof i, hash);
+        uintptr_t deed =
+            run ? deed_of(measurer, run, call) : (uintptr_t)table_get(measurer->replays, key);
+        if (run && deed && measurer->replays)
+            table_put(measurer->replays, key, (void *)deed);
+        measurer->measured->returned[call->function->id] |= deed >= DEED_RETURNED;
+        measurer->measured->reached[call->function->id] |= deed == DEED_WORKED && keeps_rules;
     }
 }
 
@@ -88,27 +100,30 @@ static bool measure_file(struct measurer *measurer, const char *path, unsigned f
 {
     struct buffer *bytes = &measurer->bytes;
     if (!file_read(path, LIMIT_FILE_SIZE, bytes, NULL) ||
-        !binary_decode(&measurer->prog, bytes->data, bytes->size, NULL) ||
-        (!flags && !may_reach_more(measurer)))
+        !binary_decode(&measurer->prog, bytes->data, bytes->size, NULL))
         return true;
     uint64_t hash = hash_bytes(bytes->data, bytes->size, 0);
-    uintptr_t known = measurer->replays ? (uintptr_t)table_get(measurer->replays, hash) : 0;
-    if (known && !flags) {
-        note_reached(measurer, (uint32_t)known - 1);
-        return true;
+    bool observes = may_reach_more(measurer);
+    if (observes && measurer->replays && table_get(measurer->replays, hash)) {
+        note_reached(measurer, hash, NULL);
+        observes = false;
     }
-    const struct shared_run *run = runner_run(
-        measurer->runner, (struct run_request){.bytes = bytes, .flags = flags, TIMEOUT_MS}, error);
+    if (!observes && !flags)
+        return true;
+    // Observing is slow under a tracer, which repeats the program when its map is read.
+    struct run_request request = {
+        .bytes = bytes, .flags = observes ? RUN_OBSERVE : flags, TIMEOUT_MS};
+    const struct shared_run *run = runner_run(measurer->runner, request, error);
     if (!run)
         return false;
-    uint32_t ran = count_ran(&measurer->prog, run);
-    note_reached(measurer, ran);
+    if (observes)
+        note_reached(measurer, hash, run);
     if (flags && run->outcome != OUTCOME_REFUSED)
         note_coverage(measurer);
     if (run->outcome == OUTCOME_FAULT && backlog_is_new(path))
         return keep_fault(measurer, &run->fault, error);
-    if (measurer->replays)
-        table_put(measurer->replays, hash, (void *)((uintptr_t)ran + 1));
+    if (observes && measurer->replays)
+        table_put(measurer->replays, hash, measurer->replays);
     return true;
 }
 
@@ -135,8 +150,12 @@ uint32_t measure_function_total(const struct api *api)
 static void count_functions(struct measurement *measured, const struct api *api)
 {
     measured->function_total = measure_function_total(api);
-    for (uint32_t i = 0; i < api->function_count; i++)
-        measured->reached_count += measured->reached[i] && !api->functions[i]->macro;
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        if (api->functions[i]->macro)
+            continue;
+        measured->reached_count += measured->reached[i];
+        measured->returned_count += measured->returned[i];
+    }
 }
 
 // The measurement is made in `arena`. The measurer must be closed whatever the outcome.

@@ -8,9 +8,9 @@
 #include "runner/runner.h"
 
 struct measurement {
-    bool *reached;  // By function: it returned from a tracked call that keeps the rules.
-    bool *returned; // The same, but also with a rule broken or a NULL handle.
-    uint32_t reached_count;
+    bool *reached;  // By function: a tracked call worked, in a program that keeps the rules.
+    bool *returned; // By function: a tracked call returned, if only with a refusal.
+    uint32_t reached_count, returned_count;
     uint32_t function_total; // Declared and defined, skipped or not.
     struct runner_map map;   // Its shape only.
     uint32_t entries;        // Of the map, in use.
@@ -20,7 +20,7 @@ struct measurement {
     bool has_all_functions, has_all_edges; // False where time ran out, so there may be more.
 };
 
-// In `replays` these note how far each program got, so that none is run twice only to count
+// In `replays` these note how far each call got, so that none is run twice only to count
 // functions. A zeroed table will do. Files that are not programs of this API count for nothing.
 
 // Takes about `seconds` at most, and counts functions before edges. The result lasts as long as the

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/plain.h"
 #include "campaign/afl/instance.h"
+#include "learn/experiment/results.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
@@ -22,6 +23,7 @@ enum progress {
     ENDED_BEFORE,
     NULL_HANDLE,
     ENDED_IN_CALL,
+    REFUSED,
     RETURNED,
 };
 
@@ -107,15 +109,18 @@ static struct trial judge_trial(struct inquiry *inquiry, struct stmt *call,
         .fault_kind = run->outcome == OUTCOME_FAULT ? run->fault.kind : FAULT_NONE,
     };
     uint32_t end = run->outcome == OUTCOME_DONE ? inquiry->prog.count : run->statement;
+    enum call_end call_end = results_report(inquiry->rules, &inquiry->prog, run, call).end;
     if (end < call->index) {
         trial.progress = ENDED_BEFORE;
         for (uint32_t i = 0; i <= end; i++)
             if (inquiry->prog.stmts[i]->kind == STMT_CALL)
                 trial.culprit = inquiry->prog.stmts[i]->function;
-    } else if (refine_passes_null_handle(&inquiry->prog, inquiry->rules, call)) {
+    } else if (call_end == CALL_NULL_HANDLE) {
         trial.progress = NULL_HANDLE;
     } else {
-        trial.progress = end == call->index ? ENDED_IN_CALL : RETURNED;
+        trial.progress = call_end == CALL_WORKED ? RETURNED
+                         : end == call->index    ? ENDED_IN_CALL
+                                                 : REFUSED;
     }
     return trial;
 }
@@ -137,9 +142,11 @@ static bool try_function(struct inquiry *inquiry, const struct function *functio
             best->progress = RETURNED;
         if (!call || !inquiry->runner)
             continue;
-        const struct shared_run *run = runner_run(
-            inquiry->runner,
-            (struct run_request){.bytes = &inquiry->bytes, .timeout_ms = TIMEOUT_MS}, error);
+        const struct shared_run *run = runner_run(inquiry->runner,
+                                                  (struct run_request){.bytes = &inquiry->bytes,
+                                                                       .flags = RUN_OBSERVE,
+                                                                       .timeout_ms = TIMEOUT_MS},
+                                                  error);
         if (!run)
             return false;
         if (run->outcome == OUTCOME_REFUSED)
@@ -177,11 +184,13 @@ static const char *trial_reason(struct inquiry *inquiry, const struct trial *tri
         return "every trial gave it a NULL handle, which does not count";
     case ENDED_IN_CALL:
         return arena_format(arena, "never returned; in a trial, %s", describe_end(arena, trial));
+    case REFUSED:
+        return "it turned down the arguments of every trial";
     default:
         if (!inquiry->runner)
             return "fuzzing has not started";
-        return has_returned ? "its queued calls break a rule or pass a NULL handle, though a trial "
-                              "that does neither returns"
+        return has_returned ? "its queued calls break a rule or pass a NULL handle, or are turned "
+                              "down, though a trial works"
                             : "no queued call of it returns yet, though a trial does";
     }
 }

@@ -6,8 +6,9 @@
 
 struct reach {
     struct prog best;
-    uint32_t score; // 0 until the function has returned, or ended the program quietly.
-    bool is_sound;  // It had no null handle, and made its object if it is meant to.
+    uint32_t score;  // 0 until the function has returned, or ended the program quietly.
+    bool is_sound;   // It had no null handle, and made its object if it is meant to.
+    bool has_worked; // By results_call_worked, in any program so far.
     // Gets each program that faults, and may change it.
     void (*on_fault)(void *context, struct prog *prog, const struct shared_fault *fault);
     void *context;

@@ -19,4 +19,34 @@ bool results_call_failed(const struct rules *rules, const struct shared_run *run
 bool results_name_success(const struct type *type, int64_t result);
 bool results_name_failure(const struct type *type, int64_t result);
 
+// The enumerator or the library's status code that an integer result is, or "".
+const char *results_name(struct api *api, const struct type *type, int64_t result);
+
+// What became of a call in an observed run, from the least that it can do.
+enum call_end {
+    CALL_NOT_MADE,    // The program ended before it.
+    CALL_NULL_HANDLE, // It was given NULL for an object that it works on.
+    CALL_NO_RETURN,
+    CALL_ERROR,   // It gave an error code, or false for a status.
+    CALL_NOTHING, // It made or found no object, where it is meant to give one.
+    CALL_WORKED,
+};
+
+struct call_report {
+    enum call_end end;
+    // The argument that was a null handle, or through which the error or the nothing came. Else
+    // STEP_RESULT.
+    uint32_t argument;
+    int64_t code; // For CALL_ERROR.
+};
+
+// An answer is no refusal: a predicate may say no, and a comparison or a getter anything. A
+// function that is meant not to return works by leaving. It changes the lifetimes in `prog`.
+struct call_report results_report(const struct rules *rules, struct prog *prog,
+                                  const struct shared_run *run, struct stmt *call);
+// Whether the call had real handles and did not turn its arguments down. This is what "reached"
+// means.
+bool results_call_worked(const struct rules *rules, struct prog *prog, const struct shared_run *run,
+                         struct stmt *call);
+
 #endif
