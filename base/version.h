@@ -20,6 +20,7 @@ enum {
     ATTRIBUTES_VERSION = 1,
     FINDING_VERSION = 2,
     DRIVERS_VERSION = 1,
+    COVERAGE_VERSION = 1,
 };
 
 // False, with a message that names the file, if `found` is newer than `known`.

@@ -30,7 +30,7 @@ static const struct format json_formats[] = {
     {"api.json", API_JSON_VERSION},          {"earlier-apis/*.json", API_JSON_VERSION},
     {"pilot.json", PILOT_VERSION},           {"findings/*/finding.json", FINDING_VERSION},
     {"attributes.json", ATTRIBUTES_VERSION}, {"drivers.json", DRIVERS_VERSION},
-    {"needs.json", NEEDS_VERSION},
+    {"needs.json", NEEDS_VERSION},           {"coverage.json", COVERAGE_VERSION},
 };
 
 static const struct format line_formats[] = {

@@ -32,7 +32,7 @@ struct options {
     const char *seconds; // Checked to be a whole number.
     struct words dictionaries, data;
     struct afl_settings afl; // Other verbs take its seed and its switches too.
-    bool dry_run, json, driver;
+    bool dry_run, all, json, driver;
 
     bool is_status_foreign; // Set by a verb whose exit status is another program's.
 };

@@ -71,6 +71,7 @@ static const struct option all_options[] = {
      "let the library reach your files and the network"},
     {"fork", "", OPTION_FLAG, FIELD(afl.fork), "", "run each program in a new process"},
     {"driver", "", OPTION_FLAG, FIELD(driver), "", "write a fuzz driver, LLVMFuzzerTestOneInput"},
+    {"all", "", OPTION_FLAG, FIELD(all), "", "list every function, however many there are"},
     {"json", "", OPTION_FLAG, FIELD(json), "", "print one JSON value and nothing else"},
 };
 

@@ -32,9 +32,15 @@ static const char style[] =
     "margin:.5rem 0}dd{margin:0}dd ol{margin:0;padding:0;list-style:none}\n"
     "table{width:100%;border-collapse:collapse;table-layout:fixed}\n"
     "th,td{padding:.4rem .8rem .4rem 0;text-align:left;vertical-align:top}\n"
-    "tr,.rule{border-bottom:1px solid var(--line)}th:last-child{width:44%}.rule{padding:.4rem 0}\n"
+    "tr,.rule{border-bottom:1px solid var(--line)}th:last-child{width:38%}.rule{padding:.4rem 0}\n"
     ".rule p{margin:0}td small{color:var(--faint)}.yes{color:var(--green)}.no{color:var(--red)}\n"
     "td div,dd li{padding-left:1rem;text-indent:-1rem}\n"
+    "th.covered{width:9.5rem}.counts td:first-child{width:38%}meter{width:3.5rem}\n"
+    "dd details{margin:0}dd summary~*{text-indent:0}.source{padding:.4rem 0}\n"
+    ".source>*{display:block;width:max-content;min-width:100%;color:inherit}\n"
+    ".source i{display:inline-block;width:8ch;padding-right:2ch;box-sizing:border-box;"
+    "text-align:right;font-style:normal;color:var(--faint);user-select:none}\n"
+    "mark{background:var(--line);font-weight:bold}\n"
     ".plot{padding:.6rem 1rem 2.8rem 3.4rem}.plot svg{overflow:visible}\n"
     ".plot>svg{display:block;width:100%;height:14rem}\n"
     "text{fill:var(--faint);font-size:13px}.x{text-anchor:middle}.y{text-anchor:end}\n"
@@ -135,6 +141,7 @@ void page_write(const struct page *page, struct buffer *out)
         {"findings", "Findings", page_add_findings, true, true},
         {"preconditions", "Preconditions learned from faults", page_add_preconditions, true, false},
         {"coverage", "Coverage over time", add_coverage, true, true},
+        {"lines", "Lines and branches", page_add_lines, true, true},
         {"functions", "Functions", page_add_functions, true, false},
         {"tests", "Tests", add_tests, false, true},
     };

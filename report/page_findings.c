@@ -3,6 +3,7 @@
 #include "prog/text/text.h"
 #include "report/html.h"
 #include "report/page.h"
+#include "report/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@ enum {
 
 static void add_frame(const struct frame *frame, struct buffer *out)
 {
-    html_add(out, "<li%s><code>", frame->in_library ? "" : " class=note");
+    html_add(out, "<code>");
     if (*frame->function)
         html_add(out, "%s ", frame->function);
     html_add(out, "<span class=note>");
@@ -25,10 +26,32 @@ static void add_frame(const struct frame *frame, struct buffer *out)
         snprintf(offset, sizeof offset, "0x%" PRIx64, frame->offset);
         html_add(out, "%s+%s", file_name(frame->module), offset);
     }
-    html_add(out, "</span></code></li>\n");
+    html_add(out, "</span></code>");
 }
 
-static void add_facts(const struct finding *finding, struct buffer *out)
+// Each frame whose source can be read unfolds to show it, and the first of those starts unfolded.
+static void add_stack(const struct stack *stack, struct sources *sources, struct buffer *out)
+{
+    bool is_first = true;
+    html_add(out, "<dt>Stack</dt><dd><ol>\n");
+    for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
+        struct buffer lines = {0};
+        html_add(out, "<li%s>", frame->in_library ? "" : " class=note");
+        if (sources_add_lines(sources, frame, &lines)) {
+            html_add(out, "<details%s><summary>", is_first ? " open" : "");
+            add_frame(frame, out);
+            buffer_format(out, "</summary>%s</details>", buffer_text(&lines));
+            is_first = false;
+        } else {
+            add_frame(frame, out);
+        }
+        html_add(out, "</li>\n");
+        buffer_free(&lines);
+    }
+    html_add(out, "</ol></dd>\n");
+}
+
+static void add_facts(const struct finding *finding, struct sources *sources, struct buffer *out)
 {
     html_add(out, "<dl>");
     if (*finding->symptom)
@@ -53,12 +76,8 @@ static void add_facts(const struct finding *finding, struct buffer *out)
              : finding_is_unbuilt(finding) ? "Not tried"
                                            : "No",
              *finding->reproduction ? ": " : "", finding->reproduction);
-    if (finding->stack.count) {
-        html_add(out, "<dt>Stack</dt><dd><ol>\n");
-        for (uint32_t i = 0; i < finding->stack.count; i++)
-            add_frame(&finding->stack.frames[i], out);
-        html_add(out, "</ol></dd>\n");
-    }
+    if (finding->stack.count)
+        add_stack(&finding->stack, sources, out);
     html_add(out, "<dt>Folder</dt><dd><code>findings/%s</code>, from %u faulting %s</dd></dl>\n",
              finding->id, finding->inputs, finding->inputs == 1 ? "program" : "programs");
 }
@@ -75,7 +94,7 @@ static void add_file(const struct finding *finding, const char *name, struct buf
     free(path);
 }
 
-static void add_finding(const struct finding *finding, struct buffer *out)
+static void add_finding(const struct finding *finding, struct sources *sources, struct buffer *out)
 {
     const char *verdict = verdict_names[finding->verdict];
     html_add(out,
@@ -83,7 +102,7 @@ static void add_finding(const struct finding *finding, struct buffer *out)
              "<code>%s</code></h4>\n<p>%s</p>\n",
              finding->gone ? "gone" : verdict, finding->id, verdict, finding->gone ? ", gone" : "",
              finding->kind, finding->function, finding->reason);
-    add_facts(finding, out);
+    add_facts(finding, sources, out);
     if (!finding->test)
         add_file(finding, "program.txt", out);
     add_file(finding, finding_source_name(finding), out);
@@ -111,7 +130,7 @@ static const struct group {
 };
 
 static void add_group(const struct findings *findings, const struct group *group,
-                      struct buffer *out)
+                      struct sources *sources, struct buffer *out)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < findings->count; i++)
@@ -123,7 +142,7 @@ static void add_group(const struct findings *findings, const struct group *group
         html_add(out, "<details><summary>Show them</summary>\n");
     for (uint32_t i = 0; i < findings->count; i++)
         if (group_of(findings->items[i]) == group->which)
-            add_finding(findings->items[i], out);
+            add_finding(findings->items[i], sources, out);
     if (group->is_folded)
         html_add(out, "</details>\n");
 }
@@ -157,6 +176,8 @@ void page_add_findings(const struct page *page, struct buffer *out)
     else
         html_add(out, "<p>%s</p>\n",
                  has_bug ? "These are from the last triage." : "The last triage found no bug.");
+    struct sources sources = {.symbols = symbols_open(page->campaign->dir)};
     for (size_t i = 0; i < COUNT_OF(groups); i++)
-        add_group(findings, &groups[i], out);
+        add_group(findings, &groups[i], &sources, out);
+    sources_free(&sources);
 }

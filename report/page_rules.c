@@ -92,6 +92,8 @@ static void add_function(const struct page *page, const struct function *functio
                      ? ", but used less because it keeps faulting"
                      : "");
     html_add(out, "</td><td>");
+    page_add_function_coverage(page, function, out);
+    html_add(out, "</td><td>");
     for (uint32_t i = 0; i < page->rules.count; i++)
         if (page->rules.rules[i]->function == function)
             add_rule_line(page->rules.rules[i], out);
@@ -122,16 +124,20 @@ static void add_other_rules(const struct listing *listing, struct buffer *out)
 void page_add_functions(const struct page *page, struct buffer *out)
 {
     const struct api *api = page->campaign->api;
-    html_add(out, "<p>A function is reached once it has returned in a queued program that keeps "
-                  "the rules and gives it no NULL handle. Those that are not come first. Each rule "
-                  "is followed by its source.</p>\n<table><thead><tr><th>Function</th>"
-                  "<th>Reached</th><th>Rules</th></tr></thead><tbody>\n");
+    html_add(out,
+             "<p>A function is reached once it has returned in a queued program that keeps "
+             "the rules and gives it no NULL handle. Those that are not come first. Each rule "
+             "is followed by its source.</p>\n<p class=note>A function's edges are those that its "
+             "tracked calls have covered, also in what it calls. Its lines and branches are those "
+             "of its own body, whoever called it.</p>\n<table><thead><tr><th>Function</th>"
+             "<th>Reached</th><th class=covered>Covered</th><th>Rules</th></tr></thead><tbody>\n");
     for (uint32_t i = 0; i < api->function_count; i++)
         if (page->status.unreached.reasons[i])
             add_function(page, api->functions[i], out);
     for (uint32_t i = 0; i < api->skipped_count; i++)
         html_add(out,
-                 "<tr><td><code><b>%s</b></code></td><td><b>Skipped</b>: %s</td><td></td></tr>\n",
+                 "<tr><td><code><b>%s</b></code></td><td><b>Skipped</b>: %s</td><td "
+                 "colspan=2></td></tr>\n",
                  api->skipped[i].function, api->skipped[i].reason);
     for (uint32_t i = 0; i < api->function_count; i++)
         if (!page->status.unreached.reasons[i])

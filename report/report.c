@@ -1,8 +1,10 @@
 #include "report/report.h"
 
+#include "base/warning.h"
 #include "campaign/afl/instance.h"
 #include "campaign/kind.h"
 #include "campaign/saved.h"
+#include "campaign/status/function_edges.h"
 #include "report/history.h"
 #include "report/page.h"
 
@@ -29,7 +31,24 @@ static bool gather_coverage(struct campaign *campaign, struct page *page, struct
     page->edges = measure_edges_text(&page->status.queue, &campaign->arena);
     page->edge_plot = plot_edges(&history, &page->status.queue, &campaign->arena);
     page->entry_plot = history.entries;
-    return true;
+    if (!campaign->kind->has_api)
+        return true;
+    page->function_edges = function_edges_count(campaign, &history.queue, error);
+    return page->function_edges != NULL;
+}
+
+// All else on the page is worth having without these.
+static const struct cov_counts *load_counts(struct campaign *campaign)
+{
+    const char *path = campaign_path(campaign, COUNTS_FILE);
+    struct cov_counts *counts = arena_alloc(&campaign->arena, sizeof *counts);
+    struct error error;
+    if (!file_exists(path))
+        return NULL;
+    if (cov_counts_load(counts, path, &campaign->arena, &error))
+        return counts;
+    warning_print("%s", error.text);
+    return NULL;
 }
 
 static bool write_page(struct campaign *campaign, const struct rules *rules, const char *path,
@@ -38,6 +57,7 @@ static bool write_page(struct campaign *campaign, const struct rules *rules, con
     struct page page = {
         .campaign = campaign,
         .triaged = file_exists(campaign_path(campaign, "findings")),
+        .counts = load_counts(campaign),
         .rules = rules ? listing_in_force(rules, &campaign->arena) : (struct listing){0},
     };
     struct buffer html = {0};

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MOST_NESTED = 64, // Of the scopes around an address.
@@ -23,7 +24,7 @@ enum {
 struct image {
     Dwfl *session;
     Dwfl_Module *module; // NULL if the file cannot be read.
-    const char *name;
+    const char *name, *path;
     struct table places; // Of `struct stack`, by offset.
 };
 
@@ -83,7 +84,7 @@ static struct image *image_named(struct symbols *symbols, const char *name)
             return symbols->images[i];
     struct image *image = arena_alloc(&symbols->arena, sizeof *image);
     image->name = arena_format(&symbols->arena, "%s", name);
-    const char *path = find_file(symbols, name);
+    const char *path = image->path = find_file(symbols, name);
     image->session = path ? dwfl_begin(&callbacks) : NULL;
     if (image->session) {
         image->module = dwfl_report_elf(image->session, name, path, -1, 0, true);
@@ -243,14 +244,13 @@ static struct stack look_up(struct arena *arena, const struct image *image, uint
     return stack;
 }
 
-static const struct stack *place_of(struct symbols *symbols, const struct shared_frame *frame)
+static const struct stack *place_of(struct symbols *symbols, struct image *image, uint64_t offset)
 {
-    struct image *image = image_named(symbols, frame->module);
-    uint64_t key = hash_number(frame->offset, 0);
+    uint64_t key = hash_number(offset, 0);
     struct stack *place = table_get(&image->places, key);
     if (!place) {
         place = arena_alloc(&symbols->arena, sizeof *place);
-        *place = look_up(&symbols->arena, image, frame->offset);
+        *place = look_up(&symbols->arena, image, offset);
         table_put(&image->places, key, place);
     }
     return place;
@@ -280,7 +280,8 @@ struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault 
 {
     struct stack stack = {0};
     for (uint32_t i = 0; i < MIN_OF(fault->frame_count, SHARED_FRAMES); i++) {
-        const struct stack *place = place_of(symbols, &fault->frames[i]);
+        struct image *image = image_named(symbols, fault->frames[i].module);
+        const struct stack *place = place_of(symbols, image, fault->frames[i].offset);
         for (uint32_t j = 0; j < place->count; j++) {
             struct frame frame = place->frames[j];
             frame.in_library = fault->frames[i].in_library;
@@ -288,4 +289,36 @@ struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault 
         }
     }
     return stack;
+}
+
+static bool has_line(const struct stack *place, const struct frame *frame)
+{
+    for (uint32_t i = 0; i < place->count; i++)
+        if (place->frames[i].line == frame->line && strcmp(place->frames[i].file, frame->file) == 0)
+            return frame->line && *frame->file;
+    return false;
+}
+
+static bool is_newer(const char *path, const char *other)
+{
+    struct stat ours, theirs;
+    return stat(path, &ours) == 0 && stat(other, &theirs) == 0 && ours.st_mtime > theirs.st_mtime;
+}
+
+bool symbols_find_source(struct symbols *symbols, const struct frame *frame,
+                         struct source_file *file)
+{
+    struct image *image = image_named(symbols, frame->module);
+    if (!has_line(place_of(symbols, image, frame->offset), frame))
+        return false;
+    Dwarf_Addr bias = 0;
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(
+        dwarf_attr(find_unit(image->module, frame->offset, &bias), DW_AT_comp_dir, &attribute));
+    // A relative folder is already part of the names of the files that lie in it.
+    bool is_whole = *frame->file == '/' || !folder ||
+                    (*folder != '/' && strncmp(frame->file, folder, strlen(folder)) == 0);
+    file->path = is_whole ? frame->file : file_join(&symbols->arena, folder, frame->file);
+    file->is_newer = is_newer(file->path, image->path);
+    return true;
 }

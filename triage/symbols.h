@@ -22,6 +22,11 @@ struct stack {
     uint32_t count;
 };
 
+struct source_file {
+    const char *path;
+    bool is_newer; // Than the binary that was compiled from it.
+};
+
 struct symbols;
 
 // For the harness and the libraries of the campaign in `dir`. What cannot be read has no names.
@@ -30,6 +35,10 @@ void symbols_close(struct symbols *symbols);
 // The stack lives in the arena, and its strings until the symbols are closed.
 struct stack symbols_resolve(struct symbols *symbols, const struct shared_fault *fault,
                              struct arena *arena);
+// Where a frame's file was when it was compiled. False unless the binary, as it is now, has that
+// very file and line at the frame's address.
+bool symbols_find_source(struct symbols *symbols, const struct frame *frame,
+                         struct source_file *file);
 // A C++ function is known by its qualified name, without its types.
 const char *symbols_demangle(struct arena *arena, const char *symbol);
 

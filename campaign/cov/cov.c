@@ -72,16 +72,17 @@ static bool count(struct cov *cov, struct error *error)
                          "'callfuzz fuzz' first, and check user.rules",
                          cov_describe_fates(cov));
     if (!cov_llvm_merge(&cov->tools, cov_path(cov, "profiles"), profile, error) ||
-        !cov_llvm_report(&campaign->arena, &cov->tools, profile, &cov->libraries, &cov->report,
+        !cov_llvm_report(&campaign->arena, &cov->tools, profile, &cov->libraries, &cov->counts,
                          error))
         return false;
-    if (cov->report.all.lines.covered == 0)
+    if (cov->counts.all.lines.covered == 0)
         return error_set(error,
                          "the programs cover no line of %s; compile the files that define the "
                          "headers' functions with -fprofile-instr-generate -fcoverage-mapping",
                          words_join(&campaign->arena, &cov->libraries, ", "));
-    return rename(profile, kept) == 0 ||
-           error_set(error, "cannot replace %s: %s", kept, strerror(errno));
+    if (rename(profile, kept) != 0)
+        return error_set(error, "cannot replace %s: %s", kept, strerror(errno));
+    return cov_counts_save(&cov->counts, campaign_path(campaign, COUNTS_FILE), error);
 }
 
 bool cov_measure(struct cov *cov, const char *dir, struct error *error)

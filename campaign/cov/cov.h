@@ -25,7 +25,7 @@ struct cov {
     unsigned llvm_version;  // The major version of the Clang that compiled them; 0 if unknown.
     struct cov_tools tools;
     size_t fates[FATES];
-    struct cov_report report;
+    struct cov_counts counts;
 };
 
 // `dir` is the campaign's folder, as the user named it.

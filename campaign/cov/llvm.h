@@ -2,26 +2,11 @@
 #ifndef CAMPAIGN_COV_LLVM_H
 #define CAMPAIGN_COV_LLVM_H
 
-#include "base/error.h"
 #include "base/words.h"
+#include "campaign/cov/counts.h"
 
 struct cov_tools {
     const char *profdata, *cov;
-};
-
-struct cov_count {
-    long long covered, total;
-};
-
-struct cov_file {
-    const char *name;
-    struct cov_count lines, branches;
-};
-
-struct cov_report {
-    struct cov_file all;
-    struct cov_file *files;
-    size_t file_count;
 };
 
 // Finds the tools of one major version of LLVM, or for 0 whichever are installed.
@@ -32,6 +17,6 @@ bool cov_llvm_merge(const struct cov_tools *tools, const char *folder, const cha
                     struct error *error);
 // Counts the code of `libraries`, and of nothing else that the profile covers.
 bool cov_llvm_report(struct arena *arena, const struct cov_tools *tools, const char *profile,
-                     const struct words *libraries, struct cov_report *report, struct error *error);
+                     const struct words *libraries, struct cov_counts *counts, struct error *error);
 
 #endif

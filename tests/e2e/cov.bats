@@ -47,6 +47,12 @@ counts() {
     callfuzz cov work --json "$@" | jq -r '[.lines[], .branches[]] | join(" ")'
 }
 
+# functions [OPTION]...: a line for each, with its file, lines and branches.
+functions() {
+    callfuzz cov work --json "$@" |
+        jq -c '.functions[] | [.function, (.file | sub(".*/"; "")), .lines[], .branches[]]'
+}
+
 @test "every instance's queue and the seeds are counted, in all and by file" {
     enqueue one 0 sign -5
     enqueue one 1 sign -5
@@ -72,6 +78,65 @@ counts() {
     run -0 eval "${lines[-1]#To see each line: }"
     [[ $output =~ \ 2\|\ +return\ 1\; ]]
     [ "$(ls -A)" = $'a %p folder\ntext' ]
+}
+
+@test "each function is counted, the least covered first" {
+    enqueue one 0 sign 1
+    enqueue one 1 divide 4 2
+    enqueue one 2 visit
+    local rows='["counted_make","leave.c",0,7,0,2]
+["counted_leave","leave.c",0,3,0,0]
+["counted_sign","sign.c",5,7,2,4]
+["counted_visit","sign.c",5,6,1,2]
+["counted_divide","sign.c",3,3,0,0]'
+    [ "$(functions -l "$builds/libboth.so")" = "$rows" ]
+    [ "$(functions -l "$builds/libsign.so" -l "$builds/libleave.so")" = "$rows" ]
+    run -0 callfuzz cov work -l "$builds/libboth.a"
+    [ "$(grep -o 'counted_[a-z]*' <<<"$output" | xargs)" = 'counted_make counted_leave counted_sign counted_visit' ]
+    [[ $output =~ \ 5\ of\ 7\ +71\.4%\ +2\ of\ 4\ +50\.0%\ +counted_sign\ \(sign\.c\) ]]
+    contains "$output" 'Functions: 3 of 5 entered, and 1 covered in full; --all lists every one.'
+}
+
+@test "static functions count once, wherever their sources were and whether or not they remain" {
+    enqueue one 0 sign 1
+    mkdir 'my: source'
+    cp "$SOURCE"/* 'my: source'
+    echo 'static int shared(void) { return 1; }' >>'my: source/counted.h'
+    echo 'int left(void) { return shared(); }' >>'my: source/leave.c'
+    sed -i 's/return 1;/return shared();/' 'my: source/sign.c'
+    printf 'int spare%s(void) { return 0; }\n' {1..20} >>'my: source/sign.c'
+    "${COVERAGE[@]}" -shared 'my: source'/*.c -o libabsolute.so
+    "${COVERAGE[@]}" -shared -fcoverage-compilation-dir=. 'my: source'/*.c -o librelative.so
+    rm -r 'my: source'
+    functions -l ./libabsolute.so >absolute
+    [ "$(grep shared absolute)" = '["shared","counted.h",1,1,0,0]' ]
+    functions -l ./librelative.so | diff - absolute
+    [ "$(callfuzz cov work -l ./libabsolute.so | grep -c '\.[ch])$')" = 15 ]
+    [ "$(callfuzz cov work -l ./libabsolute.so --all | grep -c '\.[ch])$')" = 27 ]
+}
+
+@test "the report has the latest counts and their age, and does without damaged ones" {
+    enqueue one 0 sign 1
+    callfuzz cov work -l "$builds/libboth.so"
+    callfuzz report work
+    grep -E '<code>counted_sign</code>.* 5 of 7 lines .* 2 of 4 branches' work/report.html
+    grep -E '<b>counted_sign</b>.*>5 of 7 lines<.*>2 of 4 branches<' work/report.html
+    jq '.time -= 3 * 86400 | (.functions[0] | .function, .file) = "\"><script>"' work/coverage.json >older
+    mv older work/coverage.json
+    callfuzz report work
+    grep -F '<b>3 days</b> before this page' work/report.html
+    run -1 grep '<script' work/report.html
+
+    cp "$FIXTURES/stored/coverage.json" work
+    callfuzz report work
+    grep -E 'All the code.* 12 of 20 lines' work/report.html
+    sed -i 's/"covered":12/"covered":21/' work/coverage.json
+    run -0 callfuzz report work
+    contains "$output" 'coverage.json is damaged'
+    run -1 grep 'All the code' work/report.html
+    sed -i 's/"version":1/"version":2/' work/coverage.json
+    run -2 callfuzz cov work -l "$builds/libboth.so"
+    contains "$output" 'from a newer callfuzz'
 }
 
 @test "a program that faults or breaks a rule adds nothing, in any kind of build" {

@@ -63,7 +63,7 @@ lines_drawn() {
     contains "$(section functions | grep pl_version)" 'fuzzing has not started'
     [ "$(section functions | grep -c '^<tr><td><code><b>pl_')" = 73 ]
     [ "$(grep -o '<section id=[a-z]*' work/report.html | cut -d= -f2 | xargs)" = \
-        'findings preconditions coverage functions' ]
+        'findings preconditions coverage lines functions' ]
     run -1 grep -E '<script|<link|<img|src=|url\(|@import|href=[^#]' work/report.html
 
     mkdir work/findings

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "campaign/cov/counts.h"
 #include "dict/dictionary.h"
 #include "drivers/suite.h"
 #include "gen/recipe.h"
@@ -318,6 +319,18 @@ static bool reprint_pilot(struct buffer *text, struct buffer *out)
     return accepted;
 }
 
+static bool reprint_coverage(struct buffer *text, struct buffer *out)
+{
+    struct arena arena = {0};
+    struct cov_counts counts;
+    bool accepted =
+        judge(cov_counts_load(&counts, as_file(text->data, text->size), &arena, &error));
+    if (accepted)
+        take_saved(cov_counts_save(&counts, scratch(), &error), out);
+    arena_free(&arena);
+    return accepted;
+}
+
 // `reprint` reads a file's text, and writes out what it read.
 static bool round_trip(bool (*reprint)(struct buffer *text, struct buffer *out),
                        const uint8_t *data, size_t size)
@@ -347,6 +360,7 @@ ROUND_TRIP(recipe)
 ROUND_TRIP(suite)
 ROUND_TRIP(finding)
 ROUND_TRIP(pilot)
+ROUND_TRIP(coverage)
 
 // Only an analysis of bitcode can write these.
 static bool read_attributes(const uint8_t *data, size_t size)
@@ -385,6 +399,7 @@ const struct reader readers[] = {
     {"attributes", read_attributes, STORED "attributes.json"},
     {"finding", read_finding, STORED "findings/*/finding.json"},
     {"drivers", read_suite, FIXTURES "stored/drivers.json"},
+    {"coverage", read_coverage, FIXTURES "stored/coverage.json"},
     {0},
 };
 
