@@ -22,7 +22,7 @@ measure() {
     offline "$CALLFUZZ" record "$campaign" -- "$HERE/tests.sh" "$work" run "$1" main >>"$campaign.log" 2>&1
     read -r cut clean < <(sed -n 's/^Recorded .* cut \([0-9]*\) .* which \([0-9]*\) .*/\1 \2/p' "$campaign.log")
     kept=$(sed -n 's/^Kept \([0-9]*\) as seeds.*/\1/p' "$campaign.log")
-    strays=$(sed -n 's/^Left out \([0-9]*\) more calls.*/\1/p' "$campaign.log")
+    strays=$(sed -n 's/^ *\([0-9]*\)  It has a handle that no recorded call gave.*/\1/p' "$campaign.log")
     row "$1: % of $cut; $kept kept, ${strays:-0} calls left out" "$(jq -n "[100 * $clean / $cut]")"
 }
 

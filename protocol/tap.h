@@ -69,5 +69,21 @@ struct tap_reply {
     uint64_t pause; // So many further calls from this place are not to be reported.
 };
 
+// As a pause: callfuzz cannot take this call, nor any later one.
+#define TAP_STOP UINT64_MAX
+
+// Why a call of the test's is not reported.
+enum tap_miss {
+    TAP_MISS_PAUSED,
+    TAP_MISS_STOPPED,
+    TAP_MISS_IN_CALLBACK,
+    TAP_MISSES,
+};
+
+// The recorder counts those in a file, which has one of these for each function.
+struct tap_misses {
+    uint64_t calls[TAP_MISSES];
+};
+
 #endif
 #endif

@@ -77,13 +77,15 @@ bool learn_from_test(struct recording *recording, struct error *error)
         return false;
     struct trace *trace = &recording->trace;
     *trace = (struct trace){.prog = {.api = campaign->api}, .rules = learner->rules};
+    trace->fates =
+        arena_alloc(&trace->prog.arena, campaign->api->function_count * sizeof *trace->fates);
     if (!tap_run(trace, runtime, &recording->command, &recording->status, error))
         return false;
-    if (!trace->call_count && !trace->strays)
+    if (!trace->call_count && !trace_count_fate(trace, FATE_STRAY))
         return explain_silence(recording->command.items[0], recording->status, error);
     file_empty_folder(campaign_path(campaign, REJECTED_FOLDER));
-    filter_trace(learner, trace, (struct filter_sink){write_seed, write_reject, recording},
-                 recording->fates);
+    recording->programs =
+        filter_trace(learner, trace, (struct filter_sink){write_seed, write_reject, recording});
     vouch_free(&learner->vouch);
     trial_by_tests(learner);
     trial_warn(learner);

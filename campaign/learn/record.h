@@ -14,7 +14,8 @@ struct recording {
     int status; // The command's.
     struct learner *learner;
     struct trace trace;
-    unsigned fates[FATES], rejects;
+    struct filter_counts programs;
+    unsigned rejects;
 };
 
 bool learn_from_test(struct recording *recording, struct error *error);

@@ -31,7 +31,7 @@ struct place_record {
 struct filter {
     struct learner *learner;
     struct filter_sink sink;
-    unsigned *fates;
+    struct filter_counts counts;
     struct arena arena;
     struct cutter cutter;
     struct cut cut;
@@ -235,61 +235,68 @@ static void keep(struct filter *filter, bool is_plain)
     table_put(&filter->related, function->hash, filter);
 }
 
-// True if the program is kept.
-static bool try_program(struct filter *filter, struct stmt *target, bool is_plain)
+static enum fate try_program(struct filter *filter, struct stmt *target, bool is_plain)
 {
     struct prog *prog = &filter->cut.prog;
     if (!cut_program(&filter->cutter, target, is_plain, CUT_WHOLE, &filter->cut)) {
         filter->cut.has_flow = false;
-        filter->fates[FATE_TOO_LARGE]++;
-        return false;
+        filter->counts.cut++;
+        return FATE_TOO_LARGE;
     }
     if (prog_validate(prog, NULL) && binary_encode(prog, &filter->bytes, NULL)) {
         uint64_t hash = hash_bytes(filter->bytes.data, filter->bytes.size, 0);
         if (table_get(&filter->seen, hash))
-            return false;
+            return FATE_REPEATED;
         table_put(&filter->seen, hash, filter);
     }
     bool has_flow = filter->cut.has_flow;
     const struct shared_run *run = replay(filter);
     enum fate fate = judge(filter, run, target, is_plain);
     filter->cut.has_flow = has_flow;
-    filter->fates[fate]++;
-    if (fate != FATE_KEPT && fate != FATE_REDUNDANT && fate != FATE_SLOW)
+    bool is_clean = fate == FATE_KEPT || fate == FATE_REDUNDANT || fate == FATE_SLOW;
+    filter->counts.cut++;
+    filter->counts.clean += is_clean;
+    filter->counts.kept += fate == FATE_KEPT;
+    if (!is_clean)
         filter->sink.reject(filter->sink.context, prog, run);
     else if (is_plain)
         evidence_measure(&filter->evidence, &filter->cut);
     if (fate == FATE_KEPT)
         keep(filter, is_plain);
-    return fate == FATE_KEPT;
+    return fate;
 }
 
-static void try_call(struct filter *filter, struct stmt *call)
+static enum fate try_call(struct filter *filter, struct stmt *call)
 {
     const struct note *note = trace_note(filter->cutter.trace, call);
     struct place_record *record =
         table_obtain(&filter->places, note->place, &filter->arena, sizeof *record);
-    if (note->is_folded || !rules_of(filter->learner->rules, call->function)->is_target ||
-        (record->misses >= IDLE_PROGRAMS && record->wasted > IDLE_SECONDS))
-        return;
+    if (!rules_of(filter->learner->rules, call->function)->is_target)
+        return FATE_UNTRACKED;
+    if (note->is_folded)
+        return FATE_REPEATED;
+    if (record->misses >= IDLE_PROGRAMS && record->wasted > IDLE_SECONDS)
+        return FATE_GIVEN_UP;
     double start = clock_now();
-    bool gains = try_program(filter, call, true);
-    gains |= filter->cut.has_flow && try_program(filter, call, false);
+    enum fate fate = try_program(filter, call, true);
+    if (filter->cut.has_flow && try_program(filter, call, false) == FATE_KEPT)
+        fate = FATE_KEPT;
+    bool gains = fate == FATE_KEPT;
     record->wasted = gains ? 0 : record->wasted + clock_now() - start;
     record->misses = gains ? 0 : record->misses + 1;
+    return fate;
 }
 
-void filter_trace(struct learner *learner, struct trace *trace, struct filter_sink sink,
-                  unsigned fates[FATES])
+struct filter_counts filter_trace(struct learner *learner, struct trace *trace,
+                                  struct filter_sink sink)
 {
     struct filter filter = {learner, sink, .cutter = {.trace = trace},
                             .cut = {.prog = {.api = learner->api}},
                             .evidence = {.learner = learner}};
-    filter.fates = fates;
     learner->basis = BASIS_TEST;
     trace_fold(trace);
     for (uint32_t i = 0; i < trace->call_count && !learner->failed; i++)
-        try_call(&filter, trace->calls[i]);
+        trace->fates[trace->calls[i]->function->id].calls[try_call(&filter, trace->calls[i])]++;
     evidence_conclude(&filter.evidence);
     learner->basis = BASIS_FAULT;
     prog_free(&filter.cut.prog);
@@ -300,4 +307,5 @@ void filter_trace(struct learner *learner, struct trace *trace, struct filter_si
     table_free(&filter.related);
     buffer_free(&filter.bytes);
     arena_free(&filter.arena);
+    return filter.counts;
 }

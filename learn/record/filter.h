@@ -6,17 +6,9 @@
 #include "learn/learner.h"
 #include "learn/record/cut.h"
 
-enum fate {
-    // These replay cleanly.
-    FATE_KEPT,
-    FATE_REDUNDANT,
-    FATE_SLOW,
-    // These do not.
-    FATE_TOO_LARGE,
-    FATE_FAULTS,
-    FATE_FAILS,
-    FATE_ENDS,
-    FATES,
+// Of distinct programs. Each counts a part of the one before.
+struct filter_counts {
+    unsigned cut, clean, kept;
 };
 
 struct filter_sink {
@@ -27,8 +19,8 @@ struct filter_sink {
     void *context;
 };
 
-// Counts the distinct programs in `fates`. The kept ones teach the learner.
-void filter_trace(struct learner *learner, struct trace *trace, struct filter_sink sink,
-                  unsigned fates[FATES]);
+// Gives each recorded call its fate. The programs that are kept teach the learner.
+struct filter_counts filter_trace(struct learner *learner, struct trace *trace,
+                                  struct filter_sink sink);
 
 #endif

@@ -113,7 +113,7 @@ static struct tap_reply answer(struct listener *listener, struct connection *con
         bool is_readable = remote_is_readable(&process->remote, message->address);
         listener->refusal = is_readable ? listener->refusal : errno;
         if (trace->is_full || !is_readable)
-            return (struct tap_reply){UINT64_MAX};
+            return (struct tap_reply){TAP_STOP};
         *capture = (struct capture){.process = process,
                                     .trace = trace,
                                     .remote = &process->remote,

@@ -5,7 +5,8 @@
 #include "base/words.h"
 #include "learn/record/trace.h"
 
-// Makes `folder`/recorder.so for the API, which connects to the socket `folder`/socket.
+// Makes `folder`/recorder.so for the API, which connects to the socket `folder`/socket, and counts
+// in `folder`/misses.
 bool tap_build(const struct api *api, const char *runtime, const char *folder, struct error *error);
 // The function of an entry, or NULL if the entry has none.
 const struct function *tap_function(const struct api *api, uint64_t entry);

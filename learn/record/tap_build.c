@@ -30,7 +30,7 @@ static void write_entries(const struct api *api, struct buffer *out)
 }
 
 // As learn/record/preload/recorder.h declares them.
-static void write_tables(const struct api *api, const char *socket, struct buffer *out)
+static void write_tables(const struct api *api, const char *folder, struct buffer *out)
 {
     buffer_format(out, ".data\n.balign 8\nrecorder_function_count: .quad %u\nrecorder_functions:\n",
                   api->function_count);
@@ -40,10 +40,12 @@ static void write_tables(const struct api *api, const char *socket, struct buffe
     for (uint32_t i = 0; i < api->function_count; i++)
         buffer_format(out, ".Lname%u: .asciz \"%s\"\n", i,
                       tap_function(api, TAP_RELAYS + i) ? api->functions[i]->name : "");
-    buffer_format(out, "recorder_socket: .asciz \"%s\"\n", socket);
-    buffer_format(out,
-                  ".irp name, entries, function_count, functions, socket\n.globl recorder_\\name\n"
-                  ".hidden recorder_\\name\n.endr\n.section .note.GNU-stack, \"\", @progbits\n");
+    buffer_format(out, "recorder_socket: .asciz \"%s/socket\"\n", folder);
+    buffer_format(out, "recorder_misses: .asciz \"%s/misses\"\n", folder);
+    buffer_format(
+        out,
+        ".irp name, entries, function_count, functions, socket, misses\n.globl recorder_\\name\n"
+        ".hidden recorder_\\name\n.endr\n.section .note.GNU-stack, \"\", @progbits\n");
 }
 
 bool tap_build(const struct api *api, const char *runtime, const char *folder, struct error *error)
@@ -52,7 +54,7 @@ bool tap_build(const struct api *api, const char *runtime, const char *folder, s
     struct buffer text = {0};
     struct process_result result = {0};
     write_entries(api, &text);
-    write_tables(api, arena_format(&arena, "%s/socket", folder), &text);
+    write_tables(api, folder, &text);
     const char *source = arena_format(&arena, "%s/entries.s", folder);
     const char *object = arena_format(&arena, "%s/recorder.o", runtime);
     struct command command = {0};

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "learn/record/listener.h"
+#include "protocol/tap.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -83,12 +84,43 @@ static bool run(struct trace *trace, const struct command *command, int socket, 
     return served;
 }
 
+static bool start_misses(const struct api *api, const char *path, struct error *error)
+{
+    size_t size = api->function_count * sizeof(struct tap_misses);
+    void *zeros = memory_alloc(size);
+    bool written = file_write(path, zeros, size, error);
+    free(zeros);
+    return written;
+}
+
+// A test that empties the temporary folder has removed the file, and its recorded calls still
+// count.
+static void take_misses(struct trace *trace, const char *path)
+{
+    const enum fate fates[TAP_MISSES] = {
+        [TAP_MISS_PAUSED] = FATE_PAUSED,
+        [TAP_MISS_STOPPED] = trace->is_full ? FATE_FULL : FATE_UNREADABLE,
+        [TAP_MISS_IN_CALLBACK] = FATE_IN_CALLBACK,
+    };
+    struct buffer bytes = {0};
+    if (file_read(path, trace->prog.api->function_count * sizeof(struct tap_misses), &bytes,
+                  NULL)) {
+        const struct tap_misses *misses = (const void *)bytes.data;
+        for (size_t i = 0; i < bytes.size / sizeof *misses; i++)
+            for (enum tap_miss why = 0; why < TAP_MISSES; why++)
+                trace->fates[i].calls[fates[why]] += misses[i].calls[why];
+    }
+    buffer_free(&bytes);
+}
+
 bool tap_run(struct trace *trace, const char *runtime, const struct words *argv, int *status,
              struct error *error)
 {
     struct arena arena = {0};
     const char *folder = make_folder(&arena, error);
-    int socket = folder && tap_build(trace->prog.api, runtime, folder, error)
+    const char *misses = folder ? file_join(&arena, folder, "misses") : NULL;
+    int socket = folder && tap_build(trace->prog.api, runtime, folder, error) &&
+                         start_misses(trace->prog.api, misses, error)
                      ? open_socket(folder, error)
                      : -1;
     bool done = socket >= 0;
@@ -100,6 +132,7 @@ bool tap_run(struct trace *trace, const char *runtime, const struct words *argv,
         add_to_variable(&arena, &command.environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
         done = run(trace, &command, socket, status, error);
         close(socket);
+        take_misses(trace, misses);
     }
     if (folder) {
         file_empty_folder(folder);

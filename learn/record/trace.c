@@ -30,6 +30,14 @@ void trace_add_changer(struct trace *trace, const struct stmt *object, struct st
         ARENA_PUSH(&trace->prog.arena, note->changers, note->changer_count, changer);
 }
 
+uint64_t trace_count_fate(const struct trace *trace, enum fate fate)
+{
+    uint64_t calls = 0;
+    for (uint32_t i = 0; i < trace->prog.api->function_count; i++)
+        calls += trace->fates[i].calls[fate];
+    return calls;
+}
+
 void trace_truncate(struct trace *trace, uint32_t count)
 {
     for (uint32_t i = count; i < trace->note_count; i++)

@@ -3,6 +3,7 @@
 #ifndef LEARN_RECORD_TRACE_H
 #define LEARN_RECORD_TRACE_H
 
+#include "learn/record/fates.h"
 #include "prog/prog.h"
 #include "prog/rules/rules.h"
 
@@ -42,14 +43,16 @@ struct trace {
     uint32_t note_count;
     struct stmt **calls;
     uint32_t call_count;
-    uint32_t strays;   // Calls that were left out for a handle that no recorded call gave.
-    uint64_t captured; // Bytes.
+    struct fate_counts *fates; // By function.
+    uint64_t captured;         // Bytes.
     bool is_full;
 };
 
 void trace_free(struct trace *trace);
 struct note *trace_note(struct trace *trace, const struct stmt *stmt);
 void trace_add_changer(struct trace *trace, const struct stmt *object, struct stmt *changer);
+// The calls of all functions that had this fate.
+uint64_t trace_count_fate(const struct trace *trace, enum fate fate);
 // Drops the statements from this index on.
 void trace_truncate(struct trace *trace, uint32_t count);
 

@@ -163,6 +163,57 @@ END
     run ! grep ledger_unlock programs
 }
 
+@test "every call is kept or left out for a reason, which is given by function" {
+    cat >losses.c <<'END'
+#include "ledger.h"
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static ledger *other;
+static int jumps_back(int amount) { return ledger_step(other); }
+static int calls_back(int amount) { return ledger_step(other) > 0; }
+int main(void)
+{
+    static const int amounts[] = {1, 2, 3};
+    ledger *book = ledger_new("book");
+    other = ledger_new("other");
+    ledger_set_check(book, jumps_back);
+    ledger_add(book, 1);
+    ledger_set_check(book, calls_back);
+    ledger_add_all(book, amounts, 77, 3);
+    ledger_unlock(calloc(1, 64));
+    for (int i = 0; i < 5; i++) ledger_get_check(book);
+    if (!fork()) { for (int i = 0; i < 50000; i++) ledger_audit(other, i); _exit(0); }
+    wait(NULL);
+    ledger_feed_clear(&(struct ledger_feed){0});
+    ledger_free(book);
+    puts("done");
+    return 7;
+}
+END
+    gcc -O2 -I"$LEDGER" losses.c "$BATS_FILE_TMPDIR/plain/libledger.so" -o losses
+    echo 'func_exclude ledger_free' >work/user.rules
+    run -7 --separate-stderr callfuzz record work --json -- ./losses
+    [[ $stderr == *done* ]]
+    jq '.functions | map({(.function): del(.function)}) | add' <<<"$output" | tee functions
+    holds '.ledger_step == {calls: 4, kept: 0, left_out: {in_callback: 4}}
+        and .ledger_unlock == {calls: 1, kept: 0, left_out: {unknown_handle: 1}}
+        and .ledger_get_check == {calls: 5, kept: 1, left_out: {repeated: 4}}
+        and .ledger_free.left_out == {not_tracked: 1}
+        and .ledger_add.calls == 1 and .ledger_feed_clear.calls == 1 and .ledger_feed_init == null
+        and .ledger_audit.calls == 50000 and .ledger_audit.left_out.frequent > 49000' functions
+    run -7 --separate-stderr callfuzz record work -- ./losses
+    [[ $output == 'done' ]]
+    contains "$stderr" $'1  It has a handle that no recorded call gave:\n           ledger_unlock (1)\n'
+    contains "$stderr" $'4  A callback made it, inside another call:\n           ledger_step (4)\n'
+}
+
+@test "the library's calls of itself are not taken for a callback's" {
+    callfuzz record work --json -- "$TEST" >all
+    holds 'all(.functions[]; .left_out.in_callback == null)
+        and .recorded == ([.functions[] | .calls - (.left_out.frequent // 0)] | add)' all
+}
+
 @test "no command, a missing one and a failed one each get their cause" {
     run -2 callfuzz record work
     contains "$output" 'no test is given'

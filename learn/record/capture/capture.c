@@ -97,7 +97,7 @@ void capture_enter(struct capture *capture)
     extras_capture(capture, &abi, data, operands + count, &extra_count);
     if (capture->is_stray) {
         trace_truncate(trace, capture->first);
-        trace->strays++;
+        trace->fates[function->id].calls[FATE_STRAY]++;
     } else {
         add_call(capture, operands, extra_count);
     }

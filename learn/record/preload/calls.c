@@ -140,6 +140,37 @@ static bool enter_relay(struct tap_frame *frame)
     return is_nested(frame) && thread.outer->is_reported && thread.relayed++ < MOST_RELAYED;
 }
 
+static bool is_in_library_of(const struct tap_frame *call, uint64_t address)
+{
+    const struct recorder_function *function = &recorder_functions[call->entry - TAP_RELAYS];
+    return address >= function->start && address < function->end;
+}
+
+// For a nested call. Where the library is inside the test, nothing tells their calls apart.
+static bool is_from_callback(const struct tap_frame *frame)
+{
+    // A last call may be a jump. The saved frame pointer is then that of whichever the trampoline
+    // called: the library's function, or a relayed callback.
+    if (frame->caller == (uintptr_t)recorder_return)
+        return ((const uint64_t *)frame->stack)[-2] != (uintptr_t)(thread.outer + 1);
+    return recorder_functions[frame->entry - TAP_RELAYS].end &&
+           !is_in_library_of(frame, frame->caller) &&
+           !is_in_library_of(thread.outer, frame->caller);
+}
+
+static void report_unless_paused(struct tap_frame *frame)
+{
+    uint64_t *pause = pause_of(frame), left = *pause;
+    if (!left)
+        frame->is_reported = report(TAP_ENTER, frame);
+    if (*pause == TAP_STOP) {
+        misses_count(frame, TAP_MISS_STOPPED);
+    } else if (left) {
+        *pause = left - 1;
+        misses_count(frame, TAP_MISS_PAUSED);
+    }
+}
+
 bool recorder_enter(struct tap_frame *frame)
 {
     frame->caller = ((const uint64_t *)frame->stack)[-1];
@@ -149,18 +180,16 @@ bool recorder_enter(struct tap_frame *frame)
     if (!__atomic_load_n(&function->target, __ATOMIC_ACQUIRE))
         resolve(function, frame->caller);
     frame->target = function->target;
-    if (is_nested(frame) || (frame->caller >= function->start && frame->caller < function->end))
+    if (is_nested(frame) && is_from_callback(frame))
+        misses_count(frame, TAP_MISS_IN_CALLBACK);
+    if (is_nested(frame) || is_in_library_of(frame, frame->caller))
         return false;
     set_stack_size(frame, function->stack_size);
     frame->seal = SEAL ^ (uintptr_t)frame;
     frame->is_reported = false;
     thread.outer = frame;
     thread.relayed = 0;
-    uint64_t *pause = pause_of(frame), left = *pause;
-    if (left)
-        *pause = left - 1;
-    else
-        frame->is_reported = report(TAP_ENTER, frame);
+    report_unless_paused(frame);
     pass_relays(frame);
     return true;
 }

@@ -20,7 +20,10 @@ struct recorder_function {
 extern struct recorder_function recorder_functions[];
 extern const uint64_t recorder_function_count;
 extern const char recorder_entries[];
-extern const char recorder_socket[];
+extern const char recorder_socket[], recorder_misses[];
+
+// Where a function that trampoline.S has called returns to.
+extern const char recorder_return[];
 
 // Called by trampoline.S. The first sets the frame's target; if it gives false, the call goes
 // straight there and the second is not called.
@@ -35,6 +38,7 @@ int recorder_personality(int version, int actions);
 
 // Sends a message and waits for the reply. False, for good, once callfuzz cannot be reached.
 bool channel_report(const struct tap_message *message, struct tap_reply *reply);
+void misses_count(const struct tap_frame *frame, enum tap_miss why);
 
 #pragma GCC visibility pop
 

@@ -62,6 +62,9 @@ recorder_trampoline:
     rep movsb
     arguments 0
     call *AT(TAP_TARGET)
+    .globl recorder_return
+    .hidden recorder_return
+recorder_return:
     results 1
     leaq AT(0), %rdi
     call recorder_leave
