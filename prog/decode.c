@@ -1,5 +1,6 @@
 // Gives a decoded binary program its types back.
 #include "prog/binary.h"
+#include "prog/body.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -88,6 +89,17 @@ static bool lift_load(struct lifter *lifter, const struct wire_stmt *from, struc
     return lift_value(lifter, &stmt->value);
 }
 
+static bool lift_argument(const struct wire_stmt *from, struct stmt *stmt)
+{
+    const struct stmt *enter = stmt->operands[0];
+    stmt->count = from->argument.parameter;
+    stmt->element = from->argument.element;
+    if (type_is_callback(body_callback(enter)->type))
+        stmt->type =
+            body_argument_type(body_signature(enter), stmt->count, stmt->flags & STMT_ELEMENT);
+    return stmt->type;
+}
+
 static bool lift_stmt(struct lifter *lifter, const struct wire_stmt *from)
 {
     struct prog *prog = lifter->prog;
@@ -106,6 +118,8 @@ static bool lift_stmt(struct lifter *lifter, const struct wire_stmt *from)
         stmt->operands[i] = prog->stmts[from->operands[i]];
     if (from->kind == STMT_LOAD)
         return lift_load(lifter, from, stmt);
+    if (from->kind == STMT_ARGUMENT)
+        return lift_argument(from, stmt);
     if (stmt_traits[from->kind].has_place)
         stmt->place = lift_place(lifter, &from->place);
     if (from->kind != STMT_CALL)

@@ -1,6 +1,7 @@
 // Writes the binary form. Each function mirrors one in protocol/wire.c.
 #include "base/hash.h"
 #include "prog/binary.h"
+#include "prog/body.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -228,6 +229,19 @@ static void put_load(struct encoder *encoder, const struct stmt *stmt)
     put_value(encoder, &stmt->value, NULL, 0);
 }
 
+static void put_argument(struct encoder *encoder, const struct stmt *stmt)
+{
+    const struct type *signature = body_signature(stmt->operands[0])->canon;
+    put_object(encoder, stmt, symbol(encoder, signature->hash, signature->shape), stmt->type);
+    put(encoder, stmt->count);
+    if (!(stmt->flags & STMT_ELEMENT))
+        return;
+    uint32_t counter = (uint32_t)body_counter(signature, stmt->count);
+    put(encoder, stmt->element);
+    put(encoder, counter);
+    put_cell(encoder, signature->members->items[counter].type, NULL);
+}
+
 static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
 {
     unsigned variant = stmt->extra_count ? CALL_HAS_EXTRAS : stmt->variant;
@@ -243,6 +257,8 @@ static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
         put_place(encoder, &stmt->place, false);
     else if (stmt->kind == STMT_REPEAT)
         put(encoder, stmt->count);
+    else if (stmt->kind == STMT_ARGUMENT)
+        put_argument(encoder, stmt);
     put_operands(encoder, stmt);
 }
 

@@ -161,6 +161,7 @@ static struct stmt *duplicate(struct prog *prog, uint32_t *at, const struct stmt
     copy->variant = original->variant;
     copy->type = original->type;
     copy->count = original->count;
+    copy->element = original->element;
     copy->function = original->function;
     if (original->kind == STMT_LOAD) {
         value_copy(&copy->value, &prog->arena, &original->value);

@@ -50,6 +50,7 @@ struct life {
     bool dead, borrowed, is_const; // A borrowed one must not be released or given away.
     bool frozen;                   // Something else points into it, so it must stay as it is.
     bool independent;              // Releasing it leaves its parent whole.
+    bool is_busy;                  // It is calling back, or was lent to the callback.
     bool checked;                  // An assert has shown that its maker succeeded.
 };
 
@@ -60,7 +61,9 @@ struct stmt {
     uint32_t index;
     // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for one that has none.
     const struct type *type;
-    uint32_t count; // Of an array that is not a string, or of a loop's rounds.
+    // Of an array that is not a string, or of a loop's rounds. For an argument, its parameter.
+    uint32_t count;
+    uint32_t element; // Of an argument with STMT_ELEMENT.
     struct value value;
     const struct function *function;
     struct stmt **operands;

@@ -78,7 +78,7 @@ bool prune(struct prog *prog)
         if (stmt->kind == STMT_ASSERT)
             stmt->link =
                 stmt->operands[0]->link && (call_follows || stmt->flags & STMT_FATAL) ? stmt : NULL;
-        else if (!call_follows && (stmt->kind == STMT_UPDATE ||
+        else if (!call_follows && (stmt->kind == STMT_UPDATE || stmt->kind == STMT_ENTER ||
                                    (stmt->kind == STMT_REPEAT && !repeats_tracked(stmt))))
             stmt->link = NULL;
         if (stmt->link)

@@ -1,6 +1,7 @@
 // Checks a program's types, references and limits. The messages are for someone who wrote it by
 // hand.
 #include "base/words.h"
+#include "prog/body.h"
 #include "prog/loop.h"
 #include "prog/rules/callback.h"
 #include "prog/value.h"
@@ -382,7 +383,7 @@ static void check_reference(struct stmt **reference, void *context)
     const struct stmt *stmt = *reference;
     if (!stmt || stmt->index >= check->user->index || check->prog->stmts[stmt->index] != stmt)
         check->wrong = "it refers to a statement that does not come before it";
-    else if (!has_object(stmt) && check->user->kind != STMT_REPEAT)
+    else if (!has_object(stmt) && !stmt_traits[check->user->kind].names_statements)
         check->wrong = "it refers to a statement that has no value";
 }
 
@@ -402,6 +403,10 @@ static bool has_its_parts(const struct stmt *stmt)
                (!stmt->extra_count || function_takes_more(stmt->function));
     case STMT_REPEAT:
         return stmt->operand_count > (stmt->flags & STMT_FEEDS ? 2U : 0);
+    case STMT_ENTER:
+        return stmt->operand_count == 2;
+    case STMT_ARGUMENT:
+        return stmt->operand_count == 1 && stmt->element < LIMIT_VALUES;
     case STMT_UPDATE:
         return stmt->operand_count == 1;
     case STMT_ASSERT:
@@ -419,6 +424,7 @@ bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *err
         return error_set(error, "the statement is malformed");
     struct reference_check check = {prog, stmt, NULL};
     stmt_visit(stmt, check_reference, &check);
+    check.wrong = check.wrong ? check.wrong : body_flaw(prog, stmt);
     if (check.wrong)
         return error_set(error, "%s", check.wrong);
     switch (stmt->kind) {
@@ -432,6 +438,8 @@ bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *err
         return assert_validate(stmt, error);
     case STMT_REPEAT:
         return loop_validate(stmt, error);
+    case STMT_ARGUMENT:
+        return object_validate(stmt, stmt->type, error);
     default:
         return true;
     }

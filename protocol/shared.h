@@ -79,6 +79,8 @@ struct shared_fault {
     uint32_t signal;
     uint32_t statement;
     uint32_t round, part; // If that is a loop: which round, and which statement of its body.
+    // A callback's body had returned, and `statement` is its last call.
+    uint32_t is_after_body;
     uint32_t is_write;
     uint64_t address; // For FAULT_MEMORY, the size asked for.
     uint64_t pc;

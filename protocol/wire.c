@@ -12,6 +12,7 @@ struct decoder {
     const uint8_t *next, *end;            // In the skeleton.
     const uint8_t *payload, *payload_end; // What is left of it.
     uint32_t values, steps, operands;     // How many of the wire's are taken.
+    bool has_entered;
     bool ok;
 };
 
@@ -117,7 +118,7 @@ static uint32_t read_list(struct decoder *decoder, uint32_t most, bool need_obje
 static void read_operands(struct decoder *decoder, struct wire_stmt *stmt, uint32_t most)
 {
     stmt->operands = &decoder->wire->operands[decoder->operands];
-    stmt->operand_count = read_list(decoder, most, stmt->kind != STMT_REPEAT);
+    stmt->operand_count = read_list(decoder, most, !stmt_traits[stmt->kind].names_statements);
 }
 
 static bool is_bytes(const struct wire_stmt *stmt)
@@ -401,10 +402,42 @@ static void read_repeat(struct decoder *decoder, struct wire_stmt *stmt)
     require(decoder, last->kind == STMT_CALL && (stmt->variant == LOOP_COUNTED || is_scalar(last)));
 }
 
+static void read_enter(struct decoder *decoder, struct wire_stmt *stmt)
+{
+    read_operands(decoder, stmt, 2);
+    if (!require(decoder, stmt->operand_count == 2 && !decoder->has_entered))
+        return;
+    struct wire_stmt *callback = &decoder->wire->stmts[stmt->operands[0]];
+    decoder->has_entered = callback->entered = true;
+    require(decoder, callback->kind == STMT_LOAD && callback->values[0].kind == VALUE_CALLBACK &&
+                         operand(decoder, stmt, 1)->kind == STMT_CALL &&
+                         stmt->operands[1] + 1 == decoder->wire->stmt_count);
+}
+
+static void read_argument(struct decoder *decoder, struct wire_stmt *stmt)
+{
+    read_object(decoder, stmt);
+    stmt->argument.parameter = read_below(decoder, LIMIT_ARGUMENTS);
+    if (stmt->flags & STMT_ELEMENT) {
+        struct wire_place cell = {0};
+        stmt->argument.element = read_below(decoder, LIMIT_VALUES);
+        stmt->argument.counter = read_below(decoder, LIMIT_ARGUMENTS);
+        read_cell(decoder, &cell);
+        require(decoder,
+                wire_is_integer(cell.class) && !cell.bit_width && stmt->class == CALLFUZZ_POINTER);
+        stmt->argument.counter_size = (uint8_t)cell.size;
+        stmt->argument.counter_class = cell.class;
+    }
+    read_operands(decoder, stmt, 1);
+    require(decoder, stmt->size > 0 && stmt->operand_count == 1 &&
+                         operand(decoder, stmt, 0)->kind == STMT_ENTER);
+}
+
 static void read_stmt(struct decoder *decoder, struct wire_stmt *stmt)
 {
     static void (*const readers[STMT_KINDS])(struct decoder *, struct wire_stmt *) = {
-        read_load, read_call, read_update, read_assert, read_file, read_repeat};
+        read_load, read_call,   read_update, read_assert,
+        read_file, read_repeat, read_enter,  read_argument};
     uint8_t tag = read_byte(decoder);
     *stmt = (struct wire_stmt){
         .kind = tag & 7, .flags = tag >> 3 & 3, .variant = tag >> 5, .align = 1, .count = 1};

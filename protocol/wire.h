@@ -4,7 +4,7 @@
 // holds, the program is valid: the decoder folds each integer into its domain and measures each
 // string. docs/reference/formats.md gives the bytes.
 //
-// Each load, call and file statement owns an object. An operand means what that object holds at
+// Each load, call, file and argument statement owns an object. An operand means what that holds at
 // the moment it is used, so a call that writes through `&<n>` changes `<n>`.
 #ifndef PROTOCOL_WIRE_H
 #define PROTOCOL_WIRE_H
@@ -44,6 +44,9 @@ enum stmt_kind {
     STMT_ASSERT,
     STMT_FILE,
     STMT_REPEAT,
+    // The rest of the program runs inside a callback, during the call just before this statement.
+    STMT_ENTER,
+    STMT_ARGUMENT, // One that the entered callback was given.
     STMT_KINDS,
 };
 
@@ -57,6 +60,7 @@ enum stmt_flag {
     // Repeat: before each round, an array gets the next bytes of another. It ends when too few are
     // left.
     STMT_FEEDS = 1,
+    STMT_ELEMENT = 1, // Argument: one element of an array, which another argument counts.
 };
 
 enum loop_end {
@@ -129,6 +133,7 @@ struct stmt_traits {
     bool has_effects; // It matters though no other statement refers to it.
     bool is_action;   // It changes objects by itself, so a loop or a splice can take it alone.
     bool has_place;
+    bool names_statements; // Its operands need have no objects.
 };
 
 static const struct stmt_traits stmt_traits[STMT_KINDS] = {
@@ -138,7 +143,10 @@ static const struct stmt_traits stmt_traits[STMT_KINDS] = {
                      .has_place = true},
     [STMT_ASSERT] = {"assert", STMT_FATAL, .last_variant = TEST_KINDS - 1},
     [STMT_FILE] = {"file", STMT_WRITE, .last_variant = FILE_FORMS - 1},
-    [STMT_REPEAT] = {"repeat", STMT_FEEDS, LOOP_ENDS - 1, .has_effects = true},
+    [STMT_REPEAT] = {"repeat", STMT_FEEDS, LOOP_ENDS - 1, .has_effects = true,
+                     .names_statements = true},
+    [STMT_ENTER] = {"enter", .has_effects = true, .names_statements = true},
+    [STMT_ARGUMENT] = {"argument", STMT_ELEMENT, .names_statements = true},
 };
 
 struct value_traits {
@@ -225,11 +233,20 @@ struct wire_value {
     uint8_t behaviour;
 };
 
+struct wire_argument {
+    uint32_t parameter;
+    // With STMT_ELEMENT:
+    uint32_t element;
+    uint32_t counter; // The parameter that says how many there are.
+    uint8_t counter_size, counter_class;
+};
+
 struct wire_stmt {
     uint8_t kind;
     uint8_t flags;
     uint8_t variant; // An `enum assert_test` or `enum file_form`.
     bool addressed;  // Some statement takes the address of its object, or of a part.
+    bool entered;    // It loads the callback that the program enters.
 
     // The object: one element of it, for an array. A statement without one has size 0.
     uint32_t size;
@@ -242,7 +259,8 @@ struct wire_stmt {
     uint64_t pointers; // Loads: two bits a star, innermost lowest; 1 is plain and 2 is to const.
 
     // Earlier statements: a call's arguments, what an assert compares, a file's contents, an
-    // update's source, the integers that multiply an array's count, or a loop's body and arrays.
+    // update's source, the integers that multiply an array's count, a loop's body and arrays,
+    // the callback and the call of an `enter`, or an argument's `enter`.
     uint32_t operand_count;
     uint32_t extra_count; // A call's variable arguments, which follow its operands.
     const uint32_t *operands;
@@ -250,6 +268,7 @@ struct wire_stmt {
     uint32_t value_count; // Loads.
     const struct wire_value *values;
     struct wire_place place; // Updates.
+    struct wire_argument argument;
 };
 
 // Large, and valid only as long as the bytes that it was decoded from.

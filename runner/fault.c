@@ -23,6 +23,8 @@ void fault_describe(const struct shared_fault *fault, struct buffer *out)
         buffer_format(out, "asked for %" PRIu64 " bytes", fault->address);
     else
         buffer_format(out, "%s", fault_kind_info(fault->kind)->phrase);
+    if (fault->is_after_body)
+        buffer_format(out, " once the callback had returned");
     if (fault->message[0]) {
         buffer_format(out, ": ");
         buffer_quote(out, fault->message, strnlen(fault->message, sizeof fault->message));

@@ -1,6 +1,7 @@
 // Addresses differ from run to run, so a pointer is shown by what it points to.
 #include "runner/transcript.h"
 
+#include "prog/body.h"
 #include "prog/generate/buffers.h"
 #include "prog/text/number.h"
 #include "prog/text/text.h"
@@ -293,9 +294,14 @@ void transcript_print(const struct prog *prog, const struct shared_run *run, str
             print_call(prog, prog->stmts[i], first, event, out);
         else if (prog->stmts[i]->kind == STMT_REPEAT)
             print_loop(prog, first, event, out);
+        else if (prog->stmts[i]->kind == STMT_ENTER && i < last)
+            buffer_format(out, "<%u> inside the callback <%u>:\n", i,
+                          body_callback(prog->stmts[i])->index);
     }
     if (run->outcome == OUTCOME_FAULT) {
         print_fault(prog, &run->fault, out);
+    } else if (last < prog->count && prog->stmts[last]->kind == STMT_ENTER) {
+        buffer_format(out, "stopped at <%u>: the callback was not called\n", last);
     } else if (run->outcome != OUTCOME_DONE) {
         buffer_format(out, "stopped at <%u>: %s\n", run->statement,
                       outcome_info[run->outcome].phrase);

@@ -32,6 +32,7 @@ void fault_note(enum fault_kind kind, const void *address, const char *message)
         .kind = kind,
         .signal = SIGABRT,
         .statement = run.statement,
+        .is_after_body = run.has_left_body,
         .address = (uintptr_t)address,
         .object = NO_STATEMENT,
     };

@@ -48,7 +48,9 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     // While a loop runs, `statement` is the one in its body.
     uint32_t loop; // Or NO_STATEMENT.
     uint32_t round, part;
-    bool has_looped; // Over a tracked call.
+    bool has_looped;    // Over a tracked call.
+    bool has_entered;   // A callback's body has begun, so the library has frames on the stack.
+    bool has_left_body; // The program's statements are over, and their callback has returned.
     uint64_t allocated;
     int64_t memory; // Bytes held now, beyond those held before the program.
     struct shared_fault fault;

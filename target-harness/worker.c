@@ -137,7 +137,7 @@ static _Noreturn void run_program(void)
     shared->run.exact = (struct exact_report){0};
     run.outputs = shared->gather ? &shared->outputs : NULL;
     run.statement = run.loop = NO_STATEMENT;
-    run.has_looped = false;
+    run.has_looped = run.has_entered = run.has_left_body = false;
     run.allocated = 0;
     denied_count = denials_at_start;
     run.memory = 0;
@@ -301,7 +301,7 @@ static _Noreturn void conclude(enum outcome outcome)
         run_fail("cannot run this input: %s", run.fault.message);
     if (run.retire || forks || !(setup.driver == DRIVER_RUNNER || backend_has_inputs()))
         retire();
-    if (left_library)
+    if (left_library || run.has_entered)
         hooks_drop_frames();
     arch_restart(run.stack, reset_and_go_on);
 }

@@ -8,6 +8,7 @@
 #include "gen/export/parts.h"
 #include "gen/export/preamble.h"
 #include "gen/path.h"
+#include "prog/body.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -145,31 +146,6 @@ static void write_features(const struct exporter *exporter, struct buffer *out)
         buffer_format(out, "\n#ifndef _DEFAULT_SOURCE\n#define _DEFAULT_SOURCE\n#endif\n");
 }
 
-static void write_body(struct exporter *exporter)
-{
-    const struct prog *prog = exporter->prog;
-    bool follows_call = false;
-    for (uint32_t i = 0; i < prog->count; i++) {
-        struct stmt *stmt = prog->stmts[i];
-        enum export_form form = exporter->objects[i].form;
-        bool is_silent = stmt->kind == STMT_LOAD && (form == FORM_NONE || form == FORM_INLINE);
-        // A paragraph is a call, with what prepares for it and what tests its result.
-        if (!is_silent && stmt->kind != STMT_ASSERT) {
-            if (follows_call && stmt->kind != STMT_CALL)
-                buffer_format(&exporter->body, "\n");
-            follows_call = stmt->kind == STMT_CALL;
-        }
-        if (exporter->is_driver)
-            export_release_before(exporter, stmt);
-        export_stmt(exporter, stmt);
-        if (exporter->is_driver)
-            export_release_after(exporter, stmt);
-    }
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (exporter->objects[i].name && !exporter->objects[i].is_read)
-            exporter_line(exporter, "(void)%s;", exporter->objects[i].name);
-}
-
 static void write_main(struct exporter *exporter, const char *enter, struct buffer *out)
 {
     buffer_format(out, "int main(void)\n{\n    %s();\n%s\n%s    return 0;\n}\n", enter,
@@ -214,6 +190,8 @@ static void write_entry(struct exporter *exporter, struct buffer *out)
                       export_helper(exporter, "on_error"));
     buffer_format(out, "\n%s\n%s", buffer_text(&exporter->body),
                   exporter->stops || exporter->escapes ? "done:\n" : "");
+    if (exporter->epilogue)
+        buffer_format(out, "%s", exporter->epilogue);
     if (export_has_helper(exporter, "owned"))
         buffer_format(out, "    %s();\n", export_helper(exporter, "release_all"));
     buffer_format(out, "    return 0;\n}\n");
@@ -232,7 +210,7 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
     if (!write_init(exporter, out, error))
         return false;
     export_plan(exporter);
-    write_body(exporter);
+    export_stmts(exporter, 0, exporter->enter ? exporter->enter->index : exporter->prog->count);
     struct buffer function = {0};
     if (exporter->is_driver)
         write_entry(exporter, &function);
@@ -251,7 +229,8 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
 static bool export(struct prog *prog, const struct export_request *request, bool is_driver,
                    struct buffer *out, struct error *error)
 {
-    struct exporter exporter = {.prog = prog, .request = request, .is_driver = is_driver};
+    struct exporter exporter = {
+        .prog = prog, .request = request, .is_driver = is_driver, .enter = body_find(prog)};
     bool done = prog_validate(prog, error) && write_file(&exporter, out, error);
     buffer_free(&exporter.top);
     buffer_free(&exporter.body);

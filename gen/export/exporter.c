@@ -36,7 +36,11 @@ void exporter_line(struct exporter *exporter, const char *format, ...)
 void exporter_stop_if(struct exporter *exporter, const char *condition)
 {
     const char *stop = exporter->is_driver ? "goto done;" : "return 0;";
-    exporter->stops = true;
+    if (exporter->is_in_callback) {
+        stop = exporter->is_driver ? "return;" : "exit(0);";
+        exporter_include(exporter, "stdlib.h");
+    }
+    exporter->stops |= !exporter->is_in_callback;
     if (condition)
         exporter_line(exporter, "if (%s)\n    %s", condition, stop);
     else

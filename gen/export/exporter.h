@@ -49,6 +49,11 @@ struct exporter {
     struct buffer body; // Of the function.
     unsigned depth;     // Of blocks in it.
     bool stops, escapes;
+    const char *epilogue; // What a driver does on every way out; may be NULL.
+
+    const struct stmt *enter; // NULL unless a callback has a body.
+    struct words parameters;  // Of the function that holds that,
+    bool is_in_callback;      // which is what `body` is for at present.
 };
 
 #define TEXT(exporter, ...) arena_format(&(exporter)->arena, __VA_ARGS__)

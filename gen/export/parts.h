@@ -88,8 +88,12 @@ void export_allocate(struct exporter *exporter, const struct stmt *stmt);
 void export_load(struct exporter *exporter, const struct stmt *load);
 void export_update(struct exporter *exporter, const struct stmt *update);
 
-// stmt.c: a statement as lines of C.
-void export_stmt(struct exporter *exporter, const struct stmt *stmt);
+// stmt.c: statements as lines of C.
+
+// Writes those from index `first` up to `end`, which make one function.
+void export_stmts(struct exporter *exporter, uint32_t first, uint32_t end);
+// What comes before a value that becomes the statement's object.
+const char *export_receiver(struct exporter *exporter, const struct stmt *stmt);
 // Notes the directives that the file needs in order to call a function.
 void export_prepare_call(struct exporter *exporter, const struct function *function);
 
@@ -98,6 +102,14 @@ void export_prepare_call(struct exporter *exporter, const struct function *funct
 // Gives the name of a function for a callback value. One that acts on an object has a `supply`: the
 // C for its result, or for its stream's address and size. A line is first added that stores it.
 const char *export_stub(struct exporter *exporter, const struct value *value, const char *supply);
+
+// body.c: the statements that run inside a callback.
+
+// Defines their function, and has it wait for the call whose lines start at that offset of `body`.
+void export_body(struct exporter *exporter, size_t call_start);
+// The lines with which the callback's stub runs that function.
+const char *export_body_start(struct exporter *exporter, const struct words *arguments);
+void export_argument(struct exporter *exporter, const struct stmt *argument);
 
 // release.c: what a driver owns, going by the rules.
 

@@ -157,6 +157,8 @@ static void use_operand(struct exporter *exporter, const struct stmt *stmt, uint
             use(exporter, stmt->operands[i], stmt->function->params[i].name);
         return;
     }
+    if (stmt->kind == STMT_ENTER || stmt->kind == STMT_ARGUMENT)
+        return;
     if (stmt->kind == STMT_REPEAT) {
         use_in_loop(exporter, stmt, i);
         return;
@@ -188,6 +190,17 @@ static bool can_inline(struct exporter *exporter, const struct stmt *load)
            (load->type->kind == TYPE_FLOAT && export_has_literal(value));
 }
 
+static bool is_in_callback(const struct exporter *exporter, const struct stmt *stmt)
+{
+    return exporter->enter && stmt->index > exporter->enter->index;
+}
+
+// The library may keep a pointer to it after the callback has returned.
+static bool outlives_function(const struct exporter *exporter, const struct stmt *stmt)
+{
+    return is_in_callback(exporter, stmt) && exporter_object(exporter, stmt)->may_change;
+}
+
 static enum export_form load_form(struct exporter *exporter, const struct stmt *load)
 {
     const struct export_object *object = exporter_object(exporter, load);
@@ -197,7 +210,7 @@ static enum export_form load_form(struct exporter *exporter, const struct stmt *
     bool is_flexible = !stmt_is_array(load) && size != load->type->size;
     if (load->flags & STMT_HEAP || !size || is_flexible || load->value.kind == VALUE_ROWS ||
         is_dynamic(exporter, load) || export_is_overrun(exporter, load) ||
-        (exporter->is_driver && size > LARGEST_DRIVER_LOCAL))
+        outlives_function(exporter, load) || (exporter->is_driver && size > LARGEST_DRIVER_LOCAL))
         return FORM_POINTER;
     return can_inline(exporter, load) ? FORM_INLINE : FORM_LOCAL;
 }
@@ -209,8 +222,10 @@ static enum export_form result_form(struct exporter *exporter, const struct stmt
         return FORM_NONE;
     if (stmt->kind == STMT_FILE)
         return FORM_LOCAL;
-    if (export_is_overrun(exporter, stmt))
+    if (export_is_overrun(exporter, stmt) || outlives_function(exporter, stmt))
         return FORM_POINTER;
+    if (stmt->kind == STMT_ARGUMENT)
+        return object->uses ? FORM_LOCAL : FORM_NONE;
     // A compiler may drop a call of a pure function whose result goes nowhere.
     bool is_kept = exporter->vocabulary.marks_results;
     bool may_own =
@@ -224,7 +239,8 @@ static enum export_form result_form(struct exporter *exporter, const struct stmt
 static uint32_t resizable_size(const struct exporter *exporter, const struct stmt *stmt)
 {
     const struct export_object *object = exporter_object(exporter, stmt);
-    if (!stmt_is_array(stmt) || !object->uses || !export_is_free(exporter, &stmt->value))
+    if (!stmt_is_array(stmt) || !object->uses || !export_is_free(exporter, &stmt->value) ||
+        is_in_callback(exporter, stmt))
         return 0;
     if (stmt->value.kind == VALUE_STRING)
         return stmt->value.capacity + 1;

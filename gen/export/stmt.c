@@ -1,6 +1,7 @@
 // One function for each kind of statement, as in the interpreter.
 #include "gen/export/parts.h"
 
+#include "prog/body.h"
 #include "prog/loop.h"
 
 #include <string.h>
@@ -41,8 +42,7 @@ static const char *argument(struct exporter *exporter, const struct param *param
     return export_convert(exporter, expr, param->type, 0);
 }
 
-// What comes before a value that becomes the statement's object.
-static const char *receiver(struct exporter *exporter, const struct stmt *stmt)
+const char *export_receiver(struct exporter *exporter, const struct stmt *stmt)
 {
     enum export_form form = exporter_object(exporter, stmt)->form;
     if (form == FORM_NONE)
@@ -103,9 +103,11 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
         exporter_stop_if(exporter, TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0)));
         return;
     }
-    const char *start = receiver(exporter, call);
-    exporter_line(exporter, "%s%s;%s", start, call_text(exporter, call, strlen(start)),
-                  faults ? " // Fails here." : "");
+    const char *start = export_receiver(exporter, call);
+    const char *remark = !faults                ? ""
+                         : fault->is_after_body ? " // Fails once the callback has returned."
+                                                : " // Fails here.";
+    exporter_line(exporter, "%s%s;%s", start, call_text(exporter, call, strlen(start)), remark);
 }
 
 static void write_feed(struct exporter *exporter, const struct stmt *loop, const char *round)
@@ -246,14 +248,46 @@ static void write_file(struct exporter *exporter, const struct stmt *file)
                    ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_descriptor"), text)
                    : TEXT(exporter, "open(%s, O_RDWR)", text);
     }
-    exporter_line(exporter, "%s%s;", receiver(exporter, file), text);
+    exporter_line(exporter, "%s%s;", export_receiver(exporter, file), text);
 }
 
-void export_stmt(struct exporter *exporter, const struct stmt *stmt)
+static void write_stmt(struct exporter *exporter, const struct stmt *stmt)
 {
     static void (*const writers[STMT_KINDS])(struct exporter *, const struct stmt *) = {
-        [STMT_LOAD] = export_load,    [STMT_CALL] = write_call, [STMT_UPDATE] = export_update,
-        [STMT_ASSERT] = write_assert, [STMT_FILE] = write_file, [STMT_REPEAT] = write_loop,
+        [STMT_LOAD] = export_load,         [STMT_CALL] = write_call, [STMT_UPDATE] = export_update,
+        [STMT_ASSERT] = write_assert,      [STMT_FILE] = write_file, [STMT_REPEAT] = write_loop,
+        [STMT_ARGUMENT] = export_argument,
     };
     writers[stmt->kind](exporter, stmt);
+}
+
+void export_stmts(struct exporter *exporter, uint32_t first, uint32_t end)
+{
+    struct prog *prog = exporter->prog;
+    bool follows_call = false;
+    for (uint32_t i = first; i < end; i++) {
+        struct stmt *stmt = prog->stmts[i];
+        enum export_form form = exporter->objects[i].form;
+        bool is_silent = stmt->kind == STMT_LOAD && (form == FORM_NONE || form == FORM_INLINE);
+        // A paragraph is a call, with what prepares for it and what tests its result.
+        if (!is_silent && stmt->kind != STMT_ASSERT) {
+            if (follows_call && stmt->kind != STMT_CALL)
+                buffer_format(&exporter->body, "\n");
+            follows_call = stmt->kind == STMT_CALL;
+        }
+        size_t start = exporter->body.size;
+        if (exporter->is_driver)
+            export_release_before(exporter, stmt);
+        write_stmt(exporter, stmt);
+        if (exporter->is_driver)
+            export_release_after(exporter, stmt);
+        if (!body_interrupts(prog, stmt))
+            continue;
+        if (exporter->is_driver)
+            export_release_before(exporter, prog->stmts[i + 1]);
+        export_body(exporter, start);
+    }
+    for (uint32_t i = first; i < end; i++)
+        if (exporter->objects[i].name && !exporter->objects[i].is_read)
+            exporter_line(exporter, "(void)%s;", exporter->objects[i].name);
 }

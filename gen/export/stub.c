@@ -1,6 +1,7 @@
 // Each does what target-harness/interpreter/callbacks.c does.
 #include "gen/export/parts.h"
 
+#include "prog/body.h"
 #include "prog/rules/callback.h"
 
 #include <string.h>
@@ -119,13 +120,30 @@ static const char *body_of(const struct stub *stub)
     }
 }
 
+static bool is_entered(const struct stub *stub)
+{
+    const struct stmt *enter = stub->exporter->enter;
+    return enter && stub->value == &body_callback(enter)->value;
+}
+
+static const char *start_of(const struct stub *stub)
+{
+    struct words arguments = {0};
+    if (!is_entered(stub))
+        return "";
+    for (uint32_t i = 0; i < stub->value->type->target->members->count; i++)
+        words_add(&stub->exporter->arena, &arguments, argument(stub, (int)i));
+    return export_body_start(stub->exporter, &arguments);
+}
+
 static void define_function(const struct stub *stub, const char *name)
 {
     struct exporter *exporter = stub->exporter;
     const struct type *type = stub->value->type->target;
     struct words params = {0};
     struct words unused = {0};
-    const char *body = body_of(stub);
+    const char *start = start_of(stub);
+    const char *body = TEXT(exporter, "%s%s", start, body_of(stub));
     for (uint32_t i = 0; i < type->members->count; i++) {
         const char *param = argument(stub, (int)i);
         words_add(&exporter->arena, &params,
@@ -167,8 +185,9 @@ const char *export_stub(struct exporter *exporter, const struct value *value, co
     const struct type *pointer = value->type;
     struct stub stub = {exporter, value, pointer->target->target, callback_roles(pointer->target),
                         NULL};
-    const char *wish = TEXT(exporter, "%s_%s", verbs[value->behaviour],
-                            pointer->alias_of ? pointer->name : "callback");
+    const char *wish =
+        TEXT(exporter, "%s_%s", is_entered(&stub) ? "enter" : verbs[value->behaviour],
+             pointer->alias_of ? pointer->name : "callback");
     if (supply)
         define_state(&stub, supply);
     const char *name;

@@ -1,5 +1,7 @@
 #include "prog/generate/lifetime.h"
 
+#include "prog/body.h"
+
 static bool is_plain(const struct stmt *stmt, enum value_kind kind)
 {
     return stmt->kind == STMT_LOAD && stmt->value.kind == kind && !stmt->value.place.step_count;
@@ -96,7 +98,8 @@ static void give_birth(struct stmt *object, struct stmt *call, struct stmt *pare
     life->parent = parent;
     life->frozen = parent && parent->life.frozen && kinds & RULE_BIT(RULE_BORROWED);
     life->is_const = object->type->const_target || kinds & RULE_BIT(RULE_STATIC) || life->frozen;
-    life->borrowed = life->is_const || kinds & RULE_BIT(RULE_BORROWED);
+    life->is_busy = parent && parent->life.is_busy && !(kinds & RULE_BIT(RULE_OWNED));
+    life->borrowed = life->is_const || life->is_busy || kinds & RULE_BIT(RULE_BORROWED);
     life->independent = kinds & RULE_BIT(RULE_OWNED);
     if (!life->family)
         life->family = call->life.family ? call->life.family : object;
@@ -218,6 +221,47 @@ static void step_call(struct prog *prog, const struct rules *rules, struct stmt 
         call->life.family = NULL;
 }
 
+// A call is at work on its objects, and on all that those came from or are held by.
+static void occupy(const struct stmt *call)
+{
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct stmt *object = stmt_object(call->operands[i]);
+        while (object && object->life.family && !object->life.is_busy) {
+            object->life.is_busy = object->life.borrowed = true;
+            object = object->life.holder ? object->life.holder : object->life.parent;
+        }
+    }
+}
+
+static void step_enter(struct prog *prog, struct stmt *enter)
+{
+    struct stmt *call = body_call(enter);
+    // An object that was given the callback may be the one that calls it.
+    for (uint32_t i = 0; i < enter->index; i++) {
+        struct stmt *earlier = prog->stmts[i];
+        if (earlier == call || stmt_takes(earlier, body_callback(enter)))
+            occupy(earlier);
+    }
+    // What the call is to make is not there yet, and its result cannot be tested.
+    for (uint32_t i = 0; i < enter->index; i++)
+        prog->stmts[i]->life.dead |= prog->stmts[i]->life.maker == call;
+    call->life.dead = call->life.checked = true;
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        join(&call->operands[i], enter);
+}
+
+static void step_lent(const struct rules *rules, struct stmt *argument)
+{
+    if (argument->type->kind != TYPE_POINTER)
+        return;
+    struct stmt *family = argument->operands[0]->life.family;
+    argument->life = (struct life){.sort = rules_sort(rules, argument->type),
+                                   .family = family ? family : argument,
+                                   .is_const = argument->type->const_target,
+                                   .borrowed = true,
+                                   .is_busy = true};
+}
+
 void lifetime_step(struct prog *prog, const struct rules *rules, struct stmt *stmt)
 {
     stmt->life = (struct life){0};
@@ -227,6 +271,10 @@ void lifetime_step(struct prog *prog, const struct rules *rules, struct stmt *st
         step_call(prog, rules, stmt);
     } else if (stmt->kind == STMT_UPDATE) {
         stmt_visit(stmt, join, stmt);
+    } else if (stmt->kind == STMT_ENTER) {
+        step_enter(prog, stmt);
+    } else if (stmt->kind == STMT_ARGUMENT) {
+        step_lent(rules, stmt);
     } else if (stmt->kind == STMT_FILE) {
         stmt->life.family = stmt->variant == FILE_PATH ? NULL : stmt;
     } else if (stmt->kind == STMT_ASSERT && !(stmt->flags & STMT_FATAL)) {

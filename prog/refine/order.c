@@ -274,8 +274,11 @@ static const char *misuse_of(const struct subject *subject, struct stmt *call, u
         return "an object is used after its release";
     if (stmt_origin(operand)->life.is_const && param->kind == TYPE_POINTER && !param->const_target)
         return "a constant object is passed for writing";
-    if ((usage->kinds | usage->pointee_kinds) & rule_kinds_with(TRAIT_CONSUMES) &&
-        (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
+    bool consumes = (usage->kinds | usage->pointee_kinds) & rule_kinds_with(TRAIT_CONSUMES);
+    if ((consumes || usage_has(usage, RULE_INIT)) && stmt_object(operand)->life.is_busy)
+        return "a callback releases or resets the object that is calling it, or one that it is "
+               "lent";
+    if (consumes && (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
         return "an object is released or given away by one who does not own it";
     bool is_stored = usage->kinds & rule_kinds_with(TRAIT_STORES);
     *rule = is_stored ? joins_own_family(subject, call, i) : NULL;

@@ -1,5 +1,6 @@
 // Walks a program in order, following lifetimes, and applies each rule to every slot that it is
 // about. Mending one rule may break another, so the walk is repeated until it changes nothing.
+#include "prog/body.h"
 #include "prog/generate/buffers.h"
 #include "prog/generate/lifetime.h"
 #include "prog/loop.h"
@@ -309,8 +310,15 @@ static struct stmt *walk(struct refiner *refiner)
 {
     struct prog *prog = refiner->prog;
     refiner->changed = refiner->restart = false;
+    bool is_in_body = false;
     for (uint32_t i = 0; i < prog->count; i++) {
         struct stmt *stmt = prog->stmts[i];
+        is_in_body |= stmt->kind == STMT_ENTER || stmt->kind == STMT_ARGUMENT;
+        const char *flaw = is_in_body ? body_flaw(prog, stmt) : NULL;
+        if (flaw) {
+            refiner->breach = (struct breach){.why = flaw};
+            return stmt;
+        }
         if (!refine_stmt(refiner, stmt) && is_heeded(refiner, refiner->breach.rule))
             return stmt;
         if (refiner->restart)

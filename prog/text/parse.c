@@ -6,10 +6,13 @@
 //     <n> assert [fatal] TEST(<n>, ...)
 //     <n> file read <n> | write [as FORM]
 //     <n> repeat COUNT (<n>, ...) [until changed] [feed <n> from <n>]
+//     <n> enter <n> during <n>
+//     <n> argument NUMBER["[" NUMBER "]"] of <n>
 #include "prog/text/parse.h"
 
 #include "base/file.h"
 #include "prog/binary.h"
+#include "prog/body.h"
 #include "prog/text/text.h"
 #include "prog/value.h"
 
@@ -253,10 +256,38 @@ static struct stmt *parse_repeat(struct parser *parser)
     return loop;
 }
 
+static struct stmt *parse_enter(struct parser *parser)
+{
+    struct stmt *operands[2] = {parse_reference(parser)};
+    if (scan_expect(&parser->scanner, "during"))
+        operands[1] = parse_label(parser);
+    return parser->scanner.failed ? NULL : append(parser, STMT_ENTER, operands, 2);
+}
+
+static struct stmt *parse_argument(struct parser *parser)
+{
+    struct scanner *scanner = &parser->scanner;
+    uint32_t parameter = 0, element = 0;
+    bool is_element = scan_count(scanner, LIMIT_ARGUMENTS, &parameter) && scan_accept(scanner, "[");
+    if (is_element && scan_count(scanner, LIMIT_VALUES - 1, &element))
+        scan_expect(scanner, "]");
+    struct stmt *enter = scan_expect(scanner, "of") ? parse_label(parser) : NULL;
+    if (!enter)
+        return NULL;
+    struct stmt *stmt = append(parser, STMT_ARGUMENT, &enter, 1);
+    stmt->flags = is_element ? STMT_ELEMENT : 0;
+    stmt->count = parameter;
+    stmt->element = element;
+    if (enter->kind == STMT_ENTER)
+        stmt->type = body_argument_type(body_signature(enter), parameter, is_element);
+    return stmt;
+}
+
 static void parse_stmt(struct parser *parser)
 {
     static struct stmt *(*const parsers[STMT_KINDS])(struct parser *) = {
-        parse_load, parse_call, parse_update, parse_assert, parse_file, parse_repeat};
+        parse_load, parse_call,   parse_update, parse_assert,
+        parse_file, parse_repeat, parse_enter,  parse_argument};
     struct scanner *scanner = &parser->scanner;
     uint32_t label = 0;
     bool labelled = scan_accept(scanner, "<");
@@ -267,8 +298,8 @@ static void parse_stmt(struct parser *parser)
     const char *words[STMT_KINDS];
     for (int kind = 0; kind < STMT_KINDS; kind++)
         words[kind] = stmt_traits[kind].word;
-    int kind =
-        scan_choice(scanner, words, STMT_KINDS, "load, call, update, assert, file or repeat");
+    int kind = scan_choice(scanner, words, STMT_KINDS,
+                           "load, call, update, assert, file, repeat, enter or argument");
     const char *position = scanner->token;
     struct stmt *stmt = kind >= 0 ? parsers[kind](parser) : NULL;
     if (!stmt || scanner->failed)

@@ -215,6 +215,15 @@ void text_print_stmt(const struct stmt *stmt, struct buffer *out)
     case STMT_REPEAT:
         print_loop(stmt, out);
         break;
+    case STMT_ENTER:
+        print_operands(stmt, " during ", out);
+        break;
+    case STMT_ARGUMENT:
+        buffer_format(out, "%u", stmt->count);
+        if (stmt->flags & STMT_ELEMENT)
+            buffer_format(out, "[%u]", stmt->element);
+        buffer_format(out, " of <%u>", stmt->operands[0]->index);
+        break;
     case STMT_ASSERT:
         buffer_format(out, "%s%s(", stmt->flags & STMT_FATAL ? "fatal " : "",
                       text_test_names[stmt->variant]);

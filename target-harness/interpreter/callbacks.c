@@ -1,9 +1,10 @@
-// A type has few stubs. Callbacks that only return zero or escape share them; one that acts has a
-// stub of its own.
+// A type has few stubs. Callbacks that only return zero or escape share them; one that acts or is
+// entered has a stub of its own.
 #include "target-harness/interpreter/callbacks.h"
 
 #include "base/memory.h"
 #include "target-harness/interpreter/cells.h"
+#include "target-harness/interpreter/interpret.h"
 #include "target-harness/run.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct use {
     size_t done;    // and how much of that it has.
     uint64_t result;
     uint8_t behaviour;
+    bool is_entered;
     uint32_t observed; // The last call, plus 1, that has an event of it.
 };
 
@@ -51,14 +53,16 @@ uintptr_t callbacks_bind(const struct wire *wire, const struct callfuzz_type *ty
     struct stubs *stubs = &stubs_by_type[type - callfuzz_library.cf_types];
     if (stubs->serial != run.serial)
         *stubs = (struct stubs){.serial = run.serial};
-    bool refers = wire_callback_refers(value->behaviour);
-    for (unsigned i = 0; !refers && stubs->count >= UNSHARED && i < stubs->count; i++)
-        if (stubs->uses[i].behaviour == value->behaviour)
+    bool is_entered = wire->stmts[run.statement].entered;
+    bool may_share = !wire_callback_refers(value->behaviour) && !is_entered;
+    for (unsigned i = 0; may_share && stubs->count >= UNSHARED && i < stubs->count; i++)
+        if (stubs->uses[i].behaviour == value->behaviour && !stubs->uses[i].is_entered)
             return (uintptr_t)type->cf_stubs[i];
     if (stubs->count == CALLFUZZ_STUBS)
         run_end(OUTCOME_NO_VALUE);
     struct use *use = &stubs->uses[stubs->count];
-    *use = (struct use){run.statement, value->place.stmt, .behaviour = value->behaviour};
+    *use = (struct use){run.statement, value->place.stmt, .behaviour = value->behaviour,
+                        .is_entered = is_entered};
     if (value->behaviour == CALLBACK_RETURN)
         use->result = (uint64_t)cells_scalar(wire, value->place.stmt);
     return (uintptr_t)type->cf_stubs[stubs->count++];
@@ -148,6 +152,8 @@ void callfuzz_callback(unsigned type, unsigned stub, void *result, void *const *
     struct request request = {&callfuzz_library.cf_types[type], &stubs->uses[stub], result, args};
     if (run.observe)
         observe(request.use);
+    if (request.use->is_entered)
+        interpret_body(args);
     switch (request.use->behaviour) {
     case CALLBACK_ESCAPE:
         run_end(OUTCOME_ESCAPE);

@@ -30,6 +30,7 @@ struct callfuzz_extras callfuzz_extras;
 
 static const struct wire *wire;
 static bool has_descriptors;
+static void *const *callback_arguments; // Of the callback that has been entered.
 
 static struct object *create_object(const struct wire_stmt *stmt, size_t size)
 {
@@ -156,26 +157,50 @@ static uint8_t count_of_result(const struct wire_stmt *stmt, const void *result)
     return value < 0 ? 4 : value > 1 ? 3 : 1 + (uint8_t)value;
 }
 
-static void enter_library(const struct wire_stmt *stmt, void *result, void *const *arguments)
+static uint32_t function_id(void)
 {
-    uint32_t id = (uint32_t)(run.function - callfuzz_library.cf_functions);
-    bool tracked = stmt->flags & STMT_TRACKED;
+    return (uint32_t)(run.function - callfuzz_library.cf_functions);
+}
+
+static void switch_to_library(bool tracked)
+{
     run.handler_returned = false;
-    hooks_begin_call();
-    backend_begin_call(id, tracked);
+    backend_begin_call(function_id(), tracked);
     run.is_tracking = tracked;
     run.phase = PHASE_CALL;
     dispatch_on();
-    run.function->cf_call(result, arguments);
-    threads_settle();
-    if (!dispatch_saw_all())
-        free_threads_await();
+}
+
+static void switch_to_program(void)
+{
     dispatch_off();
     run.phase = PHASE_PROGRAM;
     run.is_tracking = false;
     backend_end_call();
+}
+
+static _Noreturn void finish(void)
+{
+    if (run.outputs)
+        outputs_gather(wire, run.outputs);
+    run_end(OUTCOME_DONE);
+}
+
+static void enter_library(const struct wire_stmt *stmt, void *result, void *const *arguments)
+{
+    bool tracked = stmt->flags & STMT_TRACKED;
+    hooks_begin_call();
+    switch_to_library(tracked);
+    run.function->cf_call(result, arguments);
+    threads_settle();
+    if (!dispatch_saw_all())
+        free_threads_await();
+    switch_to_program();
     if (tracked)
-        coverage.map[MARK_FUNCTIONS + id % FUNCTION_MARKS] = count_of_result(stmt, result);
+        coverage.map[MARK_FUNCTIONS + function_id() % FUNCTION_MARKS] =
+            count_of_result(stmt, result);
+    if (run.has_left_body)
+        finish();
 }
 
 static void load_extras(const struct wire_stmt *stmt)
@@ -365,20 +390,79 @@ static void run_repeat(const struct wire_stmt *stmt)
     run.loop = NO_STATEMENT;
 }
 
-void interpret(const struct wire *program)
+// Only a call that has returned without entering its callback comes to this statement.
+static void run_enter(const struct wire_stmt *stmt)
+{
+    (void)stmt;
+    run_end(OUTCOME_NO_VALUE);
+}
+
+static void run_argument(const struct wire_stmt *stmt)
+{
+    const struct wire_argument *argument = &stmt->argument;
+    const char *from = callback_arguments[argument->parameter];
+    if (stmt->flags & STMT_ELEMENT) {
+        struct wire_place count = {.size = argument->counter_size,
+                                   .class = argument->counter_class};
+        from = pointer_at(from);
+        if (!from || cells_get(callback_arguments[argument->counter], &count) <= argument->element)
+            run_end(OUTCOME_NO_VALUE);
+        from += (size_t)argument->element * stmt->size;
+    }
+    if (arch_copy(create_object(stmt, stmt->size)->data, from, stmt->size) != 0)
+        run_end(OUTCOME_NO_VALUE);
+}
+
+static void run_from(uint32_t first)
 {
     static void (*const runners[STMT_KINDS])(const struct wire_stmt *) = {
-        [STMT_LOAD] = run_load,     [STMT_CALL] = run_call, [STMT_UPDATE] = run_update,
-        [STMT_ASSERT] = run_assert, [STMT_FILE] = run_file, [STMT_REPEAT] = run_repeat,
+        [STMT_LOAD] = run_load,     [STMT_CALL] = run_call,         [STMT_UPDATE] = run_update,
+        [STMT_ASSERT] = run_assert, [STMT_FILE] = run_file,         [STMT_REPEAT] = run_repeat,
+        [STMT_ENTER] = run_enter,   [STMT_ARGUMENT] = run_argument,
     };
-    wire = program;
-    has_descriptors = false;
-    memo_begin_program(wire);
-    for (uint32_t i = 0; i < wire->stmt_count; i++) {
+    for (uint32_t i = first; i < wire->stmt_count; i++) {
         run.record->statement = run.statement = i; // The record outlives a lost process.
         runners[wire->stmts[i].kind](&wire->stmts[i]);
     }
-    if (run.outputs)
-        outputs_gather(wire, run.outputs);
-    run_end(OUTCOME_DONE);
+}
+
+static bool awaits_callback(void)
+{
+    uint32_t next = run.statement + 1;
+    return run.phase == PHASE_CALL && pthread_equal(pthread_self(), run.thread) &&
+           !run.has_entered && run.loop == NO_STATEMENT && next < wire->stmt_count &&
+           wire->stmts[next].kind == STMT_ENTER;
+}
+
+void interpret_body(void *const *arguments)
+{
+    if (!awaits_callback())
+        return;
+    const struct callfuzz_function *function = run.function;
+    bool tracked = run.is_tracking;
+    uint32_t jump_token = arch_jump_token;
+    int error = errno;
+    switch_to_program();
+    grant_end_call();
+    callback_arguments = arguments;
+    run.has_entered = true;
+    run_from(run.statement + 2);
+    // What goes wrong from here on is most likely due to the body's last call.
+    for (run.statement = wire->stmt_count - 1; wire->stmts[run.statement].kind != STMT_CALL;)
+        run.statement--;
+    run.record->statement = run.statement;
+    run.has_left_body = true;
+    run.function = function;
+    arch_jump_token = jump_token;
+    errno = error;
+    switch_to_library(tracked);
+}
+
+void interpret(const struct wire *program)
+{
+    wire = program;
+    has_descriptors = false;
+    memo_begin_program(wire);
+    run_from(0);
+    finish();
 }

@@ -109,6 +109,8 @@ static void tell_stmt(const struct stmt *stmt, struct buffer *out)
 {
     if (stmt->kind == STMT_CALL) {
         buffer_format(out, "%s#%u", stmt->function->name, stmt->index);
+    } else if (stmt->kind == STMT_ARGUMENT) {
+        buffer_format(out, "argument%u", stmt->count);
     } else if (stmt->kind == STMT_FILE) {
         buffer_format(out, "%s_%s", stmt->flags & STMT_WRITE ? "write" : "read",
                       text_form_names[stmt->variant]);
@@ -125,7 +127,8 @@ const char *story_tell(const struct prog *prog, uint32_t end, struct buffer *out
     out->size = 0;
     for (uint32_t i = 0; i < end; i++) {
         const struct stmt *stmt = prog->stmts[i];
-        if (stmt->kind == STMT_LOAD || stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT)
+        if (stmt->kind == STMT_LOAD || stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT ||
+            stmt->kind == STMT_ENTER || stmt->kind == STMT_ARGUMENT)
             continue;
         buffer_format(out, "%s", out->size ? "; " : "");
         if (stmt->kind == STMT_CALL)

@@ -1,0 +1,50 @@
+// Callbacks with bodies. After `enter <callback> during <call>`, the rest of the program runs
+// inside that callback, the first time that the call makes it. So a program stays a plain list, in
+// the order in which its statements run.
+#ifndef PROG_BODY_H
+#define PROG_BODY_H
+
+#include "prog/prog.h"
+
+// The program's `enter` statement, or NULL.
+struct stmt *body_find(const struct prog *prog);
+
+// These take that statement.
+static inline struct stmt *body_callback(const struct stmt *enter)
+{
+    return enter->operands[0];
+}
+
+static inline struct stmt *body_call(const struct stmt *enter)
+{
+    return enter->operands[1];
+}
+
+static inline const struct type *body_signature(const struct stmt *enter)
+{
+    return body_callback(enter)->type->target;
+}
+
+// Whether a statement is the call during which the body runs, and so has no result.
+static inline bool body_interrupts(const struct prog *prog, const struct stmt *stmt)
+{
+    return stmt->index + 1 < prog->count && prog->stmts[stmt->index + 1]->kind == STMT_ENTER;
+}
+
+// For a parameter of a function type that is an array of pointers, the one that counts them; else
+// -1.
+int body_counter(const struct type *signature, uint32_t parameter);
+// The type of a parameter, or of an element of it. NULL if there is no such thing.
+const struct type *body_argument_type(const struct type *signature, uint32_t parameter,
+                                      bool is_element);
+
+// What keeps a statement from being part of a body as it stands; else NULL.
+const char *body_flaw(const struct prog *prog, struct stmt *stmt);
+
+// The first call of a body that may act on what is calling back: one that takes an object from
+// outside the body or of the calling sort, or that takes no object, and so may act on the library
+// as a whole. Few libraries say whether they allow that. Lifetimes must be known for all the
+// program.
+struct stmt *body_find_reentry(const struct prog *prog);
+
+#endif
