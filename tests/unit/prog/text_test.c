@@ -154,7 +154,7 @@ static void mistakes_are_placed_and_explained(void **state)
     static const char *const cases[][2] = {
         {"// nothing\n", "t:1:1: there is no statement in this file"},
         {"\r\n\r\n <0> laod int = 1",
-         "t:3:6: expected load, call, update, assert, file or repeat, not "
+         "t:3:6: expected load, call, update, assert, file, repeat, enter or argument, not "
          "\"laod\"; did you mean load?"},
         {"\xef\xbb\xbf/* \xc3\xa9 */ call toy_ad ()",
          "t:1:14: the library has no function toy_ad; did you mean toy_add?"},

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "prog/prog.h"
 
-// A toy program with every kind of statement and value, spelt as it prints.
+// A toy program with every kind of value, and of statement outside a callback, spelt as it prints.
 #define EVERYTHING_PATH "tests/fixtures/toy/everything.txt"
 
 // Checks that a program is valid, and that it comes back the same from its text and, unless it is
