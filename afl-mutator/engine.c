@@ -87,6 +87,9 @@ void engine_close(struct engine *engine)
     prog_free(&engine->partner);
     buffer_free(&engine->parent_bytes);
     buffer_free(&engine->out);
+    buffer_free(&engine->burst_parent);
+    buffer_free(&engine->burst_partner);
+    search_free(&engine->search);
     schedule_free(&engine->schedule);
     samples_free(&engine->samples);
     audit_close(&engine->audit);
@@ -131,6 +134,13 @@ static bool mutate_parent(struct engine *engine)
 {
     struct mutator *mutator = &engine->mutator;
     struct entry *entry = engine->schedule.current;
+    if (engine->burst.length) {
+        // Only the function that is sought may be tracked.
+        mutator->ends_early = true;
+        mutator->holds_calls = rng_percent(&engine->rng, 50);
+        return engine->burst.appends ? mutate_aim(mutator, engine->burst.function)
+                                     : mutate(mutator);
+    }
     mutator->ends_early = entry && entry->ends_early;
     if (entry && entry->novelty == NOVELTY_EDGE && entry->swept < 2 * engine->api->function_count &&
         rng_percent(&engine->rng, SWEEP_PERCENT))
@@ -152,7 +162,9 @@ static bool make_child(struct engine *engine, bool from_parent)
             throttle_strip(throttle, &engine->child) && refine(&engine->mutator.generator);
         passed = 0;
     }
-    if (!(from_parent ? mutate_parent(engine) : mutate_generate(&engine->mutator)))
+    if (!(from_parent ? mutate_parent(engine)
+                      : mutate_generate(&engine->mutator,
+                                        engine->burst.length ? engine->burst.function : NULL)))
         return false;
     unsigned level = throttle_level(throttle, &engine->child);
     return passes(engine, level - MIN_OF(level, passed)) &&
@@ -193,16 +205,16 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
     const struct buffer *waiting = backlog_next(&engine->backlog);
     if (waiting)
         return pass_on(engine, waiting, "backlog");
+    engine->partner_bytes = partner;
     parent = queue_choose_parent(engine, parent);
     load_parent(engine, parent);
-    engine->partner_bytes = partner;
     struct fairness *fairness = &engine->fairness;
     engine->mutator.is_slow =
         engine->has_parent && fairness_has_slow_target(fairness, &engine->parent);
     fairness_limit(fairness, engine->has_parent && fairness_is_slow(fairness, &engine->parent));
     for (int tries = 0; tries < TRIES; tries++) {
-        bool from_parent =
-            engine->has_parent && tries < TRIES / 2 && !rng_percent(&engine->rng, NEW_PERCENT);
+        bool from_parent = engine->has_parent && (!engine->burst.length || engine->burst.parent) &&
+                           tries < TRIES / 2 && !rng_percent(&engine->rng, NEW_PERCENT);
         engine->sent_child = make_child(engine, from_parent) && engine->out.size <= limit &&
                              !same_bytes(&engine->out, parent);
         if (engine->sent_child)

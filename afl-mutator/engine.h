@@ -7,7 +7,7 @@
 #include "afl-mutator/learning.h"
 #include "afl-mutator/mutations/clues.h"
 #include "afl-mutator/mutations/mutate.h"
-#include "afl-mutator/schedule.h"
+#include "afl-mutator/search.h"
 #include "protocol/backlog.h"
 
 struct bytes {
@@ -27,6 +27,10 @@ struct engine {
     struct turn turn;   // What is left of it.
     bool has_guests;    // More turns follow this one, for other parents than AFL++'s.
     struct bytes guest; // The parent in place of that, if any.
+
+    struct search search;
+    struct burst burst; // What is left of it. Its programs take the place of the turn's.
+    struct buffer burst_parent, burst_partner;
 
     struct backlog backlog;
     struct file_list unseen; // Entries that afl-fuzz started with, and that are yet to be welcomed.

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "learn/examine.h"
 #include "learn/experiment/catalogue.h"
+#include "learn/experiment/results.h"
 #include "learn/harvest.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
@@ -281,7 +282,7 @@ void learning_attend(struct learning *learning)
     }
 }
 
-void learning_welcome(struct learning *learning, const struct prog *entry, bool is_novel)
+bool learning_welcome(struct learning *learning, const struct prog *entry, bool is_novel)
 {
     struct prog *prog = &learning->scratch;
     prog_copy(prog, entry);
@@ -289,9 +290,13 @@ void learning_welcome(struct learning *learning, const struct prog *entry, bool 
         learner_run(learning->learner, prog, RUN_OBSERVE, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT) {
         examine(learning, &run->fault);
-        return;
+        return false;
     }
-    if (is_novel)
+    const struct rules *rules = learning->learner->rules;
+    bool has_worked =
+        results_call_worked(rules, prog, run, prog_target(prog)) && refine_check(prog, rules, NULL);
+    // What a failed call leaves behind is seldom a state to build on.
+    if (is_novel && (has_worked || rng_percent(&learning->learner->rng, 30)))
         harvest_arguments(learning->learner, prog, run);
     bool is_news = watch_is_news(learning->learner, prog, run);
     bool may_wrap = is_novel && run->allocated > 0;
@@ -305,4 +310,5 @@ void learning_welcome(struct learning *learning, const struct prog *entry, bool 
             probe_wrapping(&experiment);
         experiment_close(&experiment);
     }
+    return has_worked;
 }

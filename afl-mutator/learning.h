@@ -39,8 +39,8 @@ void learning_close(struct learning *learning);
 
 // Does whatever is due before the next program.
 void learning_attend(struct learning *learning);
-// Learns what it can from a program that has joined the queue.
-void learning_welcome(struct learning *learning, const struct prog *prog, bool is_novel);
+// Learns what it can from a program that has joined the queue. True if its tracked call worked.
+bool learning_welcome(struct learning *learning, const struct prog *prog, bool is_novel);
 // Moves the next submission, if there is one, to `*submission`.
 bool learning_take_submission(struct learning *learning, struct submission *submission);
 

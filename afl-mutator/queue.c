@@ -3,6 +3,7 @@
 #include "afl-mutator/trim.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "learn/edges.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 #include "prog/technique.h"
@@ -40,7 +41,9 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
          is_slow = fairness_is_slow(&engine->fairness, prog);
     double seconds = is_slow ? REPLAYED_SECONDS : clock_now() - start;
     bool uses_heap = run->outcome != OUTCOME_FAULT && run->allocated > 0;
-    enum novelty novelty = schedule_weigh(&engine->schedule, runner_map(learner->runner));
+    struct runner_map map = runner_map(learner->runner);
+    enum novelty novelty = schedule_weigh(&engine->schedule, map);
+    uint32_t edges = edges_covered(map.counts, map.size);
     struct entry *entry = schedule_add(&engine->schedule, path, novelty, seconds);
     entry->ends_early = ends_early;
     entry->is_slow = is_slow;
@@ -50,7 +53,9 @@ struct entry *queue_welcome(struct engine *engine, const char *path, bool is_chi
     keep_outputs(engine, prog_target(prog)->function);
     if (is_child && novelty == NOVELTY_EDGE)
         schedule_credit(&engine->schedule, entry, mutate_credit(&engine->mutator));
-    learning_welcome(&engine->learning, prog, novelty != NOVELTY_NONE);
+    bool has_worked = learning_welcome(&engine->learning, prog, novelty != NOVELTY_NONE);
+    search_note(&engine->search, learner->rules, &engine->rng, entry, prog_target(prog)->function,
+                has_worked, edges);
     return entry;
 }
 
@@ -102,8 +107,35 @@ static struct bytes load_guest(struct engine *engine, struct entry *guest)
     return (struct bytes){guest->trimmed, guest->trimmed_size};
 }
 
+static void load_entry(const struct entry *entry, struct buffer *bytes)
+{
+    if (!entry || !file_read(entry->path, LIMIT_FILE_SIZE, bytes, NULL))
+        bytes->size = 0;
+}
+
+static bool is_in_burst(struct engine *engine)
+{
+    struct burst *burst = &engine->burst;
+    if (burst->length && --burst->length)
+        return true;
+    if (!search_begin(&engine->search, engine->learning.learner->rules, &engine->rng, burst))
+        return false;
+    load_entry(burst->parent, &engine->burst_parent);
+    load_entry(burst->partner, &engine->burst_partner);
+    return true;
+}
+
+static struct bytes bytes_or(const struct buffer *buffer, struct bytes other)
+{
+    return buffer->size ? (struct bytes){buffer->data, buffer->size} : other;
+}
+
 struct bytes queue_choose_parent(struct engine *engine, struct bytes given)
 {
+    if (is_in_burst(engine)) {
+        engine->partner_bytes = bytes_or(&engine->burst_partner, engine->partner_bytes);
+        return bytes_or(&engine->burst_parent, given);
+    }
     if (engine->has_guests && engine->turn.length == 0) {
         engine->guest = load_guest(engine, schedule_invite(&engine->schedule, &engine->rng));
         engine->turn = schedule_turn(&engine->schedule);

@@ -14,7 +14,8 @@ void queue_catch_up(struct engine *engine);
 // Starts the turn of the schedule's current entry, on which CmpLog has spent so long. Gives how
 // many programs are to be made.
 uint32_t queue_begin_turn(struct engine *engine, double cmplog_seconds);
-// The parent of the next program: the one that AFL++ has `given`, or a guest.
+// The parent of the next program: the one that AFL++ has `given`, a guest, or that of a
+// burst, which also sets the partner.
 struct bytes queue_choose_parent(struct engine *engine, struct bytes given);
 // AFL++ will not queue a second program for code that it has seen, though the first breaks a rule
 // that came later. So this writes a mended copy of each such entry to the instance's MENDED_FOLDER,

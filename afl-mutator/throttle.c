@@ -21,6 +21,22 @@ struct brake {
     unsigned level;
 };
 
+// A function has two: a fault that follows a change to a field may be that change's doing, and must
+// not keep the function from all other programs.
+static struct brake *brake_of(const struct throttle *throttle, const struct function *function,
+                              bool updates)
+{
+    return &throttle->brakes[2 * function->id + updates];
+}
+
+static bool has_update(const struct prog *prog)
+{
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (prog->stmts[i]->kind == STMT_UPDATE)
+            return true;
+    return false;
+}
+
 // The throttle's own rule for a function. One with a witness is the learner's, and goes with that.
 static const struct rule *avoiding(const struct rules *rules, const struct function *function)
 {
@@ -33,9 +49,10 @@ void throttle_open(struct throttle *throttle, struct learner *learner)
 {
     const struct api *api = learner->api;
     *throttle = (struct throttle){
-        .learner = learner, .brakes = memory_alloc(api->function_count * sizeof(struct brake))};
+        .learner = learner, .brakes = memory_alloc(sizeof(struct brake) * 2 * api->function_count)};
     for (uint32_t i = 0; i < api->function_count; i++)
-        throttle->brakes[i].level = avoiding(learner->rules, api->functions[i]) ? NAMED_LEVEL : 0;
+        brake_of(throttle, api->functions[i], false)->level =
+            avoiding(learner->rules, api->functions[i]) ? NAMED_LEVEL : 0;
 }
 
 void throttle_close(struct throttle *throttle)
@@ -51,20 +68,26 @@ void throttle_note_fault(struct throttle *throttle, const struct prog *prog,
     // One hang takes as long as a good part of a window, so it also brings the window's end nearer.
     throttle->programs += hangs ? WINDOW / 16 : 0;
     if (culprit)
-        throttle->brakes[culprit->id].faults += hangs ? TOO_MANY : 1;
+        brake_of(throttle, culprit, has_update(prog))->faults += hangs ? TOO_MANY : 1;
 }
 
-static void adjust(struct throttle *throttle, const struct function *function, bool too_many_in_all)
+static void turn(struct brake *brake, bool too_many_in_all)
 {
-    struct learner *learner = throttle->learner;
-    struct brake *brake = &throttle->brakes[function->id];
-    unsigned before = brake->level;
     brake->quiet = brake->faults ? 0 : brake->quiet + 1;
     if (brake->faults >= TOO_MANY || (brake->faults && too_many_in_all))
         brake->level = MIN_OF(brake->level + 1 + (brake->faults >= 8 * TOO_MANY), TOP_LEVEL);
     else if (brake->level && brake->quiet % QUIET_WINDOWS == QUIET_WINDOWS - 1)
         brake->level--;
     brake->faults = 0;
+}
+
+static void adjust(struct throttle *throttle, const struct function *function, bool too_many_in_all)
+{
+    struct learner *learner = throttle->learner;
+    struct brake *brake = brake_of(throttle, function, false);
+    unsigned before = brake->level;
+    turn(brake, too_many_in_all);
+    turn(brake_of(throttle, function, true), too_many_in_all);
     if (before < NAMED_LEVEL && brake->level >= NAMED_LEVEL)
         teach(learner, &(struct lesson){.rule = {.kind = RULE_AVOID, .text = function->name}},
               "it keeps faulting, and no rule explains why");
@@ -79,25 +102,29 @@ void throttle_note_program(struct throttle *throttle)
     throttle->programs = 0;
     const struct api *api = throttle->learner->api;
     uint32_t faults = 0;
-    for (uint32_t i = 0; i < api->function_count; i++)
+    for (uint32_t i = 0; i < 2 * api->function_count; i++)
         faults += throttle->brakes[i].faults;
     for (uint32_t i = 0; i < api->function_count; i++)
         adjust(throttle, api->functions[i], faults >= TOO_MANY_IN_ALL);
 }
 
-static unsigned level_of(const struct throttle *throttle, const struct function *function)
+static unsigned level_of(const struct throttle *throttle, const struct function *function,
+                         bool updates)
 {
     if (!function)
         return 0;
     bool is_shunned = rules_of(throttle->learner->rules, function)->weight < USUAL_WEIGHT;
-    return MAX_OF(throttle->brakes[function->id].level, is_shunned ? 2U : 0);
+    unsigned level = MAX_OF(brake_of(throttle, function, false)->level,
+                            brake_of(throttle, function, updates)->level);
+    return MAX_OF(level, is_shunned ? 2U : 0);
 }
 
 unsigned throttle_level(const struct throttle *throttle, const struct prog *prog)
 {
     unsigned level = 0;
+    bool updates = has_update(prog);
     for (uint32_t i = 0; i < prog->count; i++)
-        level = MAX_OF(level, level_of(throttle, prog->stmts[i]->function));
+        level = MAX_OF(level, level_of(throttle, prog->stmts[i]->function, updates));
     return level;
 }
 
@@ -105,7 +132,7 @@ bool throttle_strip(const struct throttle *throttle, struct prog *prog)
 {
     const struct stmt *target = prog_target(prog);
     for (uint32_t i = prog->count; i-- > 0;)
-        if (level_of(throttle, prog->stmts[i]->function))
+        if (level_of(throttle, prog->stmts[i]->function, false))
             prog_remove(prog, prog->stmts[i]);
     return prog_target(prog) == target;
 }

@@ -7,7 +7,7 @@
 
 struct throttle {
     struct learner *learner;
-    struct brake *brakes; // By function id.
+    struct brake *brakes; // Two for each function.
     uint32_t programs;    // In this window.
 };
 

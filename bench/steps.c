@@ -34,7 +34,7 @@ static double time_mutation(struct learner *learner)
     unsigned count = 0;
     clock_t start = clock();
     for (int i = 0; i < PROGRAMS; i++) {
-        bool is_valid = mutate_generate(&mutator);
+        bool is_valid = mutate_generate(&mutator, NULL);
         count++;
         for (int j = 0; is_valid && j < MUTATIONS; j++, count++)
             is_valid = mutate(&mutator);

@@ -3,6 +3,8 @@
 #include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 
+#include <string.h>
+
 // An existing statement, a new producing call, or a fresh value, as in generation.
 bool mutate_argument(struct mutator *mutator)
 {
@@ -68,6 +70,24 @@ static bool shares_sort(const struct rules *rules, const struct function *functi
     return false;
 }
 
+// The key that one call stored or found is the one for the next.
+static void share_arguments(struct generator *generator, struct stmt *call,
+                            const struct stmt *earlier)
+{
+    const struct usage *usages = rules_of(generator->rules, call->function)->usages;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const struct param *ours = &call->function->params[i];
+        bool is_input = type_is_integer(ours->type) ||
+                        (ours->type->kind == TYPE_POINTER && ours->type->const_target);
+        for (uint32_t j = 0; is_input && !usages[i].sort && j < earlier->operand_count; j++) {
+            const struct param *theirs = &earlier->function->params[j];
+            if (theirs->type == ours->type && strcmp(theirs->name, ours->name) == 0 &&
+                (*ours->name || i == j))
+                call->operands[i] = earlier->operands[j];
+        }
+    }
+}
+
 bool add_call(struct generator *generator, const struct function *function, bool is_last)
 {
     struct prog *prog = generator->prog;
@@ -83,6 +103,8 @@ bool add_call(struct generator *generator, const struct function *function, bool
         append_call(generator, function);
     else
         generate_call(generator, function, 0, NULL);
+    if (is_last && rng_percent(generator->rng, 50))
+        share_arguments(generator, prog_target(prog), target);
     generator->keeps_objects = false;
     return true;
 }

@@ -108,10 +108,25 @@ bool mutate_sweep(struct mutator *mutator, uint32_t *cursor)
     return false;
 }
 
-bool mutate_generate(struct mutator *mutator)
+bool mutate_aim(struct mutator *mutator, const struct function *function)
 {
     struct generator *generator = &mutator->generator;
-    const struct function *function = generate_target(generator);
+    lifetime_until(generator->prog, generator->rules, generator->prog->count);
+    generator->may_forge = false;
+    if (!add_call(generator, function, true) || !refine(generator))
+        return false;
+    if (rng_percent(generator->rng, 40))
+        return mutate(mutator);
+    mutator->sample.taker = NULL;
+    mutator->applied[0] = "aim";
+    mutator->applied_count = 1;
+    return true;
+}
+
+bool mutate_generate(struct mutator *mutator, const struct function *function)
+{
+    struct generator *generator = &mutator->generator;
+    function = function ? function : generate_target(generator);
     if (!function)
         return false;
     generator->may_forge = false;

@@ -61,7 +61,9 @@ bool mutate(struct mutator *mutator);
 bool mutate_sweep(struct mutator *mutator, uint32_t *cursor);
 // Notes that the latest program has run new code. True if only its values had changed.
 bool mutate_credit(struct mutator *mutator);
-// Replaces the program by a new one.
-bool mutate_generate(struct mutator *mutator);
+// Adds a tracked call of `function` on the objects of the tracked call, and perhaps mutates that.
+bool mutate_aim(struct mutator *mutator, const struct function *function);
+// Replaces the program by a new one, for `function` unless that is NULL.
+bool mutate_generate(struct mutator *mutator, const struct function *function);
 
 #endif

@@ -1,5 +1,6 @@
 #include "learn/experiment/catalogue.h"
 
+#include "learn/experiment/numbers.h"
 #include "prog/generate/lifetime.h"
 
 #include <string.h>
@@ -10,6 +11,32 @@ enum {
     MARKER_DESCRIPTOR = 77,
     MOST_NEWS = 16,
 };
+
+static uint64_t route_with(struct experiment *experiment, const struct site *site, const char *text)
+{
+    experiment_begin(experiment);
+    experiment_set_text(experiment, site, text);
+    experiment_run(experiment, RUN_TRACED);
+    return experiment_finished(experiment)
+               ? numbers_latest_route(experiment, experiment_function(experiment, site))
+               : 0;
+}
+
+// Other guesses fall once the call works, but a look-up that is given a file's name never will. So
+// this one falls if the library takes the string apart, and opens nothing.
+static void doubt_path(struct experiment *experiment, const struct site *site)
+{
+    const struct rule *guess = experiment_rule(experiment, site, RULE_READ_FILE);
+    guess = guess ? guess : experiment_rule(experiment, site, RULE_WRITE_FILE);
+    if (!guess || !guess->is_guess ||
+        !rules_is_depended_on(experiment->rules, experiment_function(experiment, site)))
+        return;
+    uint64_t plain = route_with(experiment, site, MARKER),
+             parted = route_with(experiment, site, "./" MARKER ".0");
+    struct lesson lesson = experiment_observation(experiment, site, RULE_ANY);
+    if (plain && parted && plain != parted)
+        teach(experiment->learner, &lesson, "the header suggests a file, and none was opened");
+}
 
 bool watch_path(struct experiment *experiment, const struct site *site)
 {
@@ -31,6 +58,8 @@ bool watch_path(struct experiment *experiment, const struct site *site)
             written |= event->value != 0;
         }
     }
+    if (!opened)
+        doubt_path(experiment, site);
     // A file with contents serves a writer as well as a reader, so reading settles the matter.
     const struct rule *reads = experiment_rule(experiment, site, RULE_READ_FILE);
     if (!opened || (reads && !reads->is_guess))

@@ -28,3 +28,26 @@ has_bug_in() {
          void level_run(void) { if (level == 471147) abort(); }' -O0
     fuzz_until has_bug_in level_run
 }
+
+has_reached_all() {
+    callfuzz status work --json | holds '.functions | .reached == .total'
+}
+
+# The names are hashed, so no comparison gives them away.
+@test "a key that was stored is looked up, though it is named like a file's path" {
+    build_own 'struct shelf; struct item; struct shelf *shelf_new(void);
+               void shelf_load(struct shelf *shelf, const char *text);
+               struct item *shelf_find(struct shelf *shelf, const char *path); int item_size(const struct item *item);' \
+        'struct item { unsigned long hash; int size; }; struct shelf { struct item item; };
+         static struct item read_name(const char *text) {
+             struct item item = {0};
+             while (*text == 46) text++;
+             for (; *text >= 97; text++) item.hash = item.hash * 1000003 + *text, item.size++;
+             return item; }
+         struct shelf *shelf_new(void) { return calloc(1, sizeof(struct shelf)); }
+         void shelf_load(struct shelf *shelf, const char *text) { if (*text == 61) shelf->item = read_name(text + 1); }
+         struct item *shelf_find(struct shelf *shelf, const char *path) {
+             return (shelf->item.size > 3) & (*path >= 97) & (read_name(path).hash == shelf->item.hash) ? &shelf->item : 0; }
+         int item_size(const struct item *item) { return item->size; }' -O0
+    fuzz_until has_reached_all
+}

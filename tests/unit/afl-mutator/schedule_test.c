@@ -77,7 +77,7 @@ static void a_mutation_that_pays_is_chosen_more(void **state)
                               .partner = no_partner};
     unsigned counts[2] = {0};
     for (unsigned i = 0; i < 2 * 8192; i++) {
-        while (!mutate_generate(&mutator))
+        while (!mutate_generate(&mutator, NULL))
             continue;
         mutate(&mutator);
         counts[i / 8192] += has_applied(&mutator, "insert");

@@ -287,7 +287,7 @@ static void check_generated(const char *fixture)
         .context = &partner,
     };
     while (batch.count < PROGRAMS) {
-        if (!mutate_generate(&mutator))
+        if (!mutate_generate(&mutator, NULL))
             continue;
         if (!partner.count)
             prog_copy(&partner, &batch.prog);

@@ -197,7 +197,7 @@ static void check_one(struct checker *checker)
     bool mutates = parent->count && rng_percent(&checker->rng, 90);
     checker->error.text[0] = 0;
     prog_copy(&checker->child, parent);
-    bool refined = mutates ? mutate(&checker->mutator) : mutate_generate(&checker->mutator);
+    bool refined = mutates ? mutate(&checker->mutator) : mutate_generate(&checker->mutator, NULL);
     checker->laws->tried++;
     checker->laws->refined += refined;
     if (mutates)

@@ -1,0 +1,41 @@
+// The search for success. Coverage alone shares the time among thousands of entries, of which few
+// lead to a function that has never worked. So a part of the time goes to those functions, in short
+// bursts, and most of it to the ones that many others wait for.
+//
+// A burst either mutates one of the function's own attempts, or adds a call of it to a program in
+// which a function on the same sort of object has worked. Chains grow so, one working call at a
+// time.
+#ifndef AFL_MUTATOR_SEARCH_H
+#define AFL_MUTATOR_SEARCH_H
+
+#include "afl-mutator/schedule.h"
+#include "prog/rules/rules.h"
+
+struct burst {
+    const struct function *function;
+    const struct entry *parent;  // NULL if its programs are to be new.
+    const struct entry *partner; // Another working program to borrow from, or NULL.
+    bool appends;                // The parent lacks the function.
+    uint32_t length;
+};
+
+// A zeroed search is empty.
+struct search {
+    struct arena arena;
+    struct aim *aims;   // By function.
+    struct table sorts; // What is known of each, by its name.
+    double *sums;       // Of the weights, up to and including each function.
+    uint32_t next_weighing;
+    uint32_t rest; // Programs until the next burst.
+};
+
+void search_free(struct search *search);
+// Takes in a queue entry, whose tracked call of `function` covered so many edges.
+void search_note(struct search *search, const struct rules *rules, struct rng *rng,
+                 const struct entry *entry, const struct function *function, bool has_worked,
+                 uint32_t edges);
+// To be called for each program outside a burst. True if one is to start now.
+bool search_begin(struct search *search, const struct rules *rules, struct rng *rng,
+                  struct burst *burst);
+
+#endif
