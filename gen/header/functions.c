@@ -82,8 +82,12 @@ static const char *find_prefix(const struct chooser *chooser)
 {
     const char **names = NULL;
     size_t count = 0, sharing = 0;
+    // Inline functions may be the user's own, so they count only where there are no others.
+    bool has_library = false;
     for (size_t i = 0; i < chooser->count; i++)
-        if (chooser->functions[i]->is_named)
+        has_library |= chooser->functions[i]->library != NULL;
+    for (size_t i = 0; i < chooser->count; i++)
+        if (chooser->functions[i]->is_named && !(has_library && chooser->functions[i]->has_body))
             ARENA_PUSH(&chooser->unit->arena, names, count, chooser->functions[i]->name);
     if (count < FEWEST_FOR_PREFIX)
         return "";
