@@ -227,6 +227,13 @@ static uint64_t hash_operand(const struct type *type, uint64_t seed)
     return hash_number(type->canon->hash ^ ((uint64_t)type->size << 48), seed);
 }
 
+// They are made again when they are next asked for.
+static void forget_lookups(struct api *api)
+{
+    table_free(&api->names);
+    api->alphabetic = NULL;
+}
+
 const struct function *api_add_function(struct api *api, const struct function *model)
 {
     const struct function *known = api_function(api, model->name);
@@ -249,6 +256,7 @@ const struct function *api_add_function(struct api *api, const struct function *
     function->callees = arena_alloc(&api->arena, model->callee_count * sizeof *model->callees);
     for (uint32_t i = 0; i < function->callee_count; i++)
         function->callees[i] = copy_text(api, model->callees[i]);
+    forget_lookups(api);
     ARENA_PUSH(&api->arena, api->functions, api->function_count, function);
     table_put(&api->functions_by_hash, function->hash, function);
     return function;
@@ -271,8 +279,7 @@ void api_add_skipped(struct api *api, const struct skipped *skipped)
 void api_skip_functions(struct api *api, const char *const *reasons)
 {
     table_free(&api->functions_by_hash);
-    table_free(&api->names);
-    api->alphabetic = NULL;
+    forget_lookups(api);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < api->function_count; i++) {
         struct function *function = api->functions[i];

@@ -90,6 +90,13 @@ enum macro_form {
     // No macros, but variables of the library: a struct, which gives its address, and a pointer.
     MACRO_OBJECT,
     MACRO_HANDLE,
+    // These give a pointer field of their argument: one that no macro reads, and one that does.
+    MACRO_FIELD,
+    MACRO_GETTER,
+    // A struct's initialiser in braces. The first gives the struct, as for a row of a table. The
+    // second has no parameter in the header, and in the model stores the struct through one.
+    MACRO_VALUE,
+    MACRO_DEFAULTS,
     MACRO_FORMS,
 };
 
@@ -124,6 +131,8 @@ struct function {
     bool is_internal; // It only comes with an included header, and is not named like the API.
     enum privacy privacy;
     enum macro_form macro;
+    bool is_bare;         // A macro that is written without parentheses.
+    uint32_t field;       // The one that it reads.
     const char **callees; // The names of the functions that a macro calls.
     uint32_t callee_count;
     // From comments and the man page, or NULL: printable UTF-8 with a paragraph to a line, and
@@ -136,6 +145,24 @@ struct function {
 static inline bool function_is_variable(const struct function *function)
 {
     return function->macro == MACRO_OBJECT || function->macro == MACRO_HANDLE;
+}
+
+// The field that it only reads, or NULL.
+static inline const struct member *function_field(const struct function *function)
+{
+    bool reads = function->macro == MACRO_FIELD || function->macro == MACRO_GETTER;
+    return reads ? &function->params[0].type->target->members->items[function->field] : NULL;
+}
+
+// Whether it runs no code and changes nothing, so that only its result can matter.
+static inline bool function_only_supplies(const struct function *function)
+{
+    return function_field(function) || function->macro == MACRO_VALUE;
+}
+
+static inline bool function_is_initialiser(const struct function *function)
+{
+    return function->macro == MACRO_VALUE || function->macro == MACRO_DEFAULTS;
 }
 
 // An object-like macro, or an enumerator of an enum that no signature uses.

@@ -306,6 +306,25 @@ static void read_terms(struct reader *reader, const json_t *list, struct functio
     }
 }
 
+// Other code relies on the signatures of the macros that are about a struct.
+static void read_macro(struct reader *reader, const json_t *json, struct function *macro)
+{
+    const struct type *first = macro->param_count == 1 ? macro->params[0].type : NULL;
+    const struct type *record = first && first->kind == TYPE_POINTER ? first->target : NULL;
+    bool is_on_struct = record && record->kind == TYPE_STRUCT, is_sound = true;
+    if (macro->macro == MACRO_FIELD || macro->macro == MACRO_GETTER) {
+        int field = is_on_struct ? type_member(record, get_text(reader, json, "field")) : -1;
+        is_sound = field >= 0 && record->members->items[field].type == macro->result &&
+                   macro->result->kind == TYPE_POINTER;
+        macro->field = (uint32_t)field;
+    } else if (function_is_initialiser(macro)) {
+        is_sound = macro->macro == MACRO_VALUE ? macro->result->kind == TYPE_STRUCT : is_on_struct;
+    }
+    macro->is_bare = get_flag(json, "bare");
+    if (!is_sound)
+        reject(reader, macro->name);
+}
+
 static void read_function(struct reader *reader, const json_t *json)
 {
     const json_t *list = get_list(reader, json, "params");
@@ -329,6 +348,7 @@ static void read_function(struct reader *reader, const json_t *json)
         reject(reader, function.name);
     for (uint32_t i = 0; i < function.param_count; i++)
         params[i] = read_param(reader, json_array_get(list, i), function.param_count);
+    read_macro(reader, json, &function);
     read_callees(reader, json_object_get(json, "calls"), &function);
     read_terms(reader, json_object_get(json, "terms"), &function);
     api_add_function(reader->api, &function);

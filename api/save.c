@@ -13,8 +13,8 @@ const char *const api_kind_names[] = {
     "pointer", "array", "struct", "union", "function", NULL,
 };
 
-const char *const api_macro_names[MACRO_FORMS] = {"",     "plain",  "jmp_buf",
-                                                  "code", "object", "handle"};
+const char *const api_macro_names[MACRO_FORMS] = {
+    "", "plain", "jmp_buf", "code", "object", "handle", "field", "getter", "value", "defaults"};
 
 const char *const api_privacy_names[PRIVACIES] = {NULL, "documented", "underscore",
                                                   "implementation"};
@@ -140,6 +140,8 @@ static json_t *function_to_json(const struct function *function)
         json_array_append_new(callees, json_string(function->callees[i]));
     json_object_set_new(json, "macro", json_string(api_macro_names[function->macro]));
     json_object_set_new(json, "calls", callees);
+    put_flag(json, "bare", function->is_bare);
+    put_optional(json, "field", function_field(function) ? function_field(function)->name : NULL);
     return json;
 }
 

@@ -192,6 +192,8 @@ static void glance(struct pilot *pilot)
     struct experiment *experiment = &pilot->experiment;
     if (!adopt_plain(pilot) || (constants_find(experiment) && !adopt_plain(pilot)))
         return;
+    if (sentinels_probe(experiment) && !adopt_plain(pilot))
+        return;
     for_structs(experiment, initial_find_initialiser);
     handles_find_head(experiment);
     handles_find_bare(experiment);

@@ -51,7 +51,10 @@ static bool mark_calls(struct prog *prog)
     for (uint32_t i = 0; i < count; i++) {
         struct stmt *stmt = prog->stmts[i];
         const struct group *group = &groups[group_of(stmt)->index];
-        stays[i] = stmt_traits[stmt->kind].has_effects && (group->tracked || group->makers == 1);
+        bool is_idle = stmt->kind == STMT_CALL && function_only_supplies(stmt->function) &&
+                       !stmt_is_tracked(stmt);
+        stays[i] = stmt_traits[stmt->kind].has_effects && !is_idle &&
+                   (group->tracked || group->makers == 1);
     }
     for (uint32_t i = 0; i < count; i++)
         prog->stmts[i]->link = stays[i] ? prog->stmts[i] : NULL;

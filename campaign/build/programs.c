@@ -63,6 +63,8 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
     for (size_t i = 0; i < model->warnings.count; i++)
         warning_print("%s", model->warnings.items[i]);
     uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
+    for (uint32_t i = 0; i < api->function_count; i++)
+        macros -= api->functions[i]->macro == MACRO_FIELD;
     fprintf(out, "Built %s: %u function%s", dir, count, plural(count));
     if (macros)
         fprintf(out, " and %u macro%s", macros, plural(macros));

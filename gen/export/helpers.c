@@ -1,6 +1,7 @@
 #include "gen/export/parts.h"
 
 #include "base/hash.h"
+#include "gen/export/macro.h"
 #include "gen/snippet.h"
 
 #include <string.h>
@@ -74,6 +75,8 @@ const char *export_caller(struct exporter *exporter, const struct function *func
         TEXT(exporter, "%s(%s)", function->name, words_join(arena, &arguments, ", "));
     const char *body = function->macro ? TEXT(exporter, "%s%s;", returns ? "return " : "", call)
                                        : list_caller_body(exporter, function->result, call);
+    if (function_is_initialiser(function))
+        body = export_initialiser_body(exporter, function, words_join(arena, &arguments, ", "));
     buffer_format(&exporter->top, "static %s\n{\n    %s\n}\n\n", head, body);
     return name;
 }

@@ -1,6 +1,7 @@
 // One function for each kind of statement, as in the interpreter.
 #include "gen/export/parts.h"
 
+#include "gen/export/macro.h"
 #include "prog/body.h"
 #include "prog/loop.h"
 
@@ -59,14 +60,18 @@ const char *export_receiver(struct exporter *exporter, const struct stmt *stmt)
     return TEXT(exporter, "%s = ", export_declare(exporter, stmt->type, name));
 }
 
-// `margin` is the width of what comes before it on its line.
-static const char *call_text(struct exporter *exporter, const struct stmt *call, size_t margin)
+// `margin` is the width of what comes before it on its line, and `is_declared` says that this
+// declares a variable for its result.
+static const char *call_text(struct exporter *exporter, const struct stmt *call, size_t margin,
+                             bool is_declared)
 {
     const struct function *function = call->function;
     const char *callee = function->name;
     struct words arguments = {0};
     if (function_is_variable(function))
         return TEXT(exporter, "%s%s", function->macro == MACRO_OBJECT ? "&" : "", function->name);
+    if (function_field(function))
+        return export_field_read(exporter, call);
     export_prepare_call(exporter, function);
     for (uint32_t i = 0; i < call->operand_count; i++) {
         if (function->params[i].is_va_list)
@@ -82,14 +87,16 @@ static const char *call_text(struct exporter *exporter, const struct stmt *call,
                   export_operand(exporter, call->operands[call->operand_count + i]).text);
     if (callee != function->name || function->variadic)
         words_add(&exporter->arena, &arguments, export_helper(exporter, "ZEROS"));
-    if (function->macro == MACRO_CODE)
+    bool initialises = function->macro == MACRO_VALUE && is_declared;
+    if (function->macro == MACRO_CODE || (function_is_initialiser(function) && !initialises))
         callee = export_caller(exporter, function);
     // A macro may not have put parentheses round its parameters.
     for (size_t i = 0; function->macro && i < arguments.count; i++)
         if (strpbrk(arguments.items[i], ",|+-*/?"))
             arguments.items[i] = TEXT(exporter, "(%s)", arguments.items[i]);
-    return TEXT(exporter, "%s(%s)", callee,
-                exporter_list(exporter, &arguments, margin + strlen(callee) + 1));
+    const char *list = exporter_list(exporter, &arguments, margin + strlen(callee) + 1);
+    return initialises ? export_initialiser(exporter, function, list)
+                       : TEXT(exporter, "%s(%s)", callee, list);
 }
 
 static void write_call(struct exporter *exporter, const struct stmt *call)
@@ -100,14 +107,18 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
         exporter_include(exporter, "setjmp.h");
         words_add_once(&exporter->arena, &exporter->pragmas,
                        "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wclobbered\"\n#endif");
-        exporter_stop_if(exporter, TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0)));
+        exporter_stop_if(exporter,
+                         TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0, false)));
         return;
     }
     const char *start = export_receiver(exporter, call);
     const char *remark = !faults                ? ""
                          : fault->is_after_body ? " // Fails once the callback has returned."
                                                 : " // Fails here.";
-    exporter_line(exporter, "%s%s;%s", start, call_text(exporter, call, strlen(start)), remark);
+    exporter_line(exporter, "%s%s;%s", start,
+                  call_text(exporter, call, strlen(start),
+                            exporter_object(exporter, call)->form == FORM_LOCAL),
+                  remark);
 }
 
 static void write_feed(struct exporter *exporter, const struct stmt *loop, const char *round)
@@ -128,7 +139,7 @@ static void write_call_again(struct exporter *exporter, const struct stmt *call,
         write_call(exporter, call);
         return;
     }
-    const char *text = call_text(exporter, call, strlen("if (!"));
+    const char *text = call_text(exporter, call, strlen("if (!"), false);
     if (may_stop && call->type->kind == TYPE_POINTER) {
         exporter_line(exporter, "if (!%s)\n    break;", text);
     } else if (may_stop) {

@@ -149,12 +149,27 @@ static void write_macro_call(struct writer *writer, const struct function *macro
     }
     if (macro->result->size)
         buffer_format(out, "%s cf_got = ", spell(writer->thunks, macro->result));
-    buffer_format(out, "%s(", macro->name);
+    buffer_format(out, "%s%s", macro->name, macro->is_bare ? "" : "(");
     for (uint32_t i = 0; i < macro->param_count; i++)
         buffer_format(out, "%scf_%u", i ? ", " : "", i);
-    buffer_format(out, "); ");
+    buffer_format(out, "%s; ", macro->is_bare ? "" : ")");
     if (macro->result->size)
         buffer_format(out, "__builtin_memcpy(cf_result, &cf_got, sizeof cf_got); ");
+}
+
+static void write_field_read(struct writer *writer, const struct member *field)
+{
+    buffer_format(writer->out,
+                  "__builtin_memcpy(cf_result, CALLFUZZ_ARG(char *, 0) + %u, sizeof(void *)); ",
+                  field->offset);
+}
+
+static void write_defaults(struct writer *writer, const struct function *macro)
+{
+    buffer_format(writer->out,
+                  "%s cf_got = %s%s; "
+                  "__builtin_memcpy(CALLFUZZ_ARG(void *, 0), &cf_got, sizeof cf_got); ",
+                  macro->params[0].type->target->name, macro->name, macro->is_bare ? "" : "()");
 }
 
 // A function that takes a va_list is called from a variadic one, which alone can make such a list.
@@ -185,6 +200,10 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
         buffer_format(
             out, "const void *cf_got = %s%s; __builtin_memcpy(cf_result, &cf_got, sizeof cf_got); ",
             function->macro == MACRO_OBJECT ? "&" : "", function->name);
+    else if (function_field(function))
+        write_field_read(writer, function_field(function));
+    else if (function->macro == MACRO_DEFAULTS)
+        write_defaults(writer, function);
     else if (function->macro)
         write_macro_call(writer, function);
     else

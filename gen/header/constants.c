@@ -14,11 +14,11 @@ struct reader {
 // libclang evaluates a string only when it has no parentheses round it.
 static void write_probes(const struct reader *reader, struct buffer *source)
 {
-    definitions_begin_probes(reader->unit, source);
+    definitions_begin_probes(reader->unit, source, "");
     for (size_t i = 0; i < reader->definitions->own_count; i++) {
         const struct definition *macro = reader->definitions->own[i];
-        if (!(macro->traits & (MACRO_UNRULY | MACRO_STATEMENTS)) && !macro->is_empty &&
-            !macro->has_params)
+        if (!(macro->traits & (MACRO_UNRULY | MACRO_BRACES | MACRO_SEMICOLON)) &&
+            !macro->is_empty && !macro->has_params)
             buffer_format(source, "static __auto_type " PROBE_PREFIX "%zu = %s%s%s;", i,
                           macro->is_enclosed ? "callfuzz_bare(" : "", macro->name,
                           macro->is_enclosed ? ")" : "");
@@ -61,7 +61,8 @@ static bool add_macros(struct reader *reader, struct error *error)
     write_probes(reader, &source);
     struct unit probed = {0};
     bool parsed = unit_open_like(&probed, reader->unit, buffer_text(&source), error);
-    const CXCursor *probes = parsed ? definitions_find_probes(reader->definitions, &probed) : NULL;
+    const CXCursor *probes =
+        parsed ? definitions_find_probes(reader->definitions->own_count, &probed) : NULL;
     for (size_t i = 0; probes && i < reader->definitions->own_count; i++)
         if (probes[i].kind)
             add_macro(reader, reader->definitions->own[i], probes[i]);

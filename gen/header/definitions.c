@@ -19,7 +19,7 @@ static unsigned traits_of_word(const struct api *api, const char *word)
     if (words_match(word, "_Pragma __LINE__ __FILE__ __DATE__ __TIME__ __TIMESTAMP__ __COUNTER__"))
         return MACRO_UNRULY;
     if (*word && strchr("{};", *word))
-        return MACRO_STATEMENTS;
+        return *word == ';' ? MACRO_SEMICOLON : MACRO_BRACES;
     return api_function(api, word) ? MACRO_CALLS : 0;
 }
 
@@ -105,20 +105,24 @@ void definitions_free(struct definitions *definitions)
     table_free(&definitions->by_name);
 }
 
-void definitions_begin_probes(const struct unit *unit, struct buffer *source)
+void definitions_begin_probes(struct unit *unit, struct buffer *source, const char *errors)
 {
     buffer_format(source,
                   "%s#define callfuzz_inside(...) __VA_ARGS__\n"
                   "#define callfuzz_bare(enclosed) callfuzz_inside enclosed\n"
-                  "#pragma clang diagnostic ignored \"-Weverything\"\n"
-                  "#line 1 \"" PROBE_PREFIX "\"\n",
+                  "#pragma clang diagnostic ignored \"-Weverything\"\n",
                   unit->source);
+    struct words warnings = {0};
+    words_split(&unit->arena, &warnings, errors);
+    for (size_t i = 0; i < warnings.count; i++)
+        buffer_format(source, "#pragma clang diagnostic error \"-W%s\"\n", warnings.items[i]);
+    buffer_format(source, "#line 1 \"" PROBE_PREFIX "\"\n");
 }
 
-// For each own macro, whether its probe has an error.
-static bool *find_errors(const struct definitions *definitions, struct unit *probed)
+// For each probe, whether it has an error.
+static bool *find_errors(size_t probe_count, struct unit *probed)
 {
-    bool *errors = arena_alloc(&probed->arena, definitions->own_count + 1);
+    bool *errors = arena_alloc(&probed->arena, probe_count + 1);
     unsigned count = clang_getNumDiagnostics(probed->translation);
     // One set for all: clang_getDiagnostic would count them again on each call.
     CXDiagnosticSet set = clang_getDiagnosticSetFromTU(probed->translation);
@@ -127,8 +131,7 @@ static bool *find_errors(const struct definitions *definitions, struct unit *pro
         CXString file;
         unsigned line = 0;
         clang_getPresumedLocation(clang_getDiagnosticLocation(diagnostic), &file, &line, NULL);
-        if (strcmp(unit_text(probed, file), PROBE_PREFIX) == 0 &&
-            line - 1 < definitions->own_count &&
+        if (strcmp(unit_text(probed, file), PROBE_PREFIX) == 0 && line - 1 < probe_count &&
             clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
             errors[line - 1] = true;
         clang_disposeDiagnostic(diagnostic);
@@ -137,10 +140,10 @@ static bool *find_errors(const struct definitions *definitions, struct unit *pro
     return errors;
 }
 
-const CXCursor *definitions_find_probes(const struct definitions *definitions, struct unit *probed)
+const CXCursor *definitions_find_probes(size_t count, struct unit *probed)
 {
-    const bool *errors = find_errors(definitions, probed);
-    CXCursor *probes = arena_alloc(&probed->arena, (definitions->own_count + 1) * sizeof *probes);
+    const bool *errors = find_errors(count, probed);
+    CXCursor *probes = arena_alloc(&probed->arena, (count + 1) * sizeof *probes);
     for (size_t i = 0; i < probed->cursors.count; i++) {
         CXCursor cursor = probed->cursors.items[i];
         bool declares = cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_FunctionDecl;
@@ -148,8 +151,15 @@ const CXCursor *definitions_find_probes(const struct definitions *definitions, s
         if (strncmp(name, PROBE_PREFIX, strlen(PROBE_PREFIX)) != 0)
             continue;
         size_t index = strtoul(name + strlen(PROBE_PREFIX), NULL, 10);
-        if (index < definitions->own_count && !errors[index])
+        if (index < count && !errors[index])
             probes[index] = cursor;
     }
     return probes;
+}
+
+size_t definitions_param_at(struct unit *probed, CXCursor cursor)
+{
+    const char *name = cursor.kind == CXCursor_DeclRefExpr ? unit_name(probed, cursor) : "";
+    bool is_param = strncmp(name, PARAM_PREFIX, strlen(PARAM_PREFIX)) == 0;
+    return is_param ? strtoul(name + strlen(PARAM_PREFIX), NULL, 10) : SIZE_MAX;
 }

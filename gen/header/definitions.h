@@ -7,9 +7,10 @@
 
 // What may be found in a macro, or in those that it uses.
 enum macro_trait {
-    MACRO_UNRULY = 1,     // It could upset the lines after its own, or differs from build to build.
-    MACRO_STATEMENTS = 2, // A brace or a semicolon.
-    MACRO_CALLS = 4,      // The name of a function in the model.
+    MACRO_UNRULY = 1, // It could upset the lines after its own, or differs from build to build.
+    MACRO_BRACES = 2,
+    MACRO_CALLS = 4, // The name of a function in the model.
+    MACRO_SEMICOLON = 8,
 };
 
 struct definition {
@@ -36,12 +37,16 @@ struct definitions {
 void definitions_read(struct definitions *definitions, const struct types *types);
 void definitions_free(struct definitions *definitions);
 
-// A probe is a line of C that tries out own macro i, and is line i + 1 after this.
-void definitions_begin_probes(const struct unit *unit, struct buffer *source);
-// For each own macro, the declaration called PROBE_PREFIX and its index. That has a `kind` of 0 if
-// there is none, or its line has an error.
-const CXCursor *definitions_find_probes(const struct definitions *definitions, struct unit *probed);
+// A probe is a line of C that tries out a macro. Probe i is line i + 1 after this. `errors` lists
+// the warnings that spoil one, without their -W.
+void definitions_begin_probes(struct unit *unit, struct buffer *source, const char *errors);
+// For each of `count` probes, the declaration called PROBE_PREFIX and its index. That has a `kind`
+// of 0 if there is none, or its line has an error.
+const CXCursor *definitions_find_probes(size_t count, struct unit *probed);
+// For an expression that is only PARAM_PREFIX and an index, that index; else SIZE_MAX.
+size_t definitions_param_at(struct unit *probed, CXCursor cursor);
 
 #define PROBE_PREFIX "callfuzz_probe_"
+#define PARAM_PREFIX "callfuzz_param_"
 
 #endif

@@ -6,10 +6,7 @@
 #include "prog/technique.h"
 #include "protocol/wire.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#define PARAM_PREFIX "callfuzz_param_"
 
 struct reading {
     struct model *model;
@@ -41,26 +38,10 @@ static void write_probe(struct buffer *source, const struct definition *macro, s
     buffer_format(source, "); }");
 }
 
-// Without the parentheses and the compiler's conversions round it, and if asked, without casts.
-static CXCursor bare(struct unit *unit, CXCursor cursor, bool drops_casts)
-{
-    while (cursor.kind == CXCursor_ParenExpr || cursor.kind == CXCursor_UnexposedExpr ||
-           (drops_casts && cursor.kind == CXCursor_CStyleCastExpr)) {
-        struct cursors children = unit_children(unit, cursor);
-        if (!children.count)
-            break;
-        cursor = children.items[children.count - 1];
-    }
-    return cursor;
-}
-
 // The macro's parameter that an expression is; else NULL.
 static struct param *param_at(struct reading *reading, CXCursor cursor)
 {
-    const char *name = cursor.kind == CXCursor_DeclRefExpr ? unit_name(reading->unit, cursor) : "";
-    if (strncmp(name, PARAM_PREFIX, strlen(PARAM_PREFIX)) != 0)
-        return NULL;
-    size_t index = strtoul(name + strlen(PARAM_PREFIX), NULL, 10);
+    size_t index = definitions_param_at(reading->unit, cursor);
     return index < reading->param_count ? &reading->params[index] : NULL;
 }
 
@@ -95,7 +76,7 @@ static void visit_call(struct reading *reading, CXCursor call, const struct func
     reading->is_spoilt |= callee->variadic || count != callee->param_count;
     for (uint32_t i = 0; i < MIN_OF(count, callee->param_count); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, i);
-        struct param *param = param_at(reading, bare(reading->unit, argument, true));
+        struct param *param = param_at(reading, unit_bare(reading->unit, argument, true));
         reading->mentions += param != NULL;
         reading->passes += param != NULL;
         if (param)
@@ -138,18 +119,10 @@ static void visit(struct reading *reading, CXCursor cursor, const struct param *
     }
 }
 
-// The model's name for a type has no blanks round its stars.
 static const struct type *type_of(struct reading *reading, CXCursor expression)
 {
     const struct api *api = reading->model->api;
-    const char *spelling =
-        unit_text(reading->unit, clang_getTypeSpelling(clang_getCursorType(expression)));
-    char *name = arena_format(&reading->unit->arena, "%s", spelling), *end = name;
-    for (; *spelling; spelling++)
-        if (*spelling != ' ' || spelling[1] != '*')
-            *end++ = *spelling;
-    *end = 0;
-    const struct type *type = api_type(api, name);
+    const struct type *type = types_of_expression(api, reading->unit, expression);
     return type && type->size && type->kind != TYPE_ARRAY ? type : api_type(api, "void");
 }
 
@@ -160,7 +133,7 @@ static void read_result(struct reading *reading, CXCursor body, struct function 
     function->macro = MACRO_CODE;
     if (statements.count != 1 || !clang_isExpression(statements.items[0].kind))
         return;
-    CXCursor expression = bare(reading->unit, statements.items[0], false);
+    CXCursor expression = unit_bare(reading->unit, statements.items[0], false);
     CXType type = clang_getCanonicalType(clang_getCursorType(expression));
     const struct function *callee = callee_of(reading, expression);
     function->result = callee ? callee->result : type_of(reading, expression);
@@ -207,7 +180,7 @@ bool macros_add(struct model *model, const struct types *types,
 {
     struct buffer source = {0};
     bool is_any = false;
-    definitions_begin_probes(types->unit, &source);
+    definitions_begin_probes(types->unit, &source, "");
     for (size_t i = 0; i < definitions->own_count && technique_is_on(TECHNIQUE_MACROS); i++) {
         if (is_candidate(model->api, definitions->own[i], request)) {
             write_probe(&source, definitions->own[i], i);
@@ -218,7 +191,7 @@ bool macros_add(struct model *model, const struct types *types,
     struct unit probed = {.has_bodies = true};
     bool parsed = !is_any || unit_open_like(&probed, types->unit, buffer_text(&source), error);
     const CXCursor *probes =
-        is_any && parsed ? definitions_find_probes(definitions, &probed) : NULL;
+        is_any && parsed ? definitions_find_probes(definitions->own_count, &probed) : NULL;
     for (size_t i = 0; probes && i < definitions->own_count; i++)
         if (probes[i].kind)
             read_probe(model, &probed, definitions->own[i], probes[i]);

@@ -2,8 +2,10 @@
 
 #include "gen/header/constants.h"
 #include "gen/header/documents.h"
+#include "gen/header/fields.h"
 #include "gen/header/functions.h"
 #include "gen/header/globals.h"
+#include "gen/header/initialisers.h"
 #include "gen/header/macros.h"
 #include "gen/header/privacy.h"
 #include "gen/header/remedy.h"
@@ -69,12 +71,14 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     // Only now, so that an enum which no signature reaches still gives constants.
     types_add_own_records(&types);
     read = read && add_common_types(model->api, unit, error) &&
-           macros_add(model, &types, &definitions, &recipe->request, error);
+           macros_add(model, &types, &definitions, &recipe->request, error) &&
+           initialisers_add(&types, &definitions, &recipe->request, error);
     struct layout layout = {.unit = unit};
     documents_add(model->api, &layout, &owners);
     privacy_mark(model->api, &layout, &owners, &definitions, &recipe->request.only);
     layout_free(&layout);
     terms_find(model->api);
+    fields_add(model->api, &definitions, &recipe->request);
     api_finish(model->api);
     definitions_free(&definitions);
     types_free(&types);

@@ -85,6 +85,19 @@ bool types_is_va_list(struct unit *unit, CXType type)
     return false;
 }
 
+// The model's name for a type has blanks only between words.
+const struct type *types_of_expression(const struct api *api, struct unit *unit,
+                                       CXCursor expression)
+{
+    const char *spelling = unit_text(unit, clang_getTypeSpelling(clang_getCursorType(expression)));
+    char *name = arena_format(&unit->arena, "%s", spelling), *end = name;
+    for (; *spelling; spelling++)
+        if (*spelling != ' ' || !(strchr("*(", spelling[1]) || (end > name && end[-1] == ',')))
+            *end++ = *spelling;
+    *end = 0;
+    return api_type(api, name);
+}
+
 // A type too large for the model counts as incomplete.
 static struct type layout_of(CXType type, enum type_kind kind)
 {

@@ -30,6 +30,9 @@ void types_add_own_records(struct types *types);
 bool types_has_tag(const struct types *types, CXType type);
 void types_free(struct types *types);
 
+// The model's type for an expression of any unit, by its spelling; NULL if there is none.
+const struct type *types_of_expression(const struct api *api, struct unit *unit,
+                                       CXCursor expression);
 bool types_is_va_list(struct unit *unit, CXType type);
 bool types_is_integer(CXType type);
 // The value of an enumerator.

@@ -70,6 +70,18 @@ struct cursors unit_children(struct unit *unit, CXCursor parent)
     return collector.cursors;
 }
 
+CXCursor unit_bare(struct unit *unit, CXCursor cursor, bool drops_casts)
+{
+    while (cursor.kind == CXCursor_ParenExpr || cursor.kind == CXCursor_UnexposedExpr ||
+           (drops_casts && cursor.kind == CXCursor_CStyleCastExpr)) {
+        struct cursors children = unit_children(unit, cursor);
+        if (!children.count)
+            break;
+        cursor = children.items[children.count - 1];
+    }
+    return cursor;
+}
+
 struct cursors unit_fields(struct unit *unit, CXType record)
 {
     struct collector collector = {.arena = &unit->arena};

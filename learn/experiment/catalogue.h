@@ -64,12 +64,21 @@ bool lengths_find_terminator(struct experiment *experiment, const struct site *a
 bool lengths_find_string_field(struct experiment *experiment, const struct site *array);
 // Sets aside the header's guess at the array's length, if an experiment speaks against it.
 void lengths_refute_guess(struct experiment *experiment, const struct site *array);
+// Clears away what was believed of the array's size, for a rule that replaces it.
+void lengths_forget(struct experiment *experiment, const struct site *array);
 // Whether a rule that is no guess passes the array's length along with it.
 bool lengths_are_confirmed(const struct experiment *experiment, const struct site *array);
 // Whether the site is an integer that is not named as flags,
 bool lengths_could_be_one(const struct site *number);
 // and is also in the array's call, but no field of another argument.
 bool lengths_is_plausible(const struct site *number, const struct site *array);
+
+// sentinels.c: arrays of structs or pointers that are read up to a sentinel.
+
+// Gives the site tables of two lengths, with and without one. The base need not fault.
+bool sentinels_find(struct experiment *experiment, const struct site *site);
+// The same for each site of the base's last call.
+bool sentinels_probe(struct experiment *experiment);
 
 // honesty.c: overruns that are the library's, and that no rule about size may explain.
 

@@ -186,6 +186,9 @@ bool infer(struct experiment *experiment)
                origins_find_initialiser(experiment) ||
                (kind == FAULT_TIMEOUT && bounds_find_divisor(experiment));
     bounds_loosen(experiment);
+    if (kind == FAULT_OVERRUN && !experiment->fault.is_write &&
+        for_overrun_sites(experiment, sentinels_find))
+        return true;
     if (watch_base(experiment) || origins_find_initialiser(experiment) ||
         handles_find_head(experiment) || variants_find(experiment))
         return true;

@@ -178,8 +178,7 @@ static void forget_guesses(struct experiment *experiment, const struct site *arr
     set_aside(experiment, experiment_rule(experiment, array, RULE_ARRAY_LEN), why);
 }
 
-// Clears away what was believed of the array's size, for a rule that replaces it.
-static void forget_lengths(struct experiment *experiment, const struct site *array)
+void lengths_forget(struct experiment *experiment, const struct site *array)
 {
     FOR_SITES (site, experiment)
         teach_forget(experiment->learner, length_rule(experiment, site, array));
@@ -237,7 +236,7 @@ static bool teach_product(struct experiment *experiment, const struct gauge *gau
         lesson_add_site(&lesson, OPERAND_VALUE, gauge->numbers[factors->which[i]]);
     if (constant > MOST_ROOM / SMALL)
         return false;
-    forget_lengths(experiment, gauge->array);
+    lengths_forget(experiment, gauge->array);
     return teach(experiment->learner, &lesson, "the size that is needed grows with this product");
 }
 
@@ -256,7 +255,7 @@ static bool teach_bounded(struct experiment *experiment, struct gauge *gauge,
     uint32_t need = need_at(gauge, factors, (uint64_t[]){SMALL - 1, SMALL - 1, SMALL - 1});
     if (need == NEED_UNKNOWN || (uint64_t)need * extent_unit(gauge) > MOST_ROOM)
         return false;
-    forget_lengths(experiment, gauge->array);
+    lengths_forget(experiment, gauge->array);
     for (uint32_t i = 0; i < factors->count; i++) {
         struct lesson lesson =
             experiment_lesson(experiment, gauge->numbers[factors->which[i]], RULE_RANGE);
@@ -412,7 +411,7 @@ static bool relate_by_contents(struct gauge *gauge)
 static bool is_measurable(const struct experiment *experiment, const struct site *array)
 {
     const struct stmt *object = site_loaded_object(experiment, array);
-    return object && !array->is_handle &&
+    return object && !array->is_handle && !experiment_rule(experiment, array, RULE_TERMINATED) &&
            (stmt_is_array(object) || stmt_unit_size(object) == object->type->size);
 }
 

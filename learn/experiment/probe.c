@@ -162,7 +162,8 @@ void probe_arguments(struct experiment *experiment)
         if (site->type->kind != TYPE_POINTER || site->kind == VALUE_ZERO ||
             experiment_rule(experiment, site, RULE_CONSTANT) || watch_path(experiment, site))
             continue;
-        if (site_loaded_object(experiment, site))
+        if (site_loaded_object(experiment, site) && !sentinels_find(experiment, site) &&
+            !experiment_rule(experiment, site, RULE_TERMINATED))
             probe_array(experiment, site);
     }
     FOR_LAST_SITES (site, experiment)

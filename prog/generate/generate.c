@@ -4,6 +4,7 @@
 #include "prog/generate/buffers.h"
 #include "prog/generate/invent.h"
 #include "prog/generate/lifetime.h"
+#include "prog/generate/tables.h"
 #include "prog/rules/callback.h"
 #include "prog/technique.h"
 #include "prog/value.h"
@@ -103,9 +104,12 @@ static uint32_t producer_weight(const struct generator *generator, const struct 
         subject->cost >= NO_WAY)
         return 0;
     uint32_t extra = subject->cost - MIN_OF(subject->cost, sort->cost);
+    // A struct may have many links, most of them null, and they must not crowd out the functions.
+    uint32_t weight =
+        producer->function->macro == MACRO_FIELD ? (subject->weight + 3) / 4 : subject->weight;
     if (generator->tame || !is_easy(generator))
-        return subject->weight << (extra < 16 ? 16 - extra : 0);
-    return subject->weight * (extra < 16 ? 4 : 1);
+        return weight << (extra < 16 ? 16 - extra : 0);
+    return weight * (extra < 16 ? 4 : 1);
 }
 
 const struct producer *generate_pick_producer(struct generator *generator, const struct sort *sort,
@@ -218,13 +222,22 @@ static struct stmt *insert_generated(struct generator *generator, const struct t
     return prog_insert_value(generator->prog, &generator->at, &value);
 }
 
-static struct stmt *insert_struct(struct generator *generator, const struct type *type)
+static struct stmt *insert_struct(struct generator *generator, const struct type *type,
+                                  const struct usage *usage)
 {
+    bool is_blank_enough = usage_has(usage, RULE_INIT);
+    struct stmt *object =
+        is_blank_enough || generator->may_forge ? NULL : tables_insert_macro(generator, type, 80);
+    if (object)
+        return object;
     struct value value = {.type = type};
     unsigned nesting = generator->nesting++;
     generate_fields(generator, &value);
     generator->nesting = nesting;
-    return prog_insert_value(generator->prog, &generator->at, &value);
+    object = prog_insert_value(generator->prog, &generator->at, &value);
+    if (!is_blank_enough)
+        tables_insert_defaults(generator, object);
+    return object;
 }
 
 static struct stmt *insert_array(struct generator *generator, const struct type *element,
@@ -311,7 +324,7 @@ static struct stmt *insert_pointee(struct generator *generator, const struct typ
         return insert_pointers(generator, pointer, usage);
     if (many || target->kind == TYPE_ARRAY)
         return insert_array(generator, target, false);
-    return type_is_record(target) ? insert_struct(generator, target)
+    return type_is_record(target) ? insert_struct(generator, target, usage)
                                   : insert_generated(generator, target, NULL);
 }
 
@@ -394,6 +407,8 @@ static void generate_pointer(struct generator *generator, struct value *value,
                (chance(generator, is_field && !(usage && usage->is_measured) ? 40 : 3) ||
                 (is_cookie(generator, value->type, usage) && rng_percent(generator->rng, 40)))) {
         return;
+    } else if (usage_has(usage, RULE_TERMINATED)) {
+        value_set_reference(value, VALUE_ADDRESS, tables_insert(generator, value->type->target));
     } else if (type_is_stream(value->type)) {
         struct stmt *contents =
             buffers_insert_contents(generator->prog, &generator->at, generator->rng);
@@ -441,8 +456,10 @@ static void generate_record(struct generator *generator, struct value *value,
 {
     const struct sort *sort = rules_sort(generator->rules, value->type);
     bool is_argument = generator->nesting == 1;
-    struct stmt *object = NULL;
-    if (sort && (sort->is_opaque || (is_argument && !sort->is_pinned)))
+    bool is_handle = is_argument && sort && sort->is_opaque;
+    struct stmt *object =
+        is_handle ? NULL : tables_insert_macro(generator, value->type, is_argument ? 70 : 100);
+    if (!object && sort && (sort->is_opaque || (is_argument && !sort->is_pinned)))
         object = find_object(generator, sort, value->type, usage);
     if (object && generate_can_refer(value->type, object)) {
         generate_refer(value, object);

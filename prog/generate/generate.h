@@ -21,6 +21,7 @@ struct generator {
     bool no_reuse;      // Make new handles, even where live ones are at hand.
 
     unsigned calls, nesting; // How deep it is in producers, and in structs.
+    unsigned macros;         // And in the arguments of initialiser macros.
     struct stmt *kin;        // The first handle of the call in hand; others should be related.
 };
 

@@ -210,6 +210,11 @@ static void step_call(struct prog *prog, const struct rules *rules, struct stmt 
     call->life.sort = subject->result.sort;
     if (call->life.sort || call->type->kind == TYPE_POINTER)
         give_birth(call, call, parent, subject->result.kinds);
+    // A row from a macro only looks like the objects that the library hands out.
+    if (call->function->macro == MACRO_VALUE && call->life.sort && call->life.sort->is_opaque)
+        call->life.sort = NULL;
+    if (function_field(call->function) && parent)
+        call->life.is_const |= parent->life.is_const;
     if (is_view)
         freeze(&call->life);
     for (uint32_t i = 0; i < call->operand_count; i++)

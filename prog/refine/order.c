@@ -441,10 +441,22 @@ static bool refine_argument(struct refiner *refiner, struct stmt *call, uint32_t
     return !usage_has(&subject->usages[i], RULE_NEED_INIT) || refine_initialised(refiner, call, i);
 }
 
+static bool wipes_object(struct stmt *call)
+{
+    if (call->function->macro != MACRO_DEFAULTS)
+        return false;
+    const struct stmt *object = stmt_object(call->operands[0]);
+    return object->kind != STMT_LOAD || object->life.maker || object->life.last_use;
+}
+
 bool refine_order(struct refiner *refiner, struct stmt *call)
 {
     const struct subject *subject = rules_of(refiner->rules, call->function);
     refiner->breach.rule = NULL;
+    if (wipes_object(call)) {
+        refiner->breach.why = "an initialiser overwrites an object that is in use";
+        return false;
+    }
     for (uint32_t i = 0; i < call->operand_count && !refiner->restart; i++)
         if (!refine_argument(refiner, call, i))
             return false;

@@ -95,7 +95,8 @@ static bool apply_each(struct refiner *refiner, const struct scope *scope, const
     struct rule_path chosen = *path;
     struct slot sequence;
     chosen.depth = first;
-    uint32_t count = scope_find(refiner, scope, &chosen, &sequence) ? slot_elements(&sequence) : 0;
+    uint32_t count =
+        scope_find(refiner, scope, &chosen, &sequence) ? refine_count_rows(&sequence) : 0;
     chosen.depth = path->depth;
     // New values do not upset the rest of one array, so all of it is mended in one walk.
     for (chosen.steps[first] = 0; chosen.steps[first] < count; chosen.steps[first]++)
@@ -198,8 +199,12 @@ static bool refine_value(struct refiner *refiner, struct stmt *load, struct valu
         if (!apply_rules(refiner, &scope, record, NULL))
             return false;
     }
-    spell_out(refiner, load, value);
-    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count && !refiner->restart; i++) {
+    // The rules about a struct are not for a table's sentinel.
+    bool is_table = value == &load->value && stmt_is_array(load) && refine_is_table(refiner, load);
+    if (!is_table)
+        spell_out(refiner, load, value);
+    uint32_t count = is_table ? value_length(value) : value->count;
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < count && !refiner->restart; i++) {
         struct value *item = &value->items[i];
         if (may_hold_structs(item->type) &&
             !(value->type->kind == TYPE_UNION && value_is_blank(item)) &&

@@ -47,6 +47,12 @@ bool refine_fixed_string(struct refiner *refiner, const char *text, struct slot 
 // Points the slot at a new array, which starts as its old one did. It stays terminated if it was.
 struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count);
 
+// sentinel.c
+// How many elements a rule about each of them is for: not a zero sentinel.
+uint32_t refine_count_rows(const struct slot *sequence);
+// Whether an array goes to a place that wants a sentinel.
+bool refine_is_table(const struct refiner *refiner, const struct stmt *array);
+
 // size.c
 // Whether the length in rule i is settled by something other than its array, which must then be
 // long enough: by another array, a constant or a range.

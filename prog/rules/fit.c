@@ -38,6 +38,14 @@ static const char *input_fit(const struct rule *rule, const struct type *type)
         if (rule->other && !is_argument_or_row(rule, type))
             return "an argument, or the rows that one points to";
         return unless(is_data && (type->target->size || is_text), "a pointer to a complete type");
+    case FOR_TABLE:
+        return unless(is_data && type->target->size && !type_is_stream(type) &&
+                          (type->target->kind == TYPE_STRUCT || type->target->kind == TYPE_POINTER),
+                      "a pointer to complete structs, or to pointers");
+    case FOR_FIELD:
+        return unless(rule->record && rule->path.depth == 1 && is_data &&
+                          type_is_record(type->target),
+                      "a field of a type that points to a struct");
     case FOR_CURSOR:
         return unless(is_data && (is_text || type_is_plain_data(type->target)) &&
                           rule->operand_count &&

@@ -4,6 +4,7 @@
 
 #include "api/lexicon.h"
 #include "api/names.h"
+#include "prog/rules/lent.h"
 #include "protocol/wire.h"
 
 #include <stdlib.h>
@@ -322,7 +323,7 @@ static void find_made_types(struct hinter *hinter)
     for (uint32_t i = 0; i < hinter->api->function_count; i++) {
         const struct function *function = hinter->api->functions[i];
         // A getter lends a struct that callers may well make too.
-        if (name_means(function->name, MEANING_GETTER))
+        if (name_means(function->name, MEANING_GETTER) || function_only_supplies(function))
             continue;
         note_made(hinter, function, function->result);
         for (uint32_t j = 0; j < function->param_count; j++) {
@@ -332,6 +333,43 @@ static void find_made_types(struct hinter *hinter)
                 note_made(hinter, function, type->target);
         }
     }
+}
+
+// A macro that has the defaults of a struct shows that callers may make one too.
+static void hint_defaults(struct hinter *hinter, const struct function *macro)
+{
+    const struct list list = {{.function = macro}, 1};
+    const struct list record = {{.record = macro->params[0].type->target->canon}, 0};
+    add(hinter, &list, RULE_NON_NULL, rule_path_of(0), false, "it is an initialiser");
+    add(hinter, &list, RULE_INIT, rule_path_of(0), false, "it is an initialiser");
+    if (hinter->is_made[record.about.record->id])
+        add(hinter, &record, RULE_NEED_INIT, (struct rule_path){0}, true,
+            "the library makes them, and a macro initialises them");
+    hinter->is_made[record.about.record->id] = false;
+}
+
+// `reason` is why its field is thought to be for applications, or NULL.
+static void hint_reader(struct hinter *hinter, const struct function *reader, const char *reason)
+{
+    const struct list list = {{.function = reader}, 1};
+    const struct list record = {{.record = reader->params[0].type->target->canon}, 0};
+    add(hinter, &list, RULE_NON_NULL, rule_path_of(0), false, "it reads a field");
+    add(hinter, &list, RULE_NEED_INIT, rule_path_of(0), false, "it reads a field");
+    add(hinter, &list, RULE_BORROWED, rule_path_of(STEP_RESULT), false, "it reads a field");
+    if (reason)
+        add(hinter, &record, RULE_HANDLE, rule_path_of(reader->field), false, reason);
+}
+
+// A table will also do where only one row is wanted.
+static void hint_nested_tables(struct hinter *hinter, const struct list *list)
+{
+    const struct function *macro = list->about.function;
+    for (uint32_t i = 0; macro->macro == MACRO_VALUE && i < list->count; i++)
+        if (type_at(list, i)->kind == TYPE_POINTER &&
+            type_at(list, i)->target->canon == macro->result->canon &&
+            find_length(hinter, list, i) == list->count)
+            add(hinter, list, RULE_TERMINATED, rule_path_of(i), true,
+                "a row that leads to others of its type");
 }
 
 static void hint_record(struct hinter *hinter, const struct type *record)
@@ -348,6 +386,13 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
 {
     struct hinter hinter = {api, arena, NULL, 0, memory_alloc(api->type_count * sizeof(bool))};
     find_made_types(&hinter);
+    const char *const *reasons = lent_find(api, arena);
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        if (api->functions[i]->macro == MACRO_DEFAULTS)
+            hint_defaults(&hinter, api->functions[i]);
+        else if (function_field(api->functions[i]))
+            hint_reader(&hinter, api->functions[i], reasons[i]);
+    }
     for (uint32_t i = 0; i < api->type_count; i++) {
         const struct type *type = api->types[i];
         if (type_is_record(type) && type == type->canon &&
@@ -362,7 +407,9 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
             add(&hinter, &list, RULE_BORROWED, rule_path_of(STEP_RESULT), false,
                 "it is a global object");
         hint_selector(&hinter, &list);
-        hint_release(&hinter, &list);
+        hint_nested_tables(&hinter, &list);
+        if (!function_is_initialiser(api->functions[i]))
+            hint_release(&hinter, &list);
     }
     free(hinter.is_made);
     *count = hinter.count;

@@ -70,6 +70,9 @@ static void note_usage(struct rules *rules, struct subject *subject, const struc
         usage->cast = rule->cast;
         usage->sort = rules_sort(rules, rule->cast);
     }
+    // A table is the caller's to make, even of structs that the library also hands out.
+    if (rule->path.depth == 1 && rule->kind == RULE_TERMINATED)
+        usage->sort = NULL;
     struct usage *measured = NULL;
     if (rule_has(rule, TRAIT_MEASURES))
         measured = usage_at(subject, &rule->operands[0].path);
@@ -232,11 +235,20 @@ static void weigh(struct rules *rules, const struct function *function)
                        function, function);
 }
 
+// A private function, or the reader of a field that no rule gives as a handle.
+static bool is_not_for_applications(const struct rules *rules, const struct function *function)
+{
+    if (!function_field(function))
+        return function->privacy;
+    const struct subject *holder = rules_of_record(rules, function->params[0].type->target);
+    return !usage_has(&holder->usages[function->field], RULE_HANDLE);
+}
+
 static void admit_functions(struct rules *rules)
 {
     uint64_t kinds = 0;
     for (uint32_t i = 0; i < rules->api->function_count; i++)
-        rules->functions[i].is_withheld = rules->api->functions[i]->privacy;
+        rules->functions[i].is_withheld = is_not_for_applications(rules, rules->api->functions[i]);
     for (uint32_t i = 0; i < rules->count; i++) {
         kinds |= RULE_BIT(rules->items[i]->kind);
         wish_for_private(rules, rules->items[i]);
@@ -244,14 +256,16 @@ static void admit_functions(struct rules *rules)
     for (uint32_t i = 0; i < rules->api->function_count; i++) {
         const struct function *function = rules->api->functions[i];
         struct subject *subject = &rules->functions[i];
-        if ((kinds & RULE_BIT(RULE_INCLUDE) && !is_listed(subject, RULE_INCLUDE)) ||
+        bool supplies = function_only_supplies(function);
+        if ((kinds & RULE_BIT(RULE_INCLUDE) && !supplies && !is_listed(subject, RULE_INCLUDE)) ||
             is_listed(subject, RULE_EXCLUDE) || evades_rules(rules, function)) {
             subject->is_withheld = false;
             continue;
         }
         if (subject->is_withheld)
             continue;
-        subject->is_target = !(kinds & RULE_BIT(RULE_TARGET)) || is_listed(subject, RULE_TARGET);
+        subject->is_target =
+            !supplies && (!(kinds & RULE_BIT(RULE_TARGET)) || is_listed(subject, RULE_TARGET));
         weigh(rules, function);
         if (hints_gives_size(function))
             ARENA_PUSH(&rules->index, rules->sizers, rules->sizer_count, function);
@@ -387,7 +401,8 @@ static void renew_subject(struct update *update, const struct rule *rule)
 static bool is_local(struct rule_change change)
 {
     const struct rule *rule = change.rule;
-    return rule->source != SOURCE_USER && (!is_list(rule) || rule->kind == RULE_AVOID) &&
+    return rule->source != SOURCE_USER && rule->kind != RULE_HANDLE &&
+           (!is_list(rule) || rule->kind == RULE_AVOID) &&
            (rule->kind != RULE_ALIAS || change.sign > 0);
 }
 

@@ -41,11 +41,13 @@ enum rule_fit {
     FOR_DATA,
     FOR_DATA_OR_RESULT,
     FOR_ARRAY,
+    FOR_TABLE,
     FOR_CURSOR,
     FOR_CALLBACK,
     FOR_HANDLE,
     FOR_HANDLE_OR_TYPE,
     FOR_TYPE,
+    FOR_FIELD,
     FOR_PRODUCT,
     FOR_STATUS,
 };

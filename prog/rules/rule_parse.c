@@ -146,6 +146,13 @@ static bool parse_arguments(struct line *line, struct rule *rule)
     }
 }
 
+static bool parse_sentinel(struct line *line, struct rule *rule)
+{
+    rule->kind = RULE_TERMINATED;
+    return scan_expect(line->scanner, "(") && (rule->other = parse_function(line)) &&
+           scan_expect(line->scanner, ")");
+}
+
 // A number, or for a pointer NULL or the name of a string macro.
 static bool parse_constant(struct scanner *scanner, struct rule *rule)
 {
@@ -173,12 +180,14 @@ static bool parse_value(struct line *line, struct rule *rule)
     }
     if (!scan_accept(scanner, "$"))
         return parse_constant(scanner, rule);
-    const char *words[RULE_KINDS + 2] = {[RULE_KINDS] = "len_factors", "len_from"};
+    const char *words[RULE_KINDS + 3] = {[RULE_KINDS] = "len_factors", "len_from", "ends_with"};
     for (int kind = 0; kind < RULE_KINDS; kind++)
         words[kind] = rule_kind_is_line(kind) ? NULL : rule_traits[kind].word;
     int kind = scan_choice(scanner, words, COUNT_OF(words), "a rule such as $non_null");
     if (kind < 0)
         return false;
+    if (kind == RULE_KINDS + 2)
+        return parse_sentinel(line, rule);
     rule->kind = kind >= RULE_KINDS ? RULE_ARRAY_LEN : (enum rule_kind)kind;
     if (kind > RULE_KINDS)
         return parse_sizer(line, rule);
@@ -226,6 +235,15 @@ static bool holds_number(const struct type *type, int64_t number)
     return !type_is_integer(type) || wire_extend(bits, type->size * 8, number < 0) == bits;
 }
 
+static bool has_reader(const struct api *api, const struct rule *rule)
+{
+    const struct member *field = &rule->record->members->items[rule->path.steps[0]];
+    for (uint32_t i = 0; i < api->function_count; i++)
+        if (function_field(api->functions[i]) == field)
+            return true;
+    return false;
+}
+
 // A rule that nothing can keep would leave its function uncalled, and nobody would know why.
 static bool check_possible(struct scanner *scanner, const char *position, const struct rule *rule)
 {
@@ -239,6 +257,14 @@ static bool check_possible(struct scanner *scanner, const char *position, const 
         return scan_fail_at(scanner, position, "the number does not fit in %s", type->name);
     if (rule->kind == RULE_RET_FROM && !rule_find_product(rule->other, type, &step))
         return scan_fail_at(scanner, position, "%s gives no %s", rule->other->name, type->name);
+    if (rule->kind == RULE_TERMINATED && rule->other &&
+        (rule->other->param_count || rule->other->result->canon != type->target->canon))
+        return scan_fail_at(scanner, position, "%s must take nothing, and give a %s",
+                            rule->other->name, type->target->name);
+    if (rule->kind == RULE_HANDLE && !has_reader(scanner->api, rule))
+        return scan_fail_at(scanner, position,
+                            "no function leads to this field, or none takes what it leads to; if "
+                            "one does, run `callfuzz build` again");
     if (rule->kind == RULE_INIT_WITH && !initialises(rule, type))
         return scan_fail_at(scanner, position, "%s takes no %s there", rule->other->name,
                             type->name);

@@ -101,6 +101,10 @@ static void print_value(const struct rule *rule, struct buffer *out)
             print_operand(rule, &rule->operands[0], out);
         return;
     }
+    if (rule->kind == RULE_TERMINATED && rule->other) {
+        buffer_format(out, "$ends_with(%s)", rule->other->name);
+        return;
+    }
     bool is_product = rule->kind == RULE_ARRAY_LEN &&
                       (rule->operand_count > 1 || rule->operands[0].kind != OPERAND_NUMBER);
     if (rule->kind == RULE_ARRAY_LEN && rule->other) {

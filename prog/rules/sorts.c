@@ -63,7 +63,8 @@ static void link_argument(struct rules *rules, const struct function *function, 
                        sort->initialiser_room, function, ((struct producer){function, i}));
     else if (sort && (sort->needs_init || usage_has(usage, RULE_INIT_WITH)))
         usage->kinds |= RULE_BIT(RULE_NEED_INIT);
-    if (!sort && type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER) {
+    if (!sort && type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER &&
+        !usage_has(usage, RULE_TERMINATED)) {
         sort = (struct sort *)rules_sort(rules, type->target);
         if (!type->const_target && !usage->is_measured && !usage_takes_pointee(usage)) {
             add_producer(rules, sort, function, i);
@@ -76,7 +77,8 @@ static void link_argument(struct rules *rules, const struct function *function, 
 
 void rules_link(struct rules *rules, const struct function *function)
 {
-    if (!rules_of(rules, function)->weight)
+    // What an initialiser gives is the caller's own struct, and no object of the library's.
+    if (!rules_of(rules, function)->weight || function->macro == MACRO_VALUE)
         return;
     add_producer(rules, rules_of(rules, function)->result.sort, function, STEP_RESULT);
     for (uint32_t i = 0; i < function->param_count; i++)
@@ -99,6 +101,7 @@ void rules_unlink(struct rules *rules, const struct function *function)
 uint32_t rules_function_cost(const struct rules *rules, const struct function *function)
 {
     uint32_t cost = rules_of(rules, function)->weight ? 1 : NO_WAY;
+    cost += function->macro == MACRO_FIELD ? GETTER_COST : 0;
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct usage *usage = &rules->functions[function->id].usages[i];
         bool needs_handle = usage->sort && usage->sort->is_opaque && !usage_has(usage, RULE_NULL);

@@ -84,6 +84,8 @@ bool origins_ask(struct inquiry *inquiry);
 bool origins_ask_ignorance(struct inquiry *inquiry);
 // Whether the program passes or uses the length of one of its objects.
 bool origins_is_measured(const struct experiment *experiment, uint32_t object);
+// tables.c: does it rest on a field that may be private, or on rows that the program made up?
+bool tables_ask(struct inquiry *inquiry);
 // oddities.c: does it need NULL, or a number that is far from ordinary?
 bool oddities_ask(struct inquiry *inquiry);
 // history.c: had a call failed, or was an object released or given away before?

@@ -38,6 +38,7 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
     static bool (*const questions[])(struct inquiry *) = {
         // What can blame the caller,
         ask_declarations,
+        tables_ask,
         origins_ask,
         history_ask,
         oddities_ask,

@@ -280,7 +280,7 @@ static void any_name_reads_back(void **state)
 {
     (void)state;
     struct api *api = odd_api();
-    assert_int_equal(api->function_count, 7);
+    assert_int_equal(api->function_count, 8);
     struct rules *rules = rules_new(api), *again = rules_new(api);
     add_lengths(rules, (struct rule){.record = api_type(api, "u8")->canon}, (struct rule_path){0});
     add_lengths(rules, (struct rule){.function = api_function(api, "func")},

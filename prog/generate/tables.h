@@ -1,0 +1,21 @@
+// Structs from the header's initialiser macros, and arrays of rows that end in a sentinel.
+#ifndef PROG_GENERATE_TABLES_H
+#define PROG_GENERATE_TABLES_H
+
+#include "prog/generate/generate.h"
+
+// Whether some macro that may be used gives such structs as values.
+bool tables_have_macros(const struct rules *rules, const struct type *record);
+// Inserts a call of such a macro, so many times in a hundred; else gives NULL.
+struct stmt *tables_insert_macro(struct generator *generator, const struct type *record,
+                                 uint32_t percent);
+// Inserts a call that gives the defaults to a struct just loaded, if some macro has them.
+void tables_insert_defaults(struct generator *generator, struct stmt *object);
+
+// Inserts an array of `count` elements that are not zero, and no sentinel.
+struct stmt *tables_insert_rows(struct generator *generator, const struct type *element,
+                                uint32_t count);
+// Inserts a few such elements, and a zero one after them.
+struct stmt *tables_insert(struct generator *generator, const struct type *element);
+
+#endif
