@@ -57,8 +57,10 @@ static struct stmt *overrun_rows(struct experiment *experiment, const struct sit
         return NULL;
     generator->at = slot.user->index;
     generator->tame = tame;
+    generator->kin = NULL;
     struct stmt *array = tables_insert_rows(generator, site->type->target, rows);
     generator->tame = false;
+    generator->kin = NULL;
     if (!slot_refer(trial, &slot, VALUE_ADDRESS, array) || !experiment_refine(experiment) ||
         array->index >= trial->count || trial->stmts[array->index] != array)
         return NULL;
