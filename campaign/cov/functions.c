@@ -47,9 +47,13 @@ static const char *read_row(char *row, struct cov_part *part)
     return symbol;
 }
 
-static void keep_more(struct cov_count *kept, struct cov_count other)
+// Each unit has a copy of a header's static function. llvm-cov's totals count the best.
+static void merge_copy(struct cov_part *kept, const struct cov_part *copy)
 {
-    *kept = other.covered > kept->covered ? other : *kept;
+    if (copy->lines.covered > kept->lines.covered)
+        kept->lines = copy->lines;
+    if (copy->branches.covered > kept->branches.covered)
+        kept->branches = copy->branches;
 }
 
 struct cov_parts cov_functions_read(char *table, struct arena *arena)
@@ -69,14 +73,13 @@ struct cov_parts cov_functions_read(char *table, struct arena *arena)
             continue;
         size_t *place =
             table_obtain(&places, hash_text(symbol, hash_text(file, 0)), arena, sizeof *place);
-        if (!*place) {
-            part.function = symbols_demangle(arena, arena_format(arena, "%s", symbol));
-            ARENA_PUSH(arena, functions.items, functions.count, part);
-            *place = functions.count;
+        if (*place && *place <= functions.count) {
+            merge_copy(&functions.items[*place - 1], &part);
+            continue;
         }
-        // Each unit has a copy of a header's static function. llvm-cov's totals count the best.
-        keep_more(&functions.items[*place - 1].lines, part.lines);
-        keep_more(&functions.items[*place - 1].branches, part.branches);
+        part.function = symbols_demangle(arena, arena_format(arena, "%s", symbol));
+        ARENA_PUSH(arena, functions.items, functions.count, part);
+        *place = functions.count;
     }
     table_free(&places);
     cov_parts_sort(&functions);

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# The commands of docs/guide/steering.md, taken from the page itself, on Debian's libtasn1.
+
+load common
+
+# commands HEADING: those under the heading that starts so.
+commands() {
+    awk -v heading="$1" '/^```$/ { inside = 0 } inside && wanted { print }
+        /^```sh$/ { inside = 1 } /^#/ && !inside { wanted = index($0, heading) == 1 }' \
+        "$ROOT/docs/guide/steering.md"
+}
+
+# follow HEADING: any failure ends it. `fuzz` runs only a few programs, and may find a bug.
+follow() {
+    commands "$1" | sed -E "s/^callfuzz fuzz .*/& -s 1 --afl '-E 100' || [ \$? = 1 ]/" >script
+    [ -s script ] && PATH=$(dirname "$CALLFUZZ"):$PATH sh -e script
+}
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    follow '# Steering'
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cp -a "$BATS_FILE_TMPDIR/work" .
+}
+
+@test "why explains the page's function" {
+    run -0 follow '## 1.'
+    contains "${output#*Not reached}" asn1_der_coding
+}
+
+@test "the page's rules, samples and dictionary are taken in" {
+    follow '## 2.'
+    callfuzz rules work --json | holds 'map(select(.source == "user").kind) | sort == ["array_len", "constant"]'
+    run -0 follow '## 4.'
+    contains "$output" 'Took in 1 sample'
+    run -0 follow '## 5.'
+    contains "$output" 'Took in 5 words'
+}
+
+@test "the page's seed gets past the constructor" {
+    run -0 follow '## 3.'
+    [ "$(grep -cE '^<[0-9]+> asn1_(parser2tree|create_element)\(.*\) = 0$' <<<"$output")" = 2 ]
+    callfuzz status work --json | holds '.functions.not_reached | type == "array" and
+        index("asn1_parser2tree") == null and index("asn1_create_element") == null'
+}
+
+@test "the page's helpers give their objects to the library's functions" {
+    run -0 follow '## 6.'
+    contains "$output" 'make_order("7") = heap block'
+    callfuzz status work --json | holds '.functions.not_reached | type == "array" and
+        index("asn1_print_structure") == null and index("asn1_dup_node") == null'
+    local seed
+    for seed in work/seeds/pilot-asn1_*; do
+        callfuzz show work "$seed"
+    done >programs
+    grep -E 'call make_(order|definitions) ' programs
+}
+
+@test "helpers do not change which of the library's functions are internal" {
+    printf 'int jar_%s(void);\n' {a..j} >jar.h
+    echo '#include "parts.h"' >>jar.h
+    echo 'int jar_lid(void); int glue(void);' >parts.h
+    printf 'int %s(void) { return 0; }\n' jar_{a..j} jar_lid glue >jar.c
+    printf 'static inline int make_%s(void) { return jar_a(); }\n' one two three >helpers.h
+    build_library libjar.so jar.c
+    callfuzz build -o jar -H jar.h -H helpers.h -l ./libjar.so
+    holds '[.functions[] | select(.internal).name] == ["glue"]' jar/api.json
+}
