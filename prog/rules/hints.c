@@ -159,6 +159,22 @@ static bool is_end(const struct list *list, uint32_t i)
     return name_means(name_at(list, i), MEANING_LIMIT);
 }
 
+// As in find(text, &start, &end), where both are numbers that the call gives about the text.
+static bool is_offset_output(const struct list *list, uint32_t i)
+{
+    const struct type *type = type_at(list, i);
+    if (type->const_target || type->target->size <= 1 ||
+        !name_means(name_at(list, i), MEANING_POSITION))
+        return false;
+    while (i-- > 0) {
+        type = type_at(list, i);
+        if (type->kind == TYPE_POINTER && type->const_target &&
+            (type->target->kind == TYPE_VOID || type_is_byte(type->target)))
+            return true;
+    }
+    return false;
+}
+
 // As in f(text, text_end, at): a pointer to the end of an earlier one, or to a place between them.
 static bool hint_bound(struct hinter *hinter, const struct list *list, uint32_t i)
 {
@@ -170,6 +186,8 @@ static bool hint_bound(struct hinter *hinter, const struct list *list, uint32_t 
     for (uint32_t j = i; j-- > 0;) {
         if (type_at(list, j)->canon != type->canon || is_end(list, j))
             continue;
+        if (is_offset_output(list, j))
+            return false;
         if (is_end(list, i) || (is_inside && j + 1 < i && is_end(list, j + 1))) {
             add_operand(add(hinter, list, is_end(list, i) ? RULE_END_OF : RULE_WITHIN,
                             rule_path_of(i), true, "its name and position"),

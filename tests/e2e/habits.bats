@@ -422,3 +422,11 @@ verdicts() {
     run -0 callfuzz rules work
     [[ $output != *"expand[\$3] = \$len(\$0)"* ]]
 }
+
+@test "a start and an end that are given back about a text are no range" {
+    mkdir own && cd own
+    build_own 'void find(const char *text, int *start, int *end); void sort(int *start, int *end);' \
+        'void find(const char *text, int *start, int *end) { *start = *end = 0; }
+         void sort(int *start, int *end) {}'
+    callfuzz rules work --json | holds 'map(select(.text | contains("end_of")).function) == ["sort"]'
+}
