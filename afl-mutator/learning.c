@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "learn/examine.h"
 #include "learn/experiment/catalogue.h"
+#include "learn/experiment/firing.h"
 #include "learn/experiment/results.h"
 #include "learn/harvest.h"
 #include "prog/binary.h"
@@ -300,6 +301,8 @@ bool learning_welcome(struct learning *learning, const struct prog *entry, bool 
         harvest_arguments(learning->learner, prog, run);
     bool is_news = watch_is_news(learning->learner, prog, run);
     bool may_wrap = is_novel && run->allocated > 0;
+    if (is_novel)
+        firing_harvest(learning->learner, prog);
     if ((is_news || may_wrap) && refine_check(prog, learning->learner->rules, NULL)) {
         struct experiment experiment;
         experiment_open(&experiment, learning->learner, SLICE_SECONDS);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "learn/experiment/infer.h"
 #include "learn/experiment/measure.h"
+#include "prog/body.h"
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
 
@@ -68,7 +69,7 @@ static void note_spoiler(struct learner *learner, struct prog *prog,
             suspects++;
         }
     }
-    if (suspects != 1)
+    if (suspects != 1 || body_find(prog))
         return;
     table_put(&learner->spoilers, fault_signature(fault, prog), (void *)spoiler);
     if (sight(learner, hash_number(victim->function->hash, spoiler->hash))->count++)
@@ -82,6 +83,11 @@ const struct function *examine_culprit(const struct learner *learner, const stru
                                        const struct shared_fault *fault)
 {
     const struct stmt *victim = fault_call(fault, prog);
+    // A function may well be sound outside a callback, unless only that gives it its handle.
+    const struct stmt *enter = body_find(prog);
+    if (enter && victim && victim->index > enter->index &&
+        !(victim->operand_count && victim->operands[0]->kind == STMT_ARGUMENT))
+        return NULL;
     const struct function *spoiler =
         victim ? table_get(&learner->spoilers, fault_signature(fault, prog)) : NULL;
     for (uint32_t i = 0; spoiler && i < victim->index; i++)

@@ -1,7 +1,9 @@
 #include "learn/harvest.h"
 
 #include "base/file.h"
+#include "learn/experiment/firing.h"
 #include "learn/experiment/results.h"
+#include "prog/body.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 
@@ -25,7 +27,8 @@ static void keep_object(struct learner *learner, struct prog *prog, const struct
 {
     const struct life *life = &object->life;
     bool is_real = life->maker && (life->maker != call || was_given_value(run, call, object));
-    if (life->sort && is_real && !life->dead && !life->is_const)
+    // What was made in a callback would draw all its users into that.
+    if (life->sort && is_real && !life->dead && !life->is_const && !body_find(prog))
         pool_keep(&learner->pool, pool_key_of_sort(life->sort), &learner->rng, prog, object,
                   call->index + 1);
 }
@@ -76,6 +79,8 @@ void harvest_seeds(struct learner *learner)
         if (call && rules_is_depended_on(learner->rules, call->function))
             harvest_arguments(learner, &prog,
                               learner_run(learner, &prog, RUN_OBSERVE, LEARNER_TIMEOUT_MS));
+        if (call)
+            firing_harvest(learner, &prog);
     }
     prog_free(&prog);
     arena_free(&arena);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "learn/examine.h"
 #include "learn/experiment/catalogue.h"
+#include "learn/experiment/firing.h"
 #include "learn/experiment/reach.h"
 #include "learn/harvest.h"
 #include "learn/pilot_state.h"
@@ -211,6 +212,7 @@ static void share_best(struct pilot *pilot)
     struct prog *best = &pilot->reach.best;
     harvest_arguments(pilot->learner, best,
                       learner_run(pilot->learner, best, RUN_OBSERVE, LEARNER_TIMEOUT_MS));
+    firing_harvest(pilot->learner, best);
 }
 
 // Each part has its own share of the time, so that a slow function's climb cannot starve its
@@ -221,6 +223,8 @@ static void reach_and_probe(struct pilot *pilot, struct visit *visit, double sec
     // This is for a whole sort, and may take as long as several of its functions would.
     experiment_allow(experiment, 4 * seconds);
     kinds_split(experiment, pilot->function, &pilot->split_sorts);
+    experiment_allow(experiment, seconds);
+    firing_seek(experiment, pilot->function);
     experiment_allow(experiment, seconds / 4);
     if (adopt_plain(pilot))
         for_structs(experiment, initial_find_need);

@@ -117,10 +117,13 @@ static bool reenters(const struct prog *prog, const struct stmt *enter, const st
     return !has_object;
 }
 
-struct stmt *body_find_reentry(const struct prog *prog)
+struct stmt *body_find_reentry(struct prog *prog, const struct rules *rules)
 {
     const struct stmt *enter = body_find(prog);
-    for (uint32_t i = enter ? enter->index : prog->count; i < prog->count; i++)
+    if (!enter)
+        return NULL;
+    lifetime_until(prog, rules, prog->count);
+    for (uint32_t i = enter->index; i < prog->count; i++)
         if (prog->stmts[i]->kind == STMT_CALL && reenters(prog, enter, prog->stmts[i]))
             return prog->stmts[i];
     return NULL;

@@ -5,6 +5,7 @@
 #define PROG_BODY_H
 
 #include "prog/prog.h"
+#include "prog/rules/rules.h"
 
 // The program's `enter` statement, or NULL.
 struct stmt *body_find(const struct prog *prog);
@@ -43,8 +44,7 @@ const char *body_flaw(const struct prog *prog, struct stmt *stmt);
 
 // The first call of a body that may act on what is calling back: one that takes an object from
 // outside the body or of the calling sort, or that takes no object, and so may act on the library
-// as a whole. Few libraries say whether they allow that. Lifetimes must be known for all the
-// program.
-struct stmt *body_find_reentry(const struct prog *prog);
+// as a whole. Few libraries say whether they allow that. It follows lifetimes to the end of a body.
+struct stmt *body_find_reentry(struct prog *prog, const struct rules *rules);
 
 #endif

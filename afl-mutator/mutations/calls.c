@@ -24,8 +24,7 @@ static bool has_users(const struct stmt *object)
     return object->life.sort->user_count > 0;
 }
 
-// The program so far becomes the setting for a new tracked call.
-static void append_call(struct generator *generator, const struct function *function)
+void append_call(struct generator *generator, const struct function *function)
 {
     struct prog *prog = generator->prog;
     for (uint32_t i = 0; i < prog->count; i++)

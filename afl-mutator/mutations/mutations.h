@@ -45,6 +45,8 @@ bool edit_bytes(struct generator *generator, struct slot *slot, struct edit edit
 
 // calls.c
 
+// The program so far becomes the setting for a new tracked call.
+void append_call(struct generator *generator, const struct function *function);
 // Adds a call of `function` on the tracked call's objects. False if it takes none of them.
 bool add_call(struct generator *generator, const struct function *function, bool is_last);
 

@@ -2,6 +2,8 @@
 
 #include "api/lexicon.h"
 #include "learn/experiment/catalogue.h"
+#include "learn/experiment/firing.h"
+#include "prog/body.h"
 #include "prog/refine/shrink.h"
 #include "runner/fault.h"
 
@@ -177,8 +179,11 @@ static bool is_clearly_slow(struct experiment *experiment)
 
 bool infer(struct experiment *experiment)
 {
+    firing_shed_body(experiment);
     uint32_t kind = experiment->fault.kind;
+    // What a function does to an object that is calling back says nothing of its other calls.
     if (fault_kind_has(kind, FAULT_TEACHES_NOTHING) ||
+        body_find_reentry(&experiment->base, experiment->rules) ||
         (kind == FAULT_TIMEOUT && !is_clearly_slow(experiment)))
         return false;
     if (fault_kind_has(kind, FAULT_IS_COST))

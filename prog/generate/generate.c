@@ -2,6 +2,7 @@
 #include "prog/generate/generate.h"
 
 #include "prog/generate/buffers.h"
+#include "prog/generate/entering.h"
 #include "prog/generate/invent.h"
 #include "prog/generate/lifetime.h"
 #include "prog/generate/tables.h"
@@ -140,12 +141,29 @@ struct stmt *generate_product(struct generator *generator, const struct producer
     return slot ? slot : call;
 }
 
+// What the callback in hand is given; or if only a callback gets the sort, a program that fires
+// one.
+static struct stmt *find_lent(struct generator *generator, const struct sort *sort)
+{
+    struct stmt *object = entering_take(generator, sort);
+    if (!object && generator->pool && entering_is_only_source(generator->rules, sort))
+        object = pool_recall(generator->pool, pool_key_of_sort(sort), generator->rng,
+                             generator->prog, &generator->at);
+    if (!generator->kin)
+        generator->kin = object;
+    return object;
+}
+
 // An existing object, or a new one from a producer. NULL when the caller is to make its own, or
 // go without.
 static struct stmt *find_object(struct generator *generator, const struct sort *sort,
                                 const struct type *type, const struct usage *usage)
 {
     struct stmt *object = generator->no_reuse ? NULL : pick_object(generator, sort, type, usage);
+    bool may_borrow = !object && !must_own(usage) && !usage_has(usage, RULE_INIT);
+    struct stmt *lent = may_borrow ? find_lent(generator, sort) : NULL;
+    if (lent)
+        return lent;
     bool may_call = generator->calls < MOST_CALLS && generator->prog->count < MOST_STATEMENTS;
     bool likes_init = sort->initialiser_count && !usage_has(usage, RULE_INIT);
     bool wants_new =

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "prog/binary.h"
+#include "prog/body.h"
 #include "prog/prune.h"
 
 #include <stdlib.h>
@@ -102,6 +103,18 @@ void pool_keep(struct pool *pool, uint64_t key, struct rng *rng, struct prog *pr
     store(pool, key, rng, prune_copy_history(&pool->scratch, &at, prog, stmt, end)->index);
 }
 
+void pool_keep_whole(struct pool *pool, uint64_t key, struct rng *rng, const struct prog *prog,
+                     const struct stmt *stmt)
+{
+    prog_copy(&pool->scratch, prog);
+    store(pool, key, rng, stmt->index);
+}
+
+bool pool_has(const struct pool *pool, uint64_t key)
+{
+    return table_get(&pool->shelves, key);
+}
+
 // Makes some entry the scratch program, and gives the statement that it is for; else NULL.
 static struct stmt *draw(struct pool *pool, uint64_t key, struct rng *rng)
 {
@@ -116,7 +129,7 @@ struct stmt *pool_recall(struct pool *pool, uint64_t key, struct rng *rng, struc
                          uint32_t *at)
 {
     const struct stmt *kept = draw(pool, key, rng);
-    if (!kept)
+    if (!kept || (body_find(&pool->scratch) && body_find(prog)))
         return NULL;
     for (uint32_t i = 0; pool->rules && i < pool->scratch.count; i++)
         if (pool->scratch.stmts[i]->function &&

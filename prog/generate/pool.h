@@ -25,6 +25,10 @@ uint64_t pool_key_of_argument(const struct function *function, uint32_t argument
 // Keeps `stmt` and its history before index `end`, unless the pool has the same already.
 void pool_keep(struct pool *pool, uint64_t key, struct rng *rng, struct prog *prog,
                struct stmt *stmt, uint32_t end);
+// Keeps all of a program, for its statement `stmt`.
+void pool_keep_whole(struct pool *pool, uint64_t key, struct rng *rng, const struct prog *prog,
+                     const struct stmt *stmt);
+bool pool_has(const struct pool *pool, uint64_t key);
 // Inserts something that was kept, and gives the statement that it was kept for; else NULL.
 struct stmt *pool_recall(struct pool *pool, uint64_t key, struct rng *rng, struct prog *prog,
                          uint32_t *at);

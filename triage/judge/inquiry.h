@@ -86,6 +86,10 @@ bool origins_ask_ignorance(struct inquiry *inquiry);
 bool origins_is_measured(const struct experiment *experiment, uint32_t object);
 // tables.c: does it rest on a field that may be private, or on rows that the program made up?
 bool tables_ask(struct inquiry *inquiry);
+// bodies.c: does a callback free, or otherwise act on, what is calling it?
+bool bodies_ask(struct inquiry *inquiry);
+// Once there is a proof, doubts one that could as well show a function in the wrong callback.
+void bodies_object(struct inquiry *inquiry);
 // oddities.c: does it need NULL, or a number that is far from ordinary?
 bool oddities_ask(struct inquiry *inquiry);
 // history.c: had a call failed, or was an object released or given away before?

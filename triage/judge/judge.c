@@ -39,6 +39,7 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         // What can blame the caller,
         ask_declarations,
         tables_ask,
+        bodies_ask,
         origins_ask,
         history_ask,
         oddities_ask,

@@ -154,6 +154,7 @@ void objections_raise(struct inquiry *inquiry)
     struct experiment *experiment = inquiry->experiment;
     const struct shared_fault *fault = &experiment->fault;
     check_objects(inquiry);
+    bodies_object(inquiry);
     if (inquiry->is_by_state && !fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME))
         check_state(inquiry);
     else if (fault->kind == FAULT_NULL)

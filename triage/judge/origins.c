@@ -3,6 +3,7 @@
 #include "triage/judge/inquiry.h"
 
 #include "learn/experiment/catalogue.h"
+#include "prog/body.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
 #include "runner/fault.h"
@@ -283,6 +284,14 @@ static const struct value *stand_in_within(const struct experiment *experiment,
     return site && site->is_dutiful ? NULL : value;
 }
 
+// While its body runs, a callback has not yet answered the library.
+static bool is_still_running(const struct experiment *experiment, const struct shared_event *event)
+{
+    const struct stmt *enter = body_find(&experiment->base);
+    return enter && !experiment->fault.is_after_body && event->call == body_call(enter)->index &&
+           event->subject == body_callback(enter)->index;
+}
+
 // A callback that ran and knows nothing of its contract, at best one that is no mere listener; else
 // NULL. `*holder` is its statement.
 static const struct value *find_stand_in(struct inquiry *inquiry, const struct stmt **holder)
@@ -293,7 +302,8 @@ static const struct value *find_stand_in(struct inquiry *inquiry, const struct s
     for (uint32_t i = 0; i < experiment->run->event_count && (!worst || is_listener(worst->type));
          i++) {
         const struct shared_event *event = &experiment->run->events[i];
-        if (event->kind != EVENT_CALLBACK || event->subject >= experiment->base.count)
+        if (event->kind != EVENT_CALLBACK || event->subject >= experiment->base.count ||
+            is_still_running(experiment, event))
             continue;
         const struct stmt *stmt = experiment->base.stmts[event->subject];
         const struct value *found = stand_in_within(experiment, &stmt->value, event);

@@ -79,6 +79,11 @@ static const struct example examples[] = {
     {"prime", "<0> call shop_new ? ()",
      .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{123456}, {654321}}}},
      .reachable = {"= 123456;.*call take_int.*shop_new \\?", "= 654321;"}, .never = TWO_TRACKED},
+    {"body",
+     SHOP
+     "<2> load void(*)(void) = callback;<3> call take_handler (<2>);<4> call shop_sell ? (<0>)",
+     .reachable = {"enter <[0-9]+> during <[0-9]+>;.*call shop_receipt \\? \\(<0>\\)"},
+     .never = TWO_TRACKED "|enter.*shop_free"},
     {"float", "<0> load double = 0.25;<1> call take_real ? (<0>)",
      .reachable = {"= -1(\\.0)?;", "= 0\\.2500", "inf|nan"}, .never = "load int"},
     {"element",
