@@ -131,8 +131,10 @@ uint32_t slot_elements(const struct slot *slot)
     if (slot->type->kind == TYPE_ARRAY && !(object && stmt_is_array(object)))
         count = slot->type->count || !value ? slot->type->count : value_length(value);
     else if (object && object->value.kind != VALUE_ROWS)
-        count = object->operand_count && stmt_is_array(object) ? value_length(&object->value)
-                                                               : stmt_count(object);
+        count = (object->operand_count || usage_has(slot->usage, RULE_TERMINATED)) &&
+                        stmt_is_array(object)
+                    ? value_length(&object->value)
+                    : stmt_count(object);
     return MIN_OF(count, SLOT_ELEMENTS);
 }
 

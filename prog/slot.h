@@ -31,7 +31,7 @@ struct slot slot_of_object(struct stmt *stmt);
 // program does not say what is there. Lifetimes must be known up to `reader`.
 bool slot_step(struct prog *prog, const struct rules *rules, struct stmt *reader, struct slot *slot,
                uint32_t step);
-// How many elements slot_step can reach from a pointer or an array.
+// How many elements slot_step can reach from a pointer or an array. A zero sentinel is not one.
 uint32_t slot_elements(const struct slot *slot);
 // The slot at a rule's path in a call, taking element 0 for STEP_EACH.
 bool slot_find(struct prog *prog, const struct rules *rules, struct stmt *call,

@@ -80,6 +80,11 @@ bool sentinels_find(struct experiment *experiment, const struct site *site);
 // The same for each site of the base's last call.
 bool sentinels_probe(struct experiment *experiment);
 
+// rows.c: arguments of the header's initialiser macros.
+
+// For a base that aborts: makes `$null` each such pointer that does so with whatever is made up.
+bool rows_find_refused(struct experiment *experiment);
+
 // honesty.c: overruns that are the library's, and that no rule about size may explain.
 
 // Whether an integer only switches something on, and the call uses less of the array with it off.

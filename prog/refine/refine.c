@@ -95,8 +95,7 @@ static bool apply_each(struct refiner *refiner, const struct scope *scope, const
     struct rule_path chosen = *path;
     struct slot sequence;
     chosen.depth = first;
-    uint32_t count =
-        scope_find(refiner, scope, &chosen, &sequence) ? refine_count_rows(&sequence) : 0;
+    uint32_t count = scope_find(refiner, scope, &chosen, &sequence) ? slot_elements(&sequence) : 0;
     chosen.depth = path->depth;
     // New values do not upset the rest of one array, so all of it is mended in one walk.
     for (chosen.steps[first] = 0; chosen.steps[first] < count; chosen.steps[first]++)

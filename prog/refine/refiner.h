@@ -48,8 +48,6 @@ bool refine_fixed_string(struct refiner *refiner, const char *text, struct slot 
 struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32_t count);
 
 // sentinel.c
-// How many elements a rule about each of them is for: not a zero sentinel.
-uint32_t refine_count_rows(const struct slot *sequence);
 // Whether an array goes to a place that wants a sentinel.
 bool refine_is_table(const struct refiner *refiner, const struct stmt *array);
 

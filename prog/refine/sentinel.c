@@ -69,14 +69,6 @@ bool refine_sentinel(struct refiner *refiner, struct slot *slot)
     return refiner_replace(refiner, &table, RULE_NON_NULL, "an array has no sentinel");
 }
 
-uint32_t refine_count_rows(const struct slot *sequence)
-{
-    uint32_t count = slot_elements(sequence);
-    const struct stmt *array =
-        usage_has(sequence->usage, RULE_TERMINATED) ? slot_pointee(sequence) : NULL;
-    return array && stmt_is_array(array) ? MIN_OF(count, value_length(&array->value)) : count;
-}
-
 static bool has_as_table(const struct rules *rules, const struct value *value,
                          const struct stmt *array)
 {

@@ -4,6 +4,7 @@
 #include "learn/experiment/results.h"
 #include "runner/fault.h"
 #include "triage/judge/blame.h"
+#include "triage/judge/tables.h"
 
 #include <stdarg.h>
 
@@ -141,6 +142,8 @@ bool inquiry_prove(struct inquiry *inquiry, const struct site *site, const char 
     if (site)
         inquiry_consult(inquiry, experiment_function(inquiry->experiment, site),
                         (int)site->path.steps[0], SAYS_DEMAND);
+    if (site)
+        tables_doubt_proof(inquiry, site);
     return true;
 }
 

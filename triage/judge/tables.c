@@ -1,8 +1,10 @@
 // What a program takes from fields, or puts in tables, has no function's contract behind it.
-#include "triage/judge/inquiry.h"
+#include "triage/judge/tables.h"
 
 #include "prog/generate/tables.h"
 #include "prog/value.h"
+
+#include <string.h>
 
 // Whether there is a way to such a handle other than through a field.
 static bool has_true_producer(const struct sort *sort)
@@ -35,7 +37,7 @@ static bool has_plain_number(const struct value *value)
     return value->type->kind == TYPE_INT && value->kind == VALUE_INT && value->bits;
 }
 
-static bool spells_row(const struct stmt *object)
+bool tables_spell_row(const struct stmt *object)
 {
     const struct value *value = &object->value;
     for (uint32_t i = 0; stmt_is_array(object) && value->kind == VALUE_GROUP && i < value->count;
@@ -49,7 +51,12 @@ static void doubt_rows(struct inquiry *inquiry, const struct site *site)
 {
     const struct experiment *experiment = inquiry->experiment;
     const struct stmt *object = site_loaded_object(experiment, site);
-    if (!object || !type_is_record(stmt_unit_type(object)) || !spells_row(object))
+    if (experiment_rule(experiment, site, RULE_TERMINATED) && object &&
+        type_is_record(stmt_unit_type(object)) &&
+        fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE))
+        inquiry_doubt(inquiry, "But the library may be refusing the table in %s.",
+                      inquiry_name(inquiry, site));
+    if (!object || !type_is_record(stmt_unit_type(object)) || !tables_spell_row(object))
         return;
     if (tables_have_macros(experiment->rules, stmt_unit_type(object)))
         inquiry_doubt(inquiry,
@@ -58,6 +65,50 @@ static void doubt_rows(struct inquiry *inquiry, const struct site *site)
     else if (experiment_rule(experiment, site, RULE_TERMINATED) && has_plain_number(&object->value))
         inquiry_doubt(inquiry, "But the program makes up the numbers in the table in %s.",
                       inquiry_name(inquiry, site));
+}
+
+static bool is_in_row(const struct experiment *experiment, const struct site *site)
+{
+    if (experiment_function(experiment, site)->macro == MACRO_VALUE)
+        return true;
+    FOR_SITES (table, experiment) {
+        struct rule_path start = site->path;
+        start.depth = table->path.depth;
+        if (table->call == site->call && site->path.depth > start.depth + 1 &&
+            rule_same_path(&start, &table->path) &&
+            experiment_rule(experiment, table, RULE_TERMINATED))
+            return true;
+    }
+    return false;
+}
+
+// NULL unless it points to a string of the program's.
+static const struct value *text_at(const struct experiment *experiment, const struct site *site)
+{
+    const struct stmt *object = site_loaded_object(experiment, site);
+    return object && object->value.kind == VALUE_STRING ? &object->value : NULL;
+}
+
+static bool names_row(const struct experiment *experiment, const struct site *site)
+{
+    const struct value *key = text_at(experiment, site);
+    FOR_SITES (other, experiment) {
+        const struct value *name = key ? text_at(experiment, other) : NULL;
+        if (name && name->count == key->count && is_in_row(experiment, other) &&
+            (!key->count || memcmp(name->bytes, key->bytes, key->count) == 0))
+            return true;
+    }
+    return false;
+}
+
+// An application spells out its tables in its source, so they are not its input.
+void tables_doubt_proof(struct inquiry *inquiry, const struct site *site)
+{
+    if (is_in_row(inquiry->experiment, site))
+        inquiry_doubt(inquiry, "But that is a part of the program's own table, and no input.");
+    else if (names_row(inquiry->experiment, site))
+        inquiry_doubt(inquiry, "But that is the name of a row in the program's own table, which "
+                               "may be of the wrong kind for the call.");
 }
 
 bool tables_ask(struct inquiry *inquiry)
