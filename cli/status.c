@@ -86,6 +86,23 @@ static json_t *functions_json(const struct api *api, const struct status *status
                      reasons, "avoided", avoided);
 }
 
+static json_t *obstacles_json(const struct unreached *unreached)
+{
+    json_t *obstacles = json_array();
+    for (uint32_t i = 0; i < unreached->blockage_count; i++) {
+        const struct blockage *blockage = &unreached->blockages[i];
+        json_t *blocked = json_array();
+        for (size_t j = 0; j < blockage->blocked.count; j++)
+            json_array_append_new(blocked, json_string(blockage->blocked.items[j]));
+        json_array_append_new(obstacles,
+                              json_pack("{ss ss ss ss so}", "name", unreached_name(blockage),
+                                        "function", blockage->root->function->name, "cause",
+                                        obstacle_names[blockage->root->kind], "reason",
+                                        blockage->root->reason, "blocks", blocked));
+    }
+    return obstacles;
+}
+
 static json_t *skipped_json(const struct api *api)
 {
     json_t *skipped = json_array();
@@ -103,8 +120,9 @@ static json_t *programs_json(struct campaign *campaign, const struct status *sta
     json_t *map = json_pack("{si si si si}", "size", (int)queue->map.size, "contexts",
                             (int)queue->map.contexts, "used", (int)queue->entries, "used_by_seeds",
                             (int)status->seeds.entries);
-    return json_pack("{ss so so so so}", "backend", campaign->feedback.backend, "functions",
-                     functions_json(campaign->api, status), "skipped", skipped_json(campaign->api),
+    return json_pack("{ss so so so so so}", "backend", campaign->feedback.backend, "functions",
+                     functions_json(campaign->api, status), "obstacles",
+                     obstacles_json(&status->unreached), "skipped", skipped_json(campaign->api),
                      "edges", edges, "map", map);
 }
 
@@ -166,6 +184,18 @@ static void print_groups(struct groups *groups)
     arena_free(&groups->arena);
 }
 
+static void print_obstacles(const struct unreached *unreached)
+{
+    if (!unreached->blockage_count)
+        return;
+    printf("\nMain obstacles ('callfuzz why DIR FUNCTION' says more):\n");
+    for (uint32_t i = 0; i < unreached->blockage_count; i++) {
+        const struct blockage *blockage = &unreached->blockages[i];
+        printf("  %s blocks %zu function%s: %s\n", unreached_name(blockage),
+               blockage->blocked.count, plural(blockage->blocked.count), blockage->root->reason);
+    }
+}
+
 static void print_not_reached(const struct api *api, const struct status *status)
 {
     struct groups groups = {0};
@@ -220,8 +250,10 @@ static void print_programs(struct campaign *campaign, const struct status *statu
     printf("Map         %.1f%% of %u entries in use (contexts: %u)\n",
            percent(queue->entries, queue->map.size), queue->map.size, queue->map.contexts);
     print_totals(totals);
-    if (totals->queue.count && queue->reached_count < api_count_true_functions(api))
+    if (totals->queue.count && queue->reached_count < api_count_true_functions(api)) {
+        print_obstacles(&status->unreached);
         print_not_reached(api, status);
+    }
     print_avoided(api, status);
     print_skipped(api, &campaign->arena);
 }

@@ -110,7 +110,8 @@ enum event_kind {
     // Before a call, for each argument, `subject` being its position; and after the call returns,
     // with its result, also when that is void. `bytes` starts the value. For a pointer, `origin`,
     // `other`, `offset` and `extent` describe what it points into, and `bytes` instead starts that
-    // memory, as far as it can be read. For an integer result, `other` is errno if the call set it.
+    // memory, as far as it can be read. For an integer or null result, `other` is errno if the call
+    // set it.
     EVENT_ARGUMENT,
     EVENT_RESULT,
     // After a call returns: it changed the object of statement `subject`, described likewise.

@@ -121,12 +121,29 @@ static void add_other_rules(const struct listing *listing, struct buffer *out)
     html_add(out, "</table>\n");
 }
 
+static void add_obstacles(const struct unreached *unreached, struct buffer *out)
+{
+    if (!unreached->blockage_count)
+        return;
+    html_add(out, "<p>These obstacles block the most functions, and <code>callfuzz why</code> says "
+                  "more of each:</p>\n<ul>\n");
+    for (uint32_t i = 0; i < unreached->blockage_count; i++) {
+        const struct blockage *blockage = &unreached->blockages[i];
+        html_add(out, "<li><code>%s</code> blocks %u function%s: %s</li>\n",
+                 unreached_name(blockage), (unsigned)blockage->blocked.count,
+                 plural(blockage->blocked.count), blockage->root->reason);
+    }
+    html_add(out, "</ul>\n");
+}
+
 void page_add_functions(const struct page *page, struct buffer *out)
 {
     const struct api *api = page->campaign->api;
+    add_obstacles(&page->status.unreached, out);
     html_add(out,
-             "<p>A function is reached once it has returned in a queued program that keeps "
-             "the rules and gives it no NULL handle. Those that are not come first. Each rule "
+             "<p>A function is reached once a queued program that keeps the rules has given it "
+             "real handles, and it has not turned its arguments down. Those that are not come "
+             "first. Each rule "
              "is followed by its source.</p>\n<p class=note>A function's edges are those that its "
              "tracked calls have covered, also in what it calls. Its lines and branches are those "
              "of its own body, whoever called it.</p>\n<table><thead><tr><th>Function</th>"

@@ -47,16 +47,17 @@ struct harness_process {
 // targets, in case one is itself a target.
 static void plan_descriptors(posix_spawn_file_actions_t *actions,
                              const struct harness_process *process, int socket, int null,
-                             bool show_output)
+                             int output)
 {
+    int errors = output == STDOUT_FILENO ? STDERR_FILENO : output;
     const struct {
         int from, to;
     } moves[] = {
         {null, STDIN_FILENO},
-        {show_output ? STDOUT_FILENO : null, STDOUT_FILENO},
+        {output == OUTPUT_DROPPED ? null : output, STDOUT_FILENO},
         {process->errors, STDERR_FILENO},
         {socket, RUNNER_SOCKET},
-        {show_output ? STDERR_FILENO : null, RUNNER_ERRORS},
+        {output == OUTPUT_DROPPED ? null : errors, RUNNER_ERRORS},
         {process->shared_fd, RUNNER_SHARED},
     };
     int spare = ABOVE_FIXED;
@@ -72,14 +73,14 @@ static void plan_descriptors(posix_spawn_file_actions_t *actions,
 }
 
 // Returns an errno, or 0.
-static int spawn(struct harness_process *process, struct words argv, int socket, bool show_output)
+static int spawn(struct harness_process *process, struct words argv, int socket, int output)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null < 0)
         return errno;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    plan_descriptors(&actions, process, socket, null, show_output);
+    plan_descriptors(&actions, process, socket, null, output);
 
     struct arena arena = {0};
     struct command command = {.argv = argv};
@@ -96,7 +97,7 @@ static int spawn(struct harness_process *process, struct words argv, int socket,
     return cause;
 }
 
-static bool launch(struct harness_process *process, struct words argv, bool show_output,
+static bool launch(struct harness_process *process, struct words argv, int output,
                    struct error *error)
 {
     const char *path = argv.items[0];
@@ -107,7 +108,7 @@ static bool launch(struct harness_process *process, struct words argv, bool show
     process->socket = ends[0];
     struct timeval second = {.tv_sec = 1};
     setsockopt(process->socket, SOL_SOCKET, SO_RCVTIMEO, &second, sizeof second);
-    int cause = spawn(process, argv, ends[1], show_output);
+    int cause = spawn(process, argv, ends[1], output);
     close(ends[1]);
     if (cause != 0)
         return error_set(error, "cannot start %s: %s; `callfuzz build` makes it", path,
@@ -230,15 +231,15 @@ static void read_layout(struct harness_process *process)
     process->view.has_sanitizer = shared->has_sanitizer;
 }
 
-struct harness_process *harness_process_start(const char *launcher, const char *harness,
-                                              bool show_output, struct error *error)
+struct harness_process *harness_process_start(const char *launcher, const char *harness, int output,
+                                              struct error *error)
 {
     const char *line[] = {launcher, harness, RUNNER_ARGUMENT};
     struct words argv = {line + !launcher, COUNT_OF(line) - !launcher};
     struct harness_process *process = memory_alloc(sizeof *process);
     process->socket = process->errors = -1;
     process->view.shared = sharing_open(&process->shared_fd, error);
-    if (!process->view.shared || !launch(process, argv, show_output, error) ||
+    if (!process->view.shared || !launch(process, argv, output, error) ||
         !await_worker(process, error)) {
         harness_process_stop(process);
         return NULL;

@@ -6,9 +6,14 @@
 
 struct harness_process;
 
-// `launcher` is a program to start the harness with, or NULL.
-struct harness_process *harness_process_start(const char *launcher, const char *harness,
-                                              bool show_output, struct error *error);
+enum {
+    OUTPUT_DROPPED = -1,
+};
+
+// `launcher` is a program to start the harness with, or NULL. The library prints to the descriptor
+// `output`; if that is our standard output, its errors go to our standard error.
+struct harness_process *harness_process_start(const char *launcher, const char *harness, int output,
+                                              struct error *error);
 void harness_process_stop(struct harness_process *process);
 
 struct order {

@@ -11,6 +11,7 @@
 #include "runner/needs.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct runner {
     struct arena arena;
@@ -35,6 +36,11 @@ static const char *beside(struct runner *runner, const char *harness, const char
 
 struct runner *runner_start(const char *path, bool show_output, struct error *error)
 {
+    return runner_start_into(path, show_output ? STDOUT_FILENO : OUTPUT_DROPPED, error);
+}
+
+struct runner *runner_start_into(const char *path, int output, struct error *error)
+{
     struct runner *runner = memory_alloc(sizeof *runner);
     bool is_foreign = beside(runner, path, TRACER_ROOT);
     runner->traced_harness = beside(runner, path, TRACER_HARNESS);
@@ -44,7 +50,7 @@ struct runner *runner_start(const char *path, bool show_output, struct error *er
     const char *dir = arena_format(&runner->arena, "%.*s.", (int)(file_name(path) - path), path);
     if (needs_load(&runner->needs, dir, error))
         runner->plain =
-            harness_process_start(is_foreign ? runner->launcher : NULL, path, show_output, error);
+            harness_process_start(is_foreign ? runner->launcher : NULL, path, output, error);
     if (runner->plain)
         return runner;
     runner_stop(runner);
@@ -73,8 +79,8 @@ static struct harness_process *tracing_process(struct runner *runner)
     if (!runner->traced_harness)
         return runner->plain;
     if (!runner->traced && !runner->lost_trace)
-        runner->traced = harness_process_start(runner->launcher, runner->traced_harness, false,
-                                               &runner->why_lost);
+        runner->traced = harness_process_start(runner->launcher, runner->traced_harness,
+                                               OUTPUT_DROPPED, &runner->why_lost);
     runner->lost_trace |= !runner->traced;
     return runner->lost_trace ? NULL : runner->traced;
 }

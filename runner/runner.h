@@ -34,6 +34,8 @@ struct run_request {
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.
 // Safe inside afl-fuzz: it shares no descriptor, segment or process group with the caller.
 struct runner *runner_start(const char *path, bool show_output, struct error *error);
+// The same, but all that the library prints goes to a descriptor.
+struct runner *runner_start_into(const char *path, int output, struct error *error);
 void runner_stop(struct runner *runner);
 
 // What functions need, which is added to the limits of each program that calls them. It starts as

@@ -50,7 +50,7 @@ static bool print_programs(struct campaign *campaign, const char *instance,
     size_t queued = totals->queue.count;
     if (!measure_programs(campaign, &totals->queue, MEASURE_SECONDS, replays, measured, error) ||
         (queued && measured->has_all_functions &&
-         !unreached_fill_queue(campaign, instance, measured, &queued, error)))
+         !unreached_fill_queue(campaign, instance, &totals->queue, measured, &queued, error)))
         return false;
     print_reach(measured, queued, &campaign->arena);
     printf("Ran %" PRIu64 " programs in all (%.0f a second), at %.2f%% stability.\n",

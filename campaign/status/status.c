@@ -14,7 +14,7 @@ bool status_read_programs(struct campaign *campaign, const struct file_list *que
 {
     return measure_programs(campaign, queue, INFINITY, NULL, &status->queue, error) &&
            (!seeds || measure_programs(campaign, seeds, INFINITY, NULL, &status->seeds, error)) &&
-           unreached_find(campaign, queue->count, &status->queue, &status->unreached, error);
+           unreached_find(campaign, queue, &status->queue, &status->unreached, error);
 }
 
 bool status_read_drivers(struct campaign *campaign, const struct file_list *queue,

@@ -1,22 +1,37 @@
-// Why the queue does not reach a function: by the rules, or else by what a few trial calls do.
+// Why the queue does not reach each function, and which obstacles hold up the most.
 #ifndef CAMPAIGN_STATUS_UNREACHED_H
 #define CAMPAIGN_STATUS_UNREACHED_H
 
 #include "campaign/status/measure.h"
+#include "campaign/why/obstacle.h"
 
-// Both are by function, and last as long as the campaign.
-struct unreached {
-    const char **reasons; // A clause that is safe to print; NULL for a function that is reached.
-    bool *avoided;        // A learned rule has it used less, because it keeps faulting.
+// The root of some functions' obstacles.
+struct blockage {
+    const struct obstacle *root;
+    struct words blocked; // Their names.
 };
 
-// `measured` is of the queue, which has `queued` programs.
-bool unreached_find(struct campaign *campaign, size_t queued, const struct measurement *measured,
-                    struct unreached *unreached, struct error *error);
+// It lasts as long as the campaign.
+struct unreached {
+    // By function:
+    const char **reasons; // A clause that is safe to print; NULL for a function that is reached.
+    bool *avoided;        // A learned rule has it used less, because it keeps faulting.
+
+    struct blockage *blockages; // The few that block the most, in that order.
+    uint32_t blockage_count;
+};
+
+// `measured` is of the queue.
+bool unreached_find(struct campaign *campaign, const struct file_list *queue,
+                    const struct measurement *measured, struct unreached *unreached,
+                    struct error *error);
 // A rule that is learned late can leave a function with no program that keeps it, and afl-fuzz
-// queues no other that covers the same. This gives a stopped instance a trial that returns for each
+// queues no other that covers the same. This gives a stopped instance a trial that works for each
 // such function, as time allows, and counts them in `measured` and `added`.
 bool unreached_fill_queue(struct campaign *campaign, const char *instance,
-                          struct measurement *measured, size_t *added, struct error *error);
+                          const struct file_list *queue, struct measurement *measured,
+                          size_t *added, struct error *error);
+// The function that a blockage is at; or where no function makes a handle, its type.
+const char *unreached_name(const struct blockage *blockage);
 
 #endif

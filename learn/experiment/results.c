@@ -136,9 +136,28 @@ static const char *name_status_code(struct api *api, int64_t result)
     return "";
 }
 
+// Some libraries pass these on as their own codes, without setting errno.
+static bool is_common_errno(int64_t result)
+{
+    return result == EINVAL || result == EACCES || result == ENOENT || result == EBADF ||
+           result == ENOMEM || result == ENOTDIR || result == ENOTSUP || result == EBUSY;
+}
+
 const char *results_name(struct api *api, const struct type *type, int64_t result)
 {
-    return type->kind == TYPE_INT ? name_status_code(api, result) : name_of(type, result);
+    const char *name =
+        type->kind == TYPE_INT ? name_status_code(api, result) : name_of(type, result);
+    if (*name || type->kind != TYPE_INT)
+        return name;
+    if (is_common_errno(result) && *name_status_code(api, 0))
+        return strerrorname_np((int)result);
+    // Little but a code is negative, except for -1.
+    for (uint32_t i = 0; result < 0 && i < api->constant_count; i++) {
+        const struct constant *code = &api->constants[i];
+        if (code->value == result && (result < -1 || name_means(code->name, MEANING_FAILURE)))
+            return code->name;
+    }
+    return "";
 }
 
 static bool is_one_named_true(const struct api *api, uint32_t index)
@@ -186,13 +205,6 @@ static bool tells_latest_error(const struct function *function)
     return function->param_count <= 1 && name_means(function->name, MEANING_ERROR_GETTER);
 }
 
-// Some libraries pass these on as their own codes, without setting errno.
-static bool is_common_errno(int64_t result)
-{
-    return result == EINVAL || result == EACCES || result == ENOENT || result == EBADF ||
-           result == ENOMEM || result == ENOTDIR || result == ENOTSUP || result == EBUSY;
-}
-
 // For a function that gives a status: whether the way in which the library spells those says no.
 static bool is_refusing_status(const struct rules *rules, const struct function *function,
                                int64_t result)
@@ -211,7 +223,7 @@ static bool is_refusing_status(const struct rules *rules, const struct function 
     if (!is_plain_int && !name_means(type->name, MEANING_STATUS_TYPE))
         return false;
     if (*name_status_code(api, 0))
-        return result < 0 || (result && (*name || is_common_errno(result)));
+        return result < 0 || (result && *name);
     if (result)
         return result < 0 || result == EINVAL;
     return !only_looks(rules, function) &&
@@ -266,16 +278,21 @@ static bool gives_nothing(const struct rules *rules, const struct stmt *call,
     return is_empty && !may_give_null(rules, call->function);
 }
 
+static bool is_for_errors(const struct function *function, uint32_t i)
+{
+    const struct param *param = &function->params[i];
+    return type_is_data_pointer(param->type) && type_is_integer(param->type->target) &&
+           !type_is_byte(param->type->target) && name_means(param->name, MEANING_STATUS) &&
+           !name_means(function->name, MEANING_ERROR_GETTER);
+}
+
 // The code that the call left in an argument for errors, or 0. Some functions do nothing while that
 // holds one from before, and return it.
 static int64_t code_in_argument(const struct shared_run *run, const struct stmt *call, uint32_t i)
 {
-    const struct param *param = &call->function->params[i];
-    const struct type *type = param->type->target;
-    if (!type_is_data_pointer(param->type) || !type_is_integer(type) || type_is_byte(type) ||
-        !name_means(param->name, MEANING_STATUS) ||
-        name_means(call->function->name, MEANING_ERROR_GETTER))
+    if (!is_for_errors(call->function, i))
         return 0;
+    const struct type *type = call->function->params[i].type->target;
     const struct shared_event *wrote =
         find_event(run, EVENT_WROTE, call, stmt_object(call->operands[i])->index);
     const struct shared_event *held = wrote ? wrote : find_event(run, EVENT_ARGUMENT, call, i);
@@ -314,26 +331,77 @@ static const struct shared_event *find_product(const struct shared_run *run,
     return NULL;
 }
 
+static bool makes_sort(const struct function *function, const struct sort *sort)
+{
+    for (uint32_t i = 0; i < sort->producer_count; i++)
+        if (sort->producers[i].function == function)
+            return true;
+    return false;
+}
+
+const struct sort *results_needed_handle(const struct rules *rules, const struct function *function,
+                                         uint32_t argument)
+{
+    const struct usage *usages = rules_of(rules, function)->usages, *usage = &usages[argument];
+    const struct type *type = function->params[argument].type;
+    bool is_first = true;
+    for (uint32_t i = 0; i < argument; i++)
+        is_first &= !usages[i].sort;
+    if (usage_has(usage, RULE_NULL))
+        return NULL;
+    if (!usage->sort)
+        return is_first && type->kind == TYPE_POINTER && usage_takes_pointee(usage)
+                   ? rules_sort(rules, type->target)
+                   : NULL;
+    // A later struct of the caller's is often optional, as for results, and so is a parent.
+    bool is_optional = !usage->sort->is_opaque || makes_sort(function, usage->sort);
+    return is_first || !is_optional ? usage->sort : NULL;
+}
+
 static uint32_t find_null_handle(const struct rules *rules, const struct shared_run *run,
                                  const struct stmt *call)
 {
-    bool is_first = true;
     for (uint32_t i = 0; i < call->operand_count; i++) {
-        const struct usage *usage = &rules_of(rules, call->function)->usages[i];
         const struct type *type = call->function->params[i].type;
         const struct shared_event *given = find_event(run, EVENT_ARGUMENT, call, i);
-        if (!given || type->kind != TYPE_POINTER || usage_has(usage, RULE_NULL))
+        if (!given || type->kind != TYPE_POINTER ||
+            !results_needed_handle(rules, call->function, i))
             continue;
-        // A later struct of the caller's is often optional, as for results.
-        if (usage->sort && (usage->sort->is_opaque || is_first) && !given->value)
+        bool is_behind = !rules_of(rules, call->function)->usages[i].sort;
+        if (!given->value || (is_behind && is_all_zero(given, type->target->size)))
             return i;
-        if (!usage->sort && is_first && usage_takes_pointee(usage) &&
-            rules_sort(rules, type->target) &&
-            (!given->value || is_all_zero(given, type->target->size)))
-            return i;
-        is_first &= !usage->sort;
     }
     return STEP_RESULT;
+}
+
+// With no result, and NULL for where its status or its handle goes, a call shows nothing.
+static uint32_t find_null_output(const struct rules *rules, const struct shared_run *run,
+                                 const struct stmt *call)
+{
+    for (uint32_t i = 0; call->function->result->kind == TYPE_VOID && i < call->operand_count;
+         i++) {
+        const struct type *type = call->function->params[i].type;
+        const struct shared_event *given = find_event(run, EVENT_ARGUMENT, call, i);
+        const struct sort *sort = type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER
+                                      ? rules_sort(rules, type->target)
+                                      : NULL;
+        if (given && !given->value &&
+            !usage_has(&rules_of(rules, call->function)->usages[i], RULE_NULL) &&
+            (is_for_errors(call->function, i) || (sort && makes_sort(call->function, sort) &&
+                                                  !name_means(sort->name, MEANING_ERROR_GETTER))))
+            return i;
+    }
+    return STEP_RESULT;
+}
+
+// The rest of the program then ran inside the callback, so the call had no chance to return.
+static bool has_called_back(const struct prog *prog, const struct shared_run *run,
+                            const struct stmt *call)
+{
+    uint32_t next = call->index + 1;
+    return next < prog->count && prog->stmts[next]->kind == STMT_ENTER &&
+           (run->outcome == OUTCOME_DONE ||
+            (run->statement > next && run->statement < prog->count));
 }
 
 static bool leaves_on_purpose(const struct shared_run *run, const struct stmt *call)
@@ -360,18 +428,23 @@ struct call_report results_report(const struct rules *rules, struct prog *prog,
                                   const struct shared_run *run, struct stmt *call)
 {
     const struct shared_event *result = results_event(run, call);
-    if (!result && (run->outcome == OUTCOME_REFUSED || run->statement != call->index ||
-                    outcome_info[run->outcome].skips_call))
+    bool is_entered = has_called_back(prog, run, call);
+    if (!result && !is_entered &&
+        (run->outcome == OUTCOME_REFUSED || run->statement != call->index ||
+         outcome_info[run->outcome].skips_call))
         return (struct call_report){CALL_NOT_MADE, STEP_RESULT, 0};
     lifetime_until(prog, rules, call->index + 1);
     uint32_t slot = STEP_RESULT, null = find_null_handle(rules, run, call);
     const struct shared_event *product = find_product(run, call, &slot);
     // A handle that a maker does without, such as a parent or its options, was optional.
     bool has_made = product && product->origin == ORIGIN_HEAP && product->other == call->index;
+    if (null == STEP_RESULT && !product)
+        null = find_null_output(rules, run, call);
     if (null != STEP_RESULT && !has_made)
         return (struct call_report){CALL_NULL_HANDLE, null, 0};
     if (!result)
-        return (struct call_report){leaves_on_purpose(run, call) ? CALL_WORKED : CALL_NO_RETURN,
+        return (struct call_report){is_entered || leaves_on_purpose(run, call) ? CALL_WORKED
+                                                                               : CALL_NO_RETURN,
                                     STEP_RESULT, 0};
     struct call_report report = report_return(rules, run, call, result);
     if (report.end == CALL_WORKED && slot != STEP_RESULT && !product)

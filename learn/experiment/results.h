@@ -22,6 +22,10 @@ bool results_name_failure(const struct type *type, int64_t result);
 // The enumerator or the library's status code that an integer result is, or "".
 const char *results_name(struct api *api, const struct type *type, int64_t result);
 
+// The sort of an argument without which a call does not count; else NULL.
+const struct sort *results_needed_handle(const struct rules *rules, const struct function *function,
+                                         uint32_t argument);
+
 // What became of a call in an observed run, from the least that it can do.
 enum call_end {
     CALL_NOT_MADE,    // The program ended before it.

@@ -198,7 +198,8 @@ void observe_after(const struct wire *wire, int error)
     struct callfuzz_operand result = run.function->cf_result;
     struct shared_event *event = describe(EVENT_RESULT, run.statement, objects[run.statement].data,
                                           result.cf_size, result.cf_class);
-    if (event && wire_is_integer(result.cf_class))
+    if (event && (wire_is_integer(result.cf_class) ||
+                  (result.cf_class == CALLFUZZ_POINTER && !event->value)))
         event->other = (uint16_t)error;
     for (uint32_t i = 0; i < run.statement; i++) {
         const struct wire_stmt *stmt = &wire->stmts[i];
