@@ -29,8 +29,7 @@ bool unreached_fill_queue(struct campaign *campaign, const char *instance,
         inquiry_open(&inquiry, campaign, queue, measured->reached, true, FILL_SECONDS, error);
     for (uint32_t i = 0; done && i < api->function_count && inquiry_has_time(&inquiry); i++) {
         const struct function *function = api->functions[i];
-        if (measured->reached[i] || function->macro ||
-            !rules_of(inquiry.rules, function)->is_target)
+        if (measured->reached[i] || function->macro || !inquiry.studies[i].is_target)
             continue;
         const struct attempt *best = &inquiry_study(&inquiry, function)->best;
         if (best->report.end != CALL_WORKED)
@@ -83,7 +82,7 @@ static void explain_all(struct inquiry *inquiry, const struct measurement *measu
     for (uint32_t i = 0; i < api->function_count && !inquiry->failed; i++) {
         const struct function *function = api->functions[i];
         unreached->avoided[i] = obstacle_is_avoided(inquiry->rules, function);
-        if (measured->reached[i])
+        if (measured->reached[i] || function_only_supplies(function))
             continue;
         struct obstacle *chain = obstacle_find(inquiry, function);
         unreached->reasons[i] = chain->reason;

@@ -11,7 +11,7 @@ static bool can_call(struct inquiry *inquiry, struct rules *rules, const struct 
 {
     struct generator generator = inquiry_generator(inquiry);
     generator.rules = rules;
-    rules_index(rules);
+    inquiry_index_rules(rules);
     for (int i = 0; i < TRIES; i++) {
         generator.tame = i % 2 == 0;
         generate_program(&generator, function);

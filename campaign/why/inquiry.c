@@ -46,6 +46,19 @@ static void index_programs(struct inquiry *inquiry, const struct file_list *prog
     }
 }
 
+// A function that only supplies arguments may fail too, and a trial of it has to track it.
+static void let_all_be_tracked(struct rules *rules)
+{
+    for (uint32_t i = 0; i < rules->api->function_count; i++)
+        rules->functions[i].is_target = rules->functions[i].weight;
+}
+
+void inquiry_index_rules(struct rules *rules)
+{
+    rules_index(rules);
+    let_all_be_tracked(rules);
+}
+
 bool inquiry_open(struct inquiry *inquiry, struct campaign *campaign, const struct file_list *queue,
                   const bool *reached, bool runs, double seconds, struct error *error)
 {
@@ -61,8 +74,11 @@ bool inquiry_open(struct inquiry *inquiry, struct campaign *campaign, const stru
         (runs && !(inquiry->runner = runner_start(campaign->harness, false, error))))
         return false;
     inquiry->deadline = clock_now() + seconds;
-    for (uint32_t i = 0; reached && i < api->function_count; i++)
-        inquiry->studies[i] = (struct study){.is_reached = reached[i], .knows_reach = true};
+    for (uint32_t i = 0; i < api->function_count; i++)
+        inquiry->studies[i] = (struct study){.is_target = inquiry->rules->functions[i].is_target,
+                                             .is_reached = reached && reached[i],
+                                             .knows_reach = reached};
+    let_all_be_tracked(inquiry->rules);
     struct file_list seeds = {0};
     file_list(campaign->seeds, inquiry->arena, &seeds);
     if (runs) {

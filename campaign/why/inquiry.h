@@ -35,6 +35,7 @@ struct remedy {
 };
 
 struct study {
+    bool is_target;       // By the campaign's rules.
     bool is_reached;      // By the campaign's queue.
     bool has_returned;    // From a tracked call in the queue.
     bool has_sought_path; // In any attempt.
@@ -80,6 +81,9 @@ struct study *inquiry_study_closely(struct inquiry *inquiry, const struct functi
 
 // Those in force, to be changed, indexed and freed. None that was set aside can come back.
 struct rules *inquiry_copy_rules(const struct inquiry *inquiry);
+// Indexes such a copy. Any function that may be called may then be tracked, as in the inquiry's
+// own.
+void inquiry_index_rules(struct rules *rules);
 // A generator for `inquiry->prog`.
 struct generator inquiry_generator(struct inquiry *inquiry);
 // Makes the attempt's program `inquiry->prog`, and gives its call; NULL if it has none.

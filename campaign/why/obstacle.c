@@ -106,11 +106,30 @@ static struct obstacle *left_out(struct search *search, const struct function *f
     return obstacle;
 }
 
+static struct obstacle *explain_field(struct search *search, const struct function *reader)
+{
+    const struct type *holder = reader->params[0].type->target->canon;
+    struct obstacle *obstacle =
+        new_obstacle(search, OBSTACLE_EXCLUDED, reader,
+                     "it reads the field %s of %s, which is taken to be private",
+                     function_field(reader)->name, holder->name);
+    obstacle->advice = "If applications read that field, say so.";
+    obstacle->line = spell(
+        search,
+        &(struct rule){.kind = RULE_HANDLE, .record = holder, .path = rule_path_of(reader->field)});
+    return obstacle;
+}
+
 // For a function that is no target.
 static struct obstacle *explain_listing(struct search *search, const struct function *function)
 {
     const struct rules *rules = search->inquiry->rules;
     const struct subject *subject = rules_of(rules, function);
+    if (function_field(function) && subject->is_withheld)
+        return explain_field(search, function);
+    if (subject->weight && function_only_supplies(function))
+        return new_obstacle(search, OBSTACLE_EXCLUDED, function,
+                            "not tracked, as it runs no code and only supplies an argument");
     if (subject->weight)
         return left_out(search, function, "not tracked, as no func_target rule names it",
                         RULE_TARGET);
@@ -168,7 +187,7 @@ static uint32_t list_failing_makers(struct search *search, const struct sort *so
     qsort_r(*list, count, sizeof(struct function *), compare_makers, search->inquiry->rules);
     count = MIN_OF(count, MOST_MAKERS);
     for (uint32_t i = 0; i < count; i++)
-        if ((trusts_trials || !rules_of(search->inquiry->rules, (*list)[i])->is_target) &&
+        if ((trusts_trials || !search->inquiry->studies[(*list)[i]->id].is_target) &&
             works(search->inquiry, (*list)[i]))
             return 0;
     return count;
@@ -537,7 +556,7 @@ static struct obstacle *explain(struct search *search, const struct function *fu
     bool is_first = !search->visited.count;
     if (!visit(search, function))
         return NULL;
-    if (!subject->weight || (is_first && !subject->is_target))
+    if (!subject->weight || (is_first && !inquiry->studies[function->id].is_target))
         return explain_listing(search, function);
     bool is_reached = inquiry_is_reached(inquiry, function);
     const struct study *study = inquiry_study(inquiry, function);

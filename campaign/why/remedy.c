@@ -131,7 +131,7 @@ static void try_file(struct seeker *seeker, uint32_t argument, enum rule_kind ki
         return;
     struct rules *changed = inquiry_copy_rules(inquiry);
     rules_add(changed, &rule);
-    rules_index(changed);
+    inquiry_index_rules(changed);
     struct generator generator = inquiry_generator(inquiry);
     generator.rules = changed;
     if (refine(&generator) && prog_target(generator.prog) == seeker->call)
