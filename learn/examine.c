@@ -44,7 +44,7 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
 static bool is_required(const struct rules *rules, const struct function *function)
 {
     if (rules_of(rules, function)->kinds & (RULE_BIT(RULE_INIT) | RULE_BIT(RULE_EQUAL)) ||
-        name_means(function->name, MEANING_DEFAULTS))
+        name_means(function->name, MEANING_DEFAULTS) || function_is_initialiser(function))
         return true;
     const struct rule_group *naming = rules_naming(rules, function);
     for (uint32_t i = 0; i < naming->count; i++)

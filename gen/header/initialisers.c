@@ -16,9 +16,9 @@ enum {
     MOST_PROBES = 4096,
     FEWEST_STRUCTS = 4, // Tried for each macro, however many macros there are.
     // What speaks for a struct.
-    SCORE_COMPLETE = 1,
-    SCORE_EACH_WORD = 2,
-    SCORE_STATED = 64,
+    SCORE_COMPLETE = 16,
+    SCORE_EACH_WORD = 32,
+    SCORE_STATED = 1024,
 };
 
 // A macro on one struct.
@@ -167,6 +167,15 @@ static unsigned count_named_words(const struct attempt *attempt)
     return is_named ? words : 0;
 }
 
+// Too weak to show anything, but enough to choose between two structs that both fit.
+static unsigned count_shared_names(const struct attempt *attempt)
+{
+    unsigned shared = name_overlap(attempt->record->name, attempt->macro->name);
+    for (size_t i = 0; i < attempt->macro->params.count; i++)
+        shared += type_member(attempt->record, attempt->macro->params.items[i]) >= 0;
+    return MIN_OF(shared, SCORE_COMPLETE - 1);
+}
+
 static void read_probe(struct search *search, struct attempt *attempt, CXCursor probe)
 {
     struct unit *unit = &search->probed;
@@ -194,6 +203,7 @@ static void read_probe(struct search *search, struct attempt *attempt, CXCursor 
                        type_holds_pointers(attempt->record);
     attempt->score = attempt->is_stated * SCORE_STATED + is_complete * SCORE_COMPLETE +
                      count_named_words(attempt) * SCORE_EACH_WORD;
+    attempt->score += attempt->score ? count_shared_names(attempt) : 0;
 }
 
 // Leaves a score only to each macro's best attempt, and to none if two are as good.

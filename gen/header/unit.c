@@ -226,7 +226,10 @@ bool unit_try(struct unit *unit, const struct words *includes, const struct word
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,
                     struct error *error)
 {
-    unit->flags = model->flags;
+    // With -w, the source could not make an error of a warning.
+    for (size_t i = 0; i < model->flags.count; i++)
+        if (strcmp(model->flags.items[i], "-w") != 0)
+            words_add(&unit->arena, &unit->flags, model->flags.items[i]);
     unit->source = source;
     unsigned skips = unit->has_bodies ? 0 : CXTranslationUnit_SkipFunctionBodies;
     return parse(unit, skips | CXTranslationUnit_KeepGoing, error);

@@ -7,7 +7,7 @@
 #include "prog/value.h"
 
 enum {
-    TRIES = 3,
+    TRIES = 8,
     // Both are even, as a list may be of keys and values.
     FEW_ROWS = 2,
     MANY_ROWS = 6,
@@ -42,6 +42,15 @@ static void shrink_counts(struct experiment *experiment, const struct site *arra
             experiment_set_int(experiment, number, 1);
 }
 
+// Whether the trial reads past the end of the array, when that has just so many rows.
+static bool is_read_past(struct experiment *experiment, struct stmt *array, uint32_t rows)
+{
+    cut_to(array, rows);
+    experiment_run(experiment, 0);
+    return experiment_overran(experiment, array) && !experiment->run->fault.is_write &&
+           value_length(&array->value) == rows;
+}
+
 // Runs a trial with so many rows at the site, and gives their array if it is read past its end.
 static struct stmt *overrun_rows(struct experiment *experiment, const struct site *site,
                                  uint32_t rows, bool tame)
@@ -49,6 +58,7 @@ static struct stmt *overrun_rows(struct experiment *experiment, const struct sit
     struct prog *trial = &experiment->trial;
     struct generator *generator = &experiment->generator;
     struct slot slot;
+    experiment->run = runner_refusal();
     experiment_begin(experiment);
     shrink_counts(experiment, site);
     struct stmt *call = experiment->mirror[site->call];
@@ -64,12 +74,7 @@ static struct stmt *overrun_rows(struct experiment *experiment, const struct sit
     if (!slot_refer(trial, &slot, VALUE_ADDRESS, array) || !experiment_refine(experiment) ||
         array->index >= trial->count || trial->stmts[array->index] != array)
         return NULL;
-    cut_to(array, rows);
-    experiment_run(experiment, 0);
-    return experiment_overran(experiment, array) && !experiment->run->fault.is_write &&
-                   value_length(&array->value) == rows
-               ? array
-               : NULL;
+    return is_read_past(experiment, array, rows) ? array : NULL;
 }
 
 // Whether the trial does without a fault once its array ends with what `macro` gives, or for NULL
@@ -96,25 +101,37 @@ static bool may_end(const struct experiment *experiment, const struct function *
            rules_of(experiment->rules, macro)->weight;
 }
 
-// Looks for what ends so many rows. `*macro` is then that, or NULL for zeros.
-static bool find_end(struct experiment *experiment, const struct site *site, uint32_t rows,
-                     const struct function **macro)
+// Looks for what ends so many rows. `*macro` is then that, or NULL for zeros. Gives their array.
+static struct stmt *find_end(struct experiment *experiment, const struct site *site, uint32_t rows,
+                             const struct function **macro)
 {
     const struct api *api = experiment->learner->api;
     for (int tries = 0; tries < TRIES && !experiment_is_late(experiment); tries++) {
-        struct stmt *array = overrun_rows(experiment, site, rows, tries != 1);
-        // Most pointers are to one thing, and that shows at once.
-        if (!array && experiment_finished(experiment) && tries > 0)
-            return false;
+        struct stmt *array = overrun_rows(experiment, site, rows, tries % 2 == 0);
+        // Most pointers are to one thing, which soon shows. Only a fault may be the rows' own.
+        if (!array && !experiment_faulted(experiment) && tries > 0)
+            return NULL;
         *macro = NULL;
         if (array && is_cured(experiment, array, rows, NULL))
-            return true;
+            return array;
         for (uint32_t i = 0; array && i < api->function_count; i++)
             if (may_end(experiment, *macro = api->functions[i], site) &&
                 is_cured(experiment, array, rows, *macro))
-                return true;
+                return array;
     }
-    return false;
+    return NULL;
+}
+
+// Rows that work are repeated, as many new ones would likely have one that the library refuses.
+static bool ends_when_repeated(struct experiment *experiment, struct stmt *array,
+                               const struct function *macro)
+{
+    value_item(&array->value, &experiment->trial.arena, MANY_ROWS - 1);
+    for (uint32_t i = FEW_ROWS; i < MANY_ROWS; i++)
+        value_copy(&array->value.items[i], &experiment->trial.arena,
+                   &array->value.items[i % FEW_ROWS]);
+    return is_read_past(experiment, array, MANY_ROWS) &&
+           is_cured(experiment, array, MANY_ROWS, macro);
 }
 
 // A table in a field is one wherever its struct is, as in the rows of another table.
@@ -132,8 +149,10 @@ static void move_to_field(struct rule *rule)
 bool sentinels_find(struct experiment *experiment, const struct site *site)
 {
     const struct function *few = NULL, *many = NULL;
-    if (!may_be_table(experiment, site) || !find_end(experiment, site, FEW_ROWS, &few) ||
-        !find_end(experiment, site, MANY_ROWS, &many) || few != many)
+    struct stmt *array =
+        may_be_table(experiment, site) ? find_end(experiment, site, FEW_ROWS, &few) : NULL;
+    if (!array || !(ends_when_repeated(experiment, array, few) ||
+                    (find_end(experiment, site, MANY_ROWS, &many) && many == few)))
         return false;
     struct lesson lesson = experiment_lesson(experiment, site, RULE_TERMINATED);
     lesson.witness = &experiment->last_faulting;

@@ -15,12 +15,19 @@ static int compare_entries(const void *a, const void *b)
     return order ? order : (left->order < right->order ? -1 : 1);
 }
 
+// The header's rules about a field's reader are always the same, and $handle stands for them.
+static bool is_worth_listing(const struct rule *rule)
+{
+    return rule->force == FORCE_FULL && rule->kind != RULE_ANY &&
+           !(rule->source == SOURCE_HEADER && rule->function && function_field(rule->function));
+}
+
 struct listing listing_in_force(const struct rules *rules, struct arena *arena)
 {
     struct entry *entries = arena_alloc(arena, rules->count * sizeof *entries);
     uint32_t count = 0;
     for (uint32_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->force == FORCE_FULL && rules->items[i]->kind != RULE_ANY)
+        if (is_worth_listing(rules->items[i]))
             entries[count++] = (struct entry){rules->items[i], i};
     qsort(entries, count, sizeof *entries, compare_entries);
     struct listing listing = {.api = rules->api};

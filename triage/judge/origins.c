@@ -8,6 +8,7 @@
 #include "prog/value.h"
 #include "runner/fault.h"
 #include "triage/judge/blame.h"
+#include "triage/judge/tables.h"
 
 bool origins_is_measured(const struct experiment *experiment, uint32_t object)
 {
@@ -57,7 +58,8 @@ static void doubt_record(struct inquiry *inquiry, const struct site *site)
     const struct stmt *object = site_loaded_object(inquiry->experiment, site);
     const struct type *type = object ? stmt_unit_type(object) : NULL;
     if (!type || object->value.kind == VALUE_READ || !type_is_record(type) ||
-        !type_holds_pointers(type))
+        !type_holds_pointers(type) ||
+        (experiment_rule(inquiry->experiment, site, RULE_TERMINATED) && !tables_spell_row(object)))
         return;
     if (site->type->target->kind == TYPE_VOID)
         inquiry_doubt(inquiry, "But nothing says that %s may point to a %s.",
