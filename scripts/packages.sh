@@ -33,6 +33,7 @@ test  libc6-dev-arm64-cross file /usr/aarch64-linux-gnu/include/stdio.h
 test  libcmocka-dev       header  cmocka.h
 test  libgtest-dev        file    /usr/include/gtest/gtest.h
 test  libboost-test-dev   file    /usr/include/boost/test/unit_test.hpp
+test  libtasn1-6-dev      header  libtasn1.h
 test  bats                command bats
 test  procps              command pgrep
 test  bubblewrap          command bwrap

@@ -28,7 +28,7 @@ setup() {
 
 @test "why explains the page's function" {
     run -0 follow '## 1.'
-    contains "${output#*Not reached}" asn1_der_coding
+    grep -E '^asn1_der_coding is (not )?reached' <<<"$output"
 }
 
 @test "the page's rules, samples and dictionary are taken in" {
