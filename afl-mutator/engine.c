@@ -208,6 +208,9 @@ struct bytes engine_next(struct engine *engine, struct bytes parent, struct byte
     engine->partner_bytes = partner;
     parent = queue_choose_parent(engine, parent);
     load_parent(engine, parent);
+    const struct burst *burst = &engine->burst;
+    if (burst->length == 1 && burst->parent && !burst->appends && engine->has_parent)
+        learning_offer(&engine->learning, &engine->parent);
     struct fairness *fairness = &engine->fairness;
     engine->mutator.is_slow =
         engine->has_parent && fairness_has_slow_target(fairness, &engine->parent);

@@ -1,5 +1,6 @@
 #include "afl-mutator/learning.h"
 
+#include "afl-mutator/grower.h"
 #include "afl-mutator/home.h"
 #include "base/clock.h"
 #include "learn/examine.h"
@@ -22,6 +23,12 @@
 
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
+#define GROWTH_REST 3.0 // How many times as long as growing text all else gets.
+
+enum {
+    OFFERS_APART = 4, // Mutation gets the first chance,
+    MOST_OFFERS = 24, // and a text is given up in the end.
+};
 
 static void add_submission(struct learning *learning, const struct prog *prog, bool is_crash)
 {
@@ -150,6 +157,8 @@ void learning_close(struct learning *learning)
         buffer_free(&submission.program);
     free(learning->submissions);
     prog_free(&learning->scratch);
+    grower_close(learning->grower);
+    table_free(&learning->offers);
     pilot_close(learning->pilot);
     learner_close(learning->learner);
 }
@@ -263,6 +272,29 @@ static void save_if_due(struct learning *learning, double now)
     }
 }
 
+void learning_offer(struct learning *learning, const struct prog *attempt)
+{
+    struct learner *learner = learning->learner;
+    uint32_t *offers = table_obtain(&learning->offers, prog_target(attempt)->function->hash,
+                                    &learner->arena, sizeof *offers);
+    if (learning->grower || *offers >= MOST_OFFERS || ++*offers % OFFERS_APART)
+        return;
+    learning->grower = grower_open(learner, attempt);
+    *offers += learning->grower ? MOST_OFFERS / 2 : 0;
+}
+
+static void grow(struct learning *learning, double now)
+{
+    enum growth growth = grower_step(learning->grower);
+    learning->next_growth = clock_after_rest(now, GROWTH_REST);
+    if (growth == GROWTH_WORKED)
+        add_submission(learning, grower_program(learning->grower), false);
+    if (growth != GROWTH_GOES_ON) {
+        grower_close(learning->grower);
+        learning->grower = NULL;
+    }
+}
+
 void learning_attend(struct learning *learning)
 {
     if (learning->programs++ == 0) {
@@ -273,6 +305,8 @@ void learning_attend(struct learning *learning)
     throttle_note_program(&learning->throttle);
     double now = clock_now();
     save_if_due(learning, now);
+    if (learning->grower && now >= learning->next_growth)
+        grow(learning, now);
     if (now < learning->next_pilot_step)
         return;
     if (learning->pilot) {

@@ -30,6 +30,9 @@ struct learning {
     size_t submission_count;
     struct file_list early; // Kept faults that are yet to be looked at again.
     struct prog scratch;
+    struct grower *grower; // For one function at a time, or NULL.
+    double next_growth;
+    struct table offers; // By function: how many of its attempts have been offered for that.
 };
 
 // `out` is the folder of this instance of afl-fuzz, or NULL. A zeroed learning may be closed.
@@ -41,6 +44,8 @@ void learning_close(struct learning *learning);
 void learning_attend(struct learning *learning);
 // Learns what it can from a program that has joined the queue. True if its tracked call worked.
 bool learning_welcome(struct learning *learning, const struct prog *prog, bool is_novel);
+// Offers a program whose tracked call has never worked, in case valid text is all that it lacks.
+void learning_offer(struct learning *learning, const struct prog *attempt);
 // Moves the next submission, if there is one, to `*submission`.
 bool learning_take_submission(struct learning *learning, struct submission *submission);
 

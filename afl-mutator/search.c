@@ -236,8 +236,12 @@ static const struct entry *pick_proof(struct search *search, const struct rules 
 {
     const struct function *picked = NULL;
     uint32_t total = 0;
-    for (uint32_t i = 0; i < CANDIDATES * function->param_count; i++) {
-        const struct sort *sort = sort_at(rules, function, i % function->param_count);
+    for (uint32_t i = 0; i < CANDIDATES * (function->param_count + 1); i++) {
+        uint32_t index = i % (function->param_count + 1);
+        // A maker may open what another of its sort has written, and closed.
+        bool makes = index == function->param_count || !sort_at(rules, function, index);
+        const struct sort *sort =
+            makes && own_sort(rules, function) ? NULL : sort_met(rules, function, index);
         const struct progress *progress = sort ? progress_of(search, sort) : NULL;
         if (!progress || !progress->proof_count)
             continue;
@@ -248,7 +252,7 @@ static const struct entry *pick_proof(struct search *search, const struct rules 
         bool releases = rules_of(rules, other)->kinds & RULE_BIT(RULE_RELEASE);
         uint32_t worth = MIN_OF(search->aims[other->id].edges, RICH)
                          << MIN_OF(name_overlap(function->name, other->name), 4);
-        if (rng_takes(rng, &total, releases ? 0 : 1 + worth))
+        if (rng_takes(rng, &total, releases && !makes ? 0 : 1 + worth))
             picked = other;
     }
     return picked ? pick_entry(&search->aims[picked->id], rng) : NULL;
@@ -272,7 +276,7 @@ static struct burst plan(struct search *search, const struct rules *rules,
     const struct aim *aim = &search->aims[function->id];
     struct burst burst = {function, pick_proof(search, rules, function, rng),
                           pick_proof(search, rules, function, rng), .appends = true};
-    if (aim->count && rng_percent(rng, burst.parent ? 45 : 85)) {
+    if (aim->count && rng_percent(rng, burst.parent && own_sort(rules, function) ? 45 : 75)) {
         burst.parent = pick_entry(aim, rng);
         burst.appends = false;
     }

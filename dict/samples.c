@@ -1,5 +1,6 @@
 #include "dict/samples.h"
 
+#include "api/names.h"
 #include "base/file.h"
 #include "base/hash.h"
 
@@ -11,9 +12,10 @@
 
 enum {
     KEPT = 32, // Samples for one parameter.
-    CANDIDATES = 24,
+    CANDIDATES = 48,
     MAGIC_SIZE = 4,
-    MADE = 12, // Outputs of one function.
+    MOST_KINSHIP = 5, // Words that two names share.
+    MADE = 12,        // Outputs of one function.
 };
 
 struct suitable {
@@ -23,6 +25,7 @@ struct suitable {
 };
 
 struct made {
+    const struct function *maker;
     struct word words[MADE];
     uint32_t count;
 };
@@ -172,6 +175,7 @@ void samples_add(struct samples *samples, struct rng *rng, const struct function
                  const uint8_t *bytes, uint32_t size)
 {
     struct made *made = table_obtain(&samples->made_by, maker->hash, &samples->arena, sizeof *made);
+    made->maker = maker;
     if (!made->count)
         ARENA_PUSH(&samples->arena, samples->made, samples->made_count, made);
     for (uint32_t i = 0; i < made->count; i++)
@@ -181,9 +185,10 @@ void samples_add(struct samples *samples, struct rng *rng, const struct function
     *word = (struct word){memcpy(memory_resize((void *)word->bytes, size), bytes, size), size};
 }
 
-// Comparisons may have led to a format's magic, and a longer sample is more likely a whole one.
+// Comparisons may have led to a format's magic, and a longer sample is more likely a whole one. A
+// reader is mostly named like its writer.
 static const struct word *pick_made(const struct samples *samples, struct rng *rng,
-                                    struct word held)
+                                    const struct function *taker, struct word held)
 {
     const struct word *picked = NULL;
     uint32_t total = 0;
@@ -194,7 +199,8 @@ static const struct word *pick_made(const struct samples *samples, struct rng *r
         while (alike < MIN_OF(MIN_OF(held.size, word->size), MAGIC_SIZE) &&
                held.bytes[alike] == word->bytes[alike])
             alike++;
-        if (rng_takes(rng, &total, MIN_OF(word->size, 128) << 2 * alike))
+        unsigned kinship = MIN_OF(name_overlap(taker->name, made->maker->name), MOST_KINSHIP);
+        if (rng_takes(rng, &total, MIN_OF(word->size, 128) << (2 * alike + 2 * kinship)))
             picked = word;
     }
     return picked;
@@ -213,7 +219,7 @@ bool samples_pick(struct samples *samples, struct rng *rng, const struct functio
     if (taker->credits && rng_percent(rng, 50))
         sample->word = taker->words[rng_below(rng, MIN_OF(taker->credits, KEPT))];
     else if (samples->made_count && (!has_given || rng_percent(rng, 30)))
-        sample->word = pick_made(samples, rng, held);
+        sample->word = pick_made(samples, rng, function, held);
     else if (named && (!samples->general.count || rng_percent(rng, 80)))
         sample->word = &named->words[taker->next_named++ % named->count];
     else

@@ -1,7 +1,9 @@
 #include "learn/learner.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "dict/dictionary.h"
+#include "learn/edges.h"
 #include "learn/experiment/measure.h"
 
 #include <stdlib.h>
@@ -83,4 +85,14 @@ const uint8_t *learner_edges(const struct learner *learner, const struct functio
     struct runner_map map = runner_map(learner->runner);
     *count = map.edges;
     return map.counts + map.first_edge + (size_t)(function->id % map.contexts) * map.edges;
+}
+
+uint64_t learner_route(const struct learner *learner, const struct function *function)
+{
+    uint32_t count = 0;
+    const uint8_t *counts = learner_edges(learner, function, &count);
+    uint64_t route = 1;
+    for (uint32_t i = 0; (i = edges_next(counts, count, i)) < count; i++)
+        route = hash_number(i, route);
+    return route;
 }

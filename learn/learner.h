@@ -74,5 +74,7 @@ static inline bool learner_ran_out(const struct shared_run *run)
 // The hit counts of the latest run in the context of a function: one for each of `*count` edges.
 const uint8_t *learner_edges(const struct learner *learner, const struct function *function,
                              uint32_t *count);
+// A hash of which of those edges it covered, however often. It is never 0.
+uint64_t learner_route(const struct learner *learner, const struct function *function);
 
 #endif

@@ -113,7 +113,9 @@ bool mutate_aim(struct mutator *mutator, const struct function *function)
     struct generator *generator = &mutator->generator;
     lifetime_until(generator->prog, generator->rules, generator->prog->count);
     generator->may_forge = false;
-    if (!add_call(generator, function, true) || !refine(generator))
+    if (!add_call(generator, function, true))
+        append_call(generator, function);
+    if (!refine(generator))
         return false;
     if (rng_percent(generator->rng, 40))
         return mutate(mutator);

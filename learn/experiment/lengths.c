@@ -505,7 +505,7 @@ static uint64_t route_of_string(struct gauge gauge, uint64_t length)
     fix_lengths(&gauge, length);
     gauge.run_flags = RUN_TRACED;
     return extent_try(&gauge, gauge.filled + 1) == READ_FITS
-               ? numbers_latest_route(experiment, experiment->call->function)
+               ? learner_route(experiment->learner, experiment->call->function)
                : 0;
 }
 

@@ -1,7 +1,5 @@
 #include "learn/experiment/numbers.h"
 
-#include "base/hash.h"
-#include "learn/edges.h"
 #include "prog/value.h"
 
 enum {
@@ -40,23 +38,13 @@ static bool run_with(struct experiment *experiment, const struct site *site, uin
     return experiment_run(experiment, flags)->outcome != OUTCOME_REFUSED;
 }
 
-uint64_t numbers_latest_route(const struct experiment *experiment, const struct function *function)
-{
-    uint32_t count = 0;
-    const uint8_t *counts = learner_edges(experiment->learner, function, &count);
-    uint64_t route = 1;
-    for (uint32_t i = edges_next(counts, count, 0); i < count; i = edges_next(counts, count, i + 1))
-        route = hash_number(i, route);
-    return route;
-}
-
 uint64_t numbers_route(struct experiment *experiment, const struct site *site, uint64_t bits)
 {
     // A maker that refuses its argument ends the program at the assert after it.
     if (!run_with(experiment, site, bits, RUN_TRACED) ||
         !(experiment_finished(experiment) || experiment->run->outcome == OUTCOME_ASSERT))
         return 0;
-    return numbers_latest_route(experiment, experiment_function(experiment, site));
+    return learner_route(experiment->learner, experiment_function(experiment, site));
 }
 
 // The one route that values far beyond `bad` all take, or 0. That a stray access does not fault is

@@ -24,7 +24,5 @@ bool numbers_sizes_block(struct experiment *experiment, const struct site *site)
 // Runs the base with another value, and gives a hash of the edges that the site's call covered, or
 // 0 if the last call did not finish.
 uint64_t numbers_route(struct experiment *experiment, const struct site *site, uint64_t bits);
-// That hash for the latest run, which must have been traced.
-uint64_t numbers_latest_route(const struct experiment *experiment, const struct function *function);
 
 #endif

@@ -1,6 +1,5 @@
 #include "learn/experiment/catalogue.h"
 
-#include "learn/experiment/numbers.h"
 #include "prog/generate/lifetime.h"
 
 #include <string.h>
@@ -18,7 +17,7 @@ static uint64_t route_with(struct experiment *experiment, const struct site *sit
     experiment_set_text(experiment, site, text);
     experiment_run(experiment, RUN_TRACED);
     return experiment_finished(experiment)
-               ? numbers_latest_route(experiment, experiment_function(experiment, site))
+               ? learner_route(experiment->learner, experiment_function(experiment, site))
                : 0;
 }
 

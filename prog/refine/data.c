@@ -146,6 +146,20 @@ static bool is_fixed_by_rule(const struct refiner *refiner, const struct stmt *s
     return false;
 }
 
+// The path of a file that an earlier call may have written; else NULL.
+static struct stmt *find_written(const struct prog *prog, const struct stmt *user)
+{
+    for (uint32_t i = user->index; i-- > 0;) {
+        const struct stmt *call = prog->stmts[i];
+        for (uint32_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++) {
+            struct stmt *file = stmt_origin(call->operands[j]);
+            if (file->kind == STMT_FILE && file->variant == FILE_PATH)
+                return file;
+        }
+    }
+    return NULL;
+}
+
 bool refine_file(struct refiner *refiner, struct slot *slot)
 {
     const struct stmt *source = slot_source(slot);
@@ -168,6 +182,11 @@ bool refine_file(struct refiner *refiner, struct slot *slot)
         return false;
     struct prog *prog = refiner->prog;
     uint32_t at = slot->user->index;
+    struct stmt *written = form == FILE_PATH && refiner->rule->kind == RULE_READ_FILE
+                               ? find_written(prog, slot->user)
+                               : NULL;
+    if (written && rng_percent(refiner->generator->rng, 50))
+        return slot_refer(prog, slot, VALUE_READ, written);
     struct stmt *contents = NULL;
     if (refiner->rule->kind != RULE_WRITE_FILE)
         contents = buffers_insert_contents(prog, &at, refiner->generator->rng);

@@ -328,29 +328,45 @@ static bool takes_type(const struct function *function, const struct type *type)
 
 // A struct with pointers in it that some function makes from nothing is the library's to make.
 static void note_made(struct hinter *hinter, const struct function *function,
-                      const struct type *type)
+                      const struct type *type, const bool *has_init)
 {
     const struct type *record = (type->kind == TYPE_POINTER ? type->target : type)->canon;
     if (type_is_record(record) && !type->const_target && !record->is_system &&
-        !takes_type(function, type) && type_holds_pointers(record))
+        !takes_type(function, type) && type_holds_pointers(record) &&
+        (!has_init[record->id] || name_means(function->name, MEANING_PRODUCER)))
         hinter->is_made[record->id] = true;
+}
+
+// By type. Callers make such a struct, though the library may also lend one.
+static bool *find_initialised_types(const struct api *api)
+{
+    bool *has_init = memory_alloc(api->type_count * sizeof(bool));
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const struct function *function = api->functions[i];
+        if (function->param_count == 1 && function->params[0].type->kind == TYPE_POINTER &&
+            name_means(function->name, MEANING_INIT))
+            has_init[function->params[0].type->target->canon->id] = true;
+    }
+    return has_init;
 }
 
 static void find_made_types(struct hinter *hinter)
 {
+    bool *has_init = find_initialised_types(hinter->api);
     for (uint32_t i = 0; i < hinter->api->function_count; i++) {
         const struct function *function = hinter->api->functions[i];
         // A getter lends a struct that callers may well make too.
         if (name_means(function->name, MEANING_GETTER) || function_only_supplies(function))
             continue;
-        note_made(hinter, function, function->result);
+        note_made(hinter, function, function->result, has_init);
         for (uint32_t j = 0; j < function->param_count; j++) {
             const struct type *type = function->params[j].type;
             if (type->kind == TYPE_POINTER && !type->const_target &&
                 type->target->kind == TYPE_POINTER)
-                note_made(hinter, function, type->target);
+                note_made(hinter, function, type->target, has_init);
         }
     }
+    free(has_init);
 }
 
 // A macro that has the defaults of a struct shows that callers may make one too.

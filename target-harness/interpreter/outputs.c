@@ -1,8 +1,8 @@
-// The library writes to arrays that were blank, to files, and to text that it returns.
+// The library writes to arrays that were blank, to files, and to blocks that it hands out.
 #include "target-harness/interpreter/outputs.h"
 
 #include "base/memory.h"
-#include "target-harness/interpreter/objects.h"
+#include "target-harness/interpreter/cells.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,6 +13,7 @@ enum {
     SHORTEST = 8,
     // An array does not say where its contents end, and a format may well end in zeros.
     KEPT_ZEROS = 16,
+    NEARBY = 8, // Statements between a block and its length.
 };
 
 static size_t from_array(const struct object *array, uint8_t *to)
@@ -43,19 +44,49 @@ static size_t from_file(const struct wire *wire, uint32_t statement, uint8_t *to
     return size < 0 || size == SHARED_OUTPUT_SIZE || is_same ? 0 : (size_t)size;
 }
 
-static size_t from_result(const struct object *result, uint8_t *to)
+// The greatest number up to `room` that the library gave near a statement, or 0.
+static size_t find_length(const struct wire *wire, uint32_t statement, size_t room)
 {
-    const char *text = pointer_at(result->data);
+    size_t length = 0;
+    for (uint32_t i = statement - MIN_OF(statement, NEARBY);
+         i < MIN_OF(statement + NEARBY, wire->stmt_count); i++) {
+        const struct wire_stmt *stmt = &wire->stmts[i];
+        if (!wire_is_integer(stmt->class) || !objects[i].data || objects[i].on_heap ||
+            objects[i].size != stmt->size)
+            continue;
+        wide_int number = cells_get(objects[i].data,
+                                    &(struct wire_place){.size = stmt->size, .class = stmt->class});
+        bool is_given = stmt->kind == STMT_CALL ||
+                        (stmt->kind == STMT_LOAD && stmt->values[0].kind <= VALUE_INT &&
+                         number != (int64_t)stmt->values[0].bits);
+        if (is_given && number > (wide_int)length && number <= (wide_int)room)
+            length = (size_t)number;
+    }
+    return length;
+}
+
+// Text, or bytes whose length came with them.
+static size_t from_block(const struct wire *wire, uint32_t statement, uint8_t *to)
+{
+    const char *text = pointer_at(objects[statement].data);
     struct target block = objects_locate(text);
-    if (block.origin != ORIGIN_HEAP)
+    if (block.origin != ORIGIN_HEAP || block.is_object)
         return 0;
     size_t room = MIN_OF(block.size - (size_t)(text - block.start), SHARED_OUTPUT_SIZE), size = 0;
     while (size < room && ((uint8_t)text[size] >= ' ' || text[size] == '\n' || text[size] == '\t'))
         size++;
-    if (size == room || text[size])
-        return 0;
+    if (size == room || text[size] || size < SHORTEST)
+        size = find_length(wire, statement, room);
     memcpy(to, text, size);
     return size;
+}
+
+static bool may_be_given_block(const struct wire_stmt *stmt, const struct object *object)
+{
+    return stmt->class == CALLFUZZ_POINTER && object->data && !object->on_heap &&
+           object->size == sizeof(void *) &&
+           (stmt->kind == STMT_CALL ||
+            (stmt->kind == STMT_LOAD && stmt->values[0].kind == VALUE_ZERO));
 }
 
 void outputs_gather(const struct wire *wire, struct shared_outputs *outputs)
@@ -67,8 +98,8 @@ void outputs_gather(const struct wire *wire, struct shared_outputs *outputs)
         size_t size = 0;
         if (stmt->kind == STMT_FILE)
             size = from_file(wire, i, to);
-        else if (stmt->kind == STMT_CALL && stmt->class == CALLFUZZ_POINTER)
-            size = from_result(&objects[i], to);
+        else if (may_be_given_block(stmt, &objects[i]))
+            size = from_block(wire, i, to);
         else if (stmt->kind == STMT_LOAD && stmt->size == 1 && stmt->values[0].kind == VALUE_ZERO)
             size = from_array(&objects[i], to);
         outputs->items[outputs->count].size = (uint32_t)size;

@@ -11,7 +11,8 @@ setup() {
 fuzz_until() {
     local seed
     for seed in 1 2 3 4 5 6 7 8 9 10; do
-        callfuzz fuzz work -V 3 -s "$seed" >&2 || (($? == 1))
+        # Until its only maker works, a campaign says that nothing was fuzzed.
+        callfuzz fuzz work -V 3 -s "$seed" >&2 || true
         ! "$@" || return 0
     done
     return 1
@@ -49,5 +50,24 @@ has_reached_all() {
          struct item *shelf_find(struct shelf *shelf, const char *path) {
              return (shelf->item.size > 3) & (*path >= 97) & (read_name(path).hash == shelf->item.hash) ? &shelf->item : 0; }
          int item_size(const struct item *item) { return item->size; }' -O0
+    fuzz_until has_reached_all
+}
+
+# Its coverage is the same for any token, so only where it stops reading tells them apart.
+@test "text is grown for a parser that is driven by a table" {
+    build_own 'struct unit; struct unit *unit_parse(const char *text); int unit_size(const struct unit *unit);' \
+        'struct unit { int size; };
+         static const char *const words[] = {"UNIT", "IS", "BEGIN", "END", "OF", ":=", "NONE", "TYPE"};
+         static const int wanted[] = {0, 8, 1, 2, 7, 8, 5, 4, 6, 3, 9};
+         static int next(const char **at) {
+             char word[16] = ""; int token = 8, size;
+             *at += strspn(*at, " \n"); size = strcspn(*at, " \n");
+             strncat(word, *at, size % 16); *at += size;
+             for (int i = 0; i < 8; i++) token -= !strcmp(word, words[i]) * (8 - i);
+             return size ? token : 9; }
+         struct unit *unit_parse(const char *text) {
+             for (int i = 0; i < 11; i++) if (next(&text) != wanted[i]) return 0;
+             return calloc(1, sizeof(struct unit)); }
+         int unit_size(const struct unit *unit) { return unit->size; }' -O0
     fuzz_until has_reached_all
 }
