@@ -232,6 +232,9 @@ static void reach_and_probe(struct pilot *pilot, struct visit *visit, double sec
     experiment_allow(experiment, seconds / 4);
     if (adopt_best(pilot) && constants_find(experiment))
         climb(pilot, FIRST_RUNS, seconds / 8);
+    experiment_allow(experiment, seconds);
+    if (!pilot->reach.is_sound)
+        firing_seek_others(experiment, pilot->function);
     if (!pilot->reach.is_sound || rules_is_depended_on(pilot->learner->rules, pilot->function))
         climb(pilot, LONGER_RUNS, seconds / (pilot->reach.is_sound ? 16 : 4));
     experiment_allow(experiment, seconds);

@@ -95,11 +95,10 @@ const char *body_flaw(const struct prog *prog, struct stmt *stmt)
                            : NULL;
 }
 
-static bool is_of_calling_sort(const struct prog *prog, const struct stmt *enter,
-                               const struct stmt *object)
+bool body_is_calling_sort(const struct prog *prog, const struct sort *sort)
 {
-    for (uint32_t i = 0; i < enter->index; i++)
-        if (prog->stmts[i]->life.is_busy && prog->stmts[i]->life.sort == object->life.sort)
+    for (uint32_t i = 0; i < prog->count && prog->stmts[i]->kind != STMT_ENTER; i++)
+        if (prog->stmts[i]->life.is_busy && prog->stmts[i]->life.sort == sort)
             return true;
     return false;
 }
@@ -110,7 +109,7 @@ static bool reenters(const struct prog *prog, const struct stmt *enter, const st
     for (uint32_t i = 0; i < call->operand_count; i++) {
         const struct stmt *object = stmt_object(call->operands[i]);
         if (object->life.sort &&
-            (object->index < enter->index || is_of_calling_sort(prog, enter, object)))
+            (object->index < enter->index || body_is_calling_sort(prog, object->life.sort)))
             return true;
         has_object |= object->life.sort || object->kind == STMT_ARGUMENT;
     }

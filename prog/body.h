@@ -42,6 +42,8 @@ const struct type *body_argument_type(const struct type *signature, uint32_t par
 // What keeps a statement from being part of a body as it stands; else NULL.
 const char *body_flaw(const struct prog *prog, struct stmt *stmt);
 
+// Whether an object of this sort is calling back. Lifetimes must be known as far as the body.
+bool body_is_calling_sort(const struct prog *prog, const struct sort *sort);
 // The first call of a body that may act on what is calling back: one that takes an object from
 // outside the body or of the calling sort, or that takes no object, and so may act on the library
 // as a whole. Few libraries say whether they allow that. It follows lifetimes to the end of a body.

@@ -37,7 +37,10 @@ static bool keep_if_given(struct experiment *experiment, uint32_t first, uint32_
         return false;
     entering_open(&generator, &callback, call);
     struct stmt *handle = entering_take(&generator, sort);
-    if (!handle || experiment_run_other(experiment, generator.prog, 0)->outcome != OUTCOME_DONE)
+    // Programs that have the calling object have no need of a callback to get one of its sort.
+    lifetime_until(generator.prog, generator.rules, generator.prog->count);
+    if (!handle || body_is_calling_sort(generator.prog, sort) ||
+        experiment_run_other(experiment, generator.prog, 0)->outcome != OUTCOME_DONE)
         return false;
     pool_keep_whole(&learner->pool, pool_key_of_sort(sort), &learner->rng, generator.prog, handle);
     return true;
@@ -59,6 +62,16 @@ static void set_text(struct prog *prog, struct stmt *array, const char *text)
     value_set_string(&array->value, &prog->arena, text, strlen(text), false);
 }
 
+static bool handles_sort(const struct rules *rules, const struct function *function,
+                         const struct sort *sort)
+{
+    const struct subject *subject = rules_of(rules, function);
+    for (uint32_t i = 0; i < function->param_count; i++)
+        if (subject->usages[i].sort == sort)
+            return true;
+    return subject->result.sort == sort;
+}
+
 static const struct function *pick_registrar(struct experiment *experiment, const struct sort *sort)
 {
     const struct api *api = experiment->learner->api;
@@ -67,6 +80,7 @@ static const struct function *pick_registrar(struct experiment *experiment, cons
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct function *function = api->functions[i];
         if (entering_takes_callback_for(experiment->rules, function, sort) &&
+            !handles_sort(experiment->rules, function, sort) &&
             rng_takes(experiment->generator.rng, &total,
                       rules_of(experiment->rules, function)->weight))
             picked = function;
@@ -198,44 +212,61 @@ static bool try_triggers(struct experiment *experiment, const struct sort *sort)
     return false;
 }
 
-static const struct sort *find_lack(const struct experiment *experiment,
-                                    const struct function *function)
+static bool is_lacking(const struct learner *learner, const struct sort *sort)
 {
-    for (uint32_t i = 0; i < function->param_count; i++) {
-        const struct sort *sort = rules_of(experiment->rules, function)->usages[i].sort;
-        if (sort && entering_is_only_source(experiment->rules, sort) &&
-            !pool_has(&experiment->learner->pool, pool_key_of_sort(sort)))
-            return sort;
+    return sort->is_opaque && !pool_has(&learner->pool, pool_key_of_sort(sort));
+}
+
+static bool is_only_lent(const struct learner *learner, const struct sort *sort)
+{
+    return entering_is_only_source(learner->rules, sort) && !is_lacking(learner, sort);
+}
+
+// Seeks programs for as long as the function takes a sort that is wanted.
+static void seek(struct experiment *experiment, const struct function *function,
+                 bool (*is_wanted)(const struct learner *, const struct sort *))
+{
+    const struct usage *usages = rules_of(experiment->rules, function)->usages;
+    for (int round = 0; round < MOST_ROUNDS && !experiment_is_late(experiment); round++) {
+        const struct sort *sort = NULL;
+        for (uint32_t i = function->param_count; i-- > 0;)
+            if (usages[i].sort && is_wanted(experiment->learner, usages[i].sort))
+                sort = usages[i].sort;
+        const struct function *registrar = sort ? pick_registrar(experiment, sort) : NULL;
+        if (!registrar)
+            return;
+        // The callback may be given other handles too.
+        if (adopt_registration(experiment, registrar, sort) && try_triggers(experiment, sort))
+            firing_harvest(experiment->learner, &experiment->trial);
     }
-    return NULL;
 }
 
 void firing_seek(struct experiment *experiment, const struct function *function)
 {
-    for (int round = 0; round < MOST_ROUNDS && !experiment_is_late(experiment); round++) {
-        const struct sort *sort = find_lack(experiment, function);
-        const struct function *registrar = sort ? pick_registrar(experiment, sort) : NULL;
-        if (!registrar)
-            return;
-        if (adopt_registration(experiment, registrar, sort))
-            try_triggers(experiment, sort);
-    }
+    seek(experiment, function, is_lacking);
 }
 
-// The sorts that only a callback gets, and that one in a value is given.
+void firing_seek_others(struct experiment *experiment, const struct function *function)
+{
+    seek(experiment, function, is_only_lent);
+}
+
+// The sorts that callbacks in a value are given, and that no call can give or has yet given.
 struct offers {
     const struct sort *items[MOST_OFFERS];
     size_t count;
 };
 
-static void find_offers(const struct rules *rules, const struct value *value, struct offers *offers)
+static void find_offers(const struct learner *learner, const struct value *value,
+                        struct offers *offers)
 {
     for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
-        find_offers(rules, &value->items[i], offers);
+        find_offers(learner, &value->items[i], offers);
     const struct type *signature = value->kind == VALUE_CALLBACK ? value->type->target : NULL;
     for (uint32_t i = 0; signature && i < signature->members->count; i++) {
-        const struct sort *sort = entering_sort_of(rules, signature, i);
-        if (sort && offers->count < MOST_OFFERS && entering_is_only_source(rules, sort))
+        const struct sort *sort = entering_sort_of(learner->rules, signature, i);
+        if (sort && offers->count < MOST_OFFERS &&
+            (is_lacking(learner, sort) || entering_is_only_source(learner->rules, sort)))
             offers->items[offers->count++] = sort;
     }
 }
@@ -261,7 +292,7 @@ void firing_harvest(struct learner *learner, const struct prog *prog)
     experiment_open(&experiment, learner, 0);
     for (uint32_t i = 0; i < prog->count; i++) {
         struct offers offers = {0};
-        find_offers(learner->rules, &prog->stmts[i]->value, &offers);
+        find_offers(learner, &prog->stmts[i]->value, &offers);
         const struct stmt *call = offers.count ? find_firing(learner, prog, prog->stmts[i]) : NULL;
         for (size_t j = 0; call && j < offers.count; j++) {
             prog_copy(&experiment.trial, prog);

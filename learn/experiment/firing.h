@@ -5,9 +5,11 @@
 
 #include "learn/experiment/experiment.h"
 
-// If the function needs such a handle, and the pool has none, looks for a program that gets one,
+// If the function needs a handle that the pool lacks, looks for a program whose callback gets one,
 // until the deadline. It first hands a callback over, and then tries calls that may fire it.
 void firing_seek(struct experiment *experiment, const struct function *function);
+// The same for more such programs, as a function may be meant for only one of several callbacks.
+void firing_seek_others(struct experiment *experiment, const struct function *function);
 // Keeps such handles as the callbacks of a program are given.
 void firing_harvest(struct learner *learner, const struct prog *prog);
 

@@ -45,8 +45,40 @@ bool bodies_ask(struct inquiry *inquiry)
     return reentry;
 }
 
+// Whether the library passes this struct to some callback, to be worked on there.
+static bool is_lent_to_callbacks(const struct api *api, const struct type *record)
+{
+    for (uint32_t i = 0; i < api->header_type_count; i++) {
+        const struct type *type = api->types[i];
+        for (uint32_t j = 0; type->kind == TYPE_FUNCTION && j < type->members->count; j++) {
+            const struct type *param = type->members->items[j].type;
+            if (param->kind == TYPE_POINTER && !param->const_target &&
+                param->target->canon == record->canon)
+                return true;
+        }
+    }
+    return false;
+}
+
+// A function that works on such a struct may take only the library's own, from inside the callback.
+static void doubt_imitation(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    FOR_LAST_SITES (site, experiment) {
+        const struct stmt *object = site_loaded_object(experiment, site);
+        const struct type *type = object ? stmt_unit_type(object) : NULL;
+        if (type && site->path.depth == 1 && site->path.steps[0] == 0 && !site->is_initialised &&
+            type->kind == TYPE_STRUCT && type_holds_pointers(type) &&
+            is_lent_to_callbacks(experiment->base.api, type))
+            inquiry_doubt(inquiry, "But %s may have to be one that a callback is given.",
+                          inquiry_name(inquiry, site));
+    }
+}
+
 void bodies_object(struct inquiry *inquiry)
 {
+    if (!inquiry->grounds.by_data)
+        doubt_imitation(inquiry);
     const struct experiment *experiment = inquiry->experiment;
     bool is_telling =
         inquiry->grounds.by_data ||

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "gen/export/export.h"
+#include "prog/body.h"
 #include "prog/text/text.h"
 #include "runner/runner.h"
 #include "tests/unit/support/test.h"
@@ -168,6 +169,8 @@ static void add_expectations(struct batch *batch, const struct shared_run *run)
     bool ends = aborts || run->outcome == OUTCOME_DONE || run->outcome == OUTCOME_ASSERT ||
                 run->outcome == OUTCOME_ESCAPE || run->outcome == OUTCOME_EXIT;
     batch->finished += ends;
+    // The harness records no result for the call during which a body has run.
+    ends &= !body_find(&batch->prog);
     buffer_format(&batch->table, "{main_%u, steps_%u, %u, %d, %d},\n", batch->count, batch->count,
                   count, !ends, aborts);
 }
@@ -181,6 +184,7 @@ static void add_source(struct batch *batch, const char *source)
         words_add(&batch->arena, &names, "stream");
     for (const char *line = source; (line = strstr(line, "\nstatic ")); line++) {
         const char *end = strpbrk(line, "(;");
+        end = strncmp(end, "(*", 2) == 0 ? strchr(end, ')') : end;
         const char *start = end;
         while (!strchr(" *", start[-1]))
             start--;
