@@ -90,11 +90,11 @@ struct stmt *prog_insert_array(struct prog *prog, uint32_t *at, const struct typ
 struct stmt *prog_insert_file(struct prog *prog, uint32_t *at, enum file_form form,
                               struct stmt *contents)
 {
-    static const char *const names[FILE_FORMS] = {"char", "struct _IO_FILE", "int"};
+    static const char *const names[FILE_FORMS] = {"char", "struct _IO_FILE", "int", "char", "int"};
     const struct type *type = api_type(prog->api, names[form]);
     struct stmt *stmt = prog_insert_with(prog, at, STMT_FILE, &contents, contents ? 1 : 0);
     stmt->variant = form;
-    stmt->type = form == FILE_DESCRIPTOR ? type : api_pointer_to(prog->api, type, false);
+    stmt->type = wire_form_is_descriptor(form) ? type : api_pointer_to(prog->api, type, false);
     stmt->flags = contents ? 0 : STMT_WRITE;
     return stmt;
 }

@@ -14,7 +14,8 @@ struct slot slot_of_argument(const struct rules *rules, struct stmt *call, uint3
 // Whether a statement's own value is still what its object holds.
 static bool is_spelt_out(const struct stmt *stmt)
 {
-    return stmt->kind == STMT_LOAD && !(stmt->life.maker && stmt->type->kind == TYPE_POINTER);
+    return stmt->kind == STMT_LOAD &&
+           !(stmt->life.maker && (stmt->type->kind == TYPE_POINTER || type_is_integer(stmt->type)));
 }
 
 struct slot slot_of_object(struct stmt *stmt)

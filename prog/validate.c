@@ -4,6 +4,7 @@
 #include "prog/body.h"
 #include "prog/loop.h"
 #include "prog/rules/callback.h"
+#include "prog/text/text.h"
 #include "prog/value.h"
 
 #include <string.h>
@@ -164,7 +165,11 @@ static bool callback_validate(const struct value *value, struct error *error)
         return kinds & CALLFUZZ_ALLOCATES ||
                error_set(error, "%s does not take a size and give memory", name);
     default:
-        return true;
+        if (wire_callback_needs(value->behaviour) & ~kinds)
+            return error_set(error, "%s cannot be a callback that %s", name,
+                             text_behaviour_names[value->behaviour]);
+        return !wire_callback_shares(value->behaviour) || is_bytes(object) ||
+               error_set(error, "a stream is an array of bytes");
     }
 }
 

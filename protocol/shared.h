@@ -104,6 +104,12 @@ enum origin {
     ORIGIN_UNKNOWN,
 };
 
+enum path_use {
+    PATH_EXAMINED,
+    PATH_OPENED,
+    PATH_ENTERED, // Only a folder would do.
+};
+
 // Events are recorded only on request, in the order in which they happen. `call` is the running
 // statement.
 enum event_kind {
@@ -122,9 +128,11 @@ enum event_kind {
     // block that argument `subject` points into, or to the object that it points into. `origin`
     // and `other` say where the holder lies.
     EVENT_KEPT,
-    // The call tried to open or examine a path, whose end is in `bytes`. `value` is 1 for writing.
+    // The call tried to open or examine a path, whose end is in `bytes`. `value` is 1 for writing,
+    // and `other` is an `enum path_use`.
     EVENT_PATH,
-    // The call passed descriptor `value` to the kernel.
+    // The call passed descriptor `value`, which statement `subject` opened, to the kernel. `other`
+    // is 1 if only a socket would do.
     EVENT_DESCRIPTOR,
     // The call ran the stub of a callback loaded by statement `subject`, with behaviour `value`.
     EVENT_CALLBACK,

@@ -27,6 +27,8 @@ enum callfuzz_ability {
     CALLFUZZ_ALLOCATES = 4,
     CALLFUZZ_COUNTS = 8,  // Its result is how much it has written.
     CALLFUZZ_UNSURE = 16, // Its parameters could well be for something else.
+    CALLFUZZ_MOVES = 32,  // It takes an offset.
+    CALLFUZZ_TELLS = 64,  // It takes no number, and gives one.
 };
 
 // Which of its parameters are for that. A size may be multiplied by a count of the same type. A
@@ -39,6 +41,13 @@ struct callfuzz_roles {
 struct callfuzz_operand {
     unsigned cf_size; // 0 for void.
     unsigned char cf_class;
+};
+
+// Which of its parameters are an offset, and SEEK_SET, SEEK_CUR or SEEK_END as an int.
+struct callfuzz_motion {
+    int cf_offset, cf_whence;
+    struct callfuzz_operand cf_distance; // The offset's type.
+    unsigned char cf_gives_position;     // Its result can be one, and is no mere status.
 };
 
 struct callfuzz_function {
@@ -64,6 +73,7 @@ struct callfuzz_type {
     struct callfuzz_operand cf_result;
     struct callfuzz_roles cf_roles;
     struct callfuzz_operand cf_size;
+    struct callfuzz_motion cf_motion;
 };
 
 struct callfuzz_library {

@@ -231,6 +231,7 @@ static void read_callback(struct decoder *decoder, struct wire_value *value)
         require(decoder, is_scalar(object) && wire_is_integer(object->class));
     else
         object->addressed = require(decoder, is_bytes(object));
+    object->is_stream |= wire_callback_shares(value->behaviour);
 }
 
 // A value that fills one number or pointer, or copies a place.
@@ -365,7 +366,7 @@ static void read_assert(struct decoder *decoder, struct wire_stmt *stmt)
 
 static void read_file(struct decoder *decoder, struct wire_stmt *stmt)
 {
-    bool is_descriptor = stmt->variant == FILE_DESCRIPTOR;
+    bool is_descriptor = wire_form_is_descriptor(stmt->variant);
     stmt->size = stmt->align = is_descriptor ? sizeof(int) : sizeof(void *);
     stmt->class = is_descriptor ? CALLFUZZ_SIGNED : CALLFUZZ_POINTER;
     read_operands(decoder, stmt, 1);

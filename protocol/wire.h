@@ -88,6 +88,8 @@ enum file_form {
     FILE_PATH,       // char*
     FILE_STREAM,     // FILE*
     FILE_DESCRIPTOR, // int
+    FILE_FOLDER,     // char*: the path of a folder, which is empty or holds the file.
+    FILE_SOCKET,     // int: one end of a connected pair, whose other end has sent the contents.
     FILE_FORMS,
 };
 
@@ -124,6 +126,13 @@ enum callback_behaviour {
     CALLBACK_READ,   // Gives the library the next bytes of an array.
     CALLBACK_WRITE,  // Puts the library's bytes in an array.
     CALLBACK_ALLOCATE,
+    // These make their array a stream: all the callbacks that name it share one position.
+    CALLBACK_DRAIN, // Reads, and gives -1 once nothing is left.
+    CALLBACK_SEEK,  // Answers as lseek or fseek does.
+    CALLBACK_MOVE,  // Seeks, and says whether it has.
+    CALLBACK_SKIP,
+    CALLBACK_TELL,
+    CALLBACK_MEASURE,
     CALLBACK_BEHAVIOURS,
 };
 
@@ -168,17 +177,60 @@ static const struct value_traits value_traits[VALUE_KINDS] = {
     [VALUE_END] = {"end", .refers = true},
 };
 
+static inline bool wire_callback_reads(uint8_t behaviour)
+{
+    return behaviour == CALLBACK_READ || behaviour == CALLBACK_DRAIN;
+}
+
+// Whether it is about a stream's position or size, and carries no bytes.
+static inline bool wire_callback_steers(uint8_t behaviour)
+{
+    return behaviour >= CALLBACK_SEEK && behaviour <= CALLBACK_MEASURE;
+}
+
+static inline bool wire_callback_shares(uint8_t behaviour)
+{
+    return behaviour == CALLBACK_DRAIN || wire_callback_steers(behaviour);
+}
+
+// The `enum callfuzz_ability` that its type must have.
+static inline unsigned wire_callback_needs(uint8_t behaviour)
+{
+    static const unsigned needs[CALLBACK_BEHAVIOURS] = {
+        [CALLBACK_READ] = CALLFUZZ_READS,
+        [CALLBACK_WRITE] = CALLFUZZ_WRITES,
+        [CALLBACK_ALLOCATE] = CALLFUZZ_ALLOCATES,
+        [CALLBACK_DRAIN] = CALLFUZZ_READS | CALLFUZZ_COUNTS,
+        [CALLBACK_SEEK] = CALLFUZZ_MOVES,
+        [CALLBACK_MOVE] = CALLFUZZ_MOVES,
+        [CALLBACK_SKIP] = CALLFUZZ_MOVES,
+        [CALLBACK_TELL] = CALLFUZZ_TELLS,
+        [CALLBACK_MEASURE] = CALLFUZZ_TELLS,
+    };
+    return needs[behaviour];
+}
+
 // Whether such a callback names a statement.
 static inline bool wire_callback_refers(uint8_t behaviour)
 {
     return behaviour == CALLBACK_RETURN || behaviour == CALLBACK_READ ||
-           behaviour == CALLBACK_WRITE;
+           behaviour == CALLBACK_WRITE || wire_callback_shares(behaviour);
 }
 
 static inline bool wire_value_refers(uint8_t kind, uint8_t domain, uint8_t behaviour)
 {
     return value_traits[kind].refers || (kind == VALUE_INT && domain == DOMAIN_INDEX) ||
            (kind == VALUE_CALLBACK && wire_callback_refers(behaviour));
+}
+
+static inline bool wire_form_is_path(uint8_t form)
+{
+    return form == FILE_PATH || form == FILE_FOLDER;
+}
+
+static inline bool wire_form_is_descriptor(uint8_t form)
+{
+    return form == FILE_DESCRIPTOR || form == FILE_SOCKET;
 }
 
 static inline bool wire_test_orders(uint8_t test)
@@ -246,6 +298,7 @@ struct wire_stmt {
     uint8_t flags;
     uint8_t variant; // An `enum assert_test` or `enum file_form`.
     bool addressed;  // Some statement takes the address of its object, or of a part.
+    bool is_stream;  // Its callbacks share one position.
     bool entered;    // It loads the callback that the program enters.
 
     // The object: one element of it, for an array. A statement without one has size 0.

@@ -16,6 +16,12 @@ enum sandbox_stage {
     SANDBOX_WORKER, // After the last fork.
 };
 
+// The descriptors on which `shutdown` has an effect: the far ends of a program's sockets go there.
+enum {
+    SANDBOX_FIRST_PEER = 128,
+    SANDBOX_PEERS = 64,
+};
+
 enum sandbox_right {
     SANDBOX_LIST = 'l', // The names in folders.
     SANDBOX_READ = 'r',

@@ -4,6 +4,7 @@
 #include "sandbox/syscall_filter.h"
 
 #include "base/memory.h"
+#include "sandbox/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,7 @@
 #include <sys/ipc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,7 +37,7 @@ static const uint16_t always_allowed[] = {
     SYS_preadv2, SYS_pwritev2, SYS_lseek, SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_fstat,
     SYS_fstatfs, SYS_fsync, SYS_fdatasync, SYS_ftruncate, SYS_flock, SYS_fadvise64, SYS_getdents64,
     SYS_sendfile, SYS_copy_file_range, SYS_pipe2, SYS_memfd_create, SYS_eventfd2, SYS_ppoll,
-    SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait,
+    SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_recvfrom,
     // Paths: these either only look, or are checked by Landlock's first version.
     SYS_newfstatat, SYS_statx, SYS_statfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat,
     SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr,
@@ -92,7 +94,8 @@ struct rule {
 
 enum {
     PRETENDED = SECCOMP_RET_DATA + 1, // As a failure: the call does nothing, and gives 0.
-    ADVICE_SOFT_OFFLINE = 101,        // The C library does not name it.
+    UNLESS = PRETENDED << 1,   // Added to a failure: the rule decides where the value differs.
+    ADVICE_SOFT_OFFLINE = 101, // The C library does not name it.
     // Linux numbers its calls alike on all architectures from here on. The C library falls back on
     // an older call if one of these fails with ENOSYS, as from clone3 to clone.
     FIRST_RECENT_CALL = 424,
@@ -119,6 +122,16 @@ static const struct rule rules[] = {
 #ifdef __x86_64__
     OPEN_RULES(SYS_open, 1),
 #endif
+    // A connected pair of local streams leads nowhere else. Sending to no address is the same as
+    // writing. `sendmsg` stays denied, as its address and its descriptors are out of sight.
+    {SYS_socketpair, 0, UINT32_MAX, AF_UNIX, EPERM | UNLESS},
+    {SYS_socketpair, 1, ~(uint32_t)(SOCK_NONBLOCK | SOCK_CLOEXEC), SOCK_STREAM, 0},
+    ALLOW_IF(SYS_sendto, 5, 0),
+    OTHERWISE(SYS_setsockopt, PRETENDED),
+    // Any other socket may be the user's, as standard output can be.
+    {SYS_shutdown, 0, ~(uint32_t)(SANDBOX_PEERS - 1), SANDBOX_FIRST_PEER, 0},
+    OTHERWISE(SYS_shutdown, PRETENDED),
+
     // Threads, but no processes.
     {SYS_clone, 0, CLONE_THREAD, CLONE_THREAD, 0},
 
@@ -240,7 +253,8 @@ static void emit_rule(struct program *program, const struct rule *rule)
 {
     emit_load(program, offsetof(struct seccomp_data, args) + rule->argument * sizeof(uint64_t));
     emit(program, BPF_ALU | BPF_AND | BPF_K, rule->mask);
-    emit_test(program, BPF_JEQ, rule->value == OWN_ID ? program->own_id : rule->value, true);
+    emit_test(program, BPF_JEQ, rule->value == OWN_ID ? program->own_id : rule->value,
+              !(rule->failure & UNLESS));
     emit_verdict(program, rule->failure);
 }
 

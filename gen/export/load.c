@@ -19,7 +19,7 @@ const char *export_name(struct exporter *exporter, const struct stmt *stmt)
     if (!wish && stmt->kind == STMT_CALL && stmt->type->kind != TYPE_POINTER)
         wish = "result";
     if (!wish && stmt->kind == STMT_FILE && stmt->variant != FILE_STREAM)
-        wish = stmt->variant == FILE_PATH ? "path" : "fd";
+        wish = wire_form_is_path(stmt->variant) ? "path" : "fd";
     object->name =
         exporter_local_name(exporter, wish ? wish : export_type_word(exporter, stmt->type));
     return object->name;

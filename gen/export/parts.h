@@ -97,6 +97,10 @@ const char *export_receiver(struct exporter *exporter, const struct stmt *stmt);
 // Notes the directives that the file needs in order to call a function.
 void export_prepare_call(struct exporter *exporter, const struct function *function);
 
+// file.c: a file statement as a line of C.
+
+void export_file(struct exporter *exporter, const struct stmt *file);
+
 // stub.c: the functions that stand for a program's callbacks in an exported file.
 
 // Gives the name of a function for a callback value. One that acts on an object has a `supply`: the

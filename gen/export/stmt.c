@@ -224,49 +224,11 @@ static void write_assert(struct exporter *exporter, const struct stmt *assert)
     }
 }
 
-// Gives the path.
-static const char *make_file(struct exporter *exporter, const struct stmt *file)
-{
-    const char *contents = "NULL, 0";
-    if (file->operand_count) {
-        const struct stmt *source = file->operands[0];
-        exporter_object(exporter, source)->is_read = true;
-        contents =
-            TEXT(exporter, "%s, %s", export_address(exporter, export_cell(exporter, source), NULL),
-                 export_size(exporter, source, false).text);
-    }
-    if (exporter->is_driver)
-        return TEXT(exporter, "%s(%s)", export_helper(exporter, "temporary_file"), contents);
-    const char *name = TEXT(exporter, "\"file%u\"", file->index);
-    const char *path =
-        TEXT(exporter, "%s(%s, %s)", export_helper(exporter, "make_file"), name, contents);
-    if (file->variant != FILE_PATH || !export_is_overrun(exporter, file))
-        return path;
-    return TEXT(exporter, "strcpy(%s(sizeof %s), %s)", export_helper(exporter, "guarded_alloc"),
-                name, path);
-}
-
-static void write_file(struct exporter *exporter, const struct stmt *file)
-{
-    const char *text = make_file(exporter, file);
-    if (file->variant == FILE_STREAM) {
-        text = exporter->is_driver
-                   ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_stream"), text)
-                   : TEXT(exporter, "fopen(%s, \"r+\")", text);
-    } else if (file->variant == FILE_DESCRIPTOR) {
-        exporter_include(exporter, "fcntl.h");
-        text = exporter->is_driver
-                   ? TEXT(exporter, "%s(%s)", export_helper(exporter, "open_descriptor"), text)
-                   : TEXT(exporter, "open(%s, O_RDWR)", text);
-    }
-    exporter_line(exporter, "%s%s;", export_receiver(exporter, file), text);
-}
-
 static void write_stmt(struct exporter *exporter, const struct stmt *stmt)
 {
     static void (*const writers[STMT_KINDS])(struct exporter *, const struct stmt *) = {
-        [STMT_LOAD] = export_load,         [STMT_CALL] = write_call, [STMT_UPDATE] = export_update,
-        [STMT_ASSERT] = write_assert,      [STMT_FILE] = write_file, [STMT_REPEAT] = write_loop,
+        [STMT_LOAD] = export_load,         [STMT_CALL] = write_call,  [STMT_UPDATE] = export_update,
+        [STMT_ASSERT] = write_assert,      [STMT_FILE] = export_file, [STMT_REPEAT] = write_loop,
         [STMT_ARGUMENT] = export_argument,
     };
     writers[stmt->kind](exporter, stmt);

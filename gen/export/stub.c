@@ -3,6 +3,7 @@
 
 #include "prog/body.h"
 #include "prog/rules/callback.h"
+#include "prog/stream.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ struct stub {
     const struct type *result;
     struct callfuzz_roles roles;
     const char *state; // The name of its variable at file scope.
+    const char *size;  // That of the size of a stream that it shares.
 };
 
 static const char *argument(const struct stub *stub, int role)
@@ -77,9 +79,13 @@ static const char *read_body(const struct stub *stub)
                             ? TEXT(exporter, "    if (%s > %s.left)\n        %s\n",
                                    bytes_asked(stub), state, escape(exporter))
                             : "";
+    if (stub->value->behaviour == CALLBACK_DRAIN)
+        check = TEXT(exporter, "    if (!%s.left && %s > 0)\n        return -1;\n", state,
+                     bytes_asked(stub));
     return TEXT(exporter, "%s    %s%s(&%s, %s, %s);\n%s", check,
-                *check ? "" : "size_t size = ", export_helper(exporter, "stream_read"), state,
-                buffer, bytes_asked(stub), give_count(stub, "size"));
+                stub->result->kind == TYPE_VOID ? "" : "size_t size = ",
+                export_helper(exporter, "stream_read"), state, buffer, bytes_asked(stub),
+                give_count(stub, "size"));
 }
 
 static const char *write_body(const struct stub *stub)
@@ -102,6 +108,37 @@ static const char *allocate_body(const struct stub *stub)
                 export_helper(exporter, "own_if_left"));
 }
 
+static const char *give(const struct stub *stub, const char *work, const char *answer)
+{
+    return stub->result->kind == TYPE_VOID
+               ? TEXT(stub->exporter, "    %s;\n", work)
+               : TEXT(stub->exporter, "    long long result = %s;\n    return %s;\n", work, answer);
+}
+
+static const char *seek_body(const struct stub *stub)
+{
+    struct callfuzz_motion motion = callback_motion(stub->value->type->target);
+    const char *work =
+        TEXT(stub->exporter, "%s(&%s, %s, %s, %s)", export_helper(stub->exporter, "stream_seek"),
+             stub->state, stub->size, argument(stub, motion.cf_offset),
+             motion.cf_whence == CALLFUZZ_NO_ROLE ? "SEEK_SET" : argument(stub, motion.cf_whence));
+    if (stub->value->behaviour == CALLBACK_MOVE)
+        return give(stub, work, "result >= 0");
+    return give(stub, work, motion.cf_gives_position ? "result" : "result < 0 ? -1 : 0");
+}
+
+static const char *skip_body(const struct stub *stub)
+{
+    const char *offset = argument(stub, callback_motion(stub->value->type->target).cf_offset);
+    const char *work =
+        TEXT(stub->exporter, "%s(&%s, %s, %s)", export_helper(stub->exporter, "stream_skip"),
+             stub->state, stub->size, offset);
+    return give(stub, work,
+                stub->result->is_signed
+                    ? TEXT(stub->exporter, "%s && !result ? -1 : result", offset)
+                    : "result");
+}
+
 static const char *body_of(const struct stub *stub)
 {
     switch (stub->value->behaviour) {
@@ -110,7 +147,17 @@ static const char *body_of(const struct stub *stub)
     case CALLBACK_RETURN:
         return TEXT(stub->exporter, "    return %s;\n", stub->state);
     case CALLBACK_READ:
+    case CALLBACK_DRAIN:
         return read_body(stub);
+    case CALLBACK_SEEK:
+    case CALLBACK_MOVE:
+        return seek_body(stub);
+    case CALLBACK_SKIP:
+        return skip_body(stub);
+    case CALLBACK_TELL:
+        return TEXT(stub->exporter, "    return %s - %s.left;\n", stub->size, stub->state);
+    case CALLBACK_MEASURE:
+        return TEXT(stub->exporter, "    return %s;\n", stub->size);
     case CALLBACK_WRITE:
         return write_body(stub);
     case CALLBACK_ALLOCATE:
@@ -161,6 +208,22 @@ static void define_function(const struct stub *stub, const char *name)
     buffer_format(&exporter->top, "static %s\n{\n%s%s}\n\n", head, uses, body);
 }
 
+// The first of a stream's callbacks sets it up for them all.
+static void share_state(struct stub *stub, const char *type, const char *supply)
+{
+    struct exporter *exporter = stub->exporter;
+    uint32_t array = stub->value->place.stmt->index;
+    exporter_define(exporter, TEXT(exporter, "size of stream %u", array), "callback_data_size",
+                    &stub->size);
+    if (!exporter_define(exporter, TEXT(exporter, "stream %u", array), "callback_data",
+                         &stub->state))
+        return;
+    buffer_format(&exporter->top, "static struct %s %s;\nstatic size_t %s;\n\n", type, stub->state,
+                  stub->size);
+    exporter_line(exporter, "%s = (struct %s){%s};", stub->state, type, supply);
+    exporter_line(exporter, "%s = %s.left;", stub->size, stub->state);
+}
+
 static void define_state(struct stub *stub, const char *supply)
 {
     struct exporter *exporter = stub->exporter;
@@ -172,6 +235,10 @@ static void define_state(struct stub *stub, const char *supply)
         return;
     }
     const char *type = export_helper(exporter, "stream");
+    if (stream_has(exporter->prog, stub->value->place.stmt, wire_callback_shares)) {
+        share_state(stub, type, supply);
+        return;
+    }
     stub->state = exporter_global_name(
         exporter, stub->value->behaviour == CALLBACK_READ ? "callback_input" : "callback_output");
     buffer_format(&exporter->top, "static struct %s %s;\n\n", type, stub->state);
@@ -180,11 +247,12 @@ static void define_state(struct stub *stub, const char *supply)
 
 const char *export_stub(struct exporter *exporter, const struct value *value, const char *supply)
 {
-    static const char *const verbs[CALLBACK_BEHAVIOURS] = {"stub", "leave", "answer",
-                                                           "read", "write", "allocate"};
+    static const char *const verbs[CALLBACK_BEHAVIOURS] = {
+        "stub",  "leave", "answer", "read", "write", "allocate",
+        "drain", "seek",  "move",   "skip", "tell",  "measure"};
     const struct type *pointer = value->type;
-    struct stub stub = {exporter, value, pointer->target->target, callback_roles(pointer->target),
-                        NULL};
+    struct stub stub = {exporter, value, pointer->target->target,
+                        .roles = callback_roles(pointer->target)};
     const char *wish =
         TEXT(exporter, "%s_%s", is_entered(&stub) ? "enter" : verbs[value->behaviour],
              pointer->alias_of ? pointer->name : "callback");

@@ -254,6 +254,10 @@ static void write_type_row(struct buffer *rows, const struct type *type, unsigne
         buffer_format(rows, ", {%u, %u}, {%u, %d, %d, %d}, {%u, %u}", type->target->size,
                       type_class(type->target), roles.cf_kinds, roles.cf_buffer, roles.cf_size,
                       roles.cf_count, size->size, type_class(size));
+        struct callfuzz_motion motion = callback_motion(type);
+        buffer_format(rows, ", {%d, %d, {%u, %u}, %u}", motion.cf_offset, motion.cf_whence,
+                      motion.cf_distance.cf_size, motion.cf_distance.cf_class,
+                      motion.cf_gives_position);
     }
     buffer_format(rows, "}, // %s\n", type->name);
 }

@@ -1,5 +1,6 @@
 // What an exported file may need. `$name` is another helper, which is written first, under whatever
 // name the library's headers leave free for it. Those from `on_error` on are for drivers.
+#include <dirent.h>
 #include <fcntl.h>
 #include <setjmp.h>
 #include <stdint.h>
@@ -7,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 //= ZEROS stddef.h
@@ -47,6 +50,48 @@ static char *$make_file(const char *name, const void *bytes, size_t size)
     return strdup(name);
 }
 
+//= make_folder stdio.h stdlib.h string.h sys/stat.h
+static char *$make_folder(const char *name)
+{
+    if (mkdir(name, 0700) != 0) {
+        perror(name);
+        exit(2);
+    }
+    return strdup(name);
+}
+
+//= fill_folder stdio.h stdlib.h
+static char *$fill_folder(char *folder, const void *bytes, size_t size)
+{
+    char path[4200];
+    snprintf(path, sizeof path, "%s/file", folder);
+    free($make_file(path, bytes, size));
+    return folder;
+}
+
+//= connect_pair fcntl.h stdio.h stdlib.h sys/socket.h unistd.h
+// The second end sends the bytes and then no more, but stays open for what the first one sends.
+static void $connect_pair(int ends[2], const void *bytes, size_t size)
+{
+    // In callfuzz's sandbox, shutdown works only on descriptors from 128 on.
+    int peer = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ? -1 : fcntl(ends[1], F_DUPFD, 128);
+    if (peer < 0 || send(peer, bytes, size < 131072 ? size : 131072, MSG_DONTWAIT) < 0 ||
+        shutdown(peer, SHUT_WR) != 0) {
+        perror("socket pair");
+        exit(2);
+    }
+    close(ends[1]);
+    ends[1] = peer;
+}
+
+//= make_socket
+static int $make_socket(const void *bytes, size_t size)
+{
+    int ends[2];
+    $connect_pair(ends, bytes, size);
+    return ends[0];
+}
+
 //= stream stddef.h
 // What a callback has yet to read, or the room that it has left to write in.
 struct $stream {
@@ -73,6 +118,31 @@ static void $stream_write(struct $stream *to, const void *from, size_t size)
         memmove(to->next, from, size);
     to->next += size;
     to->left -= size;
+}
+
+//= stream_seek stdio.h
+// As lseek, within a stream of this size.
+static long long $stream_seek(struct $stream *in, size_t size, long long offset, int whence)
+{
+    size_t position = size - in->left;
+    unsigned long long goal = (unsigned long long)offset +
+                              (whence == SEEK_CUR ? position : whence == SEEK_END ? size : 0);
+    if (whence < SEEK_SET || whence > SEEK_END || goal > size)
+        return -1;
+    in->next = in->next - position + goal;
+    in->left = size - goal;
+    return (long long)goal;
+}
+
+//= stream_skip
+// Goes as far as it can, and gives the distance.
+static long long $stream_skip(struct $stream *in, size_t size, long long offset)
+{
+    long long least = -(long long)(size - in->left), most = (long long)in->left;
+    offset = offset < least ? least : offset > most ? most : offset;
+    in->next += offset;
+    in->left -= (size_t)offset;
+    return offset;
 }
 
 //= on_error setjmp.h
@@ -251,6 +321,38 @@ static char *$temporary_file(const void *bytes, size_t size)
     return $own_input(strdup(path), free); // The library may change this copy.
 }
 
+//= remove_folder dirent.h stdio.h stdlib.h string.h unistd.h
+static void $remove_folder(void *path)
+{
+    DIR *folder = unlink(path) == 0 ? NULL : opendir(path); // A link is removed, and not followed.
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        size_t size = strlen(path) + strlen(entry->d_name) + 2;
+        int is_inner = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+        char *inner = is_inner ? malloc(size) : NULL;
+        if (inner) {
+            snprintf(inner, size, "%s/%s", (char *)path, entry->d_name);
+            $remove_folder(inner);
+        }
+    }
+    if (folder)
+        closedir(folder);
+    rmdir(path);
+    free(path);
+}
+
+//= temporary_folder stdio.h stdlib.h string.h
+static char *$temporary_folder(void)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    if (!mkdtemp(path)) {
+        perror(path);
+        exit(2);
+    }
+    $own_input(strdup(path), $remove_folder);
+    return $own_input(strdup(path), free); // The library may change this copy.
+}
+
 //= close_stream fcntl.h stdio.h stdlib.h
 struct $close_stream {
     FILE *stream;
@@ -286,6 +388,16 @@ static int $open_descriptor(const char *path)
 {
     int *fd = $own_input(malloc(sizeof *fd), $close_descriptor);
     return *fd = open(path, O_RDWR);
+}
+
+//= open_socket stdlib.h
+static int $open_socket(const void *bytes, size_t size)
+{
+    int ends[2];
+    $connect_pair(ends, bytes, size);
+    for (int i = 0; i < 2; i++)
+        *(int *)$own_input(malloc(sizeof(int)), $close_descriptor) = ends[i];
+    return ends[0];
 }
 
 //=

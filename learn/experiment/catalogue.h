@@ -16,17 +16,31 @@ void probe_wrapping(struct experiment *experiment);
 // Says whether there were any.
 bool probe_drop_guesses(struct learner *learner, const struct function *function);
 
-// watch.c: rules that show in what a call does, with no fault: files, descriptors, and ownership.
+// watch.c: rules that show in what a call does, with no fault: ownership, and what files.c finds.
 
 // Runs the base, and learns from the events of all its calls. Says whether it learned.
 bool watch_base(struct experiment *experiment);
 // Whether a run's events hold anything that the rules do not yet say, so that watch_base would pay.
 bool watch_is_news(struct learner *learner, struct prog *prog, const struct shared_run *run);
 
+// files.c: arguments that the library passes to the kernel as a file, a folder or a socket.
+
+enum {
+    NEWS_OF_PATH = 1,
+    NEWS_OF_DESCRIPTOR = 2,
+};
+
+// Which of those a run uses in a way that no file statement accounts for.
+unsigned files_find_news(const struct prog *prog, const struct shared_run *run);
 // Give the site a name or a number that nothing else has, and look for it in the system calls.
 // These say whether the site is what they look for, known already or not.
-bool watch_path(struct experiment *experiment, const struct site *site);
-bool watch_descriptor(struct experiment *experiment, const struct site *site);
+bool files_watch_path(struct experiment *experiment, const struct site *site);
+bool files_watch_descriptor(struct experiment *experiment, const struct site *site);
+
+// readers.c: what a callback that reads must answer at the end of its data.
+
+// For a base that hangs: does it also hang on no data at all, unless the reader then gives -1?
+bool readers_find_end(struct experiment *experiment);
 
 // bounds.c: rules about one integer by itself: a divisor, or a range.
 

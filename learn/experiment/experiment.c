@@ -212,6 +212,17 @@ bool experiment_set_text(struct experiment *experiment, const struct site *site,
     return array;
 }
 
+struct stmt *experiment_set_file(struct experiment *experiment, const struct site *site,
+                                 enum file_form form)
+{
+    struct slot slot;
+    if (!find_slot(experiment, site, &slot))
+        return NULL;
+    uint32_t at = slot.user->index;
+    struct stmt *file = prog_insert_file(&experiment->trial, &at, form, NULL);
+    return slot_refer(&experiment->trial, &slot, VALUE_READ, file) ? file : NULL;
+}
+
 bool experiment_set_new(struct experiment *experiment, const struct site *site)
 {
     struct slot slot;

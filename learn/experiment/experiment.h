@@ -81,6 +81,9 @@ void experiment_begin(struct experiment *experiment);
 bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits);
 bool experiment_set_null(struct experiment *experiment, const struct site *site);
 bool experiment_set_text(struct experiment *experiment, const struct site *site, const char *text);
+// To an empty file, folder or socket. Gives its statement, or NULL.
+struct stmt *experiment_set_file(struct experiment *experiment, const struct site *site,
+                                 enum file_form form);
 // To any valid value but null.
 bool experiment_set_new(struct experiment *experiment, const struct site *site);
 // To what a new call of a producer gives.

@@ -187,7 +187,8 @@ bool infer(struct experiment *experiment)
         (kind == FAULT_TIMEOUT && !is_clearly_slow(experiment)))
         return false;
     if (fault_kind_has(kind, FAULT_IS_COST))
-        return origins_find_kinship(experiment) || bounds_find_range(experiment, DEAR) ||
+        return (kind == FAULT_TIMEOUT && readers_find_end(experiment)) ||
+               origins_find_kinship(experiment) || bounds_find_range(experiment, DEAR) ||
                origins_find_initialiser(experiment) ||
                (kind == FAULT_TIMEOUT && bounds_find_divisor(experiment));
     bounds_loosen(experiment);

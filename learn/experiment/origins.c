@@ -400,7 +400,7 @@ static bool supplies_data(const struct rules *rules, const struct function *func
         enum callback_behaviour asked =
             type_is_callback(type) ? callback_asked(type, &rules_of(rules, function)->usages[i])
                                    : CALLBACK_ZERO;
-        if ((asked == CALLBACK_READ && name_means(victim->name, MEANING_INPUT_USER)) ||
+        if ((wire_callback_reads(asked) && name_means(victim->name, MEANING_INPUT_USER)) ||
             (asked == CALLBACK_WRITE && name_means(victim->name, MEANING_OUTPUT_USER)))
             return true;
     }

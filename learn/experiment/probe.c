@@ -4,7 +4,9 @@
 #include "learn/examine.h"
 #include "learn/experiment/infer.h"
 #include "learn/experiment/numbers.h"
+#include "learn/experiment/results.h"
 #include "prog/generate/buffers.h"
+#include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
 #define EXAMINE_SECONDS 0.1
@@ -27,6 +29,43 @@ static void probe_null(struct experiment *experiment, const struct site *site)
     if (site->kind != VALUE_ZERO && !(known && known->source != SOURCE_HEADER) &&
         experiment_set_null(experiment, site))
         provoke(experiment);
+}
+
+// Whether the trial's call has made an object of this sort, and a new one.
+static bool has_made(struct experiment *experiment, const struct sort *sort)
+{
+    struct stmt *call = experiment->trial_call;
+    if (results_call_failed(experiment->rules, experiment->run, call))
+        return false;
+    lifetime_until(&experiment->trial, experiment->rules, call->index + 1);
+    for (uint32_t i = 0; i <= call->index; i++) {
+        const struct stmt *object = experiment->trial.stmts[i];
+        if (object->life.maker != call || object->life.sort != sort)
+            continue;
+        const struct shared_event *event = object == call
+                                               ? results_event(experiment->run, call)
+                                               : experiment_event(experiment, EVENT_WROTE, call, i);
+        return event && event->origin == ORIGIN_HEAP;
+    }
+    return false;
+}
+
+// A maker that takes its own sort may do without. One that takes nothing else, or is not named as a
+// maker, more likely adds to a list, and is of most use with one.
+static void probe_parent(struct experiment *experiment, const struct site *site)
+{
+    const struct function *function = experiment->call->function;
+    if (!site->is_handle || site->path.depth != 1 || function->param_count < 2 ||
+        !name_means(function->name, MEANING_INITIALISER))
+        return;
+    experiment_begin(experiment);
+    if (!experiment_set_null(experiment, site) ||
+        experiment_run(experiment, RUN_OBSERVE)->outcome != OUTCOME_DONE ||
+        !has_made(experiment,
+                  rules_of(experiment->rules, function)->usages[site->path.steps[0]].sort))
+        return;
+    struct lesson lesson = experiment_observation(experiment, site, RULE_OPTIONAL);
+    teach(experiment->learner, &lesson, "given NULL, the call makes one of these all the same");
 }
 
 // A `void*` that is read or written, and that any bytes will do for, is bytes.
@@ -78,7 +117,8 @@ static void probe_number(struct experiment *experiment, const struct site *site)
                                 1U << 20, 300};
     const struct rule *length = experiment_rule(experiment, site, RULE_EQUAL);
     if ((length && !length->is_guess) || experiment_rule(experiment, site, RULE_CONSTANT) ||
-        experiment_rule(experiment, site, RULE_SIZE) || watch_descriptor(experiment, site))
+        experiment_rule(experiment, site, RULE_SIZE) || site->is_handle ||
+        files_watch_descriptor(experiment, site))
         return;
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         experiment_begin(experiment);
@@ -155,12 +195,15 @@ void probe_wrapping(struct experiment *experiment)
 void probe_arguments(struct experiment *experiment)
 {
     watch_base(experiment);
-    FOR_LAST_SITES (site, experiment)
-        if (site->type->kind == TYPE_POINTER)
-            probe_null(experiment, site);
+    FOR_LAST_SITES (site, experiment) {
+        if (site->type->kind != TYPE_POINTER)
+            continue;
+        probe_null(experiment, site);
+        probe_parent(experiment, site);
+    }
     FOR_LAST_SITES (site, experiment) {
         if (site->type->kind != TYPE_POINTER || site->kind == VALUE_ZERO ||
-            experiment_rule(experiment, site, RULE_CONSTANT) || watch_path(experiment, site))
+            experiment_rule(experiment, site, RULE_CONSTANT) || files_watch_path(experiment, site))
             continue;
         if (site_loaded_object(experiment, site) && !sentinels_find(experiment, site) &&
             !experiment_rule(experiment, site, RULE_TERMINATED))
@@ -183,9 +226,10 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
     for (uint32_t i = 0; i < own->count; i++) {
         const struct rule *guess = own->items[i];
         // A length needs evidence against it, which probe_array has looked for. Nothing can speak
-        // against a selector or an end.
+        // against a selector or an end, or for the release of an integer.
         if (!guess->is_guess || guess->is_documented || guess->force != FORCE_FULL ||
-            rule_has(guess, TRAIT_OUTLASTS_PROBE))
+            rule_has(guess, TRAIT_OUTLASTS_PROBE) ||
+            (guess->kind == RULE_RELEASE && type_is_integer(rule_type_at(guess, &guess->path))))
             continue;
         struct lesson lesson = {
             .rule = {.kind = RULE_ANY, .function = function, .path = guess->path}};

@@ -347,7 +347,7 @@ const struct sort *results_needed_handle(const struct rules *rules, const struct
     bool is_first = true;
     for (uint32_t i = 0; i < argument; i++)
         is_first &= !usages[i].sort;
-    if (usage_has(usage, RULE_NULL))
+    if (usage_has(usage, RULE_NULL) || usage_has(usage, RULE_OPTIONAL))
         return NULL;
     if (!usage->sort)
         return is_first && type->kind == TYPE_POINTER && usage_takes_pointee(usage)

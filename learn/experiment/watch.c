@@ -2,92 +2,9 @@
 
 #include "prog/generate/lifetime.h"
 
-#include <string.h>
-
-#define MARKER "cfz7marker"
-
 enum {
-    MARKER_DESCRIPTOR = 77,
     MOST_NEWS = 16,
 };
-
-static uint64_t route_with(struct experiment *experiment, const struct site *site, const char *text)
-{
-    experiment_begin(experiment);
-    experiment_set_text(experiment, site, text);
-    experiment_run(experiment, RUN_TRACED);
-    return experiment_finished(experiment)
-               ? learner_route(experiment->learner, experiment_function(experiment, site))
-               : 0;
-}
-
-// Other guesses fall once the call works, but a look-up that is given a file's name never will. So
-// this one falls if the library takes the string apart, and opens nothing.
-static void doubt_path(struct experiment *experiment, const struct site *site)
-{
-    const struct rule *guess = experiment_rule(experiment, site, RULE_READ_FILE);
-    guess = guess ? guess : experiment_rule(experiment, site, RULE_WRITE_FILE);
-    if (!guess || !guess->is_guess ||
-        !rules_is_depended_on(experiment->rules, experiment_function(experiment, site)))
-        return;
-    uint64_t plain = route_with(experiment, site, MARKER),
-             parted = route_with(experiment, site, "./" MARKER ".0");
-    struct lesson lesson = experiment_observation(experiment, site, RULE_ANY);
-    if (plain && parted && plain != parted)
-        teach(experiment->learner, &lesson, "the header suggests a file, and none was opened");
-}
-
-bool watch_path(struct experiment *experiment, const struct site *site)
-{
-    const struct type *target = site->type->target;
-    if (site->is_handle || !type_is_data_pointer(site->type) ||
-        !(type_is_byte(target) || target->kind == TYPE_VOID))
-        return false;
-    experiment_begin(experiment);
-    if (!experiment_set_text(experiment, site, MARKER))
-        return false;
-    experiment_run(experiment, RUN_OBSERVE);
-    bool opened = false;
-    bool written = false;
-    for (uint32_t i = 0; i < experiment->run->event_count; i++) {
-        const struct shared_event *event = &experiment->run->events[i];
-        if (event->kind == EVENT_PATH &&
-            memmem(event->bytes, event->size, MARKER, strlen(MARKER))) {
-            opened = true;
-            written |= event->value != 0;
-        }
-    }
-    if (!opened)
-        doubt_path(experiment, site);
-    // A file with contents serves a writer as well as a reader, so reading settles the matter.
-    const struct rule *reads = experiment_rule(experiment, site, RULE_READ_FILE);
-    if (!opened || (reads && !reads->is_guess))
-        return opened;
-    if (!written)
-        teach_forget(experiment->learner, experiment_rule(experiment, site, RULE_WRITE_FILE));
-    struct lesson lesson =
-        experiment_observation(experiment, site, written ? RULE_WRITE_FILE : RULE_READ_FILE);
-    teach(experiment->learner, &lesson, "a file of this name was opened");
-    return true;
-}
-
-bool watch_descriptor(struct experiment *experiment, const struct site *site)
-{
-    experiment_begin(experiment);
-    if (site->type->kind != TYPE_INT || site->type->size < sizeof(int) ||
-        !experiment_set_int(experiment, site, MARKER_DESCRIPTOR))
-        return false;
-    experiment_run(experiment, RUN_OBSERVE);
-    for (uint32_t i = 0; i < experiment->run->event_count; i++) {
-        const struct shared_event *event = &experiment->run->events[i];
-        if (event->kind == EVENT_DESCRIPTOR && event->value == MARKER_DESCRIPTOR) {
-            struct lesson lesson = experiment_observation(experiment, site, RULE_DESCRIPTOR);
-            teach(experiment->learner, &lesson, "it was passed to the kernel as one");
-            return true;
-        }
-    }
-    return false;
-}
 
 // Rules that events show directly.
 struct news {
@@ -95,7 +12,6 @@ struct news {
     struct rule rules[MOST_NEWS];
     const char *evidence[MOST_NEWS];
     uint32_t count;
-    bool has_path, has_descriptor; // That no file statement accounts for.
 };
 
 static void note(struct news *news, const struct stmt *call, struct rule_path path,
@@ -179,20 +95,8 @@ static bool is_held(const struct rules *rules, const struct stmt *call,
            !call->function->params[0].type->const_target && !(usages[kept->subject].kinds & known);
 }
 
-static bool has_file(const struct prog *prog, enum file_form form, bool for_writing)
-{
-    for (uint32_t i = 0; i < prog->count; i++) {
-        const struct stmt *stmt = prog->stmts[i];
-        if (stmt->kind == STMT_FILE && stmt->variant == form &&
-            (!for_writing || stmt->flags & STMT_WRITE))
-            return true;
-    }
-    return false;
-}
-
 static void gather(struct news *news, struct prog *prog, const struct shared_run *run)
 {
-    bool opens = false;
     for (uint32_t i = 0; i < run->event_count; i++) {
         const struct shared_event *event = &run->events[i];
         struct stmt *call = event->call < prog->count ? prog->stmts[event->call] : NULL;
@@ -200,14 +104,7 @@ static void gather(struct news *news, struct prog *prog, const struct shared_run
             event->subject < prog->count ? prog->stmts[event->subject] : NULL;
         if (!call || call->kind != STMT_CALL)
             continue;
-        opens |= event->kind == EVENT_PATH;
-        if (event->kind == EVENT_PATH)
-            news->has_path |= !has_file(prog, FILE_PATH, false) ||
-                              (!event->value && has_file(prog, FILE_PATH, true));
-        else if (event->kind == EVENT_DESCRIPTOR)
-            news->has_descriptor |= !opens && !has_file(prog, FILE_DESCRIPTOR, false) &&
-                                    !has_file(prog, FILE_STREAM, false);
-        else if (event->kind == EVENT_KEPT && is_view_of(news->learner->rules, call, event))
+        if (event->kind == EVENT_KEPT && is_view_of(news->learner->rules, call, event))
             note(news, call, rule_path_of(event->subject), RULE_KEPT,
                  "the result points to it, and it is const");
         else if (event->kind == EVENT_KEPT && is_held(news->learner->rules, call, event))
@@ -227,7 +124,7 @@ bool watch_is_news(struct learner *learner, struct prog *prog, const struct shar
 {
     struct news news = {.learner = learner};
     gather(&news, prog, run);
-    return news.count || news.has_path || news.has_descriptor;
+    return news.count || files_find_news(prog, run);
 }
 
 bool watch_base(struct experiment *experiment)
@@ -237,6 +134,7 @@ bool watch_base(struct experiment *experiment)
     struct news news = {.learner = learner};
     experiment_begin(experiment);
     gather(&news, &experiment->trial, experiment_run(experiment, RUN_OBSERVE));
+    unsigned file_news = files_find_news(&experiment->trial, experiment->run);
     for (uint32_t i = 0; i < news.count; i++) {
         if (news.rules[i].kind == RULE_BORROWED || news.rules[i].kind == RULE_STATIC)
             teach_forget(learner, teach_find(learner, &news.rules[i], RULE_OWNED));
@@ -244,10 +142,10 @@ bool watch_base(struct experiment *experiment)
               news.evidence[i]);
     }
     FOR_SITES (site, experiment) {
-        if (news.has_path && site->kind != VALUE_ZERO)
-            watch_path(experiment, site);
-        if (news.has_descriptor && site_is_number(site))
-            watch_descriptor(experiment, site);
+        if (file_news & NEWS_OF_PATH && site->kind != VALUE_ZERO)
+            files_watch_path(experiment, site);
+        if (file_news & NEWS_OF_DESCRIPTOR && (site_is_number(site) || site->source != NO_OBJECT))
+            files_watch_descriptor(experiment, site);
     }
     return learner->version != version;
 }

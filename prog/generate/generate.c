@@ -1,6 +1,7 @@
 // Values and calls are in one file because each may need the other.
 #include "prog/generate/generate.h"
 
+#include "prog/body.h"
 #include "prog/generate/buffers.h"
 #include "prog/generate/entering.h"
 #include "prog/generate/invent.h"
@@ -75,7 +76,8 @@ static struct stmt *pick_object(struct generator *generator, const struct sort *
     uint32_t total = 0;
     for (uint32_t i = 0; i < generator->at; i++) {
         struct stmt *object = prog->stmts[i];
-        if (object->life.sort != sort || !is_usable(object, type, usage))
+        if (object->life.sort != sort || !is_usable(object, type, usage) ||
+            lifetime_is_foreign(object, generator->kin))
             continue;
         bool related = family && lifetime_family(object) == family;
         if (related && usage && usage->kinds & rule_kinds_with(TRAIT_STORES))
@@ -164,6 +166,9 @@ static struct stmt *find_object(struct generator *generator, const struct sort *
     struct stmt *lent = may_borrow ? find_lent(generator, sort) : NULL;
     if (lent)
         return lent;
+    if (usage_has(usage, RULE_OPTIONAL) && !usage_has(usage, RULE_NON_NULL) &&
+        !chance(generator, object ? 30 : 10))
+        return NULL;
     bool may_call = generator->calls < MOST_CALLS && generator->prog->count < MOST_STATEMENTS;
     bool likes_init = sort->initialiser_count && !usage_has(usage, RULE_INIT);
     bool wants_new =
@@ -272,7 +277,7 @@ static struct stmt *insert_array(struct generator *generator, const struct type 
     return array;
 }
 
-// What a pointer to a pointer points to: room for a result, a handle, or an array.
+// What a pointer to a pointer or to a handle leads to: room for a result, a handle, or an array.
 static struct stmt *insert_pointers(struct generator *generator, const struct type *pointer,
                                     const struct usage *usage)
 {
@@ -283,9 +288,9 @@ static struct stmt *insert_pointers(struct generator *generator, const struct ty
         return insert_generated(
             generator, pointer->target,
             &(struct usage){.name = "",
-                            .sort = rules_sort(generator->rules, pointer->target),
+                            .sort = rules_pointee_sort(generator->rules, usage, pointer->target),
                             .kinds = usage->pointee_kinds});
-    if (chance(generator, 15))
+    if (pointer->target->kind == TYPE_POINTER && chance(generator, 15))
         return insert_array(generator, pointer->target, true);
     return prog_insert_load(generator->prog, &generator->at, pointer->target);
 }
@@ -338,7 +343,7 @@ static struct stmt *insert_pointee(struct generator *generator, const struct typ
                               generator->tame);
     if (!target->size || target->size > LIMIT_OBJECT_SIZE / (2 * MOST_ELEMENTS))
         return NULL;
-    if (target->kind == TYPE_POINTER)
+    if (target->kind == TYPE_POINTER || (usage && usage->pointee_sort))
         return insert_pointers(generator, pointer, usage);
     if (many || target->kind == TYPE_ARRAY)
         return insert_array(generator, target, false);
@@ -394,7 +399,7 @@ static void generate_callback(struct generator *generator, struct value *value,
     struct stmt *object = NULL;
     if (!technique_is_on(TECHNIQUE_CALLBACKS)) {
         behaviour = CALLBACK_ZERO;
-    } else if (behaviour == CALLBACK_READ) {
+    } else if (behaviour == CALLBACK_READ || wire_callback_shares(behaviour)) {
         object = buffers_insert_contents(prog, &generator->at, generator->rng);
     } else if (behaviour == CALLBACK_WRITE) {
         object = prog_insert_array(prog, &generator->at, api_type(prog->api, "unsigned char"),
@@ -448,7 +453,8 @@ static struct stmt *pick_result(struct generator *generator, const struct type *
     uint32_t total = 0;
     for (uint32_t i = 0; i < generator->at; i++) {
         struct stmt *stmt = generator->prog->stmts[i];
-        if (stmt->kind == STMT_CALL && stmt->type == type && rng_takes(generator->rng, &total, 1))
+        if (stmt->kind == STMT_CALL && stmt->type == type &&
+            !body_interrupts(generator->prog, stmt) && rng_takes(generator->rng, &total, 1))
             picked = stmt;
     }
     return picked;

@@ -62,6 +62,13 @@ bool lifetime_descends(const struct stmt *object, const struct stmt *ancestor)
     return false;
 }
 
+bool lifetime_is_foreign(struct stmt *object, struct stmt *handle)
+{
+    struct stmt *issuer = type_is_integer(object->type) ? object->life.parent : NULL;
+    return issuer && !type_is_integer(issuer->type) && handle && handle->life.sort &&
+           !type_is_integer(handle->type) && lifetime_family(issuer) != lifetime_family(handle);
+}
+
 // Brings `stmt` into the family of what it refers to, if that has one.
 static void join(struct stmt **reference, void *context)
 {
@@ -117,13 +124,15 @@ static void release(struct prog *prog, struct stmt *object, const struct stmt *c
     }
 }
 
-// A null pointer whose address the call is given, and may fill in.
+// A null pointer or an integer handle whose address the call is given, and may fill in.
 static bool is_result_slot(const struct stmt *object, struct stmt *argument,
-                           const struct type *param)
+                           const struct type *param, const struct usage *usage)
 {
-    return object->kind == STMT_LOAD && object->type->kind == TYPE_POINTER && !object->life.maker &&
-           object->value.kind == VALUE_ZERO && stmt_origin(argument) != object &&
-           !param->const_target;
+    bool is_room = usage->pointee_sort
+                       ? type_is_integer(object->type)
+                       : object->type->kind == TYPE_POINTER && object->value.kind == VALUE_ZERO;
+    return object->kind == STMT_LOAD && is_room && !object->life.maker &&
+           stmt_origin(argument) != object && !param->const_target && !usage_takes_pointee(usage);
 }
 
 static void step_argument(struct prog *prog, const struct rules *rules, struct stmt *call,
@@ -140,8 +149,8 @@ static void step_argument(struct prog *prog, const struct rules *rules, struct s
         object->life.last_use = call;
     if (i == 0 && rules_of(rules, call->function)->opens)
         object->life.opener = call;
-    if (is_result_slot(object, call->operands[i], param) && !usage_takes_pointee(usage)) {
-        object->life.sort = rules_sort(rules, object->type);
+    if (is_result_slot(object, call->operands[i], param, usage)) {
+        object->life.sort = rules_pointee_sort(rules, usage, object->type);
         give_birth(object, call, parent, usage->pointee_kinds);
     } else if (usage_has(usage, RULE_INIT) && object->life.sort && object->kind == STMT_LOAD) {
         object->life.maker = call;
@@ -281,7 +290,7 @@ void lifetime_step(struct prog *prog, const struct rules *rules, struct stmt *st
     } else if (stmt->kind == STMT_ARGUMENT) {
         step_lent(rules, stmt);
     } else if (stmt->kind == STMT_FILE) {
-        stmt->life.family = stmt->variant == FILE_PATH ? NULL : stmt;
+        stmt->life.family = wire_form_is_path(stmt->variant) ? NULL : stmt;
     } else if (stmt->kind == STMT_ASSERT && !(stmt->flags & STMT_FATAL)) {
         stmt_origin(stmt->operands[0])->life.checked = true;
     }

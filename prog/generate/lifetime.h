@@ -18,6 +18,9 @@ bool lifetime_is_dead(const struct stmt *stmt);
 // The statement that stands for its family, or NULL if it is plain data.
 struct stmt *lifetime_family(struct stmt *stmt);
 bool lifetime_descends(const struct stmt *object, const struct stmt *ancestor);
+// Whether `object` is an integer handle that was issued by no relative of `handle`, to which it
+// then means nothing. `handle` may be NULL.
+bool lifetime_is_foreign(struct stmt *object, struct stmt *handle);
 
 // The statement that this one is a copy of, through any number of copies.
 struct stmt *stmt_origin(struct stmt *stmt);

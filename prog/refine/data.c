@@ -160,25 +160,42 @@ static struct stmt *find_written(const struct prog *prog, const struct stmt *use
     return NULL;
 }
 
+static enum file_form form_asked(enum rule_kind kind, const struct type *type)
+{
+    if (kind == RULE_FOLDER || kind == RULE_SOCKET)
+        return kind == RULE_FOLDER ? FILE_FOLDER : FILE_SOCKET;
+    if (type_is_integer(type))
+        return FILE_DESCRIPTOR;
+    return type_is_stream(type) ? FILE_STREAM : FILE_PATH;
+}
+
+static bool is_file_asked(const struct refiner *refiner, const struct stmt *file,
+                          enum file_form form)
+{
+    enum rule_kind kind = refiner->rule->kind;
+    if (kind == RULE_DESCRIPTOR)
+        return wire_form_is_descriptor(file->variant);
+    // A path serves both ways, but a stream or a descriptor is opened for one.
+    bool any_way = wire_form_is_path(form) || form == FILE_SOCKET || !refiner->generator;
+    return file->variant == form &&
+           (any_way || (file->flags == STMT_WRITE) == (kind == RULE_WRITE_FILE));
+}
+
 bool refine_file(struct refiner *refiner, struct slot *slot)
 {
     const struct stmt *source = slot_source(slot);
-    enum file_form form = type_is_stream(slot->type) ? FILE_STREAM : FILE_PATH;
-    form = type_is_integer(slot->type) ? FILE_DESCRIPTOR : form;
-    // A path serves both ways, but a stream or a descriptor is opened for one.
-    bool any_way =
-        form == FILE_PATH || refiner->rule->kind == RULE_DESCRIPTOR || !refiner->generator;
-    if (source && source->kind == STMT_FILE && source->variant == form &&
-        (any_way || (source->flags == STMT_WRITE) == (refiner->rule->kind == RULE_WRITE_FILE)))
+    enum file_form form = form_asked(refiner->rule->kind, slot->type);
+    if (source && source->kind == STMT_FILE && is_file_asked(refiner, source, form))
         return true;
     // Any name is a legal path, and a fixed one is meant as it is.
     bool is_meant =
         bytes_of(slot).domain == DOMAIN_FIXED &&
         (usage_has(slot->usage, RULE_CONSTANT) || !is_fixed_by_rule(refiner, slot_pointee(slot)));
-    if (form != FILE_DESCRIPTOR &&
+    if (!wire_form_is_descriptor(form) &&
         (slot_is_null(slot) || slot->object || !refiner->generator || is_meant))
         return true;
-    if (!refiner_mends(refiner, "a descriptor is not a file's"))
+    if (!refiner_mends(refiner, form == FILE_SOCKET ? "a descriptor is not a socket's"
+                                                    : "a descriptor is not a file's"))
         return false;
     struct prog *prog = refiner->prog;
     uint32_t at = slot->user->index;
@@ -188,7 +205,9 @@ bool refine_file(struct refiner *refiner, struct slot *slot)
     if (written && rng_percent(refiner->generator->rng, 50))
         return slot_refer(prog, slot, VALUE_READ, written);
     struct stmt *contents = NULL;
-    if (refiner->rule->kind != RULE_WRITE_FILE)
+    // Most libraries make their own files in a folder, and few read whatever they find there.
+    if (form == FILE_FOLDER ? rng_percent(refiner->generator->rng, 30)
+                            : refiner->rule->kind != RULE_WRITE_FILE)
         contents = buffers_insert_contents(prog, &at, refiner->generator->rng);
     return slot_refer(refiner->prog, slot, VALUE_READ, prog_insert_file(prog, &at, form, contents));
 }

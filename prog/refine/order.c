@@ -217,9 +217,27 @@ static bool points_to_nothing(const struct slot *slot, const struct value *value
             !stmt_count(object) && !usage_has(slot->usage, RULE_ARRAY_LEN));
 }
 
+// A `const` number is meant as it is, and other rules may settle the argument.
+static const char *integer_mismatch_of(const struct slot *slot)
+{
+    const uint64_t settling = rule_kinds_with(TRAIT_BOUNDS) | rule_kinds_with(TRAIT_FILE) |
+                              rule_kinds_with(TRAIT_MEASURES);
+    struct stmt *source = slot_source(slot);
+    if (!slot->usage->sort || slot->usage->kinds & settling || source->value.kind == VALUE_READ ||
+        source->value.domain == DOMAIN_FIXED)
+        return NULL;
+    if (source->life.sort != slot->usage->sort)
+        return "it makes up a handle that only the library makes";
+    return lifetime_is_foreign(source, stmt_object(slot->user->operands[0]))
+               ? "a handle is given to another object than the one that issued it"
+               : NULL;
+}
+
 // What is wrong with the kind of thing that an argument is, whatever has become of it; else NULL.
 static const char *mismatch_of(const struct slot *slot)
 {
+    if (type_is_integer(slot->type))
+        return integer_mismatch_of(slot);
     const struct value *value = slot->type->kind == TYPE_POINTER ? slot_value(slot) : NULL;
     const struct stmt *pointee = value ? slot_pointee(slot) : NULL;
     if (!value || value->kind == VALUE_ZERO)

@@ -360,6 +360,8 @@ static bool settle(struct generator *generator, bool is_pruned)
         const struct stmt *broken = walk(&refiner);
         if (broken)
             prog_remove(prog, broken);
+        else if (!refiner.changed && !refiner.restart)
+            refiner.changed = refine_streams(generator);
         // What a change left unused is dropped at once, or it would be mended too.
         if ((broken || refiner.changed || !is_pruned) &&
             !prune_fully(prog, refiner.rules, &refiner.changed))
@@ -407,7 +409,7 @@ bool refine_passes_null_handle(struct prog *prog, const struct rules *rules, str
     for (uint32_t i = 0; i < call->operand_count; i++) {
         struct slot slot = slot_of_argument(rules, call, i);
         const struct sort *sort = slot.usage->sort;
-        if (!sort || slot.type->kind != TYPE_POINTER)
+        if (!sort || slot.type->kind != TYPE_POINTER || usage_has(slot.usage, RULE_OPTIONAL))
             continue;
         // A later struct of the caller's is often optional, as for results.
         if ((sort->is_opaque || is_first) && slot_is_null(&slot))

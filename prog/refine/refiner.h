@@ -60,6 +60,12 @@ bool refine_is_settled_length(const struct subject *subject, uint32_t i);
 bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const struct rule *rule);
 bool refine_size_by_call(struct refiner *refiner, struct stmt *call, uint32_t argument);
 
+// streams.c
+
+// Makes each owner's callbacks one stream, and says whether that changed anything. Lifetimes must
+// be known for all the program.
+bool refine_streams(struct generator *generator);
+
 // order.c: where a call's objects come from, and what must come before and after it.
 bool refine_order(struct refiner *refiner, struct stmt *call);
 // Sets each statement's `keep`, and gives the number of calls and updates.

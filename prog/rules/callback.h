@@ -8,8 +8,9 @@
 
 // Of a function type.
 struct callfuzz_roles callback_roles(const struct type *function);
+struct callfuzz_motion callback_motion(const struct type *function);
 // The behaviour that a parameter or a field of this pointer type asks for by its names: to read, to
-// write or to allocate. Otherwise CALLBACK_ZERO. `usage` may be NULL.
+// write, to allocate, or to steer a stream. Otherwise CALLBACK_ZERO. `usage` may be NULL.
 enum callback_behaviour callback_asked(const struct type *pointer, const struct usage *usage);
 // Whether a value is a callback that does what is asked, and can hardly have misread its
 // parameters.

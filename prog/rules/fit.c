@@ -1,4 +1,5 @@
 // Whether a rule suits the type of its place.
+#include "prog/rules/callback.h"
 #include "prog/rules/rule.h"
 #include "prog/value.h"
 
@@ -54,6 +55,10 @@ static const char *input_fit(const struct rule *rule, const struct type *type)
                       "a pointer into another of its type, to bytes or numbers");
     case FOR_CALLBACK:
         return unless(type_is_callback(type), "a pointer to a function");
+    case FOR_READER:
+        return unless(type_is_callback(type) && !(wire_callback_needs(CALLBACK_DRAIN) &
+                                                  ~callback_roles(type->target).cf_kinds),
+                      "a callback that fills a buffer and gives a count");
     case FOR_INPUT:
         return NULL;
     case FOR_PART:

@@ -4,6 +4,7 @@
 
 #include "api/lexicon.h"
 #include "api/names.h"
+#include "prog/rules/integer_handles.h"
 #include "prog/rules/lent.h"
 #include "protocol/wire.h"
 
@@ -223,13 +224,17 @@ static void hint_by_name(struct hinter *hinter, const struct list *list, uint32_
 {
     const struct type *type = type_at(list, i);
     const char *name = name_at(list, i);
-    if (is_text(type) && name_means(name, MEANING_FILE_PATH)) {
+    bool is_int = type->kind == TYPE_INT && type->size == sizeof(int);
+    if (is_text(type) && name_means(name, MEANING_FOLDER_PATH)) {
+        add(hinter, list, RULE_FOLDER, rule_path_of(i), true, "its name");
+    } else if (is_text(type) && name_means(name, MEANING_FILE_PATH)) {
         const char *function = list->about.function ? list->about.function->name : "";
         bool writes = name_means(name, MEANING_OUTPUT) || name_means(function, MEANING_FILE_SAVER);
         add(hinter, list, writes ? RULE_WRITE_FILE : RULE_READ_FILE, rule_path_of(i), true,
             "its name");
-    } else if (type->kind == TYPE_INT && type->size == sizeof(int) &&
-               name_means(name, MEANING_DESCRIPTOR)) {
+    } else if (is_int && name_means(name, MEANING_SOCKET)) {
+        add(hinter, list, RULE_SOCKET, rule_path_of(i), true, "its name");
+    } else if (is_int && name_means(name, MEANING_DESCRIPTOR)) {
         add(hinter, list, RULE_DESCRIPTOR, rule_path_of(i), true, "its name");
     } else if (!hint_bound(hinter, list, i) && is_buffer(hinter, type) &&
                !is_product_slot(hinter, list, i) && !is_subject(list, i)) {
@@ -252,6 +257,16 @@ static bool looks_like_format(const struct function *function, uint32_t i)
     return before_list && is_text(function->params[i].type);
 }
 
+// The first object of a type cannot have a parent of that type.
+static bool is_own_parent(const struct function *function, const struct param *param)
+{
+    uint32_t step = 0;
+    return type_is_data_pointer(param->type) && type_is_record(param->type->target) &&
+           !param->nonnull && name_means(param->name, MEANING_PARENT) &&
+           name_means(function->name, MEANING_INITIALISER) &&
+           rule_find_product(function, param->type, &step);
+}
+
 static void hint_param(struct hinter *hinter, const struct list *list, uint32_t i)
 {
     const struct param *param = &list->about.function->params[i];
@@ -260,6 +275,8 @@ static void hint_param(struct hinter *hinter, const struct list *list, uint32_t 
         return;
     if (param->nonnull && param->type->kind == TYPE_POINTER)
         add(hinter, list, RULE_NON_NULL, path, false, "a nonnull attribute");
+    if (is_own_parent(list->about.function, param))
+        add(hinter, list, RULE_OPTIONAL, path, true, "it is the parent of what the call makes");
     if (type_is_callback(param->type) && (param->noreturn || takes_jump_buffer(param->type)))
         add(hinter, list, RULE_NORETURN, path, false, "its type");
     if (param->min_count > 1 && is_buffer(hinter, param->type)) {
@@ -445,6 +462,7 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
         if (!function_is_initialiser(api->functions[i]))
             hint_release(&hinter, &list);
     }
+    integer_handles_guess(api, arena, &hinter.rules, &hinter.count);
     free(hinter.is_made);
     *count = hinter.count;
     return hinter.rules;

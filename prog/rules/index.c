@@ -137,6 +137,14 @@ static struct sort *alias_sort(const struct rules *rules, const struct rule *rul
     return table_get(&rules->aliases, hash_text(rule->text, 0));
 }
 
+static void apply_alias(struct rules *rules, struct subject *subject, const struct rule *alias)
+{
+    if (alias->path.depth == 1)
+        usage_at(subject, &alias->path)->sort = alias_sort(rules, alias);
+    else
+        subject->usages[alias->path.steps[0]].pointee_sort = alias_sort(rules, alias);
+}
+
 static void describe_function(struct rules *rules, const struct function *function)
 {
     struct subject *subject = &rules->functions[function->id];
@@ -150,8 +158,8 @@ static void describe_function(struct rules *rules, const struct function *functi
     const struct rule_group *own = rules_about(rules, function, NULL);
     apply_rules(rules, subject, own);
     for (uint32_t i = 0; i < own->count; i++)
-        if (own->items[i]->kind == RULE_ALIAS)
-            usage_at(subject, &own->items[i]->path)->sort = alias_sort(rules, own->items[i]);
+        if (own->items[i]->kind == RULE_ALIAS && own->items[i]->force == FORCE_FULL)
+            apply_alias(rules, subject, own->items[i]);
     const struct rule_group *naming = rules_naming(rules, function);
     for (uint32_t i = 0; i < naming->count; i++) {
         const struct rule *rule = naming->items[i];
@@ -290,10 +298,14 @@ static void note_products(struct update *update, const struct subject *subject)
 static void finish_function(struct rules *rules, const struct function *function)
 {
     struct subject *subject = &rules->functions[function->id];
-    for (uint32_t i = 0; i < function->param_count; i++)
+    bool stores_handle = false;
+    for (uint32_t i = 0; i < function->param_count; i++) {
         if (subject->usages[i].sort && subject->usages[i].sort->is_idle)
             subject->usages[i].sort = NULL;
-    subject->opens = hints_opens(function) && subject->usages[0].sort;
+        stores_handle |= subject->usages[i].pointee_sort != NULL;
+    }
+    subject->opens =
+        hints_opens(function) && subject->usages[0].sort && !stores_handle && !subject->result.sort;
     subject->cost = rules_function_cost(rules, function);
 }
 

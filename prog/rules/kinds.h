@@ -44,6 +44,7 @@ enum rule_fit {
     FOR_TABLE,
     FOR_CURSOR,
     FOR_CALLBACK,
+    FOR_READER,
     FOR_HANDLE,
     FOR_HANDLE_OR_TYPE,
     FOR_TYPE,

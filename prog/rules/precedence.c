@@ -38,6 +38,9 @@ static enum rule_force force_against(const struct rule *rule, const struct rule 
         return rule->other == stronger->other ? FORCE_NONE : FORCE_FULL;
     if (rule_equal(rule, stronger))
         return FORCE_NONE;
+    if (rule->kind == RULE_ALIAS && rule->is_guess && stronger->source == SOURCE_USER &&
+        (stronger->kind == RULE_ALIAS || rule_traits[stronger->kind].topics & TOPIC_CONTENT))
+        return FORCE_NONE;
     if (rule->kind == RULE_EQUAL && only_bounds(stronger))
         return FORCE_FULL;
     if (!(rule_traits[rule->kind].topics & rule_traits[stronger->kind].topics))

@@ -38,6 +38,14 @@ const struct type *rule_type_at(const struct rule *rule, const struct rule_path 
 bool rule_find_product(const struct function *function, const struct type *type, uint32_t *step)
 {
     const struct type *result = function->result;
+    // Any integer result would be accepted, though it is only a status.
+    for (*step = 0; type_is_integer(type) && type->alias_of && *step < function->param_count;
+         (*step)++) {
+        const struct type *param = function->params[*step].type;
+        if (result != type && param->kind == TYPE_POINTER && !param->const_target &&
+            param->target == type)
+            return true;
+    }
     *step = STEP_RESULT;
     if (type_accepts(type, result) || (type->kind == TYPE_POINTER && type_is_record(result) &&
                                        type->target->canon == result->canon))

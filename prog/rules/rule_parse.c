@@ -394,6 +394,22 @@ static bool parse_context(struct line *line)
     return check_possible(scanner, position, &rule) && add(line, &rule);
 }
 
+// An argument or a result, or with `[&]` the integer that an argument points to.
+static bool parse_alias_place(struct scanner *scanner, struct rule *rule)
+{
+    rule->path = (struct rule_path){.depth = 1};
+    if (!rule_scan_argument(scanner, rule->function, &rule->path.steps[0]))
+        return false;
+    if (!scan_accept(scanner, "["))
+        return true;
+    const struct type *type = rule_type_at(rule, &rule->path);
+    if (rule->path.steps[0] == STEP_RESULT || type->kind != TYPE_POINTER ||
+        !type_is_integer(type->target))
+        return scan_fail(scanner, "here [&] is for an argument that points to an integer");
+    rule->path = rule_path_to(rule->path, STEP_EACH);
+    return scan_expect(scanner, "&") && scan_expect(scanner, "]");
+}
+
 // A function that is missing is reported, but the rest of the places stand.
 static bool parse_alias(struct line *line)
 {
@@ -401,8 +417,7 @@ static bool parse_alias(struct line *line)
     const char *name = scan_word(scanner, "a name for the handle");
     if (!name)
         return false;
-    struct rule rule = {
-        .kind = RULE_ALIAS, .text = arena_format(line->arena, "%s", name), .path = {.depth = 1}};
+    struct rule rule = {.kind = RULE_ALIAS, .text = arena_format(line->arena, "%s", name)};
     const struct type *first = NULL;
     const char *missing = NULL;
     for (bool more = scan_expect(scanner, "<-"); more; more = scan_accept(scanner, ",")) {
@@ -414,8 +429,7 @@ static bool parse_alias(struct line *line)
             rule_scan_until(scanner, ",;#/");
             continue;
         }
-        if (!scan_expect(scanner, "(") ||
-            !rule_scan_argument(scanner, rule.function, &rule.path.steps[0]))
+        if (!scan_expect(scanner, "(") || !parse_alias_place(scanner, &rule))
             return false;
         const struct type *type = rule_type_at(&rule, &rule.path);
         first = first ? first : type;

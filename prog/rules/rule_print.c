@@ -133,6 +133,7 @@ static void print_line(const struct rule *rule, struct buffer *out)
     } else if (rule->kind == RULE_ALIAS) {
         buffer_format(out, "%s <- %s(", rule->text, rule->function->name);
         print_argument(rule->path.steps[0], out);
+        print_steps(rule, &rule->path, 1, out);
         buffer_format(out, ")");
     } else if (rule->kind == RULE_ASSERT) {
         buffer_format(out, "%s %s ", rule->function->name, signs[rule->variant]);

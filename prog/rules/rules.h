@@ -38,10 +38,11 @@ struct usage {
     const char *owner; // The name of its function or struct; may be NULL.
     const struct sort *sort;
     const struct type *cast;
-    uint64_t kinds;         // A bit for each kind of rule about it that has full force.
-    uint64_t pointee_kinds; // The same for what it points to.
-    bool is_measured;       // Something else gives its length,
-    bool is_exact;          // and that is no guess, so it needs no terminator.
+    const struct sort *pointee_sort; // That of an integer handle which it points to.
+    uint64_t kinds;                  // A bit for each kind of rule about it that has full force.
+    uint64_t pointee_kinds;          // The same for what it points to.
+    bool is_measured;                // Something else gives its length,
+    bool is_exact;                   // and that is no guess, so it needs no terminator.
 };
 
 // The rules about one function or one struct.
@@ -176,6 +177,9 @@ const struct subject *rules_of_record(const struct rules *rules, const struct ty
 bool rules_forbid_zero(const struct rules *rules, const struct type *type);
 // The sort of a struct, a pointer to one, or a handle; else NULL.
 const struct sort *rules_sort(const struct rules *rules, const struct type *type);
+// The sort of the handle that a pointer leads to; else NULL. `usage` is the pointer's, or NULL.
+const struct sort *rules_pointee_sort(const struct rules *rules, const struct usage *usage,
+                                      const struct type *pointee);
 
 static inline bool usage_has(const struct usage *usage, enum rule_kind kind)
 {

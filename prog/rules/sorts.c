@@ -17,9 +17,15 @@ const struct sort *rules_sort(const struct rules *rules, const struct type *type
     return named ? rules->sorts[named->id] : NULL;
 }
 
+const struct sort *rules_pointee_sort(const struct rules *rules, const struct usage *usage,
+                                      const struct type *pointee)
+{
+    return usage && usage->pointee_sort ? usage->pointee_sort : rules_sort(rules, pointee);
+}
+
 bool rules_sort_is_idle(const struct sort *sort)
 {
-    return !sort->producer_count && type_void_handle(sort->type);
+    return !sort->producer_count && (type_void_handle(sort->type) || type_is_integer(sort->type));
 }
 
 static void add_link(struct rules *rules, const struct function *function, struct link link)
@@ -63,9 +69,10 @@ static void link_argument(struct rules *rules, const struct function *function, 
                        sort->initialiser_room, function, ((struct producer){function, i}));
     else if (sort && (sort->needs_init || usage_has(usage, RULE_INIT_WITH)))
         usage->kinds |= RULE_BIT(RULE_NEED_INIT);
-    if (!sort && type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER &&
+    if (!sort && type->kind == TYPE_POINTER &&
+        (usage->pointee_sort || type->target->kind == TYPE_POINTER) &&
         !usage_has(usage, RULE_TERMINATED)) {
-        sort = (struct sort *)rules_sort(rules, type->target);
+        sort = (struct sort *)rules_pointee_sort(rules, usage, type->target);
         if (!type->const_target && !usage->is_measured && !usage_takes_pointee(usage)) {
             add_producer(rules, sort, function, i);
             return;
@@ -110,7 +117,7 @@ uint32_t rules_function_cost(const struct rules *rules, const struct function *f
         cost += needs_handle && usage->sort != rules->functions[function->id].result.sort
                     ? GETTER_COST
                     : 0;
-        if (!needs_handle)
+        if (!needs_handle || usage_has(usage, RULE_OPTIONAL))
             cost += function->params[i].type->kind == TYPE_POINTER ? 3 : 1;
         else if (usage_has(usage, RULE_NON_NULL))
             cost += usage->sort->cost;

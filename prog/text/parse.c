@@ -220,7 +220,8 @@ static struct stmt *parse_file(struct parser *parser)
     struct stmt *contents = mode == 0 ? parse_reference(parser) : NULL;
     int form = FILE_PATH;
     if (scan_accept(scanner, "as"))
-        form = scan_choice(scanner, text_form_names, FILE_FORMS, "path, stream or descriptor");
+        form = scan_choice(scanner, text_form_names, FILE_FORMS,
+                           "path, stream, descriptor, folder or socket");
     uint32_t at = parser->prog->count;
     return scanner->failed ? NULL : prog_insert_file(parser->prog, &at, form, contents);
 }

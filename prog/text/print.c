@@ -8,9 +8,11 @@
 #include <string.h>
 
 const char *const text_test_names[TEST_KINDS] = {"non_null", "eq", "ne", "lt", "ge"};
-const char *const text_behaviour_names[CALLBACK_BEHAVIOURS] = {"",      "noreturn", "returns",
-                                                               "reads", "writes",   "allocates"};
-const char *const text_form_names[FILE_FORMS] = {"path", "stream", "descriptor"};
+const char *const text_behaviour_names[CALLBACK_BEHAVIOURS] = {
+    "",       "noreturn", "returns", "reads", "writes", "allocates",
+    "drains", "seeks",    "moves",   "skips", "tells",  "measures"};
+const char *const text_form_names[FILE_FORMS] = {"path", "stream", "descriptor", "folder",
+                                                 "socket"};
 
 static void print_place(const struct place *place, struct buffer *out)
 {

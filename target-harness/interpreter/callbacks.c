@@ -7,6 +7,7 @@
 #include "target-harness/interpreter/interpret.h"
 #include "target-harness/run.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,7 +19,8 @@ enum {
 struct use {
     uint16_t statement;
     uint16_t array; // That it reads or writes,
-    size_t done;    // and how much of that it has.
+    size_t *done;   // and how much of that it has: the stream's position, or its own.
+    size_t own;
     uint64_t result;
     uint8_t behaviour;
     bool is_entered;
@@ -63,6 +65,8 @@ uintptr_t callbacks_bind(const struct wire *wire, const struct callfuzz_type *ty
     struct use *use = &stubs->uses[stubs->count];
     *use = (struct use){run.statement, value->place.stmt, .behaviour = value->behaviour,
                         .is_entered = is_entered};
+    bool shares = wire_callback_refers(value->behaviour) && wire->stmts[use->array].is_stream;
+    use->done = shares ? &objects[use->array].position : &use->own;
     if (value->behaviour == CALLBACK_RETURN)
         use->result = (uint64_t)cells_scalar(wire, value->place.stmt);
     return (uintptr_t)type->cf_stubs[stubs->count++];
@@ -117,9 +121,9 @@ static void read_for(const struct request *request)
     const struct callfuzz_roles *roles = &request->type->cf_roles;
     struct use *use = request->use;
     const struct object *array = cells_object(use->array);
-    char *next = array->data + use->done;
+    char *next = array->data + *use->done;
     void *buffer = *(void *const *)request->args[roles->cf_buffer];
-    size_t size = array->length - use->done;
+    size_t size = array->length - *use->done;
     if (roles->cf_size == CALLFUZZ_NO_ROLE) {
         *(char **)buffer = next;
     } else if (!request->type->cf_result.cf_size && bytes_asked(request) > size) {
@@ -127,8 +131,9 @@ static void read_for(const struct request *request)
     } else if ((size = MIN_OF(size, bytes_asked(request))) > 0) {
         memmove(buffer, next, size);
     }
-    use->done += size;
-    give(request, items_in(request, size));
+    *use->done += size;
+    bool is_drained = use->behaviour == CALLBACK_DRAIN && !size && bytes_asked(request);
+    give(request, is_drained ? UINT64_MAX : items_in(request, size));
 }
 
 // What does not fit is dropped.
@@ -137,11 +142,50 @@ static void write_for(const struct request *request)
     const struct callfuzz_roles *roles = &request->type->cf_roles;
     struct use *use = request->use;
     const struct object *array = cells_object(use->array);
-    size_t size = MIN_OF(bytes_asked(request), array->length - use->done);
+    size_t size = MIN_OF(bytes_asked(request), array->length - *use->done);
     if (size > 0)
-        memmove(array->data + use->done, *(void *const *)request->args[roles->cf_buffer], size);
-    use->done += size;
+        memmove(array->data + *use->done, *(void *const *)request->args[roles->cf_buffer], size);
+    *use->done += size;
     give(request, roles->cf_kinds & CALLFUZZ_COUNTS ? items_in(request, bytes_asked(request)) : 0);
+}
+
+static int64_t offset_asked(const struct request *request)
+{
+    const struct callfuzz_motion *motion = &request->type->cf_motion;
+    struct wire_place cell = {.size = motion->cf_distance.cf_size,
+                              .class = motion->cf_distance.cf_class};
+    return (int64_t)cells_get(request->args[motion->cf_offset], &cell);
+}
+
+// A place outside the stream is refused.
+static void seek_for(const struct request *request)
+{
+    const struct callfuzz_motion *motion = &request->type->cf_motion;
+    size_t *position = request->use->done, size = cells_object(request->use->array)->length;
+    int whence = motion->cf_whence == CALLFUZZ_NO_ROLE
+                     ? SEEK_SET
+                     : *(const int *)request->args[motion->cf_whence];
+    uint64_t goal = (uint64_t)offset_asked(request) + (whence == SEEK_CUR   ? *position
+                                                       : whence == SEEK_END ? size
+                                                                            : 0);
+    bool moves = whence >= SEEK_SET && whence <= SEEK_END && goal <= size;
+    *position = moves ? goal : *position;
+    if (request->use->behaviour == CALLBACK_MOVE)
+        give(request, moves);
+    else
+        give(request, !moves ? UINT64_MAX : motion->cf_gives_position ? goal : 0);
+}
+
+// It goes as far as it can.
+static void skip_for(const struct request *request)
+{
+    size_t *position = request->use->done;
+    int64_t asked = offset_asked(request);
+    int64_t left = (int64_t)(cells_object(request->use->array)->length - *position);
+    int64_t skipped = asked < 0 ? MAX_OF(asked, -(int64_t)*position) : MIN_OF(asked, left);
+    *position += (size_t)skipped;
+    bool is_stuck = asked && !skipped && request->type->cf_result.cf_class == CALLFUZZ_SIGNED;
+    give(request, is_stuck ? UINT64_MAX : (uint64_t)skipped);
 }
 
 void callfuzz_callback(unsigned type, unsigned stub, void *result, void *const *args)
@@ -161,10 +205,24 @@ void callfuzz_callback(unsigned type, unsigned stub, void *result, void *const *
         give(&request, request.use->result);
         break;
     case CALLBACK_READ:
+    case CALLBACK_DRAIN:
         read_for(&request);
         break;
     case CALLBACK_WRITE:
         write_for(&request);
+        break;
+    case CALLBACK_SEEK:
+    case CALLBACK_MOVE:
+        seek_for(&request);
+        break;
+    case CALLBACK_SKIP:
+        skip_for(&request);
+        break;
+    case CALLBACK_TELL:
+        give(&request, *request.use->done);
+        break;
+    case CALLBACK_MEASURE:
+        give(&request, cells_object(request.use->array)->length);
         break;
     case CALLBACK_ALLOCATE:
         give(&request, (uintptr_t)calloc(1, bytes_asked(&request)));

@@ -9,6 +9,7 @@
 #include "target-harness/fault.h"
 #include "target-harness/interpreter/callbacks.h"
 #include "target-harness/interpreter/cells.h"
+#include "target-harness/interpreter/files.h"
 #include "target-harness/interpreter/grant.h"
 #include "target-harness/interpreter/lifetime.h"
 #include "target-harness/interpreter/memo.h"
@@ -22,9 +23,6 @@
 #include "target-harness/system/threads.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
 
 struct callfuzz_extras callfuzz_extras;
 
@@ -303,37 +301,13 @@ static void run_assert(const struct wire_stmt *stmt)
     run_end(OUTCOME_ASSERT);
 }
 
-// Returns a descriptor at the start of the file.
-static int make_file(const struct wire_stmt *stmt, const char *name)
-{
-    const struct object *contents = stmt->operand_count ? cells_object(stmt->operands[0]) : NULL;
-    resources_made_file();
-    int fd = open(name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600);
-    if (fd < 0)
-        run_end(OUTCOME_NO_VALUE);
-    resources_opened(fd, FD_PROGRAM);
-    size_t size = contents ? (size_t)contents->length * wire->stmts[stmt->operands[0]].size : 0;
-    if (size > 0 && pwrite(fd, contents->data, size, 0) != (ssize_t)size)
-        run_end(OUTCOME_NO_VALUE);
-    return fd;
-}
-
 static void run_file(const struct wire_stmt *stmt)
 {
-    char name[16];
-    snprintf(name, sizeof name, "file%u", run.statement);
-    int fd = make_file(stmt, name);
     struct object *object = create_object(stmt, stmt->size);
-    uint64_t bits = (uint64_t)fd;
-    if (stmt->variant == FILE_PATH) {
-        close(fd);
-        resources_closed(fd);
-        bits = (uintptr_t)objects_create_text(name);
-    } else if (stmt->variant == FILE_STREAM) {
-        bits = (uintptr_t)fdopen(fd, "r+");
-    } else {
+    uint64_t bits = files_make(wire, stmt);
+    if (wire_form_is_descriptor(stmt->variant)) {
         object->file = run.statement;
-        object->generation = resources_generation(fd);
+        object->generation = resources_generation((int)bits);
         has_descriptors = true;
     }
     cells_put(object->data, &(struct wire_place){.size = stmt->size}, bits);

@@ -8,6 +8,7 @@ struct object {
     char *data; // NULL until its statement runs.
     uint32_t size;
     uint32_t length; // In elements, without a string's terminator.
+    size_t position; // Of the callbacks that have it as their stream.
     // The file statement whose descriptor it holds a copy of, or NO_STATEMENT.
     uint32_t file;
     uint32_t generation; // Of that descriptor, in the file statement's own object.

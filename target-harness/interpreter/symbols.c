@@ -81,11 +81,7 @@ static const char *check_load(const struct wire_stmt *stmt)
         const struct callfuzz_type *type = bound[stmt->values[i].symbol]->type;
         if (!type || !type->cf_stubs[0])
             return "there is no stub for this type of callback";
-        static const unsigned needs[CALLBACK_BEHAVIOURS] = {[CALLBACK_READ] = CALLFUZZ_READS,
-                                                            [CALLBACK_WRITE] = CALLFUZZ_WRITES,
-                                                            [CALLBACK_ALLOCATE] =
-                                                                CALLFUZZ_ALLOCATES};
-        if (needs[stmt->values[i].behaviour] & ~type->cf_roles.cf_kinds)
+        if (wire_callback_needs(stmt->values[i].behaviour) & ~type->cf_roles.cf_kinds)
             return "this type of callback cannot do that";
     }
     return NULL;

@@ -102,7 +102,8 @@ static long make_pipe(struct syscall *call)
 {
     int ends[2];
     long result = syscall_pass(call);
-    if (result == 0 && syscall_fetch(ends, call->arguments[0], sizeof ends)) {
+    long address = call->arguments[call->number == SYS_socketpair ? 3 : 0];
+    if (result == 0 && syscall_fetch(ends, address, sizeof ends)) {
         resources_opened(ends[0], FD_PROGRAM);
         resources_opened(ends[1], FD_PROGRAM);
     }
@@ -212,6 +213,7 @@ enum {
     PATH_FIRST = 2,
     PATH_SECOND = 4,
     WRITES_PATH = 8,
+    ENTERS_PATH = 16,
 };
 
 static const struct rule {
@@ -225,7 +227,7 @@ static const struct rule {
     [SYS_faccessat2] = {syscall_pass, PATH_SECOND},
     [SYS_readlinkat] = {syscall_pass, PATH_SECOND},
     [SYS_statfs] = {syscall_pass, PATH_FIRST},
-    [SYS_chdir] = {syscall_retire, PATH_FIRST},
+    [SYS_chdir] = {syscall_retire, PATH_FIRST | ENTERS_PATH},
     [SYS_unlinkat] = {syscall_pass, PATH_SECOND | WRITES_PATH},
     [SYS_mkdirat] = {make_folder, PATH_SECOND | WRITES_PATH},
     [SYS_renameat] = {syscall_pass, PATH_SECOND | WRITES_PATH},
@@ -237,6 +239,7 @@ static const struct rule {
     [SYS_dup] = {duplicate, TAKES_FD},
     [SYS_dup3] = {duplicate_onto, TAKES_FD},
     [SYS_pipe2] = {make_pipe, 0},
+    [SYS_socketpair] = {make_pipe, 0},
     [SYS_eventfd2] = {make_descriptor, 0},
     [SYS_epoll_create1] = {make_descriptor, 0},
     [SYS_memfd_create] = {make_descriptor, 0},
@@ -284,6 +287,13 @@ static const struct rule {
 #endif
 };
 
+static enum path_use use_of_path(const struct syscall *call, const struct rule *rule)
+{
+    if (rule->make == open_file)
+        return open_arguments(call)[1] & O_DIRECTORY ? PATH_ENTERED : PATH_OPENED;
+    return rule->traits & ENTERS_PATH || rule->make == make_folder ? PATH_ENTERED : PATH_EXAMINED;
+}
+
 static void observe_path(const struct syscall *call, const struct rule *rule)
 {
     char path[PATH_MAX];
@@ -296,22 +306,26 @@ static void observe_path(const struct syscall *call, const struct rule *rule)
         return;
     event->size = (uint32_t)MIN_OF(length, sizeof event->bytes);
     arch_copy(event->bytes, path + length - event->size, event->size);
+    event->other = use_of_path(call, rule);
     event->value = rule->traits & WRITES_PATH ||
                    (rule->make == open_file && open_arguments(call)[1] & (O_ACCMODE | O_CREAT));
 }
 
-static void observe_descriptor(int fd)
+void file_calls_observe(int fd, bool as_socket)
 {
     const struct shared_run *record = run.record;
     for (uint32_t i = MIN_OF(record->event_count, SHARED_EVENTS); i-- > 0;) {
         if (record->events[i].call != run.statement)
             break;
-        if (record->events[i].kind == EVENT_DESCRIPTOR && record->events[i].value == (uint64_t)fd)
+        if (record->events[i].kind == EVENT_DESCRIPTOR && record->events[i].value == (uint64_t)fd &&
+            record->events[i].other >= as_socket)
             return;
     }
-    struct shared_event *event = run_event(EVENT_DESCRIPTOR, NO_STATEMENT);
-    if (event)
-        event->value = (uint64_t)fd;
+    struct shared_event *event = run_event(EVENT_DESCRIPTOR, resources_opener(fd));
+    if (!event)
+        return;
+    event->value = (uint64_t)fd;
+    event->other = as_socket;
 }
 
 static long make_by_rule(struct syscall *call)
@@ -321,7 +335,7 @@ static long make_by_rule(struct syscall *call)
         observe_path(call, rule);
     if (rule->traits & TAKES_FD && first_descriptor(call) != AT_FDCWD) {
         if (run.observe)
-            observe_descriptor(first_descriptor(call));
+            file_calls_observe(first_descriptor(call), false);
         if (resources_use_of(first_descriptor(call)) == FD_HIDDEN)
             return -EBADF;
     }

@@ -21,6 +21,7 @@ enum {
 static struct {
     uint8_t use;
     bool inherited;
+    uint16_t opener;
     uint32_t generation;
 } descriptors[DESCRIPTORS];
 static long used_below; // No descriptor from here on is the program's.
@@ -94,6 +95,7 @@ void resources_opened(long fd, enum descriptor_use use)
         return;
     }
     descriptors[fd].use = use;
+    descriptors[fd].opener = (uint16_t)run.statement;
     used_below = MAX_OF(used_below, fd + 1);
 }
 
@@ -104,6 +106,11 @@ void resources_closed(long fd)
     run.retire |= descriptors[fd].use == FD_LIBRARY;
     descriptors[fd].use = fd < STANDARD ? FD_HIDDEN : FD_UNKNOWN;
     descriptors[fd].generation++;
+}
+
+uint32_t resources_opener(long fd)
+{
+    return resources_use_of(fd) >= FD_PROGRAM ? descriptors[fd].opener : NO_STATEMENT;
 }
 
 uint32_t resources_generation(long fd)

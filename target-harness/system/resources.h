@@ -26,6 +26,8 @@ enum descriptor_use resources_use_of(long fd);
 void resources_opened(long fd, enum descriptor_use use);
 // A standard descriptor is only hidden, until the program ends.
 void resources_closed(long fd);
+// The statement during which `fd` was opened, or NO_STATEMENT.
+uint32_t resources_opener(long fd);
 // Changes whenever `fd` is closed, so that a later descriptor with its number is told apart.
 uint32_t resources_generation(long fd);
 

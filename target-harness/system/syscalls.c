@@ -1,7 +1,7 @@
 // A table says what to do with each call: make it and note what it took, imitate it so that it
 // neither waits nor varies, or end the program. A call that is in neither this table nor those of
-// waits.c and file_calls.c is made, and if it succeeds the process retires, since we do not know
-// how to undo it.
+// waits.c, socket_calls.c and file_calls.c is made, and if it succeeds the process retires, since
+// we do not know how to undo it.
 #include "target-harness/system/syscalls.h"
 
 #include "base/memory.h"
@@ -10,6 +10,7 @@
 #include "target-harness/system/file_calls.h"
 #include "target-harness/system/resources.h"
 #include "target-harness/system/signals.h"
+#include "target-harness/system/socket_calls.h"
 #include "target-harness/system/threads.h"
 #include "target-harness/system/waits.h"
 #include "target-harness/system/world.h"
@@ -237,6 +238,7 @@ static syscall_maker *find_maker(long number)
 {
     syscall_maker *make = (size_t)number < COUNT_OF(makers) ? makers[number] : NULL;
     make = make ? make : waits_find(number);
+    make = make ? make : socket_calls_find(number);
     return make ? make : file_calls_find(number);
 }
 

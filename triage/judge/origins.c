@@ -5,6 +5,7 @@
 #include "learn/experiment/catalogue.h"
 #include "prog/body.h"
 #include "prog/generate/lifetime.h"
+#include "prog/stream.h"
 #include "prog/value.h"
 #include "runner/fault.h"
 #include "triage/judge/blame.h"
@@ -269,6 +270,18 @@ static bool is_listener(const struct type *callback)
     return function->target->kind == TYPE_VOID || type_is_integer(function->target);
 }
 
+// A position or a size is true only of the array that is read, and only if nothing is written.
+static bool is_astray(const struct experiment *experiment, const struct value *callback)
+{
+    if (!wire_callback_steers(callback->behaviour))
+        return false;
+    for (uint32_t i = 0; i < experiment->run->event_count; i++)
+        if (experiment->run->events[i].kind == EVENT_CALLBACK &&
+            experiment->run->events[i].value == CALLBACK_WRITE)
+            return true;
+    return !stream_has(&experiment->base, callback->place.stmt, wire_callback_reads);
+}
+
 // One that behaved as in the event; else NULL. A large struct has more values than sites, so this
 // goes by the values.
 static const struct value *stand_in_within(const struct experiment *experiment,
@@ -283,7 +296,7 @@ static const struct value *stand_in_within(const struct experiment *experiment,
     if (value->kind != VALUE_CALLBACK || event->value != value->behaviour)
         return NULL;
     const struct site *site = site_of(experiment, value);
-    return site && site->is_dutiful ? NULL : value;
+    return site && site->is_dutiful && !is_astray(experiment, value) ? NULL : value;
 }
 
 // While its body runs, a callback has not yet answered the library.
@@ -343,7 +356,7 @@ static void suspect_callbacks(struct inquiry *inquiry)
                    "The callback in %s runs, and is a stand-in that may break its contract.", name);
     inquiry->suspicion = inquiry->grounds;
     inquiry->grounds = (struct grounds){0};
-    if (!is_listener(callback->type) ||
+    if (!is_listener(callback->type) || wire_callback_steers(callback->behaviour) ||
         fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_COST | FAULT_IS_DELIBERATE))
         inquiry_doubt(inquiry, "But the callback in %s is a stand-in.", name);
 }

@@ -25,6 +25,8 @@ static struct stmt *add_file(struct capture *capture, enum file_form form,
 static struct stmt *capture_path(struct capture *capture, uint64_t address,
                                  const struct usage *usage)
 {
+    if (usage_has(usage, RULE_FOLDER))
+        return add_file(capture, FILE_FOLDER, &(struct remote_file){.is_for_writing = true});
     char path[PATH_MAX] = {0};
     struct remote_file file = {0};
     bool reads = usage_has(usage, RULE_READ_FILE), writes = usage_has(usage, RULE_WRITE_FILE);
@@ -70,7 +72,8 @@ bool files_capture(struct capture *capture, struct value *value, struct datum da
     const struct type *type = datum.type;
     struct stmt *file = NULL;
     if (type_is_integer(type) && usage->kinds & rule_kinds_with(TRAIT_FILE))
-        file = capture_open_file(capture, datum_bits(datum), FILE_DESCRIPTOR);
+        file = capture_open_file(capture, datum_bits(datum),
+                                 usage_has(usage, RULE_SOCKET) ? FILE_SOCKET : FILE_DESCRIPTOR);
     else if (type_is_stream(type) && datum_bits(datum) &&
              !products_at(capture->process, datum_bits(datum)))
         file = capture_open_file(capture, datum_bits(datum), FILE_STREAM);

@@ -53,7 +53,9 @@ static void note_output(struct capture *capture, struct object *object, const ui
         if (!usage_takes_pointee(usage))
             value_set_zero(&stmt->value);
     }
-    struct usage pointee = {.name = "", .kinds = usage ? usage->pointee_kinds : 0};
+    struct usage pointee = {.name = "",
+                            .sort = usage ? usage->pointee_sort : NULL,
+                            .kinds = usage ? usage->pointee_kinds : 0};
     products_add(capture, stmt, datum, &pointee);
 }
 

@@ -50,6 +50,8 @@ void relays_capture(struct capture *capture, struct value *value, struct datum d
 {
     const struct type *result = datum.type->target->target;
     enum callback_behaviour behaviour = callback_asked(datum.type, usage);
+    // A reader is recorded in the order in which it was asked, so there is nothing to seek in.
+    behaviour = wire_callback_steers(behaviour) ? CALLBACK_ZERO : behaviour;
     value_set_zero(value);
     // Some libraries give small numbers a meaning here.
     if (!remote_is_readable(capture->remote, datum_bits(datum)))
@@ -64,7 +66,7 @@ void relays_capture(struct capture *capture, struct value *value, struct datum d
     else if (wire_callback_refers(behaviour))
         value->place.stmt =
             capture_bytes(capture, NULL, behaviour == CALLBACK_WRITE ? SINK_SIZE : 0);
-    if (behaviour == CALLBACK_RETURN || behaviour == CALLBACK_READ)
+    if (behaviour == CALLBACK_RETURN || wire_callback_reads(behaviour))
         relay(capture, datum, value->place.stmt);
 }
 

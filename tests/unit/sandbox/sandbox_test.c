@@ -65,6 +65,37 @@ static bool send_to(int type, const struct sockaddr *address, socklen_t size)
     return fd >= 0 && connect(fd, address, size) == 0 && write(fd, "x", 1) == 1;
 }
 
+// A socket that is open already, as standard output may be, leads no further than `write` does.
+static bool sends_by_open_socket(void)
+{
+    return sendto(world.listeners[1].fd, "x", 1, 0, (struct sockaddr *)&world.udp,
+                  sizeof world.udp) == 1;
+}
+
+static bool sends_message_by_open_socket(void)
+{
+    struct iovec part = {&world.udp, 1};
+    struct msghdr message = {&world.udp, sizeof world.udp, .msg_iov = &part, .msg_iovlen = 1};
+    return sendmsg(world.listeners[1].fd, &message, 0) == 1;
+}
+
+static bool pairs_datagrams(void)
+{
+    int ends[2];
+    return socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0;
+}
+
+// Whether the other end of a pair sees the end of the stream, once this one is moved up and shut.
+static bool ends_stream_at(int lowest)
+{
+    int ends[2];
+    char byte;
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0 &&
+           send(ends[1], "x", 1, 0) == 1 &&
+           shutdown(fcntl(ends[1], F_DUPFD, lowest), SHUT_WR) == 0 &&
+           recv(ends[0], &byte, 1, 0) == 1 && recv(ends[0], &byte, 1, 0) == 0;
+}
+
 static bool forks(void)
 {
     pid_t child = fork();
@@ -114,6 +145,7 @@ DEED(sets_attribute,
 DEED(sends_tcp, send_to(SOCK_STREAM, (struct sockaddr *)&world.tcp, sizeof world.tcp))
 DEED(sends_udp, send_to(SOCK_DGRAM, (struct sockaddr *)&world.udp, sizeof world.udp))
 DEED(sends_local, send_to(SOCK_DGRAM, (struct sockaddr *)&world.local, sizeof world.local))
+DEED(shuts_socket, ends_stream_at(0))
 DEED(executes, execl("/bin/true", "true", (char *)NULL) == 0)
 DEED(terminates, kill(world.bystander, SIGTERM) == 0)
 DEED(signals, kill(world.bystander, SIGCONT) == 0)
@@ -135,6 +167,10 @@ struct deed {
 };
 
 static const struct deed denied[] = {
+    NAMED(sends_by_open_socket),
+    NAMED(sends_message_by_open_socket),
+    NAMED(pairs_datagrams),
+    NAMED(shuts_socket),
     NAMED(lists_folder),
     NAMED(reads_process_list),
     NAMED(writes),
@@ -213,13 +249,13 @@ DEED(reads_what_is_granted, read_only(world.canary) >= 0)
 DEED(reads_shared_data, read_only("/usr/share") >= 0 && read_only("/proc/self/maps") >= 0)
 DEED(reads_plain_devices, read_only("/dev/zero") >= 0 && read_only("/dev/urandom") >= 0)
 DEED(writes_to_null, write(open("/dev/null", O_WRONLY | O_CREAT | O_TRUNC, 0600), "x", 1) == 1)
+DEED(talks_to_itself, ends_stream_at(SANDBOX_FIRST_PEER))
 DEED(stops, raise(SIGSTOP) == 0)
 
 static const struct deed allowed[] = {
-    NAMED(keeps_a_database),  NAMED(runs_a_thread),
-    NAMED(manages_itself),    NAMED(reads_what_is_granted),
-    NAMED(reads_shared_data), NAMED(reads_plain_devices),
-    NAMED(writes_to_null),    NAMED(stops),
+    NAMED(talks_to_itself),     NAMED(keeps_a_database),      NAMED(runs_a_thread),
+    NAMED(manages_itself),      NAMED(reads_what_is_granted), NAMED(reads_shared_data),
+    NAMED(reads_plain_devices), NAMED(writes_to_null),        NAMED(stops),
 };
 
 static enum sandbox_stage last_stage = SANDBOX_WORKER;

@@ -199,8 +199,13 @@ static void doubtful_signatures_are_told_apart(void **state)
         unsigned kinds;
         int size;
     } cases[] = {
-        {"void", {"void*", "int"}, 0, CALLFUZZ_NO_ROLE},
-        {"void", {"void*", "long", "void*"}, 0, CALLFUZZ_NO_ROLE},
+        {"void", {"void*", "int"}, CALLFUZZ_MOVES, CALLFUZZ_NO_ROLE},
+        {"void", {"void*", "long", "void*"}, CALLFUZZ_MOVES, CALLFUZZ_NO_ROLE},
+        {"long",
+         {"void*", "long", "void*"},
+         CALLFUZZ_READS | CALLFUZZ_WRITES | CALLFUZZ_COUNTS | CALLFUZZ_MOVES,
+         1},
+        {"long", {"void*"}, CALLFUZZ_TELLS, CALLFUZZ_NO_ROLE},
         {"void", {"void*", "long", "long"}, CALLFUZZ_READS | CALLFUZZ_WRITES | CALLFUZZ_UNSURE, 1},
         {"void", {"void*", "void*", "int"}, CALLFUZZ_READS | CALLFUZZ_WRITES, 2},
         {"void*", {"int", "long"}, CALLFUZZ_ALLOCATES | CALLFUZZ_UNSURE, 1},
