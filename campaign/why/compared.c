@@ -67,9 +67,13 @@ struct compared compared_in(struct inquiry *inquiry, const struct attempt *attem
         struct comparison item = log->items[i];
         if (!is_telling(&item))
             continue;
-        if (item.kind != COMPARED_CONSTANT && holds(&inquiry->prog, &item, 0) &&
-            !holds(&inquiry->prog, &item, 1))
-            item = swap_sides(&item);
+        // Most of what the program has no part in is the library's housekeeping.
+        if (item.kind != COMPARED_CONSTANT && !holds(&inquiry->prog, &item, 1)) {
+            if (holds(&inquiry->prog, &item, 0))
+                item = swap_sides(&item);
+            else if (compared.count >= MOST_SENTENCES)
+                continue;
+        }
         ARENA_PUSH(inquiry->arena, compared.items, compared.count, item);
     }
     return compared;
@@ -105,7 +109,9 @@ static void print_side(const struct api *api, const struct comparison *compariso
         buffer_format(out, "%#" PRIx64, wire_extend((uint64_t)number, 8U * size, false));
     for (unsigned i = 0; i < size; i++)
         is_text &= isprint(comparison->bytes[side][i]) != 0;
-    const char *name = is_small ? NULL : name_number(api, number);
+    // A single bit is too likely to be some flag by chance.
+    const char *name =
+        is_small || __builtin_popcountll((uint64_t)number) == 1 ? NULL : name_number(api, number);
     if (name) {
         buffer_format(out, " (%s)", name);
     } else if (is_text) {

@@ -15,7 +15,9 @@ static const char *name_code(struct arena *arena, struct api *api, const struct 
                              int64_t code)
 {
     const char *name = type->kind == TYPE_BOOL ? "false" : results_name(api, type, code);
-    return *name ? arena_format(arena, "%s (%" PRId64 ")", name, code)
+    const struct constant *constant = *name ? api_constant(api, name) : NULL;
+    const char *sign = constant && constant->value != code ? "-" : "";
+    return *name ? arena_format(arena, "%s%s (%" PRId64 ")", sign, name, code)
                  : arena_format(arena, "%" PRId64, code);
 }
 

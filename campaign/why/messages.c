@@ -1,9 +1,12 @@
 #include "campaign/why/messages.h"
 
 #include "api/lexicon.h"
+#include "api/names.h"
+#include "base/plain.h"
 #include "prog/generate/buffers.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
+#include "runner/fault.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,7 +16,7 @@
 enum {
     MOST_TEXTS = 2,
     MOST_PATHS = 3,
-    MOST_PRINTED = 400, // Bytes.
+    MOST_QUOTED = 400, // Bytes.
 };
 
 static void add_quote(struct inquiry *inquiry, struct words *sentences, const char *start,
@@ -26,12 +29,20 @@ static void add_quote(struct inquiry *inquiry, struct words *sentences, const ch
     words_add_once(inquiry->arena, sentences, buffer_finish(&out, inquiry->arena));
 }
 
+static void add_text(struct inquiry *inquiry, struct words *sentences, const char *start,
+                     const struct shared_event *text)
+{
+    size_t size = strnlen((const char *)text->bytes, text->size);
+    if (size)
+        add_quote(inquiry, sentences, start, text->bytes, size, size == SHARED_EVENT_BYTES);
+}
+
 static bool gives_error_text(const struct rules *rules, const struct function *function)
 {
     const struct type *result = function->result;
     return result->kind == TYPE_POINTER && type_is_char(result->target) &&
            function->param_count <= 2 && rules_of(rules, function)->weight &&
-           name_means(function->name, MEANING_ERROR_GETTER);
+           name_means(function->name, MEANING_ERROR_TEXT);
 }
 
 // The code of the call's error, or a handle that it had; NULL if neither is of this type.
@@ -75,10 +86,9 @@ static void ask(struct inquiry *inquiry, const struct attempt *attempt,
     const struct stmt *asking = prog_insert_call(prog, &at, teller, arguments);
     const struct shared_run *run = inquiry_run(inquiry, RUN_OBSERVE);
     const struct shared_event *text = run ? results_event(run, asking) : NULL;
-    size_t size = text && text->value ? strnlen((const char *)text->bytes, text->size) : 0;
-    if (size)
-        add_quote(inquiry, sentences, arena_format(inquiry->arena, "%s then says", teller->name),
-                  text->bytes, size, size == SHARED_EVENT_BYTES);
+    if (text)
+        add_text(inquiry, sentences, arena_format(inquiry->arena, "%s then says", teller->name),
+                 text);
 }
 
 // Those that are given a handle know more than those that are given only a code.
@@ -109,6 +119,58 @@ static void add_paths(struct inquiry *inquiry, const struct shared_run *run,
     }
 }
 
+// A buffer for a message, or a place for the address of one.
+static void add_written(struct inquiry *inquiry, const struct shared_run *run,
+                        const struct stmt *call, struct words *sentences)
+{
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const struct param *param = &call->function->params[i];
+        const struct type *type = param->type;
+        while (type->kind == TYPE_POINTER)
+            type = type->target;
+        const struct shared_event *wrote =
+            type_is_char(type) && name_means(param->name, MEANING_ERROR_TEXT)
+                ? results_find_event(run, EVENT_WROTE, call, stmt_object(call->operands[i])->index)
+                : NULL;
+        if (wrote)
+            add_text(inquiry, sentences, arena_format(inquiry->arena, "In %s it left", param->name),
+                     wrote);
+    }
+}
+
+static void add_fault(struct inquiry *inquiry, const struct shared_run *run,
+                      struct words *sentences)
+{
+    struct buffer out = {0};
+    fault_describe(&run->fault, &out);
+    words_add(
+        inquiry->arena, sentences,
+        arena_format(inquiry->arena, "It %s.", plain_text(inquiry->arena, buffer_text(&out))));
+    buffer_free(&out);
+}
+
+// The first paragraph that names the error, or else that speaks of the result.
+static void add_documentation(struct inquiry *inquiry, const struct function *function,
+                              const struct call_report *report, struct words *sentences)
+{
+    const char *doc = function->doc ? function->doc : "";
+    const char *name = report->end == CALL_ERROR
+                           ? results_name(inquiry->campaign->api, function->result, report->code)
+                           : "";
+    const char *at = *name ? name_find(doc, strlen(doc), name) : NULL;
+    at = at ? at : strstr(doc, "\nReturn");
+    at = at ? at : strcasestr(doc, "return");
+    if (!at)
+        return;
+    const char *before = memrchr(doc, '\n', (size_t)(at + 1 - doc));
+    const char *start = before ? before + 1 : doc;
+    size_t size = strcspn(start, "\n");
+    const char *quote =
+        arena_format(inquiry->arena, "Its documentation says: %.*s%s",
+                     (int)MIN_OF(size, MOST_QUOTED), start, size > MOST_QUOTED ? "..." : "");
+    words_add(inquiry->arena, sentences, plain_text(inquiry->arena, quote));
+}
+
 // What the earlier calls print is found by a run without the last.
 static void add_output(struct inquiry *inquiry, const struct attempt *attempt, int file,
                        struct words *sentences)
@@ -120,14 +182,18 @@ static void add_output(struct inquiry *inquiry, const struct attempt *attempt, i
     off_t middle = lseek(file, 0, SEEK_END);
     inquiry->prog.count++;
     const struct shared_run *run = inquiry_run(inquiry, RUN_OBSERVE);
-    char text[MOST_PRINTED];
+    char text[MOST_QUOTED];
     ssize_t size = pread(file, text, sizeof text, middle + (middle - start));
     while (size > 0 && text[size - 1] == '\n')
         size--;
     if (size > 0)
         add_quote(inquiry, sentences, "It printed", text, (size_t)size, size == sizeof text);
-    if (run)
-        add_paths(inquiry, run, call, sentences);
+    if (!run)
+        return;
+    if (run->outcome == OUTCOME_FAULT)
+        add_fault(inquiry, run, sentences);
+    add_written(inquiry, run, call, sentences);
+    add_paths(inquiry, run, call, sentences);
 }
 
 void messages_gather(struct inquiry *inquiry, const struct attempt *attempt,
@@ -135,8 +201,11 @@ void messages_gather(struct inquiry *inquiry, const struct attempt *attempt,
 {
     if (attempt->has_timed_out || !inquiry_load(inquiry, attempt))
         return;
-    if (attempt->report.end != CALL_NO_RETURN)
+    if (attempt->report.end != CALL_NO_RETURN) {
+        add_documentation(inquiry, prog_target(&inquiry->prog)->function, &attempt->report,
+                          sentences);
         add_error_texts(inquiry, attempt, sentences);
+    }
     int file = memfd_create("callfuzz-output", MFD_CLOEXEC);
     struct runner *silent = inquiry->runner;
     inquiry->runner = NULL;

@@ -4,8 +4,9 @@
 
 #include "campaign/why/inquiry.h"
 
-// Appends a sentence for each of these: the text that one of the library's functions gives for the
-// error, what the call printed, and the files that it looked for.
+// Appends a sentence for each of these: what the documentation says of the result, the text that
+// one of the library's functions gives for the error, what the call printed or left in an argument,
+// how it faulted, and the files that it looked for.
 void messages_gather(struct inquiry *inquiry, const struct attempt *attempt,
                      struct words *sentences);
 

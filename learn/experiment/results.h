@@ -6,6 +6,9 @@
 #include "prog/rules/rules.h"
 #include "protocol/shared.h"
 
+// The first such event of a call, or NULL.
+const struct shared_event *results_find_event(const struct shared_run *run, enum event_kind kind,
+                                              const struct stmt *call, uint32_t subject);
 // The first result of a call in an observed run; NULL if it did not return.
 const struct shared_event *results_event(const struct shared_run *run, const struct stmt *call);
 
@@ -21,6 +24,13 @@ bool results_name_failure(const struct type *type, int64_t result);
 
 // The enumerator or the library's status code that an integer result is, or "".
 const char *results_name(struct api *api, const struct type *type, int64_t result);
+
+// For a call that has returned an integer: whether it has failed, or else whether that is a status
+// which is not one of success.
+bool results_is_refusal(const struct rules *rules, const struct shared_run *run,
+                        const struct stmt *call);
+// Whether a null result is an answer: no error, nothing left, or a setting that was never made.
+bool results_may_be_null(const struct rules *rules, const struct function *function);
 
 // The sort of an argument without which a call does not count; else NULL.
 const struct sort *results_needed_handle(const struct rules *rules, const struct function *function,

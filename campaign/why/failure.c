@@ -1,0 +1,188 @@
+// The obstacles of a function whose calls are made, and fail or stay shallow.
+#include "api/lexicon.h"
+#include "campaign/why/deed.h"
+#include "campaign/why/search.h"
+
+// Whether it is given text, bytes or a file, besides handles and numbers.
+static bool takes_input(const struct rules *rules, const struct function *function)
+{
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct usage *usage = &rules_of(rules, function)->usages[i];
+        const struct type *type = function->params[i].type;
+        bool is_handle = usage->sort && (i == 0 || usage->sort->is_opaque);
+        if (type_is_stream(type) || usage->kinds & rule_kinds_with(TRAIT_FILE) ||
+            (!is_handle && type_is_data_pointer(type) && type->const_target) ||
+            (!is_handle && type_is_record(type)))
+            return true;
+    }
+    return false;
+}
+
+static bool loads(const struct rules *rules, const struct function *function)
+{
+    (void)rules;
+    return name_means(function->name, MEANING_INPUT_USER);
+}
+
+static bool opens(const struct rules *rules, const struct function *function)
+{
+    return rules_of(rules, function)->opens;
+}
+
+// The first function that sets an object up in some way, unless one that does so works. A header
+// mostly has such calls in the order in which they are made.
+static const struct function *
+find_failing(struct search *search, const struct function *function, const struct sort *sort,
+             bool (*sets_up)(const struct rules *rules, const struct function *function))
+{
+    const struct rules *rules = search->inquiry->rules;
+    const struct function *first = NULL;
+    bool is_alike = sets_up(rules, function);
+    // With an input of its own, it is another way to do the same.
+    if (is_alike && takes_input(rules, function))
+        return NULL;
+    for (uint32_t i = 0; i < sort->user_count; i++) {
+        const struct function *user = sort->users[i];
+        if (!sets_up(rules, user) || (is_alike && user->id >= function->id))
+            continue;
+        if (search_works(search, user))
+            return NULL;
+        first = first ? first : user;
+    }
+    return first;
+}
+
+// Whether nearly all calls that were made have failed in one way.
+static bool fails_alike(const struct study *study)
+{
+    uint32_t most = 0, total = 0;
+    for (uint32_t i = 0; i < study->failure_count; i++) {
+        uint32_t count = study->failures[i].end >= CALL_NO_RETURN ? study->failures[i].count : 0;
+        most = MAX_OF(most, count);
+        total += count;
+    }
+    return 4 * most >= 3 * total;
+}
+
+// A function that would put one of this one's objects in its working state, and never works.
+static const struct function *find_failing_setup(struct search *search,
+                                                 const struct function *function)
+{
+    const struct function *found = NULL;
+    for (uint32_t i = 0; i < function->param_count && !found; i++) {
+        const struct sort *sort = results_needed_handle(search->inquiry->rules, function, i);
+        found = sort ? find_failing(search, function, sort, opens) : NULL;
+        found = sort && !found ? find_failing(search, function, sort, loads) : found;
+    }
+    return found;
+}
+
+static const char *describe_failure(struct search *search, const struct function *function,
+                                    const struct attempt *best)
+{
+    if (best->report.end == CALL_NOTHING)
+        return arena_format(search->arena, "it makes or finds nothing: it %s", best->deed);
+    if (best->report.end == CALL_ERROR)
+        return arena_format(search->arena, "it turns its arguments down: it %s", best->deed);
+    return arena_format(search->arena, "%snever returned; in a trial, it %s",
+                        obstacle_is_avoided(search->inquiry->rules, function)
+                            ? "keeps faulting, and is avoided; it "
+                            : "",
+                        best->deed);
+}
+
+// A guess that a string is a path, where no call has looked for one; else NULL.
+static const struct rule *find_idle_path(const struct subject *subject,
+                                         const struct function *function, const struct study *study)
+{
+    for (uint32_t i = 0; i < function->param_count && !study->has_sought_path; i++) {
+        const struct rule *rule = search_find_rule(subject, i, rule_kinds_with(TRAIT_FILE));
+        const struct type *type = function->params[i].type;
+        if (rule && (rule->is_guess || rule->source == SOURCE_USER) && type->kind == TYPE_POINTER &&
+            type_is_byte(type->target))
+            return rule;
+    }
+    return NULL;
+}
+
+static struct obstacle *explain_refusal(struct search *search, const struct function *function,
+                                        const struct study *study, const char *failure)
+{
+    const struct rules *rules = search->inquiry->rules;
+    const struct rule *path = find_idle_path(rules_of(rules, function), function, study);
+    if (path)
+        return search_advise_against(
+            search,
+            search_obstacle(search, OBSTACLE_RULE, function,
+                            "%s; the rule '%s' gives it a file's name, but it looks for no file",
+                            failure, search_spell(search, path)),
+            path);
+    bool is_of_state = function->param_count && results_needed_handle(rules, function, 0) &&
+                       !takes_input(rules, function) && fails_alike(study);
+    struct obstacle *obstacle = search_obstacle(
+        search, is_of_state ? OBSTACLE_STATE : OBSTACLE_REFUSAL, function, "%s%s", failure,
+        is_of_state ? ", probably because no program has put its object in the state that it needs"
+                    : "");
+    obstacle->advice =
+        is_of_state
+            ? "Add a seed, or record a test, that makes the calls which lead up to it."
+            : "Give it an input that it accepts: a sample with --data, a recorded test, or a seed.";
+    return obstacle;
+}
+
+struct obstacle *explain_failure(struct search *search, const struct function *function,
+                                 const struct study *study)
+{
+    const struct attempt *best = &study->best;
+    const char *failure = describe_failure(search, function, best);
+    const struct function *setup = fails_alike(study) ? find_failing_setup(search, function) : NULL;
+    struct obstacle *next = setup ? explain(search, setup) : NULL;
+    if (!next && best->report.end != CALL_NO_RETURN)
+        return explain_refusal(search, function, study, failure);
+    struct obstacle *obstacle =
+        next
+            ? search_obstacle(search, OBSTACLE_STATE, function,
+                              "%s, probably because no call of %s has worked", failure, setup->name)
+            : search_obstacle(search, OBSTACLE_NO_RETURN, function, "%s", failure);
+    obstacle->next = next;
+    if (best->has_faulted)
+        obstacle->advice = "See 'callfuzz triage', and state what it needs in user.rules.";
+    return obstacle;
+}
+
+struct obstacle *explain_remedy(struct search *search, const struct function *function,
+                                const struct study *study)
+{
+    const struct remedy *remedy = &study->remedy;
+    const char *gain = study->is_reached ? "runs code that the queue does not" : "works";
+    const char *argument =
+        remedy->value ? deed_name_argument(search->arena, function, remedy->argument) : NULL;
+    const char *change = argument
+                             ? arena_format(search->arena, "when %s is %s", argument, remedy->value)
+                             : "with another value";
+    if (remedy->broken)
+        return search_advise_against(search,
+                                     search_obstacle(search, OBSTACLE_RULE, function,
+                                                     "it %s %s, which the rule '%s' forbids", gain,
+                                                     change, search_spell(search, remedy->broken)),
+                                     remedy->broken);
+    if (!remedy->setup && !argument)
+        return NULL;
+    const char *failure =
+        study->is_reached ? "" : arena_format(search->arena, "; else it %s", remedy->otherwise);
+    struct obstacle *obstacle =
+        argument
+            ? search_obstacle(search, OBSTACLE_VALUE, function, "it %s %s%s", gain, change, failure)
+            : search_obstacle(search, OBSTACLE_STATE, function, "it %s after a call of %s%s", gain,
+                              remedy->setup->name, failure);
+    obstacle->advice = "Fuzz for longer, or add the program as a seed.";
+    if (study->is_reached)
+        return obstacle;
+    struct rule context = {.kind = RULE_CONTEXT, .function = function, .other = remedy->setup};
+    context.path = remedy->argument == STEP_RESULT ? context.path : rule_path_of(remedy->argument);
+    obstacle->advice = "Add the program as a seed, or make every call so.";
+    obstacle->line = argument ? arena_format(search->arena, "func %s[$%u] = %s", function->name,
+                                             remedy->argument, remedy->value)
+                              : search_spell(search, &context);
+    return obstacle;
+}

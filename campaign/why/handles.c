@@ -1,0 +1,228 @@
+// Follows a missing handle to the maker that fails, or finds that it has none.
+#include "base/plain.h"
+#include "campaign/why/search.h"
+#include "prog/generate/entering.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_MAKERS = 8, // That are studied for one sort of handle.
+};
+
+// The calls by which an argument of this sort can be had, if it takes one at all.
+static const struct producer *makers_of(const struct sort *sort, uint32_t *count)
+{
+    *count = sort->is_opaque    ? sort->producer_count
+             : sort->needs_init ? sort->initialiser_count
+                                : 0;
+    return sort->is_opaque ? sort->producers : sort->initialisers;
+}
+
+static int compare_makers(const void *a, const void *b, void *rules)
+{
+    const struct function *left = *(const struct function *const *)a;
+    const struct function *right = *(const struct function *const *)b;
+    int64_t difference = (int64_t)rules_of(rules, left)->cost - rules_of(rules, right)->cost;
+    return difference ? (int)difference : (int)left->id - (int)right->id;
+}
+
+// The cheapest makers of a sort; or none if any is reached, or with `trusts_trials` works at all.
+static uint32_t list_failing_makers(struct search *search, const struct sort *sort,
+                                    bool trusts_trials, const struct function ***list)
+{
+    uint32_t count = 0;
+    const struct producer *makers = makers_of(sort, &count);
+    *list = arena_alloc(search->arena, (count + 1) * sizeof(struct function *));
+    for (uint32_t i = 0; i < count; i++)
+        if (inquiry_is_reached(search->inquiry, (*list)[i] = makers[i].function))
+            return 0;
+    qsort_r(*list, count, sizeof(struct function *), compare_makers, search->inquiry->rules);
+    count = MIN_OF(count, MOST_MAKERS);
+    for (uint32_t i = 0; i < count; i++)
+        if ((trusts_trials || !search->inquiry->studies[(*list)[i]->id].is_target) &&
+            search_works(search, (*list)[i]))
+            return 0;
+    return count;
+}
+
+static struct obstacle *blame_maker(struct search *search, const struct function *function,
+                                    const struct sort *sort, struct obstacle *next)
+{
+    const char *maker = next->function->name;
+    bool is_tried = next->kind >= OBSTACLE_RULE;
+    const char *fate = next->kind == OBSTACLE_EXCLUDED ? ", which gives one, may not be called"
+                       : is_tried && next->kind != OBSTACLE_TIME
+                           ? " failed first"
+                           : ", which gives one, is not reached either";
+    struct obstacle *obstacle =
+        search_obstacle(search, OBSTACLE_HANDLE, function, "%s a handle of type %s, as %s%s",
+                        is_tried ? "no trial got" : "no way to get", sort->name, maker, fate);
+    obstacle->handle = plain_text(search->arena, sort->name);
+    obstacle->next = next;
+    return obstacle;
+}
+
+// A function that would give one, if it might be called.
+static const struct function *find_barred_maker(const struct rules *rules, const struct sort *sort)
+{
+    for (uint32_t i = 0; i < rules->api->function_count; i++) {
+        const struct function *function = rules->api->functions[i];
+        bool gives = rules_sort(rules, function->result) == sort;
+        for (uint32_t j = 0; j < function->param_count; j++) {
+            const struct type *type = function->params[j].type;
+            gives |= type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER &&
+                     !type->const_target && rules_sort(rules, type->target) == sort;
+        }
+        if (gives && !rules_of(rules, function)->weight)
+            return function;
+    }
+    return NULL;
+}
+
+// A field that holds one, as the end of a sentence.
+static const char *find_other_source(struct search *search, const struct sort *sort)
+{
+    const struct rules *rules = search->inquiry->rules;
+    for (uint32_t i = 0; i < rules->type_count; i++) {
+        const struct type *type = rules->api->types[i];
+
+        bool is_holder = type_is_record(type) && type == type->canon && type != sort->type->canon;
+        for (uint32_t j = 0; is_holder && j < type->members->count; j++) {
+            const struct member *member = &type->members->items[j];
+            if (rules_sort(rules, member->type) != sort)
+                continue;
+            return arena_format(search->arena, "; the field %s of %s holds one", member->name,
+                                type->name);
+        }
+    }
+    return "";
+}
+
+static struct obstacle *lacks_maker(struct search *search, const struct function *function,
+                                    uint32_t argument, const struct sort *sort)
+{
+    struct obstacle *obstacle =
+        search_obstacle(search, OBSTACLE_NO_MAKER, function,
+                        "no way to get a handle of type %s, as %s%s", sort->name,
+                        sort->producer_count ? "what gives one needs a handle that cannot be had"
+                                             : "no function that may be called gives one",
+                        find_other_source(search, sort));
+    obstacle->handle = plain_text(search->arena, sort->name);
+    obstacle->advice = "Build with the header that declares its maker, or with a header of your "
+                       "own in which an inline function makes one.";
+    struct rule rule = {
+        .kind = RULE_OPTIONAL, .function = function, .path = rule_path_of(argument)};
+    const struct study *study = inquiry_study(search->inquiry, function);
+    if (type_is_record(sort->type) && sort->type->size) {
+        obstacle->advice = "If a caller may fill that struct in, say that it is not opaque.";
+        obstacle->line =
+            search_spell(search, &(struct rule){.kind = RULE_ANY, .record = sort->type->canon});
+    } else if (argument > 0 && study->best.program.size && !study->best.has_faulted &&
+               rules_of(search->inquiry->rules, function)->usages[0].sort) {
+        obstacle->advice = arena_format(search->arena, "%s If the argument is optional, say so.",
+                                        obstacle->advice);
+        obstacle->line = search_spell(search, &rule);
+    }
+    return obstacle;
+}
+
+// A function that takes a callback which is the only source of this sort; else NULL.
+static const struct function *find_caller_back(const struct rules *rules, const struct sort *sort)
+{
+    for (uint32_t i = 0,
+                  count = entering_is_only_source(rules, sort) ? rules->api->function_count : 0;
+         i < count; i++)
+        if (rules->functions[i].weight &&
+            entering_takes_callback_for(rules, rules->api->functions[i], sort))
+            return rules->api->functions[i];
+    return NULL;
+}
+
+// NULL if the queue has got into such a callback.
+static struct obstacle *explain_callback(struct search *search, const struct function *function,
+                                         const struct sort *sort, const struct function *taker)
+{
+    for (uint32_t i = 0; i < sort->user_count; i++)
+        if (inquiry_is_reached(search->inquiry, sort->users[i]))
+            return NULL;
+    struct obstacle *obstacle =
+        search_obstacle(search, OBSTACLE_NO_MAKER, function,
+                        "only a callback, such as %s takes, is given a handle of type %s, and no "
+                        "program has made the library call one",
+                        taker->name, sort->name);
+    obstacle->handle = plain_text(search->arena, sort->name);
+    obstacle->advice = "Add a seed, or record a test, in which the library calls that callback.";
+    return obstacle;
+}
+
+// The maker that gets furthest is the best answer, unless its own handle has no maker.
+static struct obstacle *explain_makers(struct search *search, const struct function **makers,
+                                       uint32_t count)
+{
+    struct obstacle *dead_end = NULL;
+    static const enum call_end passes[] = {CALL_WORKED, CALL_NO_RETURN, CALL_NOT_MADE};
+    for (size_t pass = 0; pass < COUNT_OF(passes); pass++) {
+        for (uint32_t i = 0; i < count; i++) {
+            const struct study *study = inquiry_study(search->inquiry, makers[i]);
+            struct obstacle *next =
+                study->best.report.end >= passes[pass] ? explain(search, makers[i]) : NULL;
+            if (next && obstacle_root(next)->kind != OBSTACLE_NO_MAKER)
+                return next;
+            dead_end = dead_end ? dead_end : next;
+        }
+    }
+    return dead_end;
+}
+
+// NULL unless a rule makes it wait for a parent that only it could make.
+static struct obstacle *explain_parent(struct search *search, const struct function *function)
+{
+    const struct rules *rules = search->inquiry->rules;
+    const struct subject *subject = rules_of(rules, function);
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct sort *sort = subject->usages[i].sort;
+        const struct rule *rule = search_find_rule(subject, i, RULE_BIT(RULE_NON_NULL));
+        const struct function **makers = NULL;
+        if (rule && sort && sort->is_opaque && !results_needed_handle(rules, function, i) &&
+            list_failing_makers(search, sort, true, &makers))
+            return search_advise_against(
+                search,
+                search_obstacle(
+                    search, OBSTACLE_RULE, function,
+                    "the rule '%s' makes it need a handle of the type that it is to give",
+                    search_spell(search, rule)),
+                rule);
+    }
+    return NULL;
+}
+
+struct obstacle *explain_handles(struct search *search, const struct function *function,
+                                 bool trusts_trials, bool *is_circular)
+{
+    const struct rules *rules = search->inquiry->rules;
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct sort *sort = results_needed_handle(rules, function, i);
+        if (!sort || usage_has(&rules_of(rules, function)->usages[i], RULE_INIT))
+            continue;
+        const struct function *taker = find_caller_back(rules, sort), **makers = NULL;
+        struct obstacle *uncalled = taker ? explain_callback(search, function, sort, taker) : NULL;
+        if (uncalled)
+            return uncalled;
+        if (taker)
+            continue;
+        uint32_t count = list_failing_makers(search, sort, trusts_trials, &makers);
+        if (!count && !(sort->is_opaque && !sort->producer_count))
+            continue;
+        if (!search_visit(search, sort)) {
+            *is_circular = true;
+            return NULL;
+        }
+        struct obstacle *next = explain_makers(search, makers, count);
+        const struct function *barred = next ? NULL : find_barred_maker(rules, sort);
+        next = barred ? explain_listing(search, barred) : next;
+        if (next)
+            return blame_maker(search, function, sort, next);
+        return lacks_maker(search, function, i, sort);
+    }
+    return explain_parent(search, function);
+}
