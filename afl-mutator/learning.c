@@ -23,6 +23,7 @@
 
 #define SLICE_SECONDS 0.3
 #define SAVE_SECONDS 2.0
+#define FIRING_REST 5.0 // At first. It grows by 1 for each second that has been spent.
 #define GROWTH_REST 3.0 // How many times as long as growing text all else gets.
 
 enum {
@@ -295,6 +296,20 @@ static void grow(struct learning *learning, double now)
     }
 }
 
+// Any function may be drawn, so the handles that most of them lack get most of the time.
+static void seek_firing(struct learning *learning, double now)
+{
+    struct experiment experiment;
+    experiment_open(&experiment, learning->learner, SLICE_SECONDS);
+    const struct function *function = generate_target(&experiment.generator);
+    if (function)
+        firing_seek(&experiment, function);
+    experiment_close(&experiment);
+    learning->firing_seconds += clock_now() - now;
+    learning->next_firing =
+        clock_after_rest(now, FIRING_REST + learning->firing_seconds) + SLICE_SECONDS / 2;
+}
+
 void learning_attend(struct learning *learning)
 {
     if (learning->programs++ == 0) {
@@ -307,6 +322,8 @@ void learning_attend(struct learning *learning)
     save_if_due(learning, now);
     if (learning->grower && now >= learning->next_growth)
         grow(learning, now);
+    if (now >= learning->next_firing)
+        seek_firing(learning, clock_now());
     if (now < learning->next_pilot_step)
         return;
     if (learning->pilot) {

@@ -32,6 +32,7 @@ struct learning {
     struct prog scratch;
     struct grower *grower; // For one function at a time, or NULL.
     double next_growth;
+    double next_firing, firing_seconds;
     struct table offers; // By function: how many of its attempts have been offered for that.
 };
 

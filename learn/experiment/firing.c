@@ -12,14 +12,16 @@
 #include <ctype.h>
 #include <string.h>
 
-// Given beside the callback, and then mentioned in later text.
-#define NAME "cb"
+// Given beside the callback, and then mentioned in later text. It has one letter, as the number
+// beside it may be its length or its arity.
+#define NAME "f"
 
 enum {
     REGISTRATIONS = 6,  // That are tried, for one to build on.
-    TRIGGERS = 120,     // That are tried on that one.
+    TRIGGERS = 80,      // That are tried on that one.
     MOST_ROUNDS = 16,   // Of both, for one function.
     MOST_OFFERS = 4,    // Sorts that are sought in one load.
+    PHRASE_TRIES = 8,   // To draw a word that has a blank in it.
     RUNNER_WEIGHT = 32, // Of a function that is named for running something.
     WORKED = 1 << 20,   // Above any number of edges.
 };
@@ -132,7 +134,7 @@ static bool adopt_registration(struct experiment *experiment, const struct funct
     return best > 0;
 }
 
-// Text that mentions the name, mostly as a call, and often after a word that starts some text of
+// Text that mentions the name, mostly as a call, and often after a word that starts a phrase of
 // the library's own.
 static const char *invent_mention(struct generator *generator)
 {
@@ -140,7 +142,10 @@ static const char *invent_mention(struct generator *generator)
                                         NAME,       NAME "(1,1)", "(" NAME " 1)", NAME " 1"};
     struct rng *rng = generator->rng;
     struct word word = invent_word(rng, generator->prog->api);
-    bool has_keyword = rng_percent(rng, 85);
+    for (int tries = rng_percent(rng, 75) ? 0 : PHRASE_TRIES;
+         tries < PHRASE_TRIES && !memchr(word.bytes, ' ', word.size); tries++)
+        word = invent_word(rng, generator->prog->api);
+    bool has_keyword = rng_percent(rng, 75);
     int length = 0;
     while (has_keyword && (uint32_t)length < word.size && isalpha(word.bytes[length]))
         length++;
