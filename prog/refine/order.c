@@ -240,10 +240,11 @@ static const char *mismatch_of(const struct slot *slot)
         return integer_mismatch_of(slot);
     const struct value *value = slot->type->kind == TYPE_POINTER ? slot_value(slot) : NULL;
     const struct stmt *pointee = value ? slot_pointee(slot) : NULL;
+    if (type_mixes_handles(slot->type, (*slot->operand)->type) ||
+        (pointee && type_mixes_handles(slot->type->target, stmt_unit_type(pointee))))
+        return "one kind of handle is passed as another";
     if (!value || value->kind == VALUE_ZERO)
         return NULL;
-    if (pointee && type_mixes_handles(slot->type->target, stmt_unit_type(pointee)))
-        return "one kind of handle is passed as another";
     if (pointee && is_made_up(slot, pointee))
         return "it makes up a handle that only the library makes";
     return points_to_nothing(slot, value) ? "a pointer to one thing points to none" : NULL;

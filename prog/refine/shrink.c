@@ -43,7 +43,8 @@ static bool bypass(struct prog *prog, struct stmt *call, uint32_t way)
     for (uint32_t i = 0; call->type->kind == TYPE_POINTER && !call->link && i < call->index; i++) {
         struct stmt *earlier = prog->stmts[i];
         bool is_object = earlier->kind == STMT_CALL || stmt_refers_to(call, earlier);
-        if (is_object && earlier->type && earlier->type->canon == call->type->canon && --way == 0)
+        if (is_object && earlier->type && earlier->type->canon == call->type->canon &&
+            !type_mixes_handles(earlier->type, call->type) && --way == 0)
             call->link = earlier;
     }
     for (uint32_t i = call->index + 1; call->link && i < prog->count; i++)
