@@ -373,7 +373,7 @@ static void generate_data_pointer(struct generator *generator, struct value *val
         generate_refer(value, object);
         return;
     }
-    if ((sort && sort->is_opaque && !forges) ||
+    if ((sort && sort->is_opaque && !forges) || tables_name_row(generator, value, usage) ||
         (!sort && type == value->type && chance(generator, 20) &&
          reuse_data(generator, value, usage)))
         return;
@@ -527,7 +527,9 @@ bool generate_slot(struct generator *generator, struct slot *slot, enum rule_kin
             rules_of(generator->rules, slot->user->function)->usages[i].sort)
             generator->kin = stmt_object(slot->user->operands[i]);
     generator->nesting = slot->user->kind == STMT_CALL ? 0 : 2;
+    generator->goal = slot->user->function;
     generate_value(generator, &value, &usage);
+    generator->goal = NULL;
     generator->nesting = 0;
     generator->kin = NULL;
     return slot_set(generator->prog, slot, &value);
@@ -551,6 +553,7 @@ struct stmt *generate_call(struct generator *generator, const struct function *f
     const struct usage *usages = rules_of(generator->rules, function)->usages;
     struct generator outer = *generator;
     generator->nesting = 0;
+    generator->goal = outer.goal ? outer.goal : function;
     if (operand && usages[given].sort)
         generator->kin = stmt_object(operand);
     else if (!generator->calls)
@@ -570,6 +573,7 @@ struct stmt *generate_call(struct generator *generator, const struct function *f
     call->fresh = true;
     generator->nesting = outer.nesting;
     generator->kin = outer.kin;
+    generator->goal = outer.goal;
     return call;
 }
 

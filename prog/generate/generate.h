@@ -20,9 +20,10 @@ struct generator {
     bool keeps_objects; // Make no new handle where a live one is at hand, and pass none as null.
     bool no_reuse;      // Make new handles, even where live ones are at hand.
 
-    unsigned calls, nesting; // How deep it is in producers, and in structs.
-    unsigned macros;         // And in the arguments of initialiser macros.
-    struct stmt *kin;        // The first handle of the call in hand; others should be related.
+    unsigned calls, nesting;     // How deep it is in producers, and in structs.
+    unsigned macros;             // And in the arguments of initialiser macros.
+    const struct function *goal; // The call that all this is for.
+    struct stmt *kin;            // The first handle of the call in hand; others should be related.
 };
 
 // Replaces the program by one whose tracked call is of `function`.

@@ -1,13 +1,21 @@
 #include "prog/generate/tables.h"
 
 #include "api/lexicon.h"
+#include "api/names.h"
+#include "prog/generate/buffers.h"
+#include "prog/generate/invent.h"
+#include "prog/generate/lifetime.h"
 #include "prog/value.h"
+
+#include <string.h>
 
 enum {
     MOST_DEPTH = 3, // Of macros in each other's arguments.
     ROOMY_STATEMENTS = 200,
     TAME_ROWS = 3,
     FIELD_PERCENT = 75,
+    AKIN_FAVOUR = 12,
+    SHORTEST_KIND = 3, // Letters.
 };
 
 static bool mostly(const struct generator *generator, uint32_t percent)
@@ -33,6 +41,18 @@ static uint32_t weight_of(const struct rules *rules, const struct function *macr
     return is_last ? 0 : rules_of(rules, macro)->weight;
 }
 
+// A function such as x_getbool mostly works only on the rows of a macro such as X_BOOL.
+static uint32_t kinship(const struct function *macro, const char *function)
+{
+    const char *word = macro->name;
+    size_t length = name_next_word(&word); // The library's prefix.
+    for (word += length; (length = name_next_word(&word)); word += length)
+        for (const char *at = function; length >= SHORTEST_KIND && *at; at++)
+            if (strncasecmp(at, word, length) == 0)
+                return AKIN_FAVOUR;
+    return 1;
+}
+
 // The stand-in for a callback may well break its contract, so rows that take one are rarer. Those
 // that take a table are the way to nested ones, and few.
 static uint32_t favour_of(const struct generator *generator, const struct function *macro)
@@ -54,6 +74,7 @@ static const struct function *pick_macro(struct generator *generator, enum macro
     for (uint32_t i = 0; i < macros->count; i++) {
         const struct function *macro = api->functions[macros->items[i]];
         uint32_t weight = weight_of(generator->rules, macro, form, record);
+        weight *= weight && generator->goal ? kinship(macro, generator->goal->name) : 1;
         if (weight && rng_takes(generator->rng, &total, weight * favour_of(generator, macro)))
             picked = macro;
     }
@@ -70,6 +91,46 @@ bool tables_have_macros(const struct rules *rules, const struct type *record)
     return false;
 }
 
+static bool is_text(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type_is_char(type->target);
+}
+
+// Whether it makes a row whose first argument is its name.
+static bool takes_name(const struct function *macro)
+{
+    return macro->macro == MACRO_VALUE && macro->param_count && is_text(macro->params[0].type);
+}
+
+// A plain word, which a path or a text can name too.
+static struct stmt *insert_name(struct generator *generator, const struct type *pointer)
+{
+    struct prog *prog = generator->prog;
+    const char name[] = {(char)('a' + rng_below(generator->rng, 26)),
+                         (char)('a' + rng_below(generator->rng, 26))};
+    struct stmt *string = prog_insert_array(prog, &generator->at, pointer->target, 0);
+    value_set_string(&string->value, &prog->arena, name, sizeof name, false);
+    struct stmt *address = prog_insert_load(prog, &generator->at, pointer);
+    value_set_reference(&address->value, VALUE_ADDRESS, string);
+    return address;
+}
+
+// Most rows have no flags, and the others a few that the header names.
+static void choose_flags(struct generator *generator, struct stmt *call)
+{
+    const struct usage *usages = rules_of(generator->rules, call->function)->usages;
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct value *flags = &call->operands[i]->value;
+        if (flags->kind != VALUE_INT || !name_means(usages[i].name, MEANING_BIT_SET))
+            continue;
+        uint64_t bits = 0;
+        while (rng_percent(generator->rng, 50) &&
+               invent_from_family(generator->rng, generator->prog->api, flags, &usages[i]))
+            bits |= flags->bits;
+        value_set_int(flags, bits);
+    }
+}
+
 struct stmt *tables_insert_macro(struct generator *generator, const struct type *record,
                                  uint32_t percent)
 {
@@ -78,9 +139,35 @@ struct stmt *tables_insert_macro(struct generator *generator, const struct type 
     if (!macro || !mostly(generator, percent))
         return NULL;
     generator->macros++;
-    struct stmt *call = generate_call(generator, macro, 0, NULL);
+    struct stmt *name = takes_name(macro) && mostly(generator, 90)
+                            ? insert_name(generator, macro->params[0].type)
+                            : NULL;
+    struct stmt *call = generate_call(generator, macro, 0, name);
     generator->macros--;
+    choose_flags(generator, call);
     return call;
+}
+
+bool tables_name_row(struct generator *generator, struct value *value, const struct usage *usage)
+{
+    if (!is_text(value->type) || !value->type->const_target || generator->macros || !usage ||
+        !usage->owner || usage->is_measured)
+        return false;
+    const struct stmt *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < generator->at; i++) {
+        const struct stmt *row = generator->prog->stmts[i];
+        if (row->kind == STMT_CALL && takes_name(row->function) &&
+            stmt_object(row->operands[0])->value.kind == VALUE_STRING &&
+            rng_takes(generator->rng, &total, kinship(row->function, usage->owner)))
+            picked = row;
+    }
+    bool is_namesake = picked && name_overlap(picked->function->params[0].name, usage->name);
+    if (!picked || !rng_percent(generator->rng, is_namesake ? 85 : 25))
+        return false;
+    // The same string, and no copy, so that the two stay alike when it is mutated.
+    value_set_reference(value, VALUE_ADDRESS, stmt_object(picked->operands[0]));
+    return true;
 }
 
 void tables_insert_defaults(struct generator *generator, struct stmt *object)

@@ -12,6 +12,10 @@ struct stmt *tables_insert_macro(struct generator *generator, const struct type 
 // Inserts a call that gives the defaults to a struct just loaded, if some macro has them.
 void tables_insert_defaults(struct generator *generator, struct stmt *object);
 
+// Now and then makes a string the name of an earlier row, most likely one of the kind that the
+// function is named for. Says whether it did.
+bool tables_name_row(struct generator *generator, struct value *value, const struct usage *usage);
+
 // Inserts an array of `count` elements that are not zero, and no sentinel.
 struct stmt *tables_insert_rows(struct generator *generator, const struct type *element,
                                 uint32_t count);
