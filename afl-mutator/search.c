@@ -4,9 +4,10 @@
 #include "api/names.h"
 #include "prog/generate/pool.h"
 
-#define MOST_SHARE 0.5     // Of all programs,
-#define HALF_PRESSURE 3.0  // and the sum of weights that gets half of that.
-#define PATIENCE 8.0       // Bursts that halve a weight.
+#define MOST_SHARE 0.5    // Of all programs,
+#define HALF_PRESSURE 3.0 // and the sum of weights that gets half of that.
+#define PATIENCE 8.0      // Bursts that halve a weight.
+#define AVOIDED_WEIGHT 0.25
 #define BLOCKED_WEIGHT 0.1 // A field or a cast may yet give what no maker does.
 
 enum {
@@ -125,8 +126,7 @@ static bool is_sought(struct search *search, const struct rules *rules,
                       const struct function *function)
 {
     const struct subject *subject = rules_of(rules, function);
-    return !aim_of(search, rules, function)->has_worked && subject->is_target &&
-           subject->weight >= USUAL_WEIGHT;
+    return !aim_of(search, rules, function)->has_worked && subject->is_target;
 }
 
 // A sort that it takes, and that only the library makes and has not yet; else NULL.
@@ -201,8 +201,11 @@ static void weigh(struct search *search, const struct rules *rules)
     count_waiting(search, rules);
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct aim *aim = &search->aims[i];
-        if (is_sought(search, rules, api->functions[i]))
-            sum += (aim->waiting + count_behind(search, rules, api->functions[i])) /
+        const struct function *function = api->functions[i];
+        // One that keeps faulting may do so only for want of the right state.
+        double worth = rules_of(rules, function)->weight < USUAL_WEIGHT ? AVOIDED_WEIGHT : 1;
+        if (is_sought(search, rules, function))
+            sum += worth * (aim->waiting + count_behind(search, rules, function)) /
                    (1 + aim->bursts / PATIENCE);
         search->sums[i] = sum;
     }

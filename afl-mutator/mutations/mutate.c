@@ -113,8 +113,11 @@ bool mutate_aim(struct mutator *mutator, const struct function *function)
     struct generator *generator = &mutator->generator;
     lifetime_until(generator->prog, generator->rules, generator->prog->count);
     generator->may_forge = false;
-    if (!add_call(generator, function, true))
+    if (!add_call(generator, function, true)) {
+        generator->keeps_objects = true;
         append_call(generator, function);
+        generator->keeps_objects = false;
+    }
     if (!refine(generator))
         return false;
     if (rng_percent(generator->rng, 40))
