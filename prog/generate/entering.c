@@ -92,7 +92,7 @@ struct stmt *entering_open(struct generator *generator, struct slot *callback, s
     for (uint32_t i = 0; i < prog->count; i++)
         if (prog->stmts[i]->kind == STMT_CALL)
             prog->stmts[i]->flags = 0;
-    return prog_insert_with(prog, &generator->at, STMT_ENTER, operands, COUNT_OF(operands));
+    return prog_insert_with(prog, &generator->at, STMT_ENTER, operands, 2);
 }
 
 struct stmt *entering_take(struct generator *generator, const struct sort *sort)
