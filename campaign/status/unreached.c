@@ -93,7 +93,12 @@ static void explain_all(struct inquiry *inquiry, const struct measurement *measu
     if (unreached->blockage_count)
         qsort(unreached->blockages, unreached->blockage_count, sizeof *unreached->blockages,
               compare_blockages);
-    unreached->blockage_count = MIN_OF(unreached->blockage_count, MOST_BLOCKAGES);
+    uint32_t count = MIN_OF(unreached->blockage_count, MOST_BLOCKAGES);
+    // Beside one that blocks several, one that blocks only itself is no news.
+    while (count && unreached->blockages[0].blocked.count > 1 &&
+           unreached->blockages[count - 1].blocked.count == 1)
+        count--;
+    unreached->blockage_count = count;
 }
 
 bool unreached_find(struct campaign *campaign, const struct file_list *queue,

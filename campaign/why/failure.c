@@ -11,7 +11,8 @@ static bool takes_input(const struct rules *rules, const struct function *functi
         const struct type *type = function->params[i].type;
         bool is_handle = usage->sort && (i == 0 || usage->sort->is_opaque);
         if (type_is_stream(type) || usage->kinds & rule_kinds_with(TRAIT_FILE) ||
-            (!is_handle && type_is_data_pointer(type) && type->const_target) ||
+            (!is_handle && type_is_data_pointer(type) &&
+             (type->const_target || (usage->sort && type_holds_pointers(type->target)))) ||
             (!is_handle && type_is_record(type)))
             return true;
     }
@@ -52,6 +53,23 @@ find_failing(struct search *search, const struct function *function, const struc
     return first;
 }
 
+// The first maker that is given input, unless such a one works. What the others make is empty.
+static const struct function *find_failing_reader(struct search *search, const struct sort *sort)
+{
+    const struct rules *rules = search->inquiry->rules;
+    const struct function *first = NULL;
+    for (uint32_t i = 0; i < sort->producer_count; i++) {
+        const struct function *maker = sort->producers[i].function;
+        bool makes_first = !maker->param_count || !results_needed_handle(rules, maker, 0);
+        if (!takes_input(rules, maker) || !(makes_first || loads(rules, maker)))
+            continue;
+        if (search_works(search, maker))
+            return NULL;
+        first = first ? first : maker;
+    }
+    return first;
+}
+
 // Whether nearly all calls that were made have failed in one way.
 static bool fails_alike(const struct study *study)
 {
@@ -71,7 +89,10 @@ static const struct function *find_failing_setup(struct search *search,
     const struct function *found = NULL;
     for (uint32_t i = 0; i < function->param_count && !found; i++) {
         const struct sort *sort = results_needed_handle(search->inquiry->rules, function, i);
-        found = sort ? find_failing(search, function, sort, opens) : NULL;
+        found = sort && !takes_input(search->inquiry->rules, function)
+                    ? find_failing_reader(search, sort)
+                    : NULL;
+        found = sort && !found ? find_failing(search, function, sort, opens) : found;
         found = sort && !found ? find_failing(search, function, sort, loads) : found;
     }
     return found;
@@ -118,7 +139,7 @@ static struct obstacle *explain_refusal(struct search *search, const struct func
                             failure, search_spell(search, path)),
             path);
     bool is_of_state = function->param_count && results_needed_handle(rules, function, 0) &&
-                       !takes_input(rules, function) && fails_alike(study);
+                       !takes_input(rules, function) && !loads(rules, function);
     struct obstacle *obstacle = search_obstacle(
         search, is_of_state ? OBSTACLE_STATE : OBSTACLE_REFUSAL, function, "%s%s", failure,
         is_of_state ? ", probably because no program has put its object in the state that it needs"
@@ -135,6 +156,9 @@ struct obstacle *explain_failure(struct search *search, const struct function *f
 {
     const struct attempt *best = &study->best;
     const char *failure = describe_failure(search, function, best);
+    struct obstacle *made_up = explain_made_up(search, function, failure);
+    if (made_up)
+        return made_up;
     const struct function *setup = fails_alike(study) ? find_failing_setup(search, function) : NULL;
     struct obstacle *next = setup ? explain(search, setup) : NULL;
     if (!next && best->report.end != CALL_NO_RETURN)

@@ -1,4 +1,5 @@
 // Follows a missing handle to the maker that fails, or finds that it has none.
+#include "api/lexicon.h"
 #include "base/plain.h"
 #include "campaign/why/search.h"
 #include "prog/generate/entering.h"
@@ -225,4 +226,40 @@ struct obstacle *explain_handles(struct search *search, const struct function *f
         return lacks_maker(search, function, i, sort);
     }
     return explain_parent(search, function);
+}
+
+static const char *spell_alias(struct search *search, const struct function *maker)
+{
+    const struct api *api = search->inquiry->campaign->api;
+    struct buffer line = {0};
+    buffer_format(&line, "alias %s <- %s($ret)", maker->result->name, maker->name);
+    for (uint32_t i = 0; i < api->function_count; i++)
+        if (api->functions[i]->param_count && api->functions[i]->params[0].type == maker->result)
+            buffer_format(&line, ",%s($0)", api->functions[i]->name);
+    return plain_text(search->arena, buffer_finish(&line, search->arena));
+}
+
+struct obstacle *explain_made_up(struct search *search, const struct function *function,
+                                 const char *failure)
+{
+    const struct rules *rules = search->inquiry->rules;
+    const struct type *type = function->param_count ? function->params[0].type : NULL;
+    if (!type || !type->alias_of || type->is_system || !type_is_data_pointer(type) ||
+        rules_of(rules, function)->usages[0].sort ||
+        usage_has(rules_of(rules, function)->usages, RULE_RET_FROM))
+        return NULL;
+    for (uint32_t i = 0; i < rules->api->function_count; i++) {
+        const struct function *maker = rules->api->functions[i];
+        if (maker->result != type || !name_means(maker->name, MEANING_CONSTRUCTOR))
+            continue;
+        struct obstacle *obstacle =
+            search_obstacle(search, OBSTACLE_NO_MAKER, function,
+                            "%s, probably because its %s is made up, and does not come from %s",
+                            failure, type->name, maker->name);
+        obstacle->handle = plain_text(search->arena, type->name);
+        obstacle->advice = "If that type is a handle, say so.";
+        obstacle->line = spell_alias(search, maker);
+        return obstacle;
+    }
+    return NULL;
 }

@@ -36,6 +36,9 @@ struct obstacle *explain_listing(struct search *search, const struct function *f
 // already sought.
 struct obstacle *explain_handles(struct search *search, const struct function *function,
                                  bool trusts_trials, bool *is_circular);
+// NULL unless its first argument looks like a handle, and the rules take it for plain bytes.
+struct obstacle *explain_made_up(struct search *search, const struct function *function,
+                                 const char *failure);
 // failure.c: for a function whose calls are made, and fail.
 struct obstacle *explain_failure(struct search *search, const struct function *function,
                                  const struct study *study);

@@ -93,7 +93,8 @@ const struct sort *results_needed_handle(const struct rules *rules, const struct
     if (usage_has(usage, RULE_NULL) || usage_has(usage, RULE_OPTIONAL))
         return NULL;
     if (!usage->sort)
-        return is_first && type->kind == TYPE_POINTER && usage_takes_pointee(usage)
+        return is_first && type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER &&
+                       (usage_takes_pointee(usage) || name_means(function->name, MEANING_TEARDOWN))
                    ? rules_sort(rules, type->target)
                    : NULL;
     // A later struct of the caller's is often optional, as for results, and so is a parent.
