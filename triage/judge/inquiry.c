@@ -142,8 +142,7 @@ bool inquiry_prove(struct inquiry *inquiry, const struct site *site, const char 
     if (site)
         inquiry_consult(inquiry, experiment_function(inquiry->experiment, site),
                         (int)site->path.steps[0], SAYS_DEMAND);
-    if (site)
-        tables_doubt_proof(inquiry, site);
+    tables_doubt_proof(inquiry, site);
     return true;
 }
 

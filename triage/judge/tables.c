@@ -104,11 +104,16 @@ static bool names_row(const struct experiment *experiment, const struct site *si
 // An application spells out its tables in its source, so they are not its input.
 void tables_doubt_proof(struct inquiry *inquiry, const struct site *site)
 {
-    if (is_in_row(inquiry->experiment, site))
+    const struct experiment *experiment = inquiry->experiment;
+    bool is_by_name = site && names_row(experiment, site);
+    FOR_LAST_SITES (key, experiment)
+        is_by_name |= !site && names_row(experiment, key);
+    if (site && is_in_row(experiment, site))
         inquiry_doubt(inquiry, "But that is a part of the program's own table, and no input.");
-    else if (names_row(inquiry->experiment, site))
-        inquiry_doubt(inquiry, "But that is the name of a row in the program's own table, which "
-                               "may be of the wrong kind for the call.");
+    else if (is_by_name)
+        inquiry_doubt(inquiry,
+                      "But the call is given the name of a row in the program's own table, which "
+                      "may be of the wrong kind for it.");
 }
 
 bool tables_ask(struct inquiry *inquiry)

@@ -151,6 +151,11 @@ static void add_step(struct batch *batch, const struct shared_event *event)
     batch->results += is_result;
 }
 
+static bool can_be_wrapped(const struct function *function)
+{
+    return !function->is_inline && !function->macro;
+}
+
 static void add_expectations(struct batch *batch, const struct shared_run *run)
 {
     unsigned count = 0;
@@ -159,7 +164,7 @@ static void add_expectations(struct batch *batch, const struct shared_run *run)
                   batch->count);
     for (uint32_t i = 0; i < run->event_count; i++) {
         const struct shared_event *event = &run->events[i];
-        if (event->kind > EVENT_RESULT || batch->prog.stmts[event->call]->function->is_inline)
+        if (event->kind > EVENT_RESULT || !can_be_wrapped(batch->prog.stmts[event->call]->function))
             continue;
         add_step(batch, event);
         count++;
@@ -254,7 +259,7 @@ static void check_batch(struct batch *batch)
                   batch->recipe.includes.items[0], buffer_text(&batch->steps),
                   buffer_text(&batch->table), batch->count);
     for (uint32_t i = 0; i < batch->api->function_count; i++) {
-        if (batch->api->functions[i]->is_inline)
+        if (!can_be_wrapped(batch->api->functions[i]))
             continue;
         write_wrapper(batch->api->functions[i], &spy);
         buffer_format(&flags, "-Wl,--wrap=%s\n", batch->api->functions[i]->name);
