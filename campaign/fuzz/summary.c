@@ -104,19 +104,20 @@ static bool takes_data(const struct function *function)
     return false;
 }
 
-// That a library can be opened and closed says nothing, if all that would use it blocks.
-static bool reached_nothing(const struct api *api, const struct summary *summary)
+// That a library can be opened and closed says nothing, if all that would use it blocks. A call
+// that is turned down has still been fuzzed.
+static bool ran_nothing(const struct api *api, const struct summary *summary)
 {
-    bool reached_any = false, has_data = false, reached_data = false;
+    bool ran_any = false, has_data = false, ran_data = false;
     for (uint32_t i = 0; i < api->function_count; i++) {
-        bool reached = summary->measured.reached[i], is_fed = takes_data(api->functions[i]);
-        reached_any |= reached;
+        bool ran = summary->measured.returned[i], is_fed = takes_data(api->functions[i]);
+        ran_any |= ran;
         has_data |= is_fed;
-        reached_data |= reached && is_fed;
+        ran_data |= ran && is_fed;
     }
     if (summary->effort.outcomes[OUTCOME_BLOCKED] && has_data)
-        return !reached_data;
-    return !reached_any && summary->measured.has_all_functions;
+        return !ran_data;
+    return !ran_any && summary->measured.has_all_functions;
 }
 
 bool summary_check(const struct campaign *campaign, const struct summary *summary, bool is_counted,
@@ -126,7 +127,7 @@ bool summary_check(const struct campaign *campaign, const struct summary *summar
     uint64_t runs = count_runs(effort), done = effort->outcomes[OUTCOME_DONE];
     enum outcome ending = commonest_ending(effort);
     bool is_brief = !is_counted && (effort->made == 0 || done < LEAST_DONE);
-    bool is_barren = campaign->kind->has_api && reached_nothing(campaign->api, summary);
+    bool is_barren = campaign->kind->has_api && ran_nothing(campaign->api, summary);
     if ((is_barren && runs > done) || (is_brief && runs - done > done))
         return error_set(error,
                          "nothing was really fuzzed: %" PRIu64 " of this run's %" PRIu64

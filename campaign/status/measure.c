@@ -35,9 +35,8 @@ struct measurer {
 
 static enum deed deed_of(struct measurer *measurer, const struct shared_run *run, struct stmt *call)
 {
-    if (results_call_worked(measurer->rules, &measurer->prog, run, call))
-        return DEED_WORKED;
-    return results_event(run, call) ? DEED_RETURNED : DEED_NONE;
+    enum call_end end = results_report(measurer->rules, &measurer->prog, run, call).end;
+    return end == CALL_WORKED ? DEED_WORKED : end > CALL_NO_RETURN ? DEED_RETURNED : DEED_NONE;
 }
 
 // Goes by `run`, which it notes in `replays`; or without one, by what is noted there.
@@ -54,7 +53,7 @@ static void note_reached(struct measurer *measurer, uint64_t hash, const struct 
             run ? deed_of(measurer, run, call) : (uintptr_t)table_get(measurer->replays, key);
         if (run && deed && measurer->replays)
             table_put(measurer->replays, key, (void *)deed);
-        measurer->measured->returned[call->function->id] |= deed >= DEED_RETURNED;
+        measurer->measured->returned[call->function->id] |= deed >= DEED_RETURNED && keeps_rules;
         measurer->measured->reached[call->function->id] |= deed == DEED_WORKED && keeps_rules;
     }
 }

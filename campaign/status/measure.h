@@ -9,7 +9,7 @@
 
 struct measurement {
     bool *reached;  // By function: a tracked call worked, in a program that keeps the rules.
-    bool *returned; // By function: a tracked call returned, if only with a refusal.
+    bool *returned; // The same, but also if it turned its arguments down.
     uint32_t reached_count, returned_count;
     uint32_t function_total; // Declared and defined, skipped or not.
     struct runner_map map;   // Its shape only.

@@ -35,7 +35,8 @@ bool unreached_fill_queue(struct campaign *campaign, const char *instance,
         if (best->report.end != CALL_WORKED)
             continue;
         done = instance_enqueue(instance, &best->program, error);
-        measured->reached[i] = true;
+        measured->returned_count += !measured->returned[i];
+        measured->reached[i] = measured->returned[i] = true;
         measured->reached_count++;
         ++*added;
     }

@@ -66,7 +66,7 @@ assert_unharmed() {
         rm -rf work/out
         CALLFUZZ_LANDLOCK_ABI=$version bare_afl_fuzz work -V 1
         assert_unharmed
-        callfuzz status work --json | holds '.functions.reached == 10 and .crashes == 0'
+        callfuzz status work --json | holds '.functions.returned == 10 and .crashes == 0'
     done
 }
 
@@ -78,7 +78,7 @@ assert_unharmed() {
         callfuzz build -o work -H "$FIXTURES/unruly/unruly.h" -l ./libunruly.so --cc "$compiler" --backend qemu
         CALLFUZZ_LANDLOCK_ABI=1 AFL_PATH=work bare_afl_fuzz work -Q -V 1
         assert_unharmed
-        callfuzz status work --json | holds '.functions.reached == 10 and .crashes == 0'
+        callfuzz status work --json | holds '.functions.returned == 10 and .crashes == 0'
     done
 }
 

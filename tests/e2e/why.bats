@@ -44,7 +44,7 @@ why_holds() {
         <20> call vault_panic ? (<1>)'
     enqueue '<0> load int = 1; <1> call vault_open ? (<0>); <2> call vault_peek ? (<1>)'
     callfuzz status work --json >status.json
-    holds '.functions | .reached == 6 and .returned == 13 and (.not_reached | index("vault_open", "vault_peek",
+    holds '.functions | .reached == 6 and .returned == 12 and (.not_reached | index("vault_open", "vault_peek",
         "vault_seal", "vault_find", "vault_unlock", "vault_flush", "vault_draw") != null)' status.json
     holds '.functions.why_not_reached | (.vault_seal | contains("returned VAULT_LOCKED (3)"))
         and (.vault_flush | contains("left VAULT_LOCKED (3) in status ($1)"))' status.json
@@ -117,4 +117,34 @@ why_holds() {
     echo '{"version": 1}' >tests/drivers.json
     run -2 callfuzz why tests f
     contains "$output" 'holds drivers'
+}
+
+@test "a library that turns everything down has still been fuzzed" {
+    rm -r work
+    build_own 'int check(const char *data, size_t size);' \
+        'int check(const char *data, size_t size) { return data && size && *data ? -2 : -1; }'
+    run -0 callfuzz fuzz work -V 2 -s 1
+    contains "$output" 'Reached 0 of 1'
+    callfuzz status work --json | holds '.functions.returned == 1'
+}
+
+@test "a refusal is put down to a made-up handle, and then to the loader that never works" {
+    rm -r work
+    build_own '#define TUNE_ERROR_STATE 8
+        typedef char *tune; tune tune_create(void);
+        int tune_load(tune player, const char *text, char *error);
+        /** Seeks.
+         * @return 0, or a negative code if nothing is loaded. */
+        int tune_seek(tune player, int time);' \
+        'tune tune_create(void) { return calloc(1, 8); }
+        int tune_load(tune player, const char *text, char *error) { if (error) strcpy(error, "no"); return -1; }
+        int tune_seek(tune player, int time) { return -TUNE_ERROR_STATE; }'
+    printf '%s\n' 'func tune_load[$2] = $arr_len(8)' 'func tune_load[$2] = $output' 'func tune_load[$2] = $non_null' \
+        >work/user.rules
+    why_holds tune_seek '.cause == "no_maker" and (.reason | contains("returned -TUNE_ERROR_STATE (-8)"))
+        and .rule == "alias tune <- tune_create($ret),tune_load($0),tune_seek($0)"
+        and (.evidence | any(contains("a negative code if nothing is loaded")))'
+    jq -r .rule why.json >>work/user.rules
+    why_holds tune_seek '[.chain[] | .function, .cause] == ["tune_seek", "state", "tune_load", "refusal"]
+        and (.evidence | index("In error it left \"no\".") != null)'
 }
