@@ -100,6 +100,20 @@ verdict_of() {
     callfuzz triage "work-$1" "$1" --json | jq -r '.[].verdict'
 }
 
+@test "a fault behind a public field is a bug, and one behind a private field is not" {
+    cat >public <<'END'
+<0> load menu_item[1] = {}; <1> load const menu_item* = &<0>
+<2> call menu_new (<1>)
+<3> call menu_front (<2>)
+<4> call menu_page__first (<3>)
+<5> load char[] = "!"; <6> load const char* = &<5>
+call menu_line_share ? (<4>, <6>)
+END
+    sed s/__first/__private_line/ public >private
+    [[ $(verdict_of public) == bug ]]
+    [[ $(verdict_of private) == unconfirmed ]]
+}
+
 @test "a table with no sentinel is misuse, and a row that the library refuses is no bug" {
     cat >endless <<'END'
 <0> load char[] = "a"; <1> load char* = &<0>

@@ -15,6 +15,17 @@ static bool has_true_producer(const struct sort *sort)
     return false;
 }
 
+// Whether another field says how many elements this one has, as `n_items` does of `items`.
+static bool is_counted(const struct type *holder, const struct member *field)
+{
+    for (uint32_t i = 0; i < holder->members->count; i++) {
+        const struct member *other = &holder->members->items[i];
+        if (other->type->kind == TYPE_INT && strcasestr(other->name, field->name))
+            return true;
+    }
+    return false;
+}
+
 // A field is meant to be read if the user says so, or if nothing else leads to what it holds.
 static void doubt_reader(struct inquiry *inquiry, const struct function *reader)
 {
@@ -25,6 +36,9 @@ static void doubt_reader(struct inquiry *inquiry, const struct function *reader)
     if (!rule || (rule->source != SOURCE_USER &&
                   has_true_producer(rules_sort(experiment->rules, reader->result))))
         inquiry_doubt(inquiry, "But nothing says that applications may use the field %s of a %s.",
+                      function_field(reader)->name, holder->name);
+    else if (rule->source != SOURCE_USER && is_counted(holder, function_field(reader)))
+        inquiry_doubt(inquiry, "But the field %s of a %s is an array, and may be empty.",
                       function_field(reader)->name, holder->name);
 }
 
