@@ -17,6 +17,7 @@ enum {
     LONGEST_TOKEN = 24,
     MOST_DEPTH = 24,
     MOST_STEPS = 60,
+    ENOUGH = 4, // Steps in which the call works.
 };
 
 static const char *const plain_tokens[] = {"zq", "Zq", "ZQ", "z_9", "1", "\"zq\"", "\n"};
@@ -40,7 +41,7 @@ struct grower {
     struct token *tokens;
     uint32_t token_count;
     struct buffer prefix, text;
-    uint32_t depth, steps;
+    uint32_t depth, steps, successes;
 };
 
 static const struct shared_run *run_with(struct grower *grower, const char *token, const char *tail,
@@ -86,12 +87,17 @@ static uint64_t route_of(struct grower *grower, const char *token)
     return learner_route(grower->learner, prog_target(&grower->prog)->function);
 }
 
-static void add_token(struct grower *grower, const char *text, bool is_word)
+static bool has_room_for(const struct grower *grower, const char *text)
 {
     for (uint32_t i = 0; i < grower->token_count; i++)
         if (strcmp(grower->tokens[i].text, text) == 0)
-            return;
-    if (grower->token_count < MOST_TOKENS)
+            return false;
+    return grower->token_count < MOST_TOKENS;
+}
+
+static void add_token(struct grower *grower, const char *text, bool is_word)
+{
+    if (has_room_for(grower, text))
         ARENA_PUSH(&grower->arena, grower->tokens, grower->token_count,
                    ((struct token){text, .is_word = is_word}));
 }
@@ -106,11 +112,28 @@ static void add_word(struct grower *grower, struct word word, const uint64_t nam
         if (!isgraph(word.bytes[i]) || word.bytes[i] == '%' || i == LONGEST_TOKEN)
             return;
     const char *text = arena_format(&grower->arena, "%.*s", (int)word.size, word.bytes);
+    if (!word.size || !has_room_for(grower, text))
+        return;
     uint64_t route = route_of(grower, text);
     for (int i = 0; i < PLAIN_NAMES; i++)
         if (route == names[i])
             return;
     add_token(grower, text, true);
+}
+
+// Whole words, or the first words of phrases, which a library's own texts in its language start
+// with.
+static void add_words(struct grower *grower, const struct dictionary *source, bool of_phrases,
+                      const uint64_t names[PLAIN_NAMES])
+{
+    uint32_t count = MIN_OF(source->count, MOST_WORDS);
+    for (uint32_t i = 0; i < count; i++) {
+        struct word word = source->words[(uint64_t)i * source->count / count];
+        const uint8_t *blank = memchr(word.bytes, ' ', word.size);
+        word.size = blank ? (uint32_t)(blank - word.bytes) : word.size;
+        if ((blank != NULL) == of_phrases && (!blank || isupper(*word.bytes)))
+            add_word(grower, word, names);
+    }
 }
 
 static void gather_tokens(struct grower *grower)
@@ -140,12 +163,9 @@ static void gather_tokens(struct grower *grower)
                           false);
     }
     const struct api *api = grower->prog.api;
-    const struct dictionary *sources[] = {&api->given_words, &api->own_words};
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        uint32_t all = sources[i]->count, count = MIN_OF(all, MOST_WORDS);
-        for (uint32_t j = 0; j < count; j++)
-            add_word(grower, sources[i]->words[(uint64_t)j * all / count], names);
-    }
+    add_words(grower, &api->given_words, false, names);
+    add_words(grower, &api->own_words, true, names);
+    add_words(grower, &api->own_words, false, names);
 }
 
 static bool is_text(const struct stmt *load)
@@ -201,13 +221,15 @@ static void take_token(struct grower *grower, struct token picked)
 }
 
 // The token that has been used least leads out of a loop in the grammar.
-enum growth grower_step(struct grower *grower)
+bool grower_step(struct grower *grower, void (*found)(void *context, const struct prog *prog),
+                 void *context)
 {
     if (!grower->steps++) {
         gather_tokens(grower);
-        return GROWTH_GOES_ON;
+        return true;
     }
     struct token *picked = NULL;
+    bool has_worked = false;
     uint32_t start = rng_below(&grower->learner->rng, grower->token_count);
     for (uint32_t i = 0; i < grower->token_count; i++) {
         struct token *token = &grower->tokens[(start + i) % grower->token_count];
@@ -215,7 +237,8 @@ enum growth grower_step(struct grower *grower)
         if (!is_accepted(grower, token->text, &works))
             continue;
         if (works)
-            return GROWTH_WORKED;
+            found(context, &grower->prog);
+        has_worked |= works;
         token->history = hash_number(grower->steps, token->history);
         if (!picked || token->uses < picked->uses)
             picked = token;
@@ -226,10 +249,6 @@ enum growth grower_step(struct grower *grower)
     bool works = false;
     if (!picked || ++grower->depth > MOST_DEPTH || is_accepted(grower, NONSENSE, &works))
         grower->prefix.size = grower->depth = 0;
-    return grower->steps < MOST_STEPS ? GROWTH_GOES_ON : GROWTH_OVER;
-}
-
-const struct prog *grower_program(const struct grower *grower)
-{
-    return &grower->prog;
+    grower->successes += has_worked;
+    return grower->steps < MOST_STEPS && grower->successes < ENOUGH;
 }

@@ -14,14 +14,9 @@ struct grower;
 struct grower *grower_open(struct learner *learner, const struct prog *prog);
 void grower_close(struct grower *grower);
 
-enum growth {
-    GROWTH_GOES_ON,
-    GROWTH_WORKED, // The call works in `grower_program`.
-    GROWTH_OVER,
-};
-
-// Adds one token, after trying each.
-enum growth grower_step(struct grower *grower);
-const struct prog *grower_program(const struct grower *grower);
+// Adds one token, after trying each. `found` gets every program in which the call works. False once
+// there have been enough of those, or of steps.
+bool grower_step(struct grower *grower, void (*found)(void *context, const struct prog *prog),
+                 void *context);
 
 #endif

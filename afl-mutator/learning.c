@@ -273,6 +273,20 @@ static void save_if_due(struct learning *learning, double now)
     }
 }
 
+static void add_grown(void *context, const struct prog *prog)
+{
+    add_submission(context, prog, false);
+}
+
+static void grow(struct learning *learning, double now)
+{
+    if (!grower_step(learning->grower, add_grown, learning)) {
+        grower_close(learning->grower);
+        learning->grower = NULL;
+    }
+    learning->next_growth = clock_after_rest(now, GROWTH_REST);
+}
+
 void learning_offer(struct learning *learning, const struct prog *attempt)
 {
     struct learner *learner = learning->learner;
@@ -282,18 +296,6 @@ void learning_offer(struct learning *learning, const struct prog *attempt)
         return;
     learning->grower = grower_open(learner, attempt);
     *offers += learning->grower ? MOST_OFFERS / 2 : 0;
-}
-
-static void grow(struct learning *learning, double now)
-{
-    enum growth growth = grower_step(learning->grower);
-    learning->next_growth = clock_after_rest(now, GROWTH_REST);
-    if (growth == GROWTH_WORKED)
-        add_submission(learning, grower_program(learning->grower), false);
-    if (growth != GROWTH_GOES_ON) {
-        grower_close(learning->grower);
-        learning->grower = NULL;
-    }
 }
 
 // Any function may be drawn, so the handles that most of them lack get most of the time.
