@@ -39,12 +39,13 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
     return examination;
 }
 
-// Such a call comes before many faults only because it comes before every success too: it sets
-// an object up, or gives it its data.
+// Such a call comes before many faults only because it comes before every success too: it makes
+// an object, sets it up, or gives it its data.
 static bool is_required(const struct rules *rules, const struct function *function)
 {
     if (rules_of(rules, function)->kinds & (RULE_BIT(RULE_INIT) | RULE_BIT(RULE_EQUAL)) ||
-        name_means(function->name, MEANING_DEFAULTS) || function_is_initialiser(function))
+        name_means(function->name, MEANING_DEFAULTS) || function_is_initialiser(function) ||
+        rules_is_depended_on(rules, function))
         return true;
     const struct rule_group *naming = rules_naming(rules, function);
     for (uint32_t i = 0; i < naming->count; i++)

@@ -22,6 +22,9 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
 bool watch_base(struct experiment *experiment);
 // Whether a run's events hold anything that the rules do not yet say, so that watch_base would pay.
 bool watch_is_news(struct learner *learner, struct prog *prog, const struct shared_run *run);
+// Whether a maker's product is known to be the caller's, though it may lie in an older block.
+bool watch_is_recycled(const struct learner *learner, const struct function *function,
+                       struct rule_path path);
 
 // files.c: arguments that the library passes to the kernel as a file, a folder or a socket.
 

@@ -29,15 +29,14 @@ static bool find_releaser(const struct rules *rules, const struct sort *sort,
     return found->function;
 }
 
-// Appends a call that releases `handle`, an argument or a result in the trial.
-static struct stmt *append_release(struct experiment *experiment, struct stmt *handle)
+// Appends a call that releases `handle`, an argument or a result in the trial, whoever owns it.
+static struct stmt *append_release_of_any(struct experiment *experiment, struct stmt *handle)
 {
     struct prog *trial = &experiment->trial;
     struct producer releaser;
     lifetime_until(trial, experiment->rules, trial->count);
     const struct life *life = &stmt_object(handle)->life;
-    if (!life->sort || !life->maker || life->borrowed ||
-        !find_releaser(experiment->rules, life->sort, &releaser))
+    if (!life->sort || !life->maker || !find_releaser(experiment->rules, life->sort, &releaser))
         return NULL;
     experiment->generator.at = trial->count;
     const struct type *type = releaser.function->params[releaser.step].type;
@@ -60,6 +59,12 @@ static struct stmt *append_release(struct experiment *experiment, struct stmt *h
             call->operands[i] = prog_insert_load(trial, &at, releaser.function->params[i].type);
     }
     return call;
+}
+
+static struct stmt *append_release(struct experiment *experiment, struct stmt *handle)
+{
+    lifetime_until(&experiment->trial, experiment->rules, experiment->trial.count);
+    return stmt_object(handle)->life.borrowed ? NULL : append_release_of_any(experiment, handle);
 }
 
 static struct lesson seen(struct experiment *experiment, struct rule_path path, enum rule_kind kind)
@@ -170,6 +175,31 @@ static void probe_independence(struct experiment *experiment, const struct site 
               "it can be released by itself, and its parent after it");
 }
 
+// A maker may hand out a block that its parent keeps for reuse. That looks like a loan, but a
+// release only gives it back, and frees nothing.
+static void probe_recycling(struct experiment *experiment, const struct site *parent)
+{
+    struct rule_path path;
+    experiment_begin(experiment);
+    struct stmt *call = experiment->trial_call;
+    struct stmt *product = find_product(experiment, &path);
+    struct lesson lesson = seen(experiment, path, RULE_OWNED);
+    const struct rule *loan = teach_find(experiment->learner, &lesson.rule, RULE_BORROWED);
+    if (!product || !loan || loan->source != SOURCE_FAULT ||
+        !name_means(call->function->name, MEANING_INITIALISER))
+        return;
+    const struct stmt *release = append_release_of_any(experiment, product);
+    if (!release || !append_release(experiment, call->operands[parent->path.steps[0]]))
+        return;
+    experiment_run(experiment, RUN_OBSERVE);
+    if (experiment->run->outcome != OUTCOME_DONE ||
+        !experiment_event(experiment, EVENT_FREED,
+                          experiment->trial.stmts[experiment->trial.count - 1], product->index))
+        return;
+    teach_forget(experiment->learner, loan);
+    teach(experiment->learner, &lesson, "releasing it only gives it back to its parent");
+}
+
 void ownership_probe(struct experiment *experiment)
 {
     const struct site *first = NULL;
@@ -180,7 +210,10 @@ void ownership_probe(struct experiment *experiment)
             continue;
         first = first ? first : keeper;
         probe_taking(experiment, keeper);
-        if (!borrowed && takes_result_along(experiment, keeper, &tried)) {
+        if (!borrowed &&
+            !watch_is_recycled(experiment->learner, experiment->call->function,
+                               rule_path_of(STEP_RESULT)) &&
+            takes_result_along(experiment, keeper, &tried)) {
             struct lesson lesson = seen(experiment, rule_path_of(STEP_RESULT), RULE_BORROWED);
             borrowed = true;
             teach_forget(experiment->learner,
@@ -188,6 +221,8 @@ void ownership_probe(struct experiment *experiment)
             teach(experiment->learner, &lesson, "releasing an argument frees it too");
         }
     }
+    if (first)
+        probe_recycling(experiment, first);
     if (tried && !borrowed)
         probe_independence(experiment, first);
 }

@@ -52,6 +52,13 @@ static bool takes_handle(const struct rules *rules, const struct function *funct
     return false;
 }
 
+bool watch_is_recycled(const struct learner *learner, const struct function *function,
+                       struct rule_path path)
+{
+    return name_means(function->name, MEANING_INITIALISER) &&
+           teach_find(learner, &(struct rule){.function = function, .path = path}, RULE_OWNED);
+}
+
 static void note_lending(struct news *news, const struct stmt *call, struct rule_path path,
                          const struct shared_event *event)
 {
@@ -69,7 +76,8 @@ static void note_lending(struct news *news, const struct stmt *call, struct rule
         note(news, call, path,
              takes_handle(news->learner->rules, call->function) ? RULE_BORROWED : RULE_STATIC,
              "it points to static memory");
-    else if (event->origin == ORIGIN_HEAP && event->other != call->index && !releases)
+    else if (event->origin == ORIGIN_HEAP && event->other != call->index && !releases &&
+             !watch_is_recycled(news->learner, call->function, path))
         note(news, call, path, RULE_BORROWED,
              "it points into a block that an earlier call allocated");
 }

@@ -146,6 +146,23 @@ build_tables() {
     done
 }
 
+@test "a block that a parent keeps for reuse is the caller's to release, and a node of its list is not" {
+    build_own 'struct db; struct txn; struct db *db_new(void); void db_free(struct db *d); void txn_free(struct txn *t);
+               struct txn *txn_new(void); struct txn *txn_begin(struct db *d); struct txn *list_begin(struct db *d);' '
+        struct txn { int is_kept; }; struct db { struct txn *spare, *first; };
+        struct txn *txn_new(void) { return calloc(1, sizeof(struct txn)); }
+        struct db *db_new(void) {
+            struct db *d = malloc(sizeof *d); d->spare = txn_new(); d->spare->is_kept = 1; d->first = txn_new(); return d; }
+        void db_free(struct db *d) { free(d->spare); free(d->first); free(d); }
+        void txn_free(struct txn *t) { if (!t->is_kept) free(t); }
+        struct txn *txn_begin(struct db *d) { return d->spare; }
+        struct txn *list_begin(struct db *d) { return d->first; }'
+    callfuzz learn work
+    has_rule 'func txn_begin[$ret] = $owned'
+    has_rule 'func list_begin[$ret] = $borrowed'
+    run -1 grep 'txn_begin.*borrowed' work/learned.rules
+}
+
 build_player() {
     build_own 'typedef int my_bool; struct in; typedef size_t (*read_fn)(void *, size_t, void *);
                typedef my_bool (*seek_fn)(long, void *); typedef long (*skip_fn)(long, void *);

@@ -207,7 +207,7 @@ static void doubtful_signatures_are_told_apart(void **state)
          1},
         {"long", {"void*"}, CALLFUZZ_TELLS, CALLFUZZ_NO_ROLE},
         {"void", {"void*", "long", "long"}, CALLFUZZ_READS | CALLFUZZ_WRITES | CALLFUZZ_UNSURE, 1},
-        {"void", {"void*", "void*", "int"}, CALLFUZZ_READS | CALLFUZZ_WRITES, 2},
+        {"void", {"void*", "void*", "int"}, CALLFUZZ_READS | CALLFUZZ_WRITES | CALLFUZZ_MOVES, 2},
         {"void*", {"int", "long"}, CALLFUZZ_ALLOCATES | CALLFUZZ_UNSURE, 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
