@@ -44,6 +44,10 @@ bool files_watch_descriptor(struct experiment *experiment, const struct site *si
 
 // For a base that hangs: does it also hang on no data at all, unless the reader then gives -1?
 bool readers_find_end(struct experiment *experiment);
+// Asks the same with a setter's reader handed to an argument of the base's last call. Until that
+// is known, the setter would seem to cure nothing.
+void readers_try_setter(struct experiment *experiment, const struct function *setter,
+                        uint32_t argument);
 
 // bounds.c: rules about one integer by itself: a divisor, or a range.
 

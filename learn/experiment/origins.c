@@ -439,6 +439,8 @@ static bool find_setup(struct experiment *experiment, bool never_works, bool onl
         if (other == experiment->call->function || (theirs && !lesson.rule.path.depth) ||
             (only_data && !supplies_data(experiment->rules, other, experiment->call->function)))
             continue;
+        if (only_data && theirs)
+            readers_try_setter(experiment, other, lesson.rule.path.steps[0]);
         if ((theirs && experiment->fault.kind == FAULT_NULL && supplies(other)) ||
             (never_works && is_named_for_setup(other)))
             enter(&contest, &lesson);

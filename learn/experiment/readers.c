@@ -40,3 +40,24 @@ bool readers_find_end(struct experiment *experiment)
     }
     return false;
 }
+
+void readers_try_setter(struct experiment *experiment, const struct function *setter,
+                        uint32_t argument)
+{
+    experiment_begin(experiment);
+    struct generator generator = experiment->generator;
+    generator.tame = true;
+    generator.at = experiment->trial_call->index;
+    const struct usage *usages = rules_of(experiment->rules, experiment->call->function)->usages;
+    if (!generate_call_on(&generator, setter, experiment->trial_call->operands[argument],
+                          usages[argument].sort) ||
+        !hangs(experiment_run(experiment, 0)))
+        return;
+    struct experiment inner;
+    experiment_open(&inner, experiment->learner, 0);
+    inner.meter = experiment->meter;
+    inner.deadline = experiment->deadline;
+    if (experiment_adopt_fault(&inner, &experiment->trial, experiment->run))
+        readers_find_end(&inner);
+    experiment_close(&inner);
+}

@@ -213,8 +213,9 @@ END
 
 @test "a stream is put together from its setters, and its answer at the end is learned" {
     build_player
-    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
+    callfuzz learn work
     has_rule 'func in_set_read[$1] = $drains'
-    run -1 --separate-stderr callfuzz triage work --json
-    holds 'map(select(.verdict == "bug") | .function) == ["in_parse"]' <<<"$output"
+    has_rule 'ctx in_parse[$0] <- in_set_read'
+    # Only a whole stream gets it this far.
+    contains "$(for seed in work/seeds/*in_parse*; do callfuzz run work "$seed"; done | grep in_parse)" ') = 0'
 }
