@@ -91,6 +91,20 @@ bool tables_have_macros(const struct rules *rules, const struct type *record)
     return false;
 }
 
+bool tables_is_other_kind(const struct rules *rules, const struct function *macro,
+                          const struct function *function)
+{
+    struct api *api = rules->api;
+    const struct selection *macros = api_select(api, api->function_count, is_initialiser);
+    for (uint32_t i = 0; kinship(macro, function->name) == 1 && i < macros->count; i++) {
+        const struct function *other = api->functions[macros->items[i]];
+        if (weight_of(rules, other, MACRO_VALUE, macro->result) &&
+            kinship(other, function->name) > 1)
+            return true;
+    }
+    return false;
+}
+
 static bool is_text(const struct type *type)
 {
     return type->kind == TYPE_POINTER && type_is_char(type->target);

@@ -6,6 +6,9 @@
 
 // Whether some macro that may be used gives such structs as values.
 bool tables_have_macros(const struct rules *rules, const struct type *record);
+// Whether the function is named for another macro of the same struct, and not for this one.
+bool tables_is_other_kind(const struct rules *rules, const struct function *macro,
+                          const struct function *function);
 // Inserts a call of such a macro, so many times in a hundred; else gives NULL.
 struct stmt *tables_insert_macro(struct generator *generator, const struct type *record,
                                  uint32_t percent);

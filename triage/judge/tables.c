@@ -103,25 +103,30 @@ static const struct value *text_at(const struct experiment *experiment, const st
     return object && object->value.kind == VALUE_STRING ? &object->value : NULL;
 }
 
-static bool names_row(const struct experiment *experiment, const struct site *site)
+// The site in a row that has the same string, or NULL.
+static const struct site *find_row(const struct experiment *experiment, const struct site *site)
 {
     const struct value *key = text_at(experiment, site);
     FOR_SITES (other, experiment) {
         const struct value *name = key ? text_at(experiment, other) : NULL;
         if (name && name->count == key->count && is_in_row(experiment, other) &&
             (!key->count || memcmp(name->bytes, key->bytes, key->count) == 0))
-            return true;
+            return other;
     }
-    return false;
+    return NULL;
 }
 
 // An application spells out its tables in its source, so they are not its input.
 void tables_doubt_proof(struct inquiry *inquiry, const struct site *site)
 {
     const struct experiment *experiment = inquiry->experiment;
-    bool is_by_name = site && names_row(experiment, site);
-    FOR_LAST_SITES (key, experiment)
-        is_by_name |= !site && names_row(experiment, key);
+    bool is_by_name = site && find_row(experiment, site);
+    FOR_LAST_SITES (key, experiment) {
+        const struct site *row = find_row(experiment, key);
+        is_by_name |= row && (!site || tables_is_other_kind(experiment->rules,
+                                                            experiment_function(experiment, row),
+                                                            experiment->call->function));
+    }
     if (site && is_in_row(experiment, site))
         inquiry_doubt(inquiry, "But that is a part of the program's own table, and no input.");
     else if (is_by_name)
