@@ -3,6 +3,8 @@
 #include "campaign/why/deed.h"
 #include "campaign/why/search.h"
 
+#include <errno.h>
+
 // Whether it is given text, bytes or a file, besides handles and numbers.
 static bool takes_input(const struct rules *rules, const struct function *function)
 {
@@ -53,19 +55,35 @@ find_failing(struct search *search, const struct function *function, const struc
     return first;
 }
 
-// The first maker that is given input, unless such a one works. What the others make is empty.
+// Whether it makes or opens an object of this sort out of some input.
+static bool fills(const struct rules *rules, const struct function *function,
+                  const struct sort *sort)
+{
+    const struct subject *subject = rules_of(rules, function);
+    bool is_source = false;
+    for (uint32_t i = 0; i < sort->producer_count; i++)
+        is_source |= sort->producers[i].function == function &&
+                     (!function->param_count || !results_needed_handle(rules, function, 0) ||
+                      loads(rules, function));
+    for (uint32_t i = 0; i < function->param_count; i++)
+        is_source |=
+            subject->usages[i].sort == sort && (usage_has(&subject->usages[i], RULE_INIT) ||
+                                                name_means(function->name, MEANING_OPENER));
+    return is_source && subject->weight && takes_input(rules, function);
+}
+
+// The first such function, unless one works. What the other makers give is empty.
 static const struct function *find_failing_reader(struct search *search, const struct sort *sort)
 {
     const struct rules *rules = search->inquiry->rules;
     const struct function *first = NULL;
-    for (uint32_t i = 0; i < sort->producer_count; i++) {
-        const struct function *maker = sort->producers[i].function;
-        bool makes_first = !maker->param_count || !results_needed_handle(rules, maker, 0);
-        if (!takes_input(rules, maker) || !(makes_first || loads(rules, maker)))
+    for (uint32_t i = 0; i < rules->api->function_count; i++) {
+        const struct function *reader = rules->api->functions[i];
+        if (!fills(rules, reader, sort))
             continue;
-        if (search_works(search, maker))
+        if (search_works(search, reader))
             return NULL;
-        first = first ? first : maker;
+        first = first ? first : reader;
     }
     return first;
 }
@@ -73,13 +91,9 @@ static const struct function *find_failing_reader(struct search *search, const s
 // Whether nearly all calls that were made have failed in one way.
 static bool fails_alike(const struct study *study)
 {
-    uint32_t most = 0, total = 0;
-    for (uint32_t i = 0; i < study->failure_count; i++) {
-        uint32_t count = study->failures[i].end >= CALL_NO_RETURN ? study->failures[i].count : 0;
-        most = MAX_OF(most, count);
-        total += count;
-    }
-    return 4 * most >= 3 * total;
+    uint32_t total = 0;
+    const struct tally *commonest = inquiry_commonest_failure(study, &total);
+    return commonest && 4 * commonest->count >= 3 * total;
 }
 
 // A function that would put one of this one's objects in its working state, and never works.
@@ -89,6 +103,8 @@ static const struct function *find_failing_setup(struct search *search,
     const struct function *found = NULL;
     for (uint32_t i = 0; i < function->param_count && !found; i++) {
         const struct sort *sort = results_needed_handle(search->inquiry->rules, function, i);
+        if (sort && fills(search->inquiry->rules, function, sort))
+            continue;
         found = sort && !takes_input(search->inquiry->rules, function)
                     ? find_failing_reader(search, sort)
                     : NULL;
@@ -156,10 +172,22 @@ struct obstacle *explain_failure(struct search *search, const struct function *f
 {
     const struct attempt *best = &study->best;
     const char *failure = describe_failure(search, function, best);
-    struct obstacle *made_up = explain_made_up(search, function, failure);
-    if (made_up)
-        return made_up;
-    const struct function *setup = fails_alike(study) ? find_failing_setup(search, function) : NULL;
+    if (best->error_number == EPERM) {
+        struct obstacle *denied = search_obstacle(
+            search, OBSTACLE_REFUSAL, function,
+            "%s, probably because the sandbox refuses what it asks of the system", failure);
+        denied->advice =
+            "If it needs the network, another program or a file's owner, leave it out with --skip.";
+        return denied;
+    }
+    struct obstacle *of_type = explain_made_up(search, function, failure);
+    of_type = of_type ? of_type : explain_opaque(search, function, failure);
+    if (of_type)
+        return of_type;
+    const struct function *setup =
+        fails_alike(study) || !takes_input(search->inquiry->rules, function)
+            ? find_failing_setup(search, function)
+            : NULL;
     struct obstacle *next = setup ? explain(search, setup) : NULL;
     if (!next && best->report.end != CALL_NO_RETURN)
         return explain_refusal(search, function, study, failure);

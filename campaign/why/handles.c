@@ -130,12 +130,13 @@ static struct obstacle *lacks_maker(struct search *search, const struct function
 // A function that takes a callback which is the only source of this sort; else NULL.
 static const struct function *find_caller_back(const struct rules *rules, const struct sort *sort)
 {
-    for (uint32_t i = 0,
-                  count = entering_is_only_source(rules, sort) ? rules->api->function_count : 0;
-         i < count; i++)
-        if (rules->functions[i].weight &&
-            entering_takes_callback_for(rules, rules->api->functions[i], sort))
-            return rules->api->functions[i];
+    if (!entering_is_only_source(rules, sort))
+        return NULL;
+    for (uint32_t i = 0; i < rules->api->function_count; i++) {
+        const struct function *function = rules->api->functions[i];
+        if (rules_of(rules, function)->weight && entering_takes_callback_for(rules, function, sort))
+            return function;
+    }
     return NULL;
 }
 
@@ -260,6 +261,29 @@ struct obstacle *explain_made_up(struct search *search, const struct function *f
         obstacle->advice = "If that type is a handle, say so.";
         obstacle->line = spell_alias(search, maker);
         return obstacle;
+    }
+    return NULL;
+}
+
+struct obstacle *explain_opaque(struct search *search, const struct function *function,
+                                const char *failure)
+{
+    const struct rules *rules = search->inquiry->rules;
+    for (uint32_t i = 0; i < function->param_count; i++) {
+        const struct sort *sort = rules_of(rules, function)->usages[i].sort;
+        const struct subject *record = rules_of_record(rules, function->params[i].type);
+        const struct function **makers = NULL;
+        for (uint32_t j = 0; sort && record && j < record->rule_count; j++) {
+            const struct rule *rule = record->rules[j];
+            if (rule->kind == RULE_OPAQUE && list_failing_makers(search, sort, true, &makers))
+                return search_advise_against(
+                    search,
+                    search_obstacle(
+                        search, OBSTACLE_RULE, function,
+                        "%s; the rule '%s' lets no program fill one in, and no call gives one",
+                        failure, search_spell(search, rule)),
+                    rule);
+        }
     }
     return NULL;
 }

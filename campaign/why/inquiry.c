@@ -180,6 +180,12 @@ struct attempt inquiry_attempt(struct inquiry *inquiry, struct stmt *call)
         .has_faulted = run->outcome == OUTCOME_FAULT,
         .has_timed_out = run->outcome == OUTCOME_FAULT && run->fault.kind == FAULT_TIMEOUT,
     };
+    const struct shared_event *result = results_event(run, call);
+    if (result &&
+        (type_is_integer(call->type) || (call->type->kind == TYPE_POINTER && !result->value)))
+        attempt.error_number = result->other;
+    for (uint32_t i = 0; i <= call->index; i++)
+        attempt.calls += inquiry->prog.stmts[i]->kind == STMT_CALL;
     struct stmt *culprit = attempt.report.end == CALL_NOT_MADE ? find_culprit(inquiry, run) : NULL;
     attempt.culprit = culprit ? culprit->function : NULL;
     attempt.deed = deed_describe(inquiry->arena, inquiry->rules, &inquiry->prog, run,
@@ -229,6 +235,20 @@ static uint32_t tally(struct inquiry *inquiry, struct study *study, const struct
     return 1;
 }
 
+const struct tally *inquiry_commonest_failure(const struct study *study, uint32_t *total)
+{
+    const struct tally *commonest = NULL;
+    *total = 0;
+    for (uint32_t i = 0; i < study->failure_count; i++) {
+        const struct tally *failure = &study->failures[i];
+        if (failure->end < CALL_NO_RETURN)
+            continue;
+        *total += failure->count;
+        commonest = commonest && commonest->count >= failure->count ? commonest : failure;
+    }
+    return commonest;
+}
+
 // An earlier call that fails says more than a null handle, and each refusal is like the next.
 static int rank(const struct attempt *attempt)
 {
@@ -239,15 +259,24 @@ static int rank(const struct attempt *attempt)
     return ranks[attempt->report.end];
 }
 
-// Of those that get as far, the best runs the most code, or else fails in the commonest way.
-static void consider(struct inquiry *inquiry, struct study *study, struct attempt attempt)
+// Of those that get as far, the best runs the most code, or else fails in the commonest way. But
+// the first to work shows best what that takes if it has few calls.
+static bool is_better(struct inquiry *inquiry, struct study *study, const struct attempt *attempt)
 {
     const struct attempt *best = &study->best;
-    uint32_t alike = tally(inquiry, study, &attempt, true);
-    bool is_better = rank(&attempt) != rank(best)   ? rank(&attempt) > rank(best)
-                     : attempt.edges != best->edges ? attempt.edges > best->edges
-                                                    : alike > tally(inquiry, study, best, false);
-    if (is_better || !best->program.size)
+    if (rank(attempt) != rank(best))
+        return rank(attempt) > rank(best);
+    if (attempt->report.end == CALL_WORKED && !study->is_reached)
+        return attempt->calls < best->calls;
+    if (attempt->edges != best->edges)
+        return attempt->edges > best->edges;
+    return tally(inquiry, study, attempt, false) > tally(inquiry, study, best, false);
+}
+
+static void consider(struct inquiry *inquiry, struct study *study, struct attempt attempt)
+{
+    tally(inquiry, study, &attempt, true);
+    if (!study->best.program.size || is_better(inquiry, study, &attempt))
         inquiry_keep(inquiry, attempt, &study->best);
 }
 

@@ -14,7 +14,9 @@ struct attempt {
     struct call_report report;
     const struct function *culprit; // The earlier call that ended the program, if one did.
     const char *deed;               // What the call or the culprit did, as "returned NULL".
+    int error_number;               // The errno that the call set, or 0.
     bool has_faulted, has_timed_out;
+    uint32_t calls;
     uint32_t edges, new_edges; // In a close study only.
 };
 
@@ -78,6 +80,9 @@ struct study *inquiry_study(struct inquiry *inquiry, const struct function *func
 // Goes on for about `seconds`, and looks for the attempt that runs the most code.
 struct study *inquiry_study_closely(struct inquiry *inquiry, const struct function *function,
                                     double seconds);
+
+// Of the calls that were made and failed, whose number goes in `*total`; NULL if there were none.
+const struct tally *inquiry_commonest_failure(const struct study *study, uint32_t *total);
 
 // Those in force, to be changed, indexed and freed. None that was set aside can come back.
 struct rules *inquiry_copy_rules(const struct inquiry *inquiry);

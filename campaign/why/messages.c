@@ -50,12 +50,12 @@ static struct stmt *find_argument(struct inquiry *inquiry, struct stmt *call,
                                   const struct call_report *report, const struct type *type)
 {
     struct prog *prog = &inquiry->prog;
-    if (type_is_integer(type) && report->end == CALL_ERROR && report->code) {
+    // A bare -1 is no code.
+    if (type_is_integer(type) && report->end == CALL_ERROR && report->code && report->code != -1) {
         uint32_t at = prog->count;
         struct stmt *code = prog_insert_load(prog, &at, type);
         value_set_int(&code->value, (uint64_t)report->code);
-        bool is_alike = type->kind != TYPE_ENUM || call->type->kind != TYPE_ENUM ||
-                        type->canon == call->type->canon;
+        bool is_alike = call->type->kind != TYPE_ENUM || type->canon == call->type->canon;
         return is_alike ? code : NULL;
     }
     const struct sort *sort = rules_sort(inquiry->rules, type);
@@ -85,8 +85,9 @@ static void ask(struct inquiry *inquiry, const struct attempt *attempt,
     uint32_t at = prog->count;
     const struct stmt *asking = prog_insert_call(prog, &at, teller, arguments);
     const struct shared_run *run = inquiry_run(inquiry, RUN_OBSERVE);
+    // One that says "no error" was not told of this one.
     const struct shared_event *text = run ? results_event(run, asking) : NULL;
-    if (text)
+    if (text && !memmem(text->bytes, text->size, "o error", strlen("o error")))
         add_text(inquiry, sentences, arena_format(inquiry->arena, "%s then says", teller->name),
                  text);
 }

@@ -4,6 +4,10 @@
 #include "campaign/why/deed.h"
 #include "campaign/why/search.h"
 
+enum {
+    SELDOM = 4, // Failures for each call that works.
+};
+
 const char *const obstacle_names[OBSTACLE_KINDS] = {
     "none", "skipped", "excluded", "contradiction", "no_maker",  "handle", "earlier_call",
     "rule", "value",   "state",    "refusal",       "no_return", "time",
@@ -63,8 +67,14 @@ static struct obstacle *explain_delay(struct search *search, const struct functi
                                       const struct study *study)
 {
     const char *reason = "no queued call of it returns yet, though a trial works";
+    uint32_t failures = 0;
+    const struct tally *commonest = inquiry_commonest_failure(study, &failures);
     if (!search->inquiry->runner)
         reason = "fuzzing has not started";
+    else if (study->seen && commonest && failures > SELDOM * study->working_trials)
+        reason = arena_format(search->arena,
+                              "it works so seldom that no queued call does yet; most calls %s",
+                              commonest->deed);
     else if (obstacle_is_avoided(search->inquiry->rules, function))
         reason = "keeps faulting, and is avoided, though a trial works";
     else if (study->has_returned)

@@ -39,6 +39,9 @@ struct obstacle *explain_handles(struct search *search, const struct function *f
 // NULL unless its first argument looks like a handle, and the rules take it for plain bytes.
 struct obstacle *explain_made_up(struct search *search, const struct function *function,
                                  const char *failure);
+// NULL unless it takes a struct by value that is thought opaque, and that its makers leave empty.
+struct obstacle *explain_opaque(struct search *search, const struct function *function,
+                                const char *failure);
 // failure.c: for a function whose calls are made, and fail.
 struct obstacle *explain_failure(struct search *search, const struct function *function,
                                  const struct study *study);

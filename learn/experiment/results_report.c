@@ -5,18 +5,34 @@
 
 #include <string.h>
 
-static bool is_all_zero(const struct shared_event *event, size_t size)
+// Whether the event's bytes hold a value of zeros at this offset. A struct's padding may be
+// anything.
+static bool is_blank(const struct shared_event *event, const struct type *type, size_t offset)
 {
     static const uint8_t zeros[SHARED_EVENT_BYTES];
-    return size <= MIN_OF(event->size, sizeof zeros) && memcmp(event->bytes, zeros, size) == 0;
+    if (type->kind != TYPE_STRUCT)
+        return offset + type->size <= MIN_OF(event->size, sizeof zeros) &&
+               memcmp(event->bytes + offset, zeros, type->size) == 0;
+    for (uint32_t i = 0; i < type->members->count; i++)
+        if (!is_blank(event, type->members->items[i].type, offset + type->members->items[i].offset))
+            return false;
+    return true;
+}
+
+// The size that goes with a null pointer to data is often left unset.
+static bool is_empty_struct(const struct shared_event *event, const struct type *type)
+{
+    const struct members *fields = type->kind == TYPE_STRUCT ? type->members : NULL;
+    bool is_span = fields && fields->count == 2 && type_is_data_pointer(fields->items[0].type) &&
+                   type_is_integer(fields->items[1].type);
+    return type_holds_pointers(type) && is_blank(event, is_span ? fields->items[0].type : type, 0);
 }
 
 static bool gives_nothing(const struct rules *rules, const struct stmt *call,
                           const struct shared_event *result)
 {
-    bool is_empty = call->type->kind == TYPE_POINTER
-                        ? !result->value
-                        : type_holds_pointers(call->type) && is_all_zero(result, call->type->size);
+    bool is_empty =
+        call->type->kind == TYPE_POINTER ? !result->value : is_empty_struct(result, call->type);
     return is_empty && !results_may_be_null(rules, call->function);
 }
 
@@ -112,7 +128,7 @@ static uint32_t find_null_handle(const struct rules *rules, const struct shared_
             !results_needed_handle(rules, call->function, i))
             continue;
         bool is_behind = !rules_of(rules, call->function)->usages[i].sort;
-        if (!given->value || (is_behind && is_all_zero(given, type->target->size)))
+        if (!given->value || (is_behind && is_blank(given, type->target, 0)))
             return i;
     }
     return STEP_RESULT;

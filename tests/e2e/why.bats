@@ -148,3 +148,16 @@ why_holds() {
     why_holds tune_seek '[.chain[] | .function, .cause] == ["tune_seek", "state", "tune_load", "refusal"]
         and (.evidence | index("In error it left \"no\".") != null)'
 }
+
+@test "an empty struct is nothing found, whatever its padding holds" {
+    rm -r work
+    build_own 'struct blob { char *data; int size; }; struct blob shelf_fetch(int index);
+        int shelf_store(struct blob blob);' \
+        'struct blob shelf_fetch(int index) { struct blob none; memset(&none, 1, sizeof none);
+            none.data = NULL; none.size = 0; return none; }
+        int shelf_store(struct blob blob) { return blob.data ? 0 : -1; }' -O0
+    mkdir -p work/out/default/queue
+    enqueue '<0> load int = 1; call shelf_fetch ? (<0>)'
+    why_holds shelf_fetch '.reached == false and (.reason | contains("returned an empty struct"))'
+    why_holds shelf_store '.cause == "rule" and .rule == "type struct blob = $any"'
+}
