@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    MOST_LISTED = 16, // The largest factor for an array whose elements are each spelt out.
+    MOST_LISTED = 16,     // The largest factor for an array whose elements are each spelt out.
+    MOST_DERIVATIONS = 5, // Of one length from another. Each may triple the work of following them.
 };
 
 // The least and most that a value can be.
@@ -27,9 +28,23 @@ static struct span span_of_type(const struct value *value)
 
 static bool span_of(const struct refiner *refiner, const struct slot *slot, struct span *span);
 
+static bool is_derived_deeper(const struct stmt *array, unsigned depth)
+{
+    for (uint32_t i = 0; stmt_is_array(array) && i < array->operand_count; i++) {
+        struct slot factor = slot_of_object(array->operands[i]);
+        const struct value *value = slot_value(&factor);
+        if (value && value->place.stmt &&
+            (!depth || is_derived_deeper(value->place.stmt, depth - 1)))
+            return true;
+    }
+    return false;
+}
+
 // The fewest elements in an array whose length is derived from integers.
 static __int128 least_derived(const struct refiner *refiner, const struct stmt *array)
 {
+    if (is_derived_deeper(array, MOST_DERIVATIONS))
+        return 0;
     __int128 least = array->count;
     for (uint32_t i = 0; i < array->operand_count; i++) {
         struct slot factor = slot_of_object(array->operands[i]);
