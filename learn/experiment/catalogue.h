@@ -158,6 +158,8 @@ bool origins_find_failure(struct experiment *experiment);
 bool origins_find_loan(struct experiment *experiment);
 // Two handles of one call that must be related, or must not be.
 bool origins_find_kinship(struct experiment *experiment);
+// An object that was made, and never opened.
+bool origins_find_opening(struct experiment *experiment);
 // A call that sets things up, or supplies what the function found missing.
 bool origins_find_setup(struct experiment *experiment);
 
@@ -169,6 +171,9 @@ bool origins_never_works(struct experiment *experiment);
 
 // About the last call of the experiment's base.
 void ownership_probe(struct experiment *experiment);
+// A maker may hand out a block that its parent keeps for reuse. That looks like a loan, but a
+// release only gives it back. Makes such a product of the base's call `index` $owned.
+bool ownership_find_recycling(struct experiment *experiment, uint32_t index);
 
 // kinds.c: one `void*` typedef may stand for several kinds of object, which no signature tells
 // apart.

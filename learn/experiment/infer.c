@@ -196,7 +196,8 @@ bool infer(struct experiment *experiment)
         for_overrun_sites(experiment, sentinels_find))
         return true;
     if (watch_base(experiment) || origins_find_initialiser(experiment) ||
-        handles_find_head(experiment) || variants_find(experiment))
+        handles_find_head(experiment) || origins_find_opening(experiment) ||
+        variants_find(experiment))
         return true;
     switch (kind) {
     case FAULT_NULL:

@@ -448,6 +448,30 @@ static bool find_setup(struct experiment *experiment, bool never_works, bool onl
     return teach_winner(&contest, "without it");
 }
 
+bool origins_find_opening(struct experiment *experiment)
+{
+    struct contest contest = {.experiment = experiment};
+    const struct function *victim = experiment->call->function;
+    FOR_LAST_SITES (site, experiment) {
+        lifetime_until(&experiment->base, experiment->rules, site->call);
+        const struct life *life = &site_argument(experiment, site)->life;
+        if (!site->is_handle || site->path.depth != 1 || !life->maker || !life->sort ||
+            life->opener)
+            continue;
+        // Trying a rule makes the index anew.
+        uint32_t count = life->sort->user_count;
+        const struct function **users = arena_copy(&experiment->base.arena, life->sort->users,
+                                                   count * sizeof(struct function *));
+        struct lesson lesson = experiment_lesson(experiment, site, RULE_CONTEXT);
+        for (uint32_t i = 0; i < count; i++) {
+            lesson.rule.other = users[i];
+            if (users[i] != victim && rules_of(experiment->rules, users[i])->opens)
+                enter(&contest, &lesson);
+        }
+    }
+    return contest.merit && origins_never_works(experiment) && teach_winner(&contest, "without it");
+}
+
 // Random data gets no further than none, so coverage cannot tell a real source from an idle one.
 bool origins_find_setup(struct experiment *experiment)
 {

@@ -29,14 +29,15 @@ static bool find_releaser(const struct rules *rules, const struct sort *sort,
     return found->function;
 }
 
-// Appends a call that releases `handle`, an argument or a result in the trial, whoever owns it.
-static struct stmt *append_release_of_any(struct experiment *experiment, struct stmt *handle)
+// Appends a call that releases `handle`, an argument or a result in the trial.
+static struct stmt *append_release(struct experiment *experiment, struct stmt *handle)
 {
     struct prog *trial = &experiment->trial;
     struct producer releaser;
     lifetime_until(trial, experiment->rules, trial->count);
     const struct life *life = &stmt_object(handle)->life;
-    if (!life->sort || !life->maker || !find_releaser(experiment->rules, life->sort, &releaser))
+    if (!life->sort || !life->maker || life->borrowed ||
+        !find_releaser(experiment->rules, life->sort, &releaser))
         return NULL;
     experiment->generator.at = trial->count;
     const struct type *type = releaser.function->params[releaser.step].type;
@@ -59,12 +60,6 @@ static struct stmt *append_release_of_any(struct experiment *experiment, struct 
             call->operands[i] = prog_insert_load(trial, &at, releaser.function->params[i].type);
     }
     return call;
-}
-
-static struct stmt *append_release(struct experiment *experiment, struct stmt *handle)
-{
-    lifetime_until(&experiment->trial, experiment->rules, experiment->trial.count);
-    return stmt_object(handle)->life.borrowed ? NULL : append_release_of_any(experiment, handle);
 }
 
 static struct lesson seen(struct experiment *experiment, struct rule_path path, enum rule_kind kind)
@@ -175,29 +170,53 @@ static void probe_independence(struct experiment *experiment, const struct site 
               "it can be released by itself, and its parent after it");
 }
 
-// A maker may hand out a block that its parent keeps for reuse. That looks like a loan, but a
-// release only gives it back, and frees nothing.
-static void probe_recycling(struct experiment *experiment, const struct site *parent)
+// Starts a trial that ends with the base's call `index`, and gives that call's product or NULL.
+static struct stmt *begin_at(struct experiment *experiment, uint32_t index, struct rule_path *path)
+{
+    experiment_begin(experiment);
+    experiment->trial.count = index + 1;
+    experiment->trial_call = experiment->mirror[index];
+    return find_product(experiment, path);
+}
+
+// Whether a function can be given the product of call `index`, and neither frees it nor faults.
+static bool spares_product(struct experiment *experiment, uint32_t index,
+                           const struct function *user)
 {
     struct rule_path path;
-    experiment_begin(experiment);
-    struct stmt *call = experiment->trial_call;
-    struct stmt *product = find_product(experiment, &path);
-    struct lesson lesson = seen(experiment, path, RULE_OWNED);
-    const struct rule *loan = teach_find(experiment->learner, &lesson.rule, RULE_BORROWED);
-    if (!product || !loan || loan->source != SOURCE_FAULT ||
-        !name_means(call->function->name, MEANING_INITIALISER))
-        return;
-    const struct stmt *release = append_release_of_any(experiment, product);
-    if (!release || !append_release(experiment, call->operands[parent->path.steps[0]]))
-        return;
-    experiment_run(experiment, RUN_OBSERVE);
-    if (experiment->run->outcome != OUTCOME_DONE ||
-        !experiment_event(experiment, EVENT_FREED,
-                          experiment->trial.stmts[experiment->trial.count - 1], product->index))
-        return;
-    teach_forget(experiment->learner, loan);
-    teach(experiment->learner, &lesson, "releasing it only gives it back to its parent");
+    struct stmt *product = begin_at(experiment, index, &path);
+    struct generator generator = experiment->generator;
+    generator.tame = true;
+    generator.at = index + 1;
+    const struct stmt *call = generate_call_on(&generator, user, product, product->life.sort);
+    return call && experiment_run(experiment, RUN_OBSERVE)->outcome == OUTCOME_DONE &&
+           !experiment_event(experiment, EVENT_FREED, call, product->index);
+}
+
+bool ownership_find_recycling(struct experiment *experiment, uint32_t index)
+{
+    struct rule_path path;
+    const struct function *maker = experiment->base.stmts[index]->function;
+    const struct stmt *product =
+        name_means(maker->name, MEANING_INITIALISER) ? begin_at(experiment, index, &path) : NULL;
+    if (!product)
+        return false;
+    const struct sort *sort = product->life.sort;
+    // No release is known for what has never been seen freed, but a getter seldom stores its
+    // result.
+    bool may_end = path.depth > 1;
+    for (uint32_t i = 0; i < sort->user_count; i++) {
+        const struct function *user = sort->users[i];
+        bool releases = rules_of(experiment->rules, user)->kinds & RULE_BIT(RULE_RELEASE);
+        may_end |= releases;
+        if ((releases || (user->param_count == 1 && !user->params[0].type->const_target)) &&
+            !spares_product(experiment, index, user))
+            return false;
+    }
+    struct lesson lesson = {
+        {.kind = RULE_OWNED, .function = maker, .path = path}, &experiment->base, false};
+    return may_end && teach(experiment->learner, &lesson,
+                            "its parent keeps the block for reuse, and no function frees it");
 }
 
 void ownership_probe(struct experiment *experiment)
@@ -221,8 +240,6 @@ void ownership_probe(struct experiment *experiment)
             teach(experiment->learner, &lesson, "releasing an argument frees it too");
         }
     }
-    if (first)
-        probe_recycling(experiment, first);
     if (tried && !borrowed)
         probe_independence(experiment, first);
 }

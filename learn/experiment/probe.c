@@ -60,12 +60,18 @@ static void probe_parent(struct experiment *experiment, const struct site *site)
         return;
     experiment_begin(experiment);
     if (!experiment_set_null(experiment, site) ||
-        experiment_run(experiment, RUN_OBSERVE)->outcome != OUTCOME_DONE ||
-        !has_made(experiment,
-                  rules_of(experiment->rules, function)->usages[site->path.steps[0]].sort))
+        experiment_run(experiment, RUN_OBSERVE)->outcome != OUTCOME_DONE)
         return;
+    const struct rule *known = experiment_rule(experiment, site, RULE_OPTIONAL);
     struct lesson lesson = experiment_observation(experiment, site, RULE_OPTIONAL);
-    teach(experiment->learner, &lesson, "given NULL, the call makes one of these all the same");
+    if (has_made(experiment,
+                 rules_of(experiment->rules, function)->usages[site->path.steps[0]].sort)) {
+        teach(experiment->learner, &lesson, "given NULL, the call makes one of these all the same");
+    } else if (known && known->is_guess && site->kind != VALUE_ZERO) {
+        lesson.rule.kind = RULE_ANY;
+        teach(experiment->learner, &lesson,
+              "the header suggests $optional, and with NULL it makes nothing");
+    }
 }
 
 // A `void*` that is read or written, and that any bytes will do for, is bytes.

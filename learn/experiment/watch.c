@@ -11,6 +11,7 @@ struct news {
     struct learner *learner;
     struct rule rules[MOST_NEWS];
     const char *evidence[MOST_NEWS];
+    uint32_t calls[MOST_NEWS]; // The statements that show them.
     uint32_t count;
 };
 
@@ -27,6 +28,7 @@ static void note(struct news *news, const struct stmt *call, struct rule_path pa
         rules_overrule(news->learner->rules, &rule))
         return;
     news->rules[news->count] = rule;
+    news->calls[news->count] = call->index;
     news->evidence[news->count++] = evidence;
 }
 
@@ -144,6 +146,11 @@ bool watch_base(struct experiment *experiment)
     gather(&news, &experiment->trial, experiment_run(experiment, RUN_OBSERVE));
     unsigned file_news = files_find_news(&experiment->trial, experiment->run);
     for (uint32_t i = 0; i < news.count; i++) {
+        const struct rule *rule = &news.rules[i];
+        if (rule->kind == RULE_BORROWED &&
+            (watch_is_recycled(learner, rule->function, rule->path) ||
+             ownership_find_recycling(experiment, news.calls[i])))
+            continue;
         if (news.rules[i].kind == RULE_BORROWED || news.rules[i].kind == RULE_STATIC)
             teach_forget(learner, teach_find(learner, &news.rules[i], RULE_OWNED));
         teach(learner, &(struct lesson){news.rules[i], &experiment->base, false}, "%s",

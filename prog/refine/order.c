@@ -414,6 +414,22 @@ uint32_t refine_mark_contexts(struct prog *prog, const struct rules *rules)
     return effects;
 }
 
+// What a child lends of its parent's sort is that parent, which may be open already.
+static bool is_open_under_other_name(const struct refiner *refiner, const struct stmt *object,
+                                     const struct function *opener)
+{
+    const struct life *life = &object->life;
+    if (!life->borrowed || !life->parent || life->parent->life.sort == life->sort)
+        return false;
+    for (uint32_t i = 0; i < object->index; i++) {
+        const struct stmt *other = refiner->prog->stmts[i];
+        if (other->life.sort == life->sort && other->life.opener &&
+            other->life.opener->function == opener && lifetime_descends(object, other))
+            return true;
+    }
+    return false;
+}
+
 bool refine_context(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     struct stmt *found =
@@ -427,6 +443,8 @@ bool refine_context(struct refiner *refiner, struct stmt *call, const struct rul
     struct slot slot = {0};
     if (found || (slot_find(refiner->prog, refiner->rules, call, &rule->path, &slot) &&
                   slot.type->kind == TYPE_POINTER && slot_is_null(&slot)))
+        return true;
+    if (slot.operand && is_open_under_other_name(refiner, stmt_object(*slot.operand), rule->other))
         return true;
     if (!refiner_mends(refiner, "a call that must come first is missing"))
         return false;

@@ -146,6 +146,19 @@ build_tables() {
     done
 }
 
+@test "an object must be opened first, though a getter gives one that is open" {
+    build_own 'struct db; struct txn; struct db *db_new(void); int db_open(struct db *d);
+               struct txn *txn_new(struct db *d); struct db *txn_db(struct txn *t);' '
+        struct db { int *meta; }; struct txn { struct db *db; int meta; };
+        struct db *db_new(void) { return calloc(1, sizeof(struct db)); }
+        int db_open(struct db *d) { return d->meta ? -1 : !(d->meta = calloc(1, 4)); }
+        struct txn *txn_new(struct db *d) { struct txn *t = malloc(sizeof *t); t->db = d; t->meta = *d->meta; return t; }
+        struct db *txn_db(struct txn *t) { return t->db; }'
+    callfuzz learn work
+    grep -F 'ctx txn_new[$0] <- db_open //' work/learned.rules
+    run -1 grep ret_from work/learned.rules
+}
+
 @test "a block that a parent keeps for reuse is the caller's to release, and a node of its list is not" {
     build_own 'struct db; struct txn; struct db *db_new(void); void db_free(struct db *d); void txn_free(struct txn *t);
                struct txn *txn_new(void); struct txn *txn_begin(struct db *d); struct txn *list_begin(struct db *d);' '
