@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Measures verdicts on a batch of stock Debian libraries, from untuned.txt. A batch gives a true
+# Measures verdicts and reach on a batch of stock Debian libraries, from untuned.txt. A batch gives a true
 # figure only until someone has read its findings.
 #
 #   untuned.sh WORK run BATCH     fuzzes each library for 60 s, two at a time
+#   untuned.sh WORK reach BATCH   prints how many of each one's functions were reached
 #   untuned.sh WORK blind BATCH   writes each finding to WORK/BATCH/blind, without its verdict
 #   untuned.sh WORK score BATCH   prints the figures, from the labels in WORK/BATCH/labels/*.tsv
 #
@@ -44,6 +45,18 @@ run() {
     wait
 }
 
+# A library with no campaign counts as 0.
+reach() {
+    local name
+    for name in $(column 2); do
+        { offline "$CALLFUZZ" status "$out/$name" --json 2>/dev/null || echo '{}'; } |
+            jq -c --arg name "$name" '{$name, reached: (.functions.reached // 0), total: (.functions.total // 1)}'
+    done | jq -rs 'map(.share = 100 * .reached / .total)
+        | "| Library | Functions | Reached |", "|---|--:|--:|",
+          (.[] | "| \(.name) | \(.total) | \(.share | round)% |"),
+          "| Mean | | \(map(.share) | add / length | round)% |"'
+}
+
 # The findings are numbered in the order of their programs' hashes, which says nothing of a verdict.
 blind() {
     local name folder number
@@ -72,11 +85,12 @@ score() {
             -f "$here/untuned.jq"
 }
 
-[[ $# == 3 && $2 =~ ^(run|blind|score)$ ]] || die "usage: $0 WORK run|blind|score BATCH"
+[[ $# == 3 && $2 =~ ^(run|reach|blind|score)$ ]] || die "usage: $0 WORK run|reach|blind|score BATCH"
 work=$(realpath -m "$1") batch=$3 out=$work/$3
 [[ -n $(column 2) ]] || die "untuned.txt has no batch $batch"
 case $2 in
 run) run ;;
+reach) reach ;;
 blind) blind ;;
 score) score ;;
 esac

@@ -4,8 +4,8 @@
 
 #include "api/lexicon.h"
 #include "api/names.h"
-#include "prog/rules/integer_handles.h"
 #include "prog/rules/lent.h"
+#include "prog/rules/typedef_handles.h"
 #include "protocol/wire.h"
 
 #include <stdlib.h>
@@ -462,7 +462,7 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
         if (!function_is_initialiser(api->functions[i]))
             hint_release(&hinter, &list);
     }
-    integer_handles_guess(api, arena, &hinter.rules, &hinter.count);
+    typedef_handles_guess(api, arena, &hinter.rules, &hinter.count);
     free(hinter.is_made);
     *count = hinter.count;
     return hinter.rules;

@@ -232,3 +232,12 @@ END
     # Only a whole stream gets it this far.
     contains "$(for seed in work/seeds/*in_parse*; do callfuzz run work "$seed"; done | grep in_parse)" ') = 0'
 }
+
+@test "a name for a pointer to bytes that a constructor gives is a handle" {
+    build_own 'typedef char *deck; deck deck_create(void); int deck_size(deck d), deck_top(deck d);' \
+        'deck deck_create(void) { return calloc(1, 64); }
+         int deck_size(deck d) { return d[40]; }
+         int deck_top(deck d) { return d[41]; }'
+    callfuzz learn work
+    contains "$(callfuzz show work work/seeds/*deck_size*)" 'call deck_create'
+}

@@ -87,6 +87,10 @@ static bool ask_mode(struct inquiry *inquiry, const struct site *site, struct ta
                              name);
     if (others.works + others.idles > others.faults + 1)
         return false;
+    if (fault_kind_has(experiment->fault.kind, FAULT_IS_DELIBERATE))
+        return inquiry_oddity(inquiry, site,
+                              "%s stops on purpose in some of the modes that %s sets.",
+                              experiment->call->function->name, name);
     inquiry_doubt(inquiry, "But %s may not be meant for that mode.",
                   experiment->call->function->name);
     return inquiry_prove(inquiry, site, "It needs a legal choice for %s, and works with another.",
@@ -111,7 +115,7 @@ static bool is_left_behind(struct inquiry *inquiry, const struct site *site)
     if (experiment->fault.kind == FAULT_TIMEOUT)
         return inquiry_try_number(inquiry, site, ORDINARY) == EFFECT_WORKS &&
                can_refuse(experiment, site);
-    if (!site->bits || !fault_kind_has(experiment->fault.kind, FAULT_IS_STRAY_ACCESS))
+    if (!site->bits || experiment->fault.kind != FAULT_HEAP_OVERFLOW)
         return false;
     inquiry_doubt(inquiry, "But nothing else vouches for that number.");
     return true;

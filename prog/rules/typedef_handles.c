@@ -1,4 +1,4 @@
-#include "prog/rules/integer_handles.h"
+#include "prog/rules/typedef_handles.h"
 
 #include "api/lexicon.h"
 
@@ -37,11 +37,18 @@ static bool makes_integer(const struct function *function)
     return !makes_pointer && name_means(function->name, MEANING_PRODUCER);
 }
 
+static bool is_byte_pointer(const struct type *type)
+{
+    return type->kind == TYPE_POINTER && !type->const_target && type_is_byte(type->target);
+}
+
 static void count_uses(struct tally *tallies, const struct function *function)
 {
     bool makes = makes_integer(function);
     tallies[function->result->id].returners++;
-    tallies[function->result->id].is_made |= makes;
+    tallies[function->result->id].is_made |=
+        makes ||
+        (is_byte_pointer(function->result) && name_means(function->name, MEANING_CONSTRUCTOR));
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct type *type = function->params[i].type;
         tallies[type->id].takers++;
@@ -55,7 +62,8 @@ static bool is_handle(const struct guesser *guesser, const struct type *type)
 {
     const struct tally *tally = type ? &guesser->tallies[type->id] : NULL;
     return tally && tally->is_made && tally->takers >= LEAST_TAKERS &&
-           tally->takers > tally->returners && type->kind == TYPE_INT && type->size > 1 &&
+           tally->takers > tally->returners &&
+           ((type->kind == TYPE_INT && type->size > 1) || is_byte_pointer(type)) &&
            type->alias_of && !type->is_system && !name_means(type->name, MEANING_PLAIN_NUMBER);
 }
 
@@ -86,7 +94,7 @@ static void guess_param(struct guesser *guesser, const struct function *function
 {
     const struct type *type = function->params[i].type;
     struct rule_path path = rule_path_of(i);
-    if (stored_by(type)) {
+    if (stored_by(type) && !is_handle(guesser, type)) {
         type = type->target;
         path = rule_path_to(path, STEP_EACH);
     }
@@ -100,7 +108,7 @@ static void guess_param(struct guesser *guesser, const struct function *function
                                    .evidence = "the function's name"});
 }
 
-void integer_handles_guess(const struct api *api, struct arena *arena, struct rule **rules,
+void typedef_handles_guess(const struct api *api, struct arena *arena, struct rule **rules,
                            uint32_t *count)
 {
     struct guesser guesser = {memory_alloc(api->type_count * sizeof(struct tally)), arena, *rules,
