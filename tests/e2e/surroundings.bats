@@ -217,6 +217,10 @@ build_player() {
 call in_parse (<1>)
 END
     is_reproduced_bug a.txt
+    rm -r work/findings
+    sed 's/^<6> load size_fn = callback measures <0>/<8> load char[4] = "else"; <6> load size_fn = callback measures <8>/' a.txt >astray.txt
+    run --separate-stderr callfuzz triage work astray.txt --json
+    holds 'length == 1 and .[0].verdict != "bug"' <<<"$output"
     sed 's/"ab!d"/const "abcd"/' a.txt >b.txt
     driver_runs b.txt
     sed -i 's/callback tells/callback seeks/' b.txt
