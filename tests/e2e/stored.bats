@@ -45,7 +45,7 @@ refuses() {
     local -A arguments=(
         [build]="-o work -H $HERE/tally.h -l $HERE/libtally.so" [fuzz]='work -V 1'
         [drivers]="-o work -p . -H $HERE/tally.h -l $HERE/libtally.so $HERE/tally.c"
-        [record]='work -- true' [cov]="work -l $HERE/libtally.so" [min]="work $STORED/forms.txt -o small"
+        [why]='work tally_new' [record]='work -- true' [cov]="work -l $HERE/libtally.so" [min]="work $STORED/forms.txt -o small"
         [run]="work $STORED/forms.txt" [show]="work $STORED/forms.txt"
         [export]="work $STORED/forms.txt" [pack]="work $STORED/forms.txt -o work/seeds/packed")
     before=$(snapshot)
