@@ -258,6 +258,7 @@ static struct stmt *insert_struct(struct generator *generator, const struct type
     generate_fields(generator, &value);
     generator->nesting = nesting;
     object = prog_insert_value(generator->prog, &generator->at, &value);
+    object->fresh = true; // So that it follows its type's habits, as a new call does.
     if (!is_blank_enough)
         tables_insert_defaults(generator, object);
     return object;
@@ -274,6 +275,7 @@ static struct stmt *insert_array(struct generator *generator, const struct type 
     generator->nesting -= 2;
     struct stmt *array = prog_insert_array(prog, &generator->at, element, count + terminated);
     array->value = value;
+    array->fresh = true;
     return array;
 }
 
