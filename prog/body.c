@@ -103,17 +103,33 @@ bool body_is_calling_sort(const struct prog *prog, const struct sort *sort)
     return false;
 }
 
-static bool reenters(const struct prog *prog, const struct stmt *enter, const struct stmt *call)
+static bool is_outer(const struct prog *prog, const struct stmt *enter, const struct stmt *object)
+{
+    return object->index < enter->index ||
+           (object->life.sort && body_is_calling_sort(prog, object->life.sort));
+}
+
+static bool call_reenters(const struct prog *prog, const struct stmt *enter,
+                          const struct stmt *call)
 {
     bool has_object = false;
     for (uint32_t i = 0; i < call->operand_count; i++) {
         const struct stmt *object = stmt_object(call->operands[i]);
-        if (object->life.sort &&
-            (object->index < enter->index || body_is_calling_sort(prog, object->life.sort)))
+        if (object->life.sort && is_outer(prog, enter, object))
             return true;
         has_object |= object->life.sort || object->kind == STMT_ARGUMENT;
     }
     return !has_object;
+}
+
+static bool reenters(const struct prog *prog, const struct stmt *enter, const struct stmt *stmt)
+{
+    for (uint32_t i = 0; stmt->kind == STMT_REPEAT && i < stmt->operand_count; i++)
+        if (stmt->operands[i]->index < enter->index)
+            return true;
+    if (stmt->kind == STMT_UPDATE)
+        return is_outer(prog, enter, stmt_object(stmt->place.stmt));
+    return stmt->kind == STMT_CALL && call_reenters(prog, enter, stmt);
 }
 
 struct stmt *body_find_reentry(struct prog *prog, const struct rules *rules)
@@ -123,7 +139,7 @@ struct stmt *body_find_reentry(struct prog *prog, const struct rules *rules)
         return NULL;
     lifetime_until(prog, rules, prog->count);
     for (uint32_t i = enter->index; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_CALL && reenters(prog, enter, prog->stmts[i]))
+        if (reenters(prog, enter, prog->stmts[i]))
             return prog->stmts[i];
     return NULL;
 }

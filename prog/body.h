@@ -44,9 +44,10 @@ const char *body_flaw(const struct prog *prog, struct stmt *stmt);
 
 // Whether an object of this sort is calling back. Lifetimes must be known as far as the body.
 bool body_is_calling_sort(const struct prog *prog, const struct sort *sort);
-// The first call of a body that may act on what is calling back: one that takes an object from
-// outside the body or of the calling sort, or that takes no object, and so may act on the library
-// as a whole. Few libraries say whether they allow that. It follows lifetimes to the end of a body.
+// The first statement of a body that may act on what is calling back: a call or an update of an
+// object from outside the body or of the calling sort, a loop over statements from outside, or a
+// call that takes no object, and so may act on the library as a whole. Few libraries say whether
+// they allow that. It follows lifetimes to the end of a body.
 struct stmt *body_find_reentry(struct prog *prog, const struct rules *rules);
 
 #endif

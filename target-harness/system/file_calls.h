@@ -7,9 +7,9 @@
 syscall_maker *file_calls_find(long number); // NULL for any other call.
 // Names the file, if this call opened one to read and the sandbox denied that.
 void file_calls_note_denial(const struct syscall *call, long result);
-// Call it before each program.
 // Records, once for each call, that the library passed a descriptor to the kernel.
 void file_calls_observe(int fd, bool as_socket);
+// Call it before each program.
 void file_calls_reset(void);
 
 #endif

@@ -88,6 +88,30 @@ END
     [[ ${verdicts[*]} == 'misuse misuse unconfirmed' ]]
 }
 
+@test "a body that updates what the call has checked proves nothing" {
+    rm -r work
+    build_own 'struct job { int slot; }; struct frame; typedef void (*tick)(struct frame *); int frame_age(struct frame *f);
+               int scan(struct job *j, const char *text, tick on_start);' '
+        struct frame { int age; };
+        int frame_age(struct frame *f) { return f->age; }
+        int scan(struct job *j, const char *text, tick on_start) {
+            if (!j || !text || !on_start || j->slot < 0 || j->slot >= 8) return -1;
+            on_start(&(struct frame){1});
+            volatile char *marks = malloc(8);
+            if (!strcmp(text, "mark it")) marks[j->slot] = 1;
+            free((void *)marks); return 0; }'
+    cat >a.txt <<'END'
+<0> load struct job = {slot: 1}; <1> load struct job* = &<0>
+<2> load char[] = "mark it"; <3> load const char* = &<2>; <4> load tick = callback
+<5> call scan (<1>, <3>, <4>); <6> enter <4> during <5>
+<7> load int = 8; update <0>[slot] = <7>
+<8> argument 0 of <6>; call frame_age ? (<8>)
+END
+    run --separate-stderr callfuzz triage work a.txt --json
+    holds 'length == 1 and .[0].verdict == "unconfirmed"' <<<"$output"
+    contains "$output" 'to be changed from a callback of scan'
+}
+
 @test "a driver's body shares its objects, and keeps its own alive after the callback" {
     program '<9> argument 0 of <8>; <10> load unsigned char[3] = "abc"
 <11> load const unsigned char* = &<10>; <12> load size_t = len(<10>)

@@ -146,6 +146,21 @@ build_tables() {
     done
 }
 
+@test "a name alone does not make NULL a legal parent" {
+    build_own 'struct node; struct node *node_root(void); struct node *node_new(struct node *parent, const char *name);' '
+        struct node { int depth; };
+        struct node *node_root(void) { return calloc(1, sizeof(struct node)); }
+        struct node *node_new(struct node *parent, const char *name) {
+            struct node *made = node_root();
+            if (name && !strcmp(name, "nested")) made->depth = parent->depth + 1;
+            return made; }'
+    has_rule 'func node_new[$0] = $optional'
+    echo '<0> load struct node* = null; <1> load char[] = "nested"; <2> load const char* = &<1>
+          call node_new ? (<0>, <2>)' >a.txt
+    run --separate-stderr callfuzz triage work a.txt --json
+    holds 'length == 1 and .[0].verdict != "bug"' <<<"$output"
+}
+
 @test "an object must be opened first, though a getter gives one that is open" {
     build_own 'struct db; struct txn; struct db *db_new(void); int db_open(struct db *d);
                struct txn *txn_new(struct db *d); struct db *txn_db(struct txn *t);' '

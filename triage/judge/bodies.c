@@ -37,12 +37,15 @@ bool bodies_ask(struct inquiry *inquiry)
                               "The callback has %s free an object that %s is still at work on.",
                               release->function->name, caller) &&
                inquiry_blame_call(inquiry, release->function);
-    if (reentry)
-        inquiry->grounds.gap = arena_format(
-            inquiry->arena,
-            "It needs %s to be called from a callback of %s, which may not allow that.",
-            reentry->function->name, caller);
-    return reentry;
+    if (!reentry)
+        return false;
+    const char *deed = reentry->kind == STMT_CALL ? arena_format(inquiry->arena, "%s to be called",
+                                                                 reentry->function->name)
+                                                  : "an object that is in use to be changed";
+    inquiry->grounds.gap =
+        arena_format(inquiry->arena, "It needs %s from a callback of %s, which may not allow that.",
+                     deed, caller);
+    return true;
 }
 
 // Whether the library passes this struct to some callback, to be worked on there.

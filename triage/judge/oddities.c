@@ -14,8 +14,10 @@ static bool is_odd_null(const struct experiment *experiment, const struct site *
 {
     const struct shared_fault *fault = &experiment->fault;
     if (site->type->kind != TYPE_POINTER || site->kind != VALUE_ZERO ||
-        experiment_rule(experiment, site, RULE_OPTIONAL) ||
         (fault->kind != FAULT_NULL && !fault_kind_has(fault->kind, FAULT_IS_DELIBERATE)))
+        return false;
+    const struct rule *optional = experiment_rule(experiment, site, RULE_OPTIONAL);
+    if (optional && !optional->is_guess)
         return false;
     bool is_room = site->place.steps[site->place.depth - 1] == STEP_EACH && !site->is_element;
     return site->path.depth == 1 || (!is_room && !site->is_initialised);
