@@ -1,6 +1,7 @@
 #include "afl-mutator/grower.h"
 
 #include "afl-mutator/mutations/mutations.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "learn/experiment/results.h"
 #include "prog/value.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 
 #define NONSENSE "\1 ) \2 ] "
+#define STEP_SECONDS 3.0 // A step makes hundreds of runs, and afl-fuzz waits for it.
 
 enum {
     MOST_WORDS = 400, // That are tried as tokens,
@@ -42,6 +44,7 @@ struct grower {
     uint32_t token_count;
     struct buffer prefix, text;
     uint32_t depth, steps, successes;
+    double deadline; // Of this step.
 };
 
 static const struct shared_run *run_with(struct grower *grower, const char *token, const char *tail,
@@ -127,7 +130,7 @@ static void add_words(struct grower *grower, const struct dictionary *source, bo
                       const uint64_t names[PLAIN_NAMES])
 {
     uint32_t count = MIN_OF(source->count, MOST_WORDS);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && clock_now() < grower->deadline; i++) {
         struct word word = source->words[(uint64_t)i * source->count / count];
         const uint8_t *blank = memchr(word.bytes, ' ', word.size);
         word.size = blank ? (uint32_t)(blank - word.bytes) : word.size;
@@ -152,7 +155,7 @@ static void gather_tokens(struct grower *grower)
     // What a name is compared with is a keyword.
     run_with(grower, plain_tokens[0], " ", RUN_COMPARE);
     const struct comparisons *log = runner_comparisons(grower->learner->runner);
-    for (uint32_t i = 0; log && i < MIN_OF(log->count, COMPARISONS); i++) {
+    for (uint32_t i = 0; i < MIN_OF(log->count, COMPARISONS); i++) {
         const struct comparison *item = &log->items[i];
         for (int side = 0; item->kind == COMPARED_BYTES && side < 2; side++)
             if (item->sizes[!side] == 2 && memcmp(item->bytes[!side], plain_tokens[0], 2) == 0)
@@ -224,6 +227,7 @@ static void take_token(struct grower *grower, struct token picked)
 bool grower_step(struct grower *grower, void (*found)(void *context, const struct prog *prog),
                  void *context)
 {
+    grower->deadline = clock_now() + STEP_SECONDS;
     if (!grower->steps++) {
         gather_tokens(grower);
         return true;
@@ -231,7 +235,7 @@ bool grower_step(struct grower *grower, void (*found)(void *context, const struc
     struct token *picked = NULL;
     bool has_worked = false;
     uint32_t start = rng_below(&grower->learner->rng, grower->token_count);
-    for (uint32_t i = 0; i < grower->token_count; i++) {
+    for (uint32_t i = 0; i < grower->token_count && clock_now() < grower->deadline; i++) {
         struct token *token = &grower->tokens[(start + i) % grower->token_count];
         bool works = false;
         if (!is_accepted(grower, token->text, &works))

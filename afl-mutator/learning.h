@@ -32,8 +32,8 @@ struct learning {
     struct prog scratch;
     struct grower *grower; // For one function at a time, or NULL.
     double next_growth;
-    double next_firing, firing_seconds;
     struct table offers; // By function: how many of its attempts have been offered for that.
+    double next_firing, firing_seconds;
 };
 
 // `out` is the folder of this instance of afl-fuzz, or NULL. A zeroed learning may be closed.

@@ -19,6 +19,7 @@ enum {
     APPENDING_BURST = 12,
     MUTATING_BURST = 48,
     IDLE_REST = 1024,
+    HASTE = 4,         // Bursts by which a first success brings the next weighing forward.
     LONGEST_CHAIN = 3, // Of makers that wait for each other.
 };
 
@@ -105,7 +106,7 @@ void search_note(struct search *search, const struct rules *rules, struct rng *r
     if (has_worked && !aim->has_worked) {
         *aim = (struct aim){.has_worked = true};
         note_first_success(search, rules, function);
-        search->next_weighing /= 2;
+        search->next_weighing -= MIN_OF(search->next_weighing, HASTE);
     }
     if (has_worked != aim->has_worked ||
         (has_worked && aim->count && entry->novelty == NOVELTY_NONE))

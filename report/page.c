@@ -51,8 +51,8 @@ static const char style[] =
     ".legend{display:flex;flex-wrap:wrap;gap:0 1.5rem;margin:0;padding:0;list-style:none}\n"
     ".legend i{display:inline-block;width:1rem;margin:0 .4rem .25rem 0;border-top:3px solid}\n"
     "@media(max-width:42rem){thead{display:none}tr,td,dl,table,tbody{display:block}"
-    "tr{padding:.4rem "
-    "0}td{padding:0;width:auto!important}dd{margin-bottom:.3rem}article{padding:.6rem}}\n";
+    "tr{padding:.4rem 0}td{padding:0;width:auto!important}dd{margin-bottom:.3rem}"
+    "article{padding:.6rem}}\n";
 
 static void add_head(const struct page *page, struct buffer *out)
 {

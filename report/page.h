@@ -17,12 +17,17 @@ struct page {
     struct listing rules;
 
     struct status status;
-    const char *edges;               // How many are covered, and of how many if that is known.
-    struct plot edge_plot;           // The library's edges that the queue covers.
-    struct plot entry_plot;          // The entries of AFL++'s map that each instance has seen.
-    const uint32_t *function_edges;  // By function; NULL for drivers.
-    const struct cov_counts *counts; // NULL until `cov` has run.
+    const char *edges;                  // How many are covered, and of how many if that is known.
+    struct plot edge_plot;              // The library's edges that the queue covers.
+    struct plot entry_plot;             // The entries of AFL++'s map that each instance has seen.
+    const uint32_t *function_edges;     // By function; NULL for drivers.
+    const struct cov_counts *counts;    // NULL until `cov` has run.
+    const struct cov_part **own_counts; // By function, each NULL if it has none; NULL for drivers.
 };
+
+// Gives `own_counts`. `counts` may be NULL.
+const struct cov_part **page_match_counts(struct campaign *campaign,
+                                          const struct cov_counts *counts);
 
 void page_write(const struct page *page, struct buffer *out);
 // Its longer sections. Each appends what goes under its heading.

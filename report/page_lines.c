@@ -98,25 +98,30 @@ void page_add_lines(const struct page *page, struct buffer *out)
     arena_free(&arena);
 }
 
-// Static functions of different files may have one name, and then nothing says which is the API's.
-static const struct cov_part *find_function(const struct cov_counts *counts, const char *name)
+const struct cov_part **page_match_counts(struct campaign *campaign,
+                                          const struct cov_counts *counts)
 {
-    const struct cov_part *found = NULL;
+    size_t count = campaign->api->function_count + 1;
+    const struct cov_part **own = arena_alloc(&campaign->arena, count * sizeof(struct cov_part *));
+    bool *is_seen = arena_alloc(&campaign->arena, count);
     for (size_t i = 0; counts && i < counts->functions.count; i++) {
-        if (strcmp(counts->functions.items[i].function, name) != 0)
+        const struct cov_part *part = &counts->functions.items[i];
+        const struct function *function = api_function(campaign->api, part->function);
+        if (!function || strcmp(function->name, part->function) != 0)
             continue;
-        if (found)
-            return NULL;
-        found = &counts->functions.items[i];
+        // Static functions of different files may have one name, and nothing says which is the
+        // API's.
+        own[function->id] = is_seen[function->id] ? NULL : part;
+        is_seen[function->id] = true;
     }
-    return found;
+    return own;
 }
 
 void page_add_function_coverage(const struct page *page, const struct function *function,
                                 struct buffer *out)
 {
     uint32_t edges = page->function_edges[function->id];
-    const struct cov_part *own = find_function(page->counts, function->name);
+    const struct cov_part *own = page->own_counts[function->id];
     html_add(out, "%u edge%s", edges, plural(edges));
     if (own)
         html_add(out, "<br><small>%u of %u lines</small>", own->lines.covered, own->lines.total);

@@ -144,9 +144,9 @@ void page_add_functions(const struct page *page, struct buffer *out)
              "<p>A function is reached once a queued program that keeps the rules has given it "
              "real handles, and it has not turned its arguments down. Those that are not come "
              "first. Each rule is followed by its source.</p>\n<p class=note>A function's edges "
-             "are those that its "
-             "tracked calls have covered, also in what it calls. Its lines and branches are those "
-             "of its own body, whoever called it.</p>\n<table><thead><tr><th>Function</th>"
+             "are those that its tracked calls have covered, also in what it calls. Its lines and "
+             "branches are those of its own body, whoever called it.</p>\n"
+             "<table><thead><tr><th>Function</th>"
              "<th>Reached</th><th class=covered>Covered</th><th>Rules</th></tr></thead><tbody>\n");
     for (uint32_t i = 0; i < api->function_count; i++)
         if (page->status.unreached.reasons[i])

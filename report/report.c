@@ -33,6 +33,7 @@ static bool gather_coverage(struct campaign *campaign, struct page *page, struct
     page->entry_plot = history.entries;
     if (!campaign->kind->has_api)
         return true;
+    page->own_counts = page_match_counts(campaign, page->counts);
     page->function_edges = function_edges_count(campaign, &history.queue, error);
     return page->function_edges != NULL;
 }

@@ -13,9 +13,9 @@ struct blockage {
 
 // It lasts as long as the campaign.
 struct unreached {
-    // By function:
-    const char **reasons; // A clause that is safe to print; NULL for a function that is reached.
-    bool *avoided;        // A learned rule has it used less, because it keeps faulting.
+    // By function, a clause that is safe to print. NULL if it is reached, or only supplies.
+    const char **reasons;
+    bool *avoided; // By function: a learned rule has it used less, because it keeps faulting.
 
     struct blockage *blockages; // The few that block the most, in that order.
     uint32_t blockage_count;

@@ -62,7 +62,7 @@ struct compared compared_in(struct inquiry *inquiry, const struct attempt *attem
         !inquiry_run(inquiry, RUN_COMPARE))
         return compared;
     const struct comparisons *log = runner_comparisons(inquiry->runner);
-    uint32_t count = log->count;
+    uint32_t count = log->count; // Read once, as the library can write to it.
     for (uint32_t i = MIN_OF(count, COMPARISONS); i-- > 0;) {
         struct comparison item = log->items[i];
         if (!is_telling(&item))

@@ -1,7 +1,11 @@
 // Takes the rules out of a copy one by one, and puts back each without which a call can be made.
 #include "campaign/why/contradiction.h"
 
+#include "base/clock.h"
 #include "prog/refine/refine.h"
+
+// For a whole inquiry. Each rule that is taken out may have all the others indexed anew.
+#define ALL_SECONDS 5.0
 
 enum {
     TRIES = 6,
@@ -44,21 +48,37 @@ static struct rule_group list_suspects(struct inquiry *inquiry, const struct fun
     return suspects;
 }
 
-struct rule_group contradiction_find(struct inquiry *inquiry, const struct function *function)
+// False if the time ran out.
+static bool find_core(struct inquiry *inquiry, const struct function *function, double deadline,
+                      struct rule_group *core)
 {
-    struct rule_group suspects = list_suspects(inquiry, function), core = {0};
+    struct rule_group suspects = list_suspects(inquiry, function);
     struct rules *copy = inquiry_copy_rules(inquiry);
-    for (uint32_t i = 0; i < suspects.count; i++) {
-        struct rule *rule = suspects.items[i];
+    uint32_t tried = 0;
+    for (; tried < suspects.count && clock_now() < deadline; tried++) {
+        struct rule *rule = suspects.items[tried];
         const struct rule *twin = rule->force == FORCE_FULL ? rules_find(copy, rule) : NULL;
         if (!twin)
             continue;
         rules_remove(copy, twin);
         if (can_call(inquiry, copy, function)) {
             rules_add(copy, rule);
-            ARENA_PUSH(inquiry->arena, core.items, core.count, rule);
+            ARENA_PUSH(inquiry->arena, core->items, core->count, rule);
         }
     }
     rules_free(copy);
-    return core;
+    return tried == suspects.count;
+}
+
+const struct rule_group *contradiction_find(struct inquiry *inquiry,
+                                            const struct function *function)
+{
+    struct study *study = &inquiry->studies[function->id];
+    double start = clock_now(), left = ALL_SECONDS - inquiry->contradiction_seconds;
+    if (!study->knows_contradiction && left > 0) {
+        study->knows_contradiction =
+            find_core(inquiry, function, start + left, &study->contradiction);
+        inquiry->contradiction_seconds += clock_now() - start;
+    }
+    return study->knows_contradiction ? &study->contradiction : NULL;
 }

@@ -72,20 +72,32 @@ static bool fills(const struct rules *rules, const struct function *function,
     return is_source && subject->weight && takes_input(rules, function);
 }
 
+struct fillers {
+    const struct function **items;
+    uint32_t count;
+    bool is_listed;
+};
+
+static const struct fillers *list_fillers(struct inquiry *inquiry, const struct sort *sort)
+{
+    const struct api *api = inquiry->rules->api;
+    struct fillers *fillers =
+        table_obtain(&inquiry->fillers, (uintptr_t)sort, inquiry->arena, sizeof *fillers);
+    for (uint32_t i = 0; !fillers->is_listed && i < api->function_count; i++)
+        if (fills(inquiry->rules, api->functions[i], sort))
+            ARENA_PUSH(inquiry->arena, fillers->items, fillers->count, api->functions[i]);
+    fillers->is_listed = true;
+    return fillers;
+}
+
 // The first such function, unless one works. What the other makers give is empty.
 static const struct function *find_failing_reader(struct search *search, const struct sort *sort)
 {
-    const struct rules *rules = search->inquiry->rules;
-    const struct function *first = NULL;
-    for (uint32_t i = 0; i < rules->api->function_count; i++) {
-        const struct function *reader = rules->api->functions[i];
-        if (!fills(rules, reader, sort))
-            continue;
-        if (search_works(search, reader))
+    const struct fillers *fillers = list_fillers(search->inquiry, sort);
+    for (uint32_t i = 0; i < fillers->count; i++)
+        if (search_works(search, fillers->items[i]))
             return NULL;
-        first = first ? first : reader;
-    }
-    return first;
+    return fillers->count ? fillers->items[0] : NULL;
 }
 
 // Whether nearly all calls that were made have failed in one way.

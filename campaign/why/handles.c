@@ -5,6 +5,7 @@
 #include "prog/generate/entering.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_MAKERS = 8, // That are studied for one sort of handle.
@@ -29,19 +30,23 @@ static int compare_makers(const void *a, const void *b, void *rules)
 
 // The cheapest makers of a sort; or none if any is reached, or with `trusts_trials` works at all.
 static uint32_t list_failing_makers(struct search *search, const struct sort *sort,
-                                    bool trusts_trials, const struct function ***list)
+                                    bool trusts_trials, const struct function *list[MOST_MAKERS])
 {
     uint32_t count = 0;
     const struct producer *makers = makers_of(sort, &count);
-    *list = arena_alloc(search->arena, (count + 1) * sizeof(struct function *));
     for (uint32_t i = 0; i < count; i++)
-        if (inquiry_is_reached(search->inquiry, (*list)[i] = makers[i].function))
+        if (inquiry_is_reached(search->inquiry, makers[i].function))
             return 0;
-    qsort_r(*list, count, sizeof(struct function *), compare_makers, search->inquiry->rules);
-    count = MIN_OF(count, MOST_MAKERS);
+    const struct function **all = memory_alloc((count + 1) * sizeof(struct function *));
     for (uint32_t i = 0; i < count; i++)
-        if ((trusts_trials || !search->inquiry->studies[(*list)[i]->id].is_target) &&
-            search_works(search, (*list)[i]))
+        all[i] = makers[i].function;
+    qsort_r(all, count, sizeof(struct function *), compare_makers, search->inquiry->rules);
+    count = MIN_OF(count, MOST_MAKERS);
+    memcpy(list, all, count * sizeof(struct function *));
+    free(all);
+    for (uint32_t i = 0; i < count; i++)
+        if ((trusts_trials || !search->inquiry->studies[list[i]->id].is_target) &&
+            search_works(search, list[i]))
             return 0;
     return count;
 }
@@ -86,7 +91,6 @@ static const char *find_other_source(struct search *search, const struct sort *s
     const struct rules *rules = search->inquiry->rules;
     for (uint32_t i = 0; i < rules->type_count; i++) {
         const struct type *type = rules->api->types[i];
-
         bool is_holder = type_is_record(type) && type == type->canon && type != sort->type->canon;
         for (uint32_t j = 0; is_holder && j < type->members->count; j++) {
             const struct member *member = &type->members->items[j];
@@ -184,9 +188,9 @@ static struct obstacle *explain_parent(struct search *search, const struct funct
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct sort *sort = subject->usages[i].sort;
         const struct rule *rule = search_find_rule(subject, i, RULE_BIT(RULE_NON_NULL));
-        const struct function **makers = NULL;
+        const struct function *makers[MOST_MAKERS];
         if (rule && sort && sort->is_opaque && !results_needed_handle(rules, function, i) &&
-            list_failing_makers(search, sort, true, &makers))
+            list_failing_makers(search, sort, true, makers))
             return search_advise_against(
                 search,
                 search_obstacle(
@@ -206,13 +210,13 @@ struct obstacle *explain_handles(struct search *search, const struct function *f
         const struct sort *sort = results_needed_handle(rules, function, i);
         if (!sort || usage_has(&rules_of(rules, function)->usages[i], RULE_INIT))
             continue;
-        const struct function *taker = find_caller_back(rules, sort), **makers = NULL;
+        const struct function *taker = find_caller_back(rules, sort), *makers[MOST_MAKERS];
         struct obstacle *uncalled = taker ? explain_callback(search, function, sort, taker) : NULL;
         if (uncalled)
             return uncalled;
         if (taker)
             continue;
-        uint32_t count = list_failing_makers(search, sort, trusts_trials, &makers);
+        uint32_t count = list_failing_makers(search, sort, trusts_trials, makers);
         if (!count && !(sort->is_opaque && !sort->producer_count))
             continue;
         if (!search_visit(search, sort)) {
@@ -272,10 +276,10 @@ struct obstacle *explain_opaque(struct search *search, const struct function *fu
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct sort *sort = rules_of(rules, function)->usages[i].sort;
         const struct subject *record = rules_of_record(rules, function->params[i].type);
-        const struct function **makers = NULL;
+        const struct function *makers[MOST_MAKERS];
         for (uint32_t j = 0; sort && record && j < record->rule_count; j++) {
             const struct rule *rule = record->rules[j];
-            if (rule->kind == RULE_OPAQUE && list_failing_makers(search, sort, true, &makers))
+            if (rule->kind == RULE_OPAQUE && list_failing_makers(search, sort, true, makers))
                 return search_advise_against(
                     search,
                     search_obstacle(

@@ -93,6 +93,7 @@ bool inquiry_close(struct inquiry *inquiry, struct error *error)
     runner_stop(inquiry->runner);
     rules_free(inquiry->rules);
     prog_free(&inquiry->prog);
+    table_free(&inquiry->fillers);
     return !inquiry->failed || error_set(error, "%s", inquiry->failure.text);
 }
 

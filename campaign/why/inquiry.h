@@ -47,6 +47,10 @@ struct study {
     struct tally *failures; // Each way in which attempts have failed.
     uint32_t failure_count;
 
+    // For contradiction.c.
+    struct rule_group contradiction;
+    bool knows_contradiction;
+
     // For inquiry.c.
     struct file_list tracking, calling; // The queued programs that track it; all that call it.
     bool knows_reach, is_done;
@@ -62,6 +66,8 @@ struct inquiry {
     struct study *studies; // By function.
     struct prog prog;
     struct rng rng;
+    double contradiction_seconds; // Spent on naming those.
+    struct table fillers;         // For failure.c, by sort.
     // Once the harness is lost, nothing more is run.
     bool failed;
     struct error failure;

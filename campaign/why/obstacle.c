@@ -16,16 +16,20 @@ const char *const obstacle_names[OBSTACLE_KINDS] = {
 static struct obstacle *explain_contradiction(struct search *search,
                                               const struct function *function)
 {
-    struct rule_group core = contradiction_find(search->inquiry, function);
-    if (!core.count)
+    const struct rule_group *core = contradiction_find(search->inquiry, function);
+    if (!core)
+        return search_obstacle(search, OBSTACLE_CONTRADICTION, function,
+                               "no program can be made, as its rules contradict each other or "
+                               "cannot be met; there was no time to find which");
+    if (!core->count)
         return search_obstacle(search, OBSTACLE_CONTRADICTION, function,
                                "no program can be made, as the rules of the calls that it needs "
                                "cannot be met");
     struct words lines = {0};
-    const struct rule *strongest = core.items[0];
+    const struct rule *strongest = core->items[0];
     const struct function *needed = NULL;
-    for (uint32_t i = 0; i < core.count; i++) {
-        const struct rule *rule = core.items[i];
+    for (uint32_t i = 0; i < core->count; i++) {
+        const struct rule *rule = core->items[i];
         words_add(search->arena, &lines,
                   arena_format(search->arena, "'%s'", search_spell(search, rule)));
         strongest = rule->source >= strongest->source ? rule : strongest;
@@ -34,7 +38,7 @@ static struct obstacle *explain_contradiction(struct search *search,
     }
     struct obstacle *obstacle = search_obstacle(
         search, OBSTACLE_CONTRADICTION, function, "no program can be made, as %s: %s",
-        core.count > 1 ? "its rules contradict each other" : "one of its rules cannot be met",
+        core->count > 1 ? "its rules contradict each other" : "one of its rules cannot be met",
         words_join(search->arena, &lines, " and "));
     obstacle->next = needed ? explain(search, needed) : NULL;
     return search_advise_against(search, obstacle, strongest);

@@ -46,8 +46,8 @@ struct obstacle *search_advise_against(struct search *search, struct obstacle *o
         arena_format(search->arena, "If the rule '%s' (%s%s%s) is wrong, set it aside.",
                      search_spell(search, rule), rule_origin(rule), rule->evidence ? ": " : "",
                      plain_text(search->arena, rule->evidence ? rule->evidence : ""));
-    obstacle->line =
-        rule_kind_is_line(any.kind) && any.kind != RULE_CONTEXT ? NULL : search_spell(search, &any);
+    // A list of functions has no place for a line to be about.
+    obstacle->line = rule->function || rule->record ? search_spell(search, &any) : NULL;
     return obstacle;
 }
 

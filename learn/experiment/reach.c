@@ -200,8 +200,9 @@ void reach_climb(struct reach *reach, struct experiment *experiment,
         if (run == runs || !make_trial(reach, experiment, function, run))
             continue;
         experiment_run(experiment, RUN_OBSERVE);
-        reach->has_worked |= results_call_worked(experiment->rules, &experiment->trial,
-                                                 experiment->run, prog_target(&experiment->trial));
+        reach->has_worked = reach->has_worked ||
+                            results_call_worked(experiment->rules, &experiment->trial,
+                                                experiment->run, prog_target(&experiment->trial));
         bool is_sound = false;
         uint32_t score =
             experiment_finished(experiment) ? score_trial(experiment, &record, &is_sound) : 0;

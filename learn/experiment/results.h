@@ -54,7 +54,7 @@ struct call_report {
     int64_t code; // For CALL_ERROR.
 };
 
-// An answer is no refusal: a predicate may say no, and a comparison or a getter anything. A
+// An answer is no refusal: a predicate may say no, a getter 0, and a comparison anything. A
 // function that is meant not to return works by leaving. It changes the lifetimes in `prog`.
 struct call_report results_report(const struct rules *rules, struct prog *prog,
                                   const struct shared_run *run, struct stmt *call);

@@ -114,8 +114,8 @@ const struct sort *results_needed_handle(const struct rules *rules, const struct
                    ? rules_sort(rules, type->target)
                    : NULL;
     // A later struct of the caller's is often optional, as for results, and so is a parent.
-    bool is_optional = !usage->sort->is_opaque || makes_sort(function, usage->sort);
-    return is_first || !is_optional ? usage->sort : NULL;
+    bool is_needed = is_first || (usage->sort->is_opaque && !makes_sort(function, usage->sort));
+    return is_needed ? usage->sort : NULL;
 }
 
 static uint32_t find_null_handle(const struct rules *rules, const struct shared_run *run,

@@ -39,7 +39,7 @@ static bool makes_integer(const struct function *function)
 
 static bool is_byte_pointer(const struct type *type)
 {
-    return type->kind == TYPE_POINTER && !type->const_target && type_is_byte(type->target);
+    return type_is_data_pointer(type) && !type->const_target && type_is_byte(type->target);
 }
 
 static void count_uses(struct tally *tallies, const struct function *function)

@@ -108,6 +108,12 @@ why_holds() {
     contains "$output" 'call vault_count ? ()'
 }
 
+@test "a list in learned.rules is named like any other rule" {
+    echo 'func_exclude vault_peek' >work/learned.rules
+    why_holds vault_peek '.cause == "excluded" and .rule == null and (.advice | contains("func_exclude vault_peek"))'
+    callfuzz status work --json | holds '.functions.why_not_reached.vault_peek | contains("func_exclude vault_peek")'
+}
+
 @test "an unknown function and a campaign of drivers are errors" {
     run -2 callfuzz why work vault_oppen
     contains "$output" "no function 'vault_oppen'; did you mean vault_open?"
@@ -128,7 +134,17 @@ why_holds() {
     callfuzz status work --json | holds '.functions.returned == 1'
 }
 
-@test "a refusal is put down to a made-up handle, and then to the loader that never works" {
+@test "a refusal is put down to a made-up handle, with a line that mends it" {
+    rm -r work
+    build_own 'typedef char *tune; tune tune_create(void); int tune_seek(tune player, int time);' \
+        'static char only[8]; tune tune_create(void) { return only; }
+        int tune_seek(tune player, int time) { return player == only ? 0 : -1; }'
+    why_holds tune_seek '.cause == "no_maker" and .rule == "alias tune <- tune_create($ret),tune_seek($0)"'
+    jq -r .rule why.json >>work/user.rules
+    why_holds tune_seek '.cause == "time"'
+}
+
+@test "a refusal is put down to the loader that never works" {
     rm -r work
     build_own '#define TUNE_ERROR_STATE 8
         typedef char *tune; tune tune_create(void);
@@ -141,11 +157,8 @@ why_holds() {
         int tune_seek(tune player, int time) { return -TUNE_ERROR_STATE; }'
     printf '%s\n' 'func tune_load[$2] = $arr_len(8)' 'func tune_load[$2] = $output' 'func tune_load[$2] = $non_null' \
         >work/user.rules
-    why_holds tune_seek '.cause == "no_maker" and (.reason | contains("returned -TUNE_ERROR_STATE (-8)"))
-        and .rule == "alias tune <- tune_create($ret),tune_load($0),tune_seek($0)"
-        and (.evidence | any(contains("a negative code if nothing is loaded")))'
-    jq -r .rule why.json >>work/user.rules
     why_holds tune_seek '[.chain[] | .function, .cause] == ["tune_seek", "state", "tune_load", "refusal"]
+        and (.chain[0].reason | contains("returned -TUNE_ERROR_STATE (-8)"))
         and (.evidence | index("In error it left \"no\".") != null)'
 }
 
