@@ -101,6 +101,7 @@ id_of() {
 }
 
 @test "the documentation is quoted, a condition lowers a verdict, and a promise raises one" {
+    # shellcheck disable=SC2016 # The marks are the header's.
     build_own '/* Counts the words. The `text` must be in lower case. */
                int count(const char *text);
                /* Gives an entry. Returns -1 if `index` is out of range. */
