@@ -22,8 +22,9 @@ static bool is_blank(const struct shared_event *event, const struct type *type, 
 // The size that goes with a null pointer to data is often left unset.
 static bool is_empty_struct(const struct shared_event *event, const struct type *type)
 {
-    const struct members *fields = type->kind == TYPE_STRUCT ? type->members : NULL;
-    bool is_span = fields && fields->count == 2 && type_is_data_pointer(fields->items[0].type) &&
+    const struct members *fields = type->members;
+    bool is_span = type->kind == TYPE_STRUCT && fields->count == 2 &&
+                   type_is_data_pointer(fields->items[0].type) &&
                    type_is_integer(fields->items[1].type);
     return type_holds_pointers(type) && is_blank(event, is_span ? fields->items[0].type : type, 0);
 }

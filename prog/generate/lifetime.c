@@ -251,11 +251,10 @@ static void step_enter(struct prog *prog, struct stmt *enter)
 {
     struct stmt *call = body_call(enter);
     // An object that was given the callback may be the one that calls it.
-    for (uint32_t i = 0; i < enter->index; i++) {
-        struct stmt *earlier = prog->stmts[i];
-        if (earlier == call || stmt_takes(earlier, body_callback(enter)))
-            occupy(earlier);
-    }
+    for (uint32_t i = 0; i < call->index; i++)
+        if (stmt_takes(prog->stmts[i], body_callback(enter)))
+            occupy(prog->stmts[i]);
+    occupy(call);
     // What the call is to make is not there yet, and its result cannot be tested.
     for (uint32_t i = 0; i < enter->index; i++)
         prog->stmts[i]->life.dead |= prog->stmts[i]->life.maker == call;

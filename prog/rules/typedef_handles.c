@@ -39,7 +39,8 @@ static bool makes_integer(const struct function *function)
 
 static bool is_byte_pointer(const struct type *type)
 {
-    return type_is_data_pointer(type) && !type->const_target && type_is_byte(type->target);
+    const struct type *stored = stored_by(type);
+    return stored && type_is_byte(stored);
 }
 
 static void count_uses(struct tally *tallies, const struct function *function)
