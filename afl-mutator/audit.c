@@ -4,40 +4,25 @@
 #include "base/hash.h"
 #include "learn/examine.h"
 #include "prog/binary.h"
+#include "prog/refine/refine.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define ENTRY_SHARE 0.04
 #define SAMPLE_SHARE 0.015
-// Time that is not used is saved up for so long. A sample like an earlier one gets only the older
-// half of that.
-#define SAVED_SECONDS 4.0
 #define EXAMINE_SECONDS 0.3
-
-struct waiting {
-    struct buffer program;
-    bool has_new_code;
-};
 
 void audit_close(struct audit *audit)
 {
-    while (audit->entry_count > 0)
-        buffer_free(&audit->entries[--audit->entry_count].program);
     free(audit->entries);
     prog_free(&audit->prog);
 }
 
-void audit_note_entry(struct audit *audit, const struct prog *entry, bool has_new_code)
+void audit_note_entry(struct audit *audit, const struct entry *entry)
 {
-    struct buffer encoded = {0};
-    if (!binary_encode(entry, &encoded, NULL)) {
-        buffer_free(&encoded);
-        return;
-    }
     audit->entries =
-        memory_resize(audit->entries, (audit->entry_count + 1) * sizeof *audit->entries);
-    audit->entries[audit->entry_count++] = (struct waiting){encoded, has_new_code};
+        memory_resize(audit->entries, (audit->entry_count + 1) * sizeof(struct entry *));
+    audit->entries[audit->entry_count++] = entry;
 }
 
 // Such a fault would not kill afl-fuzz's harness, so it is not sent there.
@@ -60,39 +45,31 @@ static void screen(struct audit *audit)
         examine_exactly(audit);
 }
 
-static void pay(double *from, double start, double share)
+void audit_attend(struct audit *audit)
 {
-    *from = fmax(*from, start - SAVED_SECONDS) + (clock_now() - start) / share;
+    audit->now = clock_now();
+    while (audit->entry_count > 0 && share_is_open(&audit->checking, audit->now)) {
+        const struct entry *entry = audit->entries[--audit->entry_count];
+        double start = clock_now();
+        if (binary_decode(&audit->prog, entry->program.bytes, entry->program.size, NULL))
+            (entry->novelty == NOVELTY_EDGE ? examine_exactly : screen)(audit);
+        share_pay(&audit->checking, start, ENTRY_SHARE);
+    }
 }
 
-static void check_entry(struct audit *audit, double now)
+void audit_offer(struct audit *audit, struct word program, const struct function *function,
+                 uint64_t allocated)
 {
-    struct waiting *entry = &audit->entries[--audit->entry_count];
-    if (binary_decode(&audit->prog, entry->program.data, entry->program.size, NULL))
-        (entry->has_new_code ? examine_exactly : screen)(audit);
-    buffer_free(&entry->program);
-    pay(&audit->entries_from, now, ENTRY_SHARE);
-}
-
-static void check_sample(struct audit *audit, const struct prog *prog, uint64_t allocated,
-                         double now)
-{
-    bool *sampled =
-        &audit->sampled[hash_number(allocated, prog_target(prog)->function->hash) % AUDIT_KINDS];
-    if (*sampled && now < audit->samples_from + SAVED_SECONDS / 2)
+    if (!share_is_open(&audit->sampling, audit->now))
+        return;
+    bool *sampled = &audit->sampled[hash_number(allocated, function->hash) % AUDIT_KINDS];
+    // A sample like an earlier one gets only the older half of the time that is saved up.
+    if (*sampled && !share_is_open(&audit->sampling, audit->now - SHARE_SAVED_SECONDS / 2))
         return;
     *sampled = true;
-    prog_copy(&audit->prog, prog);
-    screen(audit);
-    pay(&audit->samples_from, now, SAMPLE_SHARE);
-}
-
-void audit_attend(struct audit *audit, const struct prog *latest, const struct shared_run *run)
-{
-    double now = clock_now();
-    if (audit->entry_count > 0 && now >= audit->entries_from)
-        check_entry(audit, now);
-    else if (latest && now >= audit->samples_from && run->outcome != OUTCOME_FAULT &&
-             run->allocated > 0 && prog_target(latest))
-        check_sample(audit, latest, run->allocated, now);
+    double start = clock_now();
+    if (binary_decode(&audit->prog, program.bytes, program.size, NULL) &&
+        refine_check(&audit->prog, audit->learner->rules, NULL))
+        screen(audit);
+    share_pay(&audit->sampling, start, SAMPLE_SHARE);
 }

@@ -4,6 +4,8 @@
 #ifndef AFL_MUTATOR_AUDIT_H
 #define AFL_MUTATOR_AUDIT_H
 
+#include "afl-mutator/schedule.h"
+#include "afl-mutator/share.h"
 #include "learn/learner.h"
 
 enum {
@@ -14,16 +16,19 @@ enum {
 struct audit {
     struct learner *learner;
     struct prog prog;
-    struct waiting *entries;
+    const struct entry **entries;
     size_t entry_count;
-    double entries_from, samples_from; // When each has paid for the time that it took.
-    bool sampled[AUDIT_KINDS];         // By a hash of a program's target and what it allocated.
+    double now; // As of this turn.
+    struct share checking, sampling;
+    bool sampled[AUDIT_KINDS]; // By a hash of a program's target and what it allocated.
 };
 
 void audit_close(struct audit *audit);
-void audit_note_entry(struct audit *audit, const struct prog *entry, bool has_new_code);
-// Does what is due. `latest` is the program that afl-fuzz has just run, with the result `run`, or
-// NULL. A fault is examined, and kept for triage.
-void audit_attend(struct audit *audit, const struct prog *latest, const struct shared_run *run);
+void audit_note_entry(struct audit *audit, const struct entry *entry);
+// Checks an entry, if that is due. A fault is examined, and kept for triage.
+void audit_attend(struct audit *audit);
+// Likewise for a program that tracks `function`, and was nothing new.
+void audit_offer(struct audit *audit, struct word program, const struct function *function,
+                 uint64_t allocated);
 
 #endif

@@ -1,58 +1,66 @@
-// The mutator's whole state, and its work between AFL++'s hooks: from a parent to the next program.
+// The mutator's whole state, and its work between AFL++'s hooks. It runs its programs itself, and
+// gives afl-fuzz those that are new or that crash.
 #ifndef AFL_MUTATOR_ENGINE_H
 #define AFL_MUTATOR_ENGINE_H
 
 #include "afl-mutator/audit.h"
 #include "afl-mutator/fairness.h"
+#include "afl-mutator/heat.h"
 #include "afl-mutator/learning.h"
 #include "afl-mutator/mutations/clues.h"
 #include "afl-mutator/mutations/mutate.h"
+#include "afl-mutator/screen.h"
 #include "afl-mutator/search.h"
+#include "afl-mutator/text/study.h"
+#include "prog/refine/shrink.h"
 #include "protocol/backlog.h"
 
-struct bytes {
-    const uint8_t *data;
-    size_t size;
+#define ENGINE_MOMENT 0.01 // Seconds for which afl-fuzz is kept from its signals and its screen.
+
+// The most that a function's tracked calls have done.
+struct standing {
+    uint32_t edges;
+    uint32_t extras; // Entries that added nothing to the library as a whole.
+    // A bit for each `enum result_class` that it has given, and given where it worked or did not.
+    uint8_t results, successes, failures;
 };
 
 struct engine {
     struct api *api;
     struct learning learning;
+    struct screen *screen; // NULL outside afl-fuzz.
     struct rng rng;
     struct mutator mutator;
     struct samples samples;
     struct schedule schedule;
+    struct standing *standings; // By function.
+    uint32_t most_extras;       // Past these, an edge that is new only to its function is no find.
+    struct heats heats;
     struct fairness fairness;
     struct audit audit;
-    struct turn turn;   // What is left of it.
-    bool has_guests;    // More turns follow this one, for other parents than AFL++'s.
-    struct bytes guest; // The parent in place of that, if any.
-
     struct search search;
-    struct burst burst; // What is left of it. Its programs take the place of the turn's.
-    struct buffer burst_parent, burst_partner;
+    struct studies studies;
 
     struct backlog backlog;
     struct file_list unseen; // Entries that afl-fuzz started with, and that are yet to be welcomed.
     double welcome_seconds;  // Spent on those while it started.
     double next_welcome;
+    struct share counts, long_runs, hangs, mending;
 
-    struct prog parent, child, partner;
-    struct buffer parent_bytes; // As AFL++ gave them.
-    uint64_t parent_version;    // Of the rules that it was refined by.
-    bool has_parent, has_clues;
-    bool sent_child;    // The latest program was `child`.
+    struct prog parent, child, partner, find;
     struct clues clues; // The parent's.
-    struct bytes partner_bytes;
-    struct buffer out;
+    struct lot lot;
+    struct shrinker shrinker;
+    struct buffer encoded;
+    struct submission given; // The latest program for afl-fuzz.
 };
 
 // `dir` is the campaign folder, and `out` this instance's, or NULL outside afl-fuzz.
 struct engine *engine_open(const char *dir, const char *out, uint64_t seed, struct error *error);
 void engine_close(struct engine *engine);
 
-// The next program to run, of at most `limit` bytes, which lasts until the next call.
-struct bytes engine_next(struct engine *engine, struct bytes parent, struct bytes partner,
-                         size_t limit);
+// Fuzzes until there is a program for afl-fuzz, which is then in `given`. False if there is none
+// after a moment.
+bool engine_next(struct engine *engine);
 
 #endif

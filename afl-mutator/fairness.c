@@ -40,11 +40,11 @@ bool fairness_is_too_slow(const struct fairness *fairness, const struct prog *pr
            needs_at_least(fairness->needs, prog).ms > needs_of_dearest(fairness->needs).ms;
 }
 
-bool fairness_limit(struct fairness *fairness, bool has_slow_parent)
+uint64_t fairness_limit(struct fairness *fairness, uint64_t slow_ms, bool has_slow_parent)
 {
     if (!fairness->needs->count)
-        return true;
-    double now = clock_now(), spent_ms = (double)fairness->shared->slow_ms;
+        return 0;
+    double now = clock_now(), spent_ms = (double)slow_ms;
     double share =
         fmin(fmax((double)fairness->slow_entries / MAX_OF(fairness->entries, 1), LEAST_SHARE),
              MOST_SHARE);
@@ -56,13 +56,12 @@ bool fairness_limit(struct fairness *fairness, bool has_slow_parent)
     fairness->since = now;
     fairness->spent_ms = spent_ms;
     double limit_ms = fairness->earned_ms - (has_slow_parent ? 0 : RESERVED_MS);
-    fairness->shared->slow_limit_ms = (uint64_t)fmax(limit_ms, 1);
-    return limit_ms > spent_ms;
+    return (uint64_t)fmax(limit_ms, 1);
 }
 
-void fairness_lift(struct fairness *fairness)
+bool fairness_has_time(struct fairness *fairness, uint64_t slow_ms)
 {
-    fairness->shared->slow_limit_ms = 0;
+    return fairness_limit(fairness, slow_ms, true) > slow_ms;
 }
 
 void fairness_charge(struct fairness *fairness, double seconds)

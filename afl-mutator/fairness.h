@@ -4,13 +4,11 @@
 #ifndef AFL_MUTATOR_FAIRNESS_H
 #define AFL_MUTATOR_FAIRNESS_H
 
-#include "protocol/shared.h"
 #include "runner/needs.h"
 
-// It starts as `{needs, shared}`.
+// It starts as `{needs}`.
 struct fairness {
     const struct needs *needs;
-    struct shared *shared;
     uint32_t entries, slow_entries; // In the queue.
     double earned_ms;               // What slow calls may have taken by now.
     double spent_ms;                // What they had taken.
@@ -24,11 +22,11 @@ void fairness_note_entry(struct fairness *fairness, const struct prog *entry);
 // Whether a program makes more slow calls than afl-fuzz would wait for.
 bool fairness_is_too_slow(const struct fairness *fairness, const struct prog *prog);
 
-// Sets the limit for the next programs. Slow calls of a parent that has none get only what is left
-// over. Says whether there is time for one.
-bool fairness_limit(struct fairness *fairness, bool has_slow_parent);
-// For a program that must run whole.
-void fairness_lift(struct fairness *fairness);
+// The limit for the next programs, given what slow calls have taken; 0 for none. Those of a parent
+// that has none get only what is left over.
+uint64_t fairness_limit(struct fairness *fairness, uint64_t slow_ms, bool has_slow_parent);
+// Whether there is time for a slow parent's call.
+bool fairness_has_time(struct fairness *fairness, uint64_t slow_ms);
 // For slow calls in another harness.
 void fairness_charge(struct fairness *fairness, double seconds);
 

@@ -2,11 +2,10 @@
 
 #include "afl-mutator/home.h"
 #include "afl-mutator/queue.h"
-#include "afl-mutator/trim.h"
+#include "afl-mutator/recount.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "dict/dictionary.h"
-#include "prog/binary.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,14 +13,20 @@
 #include <string.h>
 
 #define CMPLOG_SECONDS 0.002 // A pass takes longer than this, and picking an entry less.
+#define CMPLOG_REST 19.0     // How many times as long as AFL++'s CmpLog stage all else gets.
+
+enum {
+    // afl-fuzz takes in other instances' programs after each cycle, so its rounds are kept short,
+    // until the work that it does between them has grown with the queue.
+    ENTRIES_A_CALL = 512,
+};
 
 struct hooks {
     struct engine *engine;
-    struct shrinker shrinker;
-    int32_t trim_step;
-    const char *picked_path;
-    double picked; // When the latest entry was, or its trimming ended.
-    char description[80];
+    struct recount recount;
+    uint64_t counted; // Programs of our own that afl-fuzz has been told of.
+    double picked;    // When afl-fuzz last picked an entry.
+    char description[ORIGIN_SIZE + 4];
 };
 
 // The harness that afl-fuzz is about to start inherits the descriptor, and the variable.
@@ -53,9 +58,9 @@ static void read_dictionaries(struct api *api)
 
 void *afl_custom_init(void *afl, unsigned seed)
 {
-    (void)afl;
     struct error error;
     struct hooks *hooks = memory_alloc(sizeof *hooks);
+    hooks->recount.state = afl;
     char *dir = home_find();
     const char *out = home_instance(); // Without one, the tool should see every fault.
     hooks->engine = engine_open(dir, out, seed, &error);
@@ -77,7 +82,6 @@ void *afl_custom_init(void *afl, unsigned seed)
 void afl_custom_deinit(void *data)
 {
     struct hooks *hooks = data;
-    shrink_free(&hooks->shrinker);
     queue_save_mended(hooks->engine);
     engine_close(hooks->engine);
     free(hooks);
@@ -97,108 +101,78 @@ static void check_cmplog(const struct engine *engine)
             "the mutator gets this library's comparisons by itself");
 }
 
-// afl-fuzz passes over most of the entries that it names here, and keeps each name to its end.
+// The engine chooses its own parents, so the entry matters only to AFL++'s own stages.
 uint8_t afl_custom_queue_get(void *data, const char *filename)
 {
-    struct hooks *hooks = data;
-    hooks->engine->schedule.current = schedule_find(&hooks->engine->schedule, filename);
-    fairness_limit(&hooks->engine->fairness, false); // For AFL++'s own stages.
-    hooks->picked_path = filename;
-    hooks->picked = clock_now();
+    (void)filename;
+    ((struct hooks *)data)->picked = clock_now();
     return 1;
 }
 
-// The picked entry's welcome may have been put off. And some versions of AFL++ do not announce the
-// entries that they take from other instances.
-static const struct entry *picked_entry(struct hooks *hooks)
-{
-    struct schedule *schedule = &hooks->engine->schedule;
-    if (!schedule->current && hooks->picked_path) {
-        double start = clock_now();
-        schedule->current = queue_welcome(hooks->engine, hooks->picked_path, false);
-        hooks->picked += clock_now() - start;
-    }
-    return schedule->current;
-}
-
-// AFL++'s own budgets reach tens of thousands, while hundreds of functions wait for a turn.
 uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
 {
     (void)buf, (void)buf_size;
     struct hooks *hooks = data;
-    picked_entry(hooks);
-    double spent = clock_now() - hooks->picked;
-    return queue_begin_turn(hooks->engine, has_cmplog() && spent > CMPLOG_SECONDS ? spent : 0);
+    double spent = has_cmplog() ? clock_now() - hooks->picked : 0;
+    return 1 + hooks->engine->schedule.count / ENTRIES_A_CALL +
+           (spent > CMPLOG_SECONDS ? (uint32_t)(spent * CMPLOG_REST / ENGINE_MOMENT) : 0);
 }
 
 size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t **out_buf,
                        const uint8_t *add_buf, size_t add_buf_size, size_t max_size)
 {
-    struct engine *engine = ((struct hooks *)data)->engine;
-    if (engine->learning.programs == 0)
+    static uint8_t filler;
+    (void)buf, (void)buf_size, (void)add_buf, (void)add_buf_size;
+    struct hooks *hooks = data;
+    struct engine *engine = hooks->engine;
+    struct learning *learning = &engine->learning;
+    if (!hooks->recount.looks)
         check_cmplog(engine);
-    struct bytes next = engine_next(engine, (struct bytes){buf, buf_size},
-                                    (struct bytes){add_buf, add_buf_size}, max_size);
+    bool has_program = engine->screen && !recount_seek(&hooks->recount) && engine_next(engine) &&
+                       engine->given.program.size <= max_size;
     // To go on would be to fuzz while no fault could be reported.
-    if (engine->learning.learner->failed)
-        home_give_up(engine->learning.learner->failure.text);
-    *out_buf = (uint8_t *)next.data;
-    return next.size;
+    if (learning->learner->failed)
+        home_give_up(learning->learner->failure.text);
+    // Giving nothing would make afl-fuzz deaf to its time limit, so it gets what is no program.
+    learning->fillers += !has_program;
+    recount_add(&hooks->recount, (int64_t)(learning->programs - hooks->counted) - !has_program);
+    hooks->counted = learning->programs;
+    *out_buf = has_program ? engine->given.program.data : &filler;
+    return has_program ? engine->given.program.size : sizeof filler;
 }
 
 const char *afl_custom_describe(void *data, size_t max_description_len)
 {
     struct hooks *hooks = data;
-    const struct mutator *mutator = &hooks->engine->mutator;
-    size_t room = MIN_OF(max_description_len, sizeof hooks->description);
-    size_t used =
-        (size_t)snprintf(hooks->description, room, "op:%s", mutator->applied_count ? "" : "none");
-    for (unsigned i = 0; i < mutator->applied_count && used < room; i++)
-        used += (size_t)snprintf(hooks->description + used, room - used, "%s%s", i ? "+" : "",
-                                 mutator->applied[i]);
+    snprintf(hooks->description, MIN_OF(max_description_len, sizeof hooks->description), "op:%s",
+             hooks->engine->given.origin);
     return hooks->description;
 }
 
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename)
 {
     struct engine *engine = ((struct hooks *)data)->engine;
-    const char *name = file_name(filename);
     backlog_note_queued(&engine->backlog, filename);
-    if (parent_filename)
-        queue_welcome(engine, filename,
-                      !strstr(name, ",op:colorization") && !strstr(name, ",op:its") &&
-                          !strstr(name, ",op:backlog"));
-    else
-        queue_welcome_first(engine, filename);
+    if (engine->screen)
+        (parent_filename ? queue_welcome : queue_welcome_first)(engine, filename);
     return 0; // The file is unchanged.
 }
 
+// Programs are trimmed before afl-fuzz gets them. Without these three it would try to cut bytes.
 int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
 {
-    struct hooks *hooks = data;
-    struct engine *engine = hooks->engine;
-    hooks->trim_step = 0;
-    const struct entry *entry = picked_entry(hooks);
-    // Trimming takes as long as a turn, and an entry that adds no code will get few of those.
-    if ((entry && (entry->novelty != NOVELTY_EDGE || entry->is_slow)) ||
-        !binary_decode(&engine->partner, buf, buf_size, NULL))
-        return 0;
-    shrink_start(&hooks->shrinker, &engine->partner, engine->learning.learner->rules, false);
-    return shrink_next(&hooks->shrinker) ? TRIM_STEPS : 0;
+    (void)data, (void)buf, (void)buf_size;
+    return 0;
 }
 
 size_t afl_custom_trim(void *data, uint8_t **out_buf)
 {
-    const struct buffer *candidate = &((struct hooks *)data)->shrinker.encoded;
-    *out_buf = candidate->data;
-    return candidate->size;
+    (void)data, (void)out_buf;
+    return 0;
 }
 
 int32_t afl_custom_post_trim(void *data, unsigned char success)
 {
-    struct hooks *hooks = data;
-    struct shrinker *shrinker = &hooks->shrinker;
-    trim_judge(hooks->engine->learning.learner, shrinker, success);
-    hooks->picked = clock_now();
-    return shrink_next(shrinker) ? ++hooks->trim_step : TRIM_STEPS;
+    (void)data, (void)success;
+    return 0;
 }

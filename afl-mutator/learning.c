@@ -1,6 +1,5 @@
 #include "afl-mutator/learning.h"
 
-#include "afl-mutator/grower.h"
 #include "afl-mutator/home.h"
 #include "base/clock.h"
 #include "learn/examine.h"
@@ -11,7 +10,7 @@
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 #include "protocol/effort.h"
-#include "protocol/spares.h"
+
 #include "runner/fault.h"
 #include "runner/sharing.h"
 
@@ -22,39 +21,15 @@
 #include <unistd.h>
 
 #define SLICE_SECONDS 0.3
+#define EXAMINING_SHARE 0.1 // Past this, only a new kind of fault is examined.
+#define WRAPPING_SHARE 0.02
 #define SAVE_SECONDS 2.0
 #define FIRING_REST 5.0 // At first. It grows by 1 for each second that has been spent.
-#define GROWTH_REST 3.0 // How many times as long as growing text all else gets.
-
-enum {
-    OFFERS_APART = 4, // Mutation gets the first chance,
-    MOST_OFFERS = 24, // and a text is given up in the end.
-};
-
-static void add_submission(struct learning *learning, const struct prog *prog, bool is_crash)
-{
-    struct submission submission = {.is_crash = is_crash};
-    if (!binary_encode(prog, &submission.program, NULL)) {
-        buffer_free(&submission.program);
-        return;
-    }
-    learning->submissions =
-        memory_resize(learning->submissions, (learning->submission_count + 1) * sizeof submission);
-    learning->submissions[learning->submission_count++] = submission;
-}
 
 static void add_seed(void *context, const char *name, const struct prog *prog)
 {
     (void)name;
-    add_submission(context, prog, false);
-}
-
-bool learning_take_submission(struct learning *learning, struct submission *submission)
-{
-    if (!learning->submission_count)
-        return false;
-    *submission = learning->submissions[--learning->submission_count];
-    return true;
+    outbox_add(&((struct learning *)context)->outbox, prog, "pilot", false);
 }
 
 bool learning_open(struct learning *learning, struct api *api, const char *dir, const char *out,
@@ -69,13 +44,10 @@ bool learning_open(struct learning *learning, struct api *api, const char *dir, 
         learning->shared = sharing_open(&learning->shared_fd, error);
     if (!learning->shared)
         return false;
-    learning->shared->timeout_ms = LEARNER_TIMEOUT_MS;
     learning->learner->other_needs = &learning->shared->needs;
     needs_copy(&learning->shared->needs, learning->learner->needs);
-    if (out) {
+    if (out)
         learning->learner->instance = arena_format(&learning->learner->arena, "%s", out);
-        spares_discard(out);
-    }
     throttle_open(&learning->throttle, learning->learner);
     return true;
 }
@@ -88,10 +60,13 @@ static void log_outcomes(const struct learning *learning)
     struct effort effort = {.made = learning->programs,
                             .seconds = learning->programs ? clock_now() - learning->began : 0,
                             .pilot_seconds = learning->pilot_seconds};
-    memcpy(effort.outcomes, learning->shared->outcomes, sizeof effort.outcomes);
     uint64_t programs = 0;
-    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+    for (int outcome = 0; outcome < OUTCOMES; outcome++) {
+        effort.outcomes[outcome] =
+            learning->outcomes[outcome] + learning->shared->outcomes[outcome];
         programs += outcome == OUTCOME_REFUSED ? 0 : effort.outcomes[outcome];
+    }
+    effort.outcomes[OUTCOME_REFUSED] -= MIN_OF(effort.outcomes[OUTCOME_REFUSED], learning->fillers);
     home_log(learner->instance, programs, effort.outcomes[OUTCOME_FAULT]);
     learner->failed |=
         !learner->failed && !effort_save(&effort, learner->instance, &learner->failure);
@@ -149,40 +124,46 @@ void learning_close(struct learning *learning)
         keep_held_faults(learning);
         save(learning);
         release_pilot(learning);
-        if (learning->learner->instance)
-            spares_discard(learning->learner->instance);
         throttle_close(&learning->throttle);
         sharing_close(learning->shared, learning->shared_fd);
     }
-    for (struct submission submission; learning_take_submission(learning, &submission);)
-        buffer_free(&submission.program);
-    free(learning->submissions);
+    table_free(&learning->examined);
+    outbox_free(&learning->outbox);
     prog_free(&learning->scratch);
-    grower_close(learning->grower);
-    table_free(&learning->offers);
     pilot_close(learning->pilot);
     learner_close(learning->learner);
 }
 
-// Examines the fault of the program in `scratch`.
-static void examine(struct learning *learning, const struct shared_fault *fault)
+void learning_examine(struct learning *learning, struct prog *prog,
+                      const struct shared_fault *fault)
 {
-    struct shared_fault seen = *fault;
-    throttle_note_fault(&learning->throttle, &learning->scratch, &seen);
-    if (examine_fault(learning->learner, &learning->scratch, &seen, SLICE_SECONDS) ==
-        EXAMINED_CRASH)
-        add_submission(learning, &learning->scratch, true);
+    uint64_t signature = fault_signature(fault, prog);
+    double start = clock_now();
+    if (table_get(&learning->examined, signature) && !share_is_open(&learning->examining, start))
+        return;
+    table_put(&learning->examined, signature, learning);
+    if (examine_fault(learning->learner, prog, fault, SLICE_SECONDS) == EXAMINED_CRASH)
+        outbox_add(&learning->outbox, prog, "confirm", true);
+    share_pay(&learning->examining, start, EXAMINING_SHARE);
 }
 
-// Under a tracer, a fault of the program in `scratch` can have another address or another kind.
-static const struct shared_fault *as_native(struct learning *learning,
-                                            const struct shared_fault *fault)
+void learning_take_fault(struct learning *learning, struct prog *prog,
+                         const struct shared_fault *fault)
 {
-    if (!runner_is_traced(learning->learner->runner) || fault->kind == FAULT_TIMEOUT)
-        return fault;
-    const struct shared_run *run =
-        learner_run(learning->learner, &learning->scratch, 0, LEARNER_TIMEOUT_MS);
-    return run->outcome == OUTCOME_FAULT ? &run->fault : fault;
+    // Under a tracer, a fault can have another address or another kind.
+    if (runner_is_traced(learning->learner->runner) && fault->kind != FAULT_TIMEOUT) {
+        const struct shared_run *run = learner_run(learning->learner, prog, 0, LEARNER_TIMEOUT_MS);
+        fault = run->outcome == OUTCOME_FAULT ? &run->fault : fault;
+    }
+    throttle_note_fault(&learning->throttle, prog, fault);
+    learning_examine(learning, prog, fault);
+}
+
+void learning_count(struct learning *learning, enum outcome outcome)
+{
+    learning->programs++;
+    learning->outcomes[outcome]++;
+    throttle_note_program(&learning->throttle);
 }
 
 // A pile of them is worked off over several programs, so that afl-fuzz can still be stopped.
@@ -190,7 +171,7 @@ static void examine_held_faults(struct learning *learning)
 {
     double start = clock_now();
     for (struct shared_fault fault; take_held_fault(learning, &fault);) {
-        examine(learning, as_native(learning, &fault));
+        learning_take_fault(learning, &learning->scratch, &fault);
         if (clock_now() > start + SLICE_SECONDS)
             return;
     }
@@ -217,10 +198,10 @@ static bool claim_pilot(struct learning *learning)
 }
 
 // How many times as long as the pilot fuzzing gets. Fuzzing gains by a pilot that ends soon, so
-// that starts with most of the time; one that goes on and on is left with two parts in five.
+// that starts with most of the time; one that goes on and on is left with a quarter.
 static double pilot_rest(const struct learning *learning)
 {
-    return MIN_OF(0.25 + learning->pilot_seconds / 10, 1.5);
+    return MIN_OF(0.25 + learning->pilot_seconds / 5, 3);
 }
 
 static void advance_pilot(struct learning *learning, double now)
@@ -256,7 +237,7 @@ static void examine_next_early(struct learning *learning)
     const struct shared_run *run =
         learner_run(learning->learner, &learning->scratch, 0, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT)
-        examine(learning, &run->fault);
+        learning_examine(learning, &learning->scratch, &run->fault);
 }
 
 // A change to the rules is saved at once, unless there are so many that this would take too long.
@@ -271,31 +252,6 @@ static void save_if_due(struct learning *learning, double now)
         teach_save(learner);
         learning->next_rule_save = clock_after_rest(now, PILOT_SAVE_REST);
     }
-}
-
-static void add_grown(void *context, const struct prog *prog)
-{
-    add_submission(context, prog, false);
-}
-
-static void grow(struct learning *learning, double now)
-{
-    if (!grower_step(learning->grower, add_grown, learning)) {
-        grower_close(learning->grower);
-        learning->grower = NULL;
-    }
-    learning->next_growth = clock_after_rest(now, GROWTH_REST);
-}
-
-void learning_offer(struct learning *learning, const struct prog *attempt)
-{
-    struct learner *learner = learning->learner;
-    uint32_t *offers = table_obtain(&learning->offers, prog_target(attempt)->function->hash,
-                                    &learner->arena, sizeof *offers);
-    if (learning->grower || *offers >= MOST_OFFERS || ++*offers % OFFERS_APART)
-        return;
-    learning->grower = grower_open(learner, attempt);
-    *offers += learning->grower ? MOST_OFFERS / 2 : 0;
 }
 
 // Any function may be drawn, so the handles that most of them lack get most of the time.
@@ -314,16 +270,13 @@ static void seek_firing(struct learning *learning, double now)
 
 void learning_attend(struct learning *learning)
 {
-    if (learning->programs++ == 0) {
+    if (learning->began == 0) {
         learning->began = clock_now();
         learning->next_pilot_step = learning->began + SLICE_SECONDS;
     }
     examine_held_faults(learning);
-    throttle_note_program(&learning->throttle);
     double now = clock_now();
     save_if_due(learning, now);
-    if (learning->grower && now >= learning->next_growth)
-        grow(learning, now);
     if (now >= learning->next_firing)
         seek_firing(learning, clock_now());
     if (now < learning->next_pilot_step)
@@ -336,14 +289,13 @@ void learning_attend(struct learning *learning)
     }
 }
 
-bool learning_welcome(struct learning *learning, const struct prog *entry, bool is_novel)
+bool learning_welcome(struct learning *learning, const struct prog *entry,
+                      const struct shared_run *run, bool is_novel)
 {
     struct prog *prog = &learning->scratch;
     prog_copy(prog, entry);
-    const struct shared_run *run =
-        learner_run(learning->learner, prog, RUN_OBSERVE, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT) {
-        examine(learning, &run->fault);
+        learning_examine(learning, prog, &run->fault);
         return false;
     }
     const struct rules *rules = learning->learner->rules;
@@ -353,7 +305,8 @@ bool learning_welcome(struct learning *learning, const struct prog *entry, bool 
     if (is_novel && (has_worked || rng_percent(&learning->learner->rng, 30)))
         harvest_arguments(learning->learner, prog, run);
     bool is_news = watch_is_news(learning->learner, prog, run);
-    bool may_wrap = is_novel && run->allocated > 0;
+    double start = clock_now();
+    bool may_wrap = is_novel && run->allocated > 0 && share_is_open(&learning->wrapping, start);
     if (is_novel)
         firing_harvest(learning->learner, prog);
     if ((is_news || may_wrap) && refine_check(prog, learning->learner->rules, NULL)) {
@@ -365,6 +318,7 @@ bool learning_welcome(struct learning *learning, const struct prog *entry, bool 
         if (may_wrap)
             probe_wrapping(&experiment);
         experiment_close(&experiment);
+        share_pay(&learning->wrapping, start, WRAPPING_SHARE);
     }
     return has_worked;
 }

@@ -3,15 +3,11 @@
 #ifndef AFL_MUTATOR_LEARNING_H
 #define AFL_MUTATOR_LEARNING_H
 
+#include "afl-mutator/outbox.h"
+#include "afl-mutator/share.h"
 #include "afl-mutator/throttle.h"
 #include "base/file.h"
 #include "learn/pilot.h"
-
-// A program that learning wants afl-fuzz to run.
-struct submission {
-    struct buffer program;
-    bool is_crash; // Its fault is to kill the harness.
-};
 
 struct learning {
     struct learner *learner;
@@ -21,18 +17,17 @@ struct learning {
     struct shared *shared; // With the harness that afl-fuzz drives.
     int shared_fd;
 
-    uint64_t programs;
+    uint64_t programs, outcomes[OUTCOMES]; // Of those that the mutator has run by itself.
+    uint64_t fillers;                      // Inputs for afl-fuzz that were no programs.
     uint64_t faults_seen;
     double began, pilot_seconds;
     double next_pilot_step, next_save;
     double next_rule_save; // A changed rule is saved no sooner than this.
-    struct submission *submissions;
-    size_t submission_count;
+    struct outbox outbox;
+    struct table examined; // By fault signature.
+    struct share examining, wrapping;
     struct file_list early; // Kept faults that are yet to be looked at again.
     struct prog scratch;
-    struct grower *grower; // For one function at a time, or NULL.
-    double next_growth;
-    struct table offers; // By function: how many of its attempts have been offered for that.
     double next_firing, firing_seconds;
 };
 
@@ -41,13 +36,18 @@ bool learning_open(struct learning *learning, struct api *api, const char *dir, 
                    uint64_t seed, struct error *error);
 void learning_close(struct learning *learning);
 
-// Does whatever is due before the next program.
+// Does whatever is due before the next turn.
 void learning_attend(struct learning *learning);
-// Learns what it can from a program that has joined the queue. True if its tracked call worked.
-bool learning_welcome(struct learning *learning, const struct prog *prog, bool is_novel);
-// Offers a program whose tracked call has never worked, in case valid text is all that it lacks.
-void learning_offer(struct learning *learning, const struct prog *attempt);
-// Moves the next submission, if there is one, to `*submission`.
-bool learning_take_submission(struct learning *learning, struct submission *submission);
+void learning_count(struct learning *learning, enum outcome outcome);
+// Learns from a fault, and sends it to afl-fuzz if it is a new crash. The program may be changed.
+void learning_examine(struct learning *learning, struct prog *prog,
+                      const struct shared_fault *fault);
+// The same for one of the harness that records coverage, which also counts against its function.
+void learning_take_fault(struct learning *learning, struct prog *prog,
+                         const struct shared_fault *fault);
+// Learns what it can from a new entry, whose observed run is the latest. True if its tracked call
+// worked.
+bool learning_welcome(struct learning *learning, const struct prog *entry,
+                      const struct shared_run *run, bool is_novel);
 
 #endif

@@ -1,112 +1,180 @@
 #include "afl-mutator/schedule.h"
 
-#include "base/file.h"
 #include "base/hash.h"
-#include "learn/edges.h"
-#include "prog/technique.h"
 
-#define OVERHEAD_SECONDS 30e-6 // What AFL++ adds to an execution.
+#include <math.h>
 
-enum {
-    SHORTEST_TURN = 4,
-    USUAL_TURN = 256,
-    LONGEST_TURN = 4096,
-    CMPLOG_PERCENT = 5, // Of the time.
-    LONGEST_REPAYMENT = 1 << 18,
-    CANDIDATES = 12,
-    NEWEST = 64,
-    MOST_FINDS = 6, // That lengthen a turn.
+#define PATIENCE 0.008 // Seconds that halve an entry's promise,
+#define QUICK_SECONDS 20e-6
+#define PATIENCE_RUNS 20   // besides those of so many executions.
+#define PRIOR_FINDS 3.0    // By which a function's record is held near the average.
+#define LONGEST_RECORD 200 // In finds.
+#define LEAST_MEMORY 2.0   // Seconds for which a style's record lasts.
+
+// The entries of one function.
+struct kin {
+    struct entry **list;
+    uint32_t count;
+    struct record records[STYLES];
+    float luck[STYLES]; // Its finds over those that were expected.
+};
+
+// All that a draw reads of an entry.
+struct chance {
+    const struct kin *kin;
+    float promise[STYLES];
+    uint32_t class;
 };
 
 void schedule_free(struct schedule *schedule)
 {
-    table_free(&schedule->entries);
+    table_free(&schedule->by_hash);
+    table_free(&schedule->kin);
     arena_free(&schedule->arena);
 }
 
-static uint8_t class_of(uint8_t count)
+static struct kin *kin_of(struct schedule *schedule, const struct function *function)
 {
-    return count < 4 ? 1U << (count > 1) : count < 32 ? 4 : 8;
+    struct kin *kin = table_obtain(&schedule->kin, function->hash, &schedule->arena, sizeof *kin);
+    for (enum style style = 0; !kin->count && style < STYLES; style++)
+        kin->luck[style] = 1;
+    return kin;
 }
 
-enum novelty schedule_weigh(struct schedule *schedule, struct runner_map map)
+static float promise_of(const struct entry *entry, enum style style)
 {
-    if (!schedule->seen)
-        schedule->seen = arena_alloc(&schedule->arena, SHARED_MAP_SIZE);
-    enum novelty novelty = NOVELTY_NONE;
-    for (uint32_t i = map.first_edge; (i = edges_next(map.counts, map.size, i)) < map.size; i++) {
-        uint8_t *seen = &schedule->seen[map.edges ? (i - map.first_edge) % map.edges : i];
-        if (!(*seen & class_of(map.counts[i])))
-            novelty = MAX_OF(novelty, *seen ? NOVELTY_COUNT : NOVELTY_EDGE);
-        *seen |= class_of(map.counts[i]);
-    }
-    return novelty;
+    static const double worths[NOVELTIES] = {0.1, 0.3, 0.2, 1};
+    double worth = worths[entry->novelty] * (1 + log2(MAX_OF(entry->new_edges, 1)) / 3);
+    double age = entry->spent[style] / (PATIENCE + PATIENCE_RUNS * entry->seconds);
+    return (float)(worth * sqrt(1 + entry->finds[style]) / (1 + age));
 }
 
-struct entry *schedule_add(struct schedule *schedule, const char *path, enum novelty novelty,
-                           double seconds)
+struct entry *schedule_add(struct schedule *schedule, struct entry entry)
 {
-    struct entry *entry = arena_alloc(&schedule->arena, sizeof *entry);
-    *entry =
-        (struct entry){arena_format(&schedule->arena, "%s", path), novelty, .seconds = seconds};
-    ARENA_PUSH(&schedule->arena, schedule->list, schedule->count, entry);
-    table_put(&schedule->entries, hash_text(file_name(path), 0), entry);
-    return entry;
+    struct arena *arena = &schedule->arena;
+    entry.program.bytes = arena_copy(arena, entry.program.bytes, entry.program.size);
+    entry.index = schedule->count;
+    struct entry *added = arena_copy(arena, &entry, sizeof entry);
+    struct kin *kin = kin_of(schedule, entry.function);
+    int speed = ilogb(1 + entry.seconds / QUICK_SECONDS);
+    struct chance chance = {kin,
+                            .class = entry.novelty * SPEEDS + (uint32_t)MIN_OF(speed, SPEEDS - 1)};
+    for (enum style style = 0; style < STYLES; style++)
+        chance.promise[style] = promise_of(added, style);
+    ARENA_PUSH(arena, kin->list, kin->count, added);
+    ARENA_PUSH(arena, schedule->chances, entry.index, chance);
+    ARENA_PUSH(arena, schedule->list, schedule->count, added);
+    table_put(&schedule->by_hash, hash_bytes(entry.program.bytes, entry.program.size, 0), added);
+    return added;
 }
 
-struct entry *schedule_find(const struct schedule *schedule, const char *path)
+struct entry *schedule_find(const struct schedule *schedule, struct word program)
 {
-    return table_get(&schedule->entries, hash_text(file_name(path), 0));
+    return table_get(&schedule->by_hash, hash_bytes(program.bytes, program.size, 0));
 }
 
-// A child that data alone has led to new code goes on where its parent was.
-void schedule_credit(struct schedule *schedule, struct entry *child, bool by_data)
+// Finds a second, for an entry of full promise. A style that is little used looks ever better.
+static double rate_of(const struct schedule *schedule, enum style style)
 {
-    if (!schedule->current || child->novelty != NOVELTY_EDGE)
-        return;
-    schedule->current->finds++;
-    schedule->current->data_finds += by_data;
-    child->finds = child->data_finds = by_data;
+    return (schedule->styles[style].finds + 1) / (schedule->styles[style].expected + PATIENCE);
 }
 
-struct turn schedule_turn(struct schedule *schedule)
+static double luck_of(const struct record *record)
 {
-    static const double seconds[NOVELTIES] = {0.002, 0.005, 0.015};
-    struct entry *entry = schedule->current;
-    if (!entry)
-        return (struct turn){USUAL_TURN, false};
-    bool is_deepened = technique_is_on(TECHNIQUE_DEPTH);
-    entry->data_finds *= is_deepened;
-    double length = (is_deepened ? seconds[entry->novelty] * (1 + MIN_OF(entry->finds, MOST_FINDS))
-                                 : seconds[NOVELTY_COUNT]) /
-                    (entry->seconds + OVERHEAD_SECONDS);
-    struct turn turn = {(uint32_t)MIN_OF(MAX_OF(length, SHORTEST_TURN), LONGEST_TURN),
-                        entry->data_finds > 0 && 2 * entry->data_finds >= entry->finds};
-    schedule->planned_runs = 0.99 * schedule->planned_runs + turn.length;
-    schedule->planned_seconds =
-        0.99 * schedule->planned_seconds + turn.length * (entry->seconds + OVERHEAD_SECONDS);
-    entry->turns++;
-    entry->finds = entry->data_finds = 0;
-    return turn;
+    return (record->finds + PRIOR_FINDS) / (record->expected + PRIOR_FINDS);
 }
 
-uint32_t schedule_repay(const struct schedule *schedule, double seconds)
+struct odds {
+    float styles[STYLES], classes[NOVELTIES * SPEEDS];
+};
+
+static float weight_of(const struct chance *chance, const struct odds *odds, enum style style)
 {
-    double runs = seconds * (100 - CMPLOG_PERCENT) / CMPLOG_PERCENT * schedule->planned_runs /
-                  (schedule->planned_seconds + OVERHEAD_SECONDS);
-    return (uint32_t)MIN_OF(runs, LONGEST_REPAYMENT);
+    float expected = chance->promise[style] * chance->kin->luck[style] * odds->styles[style] *
+                     odds->classes[chance->class];
+    return expected * expected;
 }
 
-struct entry *schedule_invite(struct schedule *schedule, struct rng *rng)
+static float weight_in_all(const struct chance *chance, const struct odds *odds)
 {
-    static const uint32_t worths[NOVELTIES] = {100, 400, 3000};
-    uint32_t total = 0;
-    for (int i = 0; i < CANDIDATES && schedule->count; i++) {
-        uint32_t among = i == 0 ? MIN_OF(schedule->count, NEWEST) : schedule->count;
-        struct entry *entry = schedule->list[schedule->count - 1 - rng_below(rng, among)];
-        uint32_t worth = worths[entry->novelty] * (1 + MIN_OF(entry->finds, MOST_FINDS));
-        if (rng_takes(rng, &total, 1 + worth / (1 + entry->turns)))
-            schedule->current = entry;
-    }
-    return schedule->current;
+    float sum = 0;
+    for (enum style style = 0; style < STYLES; style++)
+        sum += weight_of(chance, odds, style);
+    return sum;
+}
+
+struct entry *schedule_pick(struct schedule *schedule, struct rng *rng, enum style *style)
+{
+    struct odds odds;
+    for (enum style each = 0; each < STYLES; each++)
+        odds.styles[each] = (float)rate_of(schedule, each);
+    for (size_t i = 0; i < COUNT_OF(odds.classes); i++)
+        odds.classes[i] = (float)luck_of(&schedule->classes[i]);
+    double mark = 0;
+    for (uint32_t i = 0; i < schedule->count; i++)
+        mark += weight_in_all(&schedule->chances[i], &odds);
+    mark *= rng_below(rng, 1 << 30) / (double)(1 << 30);
+    // The newest have most of the weight.
+    const struct chance *chance = &schedule->chances[schedule->count - 1];
+    for (; chance > schedule->chances && mark >= weight_in_all(chance, &odds); chance--)
+        mark -= weight_in_all(chance, &odds);
+    for (*style = STYLES - 1; *style > 0 && mark >= weight_of(chance, &odds, *style); --*style)
+        mark -= weight_of(chance, &odds, *style);
+    return schedule->list[chance - schedule->chances];
+}
+
+const struct entry *schedule_partner(const struct schedule *schedule, struct rng *rng,
+                                     const struct function *function)
+{
+    const struct kin *kin =
+        function && rng_percent(rng, 50) ? table_get(&schedule->kin, function->hash) : NULL;
+    if (kin)
+        return kin->list[rng_below(rng, kin->count)];
+    return schedule->count ? schedule->list[rng_below(rng, schedule->count)] : NULL;
+}
+
+static void fade(struct record *record, double factor)
+{
+    *record = (struct record){record->finds * factor, record->expected * factor};
+}
+
+static void add_turn(struct record *record, double finds, double expected)
+{
+    record->finds += finds;
+    record->expected += expected;
+    fade(record, fmin(LONGEST_RECORD / (record->finds + record->expected), 1));
+}
+
+// Each factor is held against what the others would have expected.
+void schedule_charge(struct schedule *schedule, struct entry *entry, enum style style,
+                     double seconds, double finds)
+{
+    float *promise = &schedule->chances[entry->index].promise[style];
+    struct record *class = &schedule->classes[schedule->chances[entry->index].class];
+    struct kin *kin = kin_of(schedule, entry->function);
+    double exposure = *promise * seconds, rate = rate_of(schedule, style);
+    double kin_luck = kin->luck[style], class_luck = luck_of(class);
+    add_turn(&kin->records[style], finds, exposure * rate * class_luck);
+    add_turn(class, finds, exposure * rate * kin_luck);
+    kin->luck[style] = (float)luck_of(&kin->records[style]);
+    schedule->styles[style].finds += finds;
+    schedule->styles[style].expected += exposure * kin_luck * class_luck;
+    schedule->seconds += seconds;
+    for (enum style each = 0; each < STYLES; each++)
+        fade(&schedule->styles[each], exp(-seconds / (LEAST_MEMORY + schedule->seconds / 10)));
+    entry->spent[style] += (float)seconds;
+    entry->finds[style] = (float)(entry->finds[style] / 2 + finds);
+    *promise = promise_of(entry, style);
+}
+
+void schedule_close(struct schedule *schedule, const struct entry *entry, enum style style)
+{
+    schedule->chances[entry->index].promise[style] = 0;
+}
+
+void schedule_open(struct schedule *schedule, const struct function *function, enum style style)
+{
+    const struct kin *kin = kin_of(schedule, function);
+    for (uint32_t i = 0; i < kin->count; i++)
+        schedule->chances[kin->list[i]->index].promise[style] = promise_of(kin->list[i], style);
 }

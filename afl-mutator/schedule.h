@@ -1,68 +1,85 @@
-// How long a turn each queue entry gets, once AFL++ has picked it. Contexts make many entries that
-// are new to AFL++ but run no new code, so the turns go by what an entry added to the library as a
-// whole, and by what its last turn found.
-//
-// CmpLog takes many turns' time for each entry that it sees first, and would fill a short campaign.
-// It cannot be skipped, so the turn after it is drawn out, and shared with other entries as guests.
+// Which program is mutated next, and how. Each entry has a turn of each style. What a turn is
+// expected to find is a product: of how new the entry is and how little time it has had, of what
+// turns of that style have found of late, and of the luck of the entry's function, and of entries
+// that are as new and as quick. Turns are drawn by the square of that.
 #ifndef AFL_MUTATOR_SCHEDULE_H
 #define AFL_MUTATOR_SCHEDULE_H
 
-#include "base/memory.h"
+#include "api/api.h"
 #include "base/rng.h"
 #include "base/table.h"
-#include "runner/runner.h"
 
-// What an entry added, whichever function ran it.
+// What an entry added.
 enum novelty {
     NOVELTY_NONE,
-    NOVELTY_COUNT, // An edge ran another number of times.
+    NOVELTY_FUNCTION, // Its function had never run such an edge or so many, or given such a result.
+    NOVELTY_COUNT,    // An edge ran more often than ever.
     NOVELTY_EDGE,
     NOVELTIES,
 };
 
+enum style {
+    STYLE_VALUES,
+    STYLE_COMPARE, // Values become what they were compared with.
+    STYLE_TEXT,    // Texts are rewritten within their language.
+    STYLE_CALLS,
+    STYLE_SWEEP, // Each function in turn is added.
+    STYLES,
+};
+
 struct entry {
-    const char *path;
+    struct word program; // In its binary form.
+    const char *name;    // Of its file in the queue, or NULL.
+    const struct function *function;
     enum novelty novelty;
-    double seconds;         // For one execution.
-    const uint8_t *trimmed; // Its program, once it has been a guest.
-    size_t trimmed_size;
-    bool ends_early;
-    bool is_slow;   // It calls a function that is.
-    uint32_t swept; // The cursor of mutate_sweep.
-    uint32_t turns;
-    uint32_t finds, data_finds; // Of new edges, in its latest turn; those made by data alone.
+    uint32_t new_edges;
+    double seconds; // For one execution.
+    bool ends_early, has_worked;
+    bool is_read;          // Its text has been held against its language. Then,
+    uint32_t text, viable; // that statement has so many bytes that the library accepts.
+    uint32_t swept;        // The cursor of mutate_sweep.
+    uint32_t index;
+    float spent[STYLES], finds[STYLES];
+};
+
+// What turns have found, and what they were expected to.
+struct record {
+    double finds, expected;
+};
+
+enum {
+    SPEEDS = 10, // Classes, each half as fast as the last.
 };
 
 // A zeroed schedule is empty.
 struct schedule {
     struct arena arena;
-    struct table entries; // By file name.
+    struct table by_hash; // Of their programs.
     struct entry **list;
+    struct chance *chances; // One for each of those.
     uint32_t count;
-    uint8_t *seen; // For each edge, a bit for each class of hit count.
-    struct entry *current;
-    double planned_seconds, planned_runs; // Of recent turns.
-};
-
-struct turn {
-    uint32_t length;
-    bool is_deep; // Its calls are to be held fixed.
+    struct table kin; // By function.
+    struct record styles[STYLES], classes[NOVELTIES * SPEEDS];
+    double seconds; // Of all turns.
 };
 
 void schedule_free(struct schedule *schedule);
-// Takes in the map of a new entry.
-enum novelty schedule_weigh(struct schedule *schedule, struct runner_map map);
-struct entry *schedule_add(struct schedule *schedule, const char *path, enum novelty novelty,
-                           double seconds);
-// NULL if it has not been added.
-struct entry *schedule_find(const struct schedule *schedule, const char *path);
-// Notes that the current entry's turn gave `child`.
-void schedule_credit(struct schedule *schedule, struct entry *child, bool by_data);
-// Starts a turn of the current entry.
-struct turn schedule_turn(struct schedule *schedule);
-// How many more executions AFL++ is to give, when it has just spent so long on CmpLog.
-uint32_t schedule_repay(const struct schedule *schedule, double seconds);
-// Makes an entry that deserves a turn the current one, and gives it.
-struct entry *schedule_invite(struct schedule *schedule, struct rng *rng);
+// Adds a copy of `entry`, and of its program.
+struct entry *schedule_add(struct schedule *schedule, struct entry entry);
+// NULL if no entry has this program.
+struct entry *schedule_find(const struct schedule *schedule, struct word program);
+
+// There must be an entry.
+struct entry *schedule_pick(struct schedule *schedule, struct rng *rng, enum style *style);
+// Any entry to borrow from, but more often one of this function, which may be NULL.
+const struct entry *schedule_partner(const struct schedule *schedule, struct rng *rng,
+                                     const struct function *function);
+// Records a turn, whose finds were worth so much.
+void schedule_charge(struct schedule *schedule, struct entry *entry, enum style style,
+                     double seconds, double finds);
+// The entries that a function has now get turns of this style.
+void schedule_open(struct schedule *schedule, const struct function *function, enum style style);
+// The entry has no more turns of this style.
+void schedule_close(struct schedule *schedule, const struct entry *entry, enum style style);
 
 #endif

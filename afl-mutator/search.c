@@ -4,9 +4,13 @@
 #include "api/names.h"
 #include "prog/generate/pool.h"
 
-#define MOST_SHARE 0.5    // Of all programs,
+#define MOST_SHARE 0.5    // Of the time,
 #define HALF_PRESSURE 3.0 // and the sum of weights that gets half of that.
-#define PATIENCE 8.0      // Bursts that halve a weight.
+#define DRY_SECONDS 2.0   // Of bursts with no first success, that halve their share.
+#define IDLE_SECONDS 0.1
+#define LONGEST_REST 2.0
+#define PATIENCE 8.0    // Bursts that halve a weight.
+#define WORKER_WEIGHT 6 // Most of a library's code lies behind a few such functions.
 #define AVOIDED_WEIGHT 0.25
 #define BLOCKED_WEIGHT 0.1 // A field or a cast may yet give what no maker does.
 
@@ -18,7 +22,6 @@ enum {
     RICH = 256, // Edges, past which a call is no likelier to leave a rich state.
     APPENDING_BURST = 12,
     MUTATING_BURST = 48,
-    IDLE_REST = 1024,
     HASTE = 4,         // Bursts by which a first success brings the next weighing forward.
     LONGEST_CHAIN = 3, // Of makers that wait for each other.
 };
@@ -99,13 +102,15 @@ static void note_first_success(struct search *search, const struct rules *rules,
 }
 
 void search_note(struct search *search, const struct rules *rules, struct rng *rng,
-                 const struct entry *entry, const struct function *function, bool has_worked,
-                 uint32_t edges)
+                 const struct entry *entry, uint32_t edges)
 {
+    bool has_worked = entry->has_worked;
+    const struct function *function = entry->function;
     struct aim *aim = aim_of(search, rules, function);
     if (has_worked && !aim->has_worked) {
         *aim = (struct aim){.has_worked = true};
         note_first_success(search, rules, function);
+        search->dry_seconds /= 2;
         search->next_weighing -= MIN_OF(search->next_weighing, HASTE);
     }
     if (has_worked != aim->has_worked ||
@@ -205,6 +210,7 @@ static void weigh(struct search *search, const struct rules *rules)
         const struct function *function = api->functions[i];
         // One that keeps faulting may do so only for want of the right state.
         double worth = rules_of(rules, function)->weight < USUAL_WEIGHT ? AVOIDED_WEIGHT : 1;
+        worth *= name_means(function->name, MEANING_WORKER) ? WORKER_WEIGHT : 1;
         if (is_sought(search, rules, function))
             sum += worth * (aim->waiting + count_behind(search, rules, function)) /
                    (1 + aim->bursts / PATIENCE);
@@ -292,20 +298,29 @@ static struct burst plan(struct search *search, const struct rules *rules,
 bool search_begin(struct search *search, const struct rules *rules, struct rng *rng,
                   struct burst *burst)
 {
-    if (search->rest) {
-        search->rest--;
+    if (search->debt > 0)
         return false;
-    }
     if (search->next_weighing-- == 0)
         weigh(search, rules);
     double pressure = search->sums[rules->api->function_count - 1];
     const struct function *function = pick_function(search, rules->api, rng);
     if (!is_sought(search, rules, function)) {
-        search->rest = pressure > 0 ? 0 : IDLE_REST;
+        search->debt = pressure > 0 ? 0 : IDLE_SECONDS;
         return false;
     }
     *burst = plan(search, rules, function, rng);
-    double share = MOST_SHARE * pressure / (pressure + HALF_PRESSURE);
-    search->rest = (uint32_t)MIN_OF(burst->length * (1 - share) / share, 64.0 * IDLE_REST);
+    search->share = MOST_SHARE * pressure / (pressure + HALF_PRESSURE) /
+                    (1 + search->dry_seconds / DRY_SECONDS);
     return true;
+}
+
+void search_charge(struct search *search, double seconds)
+{
+    search->dry_seconds += seconds;
+    search->debt += MIN_OF(seconds * (1 - search->share) / search->share, LONGEST_REST);
+}
+
+void search_repay(struct search *search, double seconds)
+{
+    search->debt = MAX_OF(search->debt - seconds, -BURST_SECONDS);
 }

@@ -11,6 +11,8 @@
 #include "afl-mutator/schedule.h"
 #include "prog/rules/rules.h"
 
+#define BURST_SECONDS 0.02 // At most.
+
 struct burst {
     const struct function *function;
     const struct entry *parent;  // NULL if its programs are to be new.
@@ -26,16 +28,20 @@ struct search {
     struct table sorts; // What is known of each, by its name.
     double *sums;       // Of the weights, up to and including each function.
     uint32_t next_weighing;
-    uint32_t rest; // Programs until the next burst.
+    double share; // Of the time, as of the latest burst.
+    double dry_seconds;
+    double debt; // Seconds that other turns are to have before the next.
 };
 
 void search_free(struct search *search);
-// Takes in a queue entry, whose tracked call of `function` covered so many edges.
+// Takes in a queue entry, whose tracked call covered so many edges.
 void search_note(struct search *search, const struct rules *rules, struct rng *rng,
-                 const struct entry *entry, const struct function *function, bool has_worked,
-                 uint32_t edges);
-// To be called for each program outside a burst. True if one is to start now.
+                 const struct entry *entry, uint32_t edges);
+// True if the next turn is to be a burst.
 bool search_begin(struct search *search, const struct rules *rules, struct rng *rng,
                   struct burst *burst);
+// Call the first after a burst, and the second after any other turn.
+void search_charge(struct search *search, double seconds);
+void search_repay(struct search *search, double seconds);
 
 #endif

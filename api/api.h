@@ -206,6 +206,7 @@ struct api {
     struct skipped *skipped;
     uint32_t skipped_count;
     struct dictionary own_words, given_words; // The library's and the user's, once they are loaded.
+    struct dictionary all_words;              // The library's, with those of its messages.
     struct table families;                    // api/family.c's, made as they are asked for.
     bool has_families;
     struct table choices; // Also its own, and dropped when they grow large.

@@ -24,12 +24,12 @@ branches() {
 }
 
 measure --build afl
-measure --build cmplog --no-cmplog
 measure --build cmplog
-echo "| Library | Plain build | CmpLog build, \`-c -\` | CmpLog build | Entries from CmpLog's stage |"
+measure --build cmplog --cmplog-stage
+echo "| Library | Plain build | CmpLog build | With its stage | Entries from CmpLog's stage |"
 echo '|---|--:|--:|--:|--:|'
 for name in "${NAMES[@]}"; do
-    found=$(find "$runs-cmplog/$name/out/default/queue" -maxdepth 1 \( -name '*op:its*' -o -name '*op:colorization*' \) | wc -l)
-    echo "| $name | $(branches afl "$name") | $(branches cmplog-no-cmplog "$name") | $(branches cmplog "$name")" \
-        "| $found of $(jq .status.queue "$runs-cmplog/$name.json") |"
+    found=$(find "$runs-cmplog-stage/$name/out/default/queue" -maxdepth 1 \( -name '*op:its*' -o -name '*op:colorization*' \) | wc -l)
+    echo "| $name | $(branches afl "$name") | $(branches cmplog "$name") | $(branches cmplog-stage "$name")" \
+        "| $found of $(jq .status.queue "$runs-cmplog-stage/$name.json") |"
 done

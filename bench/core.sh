@@ -10,7 +10,7 @@ HERE=$(dirname "$0")
 # shellcheck source=libraries.sh
 source "$HERE/libraries.sh"
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
-seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' no_cmplog='' again=''
+seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' stage='' again=''
 without='' tests=''
 
 usage() {
@@ -22,7 +22,7 @@ usage: $0 [OPTION]... WORK [NAME]...
   --build VARIANT  which build to fuzz, by its name in targets.sh (default $variant)
   --no-rules      learn no rules within a call
   --no-relations  learn no relations between calls
-  --no-cmplog     leave AFL++'s CmpLog off on a cmplog build
+  --cmplog-stage  add AFL++'s CmpLog stage on a cmplog build
   --without LIST  switch off these techniques, as CALLFUZZ_WITHOUT does
   --tests         record the library's own tests first; of that, only the pilot counts as time
   --again         replace earlier results for these settings
@@ -67,7 +67,7 @@ measure() {
         left=$((seconds - $(jq '.seconds | ceil' "$campaign/pilot.json")))
     fi
     start=$SECONDS
-    offline "$CALLFUZZ" fuzz "$campaign" -V "$left" -s "$seed" ${no_cmplog:+--afl '-c -'} || (($? == 1))
+    offline "$CALLFUZZ" fuzz "$campaign" -V "$left" -s "$seed" ${stage:+--afl '-c 0 -l 1'} || (($? == 1))
     ((SECONDS - start >= left - 2)) || die "the campaign ended before its time"
     {
         offline "$CALLFUZZ" status "$campaign" --json
@@ -127,7 +127,7 @@ while [[ ${1:-} == -* ]]; do
     --build) variant=${2:-} && shift ;;
     --no-rules) no_rules=1 ;;
     --no-relations) no_relations=1 ;;
-    --no-cmplog) no_cmplog=1 ;;
+    --cmplog-stage) stage=1 ;;
     --without) without=${2:-} && shift ;;
     --tests) tests=1 ;;
     --again) again=1 ;;
@@ -148,7 +148,7 @@ unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
 [[ -z $no_rules ]] || export CALLFUZZ_NO_RULES=1
 [[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
 export CALLFUZZ_WITHOUT=$without
-runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}${no_cmplog:+-no-cmplog}
+runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}${stage:+-stage}
 runs+=${without:+-without-$without}${tests:+-tests}
 mkdir -p "$runs"
 exec {lock}<"$runs"

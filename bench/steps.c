@@ -34,10 +34,10 @@ static double time_mutation(struct learner *learner)
     unsigned count = 0;
     clock_t start = clock();
     for (int i = 0; i < PROGRAMS; i++) {
-        bool is_valid = mutate_generate(&mutator, NULL);
+        bool is_valid = mutate_generate(&mutator, NULL) && mutate_finish(&mutator);
         count++;
         for (int j = 0; is_valid && j < MUTATIONS; j++, count++)
-            is_valid = mutate(&mutator);
+            is_valid = mutate(&mutator) && mutate_finish(&mutator);
     }
     prog_free(&prog);
     return microseconds_since(start) / count;

@@ -20,7 +20,7 @@ static void read_recipe(struct campaign *campaign)
     recipe_load(&recipe, campaign_path(campaign, "build.json"), NULL);
     campaign->feedback =
         (struct feedback){.backend = backend_of_campaign(&campaign->arena, campaign->dir)->name,
-                          .has_cmplog = recipe.cmplog != NULL};
+                          .wants_cmplog = recipe.cmplog && !campaign->kind->has_api};
     campaign->is_foreign = recipe.target != NULL;
     recipe_free(&recipe);
 }

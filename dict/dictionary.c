@@ -157,8 +157,10 @@ bool dictionary_load(struct api *api, const char *dir, struct error *error)
     const char *own = file_join(arena, dir, DICTIONARY_OWN);
     struct file_list given = {0};
     file_list(file_join(arena, dir, DICTIONARY_FOLDER), arena, &given);
-    api->own_words = api->given_words = (struct dictionary){0};
-    bool done = !file_exists(own) || dictionary_read(arena, own, &api->own_words, error);
+    api->own_words = api->all_words = api->given_words = (struct dictionary){0};
+    bool done = !file_exists(own) ||
+                (dictionary_read(arena, own, &api->own_words, error) &&
+                 dictionary_read(arena, arena_format(arena, "%s@1", own), &api->all_words, error));
     for (size_t i = 0; done && i < given.count; i++)
         done = dictionary_read(arena, given.paths[i], &api->given_words, error);
     return done;

@@ -16,10 +16,12 @@ enum {
     LONGEST = 32,
     LONGEST_PHRASE = 128, // AFL++'s limit.
     MOST_WORDS = 8192,
+    SURE_LENGTH = 4,    // A table of numbers seldom happens to spell so many characters.
+    PACKED_LENGTH = 48, // So many letters in a row may be keywords that overlap.
 };
 
 struct collector {
-    struct table seen;
+    struct table seen, seen_rare;
     struct buffer text;
 };
 
@@ -31,6 +33,29 @@ static void add(struct collector *collector, const char *word, size_t length)
         return;
     table_put(&collector->seen, hash, collector);
     dictionary_print_word(&collector->text, (struct word){(const uint8_t *)word, (uint32_t)length});
+}
+
+// These have a higher level, and serve only to find a language's keywords.
+static void add_rare(struct collector *collector, const char *word, size_t length)
+{
+    uint64_t hash = hash_bytes(word, length, 0);
+    if (length < SHORTEST || length > LIMIT_WORD_SIZE || collector->seen_rare.count >= MOST_WORDS ||
+        table_get(&collector->seen, hash) || table_get(&collector->seen_rare, hash))
+        return;
+    table_put(&collector->seen_rare, hash, collector);
+    buffer_format(&collector->text, "rare@1=");
+    dictionary_print_word(&collector->text, (struct word){(const uint8_t *)word, (uint32_t)length});
+}
+
+static void add_rare_words(struct collector *collector, const char *text, size_t length,
+                           size_t least)
+{
+    for (size_t start = 0, end = 0; start < length; start = end + 1) {
+        for (end = start; end < length && (isalnum((unsigned char)text[end]) || text[end] == '_');)
+            end++;
+        if (end - start >= least && isalpha((unsigned char)text[start]))
+            add_rare(collector, text + start, end - start);
+    }
 }
 
 // Each conversion becomes a name or a number.
@@ -74,16 +99,34 @@ static void add_string(struct collector *collector, const char *text, size_t len
         if ((end == length || !isalpha((unsigned char)text[end])) && end - start <= LONGEST)
             add(collector, text + start, end - start);
     }
+    add_rare_words(collector, text, length, SHORTEST);
+}
+
+// Whether strings that lie end to end, from here on, have one that is sure to be text.
+static bool is_among_strings(const char *data, size_t size)
+{
+    for (size_t i = 0, length = 0;
+         i < size && (isprint((unsigned char)data[i]) || (!data[i] && length)); i++) {
+        length = data[i] ? length + 1 : 0;
+        if (length == SURE_LENGTH)
+            return true;
+    }
+    return false;
 }
 
 static void add_section(struct collector *collector, const char *data, size_t size)
 {
+    bool follows_text = false;
     for (size_t start = 0, i = 0; i < size; i++) {
-        if (data[i] == 0)
+        if (isprint((unsigned char)data[i]))
+            continue;
+        follows_text =
+            !data[i] && i > start && (follows_text || is_among_strings(data + start, size - start));
+        if (follows_text)
             add_string(collector, data + start, i - start);
-        if (!isprint((unsigned char)data[i]))
-            start = i + 1;
+        start = i + 1;
     }
+    add_rare_words(collector, data, size, PACKED_LENGTH);
 }
 
 static void add_object(struct collector *collector, Elf *elf)
@@ -133,6 +176,7 @@ bool dictionary_write(const struct api *api, const struct words *binaries, const
         add_file(&collector, binaries->items[i]);
     bool written = file_write(path, collector.text.data, collector.text.size, error);
     table_free(&collector.seen);
+    table_free(&collector.seen_rare);
     buffer_free(&collector.text);
     return written;
 }

@@ -38,7 +38,7 @@ struct recipe {
 // What afl-fuzz has to know of a build.
 struct feedback {
     const char *backend;
-    bool has_cmplog;
+    bool wants_cmplog;   // The mutator of programs gets the operands by itself, and sooner.
     unsigned slowest_ms; // What one input may need, where that is known; else 0.
 };
 

@@ -5,6 +5,7 @@
 #include "learn/experiment/infer.h"
 #include "learn/experiment/measure.h"
 #include "prog/body.h"
+#include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 #include "runner/fault.h"
 
@@ -55,6 +56,14 @@ static bool is_required(const struct rules *rules, const struct function *functi
     return false;
 }
 
+static bool supplies(const struct stmt *call, const struct stmt *later)
+{
+    for (uint32_t i = 0; i < later->operand_count; i++)
+        if (stmt_origin(later->operands[i]) == call)
+            return true;
+    return false;
+}
+
 // A function that leaves its object broken makes every other fault, and never does so itself.
 static void note_spoiler(struct learner *learner, struct prog *prog,
                          const struct shared_fault *fault)
@@ -65,7 +74,7 @@ static void note_spoiler(struct learner *learner, struct prog *prog,
     for (uint32_t i = 0; victim && i < victim->index; i++) {
         const struct stmt *call = prog->stmts[i];
         if (call->kind == STMT_CALL && call->type->kind != TYPE_POINTER &&
-            !is_required(learner->rules, call->function)) {
+            !is_required(learner->rules, call->function) && !supplies(call, victim)) {
             spoiler = call->function;
             suspects++;
         }

@@ -7,6 +7,7 @@ void prog_clear(struct prog *prog)
 {
     arena_clear(&prog->arena);
     prog->stmts = NULL;
+    prog->touched = NULL;
     prog->count = prog->capacity = 0;
 }
 
@@ -159,6 +160,8 @@ static struct stmt *duplicate(struct prog *prog, uint32_t *at, const struct stmt
     copy->extra_count = original->extra_count;
     copy->flags = original->flags;
     copy->variant = original->variant;
+    copy->chill = original->chill;
+    copy->is_phrased = original->is_phrased;
     copy->type = original->type;
     copy->count = original->count;
     copy->element = original->element;

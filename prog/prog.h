@@ -56,8 +56,10 @@ struct life {
 
 struct stmt {
     uint8_t kind, flags, variant;
-    bool fresh; // Generated since the program was last refined.
-    bool keep;  // A rule needs this call, though it may share nothing with the others.
+    bool fresh;      // Generated since the program was last refined.
+    bool keep;       // A rule needs this call, though it may share nothing with the others.
+    bool is_phrased; // It is a text whose language the mutator knows.
+    uint8_t chill;   // Mutations pick its values half as often for each step of this.
     uint32_t index;
     // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for one that has none.
     const struct type *type;
@@ -80,6 +82,7 @@ struct prog {
     struct arena arena;
     struct stmt **stmts;
     uint32_t count, capacity;
+    const struct stmt *touched; // The first load that a mutation has picked, or NULL.
 };
 
 // A program starts as `{.api = api}`.

@@ -22,6 +22,7 @@ enum comparison_kind {
 struct comparison {
     uint8_t kind;
     uint8_t sizes[2];
+    uint32_t site; // A hash of it.
     union {
         uint8_t bytes[2][COMPARISON_BYTES];
         uint64_t words[2][COMPARISON_BYTES / sizeof(uint64_t)];
@@ -51,6 +52,7 @@ static inline struct comparison *comparisons_claim(struct comparisons *log, uint
     ++*logged;
     log->seen[bit / 8] |= (uint8_t)(1U << bit % 8);
     log->count = count + 1;
+    log->items[count].site = comparisons_mix(site);
     return &log->items[count];
 }
 

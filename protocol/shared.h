@@ -6,6 +6,7 @@
 #ifndef PROTOCOL_SHARED_H
 #define PROTOCOL_SHARED_H
 
+#include "protocol/batch.h"
 #include "protocol/comparisons.h"
 #include "protocol/exact.h"
 #include "protocol/fault_kind.h"
@@ -57,6 +58,7 @@ enum runner_word {
     // To the worker:
     RUNNER_RUN = 0x5cf2a100, // The program in `input`. `value` numbers the request.
     RUNNER_QUIT,
+    RUNNER_BATCH, // As RUNNER_RUN, for the programs in `batch`.
     // To the runner:
     RUNNER_READY, // From a new worker, whose process id is `value`.
     RUNNER_DONE,  // The worker has run the program, and can run another.
@@ -187,6 +189,7 @@ struct shared {
     uint32_t version;
     uint32_t timeout_ms; // Of processor time, for one program, times `slowdown`. 0 for none.
     uint32_t observe;    // Whether to record events.
+    uint32_t holders;    // Whether those include EVENT_KEPT, for which all memory is searched.
     uint32_t compare;    // Whether to add to `comparisons`.
     uint32_t gather;     // Whether to fill in `outputs`.
     uint32_t measure; // Whether to fill in `costs`, and allow as much memory as any call may need.
@@ -203,7 +206,8 @@ struct shared {
     uint32_t edges; // In the library.
     uint32_t contexts;
     uint32_t first_edge; // Each context has an equal share of the map from here on.
-    uint32_t slowdown;   // 1, or more with a sanitizer or under QEMU.
+    uint32_t batch_map_size;
+    uint32_t slowdown; // 1, or more with a sanitizer or under QEMU.
     uint32_t has_sanitizer;
     uint32_t forks; // Whether each program gets a new process.
     char why_forks[96];
@@ -214,8 +218,6 @@ struct shared {
     uint32_t started, finished; // The runner's latest requests to get so far.
     uint32_t starter;           // The process id of the worker that started that one.
     uint64_t slow_ms;           // What calls that need time have taken so far.
-    uint32_t withholds;         // Whether the latest program came too late for those.
-    uint64_t latest_input;      // Its hash, under afl-fuzz.
     struct shared_run run;
     struct comparisons comparisons;
     struct shared_outputs outputs;
@@ -230,6 +232,7 @@ struct shared {
     // Under the runner, in place of AFL++'s own segments.
     struct shared_input input;
     uint8_t map[SHARED_MAP_SIZE];
+    struct shared_batch batch;
 };
 
 // A harness from another build of callfuzz must not read this memory by another layout.

@@ -13,25 +13,6 @@ static char *folder_of(const char *instance)
     return memory_format("%s/../.spares/%s", instance, file_name(instance));
 }
 
-// Where the file system has no hard links there are no spares, which is no reason to stop.
-void spares_keep(const char *instance, const char *path)
-{
-    char *folder = folder_of(instance);
-    char *spare = memory_format("%s/%s", folder, file_name(path));
-    if (link(path, spare) != 0 && !file_exists(folder) && file_make_folder(folder, NULL))
-        (void)!link(path, spare);
-    free(spare);
-    free(folder);
-}
-
-void spares_discard(const char *instance)
-{
-    char *folder = folder_of(instance);
-    file_empty_folder(folder);
-    rmdir(folder);
-    free(folder);
-}
-
 void spares_restore(const char *instance)
 {
     struct arena arena = {0};
@@ -47,7 +28,8 @@ void spares_restore(const char *instance)
             wire_decode(wire, bytes.data, bytes.size) != WIRE_OK)
             rename(spares.paths[i], path);
     }
-    spares_discard(instance);
+    file_empty_folder(folder);
+    rmdir(folder);
     free(folder);
     free(wire);
     buffer_free(&bytes);

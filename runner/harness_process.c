@@ -38,7 +38,6 @@ struct harness_process {
     int errors; // What the harness wrote while it started.
     int shared_fd;
     uint32_t request;
-    uint32_t slowdown;
     struct harness_view view;
     struct shared_run result;
 };
@@ -227,7 +226,8 @@ static void read_layout(struct harness_process *process)
     map->first_edge = MIN_OF(shared->first_edge, map->size);
     map->contexts = MAX_OF(shared->contexts, 1);
     map->edges = MAX_OF((map->size - map->first_edge) / map->contexts, 1);
-    process->slowdown = shared->slowdown;
+    map->batch_size = MAX_OF(MIN_OF(shared->batch_map_size, SHARED_MAP_SIZE), BATCH_LINE);
+    map->slowdown = MAX_OF(shared->slowdown, 1);
     process->view.has_sanitizer = shared->has_sanitizer;
 }
 
@@ -315,7 +315,7 @@ static const struct shared_run *await_result(struct harness_process *process, ui
                                              struct error *error)
 {
     uint64_t seconds =
-        GRACE_SECONDS + (uint64_t)timeout_ms * process->slowdown * GRACE_FACTOR / 1000;
+        GRACE_SECONDS + (uint64_t)timeout_ms * process->view.map.slowdown * GRACE_FACTOR / 1000;
     for (unsigned lost = 0; lost <= MOST_LOST_WORKERS; lost++) {
         struct runner_message message;
         enum reply reply = receive_patiently(process, &message, timeout_ms ? seconds : UINT64_MAX);
@@ -367,6 +367,7 @@ const struct shared_run *harness_process_run(struct harness_process *process,
         memcpy(shared->input.data, order->program, process->view.last.size);
     shared->timeout_ms = order->timeout_ms;
     shared->observe = order->flags & RUN_OBSERVE;
+    shared->holders = order->flags & RUN_HOLDERS;
     shared->exact = order->exact;
     shared->compare = order->flags & RUN_COMPARE;
     shared->gather = order->flags & RUN_GATHER;
@@ -375,8 +376,10 @@ const struct shared_run *harness_process_run(struct harness_process *process,
     shared->outputs.count = 0;
     if (shared->compare)
         memset(&shared->comparisons, 0, offsetof(struct comparisons, items));
+    shared->slow_ms = order->batch ? order->batch->slow_ms : 0;
+    shared->slow_limit_ms = order->batch ? order->batch->slow_limit_ms : 0;
     process->request++;
-    send_word(process, RUNNER_RUN);
+    send_word(process, order->batch ? RUNNER_BATCH : RUNNER_RUN);
     uint32_t granted = order->timeout_ms ? needs_of_dearest(order->needs).ms : 0;
     return await_result(process, order->timeout_ms + granted, error);
 }

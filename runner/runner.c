@@ -114,6 +114,28 @@ const struct shared_run *runner_run(struct runner *runner, struct run_request re
                : harness_process_run(process, &order, error);
 }
 
+struct shared_batch *runner_batch(struct runner *runner)
+{
+    struct harness_process *process = tracing_process(runner);
+    return &harness_process_view(process ? process : runner->plain)->shared->batch;
+}
+
+const struct shared_run *runner_run_batch(struct runner *runner, struct batch_limits *limits,
+                                          struct error *error)
+{
+    struct harness_process *process = tracing_process(runner);
+    if (!process) {
+        error_format(error, "%s", runner->why_lost.text);
+        return NULL;
+    }
+    runner->latest = process;
+    struct order order = {
+        .timeout_ms = limits->timeout_ms, .needs = &runner->needs, .batch = limits};
+    const struct shared_run *run = harness_process_run(process, &order, error);
+    limits->slow_ms = harness_process_view(process)->shared->slow_ms;
+    return run;
+}
+
 const struct buffer *runner_program(const struct runner *runner)
 {
     return &runner->program;

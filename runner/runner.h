@@ -9,14 +9,15 @@
 struct runner;
 
 enum runner_flag {
-    RUN_OBSERVE = 1,  // Record events.
-    RUN_FRESH = 2,    // In a process that has run no other program.
-    RUN_EXACT = 4,    // So that any wrong access to the heap faults. It takes several slow runs.
-    RUN_TRACED = 8,   // Its map will be read. Without this, that may take a second run.
-    RUN_COMPARE = 16, // Log what its tracked calls compare.
-    RUN_GATHER = 32,  // Gather what the library writes.
-    RUN_MEASURE = 64, // Record what each call costs.
-    RUN_SCREEN = 128, // With RUN_EXACT: in one run, whose fault is only a lead.
+    RUN_OBSERVE = 1,   // Record events.
+    RUN_FRESH = 2,     // In a process that has run no other program.
+    RUN_EXACT = 4,     // So that any wrong access to the heap faults. It takes several slow runs.
+    RUN_TRACED = 8,    // Its map will be read. Without this, that may take a second run.
+    RUN_COMPARE = 16,  // Log what its tracked calls compare.
+    RUN_GATHER = 32,   // Gather what the library writes.
+    RUN_MEASURE = 64,  // Record what each call costs.
+    RUN_SCREEN = 128,  // With RUN_EXACT: in one run, whose fault is only a lead.
+    RUN_HOLDERS = 256, // With RUN_OBSERVE: EVENT_KEPT too, which is slow on a large heap.
 };
 
 struct run_request {
@@ -59,10 +60,25 @@ struct runner_map {
     uint32_t first_edge;
     uint32_t edges; // In one context: entry i is edge (i - first_edge) % edges.
     uint32_t contexts;
+    uint32_t batch_size; // Of each map in a batch.
+    uint32_t slowdown;   // By which the harness multiplies time limits.
 };
 
 // If the harness that records coverage is lost, the map is empty and the next run fails.
 struct runner_map runner_map(struct runner *runner);
+
+struct batch_limits {
+    uint32_t timeout_ms; // For each program.
+    // What slow calls have taken is added to the second, and they stop once it has reached the
+    // first.
+    uint64_t slow_limit_ms, slow_ms;
+};
+
+// The batch of the harness that records coverage, to be filled in. The library can write to it.
+struct shared_batch *runner_batch(struct runner *runner);
+// Runs at least one of its programs. The result is that of the last, as for runner_run.
+const struct shared_run *runner_run_batch(struct runner *runner, struct batch_limits *limits,
+                                          struct error *error);
 
 // Of the latest run with RUN_COMPARE. The library can write to it, so bound what you read.
 const struct comparisons *runner_comparisons(const struct runner *runner);

@@ -33,12 +33,14 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     unsigned slowdown;              // By which time limits are multiplied.
     bool has_real_time;             // Threads wait in the kernel, so they need its clocks.
     bool silent;                    // Standard error is the null device.
+    volatile uint64_t ticks;        // Of the timer.
 
     // Set for each program.
     uint64_t serial;
     uint32_t timeout_ms; // 0 for none.
     bool driven;         // A driver will examine faults.
-    bool observe;
+    bool observe, seeks_holders;
+    bool is_costly; // It is one of a batch of programs that begin alike and take long.
     struct comparisons *comparisons; // Where to log them, or NULL.
     struct shared_outputs *outputs;  // Likewise.
     struct exact_plan exact;
@@ -51,6 +53,7 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     bool has_looped;    // Over a tracked call.
     bool has_entered;   // A callback's body has begun, so the library has frames on the stack.
     bool has_left_body; // The program's statements are over, and their callback has returned.
+    enum result_class result; // Of the latest tracked call.
     uint64_t allocated;
     int64_t memory; // Bytes held now, beyond those held before the program.
     struct shared_fault fault;

@@ -9,6 +9,7 @@
 #include "sandbox/scratch.h"
 #include "sandbox/startup.h"
 #include "target-harness/arch.h"
+#include "target-harness/batch.h"
 #include "target-harness/coverage/backend.h"
 #include "target-harness/coverage/coverage.h"
 #include "target-harness/coverage/profile.h"
@@ -39,7 +40,6 @@
 
 enum {
     PAINTED = 32 << 10, // Of the stack, so that no program sees an earlier one's bytes.
-    REPEAT_LENIENCY = 8,
 };
 
 static struct worker_setup setup;
@@ -77,37 +77,43 @@ static void read_input_file(void)
     input.data = bytes;
 }
 
+static void take_request(void)
+{
+    struct runner_message message;
+    if (read(RUNNER_SOCKET, &message, sizeof message) != sizeof message ||
+        (message.word != RUNNER_RUN && message.word != RUNNER_BATCH))
+        run_exit(0);
+    request = message.value;
+    shared->starter = (uint32_t)own_id;
+    __atomic_store_n(&shared->started, request, __ATOMIC_RELEASE);
+    batch_begin(message.word == RUNNER_BATCH ? &shared->batch : NULL);
+    input.data = batch_take(&input.size);
+    if (input.data)
+        return;
+    input.data = shared->input.data;
+    input.size = MIN_OF(shared->input.size, sizeof shared->input.data);
+    coverage_clear();
+}
+
+static void take_from_runner(void)
+{
+    input.data = batch_take(&input.size);
+    if (!input.data) {
+        send(request ? RUNNER_DONE : RUNNER_READY, request ? request : (uint32_t)own_id);
+        take_request();
+    }
+    shared->finished = request - 1;
+}
+
 static void take_input(void)
 {
-    if (setup.driver == DRIVER_RUNNER) {
-        struct runner_message message;
-        if (read(RUNNER_SOCKET, &message, sizeof message) != sizeof message ||
-            message.word != RUNNER_RUN)
-            run_exit(0);
-        request = message.value;
-        shared->starter = (uint32_t)own_id;
-        __atomic_store_n(&shared->started, request, __ATOMIC_RELEASE);
-        input.data = shared->input.data;
-        input.size = MIN_OF(shared->input.size, sizeof shared->input.data);
-        coverage_clear();
-    } else if (backend_has_inputs() && !(input.data = backend_next_input(&input.size))) {
+    if (setup.driver == DRIVER_RUNNER)
+        take_from_runner();
+    else if (backend_has_inputs() && !(input.data = backend_next_input(&input.size)))
         run_exit(0);
-    }
     input.is_fatal = setup.driver == DRIVER_NONE ||
                      (setup.driver == DRIVER_MUTATOR && shared->fatal_input != 0 &&
                       shared->fatal_input == hash_bytes(input.data, input.size, 0));
-}
-
-// Says whether AFL++ is repeating a program that it has queued. One that only just kept its limits
-// must not miss them then, or all of its edges would count as unstable.
-static bool note_input(void)
-{
-    if (setup.driver != DRIVER_MUTATOR)
-        return false;
-    uint64_t hash = hash_bytes(input.data, input.size, 0);
-    bool is_repeat = hash == shared->latest_input && shared->run.outcome != OUTCOME_FAULT;
-    shared->latest_input = hash;
-    return is_repeat;
 }
 
 static const char *decode(void)
@@ -128,10 +134,10 @@ static _Noreturn void run_program(void)
 {
     take_input();
     run.serial++;
-    bool is_repeat = note_input();
-    run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms * (is_repeat ? REPEAT_LENIENCY : 1);
-    grant_reset(shared, is_repeat, input.is_fatal);
+    run.timeout_ms = input.is_fatal ? 0 : shared->timeout_ms;
+    grant_reset(shared);
     run.observe = shared->observe;
+    run.seeks_holders = shared->holders;
     run.comparisons = shared->compare ? &shared->comparisons : NULL;
     run.exact = setup.driver == DRIVER_RUNNER ? shared->exact : (struct exact_plan){0};
     shared->run.exact = (struct exact_report){0};
@@ -139,6 +145,7 @@ static _Noreturn void run_program(void)
     run.statement = run.loop = NO_STATEMENT;
     run.has_looped = run.has_entered = run.has_left_body = false;
     run.allocated = 0;
+    run.result = RESULT_NONE;
     denied_count = denials_at_start;
     run.memory = 0;
     run.function = NULL;
@@ -178,8 +185,6 @@ static _Noreturn void reset_and_go_on(void)
     }
     if (run.retire)
         retire();
-    if (setup.driver == DRIVER_RUNNER)
-        send(RUNNER_DONE, request);
     run_program();
 }
 
@@ -249,6 +254,7 @@ static void publish(enum outcome outcome)
     if (outcome_info[outcome].has_record)
         record->fault = run.fault;
     shared->outcomes[outcome]++;
+    batch_end_program(outcome);
     shared->finished = request;
 }
 
@@ -283,7 +289,7 @@ static _Noreturn void conclude(enum outcome outcome)
     if (!setup.sandboxed && !dispatch_saw_all() && getpid() != own_id)
         run_exit(0);
     // Otherwise every number of rounds would be new coverage, for every function.
-    if (run.has_looped)
+    if (run.has_looped && !coverage.tracked)
         coverage_flatten();
     if (run.loop != NO_STATEMENT)
         blame_loop();
@@ -358,7 +364,5 @@ void worker_run(const struct worker_setup *wanted)
     run.thorough = !backend_has_inputs();
     if (!forks)
         snapshot_take();
-    if (under_runner)
-        send(RUNNER_READY, (uint32_t)own_id);
     arch_restart(run.stack, run_program);
 }

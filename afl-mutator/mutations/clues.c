@@ -2,11 +2,16 @@
 // fewest bytes that hold both operands, and are then sought in either byte order.
 #include "afl-mutator/mutations/clues.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 enum {
     MOST_SEARCHED = 4096, // Bytes of one value.
     MOST_PLACES = 64,
+    MOST_TRIES = 12, // For one clue in a turn.
+    LAST_CLUES = 6,  // These are the likeliest to have turned the call down.
+    SITE_PATIENCE = 48,
 };
 
 uint64_t clue_number(const uint8_t *bytes, uint8_t size)
@@ -63,11 +68,20 @@ uint32_t clue_count_blanks(const struct clue *clue, const struct type *type)
     return count;
 }
 
+static bool is_enumerator(const struct clue *clue, const struct type *type)
+{
+    for (uint32_t i = 0; clue->is_number && type->kind == TYPE_ENUM && i < type->members->count;
+         i++)
+        if ((uint64_t)type->members->items[i].value == clue_number(clue->wanted, clue->wanted_size))
+            return true;
+    return false;
+}
+
 uint32_t clue_count(const struct clue *clue, const struct value *value)
 {
     uint32_t offset;
     bool is_reversed;
-    if (value->domain == DOMAIN_FIXED)
+    if (value->domain == DOMAIN_FIXED && !is_enumerator(clue, value->type))
         return 0;
     if (value->kind == VALUE_STRING || (value->kind == VALUE_BYTES && clue->seen_size))
         return value->bytes ? search(clue, value, MOST_PLACES, &offset, &is_reversed) : 0;
@@ -100,20 +114,21 @@ uint32_t clue_place(const struct clue *clue, const struct value *value, uint32_t
     return offset;
 }
 
-static bool holds(const struct value *value, const struct clue *clue)
+static uint32_t places_in(const struct value *value, const struct clue *clue)
 {
+    uint32_t places = clue_count(clue, value) + clue_is_length(clue, value);
     for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
-        if (holds(&value->items[i], clue))
-            return true;
-    return clue_count(clue, value) > 0 || clue_is_length(clue, value);
+        places += places_in(&value->items[i], clue);
+    return places;
 }
 
-static bool is_matched(const struct prog *prog, const struct clue *clue)
+static uint32_t count_places(const struct prog *prog, const struct clue *clue)
 {
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_LOAD && holds(&prog->stmts[i]->value, clue))
-            return true;
-    return false;
+    uint32_t places = 0;
+    for (uint32_t i = 0; i < prog->count && places < MOST_TRIES; i++)
+        if (prog->stmts[i]->kind == STMT_LOAD)
+            places += places_in(&prog->stmts[i]->value, clue);
+    return MIN_OF(places, MOST_TRIES);
 }
 
 static struct clue read_clue(const struct comparison *comparison, unsigned wanted)
@@ -132,9 +147,12 @@ static void add(struct clues *clues, const struct comparison *comparison, const 
 {
     struct clue sides[] = {read_clue(comparison, 0), read_clue(comparison, 1)};
     uint32_t before = clues->matched_count;
-    for (size_t i = 0; comparison->kind != COMPARED_CONSTANT && i < COUNT_OF(sides); i++)
-        if (sides[i].wanted_size && is_matched(prog, &sides[i]))
+    for (size_t i = 0; comparison->kind != COMPARED_CONSTANT && i < COUNT_OF(sides); i++) {
+        sides[i].places = sides[i].wanted_size ? (uint8_t)count_places(prog, &sides[i]) : 0;
+        clues->places += sides[i].places ? sides[i].places + 1 : 0;
+        if (sides[i].places)
             clues->matched[clues->matched_count++] = sides[i];
+    }
     if (clues->matched_count > before)
         return;
     for (size_t i = 0; i < (comparison->kind == COMPARED_CONSTANT ? 1U : 2U); i++) {
@@ -145,13 +163,43 @@ static void add(struct clues *clues, const struct comparison *comparison, const 
     }
 }
 
+// A comparison that many programs make has mostly been solved, or cannot be. So each is taken less
+// often the more often it has been, and so is each site.
+static bool is_due(struct clues *clues, const struct comparison *comparison, struct rng *rng)
+{
+    uint64_t hash = comparison->site;
+    for (int side = 0; side < (comparison->kind == COMPARED_CONSTANT ? 1 : 2); side++)
+        hash = hash_bytes(comparison->bytes[side],
+                          MIN_OF(comparison->sizes[side], COMPARISON_BYTES), hash);
+    uint16_t *pair = &clues->pair_uses[hash % CLUE_KINDS];
+    uint16_t *site = &clues->site_uses[comparison->site % CLUE_KINDS];
+    if (rng_below(rng, 1U + *pair / 2) || rng_below(rng, 1U + *site / SITE_PATIENCE))
+        return false;
+    *pair += *pair < UINT8_MAX;
+    *site += *site < UINT16_MAX;
+    return true;
+}
+
 void clues_gather(struct clues *clues, const struct comparisons *log, const struct prog *prog,
                   struct rng *rng)
 {
-    clues->matched_count = clues->loose_count = clues->stray_count = 0;
-    for (uint32_t i = 0, count = log ? MIN_OF(log->count, COMPARISONS) : 0; i < count; i++)
-        add(clues, &log->items[i], prog);
-    clues->next = (uint32_t)rng_next(rng);
+    clues->matched_count = clues->loose_count = clues->stray_count = clues->places = 0;
+    clues->next = clues->tries = 0;
+    uint32_t count = log ? log->count : 0;
+    for (uint32_t i = MIN_OF(count, COMPARISONS), taken = 0; i-- > 0; taken++) {
+        struct comparison comparison = log->items[i];
+        if (taken < LAST_CLUES || is_due(clues, &comparison, rng))
+            add(clues, &comparison, prog);
+    }
+}
+
+const struct clue *clues_next_matched(struct clues *clues)
+{
+    if (clues->tries++ > clues->matched[clues->next].places) {
+        clues->next = (clues->next + 1) % clues->matched_count;
+        clues->tries = 1;
+    }
+    return &clues->matched[clues->next];
 }
 
 const struct clue *clues_pick_unheld(const struct clues *clues, struct rng *rng)

@@ -10,21 +10,31 @@
 struct clue {
     bool is_number;
     uint8_t seen_size, wanted_size;
+    uint8_t places; // In which the program holds what was seen, up to a limit.
     uint8_t seen[COMPARISON_BYTES], wanted[COMPARISON_BYTES];
 };
 
-// A zeroed set is empty.
+enum {
+    CLUE_KINDS = 1 << 18,
+};
+
+// The last comparisons come first. A zeroed set is empty.
 struct clues {
     struct clue matched[2 * COMPARISONS]; // The program holds what was seen.
     struct clue loose[2 * COMPARISONS];   // It does not, or that is unknown.
     // Two numbers that it does not hold. Most are counters or addresses, and some are state.
     struct clue stray[2 * COMPARISONS];
     uint32_t matched_count, loose_count, stray_count;
-    uint32_t next; // Of the matched ones, to be tried in turn.
+    uint32_t places;      // About how many tries the matched ones need in all.
+    uint32_t next, tries; // The matched one in hand, and how often it has been tried.
+    // How often a comparison has been taken, over all programs. Both are by hash.
+    uint16_t pair_uses[CLUE_KINDS], site_uses[CLUE_KINDS];
 };
 
 void clues_gather(struct clues *clues, const struct comparisons *log, const struct prog *prog,
                   struct rng *rng);
+// Each in turn, once for each of its places. There must be one.
+const struct clue *clues_next_matched(struct clues *clues);
 // A loose or a stray one; NULL if there is none.
 const struct clue *clues_pick_unheld(const struct clues *clues, struct rng *rng);
 // In how many places a value holds what was seen.

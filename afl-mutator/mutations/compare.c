@@ -54,7 +54,10 @@ static struct value *pick_blank(struct generator *generator, const struct clue *
 static void set_integer(struct rng *rng, const struct clue *clue, struct value *value)
 {
     uint64_t bits = wanted_number(rng, clue);
-    value_set_int(value, wire_extend(bits, 8 * clue->wanted_size, rng_percent(rng, 25)));
+    if (value->type->kind == TYPE_ENUM && value->domain == DOMAIN_FIXED)
+        value_set_fixed(value, clue_number(clue->wanted, clue->wanted_size));
+    else
+        value_set_int(value, wire_extend(bits, 8 * clue->wanted_size, rng_percent(rng, 25)));
 }
 
 static bool write_bytes(struct generator *generator, const struct clue *clue, struct slot *slot,
@@ -113,9 +116,10 @@ bool mutate_compare(struct mutator *mutator)
     struct clues *clues = mutator->clues ? mutator->clues(mutator->context) : NULL;
     if (!clues || clues->matched_count + clues->loose_count == 0)
         return false;
-    bool is_matched = clues->matched_count && (!clues->loose_count || rng_percent(rng, 65));
-    current = is_matched ? &clues->matched[clues->next++ % clues->matched_count]
-                         : &clues->loose[rng_below(rng, clues->loose_count)];
+    bool is_matched = rng_below(rng, clues->places + 2 * clues->loose_count) < clues->places ||
+                      (clues->matched_count && rng_percent(rng, 30));
+    current =
+        is_matched ? clues_next_matched(clues) : &clues->loose[rng_below(rng, clues->loose_count)];
     struct slot slot;
     if (!pick_value(generator, generator->prog, is_matched ? weigh_match : weigh_any, &slot))
         return false;

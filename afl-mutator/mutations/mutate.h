@@ -26,21 +26,40 @@ struct yields {
     uint32_t programs;
 };
 
+// Which mutations are drawn.
+enum focus {
+    FOCUS_ANY,
+    FOCUS_ANY_VALUES,
+    FOCUS_VALUES,  // Those that need no log of comparisons.
+    FOCUS_COMPARE, // The first is `compare`, and any others change values.
+    FOCUS_TEXT,    // Likewise for `phrase`.
+    FOCUS_CALLS,   // The first changes more than values.
+};
+
+// The mutations that made a program.
+struct lineage {
+    const char *names[4];
+    unsigned count;
+    struct sample sample; // The one that they put in, if it has a taker.
+};
+
 struct mutator {
     struct generator generator; // Its program is the one that is changed.
     // Gives another program to borrow from, or NULL. It is only called by those that need one.
     struct prog *(*partner)(void *context);
     // Likewise, what the library compared in the program as it was at first. May be NULL.
     struct clues *(*clues)(void *context);
+    // The language of a text, or NULL. It may lower `*viable` to the bytes that are accepted.
+    const struct language *(*language)(void *context, const struct stmt *text, uint32_t *viable);
     void *context;
     struct samples *samples; // May be NULL.
-    struct sample sample;    // The one that the latest mutations put in, if it has a taker.
     bool ends_early;         // The parent does, so a call after its last would never be made.
     bool is_slow;            // The parent's tracked call is, so few children will get past it.
-    bool holds_calls;        // Only values are to change.
+    enum focus focus;
     struct yields yields;
-    const char *applied[4]; // The names of the latest mutations,
-    unsigned applied_count; // for the queue file's name.
+    // Of the latest program:
+    struct lineage lineage;
+    enum mutation_reach reach;
 };
 
 struct mutation {
@@ -53,17 +72,21 @@ struct mutation {
 
 extern const struct mutation mutations[MUTATION_KINDS];
 
-// Applies one or a few mutations to a refined program, and refines it again. False if what came out
-// is no use.
+// These four are false if what came out is no use. The first three take a refined program.
+
+// Applies one or a few mutations.
 bool mutate(struct mutator *mutator);
 // Makes the next of all the changes that add one call on the program's objects, before its tracked
-// call or after it. `*cursor` starts at 0. False if that is no use, or there are no more.
+// call or after it. `*cursor` starts at 0, and ends at twice the number of functions.
 bool mutate_sweep(struct mutator *mutator, uint32_t *cursor);
-// Notes that the latest program has run new code. True if only its values had changed.
-bool mutate_credit(struct mutator *mutator);
 // Adds a tracked call of `function` on the objects of the tracked call, and perhaps mutates that.
 bool mutate_aim(struct mutator *mutator, const struct function *function);
 // Replaces the program by a new one, for `function` unless that is NULL.
 bool mutate_generate(struct mutator *mutator, const struct function *function);
+
+// Refines what one of those has made. False if it is no use.
+bool mutate_finish(struct mutator *mutator);
+// Notes that a program has run new code.
+void mutate_credit(struct mutator *mutator, const struct lineage *lineage);
 
 #endif

@@ -9,6 +9,10 @@
 
 // pick.c
 
+enum {
+    MOST_CHILL = 4,
+};
+
 // A value in some load, chosen by the weight that `weigh` gives it. False if all weigh 0.
 bool pick_value(struct generator *generator, struct prog *prog,
                 uint32_t (*weigh)(const struct value *value, const struct stmt *load),
@@ -23,6 +27,9 @@ struct stmt *pick_stmt(struct generator *generator, enum stmt_kind kind);
 struct stmt *pick_live(struct generator *generator, uint32_t end,
                        bool (*accept)(const struct stmt *object));
 
+// Whether it loads bytes that may be replaced by any number of others.
+bool pick_is_text(const struct stmt *load);
+
 // The first call that is given a load, itself or by way of others.
 struct taker {
     const struct stmt *call;   // NULL if there is none.
@@ -30,6 +37,8 @@ struct taker {
 };
 
 struct taker pick_taker(struct generator *generator, const struct stmt *load);
+// A hash of that call's function and of the parameter or field; 0 if there is none.
+uint64_t pick_taker_key(struct generator *generator, const struct stmt *load);
 
 // values.c
 

@@ -1,5 +1,6 @@
 // Chooses what to mutate.
 #include "afl-mutator/mutations/mutations.h"
+#include "base/hash.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
@@ -13,7 +14,8 @@ struct picker {
 
 static void consider(struct picker *picker, struct value *value, const struct usage *usage)
 {
-    if (rng_takes(picker->generator->rng, &picker->total, picker->weigh(value, picker->load)))
+    uint32_t weight = picker->weigh(value, picker->load) << (MOST_CHILL - picker->load->chill);
+    if (rng_takes(picker->generator->rng, &picker->total, weight))
         *picker->slot = (struct slot){
             .type = value->type, .usage = usage, .user = picker->load, .value = value};
     if (value->kind != VALUE_GROUP)
@@ -42,6 +44,8 @@ bool pick_value(struct generator *generator, struct prog *prog,
         if (picker.load->kind == STMT_LOAD && !is_expectation(prog, picker.load))
             consider(&picker, &picker.load->value, NULL);
     }
+    if (picker.total && !prog->touched)
+        prog->touched = slot->user;
     return picker.total > 0;
 }
 
@@ -124,4 +128,25 @@ struct taker pick_taker(struct generator *generator, const struct stmt *load)
         carrier = stmt_traits[stmt->kind].has_place ? stmt->place.stmt : stmt;
     }
     return (struct taker){0};
+}
+
+uint64_t pick_taker_key(struct generator *generator, const struct stmt *load)
+{
+    struct taker taker = pick_taker(generator, load);
+    if (!taker.call)
+        return 0;
+    const struct subject *subject = rules_of(generator->rules, taker.call->function);
+    // A parameter need not have a name.
+    uintptr_t position =
+        ((uintptr_t)taker.usage - (uintptr_t)subject->usages) / sizeof *taker.usage;
+    return position < taker.call->operand_count
+               ? hash_number(position, taker.call->function->hash)
+               : hash_text(taker.usage->name ? taker.usage->name : "", taker.call->function->hash);
+}
+
+bool pick_is_text(const struct stmt *load)
+{
+    return stmt_is_array(load) && !load->operand_count && type_is_byte(load->type->target) &&
+           load->value.domain != DOMAIN_FIXED &&
+           (load->value.kind == VALUE_STRING || load->value.kind == VALUE_BYTES);
 }

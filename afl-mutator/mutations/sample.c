@@ -37,6 +37,6 @@ bool mutate_sample(struct mutator *mutator)
     } else {
         return false;
     }
-    mutator->sample = sample;
+    mutator->lineage.sample = sample;
     return true;
 }

@@ -7,9 +7,7 @@
 
 static uint32_t weigh_key(const struct value *value, const struct stmt *load)
 {
-    if (value != &load->value || !stmt_is_array(load) || value->domain == DOMAIN_FIXED ||
-        !type_is_byte(value->type->target) ||
-        (value->kind != VALUE_STRING && value->kind != VALUE_BYTES))
+    if (value != &load->value || !pick_is_text(load))
         return 0;
     // A key is short, and is looked up after it was stored.
     return (value->count <= COMPARISON_BYTES ? 8 : 1) * (load->index + 1);

@@ -174,7 +174,7 @@ static void add_tuning(struct arena *arena, const struct afl_settings *settings,
     static const char *const schedules[] = {"fast", "explore", "coe", "rare", "exploit", "quad"};
     // Every CmpLog instance works through the same programs, so a few are enough. Some versions mix
     // up the two programs when -c names a second.
-    if (job->feedback.has_cmplog && index % CMPLOG_EVERY == 0 && !user_flag(settings, 'c')) {
+    if (job->feedback.wants_cmplog && index % CMPLOG_EVERY == 0 && !user_flag(settings, 'c')) {
         add_default(arena, settings, command, "-c", "0");
         add_default(arena, settings, command, "-l", "1");
     }

@@ -142,7 +142,7 @@ bool build_foresee(const struct request *request, struct feedback *feedback, str
     struct recipe recipe = {.request = *request};
     request_make_absolute(&recipe.arena, &recipe.request);
     bool found = generate_choose_backend(&recipe, error);
-    *feedback = (struct feedback){.backend = recipe.backend, .has_cmplog = recipe.cmplog != NULL};
+    *feedback = (struct feedback){.backend = recipe.backend};
     recipe_free(&recipe);
     return found;
 }

@@ -20,6 +20,8 @@ bool probe_drop_guesses(struct learner *learner, const struct function *function
 
 // Runs the base, and learns from the events of all its calls. Says whether it learned.
 bool watch_base(struct experiment *experiment);
+// The flags for a run of this program that watch_is_news is to read.
+unsigned watch_flags(const struct rules *rules, const struct prog *prog);
 // Whether a run's events hold anything that the rules do not yet say, so that watch_base would pay.
 bool watch_is_news(struct learner *learner, struct prog *prog, const struct shared_run *run);
 // Whether a maker's product is known to be the caller's, though it may lie in an older block.

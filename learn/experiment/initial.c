@@ -108,7 +108,7 @@ bool initial_find_initialiser(struct experiment *experiment, const struct site *
     experiment_begin(experiment);
     struct stmt *object = set_blank(experiment, site);
     const struct stmt *call = experiment->mirror[site->call];
-    experiment_run(experiment, RUN_OBSERVE);
+    experiment_run(experiment, RUN_OBSERVE | RUN_HOLDERS);
     const struct shared_event *wrote =
         experiment_event(experiment, EVENT_WROTE, call, object->index);
     const struct shared_event *given =

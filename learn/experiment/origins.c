@@ -11,6 +11,7 @@
 
 enum {
     TRIES = 6,
+    ROOMY_BYTES = 64 << 10,
 };
 
 // How well the program does under a rule: 0 if it still faults or never gets to its call, else one
@@ -72,10 +73,13 @@ static bool faults_on_any_bytes(struct experiment *experiment, const struct site
 {
     struct gauge gauge = {.experiment = experiment, .array = site};
     gauge.filled = 256 / extent_unit(&gauge) + 1;
+    // A buffer that is too short is no handle, though a large struct in its place would cure it.
+    bool is_overrun = experiment->fault.kind == FAULT_OVERRUN;
     unsigned faults = 0;
     for (gauge.content = 0; gauge.content < CONTENT_OWN; gauge.content++) {
-        extent_try(&gauge, 512 / extent_unit(&gauge) + 1);
-        faults += experiment_faulted(experiment);
+        extent_try(&gauge, (is_overrun ? ROOMY_BYTES : 512) / extent_unit(&gauge) + 1);
+        faults += experiment_faulted(experiment) &&
+                  !(is_overrun && experiment->run->fault.kind == FAULT_OVERRUN);
     }
     // Zeros may pass for null pointers, which are often checked for.
     return faults >= CONTENT_OWN - 1;
@@ -308,7 +312,7 @@ static bool faults_on_strangers(struct experiment *experiment, const struct site
 static bool is_stored(struct experiment *experiment, const struct site *site)
 {
     experiment_begin(experiment);
-    experiment_run(experiment, RUN_OBSERVE);
+    experiment_run(experiment, RUN_OBSERVE | RUN_HOLDERS);
     return !site->type->const_target &&
            experiment_event(experiment, EVENT_KEPT, experiment->mirror[site->call],
                             site->path.steps[0]);

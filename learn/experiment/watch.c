@@ -130,6 +130,19 @@ static void gather(struct news *news, struct prog *prog, const struct shared_run
     }
 }
 
+unsigned watch_flags(const struct rules *rules, const struct prog *prog)
+{
+    for (uint32_t i = 0; i < prog->count; i++) {
+        const struct stmt *call = prog->stmts[i];
+        for (uint16_t j = 0; call->kind == STMT_CALL && j < call->operand_count; j++) {
+            struct shared_event kept = {.origin = ORIGIN_HEAP, .subject = j, .other = (uint16_t)i};
+            if (is_view_of(rules, call, &kept) || is_held(rules, call, &kept))
+                return RUN_OBSERVE | RUN_HOLDERS;
+        }
+    }
+    return RUN_OBSERVE;
+}
+
 bool watch_is_news(struct learner *learner, struct prog *prog, const struct shared_run *run)
 {
     struct news news = {.learner = learner};
@@ -143,7 +156,8 @@ bool watch_base(struct experiment *experiment)
     uint64_t version = learner->version;
     struct news news = {.learner = learner};
     experiment_begin(experiment);
-    gather(&news, &experiment->trial, experiment_run(experiment, RUN_OBSERVE));
+    gather(&news, &experiment->trial,
+           experiment_run(experiment, watch_flags(learner->rules, &experiment->trial)));
     unsigned file_news = files_find_news(&experiment->trial, experiment->run);
     for (uint32_t i = 0; i < news.count; i++) {
         const struct rule *rule = &news.rules[i];

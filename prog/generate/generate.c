@@ -170,7 +170,10 @@ static struct stmt *find_object(struct generator *generator, const struct sort *
         !chance(generator, object ? 30 : 10))
         return NULL;
     bool may_call = generator->calls < MOST_CALLS && generator->prog->count < MOST_STATEMENTS;
-    bool likes_init = sort->initialiser_count && !usage_has(usage, RULE_INIT);
+    // A program seldom fills in a struct's buffers as the library's own maker would.
+    bool likes_init =
+        (sort->initialiser_count || (sort->producer_count && type_holds_pointers(sort->type))) &&
+        !usage_has(usage, RULE_INIT);
     bool wants_new =
         object ? is_easy(generator) && !generator->keeps_objects &&
                      chance(generator, generator->kin ? 10 : 25)

@@ -70,6 +70,19 @@ static enum edit drop_call(struct shrinker *shrinker)
     return EDIT_MADE;
 }
 
+// A library that is given no path often works in memory, which is several times as fast.
+static enum edit drop_path(struct shrinker *shrinker)
+{
+    struct stmt *stmt = shrinker->thorough ? NULL : stmt_at(shrinker);
+    if (!stmt)
+        return EDIT_NEXT_PHASE;
+    if (stmt->kind != STMT_FILE || !wire_form_is_path(stmt->variant) || shrinker->step > 0)
+        return EDIT_NEXT_SITE;
+    *stmt = (struct stmt){
+        .kind = STMT_LOAD, .index = stmt->index, .type = stmt->type, .value.type = stmt->type};
+    return EDIT_MADE;
+}
+
 // The value that is `*left` from the end, counting each group before its items.
 static struct value *find_value(struct value *value, uint32_t *left)
 {
@@ -231,7 +244,7 @@ static enum edit tie(struct shrinker *shrinker)
 }
 
 static enum edit (*const phases[])(struct shrinker *) = {
-    drop_call, lessen, tie, blank_value, shorten_array, simplify_integer,
+    drop_call, drop_path, lessen, tie, blank_value, shorten_array, simplify_integer,
 };
 
 void shrink_start(struct shrinker *shrinker, const struct prog *prog, const struct rules *rules,
@@ -253,7 +266,8 @@ static bool is_fit_to_run(struct shrinker *shrinker)
     struct prog *candidate = &shrinker->candidate;
     return refine_prune(candidate, shrinker->rules) && prog_validate(candidate, NULL) &&
            binary_encode(candidate, &shrinker->encoded, NULL) &&
-           (shrinker->encoded.size <= shrinker->best_size || phases[shrinker->phase] == tie) &&
+           (shrinker->encoded.size <= shrinker->best_size || phases[shrinker->phase] == tie ||
+            phases[shrinker->phase] == drop_path) &&
            (!shrinker->keeps_rules || refine_check(candidate, shrinker->rules, NULL));
 }
 

@@ -29,8 +29,8 @@ struct shrinker {
 // measures keeps its size.
 void shrink_start(struct shrinker *shrinker, const struct prog *prog, const struct rules *rules,
                   bool thorough);
-// Makes the next candidate, which is no larger than `best` but for those lengths. False when there
-// is none.
+// Makes the next candidate, which is no larger than `best` but for those lengths and for a NULL in
+// place of a path. False when there is none.
 bool shrink_next(struct shrinker *shrinker);
 void shrink_judge(struct shrinker *shrinker, bool keep);
 void shrink_free(struct shrinker *shrinker);

@@ -100,7 +100,8 @@ void backend_prepare(void)
 // Guards count from 1.
 void backend_begin_call(uint32_t function, bool tracked)
 {
-    __afl_area_ptr = !tracked ? muted : edges ? coverage_context(function) - 1 : coverage.map;
+    uint8_t *counts = coverage_counts(function, tracked);
+    __afl_area_ptr = counts ? counts - (edges > 0) : muted;
     if (!has_fuzzer)
         __afl_cmp_map = tracked ? cmplog_switch() : NULL;
 }

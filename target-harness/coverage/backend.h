@@ -11,7 +11,7 @@ void backend_start(void);
 void backend_hand_over(char **argv);
 void backend_prepare(void);
 
-// Around each call. Only one that is tracked records anything.
+// Around each call. Outside a batch, only one that is tracked records anything.
 void backend_begin_call(uint32_t function, bool tracked);
 void backend_end_call(void);
 

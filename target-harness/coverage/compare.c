@@ -55,8 +55,10 @@ static __attribute__((noinline)) void log_operands(const void *site, const void 
             ? NULL
             : comparisons_claim(run.comparisons, (uintptr_t)site + (hashes[0] ^ hashes[1]) % 8,
                                 hashes[0] + 3 * hashes[1]);
-    if (entry)
-        *entry = seen;
+    if (!entry)
+        return;
+    seen.site = entry->site;
+    *entry = seen;
 }
 
 static void note(const void *site, const void *left, const void *right, size_t size, bool is_text)

@@ -34,6 +34,9 @@ void coverage_plan(uint32_t edges)
         edges ? MIN_OF(count_functions(), coverage_room() / coverage.context_size) : 1;
     coverage.size =
         edges ? coverage.first_edge + coverage.contexts * coverage.context_size : SHARED_MAP_SIZE;
+    coverage.batch_map_size =
+        edges ? (coverage.context_size + BATCH_LINE - 1) / BATCH_LINE * BATCH_LINE
+              : SHARED_MAP_SIZE;
 }
 
 void coverage_describe(struct shared *shared)
@@ -42,6 +45,7 @@ void coverage_describe(struct shared *shared)
     shared->edges = coverage.edges;
     shared->contexts = coverage.contexts;
     shared->first_edge = coverage.first_edge;
+    shared->batch_map_size = coverage.batch_map_size;
 }
 
 void coverage_clear(void)

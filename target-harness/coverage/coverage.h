@@ -11,6 +11,8 @@ struct coverage {
     uint32_t first_edge;
     uint32_t contexts;
     uint32_t context_size; // 0 when the instrumentation spreads itself over the whole map.
+    uint32_t batch_map_size;
+    uint8_t *tracked, *untracked; // The maps of a program in a batch; else NULL.
 };
 
 extern struct coverage coverage;
@@ -32,9 +34,13 @@ static inline void coverage_mark(uint32_t mark)
     coverage.map[mark] = 1;
 }
 
-// The first entry of a function's context.
-static inline uint8_t *coverage_context(uint32_t function)
+// Where a call counts its edges: for a tracked one, in its function's context. NULL for nowhere.
+static inline uint8_t *coverage_counts(uint32_t function, bool tracked)
 {
+    if (!tracked || coverage.tracked)
+        return tracked ? coverage.tracked : coverage.untracked;
+    if (!coverage.edges)
+        return coverage.map;
     return coverage.map + coverage.first_edge +
            (size_t)(function % coverage.contexts) * coverage.context_size;
 }

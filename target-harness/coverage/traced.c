@@ -94,7 +94,7 @@ void backend_begin_call(uint32_t function, bool tracked)
     struct tracer *tracer = emulator.tracer;
     tracer->previous = 0;
     tracer->syscalls = 0; // Those of callfuzz_init are not a program's to undo.
-    tracer->counts = tracked ? (uintptr_t)coverage_context(function) : 0;
+    tracer->counts = (uintptr_t)coverage_counts(function, tracked);
     tracer->comparisons = tracked ? (uintptr_t)run.comparisons : 0;
 }
 

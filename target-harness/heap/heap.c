@@ -41,7 +41,6 @@ enum {
     POISON_REACH = 16 << 20,
     MOST_BLOCKS = 16 << 20,
     BINS = 4 * 32,
-    COPIED = 256 << 10, // A recorded heap is mapped if it is larger.
 };
 
 const unsigned heap_slowdown = 1;
@@ -443,8 +442,8 @@ void heap_load(int fd, size_t offset)
 {
     long size = heap.top - mark;
     bool is_loaded = map_up_to(heap.top);
-    is_mapped |= size > COPIED;
-    if (is_loaded && size > COPIED)
+    is_mapped |= size > HEAP_COPIED;
+    if (is_loaded && size > HEAP_COPIED)
         is_loaded = map_over(mark, align_up(heap.top, PAGE), fd, offset);
     else if (is_loaded)
         is_loaded = arch_syscall(SYS_pread64, fd, (long)mark, size, (long)offset, 0, 0) == size;

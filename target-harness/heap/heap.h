@@ -10,6 +10,10 @@
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
 
+enum {
+    HEAP_COPIED = 1 << 20, // A recorded heap is mapped if it is larger.
+};
+
 struct block {
     char *start;
     uint32_t size;

@@ -6,18 +6,17 @@
 
 static struct shared *shared;
 static struct cost granted;
+static bool withholds; // The program comes too late for slow calls.
 static struct {
     struct need need;
     uint32_t granted_ms;
     uint64_t processor_ns, wall_ns, allocated; // As it began.
 } call;
 
-void grant_reset(struct shared *memory, bool is_repeat, bool is_fatal)
+void grant_reset(struct shared *memory)
 {
     shared = memory;
-    if (!is_repeat || is_fatal)
-        shared->withholds =
-            !is_fatal && shared->slow_limit_ms && shared->slow_ms >= shared->slow_limit_ms;
+    withholds = shared->slow_limit_ms && shared->slow_ms >= shared->slow_limit_ms;
     granted = (struct cost){.mib = shared->measure ? NEED_MOST_MIB : 0};
     run.record->cost_count = 0;
 }
@@ -51,7 +50,7 @@ void grant_begin_call(void)
     bool loops = run.loop != NO_STATEMENT;
     uint32_t ms = MIN_OF(call.need.cost.ms, NEEDS_MOST_MS);
     if (ms >= NEED_SLOW_MS && call.need.basis == NEED_PLAIN &&
-        (shared->withholds || (loops && shared->slow_limit_ms)))
+        (withholds || (loops && shared->slow_limit_ms)))
         run_end(OUTCOME_NO_VALUE);
     call.granted_ms = loops ? 0 : MIN_OF(ms * NEED_LENIENCY, NEEDS_MOST_MS - granted.ms);
     granted.ms += call.granted_ms;

@@ -4,9 +4,8 @@
 
 #include "target-harness/run.h"
 
-// Call it for each program. One that `is_repeat` gets its slow calls if it did the last time, and
-// one that `is_fatal` always.
-void grant_reset(struct shared *shared, bool is_repeat, bool is_fatal);
+// Call it for each program.
+void grant_reset(struct shared *shared);
 bool grant_knows_needs(void);
 bool grant_is_slow(const struct callfuzz_function *function);
 

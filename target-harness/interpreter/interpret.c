@@ -142,17 +142,18 @@ static void run_load(const struct wire_stmt *stmt)
         write_value(object, &stmt->values[i]);
 }
 
-// One of AFL++'s classes of hit counts for each class of result, so that a function's first success
-// is new even where its edges are not.
-static uint8_t count_of_result(const struct wire_stmt *stmt, const void *result)
+static enum result_class class_of_result(const struct wire_stmt *stmt, const void *result)
 {
     if (stmt->class == CALLFUZZ_OTHER)
-        return 1;
+        return RESULT_USUAL;
     wide_int value =
         cells_get(result, &(struct wire_place){.size = stmt->size, .class = stmt->class});
     if (stmt->class == CALLFUZZ_POINTER)
-        return value ? 1 : 2;
-    return value < 0 ? 4 : value > 1 ? 3 : 1 + (uint8_t)value;
+        return value ? RESULT_USUAL : RESULT_ONE;
+    return value < 0   ? RESULT_NEGATIVE
+           : value > 1 ? RESULT_MORE
+           : value     ? RESULT_ONE
+                       : RESULT_USUAL;
 }
 
 static uint32_t function_id(void)
@@ -194,9 +195,10 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     if (!dispatch_saw_all())
         free_threads_await();
     switch_to_program();
+    // So a function's first success is new even where its edges are not.
     if (tracked)
-        coverage.map[MARK_FUNCTIONS + function_id() % FUNCTION_MARKS] =
-            count_of_result(stmt, result);
+        coverage.map[MARK_FUNCTIONS + function_id() % FUNCTION_MARKS] = run.result =
+            class_of_result(stmt, result);
     if (run.has_left_body)
         finish();
 }
@@ -244,8 +246,7 @@ static void make_call(const struct wire_stmt *stmt, const struct object *result)
         errno = run.observe ? 0 : errno;
         enter_library(stmt, result->data, arguments);
         error = errno;
-        if (grant_end_call())
-            memo_record(result);
+        memo_record(result, grant_end_call());
     }
     if (run.thorough)
         heap_check();

@@ -7,6 +7,7 @@
 #include "target-harness/interpreter/memo.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
 #include "sandbox/handlers.h"
 #include "target-harness/arch.h"
 #include "target-harness/coverage/coverage.h"
@@ -24,19 +25,24 @@
 #include <unistd.h>
 
 enum {
-    STORE_SIZE = 1 << 30,
+    LASTING_SIZE = 1 << 30,
+    PASSING_SIZE = 128 << 20, // These records follow the others, and all go when it is full.
+    STORE_SIZE = LASTING_SIZE + PASSING_SIZE,
     EAGER_SIZE = 32 << 20,       // Beyond this, a call is recorded only when it is met again.
     SIZE_PER_MEETING = 64 << 20, // And more often if that is dear, since most are soon met no more.
     STORE_DESCRIPTOR = 210,      // Above those that programs usually get.
     PAGE = 64 << 10,             // A multiple of any page size.
     ENTRIES = 4096,
     SAVED_PER_MS = 128 << 10,
+    REPLAY_NS = 10000, // Besides the time for its bytes.
+    REPLAYED_PER_NS = 6,
 };
 
 static struct entry {
     uint64_t key;
     uint32_t meetings;
     bool is_recorded;
+    int64_t spent_ns;   // On making the call, since it was first met again.
     uint32_t statement; // In the program that it was recorded in.
     size_t offset;      // In the store.
 } entries[ENTRIES];
@@ -44,14 +50,16 @@ static struct entry {
 // A file in memory, so that a large heap can be mapped from it in place of being copied.
 static struct {
     int fd;
-    char *bytes; // NULL until the first record.
-    size_t used;
+    char *bytes;          // NULL until the first record.
+    size_t used, passing; // Of each part.
+    bool is_full;         // The second is.
 } store = {.fd = -1};
 
 static const struct wire *wire;
 static uint32_t end; // No statement from here on is replayed.
 // Which calls are tracked changes only the map, so that has a record and a key of its own.
 static uint64_t key, map_key;
+static int64_t began; // When the call in hand did, if it is being timed; else 0.
 static bool is_reached[LIMIT_STATEMENTS];
 
 void memo_prepare(void)
@@ -77,18 +85,32 @@ static bool is_beyond_key(const struct wire_stmt *stmt)
     return stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT;
 }
 
+// Only between programs, as the heap may be mapped from one of them.
+static void drop_passing_records(void)
+{
+    for (struct entry *entry = entries; entry < entries + ENTRIES; entry++)
+        if (entry->offset >= LASTING_SIZE)
+            *entry = (struct entry){0};
+    store.passing = 0;
+    store.is_full = false;
+}
+
 void memo_begin_program(const struct wire *program)
 {
     wire = program;
-    key = map_key = end = 0;
-    if (!grant_knows_needs() || store.fd < 0 || run.exact.layout || run.cannot_reset ||
-        !heap_used().start)
+    key = end = 0;
+    map_key = coverage.tracked != NULL;
+    if (!(grant_knows_needs() || run.is_costly) || store.fd < 0 || run.exact.layout ||
+        run.cannot_reset || !heap_used().start)
         return;
+    if (store.is_full)
+        drop_passing_records();
     for (uint32_t i = 0; i < wire->stmt_count && !is_beyond_key(&wire->stmts[i]); i++) {
         const struct wire_stmt *stmt = &wire->stmts[i];
         is_reached[i] =
             stmt->kind != STMT_ASSERT && (stmt->kind != STMT_LOAD || stmt->flags & STMT_HEAP);
-        if (stmt->kind == STMT_CALL && grant_is_slow(symbols_function(stmt->symbol)))
+        if (stmt->kind == STMT_CALL && (grant_is_slow(symbols_function(stmt->symbol)) ||
+                                        (run.is_costly && !(stmt->flags & STMT_TRACKED))))
             end = i + 1;
     }
 }
@@ -211,22 +233,30 @@ static size_t move_map(enum direction direction, const struct entry *entry,
 {
     (void)result;
     struct transfer transfer = {direction, entry->offset};
-    move(&transfer, coverage.map, coverage.size);
+    move(&transfer, &run.result, sizeof run.result);
+    if (coverage.tracked)
+        move(&transfer, coverage.tracked, coverage.batch_map_size);
+    else
+        move(&transfer, coverage.map, coverage.size);
     return transfer.offset;
 }
 
 static const struct entry *find_record(uint64_t wanted)
 {
     const struct entry *entry = &entries[wanted % ENTRIES];
-    return entry->key == wanted && entry->is_recorded ? entry : NULL;
+    bool is_usable = entry->is_recorded && (entry->offset < LASTING_SIZE || run.is_costly);
+    return entry->key == wanted && is_usable ? entry : NULL;
 }
 
 bool memo_replay(const struct object *result)
 {
+    began = 0;
     if (run.statement >= end || run.loop != NO_STATEMENT)
         return false;
     advance_key();
     const struct entry *state = find_record(key), *map = find_record(map_key);
+    if (!state && run.is_costly && !is_tracked() && entries[key % ENTRIES].key == key)
+        began = run_nanoseconds(CLOCK_MONOTONIC);
     if (!state || (is_tracked() && (!map || run.comparisons)))
         return false;
     move_state(LOAD, state, result);
@@ -246,34 +276,74 @@ static bool open_store(void)
     return store.bytes;
 }
 
-// The store only fills, as the calls that come first are those that most programs start with.
-static void record(uint64_t wanted, __typeof__(move_state) *mover, const struct object *result)
+static size_t measure(struct entry *entry, __typeof__(move_state) *mover,
+                      const struct object *result)
 {
-    struct entry *entry = &entries[wanted % ENTRIES];
-    if (entry->is_recorded)
-        return;
-    uint32_t earlier = entry->key == wanted ? entry->meetings : 0;
-    *entry = (struct entry){wanted, earlier + 1, false, run.statement, store.used};
-    size_t next = (size_t)align_up((char *)mover(MEASURE, entry, result), PAGE);
-    bool is_wanted =
-        next <= EAGER_SIZE || mover == move_map || earlier > (next - store.used) / SIZE_PER_MEETING;
-    if (!is_wanted || next > STORE_SIZE || !open_store())
-        return;
-    grant_add_time((uint32_t)((next - store.used) / SAVED_PER_MS));
-    // What follows the heap's top must read as zero, whatever an earlier worker left there.
-    size_t saved = mover(SAVE, entry, result);
-    arch_fill(store.bytes + saved, 0, next - saved);
-    heap_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ);
-    entry->is_recorded = true;
-    store.used = next;
+    return (size_t)align_up((char *)mover(MEASURE, entry, result), PAGE) - entry->offset;
 }
 
-void memo_record(const struct object *result)
+// Gives the bytes that it took, or 0.
+static size_t save(struct entry *entry, __typeof__(move_state) *mover, const struct object *result,
+                   size_t size)
+{
+    if (!open_store())
+        return 0;
+    grant_add_time((uint32_t)(size / SAVED_PER_MS));
+    // What follows the heap's top must read as zero, whatever an earlier record left there.
+    size_t saved = mover(SAVE, entry, result);
+    arch_fill(store.bytes + saved, 0, entry->offset + size - saved);
+    heap_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ);
+    entry->is_recorded = true;
+    return size;
+}
+
+// This part only fills, as the calls that come first are those that most programs start with.
+static void record_lasting(uint64_t wanted, __typeof__(move_state) *mover,
+                           const struct object *result)
+{
+    struct entry *entry = &entries[wanted % ENTRIES];
+    if (entry->is_recorded && entry->offset < LASTING_SIZE)
+        return;
+    uint32_t earlier = entry->key == wanted ? entry->meetings : 0;
+    *entry = (struct entry){wanted, earlier + 1, .statement = run.statement, .offset = store.used};
+    size_t size = measure(entry, mover, result), next = store.used + size;
+    bool is_wanted = next <= EAGER_SIZE || mover == move_map || earlier > size / SIZE_PER_MEETING;
+    if (is_wanted && next <= LASTING_SIZE)
+        store.used += save(entry, mover, result, size);
+}
+
+// A call is recorded once making it again has cost as much as that will.
+static void record_passing(const struct object *result)
+{
+    struct entry *entry = &entries[key % ENTRIES];
+    if (!began) {
+        if (!entry->is_recorded || entry->offset >= LASTING_SIZE)
+            *entry = (struct entry){.key = key};
+        return;
+    }
+    int64_t ns = run_nanoseconds(CLOCK_MONOTONIC) - began;
+    if (ns < 2 * REPLAY_NS)
+        return;
+    entry->statement = run.statement;
+    entry->offset = LASTING_SIZE + store.passing;
+    size_t size = measure(entry, move_state, result);
+    entry->spent_ns += ns - REPLAY_NS - (int64_t)MIN_OF(size, 2 * HEAP_COPIED) / REPLAYED_PER_NS;
+    if (entry->spent_ns < (int64_t)size || size > PASSING_SIZE / 2)
+        return;
+    store.is_full |= store.passing + size > PASSING_SIZE;
+    if (!store.is_full)
+        store.passing += save(entry, move_state, result, size);
+}
+
+void memo_record(const struct object *result, bool is_slow)
 {
     if (run.statement >= end || run.loop != NO_STATEMENT || run.retire || !__libc_single_threaded ||
         !dispatch_saw_all() || resources_are_held() || handlers_have_changed())
         return;
-    record(key, move_state, result);
-    if (is_tracked() && find_record(key))
-        record(map_key, move_map, result);
+    if (is_slow)
+        record_lasting(key, move_state, result);
+    else if (run.is_costly && !is_tracked())
+        record_passing(result);
+    if (is_slow && is_tracked() && find_record(key))
+        record_lasting(map_key, move_map, result);
 }

@@ -124,7 +124,7 @@ static void search_memory(const struct target *place, holder_visitor *visit)
 
 static void search_holders(holder_visitor *visit)
 {
-    if (lent_count == 0)
+    if (lent_count == 0 || !run.seeks_holders)
         return;
     size_t count;
     const struct block *blocks = heap_blocks(&count);

@@ -1,7 +1,9 @@
-// The library writes to arrays that were blank, to files, and to blocks that it hands out.
+// The library writes to arrays that were blank, to files, and to blocks that it hands out, alone or
+// with their size in a struct.
 #include "target-harness/interpreter/outputs.h"
 
 #include "base/memory.h"
+#include "target-harness/arch.h"
 #include "target-harness/interpreter/cells.h"
 
 #include <fcntl.h>
@@ -13,7 +15,8 @@ enum {
     SHORTEST = 8,
     // An array does not say where its contents end, and a format may well end in zeros.
     KEPT_ZEROS = 16,
-    NEARBY = 8, // Statements between a block and its length.
+    SEARCHED_WORDS = 6, // Of a struct.
+    NEARBY = 8,         // Statements between a block and its length.
 };
 
 static size_t from_array(const struct object *array, uint8_t *to)
@@ -81,6 +84,33 @@ static size_t from_block(const struct wire *wire, uint32_t statement, uint8_t *t
     return size;
 }
 
+// A pointer into a block, and just after it a size that fits.
+static size_t from_struct(const char *start, size_t room, uint8_t *to)
+{
+    uintptr_t words[SEARCHED_WORDS] = {0};
+    arch_copy(words, start, MIN_OF(room, sizeof words));
+    for (size_t i = 0; i + 1 < COUNT_OF(words); i++) {
+        const char *data = (const char *)words[i];
+        struct target block = objects_locate(data);
+        size_t size = words[i + 1];
+        if (block.origin == ORIGIN_HEAP && size >= SHORTEST && size <= SHARED_OUTPUT_SIZE &&
+            size <= block.size - (size_t)(data - block.start))
+            return size - arch_copy(to, data, size);
+    }
+    return 0;
+}
+
+static size_t from_given(const struct wire *wire, uint32_t statement, uint8_t *to)
+{
+    size_t size = from_block(wire, statement, to);
+    const char *given = pointer_at(objects[statement].data);
+    // What a call has only just made is its handle.
+    struct target block = objects_locate(given);
+    return size >= SHORTEST || block.origin != ORIGIN_HEAP || block.statement == statement
+               ? size
+               : from_struct(given, block.size - (size_t)(given - block.start), to);
+}
+
 static bool may_be_given_block(const struct wire_stmt *stmt, const struct object *object)
 {
     return stmt->class == CALLFUZZ_POINTER && object->data && !object->on_heap &&
@@ -99,9 +129,11 @@ void outputs_gather(const struct wire *wire, struct shared_outputs *outputs)
         if (stmt->kind == STMT_FILE)
             size = from_file(wire, i, to);
         else if (may_be_given_block(stmt, &objects[i]))
-            size = from_block(wire, i, to);
+            size = from_given(wire, i, to);
         else if (stmt->kind == STMT_LOAD && stmt->size == 1 && stmt->values[0].kind == VALUE_ZERO)
             size = from_array(&objects[i], to);
+        else if (stmt->kind == STMT_LOAD && stmt->class == CALLFUZZ_OTHER && !objects[i].on_heap)
+            size = from_struct(objects[i].data, objects[i].size, to);
         outputs->items[outputs->count].size = (uint32_t)size;
         outputs->count += size >= SHORTEST;
     }

@@ -136,10 +136,10 @@ ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
         run_end(OUTCOME_FAULT);
 }
 
-static _Noreturn void interrupt(enum outcome outcome)
+static _Noreturn void interrupt(enum outcome outcome, const ucontext_t *context)
 {
-    // Anything may be half done, in the harness too.
-    run.retire = true;
+    // Outside the library's own code anything may be half done, in the harness too.
+    run.retire |= run.phase != PHASE_CALL || !modules_in_library((const void *)arch_pc(context));
     if (outcome == OUTCOME_FAULT && run.phase == PHASE_CALL)
         fault_raise(FAULT_TIMEOUT, NULL, NULL);
     run_end(outcome == OUTCOME_FAULT ? OUTCOME_NO_VALUE : outcome);
@@ -160,6 +160,7 @@ static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
     static unsigned waits;
     static uint32_t translated;
     (void)signal, (void)info;
+    run.ticks++;
     if (!run_is_active() || run.fault.kind != FAULT_NONE)
         return;
     int64_t now = run_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
@@ -179,9 +180,9 @@ static ARCH_HANDLER void on_tick(int signal, siginfo_t *info, void *context)
         (waits >= WAITS_ALONE || now - turn_began >= (int64_t)LONGEST_TURN * run.slowdown))
         run.stop_dispatch();
     if (waits >= count_waits_to_block())
-        interrupt(OUTCOME_BLOCKED);
+        interrupt(OUTCOME_BLOCKED, context);
     if (run.timeout_ms && now - began >= (int64_t)run.timeout_ms * run.slowdown * MILLISECOND)
-        interrupt(world_seems_blocked() ? OUTCOME_BLOCKED : OUTCOME_FAULT);
+        interrupt(world_seems_blocked() ? OUTCOME_BLOCKED : OUTCOME_FAULT, context);
 }
 
 static void start_tick(void)

@@ -91,16 +91,17 @@ queued_text() {
     [[ -z $(learned_in work | comm -13 - rules) ]]
 }
 
-@test "a program that afl-fuzz was trimming when it was killed comes back" {
+@test "a program that version 0.1.0 was trimming when it was killed comes back" {
     start_fuzz
     await_fuzzing work/out/default
     kill -KILL "$(figure work/out/default fuzzer_pid)"
     wait "$fuzzer" || true
     # What its trimming leaves after deleting a file, and after beginning the new one.
     local queue=(work/out/default/queue/id*) name
+    mkdir -p work/out/.spares/default
     for name in "${queue[@]:0:2}"; do
-        cksum <"work/out/.spares/default/${name##*/}"
-        rm "$name"
+        cksum <"$name"
+        mv "$name" work/out/.spares/default/
     done | sort >lost
     printf '\317FZ' >"${queue[1]}"
     : >work/out/default/queue/id:999999

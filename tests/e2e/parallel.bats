@@ -66,7 +66,7 @@ has_tried() {
     wait "$fuzzer"
     assert_nothing_is_left
     contains "$(<log)" 'Reached 8 of 9'
-    [[ $(<log) != *$'\e'* && -z $(ls work/out/.spares) ]]
+    [[ $(<log) != *$'\e'* ]]
 }
 
 @test "a terminal gets one view of all instances, drawn over" {

@@ -18,24 +18,21 @@ build_secrets() {
     callfuzz build -o work -H "$FIXTURES/secrets/secrets.h" -l ./libsecrets.so "$@"
 }
 
-@test "CmpLog is switched on for a library that was built for it, and only then" {
+@test "AFL++'s CmpLog stage is on only if it is asked for" {
     build_locks
     run -0 callfuzz fuzz work --dry-run
-    contains "$output" ' -c 0 '
-    run -0 callfuzz fuzz -o new -H "$FIXTURES/locks/locks.h" -l ./liblocks.so --dry-run
+    [[ $output != *' -c '* ]]
+    run -0 callfuzz fuzz work --dry-run --afl '-c 0'
     contains "$output" ' -c 0 '
     run -0 callfuzz fuzz work --dry-run --afl '-c -'
     [[ $output != *' -c '* ]]
     run -2 callfuzz fuzz work --dry-run --afl -c
     contains "$output" '-c without its value'
-    build_secrets
-    run -0 callfuzz fuzz work --dry-run
-    [[ $output != *' -c '* ]]
 }
 
 @test "a CmpLog campaign opens every lock, with no false crash and no junk in the queue" {
     build_locks
-    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
+    fuzz_until_all_fault work "$FIXTURES/locks/locks.h" --afl '-c 0 -l 1'
     grep -q '^command_line.* -c 0 ' work/out/default/fuzzer_stats
     run -1 --separate-stderr callfuzz triage work --json
     holds 'length == 6 and all(.kind == "abort")' <<<"$output"
@@ -45,7 +42,7 @@ build_secrets() {
 
 @test "the mutator gets a CmpLog build's operands by itself too" {
     build_locks
-    fuzz_until_all_fault work "$FIXTURES/locks/locks.h" --afl '-c -'
+    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
 }
 
 @test "macros, a dictionary and samples supply what no comparison shows" {

@@ -1,6 +1,7 @@
 // Each mutation, and shrinking, as the text before and the texts that may and may not come after.
 #include "afl-mutator/mutations/clues.h"
 #include "afl-mutator/mutations/mutate.h"
+#include "afl-mutator/text/language.h"
 #include "prog/refine/refine.h"
 #include "prog/refine/shrink.h"
 #include "prog/text/text.h"
@@ -39,6 +40,7 @@ static const struct example examples[] = {
      .reachable = {"char\\[1\\]", "char\\[3\\]"}, .never = "!size_t = len\\(<0>\\)"},
     {"bytes", TEXT("\"one two six\""), .reachable = {"\"one six\"", "\"one two six [a-z]+\""},
      .never = "char\\[[0-9]"},
+    {"phrase", TEXT("\"7\""), .reachable = {"= \"7 [a-z]+\"", "= \"255 "}, .never = "= \"[a-z]"},
     {"integer", "<0> load int = 100;<1> load int = const 5;<2> call take_ints ? (<0>, <1>)",
      .reachable = {"= 101;", "= 96;", "= 2147483647;", "= 12;"}, .never = "!const 5;"},
     {"integer", "<0> load int = 3 in 3..6;<1> call take_int ? (<0>)", .reachable = {"= 4 ", "= 6 "},
@@ -46,26 +48,27 @@ static const struct example examples[] = {
     {"integer",
      "<0> load int = 1;<1> call take_int ? (<0>);<2> load int = 7;<3> assert fatal eq(<1>, <2>)",
      .reachable = {"<0> load int = 2;"}, .never = "!<2> load int = 7;"},
-    {"compare", TEXT("\"key=old\""), .compared = {COMPARED_BYTES, {3, 6}, {{"old", "longer"}}},
+    {"compare", TEXT("\"key=old\""),
+     .compared = {COMPARED_BYTES, {3, 6}, .bytes = {"old", "longer"}},
      .reachable = {"\"key=longer"}, .never = "old"},
     {"compare", "<0> load int = 7;<1> load int = 9;<2> call take_ints ? (<0>, <1>)",
-     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{123456}, {9}}}},
+     .compared = {COMPARED_NUMBERS, {4, 4}, .words = {{123456}, {9}}},
      .reachable = {"= 123456;", "= 123457;"}, .never = "!<0> load int = 7;"},
     {"compare", TEXT("\"..AB..\""),
-     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{0x4142}, {0x5859}}}},
+     .compared = {COMPARED_NUMBERS, {4, 4}, .words = {{0x4142}, {0x5859}}},
      .reachable = {"\"..XY..\""}, .never = "AB|YX"},
     {"compare", "<0> load int = 7;<1> call take_int ? (<0>)",
-     .compared = {COMPARED_CONSTANT, {4, 4}, {.words = {{123456}}}}, .reachable = {"= 123456;"},
+     .compared = {COMPARED_CONSTANT, {4, 4}, .words = {{123456}}}, .reachable = {"= 123456;"},
      .never = "= 7;"},
-    {"compare", TEXT("\"ab\""), .compared = {COMPARED_NUMBERS, {8, 8}, {.words = {{2}, {12}}}},
+    {"compare", TEXT("\"ab\""), .compared = {COMPARED_NUMBERS, {8, 8}, .words = {{2}, {12}}},
      .reachable = {"\"ab[^\"\\]{10}\""}, .never = "\"ab\""},
     {"compare", "<0> load struct feed = {};<1> load struct feed* = &<0>;<2> call feed_pull ? (<1>)",
-     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{0}, {5}}}}, .reachable = {"flags: 5"},
+     .compared = {COMPARED_NUMBERS, {4, 4}, .words = {{0}, {5}}}, .reachable = {"flags: 5"},
      .never = "next: [0-9]"},
     {"compare",
      "<0> load unsigned char[0] = {};<1> load const void* = &<0>;<2> load size_t = len(<0>);"
      "<3> call hint_buffer ? (<1>, <2>)",
-     .compared = {COMPARED_NUMBERS, {8, 8}, {.words = {{0}, {16}}}}, .reachable = {"\\[16\\] = \""},
+     .compared = {COMPARED_NUMBERS, {8, 8}, .words = {{0}, {16}}}, .reachable = {"\\[16\\] = \""},
      .never = "= \\{\\}"},
     {"sample", TEXT("\"a\""), .reachable = {"= \"plain\""}, .never = "zero"},
     {"sample",
@@ -77,7 +80,7 @@ static const struct example examples[] = {
      "<3> load char[] = \"?\";<4> load const char* = &<3>;<5> call take_text ? (<4>)",
      .reachable = {"= \"pen\"", "= \"ink\"", "= \"pen\\.ink\""}, .never = "\"ink\\.pen\""},
     {"prime", "<0> call shop_new ? ()",
-     .compared = {COMPARED_NUMBERS, {4, 4}, {.words = {{123456}, {654321}}}},
+     .compared = {COMPARED_NUMBERS, {4, 4}, .words = {{123456}, {654321}}},
      .reachable = {"= 123456;.*call take_int.*shop_new \\?", "= 654321;"}, .never = TWO_TRACKED},
     {"body",
      SHOP
@@ -210,11 +213,31 @@ static struct clues *give_clues(void *context)
     return &clues;
 }
 
+// In which a name may follow a number, and end the text.
+static const struct language *give_language(void *context, const struct stmt *text,
+                                            uint32_t *viable)
+{
+    (void)context, (void)text;
+    static struct arena arena;
+    static struct language language;
+    struct cursor cursor = {0};
+    *viable = UINT32_MAX;
+    if (!language.arena)
+        language_open(&language, &arena);
+    for (uint16_t token = TOKEN_NUMBER; cursor.last != TOKEN_NAME; token = TOKEN_NAME) {
+        language_note_step(&language, &cursor, token, true);
+        language_advance(&language, &cursor, token);
+    }
+    language_note_end(&language, &cursor);
+    return &language;
+}
+
 static void gather_clues(const struct example *example, struct prog *prog, struct rng *rng)
 {
     static struct comparisons log = {.count = 1};
     log.items[0] = example->compared;
     read_program(prog, example->before);
+    memset(&clues, 0, sizeof clues);
     clues_gather(&clues, &log, prog, rng);
 }
 
@@ -232,6 +255,7 @@ static size_t collect(const struct example *example, struct buffer results[TRIES
         .generator = {.prog = &prog, .rules = rules, .rng = &rng, .pool = &pool},
         .partner = give_partner,
         .clues = give_clues,
+        .language = give_language,
         .samples = &samples,
         .context = &partner};
     gather_clues(example, &prog, &rng);
@@ -245,6 +269,7 @@ static size_t collect(const struct example *example, struct buffer results[TRIES
     for (int i = 0; i < TRIES; i++) {
         read_program(&prog, example->before);
         mutator.generator.may_forge = false;
+        prog.stmts[0]->is_phrased = true;
         if (!find_mutation(example->mutation)->apply(&mutator))
             continue;
         assert_true(refine(&mutator.generator) && prog_validate(&prog, NULL));
@@ -309,7 +334,7 @@ static void a_sweep_adds_each_related_call_on_either_side(void **state)
     size_t count = 0;
     for (uint32_t cursor = 0; cursor < 2 * rules->api->function_count;) {
         read_program(&prog, SELL);
-        if (mutate_sweep(&mutator, &cursor))
+        if (mutate_sweep(&mutator, &cursor) && mutate_finish(&mutator))
             write_program(&prog, &results[count++]);
     }
     assert_non_null(find_match(results, count, "shop_lock \\(<0>\\);<3> call shop_sell \\?"));

@@ -1,4 +1,4 @@
-// The length of turns, the choice of guests, and the weights of mutations.
+// The choice of turns, and the weights of mutations.
 #include "afl-mutator/mutations/mutate.h"
 #include "afl-mutator/schedule.h"
 #include "tests/unit/support/story.h"
@@ -6,55 +6,64 @@
 
 #include <string.h>
 
-// Two contexts of two edges each, after one mark.
-static enum novelty weigh(struct schedule *schedule, unsigned entry, uint8_t count)
+enum {
+    DRAWS = 2000,
+};
+
+static struct entry *add(struct schedule *schedule, const struct function *function,
+                         enum novelty novelty)
 {
-    uint8_t counts[5] = {1};
-    counts[entry] = count;
-    return schedule_weigh(schedule, (struct runner_map){counts, sizeof counts, 1, 2, 2});
+    struct word program = {(const uint8_t *)&schedule->count, sizeof schedule->count};
+    return schedule_add(schedule,
+                        (struct entry){program, .function = function, .novelty = novelty});
 }
 
-static void an_edge_is_new_only_once_whatever_its_context(void **state)
+// Only draws of `style` count, unless that is STYLES.
+static unsigned count_draws(struct schedule *schedule, const struct entry *entry, enum style style)
+{
+    struct rng rng = {1};
+    unsigned count = 0;
+    for (int i = 0; i < DRAWS; i++) {
+        enum style drawn;
+        count +=
+            schedule_pick(schedule, &rng, &drawn) == entry && (style == STYLES || drawn == style);
+    }
+    return count;
+}
+
+static void turns_go_to_what_is_new_and_has_had_little_time(void **state)
 {
     (void)state;
     struct schedule schedule = {0};
-    assert_int_equal(weigh(&schedule, 1, 1), NOVELTY_EDGE);
-    assert_int_equal(weigh(&schedule, 3, 1), NOVELTY_NONE);
-    assert_int_equal(weigh(&schedule, 3, 9), NOVELTY_COUNT);
-    assert_int_equal(weigh(&schedule, 1, 12), NOVELTY_NONE);
-    assert_int_equal(weigh(&schedule, 4, 12), NOVELTY_EDGE);
+    const struct function function = {.hash = 1};
+    struct entry *dull = add(&schedule, &function, NOVELTY_NONE);
+    struct entry *tired = add(&schedule, &function, NOVELTY_EDGE);
+    struct entry *fresh = add(&schedule, &function, NOVELTY_EDGE);
+    assert_ptr_equal(schedule_find(&schedule, tired->program), tired);
+    assert_in_range(count_draws(&schedule, dull, STYLES), 1, DRAWS / 50);
+    for (enum style style = 0; style < STYLES; style++)
+        schedule_charge(&schedule, tired, style, 0.05, 0);
+    assert_true(count_draws(&schedule, fresh, STYLES) > 5 * count_draws(&schedule, tired, STYLES));
+    schedule_close(&schedule, fresh, STYLE_SWEEP);
+    assert_int_equal(count_draws(&schedule, fresh, STYLE_SWEEP), 0);
+    schedule_open(&schedule, &function, STYLE_SWEEP);
+    assert_true(count_draws(&schedule, fresh, STYLE_SWEEP) > 0);
     schedule_free(&schedule);
 }
 
-static struct turn turn_of(struct schedule *schedule, const char *name)
-{
-    schedule->current = schedule_find(schedule, name);
-    return schedule_turn(schedule);
-}
-
-static void turns_follow_novelty_speed_and_finds(void **state)
+static void a_new_entry_inherits_the_luck_of_its_function(void **state)
 {
     (void)state;
     struct schedule schedule = {0};
-    schedule_add(&schedule, "queue/new", NOVELTY_EDGE, 1e-5);
-    schedule_add(&schedule, "queue/dull", NOVELTY_NONE, 1e-5);
-    schedule_add(&schedule, "queue/slow", NOVELTY_EDGE, 1e-3);
-    uint32_t dull = turn_of(&schedule, "dull").length, slow = turn_of(&schedule, "slow").length;
-    struct turn first = turn_of(&schedule, "new");
-    assert_true(first.length > 4 * dull && first.length > 10 * slow && !first.is_deep);
-    schedule_credit(&schedule, schedule_add(&schedule, "child", NOVELTY_EDGE, 1e-5), true);
-    struct turn second = turn_of(&schedule, "new");
-    assert_true(second.length > first.length && second.is_deep);
-    assert_false(turn_of(&schedule, "new").is_deep);
-    assert_true(turn_of(&schedule, "child").is_deep);
-
-    assert_int_equal(schedule_repay(&schedule, 0), 0);
-    assert_true(schedule_repay(&schedule, 0.05) > 10 * first.length);
-    struct rng rng = {1};
-    unsigned dull_guests = 0;
-    for (int i = 0; i < 1000; i++)
-        dull_guests += schedule_invite(&schedule, &rng)->novelty == NOVELTY_NONE;
-    assert_in_range(dull_guests, 1, 100);
+    const struct function rich = {.hash = 1}, poor = {.hash = 2};
+    for (int i = 0; i < 20; i++) {
+        schedule_charge(&schedule, add(&schedule, &rich, NOVELTY_EDGE), STYLE_VALUES, 0.01, 2);
+        schedule_charge(&schedule, add(&schedule, &poor, NOVELTY_EDGE), STYLE_VALUES, 0.01, 0);
+    }
+    const struct entry *lucky = add(&schedule, &rich, NOVELTY_EDGE);
+    const struct entry *unlucky = add(&schedule, &poor, NOVELTY_EDGE);
+    assert_true(count_draws(&schedule, lucky, STYLE_VALUES) >
+                5 * count_draws(&schedule, unlucky, STYLE_VALUES));
     schedule_free(&schedule);
 }
 
@@ -65,7 +74,7 @@ static struct prog *no_partner(void *context)
 
 static bool has_applied(const struct mutator *mutator, const char *name)
 {
-    return mutator->applied_count == 1 && strcmp(mutator->applied[0], name) == 0;
+    return mutator->lineage.count == 1 && strcmp(mutator->lineage.names[0], name) == 0;
 }
 
 static void a_mutation_that_pays_is_chosen_more(void **state)
@@ -77,12 +86,12 @@ static void a_mutation_that_pays_is_chosen_more(void **state)
                               .partner = no_partner};
     unsigned counts[2] = {0};
     for (unsigned i = 0; i < 2 * 8192; i++) {
-        while (!mutate_generate(&mutator, NULL))
+        while (!mutate_generate(&mutator, NULL) || !mutate_finish(&mutator))
             continue;
         mutate(&mutator);
         counts[i / 8192] += has_applied(&mutator, "insert");
         if (has_applied(&mutator, "insert"))
-            assert_false(mutate_credit(&mutator));
+            mutate_credit(&mutator, &mutator.lineage);
     }
     assert_true(counts[1] > 2 * counts[0]);
     prog_free(&prog);
@@ -92,8 +101,8 @@ static void a_mutation_that_pays_is_chosen_more(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_edge_is_new_only_once_whatever_its_context),
-        cmocka_unit_test(turns_follow_novelty_speed_and_finds),
+        cmocka_unit_test(turns_go_to_what_is_new_and_has_had_little_time),
+        cmocka_unit_test(a_new_entry_inherits_the_luck_of_its_function),
         cmocka_unit_test(a_mutation_that_pays_is_chosen_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -296,12 +296,14 @@ static void check_generated(const char *fixture)
         .context = &partner,
     };
     while (batch.count < PROGRAMS) {
-        if (!mutate_generate(&mutator, NULL))
+        if (!mutate_generate(&mutator, NULL) || !mutate_finish(&mutator))
             continue;
         if (!partner.count)
             prog_copy(&partner, &batch.prog);
         add_program(&batch);
-        for (int i = 0; i < MUTANTS && batch.count < PROGRAMS && mutate(&mutator); i++)
+        for (int i = 0;
+             i < MUTANTS && batch.count < PROGRAMS && mutate(&mutator) && mutate_finish(&mutator);
+             i++)
             add_program(&batch);
         if (prog_validate(&batch.prog, NULL))
             prog_copy(&partner, &batch.prog);

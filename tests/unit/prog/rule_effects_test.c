@@ -74,7 +74,8 @@ static struct tally survey(const struct rules *rules, const char *name,
         bool mutates = refined && i % GENERATIONS;
         if (!mutates)
             generate_program(&mutator.generator, function);
-        refined = mutates ? mutate(&mutator) : refine(&mutator.generator);
+        refined =
+            mutates ? mutate(&mutator) && mutate_finish(&mutator) : refine(&mutator.generator);
         refined &= !mutator.generator.may_forge;
         mutator.generator.may_forge = false;
         if (refined)

@@ -34,8 +34,8 @@ static bool require(struct checker *checker, bool holds, const char *law, const 
         return true;
     struct buffer evidence = {0};
     buffer_format(&evidence, "%s\n", checker->error.text);
-    for (unsigned i = 0; i < checker->mutator.applied_count; i++)
-        buffer_format(&evidence, "after %s\n", checker->mutator.applied[i]);
+    for (unsigned i = 0; i < checker->mutator.lineage.count; i++)
+        buffer_format(&evidence, "after %s\n", checker->mutator.lineage.names[i]);
     text_print(&checker->child, &evidence);
     if (other) {
         buffer_format(&evidence, "and\n");
@@ -133,6 +133,14 @@ static bool uses_everything(struct prog *prog)
     return stmt_is_tracked(prog_target(prog));
 }
 
+static uint32_t count_files(const struct prog *prog)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < prog->count; i++)
+        count += prog->stmts[i]->kind == STMT_FILE;
+    return count;
+}
+
 static void check_shrinking(struct checker *checker)
 {
     struct shrinker *shrinker = &checker->shrinker;
@@ -142,8 +150,10 @@ static void check_shrinking(struct checker *checker)
         checker->laws->candidates++;
         if (!require(checker, decode_other(checker, &shrinker->encoded), "a candidate is valid",
                      NULL) ||
-            !require(checker, shrinker->encoded.size <= size, "a candidate is no larger",
-                     &checker->other) ||
+            !require(checker,
+                     shrinker->encoded.size <= size ||
+                         count_files(&checker->other) < count_files(&shrinker->best),
+                     "a candidate is no larger, or has fewer files", &checker->other) ||
             !require(checker, keeps_rules(checker, &checker->other), "a candidate keeps the rules",
                      &checker->other))
             return;
@@ -197,7 +207,9 @@ static void check_one(struct checker *checker)
     bool mutates = parent->count && rng_percent(&checker->rng, 90);
     checker->error.text[0] = 0;
     prog_copy(&checker->child, parent);
-    bool refined = mutates ? mutate(&checker->mutator) : mutate_generate(&checker->mutator, NULL);
+    bool refined =
+        (mutates ? mutate(&checker->mutator) : mutate_generate(&checker->mutator, NULL)) &&
+        mutate_finish(&checker->mutator);
     checker->laws->tried++;
     checker->laws->refined += refined;
     if (mutates)

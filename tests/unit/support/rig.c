@@ -120,7 +120,7 @@ const struct shared_run *rig_run_binary(struct rig *rig, unsigned flags, uint32_
 const struct shared_run *rig_run(struct rig *rig, const char *text)
 {
     rig_pack(rig, text);
-    return rig_run_binary(rig, RUN_OBSERVE, RIG_TIMEOUT_MS);
+    return rig_run_binary(rig, RUN_OBSERVE | RUN_HOLDERS, RIG_TIMEOUT_MS);
 }
 
 const char *rig_deed(struct rig *rig, const char *deed)

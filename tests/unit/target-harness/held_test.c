@@ -116,19 +116,6 @@ static void a_hang_is_held_unless_it_is_fatal(void **state)
     assert_int_equal(shared->held_count, 1);
 }
 
-static void a_repeated_program_has_more_time(void **state)
-{
-    (void)state;
-    add_deed("WORK");
-    shared->timeout_ms = 20;
-    shared->latest_input = hash_bytes(rig.binary.data, rig.binary.size, 0);
-    show_map("WORK");
-    assert_int_equal(shared->held_count, 0);
-    shared->latest_input = 0;
-    show_map("WORK");
-    assert_int_equal(shared->held_count, 1);
-}
-
 static int attach(void **state)
 {
     static unsigned number;
@@ -153,7 +140,6 @@ int main(void)
         cmocka_unit_test_setup_teardown(damage_is_found_by_the_end_of_a_program, attach, detach),
         cmocka_unit_test_setup_teardown(the_fatal_input_kills, attach, detach),
         cmocka_unit_test_setup_teardown(a_hang_is_held_unless_it_is_fatal, attach, detach),
-        cmocka_unit_test_setup_teardown(a_repeated_program_has_more_time, attach, detach),
     };
     return RUN_GROUP("tests", tests, RIG_SHARED);
 }

@@ -1,0 +1,129 @@
+#include "afl-mutator/text/probe.h"
+
+#include "afl-mutator/intake.h"
+#include "afl-mutator/mutations/mutations.h"
+#include "base/hash.h"
+#include "prog/binary.h"
+
+#include <string.h>
+
+#define WORD(text) ((struct word){(const uint8_t *)(text), sizeof(text) - 1})
+// Both have one length, so that only a lexer can tell them apart.
+#define SILENCE "    "
+#define SPEECH " zq "
+
+struct word probe_open(struct engine *engine, struct host host)
+{
+    struct prog *prog = &engine->parent;
+    binary_decode(prog, host.entry->program.bytes, host.entry->program.size, NULL);
+    engine->studies.host = host;
+    const struct value *value = &prog->stmts[host.load]->value;
+    return (struct word){arena_copy(&prog->arena, value->bytes, value->count), value->count};
+}
+
+// Leaves the program in the engine's `encoded`.
+static void encode_with(struct engine *engine, struct word prefix, struct word token,
+                        struct word tail)
+{
+    struct buffer *text = &engine->studies.text;
+    struct stmt *load = engine->parent.stmts[engine->studies.host.load];
+    struct generator generator = {.prog = &engine->parent};
+    struct slot slot = {.type = load->type, .user = load, .value = &load->value};
+    text->size = 0;
+    buffer_append(text, prefix.bytes, prefix.size);
+    buffer_append(text, " ", prefix.size > 0);
+    buffer_append(text, token.bytes, token.size);
+    buffer_append(text, tail.bytes, tail.size);
+    edit_bytes(&generator, &slot,
+               (struct edit){0, load->value.count, text->data, (uint32_t)text->size});
+    binary_encode(&engine->parent, &engine->encoded, NULL);
+}
+
+static void add_probe(struct engine *engine, struct word prefix, struct word token,
+                      struct word tail)
+{
+    encode_with(engine, prefix, token, tail);
+    lot_add(&engine->lot, &engine->encoded, engine->studies.host.entry->function->id);
+}
+
+// Each is a program like any other, and may be a find.
+static void run_probes(struct engine *engine, struct sight *sights)
+{
+    const struct entry *entry = engine->studies.host.entry;
+    const struct child child = {entry->function, .lineage = {.names = {"study"}, .count = 1}};
+    struct lot *lot = &engine->lot;
+    lot->is_costly = intake_is_costly(entry);
+    for (uint32_t i = 0, end = 0; i < lot->count; i++) {
+        if (i == end)
+            end = screen_run(engine->screen, lot, i, intake_timeout_ms(engine, entry), 0, sights);
+        // A probe may well be long, and that alone is no find.
+        sights[i].tracked.new_counts = sights[i].tracked.new_here = 0;
+        intake_child(engine, lot_program(lot, i), &child, &sights[i]);
+    }
+}
+
+void probe_paths(struct engine *engine, const struct word *texts, uint32_t count, uint64_t *paths)
+{
+    struct sight sights[BATCH_PROGRAMS];
+    engine->lot.count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        add_probe(engine, WORD(" "), texts[i], WORD(" "));
+    run_probes(engine, sights);
+    for (uint32_t i = 0; i < count; i++)
+        paths[i] = sights[i].tracked.path;
+}
+
+void probe_tokens(struct engine *engine, struct word prefix, const struct word *tokens,
+                  uint32_t count, struct answer *answers)
+{
+    struct sight sights[BATCH_PROGRAMS];
+    engine->lot.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        add_probe(engine, prefix, tokens[i], WORD(SILENCE));
+        add_probe(engine, prefix, tokens[i], WORD(SPEECH));
+    }
+    run_probes(engine, sights);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct sight *alone = &sights[2 * i], *followed = alone + 1;
+        answers[i] = (struct answer){
+            alone->outcome != OUTCOME_FAULT && alone->tracked.trace != followed->tracked.trace,
+            intake_has_worked(engine, engine->studies.host.entry->function, alone)};
+    }
+}
+
+bool probe_is_parsing(struct engine *engine, struct word prefix)
+{
+    const struct word tokens[] = {WORD(""), WORD("\1 ) \2 ]")};
+    struct answer answers[COUNT_OF(tokens)];
+    probe_tokens(engine, prefix, tokens, COUNT_OF(tokens), answers);
+    return answers[0].reads_on && !answers[1].reads_on && !answers[1].works;
+}
+
+bool probe_works_only_once(struct engine *engine, struct word text, struct word separator)
+{
+    const struct function *function = engine->studies.host.entry->function;
+    struct sight sights[2];
+    engine->lot.count = 0;
+    add_probe(engine, text, separator, WORD(""));
+    add_probe(engine, text, separator, text);
+    run_probes(engine, sights);
+    return intake_has_worked(engine, function, &sights[0]) &&
+           !intake_has_worked(engine, function, &sights[1]);
+}
+
+uint64_t probe_lexer(struct engine *engine)
+{
+    static uint8_t of_name[SHARED_MAP_SIZE];
+    struct screen *screen = engine->screen;
+    const struct entry *entry = engine->studies.host.entry;
+    encode_with(engine, WORD(""), WORD("zq"), WORD(" "));
+    screen_alone(screen, &engine->encoded, entry->function->id, intake_limit_ms(entry));
+    memcpy(of_name, screen->tracked_map, screen->map_size);
+    encode_with(engine, WORD(""), WORD("17"), WORD(" "));
+    screen_alone(screen, &engine->encoded, entry->function->id, intake_limit_ms(entry));
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < screen->map_size; i++)
+        if (!of_name[i] != !screen->tracked_map[i])
+            hash = hash_number(i, hash);
+    return hash;
+}
