@@ -1,6 +1,6 @@
 #include "afl-mutator/engine.h"
 
-#include "afl-mutator/intake.h"
+#include "afl-mutator/pace.h"
 #include "afl-mutator/queue.h"
 #include "afl-mutator/turn.h"
 #include "base/clock.h"
@@ -57,6 +57,7 @@ void engine_close(struct engine *engine)
     buffer_free(&engine->encoded);
     buffer_free(&engine->given.program);
     shrink_free(&engine->shrinker);
+    table_free(&engine->time_outs);
     studies_free(&engine->studies);
     search_free(&engine->search);
     heats_free(&engine->heats);

@@ -45,6 +45,7 @@ struct engine {
     struct file_list unseen; // Entries that afl-fuzz started with, and that are yet to be welcomed.
     double welcome_seconds;  // Spent on those while it started.
     double next_welcome;
+    struct table time_outs; // By fault signature.
     struct share counts, long_runs, hangs, mending;
 
     struct prog parent, child, partner, find;

@@ -159,7 +159,7 @@ uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char 
 }
 
 // Programs are trimmed before afl-fuzz gets them. Without these three it would try to cut bytes.
-int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
+int32_t afl_custom_init_trim(void *data, const uint8_t *buf, size_t buf_size)
 {
     (void)data, (void)buf, (void)buf_size;
     return 0;

@@ -15,7 +15,7 @@ size_t afl_custom_fuzz(void *data, const uint8_t *buf, size_t buf_size, uint8_t 
                        const uint8_t *add_buf, size_t add_buf_size, size_t max_size);
 const char *afl_custom_describe(void *data, size_t max_description_len);
 uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char *parent_filename);
-int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size);
+int32_t afl_custom_init_trim(void *data, const uint8_t *buf, size_t buf_size);
 size_t afl_custom_trim(void *data, uint8_t **out_buf);
 int32_t afl_custom_post_trim(void *data, unsigned char success);
 

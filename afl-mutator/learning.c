@@ -77,7 +77,7 @@ static void save(struct learning *learning)
     if (learning->pilot && learning->pilot_lock >= 0)
         pilot_save(learning->pilot);
     // AFL++'s other tools load the mutator too, and must change nothing.
-    if (learning->learner->instance || learning->programs)
+    if (learning->learner->instance)
         teach_save(learning->learner);
     log_outcomes(learning);
 }
@@ -222,6 +222,7 @@ static void advance_pilot(struct learning *learning, double now)
         learning->pilot = NULL;
         struct arena *arena = &learning->learner->arena;
         table_free(&learning->learner->sightings);
+        table_free(&learning->examined);
         file_list(arena_format(arena, "%s/faults", learning->learner->dir), arena,
                   &learning->early);
     }

@@ -1,6 +1,6 @@
 #include "afl-mutator/queue.h"
 
-#include "afl-mutator/intake.h"
+#include "afl-mutator/finds.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "prog/binary.h"
@@ -18,7 +18,7 @@ void queue_welcome(struct engine *engine, const char *path)
     if (file_read(path, LIMIT_FILE_SIZE, &program, NULL)) {
         entry =
             schedule_find(&engine->schedule, (struct word){program.data, (uint32_t)program.size});
-        entry = entry ? entry : intake_foreign(engine, &program);
+        entry = entry ? entry : finds_take_foreign(engine, &program);
     }
     if (entry && !entry->name)
         entry->name = arena_format(&engine->schedule.arena, "%s", file_name(path));

@@ -35,6 +35,7 @@ struct entry {
     uint32_t new_edges;
     double seconds; // For one execution.
     bool ends_early, has_worked;
+    bool is_slow;          // It calls a function that is.
     bool is_read;          // Its text has been held against its language. Then,
     uint32_t text, viable; // that statement has so many bytes that the library accepts.
     uint32_t swept;        // The cursor of mutate_sweep.

@@ -25,10 +25,9 @@ void lot_add(struct lot *lot, const struct buffer *program, uint32_t function)
 // Gives how many of the batch's first `count` programs have run. If the harness is gone, the first
 // counts as refused.
 static uint32_t run_batch(struct screen *screen, struct shared_batch *batch, uint32_t count,
-                          uint32_t timeout_ms, uint64_t slow_limit_ms)
+                          struct batch_limits limits, struct shared_fault *fault)
 {
     struct learner *learner = screen->learner;
-    struct batch_limits limits = {timeout_ms, slow_limit_ms, screen->slow_ms};
     batch->count = count;
     batch->next = 0;
     const struct shared_run *run =
@@ -39,7 +38,7 @@ static uint32_t run_batch(struct screen *screen, struct shared_batch *batch, uin
     // A worker that was lost has recorded nothing.
     batch->items[done - 1].outcome = run ? run->outcome : OUTCOME_REFUSED;
     if (run && run->outcome == OUTCOME_FAULT)
-        screen->fault = run->fault;
+        *fault = run->fault;
     return done;
 }
 
@@ -73,7 +72,9 @@ uint32_t screen_run(struct screen *screen, const struct lot *lot, uint32_t first
                                                   .size = starts[count + 1] - starts[count]};
     memcpy(batch->programs, lot->bytes.data + starts[0], starts[count] - starts[0]);
     batch->is_costly = lot->is_costly;
-    uint32_t done = run_batch(screen, batch, count, timeout_ms, slow_limit_ms);
+    uint32_t done = run_batch(screen, batch, count,
+                              (struct batch_limits){timeout_ms, slow_limit_ms, screen->slow_ms},
+                              &screen->fault);
     for (uint32_t i = 0; i < done; i++)
         sights[first + i] = look_at(screen, batch, i, lot->functions[first + i], i + 1 == done);
     return first + done;
@@ -87,7 +88,8 @@ struct sight screen_alone(struct screen *screen, const struct buffer *program, u
     memcpy(batch->programs, program->data, program->size);
     batch->is_costly = false;
     double start = clock_now();
-    run_batch(screen, batch, 1, timeout_ms, 0);
+    run_batch(screen, batch, 1, (struct batch_limits){timeout_ms, 0, screen->slow_ms},
+              &screen->lone_fault);
     screen->seconds = clock_now() - start;
     memcpy(screen->tracked_map, batch_map(batch, screen->map_size, 0, true), screen->map_size);
     memcpy(screen->others_map, batch_map(batch, screen->map_size, 0, false), screen->map_size);

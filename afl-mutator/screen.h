@@ -30,9 +30,10 @@ struct screen {
     struct learner *learner;
     uint32_t map_size, slowdown;
     uint64_t slow_ms;          // What slow calls have taken, in all.
-    struct shared_fault fault; // Of the latest program, if it had one.
+    struct shared_fault fault; // Of the latest program of a lot to have one.
     // Of the latest program that ran alone:
     double seconds;
+    struct shared_fault lone_fault;
     uint8_t tracked_map[SHARED_MAP_SIZE], others_map[SHARED_MAP_SIZE];
 };
 

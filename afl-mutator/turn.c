@@ -2,6 +2,7 @@
 
 #include "afl-mutator/intake.h"
 #include "afl-mutator/mutations/mutations.h"
+#include "afl-mutator/pace.h"
 #include "base/clock.h"
 #include "learn/trial.h"
 #include "prog/binary.h"
@@ -26,9 +27,9 @@ struct turn {
     struct engine *engine;
     const struct entry *entry; // NULL for programs that are new.
     enum style style;
-    struct burst burst; // Its function is NULL outside one.
-    uint32_t *swept;
-    uint32_t left; // Programs.
+    struct burst burst;                          // Its function is NULL outside one.
+    uint32_t swept, swept_after[BATCH_PROGRAMS]; // The cursor of mutate_sweep.
+    uint32_t left;                               // Programs.
     double end;
     double pace;     // Seconds that a child takes, as far as is known.
     unsigned passed; // The throttle's level that the parent has got past.
@@ -67,8 +68,8 @@ static struct clues *load_clues(void *context)
         return NULL;
     double start = clock_now();
     bool ran =
-        learner_run(learner, &engine->parent, RUN_COMPARE, intake_limit_ms(turn->entry))->outcome !=
-        OUTCOME_REFUSED;
+        learner_run(learner, &engine->parent, RUN_COMPARE, pace_limit_ms(turn->entry->seconds))
+            ->outcome != OUTCOME_REFUSED;
     if (is_slow)
         fairness_charge(&engine->fairness, clock_now() - start);
     clues_gather(&engine->clues, ran ? runner_comparisons(learner->runner) : NULL, &engine->parent,
@@ -139,7 +140,7 @@ static bool mutate_parent(struct turn *turn)
         return turn->burst.appends ? mutate_aim(mutator, turn->burst.function) : mutate(mutator);
     }
     mutator->focus = foci[turn->style];
-    return turn->style == STYLE_SWEEP ? mutate_sweep(mutator, turn->swept) : mutate(mutator);
+    return turn->style == STYLE_SWEEP ? mutate_sweep(mutator, &turn->swept) : mutate(mutator);
 }
 
 // Refining takes longer than running a small program. No payload can break a rule, and another size
@@ -159,7 +160,7 @@ static bool make_child(struct turn *turn, struct child *child)
     struct prog *prog = &engine->child;
     if (!(turn->entry ? mutate_parent(turn) : mutate_generate(mutator, turn->burst.function)))
         return false;
-    bool keeps_calls = mutator->reach <= CHANGES_VALUES;
+    bool keeps_calls = turn->entry && mutator->reach <= CHANGES_VALUES;
     *child = (struct child){
         .function = keeps_calls ? turn->entry->function : NULL,
         .lineage = mutator->lineage,
@@ -178,7 +179,7 @@ static bool make_child(struct turn *turn, struct child *child)
 
 static bool is_swept(const struct turn *turn)
 {
-    return turn->style == STYLE_SWEEP && *turn->swept >= 2 * turn->engine->api->function_count;
+    return turn->style == STYLE_SWEEP && turn->swept >= 2 * turn->engine->api->function_count;
 }
 
 static void fill_lot(struct turn *turn)
@@ -187,9 +188,10 @@ static void fill_lot(struct turn *turn)
     double fitting = fmax((turn->end - clock_now()) / (CHILD_SECONDS + turn->pace), 0) + 1;
     uint32_t wanted = MIN_OF((uint32_t)MIN_OF(fitting, BATCH_PROGRAMS), turn->left);
     lot->count = 0;
-    lot->is_costly = intake_is_costly(turn->entry);
+    lot->is_costly = pace_is_costly(turn->entry);
     for (uint32_t failures = 0; lot->count < wanted && failures < TRIES && !is_swept(turn);) {
         failures = make_child(turn, &turn->children[lot->count]) ? 0 : failures + 1;
+        turn->swept_after[lot->count] = turn->swept;
         if (!failures)
             lot_add(lot, &turn->engine->encoded, turn->children[lot->count].function->id);
     }
@@ -205,11 +207,12 @@ static double run_lot(struct turn *turn)
     struct sight sights[BATCH_PROGRAMS];
     double apart = 0;
     for (uint32_t i = 0, end = 0; i < lot->count; i++) {
-        if (i == end && i > 0 && clock_now() > turn->end + apart + TURN_SECONDS &&
-            turn->style != STYLE_SWEEP)
+        if (i == end && i > 0 && clock_now() > turn->end + apart + TURN_SECONDS) {
+            turn->swept = turn->swept_after[i - 1];
             break;
+        }
         if (i == end)
-            end = screen_run(engine->screen, lot, i, intake_timeout_ms(engine, turn->entry),
+            end = screen_run(engine->screen, lot, i, pace_timeout_ms(engine->screen, turn->entry),
                              fairness_limit(&engine->fairness, engine->screen->slow_ms, is_slow),
                              sights);
         turn->pace += lot->is_costly ? (sights[i].seconds - turn->pace) / 4 : 0;
@@ -275,8 +278,9 @@ void turn_take(struct engine *engine)
     }
     struct entry *entry = schedule_pick(schedule, &engine->rng, &turn.style);
     turn.entry = entry;
-    turn.swept = &entry->swept;
+    turn.swept = entry->swept;
     double spent = play(&turn, seconds);
+    entry->swept = turn.swept;
     search_repay(&engine->search, spent);
     // A turn that soon had nothing to try must not come again at once.
     schedule_charge(schedule, entry, turn.style, MAX_OF(spent, seconds), turn.finds);

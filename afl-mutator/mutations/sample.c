@@ -4,6 +4,20 @@
 
 #include <string.h>
 
+enum {
+    WIDE_PERCENT = 15,
+};
+
+// Bytes may stand for text in UTF-16.
+static struct word widen(struct arena *arena, struct word text)
+{
+    uint32_t length = MIN_OF(text.size, LIMIT_SAMPLE_SIZE / 2 - 1);
+    uint8_t *wide = arena_alloc(arena, 2 * ((size_t)length + 1));
+    for (size_t i = 0; i < length; i++)
+        wide[2 * i] = text.bytes[i];
+    return (struct word){wide, 2 * (length + 1)};
+}
+
 static uint32_t weigh_input(const struct value *value, const struct stmt *load)
 {
     if (value != &load->value || !stmt_is_array(load) || load->operand_count ||
@@ -29,6 +43,9 @@ bool mutate_sample(struct mutator *mutator)
     struct arena *arena = &generator->prog->arena;
     struct word word = *sample.word;
     bool is_string = slot.value->kind == VALUE_STRING;
+    if (!is_string && !memchr(word.bytes, 0, word.size) &&
+        rng_percent(generator->rng, WIDE_PERCENT))
+        word = widen(arena, word);
     if (is_string && !memchr(word.bytes, 0, word.size)) {
         value_set_string(slot.value, arena, word.bytes, word.size, false);
     } else if (!is_string || taker.usage->is_measured) {

@@ -54,9 +54,9 @@ void language_open(struct language *language, struct arena *arena)
         language->tokens[language->token_count].text =
             (struct word){(const uint8_t *)text, (uint32_t)strlen(text)};
     }
-    for (uint8_t mark = '!'; mark <= '~'; mark++)
+    for (int mark = '!'; mark <= '~'; mark++)
         if (ispunct(mark) && !strchr("\"'_", mark))
-            language_add_token(language, (struct word){&mark, 1});
+            language_add_token(language, (struct word){&(uint8_t){(uint8_t)mark}, 1});
 }
 
 void language_close(struct language *language)
@@ -187,15 +187,18 @@ static struct context *obtain_context(struct language *language, const struct cu
                         sizeof(struct context));
 }
 
+static void add_step(struct context *context, uint16_t token, bool has_worked)
+{
+    token_set_add(&context->follows, token);
+    if (has_worked)
+        token_set_add(&context->used, token);
+}
+
 void language_note_step(struct language *language, const struct cursor *cursor, uint16_t token,
                         bool has_worked)
 {
-    struct context *contexts[] = {obtain_context(language, cursor), &language->after[cursor->last]};
-    for (size_t i = 0; i < COUNT_OF(contexts); i++) {
-        token_set_add(&contexts[i]->follows, token);
-        if (has_worked)
-            token_set_add(&contexts[i]->used, token);
-    }
+    add_step(obtain_context(language, cursor), token, has_worked);
+    add_step(&language->after[cursor->last], token, has_worked);
 }
 
 void language_note_end(struct language *language, const struct cursor *cursor)

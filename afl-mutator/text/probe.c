@@ -1,7 +1,9 @@
 #include "afl-mutator/text/probe.h"
 
+#include "afl-mutator/finds.h"
 #include "afl-mutator/intake.h"
 #include "afl-mutator/mutations/mutations.h"
+#include "afl-mutator/pace.h"
 #include "base/hash.h"
 #include "prog/binary.h"
 
@@ -34,9 +36,11 @@ static void encode_with(struct engine *engine, struct word prefix, struct word t
     buffer_append(text, " ", prefix.size > 0);
     buffer_append(text, token.bytes, token.size);
     buffer_append(text, tail.bytes, tail.size);
-    edit_bytes(&generator, &slot,
-               (struct edit){0, load->value.count, text->data, (uint32_t)text->size});
-    binary_encode(&engine->parent, &engine->encoded, NULL);
+    // What does not fit is refused by the harness.
+    if (!edit_bytes(&generator, &slot,
+                    (struct edit){0, load->value.count, text->data, (uint32_t)text->size}) ||
+        !binary_encode(&engine->parent, &engine->encoded, NULL))
+        engine->encoded.size = 0;
 }
 
 static void add_probe(struct engine *engine, struct word prefix, struct word token,
@@ -46,16 +50,21 @@ static void add_probe(struct engine *engine, struct word prefix, struct word tok
     lot_add(&engine->lot, &engine->encoded, engine->studies.host.entry->function->id);
 }
 
-// Each is a program like any other, and may be a find.
+// Each is a program like any other, and may be a find. Past the deadline, all count as refused.
 static void run_probes(struct engine *engine, struct sight *sights)
 {
     const struct entry *entry = engine->studies.host.entry;
     const struct child child = {entry->function, .lineage = {.names = {"study"}, .count = 1}};
     struct lot *lot = &engine->lot;
-    lot->is_costly = intake_is_costly(entry);
+    lot->is_costly = pace_is_costly(entry);
     for (uint32_t i = 0, end = 0; i < lot->count; i++) {
+        if (i >= end && clock_now() > engine->studies.deadline) {
+            sights[i] = (struct sight){.outcome = OUTCOME_REFUSED};
+            continue;
+        }
         if (i == end)
-            end = screen_run(engine->screen, lot, i, intake_timeout_ms(engine, entry), 0, sights);
+            end = screen_run(engine->screen, lot, i, pace_timeout_ms(engine->screen, entry), 0,
+                             sights);
         // A probe may well be long, and that alone is no find.
         sights[i].tracked.new_counts = sights[i].tracked.new_here = 0;
         intake_child(engine, lot_program(lot, i), &child, &sights[i]);
@@ -87,7 +96,7 @@ void probe_tokens(struct engine *engine, struct word prefix, const struct word *
         const struct sight *alone = &sights[2 * i], *followed = alone + 1;
         answers[i] = (struct answer){
             alone->outcome != OUTCOME_FAULT && alone->tracked.trace != followed->tracked.trace,
-            intake_has_worked(engine, engine->studies.host.entry->function, alone)};
+            finds_has_worked(engine, engine->studies.host.entry->function, alone)};
     }
 }
 
@@ -107,8 +116,8 @@ bool probe_works_only_once(struct engine *engine, struct word text, struct word 
     add_probe(engine, text, separator, WORD(""));
     add_probe(engine, text, separator, text);
     run_probes(engine, sights);
-    return intake_has_worked(engine, function, &sights[0]) &&
-           !intake_has_worked(engine, function, &sights[1]);
+    return finds_has_worked(engine, function, &sights[0]) &&
+           !finds_has_worked(engine, function, &sights[1]);
 }
 
 uint64_t probe_lexer(struct engine *engine)
@@ -117,10 +126,10 @@ uint64_t probe_lexer(struct engine *engine)
     struct screen *screen = engine->screen;
     const struct entry *entry = engine->studies.host.entry;
     encode_with(engine, WORD(""), WORD("zq"), WORD(" "));
-    screen_alone(screen, &engine->encoded, entry->function->id, intake_limit_ms(entry));
+    screen_alone(screen, &engine->encoded, entry->function->id, pace_limit_ms(entry->seconds));
     memcpy(of_name, screen->tracked_map, screen->map_size);
     encode_with(engine, WORD(""), WORD("17"), WORD(" "));
-    screen_alone(screen, &engine->encoded, entry->function->id, intake_limit_ms(entry));
+    screen_alone(screen, &engine->encoded, entry->function->id, pace_limit_ms(entry->seconds));
     uint64_t hash = 0;
     for (uint32_t i = 0; i < screen->map_size; i++)
         if (!of_name[i] != !screen->tracked_map[i])

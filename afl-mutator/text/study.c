@@ -1,6 +1,6 @@
 #include "afl-mutator/text/study.h"
 
-#include "afl-mutator/intake.h"
+#include "afl-mutator/engine.h"
 #include "afl-mutator/mutations/mutations.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -11,6 +11,8 @@
 
 #define HOST_GAIN 0.8 // An entry takes over as a host if it needs only this share of the time.
 #define STEP_SECONDS 0.01
+#define LONGEST_STEP 2.0
+#define SLOWEST_HOST 0.003
 #define REST 2.0 // How many times as long all else gets. It grows with time that taught nothing.
 
 enum {
@@ -83,6 +85,11 @@ static struct parameter *parameter_of(struct engine *engine, struct prog *prog,
                         &engine->studies.arena, sizeof(struct parameter));
 }
 
+static bool can_host(const struct entry *entry)
+{
+    return !entry->is_slow && entry->seconds < SLOWEST_HOST;
+}
+
 bool studies_note(struct engine *engine, const struct entry *entry, struct prog *prog)
 {
     struct studies *studies = &engine->studies;
@@ -90,7 +97,7 @@ bool studies_note(struct engine *engine, const struct entry *entry, struct prog 
     for (uint32_t i = 0; i < prog->count; i++) {
         struct parameter *parameter = parameter_of(engine, prog, prog->stmts[i], false);
         has_language |= parameter && parameter->study;
-        parameter = parameter_of(engine, prog, prog->stmts[i], true);
+        parameter = can_host(entry) ? parameter_of(engine, prog, prog->stmts[i], true) : NULL;
         struct host *host = parameter && parameter->study ? &parameter->study->host : NULL;
         if (host && entry->function == host->entry->function && entry->has_worked &&
             entry->seconds < host->entry->seconds * HOST_GAIN)
@@ -311,6 +318,10 @@ static void keep_text(struct engine *engine, struct language *language, struct w
 {
     text.bytes = arena_copy(language->arena, text.bytes, text.size);
     language_note_text(language, text, has_worked);
+    // Another function may read the same language, and have yet to accept anything.
+    if (has_worked)
+        samples_add(&engine->samples, &engine->rng, engine->studies.host.entry->function,
+                    text.bytes, text.size);
     if (has_worked && language->separator &&
         probe_works_only_once(engine, text, language->tokens[language->separator].text))
         ARENA_PUSH(language->arena, language->definitions.words, language->definitions.count, text);
@@ -355,7 +366,7 @@ static void read_text(struct engine *engine, struct study *study, struct host ho
 static bool read_entry(struct engine *engine, struct entry *entry)
 {
     struct prog *prog = &engine->parent;
-    if (entry->novelty == NOVELTY_COUNT)
+    if (entry->novelty == NOVELTY_COUNT || !can_host(entry))
         return true;
     binary_decode(prog, entry->program.bytes, entry->program.size, NULL);
     for (uint32_t i = 0; i < prog->count; i++) {
@@ -390,6 +401,7 @@ void studies_attend(struct engine *engine)
     double start = clock_now();
     if (start < studies->next_step || !technique_is_on(TECHNIQUE_LANGUAGES))
         return;
+    studies->deadline = start + LONGEST_STEP;
     while (studies->waiting_count && clock_now() < start + STEP_SECONDS)
         try_host(engine, studies->waiting[--studies->waiting_count]);
     const struct schedule *schedule = &engine->schedule;

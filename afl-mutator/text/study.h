@@ -16,7 +16,8 @@ struct studies {
     struct host *waiting; // Texts that may be of a language, and are yet to be tried.
     uint32_t waiting_count;
     struct dictionary candidates;
-    uint32_t read; // Entries whose texts have been held against their languages.
+    uint32_t read;   // Entries whose texts have been held against their languages.
+    double deadline; // Of this step's probes.
     double next_step, idle_seconds;
 
     struct host host; // Of the probes.

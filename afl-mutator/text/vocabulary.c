@@ -1,6 +1,7 @@
 #include "afl-mutator/text/vocabulary.h"
 
-#include "afl-mutator/intake.h"
+#include "afl-mutator/engine.h"
+#include "afl-mutator/pace.h"
 #include "base/hash.h"
 
 #include <ctype.h>
@@ -90,7 +91,8 @@ static void add_compared(struct engine *engine, struct language *language)
     struct word name = language->tokens[TOKEN_NAME].text;
     uint64_t path;
     probe_paths(engine, &name, 1, &path);
-    learner_run(learner, &engine->parent, RUN_COMPARE, intake_limit_ms(engine->studies.host.entry));
+    learner_run(learner, &engine->parent, RUN_COMPARE,
+                pace_limit_ms(engine->studies.host.entry->seconds));
     const struct comparisons *log = runner_comparisons(learner->runner);
     for (uint32_t i = 0, count = log->count; i < MIN_OF(count, COMPARISONS); i++) {
         struct comparison item = log->items[i];

@@ -150,7 +150,7 @@ uint8_t afl_custom_queue_new_entry(void *data, const char *filename, const char 
 
 // afl-fuzz's own trimming would cut through the marks.
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is AFL++'s.
-int32_t afl_custom_init_trim(void *data, uint8_t *buf, size_t buf_size)
+int32_t afl_custom_init_trim(void *data, const uint8_t *buf, size_t buf_size)
 {
     (void)data, (void)buf, (void)buf_size;
     return 0;

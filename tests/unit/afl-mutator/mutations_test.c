@@ -74,7 +74,8 @@ static const struct example examples[] = {
     {"sample",
      "<0> load unsigned char[2] = \"ab\";<1> load const void* = &<0>;<2> load size_t = len(<0>);"
      "<3> call hint_buffer ? (<1>, <2>)",
-     .reachable = {"\\[6\\] = \"zero", "\\[5\\] = \"plain"}, .never = "!size_t = len\\(<0>\\)"},
+     .reachable = {"\\[6\\] = \"zero", "\\[5\\] = \"plain", "\\[12\\] = \"p"},
+     .never = "!size_t = len\\(<0>\\)"},
     {"key",
      "<0> load char[] = \"{pen = {ink = 7}}\";<1> load const char* = &<0>;<2> call take_text (<1>);"
      "<3> load char[] = \"?\";<4> load const char* = &<3>;<5> call take_text ? (<4>)",
