@@ -31,7 +31,10 @@ void append_call(struct generator *generator, const struct function *function)
         if (prog->stmts[i]->kind == STMT_CALL)
             prog->stmts[i]->flags = 0;
     generator->at = prog->count;
-    generate_call(generator, function, 0, NULL)->flags = STMT_TRACKED;
+    struct stmt *call = generate_call(generator, function, 0, NULL);
+    call->flags = STMT_TRACKED;
+    if (rng_percent(generator->rng, 50))
+        renew_buffers(generator, call);
 }
 
 bool mutate_append(struct mutator *mutator)

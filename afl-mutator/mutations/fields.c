@@ -24,6 +24,27 @@ static bool set_field(struct generator *generator, struct stmt *object, uint32_t
     return slot_refer(generator->prog, &slot, VALUE_READ, source);
 }
 
+static bool is_buffer(const struct rules *rules, const struct stmt *object, uint32_t field)
+{
+    return rules_of_record(rules, object->type)->usages[field].is_measured &&
+           type_step(object->type, field)->kind == TYPE_POINTER;
+}
+
+void renew_buffers(struct generator *generator, struct stmt *call)
+{
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        struct stmt *object = stmt_object(call->operands[i]);
+        for (uint32_t field = 0;
+             object->type->kind == TYPE_STRUCT && field < object->type->members->count; field++) {
+            if (!is_buffer(generator->rules, object, field))
+                continue;
+            lifetime_until(generator->prog, generator->rules, call->index);
+            if (is_own_struct(object))
+                set_field(generator, object, field, call, NULL);
+        }
+    }
+}
+
 // As when a stream is given more input. Of such a struct, only buffers with a length are known to
 // be the caller's to set; refinement sets the length too.
 bool mutate_set_field(struct mutator *mutator)
@@ -33,14 +54,11 @@ bool mutate_set_field(struct mutator *mutator)
     struct stmt *object = call ? pick_live(generator, call->index, is_own_struct) : NULL;
     if (!object)
         return false;
-    const struct usage *usages = rules_of_record(generator->rules, object->type)->usages;
     uint32_t field = 0;
     uint32_t total = 0;
-    for (uint32_t i = 0; i < object->type->members->count; i++) {
-        bool is_buffer = usages[i].is_measured && type_step(object->type, i)->kind == TYPE_POINTER;
-        if (rng_takes(generator->rng, &total, is_buffer))
+    for (uint32_t i = 0; i < object->type->members->count; i++)
+        if (rng_takes(generator->rng, &total, is_buffer(generator->rules, object, i)))
             field = i;
-    }
     return total && set_field(generator, object, field, call, NULL);
 }
 

@@ -52,6 +52,11 @@ struct edit {
 // For a value that is a string or bytes. False if it cannot take the new size.
 bool edit_bytes(struct generator *generator, struct slot *slot, struct edit edit);
 
+// fields.c
+
+// Gives new buffers to the caller's own structs that a call takes, as it may have none left.
+void renew_buffers(struct generator *generator, struct stmt *call);
+
 // calls.c
 
 // The program so far becomes the setting for a new tracked call.

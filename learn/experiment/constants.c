@@ -152,7 +152,11 @@ static struct reception receive(struct experiment *experiment, const struct cand
 static bool is_required(struct experiment *experiment, const struct candidate *candidate,
                         const struct candidate *partner, struct reception accepted)
 {
-    static const char *const texts[] = {"", "a", "0.0", "99.99.99", "7"};
+    // One is as long as the candidate, or a call that overruns shorter ones would seem to need it.
+    char *alike =
+        arena_format(&experiment->base.arena, "%s", candidate->text ? candidate->text : "?");
+    memset(alike, *alike == 'x' ? 'y' : 'x', strlen(alike));
+    const char *const texts[] = {"", alike, "0.0", "99.99.99", "7"};
     const int64_t numbers[] = {candidate->number - 1, candidate->number + 1,
                                candidate->number * 2 + 2, 0, 1000003};
     struct reception refusal = {0};

@@ -152,3 +152,12 @@ has_rule() {
     run -0 bare_afl_fuzz work -x work/api.dict -E 1
     contains "$output" 'extra tokens'
 }
+
+@test "a long text is not required because shorter ones are overrun" {
+    build_own '#define BOOK_ID "a text that is longer than any other here"
+        int book_check(const char *text);' \
+        'int book_check(const char *text) { return text ? ((const volatile char *)text)[30] & 0 : 0; }'
+    callfuzz learn work
+    grep -q 'book_check\[$0\] = $arr_len' work/learned.rules
+    run ! grep BOOK_ID work/learned.rules
+}
