@@ -46,7 +46,7 @@ struct engine {
     double welcome_seconds;  // Spent on those while it started.
     double next_welcome;
     struct table time_outs; // By fault signature.
-    struct share counts, long_runs, hangs, mending;
+    struct share generating, counts, long_runs, hangs, mending;
 
     struct prog parent, child, partner, find;
     struct clues clues; // The parent's.

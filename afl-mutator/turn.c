@@ -14,10 +14,10 @@
 #define TURN_SECONDS 0.003
 #define LONGEST_TURN 0.03    // That is added for a slow parent, whose start is soon replayed.
 #define ENTRY_SECONDS 0.3e-6 // More for each entry, since a draw looks at all of them.
+#define NEW_SHARE 0.03       // Of the time, for programs that owe nothing to a parent.
 #define CHILD_SECONDS 10e-6  // To make one.
 
 enum {
-    NEW_PERCENT = 3, // Of turns, whose programs owe nothing to a parent.
     TRIES = 16,
     LEAST_RUNS = 16,
     PARTNER_USES = 8,
@@ -272,8 +272,10 @@ void turn_take(struct engine *engine)
         take_burst(engine, &turn.burst);
         return;
     }
-    if (!schedule->count || rng_percent(&engine->rng, NEW_PERCENT)) {
+    double start = clock_now();
+    if (!schedule->count || share_is_open(&engine->generating, start)) {
         search_repay(&engine->search, play(&turn, seconds));
+        share_pay(&engine->generating, start, NEW_SHARE);
         return;
     }
     struct entry *entry = schedule_pick(schedule, &engine->rng, &turn.style);

@@ -51,8 +51,8 @@ void language_open(struct language *language, struct arena *arena)
     language->arena = arena;
     for (language->token_count = 0; language->token_count < PLAIN_TOKENS; language->token_count++) {
         const char *text = plain[language->token_count];
-        language->tokens[language->token_count].text =
-            (struct word){(const uint8_t *)text, (uint32_t)strlen(text)};
+        language->tokens[language->token_count] =
+            (struct token){{(const uint8_t *)text, (uint32_t)strlen(text)}, .is_reserved = true};
     }
     for (int mark = '!'; mark <= '~'; mark++)
         if (ispunct(mark) && !strchr("\"'_", mark))
@@ -115,8 +115,7 @@ bool language_allows(const struct language *language, const struct context *cont
 {
     const struct token *known = &language->tokens[token];
     return token_set_has(&context->follows, token) &&
-           (!known->is_keyword || known->is_reserved ||
-            !token_set_has(&context->follows, TOKEN_NAME));
+           (known->is_reserved || !token_set_has(&context->follows, TOKEN_NAME));
 }
 
 static bool is_in_word(uint8_t byte)
@@ -171,7 +170,7 @@ uint32_t language_read(const struct language *language, struct word text,
         struct lexeme lexeme = read_lexeme(language, text, at);
         const struct token *token = &language->tokens[lexeme.token];
         const struct context *context =
-            token->is_keyword && !token->is_reserved ? language_context(language, &cursor) : NULL;
+            !token->is_reserved ? language_context(language, &cursor) : NULL;
         if (context && token_set_has(&context->follows, TOKEN_NAME))
             lexeme.token = TOKEN_NAME;
         language_advance(language, &cursor, lexeme.token);

@@ -31,7 +31,7 @@ enum plain_token {
 struct token {
     struct word text;
     bool is_keyword;
-    bool is_reserved; // It has been refused where a name was not.
+    bool is_reserved; // It is plain, or has been refused where a name was not.
 };
 
 struct token_set {
@@ -110,7 +110,7 @@ uint64_t language_key(const struct language *language, const struct cursor *curs
 // NULL if nothing is known of it.
 const struct context *language_context(const struct language *language,
                                        const struct cursor *cursor);
-// Whether a context takes a token as itself. Many keywords may also serve as names.
+// Whether a context takes a token as itself. Many keywords and marks may also serve as names.
 bool language_allows(const struct language *language, const struct context *context,
                      uint16_t token);
 

@@ -4,7 +4,6 @@
 #include "afl-mutator/intake.h"
 #include "afl-mutator/mutations/mutations.h"
 #include "afl-mutator/pace.h"
-#include "base/hash.h"
 #include "prog/binary.h"
 
 #include <string.h>
@@ -120,7 +119,7 @@ bool probe_works_only_once(struct engine *engine, struct word text, struct word 
            !finds_has_worked(engine, function, &sights[1]);
 }
 
-uint64_t probe_lexer(struct engine *engine)
+struct lexer probe_lexer(struct engine *engine)
 {
     static uint8_t of_name[SHARED_MAP_SIZE];
     struct screen *screen = engine->screen;
@@ -130,9 +129,21 @@ uint64_t probe_lexer(struct engine *engine)
     memcpy(of_name, screen->tracked_map, screen->map_size);
     encode_with(engine, WORD(""), WORD("17"), WORD(" "));
     screen_alone(screen, &engine->encoded, entry->function->id, pace_limit_ms(entry->seconds));
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < screen->map_size; i++)
+    struct lexer lexer = {0};
+    for (uint32_t i = 0; i < screen->map_size && lexer.count < LEXER_EDGES; i++)
         if (!of_name[i] != !screen->tracked_map[i])
-            hash = hash_number(i, hash);
-    return hash;
+            lexer.edges[lexer.count++] = (uint16_t)i;
+    return lexer;
+}
+
+bool probe_is_same_lexer(const struct lexer *one, const struct lexer *other)
+{
+    uint32_t common = 0;
+    for (uint32_t i = 0, j = 0; i < one->count && j < other->count;) {
+        uint16_t ours = one->edges[i], theirs = other->edges[j];
+        common += ours == theirs;
+        i += ours <= theirs;
+        j += ours >= theirs;
+    }
+    return 2 * common > MAX_OF(one->count, other->count);
 }

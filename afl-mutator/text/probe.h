@@ -19,6 +19,7 @@ struct host {
 
 enum {
     PROBE_PAIRS = BATCH_PROGRAMS / 2,
+    LEXER_EDGES = 512,
 };
 
 struct answer {
@@ -37,8 +38,15 @@ void probe_tokens(struct engine *engine, struct word prefix, const struct word *
 bool probe_is_parsing(struct engine *engine, struct word prefix);
 // Whether a text works, but not twice in a row.
 bool probe_works_only_once(struct engine *engine, struct word text, struct word separator);
-// A hash of the edges that tell a number from a name, which is the same wherever one lexer is used.
-// 0 if there are none.
-uint64_t probe_lexer(struct engine *engine);
+
+// The edges that tell a number from a name, in order. They are much the same wherever one lexer is
+// used.
+struct lexer {
+    uint16_t edges[LEXER_EDGES];
+    uint32_t count;
+};
+
+struct lexer probe_lexer(struct engine *engine);
+bool probe_is_same_lexer(const struct lexer *one, const struct lexer *other);
 
 #endif

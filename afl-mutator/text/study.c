@@ -34,6 +34,7 @@ struct state {
 struct study {
     struct language language;
     struct vocabulary vocabulary;
+    struct lexer lexer;
     struct host host; // The quickest so far.
     bool knows_words;
     struct table states; // By language_key.
@@ -62,7 +63,6 @@ void studies_free(struct studies *studies)
         table_free(&studies->list[i]->signatures);
     }
     table_free(&studies->parameters);
-    table_free(&studies->by_lexer);
     buffer_free(&studies->text);
     arena_free(&studies->arena);
 }
@@ -121,12 +121,15 @@ static void try_host(struct engine *engine, struct host host)
         parameter_of(engine, &engine->parent, engine->parent.stmts[host.load], true);
     if (!parameter || parameter->study || !probe_is_parsing(engine, (struct word){0}))
         return;
-    uint64_t lexer = probe_lexer(engine);
-    parameter->study = table_obtain(&studies->by_lexer, lexer ? lexer : (uintptr_t)parameter,
-                                    &studies->arena, sizeof(struct study));
+    struct lexer lexer = probe_lexer(engine);
     schedule_open(&engine->schedule, host.entry->function, STYLE_TEXT);
-    if (parameter->study->host.entry)
+    for (uint32_t i = 0; !parameter->study && i < studies->count; i++)
+        if (probe_is_same_lexer(&lexer, &studies->list[i]->lexer))
+            parameter->study = studies->list[i];
+    if (parameter->study)
         return;
+    parameter->study = arena_alloc(&studies->arena, sizeof(struct study));
+    parameter->study->lexer = lexer;
     parameter->study->host = host;
     language_open(&parameter->study->language, &studies->arena);
     ARENA_PUSH(&studies->arena, studies->list, studies->count, parameter->study);
@@ -158,7 +161,7 @@ static void note_reserved(struct study *study, const struct token_set *refused)
     study->name_sweeps++;
     for (uint16_t i = 0; i < language->token_count; i++) {
         struct token *token = &language->tokens[i];
-        if (token->is_keyword && !token->is_reserved && token_set_has(refused, i))
+        if (!token->is_reserved && token_set_has(refused, i))
             study->is_unsettled = token->is_reserved = true;
     }
 }
@@ -191,7 +194,7 @@ static void try_waiting(struct engine *engine, struct language *language, struct
     sweep->count = 0;
 }
 
-// Gives the tokens that are allowed. A keyword that has always passed as a name need not be tried
+// Gives the tokens that are allowed. One that has always passed as a name need not be tried
 // where one does.
 static struct token_set try_all(struct engine *engine, struct study *study,
                                 const struct state *state)
@@ -200,7 +203,7 @@ static struct token_set try_all(struct engine *engine, struct study *study,
     struct sweep sweep = {.state = state};
     for (uint16_t i = TOKEN_LINE; i < language->token_count; i++) {
         const struct token *token = &language->tokens[i];
-        if (!token->is_keyword || token->is_reserved || study->name_sweeps < LEAST_NAME_SWEEPS ||
+        if (token->is_reserved || study->name_sweeps < LEAST_NAME_SWEEPS ||
             !token_set_has(&sweep.accepted, TOKEN_NAME))
             sweep.waiting[sweep.count++] = i;
         if (sweep.count == PROBE_PAIRS || i + 1 == language->token_count)

@@ -10,7 +10,6 @@
 struct studies {
     struct arena arena;
     struct table parameters; // What is known of each, by pick_taker_key.
-    struct table by_lexer;
     struct study **list;
     uint32_t count;
     struct host *waiting; // Texts that may be of a language, and are yet to be tried.

@@ -38,9 +38,11 @@ static int open_language(void **state)
     static const char *const words[] = {"make", "put", "into", "<="};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         language_add_token(language, word_of(words[i]));
-    for (uint16_t i = 0; i < language->token_count; i++)
+    for (uint16_t i = 0; i < language->token_count; i++) {
+        language->tokens[i].is_reserved = true;
         if (*language->tokens[i].text.bytes == ';')
             language->separator = i;
+    }
     teach("make a ( b ) ; put 1 into a");
     teach("make c ( d ) ; put 2 into c ; put 3 into c");
     return 0;
