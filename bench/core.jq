@@ -1,16 +1,10 @@
 # The table of core.sh, from the array of its results. Shares are rounded down.
 
-def fixed($digits):
-    if . == null then "-"
-    else
-        (. * pow(10; $digits) + 1e-9 | floor | tostring) as $all
-        | ("0" * ($digits + 1 - ($all | length)) // "") + $all
-        | "\(.[:-$digits]).\(.[-$digits:])"
-    end;
+include "table";
+
 def percent($digits): if . == null then "-" else "\(fixed($digits))%" end;
 def share($part; $whole): if ($whole // 0) > 0 then 100 * $part / $whole else null end;
 def mean(each): map(each) | if any(. == null) then null else add / length end;
-def row: "| \(map(tostring) | join(" | ")) |";
 
 def reached: .status.functions | share(.reached; .total);
 def faultless: .last_minute | if . then share(.programs - .faults; .programs) else null end;

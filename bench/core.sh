@@ -9,9 +9,11 @@ export LC_ALL=C
 HERE=$(dirname "$0")
 # shellcheck source=libraries.sh
 source "$HERE/libraries.sh"
+# shellcheck source=runs.sh
+source "$HERE/runs.sh"
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
 seconds=300 seed=1 jobs=2 variant=afl no_rules='' no_relations='' stage='' again=''
-without='' tests=''
+without='' tests='' label=''
 
 usage() {
     cat >&2 <<END
@@ -25,6 +27,7 @@ usage: $0 [OPTION]... WORK [NAME]...
   --cmplog-stage  add AFL++'s CmpLog stage on a cmplog build
   --without LIST  switch off these techniques, as CALLFUZZ_WITHOUT does
   --tests         record the library's own tests first; of that, only the pilot counts as time
+  --label WORD    keep the results apart under this word, as for another build of callfuzz
   --again         replace earlier results for these settings
 WORK is a folder for the libraries, and for the campaigns, which are kept in WORK/core.
 NAME is any of those in libraries.sh (default: $("$HERE/targets.sh" . names | xargs))
@@ -35,13 +38,6 @@ END
 die() {
     echo "$0: $*" >&2
     exit 2
-}
-
-allowed_cores() {
-    local range
-    sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status | tr , '\n' | while read -r range; do
-        seq "${range%-*}" "${range#*-}"
-    done
 }
 
 # The programs and faults of a campaign's last minute, as JSON; null if the mutator noted none.
@@ -58,8 +54,9 @@ last_minute() {
 
 # measure NAME: one campaign from nothing, whose result is the last thing to be written.
 measure() {
-    local name=$1 campaign=$runs/$1 options start left=$seconds
+    local name=$1 campaign=$runs/$1 options data start left=$seconds
     mapfile -t options < <("$HERE/targets.sh" "$work" options "$variant" "$name")
+    data=$("$HERE/targets.sh" "$work" samples "$name")
     rm -rf "$campaign"
     "$CALLFUZZ" build -o "$campaign" "${options[@]}"
     if [[ -n $tests ]]; then
@@ -67,7 +64,8 @@ measure() {
         left=$((seconds - $(jq '.seconds | ceil' "$campaign/pilot.json")))
     fi
     start=$SECONDS
-    offline "$CALLFUZZ" fuzz "$campaign" -V "$left" -s "$seed" ${stage:+--afl '-c 0 -l 1'} || (($? == 1))
+    offline "$CALLFUZZ" fuzz "$campaign" -V "$left" -s "$seed" ${data:+--data "$data"} \
+        ${stage:+--afl '-c 0 -l 1'} || (($? == 1))
     ((SECONDS - start >= left - 2)) || die "the campaign ended before its time"
     {
         offline "$CALLFUZZ" status "$campaign" --json
@@ -81,39 +79,17 @@ measure() {
     mv "$runs/.$name.json" "$runs/$name.json"
 }
 
-# lane CORE: takes, one by one, the libraries that no other lane has taken.
-lane() {
-    local name
-    taskset -c -p "$1" "$BASHPID" >/dev/null
-    for name in "${names[@]}"; do
-        if [[ ! -e $runs/$name.json ]] && mkdir "$runs/.taken/$name" 2>/dev/null; then
-            echo "fuzzing $name for $seconds s on core $1" >&2
-            # In the background, so that a failed step ends this library and not the lane.
-            measure "$name" >"$runs/$name.log" 2>&1 &
-            wait $! || true
-        fi
-    done
-}
-
-# Each lane is a process group, so that it can be stopped with all that it started.
-run_lanes() {
-    local core lanes=()
-    trap 'kill -- "${lanes[@]/#/-}" 2>/dev/null; exit 2' INT TERM HUP
-    set -m
-    for core in "${cores[@]}"; do
-        (set +m && lane "$core") </dev/null &
-        lanes+=($!)
-    done
-    set +m
-    wait
-    trap - INT TERM HUP
+measure_once() {
+    [[ ! -e $runs/$1.json ]] || return 0
+    echo "fuzzing $1 for $seconds s on core $2" >&2
+    measure "$1" >"$runs/$1.log" 2>&1
 }
 
 print_table() {
     echo "$seconds s on one core of $(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo)," \
         "the $variant build, seed $seed${no_rules:+, learning no rules}${no_relations:+, learning no relations}."
     echo
-    jq -rs -f "$HERE/core.jq" "$@"
+    jq -rs -L "$HERE" -f "$HERE/core.jq" "$@"
 }
 
 while [[ ${1:-} == -* ]]; do
@@ -130,31 +106,32 @@ while [[ ${1:-} == -* ]]; do
     --cmplog-stage) stage=1 ;;
     --without) without=${2:-} && shift ;;
     --tests) tests=1 ;;
+    --label) label=${2:-} && shift ;;
     --again) again=1 ;;
     *) usage ;;
     esac
     shift
 done
 (($# >= 1)) || usage
+[[ $label =~ ^[[:alnum:]._-]*$ ]] || die "a label has only letters, digits and . _ -"
 work=$(realpath -m "$1") names=("${@:2}")
 ((${#names[@]} > 0)) || mapfile -t names < <("$HERE/targets.sh" "$work" names)
 for name in "${names[@]}"; do
     "$HERE/targets.sh" "$work" header "$name" >/dev/null
 done
 [[ -x $CALLFUZZ ]] || die "there is no $CALLFUZZ; run make first"
-mapfile -t cores < <(allowed_cores | tail -n "$jobs")
 
 unset CALLFUZZ_NO_RULES CALLFUZZ_NO_RELATIONS
 [[ -z $no_rules ]] || export CALLFUZZ_NO_RULES=1
 [[ -z $no_relations ]] || export CALLFUZZ_NO_RELATIONS=1
 export CALLFUZZ_WITHOUT=$without
 runs=$work/core/${seconds}s-seed$seed-$variant${no_rules:+-no-rules}${no_relations:+-no-relations}${stage:+-stage}
-runs+=${without:+-without-$without}${tests:+-tests}
+runs+=${without:+-without-$without}${tests:+-tests}${label:+-$label}
 mkdir -p "$runs"
-exec {lock}<"$runs"
-flock -n "$lock" || die "another run is at work in $runs"
-rm -rf "$runs/.taken"
-mkdir "$runs/.taken"
+for name in $(printf '%s\n' "${names[@]}" | sort -u); do
+    exec {lock}>"$runs/.$name.lock"
+    flock -n "$lock" || die "another run is at work on $name in $runs"
+done
 for name in "${names[@]}"; do
     [[ -z $again ]] || rm -f "$runs/$name.json"
 done
@@ -164,7 +141,7 @@ done
 for name in "${names[@]}"; do
     [[ -z $tests ]] || "$HERE/tests.sh" "$work" build "$name"
 done
-run_lanes
+run_lanes "$jobs" measure_once "${names[@]}"
 
 results=() failed=0
 for name in "${names[@]}"; do
@@ -176,4 +153,4 @@ for name in "${names[@]}"; do
     fi
 done
 ((${#results[@]} == 0)) || print_table "${results[@]}"
-exit "$failed"
+((failed == 0)) || exit "$failed"

@@ -12,6 +12,8 @@ readonly TRIED_ON=(zlib libpng sqlite3) SHORT_SECONDS=60
 seconds=300
 # shellcheck source=libraries.sh
 source "$HERE/libraries.sh"
+# shellcheck source=runs.sh
+source "$HERE/runs.sh"
 
 usage() {
     cat >&2 <<END
@@ -27,15 +29,6 @@ END
 # campaigns SECONDS SEED [OPTION]... WORK NAME...
 campaigns() {
     "$HERE/core.sh" --build cmplog -V "$1" -s "$2" "${@:3}" >&2
-}
-
-run_driver() {
-    local result=$work/drivers/$1-${seconds}s.json
-    [[ ! -e $result ]] || return 0
-    echo "running the drivers of $1 for $seconds s" >&2
-    mkdir -p "$work/drivers"
-    "$HERE/driver.sh" "$work" "$1" "$seconds" 1 >"$result.part" 2>"$work/drivers/$1.log"
-    mv "$result.part" "$result"
 }
 
 # NAME SEED...: the library's figures, as JSON.
@@ -63,7 +56,7 @@ print_table() {
     done
     campaigns "$seconds" 1 --tests "$work" "${CORE[@]}"
     for name in "${CORE[@]}" "${OTHERS[@]}"; do
-        run_driver "$name"
+        run_driver "$work/drivers/$name-${seconds}s.json" "$name" "$seconds" 1
     done
     {
         for name in "${CORE[@]}"; do gather "$name" "${SEEDS[@]}"; done

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Fuzzes a library with its own hand-written drivers, for comparison: under the same afl-fuzz, on the
-# same CmpLog build, and with the seeds and dictionary that come with them. Several drivers share the
-# time. Prints the lines and branches that they cover together, as JSON; null if there is no driver.
+# Fuzzes a library with its written drivers, for comparison: under the same afl-fuzz, on the same
+# CmpLog build, and with the seeds, dictionary or samples that libraries.sh names. Several drivers
+# share the time. Prints the lines and branches that they cover together, as JSON; null if there is
+# no driver.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -14,7 +15,7 @@ if (($# != 4)) || [[ ! $3$4 =~ ^[0-9]+$ ]] || ! describe "$2"; then
     exit 2
 fi
 work=$(realpath -m "$1") name=$2 seconds=$3 seed=$4
-tree=$work/src/$name run=$work/drivers/$name
+tree=$work/src/$name run=$work/drivers/${seconds}s-seed$seed/$name
 
 # A driver may write files and resolve host names.
 confined() {
@@ -35,7 +36,11 @@ fuzz() {
     local folder=$run/$1 source words seeds dictionary
     IFS='|' read -r source words seeds dictionary <<<"${drivers[$1]}"
     mkdir -p "$folder/seeds"
-    printf '%064d' 0 >"$folder/seeds/zeros"
+    if [[ -n $data ]]; then
+        cp "$data"/* "$folder/seeds"
+    else
+        printf '%064d' 0 >"$folder/seeds/zeros"
+    fi
     [[ -z $seeds ]] || find "$tree/$seeds" -type f -size -64k -exec cp --backup=numbered -t "$folder/seeds" {} +
     AFL_LLVM_CMPLOG=1 link afl-clang-fast cmplog "$folder/fuzzer"
     link clang cov "$folder/counter" -fprofile-instr-generate
@@ -55,6 +60,7 @@ if ((${#drivers[@]} == 0)); then
 fi
 "$HERE/targets.sh" "$work" build cmplog "$name"
 "$HERE/targets.sh" "$work" build cov "$name"
+data=$("$HERE/targets.sh" "$work" samples "$name")
 rm -rf "$run"
 for index in "${!drivers[@]}"; do
     fuzz "$index" >&2

@@ -3,6 +3,11 @@
 
 # The five that callfuzz is tuned on, and the Hopper paper's others that Debian has.
 readonly CORE=(cjson zlib libpng lcms2 sqlite3) OTHERS=(c-ares libpcap libmagic libvpx libaom)
+# Eight with a parser, for parsers.sh. They stay untuned only while nobody studies what callfuzz
+# misses in them.
+readonly UNTUNED=(gumbo libical libfyaml discount serd tidy libspng brotli)
+# Our drivers for those of them that ship none.
+PARSERS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/parsers")
 
 # describe NAME sets:
 #   package, binary   Debian's source package, and the binary package of the library
@@ -10,10 +15,11 @@ readonly CORE=(cjson zlib libpng lcms2 sqlite3) OTHERS=(c-ares libpcap libmagic 
 #   sources           the C files, as words for the shell to expand
 #   flags, links      for the compiler and the linker
 #   headers, includes the public headers, and the flags that a caller needs for them
-#   drivers           the library's own fuzz drivers, each as SOURCE|FLAGS|SEED FOLDER|DICTIONARY
+#   drivers           its written fuzz drivers, each as SOURCE|FLAGS|SEED FOLDER|DICTIONARY
+#   samples           inputs for callfuzz and the drivers alike, as words for the shell to expand
 #   paper             the branch coverage of Hopper's paper after 24 hours, in percent
 describe() {
-    prepare=true flags=() links=() includes=() drivers=() paper=null
+    prepare=true flags=() links=() includes=() drivers=() samples='' paper=null
     case $1 in
     cjson)
         package=cjson=1.7.15-1+deb12u4 file=libcjson.so headers=(cJSON.h) paper=84.1
@@ -88,6 +94,60 @@ describe() {
             sed -n "s|.*/tree/\(.*\.c\)$|\1|p" | grep -v gen_src | sort -u)'
         flags=(-I. -Imade -DNDEBUG -DAOM_MAX_ALLOCABLE_MEMORY=1073741824) links=(-lm -lpthread)
         drivers=('examples/av1_dec_fuzzer.cc|-I. -Imade||examples/av1_dec_fuzzer.dict')
+        ;;
+    gumbo)
+        package=gumbo-parser=0.10.1+dfsg-5 file=libgumbo.so headers=(src/gumbo.h) binary=libgumbo1
+        sources='src/*.c' drivers=("$PARSERS/gumbo.c|-Isrc||")
+        ;;
+    libical)
+        # Without ICU, so that the branches do not depend on what the machine has installed.
+        package=libical3=3.0.16-1 file=libical.so headers=(made/src/libical/ical.h) binary=libical3
+        prepare='cmake -B made -DWITH_CXX_BINDINGS=0 -DICAL_GLIB=0 -DICAL_BUILD_DOCS=0 \
+            -DLIBICAL_BUILD_TESTING=0 -DCMAKE_DISABLE_FIND_PACKAGE_ICU=1 \
+            -DCMAKE_DISABLE_FIND_PACKAGE_BerkeleyDB=1 && make -C made ical-header'
+        sources='src/libical/*.c made/src/libical/*.c' includes=(src/libical) links=(-lpthread)
+        flags=(-Imade -Imade/src/libical -Isrc/libical -DHAVE_CONFIG_H -Dlibical_ical_EXPORTS
+            '-DPACKAGE_DATA_DIR="/usr/share/libical"')
+        drivers=("$PARSERS/libical.c|-Imade/src -Isrc/libical||") samples='test-data/*.ics'
+        ;;
+    libfyaml)
+        package=libfyaml=0.7.12-2 file=libfyaml.so headers=(include/libfyaml.h) binary=libfyaml0
+        sources='src/lib/*.c src/xxhash/xxhash.c' prepare='./configure'
+        flags=(-I. -Iinclude -Isrc/lib -Isrc/xxhash -DHAVE_CONFIG_H -D_GNU_SOURCE -fvisibility=hidden)
+        drivers=("$PARSERS/libfyaml.c|-Iinclude||") samples='test/emitter-examples/*.yaml'
+        ;;
+    discount)
+        # Without the glitch, it writes mail addresses in a random way.
+        package=discount=2.2.7-2 file=libmarkdown.so headers=(mkdio.h) binary=libmarkdown2
+        prepare='./configure.sh --debian-glitch && make blocktags'
+        sources='{mkdio,markdown,dumptree,generate,resource,docheader,version,toc,css,xml,Csio}.c
+            {xmlpage,basename,emmatch,github_flavoured,setup,tags,html5,flags}.c'
+        flags=(-I. '-DBRANCH=""' '-DVERSION="2.2.7"')
+        drivers=("$PARSERS/discount.c|-I.||") samples='tests/*.text tests/data/*.text'
+        ;;
+    serd)
+        package=serd=0.30.16-1 file=libserd.so headers=(include/serd/serd.h) binary=libserd-0-0
+        sources='src/{base64,byte_source,env,n3,node,reader,string,system,uri,writer}.c' links=(-lm)
+        flags=(-Iinclude -DSERD_INTERNAL -D_POSIX_C_SOURCE=200809L -fvisibility=hidden)
+        drivers=("$PARSERS/serd.c|-Iinclude||") samples='test/*/*.{ttl,trig,nt,nq}'
+        ;;
+    tidy)
+        package=tidy-html5=2:5.6.0-11 file=libtidy.so headers=(include/{tidy,tidybuffio}.h)
+        binary=libtidy5deb1 sources='src/*.c' drivers=("$PARSERS/tidy.c|-Iinclude||")
+        flags=(-Iinclude -DSUPPORT_LOCALIZATIONS=1 -DSUPPORT_CONSOLE_APP=1 '-DLIBTIDY_VERSION="5.6.0"'
+            '-DRELEASE_DATE="2017/11/25"')
+        ;;
+    libspng)
+        package=libspng=0.7.3-3 file=libspng.so headers=(spng/spng.h) binary=libspng0
+        sources='spng/spng.c' links=(-lz -lm) samples='tests/images/*.png'
+        drivers=('tests/spng_read_fuzzer.c|-DSPNGT_HAVE_FMEMOPEN||')
+        ;;
+    brotli)
+        # Debian splits it into three binaries, so the qemu and e9 variants do not work.
+        package=brotli=1.0.9-2 file=libbrotli.so headers=(c/include/brotli/{decode,encode}.h)
+        binary=libbrotli1 sources='c/{common,dec,enc}/*.c' includes=(c/include) links=(-lm)
+        flags=(-Ic/include) drivers=("$PARSERS/brotli.c|-Ic/include||")
+        samples='tests/testdata/*.compressed'
         ;;
     *) return 1 ;;
     esac

@@ -7,8 +7,9 @@ set -euo pipefail
 source "$(dirname "$0")/libraries.sh"
 # shellcheck source=debian.sh
 source "$(dirname "$0")/debian.sh"
-readonly NAMES=("${CORE[@]}" "${OTHERS[@]}")
+readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}")
 readonly VARIANTS=(afl cmplog asan cov plain qemu e9)
+readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
 
 usage() {
     cat >&2 <<END
@@ -16,6 +17,7 @@ usage: $0 WORK build VARIANT [NAME...]   get and build the libraries (default: t
        $0 WORK options VARIANT NAME      the options for \`callfuzz build\`, one to a line
        $0 WORK library VARIANT NAME      the path of the shared library
        $0 WORK header NAME               the path of the first header
+       $0 WORK samples NAME              the path of the folder of samples, if it has any
        $0 WORK names                     those of the core five
 WORK is a folder for sources and builds.
 VARIANT is one of: ${VARIANTS[*]}; the last two take Debian's own binary
@@ -63,6 +65,28 @@ compile() (
     "${compiler[@]}" -g -fPIC -shared "${flags[@]}" "${files[@]}" "${links[@]}" \
         -Wl,-soname,"$file" -o "$2"
 )
+
+# Takes them at even steps through their sorted paths, since neighbours tend to be alike.
+copy_samples() (
+    cd "$1" && eval "files=($samples)" || exit
+    mapfile -t files < <(find "${files[@]}" -type f ! -empty -size "-${SAMPLE_LIMIT}c" | LC_ALL=C sort)
+    count=$((${#files[@]} < MOST_SAMPLES ? ${#files[@]} : MOST_SAMPLES))
+    ((count > 0)) || die "no sample matches $samples"
+    for ((i = 0; i < count; i++)); do
+        path=${files[i * ${#files[@]} / count]}
+        cp "$path" "$2/${path//\//-}" || exit
+    done
+)
+
+get_samples() {
+    local name=$1 partial=$work/samples/.$1
+    [[ -d $work/samples/$name ]] && return
+    get "$name"
+    rm -rf "$partial"
+    mkdir -p "$partial"
+    logged "samples-$name" copy_samples "$work/src/$name" "$partial"
+    mv "$partial" "$work/samples/$name"
+}
 
 unpack_binary() (
     cd "$1" && apt-get -o APT::Sandbox::User="$(id -un)" download "$binary" &&
@@ -125,6 +149,12 @@ library/2)
 header/1)
     look_up "$1"
     echo "$work/src/$1/${headers[0]}"
+    ;;
+samples/1)
+    look_up "$1"
+    [[ -n $samples ]] || exit 0
+    get_samples "$1"
+    echo "$work/samples/$1"
     ;;
 names/0) printf '%s\n' "${CORE[@]}" ;;
 *) usage ;;
