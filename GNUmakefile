@@ -15,7 +15,7 @@ CORE_LIBS = -ljansson -lm
 # Debian's LLVM is on the loader's path. A run path would lead to the links in its -dev package, and
 # dpkg-shlibdeps could then not tell what to depend on.
 LLVM_RUN_PATH = -Wl,-rpath,$(LLVM_PREFIX)/lib
-TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lz -lstdc++ -L$(LLVM_PREFIX)/lib -lclang \
+TOOL_LIBS = $(CORE_LIBS) -ldw -lelf -lZydis -lz -lstdc++ -L$(LLVM_PREFIX)/lib -lclang \
 	$(if $(filter /usr/lib/llvm-%,$(LLVM_PREFIX)),,$(LLVM_RUN_PATH)) \
 	$(shell $(LLVM_CONFIG) --libs 2>/dev/null)
 

@@ -14,9 +14,10 @@ enum {
 };
 
 enum comparison_kind {
-    COMPARED_NUMBERS,  // Two integers of `sizes[0]` bytes, the low byte first.
-    COMPARED_CONSTANT, // The same, but only the first is known.
-    COMPARED_BYTES,    // Strings without their terminators, or memory.
+    COMPARED_NUMBERS,       // Two integers of `sizes[0]` bytes, the low byte first.
+    COMPARED_WITH_CONSTANT, // The same, and the first is a constant of the code.
+    COMPARED_CONSTANT,      // Only such a constant is known.
+    COMPARED_BYTES,         // Strings without their terminators, or memory.
 };
 
 struct comparison {

@@ -1,5 +1,6 @@
-// A constant that is too wide for a compare instruction is put in a register first, perhaps blocks
-// earlier. So wide constants count wherever they are loaded.
+// On x86-64 the harness logs comparisons by itself. On AArch64 their constants are read here. One
+// that is too wide for the instruction is put in a register first, perhaps blocks earlier, so wide
+// constants count wherever they are loaded.
 #include "qemu-mode/decode.h"
 
 #include "base/memory.h"
@@ -32,12 +33,8 @@ static bool decode_x86(const uint8_t *code, size_t size, ZydisDecodedInstruction
 static void read_x86_block(const uint8_t *code, size_t size, struct block_facts *facts)
 {
     ZydisDecodedInstruction next;
-    for (size_t at = 0; at < size && decode_x86(code + at, size - at, &next); at += next.length) {
-        unsigned bits = next.raw.imm[0].size;
+    for (size_t at = 0; at < size && decode_x86(code + at, size - at, &next); at += next.length)
         facts->makes_syscall |= next.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
-        if (bits == 64 || (bits && next.mnemonic == ZYDIS_MNEMONIC_CMP))
-            add_constant(facts, next.raw.imm[0].value.u, next.operand_width / 8);
-    }
 }
 
 static bool starts_x86_instruction(const uint8_t *code, size_t size, size_t place)

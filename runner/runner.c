@@ -101,7 +101,7 @@ const struct shared_run *runner_run(struct runner *runner, struct run_request re
         return NULL;
     const struct buffer *bytes = request.bytes ? request.bytes : &runner->program;
     struct harness_process *process =
-        request.flags & (RUN_TRACED | RUN_COMPARE) ? tracing_process(runner) : runner->plain;
+        request.flags & RUN_TRACED ? tracing_process(runner) : runner->plain;
     if (runner->lost_trace) {
         error_format(error, "%s", runner->why_lost.text);
         return NULL;

@@ -97,6 +97,34 @@ void arch_get_arguments(const ucontext_t *context, long arguments[6])
         arguments[i] = context->uc_mcontext.gregs[order[i]];
 }
 
+uint64_t arch_register(const ucontext_t *context, uint8_t number)
+{
+    static const uint8_t places[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                     REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                     REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    return number < sizeof places ? (uint64_t)context->uc_mcontext.gregs[places[number]] : 0;
+}
+
+void arch_compare(ucontext_t *context, uint64_t left, uint64_t right, uint8_t size)
+{
+    enum {
+        CARRY = 1,
+        PARITY = 4,
+        ZERO = 0x40,
+        SIGN = 0x80,
+        OVERFLOW = 0x800
+    };
+    greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+    *flags &= ~(CARRY | PARITY | ZERO | SIGN | OVERFLOW);
+    *flags |= __builtin_parity((uint8_t)(left - right)) ? 0 : PARITY;
+    // At the top of a word, a number carries and overflows as it does in its own width.
+    left <<= 64 - 8 * size;
+    right <<= 64 - 8 * size;
+    int64_t difference;
+    *flags |= __builtin_sub_overflow((int64_t)left, (int64_t)right, &difference) ? OVERFLOW : 0;
+    *flags |= (left < right ? CARRY : 0) | (left == right ? ZERO : 0) | (difference < 0 ? SIGN : 0);
+}
+
 #elif defined(__aarch64__)
 // clang-format off
 __asm__(".pushsection .text\n.balign 4\n"
@@ -188,6 +216,18 @@ void arch_get_arguments(const ucontext_t *context, long arguments[6])
         arguments[i] = (long)context->uc_mcontext.regs[i];
 }
 
+uint64_t arch_register(const ucontext_t *context, uint8_t number)
+{
+    (void)context, (void)number;
+    __builtin_trap();
+}
+
+void arch_compare(ucontext_t *context, uint64_t left, uint64_t right, uint8_t size)
+{
+    (void)context, (void)left, (void)right, (void)size;
+    __builtin_trap();
+}
+
 #else
 #error "the harness runs on x86-64 and AArch64 only"
 #endif
@@ -213,6 +253,11 @@ bool arch_stop_copy(ucontext_t *context)
     // What a wide step could not copy may still be copied in part.
     PC(context) = (intptr_t)(pc < (uintptr_t)arch_copy_rest ? arch_copy_rest : arch_copy_end);
     return true;
+}
+
+void arch_set_pc(ucontext_t *context, uintptr_t pc)
+{
+    PC(context) = (intptr_t)pc;
 }
 
 uintptr_t arch_pc(const ucontext_t *context)

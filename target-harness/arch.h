@@ -60,6 +60,12 @@ bool arch_is_waiting(const ucontext_t *context); // The signal interrupted a sys
 // After a call to a bad address, makes the context that of the call instruction.
 void arch_undo_call(ucontext_t *context);
 
+void arch_set_pc(ucontext_t *context, uintptr_t pc);
+// For protocol/compare_sites.h, which only x86-64 has: a register by its number there, and the
+// flags that comparing two numbers of `size` bytes leaves.
+uint64_t arch_register(const ucontext_t *context, uint8_t number);
+void arch_compare(ucontext_t *context, uint64_t left, uint64_t right, uint8_t size);
+
 // The context of a dispatched system call.
 void arch_get_arguments(const ucontext_t *context, long arguments[6]);
 void arch_set_result(ucontext_t *context, long result);

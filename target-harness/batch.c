@@ -20,6 +20,7 @@ void batch_begin(struct shared_batch *wanted)
     next = batch ? batch->next : 0;
     end = batch ? MIN_OF(batch->count, batch_capacity(coverage.batch_map_size)) : 0;
     first_tick = run.ticks;
+    began = batch ? run_nanoseconds(CLOCK_MONOTONIC) : 0;
     run.is_costly = batch && batch->is_costly;
     coverage.tracked = coverage.untracked = NULL;
 }
@@ -32,7 +33,7 @@ const uint8_t *batch_take(size_t *size)
     coverage.untracked = batch_map(batch, coverage.batch_map_size, next, false);
     struct batch_item item = batch->items[next];
     batch->next = ++next;
-    began = run.is_costly ? run_nanoseconds(CLOCK_MONOTONIC) : 0;
+
     uint32_t offset = MIN_OF(item.offset, sizeof batch->programs);
     *size = MIN_OF(item.size, sizeof batch->programs - offset);
     return batch->programs + offset;
@@ -47,7 +48,9 @@ void batch_end_program(enum outcome outcome)
     item->result = run.result;
     item->has_looped = run.has_looped;
     item->allocated = run.allocated;
-    item->nanoseconds = run.is_costly ? (uint64_t)(run_nanoseconds(CLOCK_MONOTONIC) - began) : 0;
+    int64_t now = run_nanoseconds(CLOCK_MONOTONIC);
+    item->nanoseconds = (uint64_t)(now - began);
+    began = now;
     if (outcome == OUTCOME_FAULT || run.ticks - first_tick >= MOST_TICKS)
         end = next;
 }

@@ -7,7 +7,9 @@
 #include "target-harness/coverage/backend.h"
 #include "target-harness/coverage/compare.h"
 #include "target-harness/coverage/coverage.h"
+#include "target-harness/coverage/operands.h"
 #include "target-harness/coverage/profile.h"
+#include "target-harness/emulator.h"
 #include "target-harness/interpreter/callbacks.h"
 #include "target-harness/interpreter/memo.h"
 #include "target-harness/interpreter/objects.h"
@@ -177,6 +179,8 @@ static void start_early(int argc, char **argv, char **variables)
     backend_start();
     backend_hand_over(argv);
     prepare_process(argc, argv);
+    if (setup.driver == DRIVER_RUNNER && !emulator.is_present)
+        operands_start();
     if (serves)
         startup_die_with(getppid());
     run.has_real_time = serves && startup_stand_by();

@@ -72,6 +72,11 @@ void modules_scan(void)
     dl_iterate_phdr(add_module, NULL);
 }
 
+const char *modules_own_path(void)
+{
+    return own_path;
+}
+
 const struct module *modules_all(size_t *count)
 {
     *count = module_count;

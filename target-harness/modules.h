@@ -19,6 +19,7 @@ struct module {
 
 // Lists the modules that are loaded now, the executable first.
 void modules_scan(void);
+const char *modules_own_path(void);
 const struct module *modules_all(size_t *count);
 const struct module *modules_find(const void *address);
 const ElfW(Phdr) * modules_segment(const struct module *module, uint32_t type);

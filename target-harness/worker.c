@@ -12,6 +12,7 @@
 #include "target-harness/batch.h"
 #include "target-harness/coverage/backend.h"
 #include "target-harness/coverage/coverage.h"
+#include "target-harness/coverage/operands.h"
 #include "target-harness/coverage/profile.h"
 #include "target-harness/emulator.h"
 #include "target-harness/fault.h"
@@ -284,6 +285,7 @@ static _Noreturn void conclude(enum outcome outcome)
     run.phase = PHASE_IDLE;
     run.is_tracking = false;
     backend_end_call();
+    operands_unwatch();
     run.retire |= !__libc_single_threaded || *(const uint64_t *)run.stack != STACK_CANARY;
     // Without the sandbox, the library can fork.
     if (!setup.sandboxed && !dispatch_saw_all() && getpid() != own_id)

@@ -4,6 +4,8 @@
 
 #include "base/hash.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -12,6 +14,7 @@ enum {
     MOST_TRIES = 12, // For one clue in a turn.
     LAST_CLUES = 6,  // These are the likeliest to have turned the call down.
     SITE_PATIENCE = 48,
+    STRAY_WEAR = 10, // Percent.
 };
 
 uint64_t clue_number(const uint8_t *bytes, uint8_t size)
@@ -140,44 +143,69 @@ static struct clue read_clue(const struct comparison *comparison, unsigned wante
     memcpy(clue.wanted, comparison->bytes[wanted], sizeof clue.wanted);
     if (clue.is_number)
         clue.seen_size = clue.wanted_size = fewest_bytes(&clue, MIN_OF(clue.seen_size, 8));
+    clue.site = comparison->site % CLUE_KINDS;
+    clue.pair = hash_bytes(comparison->bytes[wanted],
+                           MIN_OF(comparison->sizes[wanted], COMPARISON_BYTES), comparison->site) %
+                CLUE_KINDS;
     return clue;
 }
 
-static void add(struct clues *clues, const struct comparison *comparison, const struct prog *prog)
+static uint32_t wear_of(const struct clues *clues, const struct clue *clue)
 {
-    struct clue sides[] = {read_clue(comparison, 0), read_clue(comparison, 1)};
-    uint32_t before = clues->matched_count;
-    for (size_t i = 0; comparison->kind != COMPARED_CONSTANT && i < COUNT_OF(sides); i++) {
-        sides[i].places = sides[i].wanted_size ? (uint8_t)count_places(prog, &sides[i]) : 0;
+    return clues->pair_uses[clue->pair] + clues->site_uses[clue->site] / SITE_PATIENCE;
+}
+
+static void wear(struct clues *clues, const struct clue *clue)
+{
+    clues->pair_uses[clue->pair] += clues->pair_uses[clue->pair] < UINT8_MAX;
+    clues->site_uses[clue->site] += clues->site_uses[clue->site] < UINT16_MAX;
+}
+
+// A comparison that many programs have tried has mostly been solved, or cannot be. So it is taken
+// less often, and later. `age` counts back from the program's last.
+static bool is_due(const struct clues *clues, struct clue *clue, uint32_t age, struct rng *rng)
+{
+    uint32_t worn = wear_of(clues, clue);
+    worn = age < LAST_CLUES ? (uint32_t)ilogb(1 + worn) : worn;
+    clue->rank = worn * COMPARISONS + age;
+    return clue->wanted_size && (age < LAST_CLUES || !rng_below(rng, 1 + worn / 4));
+}
+
+static void add(struct clues *clues, const struct comparison *comparison, const struct prog *prog,
+                uint32_t age, struct rng *rng)
+{
+    bool has_constant =
+        comparison->kind == COMPARED_CONSTANT || comparison->kind == COMPARED_WITH_CONSTANT;
+    struct clue sides[2];
+    uint32_t count = 0, before = clues->matched_count;
+    for (unsigned side = 0; side < (has_constant ? 1U : 2U); side++) {
+        sides[count] = read_clue(comparison, side);
+        count += is_due(clues, &sides[count], age, rng);
+    }
+    for (uint32_t i = 0; comparison->kind != COMPARED_CONSTANT && i < count; i++) {
+        sides[i].places = (uint8_t)count_places(prog, &sides[i]);
         clues->places += sides[i].places ? sides[i].places + 1 : 0;
         if (sides[i].places)
             clues->matched[clues->matched_count++] = sides[i];
     }
-    if (clues->matched_count > before)
-        return;
-    for (size_t i = 0; i < (comparison->kind == COMPARED_CONSTANT ? 1U : 2U); i++) {
-        if (comparison->kind == COMPARED_NUMBERS && sides[i].wanted_size < sizeof(void *))
-            clues->stray[clues->stray_count++] = sides[i];
-        else if (comparison->kind != COMPARED_NUMBERS && sides[i].wanted_size)
+    for (uint32_t i = 0; clues->matched_count == before && i < count; i++) {
+        bool is_loose = comparison->kind == COMPARED_BYTES ||
+                        comparison->kind == COMPARED_CONSTANT ||
+                        (has_constant && sides[i].wanted_size >= sizeof(uint16_t));
+        if (is_loose)
             clues->loose[clues->loose_count++] = sides[i];
+        else if (sides[i].wanted_size < sizeof(void *))
+            clues->stray[clues->stray_count++] = sides[i];
+        // Otherwise it would be sought in every program, at some cost.
+        if (is_loose ? age >= LAST_CLUES : rng_percent(rng, STRAY_WEAR))
+            wear(clues, &sides[i]);
     }
 }
 
-// A comparison that many programs make has mostly been solved, or cannot be. So each is taken less
-// often the more often it has been, and so is each site.
-static bool is_due(struct clues *clues, const struct comparison *comparison, struct rng *rng)
+static int compare_ranks(const void *a, const void *b)
 {
-    uint64_t hash = comparison->site;
-    for (int side = 0; side < (comparison->kind == COMPARED_CONSTANT ? 1 : 2); side++)
-        hash = hash_bytes(comparison->bytes[side],
-                          MIN_OF(comparison->sizes[side], COMPARISON_BYTES), hash);
-    uint16_t *pair = &clues->pair_uses[hash % CLUE_KINDS];
-    uint16_t *site = &clues->site_uses[comparison->site % CLUE_KINDS];
-    if (rng_below(rng, 1U + *pair / 2) || rng_below(rng, 1U + *site / SITE_PATIENCE))
-        return false;
-    *pair += *pair < UINT8_MAX;
-    *site += *site < UINT16_MAX;
-    return true;
+    uint32_t left = ((const struct clue *)a)->rank, right = ((const struct clue *)b)->rank;
+    return (left > right) - (left < right);
 }
 
 void clues_gather(struct clues *clues, const struct comparisons *log, const struct prog *prog,
@@ -186,11 +214,11 @@ void clues_gather(struct clues *clues, const struct comparisons *log, const stru
     clues->matched_count = clues->loose_count = clues->stray_count = clues->places = 0;
     clues->next = clues->tries = 0;
     uint32_t count = log ? log->count : 0;
-    for (uint32_t i = MIN_OF(count, COMPARISONS), taken = 0; i-- > 0; taken++) {
+    for (uint32_t i = MIN_OF(count, COMPARISONS), age = 0; i-- > 0; age++) {
         struct comparison comparison = log->items[i];
-        if (taken < LAST_CLUES || is_due(clues, &comparison, rng))
-            add(clues, &comparison, prog);
+        add(clues, &comparison, prog, age, rng);
     }
+    qsort(clues->matched, clues->matched_count, sizeof *clues->matched, compare_ranks);
 }
 
 const struct clue *clues_next_matched(struct clues *clues)
@@ -199,6 +227,8 @@ const struct clue *clues_next_matched(struct clues *clues)
         clues->next = (clues->next + 1) % clues->matched_count;
         clues->tries = 1;
     }
+    if (clues->tries == 1)
+        wear(clues, &clues->matched[clues->next]);
     return &clues->matched[clues->next];
 }
 

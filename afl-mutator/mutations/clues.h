@@ -10,7 +10,9 @@
 struct clue {
     bool is_number;
     uint8_t seen_size, wanted_size;
-    uint8_t places; // In which the program holds what was seen, up to a limit.
+    uint8_t places;      // In which the program holds what was seen, up to a limit.
+    uint32_t pair, site; // Where its uses are counted.
+    uint32_t rank;       // Those with less are tried first.
     uint8_t seen[COMPARISON_BYTES], wanted[COMPARISON_BYTES];
 };
 
@@ -18,7 +20,7 @@ enum {
     CLUE_KINDS = 1 << 18,
 };
 
-// The last comparisons come first. A zeroed set is empty.
+// A zeroed set is empty.
 struct clues {
     struct clue matched[2 * COMPARISONS]; // The program holds what was seen.
     struct clue loose[2 * COMPARISONS];   // It does not, or that is unknown.
@@ -27,7 +29,8 @@ struct clues {
     uint32_t matched_count, loose_count, stray_count;
     uint32_t places;      // About how many tries the matched ones need in all.
     uint32_t next, tries; // The matched one in hand, and how often it has been tried.
-    // How often a comparison has been taken, over all programs. Both are by hash.
+    // How often a site has been tried with one wanted value, and with any, over all programs. Both
+    // are by hash.
     uint16_t pair_uses[CLUE_KINDS], site_uses[CLUE_KINDS];
 };
 

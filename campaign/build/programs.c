@@ -8,6 +8,7 @@
 #include "gen/harness/generate.h"
 #include "gen/request.h"
 #include "prog/refine/seeds.h"
+#include "protocol/compare_sites.h"
 #include "protocol/tracer.h"
 
 #include <string.h>
@@ -95,7 +96,7 @@ static bool install(struct stage *stage, struct error *error)
     return recover_keep_api(stage->dir, file_join(&stage->arena, stage->folder, "api.json"),
                             error) &&
            stage_install(stage, "gen lib " TRACER_FOLDER " " TRACER_LAUNCHER,
-                         "api.json api.dict mutator.so harness", error);
+                         "api.json api.dict mutator.so " COMPARE_SITES_FILE " harness", error);
 }
 
 static bool build(const char *dir, const struct request *request, FILE *out, struct error *error)

@@ -24,27 +24,36 @@ static bool is_telling(const struct comparison *comparison)
     if (comparison->kind > COMPARED_BYTES || !comparison->sizes[0] ||
         comparison->sizes[0] > sizeof(uint64_t) || comparison->sizes[1] != comparison->sizes[0])
         return false;
-    for (unsigned side = 0; side < 2 && comparison->kind == COMPARED_NUMBERS; side++)
+    for (unsigned side = 0; side < 2 && comparison->kind != COMPARED_CONSTANT; side++)
         if (comparison->words[side][0] >> 40 && !(comparison->words[side][0] >> 48))
             return false;
     return true;
 }
 
-static bool holds(const struct prog *prog, const struct comparison *comparison, unsigned side)
+static bool holds(const struct value *value, const struct comparison *comparison, unsigned side)
 {
-    bool is_number = comparison->kind != COMPARED_BYTES;
+    for (uint32_t i = 0; value->kind == VALUE_GROUP && i < value->count; i++)
+        if (holds(&value->items[i], comparison, side))
+            return true;
+    if (comparison->kind != COMPARED_BYTES &&
+        (value->kind == VALUE_INT || value->kind == VALUE_ZERO))
+        return (int64_t)value->bits == compared_number(comparison, side);
+    return (value->kind == VALUE_STRING || value->kind == VALUE_BYTES) && value->bytes &&
+           memmem(value->bytes, value->count, comparison->bytes[side], comparison->sizes[side]);
+}
+
+// How many loads hold one side. `*last` is the last of them.
+static uint32_t count_holders(const struct prog *prog, const struct comparison *comparison,
+                              unsigned side, uint32_t *last)
+{
+    uint32_t count = 0;
     for (uint32_t i = 0; i < prog->count; i++) {
-        const struct value *value = &prog->stmts[i]->value;
-        if (prog->stmts[i]->kind != STMT_LOAD)
-            continue;
-        if (is_number && (value->kind == VALUE_INT || value->kind == VALUE_ZERO) &&
-            (int64_t)value->bits == compared_number(comparison, side))
-            return true;
-        if ((value->kind == VALUE_STRING || value->kind == VALUE_BYTES) && value->bytes &&
-            memmem(value->bytes, value->count, comparison->bytes[side], comparison->sizes[side]))
-            return true;
+        if (prog->stmts[i]->kind == STMT_LOAD && holds(&prog->stmts[i]->value, comparison, side)) {
+            *last = i;
+            count++;
+        }
     }
-    return false;
+    return count;
 }
 
 static struct comparison swap_sides(const struct comparison *from)
@@ -67,9 +76,11 @@ struct compared compared_in(struct inquiry *inquiry, const struct attempt *attem
         struct comparison item = log->items[i];
         if (!is_telling(&item))
             continue;
+        uint32_t holder = 0;
         // Most of what the program has no part in is the library's housekeeping.
-        if (item.kind != COMPARED_CONSTANT && !holds(&inquiry->prog, &item, 1)) {
-            if (holds(&inquiry->prog, &item, 0))
+        if (item.kind != COMPARED_CONSTANT && !count_holders(&inquiry->prog, &item, 1, &holder)) {
+            if (item.kind != COMPARED_WITH_CONSTANT &&
+                count_holders(&inquiry->prog, &item, 0, &holder))
                 item = swap_sides(&item);
             else if (compared.count >= MOST_SENTENCES)
                 continue;
@@ -125,7 +136,7 @@ static bool have_same_subject(const struct comparison *a, const struct compariso
 {
     if (a->kind != b->kind || a->kind == COMPARED_CONSTANT)
         return a->kind == b->kind;
-    if (a->kind == COMPARED_NUMBERS)
+    if (a->kind != COMPARED_BYTES)
         return compared_number(a, 1) == compared_number(b, 1);
     return a->sizes[1] == b->sizes[1] && memcmp(a->bytes[1], b->bytes[1], a->sizes[1]) == 0;
 }
@@ -142,6 +153,9 @@ static const char *describe_group(struct inquiry *inquiry, struct compared compa
     } else {
         buffer_format(&out, "It compared ");
         print_side(api, head, 1, &out);
+        uint32_t holder = 0;
+        if (count_holders(&inquiry->prog, head, 1, &holder) == 1)
+            buffer_format(&out, ", which <%u> holds,", holder);
         buffer_format(&out, " with ");
     }
     uint32_t count = 0;

@@ -96,7 +96,8 @@ static void try_compared(struct seeker *seeker, uint32_t argument, const struct 
 {
     const struct type *type = seeker->function->params[argument].type;
     bool is_text = type->kind == TYPE_POINTER && type->const_target && type_is_char(type->target);
-    for (unsigned side = 0; side < (item->kind == COMPARED_CONSTANT ? 1U : 2U); side++) {
+    bool is_open = item->kind == COMPARED_NUMBERS || item->kind == COMPARED_BYTES;
+    for (unsigned side = 0; side < 1U + is_open; side++) {
         if (item->kind != COMPARED_BYTES && type_is_integer(type))
             try_number(seeker, argument, compared_number(item, side));
         else if (item->kind == COMPARED_BYTES && is_text)

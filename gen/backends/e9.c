@@ -24,12 +24,9 @@ static bool rewrite(const struct link_job *job, size_t index, const char *output
     const char *library = job->libraries->items[index].binary.path;
     const char *probes = file_join(job->arena, job->runtime, "e9-probes");
     struct command command = {0};
-    WORDS_ADD(
-        arena, &command.argv, "e9tool", "--shared", "-o", output, "-M", "BB.entry", "-P",
-        arena_format(arena, "probe_block((static)addr,%zu)@\"%s\"", index, probes), "-M",
-        "mnemonic==\"cmp\"", "-P",
-        arena_format(arena, "probe_compare((static)addr,op[0],op[1],op[0].size)@\"%s\"", probes),
-        path_real(arena, library));
+    WORDS_ADD(arena, &command.argv, "e9tool", "--shared", "-o", output, "-M", "BB.entry", "-P",
+              arena_format(arena, "probe_block((static)addr,%zu)@\"%s\"", index, probes),
+              path_real(arena, library));
     return tracing_run(job, &command,
                        arena_format(arena, "e9tool cannot rewrite %s; use --backend qemu", library),
                        error);

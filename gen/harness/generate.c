@@ -4,6 +4,7 @@
 #include "dict/dictionary.h"
 #include "gen/backends/backend.h"
 #include "gen/backends/tracing.h"
+#include "gen/harness/compare_sites.h"
 #include "gen/harness/retry.h"
 #include "gen/request.h"
 
@@ -57,7 +58,7 @@ static bool write_campaign(const struct link_job *job, struct recipe *recipe, st
            file_make_folder(job->sources, error) && write_includes(job, error) &&
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
-           retry_make_harness(job, model, error) &&
+           retry_make_harness(job, model, error) && compare_sites_write(job, error) &&
            (!backend->set_up || backend->set_up(job, error)) &&
            dictionary_write(model->api, &recipe->libraries,
                             arena_format(job->arena, "%s/" DICTIONARY_OWN, job->folder), error) &&

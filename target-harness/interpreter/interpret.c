@@ -6,6 +6,7 @@
 #include "target-harness/arch.h"
 #include "target-harness/coverage/backend.h"
 #include "target-harness/coverage/coverage.h"
+#include "target-harness/coverage/operands.h"
 #include "target-harness/fault.h"
 #include "target-harness/interpreter/callbacks.h"
 #include "target-harness/interpreter/cells.h"
@@ -164,6 +165,8 @@ static uint32_t function_id(void)
 static void switch_to_library(bool tracked)
 {
     run.handler_returned = false;
+    if (tracked && run.comparisons)
+        operands_watch();
     backend_begin_call(function_id(), tracked);
     run.is_tracking = tracked;
     run.phase = PHASE_CALL;

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "sandbox/handlers.h"
 #include "target-harness/arch.h"
+#include "target-harness/coverage/operands.h"
 #include "target-harness/emulator.h"
 #include "target-harness/fault.h"
 #include "target-harness/heap/heap.h"
@@ -104,7 +105,7 @@ static bool is_mended(int signal, siginfo_t *info, void *context)
 
 ARCH_HANDLER void signals_on_fault(int signal, siginfo_t *info, void *context)
 {
-    if (tails_handle(signal, info, context))
+    if (operands_handle(signal, context) || tails_handle(signal, info, context))
         return;
     bool is_access = signal == SIGSEGV || signal == SIGBUS;
     if (is_access && arch_stop_copy(context))

@@ -117,7 +117,7 @@ solves_locks() {
     fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
 }
 
-@test "under QEMU the mutator gets keywords and the constants of compare instructions" {
+@test "under QEMU the mutator gets keywords and the operands of compare instructions" {
     solves_locks cc qemu
 }
 

@@ -55,7 +55,7 @@ refused() {
     run -0 callfuzz build -o work -H two.h -l libtwo.so
     [ "${lines[0]}" = "Built work: 2 functions to call, 0 skipped." ]
     [ "$(find work -mindepth 1 -maxdepth 1 -printf '%f\n' | LC_ALL=C sort | xargs)" = \
-        "api.dict api.json build.json gen harness learned.rules lib mutator.so seeds user.rules" ]
+        "api.dict api.json build.json compare_sites gen harness learned.rules lib mutator.so seeds user.rules" ]
     [ "$(echo work/seeds/*)" = "work/seeds/first-one work/seeds/first-two" ]
     [ "$(jq -r '.headers[], .libraries[]' work/build.json | xargs)" = "$PWD/two.h $PWD/libtwo.so" ]
 }
