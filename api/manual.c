@@ -16,9 +16,10 @@ static const struct phrase {
     const char *needs, *unless; // Patterns for anywhere in the sentence.
     enum saying saying;
     bool is_exception;
-    bool in_entry;     // It counts only in a parameter's own entry, and is about that one.
-    bool looks_ahead;  // What it is about may follow it.
-    bool is_of_number; // It is about a number, even if none is named.
+    bool in_entry;         // It counts only in a parameter's own entry, and is about that one.
+    bool looks_ahead;      // What it is about may follow it.
+    bool is_of_number;     // It is about a number, even if none is named.
+    bool may_be_of_result; // Of a pointer to a pointer, it says what is stored there.
 } phrases[] = {
 #define PHRASE(kind, ...) {.saying = SAYS_##kind, .pattern = __VA_ARGS__},
 #define EXCEPTION(kind, text) PHRASE(kind, text, .is_exception = true)
@@ -109,12 +110,21 @@ static bool is_about(const struct sentence *sentence, const struct phrase *phras
     return true;
 }
 
+static bool is_of_result(const struct sentence *sentence, const struct phrase *phrase)
+{
+    const struct type *type =
+        phrase->may_be_of_result ? sentence->function->params[sentence->owner].type : NULL;
+    return type && type->kind == TYPE_POINTER && !type->const_target &&
+           type->target->kind == TYPE_POINTER;
+}
+
 static const struct phrase *phrase_at(const struct sentence *sentence, int at, enum saying saying)
 {
     struct match match;
     for (const struct phrase *phrase = phrases; phrase < phrases + COUNT_OF(phrases); phrase++)
         if (phrase->saying == saying && (!phrase->in_entry || sentence->owner >= 0) &&
             sentence_matches(sentence, at, phrase->pattern, &match) &&
+            !is_of_result(sentence, phrase) &&
             (!phrase->needs || sentence_has(sentence, phrase->needs)) &&
             !(phrase->unless && sentence_has(sentence, phrase->unless)))
             return phrase->is_exception ? NULL : phrase;

@@ -22,16 +22,18 @@ static const struct type *first_typedef(const struct type *type)
     return type->alias_of ? type : NULL;
 }
 
+bool type_is_plain_void_name(const char *name)
+{
+    return strcasestr(name, "void") || strcasestr(name, "pointer");
+}
+
 static const struct type *named_void(const struct type *type)
 {
     if (type->kind != TYPE_POINTER || type->target->kind != TYPE_VOID)
         return NULL;
     const struct type *named = first_typedef(type->target);
     named = named ? named : first_typedef(type);
-    // Such names as "voidp" and "gpointer" are only other ways to write void*.
-    if (!named || strcasestr(named->name, "void") || strcasestr(named->name, "pointer"))
-        return NULL;
-    return named;
+    return named && !type_is_plain_void_name(named->name) ? named : NULL;
 }
 
 // The typedef of `void*` that a pointer points to, or NULL.

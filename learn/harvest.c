@@ -45,7 +45,8 @@ void harvest_arguments(struct learner *learner, struct prog *prog, const struct 
         return;
     const struct subject *subject = rules_of(learner->rules, call->function);
     // An error from any other call may well be the path that was new.
-    if ((subject->opens || rules_is_depended_on(learner->rules, call->function)) &&
+    if ((subject->opens || subject->kinds & RULE_BIT(RULE_INIT) ||
+         rules_is_depended_on(learner->rules, call->function)) &&
         results_call_failed(learner->rules, run, call))
         return;
     lifetime_until(prog, learner->rules, call->index);

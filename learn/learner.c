@@ -48,6 +48,7 @@ void learner_close(struct learner *learner)
     table_free(&learner->tallies);
     vouch_free(&learner->vouch);
     table_free(&learner->wrapped);
+    table_free(&learner->suited);
     table_free(&learner->measurements);
     arena_free(&learner->arena);
     free(learner);

@@ -141,6 +141,9 @@ bool initial_is_struct(const struct experiment *experiment, const struct site *s
 bool initial_find_initialiser(struct experiment *experiment, const struct site *site);
 // Which of the known initialisers does the call need first, if any?
 bool initial_find_need(struct experiment *experiment, const struct site *site);
+// Asks that again wherever it has been answered. An initialiser that had not yet worked, or was not
+// known, would otherwise stay barred.
+void initial_review(struct experiment *experiment);
 // Does the call free what the struct holds?
 bool initial_find_release(struct experiment *experiment, const struct site *site);
 

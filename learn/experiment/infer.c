@@ -75,12 +75,42 @@ static bool is_dereferenced(struct experiment *experiment, const struct site *si
     return cures > 1;
 }
 
+static bool can_be_made(struct experiment *experiment, const struct site *site)
+{
+    experiment_begin(experiment);
+    return experiment_set_new(experiment, site);
+}
+
+// A field that no program can fill must not be demanded, as that would bar the whole call. It may
+// be a list, which is left alone if its count is 0.
+static bool find_count_of(struct experiment *experiment, const struct site *field)
+{
+    FOR_SITES (site, experiment) {
+        if (site->call != field->call || site->path.depth != field->path.depth ||
+            site->path.steps[0] != field->path.steps[0] || !site_is_number(site) || !site->bits)
+            continue;
+        experiment_begin(experiment);
+        if (!experiment_set_int(experiment, site, 0))
+            continue;
+        experiment_run(experiment, 0);
+        struct lesson lesson = experiment_lesson(experiment, site, RULE_CONSTANT);
+        lesson_add_number(&lesson, 0);
+        if (experiment_finished(experiment) &&
+            teach(experiment->learner, &lesson, "otherwise it needs %s, which nothing makes",
+                  field->name))
+            return true;
+    }
+    return false;
+}
+
 static bool find_null(struct experiment *experiment)
 {
     FOR_SITES (site, experiment) {
         if (site->type->kind != TYPE_POINTER || site->kind != VALUE_ZERO ||
             !is_dereferenced(experiment, site))
             continue;
+        if (site->path.depth > 2 && site->is_handle && !can_be_made(experiment, site))
+            return find_count_of(experiment, site);
         // The null that ends an array was reached because something else is wrong.
         bool is_terminator = site->place.steps[site->place.depth - 1] == STEP_EACH &&
                              site->path.steps[site->path.depth - 1] > 0;

@@ -1,12 +1,16 @@
 #include "learn/experiment/catalogue.h"
 
 #include "api/lexicon.h"
+#include "api/names.h"
+#include "base/hash.h"
+#include "learn/experiment/results.h"
 #include "learn/harvest.h"
 #include "prog/generate/invent.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 #include "prog/value.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum {
@@ -138,14 +142,29 @@ bool initial_find_initialiser(struct experiment *experiment, const struct site *
 struct tally {
     struct producer initialiser;
     unsigned runs, faults;
+    bool has_kept;    // In one of those, the struct had the fields that the program gives it.
+    bool is_namesake; // No other is named more like the function, and some are less so.
     uint32_t edges;
     uint64_t result; // When it covered the most.
 };
 
-// Inserts a call of the initialiser, one that has worked if there is any, with its own struct. It
-// is refined apart, because the call that follows must be tried whatever is believed of it.
-static bool insert_initialiser(struct experiment *experiment, const struct producer *initialiser,
-                               bool tame, struct stmt *call, uint32_t argument)
+// Takes every earlier call on its struct out of the trial, and gives the struct; else NULL.
+static struct stmt *strip_struct(struct prog *trial, struct stmt *call, uint32_t argument)
+{
+    struct stmt *object = stmt_object(call->operands[argument]);
+    for (uint32_t i = call->index; i-- > 0;)
+        if (trial->stmts[i]->kind == STMT_CALL && stmt_takes(trial->stmts[i], object))
+            prog_remove(trial, trial->stmts[i]);
+    return prog_target(trial) == call ? object : NULL;
+}
+
+// Inserts a call of the initialiser, one that has worked if there is any. It sets up `kept`, with
+// the fields that the program gives that, or if that is NULL a struct of its own. It is refined
+// apart, because the call that follows must be tried whatever is believed of it.
+static const struct stmt *insert_initialiser(struct experiment *experiment,
+                                             const struct producer *initialiser, bool tame,
+                                             struct stmt *call, uint32_t argument,
+                                             struct stmt *kept)
 {
     struct prog setup = {.api = experiment->trial.api};
     struct generator generator = {
@@ -156,18 +175,22 @@ static bool insert_initialiser(struct experiment *experiment, const struct produ
     generator.tame = tame;
     first = first ? first : generate_call(&generator, initialiser->function, 0, NULL);
     first->flags = STMT_TRACKED;
-    bool made = refine(&generator) &&
-                stmt_object(first->operands[initialiser->step])->kind == STMT_LOAD &&
-                type_is_record(stmt_object(first->operands[initialiser->step])->type);
-    uint32_t at = call->index;
-    for (uint32_t i = 0; made && i < setup.count; i++)
-        prog_insert_copy(&experiment->trial, &at, setup.stmts[i]);
+    struct stmt *own = refine(&generator) ? stmt_object(first->operands[initialiser->step]) : NULL;
+    bool made = own && own->kind == STMT_LOAD && type_is_record(own->type);
+    uint32_t at = kept ? kept->index + 1 : call->index;
+    for (uint32_t i = 0; made && i < setup.count; i++) {
+        if (kept && setup.stmts[i] == own && own->type->canon == kept->type->canon)
+            own->link = kept;
+        else
+            prog_insert_copy(&experiment->trial, &at, setup.stmts[i]);
+    }
     if (made) {
         first->link->flags = 0;
         call->operands[argument] = first->link->operands[initialiser->step];
     }
+    const struct stmt *inserted = made ? first->link : NULL;
     prog_free(&setup);
-    return made;
+    return inserted;
 }
 
 // A struct that the caller fills in may have to say which version of it that is.
@@ -181,26 +204,53 @@ static void stamp_version(struct experiment *experiment, struct stmt *object)
                                value_item(&object->value, &experiment->trial.arena, i), &usages[i]);
 }
 
-static void try_after(struct experiment *experiment, const struct site *site, struct tally *tally)
+static void try_after(struct experiment *experiment, const struct site *site, struct tally *tally,
+                      bool may_keep)
 {
     experiment_begin(experiment);
     struct stmt *call = experiment->mirror[site->call];
+    uint32_t argument = site->path.steps[0];
+    bool keeps = tally->initialiser.function && may_keep;
+    struct stmt *kept = keeps ? strip_struct(&experiment->trial, call, argument) : NULL;
+    if (keeps && !kept) {
+        experiment_begin(experiment);
+        call = experiment->mirror[site->call];
+    }
+    const struct stmt *first = NULL;
     if (!tally->initialiser.function)
         stamp_version(experiment, set_blank(experiment, site));
-    else if (!insert_initialiser(experiment, &tally->initialiser, !tally->runs, call,
-                                 site->path.steps[0]))
+    else if (!(first = insert_initialiser(experiment, &tally->initialiser, !tally->runs, call,
+                                          argument, kept)))
         return;
     experiment_run(experiment, RUN_OBSERVE);
+    if (first && results_call_failed(experiment->rules, experiment->run, first))
+        return;
     if (!experiment_finished(experiment) &&
         !(experiment_faulted(experiment) && experiment->run->fault.statement == call->index))
         return;
     tally->runs++;
+    tally->has_kept |= kept != NULL;
     tally->faults += experiment_faulted(experiment);
     const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
     if (experiment_finished(experiment) && experiment_edges(experiment) >= tally->edges) {
         tally->edges = experiment_edges(experiment);
         tally->result = result && type_is_integer(call->type) ? result->value : 0;
     }
+}
+
+// Whether it gets the answer that a zeroed struct does, and that is not 0.
+static bool is_turned_down(const struct tally *tally, const struct tally *blank)
+{
+    return tally->runs > tally->faults && blank->result && tally->result == blank->result;
+}
+
+static bool does_better(const struct tally *tally, const struct tally *best,
+                        const struct tally *blank)
+{
+    if (tally->runs <= 2 * tally->faults)
+        return false;
+    bool is_refused = is_turned_down(tally, blank);
+    return is_refused == is_turned_down(best, blank) ? tally->edges >= best->edges : !is_refused;
 }
 
 static bool does_as_well(const struct tally *tally, const struct tally *best)
@@ -225,21 +275,33 @@ static void forget_fields(struct experiment *experiment, const struct site *site
 }
 
 static bool teach_need(struct experiment *experiment, const struct site *site,
-                       const struct tally *tally, const struct tally *best, bool blank_faults)
+                       const struct tally *tally, const struct tally *best,
+                       const struct tally *blank)
 {
+    bool blank_faults = blank->faults;
+    bool is_refused = is_turned_down(tally, blank) && !is_turned_down(best, blank);
     struct lesson lesson = experiment_lesson(experiment, site, RULE_INIT_WITH);
     lesson.rule.other = tally->initialiser.function;
     lesson_add_number(&lesson, tally->initialiser.step);
     if (!blank_faults)
         lesson.witness = NULL;
-    if (does_as_well(tally, best)) {
+    // One program that goes badly says less than one that went well.
+    uint64_t pair =
+        hash_number(lesson.rule.other->hash, lesson.rule.function->hash + site->path.steps[0]);
+    if (tally->is_namesake ? !(is_refused && tally->has_kept)
+                           : !is_refused && does_as_well(tally, best)) {
+        if (tally->runs && tally->result != blank->result && !tally->faults &&
+            tally->edges >= best->edges / 2)
+            table_put(&experiment->learner->suited, pair, experiment->learner);
         forget_fields(experiment, site);
         return teach(experiment->learner, &lesson, "on a zeroed struct it %s",
                      blank_faults ? "faults" : "gives up at once");
     }
     // An initialiser that was thought to suit has turned out to be of another family.
     const struct subject *subject = rules_of(experiment->rules, lesson.rule.function);
-    bool is_unfit = tally->faults || (tally->runs && tally->edges * 3 < best->edges);
+    bool is_unfit = 2 * tally->faults > tally->runs ||
+                    (tally->has_kept && (is_refused || tally->edges * 3 < best->edges));
+    is_unfit &= !table_get(&experiment->learner->suited, pair);
     for (uint32_t i = 0; is_unfit && i < subject->rule_count; i++) {
         if (rule_equal(subject->rules[i], &lesson.rule)) {
             teach_forget(experiment->learner, subject->rules[i]);
@@ -247,6 +309,20 @@ static bool teach_need(struct experiment *experiment, const struct site *site,
         }
     }
     return false;
+}
+
+// These may be hard to call, or be let down by another argument, so they have the benefit of doubt.
+static void mark_namesakes(struct tally *tallies, uint32_t count, const struct function *function)
+{
+    unsigned least = UINT_MAX, most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        unsigned overlap = name_overlap(function->name, tallies[i].initialiser.function->name);
+        least = MIN_OF(least, overlap);
+        most = MAX_OF(most, overlap);
+    }
+    for (uint32_t i = 0; least < most && i < count; i++)
+        tallies[i].is_namesake =
+            name_overlap(function->name, tallies[i].initialiser.function->name) == most;
 }
 
 bool initial_find_need(struct experiment *experiment, const struct site *site)
@@ -258,15 +334,16 @@ bool initial_find_need(struct experiment *experiment, const struct site *site)
         tallies[count++].initialiser = sort->initialisers[i];
     if (count == 1 || experiment_rule(experiment, site, RULE_INIT))
         return false;
-    const struct tally *best = &tallies[0];
+    mark_namesakes(tallies + 1, count - 1, experiment_function(experiment, site));
     for (uint32_t i = count; i-- > 0;) {
         for (int tries = 0; tries < TRIES && tallies[i].runs < 3; tries++)
-            try_after(experiment, site, &tallies[i]);
-        if (tallies[i].runs > 2 * tallies[i].faults && tallies[i].edges >= best->edges)
-            best = &tallies[i];
+            try_after(experiment, site, &tallies[i],
+                      tries && !tallies[i].has_kept && tries < TRIES / 2);
     }
+    const struct tally *blank = &tallies[0], *best = blank;
+    for (uint32_t i = count; i-- > 0;)
+        best = does_better(&tallies[i], best, blank) ? &tallies[i] : best;
     // A call that does its work on a zeroed struct needs nothing, unless it then fails outright.
-    const struct tally *blank = &tallies[0];
     bool gives_up =
         blank->result != best->result && (int64_t)blank->result < 0 && blank->edges < best->edges;
     if (best == blank || experiment_is_late(experiment) ||
@@ -274,8 +351,17 @@ bool initial_find_need(struct experiment *experiment, const struct site *site)
         return false;
     bool learned = false;
     for (uint32_t i = 1; i < count; i++)
-        learned |= teach_need(experiment, site, &tallies[i], best, blank->faults);
+        learned |= teach_need(experiment, site, &tallies[i], best, blank);
     return learned;
+}
+
+void initial_review(struct experiment *experiment)
+{
+    FOR_LAST_SITES (site, experiment) {
+        const struct rule *rule = experiment_rule(experiment, site, RULE_INIT_WITH);
+        if (rule && rule->source == SOURCE_FAULT && initial_is_struct(experiment, site))
+            initial_find_need(experiment, site);
+    }
 }
 
 // Runs the trial, and says whether its call frees what the struct holds, and allocates nothing, as
@@ -311,7 +397,7 @@ bool initial_find_release(struct experiment *experiment, const struct site *site
     for (uint32_t i = 0; !frees && i < MIN_OF(sort->initialiser_count, MOST_INITIALISERS); i++) {
         experiment_begin(experiment);
         frees = insert_initialiser(experiment, &sort->initialisers[i], true,
-                                   experiment->mirror[site->call], site->path.steps[0]) &&
+                                   experiment->mirror[site->call], site->path.steps[0], NULL) &&
                 frees_contents(experiment, site);
     }
     struct lesson lesson = experiment_observation(experiment, site, RULE_RELEASE);

@@ -57,7 +57,8 @@ bool lengths_is_plausible(const struct site *number, const struct site *array)
 {
     // Such a path goes from an argument to its struct, and on to a field.
     bool is_remote = number->path.depth > 2 && number->path.steps[0] != array->path.steps[0];
-    return number->call == array->call && lengths_could_be_one(number) && !is_remote;
+    return number->call == array->call && lengths_could_be_one(number) && !is_remote &&
+           !site_is_named(number, MEANING_PLACE);
 }
 
 // Takes the call's integers into the gauge, at their own values unless those are large.
@@ -190,6 +191,7 @@ static bool teach_length(const struct gauge *gauge, enum rule_kind kind, const s
 {
     struct experiment *experiment = gauge->experiment;
     const struct site *array = gauge->array;
+    kind = kind == RULE_EQUAL && site_is_named(number, MEANING_PLACE) ? RULE_RANGE : kind;
     struct lesson lesson = experiment_lesson(experiment, number, kind);
     lesson.witness = &experiment->last_faulting;
     if (kind == RULE_RANGE)
@@ -402,6 +404,8 @@ static bool relate_by_contents(struct gauge *gauge)
 {
     for (uint32_t i = 0; i < gauge->number_count; i++)
         if (lengths_is_plausible(gauge->numbers[i], gauge->array) &&
+            (hints_may_be_size(gauge->numbers[i]->name, gauge->numbers[i]->type) ||
+             length_rule(gauge->experiment, gauge->numbers[i], gauge->array)) &&
             is_length_for_some_contents(gauge, i) &&
             teach_length(gauge, RULE_EQUAL, gauge->numbers[i]))
             return true;
@@ -594,7 +598,8 @@ bool lengths_require(struct experiment *experiment, const struct site *array)
     if (sizers_find(experiment, array, need))
         return true;
     // One that has been outgrown depends on something else, so leave room.
-    need = old ? MAX_OF(need, (uint32_t)old->operands[0].number * 2) : need;
+    uint32_t known = old ? (uint32_t)old->operands[0].number : 0;
+    need = MAX_OF(need, known * (known < SMALL * SMALL ? 8 : 2));
     if ((uint64_t)need * unit > MOST_ROOM)
         return false;
     teach_forget(experiment->learner, old);

@@ -43,12 +43,21 @@ static bool is_byte_pointer(const struct type *type)
     return stored && type_is_byte(stored);
 }
 
+// A name for what is itself only a way to write `void *`, as in `typedef voidp archive`.
+static bool is_renamed_void(const struct type *type)
+{
+    const struct type *stored = stored_by(type);
+    return stored && stored->kind == TYPE_VOID && type->alias_of && type->alias_of->alias_of &&
+           !type_void_handle(type) && !type_is_plain_void_name(type->name);
+}
+
 static void count_uses(struct tally *tallies, const struct function *function)
 {
     bool makes = makes_integer(function);
     tallies[function->result->id].returners++;
     tallies[function->result->id].is_made |=
         makes ||
+        (is_renamed_void(function->result) && name_means(function->name, MEANING_PRODUCER)) ||
         (is_byte_pointer(function->result) && name_means(function->name, MEANING_CONSTRUCTOR));
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct type *type = function->params[i].type;
@@ -64,7 +73,8 @@ static bool is_handle(const struct guesser *guesser, const struct type *type)
     const struct tally *tally = type ? &guesser->tallies[type->id] : NULL;
     return tally && tally->is_made && tally->takers >= LEAST_TAKERS &&
            tally->takers > tally->returners &&
-           ((type->kind == TYPE_INT && type->size > 1) || is_byte_pointer(type)) &&
+           ((type->kind == TYPE_INT && type->size > 1) || is_byte_pointer(type) ||
+            is_renamed_void(type)) &&
            type->alias_of && !type->is_system && !name_means(type->name, MEANING_PLAIN_NUMBER);
 }
 

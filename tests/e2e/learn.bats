@@ -75,7 +75,7 @@ has_rule() {
         }'
     AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz work -V 120 -s 1
     ls work/out/default/crashes/id*
-    callfuzz rules work --json | holds 'map(.kind) == ["equal"]'
+    callfuzz rules work --json | holds 'map(.kind) - ["avoid"] == ["equal"]'
 }
 
 @test "a loop that goes one too far is a bug, and an index or a bit's number is not" {
@@ -160,4 +160,42 @@ has_rule() {
     callfuzz learn work
     grep -q 'book_check\[$0\] = $arr_len' work/learned.rules
     run ! grep BOOK_ID work/learned.rules
+}
+
+@test "an initialiser that is hard to call is not barred, and one of another family is" {
+    cd "$BATS_TEST_TMPDIR"
+    build_own 'struct job { void *state; };
+               int pack_init(struct job *j), pack_init_with(struct job *j, long key), scan_init(struct job *j), pack_run(struct job *j);' \
+        'static int start(struct job *j, int kind) { *(int *)(j->state = malloc(4)) = kind; return 0; }
+         int pack_init(struct job *j) { return j ? start(j, 1) : -1; }
+         int pack_init_with(struct job *j, long key) { return j ? start(j, 1) - (key * key % 1000003 != 77) : -1; }
+         int scan_init(struct job *j) { return j ? start(j, 2) : -1; }
+         int pack_run(struct job *j) {
+             if (!j || !j->state || *(int *)j->state != 1) return -2;
+             int sum = 0; for (int i = 0; i < 4; i++) sum += i % 2 ? 1 : i ? 2 : 3;
+             return sum; }' -O0
+    callfuzz learn work
+    [[ $(grep -o 'pack_run.* = .init_with([a-z_]*' work/learned.rules | sed 's/.*(//' | sort | xargs) == "pack_init pack_init_with" ]]
+}
+
+@test "a number that is named as a place is not learned as a length" {
+    cd "$BATS_TEST_TMPDIR"
+    build_own 'int sum_to(const unsigned char *data, int offset), sum_of(const unsigned char *data, int reach);' \
+        'int sum_to(const unsigned char *data, int offset) { int sum = 0; while (offset > 0) sum += data[--offset]; return sum; }
+         int sum_of(const unsigned char *data, int reach) { return sum_to(data, reach); }' -O0
+    callfuzz learn work
+    [[ $(grep -o 'sum_[a-z]*\[..\] = .len(' work/learned.rules | cut -c1-6 | xargs) == sum_of ]]
+}
+
+@test "two names for a renamed void pointer are two kinds of handle" {
+    cd "$BATS_TEST_TMPDIR"
+    build_own 'typedef void *voidp; typedef voidp reader; typedef voidp writer;
+               reader reader_open(void); int reader_next(reader r), reader_left(reader r);
+               writer writer_open(void); int writer_put(writer w), writer_size(writer w);' \
+        'reader reader_open(void) { return malloc(1); }  writer writer_open(void) { return malloc(2); }
+         int reader_next(reader r) { return !r; }  int reader_left(reader r) { return !r; }
+         int writer_put(writer w) { return !w; }  int writer_size(writer w) { return !w; }'
+    callfuzz rules work >listed
+    grep 'alias reader <- .*reader_next' listed
+    grep 'alias writer <- .*writer_open' listed
 }
