@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What earns each verdict, and how faults come down to findings.
+# shellcheck disable=SC2016 # The dollars are those of rules.
 
 load common
 
@@ -222,4 +223,33 @@ id_of() {
          int log_back(struct log *l) { return *l->text; }' -O0
     echo '<0> call log_new (); assert non_null(<0>); call log_back (<0>)' >a.txt
     expect '.[0] | .verdict == "bug" and (.reason | contains("Each of 3 other functions"))' a.txt
+}
+
+@test "a call that is given a part of its own object may be meant to replace that" {
+    build_own 'struct box; struct tag; struct box *box_new(void), *box_open(void), *box_create(void);
+               struct tag *box_get_tag(struct box *b), *tag_new(void); void box_put(struct box *b, const struct tag *t);' \
+        'struct tag { int n; }; struct box { struct tag *tag; };
+         struct tag *tag_new(void) { return calloc(1, sizeof(struct tag)); }
+         struct box *box_new(void) { struct box *b = calloc(1, sizeof *b); b->tag = tag_new(); return b; }
+         struct box *box_open(void) { return box_new(); }
+         struct box *box_create(void) { return box_new(); }
+         struct tag *box_get_tag(struct box *b) { return b->tag; }
+         void box_put(struct box *b, const struct tag *t) { free(b->tag); b->tag = calloc(1, 64); *b->tag = *t; }' -O0
+    echo '<0> call box_new (); assert non_null(<0>); <2> call box_get_tag (<0>); assert non_null(<2>); call box_put (<0>, <2>)' >c.txt
+    echo 'func box_get_tag[$ret] = $borrowed' >work/user.rules
+    expect '.[0] | .verdict == "unconfirmed" and (.reason | contains("a part of another argument"))' c.txt
+}
+
+@test "an empty buffer that the library keeps may not be allowed, but empty input is" {
+    build_own 'struct pad; struct pad *pad_new(char *room, size_t size); void pad_clear(struct pad *p);
+               int first_of(const char *data, size_t size);' \
+        'struct pad { char *room; size_t size; };
+         struct pad *pad_new(char *room, size_t size) { struct pad *p = malloc(sizeof *p); *p = (struct pad){room, size}; return p; }
+         void pad_clear(struct pad *p) { for (size_t i = 0; i == 0 || i < p->size; i++) p->room[i] = 0; }
+         int first_of(const char *data, size_t size) { int sum = *data; while (size--) sum += data[size]; return sum; }' -O0
+    local empty='<0> load char[0] = {}; <1> load char* = &<0>; <2> load size_t = len(<0>)'
+    echo "$empty; <3> call pad_new (<1>, <2>); assert non_null(<3>); call pad_clear (<3>)" >a.txt
+    echo "$empty; call first_of (<1>, <2>)" >b.txt
+    expect '.[0].verdict != "bug"' a.txt
+    expect '.[0].verdict == "bug"' b.txt
 }

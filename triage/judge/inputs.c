@@ -70,7 +70,9 @@ static bool has_cure(struct inquiry *inquiry, const struct stmt *array)
         if ((count || !array->operand_count) &&
             try_filler(inquiry, array, count ? count : longer, (uint8_t)*filler) >= EFFECT_IDLE)
             return true;
-    if (count > 1 && !array->operand_count && !is_overrun(inquiry->experiment, array) &&
+    // Less of what is blank is only another length.
+    if (count > 1 && array->value.kind != VALUE_ZERO && !array->operand_count &&
+        !is_overrun(inquiry->experiment, array) &&
         !fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_DELIBERATE)) {
         open_array(inquiry->experiment, array, count / 2);
         if (inquiry_try(inquiry) == EFFECT_WORKS)
@@ -156,6 +158,14 @@ static bool is_usual(struct inquiry *inquiry, const struct stmt *array)
     return 2 * same >= strlen(fillers);
 }
 
+static bool is_length_told(const struct experiment *experiment, const struct stmt *array)
+{
+    FOR_SITES (site, experiment)
+        if (site->object == array->index && site_is_named(site, MEANING_PLACE))
+            return false;
+    return origins_is_measured(experiment, array->index);
+}
+
 // The latest trial is the one that works.
 static void doubt_bytes(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
 {
@@ -169,7 +179,7 @@ static void doubt_bytes(struct inquiry *inquiry, const struct stmt *array, const
         inquiry_doubt(inquiry, "But the library works on it in place, and may need room to spare.");
     // Without its length, the library could not check an offset in it if it tried.
     if (experiment->fault.kind == FAULT_SEGV && site->kind == VALUE_ADDRESS &&
-        array->value.kind != VALUE_STRING && !origins_is_measured(experiment, array->index))
+        array->value.kind != VALUE_STRING && !is_length_told(experiment, array))
         inquiry_doubt(inquiry, "But the library is not told its length, and may have to trust it.");
     if (experiment->fault.kind == FAULT_ABORT && !*experiment->fault.message &&
         is_usual(inquiry, array))
@@ -212,6 +222,25 @@ bool inputs_ask_bytes(struct inquiry *inquiry)
             return true;
     }
     return false;
+}
+
+// A call that reads its input must cope with none. What the library keeps, or builds an object of,
+// may well have to be more than nothing.
+void inputs_object(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    for (uint32_t i = 0; i < experiment->base.count; i++) {
+        const struct stmt *array = experiment->base.stmts[i];
+        bool is_empty = is_input(array) && array->value.kind != VALUE_STRING &&
+                        !array->operand_count && !length_of(array);
+        const struct site *site = is_empty ? site_of(experiment, array) : NULL;
+        if (site && site->kind == VALUE_ADDRESS &&
+            (site->call != experiment->call->index || site->path.depth > 1) &&
+            try_filler(inquiry, array, 1, 0) != EFFECT_SAME &&
+            try_filler(inquiry, array, LONGER, 'a') != EFFECT_SAME)
+            inquiry_doubt(inquiry, "But it needs %s to be empty, which may not be allowed.",
+                          inquiry_name(inquiry, site));
+    }
 }
 
 bool inputs_ask_repeats(struct inquiry *inquiry)

@@ -99,6 +99,8 @@ bool sizes_ask(struct inquiry *inquiry);
 // inputs.c: does it work with other bytes; with fewer repeats?
 bool inputs_ask_bytes(struct inquiry *inquiry);
 bool inputs_ask_repeats(struct inquiry *inquiry);
+// Once there is a proof, doubts one that needs an empty array.
+void inputs_object(struct inquiry *inquiry);
 // assertions.c: does the function assert a condition that its caller was to keep?
 bool assertions_ask(struct inquiry *inquiry);
 // choices.c: does it work with another number, and does anything vouch for this one?

@@ -131,6 +131,22 @@ static bool was_ready(struct inquiry *inquiry)
     return false;
 }
 
+// A call may free what an object holds before it looks at what is to replace that.
+static void check_parts(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    lifetime_until(&experiment->base, experiment->rules, experiment->call->index);
+    FOR_LAST_SITES (site, experiment) {
+        const struct life *life = &site_argument(experiment, site)->life;
+        if (life->borrowed && life->parent && stmt_takes(experiment->call, life->parent) &&
+            experiment->fault.freer == experiment->call->function->id + 1)
+            inquiry_doubt(
+                inquiry,
+                "But %s is a part of another argument, which the call may be meant to replace.",
+                inquiry_name(inquiry, site));
+    }
+}
+
 // That a call works on other objects is the weakest of proofs.
 static void check_state(struct inquiry *inquiry)
 {
@@ -155,10 +171,13 @@ void objections_raise(struct inquiry *inquiry)
     const struct shared_fault *fault = &experiment->fault;
     check_objects(inquiry);
     bodies_object(inquiry);
+    inputs_object(inquiry);
     if (inquiry->is_by_state && !fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME))
         check_state(inquiry);
     else if (fault->kind == FAULT_NULL)
         check_readiness(inquiry, true);
+    else if (inquiry->is_by_state)
+        check_parts(inquiry);
     for (uint32_t i = 0; i < experiment->base.count; i++) {
         const struct function *function = experiment->base.stmts[i]->function;
         if (function && function->deprecated)

@@ -86,7 +86,8 @@ static bool is_hole(struct inquiry *inquiry, const struct site *site)
     return !tally.faults && tally.works + tally.idles > 2;
 }
 
-static bool conclude(struct inquiry *inquiry, const struct site *site, const char *oddity)
+static bool conclude(struct inquiry *inquiry, const struct site *site, const char *oddity,
+                     bool always_faults)
 {
     const char *name = inquiry_name(inquiry, site);
     if (fault_kind_has(inquiry->experiment->fault.kind, FAULT_IS_OUR_LIMIT) &&
@@ -94,6 +95,8 @@ static bool conclude(struct inquiry *inquiry, const struct site *site, const cha
         return inquiry_breach(inquiry, site,
                               "The caller asked for this much time or memory, with %s.", name);
     const char *voucher = choices_vouch(inquiry, site);
+    if (voucher && always_faults)
+        inquiry_doubt(inquiry, "But the call faults with other values too.");
     // Whatever vouches for a size does not vouch for the buffer that came with it.
     if (voucher)
         return inquiry->experiment->fault.kind != FAULT_OVERRUN &&
@@ -117,6 +120,7 @@ bool oddities_ask(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
     const struct site *needed = NULL;
+    bool always_faults = false;
     for (uint32_t i = 0, replaced = 0; i < experiment->site_count; i++) {
         const struct site *site = &experiment->sites[i];
         if (!oddity_of(experiment, site))
@@ -129,7 +133,8 @@ bool oddities_ask(struct inquiry *inquiry)
         } else if (is_needed(inquiry, site, effect) &&
                    (!needed || choices_vouch(inquiry, needed))) {
             needed = site;
+            always_faults = effect == EFFECT_OTHER;
         }
     }
-    return needed && conclude(inquiry, needed, oddity_of(experiment, needed));
+    return needed && conclude(inquiry, needed, oddity_of(experiment, needed), always_faults);
 }

@@ -63,7 +63,8 @@ static bool is_heeded(struct gauge gauge)
                        ? (int)first->path.steps[0] - (int)array->path.steps[0]
                        : 0;
     const struct rule *rule = experiment_rule(gauge.experiment, first, RULE_EQUAL);
-    if (distance != 1 && !hints_may_be_size(first->name, first->type) &&
+    if (((distance != 1 && !hints_may_be_size(first->name, first->type)) ||
+         site_is_named(first, MEANING_PLACE)) &&
         !(rule && rule->source == SOURCE_USER))
         return false;
     bool is_confirmed = lengths_are_confirmed(gauge.experiment, array);
