@@ -100,6 +100,21 @@ static const struct function *find_failing_reader(struct search *search, const s
     return fillers->count ? fillers->items[0] : NULL;
 }
 
+// A setter that cannot be called, for want of the handle that it is to store; else NULL.
+static const struct function *find_idle_setter(struct search *search, const struct sort *sort)
+{
+    const struct rules *rules = search->inquiry->rules;
+    for (uint32_t i = 0; i < sort->user_count; i++) {
+        const struct function *user = sort->users[i];
+        const struct sort *stored = user->param_count == 2 && name_means(user->name, MEANING_SETTER)
+                                        ? results_needed_handle(rules, user, 1)
+                                        : NULL;
+        if (stored && stored != sort && stored->is_opaque && !search_works(search, user))
+            return user;
+    }
+    return NULL;
+}
+
 // Whether nearly all calls that were made have failed in one way.
 static bool fails_alike(const struct study *study)
 {
@@ -121,7 +136,10 @@ static const struct function *find_failing_setup(struct search *search,
                     ? find_failing_reader(search, sort)
                     : NULL;
         found = sort && !found ? find_failing(search, function, sort, opens) : found;
-        found = sort && !found ? find_failing(search, function, sort, loads) : found;
+        // A struct that the caller may fill in need not be read from anywhere.
+        if (!found && sort && (sort->is_opaque || sort->needs_init))
+            found = find_failing(search, function, sort, loads);
+        found = sort && !found && !i ? find_idle_setter(search, sort) : found;
     }
     return found;
 }

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAKER_ADVICE                                                                               \
+    "Build with the header that declares its maker, or with a header of your own in which an "     \
+    "inline function makes one."
+
 enum {
     MOST_MAKERS = 8, // That are studied for one sort of handle.
 };
@@ -113,8 +117,7 @@ static struct obstacle *lacks_maker(struct search *search, const struct function
                                              : "no function that may be called gives one",
                         find_other_source(search, sort));
     obstacle->handle = plain_text(search->arena, sort->name);
-    obstacle->advice = "Build with the header that declares its maker, or with a header of your "
-                       "own in which an inline function makes one.";
+    obstacle->advice = MAKER_ADVICE;
     struct rule rule = {
         .kind = RULE_OPTIONAL, .function = function, .path = rule_path_of(argument)};
     const struct study *study = inquiry_study(search->inquiry, function);
@@ -158,6 +161,47 @@ static struct obstacle *explain_callback(struct search *search, const struct fun
                         taker->name, sort->name);
     obstacle->handle = plain_text(search->arena, sort->name);
     obstacle->advice = "Add a seed, or record a test, in which the library calls that callback.";
+    return obstacle;
+}
+
+// The setter whose argument the maker can only give back, as it takes nothing but their object.
+static const struct function *find_setter(const struct rules *rules, const struct function *maker,
+                                          const struct sort *sort)
+{
+    const struct sort *holder =
+        maker->param_count == 1 ? rules_of(rules, maker)->usages[0].sort : NULL;
+    for (uint32_t i = 0; holder && i < sort->user_count; i++) {
+        const struct function *user = sort->users[i];
+        if (user->param_count > 1 && rules_of(rules, user)->usages[0].sort == holder &&
+            name_means(user->name, MEANING_SETTER))
+            return user;
+    }
+    return NULL;
+}
+
+// NULL unless every maker only gives back what a setter was given.
+static struct obstacle *explain_echoes(struct search *search, const struct function *function,
+                                       const struct sort *sort, const struct function **makers,
+                                       uint32_t count)
+{
+    const struct function *setter = NULL, *getter = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct function *found = find_setter(search->inquiry->rules, makers[i], sort);
+        if (!found &&
+            !(makers[i]->param_count == 1 && !name_means(makers[i]->name, MEANING_PRODUCER) &&
+              makers[i]->result->const_target))
+            return NULL;
+        getter = found ? makers[i] : getter;
+        setter = found ? found : setter;
+    }
+    if (!setter)
+        return NULL;
+    struct obstacle *obstacle = search_obstacle(
+        search, OBSTACLE_NO_MAKER, function,
+        "no function makes a handle of type %s; %s only gives back one that %s was given",
+        sort->name, getter->name, setter->name);
+    obstacle->handle = plain_text(search->arena, sort->name);
+    obstacle->advice = MAKER_ADVICE;
     return obstacle;
 }
 
@@ -219,6 +263,9 @@ struct obstacle *explain_handles(struct search *search, const struct function *f
         uint32_t count = list_failing_makers(search, sort, trusts_trials, makers);
         if (!count && !(sort->is_opaque && !sort->producer_count))
             continue;
+        struct obstacle *echo = explain_echoes(search, function, sort, makers, count);
+        if (echo)
+            return echo;
         if (!search_visit(search, sort)) {
             *is_circular = true;
             return NULL;
@@ -269,6 +316,20 @@ struct obstacle *explain_made_up(struct search *search, const struct function *f
     return NULL;
 }
 
+// If no line helps the maker, one may still let programs do without it.
+static struct obstacle *offer_way_round(struct search *search, struct obstacle *maker,
+                                        const struct rule *rule)
+{
+    struct obstacle *root = obstacle_root(maker);
+    const char *advice = root->advice;
+    if (root->line)
+        return maker;
+    search_advise_against(search, root, rule);
+    if (advice)
+        root->advice = arena_format(search->arena, "%s %s", advice, root->advice);
+    return maker;
+}
+
 struct obstacle *explain_opaque(struct search *search, const struct function *function,
                                 const char *failure)
 {
@@ -279,7 +340,12 @@ struct obstacle *explain_opaque(struct search *search, const struct function *fu
         const struct function *makers[MOST_MAKERS];
         for (uint32_t j = 0; sort && record && j < record->rule_count; j++) {
             const struct rule *rule = record->rules[j];
-            if (rule->kind == RULE_OPAQUE && list_failing_makers(search, sort, true, makers))
+            uint32_t count =
+                rule->kind == RULE_OPAQUE ? list_failing_makers(search, sort, true, makers) : 0;
+            struct obstacle *next = count ? explain_makers(search, makers, count) : NULL;
+            if (next && next->kind != OBSTACLE_RULE && rule->source != SOURCE_USER)
+                return blame_maker(search, function, sort, offer_way_round(search, next, rule));
+            if (count)
                 return search_advise_against(
                     search,
                     search_obstacle(

@@ -13,7 +13,7 @@ setup_file() {
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     mkdir -p work/out/default/queue
-    cp -a "$BATS_FILE_TMPDIR"/built/{api.json,harness,lib} work
+    cp -a "$BATS_FILE_TMPDIR"/built/{api.json,compare_sites,harness,lib} work
     echo 'func_exclude vault_wait' >work/user.rules
     enqueue 'call vault_count ? ()'
 }
@@ -52,6 +52,9 @@ why_holds() {
 
 @test "the chain leads to the maker that fails, with all that the library says" {
     echo 'func vault_open[$0] = 7' >>work/user.rules
+    why_holds drawer_size '.cause == "rule" and (.reason | contains("it works when version ($0) is 4242"))'
+    # Without the comparisons, only the refusal is known.
+    rm work/compare_sites
     why_holds drawer_size '.reached == false and [.chain[].function] == ["drawer_size", "vault_draw", "vault_open"]
         and .chain[1].handle == "struct vault" and .cause == "refusal" and .subject == "vault_open"
         and (.reason | contains("returned NULL, with errno EPROTO"))
@@ -172,5 +175,21 @@ why_holds() {
     mkdir -p work/out/default/queue
     enqueue '<0> load int = 1; call shelf_fetch ? (<0>)'
     why_holds shelf_fetch '.reached == false and (.reason | contains("returned an empty struct"))'
-    why_holds shelf_store '.cause == "rule" and .rule == "type struct blob = $any"'
+    why_holds shelf_store '.subject == "shelf_fetch" and .rule == "type struct blob = $any"'
+}
+
+@test "a handle that a getter only gives back has no maker, and that is traced through a setter" {
+    rm -r work
+    build_own 'struct lang; struct parser; struct tree; struct parser *parser_new(void);
+               int parser_set_lang(struct parser *p, const struct lang *l); const struct lang *parser_lang(const struct parser *p);
+               struct tree *parser_parse(struct parser *p); int tree_size(struct tree *t);' \
+        'struct lang { int n; }; struct parser { const struct lang *lang; };
+         struct parser *parser_new(void) { return calloc(1, sizeof(struct parser)); }
+         int parser_set_lang(struct parser *p, const struct lang *l) { p->lang = l; return l->n; }
+         const struct lang *parser_lang(const struct parser *p) { return p->lang; }
+         struct tree *parser_parse(struct parser *p) { return p->lang ? malloc(4) : 0; }
+         int tree_size(struct tree *t) { return *(int *)t; }' -O0
+    mkdir -p work/out/default/queue
+    enqueue 'call parser_new ? ()'
+    callfuzz why work tree_size | grep 'parser_lang only gives back one that parser_set_lang was given'
 }
