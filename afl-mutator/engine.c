@@ -1,5 +1,6 @@
 #include "afl-mutator/engine.h"
 
+#include "afl-mutator/context.h"
 #include "afl-mutator/pace.h"
 #include "afl-mutator/queue.h"
 #include "afl-mutator/turn.h"
@@ -32,11 +33,12 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
         engine->learning.shared->timeout_ms = LONGEST_RUN_MS / engine->screen->slowdown;
     }
     engine->rng.state = seed;
-    engine->standings = memory_alloc((engine->api->function_count + 1) * sizeof(struct standing));
+    engine->standings = memory_alloc((context_count(engine->api) + 1) * sizeof(struct standing));
     engine->fairness.needs = learner->needs;
     engine->audit.learner = learner;
     engine->audit.prog.api = engine->api;
-    engine->parent.api = engine->child.api = engine->partner.api = engine->find.api = engine->api;
+    engine->parent.api = engine->child.api = engine->partner.api = engine->setter.api =
+        engine->find.api = engine->api;
     engine->mutator = (struct mutator){
         .generator = {.prog = &engine->child,
                       .rules = learner->rules,
@@ -52,6 +54,7 @@ void engine_close(struct engine *engine)
     prog_free(&engine->parent);
     prog_free(&engine->child);
     prog_free(&engine->partner);
+    prog_free(&engine->setter);
     prog_free(&engine->find);
     buffer_free(&engine->lot.bytes);
     buffer_free(&engine->encoded);

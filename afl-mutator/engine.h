@@ -23,6 +23,7 @@ struct standing {
     uint32_t extras; // Entries that added nothing to the library as a whole.
     // A bit for each `enum result_class` that it has given, and given where it worked or did not.
     uint8_t results, successes, failures;
+    bool is_worker; // By its name.
 };
 
 struct engine {
@@ -33,7 +34,7 @@ struct engine {
     struct mutator mutator;
     struct samples samples;
     struct schedule schedule;
-    struct standing *standings; // By function.
+    struct standing *standings; // By context.
     uint32_t most_extras;       // Past these, an edge that is new only to its function is no find.
     struct heats heats;
     struct fairness fairness;
@@ -48,7 +49,7 @@ struct engine {
     struct table time_outs; // By fault signature.
     struct share generating, counts, long_runs, hangs, mending;
 
-    struct prog parent, child, partner, find;
+    struct prog parent, child, partner, setter, find;
     struct clues clues; // The parent's.
     struct lot lot;
     struct shrinker shrinker;

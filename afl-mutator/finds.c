@@ -1,6 +1,8 @@
 #include "afl-mutator/finds.h"
 
+#include "afl-mutator/context.h"
 #include "afl-mutator/pace.h"
+#include "api/lexicon.h"
 #include "learn/experiment/catalogue.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
@@ -16,13 +18,16 @@
 
 enum {
     TRIM_STEPS = 80,
+    LEAST_TRIM_STEPS = 3, // Fewer would not pay for the run that ends a trim.
     MOST_RETRACKED = 8,
-    AFL_RUNS = 4, // Of each new entry.
+    WORKER_EXTRAS = 8, // Times those of another function.
+    AFL_RUNS = 4,      // Of each new entry.
 };
 
 // A program that has run alone.
 struct find {
     struct prog *prog;
+    uint32_t context;
     struct sight sight;
     enum novelty novelty;
     double seconds;
@@ -35,27 +40,30 @@ bool finds_has_worked(const struct engine *engine, const struct function *functi
     return standing->failures & ~standing->successes && standing->successes >> sight->result & 1;
 }
 
-enum novelty finds_novelty(const struct engine *engine, const struct function *function,
-                           const struct sight *sight)
+enum novelty finds_novelty(const struct engine *engine, uint32_t context, const struct sight *sight)
 {
-    const struct standing *standing = &engine->standings[function->id];
+    const struct standing *standing = &engine->standings[context];
     if (sight->outcome == OUTCOME_FAULT)
         return NOVELTY_NONE;
-    if (sight->tracked.new_edges || sight->tracked.new_counts)
-        return sight->tracked.new_edges ? NOVELTY_EDGE : NOVELTY_COUNT;
+    if (sight->tracked.new_edges)
+        return NOVELTY_EDGE;
+    if (sight->tracked.cheaper || sight->tracked.new_counts)
+        return sight->tracked.cheaper ? NOVELTY_SPEED : NOVELTY_COUNT;
+    // What a wrapper has covered may be of more use to the function that it wraps.
+    uint32_t most_extras = engine->most_extras * (standing->is_worker ? WORKER_EXTRAS : 1);
     bool is_news = (sight->result && !(standing->results >> sight->result & 1)) ||
                    sight->tracked.edges > standing->edges + standing->edges / 16 ||
-                   (sight->tracked.new_here && standing->extras < engine->most_extras);
+                   (sight->tracked.new_here && standing->extras < most_extras);
     return is_news ? NOVELTY_FUNCTION : NOVELTY_NONE;
 }
 
 // A fault may show only now, with more time or with its slow calls made.
-static struct sight run_bytes(struct engine *engine, const struct buffer *program,
-                              const struct function *function, uint32_t timeout_ms)
+static struct sight run_bytes(struct engine *engine, const struct buffer *program, uint32_t context,
+                              uint32_t timeout_ms)
 {
     struct screen *screen = engine->screen;
     struct prog *faulting = &engine->learning.scratch;
-    struct sight sight = screen_alone(screen, program, function->id, timeout_ms);
+    struct sight sight = screen_alone(screen, program, context, timeout_ms);
     if (sight.outcome == OUTCOME_FAULT && screen->lone_fault.kind != FAULT_TIMEOUT &&
         binary_decode(faulting, program->data, program->size, NULL))
         learning_take_fault(&engine->learning, faulting, &screen->lone_fault);
@@ -65,12 +73,13 @@ static struct sight run_bytes(struct engine *engine, const struct buffer *progra
 static struct find run_alone(struct engine *engine, struct prog *prog)
 {
     struct screen *screen = engine->screen;
-    struct find find = {prog, .sight.outcome = OUTCOME_REFUSED};
+    struct find find = {prog, context_of(prog, engine->learning.learner->rules),
+                        .sight.outcome = OUTCOME_REFUSED};
     if (!binary_encode(prog, &engine->encoded, NULL))
         return find;
-    find.sight = run_bytes(engine, &engine->encoded, prog_target(prog)->function,
-                           LONGEST_FIND_MS / screen->slowdown);
-    find.novelty = finds_novelty(engine, prog_target(prog)->function, &find.sight);
+    find.sight =
+        run_bytes(engine, &engine->encoded, find.context, LONGEST_FIND_MS / screen->slowdown);
+    find.novelty = finds_novelty(engine, find.context, &find.sight);
     find.seconds = screen->seconds;
     return find;
 }
@@ -80,10 +89,19 @@ static bool is_as_good(const struct find *find, const struct sight *other)
 {
     const struct glimpse *old = &find->sight.tracked, *now = &other->tracked;
     uint32_t least = old->edges - (find->novelty == NOVELTY_FUNCTION ? 0 : old->edges / 10);
-    return other->outcome == find->sight.outcome && other->result == find->sight.result &&
-           now->edges >= least && now->new_edges >= old->new_edges &&
-           (old->new_edges || (old->new_counts ? now->new_counts >= old->new_counts
-                                               : now->new_here >= old->new_here));
+    if (other->outcome != find->sight.outcome || other->result != find->sight.result ||
+        now->edges < least)
+        return false;
+    switch (find->novelty) {
+    case NOVELTY_EDGE:
+        return now->new_edges >= old->new_edges;
+    case NOVELTY_SPEED:
+        return now->cheaper >= old->cheaper;
+    case NOVELTY_COUNT:
+        return now->new_counts >= old->new_counts;
+    default:
+        return now->new_here >= old->new_here;
+    }
 }
 
 // Calls go one at a time, which is also how a relation is confirmed. The screen is left with the
@@ -94,12 +112,12 @@ static void trim(struct engine *engine, struct find *find)
     struct learner *learner = engine->learning.learner;
     uint32_t timeout_ms = pace_limit_ms(find->seconds);
     uint32_t steps = (uint32_t)MIN_OF(TRIM_SECONDS / (find->seconds + 1e-6), TRIM_STEPS);
-    if (!steps || fairness_is_slow(&engine->fairness, find->prog))
+    if (steps < LEAST_TRIM_STEPS || fairness_is_slow(&engine->fairness, find->prog))
         return;
+    double deadline = clock_now() + TRIM_SECONDS;
     shrink_start(shrinker, find->prog, learner->rules, false);
-    for (; steps > 0 && shrink_next(shrinker); steps--) {
-        struct sight sight =
-            run_bytes(engine, &shrinker->encoded, prog_target(find->prog)->function, timeout_ms);
+    for (; steps > 0 && clock_now() < deadline && shrink_next(shrinker); steps--) {
+        struct sight sight = run_bytes(engine, &shrinker->encoded, find->context, timeout_ms);
         bool is_kept = is_as_good(find, &sight);
         if (!is_kept && shrinker->removed && find->novelty == NOVELTY_EDGE)
             relations_confirm(learner, &shrinker->best, shrinker->removed);
@@ -122,11 +140,13 @@ static void keep_outputs(struct engine *engine, const struct function *maker)
 static void advance(struct engine *engine, const struct find *find)
 {
     struct screen *screen = engine->screen;
-    struct standing *standing = &engine->standings[prog_target(find->prog)->function->id];
+    struct standing *standing = &engine->standings[find->context];
     if (find->sight.outcome == OUTCOME_FAULT)
         return;
-    frontier_advance(&screen->frontier, screen->tracked_map, screen->map_size,
-                     prog_target(find->prog)->function->id, !find->sight.has_looped);
+    frontier_price(&screen->frontier, screen->tracked_map, screen->map_size,
+                   frontier_cost(find->sight.seconds));
+    frontier_advance(&screen->frontier, screen->tracked_map, screen->map_size, find->context,
+                     !find->sight.has_looped);
     standing->edges = MAX_OF(standing->edges, find->sight.tracked.edges);
     standing->results |= 1U << find->sight.result;
 }
@@ -138,15 +158,17 @@ static struct entry *admit(struct engine *engine, const struct find *find,
     struct learner *learner = engine->learning.learner;
     const struct function *function = prog_target(find->prog)->function;
     advance(engine, find);
-    struct entry *entry =
-        schedule_add(&engine->schedule,
-                     (struct entry){{program->data, (uint32_t)program->size},
-                                    .function = function,
-                                    .novelty = find->novelty,
-                                    .new_edges = find->sight.tracked.new_edges,
-                                    .seconds = find->seconds,
-                                    .is_slow = fairness_is_slow(&engine->fairness, find->prog),
-                                    .ends_early = find->sight.outcome != OUTCOME_DONE});
+    struct entry *entry = schedule_add(
+        &engine->schedule,
+        (struct entry){{program->data, (uint32_t)program->size},
+                       .function = function,
+                       .context = find->context,
+                       .novelty = find->novelty,
+                       .new_edges = find->novelty == NOVELTY_SPEED ? find->sight.tracked.cheaper
+                                                                   : find->sight.tracked.new_edges,
+                       .seconds = find->seconds,
+                       .is_slow = fairness_is_slow(&engine->fairness, find->prog),
+                       .ends_early = find->sight.outcome != OUTCOME_DONE});
     const struct shared_run *run =
         learner_run(learner, find->prog, watch_flags(learner->rules, find->prog) | RUN_GATHER,
                     pace_limit_ms(entry->seconds));
@@ -158,9 +180,12 @@ static struct entry *admit(struct engine *engine, const struct find *find,
     entry->has_worked =
         learning_welcome(&engine->learning, find->prog, run, find->novelty == NOVELTY_EDGE);
     struct standing *standing = &engine->standings[function->id];
-    standing->extras += entry->novelty == NOVELTY_FUNCTION;
+    standing->is_worker = name_means(function->name, MEANING_WORKER);
+    engine->standings[find->context].extras += entry->novelty == NOVELTY_FUNCTION;
     *(entry->has_worked ? &standing->successes : &standing->failures) |= 1U << find->sight.result;
-    search_note(&engine->search, learner->rules, &engine->rng, entry, find->sight.tracked.edges);
+    if (find->context == function->id)
+        search_note(&engine->search, learner->rules, &engine->rng, entry,
+                    find->sight.tracked.edges);
     if (!studies_note(engine, entry, find->prog))
         schedule_close(&engine->schedule, entry, STYLE_TEXT);
     return entry;
@@ -223,11 +248,17 @@ static double retrack(struct engine *engine, const struct prog *prog, const stru
     return worth;
 }
 
-double finds_take(struct engine *engine, const struct prog *prog, const struct lineage *lineage)
+double finds_take(struct engine *engine, const struct prog *prog, const struct lineage *lineage,
+                  const struct sight *screened)
 {
     struct screen *screen = engine->screen;
     prog_copy(&engine->find, prog);
     struct find find = run_alone(engine, &engine->find);
+    // It was quick only as its start was replayed, and so will its kin be.
+    if (find.novelty == NOVELTY_NONE && find.sight.outcome != OUTCOME_FAULT && screened &&
+        screened->tracked.cheaper && screened->tracked.path == find.sight.tracked.path)
+        frontier_price(&screen->frontier, screen->tracked_map, screen->map_size,
+                       frontier_cost(screened->seconds));
     bool has_others = find.sight.others.new_edges && find.sight.outcome != OUTCOME_FAULT;
     if (has_others)
         frontier_note(&screen->frontier, screen->others_map, screen->map_size);

@@ -2,12 +2,16 @@
 
 #include "learn/edges.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef uint8_t counts __attribute__((vector_size(16), may_alias));
 typedef uint64_t words __attribute__((vector_size(16), may_alias));
 
+#define CHEAP_SECONDS 100e-6 // Nothing is gained below this.
+
 enum {
+    FAR_CHEAPER = 2,
     PARTS = BATCH_LINE / sizeof(counts),
 };
 
@@ -60,39 +64,69 @@ static uint64_t bit_of(uint32_t edge)
     return UINT64_C(1) << (8 * (edge % 8) + PARTS * half + PARTS - 1 - part);
 }
 
-// `context` may be NULL.
-static struct glimpse read_map(const uint8_t *limits, const uint64_t *context, uint8_t *map,
-                               uint32_t size)
+static uint32_t count_cheaper(const counts *line, const counts *costs, uint8_t cost)
+{
+    counts cheaper = {0};
+    for (uint32_t i = 0; i < PARTS; i++)
+        cheaper -= (counts)((line[i] != 0) & (costs[i] >= (uint8_t)(cost + FAR_CHEAPER)));
+    return add_up(cheaper);
+}
+
+// What a map is held against. The last three are only for that of tracked calls.
+struct standard {
+    const uint8_t *limits;
+    const uint64_t *ran_here;
+    const uint8_t *costs;
+    uint8_t cost;
+};
+
+static struct glimpse read_map(struct standard standard, uint8_t *map, uint32_t size)
 {
     struct glimpse glimpse = {0};
     for (uint32_t at = 0; at + BATCH_LINE <= size; at += BATCH_LINE) {
         const counts *parts = (const counts *)(map + at);
         if (is_zero(parts[0] | parts[1] | parts[2] | parts[3]))
             continue;
-        uint64_t ran = read_line(&glimpse, limits + at, map + at, at);
-        uint64_t news = context ? ran & ~context[at / BATCH_LINE] : 0;
+        if (standard.costs)
+            glimpse.cheaper +=
+                count_cheaper(parts, (const counts *)(standard.costs + at), standard.cost);
+        uint64_t ran = read_line(&glimpse, standard.limits + at, map + at, at);
+        uint64_t news = standard.ran_here ? ran & ~standard.ran_here[at / BATCH_LINE] : 0;
         if (news)
             glimpse.new_here += (uint32_t)__builtin_popcountll(news);
     }
     return glimpse;
 }
 
-static uint32_t first_line_of(uint32_t function, uint32_t size)
+static uint32_t first_line_of(uint32_t context, uint32_t size)
 {
     uint32_t lines = size / BATCH_LINE;
-    return function % (FRONTIER_LINES / lines) * lines;
+    return context % (FRONTIER_LINES / lines) * lines;
+}
+
+uint8_t frontier_cost(double seconds)
+{
+    return (uint8_t)ilogb(1 + seconds / CHEAP_SECONDS);
 }
 
 struct glimpse frontier_read(const struct frontier *frontier, uint8_t *map, uint32_t size,
-                             uint32_t function)
+                             uint32_t context, uint8_t cost)
 {
-    return read_map(frontier->ceilings, frontier->contexts + first_line_of(function, size), map,
+    const uint64_t *ran_here = frontier->contexts + first_line_of(context, size);
+    return read_map((struct standard){frontier->ceilings, ran_here, frontier->costs, cost}, map,
                     size);
 }
 
 struct glimpse frontier_read_others(const struct frontier *frontier, uint8_t *map, uint32_t size)
 {
-    return read_map(frontier->known, NULL, map, size);
+    return read_map((struct standard){.limits = frontier->known}, map, size);
+}
+
+void frontier_price(struct frontier *frontier, const uint8_t *map, uint32_t size, uint8_t cost)
+{
+    for (uint32_t i = 0; (i = edges_next(map, size, i)) < size; i++)
+        if (!frontier->ceilings[i] || cost < frontier->costs[i])
+            frontier->costs[i] = cost;
 }
 
 static uint8_t ceiling_of(uint8_t count)
@@ -101,11 +135,11 @@ static uint8_t ceiling_of(uint8_t count)
 }
 
 void frontier_advance(struct frontier *frontier, const uint8_t *map, uint32_t size,
-                      uint32_t function, bool has_counts)
+                      uint32_t context, bool has_counts)
 {
-    uint64_t *context = frontier->contexts + first_line_of(function, size);
+    uint64_t *ran_here = frontier->contexts + first_line_of(context, size);
     for (uint32_t i = 0; (i = edges_next(map, size, i)) < size; i++) {
-        context[i / BATCH_LINE] |= bit_of(i);
+        ran_here[i / BATCH_LINE] |= bit_of(i);
         uint8_t ceiling = has_counts ? ceiling_of(map[i]) : 1;
         frontier->ceilings[i] = ceiling > frontier->ceilings[i] ? ceiling : frontier->ceilings[i];
         frontier->known[i] = UINT8_MAX;

@@ -1,6 +1,7 @@
 #include "afl-mutator/intake.h"
 
 #include "afl-mutator/finds.h"
+#include "afl-mutator/pace.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 #include "prog/value.h"
@@ -28,7 +29,7 @@ static double take_mended(struct engine *engine, const struct child *child)
 {
     struct generator generator = {
         .prog = &engine->child, .rules = engine->learning.learner->rules, .rng = &engine->rng};
-    return refine(&generator) ? finds_take(engine, &engine->child, &child->lineage) : 0;
+    return refine(&generator) ? finds_take(engine, &engine->child, &child->lineage, NULL) : 0;
 }
 
 static bool has_new_code(const struct sight *sight)
@@ -95,7 +96,7 @@ static double take_time_out(struct engine *engine, const struct child *child,
 {
     double start = clock_now(), worth = 0;
     if (has_new_code(sight) && share_is_open(&engine->long_runs, start)) {
-        worth = finds_take(engine, &engine->child, &child->lineage);
+        worth = finds_take(engine, &engine->child, &child->lineage, NULL);
         share_pay(&engine->long_runs, start, worth > 0 ? 2 * LONG_RUN_SHARE : LONG_RUN_SHARE / 2);
     }
     look_for_hang(engine, child);
@@ -115,7 +116,7 @@ static double take(struct engine *engine, struct word program, const struct chil
         return take_mended(engine, child);
     }
     if (sight->outcome != OUTCOME_FAULT)
-        return finds_take(engine, &engine->child, &child->lineage);
+        return finds_take(engine, &engine->child, &child->lineage, sight);
     return engine->screen->fault.kind == FAULT_TIMEOUT ? take_time_out(engine, child, sight)
                                                        : take_fault(engine, program, child, sight);
 }
@@ -128,11 +129,32 @@ struct gain intake_child(struct engine *engine, struct word program, const struc
     if (child->heat)
         heats_note(&engine->heats, child->heat,
                    sight->result ? sight->tracked.path + 3 * sight->others.path : 0);
-    if (!is_fault && !sight->others.new_edges && !finds_novelty(engine, child->function, sight)) {
+    if (!is_fault && !sight->others.new_edges && !finds_novelty(engine, child->context, sight)) {
         if (sight->allocated)
             audit_offer(&engine->audit, program, child->function, sight->allocated);
         return (struct gain){0};
     }
     double start = clock_now(), worth = take(engine, program, child, sight);
     return (struct gain){worth, worth > 0 ? clock_now() - start : 0};
+}
+
+void intake_probes(struct engine *engine, const struct entry *entry, const char *origin,
+                   double deadline, struct sight *sights)
+{
+    const struct child child = {entry->function, entry->context,
+                                .lineage = {.names = {origin}, .count = 1}};
+    struct lot *lot = &engine->lot;
+    lot->is_costly = pace_is_costly(entry);
+    for (uint32_t i = 0, end = 0; i < lot->count; i++) {
+        if (i >= end && clock_now() > deadline) {
+            sights[i] = (struct sight){.outcome = OUTCOME_REFUSED};
+            continue;
+        }
+        if (i == end)
+            end = screen_run(engine->screen, lot, i, pace_timeout_ms(engine->screen, entry), 0,
+                             sights);
+        // A probe may well be long, and that alone is no find.
+        sights[i].tracked.new_counts = sights[i].tracked.new_here = 0;
+        intake_child(engine, lot_program(lot, i), &child, &sights[i]);
+    }
 }

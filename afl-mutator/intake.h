@@ -8,6 +8,7 @@
 // How a program was made.
 struct child {
     const struct function *function; // That it tracks.
+    uint32_t context;
     struct lineage lineage;
     struct heat *heat; // Of the first value that was changed, if no call was.
 };
@@ -19,5 +20,10 @@ struct gain {
 
 struct gain intake_child(struct engine *engine, struct word program, const struct child *child,
                          const struct sight *sight);
+
+// Runs the engine's `lot`, which was made from `entry` to learn of it. Each program may be a find
+// like any other. Past the deadline, all count as refused.
+void intake_probes(struct engine *engine, const struct entry *entry, const char *origin,
+                   double deadline, struct sight *sights);
 
 #endif

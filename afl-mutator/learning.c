@@ -128,6 +128,7 @@ void learning_close(struct learning *learning)
         sharing_close(learning->shared, learning->shared_fd);
     }
     table_free(&learning->examined);
+    table_free(&learning->entries);
     outbox_free(&learning->outbox);
     prog_free(&learning->scratch);
     pilot_close(learning->pilot);
@@ -210,9 +211,11 @@ static void advance_pilot(struct learning *learning, double now)
         learning->next_pilot_step = now + SLICE_SECONDS;
         return;
     }
+    // Where most calls are slow, a thorough pilot would cost more than it teaches.
+    double seconds = MAX_OF(SLICE_SECONDS / (1 + learning->pilot_seconds / 3), SLICE_SECONDS / 4);
     bool stepped = true;
     while (stepped && clock_now() < now + SLICE_SECONDS)
-        stepped = pilot_step(learning->pilot, SLICE_SECONDS);
+        stepped = pilot_step(learning->pilot, seconds);
     learning->pilot_seconds += clock_now() - now;
     learning->next_pilot_step = clock_after_rest(now, pilot_rest(learning));
     if (!stepped) {
@@ -290,6 +293,20 @@ void learning_attend(struct learning *learning)
     }
 }
 
+// A function is due with its 1st, 4th, 16th... entry, and the count starts again when it first
+// works.
+static bool is_due_for_review(struct learning *learning, const struct function *function,
+                              bool has_worked)
+{
+    struct learner *learner = learning->learner;
+    uint32_t *entries =
+        table_obtain(&learning->entries, function->hash, &learner->arena, 2 * sizeof *entries);
+    uint32_t count = ++entries[has_worked];
+    return rules_of(learner->rules, function)->kinds & RULE_BIT(RULE_INIT_WITH) &&
+           (has_worked || !entries[true]) && __builtin_popcount(count) == 1 &&
+           __builtin_ctz(count) % 2 == 0;
+}
+
 bool learning_welcome(struct learning *learning, const struct prog *entry,
                       const struct shared_run *run, bool is_novel)
 {
@@ -310,12 +327,15 @@ bool learning_welcome(struct learning *learning, const struct prog *entry,
     bool may_wrap = is_novel && run->allocated > 0 && share_is_open(&learning->wrapping, start);
     if (is_novel)
         firing_harvest(learning->learner, prog);
-    if ((is_news || may_wrap) && refine_check(prog, learning->learner->rules, NULL)) {
+    bool is_due = is_novel && is_due_for_review(learning, prog_target(prog)->function, has_worked);
+    if ((is_news || may_wrap || is_due) && refine_check(prog, learning->learner->rules, NULL)) {
         struct experiment experiment;
         experiment_open(&experiment, learning->learner, SLICE_SECONDS);
         experiment_adopt(&experiment, prog, prog_target(prog)->index, NULL);
         if (is_news)
             watch_base(&experiment);
+        if (is_due)
+            initial_review(&experiment);
         if (may_wrap)
             probe_wrapping(&experiment);
         experiment_close(&experiment);

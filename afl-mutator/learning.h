@@ -25,6 +25,7 @@ struct learning {
     double next_rule_save; // A changed rule is saved no sooner than this.
     struct outbox outbox;
     struct table examined; // By fault signature.
+    struct table entries;  // By function: how many novel ones it has in which it fails, and works.
     struct share examining, wrapping;
     struct file_list early; // Kept faults that are yet to be looked at again.
     struct prog scratch;

@@ -43,7 +43,7 @@ static struct kin *kin_of(struct schedule *schedule, const struct function *func
 
 static float promise_of(const struct entry *entry, enum style style)
 {
-    static const double worths[NOVELTIES] = {0.1, 0.3, 0.2, 1};
+    static const double worths[NOVELTIES] = {0.1, 0.3, 0.2, 0.5, 1};
     double worth = worths[entry->novelty] * (1 + log2(MAX_OF(entry->new_edges, 1)) / 3);
     double age = entry->spent[style] / (PATIENCE + PATIENCE_RUNS * entry->seconds);
     return (float)(worth * sqrt(1.0 + entry->finds[style]) / (1 + age));

@@ -14,6 +14,7 @@ enum novelty {
     NOVELTY_NONE,
     NOVELTY_FUNCTION, // Its function had never run such an edge or so many, or given such a result.
     NOVELTY_COUNT,    // An edge ran more often than ever.
+    NOVELTY_SPEED,    // An edge ran in a far quicker program than ever.
     NOVELTY_EDGE,
     NOVELTIES,
 };
@@ -31,6 +32,7 @@ struct entry {
     struct word program; // In its binary form.
     const char *name;    // Of its file in the queue, or NULL.
     const struct function *function;
+    uint32_t context;
     enum novelty novelty;
     uint32_t new_edges;
     double seconds; // For one execution.

@@ -14,9 +14,9 @@ struct screen *screen_open(struct learner *learner)
     return screen;
 }
 
-void lot_add(struct lot *lot, const struct buffer *program, uint32_t function)
+void lot_add(struct lot *lot, const struct buffer *program, uint32_t context)
 {
-    lot->functions[lot->count] = function;
+    lot->contexts[lot->count] = context;
     lot->bytes.size = lot->starts[lot->count];
     buffer_append(&lot->bytes, program->data, program->size);
     lot->starts[++lot->count] = (uint32_t)lot->bytes.size;
@@ -43,17 +43,19 @@ static uint32_t run_batch(struct screen *screen, struct shared_batch *batch, uin
 }
 
 static struct sight look_at(struct screen *screen, struct shared_batch *batch, uint32_t i,
-                            uint32_t function, bool is_last)
+                            uint32_t context, bool is_last)
 {
     struct batch_item item = batch->items[i];
     uint32_t size = screen->map_size;
+    double seconds = (double)item.nanoseconds / 1e9;
     struct sight sight = {
         item.outcome < OUTCOME_FAULT + is_last ? item.outcome : OUTCOME_REFUSED,
         item.result < RESULT_CLASSES ? item.result : RESULT_NONE,
         item.has_looped,
         item.allocated,
-        (double)item.nanoseconds / 1e9,
-        frontier_read(&screen->frontier, batch_map(batch, size, i, true), size, function),
+        seconds,
+        frontier_read(&screen->frontier, batch_map(batch, size, i, true), size, context,
+                      frontier_cost(seconds)),
         frontier_read_others(&screen->frontier, batch_map(batch, size, i, false), size),
     };
     // Otherwise every number of rounds would be new.
@@ -76,11 +78,11 @@ uint32_t screen_run(struct screen *screen, const struct lot *lot, uint32_t first
                               (struct batch_limits){timeout_ms, slow_limit_ms, screen->slow_ms},
                               &screen->fault);
     for (uint32_t i = 0; i < done; i++)
-        sights[first + i] = look_at(screen, batch, i, lot->functions[first + i], i + 1 == done);
+        sights[first + i] = look_at(screen, batch, i, lot->contexts[first + i], i + 1 == done);
     return first + done;
 }
 
-struct sight screen_alone(struct screen *screen, const struct buffer *program, uint32_t function,
+struct sight screen_alone(struct screen *screen, const struct buffer *program, uint32_t context,
                           uint32_t timeout_ms)
 {
     struct shared_batch *batch = runner_batch(screen->learner->runner);
@@ -93,5 +95,5 @@ struct sight screen_alone(struct screen *screen, const struct buffer *program, u
     screen->seconds = clock_now() - start;
     memcpy(screen->tracked_map, batch_map(batch, screen->map_size, 0, true), screen->map_size);
     memcpy(screen->others_map, batch_map(batch, screen->map_size, 0, false), screen->map_size);
-    return look_at(screen, batch, 0, function, true);
+    return look_at(screen, batch, 0, context, true);
 }

@@ -11,8 +11,8 @@ struct lot {
     struct buffer bytes;
     uint32_t count;
     uint32_t starts[BATCH_PROGRAMS + 1];
-    uint32_t functions[BATCH_PROGRAMS]; // The number of the one that each tracks.
-    bool is_costly;                     // As for a batch.
+    uint32_t contexts[BATCH_PROGRAMS];
+    bool is_costly; // As for a batch.
 };
 
 // What one program did.
@@ -21,7 +21,7 @@ struct sight {
     enum result_class result;
     bool has_looped;
     uint64_t allocated;
-    double seconds; // In a costly lot.
+    double seconds;
     struct glimpse tracked, others;
 };
 
@@ -45,7 +45,7 @@ static inline struct word lot_program(const struct lot *lot, uint32_t i)
 }
 
 // There must be room for one more.
-void lot_add(struct lot *lot, const struct buffer *program, uint32_t function);
+void lot_add(struct lot *lot, const struct buffer *program, uint32_t context);
 
 // Runs one or more programs from `first` on, of which only the last can fault, and fills in their
 // `sights`. Gives the number of the next. Slow calls are made until `slow_ms` reaches
@@ -53,7 +53,7 @@ void lot_add(struct lot *lot, const struct buffer *program, uint32_t function);
 uint32_t screen_run(struct screen *screen, const struct lot *lot, uint32_t first,
                     uint32_t timeout_ms, uint64_t slow_limit_ms, struct sight *sights);
 // Runs one program, with all its slow calls, and keeps its maps.
-struct sight screen_alone(struct screen *screen, const struct buffer *program, uint32_t function,
+struct sight screen_alone(struct screen *screen, const struct buffer *program, uint32_t context,
                           uint32_t timeout_ms);
 
 #endif

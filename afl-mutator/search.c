@@ -41,6 +41,8 @@ struct aim {
 struct progress {
     const struct function **proofs; // Those that make or take the sort and have worked, in order.
     uint32_t proof_count;
+    const struct entry **setters;
+    uint32_t setter_count;
     double waiting; // Functions that take it and have not worked.
 };
 
@@ -113,6 +115,11 @@ void search_note(struct search *search, const struct rules *rules, struct rng *r
         search->dry_seconds /= 2;
         search->next_weighing -= MIN_OF(search->next_weighing, HASTE);
     }
+    if (has_worked && entry->novelty != NOVELTY_COUNT && own_sort(rules, function) &&
+        name_means(function->name, MEANING_SETTER)) {
+        struct progress *progress = progress_of(search, own_sort(rules, function));
+        ARENA_PUSH(&search->arena, progress->setters, progress->setter_count, entry);
+    }
     if (has_worked != aim->has_worked ||
         (has_worked && aim->count && entry->novelty == NOVELTY_NONE))
         return;
@@ -126,6 +133,15 @@ void search_note(struct search *search, const struct rules *rules, struct rng *r
         aim->entries[place] = aim->entries[0];
         aim->entries[0] = entry;
     }
+}
+
+// One that has many entries, as it takes many kinds of request, is the likelier.
+const struct entry *search_pick_setter(struct search *search, const struct sort *sort,
+                                       struct rng *rng)
+{
+    const struct progress *progress = progress_of(search, sort);
+    return progress->setter_count ? progress->setters[rng_below(rng, progress->setter_count)]
+                                  : NULL;
 }
 
 static bool is_sought(struct search *search, const struct rules *rules,

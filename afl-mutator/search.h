@@ -37,6 +37,9 @@ void search_free(struct search *search);
 // Takes in a queue entry, whose tracked call covered so many edges.
 void search_note(struct search *search, const struct rules *rules, struct rng *rng,
                  const struct entry *entry, uint32_t edges);
+// Any entry in which a function that is named as a setter works on that sort; else NULL.
+const struct entry *search_pick_setter(struct search *search, const struct sort *sort,
+                                       struct rng *rng);
 // True if the next turn is to be a burst.
 bool search_begin(struct search *search, const struct rules *rules, struct rng *rng,
                   struct burst *burst);

@@ -1,5 +1,7 @@
 #include "afl-mutator/turn.h"
 
+#include "afl-mutator/context.h"
+#include "afl-mutator/dye.h"
 #include "afl-mutator/intake.h"
 #include "afl-mutator/mutations/mutations.h"
 #include "afl-mutator/pace.h"
@@ -7,6 +9,7 @@
 #include "learn/trial.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
+#include "prog/technique.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,6 +24,8 @@ enum {
     TRIES = 16,
     LEAST_RUNS = 16,
     PARTNER_USES = 8,
+    WASHED_PERCENT = 80,
+    COMPARING_PERCENT = 35, // Of the bursts that mutate an attempt.
 };
 
 struct turn {
@@ -34,6 +39,7 @@ struct turn {
     double pace;     // Seconds that a child takes, as far as is known.
     unsigned passed; // The throttle's level that the parent has got past.
     bool has_clues;
+    struct dye dye;
     uint32_t partner_uses;
     uint8_t header[WIRE_HEADER_SIZE]; // The parent's, which stands for all but its payload.
     struct child children[BATCH_PROGRAMS];
@@ -54,6 +60,15 @@ static struct prog *load_partner(void *context)
             prog_clear(&engine->partner);
     }
     return engine->partner.count ? &engine->partner : NULL;
+}
+
+static struct prog *load_setter(void *context, const struct sort *sort)
+{
+    struct engine *engine = ((struct turn *)context)->engine;
+    const struct entry *entry = search_pick_setter(&engine->search, sort, &engine->rng);
+    return entry && binary_decode(&engine->setter, entry->program.bytes, entry->program.size, NULL)
+               ? &engine->setter
+               : NULL;
 }
 
 static struct clues *load_clues(void *context)
@@ -135,12 +150,17 @@ static bool mutate_parent(struct turn *turn)
     struct engine *engine = turn->engine;
     struct mutator *mutator = &engine->mutator;
     prog_copy(&engine->child, &engine->parent);
-    if (turn->burst.function) {
+    if (turn->burst.function && turn->style != STYLE_COMPARE) {
         mutator->focus = rng_percent(&engine->rng, 50) ? FOCUS_ANY_VALUES : FOCUS_ANY;
         return turn->burst.appends ? mutate_aim(mutator, turn->burst.function) : mutate(mutator);
     }
     mutator->focus = foci[turn->style];
-    return turn->style == STYLE_SWEEP ? mutate_sweep(mutator, &turn->swept) : mutate(mutator);
+    if (turn->style == STYLE_SWEEP)
+        return mutate_sweep(mutator, &turn->swept);
+    bool is_made = mutate(mutator);
+    if (mutator->reach <= CHANGES_VALUES && rng_percent(&engine->rng, WASHED_PERCENT))
+        dye_wash(&turn->dye, &engine->child);
+    return is_made;
 }
 
 // Refining takes longer than running a small program. No payload can break a rule, and another size
@@ -163,6 +183,7 @@ static bool make_child(struct turn *turn, struct child *child)
     bool keeps_calls = turn->entry && mutator->reach <= CHANGES_VALUES;
     *child = (struct child){
         .function = keeps_calls ? turn->entry->function : NULL,
+        .context = keeps_calls ? turn->entry->context : 0,
         .lineage = mutator->lineage,
         .heat = keeps_calls && prog->touched ? engine->heats.of_loads[prog->touched->index] : NULL};
     if (keeps_calls && binary_encode(prog, &engine->encoded, NULL) &&
@@ -171,6 +192,7 @@ static bool make_child(struct turn *turn, struct child *child)
     if (!mutate_finish(mutator))
         return false;
     child->function = prog_target(prog)->function;
+    child->context = context_of(prog, engine->learning.learner->rules);
     unsigned level = throttle_level(&engine->learning.throttle, prog);
     return passes(engine, level - MIN_OF(level, turn->passed)) &&
            !fairness_is_too_slow(&engine->fairness, prog) &&
@@ -179,7 +201,8 @@ static bool make_child(struct turn *turn, struct child *child)
 
 static bool is_swept(const struct turn *turn)
 {
-    return turn->style == STYLE_SWEEP && turn->swept >= 2 * turn->engine->api->function_count;
+    return turn->style == STYLE_SWEEP &&
+           turn->swept >= SWEEP_ROUNDS * turn->engine->api->function_count;
 }
 
 static void fill_lot(struct turn *turn)
@@ -193,7 +216,7 @@ static void fill_lot(struct turn *turn)
         failures = make_child(turn, &turn->children[lot->count]) ? 0 : failures + 1;
         turn->swept_after[lot->count] = turn->swept;
         if (!failures)
-            lot_add(lot, &turn->engine->encoded, turn->children[lot->count].function->id);
+            lot_add(lot, &turn->engine->encoded, turn->children[lot->count].context);
     }
     turn->left = lot->count < wanted ? 0 : turn->left - wanted;
 }
@@ -215,13 +238,24 @@ static double run_lot(struct turn *turn)
             end = screen_run(engine->screen, lot, i, pace_timeout_ms(engine->screen, turn->entry),
                              fairness_limit(&engine->fairness, engine->screen->slow_ms, is_slow),
                              sights);
-        turn->pace += lot->is_costly ? (sights[i].seconds - turn->pace) / 4 : 0;
+        turn->pace += (sights[i].seconds - turn->pace) / 4;
         struct gain gain =
             intake_child(engine, lot_program(lot, i), &turn->children[i], &sights[i]);
         turn->finds += gain.worth;
         apart += gain.seconds;
     }
     return apart;
+}
+
+static void plan_comparing(struct turn *turn)
+{
+    double start = clock_now();
+    if (!turn->entry->is_slow && technique_is_on(TECHNIQUE_DYE))
+        turn->dye = dye_parent(turn->engine, turn->entry);
+    turn->end += clock_now() - start;
+    const struct clues *clues = load_clues(turn);
+    if (clues)
+        turn->left = clues->places + 2 * clues->loose_count;
 }
 
 // Gives the seconds that it took.
@@ -235,19 +269,20 @@ static double play(struct turn *turn, double seconds)
         if (!turn->burst.function)
             return seconds;
         turn->entry = NULL;
+        turn->style = STYLE_VALUES;
     }
     turn->pace = turn->entry ? turn->entry->seconds : CHILD_SECONDS;
     turn->end += MIN_OF(LEAST_RUNS * turn->pace, LONGEST_TURN);
     mutator->partner = load_partner;
+    mutator->setter = load_setter;
     mutator->clues = load_clues;
     mutator->language = turn->entry ? load_language : NULL;
     mutator->context = turn;
     // In a burst, only the function that is sought may be tracked.
     mutator->ends_early = turn->burst.function || (turn->entry && turn->entry->ends_early);
     mutator->is_slow = turn->entry && fairness_has_slow_target(&engine->fairness, &engine->parent);
-    const struct clues *clues = turn->style == STYLE_COMPARE ? load_clues(turn) : NULL;
-    if (clues)
-        turn->left = clues->places + 2 * clues->loose_count;
+    if (turn->entry && turn->style == STYLE_COMPARE)
+        plan_comparing(turn);
     do {
         fill_lot(turn);
         double more = run_lot(turn);
@@ -260,6 +295,8 @@ static double play(struct turn *turn, double seconds)
 static void take_burst(struct engine *engine, const struct burst *burst)
 {
     struct turn turn = {engine, burst->parent, .burst = *burst, .left = burst->length};
+    if (burst->parent && !burst->appends && rng_percent(&engine->rng, COMPARING_PERCENT))
+        turn.style = STYLE_COMPARE;
     search_charge(&engine->search, play(&turn, BURST_SECONDS));
 }
 

@@ -7,7 +7,7 @@ export LC_ALL=C
 
 HERE=$(dirname "$0")
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
-readonly SEEDS=(1 2 3) TECHNIQUES=(loops callbacks variadic macros outputs sizes languages snapshots)
+readonly SEEDS=(1 2 3) TECHNIQUES=(loops callbacks variadic macros outputs sizes languages snapshots dye)
 readonly TRIED_ON=(zlib libpng sqlite3) SHORT_SECONDS=60
 seconds=300
 # shellcheck source=libraries.sh

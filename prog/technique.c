@@ -8,8 +8,9 @@
 // A bit for each that is off, and bit TECHNIQUES for any other word.
 static unsigned read_variable(void)
 {
-    static const char *const names[TECHNIQUES] = {"loops",   "callbacks", "variadic",  "macros",
-                                                  "outputs", "sizes",     "languages", "snapshots"};
+    static const char *const names[TECHNIQUES] = {"loops",     "callbacks", "variadic",
+                                                  "macros",    "outputs",   "sizes",
+                                                  "languages", "snapshots", "dye"};
     unsigned off = 0;
     for (const char *next = getenv(VARIABLE); next && *next; next += *next == ',') {
         size_t length = strcspn(next, ",");
@@ -38,5 +39,5 @@ bool technique_check(struct error *error)
     return !(read_variable() >> TECHNIQUES) ||
            error_set(error, VARIABLE
                      " names no technique; choose from loops, callbacks, variadic, "
-                     "macros, outputs, sizes, languages and snapshots, with commas between");
+                     "macros, outputs, sizes, languages, snapshots and dye, with commas between");
 }

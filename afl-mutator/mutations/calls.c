@@ -1,6 +1,7 @@
 // Mutations of a program's calls (Hopper, 3.3.1).
 #include "afl-mutator/mutations/mutations.h"
 #include "api/lexicon.h"
+#include "api/names.h"
 #include "prog/generate/lifetime.h"
 
 #include <string.h>
@@ -125,6 +126,43 @@ bool mutate_repeat(struct mutator *mutator)
         prog_insert_copy(generator->prog, &at, call)->flags = 0;
     }
     return true;
+}
+
+// A path is declared like any text, so only the rules tell the two apart.
+static bool is_declared_alike(const struct rules *rules, const struct function *function,
+                              const struct function *other)
+{
+    const struct usage *own = rules_of(rules, function)->usages;
+    const struct usage *others = rules_of(rules, other)->usages;
+    bool is_same = function->param_count == other->param_count &&
+                   function->result == other->result &&
+                   function_takes_more(function) == function_takes_more(other);
+    for (uint32_t i = 0; is_same && i < function->param_count; i++)
+        is_same = function->params[i].type == other->params[i].type &&
+                  !((own[i].kinds ^ others[i].kinds) & rule_kinds_with(TRAIT_FILE));
+    return is_same;
+}
+
+// Another function that is declared alike: another codec, or a quicker way to the same state.
+bool mutate_swap(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    const struct api *api = generator->prog->api;
+    struct stmt *call = pick_stmt(generator, STMT_CALL);
+    const struct function *picked = NULL;
+    uint32_t total = 0;
+    for (uint32_t i = 0; call && i < api->function_count; i++) {
+        const struct function *other = api->functions[i];
+        if (other != call->function && is_declared_alike(generator->rules, other, call->function) &&
+            (!stmt_is_tracked(call) || rules_of(generator->rules, other)->is_target) &&
+            rules_of(generator->rules, other)->weight >= USUAL_WEIGHT &&
+            rng_takes(generator->rng, &total,
+                      1U << MIN_OF(name_overlap(other->name, call->function->name), 4)))
+            picked = other;
+    }
+    if (picked)
+        call->function = picked;
+    return picked;
 }
 
 bool mutate_remove(struct mutator *mutator)

@@ -76,6 +76,21 @@ static struct stmt *find_namesake(const struct prog *prog, const struct member *
     return NULL;
 }
 
+// Any number in a struct of settings is the caller's, and in another struct one that is named so.
+static bool is_setting(const struct type *record, const struct member *field)
+{
+    return type_is_integer(field->type) &&
+           (name_means(record->name, MEANING_SETTINGS) || name_means(field->name, MEANING_CHOICE));
+}
+
+static bool has_settings(const struct type *record)
+{
+    for (uint32_t i = 0; i < record->members->count; i++)
+        if (is_setting(record, &record->members->items[i]))
+            return true;
+    return false;
+}
+
 // One that an earlier call has filled in, for this call to read.
 static struct stmt *pick_settings(struct generator *generator, struct stmt **call)
 {
@@ -86,7 +101,7 @@ static struct stmt *pick_settings(struct generator *generator, struct stmt **cal
         struct stmt *stmt = prog->stmts[i];
         for (uint32_t j = 0; stmt->kind == STMT_CALL && j < stmt->operand_count; j++) {
             struct stmt *object = stmt_object(stmt->operands[j]);
-            if (is_own_struct(object) && name_means(object->type->name, MEANING_SETTINGS) &&
+            if (is_own_struct(object) && has_settings(object->type) &&
                 rng_takes(generator->rng, &total, 1)) {
                 picked = object;
                 *call = stmt;
@@ -110,7 +125,7 @@ bool mutate_setting(struct mutator *mutator)
     bool agrees = rng_percent(generator->rng, 30), is_set = false;
     uint32_t picked = 0, total = 0;
     for (uint32_t i = 0; i < fields->count; i++) {
-        if (!type_is_integer(fields->items[i].type))
+        if (!is_setting(object->type, &fields->items[i]))
             continue;
         struct stmt *namesake = agrees ? find_namesake(generator->prog, &fields->items[i]) : NULL;
         is_set |= namesake && set_field(generator, object, i, call, namesake);

@@ -1,4 +1,5 @@
 #include "afl-mutator/mutations/mutations.h"
+#include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
 
@@ -130,9 +131,14 @@ bool mutate_sweep(struct mutator *mutator, uint32_t *cursor)
     const struct api *api = generator->prog->api;
     lifetime_until(generator->prog, generator->rules, generator->prog->count);
     begin(mutator, "sweep");
-    while (*cursor < 2 * api->function_count) {
+    bool follows_setter = name_means(prog_target(generator->prog)->function->name, MEANING_SETTER);
+    while (*cursor < SWEEP_ROUNDS * api->function_count) {
         const struct function *function = api->functions[*cursor % api->function_count];
-        bool is_last = (*cursor)++ < api->function_count;
+        uint32_t round = (*cursor)++ / api->function_count;
+        bool is_last = round != 1;
+        // What a setter has done shows in a worker, if that has the right arguments.
+        if (round > 1 && !(follows_setter && name_means(function->name, MEANING_WORKER)))
+            continue;
         if (!(is_last && mutator->ends_early) && add_call(generator, function, is_last))
             return true;
     }

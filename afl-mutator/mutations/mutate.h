@@ -11,6 +11,10 @@ enum {
     MUTATION_KINDS,
 };
 
+enum {
+    SWEEP_ROUNDS = 12,
+};
+
 // Each allows all that those before it do.
 enum mutation_reach {
     CHANGES_DATA,   // No reference changes.
@@ -47,6 +51,8 @@ struct mutator {
     struct generator generator; // Its program is the one that is changed.
     // Gives another program to borrow from, or NULL. It is only called by those that need one.
     struct prog *(*partner)(void *context);
+    // Likewise, one whose tracked call is a setter for this sort, and works. May be NULL.
+    struct prog *(*setter)(void *context, const struct sort *sort);
     // Likewise, what the library compared in the program as it was at first. May be NULL.
     struct clues *(*clues)(void *context);
     // The language of a text, or NULL. It may lower `*viable` to the bytes that are accepted.
@@ -77,7 +83,7 @@ extern const struct mutation mutations[MUTATION_KINDS];
 // Applies one or a few mutations.
 bool mutate(struct mutator *mutator);
 // Makes the next of all the changes that add one call on the program's objects, before its tracked
-// call or after it. `*cursor` starts at 0, and ends at twice the number of functions.
+// call or after it. `*cursor` starts at 0, and ends at SWEEP_ROUNDS times the number of functions.
 bool mutate_sweep(struct mutator *mutator, uint32_t *cursor);
 // Adds a tracked call of `function` on the objects of the tracked call, and perhaps mutates that.
 bool mutate_aim(struct mutator *mutator, const struct function *function);

@@ -2,17 +2,21 @@
 #include "afl-mutator/mutations/havoc.h"
 #include "afl-mutator/mutations/mutations.h"
 #include "api/family.h"
+#include "api/names.h"
 #include "prog/generate/buffers.h"
 #include "prog/generate/invent.h"
 #include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum {
     MOST_BYTES = LIMIT_SAMPLE_SIZE,
     MOST_ROOM = 1 << 20,
     MOST_ITEMS = 64,
+    LEAST_NOISE = 256,
+    MOST_NOISE = 8192,
 };
 
 static uint64_t changed_bits(struct generator *generator, const struct value *value,
@@ -77,6 +81,45 @@ bool mutate_integer(struct mutator *mutator)
     change_integer(generator, slot.value,
                    slot.usage ? slot.usage : pick_taker(generator, slot.user).usage);
     return true;
+}
+
+// The last word of the name under which a call is given it, or "".
+static const char *role_of(struct generator *generator, const struct stmt *load)
+{
+    const struct usage *usage = pick_taker(generator, load).usage;
+    return usage && usage->name ? name_last_word(usage->name) : "";
+}
+
+static uint32_t weigh_lone_integer(const struct value *value, const struct stmt *load)
+{
+    return value == &load->value && value->kind == VALUE_INT && value->type->kind == TYPE_INT &&
+           value->domain != DOMAIN_FIXED;
+}
+
+// Equal integers with like names may have to stay equal, as the widths of a picture and a codec do.
+bool mutate_twins(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct prog *prog = generator->prog;
+    struct slot slot;
+    if (!pick_value(generator, prog, weigh_lone_integer, &slot))
+        return false;
+    const char *role = role_of(generator, slot.user);
+    uint64_t old = slot.value->bits,
+             bits = 1 + rng_below(generator->rng, rng_percent(generator->rng, 60) ? 40 : 160);
+    bool has_twin = false;
+    for (uint32_t i = 0; *role && i < prog->count; i++) {
+        struct stmt *twin = prog->stmts[i];
+        if (twin == slot.user || twin->kind != STMT_LOAD ||
+            !weigh_lone_integer(&twin->value, twin) || twin->value.bits != old ||
+            strcasecmp(role, role_of(generator, twin)) != 0)
+            continue;
+        value_set_int(&twin->value, bits);
+        has_twin = true;
+    }
+    if (has_twin)
+        value_set_int(slot.value, bits);
+    return has_twin;
 }
 
 static void change_float(struct generator *generator, struct value *value)
@@ -186,6 +229,31 @@ bool mutate_bytes(struct mutator *mutator)
     borrow_bytes(mutator, &havoc);
     havoc_run(&havoc);
     store_bytes(generator, &slot, scratch, havoc.size);
+    return true;
+}
+
+static uint32_t weigh_room(const struct value *value, const struct stmt *load)
+{
+    return value == &load->value && stmt_is_array(load) && !load->operand_count &&
+           is_open_array(value) && type_is_byte(value->type->target) &&
+           (value->kind == VALUE_ZERO || value->kind == VALUE_BYTES) &&
+           load->count >= value->count + LEAST_NOISE;
+}
+
+// Room may be there because the library reads that far, as it does of a picture or a sound. Zeros
+// give a coder nothing to do, so it gets a random walk.
+bool mutate_noise(struct mutator *mutator)
+{
+    struct generator *generator = &mutator->generator;
+    struct slot slot;
+    if (!pick_value(generator, generator->prog, weigh_room, &slot))
+        return false;
+    uint32_t size = MIN_OF(slot.user->count, MOST_NOISE),
+             stride = 2 + rng_scaled(generator->rng, 8);
+    uint8_t *bytes = arena_alloc(&generator->prog->arena, size), level = 128;
+    for (uint32_t i = 0; i < size; i++)
+        bytes[i] = level += rng_below(generator->rng, stride + 1) - stride / 2;
+    value_set_bytes(slot.value, &generator->prog->arena, bytes, size);
     return true;
 }
 

@@ -46,28 +46,12 @@ static void add_probe(struct engine *engine, struct word prefix, struct word tok
                       struct word tail)
 {
     encode_with(engine, prefix, token, tail);
-    lot_add(&engine->lot, &engine->encoded, engine->studies.host.entry->function->id);
+    lot_add(&engine->lot, &engine->encoded, engine->studies.host.entry->context);
 }
 
-// Each is a program like any other, and may be a find. Past the deadline, all count as refused.
 static void run_probes(struct engine *engine, struct sight *sights)
 {
-    const struct entry *entry = engine->studies.host.entry;
-    const struct child child = {entry->function, .lineage = {.names = {"study"}, .count = 1}};
-    struct lot *lot = &engine->lot;
-    lot->is_costly = pace_is_costly(entry);
-    for (uint32_t i = 0, end = 0; i < lot->count; i++) {
-        if (i >= end && clock_now() > engine->studies.deadline) {
-            sights[i] = (struct sight){.outcome = OUTCOME_REFUSED};
-            continue;
-        }
-        if (i == end)
-            end = screen_run(engine->screen, lot, i, pace_timeout_ms(engine->screen, entry), 0,
-                             sights);
-        // A probe may well be long, and that alone is no find.
-        sights[i].tracked.new_counts = sights[i].tracked.new_here = 0;
-        intake_child(engine, lot_program(lot, i), &child, &sights[i]);
-    }
+    intake_probes(engine, engine->studies.host.entry, "study", engine->studies.deadline, sights);
 }
 
 void probe_paths(struct engine *engine, const struct word *texts, uint32_t count, uint64_t *paths)
@@ -125,10 +109,10 @@ struct lexer probe_lexer(struct engine *engine)
     struct screen *screen = engine->screen;
     const struct entry *entry = engine->studies.host.entry;
     encode_with(engine, WORD(""), WORD("zq"), WORD(" "));
-    screen_alone(screen, &engine->encoded, entry->function->id, pace_limit_ms(entry->seconds));
+    screen_alone(screen, &engine->encoded, entry->context, pace_limit_ms(entry->seconds));
     memcpy(of_name, screen->tracked_map, screen->map_size);
     encode_with(engine, WORD(""), WORD("17"), WORD(" "));
-    screen_alone(screen, &engine->encoded, entry->function->id, pace_limit_ms(entry->seconds));
+    screen_alone(screen, &engine->encoded, entry->context, pace_limit_ms(entry->seconds));
     struct lexer lexer = {0};
     for (uint32_t i = 0; i < screen->map_size && lexer.count < LEXER_EDGES; i++)
         if (!of_name[i] != !screen->tracked_map[i])

@@ -12,7 +12,9 @@ commands() {
 
 # follow HEADING: any failure ends it. `fuzz` runs only a few programs, and may find a bug.
 follow() {
-    commands "$1" | sed -E "s/^callfuzz fuzz .*/& -s 1 --afl '-E 100' || [ \$? = 1 ]/" >script
+    local earlier=0 stats=work/out/default/fuzzer_stats
+    [ ! -e "$stats" ] || earlier=$(sed -n 's/^execs_done *: //p' "$stats")
+    commands "$1" | sed -E "s/^callfuzz fuzz .*/& -s 1 --afl '-E $((earlier + 100))' || [ \$? = 1 ]/" >script
     [ -s script ] && PATH=$(dirname "$CALLFUZZ"):$PATH sh -e script
 }
 

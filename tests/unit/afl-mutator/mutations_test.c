@@ -48,6 +48,26 @@ static const struct example examples[] = {
     {"integer",
      "<0> load int = 1;<1> call take_int ? (<0>);<2> load int = 7;<3> assert fatal eq(<1>, <2>)",
      .reachable = {"<0> load int = 2;"}, .never = "!<2> load int = 7;"},
+    {"twins",
+     "<0> load int = 9;<1> call take_int (<0>);<2> load int = 9;<3> load int = 9;<4> call "
+     "take_ints ? (<2>, <3>)",
+     .reachable = {"<0> load int = 17;.*<2> load int = 17;<3> load int = 9;"},
+     .never = "!<3> load int = 9;"},
+    {"noise",
+     "<0> load unsigned char[300] = {};<1> load const void* = &<0>;<2> load size_t = len(<0>);"
+     "<3> call hint_buffer ? (<1>, <2>)",
+     .reachable = {"\\[300\\] = \"[^;]{300}"}, .never = "!char\\[300\\]"},
+    {"swap", SHOP "<2> call shop_lock (<0>);<3> call shop_sell ? (<0>)",
+     .reachable = {"shop_sell \\(<0>\\).*shop_sell \\?", "shop_lock \\?"},
+     .never = "shop_(free|title)|" TWO_TRACKED},
+    {"configure", SELL,
+     .reachable = {"= 77;<3> call shop_configure \\(<0>, <2>\\);<4> call shop_sell \\? \\(<0>\\)",
+                   "= 5;.*shop_configure.*shop_configure.*shop_sell \\?"},
+     .never = "shop_configure \\?|shop_sell.*shop_configure|shop_new.*shop_new",
+     .partner = "<0> load int = 77;<1> call shop_new ();<2> call shop_configure ? (<1>, <0>)"},
+    {"compare", TEXT("\"AB\""),
+     .compared = {COMPARED_WITH_CONSTANT, {1, 1}, .words = {{'B'}, {'A'}}}, .reachable = {"\"BB\""},
+     .never = "\"A[^B]\""},
     {"compare", TEXT("\"key=old\""),
      .compared = {COMPARED_BYTES, {3, 6}, .bytes = {"old", "longer"}},
      .reachable = {"\"key=longer"}, .never = "old"},
@@ -206,6 +226,12 @@ static struct prog *give_partner(void *context)
     return partner->count ? partner : NULL;
 }
 
+static struct prog *give_setter(void *context, const struct sort *sort)
+{
+    (void)sort;
+    return give_partner(context);
+}
+
 static struct clues clues;
 
 static struct clues *give_clues(void *context)
@@ -255,6 +281,7 @@ static size_t collect(const struct example *example, struct buffer results[TRIES
     struct mutator mutator = {
         .generator = {.prog = &prog, .rules = rules, .rng = &rng, .pool = &pool},
         .partner = give_partner,
+        .setter = give_setter,
         .clues = give_clues,
         .language = give_language,
         .samples = &samples,

@@ -86,6 +86,18 @@ static void an_edge_is_new_once_and_then_only_a_higher_count_is(void **state)
     assert_true(sum(200).tracked.new_counts > 0);
 }
 
+static void an_edge_is_news_again_at_a_far_lower_cost(void **state)
+{
+    (void)state;
+    uint32_t edges = sum(64).tracked.edges;
+    frontier_price(&screen->frontier, screen->tracked_map, screen->map_size, frontier_cost(60));
+    frontier_advance(&screen->frontier, screen->tracked_map, screen->map_size, 0, true);
+    assert_int_equal(sum(64).tracked.cheaper, edges);
+    frontier_price(&screen->frontier, screen->tracked_map, screen->map_size, frontier_cost(0));
+    frontier_price(&screen->frontier, screen->tracked_map, screen->map_size, frontier_cost(60));
+    assert_int_equal(sum(64).tracked.cheaper, 0);
+}
+
 static void an_edge_of_an_untracked_call_stays_new_to_a_tracked_one(void **state)
 {
     (void)state;
@@ -121,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCREEN_TEST(each_program_has_its_own_result_and_a_fault_loses_none),
         SCREEN_TEST(an_edge_is_new_once_and_then_only_a_higher_count_is),
+        SCREEN_TEST(an_edge_is_news_again_at_a_far_lower_cost),
         SCREEN_TEST(an_edge_of_an_untracked_call_stays_new_to_a_tracked_one),
     };
     const struct CMUnitTest slow_tests[] = {
