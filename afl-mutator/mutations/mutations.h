@@ -57,6 +57,11 @@ bool edit_bytes(struct generator *generator, struct slot *slot, struct edit edit
 // Gives new buffers to the caller's own structs that a call takes, as it may have none left.
 void renew_buffers(struct generator *generator, struct stmt *call);
 
+// splice.c
+
+// Makes an argument stand for the object of `source`, if that fits.
+bool give_argument(struct generator *generator, struct slot *slot, struct stmt *source);
+
 // calls.c
 
 // The program so far becomes the setting for a new tracked call.

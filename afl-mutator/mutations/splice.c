@@ -6,7 +6,7 @@
 #include "prog/prune.h"
 #include "prog/value.h"
 
-static bool set_argument(struct generator *generator, struct slot *slot, struct stmt *source)
+bool give_argument(struct generator *generator, struct slot *slot, struct stmt *source)
 {
     struct value value = slot_blank(slot);
     generate_refer(&value, source);
@@ -41,8 +41,8 @@ bool mutate_graft(struct mutator *mutator)
         return false;
     uint32_t at = slot.user->index;
     uint32_t end = slot.usage->sort ? other->count : picked->index + 1;
-    return set_argument(generator, &slot,
-                        prune_copy_history(generator->prog, &at, other, picked, end));
+    return give_argument(generator, &slot,
+                         prune_copy_history(generator->prog, &at, other, picked, end));
 }
 
 // One argument comes from the pool of those that have led to new coverage.
@@ -57,7 +57,7 @@ bool mutate_recall(struct mutator *mutator)
                                     : pool_key_of_argument(slot.user->function, argument);
     uint32_t at = slot.user->index;
     struct stmt *recalled = pool_recall(generator->pool, key, generator->rng, generator->prog, &at);
-    return recalled && set_argument(generator, &slot, recalled);
+    return recalled && give_argument(generator, &slot, recalled);
 }
 
 // This program's live object of the same sort as one of the other's, before statement `end`.

@@ -65,6 +65,12 @@ static const struct example examples[] = {
                    "= 5;.*shop_configure.*shop_configure.*shop_sell \\?"},
      .never = "shop_configure \\?|shop_sell.*shop_configure|shop_new.*shop_new",
      .partner = "<0> load int = 77;<1> call shop_new ();<2> call shop_configure ? (<1>, <0>)"},
+    {"reload", "<0> call ledger_new ();<1> assert non_null(<0>);<2> call ledger_total ? (<0>)",
+     .reachable =
+         {"<2> call ledger_print \\(<0>\\).*<4> call ledger_parse \\(<2>\\).*total \\? \\(<4>",
+          "<2> load unsigned char\\[65536\\].*&<2>.*ledger_write.*&<2>.*ledger_read",
+          "<2> file write.*ledger_save \\(<0>, <2>\\).*ledger_load \\(<2>\\)"},
+     .never = "total \\? \\(<0>|" TWO_TRACKED},
     {"compare", TEXT("\"AB\""),
      .compared = {COMPARED_WITH_CONSTANT, {1, 1}, .words = {{'B'}, {'A'}}}, .reachable = {"\"BB\""},
      .never = "\"A[^B]\""},
