@@ -7,6 +7,7 @@
 #include "protocol/effort.h"
 #include "protocol/spares.h"
 #include "protocol/wire.h"
+#include "runner/sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,6 +112,22 @@ static void add_speed(struct totals *totals, const char *stats, size_t first_que
     totals->executions_per_second += speed;
 }
 
+// An entry that breaks a later rule counts for nothing, so its mended copy stands in for it.
+static void prefer_mended(const char *instance, struct arena *arena, struct file_list *queue,
+                          size_t first)
+{
+    struct file_list mended = {0};
+    struct table by_name = {0};
+    file_list(file_join(arena, instance, MENDED_FOLDER), arena, &mended);
+    for (size_t i = 0; i < mended.count; i++)
+        table_put(&by_name, hash_text(file_name(mended.paths[i]), 0), (void *)mended.paths[i]);
+    for (size_t i = first; mended.count && i < queue->count; i++) {
+        char *copy = table_get(&by_name, hash_text(file_name(queue->paths[i]), 0));
+        queue->paths[i] = copy ? copy : queue->paths[i];
+    }
+    table_free(&by_name);
+}
+
 struct totals instance_totals(const char *out, struct arena *arena)
 {
     struct totals totals = {0};
@@ -122,6 +139,7 @@ struct totals instance_totals(const char *out, struct arena *arena)
         const char *instance = instances.paths[i];
         size_t first_queued = totals.queue.count;
         instance_queue(instance, arena, &totals.queue);
+        prefer_mended(instance, arena, &totals.queue, first_queued);
         list_inputs(instance, "crashes", arena, &totals.crashes);
         list_inputs(instance, "hangs", arena, &totals.hangs);
 

@@ -9,7 +9,7 @@ struct totals {
     uint64_t executions;
     double executions_per_second;
     double stability;         // A percentage; 100 while nothing has varied.
-    struct file_list queue;   // Paths.
+    struct file_list queue;   // Paths, of the mended copy where there is one.
     struct file_list crashes; // Also those that afl-fuzz set aside when it resumed.
     struct file_list hangs;   // Likewise.
 };

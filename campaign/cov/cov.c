@@ -5,7 +5,7 @@
 #include "campaign/kind.h"
 #include "gen/path.h"
 #include "prog/rules/rules.h"
-#include "runner/sharing.h"
+#include "protocol/shared.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -39,11 +39,8 @@ static bool replay_all(struct cov *cov, struct error *error)
     struct arena *arena = &campaign->arena;
     if (!instance_check_readable(campaign->out, error))
         return false;
-    struct file_list inputs = instance_totals(campaign->out, arena).queue, instances = {0};
+    struct file_list inputs = instance_totals(campaign->out, arena).queue;
     list_seeds(campaign->seeds, 0, arena, &inputs);
-    file_list(campaign->out, arena, &instances);
-    for (size_t i = 0; i < instances.count; i++)
-        file_list(file_join(arena, instances.paths[i], MENDED_FOLDER), arena, &inputs);
     return campaign->kind->replay_for_cov(cov, &inputs, error);
 }
 
