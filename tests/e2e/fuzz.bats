@@ -247,7 +247,7 @@ write_program() {
     build_library libloop.so loop.c
     callfuzz build -o work -H loop.h -l ./libloop.so
     echo 'func_exclude endless' >work/user.rules # So that triage has no hang to wait for.
-    run -0 callfuzz fuzz work -V 1
+    run -0 callfuzz fuzz work -V 2
     contains "$output" 'and takes in the other'
     [[ -e work/seeds/first-endless ]]
     compgen -G 'work/out/default/queue/*first-endless'
