@@ -63,7 +63,7 @@ static bool find_coverage(struct sampler *sampler, struct error *error)
     if (programs->count == 0)
         return error_set(error, "there is no program to start from; run 'callfuzz build' again to "
                                 "get the first seeds back");
-    size_t refused = 0;
+    size_t refused = 0, turned_down = 0, finished = 0;
     for (const char *path; (path = sampler_next(sampler));) {
         const struct shared_run *run =
             runner_run(runner, (struct run_request){.path = path, RUN_TRACED, TIMEOUT_MS}, error);
@@ -73,7 +73,12 @@ static bool find_coverage(struct sampler *sampler, struct error *error)
             refused++;
         else if (covers_an_edge(runner))
             return true;
+        turned_down += run->outcome == OUTCOME_ASSERT;
+        finished += run->outcome == OUTCOME_DONE;
     }
+    // Only tracked calls count, and before the pilot no seed need get as far as one.
+    if (turned_down && !finished)
+        return true;
     if (refused == programs->count - sampler->left.count)
         return error_set(error,
                          "the harness refuses every program, such as %s, as made for another API; "
