@@ -24,7 +24,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 # Folders with their subfolders, but for those whose C is only text to callfuzz.
 trees = $(1) $(filter-out %/snippets,$(patsubst %/,%,$(wildcard $(addsuffix /*/,$(1)))))
 # The folders that the mutator links too, and those that only the program does.
-CORE = base protocol $(call trees,api prog) dict runner learn learn/experiment
+CORE = base protocol $(call trees,api prog) dict runner learn learn/experiment learn/oracles
 TOOLS = $(call trees,gen triage campaign) learn/source learn/record learn/record/capture drivers \
 	drivers/analysis drivers/build drivers/triage report
 MUTATOR = $(call trees,afl-mutator)
@@ -47,7 +47,7 @@ $(BUILD)/obj/%.o: %.c | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(COMPILE) $(CFLAGS) -c $< -o $@
 
-$(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(CORE))
+$(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(MUTATOR) $(CORE))
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
 $(RUNTIME)/mutator.so: $(filter-out %/dictionary_write.o,$(call objects,$(MUTATOR) $(CORE)))

@@ -3,13 +3,15 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "learn/examine.h"
+#include "learn/oracles/silent.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
+#include "prog/technique.h"
 
 #include <stdlib.h>
 
 #define ENTRY_SHARE 0.04
-#define SAMPLE_SHARE 0.015
+#define SAMPLE_SHARE 0.03
 #define EXAMINE_SECONDS 0.3
 
 void audit_close(struct audit *audit)
@@ -36,13 +38,16 @@ static void examine_exactly(struct audit *audit)
     learner->run_flags = 0;
 }
 
-// In one run, which shows most of what the several would.
-static void screen(struct audit *audit)
+// In one run, which shows most of what the several would. False if it took those.
+static bool screen(struct audit *audit)
 {
     const struct shared_run *run =
         learner_run(audit->learner, &audit->prog, RUN_EXACT | RUN_SCREEN, LEARNER_TIMEOUT_MS);
-    if ((run->outcome == OUTCOME_FAULT && !learner_ran_out(run)) || run->exact.windows > 1)
+    bool is_suspect =
+        (run->outcome == OUTCOME_FAULT && !learner_ran_out(run)) || run->exact.windows > 1;
+    if (is_suspect)
         examine_exactly(audit);
+    return !is_suspect;
 }
 
 void audit_attend(struct audit *audit)
@@ -51,8 +56,11 @@ void audit_attend(struct audit *audit)
     while (audit->entry_count > 0 && share_is_open(&audit->checking, audit->now)) {
         const struct entry *entry = audit->entries[--audit->entry_count];
         double start = clock_now();
-        if (binary_decode(&audit->prog, entry->program.bytes, entry->program.size, NULL))
-            (entry->novelty == NOVELTY_EDGE ? examine_exactly : screen)(audit);
+        bool is_read = binary_decode(&audit->prog, entry->program.bytes, entry->program.size, NULL);
+        if (is_read && entry->novelty == NOVELTY_EDGE)
+            examine_exactly(audit);
+        else if (is_read)
+            screen(audit);
         share_pay(&audit->checking, start, ENTRY_SHARE);
     }
 }
@@ -69,7 +77,8 @@ void audit_offer(struct audit *audit, struct word program, const struct function
     *sampled = true;
     double start = clock_now();
     if (binary_decode(&audit->prog, program.bytes, program.size, NULL) &&
-        refine_check(&audit->prog, audit->learner->rules, NULL))
-        screen(audit);
+        refine_check(&audit->prog, audit->learner->rules, NULL) && screen(audit) &&
+        technique_is_on(TECHNIQUE_ORACLES))
+        silent_check(audit->learner, &audit->prog);
     share_pay(&audit->sampling, start, SAMPLE_SHARE);
 }

@@ -1,6 +1,7 @@
 // The ordinary heap misses a read just past a block or in a freed one. So each queue entry also
 // runs on the exact heap, as does a sample of other programs, since such a read seldom adds
-// coverage. Each of the two has a share of the time.
+// coverage. Nor does a leak, so the sample is searched for those too. Each of the two has a share
+// of the time.
 #ifndef AFL_MUTATOR_AUDIT_H
 #define AFL_MUTATOR_AUDIT_H
 

@@ -35,8 +35,8 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
     engine->rng.state = seed;
     engine->standings = memory_alloc((context_count(engine->api) + 1) * sizeof(struct standing));
     engine->fairness.needs = learner->needs;
-    engine->audit.learner = learner;
-    engine->audit.prog.api = engine->api;
+    engine->audit.learner = engine->oracles.pairs.learner = learner;
+    engine->audit.prog.api = engine->oracles.prog.api = engine->api;
     engine->parent.api = engine->child.api = engine->partner.api = engine->setter.api =
         engine->find.api = engine->api;
     engine->mutator = (struct mutator){
@@ -67,6 +67,7 @@ void engine_close(struct engine *engine)
     schedule_free(&engine->schedule);
     samples_free(&engine->samples);
     audit_close(&engine->audit);
+    oracles_close(&engine->oracles);
     learning_close(&engine->learning);
     backlog_close(&engine->backlog);
     api_free(engine->api);
@@ -105,6 +106,7 @@ bool engine_next(struct engine *engine)
         if (clock_now() > end)
             break;
         audit_attend(&engine->audit);
+        oracles_attend(engine);
         queue_catch_up(engine);
         studies_attend(engine);
         turn_take(engine);

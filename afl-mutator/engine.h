@@ -9,6 +9,7 @@
 #include "afl-mutator/learning.h"
 #include "afl-mutator/mutations/clues.h"
 #include "afl-mutator/mutations/mutate.h"
+#include "afl-mutator/oracles.h"
 #include "afl-mutator/screen.h"
 #include "afl-mutator/search.h"
 #include "afl-mutator/text/study.h"
@@ -39,6 +40,7 @@ struct engine {
     struct heats heats;
     struct fairness fairness;
     struct audit audit;
+    struct oracles oracles;
     struct search search;
     struct studies studies;
 

@@ -148,7 +148,17 @@ static void advance(struct engine *engine, const struct find *find)
     frontier_advance(&screen->frontier, screen->tracked_map, screen->map_size, find->context,
                      !find->sight.has_looped);
     standing->edges = MAX_OF(standing->edges, find->sight.tracked.edges);
-    standing->results |= 1U << find->sight.result;
+    if (!prog_find_failure(find->prog))
+        standing->results |= 1U << find->sight.result;
+}
+
+// What a call does after a failure teaches nothing, and mutation would only take the failure away.
+static struct entry *shelve(struct engine *engine, struct entry *entry)
+{
+    for (enum style style = 0; style < STYLES; style++)
+        schedule_close(&engine->schedule, entry, style);
+    audit_note_entry(&engine->audit, entry);
+    return entry;
 }
 
 // The find must be the latest program to have run alone, and `program` its binary form.
@@ -169,6 +179,8 @@ static struct entry *admit(struct engine *engine, const struct find *find,
                        .seconds = find->seconds,
                        .is_slow = fairness_is_slow(&engine->fairness, find->prog),
                        .ends_early = find->sight.outcome != OUTCOME_DONE});
+    if (prog_find_failure(find->prog))
+        return shelve(engine, entry);
     const struct shared_run *run =
         learner_run(learner, find->prog, watch_flags(learner->rules, find->prog) | RUN_GATHER,
                     pace_limit_ms(entry->seconds));
@@ -205,13 +217,16 @@ static double submit(struct engine *engine, struct find find, const struct linea
 {
     double start = clock_now();
     bool is_count = find.novelty == NOVELTY_COUNT;
-    if (find.novelty == NOVELTY_NONE)
+    bool has_failure = prog_find_failure(find.prog);
+    if (find.novelty == NOVELTY_NONE || (has_failure && find.novelty != NOVELTY_EDGE))
         return 0;
     if (is_count && !share_is_open(&engine->counts, start)) {
         advance(engine, &find);
         return 0;
     }
-    trim(engine, &find);
+    // The calls that follow a failure are for the exact heap, and add no code.
+    if (!has_failure)
+        trim(engine, &find);
     if (find.novelty == NOVELTY_NONE)
         return 0;
     char origin[ORIGIN_SIZE] = "";
@@ -259,7 +274,8 @@ double finds_take(struct engine *engine, const struct prog *prog, const struct l
         screened->tracked.cheaper && screened->tracked.path == find.sight.tracked.path)
         frontier_price(&screen->frontier, screen->tracked_map, screen->map_size,
                        frontier_cost(screened->seconds));
-    bool has_others = find.sight.others.new_edges && find.sight.outcome != OUTCOME_FAULT;
+    bool has_others = find.sight.others.new_edges && find.sight.outcome != OUTCOME_FAULT &&
+                      !prog_find_failure(prog);
     if (has_others)
         frontier_note(&screen->frontier, screen->others_map, screen->map_size);
     double worth = submit(engine, find, lineage);

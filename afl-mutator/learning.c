@@ -156,7 +156,8 @@ void learning_take_fault(struct learning *learning, struct prog *prog,
         const struct shared_run *run = learner_run(learning->learner, prog, 0, LEARNER_TIMEOUT_MS);
         fault = run->outcome == OUTCOME_FAULT ? &run->fault : fault;
     }
-    throttle_note_fault(&learning->throttle, prog, fault);
+    if (!fault_is_sought(fault))
+        throttle_note_fault(&learning->throttle, prog, fault);
     learning_examine(learning, prog, fault);
 }
 

@@ -1,13 +1,19 @@
 #include "campaign/campaign.h"
 
+#include "campaign/afl/instance.h"
 #include "campaign/kind.h"
 #include "gen/backends/backend.h"
+#include "gen/path.h"
 #include "prog/rules/rules.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    DEEPEST_SEEDS = 8, // In folders; a link may make a loop.
+};
 
 const char *campaign_path(struct campaign *campaign, const char *name)
 {
@@ -89,4 +95,25 @@ const char *campaign_find_runtime(struct arena *arena, struct error *error)
     error_format(error, "the runtime files are in neither %s nor %s; run 'make' again", beside,
                  installed);
     return NULL;
+}
+
+static void list_seeds(const char *folder, unsigned depth, struct arena *arena,
+                       struct file_list *list)
+{
+    struct file_list entries = {0};
+    file_list(folder, arena, &entries);
+    for (size_t i = 0; i < entries.count; i++)
+        if (path_is_file(entries.paths[i]))
+            ARENA_PUSH(arena, list->paths, list->count, entries.paths[i]);
+        else if (depth < DEEPEST_SEEDS)
+            list_seeds(entries.paths[i], depth + 1, arena, list);
+}
+
+bool campaign_list_inputs(struct campaign *campaign, struct file_list *inputs, struct error *error)
+{
+    if (!instance_check_readable(campaign->out, error))
+        return false;
+    *inputs = instance_totals(campaign->out, &campaign->arena).queue;
+    list_seeds(campaign->seeds, 0, &campaign->arena, inputs);
+    return true;
 }

@@ -30,6 +30,8 @@ bool campaign_open(struct campaign *campaign, const char *dir, bool takes_driver
 void campaign_close(struct campaign *campaign);
 // The absolute path of any other part, such as "user.rules".
 const char *campaign_path(struct campaign *campaign, const char *name);
+// The paths of the queue and of the seeds.
+bool campaign_list_inputs(struct campaign *campaign, struct file_list *inputs, struct error *error);
 // For rules_free. They are NULL for a kind that has none.
 bool campaign_load_rules(struct campaign *campaign, struct rules **rules, struct error *error);
 

@@ -39,7 +39,7 @@ static void add_learners(struct saved_faults lists[PROMISES], struct arena *aren
         promise = PROMISE_EXPLAINED;
     else if (fault.is_dear)
         promise = PROMISE_COST;
-    else if (strstr(rest, ",unexplained"))
+    else if (strstr(rest, "," FAULT_LABEL_CRASH))
         promise = PROMISE_CRASH;
     // Time or memory that a rule accounts for is never a finding.
     if (!is_explained || !fault.is_dear)

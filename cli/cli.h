@@ -69,8 +69,8 @@ struct verb {
 #define BUILD_OPTIONS "dir header library pkg only skip backend cc init"
 
 extern const struct verb build_verb, learn_verb, record_verb, drivers_verb, fuzz_verb, status_verb,
-    why_verb, rules_verb, cov_verb, report_verb, triage_verb, min_verb, run_verb, show_verb,
-    export_verb, pack_verb;
+    why_verb, rules_verb, cov_verb, diff_verb, report_verb, triage_verb, min_verb, run_verb,
+    show_verb, export_verb, pack_verb;
 
 // From options.c: whether the arguments ask for help, whatever else is wrong with them.
 bool options_want_help(const struct words *arguments);

@@ -17,8 +17,8 @@
 
 static const struct verb *const verbs[] = {
     &build_verb, &learn_verb, &record_verb, &drivers_verb, &fuzz_verb,   &status_verb,
-    &why_verb,   &rules_verb, &cov_verb,    &report_verb,  &triage_verb, &min_verb,
-    &run_verb,   &show_verb,  &export_verb, &pack_verb,    NULL,
+    &why_verb,   &rules_verb, &cov_verb,    &diff_verb,    &report_verb, &triage_verb,
+    &min_verb,   &run_verb,   &show_verb,   &export_verb,  &pack_verb,   NULL,
 };
 
 static void print_overview(void)

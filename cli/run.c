@@ -2,12 +2,14 @@
 #include "cli/cli.h"
 #include "cli/colour.h"
 #include "prog/binary.h"
+#include "prog/rules/rules.h"
 #include "runner/transcript.h"
 
 #include <stdio.h>
 
 struct replayer {
     struct runner *runner, *silent;
+    struct rules *rules;
     struct prog prog;
     struct buffer scratch;
     bool harness_is_gone;
@@ -23,7 +25,7 @@ static enum exit_status replay(struct replayer *replayer, const char *path, stru
         return EXIT_FAILED;
     }
     const struct shared_run *run =
-        transcript_run(replayer->runner, replayer->silent, scratch, error);
+        transcript_run(replayer->runner, replayer->silent, &replayer->prog, replayer->rules, error);
     replayer->harness_is_gone = !run;
     if (!run)
         return EXIT_FAILED;
@@ -73,12 +75,15 @@ static enum exit_status verb_run(struct options *options, struct error *error)
                                 .prog = {.api = campaign.api}};
     const struct words *paths = &options->operands;
     enum exit_status status = EXIT_FAILED;
+    // They only say what a program has released, so it may run though user.rules has a mistake.
+    replayer.rules = rules_load(campaign.api, campaign.dir, &(struct error){0});
     replayer.silent = replayer.runner ? runner_start(campaign.harness, false, error) : NULL;
     if (replayer.silent)
         status = paths->count == 1 ? replay(&replayer, paths->items[0], error)
                                    : replay_several(&replayer, paths, error);
     runner_stop(replayer.silent);
     runner_stop(replayer.runner);
+    rules_free(replayer.rules);
     buffer_free(&replayer.scratch);
     prog_free(&replayer.prog);
     campaign_close(&campaign);

@@ -28,6 +28,8 @@ static const struct {
     {"__sanitizer_cov_trace_pc_guard", USES_AFL},
     {"__cmplog_", USES_CMPLOG},
     {"__asan_init", USES_ASAN},
+    {"__msan_init", USES_MSAN},
+    {"__tsan_init", USES_TSAN},
     {"__ubsan_", USES_UBSAN},
     {"__ubsan_vptr_type_cache", USES_UBSAN_CXX},
     {"_Z", USES_CXX},

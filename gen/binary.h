@@ -17,6 +17,8 @@ enum binary_use {
     USES_PROFILE = 1 << 6,
     USES_GCOV = 1 << 7,
     USES_CMPLOG = 1 << 8,
+    USES_MSAN = 1 << 9,
+    USES_TSAN = 1 << 10,
 };
 
 struct binary {

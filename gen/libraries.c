@@ -255,6 +255,19 @@ static bool add_link_flag(struct finder *finder, const char *flag)
     return true;
 }
 
+// These two need all of a process to be built with them, and the harness cannot be.
+static bool check_sanitizers(const struct binary *binary, struct error *error)
+{
+    if (binary->uses & USES_MSAN)
+        return error_set(error,
+                         "%s has MemorySanitizer, which callfuzz cannot run; build it without, and "
+                         "callfuzz finds uninitialised results by itself",
+                         binary->path);
+    return !(binary->uses & USES_TSAN) ||
+           error_set(error, "%s has ThreadSanitizer, which callfuzz cannot run; build it without",
+                     binary->path);
+}
+
 bool libraries_load(struct libraries *libraries, const struct compiler *compiler,
                     const struct words *names, const struct words *link_flags, struct error *error)
 {
@@ -276,7 +289,7 @@ bool libraries_load(struct libraries *libraries, const struct compiler *compiler
         if (!add_link_flag(&finder, link_flags->items[i]))
             return false;
     for (size_t i = 0; i < libraries->count; i++)
-        if (!add_dependencies(&finder, i))
+        if (!add_dependencies(&finder, i) || !check_sanitizers(&libraries->items[i].binary, error))
             return false;
     return true;
 }

@@ -20,6 +20,7 @@ enum {
 struct sighting {
     uint32_t count;
     uint32_t next_look;
+    uint32_t kept;
     bool reported;
 };
 
@@ -34,7 +35,7 @@ static enum examination keep(struct learner *learner, const struct prog *prog,
     static const char *const labels[] = {[EXAMINED_KNOWN] = FAULT_LABEL_EARLY,
                                          [EXAMINED_EXPLAINED] = FAULT_LABEL_EXPLAINED,
                                          [EXAMINED_UNREPEATED] = "unrepeated",
-                                         [EXAMINED_CRASH] = "unexplained"};
+                                         [EXAMINED_CRASH] = FAULT_LABEL_CRASH};
     learner->failed |=
         !fault_save(learner->dir, fault, prog, labels[examination], &learner->failure);
     return examination;
@@ -180,11 +181,48 @@ static bool has_gained_room(struct learner *learner, const struct prog *prog,
            (measure_plain_calls(learner, prog) || measure_slow_call(learner, prog, fault));
 }
 
+static bool faults_anyway(struct learner *learner, const struct prog *prog,
+                          const struct shared_fault *fault)
+{
+    struct prog plain = {0};
+    prog_copy(&plain, prog);
+    prog_drop_failures(&plain);
+    const struct shared_run *run =
+        learner_run(learner, &plain, fault->kind == FAULT_LEAK ? RUN_LEAKS : 0, LEARNER_TIMEOUT_MS);
+    prog_free(&plain);
+    return run->outcome == OUTCOME_FAULT;
+}
+
+// A second or a third program may be legal where the first is not, so those are kept too.
+static enum examination put_by(struct learner *learner, struct prog *prog,
+                               const struct shared_fault *fault)
+{
+    static const char *const labels[] = {FAULT_LABEL_CRASH, FAULT_LABEL_CRASH "2",
+                                         FAULT_LABEL_CRASH "3"};
+    struct sighting *sighting = sight(learner, fault_signature(fault, prog));
+    if (sighting->count++ < sighting->next_look || sighting->kept == COUNT_OF(labels) ||
+        fault->kind == FAULT_MEMORY || !refine_check(prog, learner->rules, NULL) ||
+        fault_find_guesser(prog, learner->rules))
+        return EXAMINED_KNOWN;
+    sighting->next_look = 16 * sighting->count;
+    if (fault->kind == FAULT_TIMEOUT &&
+        learner_run(learner, prog, RUN_FRESH, HANG_MS)->fault.kind != FAULT_TIMEOUT)
+        return EXAMINED_UNREPEATED;
+    if (fault->failure && faults_anyway(learner, prog, fault))
+        return EXAMINED_KNOWN;
+    learner->failed |= !fault_save(learner->dir, fault, prog,
+                                   learner->is_early ? FAULT_LABEL_EARLY : labels[sighting->kept++],
+                                   &learner->failure);
+    return EXAMINED_KNOWN;
+}
+
 enum examination examine_fault(struct learner *learner, struct prog *prog,
                                const struct shared_fault *fault, double seconds)
 {
     struct shared_fault seen = *fault; // The next run may overwrite the caller's.
     fault_leave_loop(prog, &seen);
+    if (fault_is_sought(&seen))
+        return put_by(learner, prog, &seen);
     if (!refine_check(prog, learner->rules, NULL))
         return keep(learner, prog, &seen, EXAMINED_EXPLAINED);
     if (has_gained_room(learner, prog, &seen)) {

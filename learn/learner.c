@@ -65,7 +65,8 @@ static const struct shared_run *run_once(struct learner *learner, struct run_req
 const struct shared_run *learner_run(struct learner *learner, const struct prog *prog,
                                      unsigned flags, uint32_t timeout_ms)
 {
-    struct run_request request = {prog, .flags = flags, .timeout_ms = timeout_ms};
+    struct run_request request = {prog, .flags = flags, .timeout_ms = timeout_ms,
+                                  .rules = learner->rules};
     if (flags & (RUN_MEASURE | RUN_SCREEN))
         return run_once(learner, request);
     request.flags |= learner->run_flags;

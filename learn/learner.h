@@ -40,6 +40,7 @@ struct learner {
     struct table spoilers; // By fault signature: the one earlier call's function that it needs.
     struct table tallies;  // What each rule on trial has cost.
     struct vouch vouch;
+    struct care *surveyed_care; // NULL until it is asked for.
     struct arena arena;
     // Once the harness is lost or a file cannot be written, every run gives OUTCOME_REFUSED.
     bool failed;

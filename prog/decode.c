@@ -111,7 +111,7 @@ static bool lift_stmt(struct lifter *lifter, const struct wire_stmt *from)
     struct stmt *stmt = prog_insert(prog, &at, from->kind, from->operand_count + from->extra_count);
     stmt->operand_count = from->operand_count;
     stmt->extra_count = from->extra_count;
-    stmt->count = from->kind == STMT_REPEAT ? from->count : 0;
+    stmt->count = from->kind == STMT_REPEAT ? from->count : from->failing;
     stmt->flags = from->flags;
     stmt->variant = from->variant;
     for (uint32_t i = 0; i < from->operand_count + from->extra_count; i++)

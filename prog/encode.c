@@ -244,7 +244,9 @@ static void put_argument(struct encoder *encoder, const struct stmt *stmt)
 
 static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
 {
-    unsigned variant = stmt->extra_count ? CALL_HAS_EXTRAS : stmt->variant;
+    unsigned variant = stmt->kind == STMT_CALL
+                           ? 2 * stmt->variant + (stmt->extra_count ? CALL_HAS_EXTRAS : 0)
+                           : stmt->variant;
     put_byte(encoder, (uint8_t)(stmt->kind | stmt->flags << 3 | variant << 5));
     if (stmt->kind == STMT_LOAD) {
         put_load(encoder, stmt);
@@ -260,6 +262,8 @@ static void put_stmt(struct encoder *encoder, const struct stmt *stmt)
     else if (stmt->kind == STMT_ARGUMENT)
         put_argument(encoder, stmt);
     put_operands(encoder, stmt);
+    if (stmt_has_failure(stmt))
+        put(encoder, stmt->count);
 }
 
 static void assemble(const struct encoder *encoder, struct buffer *out)

@@ -233,6 +233,45 @@ void prog_remove(struct prog *prog, const struct stmt *stmt)
     prog_keep_linked(prog);
 }
 
+struct stmt *prog_call_before(const struct prog *prog, const struct stmt *stmt)
+{
+    for (uint32_t i = stmt->index; i-- > 0;)
+        if (prog->stmts[i]->kind == STMT_CALL)
+            return prog->stmts[i];
+    return NULL;
+}
+
+struct stmt *prog_find_undoer(const struct prog *prog)
+{
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (stmt_ends_trip(prog->stmts[i]))
+            return prog_call_before(prog, prog->stmts[i]);
+    return NULL;
+}
+
+struct stmt *prog_find_failure(const struct prog *prog)
+{
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (stmt_has_failure(prog->stmts[i]))
+            return prog->stmts[i];
+    return NULL;
+}
+
+void prog_drop_failures(struct prog *prog)
+{
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (stmt_has_failure(prog->stmts[i]))
+            prog->stmts[i]->count = prog->stmts[i]->variant = FAILURE_NONE;
+}
+
+void prog_end_at(struct prog *prog, uint32_t last, const struct stmt *call)
+{
+    prog->count = last + 1;
+    for (uint32_t i = 0; i < prog->count; i++)
+        if (prog->stmts[i]->kind == STMT_CALL)
+            prog->stmts[i]->flags = prog->stmts[i] == call ? STMT_TRACKED : 0;
+}
+
 struct stmt *prog_target(const struct prog *prog)
 {
     struct stmt *last_call = NULL;

@@ -63,7 +63,8 @@ struct stmt {
     uint32_t index;
     // Of its object: `T[]` for a load with STMT_ARRAY, and NULL for one that has none.
     const struct type *type;
-    // Of an array that is not a string, or of a loop's rounds. For an argument, its parameter.
+    // Of an array that is not a string, or of a loop's rounds. For an argument, its parameter. For
+    // a call whose variant is a failure, the step that fails.
     uint32_t count;
     uint32_t element; // Of an argument with STMT_ELEMENT.
     struct value value;
@@ -117,6 +118,8 @@ struct stmt *prog_insert_copy(struct prog *prog, uint32_t *at, struct stmt *orig
 void prog_remove(struct prog *prog, const struct stmt *stmt);
 // Removes the statements whose `link` is NULL. No other may refer to them.
 void prog_keep_linked(struct prog *prog);
+// Drops what comes after statement `last`, and tracks one call alone.
+void prog_end_at(struct prog *prog, uint32_t last, const struct stmt *call);
 // The last tracked call, else the last call, else NULL.
 struct stmt *prog_target(const struct prog *prog);
 
@@ -134,6 +137,24 @@ static inline bool stmt_is_tracked(const struct stmt *stmt)
 {
     return stmt->kind == STMT_CALL && stmt->flags & STMT_TRACKED;
 }
+
+static inline bool stmt_has_failure(const struct stmt *stmt)
+{
+    return stmt->kind == STMT_CALL && stmt->variant != FAILURE_NONE;
+}
+
+static inline bool stmt_ends_trip(const struct stmt *stmt)
+{
+    return stmt->kind == STMT_ASSERT && wire_test_ends_trip(stmt->variant);
+}
+
+// The latest call before a statement, or NULL.
+struct stmt *prog_call_before(const struct prog *prog, const struct stmt *stmt);
+// The call before the first test of a round trip, which is to undo the call before it; or NULL.
+struct stmt *prog_find_undoer(const struct prog *prog);
+// The first call that has a failure, or NULL.
+struct stmt *prog_find_failure(const struct prog *prog);
+void prog_drop_failures(struct prog *prog);
 
 // The elements in a statement's object, with a string's terminator and before any factors.
 uint32_t stmt_count(const struct stmt *stmt);

@@ -79,8 +79,10 @@ bool prune(struct prog *prog)
     for (uint32_t i = prog->count; i-- > 0;) {
         struct stmt *stmt = prog->stmts[i];
         if (stmt->kind == STMT_ASSERT)
-            stmt->link =
-                stmt->operands[0]->link && (call_follows || stmt->flags & STMT_FATAL) ? stmt : NULL;
+            stmt->link = (stmt->operands[0]->link || stmt_ends_trip(stmt)) &&
+                                 (call_follows || stmt->flags & STMT_FATAL)
+                             ? stmt
+                             : NULL;
         else if (!call_follows && (stmt->kind == STMT_UPDATE || stmt->kind == STMT_ENTER ||
                                    (stmt->kind == STMT_REPEAT && !repeats_tracked(stmt))))
             stmt->link = NULL;

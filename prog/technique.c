@@ -8,9 +8,9 @@
 // A bit for each that is off, and bit TECHNIQUES for any other word.
 static unsigned read_variable(void)
 {
-    static const char *const names[TECHNIQUES] = {"loops",     "callbacks", "variadic",
-                                                  "macros",    "outputs",   "sizes",
-                                                  "languages", "snapshots", "dye"};
+    static const char *const names[TECHNIQUES] = {"loops",   "callbacks", "variadic",  "macros",
+                                                  "outputs", "sizes",     "languages", "snapshots",
+                                                  "dye",     "oracles"};
     unsigned off = 0;
     for (const char *next = getenv(VARIABLE); next && *next; next += *next == ',') {
         size_t length = strcspn(next, ",");
@@ -37,7 +37,7 @@ bool technique_is_on(enum technique technique)
 bool technique_check(struct error *error)
 {
     return !(read_variable() >> TECHNIQUES) ||
-           error_set(error, VARIABLE
-                     " names no technique; choose from loops, callbacks, variadic, "
-                     "macros, outputs, sizes, languages, snapshots and dye, with commas between");
+           error_set(error, VARIABLE " names no technique; choose from loops, callbacks, variadic, "
+                                     "macros, outputs, sizes, languages, snapshots, dye and "
+                                     "oracles, with commas between");
 }

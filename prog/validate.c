@@ -340,11 +340,32 @@ static bool update_validate(const struct prog *prog, const struct stmt *stmt, st
     return error_set(error, "%s cannot be stored in %s", source->type->name, type->name);
 }
 
+static bool leads_to_bytes(const struct stmt *stmt)
+{
+    const struct type *type = stmt->type;
+    return (stmt_is_array(stmt) || type->kind == TYPE_POINTER) &&
+           (type_is_byte(type->target) || type->target->kind == TYPE_VOID);
+}
+
+static bool may_be_same(const struct stmt *left, const struct stmt *right)
+{
+    if (left->type->kind == TYPE_FLOAT)
+        return left->type->canon == right->type->canon && left->type->size <= sizeof(double);
+    return (is_integer(left) && is_integer(right)) ||
+           (!stmt_is_array(left) && leads_to_bytes(left) && leads_to_bytes(right));
+}
+
 static bool assert_validate(const struct stmt *stmt, struct error *error)
 {
     const struct stmt *left = stmt->operands[0];
     const struct stmt *right = stmt->operands[stmt->operand_count - 1];
     bool pointers = left->type->kind == TYPE_POINTER && right->type->kind == TYPE_POINTER;
+    if (stmt->variant == TEST_SAME)
+        return may_be_same(left, right) ||
+               error_set(error, "this test takes two numbers, two strings, or a pointer to bytes "
+                                "and an array of them");
+    if (stmt->variant == TEST_ALIKE)
+        return pointers || error_set(error, "this test takes two pointers");
     if ((is_integer(left) && is_integer(right)) || (pointers && !wire_test_orders(stmt->variant)))
         return true;
     return error_set(error, "this test takes integers%s, not %s",
@@ -404,7 +425,8 @@ static bool has_its_parts(const struct stmt *stmt)
                (stmt_is_array(stmt) ? stmt->type->kind == TYPE_ARRAY && !stmt->type->count
                                     : !stmt->operand_count);
     case STMT_CALL:
-        return stmt->function && stmt->type == stmt->function->result && !stmt->variant &&
+        return stmt->function && stmt->type == stmt->function->result && stmt->variant < FAILURES &&
+               (!stmt->variant || (stmt->count > 0 && stmt->count <= LIMIT_ROUNDS)) &&
                (!stmt->extra_count || function_takes_more(stmt->function));
     case STMT_REPEAT:
         return stmt->operand_count > (stmt->flags & STMT_FEEDS ? 2U : 0);
@@ -421,6 +443,15 @@ static bool has_its_parts(const struct stmt *stmt)
     }
 }
 
+static bool prolongs_failure(const struct prog *prog, const struct stmt *stmt)
+{
+    for (uint32_t i = 0; stmt->kind == STMT_REPEAT && i < stmt->operand_count; i++)
+        if (stmt_has_failure(stmt->operands[i]))
+            return true;
+    return stmt->kind == STMT_ENTER && stmt->index &&
+           stmt_has_failure(prog->stmts[stmt->index - 1]);
+}
+
 bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *error)
 {
     if (stmt->index >= LIMIT_STATEMENTS)
@@ -430,6 +461,8 @@ bool stmt_validate(const struct prog *prog, struct stmt *stmt, struct error *err
     struct reference_check check = {prog, stmt, NULL};
     stmt_visit(stmt, check_reference, &check);
     check.wrong = check.wrong ? check.wrong : body_flaw(prog, stmt);
+    if (!check.wrong && prolongs_failure(prog, stmt))
+        check.wrong = "a call with a failure cannot be repeated or entered";
     if (check.wrong)
         return error_set(error, "%s", check.wrong);
     switch (stmt->kind) {

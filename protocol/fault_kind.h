@@ -25,6 +25,9 @@ enum fault_kind {
     FAULT_MEMORY,   // A call asked for more memory than a program may have.
     FAULT_EXPECTED, // A fatal assert of the program's.
     FAULT_LOST,     // The process died and left no record.
+    FAULT_LEAK,
+    FAULT_UNINITIALISED, // The call does something else when fresh memory holds other bytes.
+    FAULT_ROUND_TRIP,    // An `assert same` or `alike` of the program's.
     FAULT_KINDS,
 };
 
@@ -40,6 +43,7 @@ enum fault_trait {
     FAULT_IS_OF_HEAP = 1 << 8,       // Its address is in or near a heap block.
     FAULT_NEEDS_SANITIZER = 1 << 9,  // Without one, a reproducer may not show it.
     FAULT_TEACHES_NOTHING = 1 << 10, // No rule is sought for it.
+    FAULT_IS_SILENT = 1 << 11,       // The call returns as usual, and only a check of ours tells.
 };
 
 struct fault_kind_info {
@@ -88,6 +92,11 @@ static const struct fault_kind_info fault_kinds[FAULT_KINDS] = {
     [FAULT_EXPECTED] = {"broken-assert", "failed assert statement",
                         "gave a result that an assert forbids", .traits = FAULT_TEACHES_NOTHING},
     [FAULT_LOST] = {"crash", "crash", "killed the process", .traits = FAULT_TEACHES_NOTHING},
+    [FAULT_LEAK] = {"leak", "leak", .traits = FAULT_TEACHES_NOTHING | FAULT_IS_SILENT},
+    [FAULT_UNINITIALISED] = {"uninitialised", "use of uninitialised memory",
+                             .traits = FAULT_TEACHES_NOTHING | FAULT_IS_SILENT},
+    [FAULT_ROUND_TRIP] = {"round-trip", "failed round trip", "did not give back what went in",
+                          .traits = FAULT_TEACHES_NOTHING | FAULT_IS_SILENT},
 };
 
 // The library under test can overwrite a record, so `kind` may be any number.

@@ -12,6 +12,7 @@
 #include "protocol/fault_kind.h"
 #include "protocol/needs.h"
 #include "protocol/outcome.h"
+#include "protocol/scrutiny.h"
 #include "protocol/wire.h"
 
 #define SHARED_VARIABLE "CALLFUZZ_SHARED"
@@ -76,6 +77,18 @@ struct shared_frame {
     char module[60];     // The file's name, without folders.
 };
 
+// In what two runs of a call differ.
+enum aspect {
+    ASPECT_NONE,
+    ASPECT_END,     // Whether it returns.
+    ASPECT_VALUE,   // Its result, or an object that it wrote to.
+    ASPECT_POINTEE, // The struct that such a value points to,
+    ASPECT_TEXT,    // or the string.
+    ASPECT_OUTPUT,  // What it prints, or writes to a file.
+    ASPECT_PATH,    // Only the code that runs.
+    ASPECTS,
+};
+
 struct shared_fault {
     uint32_t kind;
     uint32_t signal;
@@ -84,14 +97,21 @@ struct shared_fault {
     // A callback's body had returned, and `statement` is its last call.
     uint32_t is_after_body;
     uint32_t is_write;
-    uint64_t address; // For FAULT_MEMORY, the size asked for.
+    // For FAULT_MEMORY, the size asked for; for a leak, all the bytes lost; and for uninitialised
+    // memory, the size of its block.
+    uint64_t address;
     uint64_t pc;
     uint32_t object;       // The statement whose object was overrun or freed, or NO_STATEMENT.
     uint32_t object_size;  // In bytes. With no object, that of the heap block, if one is known.
     uint32_t freer;        // The id, plus 1, of the API function that freed that block; else 0.
     int64_t object_offset; // Of `address`, from that object's start.
     uint32_t denials;      // As in `struct shared_run`.
-    uint32_t frame_count;  // Innermost first, ending at the API function.
+    uint32_t failure;      // An `enum failure`: what the program had made fail.
+    // The block that is lost or uninitialised, by its number, and the statement that allocated it.
+    // The frames are then those of its allocation.
+    uint32_t allocation, allocator;
+    uint32_t aspect;      // `object`, its offset and its size then say which bytes differ.
+    uint32_t frame_count; // Innermost first, ending at the API function.
     struct shared_frame frames[SHARED_FRAMES];
     char message[256]; // An assertion's text, or a sanitizer's name for the error.
 };
@@ -153,6 +173,9 @@ struct shared_event {
     uint32_t offset; // Into the block or object.
     uint32_t extent; // The size of the block or object; 0 when unknown.
     uint32_t size;   // Of `bytes`.
+    // With a fill: where `contents` has the whole value, or what a pointer leads to.
+    uint32_t content, content_size;
+    uint64_t output; // Likewise, for a result: a hash of all that has been printed or written.
     uint8_t bytes[SHARED_EVENT_BYTES];
 };
 
@@ -173,10 +196,16 @@ struct shared_run {
     uint64_t allocated;        // Bytes that the library asked for, in all.
     struct shared_fault fault; // For OUTCOME_FAULT. A refusal has its reason in `message`.
     struct exact_report exact;
+    uint32_t allocations;       // How many there were, if any scrutiny was asked for.
+    struct shared_fault traced; // Only its frames, its statement and its address count.
+    uint32_t chance_count;      // Of the last tracked call.
+    struct chance_to_fail chances[SCRUTINY_CHANCES];
     uint32_t cost_count; // On request, the cost of each call that returned, outside loops.
     struct cost costs[LIMIT_STATEMENTS];
     uint32_t event_count;
     struct shared_event events[SHARED_EVENTS];
+    uint32_t content_size;
+    uint8_t contents[SCRUTINY_CONTENTS];
 };
 
 struct shared_input {
@@ -184,6 +213,8 @@ struct shared_input {
     uint8_t data[LIMIT_FILE_SIZE];
 };
 
+// The fields are in the order of their writers.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct shared {
     // Written by the driver.
     uint32_t version;
@@ -194,6 +225,7 @@ struct shared {
     uint32_t gather;     // Whether to fill in `outputs`.
     uint32_t measure; // Whether to fill in `costs`, and allow as much memory as any call may need.
     struct exact_plan exact;
+    struct scrutiny scrutiny;
     // Once `slow_ms` has reached this, a program ends quietly at a slow call. 0 for never.
     uint64_t slow_limit_ms;
     // Under afl-fuzz a fault is kept in `held` and does not kill, unless the input hashes to this

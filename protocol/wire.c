@@ -359,6 +359,12 @@ static void read_assert(struct decoder *decoder, struct wire_stmt *stmt)
         return;
     const struct wire_stmt *left = operand(decoder, stmt, 0);
     const struct wire_stmt *right = operand(decoder, stmt, stmt->operand_count - 1);
+    require(decoder, !wire_test_ends_trip(stmt->variant) || stmt->flags & STMT_FATAL);
+    if (stmt->variant == TEST_SAME && !wire_is_array(left) && !is_scalar(right)) {
+        require(decoder, wire_is_array(right) ? left->class == CALLFUZZ_POINTER && right->size == 1
+                                              : left->size == right->size && left->size > 0);
+        return;
+    }
     require(decoder, is_scalar(left) && is_scalar(right));
     require(decoder, wire_is_integer(left->class) == wire_is_integer(right->class));
     require(decoder, wire_is_integer(left->class) || !wire_test_orders(stmt->variant));
@@ -377,9 +383,13 @@ static void read_call(struct decoder *decoder, struct wire_stmt *stmt)
 {
     read_object(decoder, stmt);
     read_operands(decoder, stmt, LIMIT_ARGUMENTS);
-    if (stmt->variant == CALL_HAS_EXTRAS)
+    if (stmt->variant & CALL_HAS_EXTRAS)
         stmt->extra_count = read_list(decoder, LIMIT_EXTRAS, true);
-    stmt->variant = 0;
+    stmt->variant /= 2;
+    if (stmt->variant != FAILURE_NONE) {
+        stmt->failing = read_below(decoder, LIMIT_ROUNDS + 1);
+        require(decoder, stmt->failing > 0);
+    }
     for (uint32_t i = 0; i < stmt->extra_count && decoder->ok; i++) {
         const struct wire_stmt *extra = operand(decoder, stmt, stmt->operand_count + i);
         require(decoder,

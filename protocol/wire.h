@@ -70,8 +70,18 @@ enum loop_end {
     LOOP_ENDS,
 };
 
+// A call's variant: the kind of step of which one fails during it.
+enum failure {
+    FAILURE_NONE,
+    FAILURE_ALLOCATION,
+    FAILURE_READ,
+    FAILURE_WRITE,
+    FAILURES,
+};
+
 enum {
-    CALL_HAS_EXTRAS = 1, // The variant, in a file, of a call with variable arguments.
+    // In a file, a call's variant is twice that, plus this if it has variable arguments.
+    CALL_HAS_EXTRAS = 1,
 };
 
 // Integers are compared by value, whatever their types. Pointers are only compared for equality.
@@ -81,6 +91,10 @@ enum assert_test {
     TEST_NE,
     TEST_LT,
     TEST_GE,
+    // The tests of a round trip, which are always fatal. Two pointers are the same if their strings
+    // are, and a pointer is the same as an array if it leads to a copy of that.
+    TEST_SAME,
+    TEST_ALIKE, // Both pointers are null, or neither is.
     TEST_KINDS,
 };
 
@@ -147,7 +161,7 @@ struct stmt_traits {
 
 static const struct stmt_traits stmt_traits[STMT_KINDS] = {
     [STMT_LOAD] = {"load", .last_flags = STMT_ARRAY | STMT_HEAP},
-    [STMT_CALL] = {"call", STMT_TRACKED, CALL_HAS_EXTRAS, .has_effects = true, .is_action = true},
+    [STMT_CALL] = {"call", STMT_TRACKED, 2 * FAILURES - 1, .has_effects = true, .is_action = true},
     [STMT_UPDATE] = {"update", STMT_ADDRESS, .has_effects = true, .is_action = true,
                      .has_place = true},
     [STMT_ASSERT] = {"assert", STMT_FATAL, .last_variant = TEST_KINDS - 1},
@@ -238,6 +252,11 @@ static inline bool wire_test_orders(uint8_t test)
     return test == TEST_LT || test == TEST_GE;
 }
 
+static inline bool wire_test_ends_trip(unsigned test)
+{
+    return test >= TEST_SAME;
+}
+
 // A function or type that the program names.
 struct wire_symbol {
     uint64_t hash;
@@ -296,7 +315,7 @@ struct wire_argument {
 struct wire_stmt {
     uint8_t kind;
     uint8_t flags;
-    uint8_t variant; // An `enum assert_test` or `enum file_form`.
+    uint8_t variant; // An `enum assert_test`, `enum file_form` or `enum failure`.
     bool addressed;  // Some statement takes the address of its object, or of a part.
     bool is_stream;  // Its callbacks share one position.
     bool entered;    // It loads the callback that the program enters.
@@ -307,6 +326,7 @@ struct wire_stmt {
     uint8_t class;
     // An array's elements or a loop's rounds, else 1. A string's is measured, with its terminator.
     uint32_t count;
+    uint32_t failing; // Calls: which step fails, from 1.
 
     uint32_t symbol;   // A call's function, or the type that a load's is derived from.
     uint64_t pointers; // Loads: two bits a star, innermost lowest; 1 is plain and 2 is to const.

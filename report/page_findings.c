@@ -30,10 +30,11 @@ static void add_frame(const struct frame *frame, struct buffer *out)
 }
 
 // Each frame whose source can be read unfolds to show it, and the first of those starts unfolded.
-static void add_stack(const struct stack *stack, struct sources *sources, struct buffer *out)
+static void add_stack(const struct finding *finding, struct sources *sources, struct buffer *out)
 {
+    const struct stack *stack = &finding->stack;
     bool is_first = true;
-    html_add(out, "<dt>Stack</dt><dd><ol>\n");
+    html_add(out, "<dt>%s</dt><dd><ol>\n", finding_is_silent(finding) ? "Allocated at" : "Stack");
     for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
         struct buffer lines = {0};
         html_add(out, "<li%s>", frame->in_library ? "" : " class=note");
@@ -77,7 +78,7 @@ static void add_facts(const struct finding *finding, struct sources *sources, st
                                            : "No",
              *finding->reproduction ? ": " : "", finding->reproduction);
     if (finding->stack.count)
-        add_stack(&finding->stack, sources, out);
+        add_stack(finding, sources, out);
     html_add(out, "<dt>Folder</dt><dd><code>findings/%s</code>, from %u faulting %s</dd></dl>\n",
              finding->id, finding->inputs, finding->inputs == 1 ? "program" : "programs");
 }

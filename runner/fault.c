@@ -2,12 +2,42 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/words.h"
 #include "prog/binary.h"
 #include "prog/format.h"
 #include "prog/loop.h"
+#include "prog/text/text.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    ALLOCATION_FRAMES = 3,
+};
+
+enum fault_kind fault_kind_named(const char *name)
+{
+    enum fault_kind kind = 0;
+    while (kind < FAULT_KINDS && strcmp(fault_kind_name(kind), name) != 0)
+        kind++;
+    return kind;
+}
+
+const char *fault_aspect(const struct shared_fault *fault)
+{
+    static const char *const phrases[ASPECTS] = {
+        [ASPECT_NONE] = "what it does",
+        [ASPECT_END] = "whether it returns",
+        [ASPECT_VALUE] = "what it writes to an argument",
+        [ASPECT_POINTEE] = "what its pointer leads to",
+        [ASPECT_TEXT] = "the string that it gives",
+        [ASPECT_OUTPUT] = "what it prints or writes to a file",
+        [ASPECT_PATH] = "which code it runs",
+    };
+    return fault->aspect == ASPECT_VALUE && fault->object == fault->statement
+               ? "its result"
+               : phrases[fault->aspect];
+}
 
 void fault_describe(const struct shared_fault *fault, struct buffer *out)
 {
@@ -21,8 +51,15 @@ void fault_describe(const struct shared_fault *fault, struct buffer *out)
                       fault->object_offset, fault->object, fault->object_size);
     else if (fault->kind == FAULT_MEMORY)
         buffer_format(out, "asked for %" PRIu64 " bytes", fault->address);
+    else if (fault->kind == FAULT_LEAK)
+        buffer_format(out, "lost %" PRIu64 " byte%s", fault->address, plural(fault->address));
+    else if (fault->kind == FAULT_UNINITIALISED)
+        buffer_format(out, "let uninitialised %s memory decide %s",
+                      fault->allocation ? "heap" : "stack", fault_aspect(fault));
     else
         buffer_format(out, "%s", fault_kind_info(fault->kind)->phrase);
+    if (fault->failure)
+        buffer_format(out, " after a failed %s", text_failure_names[fault->failure]);
     if (fault->is_after_body)
         buffer_format(out, " once the callback had returned");
     if (fault->message[0]) {
@@ -35,7 +72,7 @@ struct stmt *fault_call(const struct shared_fault *fault, const struct prog *pro
 {
     struct stmt *stmt = fault->statement < prog->count ? prog->stmts[fault->statement] : NULL;
     if (stmt && stmt->kind == STMT_ASSERT)
-        stmt = stmt->operands[0];
+        stmt = stmt_ends_trip(stmt) ? prog_find_undoer(prog) : stmt->operands[0];
     return stmt && stmt->kind == STMT_CALL ? stmt : NULL;
 }
 
@@ -49,15 +86,33 @@ bool fault_leave_loop(struct prog *prog, struct shared_fault *fault)
     return true;
 }
 
+// Were its doer dropped, a round trip would fail too, even after an earlier call of that function.
+static uint64_t hash_doer(const struct prog *prog, const struct stmt *undoer, uint64_t seed)
+{
+    const struct stmt *doer = prog_call_before(prog, undoer);
+    for (uint32_t i = 0; doer && i < prog->count; i++)
+        if (prog->stmts[i]->function == doer->function)
+            seed = hash_number(doer->function->hash, seed);
+    return seed;
+}
+
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog)
 {
     const struct stmt *call = fault_call(fault, prog);
-    uint64_t signature = hash_number(call ? call->function->hash : 0, fault->kind);
-    if (fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE))
-        return signature;
-    for (uint32_t i = 0; i < fault->frame_count; i++)
-        if (fault->frames[i].in_library)
-            return hash_number(fault->frames[i].offset, signature);
+    uint64_t signature = hash_number(call ? call->function->hash : 0,
+                                     fault->kind + (fault->failure << 8) + (fault->aspect << 16));
+    if (call && fault->kind == FAULT_ROUND_TRIP)
+        return hash_doer(prog, call, signature);
+    // The stack of an allocation often starts in a wrapper.
+    unsigned frames = fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE) ? 0
+                      : fault->allocation                               ? ALLOCATION_FRAMES
+                                                                        : 1;
+    for (uint32_t i = 0; frames > 0 && i < fault->frame_count; i++) {
+        if (fault->frames[i].in_library) {
+            signature = hash_number(fault->frames[i].offset, signature);
+            frames--;
+        }
+    }
     return signature;
 }
 

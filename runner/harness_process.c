@@ -261,38 +261,10 @@ void harness_process_stop(struct harness_process *process)
     free(process);
 }
 
-static void copy_events(struct shared_run *to, const struct shared_run *from)
-{
-    uint32_t count = from->event_count;
-    to->event_count = 0;
-    for (uint32_t i = 0; i < MIN_OF(count, SHARED_EVENTS); i++) {
-        struct shared_event *event = &to->events[to->event_count];
-        *event = from->events[i];
-        event->size = MIN_OF(event->size, SHARED_EVENT_BYTES);
-        to->event_count += event->kind < EVENT_KINDS && event->origin <= ORIGIN_UNKNOWN &&
-                           event->call < LIMIT_STATEMENTS;
-    }
-}
-
 static const struct shared_run *copy_result(struct harness_process *process)
 {
-    const struct shared_run *from = &process->view.shared->run;
-    struct shared_run *to = &process->result;
-    uint32_t outcome = from->outcome, statement = from->statement;
-    to->outcome = outcome < OUTCOMES ? outcome : OUTCOME_FAULT;
-    to->statement = statement < LIMIT_STATEMENTS ? statement : NO_STATEMENT;
-    to->allocated = from->allocated;
-    to->denials = from->denials;
-    if (outcome_info[to->outcome].has_record)
-        sharing_copy_fault(&to->fault, &from->fault);
-    else
-        to->fault = (struct shared_fault){.statement = NO_STATEMENT, .object = NO_STATEMENT};
-    to->exact = from->exact;
-    uint32_t costs = from->cost_count;
-    to->cost_count = MIN_OF(costs, LIMIT_STATEMENTS);
-    memcpy(to->costs, from->costs, to->cost_count * sizeof *to->costs);
-    copy_events(to, from);
-    return to;
+    sharing_copy_run(&process->result, &process->view.shared->run);
+    return &process->result;
 }
 
 // The result of a worker that ended without recording one.
@@ -369,6 +341,7 @@ const struct shared_run *harness_process_run(struct harness_process *process,
     shared->observe = order->flags & RUN_OBSERVE;
     shared->holders = order->flags & RUN_HOLDERS;
     shared->exact = order->exact;
+    shared->scrutiny = order->scrutiny;
     shared->compare = order->flags & RUN_COMPARE;
     shared->gather = order->flags & RUN_GATHER;
     shared->measure = order->flags & RUN_MEASURE;

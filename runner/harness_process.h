@@ -23,6 +23,7 @@ struct order {
     uint32_t timeout_ms;
     const struct needs *needs;
     struct exact_plan exact;
+    struct scrutiny scrutiny;
     struct batch_limits *batch; // If the programs are those in the shared batch.
 };
 

@@ -9,6 +9,7 @@
 #include "runner/exact.h"
 #include "runner/harness_process.h"
 #include "runner/needs.h"
+#include "runner/scrutinise.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ struct runner {
     bool lost_trace;
     struct error why_lost;
     struct needs needs;
+    struct shared_run scrutinised;
 };
 
 static const char *beside(struct runner *runner, const char *harness, const char *name)
@@ -92,6 +94,26 @@ const struct shared_run *runner_refusal(void)
     return &refusal;
 }
 
+// A native harness shows no paths, so the traced one has a turn if all else is the same.
+static const struct shared_run *run_with_fills(struct runner *runner, struct scrutineer scrutineer)
+{
+    const struct shared_run *run = scrutinise_fills(&scrutineer);
+    struct harness_process *traced =
+        run && !outcome_info[run->outcome].has_record ? tracing_process(runner) : NULL;
+    if (!traced || traced == scrutineer.process)
+        return run;
+    scrutineer.process = runner->latest = traced;
+    return scrutinise_fills(&scrutineer);
+}
+
+static struct scrutiny plan_scrutiny(unsigned flags)
+{
+    enum fill fill = flags & RUN_ZEROED ? FILL_ZERO : FILL_HIGH;
+    return (struct scrutiny){.stack_fill = flags & RUN_CONTENTS ? fill : FILL_USUAL,
+                             .last_zeroed = flags & RUN_ZEROED ? UINT32_MAX : 0,
+                             .lists_chances = flags & RUN_CHANCES};
+}
+
 const struct shared_run *runner_run(struct runner *runner, struct run_request request,
                                     struct error *error)
 {
@@ -107,8 +129,17 @@ const struct shared_run *runner_run(struct runner *runner, struct run_request re
         return NULL;
     }
     runner->latest = process;
-    struct order order = {bytes->data, bytes->size, request.flags, request.timeout_ms,
-                          .needs = &runner->needs};
+    struct order order = {bytes->data,
+                          bytes->size,
+                          request.flags,
+                          request.timeout_ms,
+                          .needs = &runner->needs,
+                          .scrutiny = plan_scrutiny(request.flags)};
+    if (request.flags & (RUN_LEAKS | RUN_FILLS)) {
+        struct scrutineer scrutineer = {process, order, &request, &runner->scrutinised, error};
+        return request.flags & RUN_LEAKS ? scrutinise_leaks(&scrutineer)
+                                         : run_with_fills(runner, scrutineer);
+    }
     return request.flags & RUN_EXACT
                ? exact_run(process, order, request.tight_size, &runner->exact_window, error)
                : harness_process_run(process, &order, error);
@@ -148,6 +179,7 @@ struct runner_map runner_map(struct runner *runner)
         struct order order = harness_process_view(runner->latest)->last;
         order.flags = 0;
         order.exact.layout = LAYOUT_NONE;
+        order.scrutiny = (struct scrutiny){0};
         runner->latest = process;
         runner->lost_trace = !harness_process_run(process, &order, &runner->why_lost);
     }

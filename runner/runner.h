@@ -6,18 +6,26 @@
 #include "prog/prog.h"
 #include "protocol/shared.h"
 
+struct rules;
 struct runner;
 
 enum runner_flag {
-    RUN_OBSERVE = 1,   // Record events.
-    RUN_FRESH = 2,     // In a process that has run no other program.
-    RUN_EXACT = 4,     // So that any wrong access to the heap faults. It takes several slow runs.
-    RUN_TRACED = 8,    // Its map will be read. Without this, that may take a second run.
-    RUN_COMPARE = 16,  // Log what its tracked calls compare.
-    RUN_GATHER = 32,   // Gather what the library writes.
-    RUN_MEASURE = 64,  // Record what each call costs.
-    RUN_SCREEN = 128,  // With RUN_EXACT: in one run, whose fault is only a lead.
-    RUN_HOLDERS = 256, // With RUN_OBSERVE: EVENT_KEPT too, which is slow on a large heap.
+    RUN_OBSERVE = 1,     // Record events.
+    RUN_FRESH = 2,       // In a process that has run no other program.
+    RUN_EXACT = 4,       // So that any wrong access to the heap faults. It takes several slow runs.
+    RUN_TRACED = 8,      // Its map will be read. Without this, that may take a second run.
+    RUN_COMPARE = 16,    // Log what its tracked calls compare.
+    RUN_GATHER = 32,     // Gather what the library writes.
+    RUN_MEASURE = 64,    // Record what each call costs.
+    RUN_SCREEN = 128,    // With RUN_EXACT: in one run, whose fault is only a lead.
+    RUN_HOLDERS = 256,   // With RUN_OBSERVE: EVENT_KEPT too, which is slow on a large heap.
+    RUN_CHANCES = 512,   // List the steps of its last tracked call that could fail.
+    RUN_CONTENTS = 1024, // With RUN_OBSERVE: for compare_runs, with memory filled,
+    RUN_ZEROED = 2048,   // and with this too, filled with zeros.
+    // So that a leak, or a use of uninitialised memory, is a fault. Each may take several runs, and
+    // needs `prog` unless the program only calls a reproducer's main.
+    RUN_LEAKS = 4096,
+    RUN_FILLS = 8192,
 };
 
 struct run_request {
@@ -30,6 +38,7 @@ struct run_request {
     // With RUN_EXACT: blocks of this size end at their guard to the byte, though that may leave
     // them unaligned. 0 for none.
     uint32_t tight_size;
+    const struct rules *rules; // With RUN_LEAKS or RUN_FILLS. May be NULL.
 };
 
 // Starts the harness at `path`. The library's output is dropped unless `show_output` is set.

@@ -10,6 +10,8 @@ struct shared *sharing_open(int *fd, struct error *error);
 void sharing_close(struct shared *shared, int fd);
 // Copies a record out of shared memory, making it safe to read.
 void sharing_copy_fault(struct shared_fault *to, const struct shared_fault *from);
+// Likewise for all that a run has recorded.
+void sharing_copy_run(struct shared_run *to, const struct shared_run *from);
 // In an instance's folder: copies of its programs that keep rules which the originals break.
 #define MENDED_FOLDER "callfuzz_mended"
 

@@ -94,7 +94,7 @@ static void print_elements(const struct type *element, struct sample sample, str
     buffer_format(out, "}");
 }
 
-static void print_scalar(const struct type *type, const uint8_t *bytes, struct buffer *out)
+void transcript_print_scalar(const struct type *type, const uint8_t *bytes, struct buffer *out)
 {
     uint64_t bits = 0;
     memcpy(&bits, bytes, MIN_OF(type->size, sizeof bits));
@@ -126,7 +126,7 @@ static void print_data(const struct type *type, struct sample sample, struct buf
     } else if (sample.size < type->size) {
         buffer_format(out, "...");
     } else {
-        print_scalar(type, sample.bytes, out);
+        transcript_print_scalar(type, sample.bytes, out);
     }
 }
 
@@ -259,6 +259,8 @@ static void print_fault(const struct prog *prog, const struct shared_fault *faul
                   call ? call->function->name : "the program");
     fault_describe(fault, out);
     buffer_format(out, "\n");
+    if (fault->allocation)
+        buffer_format(out, "  allocated in <%u>:\n", fault->allocator);
     for (uint32_t i = 0; i < fault->frame_count; i++)
         buffer_format(out, "    #%u %s+%#" PRIx64 "\n", i, fault->frames[i].module,
                       fault->frames[i].offset);
@@ -309,16 +311,19 @@ void transcript_print(const struct prog *prog, const struct shared_run *run, str
 }
 
 const struct shared_run *transcript_run(struct runner *runner, struct runner *silent,
-                                        const struct buffer *program, struct error *error)
+                                        const struct prog *prog, const struct rules *rules,
+                                        struct error *error)
 {
+    static const unsigned checks[] = {RUN_EXACT, RUN_LEAKS, RUN_FILLS};
     // It measures nothing, so any one call must fit in the time.
-    struct run_request request = {.bytes = program, .flags = RUN_OBSERVE | RUN_FRESH, NEED_MOST_MS};
+    struct run_request request = {prog, .flags = RUN_OBSERVE | RUN_FRESH, NEED_MOST_MS,
+                                  .rules = rules};
     const struct shared_run *run = runner_run(runner, request, error);
-    if (!run || outcome_info[run->outcome].has_record)
-        return run;
-    request.flags |= RUN_EXACT;
-    const struct shared_run *exact = runner_run(silent, request, error);
-    bool is_harmless =
-        exact && (exact->outcome != OUTCOME_FAULT || exact->fault.kind == FAULT_TIMEOUT);
-    return is_harmless ? run : exact;
+    for (size_t i = 0; run && !outcome_info[run->outcome].has_record && i < COUNT_OF(checks); i++) {
+        request.flags = RUN_OBSERVE | RUN_FRESH | checks[i];
+        const struct shared_run *checked = runner_run(silent, request, error);
+        if (!checked || (checked->outcome == OUTCOME_FAULT && checked->fault.kind != FAULT_TIMEOUT))
+            return checked;
+    }
+    return run;
 }

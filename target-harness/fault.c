@@ -108,7 +108,7 @@ void fault_end_on_purpose(void)
     Dl_info place = {0};
     bool is_handled = innermost && dladdr(innermost, &place) && place.dli_sname &&
                       is_error_handler(place.dli_sname);
-    run_end(is_handled ? OUTCOME_ESCAPE : OUTCOME_FAULT);
+    run_end(is_handled && run.failure != FAILURE_ALLOCATION ? OUTCOME_ESCAPE : OUTCOME_FAULT);
 }
 
 bool fault_is_unwinding(void)

@@ -10,6 +10,7 @@
 #include "target-harness/coverage/operands.h"
 #include "target-harness/coverage/profile.h"
 #include "target-harness/emulator.h"
+#include "target-harness/failures.h"
 #include "target-harness/interpreter/callbacks.h"
 #include "target-harness/interpreter/memo.h"
 #include "target-harness/interpreter/objects.h"
@@ -172,6 +173,7 @@ static void start_early(int argc, char **argv, char **variables)
     environ = variables; // The C library will do so too, but later.
     compare_start();
     silence_start();
+    failures_start();
     heap_start();
     run.slowdown = heap_slowdown;
     hooks_start();

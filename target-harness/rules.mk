@@ -29,10 +29,13 @@ $(BUILD)/harness/%.o: %.c | $(PACKAGES_FOUND)
 $(RUNTIME)/harness.o: $(call harness_objects,$(OWN_HEAP) $(AFL_BACKEND))
 $(RUNTIME)/harness-asan.o: $(call harness_objects,$(ASAN_HEAP) $(AFL_BACKEND))
 $(RUNTIME)/harness-traced.o: $(call harness_objects,$(TRACED_PARTS))
+# These hooks must beat AddressSanitizer's, and elsewhere give way to a static library's own.
+$(RUNTIME)/harness.o $(RUNTIME)/harness-traced.o: WEAK = read pread pread64 fread write pwrite \
+	pwrite64 fwrite
 $(HARNESSES):
 	@mkdir -p $(@D)
 	$(CC) -r -nostdlib $^ -o $@
-	$(OBJCOPY) --localize-hidden $@
+	$(OBJCOPY) --localize-hidden $(addprefix --weaken-symbol=,$(WEAK)) $@
 	$(OBJCOPY) --globalize-symbol=callfuzz_callback --globalize-symbol=callfuzz_extras $@
 
 $(RUNTIME)/data-begin.o $(RUNTIME)/data-end.o: $(RUNTIME)/data-%.o: target-harness/markers.c

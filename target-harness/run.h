@@ -33,6 +33,7 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     unsigned slowdown;              // By which time limits are multiplied.
     bool has_real_time;             // Threads wait in the kernel, so they need its clocks.
     bool silent;                    // Standard error is the null device.
+    bool has_mapped;                // The library has mapped memory as it started.
     volatile uint64_t ticks;        // Of the timer.
 
     // Set for each program.
@@ -44,8 +45,14 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     struct comparisons *comparisons; // Where to log them, or NULL.
     struct shared_outputs *outputs;  // Likewise.
     struct exact_plan exact;
-    bool thorough; // Look for damage to the heap after every call, not just the last.
-    bool retire;   // The process must run nothing more.
+    struct scrutiny scrutiny;
+    bool is_scrutinised;
+    uint32_t allocations; // So far, if it is.
+    bool hides_pointers;  // One may have gone where no search for leaks would find it.
+    enum failure failure; // That has been made to happen.
+    uint64_t output;      // A hash of all that it has written, if it has a fill.
+    bool thorough;        // Look for damage to the heap after every call, not just the last.
+    bool retire;          // The process must run nothing more.
     uint32_t statement;
     // While a loop runs, `statement` is the one in its body.
     uint32_t loop; // Or NO_STATEMENT.
@@ -78,6 +85,11 @@ static inline bool run_in_library(void)
 {
     return run.phase == PHASE_CALL ||
            (run.phase == PHASE_PROGRAM && !pthread_equal(pthread_self(), run.thread));
+}
+
+static inline int run_fill_byte(enum fill fill)
+{
+    return fill == FILL_ZERO ? 0 : FRESH_BYTE;
 }
 
 // Ends the program from any depth, in any thread, also from a signal handler.

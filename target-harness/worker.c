@@ -131,6 +131,18 @@ static const char *decode(void)
     }
 }
 
+static void begin_scrutiny(void)
+{
+    struct shared_run *record = &shared->run;
+    run.scrutiny = setup.driver == DRIVER_RUNNER ? shared->scrutiny : (struct scrutiny){0};
+    run.is_scrutinised = run.scrutiny.leaks || run.scrutiny.stack_fill;
+    run.allocations = record->allocations = record->chance_count = record->content_size = 0;
+    record->traced.frame_count = 0;
+    run.hides_pointers = false;
+    run.failure = FAILURE_NONE;
+    run.output = 0;
+}
+
 static _Noreturn void run_program(void)
 {
     take_input();
@@ -142,6 +154,7 @@ static _Noreturn void run_program(void)
     run.comparisons = shared->compare ? &shared->comparisons : NULL;
     run.exact = setup.driver == DRIVER_RUNNER ? shared->exact : (struct exact_plan){0};
     shared->run.exact = (struct exact_report){0};
+    begin_scrutiny();
     run.outputs = shared->gather ? &shared->outputs : NULL;
     run.statement = run.loop = NO_STATEMENT;
     run.has_looped = run.has_entered = run.has_left_body = false;
@@ -251,6 +264,7 @@ static void publish(enum outcome outcome)
     record->outcome = outcome;
     record->statement = run.statement;
     record->allocated = run.allocated;
+    run.fault.failure = run.failure;
     record->denials = run.fault.denials = denied_count;
     if (outcome_info[outcome].has_record)
         record->fault = run.fault;

@@ -1,11 +1,16 @@
 #include "triage/cause.h"
 
+#include "api/lexicon.h"
 #include "base/hash.h"
 #include "runner/fault.h"
 #include "triage/likeness.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+    LONGEST_WRAPPER = 96, // In bytes of code.
+};
 
 const struct frame *cause_cycle(const struct stack *stack)
 {
@@ -45,12 +50,44 @@ void cause_locate(struct cause *cause, const struct frame *frame, const struct s
         fault, hash_number(stretch, hash_text(cause->place, hash_text(cause->kind, 0))));
 }
 
-struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
-                      const struct prog *prog, struct arena *arena)
+// Code with no name is known for a wrapper by how short it is.
+static const struct frame *find_allocator(const struct stack *stack)
+{
+    const struct frame *frame = likeness_place(stack);
+    while (frame && frame + 1 < stack->frames + stack->count && frame[1].in_library &&
+           !likeness_is_generated(frame + 1) &&
+           (*frame->function ? name_means(frame->function, MEANING_ALLOCATION_WRAPPER)
+                             : frame->stretch <= LONGEST_WRAPPER))
+        frame++;
+    return frame;
+}
+
+// Such faults have no place of their own.
+static void locate_silent(struct cause *cause, const struct shared_fault *fault,
+                          const struct prog *prog, struct arena *arena)
+{
+    const struct frame *frame = find_allocator(&cause->stack);
+    cause_locate(cause, frame && !likeness_is_generated(frame) ? frame : NULL, fault, arena);
+    // Many functions may lose what one has made, each by a mistake of its own.
+    if (fault->kind == FAULT_LEAK && fault->allocator != fault->statement) {
+        cause->place = cause->function;
+        cause->key = hash_text(cause->function, cause->key);
+    }
+    const struct stmt *undoer = fault->kind == FAULT_ROUND_TRIP ? fault_call(fault, prog) : NULL;
+    const struct stmt *doer = undoer ? prog_call_before(prog, undoer) : NULL;
+    cause->key += doer ? doer->function->hash : 0;
+}
+
+static struct cause locate(struct symbols *symbols, const struct shared_fault *fault,
+                           const struct prog *prog, struct arena *arena)
 {
     const struct stmt *call = fault_call(fault, prog);
     struct cause cause = {.function = call ? call->function->name : "none",
                           .stack = symbols_resolve(symbols, fault, arena)};
+    if (fault_kind_has(fault->kind, FAULT_IS_SILENT)) {
+        locate_silent(&cause, fault, prog, arena);
+        return cause;
+    }
     // A pointer that an earlier call left dangling is one mistake, whoever follows or frees it.
     const struct api *api = prog->api;
     if (fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME) &&
@@ -70,6 +107,14 @@ struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
     return cause;
 }
 
+struct cause cause_of(struct symbols *symbols, const struct shared_fault *fault,
+                      const struct prog *prog, struct arena *arena)
+{
+    struct cause cause = locate(symbols, fault, prog, arena);
+    cause.key = fault->failure ? hash_number(fault->failure, cause.key) : cause.key;
+    return cause;
+}
+
 void cause_describe(const struct cause *cause, const struct shared_fault *fault,
                     struct arena *arena, struct finding *finding)
 {
@@ -79,6 +124,7 @@ void cause_describe(const struct cause *cause, const struct shared_fault *fault,
     finding->function = cause->function;
     finding->symptom = arena_format(arena, "%s %s", cause->function, buffer_text(&phrase));
     finding->stack = cause->stack;
+    finding->failed_allocation = fault->failure == FAILURE_ALLOCATION;
     buffer_free(&phrase);
 }
 

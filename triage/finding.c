@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json_file.h"
 #include "base/version.h"
+#include "runner/fault.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,7 @@ json_t *finding_to_json(const struct finding *finding)
                   json_from_text(finding->rule), "by_data", finding->by_data, "reproduced",
                   finding->reproduced, "reproduction", json_from_text(finding->reproduction),
                   "gone", finding->gone, "inputs", (json_int_t)finding->inputs, "stack", stack);
+    json_object_set_new(json, "failed_allocation", json_boolean(finding->failed_allocation));
     json_object_set_new(json, "documentation", words_to_json(&finding->manual));
     if (finding->test)
         json_object_set_new(json, "test", json_from_text(finding->test));
@@ -153,6 +155,7 @@ static bool read_finding(struct findings *findings, const char *folder, const js
         .stack = read_stack(arena, json_object_get(json, "stack")),
         .rule = get_text(arena, json, "rule"),
         .by_data = json_is_true(json_object_get(json, "by_data")),
+        .failed_allocation = json_is_true(json_object_get(json, "failed_allocation")),
         .reproduced = json_is_true(json_object_get(json, "reproduced")),
         .reproduction = get_text(arena, json, "reproduction"),
         .gone = json_is_true(json_object_get(json, "gone")),
@@ -169,12 +172,10 @@ static bool read_finding(struct findings *findings, const char *folder, const js
 // Memory that is corrupted or leaks out is worse than a crash, and that worse than a cost.
 static int severity_of(const struct finding *finding)
 {
-    uint32_t kind = 0;
-    while (kind < FAULT_KINDS && strcmp(fault_kind_name(kind), finding->kind) != 0)
-        kind++;
+    uint32_t kind = fault_kind_named(finding->kind);
     if (fault_kind_has(kind, FAULT_IS_OF_LIFETIME | FAULT_HAS_BOUNDS | FAULT_IS_STRAY_ACCESS))
         return 3;
-    if (fault_kind_has(kind, FAULT_IS_COST))
+    if (fault_kind_has(kind, FAULT_IS_COST) || kind == FAULT_LEAK || finding->failed_allocation)
         return 0;
     return fault_kind_has(kind, FAULT_IS_DELIBERATE) ? 1 : 2;
 }
@@ -218,4 +219,9 @@ void findings_free(struct findings *findings)
 {
     arena_free(&findings->arena);
     *findings = (struct findings){0};
+}
+
+bool finding_is_silent(const struct finding *finding)
+{
+    return fault_kind_has(fault_kind_named(finding->kind), FAULT_IS_SILENT);
 }

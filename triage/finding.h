@@ -46,6 +46,7 @@ struct finding {
     struct stack stack;
     const char *rule;         // The line of the rule that the program breaks, or "".
     bool by_data;             // The bytes of a buffer or a file alone decide it.
+    bool failed_allocation;   // It takes an allocation that fails.
     bool reproduced;          // By repro.c.
     const char *reproduction; // How that failed, or what it did instead.
     bool gone;                // It no longer happens with the library as it is now.
@@ -77,6 +78,8 @@ void findings_free(struct findings *findings);
 
 const char *finding_source_name(const struct finding *finding);
 bool finding_is_unbuilt(const struct finding *finding);
+// Whether it is no crash. Its stack is then that of an allocation.
+bool finding_is_silent(const struct finding *finding);
 // What finding.json holds, and what `triage --json` prints for it.
 json_t *finding_to_json(const struct finding *finding);
 json_t *unexamined_to_json(const struct unexamined *fault);

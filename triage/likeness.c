@@ -24,6 +24,7 @@ static bool kinds_agree(const struct shared_fault *wanted, const struct shared_f
     case FAULT_SEGV:
         return is_past_bounds(seen);
     case FAULT_EXPECTED:
+    case FAULT_ROUND_TRIP:
         return seen->kind == FAULT_ABORT;
     case FAULT_SANITIZER:
         return seen->kind == FAULT_SANITIZER && is_same_report(wanted->message, seen->message);
@@ -69,12 +70,14 @@ static bool share_a_function(const struct stack *one, const struct stack *other)
     return false;
 }
 
-static bool places_agree(const struct failure *program, const struct failure *reproducer)
+static bool places_agree(const struct sighted_fault *program,
+                         const struct sighted_fault *reproducer)
 {
     const struct shared_fault *fault = program->fault;
     const struct frame *wanted = likeness_place(&program->stack);
     const struct frame *seen = likeness_place(&reproducer->stack);
-    if (!wanted || likeness_is_generated(wanted) || fault->kind == FAULT_EXPECTED)
+    if (!wanted || likeness_is_generated(wanted) || fault->kind == FAULT_EXPECTED ||
+        fault_kind_has(fault->kind, FAULT_IS_SILENT))
         return true;
     if (!seen || likeness_is_generated(seen))
         return false;
@@ -86,7 +89,7 @@ static bool places_agree(const struct failure *program, const struct failure *re
     return is_same_function(wanted, seen);
 }
 
-bool likeness_holds(const struct failure *program, const struct failure *reproducer)
+bool likeness_holds(const struct sighted_fault *program, const struct sighted_fault *reproducer)
 {
     return kinds_agree(program->fault, reproducer->fault) && places_agree(program, reproducer);
 }

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-struct failure {
+struct sighted_fault {
     const struct shared_fault *fault;
     struct stack stack;
 };
@@ -16,6 +16,6 @@ const struct frame *likeness_place(const struct stack *stack);
 // A thunk, a callback's stub, or a reproducer's main.
 bool likeness_is_generated(const struct frame *frame);
 // The kinds are compatible, and the function is the same where that can be told.
-bool likeness_holds(const struct failure *program, const struct failure *reproducer);
+bool likeness_holds(const struct sighted_fault *program, const struct sighted_fault *reproducer);
 
 #endif

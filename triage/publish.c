@@ -34,6 +34,8 @@ static void print_stack(const struct finding *finding, struct buffer *out)
 {
     struct buffer lines = {0};
     buffer_format(&lines, "%s\n", finding->symptom);
+    if (finding->stack.count && finding_is_silent(finding))
+        buffer_format(&lines, "The memory was allocated here:\n");
     for (uint32_t i = 0; i < finding->stack.count; i++) {
         const struct frame *frame = &finding->stack.frames[i];
         buffer_format(&lines, "  #%u %s ", i, *frame->function ? frame->function : "??");
@@ -52,7 +54,11 @@ bool publish_report(const struct finding *finding, const struct words *libraries
     struct arena arena = {0};
     struct buffer source = {0};
     struct buffer out = {0};
-    buffer_format(&out, "# %s in `%s`\n\n", finding->kind, finding->function);
+    buffer_format(&out, "# %s in `%s`\n\n",
+                  finding_is_silent(finding)
+                      ? fault_kind_info(fault_kind_named(finding->kind))->noun
+                      : finding->kind,
+                  finding->function);
     if (finding->gone)
         buffer_format(&out, "**This no longer happens with the library as it is now.**\n\n");
     if (finding->unchecked) {

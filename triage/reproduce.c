@@ -37,7 +37,7 @@ struct check {
     struct reproducer *shared;
     const char *dir, *source;
     const char *folder; // Holds all that is built.
-    struct failure wanted;
+    struct sighted_fault wanted;
     struct buffer program;
     uint64_t main_hash;
     struct runner *runner;
@@ -66,6 +66,11 @@ static bool write_thunk(struct check *check, const struct function *function)
     const char *text =
         arena_format(&check->arena,
                      "#include \"" SOURCE_COPY "\"\n#include \"" THUNK_COPY "\"\n"
+                     // Its folder is removed anyway, and after a try to start a shell the harness
+                     // would see no more of its system calls.
+                     "__attribute__((visibility(\"hidden\"))) int callfuzz_plain_system(const char "
+                     "*cf_line) __asm__(\"system\");\n"
+                     "int callfuzz_plain_system(const char *cf_line) { return 0; }\n"
                      "static void callfuzz_plain_call(void *cf_result, void *const *cf_args)\n"
                      "{\n"
                      "    static char *cf_argv[] = {\"repro\", 0};\n"
@@ -108,7 +113,7 @@ static struct recipe adapt_recipe(struct check *check)
     recipe.request.init = NULL; // The reproducer has a copy.
     recipe.compile_flags = recipe.link_flags = (struct words){0};
     words_add_all(arena, &recipe.compile_flags, &original->compile_flags);
-    WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN,
+    WORDS_ADD(arena, &recipe.compile_flags, "-Dmain=" MAIN, "-DREPRO_HAS_HOOKS",
               "-Dcallfuzz_init=" THUNKS_PLAIN_PREFIX "init",
               "-D__asan_default_options=" THUNKS_PLAIN_PREFIX "asan");
     if (original->request.init)
@@ -206,7 +211,9 @@ static enum link_status build(struct check *check)
 static void describe(const struct shared_run *run, const struct stack *stack, struct buffer *out)
 {
     const struct frame *place = likeness_place(stack);
-    const char *name = place ? place->function : "";
+    // The stack of a silent fault is that of an allocation.
+    const char *name =
+        place && !fault_kind_has(run->fault.kind, FAULT_IS_SILENT) ? place->function : "";
     if (run->outcome == OUTCOME_FAULT) {
         buffer_format(out, "%s ", strcmp(name, MAIN) == 0 ? "main" : *name ? name : "it");
         fault_describe(&run->fault, out);
@@ -225,16 +232,24 @@ static bool attempt(struct check *check, unsigned flags, uint32_t tight_size, bo
     *made = run != NULL;
     if (!run)
         return false;
-    struct failure seen = {&run->fault,
-                           symbols_resolve(check->symbols, &run->fault, &check->arena)};
+    struct sighted_fault seen = {&run->fault,
+                                 symbols_resolve(check->symbols, &run->fault, &check->arena)};
     bool has_fault = run->outcome == OUTCOME_FAULT;
     check->result->reproduced = has_fault && likeness_holds(&check->wanted, &seen);
     // It exits if it cannot make its files or its memory.
     check->result->is_conclusive =
-        has_fault ? run->fault.signal != SIGKILL : run->outcome == OUTCOME_DONE;
+        has_fault ? run->fault.signal != SIGKILL
+                  : run->outcome == OUTCOME_DONE ||
+                        (run->outcome == OUTCOME_EXIT && check->wanted.fault->kind == FAULT_LEAK);
     if (has_fault || !*check->result->outcome) {
         struct buffer text = {0};
-        describe(run, &seen.stack, &text);
+        // Its own code shows these, so the fault that is seen would be of that.
+        if (check->result->reproduced && check->wanted.fault->kind == FAULT_UNINITIALISED)
+            buffer_format(&text, "what it did depended on what fresh memory held");
+        else if (check->result->reproduced && check->wanted.fault->kind == FAULT_ROUND_TRIP)
+            buffer_format(&text, "it aborted, as its test of the round trip failed");
+        else
+            describe(run, &seen.stack, &text);
         set_outcome(check, buffer_text(&text));
         buffer_free(&text);
     }
@@ -259,7 +274,10 @@ static bool run_reproducer(struct check *check)
     check->runner = runner_start(in(check, check->folder, "harness"), false, check->error);
     check->symbols = symbols_open(check->folder);
     bool made = false;
-    if (check->runner && lend_needs(check) &&
+    unsigned silent = fault->kind == FAULT_LEAK            ? RUN_LEAKS
+                      : fault->kind == FAULT_UNINITIALISED ? RUN_FILLS
+                                                           : 0;
+    if (check->runner && lend_needs(check) && (!silent || attempt(check, silent, 0, &made)) &&
         (fault->kind != FAULT_OVERRUN || attempt(check, RUN_EXACT, fault->object_size, &made)) &&
         attempt(check, RUN_EXACT, 0, &made))
         attempt(check, 0, 0, &made);

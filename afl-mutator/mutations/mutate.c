@@ -56,7 +56,9 @@ static bool is_in_focus(const struct mutator *mutator, size_t kind)
     case FOCUS_CALLS:
         return reach > CHANGES_VALUES || (mutator->lineage.count && kind != MUTATION_compare);
     default:
-        return reach <= CHANGES_VALUES && kind != MUTATION_compare;
+        return (reach <= CHANGES_VALUES && kind != MUTATION_compare) ||
+               (mutator->focus == FOCUS_ARGUMENTS &&
+                (kind == MUTATION_resize || kind == MUTATION_field));
     }
 }
 

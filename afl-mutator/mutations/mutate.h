@@ -34,10 +34,11 @@ struct yields {
 enum focus {
     FOCUS_ANY,
     FOCUS_ANY_VALUES,
-    FOCUS_VALUES,  // Those that need no log of comparisons.
-    FOCUS_COMPARE, // The first is `compare`, and any others change values.
-    FOCUS_TEXT,    // Likewise for `phrase`.
-    FOCUS_CALLS,   // The first changes more than values.
+    FOCUS_VALUES,    // Those that need no log of comparisons.
+    FOCUS_ARGUMENTS, // Those, and the ones that resize an array or fill in a field.
+    FOCUS_COMPARE,   // The first is `compare`, and any others change values.
+    FOCUS_TEXT,      // Likewise for `phrase`.
+    FOCUS_CALLS,     // The first changes more than values.
 };
 
 // The mutations that made a program.
@@ -49,7 +50,7 @@ struct lineage {
 
 struct mutator {
     struct generator generator; // Its program is the one that is changed.
-    // Gives another program to borrow from, or NULL. It is only called by those that need one.
+    // Gives another program to borrow from, or NULL. May be NULL if no call is added.
     struct prog *(*partner)(void *context);
     // Likewise, one whose tracked call is a setter for this sort, and works. May be NULL.
     struct prog *(*setter)(void *context, const struct sort *sort);

@@ -203,7 +203,8 @@ static void store_bytes(struct generator *generator, struct slot *slot, uint8_t 
 
 static void borrow_bytes(struct mutator *mutator, struct havoc *havoc)
 {
-    struct prog *other = rng_percent(havoc->rng, 35) ? mutator->partner(mutator->context) : NULL;
+    struct prog *other =
+        mutator->partner && rng_percent(havoc->rng, 35) ? mutator->partner(mutator->context) : NULL;
     struct slot slot;
     if (pick_value(&mutator->generator, other ? other : mutator->generator.prog, weigh_bytes,
                    &slot)) {

@@ -1,9 +1,7 @@
 #include "campaign/cov/cov.h"
 
-#include "campaign/afl/instance.h"
 #include "campaign/build/stage.h"
 #include "campaign/kind.h"
-#include "gen/path.h"
 #include "prog/rules/rules.h"
 #include "protocol/shared.h"
 
@@ -12,36 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    DEEPEST_SEEDS = 8, // In folders; a link may make a loop.
-};
-
 const char *cov_path(struct cov *cov, const char *name)
 {
     return file_join(&cov->campaign->arena, cov->folder, name);
 }
 
-static void list_seeds(const char *folder, unsigned depth, struct arena *arena,
-                       struct file_list *list)
-{
-    struct file_list entries = {0};
-    file_list(folder, arena, &entries);
-    for (size_t i = 0; i < entries.count; i++)
-        if (path_is_file(entries.paths[i]))
-            ARENA_PUSH(arena, list->paths, list->count, entries.paths[i]);
-        else if (depth < DEEPEST_SEEDS)
-            list_seeds(entries.paths[i], depth + 1, arena, list);
-}
-
 static bool replay_all(struct cov *cov, struct error *error)
 {
-    struct campaign *campaign = cov->campaign;
-    struct arena *arena = &campaign->arena;
-    if (!instance_check_readable(campaign->out, error))
-        return false;
-    struct file_list inputs = instance_totals(campaign->out, arena).queue;
-    list_seeds(campaign->seeds, 0, arena, &inputs);
-    return campaign->kind->replay_for_cov(cov, &inputs, error);
+    struct file_list inputs = {0};
+    return campaign_list_inputs(cov->campaign, &inputs, error) &&
+           cov->campaign->kind->replay_for_cov(cov, &inputs, error);
 }
 
 const char *cov_describe_fates(struct cov *cov)

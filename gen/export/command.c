@@ -122,6 +122,8 @@ void export_command(struct build_command *command, const struct export_request *
     struct words runtimes = libraries_runtime_flags(arena, uses);
     for (size_t i = 0; i < runtimes.count; i++)
         words_add_once(arena, argv, runtimes.items[i]);
+    if (request->fault && request->fault->kind == FAULT_LEAK && !(uses & USES_ASAN))
+        words_add(arena, argv, "-fsanitize=leak");
     words_add_once(arena, argv, "-lm");
 }
 

@@ -38,6 +38,7 @@ static bool write_opening(struct exporter *exporter, struct buffer *out)
         preamble_comment(out,
                          "The error is in the library's own heap memory, and may pass unseen. To "
                          "see it, build the library and this file with -fsanitize=address.");
+    export_explain(exporter, has_asan, out);
     preamble_comment(out, PREAMBLE_WARNING);
     return has_asan;
 }
@@ -148,9 +149,9 @@ static void write_features(const struct exporter *exporter, struct buffer *out)
 
 static void write_main(struct exporter *exporter, const char *enter, struct buffer *out)
 {
-    buffer_format(out, "int main(void)\n{\n    %s();\n%s\n%s    return 0;\n}\n", enter,
+    buffer_format(out, "int main(void)\n{\n    %s();\n%s\n%s    %s\n}\n", enter,
                   exporter->request->recipe->request.init ? "    callfuzz_init();\n" : "",
-                  buffer_text(&exporter->body));
+                  buffer_text(&exporter->body), export_ending(exporter));
 }
 
 static void write_input(struct exporter *exporter, struct buffer *out)
@@ -217,7 +218,8 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
     else
         write_main(exporter, enter, &function);
     write_directives(exporter, out);
-    if (has_asan && !exporter->is_driver)
+    const struct shared_fault *fault = exporter->request->fault;
+    if (has_asan && !exporter->is_driver && !(fault && fault->kind == FAULT_LEAK))
         buffer_format(out, "// This program does not release all that it makes.\n"
                            "const char *__asan_default_options(void)\n"
                            "{\n    return \"detect_leaks=0\";\n}\n\n");

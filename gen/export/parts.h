@@ -115,6 +115,18 @@ void export_body(struct exporter *exporter, size_t call_start);
 const char *export_body_start(struct exporter *exporter, const struct words *arguments);
 void export_argument(struct exporter *exporter, const struct stmt *argument);
 
+// exhibit.c: what shows a leak, a difference between runs, or a failure.
+
+// Appends the part of the first comment that says how to see the fault.
+void export_explain(const struct exporter *exporter, bool has_asan, struct buffer *out);
+// Whether a call's result needs a variable for that.
+bool export_is_exhibited(const struct exporter *exporter, const struct stmt *stmt);
+// These go round the line of each call.
+void export_before_call(struct exporter *exporter, const struct stmt *call);
+void export_after_call(struct exporter *exporter, const struct stmt *call);
+// The last lines of `main`.
+const char *export_ending(struct exporter *exporter);
+
 // release.c: what a driver owns, going by the rules.
 
 // These go round the lines of each statement in turn, and keep every `life` up to date. The first

@@ -170,7 +170,7 @@ static void use_operand(struct exporter *exporter, const struct stmt *stmt, uint
         return;
     }
     object->needs_variable |= stmt->kind != STMT_ASSERT || i == 0 || !compares_plainly(stmt);
-    object->is_measured |= stmt->kind == STMT_FILE;
+    object->is_measured |= stmt->kind == STMT_FILE || stmt_is_array(stmt->operands[i]);
 }
 
 static bool can_inline(struct exporter *exporter, const struct stmt *load)
@@ -232,7 +232,8 @@ static enum export_form result_form(struct exporter *exporter, const struct stmt
         exporter->is_driver &&
         (stmt->type->kind == TYPE_POINTER ||
          rules_of(exporter->request->rules, stmt->function)->kinds & RULE_BIT(RULE_SUCCESS));
-    return object->uses || is_kept || may_own ? FORM_LOCAL : FORM_NONE;
+    return object->uses || is_kept || may_own || export_is_exhibited(exporter, stmt) ? FORM_LOCAL
+                                                                                     : FORM_NONE;
 }
 
 // A buffer may change its length only if the library is told of it.

@@ -2,118 +2,13 @@
 // pointer that two calls return is released once. This file decides what goes on the list and off.
 #include "gen/export/parts.h"
 
-#include "api/names.h"
 #include "prog/generate/lifetime.h"
-
-#include <string.h>
-
-struct releaser {
-    const struct function *function;
-    uint32_t argument;
-    bool by_address;
-    bool needs_parent;
-};
+#include "prog/generate/release.h"
 
 static const struct usage *usage_of(const struct exporter *exporter,
                                     const struct function *function, uint32_t i)
 {
     return &rules_of(exporter->request->rules, function)->usages[i];
-}
-
-static bool is_parent_slot(const struct usage *usage, const struct stmt *object)
-{
-    return usage->sort && object->life.parent && usage->sort == object->life.parent->life.sort;
-}
-
-static bool suits(const struct exporter *exporter, const struct stmt *object,
-                  const struct type *param, const struct usage *usage)
-{
-    const struct sort *sort = usage ? usage->sort : rules_sort(exporter->request->rules, param);
-    if (sort || object->life.sort)
-        return sort == object->life.sort;
-    return type_is_data_pointer(param) && type_accepts(param, object->type) && !param->const_target;
-}
-
-// Whether the function does nothing but release such an object, given zeros for the rest.
-static bool can_release(const struct exporter *exporter, const struct stmt *object,
-                        struct releaser *releaser)
-{
-    const struct function *function = releaser->function;
-    const struct type *param = function->params[releaser->argument].type;
-    const struct usage *usage = usage_of(exporter, function, releaser->argument);
-    releaser->by_address = usage->pointee_kinds & RULE_BIT(RULE_RELEASE);
-    if (releaser->by_address
-            ? !suits(exporter, object, param->target, NULL)
-            : !usage_has(usage, RULE_RELEASE) || !suits(exporter, object, param, usage))
-        return false;
-    for (uint32_t i = 0; i < function->param_count; i++) {
-        const struct usage *other = usage_of(exporter, function, i);
-        const struct type *type = function->params[i].type;
-        if (i == releaser->argument)
-            continue;
-        bool is_slot = other->pointee_kinds & RULE_BIT(RULE_RELEASE);
-        if (type->kind == TYPE_POINTER && is_parent_slot(other, object) &&
-            !usage_has(other, RULE_RELEASE) && !is_slot)
-            releaser->needs_parent = true;
-        else if (usage_has(other, RULE_NON_NULL) || (is_slot && i < releaser->argument) ||
-                 (other->sort && !is_slot) || type_is_record(type) ||
-                 function->params[i].is_va_list)
-            return false;
-    }
-    return function->result->kind != TYPE_POINTER && !function->variadic;
-}
-
-// Whether the function's rules let it take what this maker made.
-static bool allows_maker(const struct exporter *exporter, const struct releaser *releaser,
-                         const struct function *maker)
-{
-    const struct subject *subject = rules_of(exporter->request->rules, releaser->function);
-    bool is_choosy = false;
-    for (uint32_t i = 0; i < subject->rule_count; i++) {
-        const struct rule *rule = subject->rules[i];
-        if ((rule->kind != RULE_RET_FROM && rule->kind != RULE_INIT_WITH) ||
-            rule->path.steps[0] != releaser->argument)
-            continue;
-        if (rule->other == maker)
-            return true;
-        is_choosy = true;
-    }
-    return !is_choosy;
-}
-
-static bool is_guess(const struct exporter *exporter, const struct function *function)
-{
-    const struct subject *subject = rules_of(exporter->request->rules, function);
-    for (uint32_t i = 0; i < subject->rule_count; i++)
-        if (subject->rules[i]->kind == RULE_RELEASE && subject->rules[i]->source != SOURCE_HEADER)
-            return false;
-    return true;
-}
-
-static struct releaser find_releaser(const struct exporter *exporter, const struct stmt *object)
-{
-    const struct api *api = exporter->prog->api;
-    const struct function *maker = object->life.maker->function;
-    struct releaser best = {0};
-    size_t best_score = 0;
-    for (uint32_t i = 0; i < api->function_count; i++) {
-        const struct function *function = api->functions[i];
-        for (uint32_t j = 0; j < function->param_count; j++) {
-            struct releaser next = {.function = function, .argument = j};
-            if (!can_release(exporter, object, &next) || !allows_maker(exporter, &next, maker))
-                continue;
-            // A name may mislead, so what is known comes first; then the name most like the
-            // maker's, as `x_read_end` for `x_read_begin`; last, the simplest and shortest.
-            size_t score = (is_guess(exporter, function) ? 0 : 0x40000000) +
-                           ((size_t)name_shared_run(function->name, maker->name) + 1) * 0x100000 -
-                           (size_t)function->param_count * 0x1000 - strlen(function->name);
-            if (score > best_score) {
-                best = next;
-                best_score = score;
-            }
-        }
-    }
-    return best;
 }
 
 // The pointer that stands for an object: its value, or the address of a struct of the caller's.
@@ -147,7 +42,7 @@ static const char *define_release(struct exporter *exporter, const struct stmt *
         const char *text = function->params[i].type->kind == TYPE_POINTER ? "NULL" : "0";
         if (i == releaser.argument)
             text = releaser.by_address ? "(void *)&object" : "object";
-        else if (parent && is_parent_slot(usage_of(exporter, function, i), object))
+        else if (parent && release_takes_parent(usage_of(exporter, function, i), object))
             text = parent;
         words_add(&exporter->arena, &arguments, text);
     }
@@ -190,7 +85,7 @@ static void claim(struct exporter *exporter, const struct stmt *object, const st
     if (life->maker != call || life->borrowed || !plan->name ||
         (!is_pointer && !type_is_record(object->type)) || (!is_pointer && object == call))
         return;
-    struct releaser releaser = find_releaser(exporter, object);
+    struct releaser releaser = release_find(exporter->request->rules, object);
     if (!releaser.function && (life->sort || !is_pointer)) {
         exporter_line(exporter, "// No function is known to release %s.", plan->name);
         return;

@@ -115,10 +115,11 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
     const char *remark = !faults                ? ""
                          : fault->is_after_body ? " // Fails once the callback has returned."
                                                 : " // Fails here.";
-    exporter_line(exporter, "%s%s;%s", start,
-                  call_text(exporter, call, strlen(start),
-                            exporter_object(exporter, call)->form == FORM_LOCAL),
-                  remark);
+    const char *text = call_text(exporter, call, strlen(start),
+                                 exporter_object(exporter, call)->form == FORM_LOCAL);
+    export_before_call(exporter, call);
+    exporter_line(exporter, "%s%s;%s", start, text, remark);
+    export_after_call(exporter, call);
 }
 
 static void write_feed(struct exporter *exporter, const struct stmt *loop, const char *round)
@@ -190,11 +191,28 @@ static const char *common_type(const struct type *left, const struct type *right
                : "(__int128)";
 }
 
+static const char *bytes_differ(struct exporter *exporter, const struct stmt *assert)
+{
+    const struct stmt *wanted = assert->operands[1];
+    const char *got = export_operand(exporter, assert->operands[0]).text;
+    exporter_include(exporter, "string.h");
+    if (stmt_is_array(wanted)) {
+        exporter_object(exporter, wanted)->is_read = true;
+        const char *size = export_size(exporter, wanted, false).text;
+        return TEXT(exporter, "%s(%s, %s, %s)", export_helper(exporter, "bytes_differ"), got,
+                    exporter_object(exporter, wanted)->name, size);
+    }
+    return TEXT(exporter, "%s(%s, %s)", export_helper(exporter, "texts_differ"), got,
+                export_operand(exporter, wanted).text);
+}
+
 // The condition under which an assert fails.
 static const char *failure(struct exporter *exporter, const struct stmt *assert)
 {
     static const char *const opposites[TEST_KINDS] = {
-        [TEST_EQ] = "!=", [TEST_NE] = "==", [TEST_LT] = ">=", [TEST_GE] = "<"};
+        [TEST_EQ] = "!=", [TEST_NE] = "==", [TEST_LT] = ">=", [TEST_GE] = "<", [TEST_SAME] = "!="};
+    if (assert->variant == TEST_SAME && assert->operands[0]->type->kind == TYPE_POINTER)
+        return bytes_differ(exporter, assert);
     struct expr left = export_operand(exporter, assert->operands[0]);
     if (assert->variant == TEST_NON_NULL) {
         struct export_object *object = exporter_object(exporter, assert->operands[0]);
@@ -202,6 +220,8 @@ static const char *failure(struct exporter *exporter, const struct stmt *assert)
         return TEXT(exporter, "!%s", left.text);
     }
     struct expr right = export_operand(exporter, assert->operands[1]);
+    if (assert->variant == TEST_ALIKE)
+        return TEXT(exporter, "!%s != !%s", left.text, right.text);
     const char *opposite = opposites[assert->variant];
     if (right.is_constant)
         return TEXT(exporter, "%s %s %s", left.text, opposite,
@@ -213,7 +233,7 @@ static const char *failure(struct exporter *exporter, const struct stmt *assert)
 static void write_assert(struct exporter *exporter, const struct stmt *assert)
 {
     bool is_settled = assert->operand_count == 2 && assert->operands[0] == assert->operands[1];
-    if (is_settled && (assert->variant == TEST_EQ || assert->variant == TEST_GE))
+    if (is_settled && (assert->variant == TEST_EQ || assert->variant >= TEST_GE))
         return;
     const char *condition = is_settled ? "1" : failure(exporter, assert);
     if (assert->flags & STMT_FATAL) {

@@ -1,6 +1,7 @@
 // What an exported file may need. `$name` is another helper, which is written first, under whatever
 // name the library's headers leave free for it. Those from `on_error` on are for drivers.
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <setjmp.h>
 #include <stdint.h>
@@ -144,6 +145,140 @@ static long long $stream_skip(struct $stream *in, size_t size, long long offset)
     in->left -= (size_t)offset;
     return offset;
 }
+
+//= bytes_differ stddef.h string.h
+static int $bytes_differ(const void *got, const void *wanted, size_t size)
+{
+    return size && (!got || memcmp(got, wanted, size) != 0);
+}
+
+//= texts_differ string.h
+static int $texts_differ(const void *got, const void *wanted)
+{
+    return !got || !wanted || strcmp(got, wanted) != 0;
+}
+
+//= show_bytes stdio.h
+static void $show_bytes(const void *start, size_t offset, size_t size)
+{
+    for (size_t i = 0; start && i < size; i++)
+        printf("%02x ", ((const unsigned char *)start)[offset + i]);
+    printf("\n");
+}
+
+//= show_text stdio.h
+// It stops at a byte that fills fresh memory, as the text may have no end.
+static void $show_text(const void *text)
+{
+    for (const unsigned char *next = text; next && *next; next++) {
+        printf(*next >= ' ' && *next <= '~' ? "%c" : "\\x%02x", *next);
+        if (*next == 0xbe)
+            break;
+    }
+    printf("\n");
+}
+
+//= show_file stdio.h
+static void $show_file(const char *path)
+{
+    fflush(NULL);
+    FILE *file = fopen(path, "rb");
+    for (int byte; file && (byte = getc(file)) != EOF;)
+        printf("%02x ", byte);
+    printf("\n");
+    if (file)
+        fclose(file);
+}
+
+//= dirty_stack stdlib.h
+// Leaves on the stack what fresh heap memory holds.
+__attribute__((no_sanitize("address"))) static void $dirty_stack(void)
+{
+    volatile char room[32768];
+    volatile char *fresh = malloc(2048);
+    for (size_t i = 0; fresh && i < sizeof room; i++)
+        room[i] = fresh[1024];
+    free((void *)fresh);
+}
+
+//= clear_stack stdlib.h
+// A stale copy of a lost pointer would hide the leak.
+__attribute__((no_sanitize("address"))) static void $clear_stack(void)
+{
+    volatile char room[32768];
+    for (size_t i = 0; i < sizeof room; i++)
+        room[i] = 0;
+}
+
+// The quick way to take a stack stops at the first function with no frame pointer.
+const char *__lsan_default_options(void);
+__attribute__((no_sanitize("address"))) const char *__lsan_default_options(void)
+{
+    return "fast_unwind_on_malloc=0";
+}
+
+//= fail_at
+static int repro_kind;
+static long repro_countdown;
+
+// Makes the nth step of a kind fail: 1 is an allocation, 2 a read and 3 a write.
+static void $fail_at(int kind, long nth)
+{
+    repro_kind = kind;
+    repro_countdown = nth;
+}
+
+int repro_fails(int kind);
+__attribute__((no_sanitize("address"))) int repro_fails(int kind)
+{
+    return kind == repro_kind && --repro_countdown == 0;
+}
+
+//= failures errno.h stdio.h sys/types.h
+#ifndef REPRO_HAS_HOOKS
+int repro_fails(int kind);
+
+// Replaces a function of the C library's, and calls a sanitizer's version of it if there is one.
+#define REPRO_WRAP(kind, type, name, real, failure, parameters, ...) \
+    __attribute__((weak)) type __interceptor_##name parameters; \
+    type repro_real_##name parameters __asm__(#real); \
+    type repro_##name parameters __asm__(#name); \
+    __attribute__((no_sanitize("address"))) type repro_##name parameters \
+    { \
+        if (repro_fails(kind)) \
+            return errno = (kind) == 1 ? ENOMEM : EIO, (failure); \
+        return (__interceptor_##name ? __interceptor_##name : repro_real_##name)(__VA_ARGS__); \
+    }
+
+REPRO_WRAP(1, void *, malloc, __libc_malloc, NULL, (size_t n), n)
+REPRO_WRAP(1, void *, calloc, __libc_calloc, NULL, (size_t n, size_t m), n, m)
+REPRO_WRAP(p && !n ? -1 : 1, void *, realloc, __libc_realloc, NULL, (void *p, size_t n), p, n)
+REPRO_WRAP(1, void *, memalign, __libc_memalign, NULL, (size_t a, size_t n), a, n)
+REPRO_WRAP(1, void *, aligned_alloc, __libc_memalign, NULL, (size_t a, size_t n), a, n)
+REPRO_WRAP(2, ssize_t, read, __read, -1, (int f, void *p, size_t n), f, p, n)
+REPRO_WRAP(2, ssize_t, pread, __pread64, -1, (int f, void *p, size_t n, off_t o), f, p, n, o)
+REPRO_WRAP(2, ssize_t, pread64, __pread64, -1, (int f, void *p, size_t n, off_t o), f, p, n, o)
+REPRO_WRAP(2, size_t, fread, _IO_fread, (f->_flags |= _IO_ERR_SEEN, 0),
+           (void *p, size_t n, size_t m, FILE *f), p, n, m, f)
+REPRO_WRAP(3, ssize_t, write, __write, -1, (int f, void *p, size_t n), f, p, n)
+REPRO_WRAP(3, ssize_t, pwrite, __pwrite64, -1, (int f, void *p, size_t n, off_t o), f, p, n, o)
+REPRO_WRAP(3, ssize_t, pwrite64, __pwrite64, -1, (int f, void *p, size_t n, off_t o), f, p, n, o)
+REPRO_WRAP(3, size_t, fwrite, _IO_fwrite, (f->_flags |= _IO_ERR_SEEN, 0),
+           (void *p, size_t n, size_t m, FILE *f), p, n, m, f)
+
+int repro_posix_memalign(void **p, size_t a, size_t n) __asm__("posix_memalign");
+int repro_posix_memalign(void **p, size_t a, size_t n)
+{
+    void *block = repro_memalign(a, n);
+    return block ? *p = block, 0 : ENOMEM;
+}
+
+// A buffer for standard output would be one allocation more.
+__attribute__((constructor)) static void repro_unbuffer(void)
+{
+    setvbuf(stdout, NULL, _IONBF, 0);
+}
+#endif
 
 //= on_error setjmp.h
 static jmp_buf $on_error;

@@ -212,7 +212,7 @@ bool infer(struct experiment *experiment)
     firing_shed_body(experiment);
     uint32_t kind = experiment->fault.kind;
     // What a function does to an object that is calling back says nothing of its other calls.
-    if (fault_kind_has(kind, FAULT_TEACHES_NOTHING) ||
+    if (fault_kind_has(kind, FAULT_TEACHES_NOTHING) || experiment->fault.failure ||
         body_find_reentry(&experiment->base, experiment->rules) ||
         (kind == FAULT_TIMEOUT && !is_clearly_slow(experiment)))
         return false;

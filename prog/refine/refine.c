@@ -125,7 +125,8 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
     for (uint32_t i = 0; i < subject->rule_count && !refiner->restart; i++) {
         const struct rule *rule = subject->rules[i];
         if (!steps[rule->kind] || (rule->force == FORCE_HABIT && !habits) ||
-            (field && !mentions_field(rule, *field)) || !is_heeded(refiner, rule))
+            (field && !mentions_field(rule, *field)) || !is_heeded(refiner, rule) ||
+            (refiner->reader == refiner->undoer && rule_has(rule, TRAIT_SIZES)))
             continue;
         refiner->breach.rule = rule;
         struct rule room;
@@ -378,6 +379,7 @@ static bool settle(struct generator *generator, bool is_pruned)
 
 bool refine(struct generator *generator)
 {
+    prog_drop_failures(generator->prog);
     return settle(generator, false);
 }
 
@@ -395,7 +397,11 @@ bool refine_check_some(struct prog *prog, const struct rules *rules,
                        bool (*heeds)(const struct rule *rule, const void *context),
                        const void *context, struct breach *breach)
 {
-    struct refiner refiner = {.prog = prog, .rules = rules, .heeds = heeds, .context = context};
+    struct refiner refiner = {.prog = prog,
+                              .rules = rules,
+                              .heeds = heeds,
+                              .context = context,
+                              .undoer = prog_find_undoer(prog)};
     refiner.breach.stmt = walk(&refiner);
     if (breach)
         *breach = refiner.breach;

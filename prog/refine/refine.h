@@ -6,7 +6,8 @@
 
 // Mends the generator's program so that it keeps the rules whatever its payload becomes, then
 // prunes it. A statement that cannot be mended is removed; false if no tracked call is left.
-// Forged structs and updates of the library's memory stay only if the generator may forge.
+// Forged structs and updates of the library's memory stay only if the generator may forge. No
+// failure stays, since little may be done with an object after one.
 bool refine(struct generator *generator);
 // The same but quicker, for a refined program in which only plain data has changed.
 bool refine_data_edit(struct generator *generator);

@@ -15,6 +15,8 @@ struct refiner {
     bool changed;
     bool restart; // Calls came or went, so lifetimes must be followed again.
     struct breach breach;
+    // In a round trip that is checked. Its sizes are what the call before it has said.
+    const struct stmt *undoer;
     // If set, only the rules that it picks are checked.
     bool (*heeds)(const struct rule *rule, const void *context);
     const void *context;

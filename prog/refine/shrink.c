@@ -213,7 +213,7 @@ static enum edit simplify_integer(struct shrinker *shrinker)
     return EDIT_MADE;
 }
 
-// Tries 1, 2, 4 and so on for a loop's rounds, and no variable arguments for a call.
+// Tries 1, 2, 4 and so on for a loop's rounds, and no variable arguments or no failure for a call.
 static enum edit lessen(struct shrinker *shrinker)
 {
     struct stmt *stmt = shrinker->thorough ? stmt_at(shrinker) : NULL;
@@ -223,6 +223,8 @@ static enum edit lessen(struct shrinker *shrinker)
         stmt->count = UINT32_C(1) << shrinker->step;
     else if (stmt->extra_count && shrinker->step == 0)
         stmt->extra_count = 0;
+    else if (stmt_has_failure(stmt) && shrinker->step == !!stmt->extra_count)
+        stmt->count = stmt->variant = FAILURE_NONE;
     else
         return EDIT_NEXT_SITE;
     return EDIT_MADE;

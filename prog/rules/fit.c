@@ -77,6 +77,8 @@ const char *rule_fit(const struct rule *rule)
     bool is_whole_type = rule->record && !rule->path.depth;
     if (fit == FOR_ANYTHING || (fit == FOR_HANDLE_OR_TYPE && is_whole_type))
         return NULL;
+    if (fit == FOR_RESULT)
+        return unless(is_result && rule->path.depth == 1, "[$ret]");
     if (!type)
         return "a place that exists";
     if (fit == FOR_STATUS)

@@ -51,6 +51,7 @@ enum rule_fit {
     FOR_FIELD,
     FOR_PRODUCT,
     FOR_STATUS,
+    FOR_RESULT,
 };
 
 // Of two rules about one place that share a topic, the stronger sets the weaker aside.
@@ -62,6 +63,7 @@ enum rule_topic {
     TOPIC_OWNERSHIP = 1 << 4,
     TOPIC_FAMILY = 1 << 5,
     TOPIC_RESULT = 1 << 6,
+    TOPIC_TRIP = 1 << 7,
     TOPIC_ALL = -1,
 };
 

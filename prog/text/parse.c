@@ -160,6 +160,15 @@ static struct stmt *parse_operands(struct parser *parser, enum stmt_kind kind)
     return scanner->failed ? NULL : append(parser, kind, operands, count);
 }
 
+static void parse_failure(struct scanner *scanner, struct stmt *call)
+{
+    int kind =
+        scan_choice(scanner, text_failure_names + 1, FAILURES - 1, "allocation, read or write");
+    if (kind >= 0 && scan_count(scanner, LIMIT_ROUNDS, &call->count) && !call->count)
+        scan_report(scanner, scanner->token, "a call's steps are counted from 1");
+    call->variant = (uint8_t)(kind + 1);
+}
+
 static struct stmt *parse_call(struct parser *parser)
 {
     const struct function *function = scan_function(&parser->scanner);
@@ -173,6 +182,8 @@ static struct stmt *parse_call(struct parser *parser)
             stmt->extra_count = stmt->operand_count - function->param_count;
             stmt->operand_count = function->param_count;
         }
+        if (scan_accept(&parser->scanner, "failing"))
+            parse_failure(&parser->scanner, stmt);
     }
     return stmt;
 }
@@ -199,13 +210,14 @@ static struct stmt *parse_assert(struct parser *parser)
 {
     struct scanner *scanner = &parser->scanner;
     bool fatal = scan_accept(scanner, "fatal");
-    int test = scan_choice(scanner, text_test_names, TEST_KINDS, "non_null, eq, ne, lt or ge");
+    int test = scan_choice(scanner, text_test_names, TEST_KINDS,
+                           "non_null, eq, ne, lt, ge, same or alike");
     const char *position = scanner->token;
     struct stmt *stmt = test >= 0 ? parse_operands(parser, STMT_ASSERT) : NULL;
     if (!stmt)
         return NULL;
     stmt->variant = (uint8_t)test;
-    stmt->flags = fatal ? STMT_FATAL : 0;
+    stmt->flags = fatal || wire_test_ends_trip(stmt->variant) ? STMT_FATAL : 0;
     if (stmt->operand_count != (test == TEST_NON_NULL ? 1 : 2))
         scan_report(scanner, position, "%s takes %s", text_test_names[test],
                     test == TEST_NON_NULL ? "one operand" : "two operands");

@@ -7,7 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *const text_test_names[TEST_KINDS] = {"non_null", "eq", "ne", "lt", "ge"};
+const char *const text_test_names[TEST_KINDS] = {"non_null", "eq",   "ne",   "lt",
+                                                 "ge",       "same", "alike"};
+const char *const text_failure_names[FAILURES] = {"", "allocation", "read", "write"};
 const char *const text_behaviour_names[CALLBACK_BEHAVIOURS] = {
     "",       "noreturn", "returns", "reads", "writes", "allocates",
     "drains", "seeks",    "moves",   "skips", "tells",  "measures"};
@@ -208,6 +210,8 @@ void text_print_stmt(const struct stmt *stmt, struct buffer *out)
         buffer_format(out, "%s %s(", stmt->function->name, stmt_is_tracked(stmt) ? "? " : "");
         print_operands(stmt, ", ", out);
         buffer_format(out, ")");
+        if (stmt_has_failure(stmt))
+            buffer_format(out, " failing %s %u", text_failure_names[stmt->variant], stmt->count);
         break;
     case STMT_UPDATE:
         print_place(&stmt->place, out);
@@ -227,7 +231,9 @@ void text_print_stmt(const struct stmt *stmt, struct buffer *out)
         buffer_format(out, " of <%u>", stmt->operands[0]->index);
         break;
     case STMT_ASSERT:
-        buffer_format(out, "%s%s(", stmt->flags & STMT_FATAL ? "fatal " : "",
+        buffer_format(out, "%s%s(",
+                      stmt->flags & STMT_FATAL && !wire_test_ends_trip(stmt->variant) ? "fatal "
+                                                                                      : "",
                       text_test_names[stmt->variant]);
         print_operands(stmt, ", ", out);
         buffer_format(out, ")");

@@ -21,6 +21,7 @@ void text_print_integer(const struct type *type, uint64_t bits, struct buffer *o
 
 // By `enum assert_test` and `enum file_form`.
 extern const char *const text_test_names[TEST_KINDS];
+extern const char *const text_failure_names[FAILURES];
 extern const char *const text_behaviour_names[CALLBACK_BEHAVIOURS];
 extern const char *const text_form_names[FILE_FORMS];
 

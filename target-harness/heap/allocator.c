@@ -1,24 +1,41 @@
 // The C library's allocation functions, replaced for the whole process, with a limit on what a
 // program may hold.
 #include "base/memory.h"
+#include "target-harness/failures.h"
 #include "target-harness/fault.h"
 #include "target-harness/heap/heap.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool heap_is_locked;
+
+enum {
+    MOST_FILLED = 4 << 20,
+};
+
+// For the latest block, from `from` on.
+static void *fill(char *start, size_t from, size_t size)
+{
+    const struct scrutiny *scrutiny = &run.scrutiny;
+    bool is_zeroed = run.allocations <= scrutiny->last_zeroed;
+    if (start && scrutiny->stack_fill && run_is_active() && from < size)
+        memset(start + from, run_fill_byte(is_zeroed ? FILL_ZERO : FILL_HIGH),
+               MIN_OF(size - from, MOST_FILLED));
+    return start;
+}
 
 static void *allocate(size_t size, size_t align, bool zeroed)
 {
     fault_check_memory(size);
     run.handler_returned = false;
-    void *start = heap_allocate(size, align, zeroed);
+    void *start = failures_is_due(FAILURE_ALLOCATION) ? NULL : heap_allocate(size, align, zeroed);
     if (!start)
         errno = ENOMEM;
-    return start;
+    return zeroed ? start : fill(start, 0, size);
 }
 
 static size_t multiply(size_t count, size_t size)
@@ -57,8 +74,11 @@ HOOK void *realloc(void *start, size_t size)
         return NULL;
     }
     const struct block *block = run_is_active() ? heap_find(start) : NULL;
-    fault_check_memory(size - (block ? MIN_OF(block->size, size) : 0));
-    return heap_resize(start, size);
+    size_t kept = block ? MIN_OF(block->size, size) : 0;
+    fault_check_memory(size - kept);
+    if (failures_is_due(FAILURE_ALLOCATION))
+        return NULL;
+    return fill(heap_resize(start, size), block ? kept : size, size);
 }
 
 HOOK void *reallocarray(void *start, size_t count, size_t size)

@@ -13,6 +13,7 @@
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
 #include "target-harness/heap/guarded.h"
+#include "target-harness/heap/leaks.h"
 #include "target-harness/interpreter/grant.h"
 #include "target-harness/snapshot.h"
 
@@ -245,6 +246,8 @@ static struct block *allocate(size_t size, size_t capacity, size_t align, bool g
     heap_unlock();
     if (!block && run_is_active())
         run_end(OUTCOME_NO_VALUE);
+    if (run.is_scrutinised && run_is_active())
+        leaks_note_block(block);
     return block;
 }
 

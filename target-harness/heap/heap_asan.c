@@ -4,6 +4,7 @@
 
 #include "protocol/fault_kind.h"
 #include "target-harness/fault.h"
+#include "target-harness/heap/leaks.h"
 #include "target-harness/snapshot.h"
 
 #include <string.h>
@@ -75,6 +76,8 @@ static void on_malloc(const volatile void *start, size_t size)
     }
     run.retire |= !block;
     heap_unlock();
+    if (block && run.is_scrutinised && run_is_active())
+        leaks_note_block(block);
 }
 
 static void on_free(const volatile void *start)

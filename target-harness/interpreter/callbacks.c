@@ -196,9 +196,13 @@ void callfuzz_callback(unsigned type, unsigned stub, void *result, void *const *
     struct request request = {&callfuzz_library.cf_types[type], &stubs->uses[stub], result, args};
     if (run.observe)
         observe(request.use);
+    // A real callback might keep or free what it is given.
+    uint8_t behaviour = request.use->behaviour;
+    run.hides_pointers |= behaviour == CALLBACK_ZERO || behaviour == CALLBACK_RETURN ||
+                          behaviour == CALLBACK_ALLOCATE || request.use->is_entered;
     if (request.use->is_entered)
         interpret_body(args);
-    switch (request.use->behaviour) {
+    switch (behaviour) {
     case CALLBACK_ESCAPE:
         run_end(OUTCOME_ESCAPE);
     case CALLBACK_RETURN:

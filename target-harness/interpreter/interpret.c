@@ -7,7 +7,9 @@
 #include "target-harness/coverage/backend.h"
 #include "target-harness/coverage/coverage.h"
 #include "target-harness/coverage/operands.h"
+#include "target-harness/failures.h"
 #include "target-harness/fault.h"
+#include "target-harness/heap/leaks.h"
 #include "target-harness/interpreter/callbacks.h"
 #include "target-harness/interpreter/cells.h"
 #include "target-harness/interpreter/files.h"
@@ -24,6 +26,11 @@
 #include "target-harness/system/threads.h"
 
 #include <errno.h>
+#include <stdio.h>
+
+enum {
+    FILLED_STACK = 64 << 10,
+};
 
 struct callfuzz_extras callfuzz_extras;
 
@@ -181,19 +188,49 @@ static void switch_to_program(void)
     backend_end_call();
 }
 
+static _Noreturn void end_soundly(enum outcome outcome)
+{
+    if (run.scrutiny.leaks == LEAKS_AFTER_CALLS)
+        leaks_report(wire);
+    run_end(outcome);
+}
+
+// The frame starts with two words of our own.
+void interpret_exit(char *frame)
+{
+    frame += 2 * sizeof(void *);
+    if (run.scrutiny.leaks != LEAKS_AT_EXIT || frame > run.stack)
+        return;
+    switch_to_program();
+    leaks_look(wire, (struct span){frame, (size_t)(run.stack - frame)});
+    leaks_report(wire);
+}
+
 static _Noreturn void finish(void)
 {
     if (run.outputs)
         outputs_gather(wire, run.outputs);
-    run_end(OUTCOME_DONE);
+    end_soundly(OUTCOME_DONE);
+}
+
+// The call's frames will lie where this array does.
+__attribute__((noinline)) static void fill_stack(void)
+{
+    char room[FILLED_STACK];
+    arch_fill(room, run_fill_byte(run.scrutiny.stack_fill), sizeof room);
 }
 
 static void enter_library(const struct wire_stmt *stmt, void *result, void *const *arguments)
 {
     bool tracked = stmt->flags & STMT_TRACKED;
     hooks_begin_call();
+    failures_begin_call(stmt);
     switch_to_library(tracked);
+    if (run.scrutiny.stack_fill)
+        fill_stack();
     run.function->cf_call(result, arguments);
+    if (run.scrutiny.stack_fill)
+        fflush(NULL);
     threads_settle();
     if (!dispatch_saw_all())
         free_threads_await();
@@ -280,8 +317,34 @@ static void run_update(const struct wire_stmt *stmt)
         inherit(to, from);
 }
 
+// What cannot be read is the same as nothing.
+static bool is_same_data(const char *one, const char *other, size_t size, bool is_text)
+{
+    char a = 1, b = 1;
+    for (size_t i = 0; (a || !is_text) && a == b && i < size; i++)
+        if (arch_copy(&a, one + i, 1) != 0 || arch_copy(&b, other + i, 1) != 0)
+            return false;
+    return a == b;
+}
+
+static bool is_same(const struct wire_stmt *stmt)
+{
+    const struct wire_stmt *right = &wire->stmts[stmt->operands[1]];
+    const struct object *got = cells_object(stmt->operands[0]);
+    const struct object *wanted = cells_object(stmt->operands[1]);
+    if (wire_is_array(right))
+        return is_same_data(pointer_at(got->data), wanted->data, wanted->length, false);
+    if (right->class == CALLFUZZ_POINTER)
+        return is_same_data(pointer_at(got->data), pointer_at(wanted->data), SIZE_MAX, true);
+    if (right->class == CALLFUZZ_OTHER)
+        return is_same_data(got->data, wanted->data, wanted->size, false);
+    return cells_scalar(wire, stmt->operands[0]) == cells_scalar(wire, stmt->operands[1]);
+}
+
 static bool holds(const struct wire_stmt *stmt)
 {
+    if (stmt->variant == TEST_SAME)
+        return is_same(stmt);
     wide_int left = cells_scalar(wire, stmt->operands[0]);
     wide_int right = stmt->variant == TEST_NON_NULL ? 0 : cells_scalar(wire, stmt->operands[1]);
     switch (stmt->variant) {
@@ -291,6 +354,8 @@ static bool holds(const struct wire_stmt *stmt)
         return left < right;
     case TEST_GE:
         return left >= right;
+    case TEST_ALIKE:
+        return !left == !right;
     default:
         return left != right;
     }
@@ -301,8 +366,9 @@ static void run_assert(const struct wire_stmt *stmt)
     if (holds(stmt))
         return;
     if (stmt->flags & STMT_FATAL)
-        fault_raise(FAULT_EXPECTED, NULL, NULL);
-    run_end(OUTCOME_ASSERT);
+        fault_raise(wire_test_ends_trip(stmt->variant) ? FAULT_ROUND_TRIP : FAULT_EXPECTED, NULL,
+                    NULL);
+    end_soundly(OUTCOME_ASSERT);
 }
 
 static void run_file(const struct wire_stmt *stmt)
@@ -401,6 +467,8 @@ static void run_from(uint32_t first)
     for (uint32_t i = first; i < wire->stmt_count; i++) {
         run.record->statement = run.statement = i; // The record outlives a lost process.
         runners[wire->stmts[i].kind](&wire->stmts[i]);
+        if (run.scrutiny.leaks == LEAKS_AFTER_CALLS && stmt_traits[wire->stmts[i].kind].has_effects)
+            leaks_look(wire, (struct span){0});
     }
 }
 

@@ -10,4 +10,7 @@ _Noreturn void interpret(const struct wire *wire);
 // hand is the one that waits for it, this runs the rest of the program.
 void interpret_body(void *const *arguments);
 
+// Call it when the library or a reproducer exits, with the frame of `exit`.
+void interpret_exit(char *frame);
+
 #endif

@@ -82,7 +82,7 @@ static bool is_beyond_key(const struct wire_stmt *stmt)
     for (uint32_t i = 0; stmt_traits[stmt->kind].has_place && i < stmt->place.step_count; i++)
         if (stmt->place.steps[i].deref)
             return true;
-    return stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT;
+    return stmt->kind == STMT_FILE || stmt->kind == STMT_REPEAT || stmt->failing;
 }
 
 // Only between programs, as the heap may be mapped from one of them.
@@ -101,7 +101,7 @@ void memo_begin_program(const struct wire *program)
     key = end = 0;
     map_key = coverage.tracked != NULL;
     if (!(grant_knows_needs() || run.is_costly) || store.fd < 0 || run.exact.layout ||
-        run.cannot_reset || !heap_used().start)
+        run.is_scrutinised || run.scrutiny.lists_chances || run.cannot_reset || !heap_used().start)
         return;
     if (store.is_full)
         drop_passing_records();

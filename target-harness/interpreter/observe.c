@@ -11,11 +11,14 @@
 enum {
     MOST_SEARCHED = 256 << 10, // Of one block, or of one part of the library's data.
     MOST_HOLDERS = 4096,
+    MOST_CONTENT = 64 << 10, // Of one value.
+    STATIC_CONTENT = 512,    // Of memory whose end is not known.
 };
 
 // Each statement before the call.
 static struct {
     uint64_t hash;
+    uint64_t shown_in;        // The serial of the latest program in which a call has followed it.
     const void *live_pointer; // What it held, if that led into a live block.
 } before[LIMIT_STATEMENTS];
 
@@ -52,6 +55,16 @@ static void describe_pointer(struct shared_event *event, const char *pointer)
         event->size = (uint32_t)(size - arch_copy(event->bytes, pointer, size));
 }
 
+static void add_content(struct shared_event *event, const char *data, size_t size)
+{
+    struct shared_run *record = run.record;
+    uint32_t used = MIN_OF(record->content_size, SCRUTINY_CONTENTS);
+    size = MIN_OF(MIN_OF(size, MOST_CONTENT), SCRUTINY_CONTENTS - used);
+    event->content = used;
+    event->content_size = (uint32_t)(size - arch_copy(record->contents + used, data, size));
+    record->content_size = used + event->content_size;
+}
+
 static struct shared_event *describe(enum event_kind kind, uint32_t subject, const char *data,
                                      uint32_t size, uint8_t class)
 {
@@ -67,6 +80,13 @@ static struct shared_event *describe(enum event_kind kind, uint32_t subject, con
         event->size = MIN_OF(size, sizeof event->bytes);
         arch_copy(event->bytes, data, event->size);
     }
+    if (!run.scrutiny.stack_fill || kind == EVENT_ARGUMENT)
+        return event;
+    if (class != CALLFUZZ_POINTER)
+        add_content(event, data, size);
+    else if (event->size)
+        add_content(event, pointer_at(data),
+                    event->extent ? event->extent - event->offset : STATIC_CONTENT);
     return event;
 }
 
@@ -201,9 +221,14 @@ void observe_after(const struct wire *wire, int error)
     if (event && (wire_is_integer(result.cf_class) ||
                   (result.cf_class == CALLFUZZ_POINTER && !event->value)))
         event->other = (uint16_t)error;
+    if (event)
+        event->output = run.output;
     for (uint32_t i = 0; i < run.statement; i++) {
         const struct wire_stmt *stmt = &wire->stmts[i];
-        if (stmt->addressed && exists(wire, i) && hash_object(i) != before[i].hash)
+        // Under one fill a call may write just what is there, so a comparer needs that too.
+        bool is_new = run.scrutiny.stack_fill && before[i].shown_in != run.serial;
+        before[i].shown_in = run.serial;
+        if (stmt->addressed && exists(wire, i) && (is_new || hash_object(i) != before[i].hash))
             describe(EVENT_WROTE, i, objects[i].data, objects[i].size,
                      wire_is_array(stmt) ? CALLFUZZ_OTHER : stmt->class);
     }

@@ -3,6 +3,7 @@
 // log, can only be written to.
 #include "target-harness/system/file_calls.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "sandbox/denied.h"
 #include "target-harness/system/resources.h"
@@ -181,25 +182,45 @@ static long read_file(struct syscall *call)
                                                                                : 0;
 }
 
-static long size_to_write(const struct syscall *call)
+static void note_output(struct iovec part)
 {
-    if (call->number == SYS_write)
-        return call->arguments[2] & INT_MAX;
-    struct iovec part;
+    static uint8_t bytes[4096];
+    for (size_t at = 0; at < MIN_OF(part.iov_len, MOST_OUTPUT); at += sizeof bytes) {
+        size_t length = MIN_OF(part.iov_len - at, sizeof bytes);
+        if (!syscall_fetch(bytes, (long)part.iov_base + (long)at, length))
+            return;
+        // Byte by byte, so that it does not matter how the writes are cut.
+        for (size_t i = 0; i < length; i++)
+            run.output = hash_number(bytes[i], run.output);
+    }
+}
+
+// Gives the size of all that is to be written.
+static long visit_parts(const struct syscall *call, void (*visit)(struct iovec))
+{
+    bool is_whole = call->number == SYS_write || call->number == SYS_pwrite64;
+    struct iovec part = {(void *)call->arguments[1], (size_t)call->arguments[2]};
     size_t size = 0;
-    for (long i = 0; i < MIN_OF(call->arguments[2], IOV_MAX); i++)
-        if (syscall_fetch(&part, call->arguments[1] + i * (long)sizeof part, sizeof part))
-            size += part.iov_len;
+    for (long i = 0; i < (is_whole ? 1 : MIN_OF(call->arguments[2], IOV_MAX)); i++) {
+        if (!is_whole &&
+            !syscall_fetch(&part, call->arguments[1] + i * (long)sizeof part, sizeof part))
+            continue;
+        size += part.iov_len;
+        if (visit)
+            visit(part);
+    }
     return (long)(size & INT_MAX);
 }
 
 static long write_file(struct syscall *call)
 {
     bool is_output = resources_use_of(first_descriptor(call)) == FD_STANDARD;
+    if (run.scrutiny.stack_fill)
+        visit_parts(call, note_output);
     if (is_output && call->number != SYS_write && call->number != SYS_writev)
         return -ESPIPE;
     if (is_output && output_size > MOST_OUTPUT)
-        return size_to_write(call);
+        return visit_parts(call, NULL);
     if (!is_output && written_size > MOST_WRITTEN)
         return -ENOSPC;
     long result = syscall_pass(call);

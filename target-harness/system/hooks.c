@@ -5,6 +5,7 @@
 
 #include "target-harness/arch.h"
 #include "target-harness/fault.h"
+#include "target-harness/interpreter/interpret.h"
 #include "target-harness/system/signals.h"
 
 #include <dlfcn.h>
@@ -42,6 +43,8 @@ void hooks_note_process(void)
 
 static void end_by_exit(void)
 {
+    if (run_is_active() && run.failure == FAILURE_ALLOCATION)
+        fault_raise(FAULT_ABORT, NULL, "it called exit");
     if (run_is_active())
         run_end(OUTCOME_EXIT);
     // Only callfuzz is told: for AFL++'s tools, the runtime prints the map's size and exits.
@@ -61,6 +64,8 @@ void hooks_catch_exit(void)
 
 HOOK void exit(int status)
 {
+    if (run_is_active())
+        interpret_exit(__builtin_frame_address(0));
     end_by_exit();
     real.exit(status);
     __builtin_unreachable();
@@ -139,6 +144,10 @@ HOOK void *mmap(void *place, size_t size, int protection, int flags, int fd, off
     if (run.phase == PHASE_START && flags & MAP_PRIVATE &&
         (protection & PROT_WRITE || flags & MAP_ANONYMOUS))
         run.cannot_reset = "the library maps memory of its own as it starts";
+    if (protection & PROT_WRITE || flags & MAP_ANONYMOUS) {
+        run.hides_pointers = true;
+        run.has_mapped |= run.phase == PHASE_START && flags & MAP_PRIVATE;
+    }
     return real.mmap(place, size, protection, flags, fd, offset);
 }
 

@@ -19,7 +19,6 @@ enum {
 
 static bool is_null[STDERR_FILENO + 1];
 static struct {
-    __typeof__(write) *write;
     __typeof__(writev) *writev;
     __typeof__(vdprintf) *vdprintf;
     __typeof__(fflush) *fflush;
@@ -28,7 +27,7 @@ static struct {
 
 void silence_start(void)
 {
-    FIND_REAL(write), FIND_REAL(writev), FIND_REAL(vdprintf), FIND_REAL(fflush), FIND_REAL(setvbuf);
+    FIND_REAL(writev), FIND_REAL(vdprintf), FIND_REAL(fflush), FIND_REAL(setvbuf);
 }
 
 // Output that somebody reads is not buffered, since a reset would drop it.
@@ -55,7 +54,7 @@ bool silence_covers(int fd)
 }
 
 // A library that points a standard descriptor elsewhere makes the process retire.
-static bool is_dropped(int fd)
+bool silence_drops(int fd)
 {
     return silence_covers(fd) && run_is_active() && !run.retire && !run.observe &&
            resources_use_of(fd) == FD_STANDARD;
@@ -63,17 +62,12 @@ static bool is_dropped(int fd)
 
 static bool is_dropped_stream(FILE *stream)
 {
-    return stream && (stream == stdout || stream == stderr) && is_dropped(fileno(stream));
-}
-
-WEAK_HOOK ssize_t write(int fd, const void *bytes, size_t size)
-{
-    return is_dropped(fd) ? (ssize_t)size : real.write(fd, bytes, size);
+    return stream && (stream == stdout || stream == stderr) && silence_drops(fileno(stream));
 }
 
 WEAK_HOOK ssize_t writev(int fd, const struct iovec *parts, int count)
 {
-    if (!is_dropped(fd))
+    if (!silence_drops(fd))
         return real.writev(fd, parts, count);
     size_t size = 0;
     for (int i = 0; i < count; i++)
@@ -84,7 +78,7 @@ WEAK_HOOK ssize_t writev(int fd, const struct iovec *parts, int count)
 // The text is still made, as that may fault.
 WEAK_HOOK int vdprintf(int fd, const char *format, va_list arguments)
 {
-    if (!is_dropped(fd))
+    if (!silence_drops(fd))
         return real.vdprintf(fd, format, arguments);
     return vfprintf(fd == STDOUT_FILENO ? stdout : stderr, format, arguments);
 }

@@ -10,5 +10,7 @@ void silence_start(void);
 void silence_set_up_streams(void);
 // Whether this standard descriptor is the null device.
 bool silence_covers(int fd);
+// Whether what the running program writes there need not be written.
+bool silence_drops(int fd);
 
 #endif

@@ -3,6 +3,7 @@
 #include "target-harness/system/socket_calls.h"
 
 #include "base/memory.h"
+#include "sandbox/sandbox.h"
 #include "target-harness/system/file_calls.h"
 #include "target-harness/system/resources.h"
 #include "target-harness/system/threads.h"
@@ -89,12 +90,18 @@ static long get_option(struct syscall *call)
     return answer(&call->arguments[3], &value, sizeof value);
 }
 
+// A reproducer ends what the far end of its socket sends.
+static long shut_down(struct syscall *call)
+{
+    return (int)call->arguments[0] >= SANDBOX_FIRST_PEER ? syscall_pass(call) : 0;
+}
+
 static syscall_maker *const makers[] = {
-    [SYS_recvfrom] = receive,         [SYS_sendto] = transmit,
-    [SYS_recvmsg] = receive_message,  [SYS_sendmsg] = transmit_message,
-    [SYS_getsockname] = get_name,     [SYS_getpeername] = get_name,
-    [SYS_getsockopt] = get_option,    [SYS_setsockopt] = syscall_succeed,
-    [SYS_shutdown] = syscall_succeed,
+    [SYS_recvfrom] = receive,        [SYS_sendto] = transmit,
+    [SYS_recvmsg] = receive_message, [SYS_sendmsg] = transmit_message,
+    [SYS_getsockname] = get_name,    [SYS_getpeername] = get_name,
+    [SYS_getsockopt] = get_option,   [SYS_setsockopt] = syscall_succeed,
+    [SYS_shutdown] = shut_down,
 };
 
 static long make_on_socket(struct syscall *call)

@@ -181,7 +181,7 @@ EOF
 }
 
 @test "a library's sanitizer and C++ runtimes are linked" {
-    library libchecked.a 'extern "C" int one(int x) { int *p = new int(x); return *p + x; }' \
+    library libchecked.a 'extern "C" int one(int x) { int *p = new int(x); x += *p; delete p; return x; }' \
         -xc++ -fsanitize=address,undefined
     callfuzz build -o work -H two.h -l libchecked.a
     contains "$(nm work/harness)" "T __asan_init"
@@ -284,4 +284,12 @@ EOF
     refused "pkg-config cannot describe 'no-such-package'" -H two.h --pkg no-such-package
     run -2 env PATH=/none "$CALLFUZZ" build -o work -H two.h -l libtwo.so
     contains "$output" "install AFL++"
+}
+
+@test "a library whose first seeds all stop at a constructor passes the self-test" {
+    echo 'struct door; struct key; struct door *door_of(struct key *key); struct key *key_of(struct door *door);' >door.h
+    echo 'void *door_of(void *key) { return 0; } void *key_of(void *door) { return 0; }' >door.c
+    cc -shared door.c -o libdoor.so
+    callfuzz build -o work -H door.h -l ./libdoor.so
+    callfuzz show work work/seeds/first-door_of | grep 'call key_of ('
 }

@@ -38,6 +38,19 @@ bare_afl_fuzz() {
         afl-fuzz -i "$dir/seeds" -o "$dir/out" "$@" -- "$dir/harness"
 }
 
+# build_as_told FILE
+build_as_told() {
+    AFL_QUIET=1 sh -c "$(sed -n '2s|^//||p' "$1") -Wall -Wextra -Werror"
+}
+
+# confined COMMAND...: away from the network, and able to write only in ./scratch.
+confined() {
+    mkdir -p scratch
+    bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc \
+        --bind "$PWD/scratch" "$PWD/scratch" --chdir "$PWD/scratch" \
+        --setenv TMPDIR "$PWD/scratch" "$@"
+}
+
 # eventually SECONDS COMMAND...: waits until the command succeeds.
 eventually() {
     local deadline=$((SECONDS + $1))

@@ -16,18 +16,6 @@ setup() {
     TOY=$BATS_FILE_TMPDIR/toy
 }
 
-# build_as_told FILE
-build_as_told() {
-    AFL_QUIET=1 sh -c "$(sed -n '2s|^//||p' "$1") -Wall -Wextra -Werror"
-}
-
-confined() {
-    mkdir -p scratch
-    bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc \
-        --bind "$PWD/scratch" "$PWD/scratch" --chdir "$PWD/scratch" \
-        --setenv TMPDIR "$PWD/scratch" "$@"
-}
-
 # libfuzzer_driver PROGRAM: builds ./driver with libFuzzer, and the library's source in it.
 libfuzzer_driver() {
     callfuzz export "$TOY" "$1" --driver >driver.c

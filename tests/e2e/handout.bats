@@ -13,7 +13,7 @@ setup() {
 }
 
 # Only the test's own folder can be changed.
-confined() {
+in_own_folder() {
     mkdir -p "$BATS_TEST_TMPDIR/tmp"
     bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc \
         --bind "$BATS_TEST_TMPDIR" "$BATS_TEST_TMPDIR" --setenv TMPDIR "$BATS_TEST_TMPDIR/tmp" "$@"
@@ -62,7 +62,7 @@ END
     cd mine
     dash -c "$(command_of repro.c)"
     echo precious | tee file{0,1,2} notes ../tmp/notes
-    run -0 confined env HOME="$PWD" timeout 20 sh -c \
+    run -0 in_own_folder env HOME="$PWD" timeout 20 sh -c \
         './repro; echo "status $?"; until [ "$(ls ../tmp)" = notes ]; do sleep 0.1; done'
     contains "$output" 'status 139'
     [[ $(cat file{0,1,2} notes ../tmp/notes | uniq -c) == *'5 precious' ]]
@@ -79,7 +79,7 @@ END
         run -1 callfuzz triage work crash.txt
         cp work/findings/*/repro.c .
         dash -c "$(command_of repro.c) -Wall -Wextra -Werror"
-        run -139 confined ./repro
+        run -139 in_own_folder ./repro
         soname=-Wl,-soname,libsaver.so
     done
 }
@@ -123,7 +123,7 @@ END
     cp work/findings/*/repro.c .
     grep 'is not sandboxed' repro.c
     echo precious >log
-    run -139 confined dash -c "$(command_of repro.c)"
+    run -139 in_own_folder dash -c "$(command_of repro.c)"
     [[ $(<log) == precious ]]
     CXXFLAGS=-fsanitize=fuzzer dash work/build.sh fuzzer -xc step.c
 }

@@ -21,11 +21,12 @@ setup() {
 #include <string.h>
 #include <unistd.h>
 static int first_byte(const char *path) { char c = 0; return read(open(path, O_RDONLY), &c, 1) == 1 ? c : -1; }
-static char *at_home(const char *name) { char *path; asprintf(&path, "%s/%s", getenv("HOME"), name); return path; }
+static char *at_home(const char *name) { static char path[4096]; sprintf(path, "%s/%s", getenv("HOME"), name); return path; }
+static int lists(const char *path) { DIR *folder = opendir(path); return folder && !closedir(folder); }
 int see_variable(void) { return getenv("PRIVATE_TOKEN") ? *getenv("PRIVATE_TOKEN") : -1; }
 int see_file(void) { return first_byte("$PWD/secret"); }
 int see_home(void) { return first_byte(at_home("secret")); }
-int see_folder(void) { return opendir("$PWD/home") ? 'S' : -1; }
+int see_folder(void) { return lists("$PWD/home") ? 'S' : -1; }
 static int has_token(int process) {
     static char all[1 << 16], path[64];
     sprintf(path, process ? "/proc/%d/environ" : "/proc/self/environ", process);
@@ -40,7 +41,7 @@ __attribute__((constructor)) static void start(void) {
     write(open("$PWD/written", O_WRONLY | O_CREAT, 0600), "W", 1);
 }
 int see_early(void) { return early; }
-int see_system(void) { return first_byte("/proc/self/maps") > 0 && opendir("/usr/share") ? 'Y' : -1; }
+int see_system(void) { return first_byte("/proc/self/maps") > 0 && lists("/usr/share") ? 'Y' : -1; }
 int see_made(void) { close(open("other", O_WRONLY | O_CREAT, 0600)); return first_byte(at_home("made")); }
 C
     build_library libown.so own.c -w

@@ -122,6 +122,17 @@ struct tally states_survey(struct inquiry *inquiry);
 // Whether an object is of another variant than the one that a call is meant for.
 bool states_ask_variant(struct inquiry *inquiry, bool in_last_call);
 
+// These are for faults that were sought, and each passes over those of another kind.
+
+// care.c: does the program work without its failure, and does the library check for others?
+bool care_ask(struct inquiry *inquiry);
+// leaks.c: has the caller overwritten the pointer, or left out a step in releasing it?
+bool leaks_ask(struct inquiry *inquiry);
+// fills.c: was the memory the caller's to fill, or the value not for it to read?
+bool fills_ask(struct inquiry *inquiry);
+// trips.c: who says that the one function undoes the other?
+bool trips_ask(struct inquiry *inquiry);
+
 // objections.c: once there is a proof, raises what speaks against it as a doubt.
 void objections_raise(struct inquiry *inquiry);
 

@@ -1,5 +1,6 @@
 #include "triage/judge/judge.h"
 
+#include "runner/fault.h"
 #include "triage/judge/inquiry.h"
 
 // By the experiment's meter.
@@ -16,6 +17,9 @@ static bool ask_declarations(struct inquiry *inquiry)
         return inquiry_breach(inquiry, NULL, "%s is declared not to return.", last->name);
     for (uint32_t i = 0; i < experiment->base.count; i++) {
         const struct function *function = experiment->base.stmts[i]->function;
+        if (function && name_means(function->name, MEANING_UNCHECKED))
+            inquiry_doubt(inquiry, "But the name of %s leaves the checks to its caller.",
+                          function->name);
         // That it is internal is only a guess from its name and its header.
         if (function && function->is_internal && function != last)
             inquiry_doubt(inquiry, "But %s may not be meant for applications.", function->name);
@@ -31,6 +35,20 @@ static bool ask_declarations(struct inquiry *inquiry)
 static bool ask_earlier_variant(struct inquiry *inquiry)
 {
     return states_ask_variant(inquiry, false);
+}
+
+// The library has taken the program's values without a crash, so they are not in question.
+static struct grounds judge_sought(struct inquiry *inquiry)
+{
+    static bool (*const questions[])(struct inquiry *) = {
+        ask_declarations, history_ask, care_ask, leaks_ask, fills_ask, trips_ask,
+    };
+    bool is_settled = false;
+    for (size_t i = 0; !is_settled && i < COUNT_OF(questions); i++) {
+        experiment_allow(inquiry->experiment, QUESTION_SECONDS);
+        is_settled = questions[i](inquiry);
+    }
+    return inquiry->grounds;
 }
 
 struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
@@ -54,6 +72,8 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         origins_ask_ignorance,
     };
     struct inquiry inquiry = {experiment, arena, .grounds = {0}};
+    if (fault_is_sought(&experiment->fault))
+        return judge_sought(&inquiry);
     bool is_settled = false;
     for (size_t i = 0; !is_settled && i < COUNT_OF(questions); i++) {
         experiment_allow(experiment, QUESTION_SECONDS);

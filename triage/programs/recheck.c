@@ -62,7 +62,9 @@ static bool needs_judging(struct program_triage *triage, const struct finding *f
     struct grounds grounds;
     verdict_by_rules(&triage->prog, triage->learner->rules, &triage->archive->findings.arena,
                      &grounds, NULL);
-    return finding->gone || finding->is_outdated || triage->fit != FIT_EXACT ||
+    // The user may have come to say that the pair must hold, or ceased to.
+    return finding->gone || finding->is_outdated || triage->replay.fault.kind == FAULT_ROUND_TRIP ||
+           triage->fit != FIT_EXACT ||
            strcmp(finding->kind, fault_kind_name(triage->replay.fault.kind)) != 0 ||
            strcmp(grounds.rule, finding->rule) != 0 ||
            !file_exists(file_join(&triage->archive->findings.arena, finding->folder, "repro.c")) ||

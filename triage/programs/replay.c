@@ -60,12 +60,44 @@ static struct replay replay_whole(struct learner *learner, const struct prog *pr
     return replay;
 }
 
+// Drops what comes after the fault, and tracks the call that has it, which shrinking then spares.
+static void end_at_fault(struct prog *prog, const struct shared_fault *fault)
+{
+    const struct stmt *call = fault_call(fault, prog);
+    if (call)
+        prog_end_at(prog, fault->statement, call);
+}
+
+// Which code runs is known only of tracked calls, so such a fault must show once it has been cut
+// to.
+static struct replay replay_silent(struct learner *learner, struct prog *prog, struct replay plain)
+{
+    static const unsigned checks[] = {RUN_LEAKS, RUN_FILLS};
+    struct prog cut = {0};
+    for (size_t i = 0; !plain.faults && i < COUNT_OF(checks); i++) {
+        const struct shared_run *run = run_afresh(learner, prog, checks[i], PATIENT_MS);
+        if (run->outcome != OUTCOME_FAULT || !fault_kind_has(run->fault.kind, FAULT_IS_SILENT))
+            continue;
+        prog_copy(&cut, prog);
+        end_at_fault(&cut, &run->fault);
+        run = run_afresh(learner, &cut, checks[i], PATIENT_MS);
+        if (run->outcome == OUTCOME_FAULT) {
+            plain = (struct replay){.faults = true, .fault = run->fault};
+            learner->run_flags = checks[i];
+        }
+    }
+    prog_free(&cut);
+    return plain;
+}
+
 struct replay replay_program(struct learner *learner, struct prog *prog, bool patient)
 {
     struct replay replay = replay_whole(learner, prog, patient);
     const struct stmt *target = prog_target(prog);
     bool stops_short =
         replay.fault.kind == FAULT_TIMEOUT && target && replay.fault.statement < target->index;
+    if (!replay.faults && replay.hindrance == HINDRANCE_NONE)
+        return replay_silent(learner, prog, replay);
     if (!replay.faults || !fault_leave_loop(prog, &replay.fault))
         return replay;
     // A loop that takes long has only been asked for much, but what follows it was not tried.
@@ -83,18 +115,6 @@ const char *replay_describe(const struct replay *replay)
     if (replay->hindrance == HINDRANCE_WAIT && replay->outcome != OUTCOME_BLOCKED)
         return "one of its loops takes too long";
     return outcome_info[replay->outcome].phrase;
-}
-
-// Drops what comes after the fault, and tracks the call that has it, which shrinking then spares.
-static void end_at_fault(struct prog *prog, const struct shared_fault *fault)
-{
-    const struct stmt *call = fault_call(fault, prog);
-    if (!call)
-        return;
-    prog->count = fault->statement + 1;
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_CALL)
-            prog->stmts[i]->flags = prog->stmts[i] == call ? STMT_TRACKED : 0;
 }
 
 void replay_shrink(struct experiment *experiment, struct prog *prog, struct shared_fault *fault)

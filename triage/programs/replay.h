@@ -22,7 +22,8 @@ struct replay {
 };
 
 // Runs it in a fresh process, with the exact heap. Unless `patient`, a slow program counts as a
-// hang. Later runs of the learner use the exact heap if this fault needs it.
+// hang. One that does not crash is searched for a leak and for uninitialised results. Later runs of
+// the learner are made in the way that this fault needs.
 struct replay replay_program(struct learner *learner, struct prog *prog, bool patient);
 
 // How one that did not fault ended early, as a clause.

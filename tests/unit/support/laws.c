@@ -141,6 +141,15 @@ static uint32_t count_files(const struct prog *prog)
     return count;
 }
 
+static uint32_t count_lengths(const struct prog *prog)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < prog->count; i++)
+        count +=
+            prog->stmts[i]->value.kind == VALUE_LENGTH || prog->stmts[i]->value.kind == VALUE_SIZE;
+    return count;
+}
+
 static void check_shrinking(struct checker *checker)
 {
     struct shrinker *shrinker = &checker->shrinker;
@@ -152,8 +161,10 @@ static void check_shrinking(struct checker *checker)
                      NULL) ||
             !require(checker,
                      shrinker->encoded.size <= size ||
-                         count_files(&checker->other) < count_files(&shrinker->best),
-                     "a candidate is no larger, or has fewer files", &checker->other) ||
+                         count_files(&checker->other) < count_files(&shrinker->best) ||
+                         count_lengths(&checker->other) > count_lengths(&shrinker->best),
+                     "a candidate is no larger, or has fewer files or more true lengths",
+                     &checker->other) ||
             !require(checker, keeps_rules(checker, &checker->other), "a candidate keeps the rules",
                      &checker->other))
             return;

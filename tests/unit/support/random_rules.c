@@ -77,7 +77,7 @@ static bool add_details(struct api *api, struct rng *rng, struct rule *rule)
         break;
     case TAKES_COMPARISON:
     case LINE_ASSERT:
-        rule->variant = TEST_EQ + rng_below(rng, TEST_KINDS - TEST_EQ);
+        rule->variant = TEST_EQ + rng_below(rng, TEST_SAME - TEST_EQ);
         add_operand(rule, rng, OPERAND_NUMBER, rng_below(rng, 2));
         break;
     case LINE_CONTEXT:

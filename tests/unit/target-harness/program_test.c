@@ -361,7 +361,7 @@ static void no_skeleton_faults_in_the_harness(void **state)
         const struct shared_run *run = rig_run_binary(&rig, RUN_OBSERVE, 100);
         ran += run->outcome != OUTCOME_REFUSED;
         if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_EXPECTED &&
-            !rig_event(run, EVENT_ARGUMENT, run->statement))
+            run->fault.kind != FAULT_ROUND_TRIP && !rig_event(run, EVENT_ARGUMENT, run->statement))
             fail_msg("fault %u outside a call, with seed %u", run->fault.kind, (unsigned)seed);
         assert_int_not_equal(run->fault.kind, FAULT_LOST);
     }
