@@ -8,7 +8,7 @@ source "$(dirname "$0")/libraries.sh"
 # shellcheck source=debian.sh
 source "$(dirname "$0")/debian.sh"
 readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}")
-readonly VARIANTS=(afl cmplog asan cov plain qemu e9)
+readonly VARIANTS=(afl cmplog asan cov plain O0 qemu e9)
 readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
 
 usage() {
@@ -37,6 +37,7 @@ choose_compiler() {
     asan) compiler=(env AFL_QUIET=1 AFL_USE_ASAN=1 afl-clang-fast -O1) ;;
     cov) compiler=(clang -O1 -fprofile-instr-generate -fcoverage-mapping) ;;
     plain) compiler=(clang -O1) ;;
+    O0) compiler=(clang -O0) ;;
     qemu | e9) compiler=() ;;
     *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
     esac

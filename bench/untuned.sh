@@ -5,6 +5,7 @@
 #   untuned.sh WORK run BATCH     fuzzes each library for 60 s, two at a time
 #   untuned.sh WORK reach BATCH   prints how many of each one's functions were reached
 #   untuned.sh WORK blind BATCH   writes each finding to WORK/BATCH/blind, without its verdict
+#   untuned.sh WORK sought BATCH  the same for leaks, uninitialised results and failed steps alone
 #   untuned.sh WORK score BATCH   prints the figures, from the labels in WORK/BATCH/labels/*.tsv
 #
 # A label is a line with four fields: the library, the finding's number in blind/, `real` or
@@ -58,14 +59,20 @@ reach() {
 }
 
 # The findings are numbered in the order of their programs' hashes, which says nothing of a verdict.
+# The argument is a pattern for the groups that are wanted.
 blind() {
-    local name folder number
+    local name folder number group
     rm -rf "$out/blind"
     mkdir -p "$out/blind"
     for name in $(column 2); do
         number=0
         while read -r _ folder; do
-            folder=${folder%/*} number=$((number + 1))
+            folder=${folder%/*}
+            group=$(jq -r 'if .failed_allocation or (.symptom | test("after a failed")) then "failure"
+                elif .kind | IN("leak", "uninitialised", "round-trip") then .kind else "crash" end' \
+                "$folder/finding.json")
+            [[ $group =~ $1 ]] || continue
+            number=$((number + 1))
             {
                 echo "=== $name $number"
                 jq -r '.symptom, (.stack[:6][] | "  at \(.function) (\(.module)+\(.offset))")' \
@@ -73,8 +80,8 @@ blind() {
                 cut -c -1000 "$folder/program.txt"
                 echo
             } >>"$out/blind/$name.txt"
-            jq -c --arg name "$name" --arg number "$number" \
-                '{library: $name, number: $number, id, verdict}' "$folder/finding.json"
+            jq -c --arg name "$name" --arg number "$number" --arg group "$group" \
+                '{library: $name, $number, $group, id, verdict}' "$folder/finding.json"
         done < <(find "$out/$name" -path '*/findings/[!.]*/program' -exec sha1sum {} + 2>/dev/null | sort)
     done >"$out/key.json"
 }
@@ -85,12 +92,13 @@ score() {
             -f "$here/untuned.jq"
 }
 
-[[ $# == 3 && $2 =~ ^(run|reach|blind|score)$ ]] || die "usage: $0 WORK run|reach|blind|score BATCH"
+[[ $# == 3 && $2 =~ ^(run|reach|blind|sought|score)$ ]] || die "usage: $0 WORK run|reach|blind|sought|score BATCH"
 work=$(realpath -m "$1") batch=$3 out=$work/$3
 [[ -n $(column 2) ]] || die "untuned.txt has no batch $batch"
 case $2 in
 run) run ;;
 reach) reach ;;
-blind) blind ;;
+blind) blind . ;;
+sought) blind 'failure|leak|uninitialised' ;;
 score) score ;;
 esac
