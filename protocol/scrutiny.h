@@ -44,10 +44,9 @@ struct scrutiny {
 
 // A step of a tracked call that could fail, the first from its place in the library.
 struct chance_to_fail {
-    uint32_t kind;     // An `enum failure`.
-    uint32_t number;   // Among the call's steps of that kind, from 1.
-    uint32_t place;    // A hash of the innermost frames of its stack.
-    uint32_t is_inner; // The C library takes it for itself, as for a stream's buffer.
+    uint32_t kind;   // An `enum failure`.
+    uint32_t number; // Among the call's steps of that kind, from 1.
+    uint32_t place;  // A hash of the innermost frames of its stack.
 };
 
 #endif

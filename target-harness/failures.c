@@ -17,6 +17,7 @@ WEAK_HOOK int repro_fails(int kind);
 
 enum {
     PLACE_FRAMES = 3,   // Enough to see past two wrappers.
+    SYSTEM_FRAMES = 2,  // A step that is deeper in the C library tests only that.
     MOST_LISTED = 1024, // Steps of one kind, since each takes a walk of the stack.
 };
 
@@ -86,11 +87,12 @@ static void note_chance(enum failure kind)
     if (count >= SCRUTINY_CHANCES || steps[kind] > MOST_LISTED)
         return;
     _Unwind_Backtrace(hash_frame, &walk);
+    if (walk.system_frames > SYSTEM_FRAMES)
+        return;
     for (uint32_t i = 0; i < count; i++)
         if (record->chances[i].place == (uint32_t)walk.hash)
             return;
-    record->chances[count] =
-        (struct chance_to_fail){kind, steps[kind], (uint32_t)walk.hash, walk.system_frames > 1};
+    record->chances[count] = (struct chance_to_fail){kind, steps[kind], (uint32_t)walk.hash};
     record->chance_count = count + 1;
 }
 

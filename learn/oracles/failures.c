@@ -43,7 +43,7 @@ const struct shared_run *failures_try(struct learner *learner, struct prog *prog
 void failures_count(struct care *care, struct chance_to_fail chance, const struct shared_run *run)
 {
     bool has_crashed = run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_LEAK;
-    if (chance.kind == FAILURE_ALLOCATION && (has_crashed || !chance.is_inner))
+    if (chance.kind == FAILURE_ALLOCATION)
         ++*(has_crashed ? &care->missed : &care->handled);
 }
 
