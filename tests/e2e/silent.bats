@@ -122,7 +122,7 @@ finds() {
     for call in '<2> call tally_new (); call tally_get_largest ? (<2>)' 'call mute_sign ? (<1>)' \
         'call mute_initials ? (<1>)'; do
         with_text '~' "$call"
-        finds '.verdict == "bug" and .kind == "uninitialised"'
+        finds '.verdict == "unconfirmed" and .kind == "uninitialised"'
         while read -ra setting; do
             confined env "${setting[@]}" "$PWD/repro"
         done < <(sed -n 's|^//   \(.*GLIBC_TUNABLES=\)|\1|p' repro.c) >shown
@@ -214,15 +214,15 @@ has_all_faults() {
     wait "$fuzzer" || true
     callfuzz triage work --json | tee /dev/stderr >found.json
     holds 'map(select(.verdict == "bug") | [.kind, .failed_allocation]) | group_by(.) | map(.[0] + [length])
-        == [["double-free", false, 1], ["double-free", true, 1], ["leak", false, 3],
-            ["null-access", true, 2], ["uninitialised", false, 3]]' found.json
-    holds '[.[] | select(.kind == "round-trip") | .function] | sort
-        == ["dial_get_angle", "mute_number_parse", "mute_runs_decode"]' found.json
+        == [["double-free", false, 1], ["double-free", true, 1], ["leak", false, 3], ["null-access", true, 2]]' found.json
+    holds '[.[] | select(.kind | IN("round-trip", "uninitialised")) | .function] | sort
+        == ["dial_get_angle", "mute_initials", "mute_number_parse", "mute_runs_decode", "mute_sign",
+            "tally_get_largest"]' found.json
 
     # No look-alike was among them, as none is left once the faults are mended.
     build_library libmended.so "$FIXTURES/mute/mute.c" -DMENDED
     callfuzz build -o work -H "$FIXTURES/mute/mute.h" -l ./libmended.so
-    callfuzz triage work --json | holds 'all(.verdict != "bug" and .kind != "round-trip")'
+    callfuzz triage work --json | holds 'all(.verdict == "hardening" or .verdict == "misuse")'
 }
 
 @test "a library with no instrumentation and no symbols shows them too" {
@@ -231,7 +231,7 @@ has_all_faults() {
     with_text a= 'call mute_check_pair ? (<1>)'
     finds '.verdict == "bug" and .kind == "leak"'
     with_text a 'call mute_initials ? (<1>)'
-    finds '.verdict == "bug" and .kind == "uninitialised"'
+    finds '.verdict == "unconfirmed" and .kind == "uninitialised"'
     with_text a 'call mute_join ? (<1>, <1>) failing allocation 1'
     finds '.verdict == "bug" and .failed_allocation'
 }
@@ -244,7 +244,7 @@ has_all_faults() {
     run ! confined "$PWD/repro"
     contains "$output" 'Direct leak of 2 byte(s)'
     with_text a 'call mute_initials ? (<1>)'
-    finds '.verdict == "bug" and .kind == "uninitialised"'
+    finds '.verdict == "unconfirmed" and .kind == "uninitialised"'
     with_text a 'call mute_join ? (<1>, <1>) failing allocation 1'
     finds '.verdict == "bug" and .failed_allocation'
     run ! confined "$PWD/repro"
