@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `diff`: where two builds of a library behave differently.
+# shellcheck disable=SC2016 # The dollars are those of jq.
 
 load common
 
@@ -77,9 +78,9 @@ setup() {
 # differs EDIT FUNCTION PHRASE
 differs() {
     other "-DEDIT=$1"
-    run -1 callfuzz diff work -l ./libother.so --json
+    callfuzz diff work -l ./libother.so --json >found.json || (($? == 1))
     holds --arg name "$2" --arg phrase "$3" \
-        'length == 1 and (.[0] | .function == $name and (.reason | contains($phrase)))' <<<"$output"
+        'length == 1 and (.[0] | .function == $name and (.reason | contains($phrase)))' found.json
     [[ $(ls work/differences) == "$2" ]]
 }
 
