@@ -215,7 +215,7 @@ has_all_faults() {
     callfuzz triage work --json | tee /dev/stderr >found.json
     holds 'map(select(.verdict == "bug") | [.kind, .failed_allocation]) | group_by(.) | map(.[0] + [length])
         == [["double-free", false, 1], ["double-free", true, 1], ["leak", false, 3], ["null-access", true, 2]]' found.json
-    holds '[.[] | select(.kind | IN("round-trip", "uninitialised")) | .function] | sort
+    holds '[.[] | select(.verdict == "unconfirmed") | .function] | sort
         == ["dial_get_angle", "mute_initials", "mute_number_parse", "mute_runs_decode", "mute_sign",
             "tally_get_largest"]' found.json
 
