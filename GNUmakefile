@@ -5,10 +5,13 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
-LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config-14 || true) llvm-config)
+LLVM_CONFIG ?= llvm-config
 LLVM_PREFIX := $(shell $(LLVM_CONFIG) --prefix 2>/dev/null)
+# Where libclang's own headers are. Only Debian's finds them unaided.
+CLANG_RESOURCES := $(shell $(LLVM_PREFIX)/bin/clang -print-resource-dir 2>/dev/null)
 
-LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(LLVM_PREFIX)/include
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(BUILD)/llvm \
+	-DCLANG_RESOURCES='"$(CLANG_RESOURCES)"'
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS)
 CORE_LIBS = -ljansson -lm
@@ -29,7 +32,7 @@ TOOLS = $(call trees,gen triage campaign) learn/source learn/record learn/record
 	drivers/analysis drivers/build drivers/triage report
 MUTATOR = $(call trees,afl-mutator)
 RUNTIME = $(BUILD)/runtime
-PACKAGES_FOUND = $(BUILD)/packages-found
+PACKAGES_FOUND = $(BUILD)/llvm/packages-found
 # A target that installs packages goes on in a second make, which sees them.
 SUBMAKE = --silent --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
@@ -37,10 +40,12 @@ SUBMAKE = --silent --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOB
 .DELETE_ON_ERROR:
 all: $(BUILD)/callfuzz $(RUNTIME)/mutator.so $(RUNTIME)/thunk.h
 
-# What only a campaign needs is named, but does not stop the build.
+# What only a campaign needs is named, but does not stop the build. LLVM's headers are linked
+# one folder at a time, as its prefix may hold others that would hide the system's.
 $(PACKAGES_FOUND):
 	@scripts/packages.sh check build run || scripts/packages.sh check build 2>/dev/null
 	@mkdir -p $(@D)
+	@ln -sfn $(addprefix $(LLVM_PREFIX)/include/,clang-c llvm-c llvm) $(@D)/.
 	@touch $@
 
 $(BUILD)/obj/%.o: %.c | $(PACKAGES_FOUND)

@@ -7,7 +7,7 @@ export LC_ALL=C
 
 HERE=$(dirname "$0")
 readonly CALLFUZZ=${CALLFUZZ:-$HERE/../build/callfuzz}
-readonly ROUNDS=3 SPEED_SECONDS=30 NAMES=(cjson zlib libpng sqlite3)
+readonly ROUNDS=3 SPEED_SECONDS=30 NAMES=(cjson zlib libpng lcms2 sqlite3)
 seconds=300 seed=1 jobs=2 cpu=$(($(nproc) - 1))
 # shellcheck source=rows.sh
 source "$HERE/rows.sh"
@@ -34,7 +34,7 @@ race() {
 
 measure_speed() {
     local round backend results=$work/backends/speed.json
-    local traced=(qemu)
+    local traced=(native qemu)
     ! command -v e9tool >/dev/null || traced+=(e9)
     "$HERE/targets.sh" "$work" build afl cjson
     "$HERE/targets.sh" "$work" build qemu cjson
@@ -54,13 +54,13 @@ measure_speed() {
 
 measure_coverage() {
     local name backend runs=$work/core/${seconds}s-seed$seed both
-    for backend in cmplog qemu; do
+    for backend in afl native; do
         "$HERE/core.sh" -V "$seconds" -s "$seed" -j "$jobs" --build "$backend" "$work" "${NAMES[@]}" >&2
     done
     for name in "${NAMES[@]}"; do
-        both=$(jq -s 'map(.cov.branches.covered)' "$runs-cmplog/$name.json" "$runs-qemu/$name.json")
-        row "$name, qemu: $(jq -r '"\(.[1]) branches over \(.[0])"' <<<"$both")" \
-            "$(jq '[.[1] / .[0]]' <<<"$both")"
+        both=$(jq -s . "$runs-afl/$name.json" "$runs-native/$name.json")
+        row "$name, native over source: branches" "$(jq 'map(.cov.branches.covered) | [.[1] / .[0]]' <<<"$both")"
+        row "$name, native over source: programs" "$(jq 'map(.status.executions) | [.[1] / .[0]]' <<<"$both")"
     done
 }
 

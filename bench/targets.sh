@@ -8,7 +8,7 @@ source "$(dirname "$0")/libraries.sh"
 # shellcheck source=debian.sh
 source "$(dirname "$0")/debian.sh"
 readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}")
-readonly VARIANTS=(afl cmplog asan cov plain O0 qemu e9)
+readonly VARIANTS=(afl cmplog asan cov plain O0 native qemu e9)
 readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
 
 usage() {
@@ -20,7 +20,7 @@ usage: $0 WORK build VARIANT [NAME...]   get and build the libraries (default: t
        $0 WORK samples NAME              the path of the folder of samples, if it has any
        $0 WORK names                     those of the core five
 WORK is a folder for sources and builds.
-VARIANT is one of: ${VARIANTS[*]}; the last two take Debian's own binary
+VARIANT is one of: ${VARIANTS[*]}; the last three take Debian's own binary
 NAME is one of: ${NAMES[*]}
 END
     exit 2
@@ -38,7 +38,7 @@ choose_compiler() {
     cov) compiler=(clang -O1 -fprofile-instr-generate -fcoverage-mapping) ;;
     plain) compiler=(clang -O1) ;;
     O0) compiler=(clang -O0) ;;
-    qemu | e9) compiler=() ;;
+    native | qemu | e9) compiler=() ;;
     *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
     esac
 }

@@ -8,6 +8,8 @@
 #   untuned.sh WORK sought BATCH  the same for leaks, uninitialised results and failed steps alone
 #   untuned.sh WORK score BATCH   prints the figures, from the labels in WORK/BATCH/labels/*.tsv
 #
+# The variable BACKEND names a back end for `run`, other than the default.
+#
 # A label is a line with four fields: the library, the finding's number in blind/, `real` or
 # `false`, and a name for its cause that is the same for all findings with that cause.
 set -euo pipefail
@@ -30,7 +32,7 @@ fuzz() {
     read -r _ _ _ options < <(grep "^$batch $1 " "$here/untuned.txt")
     rm -rf "${out:?}/$1"
     # shellcheck disable=SC2086 # They are several words.
-    offline "$CALLFUZZ" fuzz -o "$out/$1" -V 60 -s 1 $options &>"$out/$1.log" </dev/null || status=$?
+    offline "$CALLFUZZ" fuzz -o "$out/$1" -V 60 -s 1 ${BACKEND:+--backend "$BACKEND"} $options &>"$out/$1.log" </dev/null || status=$?
     echo "$1 $status $(grep -m 1 '^Findings:\|^callfuzz:' "$out/$1.log")"
 }
 

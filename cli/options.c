@@ -41,7 +41,7 @@ static const struct option all_options[] = {
     {"skip", "", OPTION_LIST, FIELD(request.skip), "GLOB",
      "call no function that matches; repeatable"},
     {"backend", "", OPTION_TEXT, FIELD(request.backend), "NAME",
-     "the source of coverage: auto (default), afl, e9 or qemu"},
+     "the source of coverage: auto (default), afl, native, e9 or qemu"},
     {"cc", "", OPTION_TEXT, FIELD(request.compiler), "COMPILER",
      "for the harness: another of AFL++'s, or a cross compiler"},
     {"init", "", OPTION_TEXT, FIELD(request.init), "FILE.c",

@@ -309,6 +309,8 @@ struct words libraries_runtime_flags(struct arena *arena, unsigned uses)
         const char *flag;
     } runtimes[] = {
         {USES_ASAN, "-fsanitize=address"},
+        // Before LLVM 17, a program at a random address may land on the sanitizer's heap.
+        {USES_ASAN, "-no-pie"},
         {USES_UBSAN, "-fsanitize=undefined"},
         {USES_UBSAN_CXX, "-fsanitize-link-c++-runtime"},
         {USES_PROFILE, "-fprofile-instr-generate"},

@@ -21,9 +21,12 @@ struct recipe {
     struct move move; // Since it was built. Loading has applied it to every path here.
 
     const char *backend;
-    const char *why_backend; // It is not stored.
-    const char *target;      // The compiler's, if it is for another architecture; else NULL.
-    const char *cmplog;      // A library that was built for AFL++'s CmpLog, or NULL.
+    // These three are not stored.
+    const char *why_backend;
+    struct words failed_backends; // Each name, and then why it failed. Choosing passes them over.
+    bool has_backend_failed;      // If the build has, that is why.
+    const char *target;           // The compiler's, if it is for another architecture; else NULL.
+    const char *cmplog;           // A library that was built for AFL++'s CmpLog, or NULL.
     const char *compiler;
     struct words headers;
     struct words includes; // What a C file puts after each #include, in order, to see the API.

@@ -9,13 +9,25 @@ umask 022
 readonly build=$1 folder=$2
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+readonly maintainer="${DEBFULLNAME:-The callfuzz project} <${DEBEMAIL:-callfuzz@example.org}>"
 readonly tree=$work/debian/callfuzz
+
+print_changelog() {
+    cat <<END
+callfuzz ($version) unstable; urgency=medium
+
+  * CHANGELOG.md, beside this file, has the changes and the steps to upgrade.
+
+ -- $maintainer  $(date -Ru -d "@${SOURCE_DATE_EPOCH:-$(date -r CHANGELOG.md +%s)}")
+END
+}
 
 # The objects keep their debug information, by which triage tells callfuzz's frames from a library's.
 fill_tree() {
     DESTDIR=$tree PREFIX=/usr packaging/install.sh install "$build" >/dev/null
     rm "$tree/usr/share/doc/callfuzz/LICENSE" # `copyright` has it.
     gzip -9n "$tree/usr/share/man/man1/callfuzz.1"
+    print_changelog | gzip -9n >"$tree/usr/share/doc/callfuzz/changelog.gz"
     mapfile -t linked < <(find "$tree" -path '*/usr/bin/callfuzz' -o -name '*.so')
     strip --strip-unneeded "${linked[@]}"
     find "$tree" -name '*.so' -exec chmod 644 {} +
@@ -33,15 +45,18 @@ libraries() (
 print_control() {
     local libraries tools
     libraries=$(libraries)
-    tools=$(scripts/packages.sh list run | xargs)
+    # Older systems have no packages of their own for the compilers' runtimes.
+    tools=$(scripts/packages.sh list run | while read -r name; do
+        [[ $name == libclang-rt* && -z $(apt-cache policy "$name") ]] || echo "$name"
+    done | xargs)
     cat <<END
 Package: callfuzz
 Version: $version
 Architecture: $architecture
-Maintainer: ${DEBFULLNAME:-The callfuzz project}${DEBEMAIL:+ <$DEBEMAIL>}
+Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f 1)
 Depends: $libraries, ${tools// /, }, gcc | c-compiler, binutils, libc6-dev | libc-dev
-Recommends: llvm, g++, bubblewrap
+Recommends: llvm, g++, bubblewrap, qemu-user
 Suggests: bash-completion, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross
 Section: devel
 Priority: optional

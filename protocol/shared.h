@@ -24,6 +24,8 @@
 
 enum {
     SHARED_MAP_SIZE = 1 << 16,
+    SHARED_MAP_SLACK =
+        64, // Versions of AFL++'s runtime differ in what they add to the last location.
     SHARED_FRAMES = 16,
     SHARED_FAULTS = 64,
     SHARED_EVENTS = 16384,

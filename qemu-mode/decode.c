@@ -4,8 +4,8 @@
 #include "qemu-mode/decode.h"
 
 #include "base/memory.h"
+#include "base/x86.h"
 
-#include <Zydis/Decoder.h>
 #include <string.h>
 
 enum {
@@ -23,17 +23,11 @@ static void add_constant(struct block_facts *facts, uint64_t value, unsigned siz
     facts->constants[facts->count++] = value;
 }
 
-static bool decode_x86(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction)
-{
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, instruction));
-}
-
 static void read_x86_block(const uint8_t *code, size_t size, struct block_facts *facts)
 {
     ZydisDecodedInstruction next;
-    for (size_t at = 0; at < size && decode_x86(code + at, size - at, &next); at += next.length)
+    for (size_t at = 0; at < size && x86_decode(code + at, size - at, &next, NULL);
+         at += next.length)
         facts->makes_syscall |= next.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
 }
 
@@ -42,7 +36,7 @@ static bool starts_x86_instruction(const uint8_t *code, size_t size, size_t plac
     ZydisDecodedInstruction next;
     size_t at = place - MIN_OF(place, RUN_UP);
     while (at < place)
-        at += decode_x86(code + at, size - at, &next) ? next.length : 1;
+        at += x86_decode(code + at, size - at, &next, NULL) ? next.length : 1;
     return at == place;
 }
 

@@ -27,7 +27,11 @@ static struct tracer *tracer; // NULL until the harness has attached.
 // No version is accepted by both QEMU 7.2 and 10.
 __attribute__((constructor)) static void choose_version(void)
 {
+#ifdef QEMU_INTERFACE_7
+    qemu_plugin_version = 7;
+#else
     qemu_plugin_version = dlsym(RTLD_DEFAULT, "qemu_plugin_scoreboard_new") ? 2 : 1;
+#endif
 }
 
 static void *in_guest(uint64_t address)
@@ -73,9 +77,8 @@ static void instrument(struct qemu_block *code, uint32_t number)
                                          kept ? (void *)kept : (void *)(uintptr_t)number);
 }
 
-static void translate(uint64_t plugin, struct qemu_block *code)
+static void translate QEMU_CALLBACK(struct qemu_block *code)
 {
-    (void)plugin;
     uint64_t start = qemu_plugin_tb_vaddr(code);
     if (!tracer) {
         const void *first = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(code, 0));
@@ -118,10 +121,11 @@ static void die(int number)
     raise(number);
 }
 
-static void answer(uint64_t plugin, unsigned cpu, int64_t number, uint64_t request, uint64_t start,
-                   uint64_t end, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h)
+static void answer QEMU_CALLBACK(unsigned cpu, int64_t number, uint64_t request, uint64_t start,
+                                 uint64_t end, uint64_t d, uint64_t e, uint64_t f, uint64_t g,
+                                 uint64_t h)
 {
-    (void)plugin, (void)cpu, (void)d, (void)e, (void)f, (void)g, (void)h;
+    (void)cpu, (void)d, (void)e, (void)f, (void)g, (void)h;
     if (number != TRACER_SYSCALL)
         return;
     struct tracer *asking = in_guest(TRACER_PLACE);
@@ -148,7 +152,7 @@ int qemu_plugin_install(uint64_t plugin, const struct qemu_info *info, int count
         fprintf(stderr, "callfuzz's plugin knows x86_64 and aarch64, not %s\n", info->target);
         return 1;
     }
-    qemu_plugin_register_vcpu_tb_trans_cb(plugin, translate);
-    qemu_plugin_register_vcpu_syscall_cb(plugin, answer);
+    qemu_plugin_register_vcpu_tb_trans_cb(plugin, translate QEMU_AND(NULL));
+    qemu_plugin_register_vcpu_syscall_cb(plugin, answer QEMU_AND(NULL));
     return 0;
 }

@@ -1,8 +1,13 @@
 # The plugin, which QEMU loads and which gets QEMU's own functions from it, and the launcher.
 
-all: $(RUNTIME)/qemu-plugin.so $(RUNTIME)/afl-qemu-trace
+PLUGINS = $(RUNTIME)/qemu-plugin.so $(RUNTIME)/qemu-plugin-7.so
+all: $(PLUGINS) $(RUNTIME)/afl-qemu-trace
 
-$(RUNTIME)/qemu-plugin.so: $(call objects,qemu-mode) \
+$(BUILD)/obj/qemu-mode/plugin-7.o: qemu-mode/plugin.c | $(PACKAGES_FOUND)
+	@mkdir -p $(@D)
+	$(COMPILE) $(CFLAGS) -DQEMU_INTERFACE_7 -c $< -o $@
+
+$(PLUGINS): $(RUNTIME)/qemu-%.so: $(BUILD)/obj/qemu-mode/%.o $(BUILD)/obj/qemu-mode/decode.o \
 		$(addprefix $(BUILD)/obj/sandbox/,sandbox.o syscall_filter.o)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -lZydis -o $@

@@ -30,6 +30,10 @@
 #error "the sandbox knows the system calls of x86-64 and AArch64 only"
 #endif
 
+#ifndef PR_SET_VMA // It came with Linux 5.17.
+#define PR_SET_VMA 0x53564d41
+#endif
+
 // clang-format off
 static const uint16_t always_allowed[] = {
     // Open descriptors.

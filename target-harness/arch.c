@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 
 #define LABEL(name) ".globl " #name "\n.hidden " #name "\n" #name ":\n"
@@ -59,6 +60,20 @@ void arch_write_jump(uintptr_t from, uintptr_t to)
 {
     uint64_t jump = (to - from - ARCH_JUMP_SIZE) << 8 | 0xe9;
     arch_copy((void *)from, &jump, ARCH_JUMP_SIZE);
+}
+
+void arch_set_counting_base(uintptr_t base)
+{
+    enum {
+        HAS_INSTRUCTION = 2,
+        SET_GS = 0x1001
+    }; // Bits of AT_HWCAP2, and a request to arch_prctl.
+    static unsigned long abilities;
+    abilities = abilities ? abilities : getauxval(AT_HWCAP2) | 1;
+    if (abilities & HAS_INSTRUCTION)
+        __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
+    else
+        arch_syscall(SYS_arch_prctl, SET_GS, (long)base, 0, 0, 0, 0);
 }
 
 static uint32_t sse_modes;
@@ -167,6 +182,11 @@ void arch_write_jump(uintptr_t from, uintptr_t to)
 {
     *(uint32_t *)from = 0x14000000 | ((to - from) >> 2 & 0x3ffffff);
     __builtin___clear_cache((char *)from, (char *)from + sizeof(uint32_t));
+}
+
+void arch_set_counting_base(uintptr_t base)
+{
+    (void)base;
 }
 
 static uint64_t float_modes;

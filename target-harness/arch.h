@@ -76,6 +76,8 @@ extern const uint8_t arch_syscall_code[ARCH_SYSCALL_SIZE], arch_trap_code[ARCH_S
 // Moves past such a trap, and gives the number of the call that it stands for.
 long arch_leave_trap(ucontext_t *context);
 
+// For protocol/native.h, which only x86-64 has: sets the base of gs for this thread.
+void arch_set_counting_base(uintptr_t base);
 // Writes, over the code at `from`, a jump to somewhere in the same executable.
 #define ARCH_JUMP_SIZE 5
 void arch_write_jump(uintptr_t from, uintptr_t to);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "target-harness/arch.h"
+#include "target-harness/coverage/native.h"
 #include "target-harness/interpreter/grant.h"
 #include "target-harness/modules.h"
 
@@ -77,7 +78,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *un
     bool is_thunk =
         run.function && _Unwind_GetRegionStart(context) == (uintptr_t)run.function->cf_call;
     if (!is_thunk || !innermost)
-        add_frame(is_exact ? pc : pc - 1);
+        add_frame(native_original(is_exact ? pc : pc - 1));
     return is_thunk || run.fault.frame_count == SHARED_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 

@@ -61,13 +61,13 @@ TIDY_STEPS = 50000
 TIDY_FLAGS = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
 
 # clang-tidy also gives clang's own warnings, so both compilers see every file.
-$(BUILD)/tidy/%.ok: %.c $(call project_files,-name .clang-tidy)
+$(BUILD)/tidy/%.ok: %.c $(call project_files,-name .clang-tidy) | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(TIDY_FLAGS)
 	$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@touch $@
 
-$(BUILD)/tidy/%.cc.ok: %.cc $(call project_files,-name .clang-tidy)
+$(BUILD)/tidy/%.cc.ok: %.cc $(call project_files,-name .clang-tidy) | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- -std=c++14 -Wall -Wextra $(TIDY_FLAGS)
 	@touch $@

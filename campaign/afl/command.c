@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Those of afl-fuzz's flags that take a value, in any version.
+// Those of afl-fuzz's flags that take a value, in any version before 5.03.
 #define FLAGS_WITH_VALUES "abBceEfFgGiIKlLmMopPsStTVwx"
 
 enum {
@@ -26,6 +26,25 @@ struct flag {
     const char *value;
 };
 
+// As in 404 for 4.04c, which is also taken for one that cannot be asked.
+static unsigned afl_version(void)
+{
+    static unsigned version;
+    if (version)
+        return version;
+    struct arena arena = {0};
+    struct command command = {0};
+    struct process_result result = {0};
+    WORDS_ADD(&arena, &command.argv, "afl-fuzz", "-h");
+    process_run(&command, &result, NULL);
+    char *text = strstr(buffer_text(&result.output), "afl-fuzz++");
+    version = text ? 100 * (unsigned)strtoul(text + strlen("afl-fuzz++"), &text, 10) : 0;
+    version = version && *text == '.' ? version + (unsigned)strtoul(text + 1, NULL, 10) : 404;
+    process_result_free(&result);
+    arena_free(&arena);
+    return version;
+}
+
 // Moves on from a zeroed flag, or from the one before.
 static bool next_flag(const struct words *flags, struct flag *flag)
 {
@@ -33,8 +52,13 @@ static bool next_flag(const struct words *flags, struct flag *flag)
         return false;
     const char *word = flags->items[flag->end];
     flag->first = flag->end++;
-    flag->letter = word[0] == '-' ? strpbrk(word, FLAGS_WITH_VALUES) : NULL;
+    flag->letter = word[0] == '-' ? strpbrk(word, afl_version() < 503 ? FLAGS_WITH_VALUES
+                                                                      : FLAGS_WITH_VALUES "r")
+                                  : NULL;
     flag->value = flag->letter ? flag->letter + 1 : NULL;
+    // From 5.03 the value of -L may be left out, and so must be in the same word.
+    if (flag->letter && *flag->letter == 'L' && !*flag->value && afl_version() >= 503)
+        flag->letter = flag->value = NULL;
     if (flag->value && !*flag->value && flag->end < flags->count)
         flag->value = flags->items[flag->end++];
     return true;
@@ -116,14 +140,20 @@ static void add_environment(struct arena *arena, const struct afl_settings *sett
     // So that a printed command loses nothing when it is run a second time.
     switch_on(arena, command, "AFL_AUTORESUME");
     // In minutes. Left alone, afl-fuzz takes in the programs of other instances every 10 to 30.
-    if (!getenv("AFL_SYNC_TIME"))
+    if (!getenv("AFL_SYNC_TIME") && afl_version() >= 401)
         words_add(arena, &command->environment, "AFL_SYNC_TIME=1");
+    // That stage would write its guesses at length fields into our programs.
+    if (afl_version() >= 440)
+        switch_on(arena, command, "AFL_FRAMESHIFT_DISABLE");
     switch_on(arena, command, "AFL_FAST_CAL");
     switch_on(arena, command, "AFL_SKIP_CPUFREQ");
     switch_on(arena, command, "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES");
     // Left to choose, afl-fuzz would move away from the one CPU that it was given.
     if (!getenv("AFL_NO_AFFINITY") && !user_flag(settings, 'b'))
         switch_on(arena, command, is_bound_to_one_cpu() ? "AFL_NO_AFFINITY" : "AFL_TRY_AFFINITY");
+    // It would override the other, and AFL++'s own Docker image sets it.
+    if (getenv("AFL_TRY_AFFINITY") && (getenv("AFL_NO_AFFINITY") || is_bound_to_one_cpu()))
+        words_add(arena, &command->environment, "AFL_TRY_AFFINITY");
     if (settings->no_sandbox)
         words_add(arena, &command->environment, NO_SANDBOX_VARIABLE "=1");
     if (settings->fork)
@@ -175,7 +205,8 @@ static void add_tuning(struct arena *arena, const struct afl_settings *settings,
     // Every CmpLog instance works through the same programs, so a few are enough. Some versions mix
     // up the two programs when -c names a second.
     if (job->feedback.wants_cmplog && index % CMPLOG_EVERY == 0 && !user_flag(settings, 'c')) {
-        add_default(arena, settings, command, "-c", "0");
+        add_default(arena, settings, command, "-c",
+                    afl_version() >= 401 ? "0" : file_join(arena, job->dir, "harness"));
         add_default(arena, settings, command, "-l", "1");
     }
     add_default(arena, settings, command, "-t",

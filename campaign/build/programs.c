@@ -5,6 +5,7 @@
 #include "campaign/build/stage.h"
 #include "campaign/fuzz/recover.h"
 #include "campaign/kind.h"
+#include "gen/backends/backend.h"
 #include "gen/harness/generate.h"
 #include "gen/request.h"
 #include "prog/refine/seeds.h"
@@ -79,16 +80,40 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
 }
 
 // A tracer can fail in ways that linking does not show.
-static bool test_tracer(struct stage *stage, struct api *api, struct error *error)
+static bool test_tracer(struct stage *stage, struct recipe *recipe, struct api *api,
+                        struct error *error)
 {
     struct file_list seeds = {0};
     if (!seeds_write(api, stage->folder, error))
         return false;
     file_list(file_join(&stage->arena, stage->folder, "seeds"), &stage->arena, &seeds);
     const char *harness = file_join(&stage->arena, stage->folder, "harness");
-    return (self_test_tracer(harness, &seeds, error) &&
-            self_test_coverage(harness, &seeds, error)) ||
-           error_set(error, "the back end fails its self-test: %s", error->text);
+    recipe->has_backend_failed =
+        !self_test_tracer(harness, &seeds, error) || !self_test_coverage(harness, &seeds, error);
+    return !recipe->has_backend_failed ||
+           error_set(error, "the back end %s fails its self-test: %s", recipe->backend,
+                     error->text);
+}
+
+// Unless the user has named a back end, the next is tried when one fails.
+static bool generate(struct stage *stage, const struct request *request, const char *runtime,
+                     struct recipe *recipe, struct model *model, struct error *error)
+{
+    for (struct words failures = {0};;) {
+        *recipe =
+            (struct recipe){.request = *request, .dir = stage->dir, .failed_backends = failures};
+        if (generate_campaign(recipe, runtime, stage->folder, model, error) &&
+            (!recipe_is_traced(recipe) || test_tracer(stage, recipe, model->api, error)))
+            return true;
+        if (!recipe->has_backend_failed || backend_is_asked(recipe))
+            return false;
+        WORDS_ADD(&stage->arena, &failures, recipe->backend,
+                  arena_format(&stage->arena, "%s", error->text));
+        model_free(model);
+        *model = (struct model){0};
+        recipe_free(recipe);
+        file_empty_folder(stage->folder);
+    }
 }
 
 static bool install(struct stage *stage, struct error *error)
@@ -101,15 +126,13 @@ static bool install(struct stage *stage, struct error *error)
 
 static bool build(const char *dir, const struct request *request, FILE *out, struct error *error)
 {
-    struct recipe recipe = {.request = *request};
+    struct recipe recipe = {0};
     struct model model = {0};
     struct stage stage;
     bool built = stage_open(&stage, dir, error);
     const char *runtime = built ? campaign_find_runtime(&stage.arena, error) : NULL;
-    recipe.dir = stage.dir;
     // Seeds follow the folder's rules. They come first, so that a bad rule changes nothing.
-    built = runtime && generate_campaign(&recipe, runtime, stage.folder, &model, error) &&
-            (!recipe_is_traced(&recipe) || test_tracer(&stage, model.api, error)) &&
+    built = runtime && generate(&stage, request, runtime, &recipe, &model, error) &&
             seeds_write(model.api, stage.dir, error) && install(&stage, error) &&
             write_if_absent(&stage, "user.rules", user_rules, error) &&
             write_if_absent(&stage, "learned.rules", "", error);

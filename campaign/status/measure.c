@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "gen/backends/backend.h"
 #include "learn/edges.h"
 #include "learn/experiment/results.h"
 #include "prog/binary.h"
@@ -180,12 +181,14 @@ static void measurer_close(struct measurer *measurer)
     buffer_free(&measurer->bytes);
 }
 
-static void prepare_coverage(struct measurer *measurer, struct arena *arena)
+static void prepare_coverage(struct measurer *measurer, struct campaign *campaign)
 {
+    struct arena *arena = &campaign->arena;
     struct measurement *measured = measurer->measured;
     measured->map = runner_map(measurer->runner);
     measured->map.counts = NULL;
-    measured->edge_total = runner_is_traced(measurer->runner) ? 0 : measured->map.edges;
+    measured->edge_total =
+        backend_of_campaign(arena, campaign->dir)->knows_edges ? measured->map.edges : 0;
     measurer->counts = arena_alloc(arena, measured->map.size);
     measurer->covered = arena_alloc(arena, (size_t)measured->map.edges + 1);
 }
@@ -213,7 +216,7 @@ bool measure_programs(struct campaign *campaign, const struct file_list *program
     struct measurer measurer = {measured, replays, .dir = replays ? campaign->dir : NULL};
     bool done = measurer_open(&measurer, campaign, programs->count, &campaign->arena, error);
     if (done) {
-        prepare_coverage(&measurer, &campaign->arena);
+        prepare_coverage(&measurer, campaign);
         done = measure_in_time(&measurer, programs, seconds, error);
         count_functions(measured, campaign->api);
     }

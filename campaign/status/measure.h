@@ -15,7 +15,7 @@ struct measurement {
     struct runner_map map;   // Its shape only.
     uint32_t entries;        // Of the map, in use.
     uint32_t edges;          // Of the library, in whatever context.
-    uint32_t edge_total;     // 0 when unknown: a tracer hashes edges into the map.
+    uint32_t edge_total;     // 0 when unknown: the back end hashes edges into the map.
     uint32_t *edges_after;   // By program: `edges` once it and those before it had run.
     bool has_all_functions, has_all_edges; // False where time ran out, so there may be more.
 };

@@ -34,6 +34,7 @@ static enum CXChildVisitResult note_directive(CXCursor cursor, CXCursor parent, 
 bool syntax_open(struct syntax *syntax, struct test_source *source, struct error *error)
 {
     struct unit *unit = &syntax->unit;
+    unit_begin_flags(unit);
     WORDS_ADD(&unit->arena, &unit->flags, source->is_cxx ? "-xc++" : "-xc", "-w",
               "-ferror-limit=0");
     words_add_all(&unit->arena, &unit->flags, &source->flags);

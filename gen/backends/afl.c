@@ -13,6 +13,7 @@ static const char *obstacle(const struct backend_choice *choice)
 const struct backend backend_afl = {
     .name = "afl",
     .obstacle = obstacle,
+    .knows_edges = true,
     .runtime = "harness.o",
     .asan_runtime = "harness-asan.o",
 };

@@ -5,10 +5,11 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-extern const struct backend backend_e9, backend_qemu;
+extern const struct backend backend_native, backend_e9, backend_qemu;
 
 // Those that trace are in order of preference.
-static const struct backend *const backends[] = {&backend_afl, &backend_e9, &backend_qemu, NULL};
+static const struct backend *const backends[] = {&backend_afl, &backend_native, &backend_e9,
+                                                 &backend_qemu, NULL};
 
 const struct backend *backend_named(const char *name)
 {
@@ -96,6 +97,37 @@ static bool take_asked(struct backend_choice *choice, const char *asked, struct 
                                   asked, obstacle);
 }
 
+// Why a back end has failed in an earlier try of this build, or NULL.
+static const char *earlier_failure(const struct recipe *recipe, const struct backend *backend)
+{
+    for (size_t i = 0; i < recipe->failed_backends.count; i += 2)
+        if (strcmp(recipe->failed_backends.items[i], backend->name) == 0)
+            return recipe->failed_backends.items[i + 1];
+    return NULL;
+}
+
+static bool take_tracer(struct backend_choice *choice, struct error *error)
+{
+    struct recipe *recipe = choice->recipe;
+    const char *first = NULL, *all = "";
+    for (size_t i = 0; backends[i]; i++) {
+        if (!backends[i]->is_traced)
+            continue;
+        const char *obstacle = earlier_failure(recipe, backends[i]);
+        obstacle = obstacle ? obstacle : backends[i]->obstacle(choice);
+        recipe->backend = backends[i]->name;
+        recipe->why_backend =
+            arena_format(&recipe->arena, "the library has no AFL++ instrumentation, and %s",
+                         first ? first : backends[i]->why_possible);
+        if (!obstacle)
+            return true;
+        first = first ? first : obstacle;
+        all = arena_format(&recipe->arena, "%s\n  %s: %s", all, backends[i]->name, obstacle);
+    }
+    return error_set(
+        error, "the library has no AFL++ instrumentation, and no back end can trace it:%s", all);
+}
+
 static bool take_best(struct backend_choice *choice, struct error *error)
 {
     struct recipe *recipe = choice->recipe;
@@ -106,22 +138,8 @@ static bool take_best(struct backend_choice *choice, struct error *error)
                                                : "all of the code is in the headers";
         return !obstacle || error_set(error, "%s", obstacle);
     }
-    if (tracing_obstacle(choice))
-        return error_set(error, "%s", tracing_obstacle(choice));
-    const char *obstacle = NULL;
-    for (size_t i = 0; backends[i]; i++) {
-        if (!backends[i]->is_traced)
-            continue;
-        recipe->backend = backends[i]->name;
-        recipe->why_backend =
-            arena_format(&recipe->arena, "the library has no AFL++ instrumentation, and %s",
-                         obstacle ? obstacle : backends[i]->why_possible);
-        obstacle = backends[i]->obstacle(choice);
-        if (!obstacle)
-            return true;
-    }
-    return error_set(error, "the library has no AFL++ instrumentation, so it needs QEMU, but %s",
-                     obstacle);
+    return tracing_obstacle(choice) ? error_set(error, "%s", tracing_obstacle(choice))
+                                    : take_tracer(choice, error);
 }
 
 // AFL++'s compilers would link its runtime, which then takes over the talk with afl-fuzz.
@@ -133,6 +151,11 @@ static bool take_plain_compiler(struct recipe *recipe, struct compiler *compiler
         return true;
     return compiler_open(&recipe->arena, process_find(&recipe->arena, "clang") ? "clang" : "cc",
                          compiler, error);
+}
+
+bool backend_is_asked(const struct recipe *recipe)
+{
+    return recipe->request.backend && strcmp(recipe->request.backend, "auto") != 0;
 }
 
 bool backend_choose(struct recipe *recipe, const struct libraries *libraries,
@@ -149,9 +172,8 @@ bool backend_choose(struct recipe *recipe, const struct libraries *libraries,
             recipe->cmplog = arena_format(&recipe->arena, "%s", library->binary.path);
         choice.has_archive |= library->is_tested && !library->binary.is_shared;
     }
-    const char *asked = recipe->request.backend;
     return check_machines(&choice, compiler, error) &&
-           (asked && strcmp(asked, "auto") != 0 ? take_asked(&choice, asked, error)
-                                                : take_best(&choice, error)) &&
+           (backend_is_asked(recipe) ? take_asked(&choice, recipe->request.backend, error)
+                                     : take_best(&choice, error)) &&
            take_plain_compiler(recipe, compiler, error);
 }

@@ -18,6 +18,7 @@ struct backend {
     // What keeps it from working, with the remedy, or NULL.
     const char *(*obstacle)(const struct backend_choice *choice);
     const char *why_possible; // Said when it is the first choice for a library that needs tracing.
+    bool knows_edges;         // Each edge has a counter of its own, so their total means something.
     bool is_traced;           // It needs no instrumentation in the library.
     const char *runtime, *asan_runtime; // The harness's object, in the runtime folder.
     bool (*set_up)(const struct link_job *job, struct error *error); // After linking; may be NULL.
@@ -32,6 +33,8 @@ const struct backend *backend_named(const char *name);
 const struct backend *backend_of_recipe(const struct recipe *recipe);
 // By the files that the runner and the harness go by.
 const struct backend *backend_of_campaign(struct arena *arena, const char *dir);
+// Whether the user has named one.
+bool backend_is_asked(const struct recipe *recipe);
 // Sets the recipe's `backend`, `why_backend` and `target`. It may replace the default compiler.
 bool backend_choose(struct recipe *recipe, const struct libraries *libraries,
                     struct compiler *compiler, struct error *error);

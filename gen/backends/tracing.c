@@ -60,3 +60,29 @@ bool tracing_prepare(const struct link_job *job, struct error *error)
     return file_make_folder(tracing_path(job, ""), error) &&
            (!job->recipe->target || (cross_compile(job, error) && link_root(job, error)));
 }
+
+const char *tracing_rewriting_obstacle(const struct backend_choice *choice)
+{
+    if (choice->recipe->target || strcmp(choice->processor, "x86_64") != 0)
+        return "only x86-64 code can be rewritten, and only on x86-64";
+    return choice->has_archive || !choice->has_code ? "only shared libraries can be rewritten"
+                                                    : NULL;
+}
+
+bool tracing_copy_libraries(const struct link_job *job, library_rewriter *rewrite, void *state,
+                            struct error *error)
+{
+    bool done = file_make_folder(tracing_path(job, "lib"), error) &&
+                file_copy(file_join(job->arena, job->folder, "harness"),
+                          file_join(job->arena, job->folder, TRACER_HARNESS), error);
+    for (size_t i = 0; done && i < job->libraries->count; i++) {
+        const struct library *library = &job->libraries->items[i];
+        if (!library->load_name)
+            continue;
+        const char *path =
+            file_join(job->arena, tracing_path(job, "lib"), file_name(library->load_name));
+        done = library->is_tested ? rewrite(job, i, path, state, error)
+                                  : file_link(library->binary.path, path, error);
+    }
+    return done;
+}

@@ -11,4 +11,12 @@ const char *tracing_path(const struct link_job *job, const char *name);
 bool tracing_run(const struct link_job *job, const struct command *command, const char *task,
                  struct error *error);
 
+// For the back ends that rewrite libraries. `trace` gets those, and a copy of the harness whose run
+// path leads to them.
+typedef bool library_rewriter(const struct link_job *job, size_t index, const char *output,
+                              void *state, struct error *error);
+const char *tracing_rewriting_obstacle(const struct backend_choice *choice);
+bool tracing_copy_libraries(const struct link_job *job, library_rewriter *rewrite, void *state,
+                            struct error *error);
+
 #endif

@@ -2,6 +2,7 @@
 #include "gen/export/command.h"
 
 #include "base/file.h"
+#include "gen/harness/link.h"
 #include "gen/libraries.h"
 #include "gen/path.h"
 
@@ -108,7 +109,7 @@ void export_command(struct build_command *command, const struct export_request *
     struct words *argv = &command->argv;
     const struct recipe *recipe = request->recipe;
     // Unoptimised, every call reaches the library as it is written.
-    WORDS_ADD(arena, argv, "cc", "-g");
+    WORDS_ADD(arena, argv, "cc", "-g", LINK_STANDARD);
     words_add_all(arena, argv, &recipe->compile_flags);
     WORDS_ADD(arena, argv, "-O0", "-fno-builtin");
     if (is_driver)
@@ -123,7 +124,7 @@ void export_command(struct build_command *command, const struct export_request *
     for (size_t i = 0; i < runtimes.count; i++)
         words_add_once(arena, argv, runtimes.items[i]);
     if (request->fault && request->fault->kind == FAULT_LEAK && !(uses & USES_ASAN))
-        words_add(arena, argv, "-fsanitize=leak");
+        WORDS_ADD(arena, argv, "-fsanitize=leak", "-no-pie");
     words_add_once(arena, argv, "-lm");
 }
 

@@ -45,10 +45,16 @@ static void note_inputs(const struct link_job *job, struct recipe *recipe)
     recipe_add_inputs(recipe, &inputs);
 }
 
+static bool set_up_backend(const struct link_job *job, struct recipe *recipe, struct error *error)
+{
+    const struct backend *backend = backend_of_recipe(recipe);
+    recipe->has_backend_failed = backend->set_up && !backend->set_up(job, error);
+    return !recipe->has_backend_failed;
+}
+
 static bool write_campaign(const struct link_job *job, struct recipe *recipe, struct model *model,
                            struct error *error)
 {
-    const struct backend *backend = backend_of_recipe(recipe);
     note_inputs(job, recipe);
     struct words flags = link_compile_flags(job);
     if (recipe->target)
@@ -59,7 +65,7 @@ static bool write_campaign(const struct link_job *job, struct recipe *recipe, st
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
            retry_make_harness(job, model, error) && compare_sites_write(job, error) &&
-           (!backend->set_up || backend->set_up(job, error)) &&
+           set_up_backend(job, recipe, error) &&
            dictionary_write(model->api, &recipe->libraries,
                             arena_format(job->arena, "%s/" DICTIONARY_OWN, job->folder), error) &&
            api_save(model->api, arena_format(job->arena, "%s/api.json", job->folder), error) &&

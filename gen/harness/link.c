@@ -38,6 +38,7 @@ static struct words harness_objects(const struct link_job *job)
 struct words link_compile_flags(const struct link_job *job)
 {
     struct words flags = {0};
+    words_add(job->arena, &flags, LINK_STANDARD);
     // AFL++'s compilers define this, so the library was built with it.
     if (!recipe_is_traced(job->recipe))
         words_add(job->arena, &flags, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1");
@@ -247,7 +248,7 @@ enum link_status link_harness(const struct link_job *job, const char **messages,
     enum link_status status = compile(job, source, "thunks.o", messages, error);
     if (status != LINK_DONE)
         return status;
-    struct command command = link_command(job, true);
+    struct command command = link_command(job, !(job->libraries->uses & USES_ASAN));
     status = run(job, &command, messages, error);
     // An archive that was compiled without -fPIC needs a program at a fixed address.
     if (status == LINK_REJECTED && strstr(*messages, "relocation")) {

@@ -5,6 +5,10 @@
 #include "gen/libraries.h"
 #include "gen/recipe.h"
 
+// Newer compilers default to C23, in which a header cannot define `bool`. A later flag overrides
+// it.
+#define LINK_STANDARD "-std=gnu17"
+
 struct link_job {
     struct arena *arena;
     const struct recipe *recipe;

@@ -1,6 +1,7 @@
 // Parses the headers as they are and, if that fails, with the help that such headers usually want.
 #include "gen/header/unit.h"
 
+#include "base/file.h"
 #include <string.h>
 
 #define MAIN_FILE "callfuzz-headers.c"
@@ -102,6 +103,13 @@ CXFile unit_file_at(CXSourceLocation location)
     return file;
 }
 
+void unit_begin_flags(struct unit *unit)
+{
+    unit->flags = (struct words){0};
+    if (*CLANG_RESOURCES && file_exists(CLANG_RESOURCES "/include/stddef.h"))
+        words_add(&unit->arena, &unit->flags, "-resource-dir=" CLANG_RESOURCES);
+}
+
 static bool parse(struct unit *unit, unsigned options, struct error *error)
 {
     if (!unit->index)
@@ -139,7 +147,8 @@ static void prepare(struct unit *unit, const struct words *includes, const struc
                     struct attempt attempt)
 {
     struct arena *arena = &unit->arena;
-    unit->includes = unit->flags = (struct words){0};
+    unit->includes = (struct words){0};
+    unit_begin_flags(unit);
     for (size_t i = 0; attempt.has_prelude && i < COUNT_OF(prelude); i++)
         words_add(arena, &unit->includes, prelude[i]);
     if (attempt.has_bool)

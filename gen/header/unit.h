@@ -48,5 +48,7 @@ struct cursors unit_fields(struct unit *unit, CXType record);
 // The same for every mention of one struct, union or enum.
 uint64_t unit_tag_key(CXType type);
 CXFile unit_file_at(CXSourceLocation location); // Where it was expanded; NULL if in no file.
+// Empties the flags, but for those that libclang itself needs.
+void unit_begin_flags(struct unit *unit);
 
 #endif

@@ -21,7 +21,7 @@ static const struct {
     {"snprintf vsnprintf strftime", "w0r"},
     {"strlen strdup atoi atol atof strchr strrchr puts fputs", "r"},
     {"strcmp strcasecmp strncmp strncasecmp strstr strspn strcspn", "rr"},
-    {"strtol strtoul strtoll strtoull strtod strtof", "rw"},
+    {"strtol strtoul strtoll strtoull strtod strtof __isoc23_strto*", "rw"},
     {"fgets", "w0"},
     {"fread", "w**"},
     {"fwrite qsort", "r**"},

@@ -160,3 +160,7 @@ HOOK long syscall(long number, ...)
     }
     return real_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
+
+void backend_take_turn(void)
+{
+}

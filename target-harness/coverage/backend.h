@@ -14,6 +14,8 @@ void backend_prepare(void);
 // Around each call. Outside a batch, only one that is tracked records anything.
 void backend_begin_call(uint32_t function, bool tracked);
 void backend_end_call(void);
+// A thread that has waited calls this, as another call may be running by now.
+void backend_take_turn(void);
 
 // Whether a fuzzer or one of its tools started this process.
 bool backend_has_fuzzer(void);

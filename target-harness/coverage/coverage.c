@@ -4,10 +4,6 @@
 #include "protocol/thunk.h"
 #include "target-harness/arch.h"
 
-enum {
-    SLACK = 64, // Versions of AFL++'s runtime differ in what they add to the last location.
-};
-
 struct coverage coverage;
 
 static uint32_t count_functions(void)
@@ -22,7 +18,7 @@ static uint32_t count_marks(void)
 
 uint32_t coverage_room(void)
 {
-    return SHARED_MAP_SIZE - SLACK - count_marks();
+    return SHARED_MAP_SIZE - SHARED_MAP_SLACK - count_marks();
 }
 
 void coverage_plan(uint32_t edges)

@@ -1,9 +1,10 @@
 // Coverage for a library that has no instrumentation. Run natively, this harness records none. A
-// tracer does: the plugin when it runs under QEMU, or e9patch's probes in the copy that loads
+// tracer does: the plugin when it runs under QEMU, or the added code in the copy that loads
 // rewritten libraries.
 #include "base/memory.h"
 #include "target-harness/coverage/backend.h"
 #include "target-harness/coverage/coverage.h"
+#include "target-harness/coverage/native.h"
 #include "target-harness/emulator.h"
 #include "target-harness/modules.h"
 #include "target-harness/run.h"
@@ -65,7 +66,10 @@ void backend_start(void)
     const struct module *modules = modules_all(&count);
     for (size_t i = 0; i < count; i++)
         size += is_traced(&modules[i]) ? add_ranges(&modules[i]) : 0;
-    coverage_plan((uint32_t)MIN_OF(MAX_OF(size / BYTES_AN_ENTRY, FEWEST_ENTRIES), coverage_room()));
+    uint32_t counters = native_start();
+    coverage_plan(counters ? counters
+                           : (uint32_t)MIN_OF(MAX_OF(size / BYTES_AN_ENTRY, FEWEST_ENTRIES),
+                                              coverage_room()));
     emulator.tracer->size = coverage.context_size;
 }
 
@@ -96,12 +100,19 @@ void backend_begin_call(uint32_t function, bool tracked)
     tracer->syscalls = 0; // Those of callfuzz_init are not a program's to undo.
     tracer->counts = (uintptr_t)coverage_counts(function, tracked);
     tracer->comparisons = tracked ? (uintptr_t)run.comparisons : 0;
+    backend_take_turn();
 }
 
 void backend_end_call(void)
 {
     struct tracer *tracer = emulator.tracer;
     tracer->counts = tracer->comparisons = 0;
+    backend_take_turn();
     // Only the C library's system calls are dispatched.
     run.retire |= tracer->syscalls > 0;
+}
+
+void backend_take_turn(void)
+{
+    native_count_in((uint8_t *)(uintptr_t)emulator.tracer->counts);
 }

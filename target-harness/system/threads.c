@@ -3,6 +3,7 @@
 #include "target-harness/system/threads.h"
 
 #include "base/memory.h"
+#include "target-harness/coverage/backend.h"
 #include "target-harness/heap/heap.h"
 #include "target-harness/system/world.h"
 
@@ -83,6 +84,7 @@ static void await_turn(struct thread *self)
     if (!is_released)
         sleep_while(&self->has_turn, false);
     self->has_turn = false;
+    backend_take_turn();
     if (is_stopping && self != first)
         leave(self, NULL);
     if (is_stopping)

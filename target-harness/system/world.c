@@ -8,7 +8,10 @@
 #include "target-harness/run.h"
 
 #include <errno.h>
+#include <string.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #define SECOND INT64_C(1000000000)
 #define FIRST_SECOND INT64_C(1700000000)
@@ -76,6 +79,32 @@ bool world_random(void *buffer, size_t size)
             return false;
     }
     return true;
+}
+
+// From glibc 2.41 these keep a state in the vDSO's own page, which no snapshot covers.
+WEAK_HOOK ssize_t getrandom(void *buffer, size_t size, unsigned flags)
+{
+    return syscall(SYS_getrandom, buffer, size, flags);
+}
+
+WEAK_HOOK void arc4random_buf(void *buffer, size_t size);
+WEAK_HOOK uint32_t arc4random(void);
+WEAK_HOOK uint32_t arc4random_uniform(uint32_t limit);
+
+void arc4random_buf(void *buffer, size_t size)
+{
+    if (!world_random(buffer, size))
+        memset(buffer, 0, size); // The fault is the library's to have.
+}
+
+uint32_t arc4random(void)
+{
+    return (uint32_t)hash_number(world.draws++, 0);
+}
+
+uint32_t arc4random_uniform(uint32_t limit)
+{
+    return limit ? arc4random() % limit : 0;
 }
 
 // Between programs the caller is AFL++'s runtime, which gets the real time.

@@ -1,4 +1,4 @@
-# Libraries without instrumentation, under QEMU and e9patch.
+# Libraries without instrumentation, under QEMU and e9patch, and the choice of a back end.
 
 load common
 
@@ -48,6 +48,7 @@ assert_bug_reproduces() {
 }
 
 @test "afl-fuzz -Q finds the planted bug in a stripped library, and triage gives a reproducer" {
+    need_qemu
     local before
     before=$(cksum libquery.so)
     build qemu
@@ -58,6 +59,7 @@ assert_bug_reproduces() {
 }
 
 @test "a time-out shorter than QEMU's start does not stall the campaign" {
+    need_qemu
     build qemu --skip query_parse
     AFL_PATH=work AFL_FORKSRV_INIT_TMOUT=20000 AFL_CUSTOM_MUTATOR_ONLY=1 \
         bare_afl_fuzz work -Q -t 10 -E 3000 -s 1
@@ -65,6 +67,7 @@ assert_bug_reproduces() {
 }
 
 @test "under QEMU a system call of the library's own costs the reset only in a program" {
+    need_qemu
     cat >raw.c <<'END'
 long raw(void) {
     long result = 39; // getpid
@@ -83,12 +86,14 @@ END
 
 # Only QEMU 8.2 and later have a vDSO, which the reset must leave alone.
 @test "an aarch64 process is reset in place" {
+    need_qemu
     aarch64-linux-gnu-gcc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
     build qemu --cc aarch64-linux-gnu-gcc
     (($(count_processes 'call query_new ? ()\n') < 10))
 }
 
 @test "afl-showmap and afl-cmin work under QEMU, and see only the library's tracked calls" {
+    need_qemu
     build qemu
     printf 'call query_new ? ()\n' >tracked.txt
     printf 'call query_new ()\n' >untracked.txt
@@ -118,20 +123,24 @@ solves_locks() {
 }
 
 @test "under QEMU the mutator gets keywords and the operands of compare instructions" {
+    need_qemu
     solves_locks cc qemu
 }
 
 @test "an aarch64 library's comparisons are solved too" {
+    need_qemu
     solves_locks aarch64-linux-gnu-gcc qemu
 }
 
 @test "-Q -c 0 stops with the remedy" {
+    need_qemu
     build qemu
     AFL_PATH=work run -2 bare_afl_fuzz work -Q -c 0 -V 60
     contains "$output" 'leave out -c'
 }
 
 @test "an aarch64 library is fuzzed through a cross compiler, with its own layout of types" {
+    need_qemu
     aarch64-linux-gnu-gcc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
     run -2 build auto
     contains "$output" 'add --cc aarch64-linux-gnu-gcc'
@@ -144,6 +153,7 @@ solves_locks() {
 }
 
 @test "a system library is fuzzed by one command, and an archive too" {
+    need_qemu
     run callfuzz fuzz -o work --pkg zlib -H zlib.h --only 'compress*' --backend qemu -V 4
     ((status < 2))
     callfuzz status work --json | holds '.functions.reached == 3 and .executions > 0'
@@ -153,14 +163,17 @@ solves_locks() {
 }
 
 @test "auto says which back end it takes and why, or what to install" {
+    need_qemu
     only_tools qemu-x86_64
     PATH=$PWD/tools run -0 build auto
-    contains "$output" "back end is qemu, as the library has no AFL++ instrumentation, and e9patch's e9tool is not"
-    PATH=$PWD/tools run -0 callfuzz fuzz -o other -H "$header" -l ./libquery.so --dry-run
+    contains "$output" 'back end is native, as the library has no AFL++ instrumentation, and it is a shared'
+    cc -O2 -c "$ROOT/examples/query.c" && ar rcs libquery.a query.o
+    PATH=$PWD/tools run -0 callfuzz fuzz -o other -H "$header" -l ./libquery.a --dry-run
     contains "$output" "AFL_PATH=$PWD/other afl-fuzz"
     contains "$output" ' -Q '
     rm tools/qemu-x86_64
-    PATH=$PWD/tools run -2 build auto
+    PATH=$PWD/tools run -2 callfuzz build -o other -H "$header" -l ./libquery.a
+    contains "$output" 'native: only shared libraries can be rewritten'
     contains "$output" '(Debian: qemu-user)'
     PATH=$PWD/tools run -2 build e9
     contains "$output" 'e9tool is not on PATH'
@@ -175,7 +188,28 @@ solves_locks() {
     contains "$output" 'only --backend afl'
 }
 
-@test "no total of edges is shown under a tracer, which does not know it" {
+@test "auto goes on to the next back end when one fails, and says why" {
+    need_qemu
+    cc -O2 -fPIC -shared -fno-asynchronous-unwind-tables -Wl,--no-eh-frame-hdr "$ROOT/examples/query.c" -o libquery.so
+    only_tools qemu-x86_64
+    PATH=$PWD/tools run -0 build auto
+    contains "$output" 'back end is qemu'
+    contains "$output" 'cannot be rewritten, as it has no unwind tables'
+    run -2 build native
+    contains "$output" 'it has no unwind tables'
+}
+
+@test "a QEMU that loads no plugins is named, with the remedy" {
+    mkdir tools
+    printf '#!/bin/sh\necho "usage: qemu-x86_64"\n' >tools/qemu-x86_64
+    chmod +x tools/qemu-x86_64
+    PATH=$PWD/tools:$PATH run -2 build qemu
+    contains "$output" 'loads no plugins; put one first on PATH that was configured with --enable-plugins'
+    PATH=$PWD/tools:$PATH build auto
+}
+
+@test "no total of edges is shown under QEMU, which does not know it" {
+    need_qemu
     build qemu
     run callfuzz fuzz work -V 2
     grep -E 'functions and [0-9]+ edges' <<<"$output"
@@ -189,7 +223,7 @@ solves_locks() {
     # shellcheck disable=SC2016 # It is a script.
     printf '#!/bin/bash\ncp "${@: -1}" "$3"\n' >tools/e9tool
     chmod +x tools/e9tool
-    PATH=$PWD/tools:$PATH run -2 build auto
+    PATH=$PWD/tools:$PATH run -2 build e9
     contains "$output" 'self-test: no program records coverage'
     contains "$output" 'another --backend'
     [[ ! -e work ]]
@@ -210,6 +244,7 @@ solves_locks() {
 }
 
 @test "a harness that has lost its traced form does not serve a fuzzer" {
+    need_qemu
     build qemu
     chmod -x work/afl-qemu-trace
     AFL_DEBUG_CHILD=1 AFL_SKIP_BIN_CHECK=1 run ! bare_afl_fuzz work -V 1
@@ -225,6 +260,7 @@ solves_locks() {
 }
 
 @test "a library whose dependency is missing is refused" {
+    need_qemu
     echo 'int gone(void) { return 1; }' | cc -shared -fPIC -x c - -o libgone.so
     cc -fPIC -shared "$ROOT/examples/query.c" -Wl,--no-as-needed -L. -lgone -o libquery.so
     rm libgone.so
@@ -233,6 +269,7 @@ solves_locks() {
 }
 
 @test "under a QEMU without the plugin, the harness will not run unconfined" {
+    need_qemu
     build qemu
     run -2 qemu-x86_64 work/harness work/seeds/first-query_new
     contains "$output" "lacks callfuzz's plugin"
@@ -240,6 +277,7 @@ solves_locks() {
 }
 
 @test "a QEMU campaign works from any path, and says when its emulator is gone" {
+    need_qemu
     callfuzz build -o 'cc=gcc 12' -H "$header" -l ./libquery.so --backend qemu
     mv 'cc=gcc 12' 'a,b=c,,d'
     callfuzz status 'a,b=c,,d' --json | holds '.edges.covered_by_seeds > 20'
@@ -250,8 +288,9 @@ solves_locks() {
 }
 
 @test "a corpus and its rules carry over from one back end to the next" {
+    need_qemu
     local backend queue=0 rules
-    for backend in qemu $(command -v e9tool >/dev/null && echo e9) afl qemu; do
+    for backend in qemu native $(command -v e9tool >/dev/null && echo e9) afl qemu; do
         [[ $backend == afl ]] && build_library libquery.so "$ROOT/examples/query.c" ||
             cc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
         build "$backend" --skip query_parse
@@ -265,11 +304,11 @@ solves_locks() {
 }
 
 @test "with e9patch a bare afl-fuzz finds the planted bug, at its original address" {
+    need_qemu
     need_e9
     local before
     before=$(cksum libquery.so)
-    run -0 build auto
-    contains "$output" 'back end is e9'
+    build e9
     AFL_BENCH_UNTIL_CRASH=1 bare_afl_fuzz work -V 240 -s 1
     assert_bug_reproduces
     [[ $(cksum libquery.so) == "$before" ]]

@@ -76,6 +76,7 @@ threads_repeat() {
 }
 
 @test "so they do under QEMU, for either architecture" {
+    need_qemu
     local compiler
     WORK=emulated
     for compiler in cc aarch64-linux-gnu-gcc; do
@@ -114,6 +115,7 @@ threads_repeat() {
 }
 
 @test "a thread that is started as the library loads is there for every call" {
+    need_qemu
     local backend compiler
     echo 'int served(int n);' >early.h
     echo '#include <pthread.h>

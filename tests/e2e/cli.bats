@@ -132,7 +132,7 @@ setup() {
 }
 
 @test "completion knows what an option's value is" {
-    [ "$(completed fuzz --backend '')" = "auto afl e9 qemu" ]
+    [ "$(completed fuzz --backend '')" = "auto afl native e9 qemu" ]
     [ "$(completed fuzz --backend = q)" = qemu ]
     [ "$(completed drivers --assertions =)" = "end ignore null" ]
     contains "$(completed build --pkg zli)" zlib

@@ -15,6 +15,10 @@ callfuzz() {
     "$CALLFUZZ" "$@"
 }
 
+need_qemu() {
+    [[ $(qemu-x86_64 -h) == *$'\n-plugin'* ]] || skip "this system's QEMU loads no plugins"
+}
+
 # build_library OUTPUT.so SOURCE... [COMPILER FLAGS]
 build_library() {
     local library=$1

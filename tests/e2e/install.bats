@@ -92,7 +92,7 @@ setup() {
     (umask 077 && make_only deb DEB_DIR="$PWD/the package")
     package=$(echo "$PWD/the package"/callfuzz_*.deb)
     [ "callfuzz $(dpkg-deb -f "$package" Version)" = "$(callfuzz --version)" ]
-    for name in libclang1- libjansson libzydis afl++ qemu-user binutils libc6-dev; do
+    for name in libclang1- libjansson libzydis afl++ binutils libc6-dev; do
         contains "$(dpkg-deb -f "$package" Depends)" ", $name"
     done
     apt-get --simulate --no-install-recommends install "$package"
@@ -101,7 +101,7 @@ setup() {
     dpkg-deb -x "$package" unpacked
     installed=unpacked/usr
     diff <(files_in "$BUILD/runtime") <(files_in "$installed/lib/callfuzz")
-    ls "$installed"/share/{doc/callfuzz/copyright,man/man1/callfuzz.1.gz}
+    ls "$installed"/share/{doc/callfuzz/{copyright,changelog.gz},man/man1/callfuzz.1.gz}
     fuzzes_zlib
 }
 

@@ -75,6 +75,7 @@ sees() {
 }
 
 @test "nor under QEMU, for either architecture" {
+    need_qemu
     local compiler
     for compiler in cc aarch64-linux-gnu-gcc; do
         rm -r work

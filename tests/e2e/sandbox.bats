@@ -71,6 +71,7 @@ assert_unharmed() {
 }
 
 @test "the sandbox holds under QEMU, for either architecture" {
+    need_qemu
     local compiler
     for compiler in cc aarch64-linux-gnu-gcc; do
         rm -r work

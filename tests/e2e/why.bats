@@ -80,6 +80,7 @@ why_holds() {
 }
 
 @test "under QEMU, the rule that forbids a compared constant is named" {
+    need_qemu
     rm -r work
     cc -O1 -fPIC -shared "$FIXTURES/vault/vault.c" -o libvault.so
     callfuzz build -o work -H "$FIXTURES/vault/vault.h" -l ./libvault.so --backend qemu

@@ -140,7 +140,7 @@ int main(void)
         SCREEN_TEST(a_costly_start_is_replayed_whole_and_only_in_a_costly_lot),
     };
     int failed = RUN_GROUP("native", tests, RIG_SHARED) + RUN_GROUP("forking", tests, RIG_FORKING) +
-                 RUN_GROUP("qemu", tests, RIG_QEMU);
+                 RUN_GROUP("native", tests, RIG_NATIVE) + RUN_GROUP("qemu", tests, RIG_QEMU);
     group_use_fixture("slow", "-O1");
     return failed + RUN_GROUP("slow", slow_tests, RIG_SHARED);
 }

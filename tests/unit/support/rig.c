@@ -22,9 +22,9 @@ static void run_command(const struct command *command)
 
 static const char *compiler_of(const struct rig *rig)
 {
-    return rig->kind == RIG_ARM    ? "aarch64-linux-gnu-gcc"
-           : rig->kind == RIG_QEMU ? "clang"
-                                   : "afl-clang-fast";
+    return rig->kind == RIG_ARM      ? "aarch64-linux-gnu-gcc"
+           : rig->kind >= RIG_NATIVE ? "clang"
+                                     : "afl-clang-fast";
 }
 
 static const char *build_library(struct rig *rig, const char *fixture, const char *flags)
@@ -69,7 +69,9 @@ void rig_open_fixture(struct rig *rig, enum rig_kind kind, const char *fixture, 
     WORDS_ADD(arena, &command.argv, arena_format(arena, "%s/callfuzz", build ? build : "build"),
               "build", "-o", campaign, "-H", arena_format(arena, FIXTURES "/%s.h", fixture), "-l",
               build_library(rig, fixture, flags), "--cc", compiler_of(rig), "--backend",
-              kind >= RIG_QEMU ? "qemu" : "afl");
+              kind >= RIG_QEMU     ? "qemu"
+              : kind == RIG_NATIVE ? "native"
+                                   : "afl");
     run_command(&command);
 
     struct error error = {""};

@@ -11,8 +11,9 @@ enum rig_kind {
     RIG_FORKING, // The same, with the reset switched off.
     RIG_STATIC,  // An archive with COMMON symbols, for a program at a fixed address.
     RIG_ASAN,
-    RIG_QEMU, // Without instrumentation, and always run under the plugin.
-    RIG_ARM,  // The same, for aarch64.
+    RIG_NATIVE, // Without instrumentation, and always run in its rewritten form.
+    RIG_QEMU,   // The same, but under the plugin.
+    RIG_ARM,    // The same, for aarch64.
 };
 
 enum {

@@ -249,5 +249,5 @@ int main(void)
         cmocka_unit_test(what_is_written_is_gathered),
     };
     group_use_fixture("../acting/acting", "-O1");
-    return RUN_GROUP("native", tests, RIG_SHARED) + RUN_GROUP("aarch64", tests, RIG_ARM);
+    return RUN_GROUP("plain", tests, RIG_SHARED) + RUN_GROUP("aarch64", tests, RIG_ARM);
 }

@@ -107,5 +107,6 @@ int main(void)
     };
     group_use_fixture("gaps", "-O1");
     return RUN_GROUP("native", tests, RIG_SHARED) + RUN_GROUP("large", slow_tests, RIG_SHARED) +
-           RUN_GROUP("qemu", tests, RIG_QEMU) + RUN_GROUP("aarch64", tests, RIG_ARM);
+           RUN_GROUP("native", tests, RIG_NATIVE) + RUN_GROUP("qemu", tests, RIG_QEMU) +
+           RUN_GROUP("aarch64", tests, RIG_ARM);
 }

@@ -106,6 +106,6 @@ int main(void)
         cmocka_unit_test(a_call_that_keeps_a_descriptor_is_always_made),
     };
     group_use_fixture("slow", "-O1");
-    return RUN_GROUP("native", tests, RIG_SHARED) + RUN_GROUP("qemu", tests, RIG_QEMU) +
-           RUN_GROUP("aarch64", tests, RIG_ARM);
+    return RUN_GROUP("plain", tests, RIG_SHARED) + RUN_GROUP("native", tests, RIG_NATIVE) +
+           RUN_GROUP("qemu", tests, RIG_QEMU) + RUN_GROUP("aarch64", tests, RIG_ARM);
 }

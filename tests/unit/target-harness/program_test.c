@@ -383,5 +383,6 @@ int main(void)
         cmocka_unit_test(no_skeleton_faults_in_the_harness),
     };
     return RUN_GROUP("plain", tests, RIG_SHARED) + RUN_GROUP("asan", tests, RIG_ASAN) +
-           RUN_GROUP("qemu", tests, RIG_QEMU) + RUN_GROUP("aarch64", tests, RIG_ARM);
+           RUN_GROUP("native", tests, RIG_NATIVE) + RUN_GROUP("qemu", tests, RIG_QEMU) +
+           RUN_GROUP("aarch64", tests, RIG_ARM);
 }

@@ -221,7 +221,8 @@ int main(void)
 {
     static const char *const names[] = {
         [RIG_SHARED] = "shared", [RIG_FORKING] = "forking", [RIG_STATIC] = "static",
-        [RIG_ASAN] = "asan",     [RIG_QEMU] = "qemu",       [RIG_ARM] = "aarch64"};
+        [RIG_ASAN] = "asan",     [RIG_NATIVE] = "native",   [RIG_QEMU] = "qemu",
+        [RIG_ARM] = "aarch64"};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_have_their_kinds),
         cmocka_unit_test(a_fault_has_its_address_and_frames),

@@ -1,0 +1,12 @@
+// Makes the form of a shared library that protocol/native.h describes.
+#ifndef GEN_X86_REWRITE_H
+#define GEN_X86_REWRITE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+// `*counters` is how many the libraries before this one use, and then includes its own.
+bool rewrite_library(const char *path, const char *output, uint32_t *counters, struct error *error);
+
+#endif

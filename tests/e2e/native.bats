@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# The native back end: a rewritten library behaves as the original, and counts its edges.
+
+load common
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    local compiler
+    cc -c "$FIXTURES/tricky/tricky.s"
+    for compiler in g++ clang++; do
+        "$compiler" -O2 -s -fPIC -shared "$FIXTURES/tricky/tricky.cc" tricky.o -o "lib$compiler.so"
+        callfuzz build -o "$compiler" -H "$FIXTURES/tricky/tricky.h" -l "./lib$compiler.so" --backend native
+    done
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    work=$BATS_FILE_TMPDIR/g++
+}
+
+# map TEXT: the entries that a program uses, with their counts. It fails if the program faults.
+map() {
+    echo "$1" >program.txt
+    callfuzz pack "$work" program.txt -o program
+    afl-showmap -r -q -t 5000 -o map -- "$work/harness" program && cat map
+}
+
+@test "data among code, flags, exceptions and function pointers all survive" {
+    local name
+    for work in "$BATS_FILE_TMPDIR"/{g++,clang++}; do
+        for name in $(grep -o 'tricky_[a-z_]*(void)' "$FIXTURES/tricky/tricky.h" | grep -v crash); do
+            echo "$work $name"
+            map "<0> call ${name%(*} ? (); <1> load int = 42; assert fatal eq(<0>, <1>)"
+        done
+        # The harness has three marks, and the rest are edges of the copies.
+        (($(map 'call tricky_catches ? ()' | wc -l) > 4))
+    done
+    run ! map '<0> call tricky_uses_loop ? (); <1> load int = 41; assert fatal eq(<0>, <1>)'
+}
+
+@test "each case of a switch has an edge of its own, and a loop has its count" {
+    local number
+    for number in {0..6}; do
+        map "<0> load unsigned char = $number; call tricky_switch ? (<0>)" | cksum
+    done >sums
+    [[ $(sort -u sums | wc -l) == 7 ]]
+    map '<0> call tricky_loops_at_its_start ? ()' | grep ':41$'
+    [[ $(map '<0> load unsigned char = 9; call tricky_count (<0>)' | wc -l) -le 3 ]]
+}
+
+@test "a fault in a copy has the original's addresses" {
+    echo 'call tricky_crash ? ()' >crash.txt
+    callfuzz pack "$work" crash.txt -o crash
+    run "$work/harness" crash
+    contains "$output" ' at libg++.so+0x'
+    [[ $("$work/trace/harness" crash 2>&1) == "$output" ]]
+}
+
+@test "a stripped library is fuzzed with no QEMU, and afl-cmin keeps its coverage" {
+    cc -O2 -s -fPIC -shared "$ROOT/examples/query.c" -o libquery.so
+    local before
+    before=$(cksum libquery.so)
+    AFL_BENCH_UNTIL_CRASH=1 run -1 callfuzz fuzz -o work -H "$ROOT/examples/query.h" -l ./libquery.so -V 120 -s 1
+    [[ ! -e work/trace/qemu && $(cksum libquery.so) == "$before" ]]
+    callfuzz triage work --json | holds 'any(.verdict == "bug" and .function == "query_parse" and .reproduced)'
+    callfuzz status work --json |
+        holds '.backend == "native" and .stability == 100 and .edges.covered < .edges.total and .edges.total < 200'
+    AFL_ALLOW_TMP=1 afl-cmin -i work/seeds -o few -- work/harness
+    # With -C, some versions count into memory that they have not cleared.
+    afl-showmap -q -i work/seeds -o all.maps -- work/harness
+    afl-showmap -q -i few -o few.maps -- work/harness
+    (($(sort -u all.maps/* | wc -l) > 20))
+    [[ $(sort -u all.maps/*) == "$(sort -u few.maps/*)" ]]
+}
+
+@test "the mutator gets the operands of comparisons" {
+    cc -O2 -s -fPIC -shared "$FIXTURES/locks/locks.c" -o liblocks.so
+    callfuzz build -o work -H "$FIXTURES/locks/locks.h" -l ./liblocks.so --backend native
+    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
+}
+
+@test "a thread that an untracked call has started counts for the tracked one" {
+    echo 'void start(void); int ask(int n);' >pool.h
+    echo '#include <pthread.h>
+        #include <semaphore.h>
+        static sem_t asked, answered; static volatile int number;
+        static void *serve(void *unused) {
+            for (;;) { sem_wait(&asked); if (number == 7) number = 0; sem_post(&answered); } }
+        void start(void) { pthread_t t; sem_init(&asked, 0, 0); sem_init(&answered, 0, 0); pthread_create(&t, 0, serve, 0); }
+        int ask(int n) { number = n; sem_post(&asked); sem_wait(&answered); return number; }' >pool.c
+    cc -fPIC -shared pool.c -o libpool.so
+    callfuzz build -o work -H pool.h -l ./libpool.so --backend native
+    work=$PWD/work
+    [[ $(map 'call start (); <0> load int = 7; call ask ? (<0>)') != \
+        "$(map 'call start (); <0> load int = 8; call ask ? (<0>)')" ]]
+}
