@@ -113,7 +113,7 @@ void export_command(struct build_command *command, const struct export_request *
     words_add_all(arena, argv, &recipe->compile_flags);
     WORDS_ADD(arena, argv, "-O0", "-fno-builtin");
     if (is_driver)
-        words_add(arena, argv, "-fsanitize=fuzzer,address");
+        WORDS_ADD(arena, argv, "-fsanitize=fuzzer,address", "-no-pie");
     if (recipe->request.init)
         WORDS_ADD(arena, argv, "-iquote", path_folder(arena, recipe->request.init));
     WORDS_ADD(arena, argv, request->file_name, "-o", command->output);

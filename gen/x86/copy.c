@@ -8,10 +8,12 @@
 enum {
     ALIGNMENT = 16,
     TRAP = 0xcc,
-    // Two registers and a target are kept below the 128 bytes that a function may use there.
+    // Two registers, a target and the flags are kept below the 128 bytes that a function may use
+    // there.
     SPILL_RAX = -136,
     SPILL_RCX = -144,
     SPILL_TARGET = -152,
+    SPILL_FLAGS = -160,
 };
 
 struct copier {
@@ -19,6 +21,8 @@ struct copier {
     struct segment *out;
     struct buffer *origins;
     uint32_t counters;
+    uint32_t start, size; // Of the original code.
+    uint32_t table;       // For each byte of that: how far its copy is from it, or 0.
 };
 
 static void put_distance(struct segment *out, uint32_t target)
@@ -59,7 +63,7 @@ static bool ends_in_branch(const struct routine *routine, const struct step *ste
 // A block with one way in is counted for that edge. Otherwise each branch to it counts its own.
 static bool counts_itself(const struct routine *routine, const struct step *step)
 {
-    return step->starts_block && (step->ways_in < 2 || step == routine->first) &&
+    return step->starts_block && (step->ways_in < 2 || step->is_listed || step == routine->first) &&
            !ends_in_branch(routine, step);
 }
 
@@ -100,24 +104,29 @@ static void put_address_in_rcx(struct segment *out, uint32_t address)
     put_distance(out, address);
 }
 
-// A target within the function is looked up in its table. Any other is reached as it is.
-static void put_dispatch(struct segment *out, const struct routine *routine,
-                         const struct step *step, const uint8_t *bytes)
+// A target within the library is looked up in the table. Any other is reached as it is.
+static void put_dispatch(const struct copier *copier, const struct step *step, const uint8_t *bytes)
 {
+    struct segment *out = copier->out;
     put_spill(out, 0x89, 0, SPILL_RAX);
     put_spill(out, 0x89, 1, SPILL_RCX);
     SEGMENT_PUT(out, 0x48 | step->detail, 0x8b, bytes[step->operand_at] & 0xc7); // mov rax, target
     buffer_append(&out->bytes, bytes + step->operand_at + 1, step->length - step->operand_at - 1U);
     put_spill(out, 0x89, 0, SPILL_TARGET);
-    put_address_in_rcx(out, routine->function->start);
+    SEGMENT_PUT(out, 0x9f, 0x0f, 0x90, 0xc0); // lahf; seto al
+    put_spill(out, 0x89, 0, SPILL_FLAGS);
+    put_spill(out, 0x8b, 0, SPILL_TARGET);
+    put_address_in_rcx(out, copier->start);
     SEGMENT_PUT(out, 0x48, 0x29, 0xc8, 0x48, 0x3d); // sub rax, rcx; cmp rax, size
-    segment_put_word(out, routine->function->size);
+    segment_put_word(out, copier->size);
     SEGMENT_PUT(out, 0x73, 0); // jae
     size_t from = out->bytes.size;
-    put_address_in_rcx(out, routine->table);
+    put_address_in_rcx(out, copier->table);
     SEGMENT_PUT(out, 0x8b, 0x04, 0x81);    // mov eax, [rcx + 4 * rax]
     put_spill(out, 0x01, 0, SPILL_TARGET); // add
     land(out, from);
+    put_spill(out, 0x8b, 0, SPILL_FLAGS);
+    SEGMENT_PUT(out, 0x04, 0x7f, 0x9e); // add al, 127; sahf
     put_spill(out, 0x8b, 0, SPILL_RAX);
     put_spill(out, 0x8b, 1, SPILL_RCX);
     put_spill(out, 0xff, 4, SPILL_TARGET); // jmp
@@ -150,7 +159,7 @@ static void put_step(struct copier *copier, const struct routine *routine, const
         put_jump(copier, step->target);
         break;
     case STEP_DISPATCH:
-        put_dispatch(copier->out, routine, step, bytes);
+        put_dispatch(copier, step, bytes);
         break;
     default:
         put_as_it_is(copier->out, step, bytes);
@@ -175,13 +184,18 @@ static void put_routine(struct copier *copier, struct routine *routine)
     routine->copy_end = segment_here(copier->out);
 }
 
-static void put_table(struct segment *out, struct routine *routine)
+static void put_table(struct copier *copier)
 {
-    segment_align(out, sizeof(uint32_t), 0);
-    routine->table = segment_here(out);
-    for (const struct step *step = routine->first; step < routine->end; step++)
-        for (uint32_t i = 0; i < step->length; i++)
-            segment_put_word(out, i ? 0 : step->copy - step->at);
+    const struct listing *listing = copier->listing;
+    struct segment *out = copier->out;
+    size_t size = copier->size * sizeof(uint32_t);
+    memset(buffer_reserve(&out->bytes, size), 0, size);
+    out->bytes.size += size;
+    for (const struct step *step = listing->steps; step < listing->steps + listing->step_count;
+         step++)
+        if (listing->routines[step->routine].is_copied)
+            segment_set_word(out, copier->table + (step->at - copier->start) * sizeof(uint32_t),
+                             step->copy - step->at);
 }
 
 // No size depends on an address, so the first pass finds all addresses for the second.
@@ -189,18 +203,20 @@ void copy_routines(struct listing *listing, struct segment *segment, struct buff
                    uint32_t *counters)
 {
     struct routine *end = listing->routines + listing->image->function_count;
-    struct copier copier;
+    uint32_t start = listing->routines->function->start;
+    struct copier copier = {listing, segment, origins, .start = start,
+                            end[-1].function->start + end[-1].function->size - start};
     size_t size = segment->bytes.size;
     for (int pass = 0; pass < 2; pass++) {
-        copier = (struct copier){listing, segment, origins, *counters};
+        copier.counters = *counters;
         segment->bytes.size = size;
         origins->size = 0;
         for (struct routine *routine = listing->routines; routine < end; routine++)
             if (routine->is_copied)
                 put_routine(&copier, routine);
-        for (struct routine *routine = listing->routines; routine < end; routine++)
-            if (routine->is_copied && routine->has_dispatch)
-                put_table(segment, routine);
+        segment_align(segment, sizeof(uint32_t), 0);
+        copier.table = segment_here(segment);
     }
+    put_table(&copier);
     *counters = copier.counters;
 }

@@ -7,6 +7,7 @@
 #include "protocol/native.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FLAG_HORIZON = 32, // Steps.
@@ -175,6 +176,43 @@ static void note_arrival(struct listing *listing, const struct step *from)
     to->starts_block = true;
 }
 
+static bool note_listed(struct listing *listing, uint64_t address)
+{
+    struct step *step = address <= UINT32_MAX ? find_step(listing, (uint32_t)address) : NULL;
+    if (!step || step->at != address)
+        return false;
+    step->is_listed = step->starts_block = true;
+    return true;
+}
+
+// A switch has a table of distances from that table's start. To read past its end does no harm.
+static void note_cases(struct listing *listing, const struct step *from)
+{
+    if (!listing->routines[from->routine].has_dispatch || !from->operand_at ||
+        from->kind != STEP_PLAIN)
+        return;
+    uint32_t table = from->target;
+    for (uint32_t at = table;
+         note_listed(listing, table + (uint32_t)image_number(listing->image, at));)
+        at += sizeof(int32_t);
+}
+
+// Symbols, relocations and tables of labels all hold an address as one aligned word.
+static void note_words(struct listing *listing)
+{
+    GElf_Phdr part;
+    for (int i = 0; gelf_getphdr(listing->image->elf, i, &part); i++) {
+        const uint8_t *bytes = image_bytes(listing->image, part.p_vaddr, part.p_filesz);
+        uint64_t word = 0;
+        for (uint64_t at = -part.p_vaddr % sizeof word;
+             part.p_type == PT_LOAD && bytes && at + sizeof word <= part.p_filesz;
+             at += sizeof word) {
+            memcpy(&word, bytes + at, sizeof word);
+            note_listed(listing, word);
+        }
+    }
+}
+
 static void find_blocks(struct routine *routine)
 {
     bool falls_in = true, is_first = true;
@@ -204,8 +242,11 @@ void listing_make(struct listing *listing, const struct image *image)
             step++;
         listing->routines[i].end = step;
     }
-    for (step = listing->steps; step < end; step++)
+    for (step = listing->steps; step < end; step++) {
         note_arrival(listing, step);
+        note_cases(listing, step);
+    }
+    note_words(listing);
     for (uint32_t i = 0; i < image->function_count; i++)
         find_blocks(&listing->routines[i]);
 }
@@ -219,7 +260,7 @@ void listing_free(struct listing *listing)
 bool listing_needs_flags(const struct listing *listing, const struct step *step)
 {
     for (int i = 0; step && i < FLAG_HORIZON; i++) {
-        if (step->flag_use != FLAGS_KEPT || step->kind == STEP_DISPATCH)
+        if (step->flag_use != FLAGS_KEPT)
             return step->flag_use == FLAGS_READ;
         // A function in assembly may answer with a flag, so not even a return ends the need.
         if (step->kind >= STEP_BRANCH && step->kind != STEP_JUMP)
@@ -255,8 +296,8 @@ bool listing_can_divert(const struct listing *listing, const struct routine *rou
     // What only follows a branch is not jumped to.
     for (const struct step *step = routine->first + 1; step < routine->end && step->at < end;
          step++)
-        if (routine->is_open && step->starts_block &&
-            (step->ways_in > 1 || step[-1].kind != STEP_BRANCH))
+        if (step->is_listed || (routine->is_open && step->starts_block &&
+                                (step->ways_in > 1 || step[-1].kind != STEP_BRANCH)))
             return false;
     return true;
 }

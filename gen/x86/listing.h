@@ -35,13 +35,13 @@ struct step {
     uint8_t detail;     // A branch's opcode, or the bits X and B of a dispatch's REX.
     uint8_t ways_in;    // By jumps and from the step before, up to 2.
     bool starts_block;
+    bool is_listed; // A table or a symbol may lead here.
 };
 
 struct routine {
     const struct image_function *function;
     struct step *first, *end;
     uint32_t copy_end;
-    uint32_t table; // For its dispatches: by offset, how far the copy is from the original.
     bool is_copied;
     bool has_dispatch;
     bool is_open;  // Its original may be entered in the middle.

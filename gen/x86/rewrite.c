@@ -7,6 +7,7 @@
 
 enum {
     PAGE = 4096,
+    START_UP_CODE = 1024,    // Bytes that have no unwind tables in any library.
     MOST_LOADED = 128 << 20, // Bytes, so that every distance fits in 32 bits.
 };
 
@@ -27,22 +28,42 @@ static bool has_text_relocations(const struct image *image, const GElf_Phdr *dyn
     return false;
 }
 
+static bool lacks_most_tables(const struct image *image)
+{
+    uint64_t code = 0, covered = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+        code +=
+            gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR ? header.sh_size : 0;
+    for (uint32_t i = 0; i < image->function_count; i++)
+        covered += image->functions[i].size;
+    return !covered || code > 2 * covered + START_UP_CODE;
+}
+
+// The header that the new segment takes the place of: one that the library works without. Or -1.
+static int find_spare_header(const struct image *image)
+{
+    GElf_Phdr part;
+    for (int i = 0; gelf_getphdr(image->elf, i, &part); i++)
+        if (part.p_type == PT_NOTE || part.p_type == PT_GNU_RELRO)
+            return i;
+    return -1;
+}
+
 // What keeps it from being rewritten, or NULL. `*end` gets the first free address.
 static const char *find_obstacle(const struct image *image, uint64_t *end)
 {
-    bool has_note = false;
     GElf_Phdr part;
-    if (!image->function_count)
-        return "it has no unwind tables";
+    if (lacks_most_tables(image))
+        return "it has no unwind tables for most of its code";
     for (int i = 0; gelf_getphdr(image->elf, i, &part); i++) {
         if (part.p_type == PT_DYNAMIC && has_text_relocations(image, &part))
             return "it has text relocations";
-        has_note |= part.p_type == PT_NOTE;
         *end = part.p_type == PT_LOAD ? MAX_OF(*end, part.p_vaddr + part.p_memsz) : *end;
     }
-    return !has_note            ? "it has no note, whose header could be reused"
-           : *end > MOST_LOADED ? "it is larger than 128 MiB"
-                                : NULL;
+    return find_spare_header(image) < 0 ? "it has no program header to spare"
+           : *end > MOST_LOADED         ? "it is larger than 128 MiB"
+                                        : NULL;
 }
 
 static uint32_t put_entries(const struct listing *listing, struct segment *segment)
@@ -91,19 +112,16 @@ static Elf64_Phdr describe(uint32_t type, uint32_t flags, const struct segment *
                         size, size,  type == PT_LOAD ? PAGE : sizeof(uint32_t)};
 }
 
-// The first note gives up its header. Loadable ones must be in order, so the new one goes last.
+// Loadable headers must be in order, so the new one goes last.
 static void set_headers(const struct image *image, uint8_t *file, Elf64_Phdr load, Elf64_Phdr index)
 {
     GElf_Ehdr head;
     GElf_Phdr part;
-    bool has_dropped = false;
+    int spare = find_spare_header(image);
     uint8_t *next = file + gelf_getehdr(image->elf, &head)->e_phoff;
-    for (int i = 0; gelf_getphdr(image->elf, i, &part); i++) {
-        if (part.p_type == PT_NOTE && !has_dropped)
-            has_dropped = true;
-        else
+    for (int i = 0; gelf_getphdr(image->elf, i, &part); i++)
+        if (i != spare)
             next = mempcpy(next, part.p_type == PT_GNU_EH_FRAME ? &index : &part, sizeof part);
-    }
     memcpy(next, &load, sizeof load);
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The native back end: a rewritten library behaves as the original, and counts its edges.
+# shellcheck disable=SC2030,SC2031 # A test may give `map` another campaign.
 
 load common
 
@@ -27,9 +28,10 @@ map() {
 
 @test "data among code, flags, exceptions and function pointers all survive" {
     local name
-    for work in "$BATS_FILE_TMPDIR"/{g++,clang++}; do
-        for name in $(grep -o 'tricky_[a-z_]*(void)' "$FIXTURES/tricky/tricky.h" | grep -v crash); do
-            echo "$work $name"
+    mapfile -t names < <(grep -o 'tricky_[a-z_]*(void)' "$FIXTURES/tricky/tricky.h" | grep -v crash)
+    for built in "$BATS_FILE_TMPDIR"/{g++,clang++}; do
+        for name in "${names[@]}"; do
+            echo "$built $name"
             map "<0> call ${name%(*} ? (); <1> load int = 42; assert fatal eq(<0>, <1>)"
         done
         # The harness has three marks, and the rest are edges of the copies.
@@ -93,4 +95,18 @@ map() {
     work=$PWD/work
     [[ $(map 'call start (); <0> load int = 7; call ask ? (<0>)') != \
         "$(map 'call start (); <0> load int = 8; call ask ? (<0>)')" ]]
+}
+
+@test "cases that fall through are told apart, in a library with no note" {
+    local number
+    echo 'int fall(unsigned char n);' >fall.h
+    echo 'volatile int v; int fall(unsigned char n) { switch (n) { case 0: v = 9; case 1: v = 7; case 2: v = 3;
+        case 3: v = 8; case 4: v = 1; } return 0; }' >fall.c
+    clang -O2 -fPIC -shared -Wl,--build-id=none,-z,relro fall.c -o libfall.so
+    callfuzz build -o work -H fall.h -l ./libfall.so --backend native
+    work=work
+    for number in {0..4}; do
+        map "<0> load unsigned char = $number; call fall ? (<0>)" | cksum
+    done >sums
+    (($(sort -u sums | wc -l) == 5))
 }
