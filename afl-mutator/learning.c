@@ -251,6 +251,7 @@ static void save_if_due(struct learning *learning, double now)
     struct learner *learner = learning->learner;
     if (now >= learning->next_save) {
         teach_recheck(learner);
+        teach_untangle(learner);
         save(learning);
         learning->next_save = MAX_OF(now + SAVE_SECONDS, clock_after_rest(now, PILOT_SAVE_REST));
     } else if (learner->version != learner->saved_version && now >= learning->next_rule_save) {

@@ -14,12 +14,12 @@ struct learner {
     struct rules *rules;
     uint64_t version; // Goes up whenever the rules change.
     uint64_t saved_version;
-    struct rule_history saved; // That version's, to tell our changes from others'.
-    uint64_t saved_stamp;      // Of the files that they were then in step with.
-    const char *instance;      // The folder of this instance of afl-fuzz, or NULL.
-    uint32_t rechecked;        // Which rule is to be broken next.
-    bool is_early;             // So much is yet to be learned that no fault is called unexplained.
-    enum rule_basis basis;     // Of the rules that are taught from now on.
+    struct rule_history saved;     // That version's, to tell our changes from others'.
+    uint64_t saved_stamp;          // Of the files that they were then in step with.
+    const char *instance;          // The folder of this instance of afl-fuzz, or NULL.
+    uint32_t rechecked, untangled; // Which rule is to be broken next.
+    bool is_early;         // So much is yet to be learned that no fault is called unexplained.
+    enum rule_basis basis; // Of the rules that are taught from now on.
     struct pool pool;
     struct rng rng;
 

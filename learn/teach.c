@@ -212,6 +212,29 @@ const struct rule *teach_find(const struct learner *learner, const struct rule *
     return NULL;
 }
 
+// A rule that was workable when it was learned may be at odds with a later one, or with one that
+// another process has learned. It rightly stays if the call that it asks for cannot be made at all.
+void teach_untangle(struct learner *learner)
+{
+    struct rules *rules = learner->rules;
+    const struct rule *rule = NULL;
+    for (uint32_t i = 0; !rule && i < rules->count; i++) {
+        rule = rules->items[learner->untangled++ % rules->count];
+        if (rule->kind != RULE_CONTEXT || rule->source != SOURCE_FAULT || !rule->witness ||
+            strncmp(rule->witness, FAULTING, strlen(FAULTING)) != 0 || !rule->other)
+            rule = NULL;
+    }
+    if (!rule || can_be_called(learner, rule->function) || !can_be_called(learner, rule->other))
+        return;
+    struct rule kept = *rule;
+    rules_remove(rules, rule);
+    note_change(learner);
+    if (can_be_called(learner, kept.function))
+        return;
+    rules_add(rules, &kept);
+    note_change(learner);
+}
+
 uint32_t teach_recheck(struct learner *learner)
 {
     const struct rules *rules = learner->rules;

@@ -29,5 +29,7 @@ const struct rule *teach_find(const struct learner *learner, const struct rule *
 // Breaks the next rule on purpose, by running its witness, and drops it if that no longer faults.
 // Gives the number of rules, for a caller that wants to go round once.
 uint32_t teach_recheck(struct learner *learner);
+// Drops the next learned `ctx` rule in turn, if it leaves no way to call its function.
+void teach_untangle(struct learner *learner);
 
 #endif

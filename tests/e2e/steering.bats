@@ -71,3 +71,20 @@ setup() {
     callfuzz build -o jar -H jar.h -H helpers.h -l ./libjar.so
     holds '[.functions[] | select(.internal).name] == ["glue"]' jar/api.json
 }
+
+@test "a learned order that other rules make impossible is dropped" {
+    mkdir own && cd own
+    build_own 'struct codec { int mode; }; int enc_init(struct codec *c), dec_init(struct codec *c);
+        int encode(struct codec *c, int n);' '
+        int enc_init(struct codec *c) { return c->mode = 1, 0; }
+        int dec_init(struct codec *c) { return c->mode = 2, 0; }
+        int encode(struct codec *c, int n) { return c->mode == 1 && n > 3 ? 0 : -1; }'
+    # shellcheck disable=SC2016 # They are rules.
+    printf '%s\n' 'func enc_init[$0] = $init' 'func dec_init[$0] = $init' \
+        'ctx encode[$0] <- enc_init' 'ctx enc_init[$0] <- ! dec_init' 'ctx dec_init[$0] <- ! enc_init' >work/user.rules
+    # shellcheck disable=SC2016
+    echo 'ctx encode[$0] <- dec_init // fault: without it, it faults [witnesses/fault-0]' >work/learned.rules
+    callfuzz why work encode --json | holds '.cause == "contradiction"'
+    callfuzz fuzz work -V 3 -s 1
+    callfuzz status work --json | holds '.functions.reached == 3'
+}
