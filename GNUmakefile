@@ -29,7 +29,7 @@ trees = $(1) $(filter-out %/snippets,$(patsubst %/,%,$(wildcard $(addsuffix /*/,
 # The folders that the mutator links too, and those that only the program does.
 CORE = base protocol $(call trees,api prog) dict runner learn learn/experiment learn/oracles
 TOOLS = $(call trees,gen triage campaign) learn/source learn/record learn/record/capture drivers \
-	drivers/analysis drivers/build drivers/triage report
+	drivers/analysis drivers/build drivers/triage project report
 MUTATOR = $(call trees,afl-mutator)
 RUNTIME = $(BUILD)/runtime
 PACKAGES_FOUND = $(BUILD)/llvm/packages-found
@@ -52,7 +52,7 @@ $(BUILD)/obj/%.o: %.c | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(COMPILE) $(CFLAGS) -c $< -o $@
 
-$(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(MUTATOR) $(CORE))
+$(BUILD)/callfuzz: $(call objects,cli $(TOOLS) $(MUTATOR) $(CORE)) $(BUILD)/obj/libfuzzer/cargo.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
 $(RUNTIME)/mutator.so: $(filter-out %/dictionary_write.o,$(call objects,$(MUTATOR) $(CORE)))
@@ -73,5 +73,5 @@ clean:
 	rm -rf $(BUILD)
 
 include target-harness/rules.mk qemu-mode/rules.mk e9-mode/rules.mk learn/record/preload/rules.mk
-include gen/rules.mk drivers/runtime/rules.mk packaging/rules.mk tests/rules.mk
+include gen/rules.mk drivers/runtime/rules.mk project/rules.mk libfuzzer/rules.mk packaging/rules.mk tests/rules.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

@@ -33,6 +33,7 @@ struct engine *engine_open(const char *dir, const char *out, uint64_t seed, stru
         engine->learning.shared->timeout_ms = LONGEST_RUN_MS / engine->screen->slowdown;
     }
     engine->rng.state = seed;
+    engine->aim = getenv(AIM_VARIABLE);
     engine->standings = memory_alloc((context_count(engine->api) + 1) * sizeof(struct standing));
     engine->fairness.needs = learner->needs;
     engine->audit.learner = engine->oracles.pairs.learner = learner;

@@ -35,6 +35,7 @@ struct engine {
     struct mutator mutator;
     struct samples samples;
     struct schedule schedule;
+    const char *aim;            // As in protocol/aim.h, or NULL.
     struct standing *standings; // By context.
     uint32_t most_extras;       // Past these, an edge that is new only to its function is no find.
     struct heats heats;

@@ -174,6 +174,8 @@ static struct entry *admit(struct engine *engine, const struct find *find,
                        .function = function,
                        .context = find->context,
                        .novelty = find->novelty,
+                       .closeness = aim_closeness(engine->aim, engine->screen->tracked_map,
+                                                  engine->screen->map_size),
                        .new_edges = find->novelty == NOVELTY_SPEED ? find->sight.tracked.cheaper
                                                                    : find->sight.tracked.new_edges,
                        .seconds = find->seconds,

@@ -11,6 +11,10 @@
 #define LONGEST_RECORD 200 // In finds.
 #define LEAST_MEMORY 2.0   // Seconds for which a style's record lasts.
 
+enum {
+    CLOSEST_PERCENT = 60, // Of the turns, for entries that come closest to changed code.
+};
+
 // The entries of one function.
 struct kin {
     struct entry **list;
@@ -23,7 +27,7 @@ struct kin {
 struct chance {
     const struct kin *kin;
     float promise[STYLES];
-    uint32_t class;
+    uint16_t class, closeness;
 };
 
 void schedule_free(struct schedule *schedule)
@@ -57,8 +61,10 @@ struct entry *schedule_add(struct schedule *schedule, struct entry entry)
     struct entry *added = arena_copy(arena, &entry, sizeof entry);
     struct kin *kin = kin_of(schedule, entry.function);
     int speed = ilogb(1 + entry.seconds / QUICK_SECONDS);
-    struct chance chance = {kin,
-                            .class = entry.novelty * SPEEDS + (uint32_t)MIN_OF(speed, SPEEDS - 1)};
+    struct chance chance = {
+        kin, .class = (uint16_t)(entry.novelty * SPEEDS + (uint32_t)MIN_OF(speed, SPEEDS - 1)),
+        .closeness = entry.closeness};
+    schedule->closest = MAX_OF(schedule->closest, entry.closeness);
     for (enum style style = 0; style < STYLES; style++)
         chance.promise[style] = promise_of(added, style);
     ARENA_PUSH(arena, kin->list, kin->count, added);
@@ -86,6 +92,7 @@ static double luck_of(const struct record *record)
 
 struct odds {
     float styles[STYLES], classes[NOVELTIES * SPEEDS];
+    uint32_t least_closeness;
 };
 
 static float weight_of(const struct chance *chance, const struct odds *odds, enum style style)
@@ -98,6 +105,8 @@ static float weight_of(const struct chance *chance, const struct odds *odds, enu
 static float weight_in_all(const struct chance *chance, const struct odds *odds)
 {
     float sum = 0;
+    if (chance->closeness < odds->least_closeness)
+        return 0;
     for (enum style style = 0; style < STYLES; style++)
         sum += weight_of(chance, odds, style);
     return sum;
@@ -105,7 +114,9 @@ static float weight_in_all(const struct chance *chance, const struct odds *odds)
 
 struct entry *schedule_pick(struct schedule *schedule, struct rng *rng, enum style *style)
 {
-    struct odds odds;
+    struct odds odds = {.least_closeness = schedule->closest};
+    while (odds.least_closeness && !rng_percent(rng, CLOSEST_PERCENT))
+        odds.least_closeness--;
     for (enum style each = 0; each < STYLES; each++)
         odds.styles[each] = (float)rate_of(schedule, each);
     for (size_t i = 0; i < COUNT_OF(odds.classes); i++)

@@ -8,6 +8,7 @@
 #include "api/api.h"
 #include "base/rng.h"
 #include "base/table.h"
+#include "protocol/aim.h"
 
 // What an entry added.
 enum novelty {
@@ -34,6 +35,7 @@ struct entry {
     const struct function *function;
     uint32_t context;
     enum novelty novelty;
+    enum closeness closeness;
     uint32_t new_edges;
     double seconds; // For one execution.
     bool ends_early, has_worked;
@@ -63,7 +65,8 @@ struct schedule {
     uint32_t count;
     struct table kin; // By function.
     struct record styles[STYLES], classes[NOVELTIES * SPEEDS];
-    double seconds; // Of all turns.
+    double seconds;         // Of all turns.
+    enum closeness closest; // Of any entry.
 };
 
 void schedule_free(struct schedule *schedule);

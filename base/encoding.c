@@ -21,3 +21,12 @@ bool encoding_convert(const char *from, const char *to, const void *text, size_t
     out->size += (size_t)(end - start);
     return size == 0;
 }
+
+bool encoding_read_text(const char *bytes, size_t size, struct buffer *out)
+{
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        return encoding_convert("UTF-16", "UTF-8", bytes, size, out);
+    size_t mark = encoding_mark_size(bytes, size);
+    buffer_append(out, bytes + mark, size - mark);
+    return true;
+}

@@ -12,5 +12,8 @@ size_t encoding_mark_size(const void *text, size_t size);
 // is not valid, and then what came before has been appended.
 bool encoding_convert(const char *from, const char *to, const void *text, size_t size,
                       struct buffer *out);
+// Appends the text of a file as UTF-8 with no byte-order mark. False if it has the mark of UTF-16,
+// and is not that.
+bool encoding_read_text(const char *bytes, size_t size, struct buffer *out);
 
 #endif

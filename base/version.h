@@ -21,6 +21,7 @@ enum {
     FINDING_VERSION = 2,
     DRIVERS_VERSION = 1,
     COVERAGE_VERSION = 1,
+    PROJECT_VERSION = 1,
 };
 
 // False, with a message that names the file, if `found` is newer than `known`.

@@ -58,6 +58,12 @@ bool words_split(struct arena *arena, struct words *words, const char *text)
     return !quote;
 }
 
+void words_split_at_nuls(struct arena *arena, struct words *words, const char *text, size_t size)
+{
+    for (const char *word = text; word < text + size; word += strlen(word) + 1)
+        words_add(arena, words, arena_format(arena, "%s", word));
+}
+
 const char *words_join(struct arena *arena, const struct words *words, const char *separator)
 {
     struct buffer joined = {0};

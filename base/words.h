@@ -25,6 +25,8 @@ void words_add_once(struct arena *arena, struct words *words, const char *word);
 // Appends the words of `text`, which may quote and escape as a shell's do. Nothing is expanded.
 // False when a quote is left open.
 bool words_split(struct arena *arena, struct words *words, const char *text);
+// Appends copies of the words in a terminated text of `size` bytes, each of which a NUL ends.
+void words_split_at_nuls(struct arena *arena, struct words *words, const char *text, size_t size);
 const char *words_join(struct arena *arena, const struct words *words, const char *separator);
 // Whether any of the globs, which have spaces between them, matches the word.
 bool words_match(const char *word, const char *globs);

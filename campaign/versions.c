@@ -31,6 +31,7 @@ static const struct format json_formats[] = {
     {"pilot.json", PILOT_VERSION},           {"findings/*/finding.json", FINDING_VERSION},
     {"attributes.json", ATTRIBUTES_VERSION}, {"drivers.json", DRIVERS_VERSION},
     {"needs.json", NEEDS_VERSION},           {"coverage.json", COVERAGE_VERSION},
+    {"project.json", PROJECT_VERSION},
 };
 
 static const struct format line_formats[] = {

@@ -1,12 +1,15 @@
 // The `build` verb.
 #include "campaign/build/build.h"
 #include "cli/cli.h"
+#include "project/project.h"
 
 static enum exit_status verb_build(struct options *options, struct error *error)
 {
     bool built =
         (options->dir || error_set(error, "no campaign folder is given; name one with -o")) &&
         build_programs(options->dir, &options->request, stdout, error);
+    if (built)
+        project_forget(options->dir);
     return built ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -6,7 +6,10 @@
 #include "campaign/allow.h"
 #include "campaign/kind.h"
 
+#include <jansson.h>
 #include <stdio.h>
+
+#define VERSION "0.1.0"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -20,14 +23,16 @@ struct options {
     const char *dir;       // The campaign folder: the first operand, unless -o gives it.
     struct words operands; // Those after it.
 
-    const char *output;
+    const char *output, *folder;
     struct request request; // Its flags are whatever follows `--`.
     struct allowance allowance;
 
     const char *commands;
     struct words attributes;
     const char *assertions;
-    const char *fail_on;
+    const char *fail_on, *known, *sarif;
+    const char *project, *revision;
+    struct words configure;
 
     const char *seconds; // Checked to be a whole number.
     struct words dictionaries, data;
@@ -70,7 +75,7 @@ struct verb {
 
 extern const struct verb build_verb, learn_verb, record_verb, drivers_verb, fuzz_verb, status_verb,
     why_verb, rules_verb, cov_verb, diff_verb, report_verb, triage_verb, min_verb, run_verb,
-    show_verb, export_verb, pack_verb;
+    show_verb, export_verb, pack_verb, bundle_verb;
 
 // From options.c: whether the arguments ask for help, whatever else is wrong with them.
 bool options_want_help(const struct words *arguments);
@@ -83,11 +88,24 @@ void options_spell_build(struct options *options, struct words *argv);
 
 // From status.c: the tests that are no drivers, by their reasons.
 void status_print_left_out(const struct suite *suite);
-// From triage.c: whether --fail-on names a verdict that it can.
+// From output.c: has all that goes to standard output, a child's too, go to standard error, until
+// the second is called.
+bool output_divert(struct error *error);
+void output_restore(void);
+// Prints the value, and releases it.
+void output_print_json(json_t *json);
+// From triage.c: whether --fail-on, --known and --sarif can be followed.
 bool triage_check_options(const struct options *options, struct error *error);
-// Takes the faults that are left until `deadline`, a time of clock_now or 0 for
-// none, and prints the bugs. With a fault unexamined, the status is never EXIT_DONE.
+
+struct closing {
+    double deadline; // A time of clock_now, or 0 for none.
+    json_t *list;    // Gets what `triage --json` prints, unless it is NULL.
+    bool has_failed; // The run before it has, so its findings are not all that there are.
+};
+
+// Takes the faults that are left, and prints the bugs. With a fault unexamined, the status is never
+// EXIT_DONE.
 enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
-                                       double deadline, struct error *error);
+                                       struct closing closing, struct error *error);
 
 #endif

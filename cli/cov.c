@@ -13,9 +13,7 @@ static void print_json(const struct cov *cov)
     for (int fate = 0; fate < FATES; fate++)
         json_object_set_new(programs, fate_keys[fate], json_integer((json_int_t)cov->fates[fate]));
     json_object_set_new(all, "programs", programs);
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(all);
+    output_print_json(all);
 }
 
 static void print_count(struct cov_count count, struct arena *arena)

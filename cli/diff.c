@@ -15,9 +15,7 @@ static void print_json(const struct diff *diff)
                                               json_from_text(change->reason), "reproducer",
                                               json_from_text(change->reproducer)));
     }
-    json_dumpf(list, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(list);
+    output_print_json(list);
 }
 
 static void print_text(const struct diff *diff, struct arena *arena)

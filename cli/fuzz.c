@@ -1,8 +1,14 @@
 // The `fuzz` verb, and the commands that it prints in a dry run.
 #include "campaign/fuzz/fuzz.h"
+#include "base/json_file.h"
+#include "base/warning.h"
+#include "campaign/aim/changes.h"
 #include "campaign/build/build.h"
+#include "campaign/cov/cov.h"
+#include "campaign/project/rounds.h"
 #include "cli/cli.h"
 #include "dict/samples.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -59,27 +65,114 @@ static bool print_commands(struct fuzz *fuzz, struct options *options, struct er
     return true;
 }
 
-// A bug counts, however little the run has done.
+static json_t *summary_json(const struct fuzz *fuzz, json_t *findings)
+{
+    const struct measurement *measured = &fuzz->summary.measured;
+    return json_pack("{sO s{si si} sI sI}", "findings", findings, "functions", "total",
+                     (int)measured->function_total, "reached", (int)measured->reached_count,
+                     "executions", (json_int_t)fuzz->summary.executions, "queue",
+                     (json_int_t)fuzz->summary.queued);
+}
+
+// Both are optional. A change is to be judged soon, so it gets no build for coverage.
+static void close_project(struct setup *setup, struct fuzz *fuzz, json_t *all)
+{
+    struct campaign *campaign = &fuzz->campaign;
+    const struct request *build = fuzz->revision ? NULL : setup_try(setup, VARIANT_COVERAGE);
+    struct cov cov = {campaign, .request = build ? *build : fuzz->request};
+    const char *path = campaign_path(campaign, "report.html");
+    struct error error;
+    if (build && cov_measure(&cov, fuzz->dir, &error)) {
+        printf("Covered %s of the lines and %s of the branches.\n",
+               cov_count_share(cov.counts.all.lines, fuzz->arena),
+               cov_count_share(cov.counts.all.branches, fuzz->arena));
+        json_object_set_new(all, "coverage", cov_counts_to_json(&cov.counts));
+    } else if (build) {
+        warning_print("coverage is not measured: %s", error.text);
+    }
+    if (!report_write(campaign, path, &error)) {
+        warning_print("there is no report: %s", error.text);
+        return;
+    }
+    printf("The report is %s\n", path);
+    json_object_set_new(all, "report", json_from_text(path));
+}
+
+// A bug counts, however little the run has done. `setup` may be NULL.
+static enum exit_status conclude(struct fuzz *fuzz, struct setup *setup, struct options *options,
+                                 struct error *error)
+{
+    json_t *findings = json_array(), *all = summary_json(fuzz, findings);
+    struct error lack;
+    bool has_fuzzed =
+        summary_check(&fuzz->campaign, &fuzz->summary, afl_command_counts_runs(&fuzz->afl), &lack);
+    enum exit_status status = triage_campaign_until(
+        &fuzz->campaign, options, (struct closing){fuzz->deadline, findings, !has_fuzzed}, error);
+    if (status == EXIT_DONE && !has_fuzzed) {
+        *error = lack;
+        status = EXIT_FAILED;
+    }
+    if (setup)
+        close_project(setup, fuzz, all);
+    output_restore();
+    if (options->json)
+        output_print_json(json_incref(all));
+    json_decref(all);
+    json_decref(findings);
+    return status;
+}
+
+static enum exit_status run_project(struct fuzz *fuzz, struct options *options, struct error *error)
+{
+    struct setup setup = {.project.arena = fuzz->arena};
+    // A wrong revision should not show only after the builds.
+    if (options->project && fuzz->revision &&
+        !changes_find(fuzz->arena, options->project, fuzz->revision, fuzz->dir,
+                      &(struct changes){0}, error))
+        return EXIT_FAILED;
+    if (!(options->project ? setup_begin(&setup, fuzz->dir, options->project, &options->configure,
+                                         &options->request, error)
+                           : setup_resume(&setup, fuzz->dir, error)))
+        return EXIT_FAILED;
+    fuzz->tree = setup.project.folder;
+    return rounds_run(&setup, fuzz, error) ? conclude(fuzz, &setup, options, error) : EXIT_FAILED;
+}
+
 static enum exit_status run(struct fuzz *fuzz, struct options *options, struct error *error)
 {
     if (options->dry_run)
         return print_commands(fuzz, options, error) ? EXIT_DONE : EXIT_FAILED;
-    if (!fuzz_run(fuzz, error))
+    if (options->json && !output_divert(error))
         return EXIT_FAILED;
-    enum exit_status status =
-        triage_campaign_until(&fuzz->campaign, options, fuzz->deadline, error);
-    if (status == EXIT_DONE &&
-        !summary_check(&fuzz->campaign, &fuzz->summary, afl_command_counts_runs(&fuzz->afl), error))
-        return EXIT_FAILED;
-    return status;
+    if (options->project || project_is_of(fuzz->dir))
+        return run_project(fuzz, options, error);
+    return fuzz_run(fuzz, error) ? conclude(fuzz, NULL, options, error) : EXIT_FAILED;
+}
+
+static bool check_project(const struct options *options, struct error *error)
+{
+    const struct request *request = &options->request;
+    if (!options->project && project_is_of(options->dir) && build_is_requested(request))
+        return error_set(
+            error, "%s is the campaign of a project; to change how it is built, give --project too",
+            options->dir);
+    if (!options->project)
+        return !options->configure.count || error_set(error, "--configure needs --project");
+    return !(request->libraries.count || request->packages.count || request->backend ||
+             request->compiler) ||
+           error_set(error,
+                     "--project builds the library itself, so leave out -l, --pkg, --backend "
+                     "and --cc");
 }
 
 static bool check(const struct options *options, struct error *error)
 {
     if (!options->dir)
         return error_set(error, "no campaign folder is given; name one, or make one with "
-                                "-o DIR -H HEADER -l LIBRARY");
-    return triage_check_options(options, error);
+                                "-o DIR -H HEADER -l LIBRARY, or -o DIR --project FOLDER");
+    if (options->dry_run && (options->project || options->revision || options->json))
+        return error_set(error, "--dry-run does not go with --project, --changed or --json");
+    return check_project(options, error) && triage_check_options(options, error);
 }
 
 static enum exit_status verb_fuzz(struct options *options, struct error *error)
@@ -92,10 +185,13 @@ static enum exit_status verb_fuzz(struct options *options, struct error *error)
         .seconds = options->seconds ? MAX_OF(strtoull(options->seconds, NULL, 10), 1) : 0,
         .dictionaries = options->dictionaries,
         .data = options->data,
+        .revision = options->revision,
+        .tree = ".",
     };
     if (!afl_command_team(fuzz.arena, &fuzz.afl, &fuzz.team, error))
         return EXIT_FAILED;
     enum exit_status status = run(&fuzz, options, error);
+    output_restore();
     if (status == EXIT_FAILED)
         fuzz_explain_failure(fuzz.dir, error);
     campaign_close(&fuzz.campaign);
@@ -105,10 +201,12 @@ static enum exit_status verb_fuzz(struct options *options, struct error *error)
 const struct verb fuzz_verb = {
     .name = "fuzz",
     .summary = "build what is missing, and fuzz or resume under afl-fuzz",
-    .usage = "(DIR | -o DIR -H HEADER -l LIBRARY) [OPTION]... [-- COMPILER FLAGS]",
+    .usage = "(DIR | -o DIR -H HEADER -l LIBRARY | -o DIR --project FOLDER) [OPTION]... [-- "
+             "COMPILER FLAGS]",
     .example = "-o work -H include/foo.h -l ./libfoo.so -V 60",
-    .options = BUILD_OPTIONS
-    " seconds jobs seed dictionary data afl dry-run fail-on env allow-read no-sandbox fork",
+    .options = BUILD_OPTIONS " project configure changed seconds jobs seed dictionary data afl "
+                             "dry-run json fail-on known sarif"
+                             " env allow-read no-sandbox fork",
     .operands = {0, 1},
     .takes_rest = true,
     .check = check,

@@ -2,6 +2,7 @@
 #include "base/warning.h"
 #include "campaign/allow.h"
 #include "campaign/build/build.h"
+#include "campaign/project/setup.h"
 #include "campaign/versions.h"
 #include "cli/cli.h"
 #include "cli/colour.h"
@@ -13,12 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VERSION "0.1.0"
-
 static const struct verb *const verbs[] = {
-    &build_verb, &learn_verb, &record_verb, &drivers_verb, &fuzz_verb,   &status_verb,
-    &why_verb,   &rules_verb, &cov_verb,    &diff_verb,    &report_verb, &triage_verb,
-    &min_verb,   &run_verb,   &show_verb,   &export_verb,  &pack_verb,   NULL,
+    &build_verb, &learn_verb,  &record_verb, &drivers_verb, &fuzz_verb,   &status_verb, &why_verb,
+    &rules_verb, &cov_verb,    &diff_verb,   &report_verb,  &triage_verb, &min_verb,    &run_verb,
+    &show_verb,  &export_verb, &pack_verb,   &bundle_verb,  NULL,
 };
 
 static void print_overview(void)
@@ -41,6 +40,8 @@ static const struct verb *find_verb(const char *name)
 
 static bool refresh(const struct verb *verb, const char *dir, struct error *error)
 {
+    if (verb->need == NEEDS_LIBRARY && project_is_of(dir))
+        return setup_refresh(dir, error);
     if (verb->need == NEEDS_NOTHING || build_refresh(dir, error))
         return true;
     if (verb->need == PREFERS_LIBRARY)

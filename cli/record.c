@@ -4,13 +4,10 @@
 #include "campaign/learn/learn.h"
 #include "cli/cli.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     SHORT_LIST = 8, // Of functions, for each reason.
@@ -120,33 +117,19 @@ static void print_json(const struct recording *recording)
     json_t *all = json_pack("{si s{si si si} so}", "recorded", (int)trace->call_count, "programs",
                             "cut", (int)programs->cut, "replay", (int)programs->clean, "kept",
                             (int)programs->kept, "functions", functions);
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(all);
-}
-
-// The test writes to standard error in place of standard output.
-static bool record_aside(struct recording *recording, struct error *error)
-{
-    int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (output < 0)
-        return error_set(error, "cannot write to standard output: %s", strerror(errno));
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    bool done = learn_from_test(recording, error);
-    dup2(output, STDOUT_FILENO);
-    close(output);
-    return done;
+    output_print_json(all);
 }
 
 // The rules say how long a buffer is and what is a handle, so the pilot comes first.
 static enum exit_status verb_record(struct options *options, struct error *error)
 {
     struct campaign campaign = {0};
-    struct recording recording = {&campaign, .command = options->request.flags};
-    bool done = (recording.command.count ||
+    struct recording recording = {&campaign, .command.argv = options->request.flags};
+    bool done = (recording.command.argv.count ||
                  error_set(error, "no test is given: callfuzz record DIR -- COMMAND")) &&
                 learn_prepare(options->dir, &campaign, 0, false, error) &&
-                (options->json ? record_aside : learn_from_test)(&recording, error);
+                (!options->json || output_divert(error)) && learn_from_test(&recording, error);
+    output_restore();
     if (done && options->json)
         print_json(&recording);
     else if (done)

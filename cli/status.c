@@ -29,9 +29,7 @@ static void print_json(json_t *all, const struct totals *totals)
                                           (json_int_t)totals->queue.count, "crashes",
                                           (json_int_t)totals->crashes.count, "hangs",
                                           (json_int_t)totals->hangs.count));
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    putchar('\n');
-    json_decref(all);
+    output_print_json(all);
 }
 
 static void print_totals(const struct totals *totals)

@@ -9,6 +9,10 @@
 #include "campaign/triager.h"
 #include "cli/cli.h"
 #include "cli/colour.h"
+#include "gen/path.h"
+#include "project/project.h"
+#include "triage/known.h"
+#include "triage/sarif.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -23,6 +27,8 @@ struct account {
     struct campaign *campaign;
     const struct options *options;
     bool is_brief; // Only what makes the verb fail is printed in full.
+    struct closing closing;
+    struct words known;
     struct triage_tally tally;
     struct archive archive;
     struct unexamined_list unexamined;
@@ -33,11 +39,30 @@ static enum verdict mildest_failure(const struct options *options)
     return options->fail_on ? verdict_named(options->fail_on) : VERDICT_BUG;
 }
 
+static bool read_known(const struct options *options, struct arena *arena, struct words *ids,
+                       struct error *error)
+{
+    return !options->known || known_read(arena, options->known, ids, error);
+}
+
+// So a mistake in a file's name does not come to light only after the run.
 bool triage_check_options(const struct options *options, struct error *error)
 {
-    return mildest_failure(options) < VERDICT_MISUSE ||
-           error_set(error, "--fail-on takes bug, unconfirmed or hardening, and not '%s'",
-                     options->fail_on);
+    if (mildest_failure(options) >= VERDICT_MISUSE)
+        return error_set(error, "--fail-on takes bug, unconfirmed or hardening, and not '%s'",
+                         options->fail_on);
+    struct arena arena = {0};
+    const char *sarif = options->sarif;
+    bool is_sound = read_known(options, &arena, &(struct words){0}, error) &&
+                    (!sarif || !file_exists(file_join(&arena, sarif, ".")) ||
+                     error_set(error, "%s is a folder; give --sarif the name of a file", sarif));
+    arena_free(&arena);
+    return is_sound;
+}
+
+static bool is_known(const struct account *account, const struct finding *finding)
+{
+    return words_contain(&account->known, finding->id);
 }
 
 static bool is_shown(const struct account *account, const struct finding *finding)
@@ -46,24 +71,28 @@ static bool is_shown(const struct account *account, const struct finding *findin
            (!account->options->operands.count || words_contain(&account->tally.named, finding->id));
 }
 
+// Of those that are not known. VERDICTS counts those that are.
 static unsigned count_shown(const struct account *account, enum verdict verdict)
 {
     const struct findings *findings = &account->archive.findings;
     unsigned count = 0;
-    for (uint32_t i = 0; i < findings->count; i++)
-        count += findings->items[i]->verdict == verdict && is_shown(account, findings->items[i]);
+    for (uint32_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = findings->items[i];
+        count += (is_known(account, finding) ? VERDICTS : finding->verdict) == verdict &&
+                 is_shown(account, finding);
+    }
     return count;
 }
 
-static void print_finding(const struct finding *finding, struct arena *arena)
+static void print_finding(const struct finding *finding, bool is_known, struct arena *arena)
 {
     static const enum colour colours[VERDICTS] = {[VERDICT_BUG] = COLOUR_RED,
                                                   [VERDICT_UNCONFIRMED] = COLOUR_YELLOW,
                                                   [VERDICT_HARDENING] = COLOUR_YELLOW};
     putchar('\n');
     colour_print(stdout, colours[finding->verdict], verdict_names[finding->verdict]);
-    printf("  %s\n  %s\n  %s\n", finding->id, plain_text(arena, finding->symptom),
-           plain_text(arena, finding->reason));
+    printf("  %s%s\n  %s\n  %s\n", finding->id, is_known ? "  (known)" : "",
+           plain_text(arena, finding->symptom), plain_text(arena, finding->reason));
     if (*finding->rule)
         printf("  Rule: %s\n", finding->rule);
     if (finding->functions.count > 1)
@@ -93,9 +122,10 @@ static void print_text(struct account *account)
     const struct findings *findings = &account->archive.findings;
     for (uint32_t i = 0; i < findings->count; i++) {
         const struct finding *finding = findings->items[i];
-        if (is_shown(account, finding) &&
-            (finding->verdict <= mildest_failure(account->options) || !account->is_brief))
-            print_finding(finding, &account->campaign->arena);
+        bool fails =
+            finding->verdict <= mildest_failure(account->options) && !is_known(account, finding);
+        if (is_shown(account, finding) && (fails || !account->is_brief))
+            print_finding(finding, is_known(account, finding), &account->campaign->arena);
     }
     print_unfit(account);
     unsigned bugs = count_shown(account, VERDICT_BUG);
@@ -103,9 +133,11 @@ static void print_text(struct account *account)
     unsigned hardening = count_shown(account, VERDICT_HARDENING);
     unsigned misuse = count_shown(account, VERDICT_MISUSE);
     size_t fresh = account->tally.fresh;
-    printf("\nFindings: %u bug%s, %u unconfirmed, %u hardening, %u misuse. Triaged %zu new %s%s",
-           bugs, plural(bugs), unconfirmed, hardening, misuse, fresh,
-           account->campaign->kind->input, plural(fresh));
+    printf("\nFindings: %u bug%s, %u unconfirmed, %u hardening, %u misuse", bugs, plural(bugs),
+           unconfirmed, hardening, misuse);
+    if (account->options->known)
+        printf(", and %u known", count_shown(account, VERDICTS));
+    printf(". Triaged %zu new %s%s", fresh, account->campaign->kind->input, plural(fresh));
     if (account->tally.harmless)
         printf(", of which %zu did not fault", account->tally.harmless);
     printf(".\n");
@@ -113,18 +145,38 @@ static void print_text(struct account *account)
         printf("`callfuzz triage` lists them all, and `callfuzz report` writes a page.\n");
 }
 
-static void print_json(const struct account *account)
+static void fill_list(const struct account *account)
 {
     const struct findings *findings = &account->archive.findings;
-    json_t *list = json_array();
+    for (uint32_t i = 0; i < findings->count; i++) {
+        if (!is_shown(account, findings->items[i]))
+            continue;
+        json_t *json = finding_to_json(findings->items[i]);
+        json_object_set_new(json, "known", json_boolean(is_known(account, findings->items[i])));
+        json_array_append_new(account->closing.list, json);
+    }
+    for (uint32_t i = 0; i < account->unexamined.count; i++)
+        json_array_append_new(account->closing.list,
+                              unexamined_to_json(&account->unexamined.items[i]));
+}
+
+static bool write_sarif(const struct account *account, struct error *error)
+{
+    struct campaign *campaign = account->campaign;
+    const struct findings *findings = &account->archive.findings;
+    struct project project = {.arena = &campaign->arena};
+    struct sarif_job job = {
+        campaign->dir, project_load(&project, campaign->dir, NULL) ? project.folder : ".", VERSION,
+        .known = &account->known,
+        .is_complete = !account->unexamined.count && !account->closing.has_failed};
     for (uint32_t i = 0; i < findings->count; i++)
         if (is_shown(account, findings->items[i]))
-            json_array_append_new(list, finding_to_json(findings->items[i]));
-    for (uint32_t i = 0; i < account->unexamined.count; i++)
-        json_array_append_new(list, unexamined_to_json(&account->unexamined.items[i]));
-    json_dumpf(list, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(list);
+            ARENA_PUSH(&campaign->arena, job.findings.items, job.findings.count,
+                       findings->items[i]);
+    const char *path = account->options->sarif;
+    return file_make_folder(path_folder(&campaign->arena, path_absolute(&campaign->arena, path)),
+                            error) &&
+           sarif_write(&job, path, error);
 }
 
 static void print_gone(const struct account *account)
@@ -156,10 +208,14 @@ static enum exit_status conclude(struct account *account, struct error *error)
     if (isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
     print_gone(account);
-    if (account->options->json)
-        print_json(account);
-    else
+    if (account->closing.list)
+        fill_list(account);
+    if (account->is_brief || !account->options->json)
         print_text(account);
+    else
+        output_print_json(json_incref(account->closing.list));
+    if (account->options->sarif && !write_sarif(account, error))
+        return EXIT_FAILED;
     bool fails = false;
     for (enum verdict verdict = 0; verdict <= mildest_failure(account->options); verdict++)
         fails |= count_shown(account, verdict) > 0;
@@ -172,15 +228,16 @@ static enum exit_status conclude(struct account *account, struct error *error)
     return fails ? EXIT_FOUND : EXIT_FAILED;
 }
 
-static enum exit_status examine(struct account *account, double deadline, struct error *error)
+static enum exit_status examine(struct account *account, struct error *error)
 {
     struct campaign *campaign = account->campaign;
     const struct words *names = &account->options->operands;
-    if (!names->count && !instance_check_readable(campaign->out, error))
+    if (!read_known(account->options, &campaign->arena, &account->known, error) ||
+        (!names->count && !instance_check_readable(campaign->out, error)))
         return EXIT_FAILED;
     struct saved_faults faults = names->count ? saved_named(names, &campaign->arena)
                                               : saved_list(campaign, &campaign->arena);
-    bool done = triager_run(campaign, &faults, deadline, &account->tally, error) &&
+    bool done = triager_run(campaign, &faults, account->closing.deadline, &account->tally, error) &&
                 archive_open(&account->archive, campaign->dir, error);
     if (done && !names->count)
         account->unexamined = saved_unexamined(&faults, &account->archive, &campaign->arena);
@@ -191,10 +248,10 @@ static enum exit_status examine(struct account *account, double deadline, struct
 }
 
 enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
-                                       double deadline, struct error *error)
+                                       struct closing closing, struct error *error)
 {
     enum exit_status status =
-        examine(&(struct account){campaign, options, .is_brief = true}, deadline, error);
+        examine(&(struct account){campaign, options, .is_brief = true, closing}, error);
     recover_sweep(campaign); // After a triage that was stopped.
     return status;
 }
@@ -202,10 +259,12 @@ enum exit_status triage_campaign_until(struct campaign *campaign, const struct o
 static enum exit_status verb_triage(struct options *options, struct error *error)
 {
     struct campaign campaign = {0};
+    json_t *list = options->json ? json_array() : NULL;
     enum exit_status status =
         learn_prepare(options->dir, &campaign, PILOT_SECONDS, true, error)
-            ? examine(&(struct account){&campaign, options, .is_brief = false}, 0, error)
+            ? examine(&(struct account){&campaign, options, .closing.list = list}, error)
             : EXIT_FAILED;
+    json_decref(list);
     campaign_close(&campaign);
     return status;
 }
@@ -216,7 +275,7 @@ const struct verb triage_verb = {
     .summary = "turn faults into findings, each with a verdict and a reproducer",
     .usage = "DIR [PROGRAM]... [--json]",
     .example = "work",
-    .options = "json fail-on env allow-read no-sandbox fork",
+    .options = "json fail-on known sarif env allow-read no-sandbox fork",
     .operands = {1, SIZE_MAX},
     .check = triage_check_options,
     .run = verb_triage,

@@ -32,9 +32,7 @@ static void print_json(const struct why *why)
         why->is_reached, "cause", obstacle_names[root->kind], "reason", root->reason, "chain",
         chain_json(why->chain), "subject", why->subject ? why->subject->name : NULL, "evidence",
         evidence, "program", why->program, "advice", root->advice, "rule", root->line);
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(all);
+    output_print_json(all);
 }
 
 static void print_indented(const char *text)

@@ -56,6 +56,9 @@ static const char *machine_name(struct arena *arena, const GElf_Ehdr *header)
 
 static void note_import(struct binary *binary, const char *name)
 {
+    // A coverage build takes this from another that it needs, and still has a runtime of its own.
+    if (strcmp(name, "__llvm_profile_filename") == 0)
+        return;
     for (size_t i = 0; i < COUNT_OF(imports); i++)
         if (strncmp(name, imports[i].prefix, strlen(imports[i].prefix)) == 0)
             binary->uses |= imports[i].use;
@@ -279,6 +282,20 @@ bool binary_read(struct arena *arena, const char *path, struct binary *binary, s
     *binary = (struct binary){.path = path};
     return starts_with(path, THIN_MAGIC) ? read_thin_archive(arena, binary, error)
                                          : read_file(arena, path, binary, error);
+}
+
+struct words binary_needs(struct arena *arena, const char *path)
+{
+    struct binary binary = {0};
+    elf_version(EV_CURRENT);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    if (elf)
+        read_dynamic(arena, elf, &binary);
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return binary.needed;
 }
 
 bool binary_defines(const struct binary *binary, const char *symbol)

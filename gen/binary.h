@@ -41,6 +41,8 @@ struct binary {
 bool binary_is_one(const char *path);
 // Strings go into `arena`. The binary must be freed whatever the outcome.
 bool binary_read(struct arena *arena, const char *path, struct binary *binary, struct error *error);
+// The shared libraries that a program names, in order.
+struct words binary_needs(struct arena *arena, const char *path);
 bool binary_defines(const struct binary *binary, const char *symbol);
 void binary_free(struct binary *binary);
 

@@ -28,9 +28,13 @@ fill_tree() {
     rm "$tree/usr/share/doc/callfuzz/LICENSE" # `copyright` has it.
     gzip -9n "$tree/usr/share/man/man1/callfuzz.1"
     print_changelog | gzip -9n >"$tree/usr/share/doc/callfuzz/changelog.gz"
-    mapfile -t linked < <(find "$tree" -path '*/usr/bin/callfuzz' -o -name '*.so')
+    mapfile -t linked < <(find "$tree" -path '*/usr/bin/callfuzz' -o -name confine -o -name '*.so')
     strip --strip-unneeded "${linked[@]}"
     find "$tree" -name '*.so' -exec chmod 644 {} +
+    install -D -m 644 /dev/stdin "$tree/usr/share/lintian/overrides/callfuzz" <<END
+# e9patch copies this into another binary, so it can need no library.
+callfuzz: shared-library-lacks-prerequisites [usr/lib/callfuzz/e9-probes]
+END
     mkdir "$tree/DEBIAN"
 }
 
@@ -57,7 +61,7 @@ Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f 1)
 Depends: $libraries, ${tools// /, }, gcc | c-compiler, binutils, libc6-dev | libc-dev
 Recommends: llvm, g++, bubblewrap, qemu-user
-Suggests: bash-completion, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross
+Suggests: bash-completion, git, make, libjansson-dev, libxxhash-dev, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross
 Section: devel
 Priority: optional
 Description: fuzzer for C libraries that needs no fuzz driver

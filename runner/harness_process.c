@@ -71,10 +71,19 @@ static void plan_descriptors(posix_spawn_file_actions_t *actions,
     posix_spawn_file_actions_addclosefrom_np(actions, ABOVE_FIXED);
 }
 
+// ClusterFuzz has no /dev. A file that cannot grow is as empty, though writes to it fail.
+static int open_null(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0 && (null = memfd_create("null", MFD_CLOEXEC | MFD_ALLOW_SEALING)) >= 0)
+        fcntl(null, F_ADD_SEALS, F_SEAL_GROW);
+    return null;
+}
+
 // Returns an errno, or 0.
 static int spawn(struct harness_process *process, struct words argv, int socket, int output)
 {
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int null = open_null();
     if (null < 0)
         return errno;
     posix_spawn_file_actions_t actions;

@@ -56,11 +56,16 @@ static const char *const public_paths[] = {
 };
 // clang-format on
 
-void sandbox_plan(struct sandbox *sandbox)
+static int32_t newest_landlock(void)
 {
     const char *cap = getenv(LANDLOCK_ABI_VARIABLE);
+    return cap && *cap ? (int32_t)strtol(cap, NULL, 10) : INT32_MAX;
+}
+
+void sandbox_plan(struct sandbox *sandbox)
+{
     sandbox->stage = SANDBOX_SERVER;
-    sandbox->newest_landlock = cap && *cap ? (int32_t)strtol(cap, NULL, 10) : INT32_MAX;
+    sandbox->newest_landlock = newest_landlock();
     sandbox->size = 0;
     sandbox_grant(sandbox, SANDBOX_WRITE, "/dev/null");
     for (size_t i = 0; i < COUNT_OF(public_paths); i++)
@@ -100,6 +105,13 @@ static void add_rule(int ruleset, const char *path, uint64_t access)
     close(rule.parent_fd);
 }
 
+static bool enforce(int ruleset)
+{
+    bool restricted = syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+    close(ruleset);
+    return restricted;
+}
+
 static bool restrict_files(const struct sandbox *sandbox, long version)
 {
     struct rights handled = handled_rights(version);
@@ -118,9 +130,7 @@ static bool restrict_files(const struct sandbox *sandbox, long version)
     // A worker has no folder there yet. Landlock itself hides the memory and the environment of
     // processes outside the sandbox.
     add_rule(ruleset, is_server ? "/proc" : "/proc/self", FILE_READ);
-    bool restricted = syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
-    close(ruleset);
-    return restricted;
+    return enforce(ruleset);
 }
 
 // With these, root could read the environment of any process. Its right to read every user's files
@@ -142,22 +152,62 @@ static bool refuse(char *why, size_t size, const char *what)
     return false;
 }
 
-bool sandbox_enter(const struct sandbox *sandbox, char *why, size_t size)
+// Less than 1, with `why` set, if there is none.
+static long landlock_version(int32_t newest, char *why, size_t size)
 {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    version = MIN_OF(version, sandbox->newest_landlock);
-    if (version < 1) {
-        snprintf(why, size,
-                 "Landlock is not available; it needs Linux 5.13 or later with `landlock` among "
-                 "its security modules, and in a container a profile that allows it");
+    snprintf(why, size,
+             "Landlock is not available; it needs Linux 5.13 or later with `landlock` among "
+             "its security modules, and in a container a profile that allows it");
+    return MIN_OF(version, newest);
+}
+
+static bool give_up_privileges(bool is_first, char *why, size_t size)
+{
+    return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && (!is_first || drop_capabilities())) ||
+           refuse(why, size, "cannot give up privileges");
+}
+
+static bool forbid_changes(char *why, size_t size)
+{
+    return give_up_privileges(true, why, size) &&
+           (syscall_filter_deny(true) || refuse(why, size, "cannot install the seccomp filter"));
+}
+
+bool sandbox_enter(const struct sandbox *sandbox, char *why, size_t size)
+{
+    bool is_server = sandbox->stage == SANDBOX_SERVER;
+    long version = landlock_version(sandbox->newest_landlock, why, size);
+    bool guards_files =
+        version < 1 ? sandbox->may_lack_landlock && (!is_server || forbid_changes(why, size))
+                    : give_up_privileges(is_server, why, size) &&
+                          (restrict_files(sandbox, version) ||
+                           refuse(why, size, "cannot apply the Landlock rules"));
+    return guards_files && (syscall_filter_install(is_server) ||
+                            refuse(why, size, "cannot install the seccomp filter"));
+}
+
+static bool restrict_writing(const char *folder, long version)
+{
+    static const char *const devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/shm"};
+    struct rights handled = handled_rights(version);
+    handled.files &= ~(uint64_t)(FILE_READ | FILE_DEVICE_IOCTL | LANDLOCK_ACCESS_FS_EXECUTE);
+    handled.network = 0;
+    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    if (ruleset < 0)
         return false;
-    }
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        (sandbox->stage == SANDBOX_SERVER && !drop_capabilities()))
-        return refuse(why, size, "cannot give up privileges");
-    if (!restrict_files(sandbox, version))
-        return refuse(why, size, "cannot apply the Landlock rules");
-    if (!syscall_filter_install(sandbox->stage == SANDBOX_SERVER))
-        return refuse(why, size, "cannot install the seccomp filter");
-    return true;
+    add_rule(ruleset, folder, handled.files);
+    for (size_t i = 0; i < COUNT_OF(devices); i++)
+        add_rule(ruleset, devices[i], handled.files);
+    return enforce(ruleset);
+}
+
+bool sandbox_enter_command(const char *folder, bool is_offline, char *why, size_t size)
+{
+    long version = landlock_version(newest_landlock(), why, size);
+    return version >= 1 && give_up_privileges(true, why, size) &&
+           (restrict_writing(folder, version) ||
+            refuse(why, size, "cannot apply the Landlock rules")) &&
+           (!is_offline || syscall_filter_deny(false) ||
+            refuse(why, size, "cannot install the seccomp filter"));
 }

@@ -33,6 +33,7 @@ enum sandbox_right {
 struct sandbox {
     uint32_t stage;
     int32_t newest_landlock;
+    uint32_t may_lack_landlock; // On such a system, nothing can then be written at all.
     uint32_t size;
     char grants[4 << 20]; // Each is a right, an absolute path and a NUL.
 };
@@ -48,5 +49,8 @@ bool sandbox_grant(struct sandbox *sandbox, enum sandbox_right right, const char
 // Descriptors that are already open keep their rights: the caller closes those that a library
 // must not write to. LeakSanitizer's check at exit needs a new process, so it has to be off.
 bool sandbox_enter(const struct sandbox *sandbox, char *why, size_t size);
+// A looser confinement, for a project's own build and tests. They may read and run anything, but
+// write only to `folder`.
+bool sandbox_enter_command(const char *folder, bool is_offline, char *why, size_t size);
 
 #endif

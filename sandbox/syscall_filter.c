@@ -190,6 +190,27 @@ static const struct rule rules[] = {
     ALLOW_IF(SYS_prctl, 0, PR_CAPBSET_READ),
 };
 
+// These two are for a filter that allows all else. A ring could make sockets and files too.
+static const struct rule network_rules[] = {
+    FAIL_IF(SYS_socket, 0, AF_UNIX, EPERM | UNLESS),
+    OTHERWISE(SYS_io_uring_setup, ENOSYS),
+};
+
+// clang-format off
+static const struct rule change_rules[] = {
+    {SYS_openat, 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY, EACCES | UNLESS},
+    OTHERWISE(SYS_openat2, ENOSYS), OTHERWISE(SYS_truncate, EACCES), OTHERWISE(SYS_mkdirat, EACCES),
+    OTHERWISE(SYS_unlinkat, EACCES), OTHERWISE(SYS_renameat, EACCES), OTHERWISE(SYS_renameat2, EACCES),
+    OTHERWISE(SYS_linkat, EACCES), OTHERWISE(SYS_symlinkat, EACCES), OTHERWISE(SYS_mknodat, EACCES),
+#ifdef __x86_64__
+    {SYS_open, 1, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY, EACCES | UNLESS},
+    OTHERWISE(SYS_creat, EACCES), OTHERWISE(SYS_mkdir, EACCES), OTHERWISE(SYS_rmdir, EACCES),
+    OTHERWISE(SYS_unlink, EACCES), OTHERWISE(SYS_rename, EACCES), OTHERWISE(SYS_link, EACCES),
+    OTHERWISE(SYS_symlink, EACCES), OTHERWISE(SYS_mknod, EACCES),
+#endif
+};
+// clang-format on
+
 enum {
     CALL_LIMIT = 512, // Above every call in the tables.
     MAX_RULES = COUNT_OF(server_rules) + COUNT_OF(rules),
@@ -289,6 +310,24 @@ static void emit_search(struct program *program, size_t first, size_t end)
     emit_search(program, middle, end);
 }
 
+// Leaves the number of the call loaded.
+static void emit_start(struct program *program)
+{
+    emit_load(program, offsetof(struct seccomp_data, arch));
+    emit_test(program, BPF_JEQ, ARCHITECTURE, false);
+    emit_verdict(program, ENOSYS);
+    emit_load(program, offsetof(struct seccomp_data, nr));
+}
+
+static bool install(struct program *program)
+{
+    struct sock_fprog filter = {.len = program->count, .filter = program->steps};
+    // Without the first, older kernels switch on costly defences against speculation. The second
+    // takes in the threads that constructors have started.
+    unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW | SECCOMP_FILTER_FLAG_TSYNC;
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) == 0;
+}
+
 bool syscall_filter_install(bool is_server)
 {
     struct program program = {.own_id = (uint32_t)getpid()};
@@ -297,15 +336,29 @@ bool syscall_filter_install(bool is_server)
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         program.rules[program.rule_count++] = &rules[i];
     find_runs(&program);
-    emit_load(&program, offsetof(struct seccomp_data, arch));
-    emit_test(&program, BPF_JEQ, ARCHITECTURE, false);
-    emit_verdict(&program, ENOSYS);
-    emit_load(&program, offsetof(struct seccomp_data, nr));
+    emit_start(&program);
     emit_search(&program, 0, program.run_count);
+    return install(&program);
+}
 
-    struct sock_fprog filter = {.len = program.count, .filter = program.steps};
-    // Without the first, older kernels switch on costly defences against speculation. The second
-    // takes in the threads that constructors have started.
-    unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW | SECCOMP_FILTER_FLAG_TSYNC;
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter) == 0;
+static void emit_rules(struct program *program, const struct rule *list, size_t count)
+{
+    for (const struct rule *rule = list; rule < list + count; rule++) {
+        emit_load(program, offsetof(struct seccomp_data, nr));
+        emit_test(program, BPF_JEQ, rule->call, false);
+        uint16_t jump = program->count;
+        emit(program, BPF_JMP | BPF_JA, 0);
+        emit_rule(program, rule);
+        program->steps[jump].k = program->count - jump - 1;
+    }
+}
+
+bool syscall_filter_deny(bool changes)
+{
+    struct program program = {0};
+    emit_start(&program);
+    emit_rules(&program, network_rules, COUNT_OF(network_rules));
+    emit_rules(&program, change_rules, changes ? COUNT_OF(change_rules) : 0);
+    emit_verdict(&program, 0);
+    return install(&program);
 }

@@ -7,7 +7,7 @@ set -euo pipefail
 cd "${1:-.}"
 
 readonly ORDER='base protocol sandbox target-harness qemu-mode e9-mode api prog dict runner gen learn
-afl-mutator triage drivers campaign report cli'
+afl-mutator triage libfuzzer drivers project campaign report cli'
 # These end up in a process with the library under test, so no later folder may use them.
 readonly APART='target-harness qemu-mode e9-mode'
 

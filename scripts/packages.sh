@@ -42,6 +42,11 @@ test  bubblewrap            bubblewrap            bubblewrap            command 
 test  gnuplot-nox           gnuplot-minimal       gnuplot               command gnuplot
 test  rsync                 rsync                 rsync                 command rsync
 test  groff-base            groff-base            groff                 command groff
+test  git                   git                   git                   command git
+test  cmake                 cmake                 cmake                 command cmake
+test  meson                 meson                 meson                 command meson
+test  automake              automake              automake              command automake
+test  unzip                 unzip                 unzip                 command unzip
 test  jq                    jq                    jq                    command jq
 lint  clang-format          clang-tools-extra     clang                 command clang-format
 lint  clang-tidy            clang-tools-extra     clang                 command clang-tidy

@@ -2,6 +2,7 @@
 // them: for a fuzzer through the back end, for the runner in a loop of its own. A library that
 // starts threads as it loads is started in each worker instead. By hand the harness is the one
 // worker itself.
+#include "protocol/guest.h"
 #include "sandbox/scratch.h"
 #include "sandbox/startup.h"
 #include "target-harness/coverage/backend.h"
@@ -159,6 +160,7 @@ static void prepare_process(int argc, char **argv)
     if (!startup_prepare(argv, variables, why, sizeof why))
         run_fail("%s", why);
     read_arguments(argc, argv);
+    startup_sandbox.may_lack_landlock = guest_is_host != NULL;
     profile_allow(&startup_sandbox);
     resources_note_inherited();
     memo_prepare();
@@ -174,10 +176,17 @@ static void start_early(int argc, char **argv, char **variables)
     compare_start();
     silence_start();
     failures_start();
-    heap_start();
+    bool is_host = guest_is_host && guest_is_host(argc, argv);
+    // A host needs a heap, but no books on the sanitizer's.
+    if (!is_host || heap_slowdown == 1)
+        heap_start();
     run.slowdown = heap_slowdown;
     hooks_start();
     modules_scan();
+    if (is_host) {
+        run.phase = PHASE_IDLE;
+        return;
+    }
     backend_start();
     backend_hand_over(argv);
     prepare_process(argc, argv);

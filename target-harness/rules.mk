@@ -13,8 +13,9 @@ ASAN_HEAP = target-harness/heap/heap_asan.c
 AFL_BACKEND = $(addprefix target-harness/coverage/,afl.c cmplog.c)
 TRACED_BACKEND = $(addprefix target-harness/coverage/,traced.c forkserver.c)
 MARKERS = target-harness/markers.c
+GUEST = $(call sources,target-harness/guest)
 harness_sources = protocol/wire.c base/hash.c $(call sources,sandbox) $(1) \
-	$(filter-out $(OWN_HEAP) $(ASAN_HEAP) $(AFL_BACKEND) $(TRACED_BACKEND) $(MARKERS), \
+	$(filter-out $(OWN_HEAP) $(ASAN_HEAP) $(AFL_BACKEND) $(TRACED_BACKEND) $(MARKERS) $(GUEST), \
 	$(call sources,$(call trees,target-harness)))
 harness_objects = $(patsubst %.c,$(BUILD)/harness/%.o,$(call harness_sources,$(1)))
 HARNESSES = $(addprefix $(RUNTIME)/,harness.o harness-asan.o harness-traced.o)

@@ -32,6 +32,7 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     const char *cannot_reset;       // Why each program needs a new process, if it does.
     unsigned slowdown;              // By which time limits are multiplied.
     bool has_real_time;             // Threads wait in the kernel, so they need its clocks.
+    bool is_bare;                   // In a bundle: a fault is left for others to report.
     bool silent;                    // Standard error is the null device.
     bool has_mapped;                // The library has mapped memory as it started.
     volatile uint64_t ticks;        // Of the timer.

@@ -15,7 +15,7 @@ void __ubsan_on_report(void)
     const char *kind, *message, *file;
     unsigned line, column;
     char *address;
-    if (!run_is_active())
+    if (!run_is_active() || run.is_bare)
         return;
     __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
     // The sanitizer holds a lock now, and reports each place only once.

@@ -358,7 +358,8 @@ void worker_run(const struct worker_setup *wanted)
     bool under_runner = setup.driver == DRIVER_RUNNER;
     if (!under_runner && !backend_has_inputs())
         read_input_file();
-    empty_input();
+    if (!under_runner)
+        empty_input();
     scratch_clear();
     signals_start();
     worker_confine(&setup, SANDBOX_WORKER);

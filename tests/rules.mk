@@ -6,7 +6,7 @@ checked = $(patsubst %.c,$(CHECKED)/%.o,$(1))
 
 # The rest of the harness replaces main and malloc, and is tested from outside.
 UNIT_PRODUCT = $(call sources,$(CORE) $(TOOLS) $(MUTATOR)) \
-	$(addprefix sandbox/,sandbox.c scratch.c syscall_filter.c)
+	libfuzzer/cargo.c $(addprefix sandbox/,sandbox.c scratch.c syscall_filter.c)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/unit/*/*_test.c))
 SUITES = $(wildcard tests/e2e/*.bats) $(UNIT_TESTS)
 

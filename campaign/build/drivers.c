@@ -24,7 +24,7 @@ static bool check_libraries(const struct libraries *libraries, struct error *err
 }
 
 static bool make_drivers(struct synthesis *synthesis, struct driver_build *build,
-                         struct project *project, struct error *error)
+                         struct test_project *project, struct error *error)
 {
     struct suite *suite = &synthesis->suite;
     struct callees callees = {&build->libraries, &build->recipe.request.headers,
@@ -114,7 +114,7 @@ bool build_drivers(const char *dir, struct synthesis *synthesis, struct error *e
         .dir = stage.folder,
         .recipe.request = synthesis->request,
     };
-    struct project project = {
+    struct test_project project = {
         .suite = build.suite, .recipe = &build.recipe, .libraries = &build.libraries};
     done = build.runtime && driver_build_open(&build, error) &&
            check_libraries(&build.libraries, error) &&

@@ -6,6 +6,7 @@
 #include "gen/lib_links.h"
 #include "gen/path.h"
 #include "gen/recipe.h"
+#include "project/project.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,21 +32,32 @@ static bool is_empty(const char *dir)
 }
 
 // A stage left behind shows a build that was interrupted.
-static bool check_ours(struct stage *stage, const char *name, struct error *error)
+static bool check_ours(struct arena *arena, const char *dir, const char *name, struct error *error)
 {
-    const char *dir = stage->dir;
     struct recipe recipe = {0};
-    enum recipe_status status =
-        recipe_load(&recipe, file_join(&stage->arena, dir, "build.json"), error);
+    enum recipe_status status = recipe_load(&recipe, file_join(arena, dir, "build.json"), error);
     recipe_free(&recipe);
     if (status != RECIPE_UNREADABLE)
         return status == RECIPE_LOADED;
-    if (is_empty(dir) || file_exists(file_join(&stage->arena, dir, RECIPE_STAGE)) ||
-        (file_exists(file_join(&stage->arena, dir, "api.json")) &&
-         file_exists(file_join(&stage->arena, dir, "mutator.so"))))
+    if (is_empty(dir) || file_exists(file_join(arena, dir, RECIPE_STAGE)) || project_is_of(dir) ||
+        (file_exists(file_join(arena, dir, "api.json")) &&
+         file_exists(file_join(arena, dir, "mutator.so"))))
         return true;
     return error_set(
         error, "%s is not empty, and is not a campaign folder; give -o a new or empty one", name);
+}
+
+bool stage_claim(struct arena *arena, const char *dir, const char **real, struct error *error)
+{
+    if (!file_make_folder(dir, error))
+        return error_set(error, "%s; give -o another place", error->text);
+    *real = path_real(arena, dir);
+    // AFL++ splits a mutator's path at these. A campaign that moved here still serves other verbs.
+    if (strpbrk(*real, ":;,") && !file_exists(file_join(arena, dir, "build.json")))
+        return error_set(
+            error, "AFL++ cannot load a mutator from %s; give -o a path with no ':', ';' or ','",
+            *real);
+    return check_ours(arena, *real, dir, error);
 }
 
 // A signal handler may not walk a folder, but it may start a program that does.
@@ -75,15 +87,7 @@ static void replace_handlers(sighandler_t old, sighandler_t new)
 bool stage_open(struct stage *stage, const char *dir, struct error *error)
 {
     *stage = (struct stage){.lock = -1, .made_dir = !file_exists(dir)};
-    if (!file_make_folder(dir, error))
-        return error_set(error, "%s; give -o another place", error->text);
-    stage->dir = path_real(&stage->arena, dir);
-    // AFL++ splits a mutator's path at these. A campaign that moved here still serves other verbs.
-    if (strpbrk(stage->dir, ":;,") && !file_exists(file_join(&stage->arena, dir, "build.json")))
-        return error_set(
-            error, "AFL++ cannot load a mutator from %s; give -o a path with no ':', ';' or ','",
-            stage->dir);
-    if (!check_ours(stage, dir, error) || !lock_await(lock_alone, dir, error))
+    if (!stage_claim(&stage->arena, dir, &stage->dir, error) || !lock_await(lock_alone, dir, error))
         return false;
     const char *folder = file_join(&stage->arena, stage->dir, RECIPE_STAGE);
     if (!file_make_folder(folder, error))

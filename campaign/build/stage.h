@@ -23,5 +23,7 @@ bool stage_install(struct stage *stage, const char *folders, const char *files,
                    struct error *error);
 // Removes the stage, and the campaign folder if it was made for nothing.
 void stage_close(struct stage *stage);
+// Makes the campaign's folder, and gives its real path. False if it holds something else.
+bool stage_claim(struct arena *arena, const char *dir, const char **real, struct error *error);
 
 #endif

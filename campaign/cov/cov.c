@@ -1,5 +1,6 @@
 #include "campaign/cov/cov.h"
 
+#include "base/process.h"
 #include "campaign/build/stage.h"
 #include "campaign/kind.h"
 #include "prog/rules/rules.h"
@@ -32,6 +33,26 @@ const char *cov_describe_fates(struct cov *cov)
                         fates[FATE_INVALID]);
 }
 
+// llvm-cov misreads a member of an archive that does not start at a multiple of 8 bytes.
+static struct words unpack_archives(struct cov *cov)
+{
+    struct arena *arena = &cov->campaign->arena;
+    struct process_result result = {0};
+    struct words objects = {0};
+    for (size_t i = 0; i < cov->libraries.count; i++) {
+        const char *library = cov->libraries.items[i],
+                   *object = cov_path(cov, arena_format(arena, "%zu.o", i));
+        struct command command = {0};
+        WORDS_ADD(arena, &command.argv, "ld", "-r", "-z", "muldefs", "--whole-archive", library,
+                  "-o", object);
+        bool is_unpacked = words_match(library, "*.a") && process_run(&command, &result, NULL) &&
+                           result.status == 0;
+        words_add(arena, &objects, is_unpacked ? object : library);
+    }
+    process_result_free(&result);
+    return objects;
+}
+
 static bool count(struct cov *cov, struct error *error)
 {
     struct campaign *campaign = cov->campaign;
@@ -46,9 +67,9 @@ static bool count(struct cov *cov, struct error *error)
                          "no program in the queue or the seeds can be counted (%s); run "
                          "'callfuzz fuzz' first, and check user.rules",
                          cov_describe_fates(cov));
+    struct words objects = unpack_archives(cov);
     if (!cov_llvm_merge(&cov->tools, cov_path(cov, "profiles"), profile, error) ||
-        !cov_llvm_report(&campaign->arena, &cov->tools, profile, &cov->libraries, &cov->counts,
-                         error))
+        !cov_llvm_report(&campaign->arena, &cov->tools, profile, &objects, &cov->counts, error))
         return false;
     if (cov->counts.all.lines.covered == 0)
         return error_set(error,
@@ -73,6 +94,7 @@ bool cov_measure(struct cov *cov, const char *dir, struct error *error)
     done = done && campaign->kind->link_for_cov(cov, error) &&
            cov_llvm_find(&campaign->arena, cov->llvm_version, &cov->tools, error) &&
            count(cov, error);
+    unsetenv(PROFILE_VARIABLE);
     stage_close(&stage);
     rules_free(cov->rules);
     return done;

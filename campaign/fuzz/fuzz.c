@@ -112,10 +112,14 @@ static bool prepare_queues(struct fuzz *fuzz, struct error *error)
     instance_queue(first, &campaign->arena, &queue);
     if (resumes)
         printf("Resuming with a queue of %zu.\n", queue.count);
+    if (fuzz->aim.edges)
+        aim_survey(&fuzz->aim, campaign, &queue, share_of_time(fuzz, 5));
     size_t waiting = 0;
     if ((kind->check_queue && !kind->check_queue(campaign->harness, &queue, error)) ||
-        !start_queue_cut(campaign, &fuzz->instances, share_of_time(fuzz, 1), &waiting, error))
+        !start_queue_cut(campaign, &fuzz->instances, &fuzz->aim, share_of_time(fuzz, 1), &waiting,
+                         error))
         return false;
+    table_free(&fuzz->aim.closest);
     if (waiting)
         printf("afl-fuzz starts with %zu, and takes in the other %zu as it goes.\n",
                queue.count - waiting, waiting);
@@ -167,7 +171,9 @@ static bool take_samples(struct campaign *campaign, const char *folder, struct e
 static bool prepare(struct fuzz *fuzz, struct error *error)
 {
     struct campaign *campaign = &fuzz->campaign;
-    bool done = open_campaign(fuzz, error);
+    bool done =
+        open_campaign(fuzz, error) &&
+        (!fuzz->revision || aim_take(&fuzz->aim, campaign, fuzz->tree, fuzz->revision, error));
     for (size_t i = 0; done && i < fuzz->dictionaries.count; i++)
         done = take_dictionary(campaign, fuzz->dictionaries.items[i], error);
     for (size_t i = 0; done && i < fuzz->data.count; i++)
@@ -195,11 +201,12 @@ bool fuzz_run(struct fuzz *fuzz, struct error *error)
     allow_print_denied();
     announce(fuzz->team.names.count, seconds);
     double end = clock_now() + (double)seconds + CLOSING_SECONDS;
-    pid_t triager = triager_start(campaign, (double)seconds);
+    pid_t triager = fuzz->puts_off_triage ? -1 : triager_start(campaign, (double)seconds);
     struct progress progress = progress_start(campaign);
-    bool done =
-        afl_watch(&progress, &fuzz->instances, commands, seconds, error) &&
-        summary_print(campaign, &fuzz->instances, &progress.reader.replays, &fuzz->summary, error);
+    bool done = afl_watch(&progress, &fuzz->instances, commands, seconds, error);
+    fuzz->was_stopped = !seconds || clock_now() < end - CLOSING_SECONDS - 1;
+    done = done && summary_print(campaign, &fuzz->instances, &progress.reader.replays,
+                                 &fuzz->summary, error);
     live_stats_close(&progress.reader);
     triager_stop(triager);
     fuzz->deadline = seconds ? fmax(end, clock_now() + LEAST_TRIAGE_SECONDS) : 0;

@@ -3,6 +3,7 @@
 #define CAMPAIGN_FUZZ_FUZZ_H
 
 #include "campaign/afl/command.h"
+#include "campaign/aim/aim.h"
 #include "campaign/fuzz/summary.h"
 
 struct fuzz {
@@ -13,6 +14,8 @@ struct fuzz {
     struct team team;
     uint64_t seconds;                // For the whole run; 0 for no limit.
     struct words dictionaries, data; // These are copied into the campaign, so later runs have them.
+    const char *revision, *tree; // To aim at what has changed in that folder since then; or NULL.
+    bool puts_off_triage;
 
     // The rest starts as zero.
     double start;
@@ -20,6 +23,8 @@ struct fuzz {
     struct campaign campaign;
     struct words instances; // The folders of the team, once the campaign is open.
     struct summary summary;
+    struct aim aim;
+    bool was_stopped; // Before its time.
 };
 
 // The campaign must be closed whatever the outcome.

@@ -19,11 +19,13 @@ struct pace {
     struct table slow; // By file name.
 };
 
-static struct file_list list_in_order(const char *instance, struct arena *arena)
+static struct file_list list_in_order(const char *instance, const struct aim *aim,
+                                      struct arena *arena)
 {
     struct file_list queue = {0};
     instance_queue(instance, arena, &queue);
     backlog_order(&queue, arena);
+    aim_order(aim, &queue, arena);
     return queue;
 }
 
@@ -92,18 +94,18 @@ static bool cut_queue(const char *instance, const struct file_list *queue, const
     return done;
 }
 
-bool start_queue_cut(struct campaign *campaign, const struct words *instances, double seconds,
-                     size_t *waiting, struct error *error)
+bool start_queue_cut(struct campaign *campaign, const struct words *instances,
+                     const struct aim *aim, double seconds, size_t *waiting, struct error *error)
 {
     struct arena arena = {0};
     struct pace pace = {0};
-    struct file_list queue = list_in_order(instances->items[0], &arena);
+    struct file_list queue = list_in_order(instances->items[0], aim, &arena);
     bool done = campaign->kind->time_queue(campaign, &queue, seconds, &pace, error);
     pace.capacity = MIN_OF(pace.capacity, (size_t)(seconds * MOST_A_SECOND));
     done = done && cut_queue(instances->items[0], &queue, &pace, waiting, error);
     for (size_t i = 1, ignored = 0; done && i < instances->count; i++) {
         arena_clear(&arena);
-        queue = list_in_order(instances->items[i], &arena);
+        queue = list_in_order(instances->items[i], aim, &arena);
         done = cut_queue(instances->items[i], &queue, &pace, &ignored, error);
     }
     table_free(&pace.slow);

@@ -78,6 +78,8 @@ bool summary_print(struct campaign *campaign, const struct words *instances, str
             return false;
     }
     struct totals totals = instance_totals(campaign->out, &campaign->arena);
+    summary->executions = totals.executions;
+    summary->queued = totals.queue.count;
     size_t waiting = count_waiting(instances->items[0], &campaign->arena);
     if (!campaign->kind->has_api)
         printf("Ran %" PRIu64 " inputs in all (%.0f a second), with a queue of %zu.\n",

@@ -9,6 +9,8 @@
 struct summary {
     struct effort effort;        // Of this run, over all its instances.
     struct measurement measured; // Of the queue. Zeroed for drivers.
+    uint64_t executions;         // Since the campaign began.
+    size_t queued;
 };
 
 // Takes a few seconds at most, whatever the queue's length. The instances must have stopped.

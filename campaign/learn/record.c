@@ -81,8 +81,9 @@ bool learn_from_test(struct recording *recording, struct error *error)
         arena_alloc(&trace->prog.arena, campaign->api->function_count * sizeof *trace->fates);
     if (!tap_run(trace, runtime, &recording->command, &recording->status, error))
         return false;
-    if (!trace->call_count && !trace_count_fate(trace, FATE_STRAY))
-        return explain_silence(recording->command.items[0], recording->status, error);
+    recording->is_silent = !trace->call_count && !trace_count_fate(trace, FATE_STRAY);
+    if (recording->is_silent)
+        return explain_silence(recording->command.argv.items[0], recording->status, error);
     file_empty_folder(campaign_path(campaign, REJECTED_FOLDER));
     recording->programs =
         filter_trace(learner, trace, (struct filter_sink){write_seed, write_reject, recording});

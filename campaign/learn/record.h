@@ -2,6 +2,7 @@
 #ifndef CAMPAIGN_LEARN_RECORD_H
 #define CAMPAIGN_LEARN_RECORD_H
 
+#include "base/process.h"
 #include "campaign/campaign.h"
 #include "learn/record/filter.h"
 
@@ -10,8 +11,9 @@
 // Set the first two, and zero the rest. The trace and the learner must be released afterwards.
 struct recording {
     struct campaign *campaign;
-    struct words command;
-    int status; // The command's.
+    struct command command;
+    int status;     // The command's.
+    bool is_silent; // It has made no call.
     struct learner *learner;
     struct trace trace;
     struct filter_counts programs;

@@ -26,7 +26,7 @@ static bool has_source(const struct suite *suite, const char *path)
 }
 
 // A test that the file does not list gets the flags of the nearest one that it does.
-static const struct compilation *nearest(const struct project *project, const char *path)
+static const struct compilation *nearest(const struct test_project *project, const char *path)
 {
     const struct compilation *best = NULL;
     size_t most = 0;
@@ -45,7 +45,7 @@ static const struct compilation *nearest(const struct project *project, const ch
     return best;
 }
 
-static bool add_source(struct project *project, const char *path, struct error *error)
+static bool add_source(struct test_project *project, const char *path, struct error *error)
 {
     struct arena *arena = &project->suite->arena;
     if (has_source(project->suite, path))
@@ -93,8 +93,8 @@ static bool is_exported(LLVMValueRef value)
 }
 
 // A file with a main is the last choice, as it is some other program's.
-static void note_definer(struct project *project, LLVMValueRef value, const struct compilation *job,
-                         bool has_main)
+static void note_definer(struct test_project *project, LLVMValueRef value,
+                         const struct compilation *job, bool has_main)
 {
     uint64_t key = hash_text(bitcode_name(value), 0);
     if (is_exported(value) && !(has_main && table_get(&project->definers, key)))
@@ -104,7 +104,7 @@ static void note_definer(struct project *project, LLVMValueRef value, const stru
 // Gives whether the file is to be analysed. Those of a framework only take time.
 static bool sort_file(void *context, const struct compilation *job, LLVMModuleRef module)
 {
-    struct project *project = context;
+    struct test_project *project = context;
     bool is_library = false, has_main = false, is_framework = false;
     for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
         if (!is_exported(f))
@@ -121,7 +121,7 @@ static bool sort_file(void *context, const struct compilation *job, LLVMModuleRe
     return !has_main && !is_framework;
 }
 
-bool project_open(struct project *project, const char *commands, const struct words *sources,
+bool project_open(struct test_project *project, const char *commands, const struct words *sources,
                   struct error *error)
 {
     struct arena *arena = &project->analysis.arena;
@@ -140,7 +140,7 @@ bool project_open(struct project *project, const char *commands, const struct wo
     return true;
 }
 
-bool project_add_support(struct project *project, const char *object, struct error *error)
+bool project_add_support(struct test_project *project, const char *object, struct error *error)
 {
     struct binary binary;
     bool done = binary_read(&project->analysis.arena, object, &binary, error);
@@ -152,7 +152,7 @@ bool project_add_support(struct project *project, const char *object, struct err
     return done;
 }
 
-void project_free(struct project *project)
+void project_free(struct test_project *project)
 {
     table_free(&project->definers);
     analysis_free(&project->analysis);

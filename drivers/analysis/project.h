@@ -8,7 +8,7 @@
 #include "learn/source/analysis.h"
 
 // A zeroed one is empty, and awaits these three.
-struct project {
+struct test_project {
     struct suite *suite;
     const struct recipe *recipe;
     const struct libraries *libraries;
@@ -18,10 +18,10 @@ struct project {
 };
 
 // Adds the named sources to the suite, and analyses the library.
-bool project_open(struct project *project, const char *commands, const struct words *sources,
+bool project_open(struct test_project *project, const char *commands, const struct words *sources,
                   struct error *error);
 // Adds the files that define what this object needs, unless the suite has them.
-bool project_add_support(struct project *project, const char *object, struct error *error);
-void project_free(struct project *project);
+bool project_add_support(struct test_project *project, const char *object, struct error *error);
+void project_free(struct test_project *project);
 
 #endif

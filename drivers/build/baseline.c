@@ -18,7 +18,7 @@ enum {
 
 struct baseline {
     struct driver_build *build;
-    const struct project *project;
+    const struct test_project *project;
     struct suite *suite;
     struct test_run list, run, other;
     struct buffer input;
@@ -249,7 +249,7 @@ static bool list_tests(struct baseline *baseline)
                       build->missing.count ? driver_build_missing_text(build) : ""));
 }
 
-bool baseline_run(struct driver_build *build, const struct project *project,
+bool baseline_run(struct driver_build *build, const struct test_project *project,
                   const struct draft *drafts, double *linking, struct error *error)
 {
     struct suite *suite = build->suite;

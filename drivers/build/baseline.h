@@ -8,7 +8,7 @@
 
 // Adds the drivers to the suite, gives the other tests their reasons, and leaves the harness
 // linked. Seeds go into gen/seeds. `linking` gets the seconds that went on building.
-bool baseline_run(struct driver_build *build, const struct project *project,
+bool baseline_run(struct driver_build *build, const struct test_project *project,
                   const struct draft *drafts, double *linking, struct error *error);
 const char *baseline_seed_path(struct arena *arena, const char *dir, const struct driver *driver);
 

@@ -204,7 +204,7 @@ static bool compile_from(struct round *round, size_t first, struct error *error)
     return done;
 }
 
-bool compile_suite(struct driver_build *build, struct project *project, struct error *error)
+bool compile_suite(struct driver_build *build, struct test_project *project, struct error *error)
 {
     struct suite *suite = build->suite;
     struct round round = {.build = build};

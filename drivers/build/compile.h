@@ -6,7 +6,7 @@
 #include "drivers/build/driver_build.h"
 
 // Fills gen/. A site or a test that does not compile is given up, and the others go on.
-bool compile_suite(struct driver_build *build, struct project *project, struct error *error);
+bool compile_suite(struct driver_build *build, struct test_project *project, struct error *error);
 // Gives the campaign this callfuzz's runtime and mutator.
 bool compile_copy_runtime(struct driver_build *build, struct error *error);
 // Compiles the tests as gen/ has them, and the other sources from their `text`.

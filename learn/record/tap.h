@@ -2,6 +2,7 @@
 #ifndef LEARN_RECORD_TAP_H
 #define LEARN_RECORD_TAP_H
 
+#include "base/process.h"
 #include "base/words.h"
 #include "learn/record/trace.h"
 
@@ -12,7 +13,7 @@ bool tap_build(const struct api *api, const char *runtime, const char *folder, s
 const struct function *tap_function(const struct api *api, uint64_t entry);
 
 // The command has this process's terminal, files and signals. Puts its exit status in `*status`.
-bool tap_run(struct trace *trace, const char *runtime, const struct words *command, int *status,
+bool tap_run(struct trace *trace, const char *runtime, const struct command *test, int *status,
              struct error *error);
 
 #endif

@@ -113,7 +113,7 @@ static void take_misses(struct trace *trace, const char *path)
     buffer_free(&bytes);
 }
 
-bool tap_run(struct trace *trace, const char *runtime, const struct words *argv, int *status,
+bool tap_run(struct trace *trace, const char *runtime, const struct command *test, int *status,
              struct error *error)
 {
     struct arena arena = {0};
@@ -125,7 +125,8 @@ bool tap_run(struct trace *trace, const char *runtime, const struct words *argv,
                      : -1;
     bool done = socket >= 0;
     if (done) {
-        struct command command = {.argv = *argv};
+        struct command command = {.argv = test->argv};
+        words_add_all(&arena, &command.environment, &test->environment);
         add_to_variable(&arena, &command.environment, "LD_PRELOAD",
                         arena_format(&arena, "%s/recorder.so", folder));
         // ASan's shared runtime would refuse to come after the recorder.

@@ -39,25 +39,15 @@ static bool is_line_end(char c)
     return c == '\n' || c == '\r';
 }
 
-static void convert_utf16(struct scanner *scanner)
+void scan_start(struct scanner *scanner, struct api *api, const char *name, const char *text,
+                size_t size, struct error *error)
 {
-    bool is_valid = encoding_convert("UTF-16", "UTF-8", scanner->start,
-                                     (size_t)(scanner->end - scanner->start), &scanner->utf8);
+    *scanner = (struct scanner){.api = api, .name = name, .error = error};
+    bool is_valid = encoding_read_text(text, size, &scanner->utf8);
     scanner->start = scanner->next = buffer_text(&scanner->utf8);
     scanner->end = scanner->start + scanner->utf8.size;
     if (!is_valid)
         scan_report(scanner, scanner->end, "this is not valid UTF-16; save the file as UTF-8");
-}
-
-void scan_start(struct scanner *scanner, struct api *api, const char *name, const char *text,
-                size_t size, struct error *error)
-{
-    *scanner = (struct scanner){
-        .api = api, .name = name, .start = text, .next = text, .end = text + size, .error = error};
-    if (starts_with(scanner, "\xff\xfe") || starts_with(scanner, "\xfe\xff"))
-        convert_utf16(scanner);
-    else
-        scanner->start = scanner->next += encoding_mark_size(text, size);
     scanner->token = scanner->next;
     scanner->word = memory_resize(NULL, (size_t)(scanner->end - scanner->start) + 1);
 }

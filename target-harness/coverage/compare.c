@@ -61,7 +61,7 @@ static __attribute__((noinline)) void log_operands(const void *site, const void 
     *entry = seen;
 }
 
-static void note(const void *site, const void *left, const void *right, size_t size, bool is_text)
+void compare_note(const void *site, const void *left, const void *right, size_t size, bool is_text)
 {
     if (run.comparisons && run.is_tracking)
         log_operands(site, left, right, size, is_text);
@@ -84,54 +84,54 @@ void compare_note_if_text(const void *site, const void *left, const void *right)
 
 int strcmp(const char *left, const char *right)
 {
-    note(CALLER, left, right, SIZE_MAX, true);
+    compare_note(CALLER, left, right, SIZE_MAX, true);
     return real.strcmp(left, right);
 }
 
 int strcasecmp(const char *left, const char *right)
 {
-    note(CALLER, left, right, SIZE_MAX, true);
+    compare_note(CALLER, left, right, SIZE_MAX, true);
     return real.strcasecmp(left, right);
 }
 
 int strncmp(const char *left, const char *right, size_t size)
 {
-    note(CALLER, left, right, size, true);
+    compare_note(CALLER, left, right, size, true);
     return real.strncmp(left, right, size);
 }
 
 int strncasecmp(const char *left, const char *right, size_t size)
 {
-    note(CALLER, left, right, size, true);
+    compare_note(CALLER, left, right, size, true);
     return real.strncasecmp(left, right, size);
 }
 
 int memcmp(const void *left, const void *right, size_t size)
 {
-    note(CALLER, left, right, size, false);
+    compare_note(CALLER, left, right, size, false);
     return real.memcmp(left, right, size);
 }
 
 int bcmp(const void *left, const void *right, size_t size)
 {
-    note(CALLER, left, right, size, false);
+    compare_note(CALLER, left, right, size, false);
     return real.memcmp(left, right, size);
 }
 
 char *strstr(const char *text, const char *part)
 {
-    note(CALLER, text, part, SIZE_MAX, true);
+    compare_note(CALLER, text, part, SIZE_MAX, true);
     return real.strstr(text, part);
 }
 
 char *strcasestr(const char *text, const char *part)
 {
-    note(CALLER, text, part, SIZE_MAX, true);
+    compare_note(CALLER, text, part, SIZE_MAX, true);
     return real.strcasestr(text, part);
 }
 
 void *memmem(const void *data, size_t size, const void *part, size_t part_size)
 {
-    note(CALLER, data, part, part_size, false);
+    compare_note(CALLER, data, part, part_size, false);
     return real.memmem(data, size, part, part_size);
 }

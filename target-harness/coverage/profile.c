@@ -57,21 +57,8 @@ static void add_up(bool into_totals)
     }
 }
 
-void profile_allow(struct sandbox *sandbox)
+static void map_totals(const char *path)
 {
-    char folder[PATH_MAX];
-    const char *path = getenv(PROFILE_VARIABLE);
-    if (!path)
-        return;
-    snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
-    sandbox_grant(sandbox, SANDBOX_SERVER_WRITE, folder);
-}
-
-void profile_start(bool runs_programs)
-{
-    const char *path = getenv(PROFILE_VARIABLE);
-    if (!path)
-        return;
     size_t size = find_counters();
     if (size == 0)
         run_fail("none of the code that the headers' functions use has counters; compile it with "
@@ -82,7 +69,31 @@ void profile_start(bool runs_programs)
         (totals = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) == MAP_FAILED)
         run_fail("cannot make %s; check that its disk has room", path);
     close(fd);
-    if (!runs_programs) {
+}
+
+void profile_allow(struct sandbox *sandbox)
+{
+    char folder[PATH_MAX];
+    const char *path = getenv(PROFILE_VARIABLE);
+    if (!path)
+        return;
+    snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
+    sandbox_grant(sandbox, SANDBOX_SERVER_WRITE, folder);
+    map_totals(path);
+}
+
+void profile_collect(void)
+{
+    const char *path = getenv(PROFILE_VARIABLE);
+    if (!path)
+        return;
+    map_totals(path);
+    add_up(false);
+}
+
+void profile_start(bool runs_programs)
+{
+    if (totals && !runs_programs) {
         add_up(false);
         exit(0);
     }

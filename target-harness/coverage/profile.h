@@ -13,5 +13,7 @@ void profile_allow(struct sandbox *sandbox);
 void profile_start(bool runs_programs);
 // Takes the counts of the program that has just ended.
 void profile_end_program(enum outcome outcome);
+// Adds all that workers have counted to this process's own counters.
+void profile_collect(void);
 
 #endif

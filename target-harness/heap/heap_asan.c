@@ -96,7 +96,7 @@ static void on_free(const volatile void *start)
 
 static void on_death(void)
 {
-    if (!run_is_active())
+    if (!run_is_active() || run.is_bare)
         return;
     if (run.fault.kind == FAULT_NONE)
         fault_note(FAULT_SANITIZER, NULL, "the sanitizer stopped the process");
@@ -121,7 +121,7 @@ void *heap_allocate(size_t size, size_t align, bool zeroed)
 // The sanitizer would read a header before the pointer, and perhaps meet a guard page.
 static void check_owned(void *start)
 {
-    if (run_is_active() && !block_at(start) && !__sanitizer_get_ownership(start))
+    if (run_is_active() && !run.is_bare && !block_at(start) && !__sanitizer_get_ownership(start))
         fault_raise(FAULT_BAD_FREE, start, NULL);
 }
 
@@ -243,7 +243,7 @@ const char *__asan_default_options(void)
 // The sanitizer goes on to print its report and call on_death, unless nobody would read it.
 void __asan_on_error(void)
 {
-    if (!run_is_active())
+    if (!run_is_active() || run.is_bare)
         return;
     const char *name = __asan_get_report_description();
     run.retire = true;

@@ -23,6 +23,8 @@ HOOK _Noreturn void __assert_fail(const char *test, const char *file, unsigned l
 
 static struct {
     void (*exit)(int);
+    void (*abort)(void);
+    __typeof__(__assert_fail) *__assert_fail;
     void (*siglongjmp)(jmp_buf, int);
     void *(*dlopen)(const char *, int);
     void *(*mmap)(void *, size_t, int, int, int, off_t);
@@ -33,7 +35,8 @@ static pid_t first_process; // A constructor may fork a child, which is free to 
 void hooks_start(void)
 {
     arch_real_sigsetjmp = run_real("__sigsetjmp");
-    FIND_REAL(exit), FIND_REAL(siglongjmp), FIND_REAL(dlopen), FIND_REAL(mmap);
+    FIND_REAL(exit), FIND_REAL(abort), FIND_REAL(__assert_fail), FIND_REAL(siglongjmp),
+        FIND_REAL(dlopen), FIND_REAL(mmap);
 }
 
 void hooks_note_process(void)
@@ -82,6 +85,8 @@ HOOK void quick_exit(int status) SAME_AS(_exit);
 
 HOOK void abort(void)
 {
+    if (run.is_bare)
+        real.abort();
     if (!run_is_active())
         signals_die(SIGABRT);
     if (run.handler_returned || (run.function && run.function->cf_reports_by_jump))
@@ -92,6 +97,8 @@ HOOK void abort(void)
 void __assert_fail(const char *test, const char *file, unsigned line, const char *function)
 {
     char message[sizeof run.fault.message];
+    if (run.is_bare)
+        real.__assert_fail(test, file, line, function);
     snprintf(message, sizeof message, "assertion `%s` failed in %s, %s:%u", test,
              function ? function : "a function", file, line);
     if (!run_is_active())

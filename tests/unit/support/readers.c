@@ -12,9 +12,11 @@
 #include "prog/binary.h"
 #include "prog/generate/generate.h"
 #include "prog/text/text.h"
+#include "project/project.h"
 #include "runner/needs.h"
 #include "tests/unit/support/toy.h"
 #include "triage/finding.h"
+#include "triage/known.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -385,7 +387,33 @@ static bool read_needs(const uint8_t *data, size_t size)
     return accepted;
 }
 
+static bool read_project(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct project project = {.arena = &arena}, again = project;
+    const char *file = as_file(data, size), *path = file_join(&arena, folder, PROJECT_FILE);
+    require(rename(file, path) == 0, "/tmp can be written");
+    bool accepted = judge(project_load(&project, folder, &error));
+    if (accepted)
+        require(project_save(&project, NULL) && project_load(&again, folder, NULL) &&
+                    again.configure.count == project.configure.count,
+                "a project is read back");
+    unlink(path);
+    arena_free(&arena);
+    return accepted;
+}
+
+static bool read_known(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    bool accepted = judge(known_read(&arena, as_file(data, size), &(struct words){0}, &error));
+    arena_free(&arena);
+    return accepted;
+}
+
 const struct reader readers[] = {
+    {"project", read_project, FIXTURES "stored/project.json"},
+    {"known", read_known, FIXTURES "stored/known.txt"},
     {"binary", read_binary, TOY_PROGRAMS " " STORED "witnesses/*"},
     {"text", read_program, TOY_PROGRAMS " " STORED "findings/*/program.txt"},
     {"rules", read_user_rules, RULES},

@@ -1,0 +1,100 @@
+#include "campaign/project/study.h"
+
+#include "base/warning.h"
+#include "campaign/learn/learn.h"
+#include "campaign/learn/record.h"
+#include "campaign/lock.h"
+#include "dict/dictionary.h"
+#include "dict/samples.h"
+#include "project/material.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PILOT_SECONDS 30.0
+
+enum {
+    PREPARE_SECONDS = 300,
+    TEST_SECONDS = 60,
+};
+
+static void take_files(const struct project *project, struct campaign *campaign)
+{
+    struct words dictionaries = material_dictionaries(project);
+    const char *samples = material_samples(project);
+    struct sample_counts counts = {0};
+    struct error error;
+    uint32_t words = 0;
+    for (size_t i = 0; i < dictionaries.count; i++) {
+        uint32_t count = 0;
+        if (dictionary_import(campaign->dir, dictionaries.items[i], &count, &error))
+            words += count;
+        else
+            warning_print("a dictionary is left out: %s", error.text);
+    }
+    if (samples && !samples_import(campaign->api, campaign->dir, samples, &counts, &error))
+        warning_print("the samples are left out: %s", error.text);
+    printf("Took in %u sample%s and %u dictionary word%s from the project.\n", counts.taken,
+           plural(counts.taken), words, plural(words));
+}
+
+static void analyse(const struct project *project, const struct request *build,
+                    struct campaign *campaign)
+{
+    struct error error;
+    const char *commands = material_commands(project, &build->libraries, &error);
+    if (!commands || !learn_from_source(campaign, commands, &(struct words){0}, &error))
+        warning_print("the source is not analysed: %s", error.text);
+}
+
+static void record(const struct project *project, struct campaign *campaign)
+{
+    struct step prepare = {project, VARIANT_COVERAGE, "prepare", PREPARE_SECONDS};
+    struct step test = {project, VARIANT_COVERAGE, "test", TEST_SECONDS};
+    struct recording recording = {campaign, .command = step_command(&test)};
+    struct error error;
+    fprintf(stderr, "Recording the project's tests, for up to %d s:\n", TEST_SECONDS);
+    if (!step_run(&prepare, &error))
+        warning_print("%s", error.text);
+    if (learn_from_test(&recording, &error))
+        printf("Recorded %u calls, and kept %u programs as seeds.\n", recording.trace.call_count,
+               recording.programs.kept);
+    else if (recording.is_silent)
+        warning_print(
+            "no test called the library; if the project builds its tests only on request, "
+            "give --configure the flag for that. See %s",
+            step_log(&test));
+    else
+        warning_print("the tests are not recorded: %s", error.text);
+    trace_free(&recording.trace);
+    learner_close(recording.learner);
+    // Recording leaves these signals to the tests.
+    if (step_was_stopped(recording.status))
+        raise(SIGINT);
+}
+
+bool study_project(struct setup *setup, const char *dir, struct error *error)
+{
+    struct project *project = &setup->project;
+    const char *hash = arena_format(project->arena, "%016" PRIx64, project->tree.hash);
+    if (project->studied && strcmp(project->studied, hash) == 0)
+        return true;
+    struct campaign campaign;
+    if (!campaign_open(&campaign, dir, false, error))
+        return false;
+    bool done = file_make_folder(campaign.out, error) && lock_output(campaign.dir, error);
+    if (done)
+        take_files(project, &campaign);
+    const struct request *build = done ? setup_try(setup, VARIANT_COVERAGE) : NULL;
+    if (build) {
+        analyse(project, build, &campaign);
+        // Recording needs to know how long a buffer is, and what is a handle.
+        done = learn_pilot(&campaign, NULL, PILOT_HEAD_START, PILOT_SECONDS, error);
+    }
+    if (build && done)
+        record(project, &campaign);
+    campaign_close(&campaign);
+    project->studied = hash;
+    return done && project_save(project, error);
+}

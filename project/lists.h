@@ -1,0 +1,12 @@
+// Lists of words in files, each word ended by a NUL, as a shell script can read them too.
+#ifndef PROJECT_LISTS_H
+#define PROJECT_LISTS_H
+
+#include "base/error.h"
+#include "base/words.h"
+
+// A file that cannot be read has none.
+struct words lists_load(struct arena *arena, const char *path);
+bool lists_save(const struct words *words, const char *path, struct error *error);
+
+#endif
