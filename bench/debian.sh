@@ -44,3 +44,15 @@ update_indexes() {
     logged apt-update private_apt update --error-on=any
     touch "$work/apt/updated"
 }
+
+# source_tree PACKAGE: prints the folder of that source package, with Debian's patches applied.
+source_tree() {
+    local folder=$work/trees/$1
+    if [[ ! -d $folder/tree ]]; then
+        update_indexes
+        mkdir -p "$folder"
+        (cd "$folder" && logged "get-$1" private_apt source --download-only --only-source "$1" &&
+            logged "unpack-$1" dpkg-source --no-check -x ./*.dsc tree)
+    fi
+    echo "$folder/tree"
+}

@@ -8,7 +8,7 @@ source "$(dirname "$0")/libraries.sh"
 # shellcheck source=debian.sh
 source "$(dirname "$0")/debian.sh"
 readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}")
-readonly VARIANTS=(afl cmplog asan cov plain O0 native qemu e9)
+readonly VARIANTS=(afl cmplog asan cov plain O0 libfuzzer native qemu e9)
 readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
 
 usage() {
@@ -38,6 +38,7 @@ choose_compiler() {
     cov) compiler=(clang -O1 -fprofile-instr-generate -fcoverage-mapping) ;;
     plain) compiler=(clang -O1) ;;
     O0) compiler=(clang -O0) ;;
+    libfuzzer) compiler=(clang -O1 -fsanitize=address -fsanitize=fuzzer-no-link) ;;
     native | qemu | e9) compiler=() ;;
     *) die "no variant is called '$1'; choose from: ${VARIANTS[*]}" ;;
     esac
@@ -63,6 +64,13 @@ get() {
 compile() (
     cd "$1" && eval "files=($sources)" || exit
     # shellcheck disable=SC2154 # The line above sets `files`.
+    if [[ $variant == libfuzzer ]]; then # An archive, under the library's name.
+        for source in "${files[@]}"; do
+            "${compiler[@]}" -g -c "${flags[@]}" "$source" -o "$2-${source//\//-}.o" || exit
+        done
+        ar rc "$2" "$2"-*.o && rm "$2"-*.o
+        return
+    fi
     "${compiler[@]}" -g -fPIC -shared "${flags[@]}" "${files[@]}" "${links[@]}" \
         -Wl,-soname,"$file" -o "$2"
 )
