@@ -108,6 +108,19 @@ static bool fields_differ(struct walk *walk, const struct type *type, uint32_t o
     return false;
 }
 
+// A library may write a pointer into the caller's plain bytes. Two builds have theirs close
+// together.
+static bool are_addresses(const struct walk *walk, uint32_t offset)
+{
+    uint64_t words[2];
+    offset -= offset % sizeof *words;
+    if (offset + sizeof *words > shared_size(walk))
+        return false;
+    for (int i = 0; i < 2; i++)
+        memcpy(&words[i], walk->contents[i].bytes + offset, sizeof *words);
+    return words[0] >> 32 == words[1] >> 32 && words[0] >> 44 && !(words[0] >> 47);
+}
+
 static bool values_differ(struct walk *walk, const struct type *type, uint32_t offset)
 {
     const uint8_t *one = walk->contents[0].bytes + offset;
@@ -119,7 +132,8 @@ static bool values_differ(struct walk *walk, const struct type *type, uint32_t o
     if (type->kind == TYPE_STRUCT)
         return fields_differ(walk, type, offset);
     if (type->kind != TYPE_ARRAY)
-        return scalars_differ(type, one, other) && note(walk, type, offset, size);
+        return scalars_differ(type, one, other) && !(size == 1 && are_addresses(walk, offset)) &&
+               note(walk, type, offset, size);
     for (uint32_t at = 0; type->target->size && at < size; at += type->target->size)
         if (values_differ(walk, type->target, offset + at))
             return true;

@@ -38,7 +38,7 @@ void backend_prepare(void)
 
 void backend_begin_call(uint32_t function, bool tracked)
 {
-    destination = coverage_counts(function, tracked);
+    destination = coverage.context_size ? coverage_counts(function, tracked) : NULL;
     is_in_call = true;
 }
 

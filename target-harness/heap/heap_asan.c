@@ -2,6 +2,7 @@
 // us of every block, so that those a program leaves can be freed, and its reports become faults.
 #include "target-harness/heap/heap.h"
 
+#include "base/memory.h"
 #include "protocol/fault_kind.h"
 #include "target-harness/fault.h"
 #include "target-harness/heap/leaks.h"
@@ -33,7 +34,8 @@ enum {
     GRAIN = 16,
     MOST_BLOCKS = 16 << 20,
     BUCKET_BITS = 16,
-    REDZONE = 4096, // The widest that the sanitizer puts beside a block.
+    LARGE = 64 << 10, // The sanitizer keeps all smaller blocks in one stretch of addresses.
+    REDZONE = 4096,   // The widest that the sanitizer puts beside a block.
 };
 
 const unsigned heap_slowdown = 3;
@@ -44,6 +46,10 @@ static struct block *blocks;
 static uint32_t buckets[1 << BUCKET_BITS];
 static uint32_t block_count, marked_count;
 static bool has_freed;
+// The sanitizer's search is slow to fail, so it is asked only about that stretch.
+static uintptr_t small_start = UINTPTR_MAX, small_end;
+static uint32_t large[256], large_count,
+    marked_large; // By index. Those that do not fit count as small.
 
 static uint32_t *bucket_of(const volatile void *start)
 {
@@ -56,6 +62,16 @@ static struct block *block_at(const volatile void *start)
     while (number && blocks[number - 1].start != start)
         number = blocks[number - 1].next;
     return number ? &blocks[number - 1] : NULL;
+}
+
+static void note_place(const struct block *block)
+{
+    if (block->size >= LARGE && large_count < COUNT_OF(large)) {
+        large[large_count++] = (uint32_t)(block - blocks);
+        return;
+    }
+    small_start = MIN_OF(small_start, (uintptr_t)block->start);
+    small_end = MAX_OF(small_end, (uintptr_t)block->start + block->size);
 }
 
 static void on_malloc(const volatile void *start, size_t size)
@@ -73,6 +89,7 @@ static void on_malloc(const volatile void *start, size_t size)
         block->object = NO_STATEMENT;
         block->freed = false;
         run.memory += block->size;
+        note_place(block);
     }
     run.retire |= !block;
     heap_unlock();
@@ -148,8 +165,10 @@ static struct block *search_all(const void *address)
 struct block *heap_find(const void *address)
 {
     struct block *block = block_at(address);
-    // The sanitizer's search is slow to fail, and its heap lies high.
-    if (block || (uintptr_t)address <= UINT32_MAX || (uintptr_t)address >> 48)
+    for (uint32_t i = large_count; !block && i-- > 0;)
+        if ((uintptr_t)address - (uintptr_t)blocks[large[i]].start <= blocks[large[i]].size)
+            block = &blocks[large[i]];
+    if (block || (uintptr_t)address < small_start || (uintptr_t)address > small_end)
         return block;
     // After a fault the sanitizer may hold the lock that its search takes.
     if (run.fault.kind != FAULT_NONE)
@@ -209,7 +228,7 @@ void heap_mark(void)
 {
     uint32_t count = block_count;
     memset(buckets, 0, sizeof buckets);
-    block_count = 0;
+    block_count = large_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct block block = blocks[i];
         if (!block.freed) {
@@ -218,6 +237,7 @@ void heap_mark(void)
         }
     }
     marked_count = block_count;
+    marked_large = large_count;
     has_freed = false;
 }
 
@@ -229,6 +249,7 @@ void heap_rewind(void)
             __interceptor_free(block->start);
         *bucket_of(block->start) = block->next;
     }
+    large_count = marked_large;
     has_freed = false;
 }
 

@@ -74,6 +74,10 @@ setup() {
     run -0 confined "$FIRST/planted/callfuzz_fuzzer" -minimize_crash=1 -runs=50 -exact_artifact_path=small "../${crash[0]}"
     cmp scratch/small "${crash[0]}"
     confined "$FIRST/sound/callfuzz_fuzzer" "../${crash[0]}"
+    callfuzz show "$FIRST/work" "${crash[0]}" | sed 's/call notes_new (/call notes_new ? (/' >tracked.txt
+    callfuzz pack "$FIRST/work" tracked.txt -o scratch/tracked
+    run -1 confined "$FIRST/planted/callfuzz_fuzzer" tracked
+    contains "$output" 'in weigh_title'
     build_library libnotes.so "$FIRST/tree/src/planted.c" -fsanitize=address
     callfuzz build -o work -H "$FIRST/tree/include/notes.h" -l ./libnotes.so
     run -1 callfuzz triage work "${crash[0]}"

@@ -24,6 +24,7 @@ setup_file() {
         const unsigned char *table(void);
         unsigned char *pack(void);
         const int *counts(void);
+        void point(unsigned char bytes[16]);
         void *place(void), split(short n, struct pair *pair), greet(FILE *stream);' '
         #ifndef EDIT
         #define EDIT 0
@@ -36,6 +37,7 @@ setup_file() {
         struct note *note_new(void) { struct note *n = malloc(sizeof *n); if (n) n->number = 1; return n; }
         int note_read(const struct note *note) { return note->number + (EDIT == 10); }
         int scale(unsigned char a, unsigned char b) { return a * b + (EDIT == 11) * (a / 64) * (b / 64); }
+        void point(unsigned char bytes[16]) { const char *own = motto(); if (bytes) memcpy(bytes + 8, &own, 8); }
         int twice(short n) { return 2 * n + (EDIT == 2); }
         const char *motto(void) { return EDIT == 3 ? "new\033[1m */" : "old"; }
         void split(short n, struct pair *pair)
