@@ -98,6 +98,15 @@ static bool faults_beyond(struct experiment *experiment, const struct site *site
     return faults >= 2;
 }
 
+// Whether the values that fault are those with one bit set, and not all from there on.
+static bool is_flag(struct experiment *experiment, const struct site *site, __int128 bit)
+{
+    struct value type = {.type = site->type};
+    return bit > 1 && !(bit & (bit - 1)) && 4 * bit <= value_max(&type) &&
+           is_fine(experiment, site, 2 * bit) && is_fine(experiment, site, 4 * bit) &&
+           !is_fine(experiment, site, 3 * bit);
+}
+
 // Whether the fault also needs one particular value of another argument. It is then no limit on
 // this one's domain, and a range would hide it.
 static bool needs_partner(struct experiment *experiment, const struct site *site)
@@ -172,7 +181,8 @@ static bool find_limits(struct experiment *experiment, const struct site *site, 
     if (site->type->is_signed && experiment->fault.kind == FAULT_ABORT &&
         is_fine(experiment, site, good - 1))
         range->low = find_edge(experiment, site, good, (int64_t)value_min(&type)) + 1;
-    return range->end - range->low >= 2 && range->end <= INT64_MAX;
+    return range->end - range->low >= 2 && range->end <= INT64_MAX &&
+           !is_flag(experiment, site, range->end);
 }
 
 // Widens a range to the values that the header names or a test passes. False if that brings the

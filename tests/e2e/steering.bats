@@ -72,6 +72,16 @@ setup() {
     holds '[.functions[] | select(.internal).name] == ["glue"]' jar/api.json
 }
 
+@test "a fault that one unnamed bit brings on teaches no range" {
+    mkdir own && cd own
+    build_own 'int copy(unsigned char options);' 'int copy(unsigned char options) {
+        volatile char *block = malloc(4); if (!block) return -1;
+        block[options & 8 ? 4 : 0] = 0; free((char *)block); return 0; }'
+    callfuzz fuzz work -V 3 -s 1 || (($? == 1))
+    callfuzz rules work --json | holds 'all(.kind != "range")'
+    callfuzz triage work --json | holds 'any(.kind == "heap-overflow")'
+}
+
 @test "a learned order that other rules make impossible is dropped" {
     mkdir own && cd own
     build_own 'struct codec { int mode; }; int enc_init(struct codec *c), dec_init(struct codec *c);
