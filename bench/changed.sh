@@ -36,7 +36,7 @@ measure() {
     rm -rf "$dir"
     mkdir -p "$dir"
     cp -r "$(source_tree "$1")" "$dir/tree"
-    find "$dir/tree" -name .gitignore -delete
+    find "$dir/tree" -name .gitignore -exec truncate -s 0 {} +
     git init -q "$dir/tree" && commit "$dir/tree"
     fuzz -o "$dir/nightly" --project "$dir/tree" 2>"$dir/nightly.log" | jq -r '.findings[].id // empty' >"$dir/known"
     git clone -q "$dir/tree" "$dir/job/clone"

@@ -49,9 +49,16 @@ cmake_prepare() {
     local on
     mapfile -t on < <(cmake_tests ON)
     cmake -S . -B "$build" "${on[@]}" "$@"
-    cmake_compile
+    MAKEFLAGS=k cmake_compile
 }
-cmake_test() { cd "$build" && ctest --parallel "$jobs"; }
+
+# The first seconds of many tests teach more than the whole of a few.
+cmake_test() {
+    local count
+    cd "$build"
+    count=$(ctest --show-only | sed -n 's/^Total Tests: //p')
+    ctest --parallel "$jobs" --timeout $((2 + 50 * jobs / (${count:-0} + 1)))
+}
 
 meson_configure() {
     meson setup --prefix "$prefix" --libdir lib --buildtype plain \
@@ -64,7 +71,7 @@ meson_prepare() {
     for name in tests test build_tests; do
         meson configure "-D$name=true" "$build" || meson configure "-D$name=enabled" "$build" || true
     done
-    meson_compile
+    ninja -C "$build" -k 0
 }
 meson_test() { meson test -C "$build"; }
 
