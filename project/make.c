@@ -177,3 +177,17 @@ bool make_variant(struct project *project, enum variant variant, struct request 
             making.system = system;
     return (making.system ? make : try_each)(&making, made, error);
 }
+
+bool make_with_next(struct project *project)
+{
+    struct making making = {project, VARIANT_COVERAGE,
+                            .home = step_home(project, VARIANT_COVERAGE)};
+    const char *last = project->system;
+    bool is_past = false;
+    for (making.system = systems; making.system < last_resort; making.system++) {
+        if (is_past && suits(project, making.system) && make(&making, &(struct request){0}, NULL))
+            return true;
+        is_past |= strcmp(making.system->name, last) == 0;
+    }
+    return false;
+}

@@ -8,5 +8,8 @@
 // sanitised variant also the headers and their flags.
 bool make_variant(struct project *project, enum variant variant, struct request *made,
                   struct error *error);
+// Builds the coverage variant with the next build system that works, which becomes the project's.
+// False if there is none.
+bool make_with_next(struct project *project);
 
 #endif

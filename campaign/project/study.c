@@ -6,6 +6,7 @@
 #include "campaign/lock.h"
 #include "dict/dictionary.h"
 #include "dict/samples.h"
+#include "project/make.h"
 #include "project/material.h"
 
 #include <inttypes.h>
@@ -48,7 +49,8 @@ static void analyse(const struct project *project, const struct request *build,
         warning_print("the source is not analysed: %s", error.text);
 }
 
-static void record(const struct project *project, struct campaign *campaign)
+// False if no test has called the library.
+static bool record(const struct project *project, struct campaign *campaign)
 {
     struct step prepare = {project, VARIANT_COVERAGE, "prepare", PREPARE_SECONDS};
     struct step test = {project, VARIANT_COVERAGE, "test", TEST_SECONDS};
@@ -60,18 +62,30 @@ static void record(const struct project *project, struct campaign *campaign)
     if (learn_from_test(&recording, &error))
         printf("Recorded %u calls, and kept %u programs as seeds.\n", recording.trace.call_count,
                recording.programs.kept);
-    else if (recording.is_silent)
-        warning_print(
-            "no test called the library; if the project builds its tests only on request, "
-            "give --configure the flag for that. See %s",
-            step_log(&test));
-    else
+    else if (!recording.is_silent)
         warning_print("the tests are not recorded: %s", error.text);
     trace_free(&recording.trace);
     learner_close(recording.learner);
     // Recording leaves these signals to the tests.
     if (step_was_stopped(recording.status))
         raise(SIGINT);
+    return !recording.is_silent;
+}
+
+// Of several build systems, often only one knows the tests.
+static void record_somehow(struct setup *setup, struct campaign *campaign)
+{
+    struct project other = setup->project;
+    while (!record(&other, campaign)) {
+        setup->is_built[VARIANT_COVERAGE] = false;
+        if (!make_with_next(&other)) {
+            warning_print(
+                "no test called the library; if the project builds its tests only on request, "
+                "give --configure the flag for that. See %s",
+                project_path(&other, "logs"));
+            return;
+        }
+    }
 }
 
 bool study_project(struct setup *setup, const char *dir, struct error *error)
@@ -93,7 +107,7 @@ bool study_project(struct setup *setup, const char *dir, struct error *error)
         done = learn_pilot(&campaign, NULL, PILOT_HEAD_START, PILOT_SECONDS, error);
     }
     if (build && done)
-        record(project, &campaign);
+        record_somehow(setup, &campaign);
     campaign_close(&campaign);
     project->studied = hash;
     return done && project_save(project, error);

@@ -97,6 +97,7 @@ END
 #include <sys/socket.h>
 int main(void) { puts(socket(AF_INET, SOCK_STREAM, 0) < 0 ? "no socket" : "a socket"); }
 END
+    printf '%s\n' 'project(notes C)' 'message(FATAL_ERROR unfinished)' >tree/CMakeLists.txt
     use_make "	echo gone >$PWD/canary || true" '	$(CC) connect.c -o connect && ./connect' \
         '	setsid sleep 300 & echo $$! >sleeper' 'install:' "	rm -f $PWD/canary"
     make -C tree libnotes.a
@@ -147,6 +148,12 @@ END
     contains "$output" 'gone  weigh_title-'
     grep -q notes.c work/project/logs/sanitised-make-compile.log
     run ! grep other.c work/project/logs/sanitised-make-compile.log
+}
+
+@test "the tests are taken from the build system that has them" {
+    printf '%s\n' 'project(notes C)' 'add_library(notes src/notes.c)' >tree/CMakeLists.txt
+    use_make
+    fuzz_all cmake
 }
 
 @test "tests that cannot be built do not stop the rest" {
