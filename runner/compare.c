@@ -8,6 +8,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    TOP_OF_MEMORY = 0x3f, // The bits of an address from the 41st on.
+};
+
 struct side {
     const struct shared_run *run;
     const struct shared_event *next;
@@ -108,8 +112,8 @@ static bool fields_differ(struct walk *walk, const struct type *type, uint32_t o
     return false;
 }
 
-// A library may write a pointer into the caller's plain bytes. Two builds have theirs close
-// together.
+// A library may write a pointer to its own data into the caller's plain bytes. Little text or data
+// looks like an address at the top of memory, where libraries are loaded.
 static bool are_addresses(const struct walk *walk, uint32_t offset)
 {
     uint64_t words[2];
@@ -118,7 +122,7 @@ static bool are_addresses(const struct walk *walk, uint32_t offset)
         return false;
     for (int i = 0; i < 2; i++)
         memcpy(&words[i], walk->contents[i].bytes + offset, sizeof *words);
-    return words[0] >> 32 == words[1] >> 32 && words[0] >> 44 && !(words[0] >> 47);
+    return words[0] >> 41 == TOP_OF_MEMORY && words[1] >> 41 == TOP_OF_MEMORY;
 }
 
 static bool values_differ(struct walk *walk, const struct type *type, uint32_t offset)

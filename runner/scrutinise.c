@@ -164,7 +164,9 @@ const struct shared_run *scrutinise_fills(struct scrutineer *scrutineer)
     const struct scrutiny high = plan_fills(FILL_HIGH, 0), zero = plan_fills(FILL_ZERO, UINT32_MAX);
     scrutineer->order.flags |= RUN_OBSERVE;
     const struct shared_run *run = run_with(scrutineer, high);
-    if (!scrutineer->result || outcome_info[run->outcome].has_record)
+    // Where a blocked call is stopped depends on the clock.
+    if (!scrutineer->result || outcome_info[run->outcome].has_record ||
+        run->outcome == OUTCOME_BLOCKED)
         return scrutineer->result ? run : NULL;
     sharing_copy_run(scrutineer->result, run);
     struct fills fills = {scrutineer,
