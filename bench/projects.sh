@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs `fuzz --project`, with no other option, on Debian's source packages of small libraries that
-# callfuzz is not tuned to. It works on one if it ends with coverage and a report.
+# Runs `fuzz --project`, with no other option, on Debian's source packages of small libraries.
+# It works on one if it ends with coverage and a report.
 #
 #   projects.sh WORK [PACKAGE]...
 set -euo pipefail

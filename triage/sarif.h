@@ -10,7 +10,7 @@ struct sarif_job {
     const char *version;
     struct findings findings; // Those to write.
     const struct words *known;
-    bool is_complete; // No fault is unexamined.
+    bool is_complete; // The run did not fail, and no fault is unexamined.
 };
 
 // Misuse is left out, as it is no matter for the library.
