@@ -24,6 +24,11 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool file_is_folder(struct arena *arena, const char *path)
+{
+    return file_exists(file_join(arena, path, "."));
+}
+
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 bool file_exists(const char *path);
+bool file_is_folder(struct arena *arena, const char *path);
 // Replaces the contents of `out`. A file of more than `limit` bytes is an error.
 bool file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
 // Whether a file can be read, and has exactly these bytes.

@@ -54,7 +54,7 @@ bool triage_check_options(const struct options *options, struct error *error)
     struct arena arena = {0};
     const char *sarif = options->sarif;
     bool is_sound = read_known(options, &arena, &(struct words){0}, error) &&
-                    (!sarif || !file_exists(file_join(&arena, sarif, ".")) ||
+                    (!sarif || !file_is_folder(&arena, sarif) ||
                      error_set(error, "%s is a folder; give --sarif the name of a file", sarif));
     arena_free(&arena);
     return is_sound;

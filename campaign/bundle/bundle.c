@@ -28,11 +28,6 @@ bool bundle_put(const struct bundle *bundle, const char *name, const struct buff
                       bytes->size, error);
 }
 
-static bool is_folder(struct arena *arena, const char *path)
-{
-    return file_exists(file_join(arena, path, "."));
-}
-
 static bool copy_folder(struct arena *arena, const char *from, const char *to, struct error *error)
 {
     struct file_list files = {0};
@@ -40,7 +35,7 @@ static bool copy_folder(struct arena *arena, const char *from, const char *to, s
     bool done = file_make_folder(to, error);
     for (size_t i = 0; done && i < files.count; i++) {
         const char *path = files.paths[i], *copy = file_join(arena, to, file_name(path));
-        if (is_folder(arena, path))
+        if (file_is_folder(arena, path))
             done = copy_folder(arena, path, copy, error);
         else if (!words_match(file_name(path), USERS_FILES) || !file_exists(copy))
             done = file_copy(path, copy, error);
@@ -70,7 +65,7 @@ static void carry_folder(struct campaign *campaign, const char *name, size_t *ro
     file_list(campaign_path(campaign, name), &campaign->arena, &files);
     for (size_t i = 0; *room && i < files.count; i++) {
         const char *inner = file_join(&campaign->arena, name, file_name(files.paths[i]));
-        if (is_folder(&campaign->arena, files.paths[i])) {
+        if (file_is_folder(&campaign->arena, files.paths[i])) {
             carry_folder(campaign, inner, room, cargo);
         } else {
             size_t size = cargo_add(cargo, campaign->dir, inner);

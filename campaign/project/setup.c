@@ -40,7 +40,7 @@ static bool start(struct setup *setup, struct error *error)
     struct request *request = &setup->requests[VARIANT_SANITISED];
     // In a log, the two streams then keep their order.
     setlinebuf(stdout);
-    if (!file_exists(file_join(project->arena, project->folder, ".")))
+    if (!file_is_folder(project->arena, project->folder))
         return error_set(error, "the project %s is gone; give --project its new place",
                          project->folder);
     if (!process_find(project->arena, "afl-clang-fast"))
@@ -65,7 +65,7 @@ static bool check_places(struct project *project, const char *dir, const char *f
                          struct error *error)
 {
     struct arena *arena = project->arena;
-    if (!file_exists(file_join(arena, folder, ".")))
+    if (!file_is_folder(arena, folder))
         return error_set(error,
                          "there is no folder %s; give --project the top folder of the "
                          "library's source",

@@ -111,7 +111,7 @@ static json_t *load(const char *path, struct error *error)
 bool commands_read(struct arena *arena, const char *path, struct compilations *list,
                    struct error *error)
 {
-    if (file_exists(arena_format(arena, "%s/.", path)))
+    if (file_is_folder(arena, path))
         path = arena_format(arena, "%s/compile_commands.json", path);
     json_t *json = load(path, error);
     const char *base = path_folder(arena, path_absolute(arena, path));
