@@ -73,6 +73,7 @@ static const struct type *intern(struct api *api, const struct type *model)
     type->hash = name_hash(type->name, TYPE_SEED);
     type->align = MAX_OF(type->align, 1);
     type->pointers[0] = type->pointers[1] = type->open_array = NULL;
+    type->upcast_count = 0;
     if (!type->canon)
         type->canon = type;
     ARENA_PUSH(&api->arena, api->types, api->type_count, type);
@@ -276,6 +277,21 @@ void api_add_skipped(struct api *api, const struct skipped *skipped)
     ARENA_PUSH(&api->arena, api->skipped, api->skipped_count, copy);
 }
 
+static void list_upcasts(struct api *api)
+{
+    for (uint32_t i = 0; i < api->type_count; i++) {
+        api->types[i]->upcasts = NULL;
+        api->types[i]->upcast_count = 0;
+    }
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const struct function *function = api->functions[i];
+        if (function->macro != MACRO_UPCAST)
+            continue;
+        struct type *derived = api->types[function->params[0].type->target->canon->id];
+        ARENA_PUSH(&api->arena, derived->upcasts, derived->upcast_count, function);
+    }
+}
+
 void api_skip_functions(struct api *api, const char *const *reasons)
 {
     table_free(&api->functions_by_hash);
@@ -283,15 +299,17 @@ void api_skip_functions(struct api *api, const char *const *reasons)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < api->function_count; i++) {
         struct function *function = api->functions[i];
-        if (reasons[i]) {
+        // Most implicit members are only tried, for the compiler to say whether they exist.
+        if (reasons[i] && (!function_is_implicit(function) || function->code->definition))
             api_add_skipped(api, &(struct skipped){function->name, reasons[i], !function->macro});
+        if (reasons[i])
             continue;
-        }
         function->id = kept;
         api->functions[kept++] = function;
         table_put(&api->functions_by_hash, function->hash, function);
     }
     api->function_count = kept;
+    list_upcasts(api);
 }
 
 uint32_t api_count_true_functions(const struct api *api)
@@ -325,6 +343,7 @@ void api_finish(struct api *api)
 {
     api->header_type_count = api->type_count;
     types_find_pointees(api);
+    list_upcasts(api);
     for (uint32_t i = 0; i < api->type_count; i++)
         api->types[i]->shape = 0;
     for (uint32_t i = 0; i < api->type_count; i++)

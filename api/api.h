@@ -67,6 +67,26 @@ struct type {
 
     const struct type *pointers[2]; // api_pointer_to's cache, by constness.
     const struct type *open_array;  // api_array_of's, for a count of 0.
+
+    const struct function **upcasts; // A class has one for each of its bases, near or far.
+    uint32_t upcast_count;
+};
+
+// What a C++ signature says becomes of an object that is passed.
+enum handover {
+    HANDOVER_UNSTATED,
+    HANDOVER_MOVED,
+    HANDOVER_DELETED,
+    HANDOVERS,
+};
+
+// What it says of the object that a result points to.
+enum tenure {
+    TENURE_UNSTATED,
+    TENURE_OWNED,
+    TENURE_LENT,
+    TENURE_VIEW, // Lent only until the object that it came from changes.
+    TENURES,
 };
 
 struct param {
@@ -79,6 +99,9 @@ struct param {
     bool noreturn;      // A pointer to a function that must not return.
     int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
     const char *doc;    // Its own entry in the function's documentation, or NULL.
+    enum handover handover;
+    bool has_default;      // A default argument that is an integer or null,
+    int64_t default_value; // namely this.
 };
 
 // What a function of the model is, if it is really a function-like macro.
@@ -97,6 +120,10 @@ enum macro_form {
     // second has no parameter in the header, and in the model stores the struct through one.
     MACRO_VALUE,
     MACRO_DEFAULTS,
+    // C++ that no header declares: an object as one of its bases; and anything else that programs
+    // need, such as an implicit constructor, a public field or a container's `push_back`.
+    MACRO_UPCAST,
+    MACRO_HELPER,
     MACRO_FORMS,
 };
 
@@ -106,6 +133,7 @@ enum privacy {
     PRIVACY_DOCUMENTED,
     PRIVACY_UNDERSCORE,
     PRIVACY_IMPLEMENTATION, // Of a single-header library.
+    PRIVACY_NAMESPACE,
     PRIVACIES,
 };
 
@@ -115,7 +143,22 @@ struct stated_rule {
     const char *quote;
 };
 
+// A variable that a C++ call needs, and that lasts as long as the program.
+struct local {
+    const char *name, *type;
+    const char *from; // Its constructor's arguments, in parentheses, or "".
+};
+
+// The C++ that a function of the model stands for. api/code.h fills in its blanks.
+struct code {
+    const char *call;
+    struct local *locals;
+    uint32_t local_count;
+    const char *definition; // Of a class that the call needs, or NULL.
+};
+
 struct function {
+    // In C++ it is qualified, and has its signature if there are overloads.
     const char *name;
     uint32_t id;    // Its place in `api.functions`, and in the harness's table.
     uint64_t hash;  // Of the name.
@@ -140,7 +183,21 @@ struct function {
     const char *doc;
     struct stated_rule *terms; // In the model's arena: api_add_function does not copy them.
     uint32_t term_count;
+
+    const struct code *code; // For C++, else NULL. It is in the model's arena too.
+    enum tenure tenure;
+    bool only_reads; // It changes nothing, though it takes an object that is not const.
 };
+
+static inline bool function_is_implicit(const struct function *function)
+{
+    return function->macro == MACRO_UPCAST || function->macro == MACRO_HELPER;
+}
+
+static inline bool function_is_destructor(const struct function *function)
+{
+    return function->param_count == 1 && function->params[0].handover == HANDOVER_DELETED;
+}
 
 static inline bool function_is_variable(const struct function *function)
 {
@@ -157,7 +214,15 @@ static inline const struct member *function_field(const struct function *functio
 // Whether it runs no code and changes nothing, so that only its result can matter.
 static inline bool function_only_supplies(const struct function *function)
 {
-    return function_field(function) || function->macro == MACRO_VALUE;
+    return function_field(function) || function->macro == MACRO_VALUE ||
+           function->macro == MACRO_UPCAST;
+}
+
+// Whether it is there only for the sake of other calls, and so is no program's target.
+static inline bool function_only_serves(const struct function *function)
+{
+    return function_only_supplies(function) ||
+           (function->macro == MACRO_HELPER && !function_is_destructor(function));
 }
 
 static inline bool function_is_initialiser(const struct function *function)
@@ -196,6 +261,7 @@ enum {
 struct api {
     struct arena arena; // Owns everything below, and may hold whatever else lives as long.
     uint32_t pointer_size;
+    bool is_cxx;
     struct type **types; // Each after the types that it is made from, fields aside.
     uint32_t type_count;
     uint32_t header_type_count;  // The rest were derived later, and another process may lack them.
@@ -266,7 +332,7 @@ struct selection {
 const struct selection *api_select(struct api *api, uint32_t count,
                                    bool (*passes)(const struct api *api, uint32_t index));
 
-// Goes through the functions of a finished model whose names match a shell pattern.
+// Goes through the functions of a finished model whose names match a pattern, by name_matches.
 struct api_search {
     const struct api *api;
     const char *pattern;
@@ -275,6 +341,9 @@ struct api_search {
 };
 
 struct api_search api_search(struct api *api, const char *pattern);
+// A search for every overload of a function, itself included.
+struct api_search api_overloads(struct api *api, struct arena *arena,
+                                const struct function *function);
 // NULL after the last.
 const struct function *api_next_match(struct api_search *search);
 

@@ -4,8 +4,13 @@
 #include "base/words.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
+
+enum {
+    LONGEST_NAME = 128,
+};
 
 // Lists are parted by spaces.
 static const struct entry {
@@ -52,10 +57,22 @@ static bool matches_any(const char *name, const char *globs)
     return matches;
 }
 
-bool name_means(const char *name, enum meaning meaning)
+static bool words_mean(const char *name, enum meaning meaning)
 {
     const struct entry *entry = &entries[meaning];
     return (has_any(name, entry->words) || (entry->globs && matches_any(name, entry->globs)) ||
-            (entry->also && name_means(name, entry->also))) &&
+            (entry->also && words_mean(name, entry->also))) &&
            !has_any(name, entry->unless);
+}
+
+// The class and the signature of a C++ function say nothing of what it does.
+bool name_means(const char *name, enum meaning meaning)
+{
+    if (!strpbrk(name, ":("))
+        return words_mean(name, meaning);
+    const char *own = name_own_part(name);
+    char words[LONGEST_NAME];
+    snprintf(words, sizeof words, "%.*s", (int)name_stem_size(own), own);
+    bool is_constructor = own > name && name_find(name, (size_t)(own - name), words);
+    return words_mean(*own == '~' ? "delete" : is_constructor ? "new" : words, meaning);
 }

@@ -52,6 +52,11 @@ static const char *get_text(struct reader *reader, const json_t *object, const c
     return "";
 }
 
+static const char *keep_text(struct reader *reader, const json_t *object, const char *key)
+{
+    return arena_format(&reader->api->arena, "%s", get_text(reader, object, key));
+}
+
 // Text that may be absent, and that is shown to people as it is.
 static const char *get_prose(struct reader *reader, const json_t *object, const char *key)
 {
@@ -76,7 +81,7 @@ static const json_t *get_list(struct reader *reader, const json_t *object, const
 static const char *get_type_name(struct reader *reader, const json_t *json)
 {
     const char *name = get_text(reader, json, "name");
-    if (!*name || strpbrk(name, "*["))
+    if (!*name || strchr(name, '[') || (strchr(name, '*') && !strchr(strrchr(name, '*'), '>')))
         reject(reader, name);
     return name;
 }
@@ -250,26 +255,6 @@ static void read_types(struct reader *reader, const json_t *types)
     check_required_types(reader);
 }
 
-static struct param read_param(struct reader *reader, const json_t *json, uint32_t count)
-{
-    struct param param = {
-        .name = get_text(reader, json, "name"),
-        .type = get_type(reader, json, "type"),
-        .min_count = get_number(reader, json, "min_count", UINT32_MAX),
-        .nonnull = get_flag(json, "nonnull"),
-        .is_format = get_flag(json, "format"),
-        .is_va_list = get_flag(json, "va_list"),
-        .noreturn = get_flag(json, "noreturn"),
-        .size_param = -1,
-        .doc = get_prose(reader, json, "doc"),
-    };
-    if (json_object_get(json, "size_param"))
-        param.size_param = (int16_t)get_number(reader, json, "size_param", count - 1);
-    if (!param.type->size)
-        reject(reader, param.type->name);
-    return param;
-}
-
 // The index of a word among `names`, whose first stands for an absent key.
 static unsigned get_choice(struct reader *reader, const json_t *json, const char *key,
                            const char *const *names, unsigned count)
@@ -282,6 +267,29 @@ static unsigned get_choice(struct reader *reader, const json_t *json, const char
             return i;
     reject(reader, name);
     return 0;
+}
+
+static struct param read_param(struct reader *reader, const json_t *json, uint32_t count)
+{
+    struct param param = {
+        .name = get_text(reader, json, "name"),
+        .type = get_type(reader, json, "type"),
+        .min_count = get_number(reader, json, "min_count", UINT32_MAX),
+        .nonnull = get_flag(json, "nonnull"),
+        .is_format = get_flag(json, "format"),
+        .is_va_list = get_flag(json, "va_list"),
+        .noreturn = get_flag(json, "noreturn"),
+        .size_param = -1,
+        .doc = get_prose(reader, json, "doc"),
+        .handover = get_choice(reader, json, "handover", api_handover_names, HANDOVERS),
+        .has_default = json_object_get(json, "default"),
+        .default_value = json_integer_value(json_object_get(json, "default")),
+    };
+    if (json_object_get(json, "size_param"))
+        param.size_param = (int16_t)get_number(reader, json, "size_param", count - 1);
+    if (!param.type->size || (param.handover && !type_is_data_pointer(param.type)))
+        reject(reader, param.type->name);
+    return param;
 }
 
 static void read_callees(struct reader *reader, const json_t *list, struct function *function)
@@ -300,10 +308,26 @@ static void read_terms(struct reader *reader, const json_t *list, struct functio
     struct arena *arena = &reader->api->arena;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *json = json_array_get(list, i);
-        struct stated_rule term = {arena_format(arena, "%s", get_text(reader, json, "rule")),
+        struct stated_rule term = {keep_text(reader, json, "rule"),
                                    plain_text(arena, get_text(reader, json, "quote"))};
         ARENA_PUSH(arena, function->terms, function->term_count, term);
     }
+}
+
+static const struct code *read_code(struct reader *reader, const json_t *json)
+{
+    struct arena *arena = &reader->api->arena;
+    struct code code = {.call = keep_text(reader, json, "call")};
+    if (json_object_get(json, "definition"))
+        code.definition = keep_text(reader, json, "definition");
+    const json_t *list = get_list(reader, json, "locals");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        struct local local = {keep_text(reader, item, "name"), keep_text(reader, item, "type"),
+                              keep_text(reader, item, "from")};
+        ARENA_PUSH(arena, code.locals, code.local_count, local);
+    }
+    return arena_copy(arena, &code, sizeof code);
 }
 
 // Other code relies on the signatures of the macros that are about a struct.
@@ -319,6 +343,9 @@ static void read_macro(struct reader *reader, const json_t *json, struct functio
         macro->field = (uint32_t)field;
     } else if (function_is_initialiser(macro)) {
         is_sound = macro->macro == MACRO_VALUE ? macro->result->kind == TYPE_STRUCT : is_on_struct;
+    } else if (function_is_implicit(macro)) {
+        is_sound = macro->code && (macro->macro == MACRO_HELPER ||
+                                   (is_on_struct && type_is_data_pointer(macro->result)));
     }
     macro->is_bare = get_flag(json, "bare");
     if (!is_sound)
@@ -343,8 +370,12 @@ static void read_function(struct reader *reader, const json_t *json)
         .privacy = get_choice(reader, json, "private", api_privacy_names, PRIVACIES),
         .macro = get_choice(reader, json, "macro", api_macro_names, MACRO_FORMS),
         .doc = get_prose(reader, json, "doc"),
+        .code = reader->api->is_cxx ? read_code(reader, json_object_get(json, "code")) : NULL,
+        .tenure = get_choice(reader, json, "tenure", api_tenure_names, TENURES),
+        .only_reads = get_flag(json, "only_reads"),
     };
-    if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name))
+    if (json_array_size(list) > LIMIT_ARGUMENTS || api_function(reader->api, function.name) ||
+        (function.tenure && !type_is_data_pointer(function.result)))
         reject(reader, function.name);
     for (uint32_t i = 0; i < function.param_count; i++)
         params[i] = read_param(reader, json_array_get(list, i), function.param_count);
@@ -388,6 +419,7 @@ static const char *read_model(const json_t *root, struct api *api)
     api->pointer_size = get_number(&reader, root, "pointer_size", 8);
     if (api->pointer_size != 4 && api->pointer_size != 8)
         reject(&reader, "pointer_size");
+    api->is_cxx = get_flag(root, "cxx");
     read_types(&reader, get_list(&reader, root, "types"));
     read_each(&reader, root, "functions", read_function);
     read_each(&reader, root, "constants", read_constant);

@@ -1,9 +1,9 @@
 // Finds constants, enumerators and skipped functions by name, and functions by pattern. Most runs
 // look for none, so the indexes are made at the first question.
 #include "api/api.h"
+#include "api/names.h"
 #include "base/hash.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,9 +86,9 @@ struct api_search api_search(struct api *api, const char *pattern)
                                      api->function_count * sizeof(struct function *));
         qsort(api->alphabetic, api->function_count, sizeof(struct function *), compare_names);
     }
-    // Without a wildcard, the terminator is part of what must match.
+    // Without a wildcard or overloads, the terminator is part of what must match.
     size_t size = strcspn(pattern, "*?[\\");
-    struct api_search search = {api, pattern, size + !pattern[size], 0};
+    struct api_search search = {api, pattern, size + (!pattern[size] && !api->is_cxx), 0};
     for (uint32_t end = api->function_count; search.next < end;) {
         uint32_t middle = search.next + (end - search.next) / 2;
         if (strncmp(api->alphabetic[middle]->name, pattern, search.prefix_size) < 0)
@@ -99,13 +99,19 @@ struct api_search api_search(struct api *api, const char *pattern)
     return search;
 }
 
+struct api_search api_overloads(struct api *api, struct arena *arena,
+                                const struct function *function)
+{
+    return api_search(api, name_stem(arena, function->name));
+}
+
 const struct function *api_next_match(struct api_search *search)
 {
     while (search->next < search->api->function_count) {
         const struct function *function = search->api->alphabetic[search->next++];
         if (strncmp(function->name, search->pattern, search->prefix_size) != 0)
             break;
-        if (fnmatch(search->pattern, function->name, 0) == 0)
+        if (name_matches(search->pattern, function->name))
             return function;
     }
     return NULL;

@@ -1,11 +1,18 @@
 #include "api/names.h"
 
-#include "base/memory.h"
+#include "base/hash.h"
 
 #include <ctype.h>
-#include <stddef.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define OPERATOR "operator"
+
+enum {
+    LONGEST_FOR_FILE = 100,
+};
 
 static bool is_upper(char c)
 {
@@ -83,4 +90,68 @@ const char *name_find(const char *text, size_t size, const char *name)
             strspn(at, IDENTIFIER_CHARACTERS) == length)
             return at;
     return NULL;
+}
+
+// Where the word `operator` stands, after which brackets need not pair; else the end.
+static const char *find_operator(const char *name)
+{
+    const char *found = name_find(name, strlen(name), OPERATOR);
+    return found ? found : strchr(name, 0);
+}
+
+size_t name_stem_size(const char *name)
+{
+    const char *open = strchr(name, '(');
+    if (open && open == find_operator(name) + strlen(OPERATOR))
+        open = strchr(open + 1, '(');
+    return open ? (size_t)(open - name) : strlen(name);
+}
+
+const char *name_stem(struct arena *arena, const char *name)
+{
+    return arena_format(arena, "%.*s", (int)name_stem_size(name), name);
+}
+
+const char *name_own_part(const char *name)
+{
+    const char *own = name, *end = find_operator(name);
+    int depth = 0;
+    for (const char *at = name; at < end && *at != '('; at++) {
+        depth += (*at == '<') - (*at == '>');
+        own = !depth && *at == ':' ? at + 1 : own;
+    }
+    return own;
+}
+
+bool name_matches(const char *pattern, const char *name)
+{
+    size_t size = name_stem_size(name);
+    if (strcmp(pattern, name) == 0 || (strncmp(pattern, name, size) == 0 && !pattern[size]))
+        return true;
+    // The stars of a signature are pointers, and those of an operator are its name.
+    if (strchr(pattern, '(') || strcmp(find_operator(pattern), OPERATOR "[]") == 0)
+        return false;
+    char *stem = memory_format("%.*s", (int)size, name);
+    bool matches = fnmatch(pattern, stem, 0) == 0;
+    free(stem);
+    return matches;
+}
+
+const char *name_for_file(struct arena *arena, const char *name)
+{
+    if (!strpbrk(name, ":(") && !*find_operator(name))
+        return name;
+    char *plain = arena_alloc(arena, LONGEST_FOR_FILE + 1), *end = plain;
+    for (const char *at = name; *at && *at != '(' && end < plain + LONGEST_FOR_FILE; at++) {
+        if (strchr(IDENTIFIER_CHARACTERS, *at))
+            *end++ = *at;
+        else if (end > plain && end[-1] != '-')
+            *end++ = '-';
+    }
+    bool is_whole =
+        !name[strspn(name, IDENTIFIER_CHARACTERS ":")] && end < plain + LONGEST_FOR_FILE;
+    return is_whole
+               ? plain
+               : arena_format(arena, "%s%s%06x", plain, end > plain && end[-1] == '-' ? "" : "-",
+                              (unsigned)hash_text(name, 0) & 0xffffff);
 }

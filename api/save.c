@@ -13,11 +13,14 @@ const char *const api_kind_names[] = {
     "pointer", "array", "struct", "union", "function", NULL,
 };
 
-const char *const api_macro_names[MACRO_FORMS] = {
-    "", "plain", "jmp_buf", "code", "object", "handle", "field", "getter", "value", "defaults"};
+const char *const api_macro_names[MACRO_FORMS] = {"",       "plain",    "jmp_buf", "code",
+                                                  "object", "handle",   "field",   "getter",
+                                                  "value",  "defaults", "upcast",  "helper"};
 
 const char *const api_privacy_names[PRIVACIES] = {NULL, "documented", "underscore",
-                                                  "implementation"};
+                                                  "implementation", "namespace"};
+const char *const api_handover_names[HANDOVERS] = {NULL, "moved", "deleted"};
+const char *const api_tenure_names[TENURES] = {NULL, "owned", "lent", "view"};
 
 static void put_flag(json_t *object, const char *key, bool flag)
 {
@@ -104,6 +107,9 @@ static json_t *param_to_json(const struct param *param)
     put_flag(json, "va_list", param->is_va_list);
     put_flag(json, "noreturn", param->noreturn);
     put_optional(json, "doc", param->doc);
+    put_optional(json, "handover", api_handover_names[param->handover]);
+    if (param->has_default)
+        put_number(json, "default", param->default_value);
     return json;
 }
 
@@ -114,6 +120,16 @@ static json_t *terms_to_json(const struct function *function)
         json_array_append_new(terms, json_pack("{s:s,s:s}", "rule", function->terms[i].rule,
                                                "quote", function->terms[i].quote));
     return terms;
+}
+
+static json_t *code_to_json(const struct code *code)
+{
+    json_t *locals = json_array();
+    for (const struct local *at = code->locals; at < code->locals + code->local_count; at++)
+        json_array_append_new(locals, json_pack("{s:s,s:s,s:s}", "name", at->name, "type", at->type,
+                                                "from", at->from));
+    return json_pack("{s:s,s:o,s:s*}", "call", code->call, "locals", locals, "definition",
+                     code->definition);
 }
 
 static json_t *function_to_json(const struct function *function)
@@ -133,6 +149,10 @@ static json_t *function_to_json(const struct function *function)
     put_optional(json, "doc", function->doc);
     if (function->term_count)
         json_object_set_new(json, "terms", terms_to_json(function));
+    if (function->code)
+        json_object_set_new(json, "code", code_to_json(function->code));
+    put_optional(json, "tenure", api_tenure_names[function->tenure]);
+    put_flag(json, "only_reads", function->only_reads);
     if (!function->macro)
         return json;
     json_t *callees = json_array();
@@ -177,6 +197,7 @@ bool api_save(const struct api *api, const char *path, struct error *error)
     json_t *root = json_pack("{s:i,s:i,s:o,s:o,s:o,s:o}", "version", API_JSON_VERSION,
                              "pointer_size", (int)api->pointer_size, "functions", functions,
                              "skipped", skipped, "types", types, "constants", constants);
+    put_flag(root, "cxx", api->is_cxx);
     if (api_json_check(root, error))
         return json_file_save(path, root, JSON_INDENT(1), error);
     json_decref(root);

@@ -11,17 +11,15 @@ static bool export(struct campaign *campaign, struct options *options, struct er
     struct rules *rules = options->driver ? rules_load(campaign->api, campaign->dir, error)
                                           : rules_new(campaign->api);
     struct recipe recipe = {0};
-    struct export_request request = {.recipe = &recipe,
-                                     .rules = rules,
-                                     .file_name = options->driver ? "driver.c" : "repro.c",
-                                     .dir = campaign->dir};
+    struct export_request request = {.recipe = &recipe, .rules = rules, .dir = campaign->dir};
     struct prog prog = {.api = campaign->api};
     struct buffer out = {0};
-    bool done =
-        recipe_load(&recipe, campaign_path(campaign, "build.json"), error) == RECIPE_LOADED &&
-        rules && prog_load(&prog, options->operands.items[0], error) &&
-        (options->driver ? export_driver : export_program)(&prog, &request, &out, error) &&
-        (fputs(buffer_text(&out), stdout) >= 0 || error_set(error, "cannot write the C out"));
+    bool done = recipe_load(&recipe, campaign_path(campaign, "build.json"), error) == RECIPE_LOADED;
+    request.file_name =
+        recipe_source_name(&recipe.arena, &recipe, options->driver ? "driver" : "repro");
+    done = done && rules && prog_load(&prog, options->operands.items[0], error) &&
+           (options->driver ? export_driver : export_program)(&prog, &request, &out, error) &&
+           (fputs(buffer_text(&out), stdout) >= 0 || error_set(error, "cannot write the C out"));
     buffer_free(&out);
     prog_free(&prog);
     rules_free(rules);

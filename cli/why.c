@@ -1,5 +1,6 @@
 // The `why` verb: what keeps one function unreached or shallow.
 #include "campaign/why/why.h"
+#include "api/names.h"
 #include "base/json_file.h"
 #include "base/nearest.h"
 #include "base/plain.h"
@@ -78,9 +79,9 @@ static bool refuse_name(struct campaign *campaign, const char *name, struct erro
                      *hint ? hint : "; 'callfuzz status' names those that are not reached");
 }
 
-static bool explain(struct campaign *campaign, struct options *options, struct error *error)
+static bool explain_one(struct campaign *campaign, struct options *options, const char *name,
+                        struct error *error)
 {
-    const char *name = options->operands.items[0];
     const struct function *function = api_function(campaign->api, name);
     const struct skipped *skipped = function ? NULL : api_skipped(campaign->api, name);
     if (!function && !skipped)
@@ -98,6 +99,23 @@ static bool explain(struct campaign *campaign, struct options *options, struct e
     else
         print_text(campaign, &why);
     return true;
+}
+
+// A name without its signature means every overload.
+static bool explain(struct campaign *campaign, struct options *options, struct error *error)
+{
+    const char *name = options->operands.items[0];
+    struct api_search search = api_search(campaign->api, name);
+    size_t count = 0;
+    for (const struct function *function; (function = api_next_match(&search));) {
+        if (strcmp(name_stem(&campaign->arena, function->name), name) != 0)
+            continue;
+        if (count++ && !options->json)
+            printf("\n");
+        if (!explain_one(campaign, options, function->name, error))
+            return false;
+    }
+    return count || explain_one(campaign, options, name, error);
 }
 
 const struct verb why_verb = {

@@ -46,6 +46,7 @@ static const struct member recipe_keys[] = {
     {"target", offsetof(struct recipe, target), MEMBER_TEXT},
     {"cmplog", offsetof(struct recipe, cmplog), MEMBER_TEXT},
     {"compiler", offsetof(struct recipe, compiler), MEMBER_TEXT},
+    {"cxx_standard", offsetof(struct recipe, cxx_standard), MEMBER_TEXT},
     {"headers", offsetof(struct recipe, headers), MEMBER_WORDS},
     {"includes", offsetof(struct recipe, includes), MEMBER_WORDS},
     {"libraries", offsetof(struct recipe, libraries), MEMBER_WORDS},
@@ -83,6 +84,17 @@ static bool is_unchanged(const struct recipe *recipe, size_t input, bool by_cont
 bool recipe_is_traced(const struct recipe *recipe)
 {
     return backend_of_recipe(recipe)->is_traced;
+}
+
+const char *recipe_source_name(struct arena *arena, const struct recipe *recipe, const char *stem)
+{
+    return arena_format(arena, "%s.%s", stem, recipe->cxx_standard ? "cc" : "c");
+}
+
+// Newer compilers default to C23, in which a header cannot define `bool`.
+const char *recipe_standard(struct arena *arena, const struct recipe *recipe)
+{
+    return arena_format(arena, "-std=%s", recipe->cxx_standard ? recipe->cxx_standard : "gnu17");
 }
 
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths)

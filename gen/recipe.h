@@ -28,6 +28,7 @@ struct recipe {
     const char *target;           // The compiler's, if it is for another architecture; else NULL.
     const char *cmplog;           // A library that was built for AFL++'s CmpLog, or NULL.
     const char *compiler;
+    const char *cxx_standard; // Such as "gnu++17", if the headers are C++; else NULL.
     struct words headers;
     struct words includes; // What a C file puts after each #include, in order, to see the API.
     struct words libraries;
@@ -47,6 +48,10 @@ struct feedback {
 
 // Whether its coverage comes from a tracer, and not from AFL++'s instrumentation.
 bool recipe_is_traced(const struct recipe *recipe);
+// The name of a source file in its language, such as "repro.c" or "repro.cc".
+const char *recipe_source_name(struct arena *arena, const struct recipe *recipe, const char *stem);
+// The flag that gives that language's standard. A later flag overrides it.
+const char *recipe_standard(struct arena *arena, const struct recipe *recipe);
 // Notes files as they are now.
 void recipe_add_inputs(struct recipe *recipe, const struct words *paths);
 // As an input, whichever callfuzz is running, so that one installed elsewhere counts as a change.

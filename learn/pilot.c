@@ -1,5 +1,6 @@
 #include "learn/pilot.h"
 
+#include "api/names.h"
 #include "base/clock.h"
 #include "learn/examine.h"
 #include "learn/experiment/catalogue.h"
@@ -132,9 +133,11 @@ struct pilot_progress pilot_progress(const struct pilot *pilot)
 
 static void offer(struct pilot *pilot, const struct prog *prog)
 {
-    char *name = memory_format(SEEDS_PILOT_NAME, pilot->function->name, pilot->offered++);
-    pilot->sink.offer(pilot->sink.context, name, prog);
-    free(name);
+    struct arena arena = {0};
+    const char *function = name_for_file(&arena, pilot->function->name);
+    pilot->sink.offer(pilot->sink.context,
+                      arena_format(&arena, SEEDS_PILOT_NAME, function, pilot->offered++), prog);
+    arena_free(&arena);
 }
 
 static void on_fault(void *context, struct prog *prog, const struct shared_fault *fault)

@@ -120,15 +120,27 @@ static bool is_refuted_by_test(struct learner *learner, const struct rule *rule)
     return is_refuted;
 }
 
+// To give an object as its base does nothing, so no call can need that to come first.
+static bool is_settled_by_types(const struct rules *rules, const struct rule *rule)
+{
+    const struct rule_group *own = rules_about(rules, rule->function, rule->record);
+    for (uint32_t i = 0; rules->api->is_cxx && rule->kind != RULE_ANY && i < own->count; i++)
+        if (own->items[i]->is_certain && rule_same_place(own->items[i], rule) &&
+            rule_traits[own->items[i]->kind].topics & rule_traits[rule->kind].topics)
+            return true;
+    return rule->kind == RULE_CONTEXT && rule->other->macro == MACRO_UPCAST;
+}
+
 bool teach(struct learner *learner, const struct lesson *lesson, const char *evidence, ...)
 {
     struct rules *rules = learner->rules;
     struct rule rule = generalised(lesson->rule);
     rule.source = SOURCE_FAULT;
     rule.basis = learner->basis;
-    rule.is_guess = rule.is_documented = false;
+    rule.is_guess = rule.is_documented = rule.is_certain = false;
     if (is_switched_off(&rule) || rule_fit(&rule) || rules_overrule(rules, &rule) ||
-        is_refuted_by_test(learner, &rule) || !is_workable(learner, &rule))
+        is_settled_by_types(rules, &rule) || is_refuted_by_test(learner, &rule) ||
+        !is_workable(learner, &rule))
         return false;
     struct arena arena = {0};
     va_list args;

@@ -50,6 +50,7 @@ struct life {
     bool dead, borrowed, is_const; // A borrowed one must not be released or given away.
     bool frozen;                   // Something else points into it, so it must stay as it is.
     bool independent;              // Releasing it leaves its parent whole.
+    bool is_view;                  // It ends when its family is changed.
     bool is_busy;                  // It is calling back, or was lent to the callback.
     bool checked;                  // An assert has shown that its maker succeeded.
 };

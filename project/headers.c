@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/jobs.h"
 #include "base/warning.h"
+#include "gen/binary.h"
 #include "gen/path.h"
 #include "project/installed.h"
 
@@ -22,6 +23,7 @@ struct choice {
     struct arena *arena;
     const char *prefix;
     const struct words *flags;
+    bool is_cxx;
     struct candidate *candidates;
 };
 
@@ -33,10 +35,13 @@ static struct command probe(const struct choice *choice, const struct words *bef
     struct command command = {0};
     WORDS_ADD(arena, &command.argv, "clang", "-fsyntax-only", "-w", "-Qunused-arguments", "-MD",
               "-MF", "-", "-include", "stdio.h", "-include", "stdint.h", "-include", "stddef.h");
+    if (choice->is_cxx)
+        words_add(arena, &command.argv, "-std=gnu++20");
     words_add_all(arena, &command.argv, choice->flags);
     for (size_t i = 0; i < before->count; i++)
         WORDS_ADD(arena, &command.argv, "-include", before->items[i]);
-    WORDS_ADD(arena, &command.argv, "-include", header, "-x", "c", "/dev/null");
+    WORDS_ADD(arena, &command.argv, "-include", header, "-x", choice->is_cxx ? "c++" : "c",
+              "/dev/null");
     return command;
 }
 
@@ -79,20 +84,22 @@ static bool rank(struct choice *choice, const struct words *headers, struct erro
     return true;
 }
 
-static struct words list_public(struct arena *arena, const char *prefix)
+static struct words list_public(struct arena *arena, const char *prefix, bool is_cxx)
 {
-    struct words all = installed_files(arena, prefix, "*.h"), public = {0};
+    struct words all = installed_files(arena, prefix, is_cxx ? "*.h *.hh *.hpp *.hxx" : "*.h"),
+                 public = {0};
     for (size_t i = 0; i < all.count; i++)
-        if (!words_match(all.items[i] + strlen(prefix), PRIVATE_NAMES " /share/*"))
+        if (!words_match(all.items[i] + strlen(prefix), PRIVATE_NAMES " /share/*") &&
+            !(is_cxx && words_match(all.items[i] + strlen(prefix), "*/detail/* */impl/*")))
             words_add(arena, &public, all.items[i]);
     return public;
 }
 
-bool headers_choose(struct arena *arena, const char *prefix, const struct words *flags,
-                    struct words *chosen, struct error *error)
+static bool choose(struct choice choice, struct words *chosen, struct error *error)
 {
-    struct choice choice = {arena, prefix, .flags = flags};
-    struct words headers = list_public(arena, prefix), included = {0}, left_out = {0};
+    struct arena *arena = choice.arena;
+    struct words headers = list_public(arena, choice.prefix, choice.is_cxx), included = {0},
+                 left_out = {0};
     if (!rank(&choice, &headers, error))
         return false;
     struct process_result result = {0};
@@ -108,12 +115,39 @@ bool headers_choose(struct arena *arena, const char *prefix, const struct words 
     }
     process_result_free(&result);
     if (chosen->count && left_out.count)
-        warning_print("these headers do not compile as C beside the others, and are left out: %s",
-                      words_join(arena, &left_out, ", "));
+        warning_print("these headers do not compile as %s beside the others, and are left out: %s",
+                      choice.is_cxx ? "C++" : "C", words_join(arena, &left_out, ", "));
+    return true;
+}
+
+// The symbols of C++ start with an underscore, and a binary's example does only if they all do.
+static bool has_only_cxx(struct arena *arena, const struct words *libraries)
+{
+    bool has_c = false;
+    unsigned uses = 0;
+    for (size_t i = 0; i < libraries->count; i++) {
+        struct binary binary;
+        if (binary_read(arena, libraries->items[i], &binary, NULL)) {
+            has_c |= binary.example && *binary.example != '_';
+            uses |= binary.uses;
+        }
+        binary_free(&binary);
+    }
+    return uses & USES_CXX && !has_c;
+}
+
+bool headers_choose(struct arena *arena, const char *prefix, const struct words *flags,
+                    const struct words *libraries, struct words *chosen, struct error *error)
+{
+    if (!has_only_cxx(arena, libraries) &&
+        !choose((struct choice){arena, prefix, flags, .is_cxx = false}, chosen, error))
+        return false;
+    if (!chosen->count &&
+        !choose((struct choice){arena, prefix, flags, .is_cxx = true}, chosen, error))
+        return false;
     return chosen->count ||
-           error_set(
-               error,
-               "the project installs no header in %s that compiles as C; name one with -H, and "
-               "give any flags that it needs after --",
-               prefix);
+           error_set(error,
+                     "the project installs no header in %s that compiles; name one with -H, and "
+                     "give any flags that it needs after --",
+                     prefix);
 }

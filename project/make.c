@@ -97,9 +97,9 @@ static bool take_headers(const struct making *making, struct request *made, stru
     words_add_all(project->arena, &made->flags, &project->given.flags);
     made->headers =
         project->given.headers.count ? project->given.headers : lists_load(project->arena, list);
-    return made->headers.count ||
-           (headers_choose(project->arena, prefix, &made->flags, &made->headers, error) &&
-            lists_save(&made->headers, list, error));
+    return made->headers.count || (headers_choose(project->arena, prefix, &made->flags,
+                                                  &made->libraries, &made->headers, error) &&
+                                   lists_save(&made->headers, list, error));
 }
 
 static bool is_instrumented(struct arena *arena, const struct words *libraries)

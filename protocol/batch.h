@@ -17,7 +17,7 @@ enum result_class {
     RESULT_USUAL, // 0, a pointer, or anything that is no scalar.
     RESULT_ONE,   // Or a null pointer.
     RESULT_MORE,
-    RESULT_NEGATIVE,
+    RESULT_NEGATIVE, // Or an exception.
     RESULT_CLASSES,
 };
 

@@ -112,11 +112,18 @@ struct shared_fault {
     // The block that is lost or uninitialised, by its number, and the statement that allocated it.
     // The frames are then those of its allocation.
     uint32_t allocation, allocator;
+    uint64_t throwers;    // The statement_bit of each call in which an exception was thrown.
     uint32_t aspect;      // `object`, its offset and its size then say which bytes differ.
     uint32_t frame_count; // Innermost first, ending at the API function.
     struct shared_frame frames[SHARED_FRAMES];
     char message[256]; // An assertion's text, or a sanitizer's name for the error.
 };
+
+// Statements share these, so one that is set tells only what may be so.
+static inline uint64_t statement_bit(uint32_t statement)
+{
+    return UINT64_C(1) << statement % 64;
+}
 
 // Where a pointer points.
 enum origin {
@@ -177,7 +184,8 @@ struct shared_event {
     uint32_t size;   // Of `bytes`.
     // With a fill: where `contents` has the whole value, or what a pointer leads to.
     uint32_t content, content_size;
-    uint64_t output; // Likewise, for a result: a hash of all that has been printed or written.
+    uint32_t has_thrown; // For a result: there is none, as the call ended in an exception.
+    uint64_t output;     // Likewise, for a result: a hash of all that has been printed or written.
     uint8_t bytes[SHARED_EVENT_BYTES];
 };
 

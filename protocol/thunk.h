@@ -4,6 +4,10 @@
 #ifndef CALLFUZZ_THUNK_H
 #define CALLFUZZ_THUNK_H
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 // All that the harness needs to know of a type, besides its size.
 enum callfuzz_class {
     CALLFUZZ_OTHER,
@@ -90,6 +94,9 @@ extern const struct callfuzz_library callfuzz_library __attribute__((visibility(
 struct callfuzz_extras {
     long cf_words[CALLFUZZ_WORDS];
     double cf_doubles[CALLFUZZ_DOUBLES];
+    // A thunk of C++ sets the first while it makes the call's locals, and the second if it catches
+    // an exception. The result is then zero.
+    unsigned char cf_is_preparing, cf_has_caught;
 };
 
 extern struct callfuzz_extras callfuzz_extras __attribute__((visibility("hidden")));
@@ -98,5 +105,10 @@ extern struct callfuzz_extras callfuzz_extras __attribute__((visibility("hidden"
 // the addresses of its arguments. This call may not return.
 void callfuzz_callback(unsigned cf_type, unsigned cf_stub, void *cf_result, void *const *cf_args)
     __attribute__((visibility("hidden")));
+
+#ifdef __cplusplus
+void callfuzz_init(void); // The user's, which is to have this name whatever its language.
+}
+#endif
 
 #endif

@@ -157,7 +157,7 @@ void page_add_functions(const struct page *page, struct buffer *out)
                  "colspan=2></td></tr>\n",
                  api->skipped[i].function, api->skipped[i].reason);
     for (uint32_t i = 0; i < api->function_count; i++)
-        if (!page->status.unreached.reasons[i] && !function_only_supplies(api->functions[i]))
+        if (!page->status.unreached.reasons[i] && !function_only_serves(api->functions[i]))
             add_function(page, api->functions[i], out);
     html_add(out, "</tbody></table>\n");
     add_other_rules(&page->rules, out);

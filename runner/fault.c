@@ -1,5 +1,6 @@
 #include "runner/fault.h"
 
+#include "api/names.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/words.h"
@@ -135,9 +136,10 @@ bool fault_save(const char *dir, const struct shared_fault *fault, const struct 
     struct buffer bytes = {0};
     const struct stmt *call = fault_call(fault, prog);
     const char *folder = arena_format(&arena, "%s/faults", dir);
-    const char *path = arena_format(
-        &arena, "%s/%.150s,%s,%08" PRIx32 ",%s", folder, call ? call->function->name : "none",
-        fault_kind_name(fault->kind), (uint32_t)fault_signature(fault, prog), label);
+    const char *path =
+        arena_format(&arena, "%s/%.150s,%s,%08" PRIx32 ",%s", folder,
+                     call ? name_for_file(&arena, call->function->name) : "none",
+                     fault_kind_name(fault->kind), (uint32_t)fault_signature(fault, prog), label);
     bool saved = file_exists(path) ||
                  (binary_encode(prog, &bytes, error) && file_make_folder(folder, error) &&
                   file_write(path, bytes.data, bytes.size, error));

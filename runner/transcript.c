@@ -1,6 +1,8 @@
 // Addresses differ from run to run, so a pointer is shown by what it points to.
 #include "runner/transcript.h"
 
+#include "api/names.h"
+
 #include "prog/body.h"
 #include "prog/generate/buffers.h"
 #include "prog/text/number.h"
@@ -227,7 +229,8 @@ static void print_call(const struct prog *prog, const struct stmt *call,
                        struct buffer *out)
 {
     const struct function *function = call->function;
-    buffer_format(out, "<%u> %s(", call->index, function->name);
+    buffer_format(out, "<%u> %.*s(", call->index, (int)name_stem_size(function->name),
+                  function->name);
     uint32_t shown = 0;
     for (const struct shared_event *event = first; event < end; event++) {
         if (event->kind == EVENT_ARGUMENT && event->subject < function->param_count) {
@@ -241,7 +244,9 @@ static void print_call(const struct prog *prog, const struct stmt *call,
         buffer_format(out, ", <%u>", call->operands[call->operand_count + i]->index);
     buffer_format(out, ")");
     for (const struct shared_event *event = first; event < end; event++) {
-        if (event->kind == EVENT_RESULT && function->result->kind != TYPE_VOID) {
+        if (event->kind == EVENT_RESULT && event->has_thrown) {
+            buffer_format(out, " threw an exception");
+        } else if (event->kind == EVENT_RESULT && function->result->kind != TYPE_VOID) {
             buffer_format(out, " = ");
             print_value(prog, function->result, event, out);
         } else if (event->kind == EVENT_WROTE) {

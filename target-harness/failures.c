@@ -109,7 +109,8 @@ static bool take_step(enum failure kind)
 
 bool failures_is_due(enum failure kind)
 {
-    if (run.phase != PHASE_CALL || !(repro_fails ? repro_fails((int)kind) : take_step(kind)))
+    if (run.phase != PHASE_CALL || callfuzz_extras.cf_is_preparing ||
+        !(repro_fails ? repro_fails((int)kind) : take_step(kind)))
         return false;
     errno = kind == FAILURE_ALLOCATION ? ENOMEM : EIO;
     return true;

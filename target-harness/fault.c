@@ -18,6 +18,9 @@
 
 static uint64_t unwinding; // The serial of the program whose stack is being walked.
 
+// How many exceptions are on their way to a handler. Only a C++ runtime defines it.
+WEAK_HOOK int count_exceptions(void) __asm__("_ZSt19uncaught_exceptionsv");
+
 // Cuts text to fit. Unlike snprintf, it touches no state of the C library's.
 static void copy_text(char *to, size_t size, const char *from)
 {
@@ -36,6 +39,7 @@ void fault_note(enum fault_kind kind, const void *address, const char *message)
         .is_after_body = run.has_left_body,
         .address = (uintptr_t)address,
         .object = NO_STATEMENT,
+        .throwers = count_exceptions && count_exceptions() ? statement_bit(run.statement) : 0,
     };
     copy_text(run.fault.message, sizeof run.fault.message, message ? message : "");
 }
@@ -133,7 +137,7 @@ void fault_check_memory(size_t size)
 {
     if (!run_is_active())
         return;
-    bool in_library = run_in_library();
+    bool in_library = run_in_library() && !callfuzz_extras.cf_is_preparing;
     if (in_library && __builtin_add_overflow(run.allocated, size, &run.allocated))
         run.allocated = UINT64_MAX;
     uint64_t limit = grant_memory();

@@ -63,7 +63,8 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     bool has_left_body; // The program's statements are over, and their callback has returned.
     enum result_class result; // Of the latest tracked call.
     uint64_t allocated;
-    int64_t memory; // Bytes held now, beyond those held before the program.
+    int64_t memory;    // Bytes held now, beyond those held before the program.
+    uint64_t throwers; // As in its fault.
     struct shared_fault fault;
 
     // Set for each call.

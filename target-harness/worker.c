@@ -164,6 +164,7 @@ static _Noreturn void run_program(void)
     run.memory = 0;
     run.function = NULL;
     run.fault.kind = FAULT_NONE;
+    run.throwers = 0;
     shared->run.event_count = 0;
     coverage_mark(MARK_INPUT);
     const char *refusal = decode();
@@ -265,6 +266,7 @@ static void publish(enum outcome outcome)
     record->statement = run.statement;
     record->allocated = run.allocated;
     run.fault.failure = run.failure;
+    run.fault.throwers |= run.throwers;
     record->denials = run.fault.denials = denied_count;
     if (outcome_info[outcome].has_record)
         record->fault = run.fault;

@@ -2,6 +2,8 @@
 // fault. Its code lies elsewhere too, so places are compared by name.
 #include "triage/likeness.h"
 
+#include "base/words.h"
+
 #include <string.h>
 
 static bool is_past_bounds(const struct shared_fault *fault)
@@ -39,11 +41,18 @@ static bool kinds_agree(const struct shared_fault *wanted, const struct shared_f
     }
 }
 
+// Templates of C++'s own library are compiled into whatever uses them.
+static bool is_of_standard_library(const struct frame *frame)
+{
+    return words_match(frame->function, "std::* __gnu_cxx::* __clang_call_terminate");
+}
+
 const struct frame *likeness_place(const struct stack *stack)
 {
     // An inlined memcpy or the like, from one of libc's inner headers, is not the library's code.
     for (uint32_t i = 0; i < stack->count; i++)
-        if (stack->frames[i].in_library && !strstr(stack->frames[i].file, "/bits/"))
+        if (stack->frames[i].in_library && !strstr(stack->frames[i].file, "/bits/") &&
+            !is_of_standard_library(&stack->frames[i]))
             return &stack->frames[i];
     return NULL;
 }

@@ -73,14 +73,16 @@ static bool write_thunk(struct check *check, const struct function *function)
                      "int callfuzz_plain_system(const char *cf_line) { return 0; }\n"
                      "static void callfuzz_plain_call(void *cf_result, void *const *cf_args)\n"
                      "{\n"
-                     "    static char *cf_argv[] = {\"repro\", 0};\n"
+                     "    static char *cf_argv[] = {(char *)\"repro\", 0};\n"
                      "    ((int (*)(int, char **))" MAIN ")(1, cf_argv);\n"
                      "}\n"
                      "static const struct callfuzz_function callfuzz_main = {\n"
                      "    \"main\", %" PRIu64 "ULL, %uU, callfuzz_plain_call};\n"
                      "const struct callfuzz_library callfuzz_library = {&callfuzz_main, 1};\n",
                      function->hash, function->shape);
-    return file_write(in(check, check->folder, "thunks.c"), text, strlen(text), check->error);
+    return file_write(in(check, check->folder,
+                         recipe_source_name(&check->arena, check->shared->recipe, "thunks")),
+                      text, strlen(text), check->error);
 }
 
 // Writes the thunk for the reproducer's main, and encodes the program that calls it.

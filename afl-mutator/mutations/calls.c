@@ -46,15 +46,23 @@ bool mutate_append(struct mutator *mutator)
         return false;
     const struct stmt *object = pick_live(generator, prog->count, has_users);
     const struct sort *sort = object && rng_percent(generator->rng, 90) ? object->life.sort : NULL;
-    const struct function *function = sort
-                                          ? sort->users[rng_below(generator->rng, sort->user_count)]
-                                          : generate_target(generator);
+    const struct function *upcast = NULL;
+    const struct function *function =
+        sort ? generate_user(generator, sort, &upcast) : generate_target(generator);
     const struct subject *subject = function ? rules_of(generator->rules, function) : NULL;
     if (!subject || !subject->is_target ||
         subject->weight <= rng_below(generator->rng, USUAL_WEIGHT))
         return false;
     append_call(generator, function);
     return true;
+}
+
+static bool serves_as(const struct rules *rules, const struct sort *sort, const struct sort *wanted)
+{
+    for (uint32_t i = 0; sort && i < sort->type->upcast_count; i++)
+        if (rules_of(rules, sort->type->upcasts[i])->result.sort == wanted)
+            return true;
+    return sort == wanted;
 }
 
 static bool shares_sort(const struct rules *rules, const struct function *function,
@@ -65,9 +73,9 @@ static bool shares_sort(const struct rules *rules, const struct function *functi
     for (uint32_t i = 0; i < function->param_count; i++) {
         const struct sort *sort = theirs->usages[i].sort;
         for (uint32_t j = 0; sort && j < call->operand_count; j++)
-            if (stmt_object(call->operands[j])->life.sort == sort)
+            if (serves_as(rules, stmt_whole(call->operands[j])->life.sort, sort))
                 return true;
-        if (sort && with_result && ours->result.sort == sort)
+        if (sort && with_result && serves_as(rules, ours->result.sort, sort))
             return true;
     }
     return false;

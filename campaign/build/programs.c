@@ -41,6 +41,7 @@ static void report_private(FILE *out, const struct api *api)
         [PRIVACY_DOCUMENTED] = "documented as internal",
         [PRIVACY_UNDERSCORE] = "named with a leading underscore",
         [PRIVACY_IMPLEMENTATION] = "only in the header's implementation part",
+        [PRIVACY_NAMESPACE] = "in a scope that is named as private",
     };
     uint32_t counts[PRIVACIES] = {0};
     const char *examples[PRIVACIES] = {0};
@@ -66,7 +67,8 @@ static void report(FILE *out, const char *dir, const struct recipe *recipe,
         warning_print("%s", model->warnings.items[i]);
     uint32_t count = api_count_true_functions(api), macros = api->function_count - count;
     for (uint32_t i = 0; i < api->function_count; i++)
-        macros -= api->functions[i]->macro == MACRO_FIELD;
+        macros -=
+            api->functions[i]->macro == MACRO_FIELD || function_is_implicit(api->functions[i]);
     fprintf(out, "Built %s: %u function%s", dir, count, plural(count));
     if (macros)
         fprintf(out, " and %u macro%s", macros, plural(macros));

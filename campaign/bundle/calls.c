@@ -1,7 +1,6 @@
 // Nothing here may name a path of this machine, as the bundle is built on another.
 #include "campaign/bundle/bundle.h"
 
-#include "gen/harness/link.h"
 #include "project/project.h"
 
 #include <string.h>
@@ -72,13 +71,16 @@ static bool write_from_recipe(const struct bundle *bundle, const struct recipe *
     struct words libraries = portable_flags(arena, &recipe->link_flags, "-l?*");
     for (size_t i = 0; i < recipe->includes.count; i++)
         add_include(arena, recipe, recipe->includes.items[i], &includes);
-    words_add(arena, &flags, LINK_STANDARD);
+    words_add(arena, &flags, recipe_standard(arena, recipe));
     words_add_all(arena, &flags, &own);
     return put_lines(bundle, "gen/headers.h", &includes, error) &&
            put_lines(bundle, "gen/flags", &flags, error) &&
            put_lines(bundle, "gen/libraries", &libraries, error) &&
            (!recipe->request.init ||
-            file_copy(recipe->request.init, file_join(arena, bundle->folder, "gen/init.c"), error));
+            file_copy(
+                recipe->request.init,
+                file_join(arena, bundle->folder, recipe_source_name(arena, recipe, "gen/init")),
+                error));
 }
 
 static bool write_from_project(const struct bundle *bundle, struct error *error)
@@ -92,13 +94,14 @@ static bool write_from_project(const struct bundle *bundle, struct error *error)
 
 bool bundle_write_calls(const struct bundle *bundle, struct error *error)
 {
-    static const char *const files[] = {"gen/thunks.c", "gen/thunk.h"};
     struct campaign *campaign = bundle->campaign;
     struct recipe recipe = {0};
     bool done =
         file_make_folder(file_join(&campaign->arena, bundle->folder, "gen"), error) &&
         recipe_load(&recipe, campaign_path(campaign, "build.json"), error) == RECIPE_LOADED &&
         write_from_recipe(bundle, &recipe, error) && write_from_project(bundle, error);
+    const char *files[] = {recipe_source_name(&campaign->arena, &recipe, "gen/thunks"),
+                           "gen/thunk.h"};
     for (size_t i = 0; done && i < COUNT_OF(files); i++)
         done = file_copy(campaign_path(campaign, files[i]),
                          file_join(&campaign->arena, bundle->folder, files[i]), error);

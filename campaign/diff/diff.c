@@ -46,18 +46,20 @@ static bool write_change(struct diff *diff, struct hunt *hunt, struct prog *prog
     builds_describe(&hunt->builds, &difference, &text);
     struct change change = {prog_target(prog)->function->name,
                             .reason = buffer_finish(&text, arena)};
-    char *name = arena_format(arena, "%.200s", change.function);
+    char *name = arena_format(arena, "%.200s", name_for_file(arena, change.function));
+    const char *source_name = recipe_source_name(arena, recipe, "repro");
     for (char *c = name; *c; c++)
         *c = strchr(IDENTIFIER_CHARACTERS, *c) ? *c : '_';
     const char *folder = file_join(arena, parent, name);
-    change.reproducer = arena_format(arena, "%s/" FOLDER "/%s/repro.c", diff->campaign->dir, name);
+    change.reproducer =
+        arena_format(arena, "%s/" FOLDER "/%s/%s", diff->campaign->dir, name, source_name);
     ARENA_PUSH(arena, diff->changes, diff->change_count, change);
 
     struct shared_fault fault = compare_as_fault(&difference, FAULT_NONE);
     struct export_request request = {
         recipe,
         hunt->learner->rules,
-        "repro.c",
+        source_name,
         arena_format(arena, "%s Build this with each, and compare what it does.", change.reason),
         &fault,
         diff->campaign->dir};
@@ -65,7 +67,7 @@ static bool write_change(struct diff *diff, struct hunt *hunt, struct prog *prog
     text_print(prog, &program);
     bool written =
         file_make_folder(folder, error) && export_program(prog, &request, &source, error) &&
-        file_write(file_join(arena, folder, "repro.c"), source.data, source.size, error) &&
+        file_write(file_join(arena, folder, source_name), source.data, source.size, error) &&
         file_write(file_join(arena, folder, "program.txt"), program.data, program.size, error);
     buffer_free(&source);
     buffer_free(&program);

@@ -95,7 +95,7 @@ static unsigned count_callable(const struct api *api)
 {
     unsigned count = 0;
     for (uint32_t i = 0; i < api->function_count; i++)
-        count += !function_only_supplies(api->functions[i]);
+        count += !function_only_serves(api->functions[i]);
     return count;
 }
 

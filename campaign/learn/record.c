@@ -66,6 +66,9 @@ static bool explain_silence(const char *command, int status, struct error *error
 bool learn_from_test(struct recording *recording, struct error *error)
 {
     struct campaign *campaign = recording->campaign;
+    if (campaign->api->is_cxx)
+        return error_set(error, "only the calls of a C library can be recorded; for the unit tests "
+                                "of C++, see 'callfuzz drivers --help'");
     if (campaign->is_foreign)
         return error_set(error, "a test can be recorded only on the library's own architecture");
     if (!file_make_folder(campaign->seeds, error))

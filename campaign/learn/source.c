@@ -49,6 +49,8 @@ static bool conclude(struct campaign *campaign, struct analysis *analysis, doubl
 bool learn_from_source(struct campaign *campaign, const char *commands,
                        const struct words *attributes, struct error *error)
 {
+    if (campaign->api->is_cxx)
+        return error_set(error, "only the source of a C library's functions can be analysed");
     struct analysis analysis = {0};
     double start = clock_now();
     bool done = true;

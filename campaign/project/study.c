@@ -100,7 +100,9 @@ bool study_project(struct setup *setup, const char *dir, struct error *error)
     bool done = file_make_folder(campaign.out, error) && lock_output(campaign.dir, error);
     if (done)
         take_files(project, &campaign);
-    const struct request *build = done ? setup_try(setup, VARIANT_COVERAGE) : NULL;
+    // The source and the tests can teach only about functions of C.
+    const struct request *build =
+        done && !campaign.api->is_cxx ? setup_try(setup, VARIANT_COVERAGE) : NULL;
     if (build) {
         analyse(project, build, &campaign);
         // Recording needs to know how long a buffer is, and what is a handle.

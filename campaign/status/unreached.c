@@ -83,7 +83,7 @@ static void explain_all(struct inquiry *inquiry, const struct measurement *measu
     for (uint32_t i = 0; i < api->function_count && !inquiry->failed; i++) {
         const struct function *function = api->functions[i];
         unreached->avoided[i] = obstacle_is_avoided(inquiry->rules, function);
-        if (measured->reached[i] || function_only_supplies(function))
+        if (measured->reached[i] || function_only_serves(function))
             continue;
         struct obstacle *chain = obstacle_find(inquiry, function);
         unreached->reasons[i] = chain->reason;

@@ -48,6 +48,8 @@ const char *deed_describe(struct arena *arena, const struct rules *rules, struct
         return arena_format(arena, "was given NULL for %s", argument);
     if (!result)
         return describe_end(arena, run);
+    if (result->has_thrown)
+        return "threw an exception";
     if (report.end == CALL_ERROR && argument)
         return arena_format(arena, "left %s in %s",
                             name_code(arena, prog->api,

@@ -1,7 +1,7 @@
 // The obstacles of functions that the rules keep from being called or tracked.
 #include "campaign/why/search.h"
 
-#include <fnmatch.h>
+#include "api/names.h"
 
 static const struct rule *find_list(const struct rules *rules, enum rule_kind kind,
                                     enum rule_source source, const struct function *function)
@@ -11,7 +11,7 @@ static const struct rule *find_list(const struct rules *rules, enum rule_kind ki
     for (uint32_t i = 0; i < rules->count; i++) {
         const struct rule *rule = rules->items[i];
         if (rule->kind == kind && rule->source == source &&
-            fnmatch(rule->text, function->name, 0) == 0)
+            name_matches(rule->text, function->name))
             return rule;
     }
     return NULL;
@@ -52,7 +52,7 @@ struct obstacle *explain_listing(struct search *search, const struct function *f
     const struct subject *subject = rules_of(rules, function);
     if (function_field(function) && subject->is_withheld)
         return explain_field(search, function);
-    if (subject->weight && function_only_supplies(function))
+    if (subject->weight && function_only_serves(function))
         return search_obstacle(search, OBSTACLE_EXCLUDED, function,
                                "not tracked, as it runs no code and only supplies an argument");
     if (subject->weight)

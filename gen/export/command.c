@@ -2,7 +2,6 @@
 #include "gen/export/command.h"
 
 #include "base/file.h"
-#include "gen/harness/link.h"
 #include "gen/libraries.h"
 #include "gen/path.h"
 
@@ -96,10 +95,14 @@ unsigned export_command_link(struct build_command *command, const struct words *
 static const char *choose_compiler(struct arena *arena, const struct recipe *recipe, unsigned uses,
                                    bool is_driver)
 {
+    bool is_cxx = recipe->cxx_standard;
     if (uses & USES_AFL || recipe->target)
-        return recipe->request.compiler ? recipe->compiler
-                                        : arena_format(arena, "%s", file_name(recipe->compiler));
-    return is_driver || uses & (USES_ASAN | USES_UBSAN | USES_PROFILE) ? "clang" : "cc";
+        return recipe->request.compiler
+                   ? recipe->compiler
+                   : arena_format(arena, "%s%s", file_name(recipe->compiler), is_cxx ? "++" : "");
+    if (is_driver || uses & (USES_ASAN | USES_UBSAN | USES_PROFILE))
+        return is_cxx ? "clang++" : "clang";
+    return is_cxx ? "c++" : "cc";
 }
 
 void export_command(struct build_command *command, const struct export_request *request,
@@ -109,7 +112,7 @@ void export_command(struct build_command *command, const struct export_request *
     struct words *argv = &command->argv;
     const struct recipe *recipe = request->recipe;
     // Unoptimised, every call reaches the library as it is written.
-    WORDS_ADD(arena, argv, "cc", "-g", LINK_STANDARD);
+    WORDS_ADD(arena, argv, "cc", "-g", recipe_standard(arena, recipe));
     words_add_all(arena, argv, &recipe->compile_flags);
     WORDS_ADD(arena, argv, "-O0", "-fno-builtin");
     if (is_driver)
@@ -120,6 +123,9 @@ void export_command(struct build_command *command, const struct export_request *
     unsigned uses =
         export_command_link(command, &recipe->libraries, &recipe->link_flags, request->dir);
     argv->items[0] = choose_compiler(arena, recipe, uses, is_driver);
+    // A compiler that is named for C++ brings that language's library by itself.
+    uses |= recipe->cxx_standard ? USES_CXX : 0;
+    uses &= words_match(argv->items[0], "*++") ? ~(unsigned)USES_CXX : ~0U;
     struct words runtimes = libraries_runtime_flags(arena, uses);
     for (size_t i = 0; i < runtimes.count; i++)
         words_add_once(arena, argv, runtimes.items[i]);

@@ -100,7 +100,7 @@ static struct words bare_inlines(struct exporter *exporter)
     bool calls_inline = false;
     for (uint32_t i = 0; i < prog->count; i++) {
         const struct function *function = prog->stmts[i]->function;
-        if (prog->stmts[i]->kind != STMT_CALL || !function->is_inline)
+        if (prog->stmts[i]->kind != STMT_CALL || !function->is_inline || exporter->is_cxx)
             continue;
         calls_inline = true;
         if (!(vocabulary_traits(&exporter->vocabulary, function->name) & WORD_STATIC))
@@ -175,27 +175,51 @@ static void write_input(struct exporter *exporter, struct buffer *out)
                   input, size, size, input, exporter_object(exporter, exporter->rest)->name, input);
 }
 
-static void write_entry(struct exporter *exporter, struct buffer *out)
+static const char *linkage_of_c(const struct exporter *exporter)
 {
-    exporter_include(exporter, "stddef.h");
-    exporter_include(exporter, "stdint.h");
-    if (exporter->request->recipe->request.init)
-        buffer_format(out,
-                      "int LLVMFuzzerInitialize(int *argc, char ***argv)\n{\n"
-                      "    (void)argc, (void)argv;\n    callfuzz_init();\n    return 0;\n}\n\n");
-    buffer_format(out,
-                  "int LLVMFuzzerTestOneInput(const uint8_t *fuzz_data, size_t fuzz_size)\n{\n");
-    write_input(exporter, out);
-    if (exporter->escapes)
-        buffer_format(out, "    if (setjmp(%s))\n        goto done;\n",
-                      export_helper(exporter, "on_error"));
-    buffer_format(out, "\n%s\n%s", buffer_text(&exporter->body),
-                  exporter->stops || exporter->escapes ? "done:\n" : "");
+    return exporter->is_cxx ? "extern \"C\" " : "";
+}
+
+static void write_ending(struct exporter *exporter, struct buffer *out)
+{
     if (exporter->epilogue)
         buffer_format(out, "%s", exporter->epilogue);
     if (export_has_helper(exporter, "owned"))
         buffer_format(out, "    %s();\n", export_helper(exporter, "release_all"));
     buffer_format(out, "    return 0;\n}\n");
+}
+
+static void write_entry(struct exporter *exporter, struct buffer *out)
+{
+    const char *leave = exporter_leave(exporter);
+    exporter_include(exporter, "stddef.h");
+    exporter_include(exporter, "stdint.h");
+    if (exporter->request->recipe->request.init)
+        buffer_format(out,
+                      "%sint LLVMFuzzerInitialize(int *argc, char ***argv)\n{\n"
+                      "    (void)argc, (void)argv;\n    callfuzz_init();\n    return 0;\n}\n\n",
+                      linkage_of_c(exporter));
+    if (exporter->is_cxx) {
+        const char *name;
+        exporter_define(exporter, "end of input", "end_input", &name);
+        buffer_format(out, "static int %s()\n{\n", name);
+        write_ending(exporter, out);
+        buffer_format(out, "\n");
+    }
+    buffer_format(out,
+                  "%sint LLVMFuzzerTestOneInput(const uint8_t *fuzz_data, size_t fuzz_size)\n{\n",
+                  linkage_of_c(exporter));
+    write_input(exporter, out);
+    if (exporter->escapes)
+        buffer_format(out, "    if (setjmp(%s))\n        %s\n", export_helper(exporter, "on_error"),
+                      leave);
+    buffer_format(out, "\n%s\n", buffer_text(&exporter->body));
+    if (exporter->is_cxx) {
+        buffer_format(out, "    %s\n}\n", leave);
+        return;
+    }
+    buffer_format(out, "%s", exporter->stops || exporter->escapes ? "done:\n" : "");
+    write_ending(exporter, out);
 }
 
 static bool write_file(struct exporter *exporter, struct buffer *out, struct error *error)
@@ -207,7 +231,7 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
     const char *enter = exporter_global_name(exporter, "enter_own_folder");
     struct words variables = allowed_variables(&exporter->arena, exporter->request->dir);
     if (!exporter->is_driver)
-        preamble_own_folder(out, enter, &variables, false);
+        preamble_own_folder(out, enter, &variables, exporter->is_cxx);
     if (!write_init(exporter, out, error))
         return false;
     export_plan(exporter);
@@ -220,9 +244,11 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
     write_directives(exporter, out);
     const struct shared_fault *fault = exporter->request->fault;
     if (has_asan && !exporter->is_driver && !(fault && fault->kind == FAULT_LEAK))
-        buffer_format(out, "// This program does not release all that it makes.\n"
-                           "const char *__asan_default_options(void)\n"
-                           "{\n    return \"detect_leaks=0\";\n}\n\n");
+        buffer_format(out,
+                      "// This program does not release all that it makes.\n"
+                      "%sconst char *__asan_default_options(void)\n"
+                      "{\n    return \"detect_leaks=0\";\n}\n\n",
+                      linkage_of_c(exporter));
     buffer_format(out, "%s%s", buffer_text(&exporter->top), buffer_text(&function));
     buffer_free(&function);
     return true;
@@ -231,8 +257,11 @@ static bool write_file(struct exporter *exporter, struct buffer *out, struct err
 static bool export(struct prog *prog, const struct export_request *request, bool is_driver,
                    struct buffer *out, struct error *error)
 {
-    struct exporter exporter = {
-        .prog = prog, .request = request, .is_driver = is_driver, .enter = body_find(prog)};
+    struct exporter exporter = {.prog = prog,
+                                .request = request,
+                                .is_driver = is_driver,
+                                .is_cxx = prog->api->is_cxx,
+                                .enter = body_find(prog)};
     bool done = prog_validate(prog, error) && write_file(&exporter, out, error);
     buffer_free(&exporter.top);
     buffer_free(&exporter.body);

@@ -18,6 +18,12 @@ static const char reserved[] =
     " abort aligned_alloc calloc callfuzz_init exit fopen open free main malloc memcpy memmove"
     " memset setjmp size_t strcpy strlen uint8_t uint64_t va_list fuzz_data fuzz_size ";
 
+static const char reserved_in_cxx[] =
+    " and and_eq bitand bitor catch char8_t char16_t char32_t class compl concept const_cast"
+    " consteval constinit decltype delete dynamic_cast explicit export friend mutable namespace new"
+    " noexcept not not_eq operator or or_eq private protected public reinterpret_cast requires"
+    " static_cast std template this throw try typeid typename using virtual wchar_t xor xor_eq ";
+
 void exporter_line(struct exporter *exporter, const char *format, ...)
 {
     va_list arguments;
@@ -33,9 +39,18 @@ void exporter_line(struct exporter *exporter, const char *format, ...)
                       line);
 }
 
+// C++ lets no `goto` pass a variable's initialiser.
+const char *exporter_leave(struct exporter *exporter)
+{
+    const char *name = NULL;
+    if (exporter->is_cxx)
+        exporter_define(exporter, "end of input", "end_input", &name);
+    return name ? TEXT(exporter, "return %s();", name) : "goto done;";
+}
+
 void exporter_stop_if(struct exporter *exporter, const char *condition)
 {
-    const char *stop = exporter->is_driver ? "goto done;" : "return 0;";
+    const char *stop = exporter->is_driver ? exporter_leave(exporter) : "return 0;";
     if (exporter->is_in_callback) {
         stop = exporter->is_driver ? "return;" : "exit(0);";
         exporter_include(exporter, "stdlib.h");
@@ -87,6 +102,7 @@ static bool is_taken(struct exporter *exporter, const char *name, unsigned trait
     const struct api *api = exporter->prog->api;
     return table_get(&exporter->names, hash_text(name, 0)) ||
            strstr(reserved, TEXT(exporter, " %s ", name)) ||
+           (exporter->is_cxx && strstr(reserved_in_cxx, TEXT(exporter, " %s ", name))) ||
            vocabulary_traits(&exporter->vocabulary, name) & traits || api_type(api, name) ||
            api_function(api, name) || is_enumerator(api, name);
 }

@@ -36,7 +36,7 @@ struct exporter {
     struct arena arena;
     struct prog *prog;
     const struct export_request *request;
-    bool is_driver;
+    bool is_driver, is_cxx;
     struct vocabulary vocabulary;
     struct export_object *objects; // By statement.
     const struct stmt *rest;       // The buffer that takes the rest of a driver's input.
@@ -69,6 +69,8 @@ void exporter_line(struct exporter *exporter, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 // Ends the program quietly if the condition holds, or always if it is NULL.
 void exporter_stop_if(struct exporter *exporter, const char *condition);
+// The statement with which a driver leaves its input.
+const char *exporter_leave(struct exporter *exporter);
 // Items with commas between, going on to further lines if they do not fit after `used` columns.
 const char *exporter_list(struct exporter *exporter, const struct words *items, size_t used);
 

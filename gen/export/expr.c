@@ -11,11 +11,17 @@ static const char *enclose(struct exporter *exporter, const char *text)
     return strchr(text, ' ') ? TEXT(exporter, "(%s)", text) : text;
 }
 
-static const char *cast(struct exporter *exporter, const struct type *to, const char *text)
+const char *export_cast(struct exporter *exporter, const struct type *to, const char *text)
 {
     bool is_vague = to->kind == TYPE_POINTER && export_is_nameless(exporter, to);
     return TEXT(exporter, "(%s)%s", is_vague ? "void *" : export_declare(exporter, to, ""),
                 enclose(exporter, text));
+}
+
+const char *export_from_void(struct exporter *exporter, const struct type *to, const char *text)
+{
+    return exporter->is_cxx ? TEXT(exporter, "(%s)%s", export_declare(exporter, to, ""), text)
+                            : text;
 }
 
 struct cell export_cell(struct exporter *exporter, const struct stmt *stmt)
@@ -105,12 +111,12 @@ const char *export_address(struct exporter *exporter, struct cell cell, const st
         text = TEXT(exporter, "&%s", text);
     if (cell.is_packed)
         exporter_allow(exporter, "address-of-packed-member");
-    if (!to && cell.is_const)
+    if (!to && (cell.is_const || (exporter->is_cxx && type_is_record(pointee))))
         return TEXT(exporter, "(void *)%s", text);
     if (!to)
         return text;
     const struct type *from = api_pointer_to(exporter->prog->api, pointee, cell.is_const);
-    return export_converts(exporter, to, from) ? text : cast(exporter, to, text);
+    return export_converts(exporter, to, from) ? text : export_cast(exporter, to, text);
 }
 
 static struct expr constant(struct exporter *exporter, const struct type *type, uint64_t bits)
@@ -217,7 +223,8 @@ static struct expr zero_value(struct exporter *exporter, const struct value *val
     if (value->type->kind != TYPE_POINTER)
         return (struct expr){.text = export_literal(exporter, value), .type = value->type};
     exporter_include(exporter, "stddef.h");
-    return (struct expr){.text = "NULL", .type = value->type, .is_constant = true};
+    return (struct expr){
+        .text = exporter->is_cxx ? "nullptr" : "NULL", .type = value->type, .is_constant = true};
 }
 
 static const char *supply_of(struct exporter *exporter, const struct value *callback)
@@ -264,7 +271,7 @@ struct expr export_value(struct exporter *exporter, const struct value *value)
         if (!export_converts(
                 exporter, value->type,
                 api_pointer_to(exporter->prog->api, value->place.stmt->type->target, false)))
-            expr.text = cast(exporter, value->type, expr.text);
+            expr.text = export_cast(exporter, value->type, expr.text);
         return expr;
     case VALUE_CALLBACK:
         expr.text = export_stub(exporter, value, supply_of(exporter, value));
@@ -303,11 +310,17 @@ static const char *convert_integer(struct exporter *exporter, struct expr expr,
         unsigned width = value_width(&(struct value){.type = to, .bit_width = (uint8_t)bit_width});
         uint64_t bits = wire_extend(expr.bits, width, to->is_signed);
         bool is_size = strncmp(expr.text, "sizeof ", strlen("sizeof ")) == 0;
-        return is_size && bits == expr.bits ? expr.text : export_integer(exporter, to, bits);
+        return is_size && bits == expr.bits && !(exporter->is_cxx && to->kind == TYPE_ENUM)
+                   ? expr.text
+                   : export_integer(exporter, to, bits);
     }
     // The interpreter cuts an integer down to a _Bool, where C would compare it with zero.
     if (to->kind == TYPE_BOOL && expr.type->kind != TYPE_BOOL)
-        return TEXT(exporter, "%s & 1", enclose(exporter, expr.text));
+        return TEXT(exporter, "%s%s & 1", exporter->is_cxx ? "(int)" : "",
+                    enclose(exporter, expr.text));
+    if (exporter->is_cxx && to->canon != expr.type->canon &&
+        (to->kind == TYPE_ENUM || expr.type->kind == TYPE_ENUM))
+        return export_cast(exporter, to, expr.text);
     return is_other_enum ? TEXT(exporter, "+%s", expr.text) : expr.text;
 }
 
@@ -318,11 +331,11 @@ const char *export_convert(struct exporter *exporter, struct expr expr, const st
         return convert_integer(exporter, expr, to, bit_width);
     if (to->kind != TYPE_POINTER || expr.is_constant)
         return expr.text;
-    if (expr.is_stub && may_take_list(expr.type->target))
+    if (expr.is_stub && !exporter->is_cxx && may_take_list(expr.type->target))
         return TEXT(exporter, "(void *)%s", expr.text);
     if (export_converts(exporter, to, expr.type))
         return expr.text;
-    if (type_is_callback(to) && type_is_callback(expr.type))
+    if (type_is_callback(to) && type_is_callback(expr.type) && !exporter->is_cxx)
         return TEXT(exporter, "(void *)%s", expr.text);
-    return cast(exporter, to, expr.text);
+    return export_cast(exporter, to, expr.text);
 }

@@ -19,7 +19,10 @@ static void write_helper(struct exporter *exporter, const char *name)
                       export_helper(exporter, TEXT(exporter, "%.*s", length, mark + 1)));
         text = mark + 1 + length;
     }
-    buffer_format(&exporter->top, "%s%s", buffer_text(&out), text);
+    buffer_format(&out, "%s", text);
+    // Those with attributes deal with a sanitizer or the C library by name.
+    bool is_of_c = exporter->is_cxx && strstr(buffer_text(&out), "__attribute__");
+    buffer_format(&exporter->top, is_of_c ? "extern \"C\" {\n%s}\n\n" : "%s", buffer_text(&out));
     buffer_free(&out);
 }
 

@@ -17,6 +17,10 @@ const char *export_integer(struct exporter *exporter, const struct type *type, u
     for (uint32_t i = 0; type->kind == TYPE_ENUM && i < type->members->count; i++)
         if ((uint64_t)type->members->items[i].value == bits)
             return type->members->items[i].name;
+    if (exporter->is_cxx && type->kind == TYPE_BOOL)
+        return bits ? "true" : "false";
+    if (exporter->is_cxx && type->kind == TYPE_ENUM)
+        return export_cast(exporter, type, TEXT(exporter, "%" PRId64, (int64_t)bits));
     if (!type->is_signed && bits > INT32_MAX)
         return TEXT(exporter, "0x%" PRIx64, bits);
     if ((int64_t)bits != INT64_MIN)

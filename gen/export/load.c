@@ -134,9 +134,22 @@ static bool has_union(const struct type *type)
     return type->kind == TYPE_UNION || (type->kind == TYPE_ARRAY && has_union(type->target));
 }
 
+// In C++ it does not zero a struct either, whose fields may have defaults.
+static bool needs_zeroing(const struct exporter *exporter, const struct type *type)
+{
+    return has_union(type) ||
+           (exporter->is_cxx && type_is_record(type->kind == TYPE_ARRAY ? type->target : type));
+}
+
 static bool can_initialise(const struct exporter *exporter, const struct value *value,
                            bool is_whole)
 {
+    // C++ has no designators for elements, and no string literal without room for its terminator.
+    if (exporter->is_cxx && !value_is_blank(value) &&
+        (value->kind == VALUE_GROUP ||
+         (value->kind == VALUE_BYTES &&
+          type_is_byte(value->type->target ? value->type->target : value->type))))
+        return false;
     if (value_is_blank(value))
         return true;
     if (value->kind == VALUE_READ && is_aggregate(value->type))
@@ -178,7 +191,7 @@ static const char *initialiser(struct exporter *exporter, const struct value *va
 {
     if (value_is_blank(value) && (is_aggregate(value->type) ||
                                   (value->type->kind == TYPE_FLOAT && !export_has_literal(value))))
-        return "{0}";
+        return exporter->is_cxx ? "{}" : "{0}";
     if (value->kind == VALUE_STRING)
         return export_literal(exporter, value);
     if (value->kind != VALUE_GROUP)
@@ -207,30 +220,37 @@ static void load_local(struct exporter *exporter, const struct stmt *load)
     bool is_large = stmt_unit_size(load) * stmt_count(load) > LARGEST_ON_STACK;
     bool is_bytes = value->kind == VALUE_STRING || value->kind == VALUE_BYTES;
     bool is_copy = value->kind == VALUE_READ;
-    if (can_initialise(exporter, value, true) && (is_copy || !has_union(load->type)) &&
-        (!is_large || is_bytes)) {
+    if (can_initialise(exporter, value, true) &&
+        (is_copy || !needs_zeroing(exporter, load->type)) && (!is_large || is_bytes)) {
         const char *text = initialiser(exporter, value);
         exporter_line(exporter, "%s%s =%s%s;", is_large ? "static " : "", declaration, gap(text),
                       text);
         return;
     }
-    if (is_large) {
+    if (is_large && !exporter->is_cxx) {
         exporter_line(exporter, "static %s;", declaration);
-    } else if (has_union(load->type)) {
-        exporter_line(exporter, "%s;", declaration);
+    } else if (is_large || needs_zeroing(exporter, load->type)) {
+        exporter_line(exporter, "%s%s;", is_large ? "static " : "", declaration);
         copy_bytes(exporter, "memset", export_address(exporter, export_cell(exporter, load), NULL),
                    "0", TEXT(exporter, "sizeof %s", name));
     } else {
         exporter_line(exporter, "%s = %s;", declaration,
-                      load->type->kind == TYPE_FLOAT ? "0" : "{0}");
+                      exporter->is_cxx                 ? "{}"
+                      : load->type->kind == TYPE_FLOAT ? "0"
+                                                       : "{0}");
     }
     fill(exporter, export_cell(exporter, load), value);
 }
 
-static const char *declare_pointer(struct exporter *exporter, const struct stmt *stmt)
+// Declares the variable of an allocated object, with the `void *` that a call gives.
+static void set_pointer(struct exporter *exporter, const struct stmt *stmt, const char *call)
 {
-    return export_declare(exporter, stmt_unit_type(stmt),
-                          TEXT(exporter, "*%s", exporter_object(exporter, stmt)->name));
+    const struct type *unit = stmt_unit_type(stmt);
+    exporter_line(
+        exporter, "%s = %s;",
+        export_declare(exporter, unit,
+                       TEXT(exporter, "*%s", exporter_object(exporter, stmt)->name)),
+        export_from_void(exporter, api_pointer_to(exporter->prog->api, unit, false), call));
 }
 
 static const char *count_text(struct exporter *exporter, const struct stmt *stmt)
@@ -263,7 +283,7 @@ void export_allocate(struct exporter *exporter, const struct stmt *stmt)
     }
     if (exporter->is_driver)
         call = TEXT(exporter, "%s(%s, free)", export_helper(exporter, "own_input"), call);
-    exporter_line(exporter, "%s = %s;", declare_pointer(exporter, stmt), call);
+    set_pointer(exporter, stmt, call);
 }
 
 static void set_length(struct exporter *exporter, const struct stmt *load, const char *text)
@@ -297,14 +317,15 @@ static void multiply_factors(struct exporter *exporter, const struct stmt *load)
 static void load_input_string(struct exporter *exporter, const struct stmt *load)
 {
     const struct export_object *object = exporter_object(exporter, load);
-    const char *declaration = declare_pointer(exporter, load);
     if (load == exporter->rest) {
-        exporter_line(exporter, "%s = %s(fuzz_data, fuzz_size);", declaration,
-                      export_helper(exporter, "copy_string"));
+        set_pointer(
+            exporter, load,
+            TEXT(exporter, "%s(fuzz_data, fuzz_size)", export_helper(exporter, "copy_string")));
     } else {
         exporter->input_size += load->value.capacity;
-        exporter_line(exporter, "%s = %s(%u);", declaration, export_helper(exporter, "take_string"),
-                      load->value.capacity);
+        set_pointer(
+            exporter, load,
+            TEXT(exporter, "%s(%u)", export_helper(exporter, "take_string"), load->value.capacity));
     }
     if (object->is_measured)
         set_length(exporter, load, TEXT(exporter, "strlen((char *)%s)", object->name));

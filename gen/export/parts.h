@@ -2,6 +2,7 @@
 #ifndef GEN_EXPORT_PARTS_H
 #define GEN_EXPORT_PARTS_H
 
+#include "api/code.h"
 #include "gen/export/exporter.h"
 
 // type.c: the model's types in C.
@@ -60,6 +61,9 @@ const char *export_lvalue(struct exporter *exporter, struct cell cell);
 // Its address, as a pointer of type `to`, or for memcpy if that is NULL.
 const char *export_address(struct exporter *exporter, struct cell cell, const struct type *to);
 
+const char *export_cast(struct exporter *exporter, const struct type *to, const char *text);
+// A `void *` as another pointer, which only C++ needs a cast for.
+const char *export_from_void(struct exporter *exporter, const struct type *to, const char *text);
 // What a statement's object holds now.
 struct expr export_operand(struct exporter *exporter, const struct stmt *stmt);
 // Any value but a group, a string or bytes that have no literal.
@@ -96,6 +100,21 @@ void export_stmts(struct exporter *exporter, uint32_t first, uint32_t end);
 const char *export_receiver(struct exporter *exporter, const struct stmt *stmt);
 // Notes the directives that the file needs in order to call a function.
 void export_prepare_call(struct exporter *exporter, const struct function *function);
+
+// cxx.c: calls of C++.
+
+// Whether an argument is part of a string that the call spells out, and so needs no object.
+bool export_is_spelt_out(const struct exporter *exporter, const struct stmt *call, uint32_t i);
+// These first add the lines that declare the call's locals.
+const char *export_code(struct exporter *exporter, const struct function *function,
+                        struct blanks *blanks);
+const char *export_cxx_call(struct exporter *exporter, const struct stmt *call);
+bool export_may_throw(const struct exporter *exporter, const struct stmt *call);
+bool export_is_never_null(const struct exporter *exporter, const struct stmt *stmt);
+// Adds a statement, with what catches any exception.
+void export_attempt(struct exporter *exporter, const char *statement);
+// Adds all the lines of a call. `remark` ends the one that makes it.
+void export_cxx_statement(struct exporter *exporter, const struct stmt *call, const char *remark);
 
 // file.c: a file statement as a line of C.
 

@@ -153,7 +153,7 @@ static void use_operand(struct exporter *exporter, const struct stmt *stmt, uint
     if (stmt->kind == STMT_CALL) {
         if (i >= stmt->operand_count)
             use(exporter, stmt->operands[i], NULL)->needs_variable = true; // To keep its type.
-        else if (!stmt->function->params[i].is_va_list)
+        else if (!stmt->function->params[i].is_va_list && !export_is_spelt_out(exporter, stmt, i))
             use(exporter, stmt->operands[i], stmt->function->params[i].name);
         return;
     }
@@ -227,7 +227,7 @@ static enum export_form result_form(struct exporter *exporter, const struct stmt
     if (stmt->kind == STMT_ARGUMENT)
         return object->uses ? FORM_LOCAL : FORM_NONE;
     // A compiler may drop a call of a pure function whose result goes nowhere.
-    bool is_kept = exporter->vocabulary.marks_results;
+    bool is_kept = exporter->vocabulary.marks_results && !exporter->is_cxx;
     bool may_own =
         exporter->is_driver &&
         (stmt->type->kind == TYPE_POINTER ||

@@ -5,6 +5,8 @@
 #include "prog/generate/lifetime.h"
 #include "prog/generate/release.h"
 
+#include <string.h>
+
 static const struct usage *usage_of(const struct exporter *exporter,
                                     const struct function *function, uint32_t i)
 {
@@ -24,8 +26,11 @@ static const char *define_release(struct exporter *exporter, const struct stmt *
                                   struct releaser releaser)
 {
     const struct function *function = releaser.function;
-    const char *wish = TEXT(exporter, "call_%s", function->name);
-    const char *key = TEXT(exporter, "%s %u", wish, releaser.needs_parent ? object->index + 1 : 0);
+    const char *wish = exporter->is_cxx
+                           ? TEXT(exporter, "release_%s", export_type_word(exporter, object->type))
+                           : TEXT(exporter, "call_%s", function->name);
+    const char *key = TEXT(exporter, "release by %s %u", function->name,
+                           releaser.needs_parent ? object->index + 1 : 0);
     const char *name;
     if (!exporter_define(exporter, key, wish, &name))
         return name;
@@ -44,12 +49,16 @@ static const char *define_release(struct exporter *exporter, const struct stmt *
             text = releaser.by_address ? "(void *)&object" : "object";
         else if (parent && release_takes_parent(usage_of(exporter, function, i), object))
             text = parent;
-        words_add(&exporter->arena, &arguments, text);
+        words_add(&exporter->arena, &arguments,
+                  export_from_void(exporter, function->params[i].type, text));
     }
+    const char *call = exporter->is_cxx ? code_fill(&exporter->arena, function->code->call,
+                                                    &(struct blanks){.arguments = arguments})
+                                        : TEXT(exporter, "%s(%s)", function->name,
+                                               words_join(&exporter->arena, &arguments, ", "));
     exporter_include(exporter, "stddef.h");
-    buffer_format(&exporter->top, "static void %s(void *object)\n{\n    %s%s(%s);\n}\n\n", name,
-                  function->result->size ? "(void)" : "", function->name,
-                  words_join(&exporter->arena, &arguments, ", "));
+    buffer_format(&exporter->top, "static void %s(void *object)\n{\n    %s%s;\n}\n\n", name,
+                  function->result->size ? "(void)" : "", call);
     return name;
 }
 
@@ -83,7 +92,8 @@ static void claim(struct exporter *exporter, const struct stmt *object, const st
     const struct life *life = &object->life;
     bool is_pointer = type_is_data_pointer(object->type);
     if (life->maker != call || life->borrowed || !plan->name ||
-        (!is_pointer && !type_is_record(object->type)) || (!is_pointer && object == call))
+        call->function->macro == MACRO_UPCAST || (!is_pointer && !type_is_record(object->type)) ||
+        (!is_pointer && object == call))
         return;
     struct releaser releaser = release_find(exporter->request->rules, object);
     if (!releaser.function && (life->sort || !is_pointer)) {
@@ -110,7 +120,10 @@ static void disown(struct exporter *exporter, const struct stmt *call, uint32_t 
     bool by_address = usage->pointee_kinds & RULE_BIT(RULE_RELEASE);
     if (operand->type->kind != TYPE_POINTER || (by_address && object->type->kind != TYPE_POINTER))
         return;
-    struct expr pointer = export_operand(exporter, by_address ? object : operand);
+    bool is_base = stmt_whole(operand) != object;
+    struct expr pointer = export_operand(exporter, is_base      ? stmt_whole(operand)
+                                                   : by_address ? object
+                                                                : operand);
     if (!pointer.is_constant)
         write_if(exporter, condition,
                  TEXT(exporter, "%s(%s);", export_helper(exporter, "disown"), pointer.text));
@@ -131,6 +144,14 @@ static void release_children(struct exporter *exporter, const struct stmt *call,
     }
 }
 
+// What is only moved from stays the caller's to delete.
+static bool is_given_to_owner(struct exporter *exporter, const struct stmt *call, uint32_t i)
+{
+    return usage_has(usage_of(exporter, call->function, i), RULE_MOVED) &&
+           !(call->function->code &&
+             strstr(call->function->code->call, TEXT(exporter, "std::move(*$%u)", i)));
+}
+
 void export_release_before(struct exporter *exporter, struct stmt *stmt)
 {
     lifetime_step(exporter->prog, exporter->request->rules, stmt);
@@ -139,7 +160,7 @@ void export_release_before(struct exporter *exporter, struct stmt *stmt)
         struct stmt *object = stmt_object(stmt->operands[i]);
         struct export_object *plan = exporter_object(exporter, object);
         if ((usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE) ||
-            usage_has(usage, RULE_MALLOC)) {
+            usage_has(usage, RULE_MALLOC) || is_given_to_owner(exporter, stmt, i)) {
             release_children(exporter, stmt, object);
             disown(exporter, stmt, i, NULL);
             plan->is_owned = false;

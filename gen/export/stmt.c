@@ -111,10 +111,14 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
                          TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0, false)));
         return;
     }
-    const char *start = export_receiver(exporter, call);
     const char *remark = !faults                ? ""
                          : fault->is_after_body ? " // Fails once the callback has returned."
                                                 : " // Fails here.";
+    if (call->function->code) {
+        export_cxx_statement(exporter, call, remark);
+        return;
+    }
+    const char *start = export_receiver(exporter, call);
     const char *text = call_text(exporter, call, strlen(start),
                                  exporter_object(exporter, call)->form == FORM_LOCAL);
     export_before_call(exporter, call);
@@ -140,7 +144,18 @@ static void write_call_again(struct exporter *exporter, const struct stmt *call,
         write_call(exporter, call);
         return;
     }
-    const char *text = call_text(exporter, call, strlen("if (!"), false);
+    const char *text = call->function->code ? export_cxx_call(exporter, call)
+                                            : call_text(exporter, call, strlen("if (!"), false);
+    if (export_may_throw(exporter, call) && !may_stop) {
+        export_attempt(exporter, TEXT(exporter, "(void)%s;", text));
+        return;
+    }
+    if (export_may_throw(exporter, call)) {
+        const char *latest = exporter_local_name(exporter, "latest");
+        exporter_line(exporter, "%s = {};", export_declare(exporter, call->type, latest));
+        export_attempt(exporter, TEXT(exporter, "%s = %s;", latest, text));
+        text = latest;
+    }
     if (may_stop && call->type->kind == TYPE_POINTER) {
         exporter_line(exporter, "if (!%s)\n    break;", text);
     } else if (may_stop) {
@@ -148,7 +163,8 @@ static void write_call_again(struct exporter *exporter, const struct stmt *call,
                       export_operand(exporter, call).text);
     } else if (call->type->size && exporter->vocabulary.marks_results) {
         const char *name = exporter_local_name(exporter, "ignored");
-        exporter_line(exporter, "__auto_type %s = %s;\n(void)%s;", name, text, name);
+        exporter_line(exporter, "%s %s = %s;\n(void)%s;", exporter->is_cxx ? "auto" : "__auto_type",
+                      name, text, name);
     } else {
         exporter_line(exporter, "%s;", text);
     }
@@ -234,6 +250,8 @@ static void write_assert(struct exporter *exporter, const struct stmt *assert)
 {
     bool is_settled = assert->operand_count == 2 && assert->operands[0] == assert->operands[1];
     if (is_settled && (assert->variant == TEST_EQ || assert->variant >= TEST_GE))
+        return;
+    if (assert->variant == TEST_NON_NULL && export_is_never_null(exporter, assert->operands[0]))
         return;
     const char *condition = is_settled ? "1" : failure(exporter, assert);
     if (assert->flags & STMT_FATAL) {

@@ -1,6 +1,7 @@
 // Each does what target-harness/interpreter/callbacks.c does.
 #include "gen/export/parts.h"
 
+#include "api/names.h"
 #include "prog/body.h"
 #include "prog/rules/callback.h"
 #include "prog/stream.h"
@@ -60,6 +61,8 @@ static const char *zero_body(const struct stub *stub)
 {
     if (stub->result->kind == TYPE_VOID)
         return "";
+    if (stub->exporter->is_cxx)
+        return "    return {};\n";
     if (!type_is_record(stub->result) && stub->result->kind != TYPE_RAW)
         return "    return 0;\n";
     return TEXT(stub->exporter, "    static %s;\n    return zero;\n",
@@ -71,10 +74,16 @@ static const char *read_body(const struct stub *stub)
     struct exporter *exporter = stub->exporter;
     const char *state = stub->state, *buffer = argument(stub, stub->roles.cf_buffer);
     if (stub->roles.cf_size == CALLFUZZ_NO_ROLE)
-        return TEXT(exporter,
-                    "    size_t size = %s.left;\n    *%s = (void *)%s.next;\n"
-                    "    %s.next += size;\n    %s.left = 0;\n    return size;\n",
-                    state, buffer, state, state, state);
+        return TEXT(
+            exporter,
+            "    size_t size = %s.left;\n    *%s = %s;\n"
+            "    %s.next += size;\n    %s.left = 0;\n    return size;\n",
+            state, buffer,
+            export_from_void(
+                exporter,
+                stub->value->type->target->members->items[stub->roles.cf_buffer].type->target,
+                TEXT(exporter, "(void *)%s.next", state)),
+            state, state);
     const char *check = stub->result->kind == TYPE_VOID
                             ? TEXT(exporter, "    if (%s > %s.left)\n        %s\n",
                                    bytes_asked(stub), state, escape(exporter))
@@ -103,9 +112,10 @@ static const char *allocate_body(const struct stub *stub)
     exporter_include(exporter, "stdlib.h");
     const char *block = TEXT(exporter, "calloc(1, %s)", bytes_asked(stub));
     if (!exporter->is_driver)
-        return TEXT(exporter, "    return %s;\n", block);
-    return TEXT(exporter, "    void *block = %s;\n    %s(block, free);\n    return block;\n", block,
-                export_helper(exporter, "own_if_left"));
+        return TEXT(exporter, "    return %s;\n", export_from_void(exporter, stub->result, block));
+    return TEXT(exporter, "    void *block = %s;\n    %s(block, free);\n    return %s;\n", block,
+                export_helper(exporter, "own_if_left"),
+                export_from_void(exporter, stub->result, "block"));
 }
 
 static const char *give(const struct stub *stub, const char *work, const char *answer)
@@ -255,7 +265,7 @@ const char *export_stub(struct exporter *exporter, const struct value *value, co
                         .roles = callback_roles(pointer->target)};
     const char *wish =
         TEXT(exporter, "%s_%s", is_entered(&stub) ? "enter" : verbs[value->behaviour],
-             pointer->alias_of ? pointer->name : "callback");
+             pointer->alias_of ? name_own_part(pointer->name) : "callback");
     if (supply)
         define_state(&stub, supply);
     const char *name;

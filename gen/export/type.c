@@ -2,6 +2,8 @@
 // by a twin: a packed struct of the file's own, with every field where the original has it.
 #include "gen/export/parts.h"
 
+#include "api/names.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -163,6 +165,8 @@ bool export_converts(const struct exporter *exporter, const struct type *to,
 {
     if (from->const_target && !to->const_target)
         return false;
+    if (exporter->is_cxx && from->target->kind == TYPE_VOID)
+        return to->target->kind == TYPE_VOID;
     if (to->target->kind == TYPE_VOID || from->target->kind == TYPE_VOID)
         return !type_is_callback(to) && !type_is_callback(from);
     return to->canon == from->canon && same_const(to->target, from->target) &&
@@ -184,11 +188,13 @@ const char *export_type_word(struct exporter *exporter, const struct type *type)
     if (!type_is_record(base) && base->kind != TYPE_ENUM && base->kind != TYPE_POINTER)
         return base == type ? "number" : "numbers";
     // The last word of the name, without such endings as `_t`.
-    char *name = TEXT(exporter, "%s", base->name);
+    const char *own = exporter->is_cxx ? name_own_part(base->name) : base->name;
+    char *name = TEXT(exporter, "%.*s", (int)strcspn(own, "<"), own);
     char *last = name;
     for (char *word; (word = strsep(&name, " _@."));)
         if (strlen(word) > 1 && strcmp(word, "struct") != 0 && strcmp(word, "def") != 0)
             last = word;
+    last += exporter->is_cxx ? name_last_word(last) - last : 0;
     for (char *next = last; *next; next++)
         *next = (char)tolower((unsigned char)*next);
     return last;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/x86.h"
+#include "gen/lib_links.h"
 #include "gen/x86/image.h"
 #include "protocol/compare_sites.h"
 
@@ -90,9 +91,16 @@ bool compare_sites_write(const struct link_job *job, struct error *error)
                job->libraries->uses);
     for (size_t i = 0; i < job->libraries->count; i++) {
         const struct library *library = &job->libraries->items[i];
-        if (library->load_name && library->is_tested)
-            add_module(&out, library->binary.path, file_name(library->load_name),
-                       library->binary.uses);
+        if (!library->load_name || !library->is_tested)
+            continue;
+        const char *name = file_name(library->load_name);
+        const char *copy =
+            arena_format(job->arena, "%s/" LIB_LINKS_COUNTED "/%s", job->folder, name);
+        // What has no coverage of AFL++'s has no CmpLog either.
+        if (file_exists(copy))
+            add_module(&out, copy, name, 0);
+        else
+            add_module(&out, library->binary.path, name, library->binary.uses);
     }
     bool written = file_write(file_join(job->arena, job->folder, COMPARE_SITES_FILE), out.data,
                               out.size, error);

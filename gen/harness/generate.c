@@ -52,20 +52,51 @@ static bool set_up_backend(const struct link_job *job, struct recipe *recipe, st
     return !recipe->has_backend_failed;
 }
 
+static bool read_as(const struct link_job *job, struct recipe *recipe, const char *cxx_standard,
+                    struct model *model, struct error *error)
+{
+    model_free(model);
+    recipe->cxx_standard = cxx_standard;
+    struct words flags = link_compile_flags(job);
+    if (recipe->target)
+        words_add(job->arena, &flags, arena_format(job->arena, "--target=%s", recipe->target));
+    return model_read(model, recipe, &flags, job->libraries, error);
+}
+
+// What serves as C is C. If no language serves, the complaint is that of the likeliest.
+static bool read_headers(const struct link_job *job, struct recipe *recipe, struct model *model,
+                         struct error *error)
+{
+    static const char *const standards[] = {"gnu++17", "gnu++20", "gnu++14"};
+    if (read_as(job, recipe, NULL, model, error))
+        return true;
+    if (model->is_language_right)
+        return false;
+    // To C, each header of C++'s own library is missing.
+    bool is_doubtful = !model->api && strstr(error->text, "file not found");
+    bool is_parsed = false;
+    for (size_t i = 0; !is_parsed && i < COUNT_OF(standards); i++) {
+        struct error other = {0};
+        if (read_as(job, recipe, standards[i], model, &other))
+            return true;
+        is_parsed = model->api;
+        if ((is_parsed || i == 0) && (is_doubtful || model->is_language_right))
+            *error = other;
+    }
+    return false;
+}
+
 static bool write_campaign(const struct link_job *job, struct recipe *recipe, struct model *model,
                            struct error *error)
 {
     note_inputs(job, recipe);
-    struct words flags = link_compile_flags(job);
-    if (recipe->target)
-        words_add(job->arena, &flags, arena_format(job->arena, "--target=%s", recipe->target));
-    return tracing_prepare(job, error) && link_prepare(job, error) &&
-           model_read(model, recipe, &flags, job->libraries, error) &&
-           file_make_folder(job->sources, error) && write_includes(job, error) &&
+    return tracing_prepare(job, error) && read_headers(job, recipe, model, error) &&
+           link_prepare(job, error) && file_make_folder(job->sources, error) &&
+           write_includes(job, error) &&
            copy_from_runtime(job, recipe, "thunk.h", job->sources, error) &&
            copy_from_runtime(job, recipe, "mutator.so", job->folder, error) &&
-           retry_make_harness(job, model, error) && compare_sites_write(job, error) &&
-           set_up_backend(job, recipe, error) &&
+           retry_make_harness(job, model, error) && set_up_backend(job, recipe, error) &&
+           compare_sites_write(job, error) &&
            dictionary_write(model->api, &recipe->libraries,
                             arena_format(job->arena, "%s/" DICTIONARY_OWN, job->folder), error) &&
            api_save(model->api, arena_format(job->arena, "%s/api.json", job->folder), error) &&

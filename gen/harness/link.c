@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "gen/backends/backend.h"
 #include "gen/harness/thunks.h"
+#include "gen/header/unit.h"
 #include "gen/lib_links.h"
 #include "gen/path.h"
 #include "protocol/tracer.h"
@@ -38,7 +39,12 @@ static struct words harness_objects(const struct link_job *job)
 struct words link_compile_flags(const struct link_job *job)
 {
     struct words flags = {0};
-    words_add(job->arena, &flags, LINK_STANDARD);
+    words_add(job->arena, &flags, recipe_standard(job->arena, job->recipe));
+    // The library is to use its own copies of the header's inline functions. With a section each,
+    // the object file shows what every function needs.
+    if (job->recipe->cxx_standard)
+        WORDS_ADD(job->arena, &flags, CXX_FLAG, "-fvisibility-inlines-hidden",
+                  "-ffunction-sections", "-fdata-sections");
     // AFL++'s compilers define this, so the library was built with it.
     if (!recipe_is_traced(job->recipe))
         words_add(job->arena, &flags, "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1");
@@ -71,9 +77,20 @@ static enum link_status compile(const struct link_job *job, const char *source, 
     struct command command = compiler_command(arena, job->compiler);
     struct words flags = link_compile_flags(job);
     words_add_all(arena, &command.argv, &flags);
+    if (job->recipe->cxx_standard)
+        WORDS_ADD(arena, &command.argv, "-include", file_join(arena, job->runtime, "thunk.h"));
     WORDS_ADD(arena, &command.argv, "-g", "-c", source, "-o", in_folder(job, object));
-    words_add(arena, &command.environment,
-              arena_format(arena, "AFL_LLVM_DENYLIST=%s", in_folder(job, "denylist")));
+    // AFL++'s own pass may leave out the header's functions that take a std::string.
+    if (job->recipe->cxx_standard &&
+        words_match(file_name(job->compiler->path), "afl-clang-fast*")) {
+        words_add(arena, &command.environment, "AFL_LLVM_INSTRUMENT=NATIVE");
+        words_add(
+            arena, &command.argv,
+            arena_format(arena, "-fsanitize-coverage-ignorelist=%s", in_folder(job, "denylist")));
+    } else {
+        words_add(arena, &command.environment,
+                  arena_format(arena, "AFL_LLVM_DENYLIST=%s", in_folder(job, "denylist")));
+    }
     enum link_status status = run(job, &command, messages, error);
     if (status == LINK_REJECTED)
         error_format(error, "%s cannot compile %s; mend that, or the flags after --:\n%s",
@@ -151,7 +168,12 @@ static bool compile_init(const struct link_job *job, const char *source, struct 
 
 bool link_prepare(const struct link_job *job, struct error *error)
 {
-    static const char denylist[] = "fun: " THUNKS_PLAIN_PREFIX "*\nfun: callfuzz_init\n";
+    // Nor is the code of C++'s own library the library's.
+    const char *denylist =
+        job->recipe->cxx_standard
+            ? "fun:*" THUNKS_PLAIN_PREFIX "*\nfun:callfuzz_init\nfun:_ZN*callfuzz_*\nfun:_ZS[ta]*\n"
+              "fun:_ZNS[ta]*\nfun:_ZNKS[ta]*\nfun:_ZN9__gnu_cxx*\nfun:_ZNK9__gnu_cxx*\n"
+            : "fun: " THUNKS_PLAIN_PREFIX "*\nfun: callfuzz_init\n";
     const char *init = job->recipe->request.init;
     return check_runtime(job, error) &&
            (!recipe_is_traced(job->recipe) || write_traced(job, error)) &&
@@ -178,9 +200,13 @@ void link_add_libraries(const struct link_job *job, struct words *argv)
 
 static void add_runtimes(const struct link_job *job, struct words *argv)
 {
-    struct words flags = libraries_runtime_flags(job->arena, job->libraries->uses);
+    bool is_cxx = job->recipe->cxx_standard;
+    struct words flags =
+        libraries_runtime_flags(job->arena, job->libraries->uses | (is_cxx ? USES_CXX : 0));
     words_add_all(job->arena, argv, &flags);
-    WORDS_ADD(job->arena, argv, "-lm", "-ldl", "-lpthread", "-static-libgcc");
+    // An exception must have one unwinder from its throw to its catch.
+    WORDS_ADD(job->arena, argv, "-lm", "-ldl", "-lpthread",
+              is_cxx ? "-shared-libgcc" : "-static-libgcc", "-Wl,--no-demangle");
 }
 
 static struct command link_command(const struct link_job *job, bool is_pie)
@@ -241,11 +267,16 @@ static enum link_status explain(const struct link_job *job, const char *messages
     return LINK_REJECTED;
 }
 
+const char *link_thunks_path(const struct link_job *job)
+{
+    return file_join(job->arena, job->sources,
+                     recipe_source_name(job->arena, job->recipe, "thunks"));
+}
+
 enum link_status link_harness(const struct link_job *job, const char **messages,
                               struct error *error)
 {
-    const char *source = arena_format(job->arena, "%s/thunks.c", job->sources);
-    enum link_status status = compile(job, source, "thunks.o", messages, error);
+    enum link_status status = compile(job, link_thunks_path(job), "thunks.o", messages, error);
     if (status != LINK_DONE)
         return status;
     struct command command = link_command(job, !(job->libraries->uses & USES_ASAN));

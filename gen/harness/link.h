@@ -5,10 +5,6 @@
 #include "gen/libraries.h"
 #include "gen/recipe.h"
 
-// Newer compilers default to C23, in which a header cannot define `bool`. A later flag overrides
-// it.
-#define LINK_STANDARD "-std=gnu17"
-
 struct link_job {
     struct arena *arena;
     const struct recipe *recipe;
@@ -29,7 +25,9 @@ enum link_status {
 struct words link_compile_flags(const struct link_job *job);
 // Checks the runtime, makes `lib/`, and compiles --init.
 bool link_prepare(const struct link_job *job, struct error *error);
-// Compiles thunks.c and links the harness. `error` is set unless that is done.
+// The file of thunks, which is thunks.c or thunks.cc.
+const char *link_thunks_path(const struct link_job *job);
+// Compiles that and links the harness. `error` is set unless that is done.
 enum link_status link_harness(const struct link_job *job, const char **messages,
                               struct error *error);
 // Makes `lib/`, and adds the libraries to a command that has `-L` for it.

@@ -3,6 +3,7 @@
 #include "gen/harness/retry.h"
 
 #include "base/file.h"
+#include "gen/harness/dependents.h"
 #include "gen/harness/thunks.h"
 
 #include <stdlib.h>
@@ -24,8 +25,7 @@ static enum link_status try_parts(struct retry *retry, size_t first, size_t end)
         retry->thunks.parts[i].is_muted = i < first || i >= end;
     struct buffer source = {0};
     thunks_write(&retry->thunks, &source);
-    const char *path = arena_format(retry->job->arena, "%s/thunks.c", retry->job->sources);
-    bool written = file_write(path, source.data, source.size, retry->error);
+    bool written = file_write(link_thunks_path(retry->job), source.data, source.size, retry->error);
     buffer_free(&source);
     return written ? link_harness(retry->job, &retry->messages, retry->error) : LINK_FAILED;
 }
@@ -45,8 +45,13 @@ static void fail(struct retry *retry, struct thunk_part *part, const char *messa
 static struct thunk_part *accused(struct retry *retry, const char *line)
 {
     static const char place[] = "/thunks.c:";
+    static const char cxx_place[] = "/thunks.cc:";
     static const char function_place[] = "/thunks.o: in function `";
-    const char *found = strstr(line, place);
+    // An error inside a template comes with notes on the way there.
+    const char *found = strstr(line, cxx_place);
+    if (found)
+        return table_get(&retry->by_line, strtoul(found + strlen(cxx_place), NULL, 10));
+    found = strstr(line, place);
     if (found && (strstr(line, "error: ") || strstr(line, "undefined reference")))
         return table_get(&retry->by_line, strtoul(found + strlen(place), NULL, 10));
     found = strstr(line, function_place);
@@ -63,15 +68,37 @@ static void fail_accused(struct retry *retry)
     for (size_t i = 0; i < retry->thunks.part_count; i++)
         if (retry->thunks.parts[i].line)
             table_put(&retry->by_line, retry->thunks.parts[i].line, &retry->thunks.parts[i]);
-    for (const char *next = retry->messages; *next;) {
+    for (const char *next = retry->messages, *complaint = next; *next;) {
         int length = (int)strcspn(next, "\n");
-        struct thunk_part *part =
-            accused(retry, arena_format(retry->job->arena, "%.*s", length, next));
+        const char *line = arena_format(retry->job->arena, "%.*s", length, next);
+        struct thunk_part *part = accused(retry, line);
+        complaint = strstr(line, "error: ") ? next : complaint;
         if (part && !part->failure)
-            fail(retry, part, next);
+            fail(retry, part, strstr(line, "note: ") ? complaint : next);
         next += length + (next[length] == '\n');
     }
     table_free(&retry->by_line);
+}
+
+// In C++, what is missing is mostly needed by an inline function, or by a table of virtual ones.
+static void fail_dependents(struct retry *retry)
+{
+    static const char mark[] = "undefined reference to `";
+    struct arena *arena = retry->job->arena;
+    struct words missing = {0};
+    for (const char *at = retry->messages; (at = strstr(at, mark));) {
+        at += strlen(mark);
+        words_add_once(arena, &missing, arena_format(arena, "%.*s", (int)strcspn(at, "'"), at));
+    }
+    const char *object = file_join(arena, retry->job->folder, "thunks.o");
+    struct words pairs = missing.count ? dependents_find(arena, object, &missing) : missing;
+    for (size_t i = 0; i < pairs.count; i += 2) {
+        const char *thunk = strstr(pairs.items[i], THUNKS_CALL_PREFIX);
+        size_t id = thunk ? strtoul(thunk + strlen(THUNKS_CALL_PREFIX), NULL, 10) : SIZE_MAX;
+        if (id < retry->thunks.part_count && !retry->thunks.parts[id].failure)
+            fail(retry, &retry->thunks.parts[id],
+                 arena_format(arena, "%s%s'", mark, pairs.items[i + 1]));
+    }
 }
 
 // False when the build cannot go on.
@@ -94,6 +121,8 @@ static bool make_until_accepted(struct retry *retry)
     enum link_status status;
     while ((status = try_parts(retry, 0, count)) == LINK_REJECTED) {
         size_t before = retry->failures;
+        if (retry->thunks.model->api->is_cxx)
+            fail_dependents(retry);
         fail_accused(retry);
         if (retry->failures > before)
             continue;
@@ -108,7 +137,7 @@ static bool make_until_accepted(struct retry *retry)
 
 static bool check_some_left(const struct api *api, struct error *error)
 {
-    if (api->function_count)
+    if (api->is_cxx ? api_count_true_functions(api) : api->function_count)
         return true;
     const struct skipped *example = NULL;
     for (uint32_t i = 0; i < api->skipped_count; i++)

@@ -4,6 +4,7 @@
 // is.
 #include "gen/harness/thunks.h"
 
+#include "gen/harness/cxx_thunks.h"
 #include "gen/snippet.h"
 #include "prog/rules/callback.h"
 
@@ -100,7 +101,13 @@ static unsigned current_line(struct writer *writer)
 // The body of an inline function may be copied into its thunk, which must then be instrumented.
 static const char *thunk_prefix(const struct function *function)
 {
-    return function->is_inline ? "callfuzz_inline_" : THUNKS_PLAIN_PREFIX "call_";
+    return function->is_inline && !function->code ? "callfuzz_inline_" : THUNKS_CALL_PREFIX;
+}
+
+// What follows the prefix in the names of a function's parts.
+static const char *label_of(struct thunks *thunks, const struct function *function)
+{
+    return function->code ? arena_format(&thunks->arena, "%u_", function->id) : function->name;
 }
 
 static bool takes_list(const struct function *function)
@@ -180,10 +187,13 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
     const char *prefix = thunk_prefix(function);
     // Debug information takes a third of the compiler's time, and only the library's code needs it.
     const char *plain = function->macro ? "CALLFUZZ_PLAIN" : "CALLFUZZ_BARE";
-    const char *storage = function->is_inline ? "static" : plain;
-    if (!function->macro)
+    const char *storage = function->is_inline && !function->code ? "static" : plain;
+    const char *label = label_of(writer->thunks, function);
+    if (!function->macro && !function->code)
         buffer_format(out, "#undef %s\n", function->name);
     part->line = current_line(writer);
+    if (function->code)
+        cxx_thunks_define(function, out);
     if (takes_list(function)) {
         buffer_format(out,
                       "%s void %s%u(void *cf_result, void *const *cf_args, ...) { "
@@ -193,8 +203,10 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
         buffer_format(out, "__builtin_va_end(cf_list); } ");
     }
     buffer_format(out, "%s void %s%s(void *cf_result, void *const *cf_args) { ", storage, prefix,
-                  function->name);
-    if (takes_list(function))
+                  label);
+    if (function->code)
+        cxx_thunks_call(function, out);
+    else if (takes_list(function))
         buffer_format(out, "%s%u(cf_result, cf_args, CALLFUZZ_EXTRAS); ", prefix, function->id);
     else if (function_is_variable(function))
         buffer_format(
@@ -208,8 +220,7 @@ static void write_thunk(struct writer *writer, struct thunk_part *part)
         write_macro_call(writer, function);
     else
         write_call(writer, function);
-    buffer_format(out, "}\nstatic const struct callfuzz_operand callfuzz_params_%s[] = {",
-                  function->name);
+    buffer_format(out, "}\nstatic const struct callfuzz_operand callfuzz_params_%s[] = {", label);
     for (uint32_t i = 0; i < function->param_count; i++)
         buffer_format(out, "{%u, %u}, ", function->params[i].type->size,
                       type_class(function->params[i].type));
@@ -301,12 +312,12 @@ static unsigned write_functions(struct writer *writer)
         if (!is_written(part))
             continue;
         write_thunk(writer, part);
+        const char *label = label_of(writer->thunks, function);
         buffer_format(
             &rows, "    {\"%s\", 0x%llxULL, 0x%xU, %s%s, {%u, %u}, %u, callfuzz_params_%s, %d},\n",
             function->name, (unsigned long long)function->hash, function->shape,
-            thunk_prefix(function), function->name, function->result->size,
-            type_class(function->result), function->param_count, function->name,
-            table_get(&model->jumping, function->hash) != NULL);
+            thunk_prefix(function), label, function->result->size, type_class(function->result),
+            function->param_count, label, table_get(&model->jumping, function->hash) != NULL);
         count++;
     }
     buffer_format(writer->out,
@@ -339,8 +350,10 @@ void thunks_write(struct thunks *thunks, struct buffer *out)
     out->size = 0;
     buffer_format(out,
                   "// Written by callfuzz build, which replaces it each time.\n"
-                  "#include \"thunk.h\"\n#include \"headers.h\"\n%s",
-                  snippet_text(&thunks->arena, "thunk_macros", NULL));
+                  "#include \"thunk.h\"\n#include \"headers.h\"\n%s%s",
+                  snippet_text(&thunks->arena, "thunk_macros", NULL),
+                  thunks->model->api->is_cxx ? snippet_text(&thunks->arena, "cxx_thunk_parts", NULL)
+                                             : "");
     write_externs(thunks, out);
     unsigned function_count = write_functions(&writer);
     unsigned type_count = write_types(&writer, thunks->parts + thunks->model->api->function_count);

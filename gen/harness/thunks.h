@@ -7,6 +7,8 @@
 
 // Generated functions whose names start so are to get no coverage instrumentation.
 #define THUNKS_PLAIN_PREFIX "callfuzz_plain_"
+// In C++, the function's id follows this in the name of its thunk.
+#define THUNKS_CALL_PREFIX THUNKS_PLAIN_PREFIX "call_"
 
 // What can be left out if it does not compile: one function's thunk, or one function type's stubs.
 struct thunk_part {

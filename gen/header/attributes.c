@@ -86,6 +86,12 @@ static bool never_returns(struct unit *unit, CXType type)
     return words_match(unit_text(unit, clang_getTypeSpelling(type)), "*__attribute__((noreturn))");
 }
 
+static bool says_noreturn(struct unit *unit, CXCursor declaration, const char *text)
+{
+    return never_returns(unit, clang_getCursorType(declaration)) || strstr(text, "_Noreturn") ||
+           find(text, "noreturn");
+}
+
 // Also blanks the parameter in the function's text, so that its attributes do not pass for the
 // function's.
 static void read_param(struct unit *unit, CXCursor declaration, struct param *param,
@@ -113,6 +119,10 @@ void attributes_read(struct unit *unit, CXCursor declaration, struct function *f
     read_access(text, function);
     function->allocates |= find(text, "malloc") != NULL;
     function->deprecated |= clang_getCursorAvailability(declaration) == CXAvailability_Deprecated;
-    function->noreturn |= never_returns(unit, clang_getCursorType(declaration)) ||
-                          strstr(text, "_Noreturn") || find(text, "noreturn");
+    function->noreturn |= says_noreturn(unit, declaration, text);
+}
+
+bool attributes_never_returns(struct unit *unit, CXCursor declaration)
+{
+    return says_noreturn(unit, declaration, print(unit, declaration));
 }

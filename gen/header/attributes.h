@@ -7,5 +7,6 @@
 
 // Adds what one of its declarations says to a function whose parameters have their types.
 void attributes_read(struct unit *unit, CXCursor declaration, struct function *function);
+bool attributes_never_returns(struct unit *unit, CXCursor declaration);
 
 #endif

@@ -35,14 +35,14 @@ static void add(struct reader *reader, const struct constant *constant)
     api_add_constant(reader->types->api, constant);
 }
 
-static void add_macro(struct reader *reader, const struct definition *macro, CXCursor variable)
+static void add_variable(struct reader *reader, const char *name, CXCursor variable)
 {
     CXEvalResult result = clang_Cursor_Evaluate(variable);
     if (!result)
         return;
     CXType type = clang_getCanonicalType(clang_getCursorType(variable));
     CXEvalResultKind kind = clang_EvalResult_getKind(result);
-    struct constant constant = {.name = macro->name};
+    struct constant constant = {.name = name};
     if (kind == CXEval_Int && types_is_integer(type)) {
         constant.value = clang_EvalResult_isUnsignedInt(result)
                              ? (int64_t)clang_EvalResult_getAsUnsigned(result)
@@ -65,7 +65,7 @@ static bool add_macros(struct reader *reader, struct error *error)
         parsed ? definitions_find_probes(reader->definitions->own_count, &probed) : NULL;
     for (size_t i = 0; probes && i < reader->definitions->own_count; i++)
         if (probes[i].kind)
-            add_macro(reader, reader->definitions->own[i], probes[i]);
+            add_variable(reader, reader->definitions->own[i]->name, probes[i]);
     unit_free(&probed);
     buffer_free(&source);
     return parsed;
@@ -78,7 +78,13 @@ static void add_enumerators(struct reader *reader, const struct cursors *cursors
         if (cursor.kind == CXCursor_EnumConstantDecl)
             add(reader, &(struct constant){.name = unit_name(reader->unit, cursor),
                                            .value = types_enumerator(cursor)});
+        // C++ has these where C has macros.
+        if (reader->unit->is_cxx && cursor.kind == CXCursor_VarDecl &&
+            clang_isConstQualifiedType(clang_getCursorType(cursor)) &&
+            owners_of(reader->types->owners, cursor) == OWNER_LIBRARY)
+            add_variable(reader, unit_name(reader->unit, cursor), cursor);
         bool may_hold_some = cursor.kind == CXCursor_StructDecl ||
+                             cursor.kind == CXCursor_ClassDecl ||
                              cursor.kind == CXCursor_UnionDecl ||
                              (cursor.kind == CXCursor_EnumDecl &&
                               !types_has_tag(reader->types, clang_getCursorType(cursor)));

@@ -8,7 +8,6 @@
 #include "gen/header/jumps.h"
 #include "protocol/wire.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -102,7 +101,7 @@ static const char *find_prefix(const struct chooser *chooser)
 static bool matches_any(const struct words *globs, const char *name)
 {
     for (size_t i = 0; i < globs->count; i++)
-        if (fnmatch(globs->items[i], name, 0) == 0)
+        if (name_matches(globs->items[i], name))
             return true;
     return false;
 }
@@ -195,13 +194,25 @@ static void add_function(struct chooser *chooser, const struct declared *declare
         table_put(&chooser->model->jumping, added->hash, chooser->model);
 }
 
+bool functions_check_coverage(const struct library *library, const struct libraries *libraries,
+                              struct error *error)
+{
+    if (library && !(library->binary.uses & USES_AFL) && libraries->uses & USES_AFL)
+        return error_set(error,
+                         "%s has no AFL++ instrumentation, though another library has, so fuzzing "
+                         "it would see no coverage; "
+                         "build it with CC=afl-clang-fast (or, if it is only a dependency, name "
+                         "it after -- and not with -l)",
+                         library->binary.path);
+    return true;
+}
+
 static bool choose(struct chooser *chooser, const struct declared *function, struct error *error)
 {
     struct api *api = chooser->model->api;
     const struct library *library = function->library;
     if (!library && !function->has_body) {
-        api_add_skipped(api, &(struct skipped){function->name,
-                                               "declared, but not defined by the library", false});
+        api_add_skipped(api, &(struct skipped){function->name, FUNCTIONS_NOT_DEFINED, false});
         return true;
     }
     if (!library && clang_getCursorLinkage(function->main) == CXLinkage_External)
@@ -212,33 +223,18 @@ static bool choose(struct chooser *chooser, const struct declared *function, str
         api_add_skipped(api, &(struct skipped){function->name, reason, true});
         return true;
     }
-    if (library && !(library->binary.uses & USES_AFL) && chooser->libraries->uses & USES_AFL)
-        return error_set(error,
-                         "%s has no AFL++ instrumentation, though another library has, so fuzzing "
-                         "it would see no coverage; "
-                         "build it with CC=afl-clang-fast (or, if it is only a dependency, name "
-                         "it after -- and not with -l)",
-                         library->binary.path);
     add_function(chooser, function);
-    return true;
+    return functions_check_coverage(library, chooser->libraries, error);
 }
 
 // Inline functions alone will do, unless a library was named that should have defined the rest.
-static bool check_defined(const struct chooser *chooser, struct error *error)
+bool functions_check_defined(struct definedness found, const struct libraries *libraries,
+                             struct error *error)
 {
-    const struct library *first = chooser->libraries->items;
-    const struct library *library = chooser->libraries->count && first->is_tested ? first : NULL;
-    const char *missing = NULL;
-    bool has_inline = false;
-    for (size_t i = 0; i < chooser->count; i++) {
-        const struct declared *function = chooser->functions[i];
-        if (function->library)
-            return true;
-        has_inline |= function->has_body;
-        if (!missing && !function->has_body)
-            missing = function->name;
-    }
-    if (has_inline && !(missing && library))
+    const struct library *first = libraries->items;
+    const struct library *library = libraries->count && first->is_tested ? first : NULL;
+    const char *missing = found.missing;
+    if (found.in_library || (found.in_header && !(missing && library)))
         return true;
     if (!missing)
         return error_set(error, "the header declares no function; give -H the library's public "
@@ -252,30 +248,58 @@ static bool check_defined(const struct chooser *chooser, struct error *error)
     return error_set(error,
                      "%s defines none of the functions that the header declares, such as %s (it "
                      "exports %s%s); check that the two belong together, and that the functions "
-                     "are neither hidden nor compiled as C++ without extern \"C\"",
+                     "are not hidden",
                      library->binary.path, missing, example ? "names such as " : "nothing",
                      example ? example : "");
 }
 
-static void warn_of_idle_globs(struct chooser *chooser, const char *option,
-                               const struct words *globs)
+static bool check_defined(const struct chooser *chooser, struct error *error)
 {
-    struct arena *arena = &chooser->model->api->arena;
+    struct definedness found = {0};
+    for (size_t i = 0; i < chooser->count; i++) {
+        const struct declared *function = chooser->functions[i];
+        found.in_library |= function->library != NULL;
+        found.in_header |= function->has_body;
+        if (!found.missing && !function->has_body)
+            found.missing = function->name;
+    }
+    return functions_check_defined(found, chooser->libraries, error);
+}
+
+static void warn_of_idle_globs(struct model *model, const char *option, const struct words *globs,
+                               const struct words *names)
+{
+    struct arena *arena = &model->api->arena;
     for (size_t i = 0; i < globs->count; i++) {
         bool matches = false;
-        for (size_t j = 0; j < chooser->count && !matches; j++)
-            matches = fnmatch(globs->items[i], chooser->functions[j]->name, 0) == 0;
-        for (size_t j = 0; j < chooser->unit->cursors.count && !matches; j++) {
-            CXCursor cursor = chooser->unit->cursors.items[j];
-            matches = cursor.kind == CXCursor_MacroDefinition &&
-                      clang_Cursor_isMacroFunctionLike(cursor) &&
-                      owners_of(chooser->types->owners, cursor) == OWNER_LIBRARY &&
-                      fnmatch(globs->items[i], unit_name(chooser->unit, cursor), 0) == 0;
-        }
+        for (size_t j = 0; j < names->count && !matches; j++)
+            matches = name_matches(globs->items[i], names->items[j]);
         if (!matches)
-            words_add(arena, &chooser->model->warnings,
+            words_add(arena, &model->warnings,
                       arena_format(arena, "%s '%s' matches no function", option, globs->items[i]));
     }
+}
+
+void functions_warn_of_idle(struct model *model, const struct request *request,
+                            const struct words *names)
+{
+    warn_of_idle_globs(model, "--only", &request->only, names);
+    warn_of_idle_globs(model, "--skip", &request->skip, names);
+}
+
+// Those of functions, and of macros like them.
+static struct words list_names(const struct chooser *chooser)
+{
+    struct unit *unit = chooser->unit;
+    struct words names = {0};
+    for (size_t i = 0; i < chooser->count; i++)
+        words_add(&unit->arena, &names, chooser->functions[i]->name);
+    for (const CXCursor *at = unit->cursors.items; at < unit->cursors.items + unit->cursors.count;
+         at++)
+        if (at->kind == CXCursor_MacroDefinition && clang_Cursor_isMacroFunctionLike(*at) &&
+            owners_of(chooser->types->owners, *at) == OWNER_LIBRARY)
+            words_add(&unit->arena, &names, unit_name(unit, *at));
+    return names;
 }
 
 bool functions_add(struct model *model, struct types *types, const struct request *request,
@@ -292,10 +316,11 @@ bool functions_add(struct model *model, struct types *types, const struct reques
     chooser.prefix = find_prefix(&chooser);
     jumps_find(&chooser.jumps, types->unit, types->owners);
     bool added = check_defined(&chooser, error);
+    model->is_language_right = added;
     for (size_t i = 0; added && i < chooser.count; i++)
         added = choose(&chooser, chooser.functions[i], error);
     jumps_free(&chooser.jumps);
-    warn_of_idle_globs(&chooser, "--only", &request->only);
-    warn_of_idle_globs(&chooser, "--skip", &request->skip);
+    struct words names = list_names(&chooser);
+    functions_warn_of_idle(model, request, &names);
     return added;
 }

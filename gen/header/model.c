@@ -1,5 +1,8 @@
 #include "gen/header/model.h"
 
+#include "gen/cxx/classes.h"
+#include "gen/cxx/instances.h"
+#include "gen/cxx/interface.h"
 #include "gen/header/constants.h"
 #include "gen/header/documents.h"
 #include "gen/header/fields.h"
@@ -51,39 +54,90 @@ static struct words copy_words(struct arena *arena, const struct words *words)
     return copy;
 }
 
+// One reading of the headers.
+struct reading {
+    struct model *model;
+    const struct request *request;
+    const struct libraries *libraries;
+    struct types types;
+    struct definitions definitions;
+    struct layout layout;
+};
+
+static bool read_c(struct reading *reading, struct error *error)
+{
+    struct model *model = reading->model;
+    struct types *types = &reading->types;
+    struct definitions *definitions = &reading->definitions;
+    const struct request *request = reading->request;
+    bool read = functions_add(model, types, request, reading->libraries, error);
+    globals_add(types, request, reading->libraries);
+    types_add_fields(types);
+    definitions_read(definitions, types);
+    read = read && constants_add(types, definitions, error);
+    // Only now, so that an enum which no signature reaches still gives constants.
+    types_add_own_records(types);
+    read = read && add_common_types(model->api, types->unit, error) &&
+           macros_add(model, types, definitions, request, error) &&
+           initialisers_add(types, definitions, request, error);
+    documents_add(model->api, &reading->layout, types->owners);
+    return read;
+}
+
+static bool read_cxx(struct reading *reading, struct error *error)
+{
+    struct types *types = &reading->types;
+    struct classes classes = {.unit = types->unit};
+    types->classes = &classes;
+    bool read = instances_reveal(types->unit, types->owners, error) &&
+                add_common_types(types->api, types->unit, error) &&
+                interface_add(reading->model, types, &reading->layout, reading->request,
+                              reading->libraries, error);
+    types_add_fields(types);
+    definitions_read(&reading->definitions, types);
+    read = read && constants_add(types, &reading->definitions, error);
+    types->classes = NULL;
+    classes_free(&classes);
+    return read;
+}
+
 static bool read_unit(struct model *model, struct unit *unit, struct recipe *recipe,
                       const struct libraries *libraries, struct error *error)
 {
     struct owners owners = {0};
     owners_find(&owners, unit, libraries);
-    recipe->includes = copy_words(&recipe->arena, &unit->includes);
-    recipe->headers = copy_words(&recipe->arena, &owners.named);
-    recipe_add_inputs(recipe, &owners.paths);
-
-    model->api = api_new(pointer_size(unit));
-    struct types types = {.api = model->api, .unit = unit, .owners = &owners};
-    bool read = functions_add(model, &types, &recipe->request, libraries, error);
-    globals_add(&types, &recipe->request, libraries);
-    types_add_fields(&types);
-    struct definitions definitions = {0};
-    definitions_read(&definitions, &types);
-    read = read && constants_add(&types, &definitions, error);
-    // Only now, so that an enum which no signature reaches still gives constants.
-    types_add_own_records(&types);
-    read = read && add_common_types(model->api, unit, error) &&
-           macros_add(model, &types, &definitions, &recipe->request, error) &&
-           initialisers_add(&types, &definitions, &recipe->request, error);
-    struct layout layout = {.unit = unit};
-    documents_add(model->api, &layout, &owners);
-    privacy_mark(model->api, &layout, &owners, &definitions, &recipe->request.only);
-    layout_free(&layout);
-    terms_find(model->api);
-    fields_add(model->api, &definitions, &recipe->request);
-    api_finish(model->api);
-    definitions_free(&definitions);
-    types_free(&types);
+    struct api *api = model->api = api_new(pointer_size(unit));
+    api->is_cxx = unit->is_cxx;
+    struct reading reading = {model, &recipe->request, libraries,
+                              .types = {.api = api, .unit = unit, .owners = &owners},
+                              .layout.unit = unit};
+    bool read = (api->is_cxx ? read_cxx : read_c)(&reading, error);
+    if (read) {
+        recipe->includes = copy_words(&recipe->arena, &unit->includes);
+        recipe->headers = copy_words(&recipe->arena, &owners.named);
+        recipe_add_inputs(recipe, &owners.paths);
+        privacy_mark(api, &reading.layout, &owners, &reading.definitions, &recipe->request.only);
+        terms_find(api);
+        if (!api->is_cxx)
+            fields_add(api, &reading.definitions, &recipe->request);
+        api_finish(api);
+    }
+    layout_free(&reading.layout);
+    definitions_free(&reading.definitions);
+    types_free(&reading.types);
     owners_free(&owners);
     return read;
+}
+
+static bool declares_class(const struct unit *unit)
+{
+    for (const CXCursor *at = unit->cursors.items; at < unit->cursors.items + unit->cursors.count;
+         at++)
+        if (at->kind == CXCursor_ClassDecl || at->kind == CXCursor_ClassTemplate ||
+            (clang_isDeclaration(at->kind) &&
+             clang_getCursorSemanticParent(*at).kind == CXCursor_Namespace))
+            return true;
+    return false;
 }
 
 bool model_read(struct model *model, struct recipe *recipe, const struct words *flags,
@@ -96,6 +150,7 @@ bool model_read(struct model *model, struct recipe *recipe, const struct words *
     const char *remedy = opened ? NULL : remedy_find(recipe, &more, libraries, &lead);
     if (remedy)
         opened = unit_open(&unit, &recipe->includes, &more, error);
+    model->is_language_right = unit.is_cxx && declares_class(&unit);
     unit.prelude_count += lead; // The user did not name those.
     bool read = opened && read_unit(model, &unit, recipe, libraries, error);
     if (read && remedy)

@@ -14,6 +14,8 @@ struct model {
     // code until a file also declares them `extern`.
     struct words bare_inlines;
     struct words warnings;
+    // The headers are of the language that they were read as, whatever else is wrong with them.
+    bool is_language_right;
 };
 
 // Reads `recipe->includes` under `flags`, and adds to them any standard headers that they need.

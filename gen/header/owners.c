@@ -38,7 +38,8 @@ static bool is_libc(struct unit *unit, CXCursor directive, const struct included
 {
     if (includer && includer->owner == OWNER_LIBC)
         return true;
-    return libc_has_header(unit_name(unit, directive)) &&
+    const char *path = unit_text(unit, clang_getFileName(clang_getIncludedFile(directive)));
+    return (libc_has_header(unit_name(unit, directive)) || strstr(path, "/c++/")) &&
            clang_Location_isInSystemHeader(
                clang_getLocationForOffset(unit->translation, clang_getIncludedFile(directive), 0));
 }
@@ -80,6 +81,19 @@ static void read_function(struct owners *owners, struct unit *unit, CXCursor fun
         file->owner = OWNER_LIBRARY;
 }
 
+static void read_functions(struct owners *owners, struct unit *unit, struct cursors cursors,
+                           const struct libraries *libraries)
+{
+    for (const CXCursor *at = cursors.items; at < cursors.items + cursors.count; at++) {
+        if (at->kind == CXCursor_FunctionDecl || at->kind == CXCursor_CXXMethod ||
+            at->kind == CXCursor_Constructor)
+            read_function(owners, unit, *at, libraries);
+        else if (unit->is_cxx &&
+                 (at->kind == CXCursor_ClassDecl || at->kind == CXCursor_StructDecl))
+            read_functions(owners, unit, unit_children(unit, *at), libraries);
+    }
+}
+
 static void claim_folders(struct owners *owners, struct arena *arena)
 {
     struct words folders = {0};
@@ -119,9 +133,7 @@ void owners_find(struct owners *owners, struct unit *unit, const struct librarie
     for (size_t i = 0; i < cursors->count; i++)
         if (cursors->items[i].kind == CXCursor_InclusionDirective)
             read_directive(owners, unit, cursors->items[i]);
-    for (size_t i = 0; i < cursors->count; i++)
-        if (cursors->items[i].kind == CXCursor_FunctionDecl)
-            read_function(owners, unit, cursors->items[i], libraries);
+    read_functions(owners, unit, *cursors, libraries);
     claim_folders(owners, &unit->arena);
     claim_helpers(owners);
 }

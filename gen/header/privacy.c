@@ -3,6 +3,7 @@
 #include "gen/header/privacy.h"
 
 #include "api/manual.h"
+#include "api/names.h"
 #include "base/hash.h"
 
 struct survey {
@@ -119,7 +120,8 @@ void privacy_mark(struct api *api, struct layout *layout, const struct owners *o
             function->privacy = PRIVACY_IMPLEMENTATION;
         else if (manual_find(&unit->arena, function, MANUAL_WHOLE_CALL, SAYS_PRIVATE))
             function->privacy = PRIVACY_DOCUMENTED;
-        else if (minds_underscores && *function->name == '_' && !function_is_variable(function))
+        else if (minds_underscores && *name_own_part(function->name) == '_' &&
+                 !function_is_variable(function))
             function->privacy = PRIVACY_UNDERSCORE;
     }
     reveal_stand_ins(api, &survey, definitions);

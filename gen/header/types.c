@@ -2,6 +2,9 @@
 // queue, so types that refer to each other need no care and a long chain of them no deep stack.
 #include "gen/header/types.h"
 
+#include "gen/cxx/classes.h"
+#include "gen/cxx/spelling.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -133,7 +136,8 @@ static const struct type *add_builtin(struct types *types, CXType type)
     else if (type.kind >= CXType_Float && type.kind <= CXType_LongDouble)
         kind = TYPE_FLOAT;
     struct type model = layout_of(type, kind);
-    model.name = kind == TYPE_BOOL ? "_Bool" : unqualified_name(types->unit, type);
+    model.name =
+        kind == TYPE_BOOL && !types->api->is_cxx ? "_Bool" : unqualified_name(types->unit, type);
     if (type.kind == CXType_Vector || type.kind == CXType_ExtVector) {
         char *name = arena_format(&types->unit->arena, "vector@%s.x%lld",
                                   unqualified_name(types->unit, clang_getElementType(type)),
@@ -153,6 +157,13 @@ static const char *tag_name(struct types *types, CXCursor tag, const char *keywo
     struct arena *arena = &types->unit->arena;
     const char *spelling = unqualified_name(types->unit, clang_getCursorType(tag));
     size_t length = strlen(keyword);
+    // In C++, a tag that C could have declared is named as in C, since a function may hide it.
+    bool is_tagged = is_identifier(unit_name(types->unit, tag));
+    if (types->api->is_cxx && is_tagged && is_identifier(spelling) &&
+        tag.kind != CXCursor_ClassDecl && !clang_EnumDecl_isScoped(tag))
+        return arena_format(arena, "%s %s", keyword, spelling);
+    if (types->api->is_cxx && !strchr(spelling, '('))
+        return spelling_of_type(types->unit, clang_getCursorType(tag));
     if (strncmp(spelling, keyword, length) == 0 && spelling[length] == ' ' &&
         is_identifier(spelling + length + 1))
         return spelling;
@@ -164,13 +175,18 @@ static const char *tag_name(struct types *types, CXCursor tag, const char *keywo
     return name;
 }
 
+static const char *name_of(struct types *types, CXCursor declaration)
+{
+    return (types->api->is_cxx ? spelling_of_name : unit_name)(types->unit, declaration);
+}
+
 static void add_enumerators(struct types *types, const struct type *type, CXCursor tag)
 {
     struct cursors children = unit_children(types->unit, tag);
     for (size_t i = 0; i < children.count; i++)
         if (children.items[i].kind == CXCursor_EnumConstantDecl)
             api_add_member(types->api, type,
-                           &(struct member){.name = unit_name(types->unit, children.items[i]),
+                           &(struct member){.name = name_of(types, children.items[i]),
                                             .value = types_enumerator(children.items[i])});
 }
 
@@ -186,7 +202,9 @@ static const struct type *add_tag(struct types *types, CXType source, const char
     struct type model = layout_of(source, tag.kind == CXCursor_EnumDecl ? TYPE_ENUM : kind);
     if (model.kind == TYPE_ENUM && (model.size == 0 || model.size > sizeof(int64_t)))
         model.size = model.align = sizeof(int); // Only declared, so only ever pointed to.
-    model.name = tag_name(types, tag, keywords[model.kind], place);
+    if (model.kind != TYPE_ENUM && types->classes && !classes_is_plain(types->classes, source))
+        model = (struct type){.kind = TYPE_STRUCT};
+    model.name = tag_name(types, tag, keywords[model.kind == TYPE_ENUM ? TYPE_ENUM : kind], place);
     model.is_system = owners_of(types->owners, tag) != OWNER_LIBRARY;
 
     bool is_new = !api_type(types->api, model.name);
@@ -203,7 +221,9 @@ static const struct type *add_tag(struct types *types, CXType source, const char
 static const struct type *add_typedef(struct types *types, CXType type)
 {
     CXCursor declaration = clang_getTypeDeclaration(type);
-    const char *name = unit_name(types->unit, declaration);
+    const char *name = name_of(types, declaration);
+    if (types->api->is_cxx && (!spelling_is_public(declaration) || strchr(name, '<')))
+        return types_add(types, clang_getCanonicalType(type), "member");
     const struct type *known = api_type(types->api, name);
     if (known)
         return known;
@@ -256,7 +276,7 @@ const struct type *types_add(struct types *types, CXType type, const char *place
     if (is_array(type))
         return api_array_of(types->api, types_add(types, clang_getArrayElementType(type), place),
                             array_count(type));
-    if (type.kind == CXType_Pointer) {
+    if (type.kind == CXType_Pointer || type.kind == CXType_LValueReference) {
         CXType target = clang_getPointeeType(type);
         return api_pointer_to(types->api, add_pointee(types, target, place), is_const(target));
     }
@@ -305,7 +325,8 @@ static void add_field(struct types *types, const struct type *record, CXCursor f
         member.bit_offset = (uint8_t)(bits % 8);
         member.bit_width = (uint8_t)clang_getFieldDeclBitWidth(field);
     }
-    const char *outer = record->name + strcspn(record->name, " @") + 1;
+    const char *keyword_end = strpbrk(record->name, " @");
+    const char *outer = keyword_end ? keyword_end + 1 : record->name;
     member.type = types_add(types, clang_getCursorType(field),
                             arena_format(arena, "%s.%s", outer, member.name));
     api_add_member(types->api, record, &member);
@@ -362,6 +383,12 @@ void types_add_own_records(struct types *types)
 bool types_has_tag(const struct types *types, CXType type)
 {
     return table_get(&types->by_tag, unit_tag_key(type)) != NULL;
+}
+
+bool types_is_of_c(struct types *types, CXType type)
+{
+    return !spelling_of_standard(types->unit, type) &&
+           owners_of(types->owners, declaration_of(type)) == OWNER_LIBC;
 }
 
 void types_free(struct types *types)

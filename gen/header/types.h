@@ -5,11 +5,12 @@
 #include "api/api.h"
 #include "gen/header/owners.h"
 
-// Set the first three members and zero the rest.
+// Set the first three members, and for C++ the fourth, and zero the rest.
 struct types {
     struct api *api;
     struct unit *unit;
     const struct owners *owners;
+    struct classes *classes;
 
     struct table by_tag;
     struct unfilled_record *unfilled;
@@ -28,6 +29,8 @@ void types_add_fields(struct types *types);
 void types_add_own_records(struct types *types);
 // Whether this struct, union or enum is in the model.
 bool types_has_tag(const struct types *types, CXType type);
+// In C++: whether it is a struct that the model has from the C library, as it has FILE.
+bool types_is_of_c(struct types *types, CXType type);
 void types_free(struct types *types);
 
 // The model's type for an expression of any unit, by its spelling; NULL if there is none.

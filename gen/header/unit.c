@@ -27,8 +27,7 @@ static const char *const access_flags[] = {
 struct attempt {
     bool reads_access;
     bool has_prelude;
-    bool has_bool; // Apart, because other headers define their own.
-    bool is_cxx;
+    bool has_more; // Apart, because other headers define their own `bool`.
 };
 
 struct collector {
@@ -110,20 +109,40 @@ void unit_begin_flags(struct unit *unit)
         words_add(&unit->arena, &unit->flags, "-resource-dir=" CLANG_RESOURCES);
 }
 
+bool unit_is_standard_namespace(struct unit *unit, CXCursor cursor)
+{
+    return cursor.kind == CXCursor_Namespace &&
+           words_match(unit_name(unit, cursor), "std __gnu_* __cxxabiv1 __pstl");
+}
+
+static void add_declarations(struct unit *unit, CXCursor scope)
+{
+    struct cursors children = unit_children(unit, scope);
+    for (const CXCursor *at = children.items; at < children.items + children.count; at++) {
+        if (!unit->is_cxx || (at->kind != CXCursor_Namespace && at->kind != CXCursor_LinkageSpec &&
+                              at->kind != CXCursor_UnexposedDecl))
+            ARENA_PUSH(&unit->arena, unit->cursors.items, unit->cursors.count, *at);
+        else if (!unit_is_standard_namespace(unit, *at))
+            add_declarations(unit, *at);
+    }
+}
+
 static bool parse(struct unit *unit, unsigned options, struct error *error)
 {
     if (!unit->index)
         unit->index = clang_createIndex(0, 0);
     clang_disposeTranslationUnit(unit->translation);
     unit->translation = NULL;
+    unit->cursors = (struct cursors){0};
     struct CXUnsavedFile file = {MAIN_FILE, unit->source, strlen(unit->source)};
     if (clang_parseTranslationUnit2(unit->index, MAIN_FILE, unit->flags.items,
                                     (int)unit->flags.count, &file, 1, options,
                                     &unit->translation) != CXError_Success)
         return error_set(error,
                          "libclang could not start on the headers; check that each word after "
-                         "-- is a flag for compiling C");
-    unit->cursors = unit_children(unit, clang_getTranslationUnitCursor(unit->translation));
+                         "-- is a flag for compiling C or C++");
+    unit->is_cxx = words_contain(&unit->flags, CXX_FLAG);
+    add_declarations(unit, clang_getTranslationUnitCursor(unit->translation));
     return true;
 }
 
@@ -151,21 +170,20 @@ static void prepare(struct unit *unit, const struct words *includes, const struc
     unit_begin_flags(unit);
     for (size_t i = 0; attempt.has_prelude && i < COUNT_OF(prelude); i++)
         words_add(arena, &unit->includes, prelude[i]);
-    if (attempt.has_bool)
+    bool is_cxx = words_contain(flags, CXX_FLAG);
+    if (attempt.has_more && is_cxx)
+        WORDS_ADD(arena, &unit->includes, "<iosfwd>", "<memory>", "<string>", "<vector>");
+    else if (attempt.has_more)
         words_add(arena, &unit->includes, "<stdbool.h>");
     unit->prelude_count = unit->includes.count;
     words_add_all(arena, &unit->includes, includes);
     unit->source =
         arena_format(arena, "#include %s\n", words_join(arena, &unit->includes, "\n#include "));
 
-    for (size_t i = 0; i < flags->count; i++)
-        if (!attempt.is_cxx || strncmp(flags->items[i], "-std=", strlen("-std=")) != 0)
-            words_add(arena, &unit->flags, flags->items[i]);
-    for (size_t i = 0; attempt.reads_access && i < COUNT_OF(access_flags); i++)
+    words_add_all(arena, &unit->flags, flags);
+    for (size_t i = 0; attempt.reads_access && !is_cxx && i < COUNT_OF(access_flags); i++)
         words_add(arena, &unit->flags, access_flags[i]);
     WORDS_ADD(arena, &unit->flags, "-fno-spell-checking", "-ferror-limit=0");
-    if (attempt.is_cxx)
-        WORDS_ADD(arena, &unit->flags, "-xc++", "-std=gnu++20");
 }
 
 // The one of `includes` that an error in our own file says was not found, or NULL.
@@ -182,8 +200,8 @@ static const char *missing_header(struct arena *arena, const struct words *inclu
     return NULL;
 }
 
-static bool explain(struct unit *unit, const struct words *includes, const struct words *flags,
-                    const char *errors, struct error *error)
+static bool explain(struct unit *unit, const struct words *includes, const char *errors,
+                    struct error *error)
 {
     const char *missing = missing_header(&unit->arena, includes, errors);
     if (missing)
@@ -191,12 +209,6 @@ static bool explain(struct unit *unit, const struct words *includes, const struc
                          "cannot find the header %s, here or on the include path; give -H its "
                          "path, or add -IFOLDER after --",
                          missing);
-    prepare(unit, includes, flags, (struct attempt){.has_prelude = true, .is_cxx = true});
-    if (parse(unit, CXTranslationUnit_SkipFunctionBodies, NULL) && !list_errors(unit))
-        return error_set(error,
-                         "the header is C++, and callfuzz reads only C; give -H the library's C "
-                         "header, or write one for an extern \"C\" wrapper. As C:\n%s",
-                         errors);
     return error_set(error,
                      "the header does not compile; put the -I and -D flags that it needs after --, "
                      "and any header that must come first in an earlier -H:\n%s",
@@ -210,10 +222,10 @@ bool unit_open(struct unit *unit, const struct words *includes, const struct wor
         {.reads_access = true},
         {.reads_access = false},
         {.reads_access = true, .has_prelude = true},
-        {.reads_access = true, .has_prelude = true, .has_bool = true},
+        {.reads_access = true, .has_prelude = true, .has_more = true},
     };
     const char *plain_errors = "";
-    for (size_t i = 0; i < COUNT_OF(attempts); i++) {
+    for (size_t i = words_contain(flags, CXX_FLAG); i < COUNT_OF(attempts); i++) {
         prepare(unit, includes, flags, attempts[i]);
         if (!parse(unit, CXTranslationUnit_DetailedPreprocessingRecord, error))
             return false;
@@ -223,13 +235,20 @@ bool unit_open(struct unit *unit, const struct words *includes, const struct wor
         if (!attempts[i].reads_access)
             plain_errors = errors;
     }
-    return explain(unit, includes, flags, plain_errors, error);
+    return explain(unit, includes, plain_errors, error);
 }
 
 bool unit_try(struct unit *unit, const struct words *includes, const struct words *flags)
 {
     prepare(unit, includes, flags, (struct attempt){.has_prelude = true});
     return parse(unit, CXTranslationUnit_SkipFunctionBodies, NULL);
+}
+
+bool unit_extend(struct unit *unit, const char *source, struct error *error)
+{
+    unit->source = arena_format(&unit->arena, "%s%s", unit->source, source);
+    return parse(unit, CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing,
+                 error);
 }
 
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,

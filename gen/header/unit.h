@@ -8,6 +8,8 @@
 #include <clang-c/Index.h>
 #include <stdint.h>
 
+#define CXX_FLAG "-xc++"
+
 struct cursors {
     CXCursor *items;
     size_t count;
@@ -18,11 +20,13 @@ struct unit {
     struct arena arena;
     CXIndex index;
     CXTranslationUnit translation;
-    struct cursors cursors; // At the top level: directives and macros, then declarations.
-    struct words includes;  // Those asked for, after any standard ones that they proved to need.
-    size_t prelude_count;   // How many standard ones.
+    // At the top level: directives and macros, then declarations, with those in namespaces.
+    struct cursors cursors;
+    struct words includes; // Those asked for, after any standard ones that they proved to need.
+    size_t prelude_count;  // How many standard ones.
     struct words flags;
     const char *source;
+    bool is_cxx;     // By its flags.
     bool has_bodies; // Set before unit_open_like, to have function bodies parsed too.
 };
 
@@ -32,6 +36,8 @@ bool unit_open(struct unit *unit, const struct words *includes, const struct wor
                struct error *error);
 // The same, with the usual standard headers first, and whatever its errors.
 bool unit_try(struct unit *unit, const struct words *includes, const struct words *flags);
+// Parses it again with more at its end, passing over errors.
+bool unit_extend(struct unit *unit, const char *source, struct error *error);
 // Parses `source` with the flags of `model`, passing over errors.
 bool unit_open_like(struct unit *unit, const struct unit *model, const char *source,
                     struct error *error);
@@ -48,6 +54,7 @@ struct cursors unit_fields(struct unit *unit, CXType record);
 // The same for every mention of one struct, union or enum.
 uint64_t unit_tag_key(CXType type);
 CXFile unit_file_at(CXSourceLocation location); // Where it was expanded; NULL if in no file.
+bool unit_is_standard_namespace(struct unit *unit, CXCursor cursor);
 // Empties the flags, but for those that libclang itself needs.
 void unit_begin_flags(struct unit *unit);
 

@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
+#ifdef __cplusplus
+#define _Bool bool
+#endif
 void callfuzz_common(void *, _Bool, char, signed char, unsigned char, short, unsigned short,
     int, unsigned, long, unsigned long, long long, unsigned long long, float, double,
     long double, _Complex float, _Complex double, _Complex long double,

@@ -1,5 +1,5 @@
 // What an exported file may need. `$name` is another helper, which is written first, under whatever
-// name the library's headers leave free for it. Those from `on_error` on are for drivers.
+// name the library's headers leave free for it. Each is C and C++ at once. Those from `on_error` on are for drivers.
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +33,7 @@ static void *$guarded_alloc(size_t size)
 #else
     size_t page = (size_t)sysconf(_SC_PAGESIZE), guard = 4096 * page;
     size_t room = (size + page - 1) / page * page;
-    char *start = mmap(NULL, room + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = (char *)mmap(NULL, room + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED || mprotect(start + guard, room, PROT_READ | PROT_WRITE) != 0)
         exit(2);
     return start + guard + room - size;
@@ -155,7 +155,7 @@ static int $bytes_differ(const void *got, const void *wanted, size_t size)
 //= texts_differ string.h
 static int $texts_differ(const void *got, const void *wanted)
 {
-    return !got || !wanted || strcmp(got, wanted) != 0;
+    return !got || !wanted || strcmp((const char *)got, (const char *)wanted) != 0;
 }
 
 //= show_bytes stdio.h
@@ -170,7 +170,7 @@ static void $show_bytes(const void *start, size_t offset, size_t size)
 // It stops at a byte that fills fresh memory, as the text may have no end.
 static void $show_text(const void *text)
 {
-    for (const unsigned char *next = text; next && *next; next++) {
+    for (const unsigned char *next = (const unsigned char *)text; next && *next; next++) {
         printf(*next >= ' ' && *next <= '~' ? "%c" : "\\x%02x", *next);
         if (*next == 0xbe)
             break;
@@ -195,7 +195,7 @@ static void $show_file(const char *path)
 __attribute__((no_sanitize("address"))) static void $dirty_stack(void)
 {
     volatile char room[32768];
-    volatile char *fresh = malloc(2048);
+    volatile char *fresh = (char *)malloc(2048);
     for (size_t i = 0; fresh && i < sizeof room; i++)
         room[i] = fresh[1024];
     free((void *)fresh);
@@ -245,8 +245,10 @@ int repro_fails(int kind);
     type repro_##name parameters __asm__(#name); \
     __attribute__((no_sanitize("address"))) type repro_##name parameters \
     { \
-        if (repro_fails(kind)) \
-            return errno = (kind) == 1 ? ENOMEM : EIO, (failure); \
+        if (repro_fails(kind)) { \
+            errno = (kind) == 1 ? ENOMEM : EIO; \
+            return (failure); \
+        } \
         return (__interceptor_##name ? __interceptor_##name : repro_real_##name)(__VA_ARGS__); \
     }
 
@@ -293,7 +295,7 @@ static struct {
 //= take_bytes
 static void $take_bytes(void *to, size_t size)
 {
-    for (uint8_t *byte = to; size > 0 && $input.left > 0; size--, $input.left--)
+    for (uint8_t *byte = (uint8_t *)to; size > 0 && $input.left > 0; size--, $input.left--)
         *byte++ = *$input.next++;
 }
 
@@ -438,7 +440,7 @@ static void *$take_string(size_t capacity)
 //= remove_file stdlib.h unistd.h
 static void $remove_file(void *path)
 {
-    unlink(path);
+    unlink((char *)path);
     free(path);
 }
 
@@ -453,19 +455,20 @@ static char *$temporary_file(const void *bytes, size_t size)
         exit(2);
     }
     $own_input(strdup(path), $remove_file);
-    return $own_input(strdup(path), free); // The library may change this copy.
+    return (char *)$own_input(strdup(path), free); // The library may change this copy.
 }
 
 //= remove_folder dirent.h stdio.h stdlib.h string.h unistd.h
-static void $remove_folder(void *path)
+static void $remove_folder(void *object)
 {
+    char *path = (char *)object;
     DIR *folder = unlink(path) == 0 ? NULL : opendir(path); // A link is removed, and not followed.
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         size_t size = strlen(path) + strlen(entry->d_name) + 2;
         int is_inner = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-        char *inner = is_inner ? malloc(size) : NULL;
+        char *inner = is_inner ? (char *)malloc(size) : NULL;
         if (inner) {
-            snprintf(inner, size, "%s/%s", (char *)path, entry->d_name);
+            snprintf(inner, size, "%s/%s", path, entry->d_name);
             $remove_folder(inner);
         }
     }
@@ -485,7 +488,7 @@ static char *$temporary_folder(void)
         exit(2);
     }
     $own_input(strdup(path), $remove_folder);
-    return $own_input(strdup(path), free); // The library may change this copy.
+    return (char *)$own_input(strdup(path), free); // The library may change this copy.
 }
 
 //= close_stream fcntl.h stdio.h stdlib.h
@@ -496,7 +499,7 @@ struct $close_stream {
 
 static void $close_stream(void *object)
 {
-    struct $close_stream *file = object;
+    struct $close_stream *file = (struct $close_stream *)object;
     if (fcntl(file->fd, F_GETFD) >= 0) // Otherwise the library has closed it.
         fclose(file->stream);
     free(file);
@@ -505,7 +508,8 @@ static void $close_stream(void *object)
 //= open_stream
 static FILE *$open_stream(const char *path)
 {
-    struct $close_stream *file = $own_input(malloc(sizeof *file), $close_stream);
+    struct $close_stream *file =
+        (struct $close_stream *)$own_input(malloc(sizeof *file), $close_stream);
     file->stream = fopen(path, "r+");
     file->fd = file->stream ? fileno(file->stream) : -1;
     return file->stream;
@@ -521,7 +525,7 @@ static void $close_descriptor(void *fd)
 //= open_descriptor fcntl.h stdlib.h
 static int $open_descriptor(const char *path)
 {
-    int *fd = $own_input(malloc(sizeof *fd), $close_descriptor);
+    int *fd = (int *)$own_input(malloc(sizeof *fd), $close_descriptor);
     return *fd = open(path, O_RDWR);
 }
 

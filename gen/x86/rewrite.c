@@ -1,6 +1,8 @@
 #include "gen/x86/rewrite.h"
 
 #include "base/file.h"
+#include "base/hash.h"
+#include "gen/x86/blind.h"
 #include "gen/x86/copy.h"
 #include "gen/x86/frames.h"
 #include "protocol/native.h"
@@ -80,13 +82,18 @@ static uint32_t put_entries(const struct listing *listing, struct segment *segme
     return count;
 }
 
-// Gives the address of the index of unwind tables, which comes last.
-static uint32_t fill_segment(const struct image *image, struct segment *segment, uint32_t *counters)
+// Gives the address of the index of unwind tables, which comes last. `chosen` is NULL for all
+// functions.
+static uint32_t fill_segment(const struct image *image, const struct table *chosen,
+                             struct segment *segment, uint32_t *counters)
 {
     struct native_header header = {.magic = NATIVE_MAGIC};
     struct listing listing;
     struct buffer origins = {0};
     listing_make(&listing, image);
+    for (uint32_t i = 0; chosen && i < image->function_count; i++)
+        listing.routines[i].is_copied &=
+            table_get(chosen, hash_number(image->functions[i].start, 0)) != NULL;
     frames_check(&listing);
     buffer_append(&segment->bytes, &header, sizeof header);
     copy_routines(&listing, segment, &origins, counters);
@@ -125,11 +132,11 @@ static void set_headers(const struct image *image, uint8_t *file, Elf64_Phdr loa
     memcpy(next, &load, sizeof load);
 }
 
-static bool write_library(const struct image *image, uint32_t start, const char *output,
-                          uint32_t *counters, struct error *error)
+static bool write_library(const struct image *image, const struct table *chosen, uint32_t start,
+                          const char *output, uint32_t *counters, struct error *error)
 {
     struct segment segment = {.start = start}, file = {0};
-    uint32_t index = fill_segment(image, &segment, counters);
+    uint32_t index = fill_segment(image, chosen, &segment, counters);
     buffer_append(&file.bytes, image->file, image->file_size);
     segment_align(&file, PAGE, 0);
     size_t offset = file.bytes.size;
@@ -142,15 +149,34 @@ static bool write_library(const struct image *image, uint32_t start, const char 
     return written;
 }
 
-bool rewrite_library(const char *path, const char *output, uint32_t *counters, struct error *error)
+static bool rewrite(const char *path, bool only_blind, const char *output, uint32_t *counters,
+                    struct error *error)
 {
     struct image image;
+    struct table blind = {0};
     uint64_t end = 0;
     image_open(&image, path);
+    if (only_blind)
+        blind_find(&image, &blind);
     const char *obstacle = find_obstacle(&image, &end);
-    bool done = obstacle
-                    ? error_set(error, "%s cannot be rewritten, as %s", path, obstacle)
-                    : write_library(&image, (uint32_t)round_to_page(end), output, counters, error);
+    bool done = only_blind && !blind.count;
+    if (!done && obstacle)
+        error_format(error, "%s cannot be rewritten, as %s", path, obstacle);
+    else if (!done)
+        done = write_library(&image, only_blind ? &blind : NULL, (uint32_t)round_to_page(end),
+                             output, counters, error);
+    table_free(&blind);
     image_close(&image);
     return done;
+}
+
+bool rewrite_library(const char *path, const char *output, uint32_t *counters, struct error *error)
+{
+    return rewrite(path, false, output, counters, error);
+}
+
+bool rewrite_blind_functions(const char *path, const char *output, uint32_t *counters,
+                             struct error *error)
+{
+    return rewrite(path, true, output, counters, error);
 }

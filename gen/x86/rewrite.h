@@ -8,5 +8,8 @@
 
 // `*counters` is how many the libraries before this one use, and then includes its own.
 bool rewrite_library(const char *path, const char *output, uint32_t *counters, struct error *error);
+// The same, but only for the functions that gen/x86/blind.h finds. With none, it writes nothing.
+bool rewrite_blind_functions(const char *path, const char *output, uint32_t *counters,
+                             struct error *error);
 
 #endif

@@ -26,7 +26,8 @@ static void probe_null(struct experiment *experiment, const struct site *site)
 {
     const struct rule *known = experiment_rule(experiment, site, RULE_NON_NULL);
     experiment_begin(experiment);
-    if (site->kind != VALUE_ZERO && !(known && known->source != SOURCE_HEADER) &&
+    if (site->kind != VALUE_ZERO &&
+        !(known && (known->source != SOURCE_HEADER || known->is_certain)) &&
         experiment_set_null(experiment, site))
         provoke(experiment);
 }

@@ -101,8 +101,8 @@ bool results_call_failed(const struct rules *rules, const struct shared_run *run
 {
     const struct shared_event *event = results_event(run, call);
     const struct usage *usage = &rules_of(rules, call->function)->result;
-    if (!event)
-        return false;
+    if (!event || event->has_thrown)
+        return event;
     int64_t result = (int64_t)event->value;
     // A look-up that finds nothing has not failed.
     if (!type_is_integer(call->type))

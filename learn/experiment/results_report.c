@@ -207,6 +207,8 @@ struct call_report results_report(const struct rules *rules, struct prog *prog,
         return (struct call_report){is_entered || leaves_on_purpose(run, call) ? CALL_WORKED
                                                                                : CALL_NO_RETURN,
                                     STEP_RESULT, 0};
+    if (result->has_thrown)
+        return (struct call_report){CALL_ERROR, STEP_RESULT, 0};
     struct call_report report = report_return(rules, run, call, result);
     if (report.end == CALL_WORKED && slot != STEP_RESULT && !product)
         return (struct call_report){CALL_NOTHING, slot, 0};

@@ -90,12 +90,14 @@ mkdir -p "$out"
 # Unoptimised, every call reaches the library.
 mapfile -t defines <"$here/gen/flags"
 mkdir "$work/calls"
-for file in "$here"/gen/*.c; do
-    "${cc[@]}" "${cflags[@]}" "${defines[@]}" "${compiling[@]}" -O0 -fno-builtin -fno-lto -fno-common -w \
+compiler=("${cc[@]}" "${cflags[@]}") ending=c
+[[ ! -e $here/gen/thunks.cc ]] || compiler=("${cxx[@]}" "${cxxflags[@]}" -include "$here/gen/thunk.h") ending=cc
+for file in "$here"/gen/*."$ending"; do
+    "${compiler[@]}" "${defines[@]}" "${compiling[@]}" -O0 -fno-builtin -fno-lto -fno-common -w \
         -c "$file" -o "$work/calls/${file##*/}.o" ||
         fail "give the -I flags of the library's headers. If its API has changed, make the bundle again"
 done
-mask "$work/calls/thunks.c.o" ^callfuzz_
+mask "$work/calls/thunks.$ending.o" '^(_ZL[0-9]+)?callfuzz_'
 build_callfuzz
 for side in begin end; do
     "${cc[@]}" -DMARKER_SIDE="\"$side\"" -c "$here/source/target-harness/markers.c" -o "$work/$side.o"

@@ -36,7 +36,8 @@ static bool is_easy(const struct generator *generator)
 
 static bool must_own(const struct usage *usage)
 {
-    return usage_has(usage, RULE_RELEASE) || usage_has(usage, RULE_TAKEN_BY);
+    return usage_has(usage, RULE_RELEASE) || usage_has(usage, RULE_TAKEN_BY) ||
+           usage_has(usage, RULE_MOVED);
 }
 
 bool generate_can_refer(const struct type *type, const struct stmt *object)
@@ -65,6 +66,20 @@ static bool is_usable(const struct stmt *object, const struct type *type, const 
     return !life->dead && !(life->is_const && writes) && !(life->borrowed && must_own(usage));
 }
 
+// What makes an object serve as another sort, which is one of its bases; or NULL.
+static const struct function *find_upcast(const struct generator *generator,
+                                          const struct stmt *object, const struct sort *base)
+{
+    const struct type *type = object->life.sort ? object->life.sort->type : NULL;
+    for (uint32_t i = 0; type && object->type->kind == TYPE_POINTER && i < type->upcast_count;
+         i++) {
+        const struct subject *upcast = rules_of(generator->rules, type->upcasts[i]);
+        if (upcast->result.sort == base && upcast->weight)
+            return type->upcasts[i];
+    }
+    return NULL;
+}
+
 // A live object of a sort, most likely a recent one or a relative of the call's first handle.
 static struct stmt *pick_object(struct generator *generator, const struct sort *sort,
                                 const struct type *type, const struct usage *usage)
@@ -76,8 +91,8 @@ static struct stmt *pick_object(struct generator *generator, const struct sort *
     uint32_t total = 0;
     for (uint32_t i = 0; i < generator->at; i++) {
         struct stmt *object = prog->stmts[i];
-        if (object->life.sort != sort || !is_usable(object, type, usage) ||
-            lifetime_is_foreign(object, generator->kin))
+        if ((object->life.sort != sort && !find_upcast(generator, object, sort)) ||
+            !is_usable(object, type, usage) || lifetime_is_foreign(object, generator->kin))
             continue;
         bool related = family && lifetime_family(object) == family;
         if (related && usage && usage->kinds & rule_kinds_with(TRAIT_STORES))
@@ -88,7 +103,9 @@ static struct stmt *pick_object(struct generator *generator, const struct sort *
         if (rng_takes(generator->rng, &total, (i + 8) * (related ? 8 : 1)))
             picked = object;
     }
-    return picked;
+    if (!picked || picked->life.sort == sort)
+        return picked;
+    return prog_insert_call(prog, &generator->at, find_upcast(generator, picked, sort), &picked);
 }
 
 static uint32_t producer_weight(const struct generator *generator, const struct sort *sort,
@@ -544,7 +561,11 @@ static struct stmt *generate_argument(struct generator *generator, const struct 
                                       const struct usage *usage)
 {
     struct value value = {.type = param->type};
-    if (!param->is_va_list)
+    bool is_as_default =
+        param->has_default && !usage->kinds && !usage->is_measured && !chance(generator, 60);
+    if (is_as_default && type_is_integer(param->type))
+        value_set_int(&value, (uint64_t)param->default_value);
+    else if (!is_as_default && !param->is_va_list)
         generate_value(generator, &value, usage);
     if (value.kind == VALUE_READ && !value.place.step_count &&
         type_accepts(param->type, value.place.stmt->type))

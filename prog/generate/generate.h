@@ -30,6 +30,10 @@ struct generator {
 void generate_program(struct generator *generator, const struct function *function);
 // A function that may be tracked, by weight; NULL if the rules leave none.
 const struct function *generate_target(struct generator *generator);
+// A function that takes a sort, which must have users. If it takes a base of that, `*upcast` is
+// what gives the base; else NULL.
+const struct function *generate_user(struct generator *generator, const struct sort *sort,
+                                     const struct function **upcast);
 
 // Inserts a call and its arguments. Argument `given`, if there is one, is `operand`.
 struct stmt *generate_call(struct generator *generator, const struct function *function,

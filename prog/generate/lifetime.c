@@ -20,6 +20,14 @@ struct stmt *stmt_object(struct stmt *stmt)
     return is_plain(stmt, VALUE_ADDRESS) ? stmt_origin(stmt->value.place.stmt) : stmt;
 }
 
+struct stmt *stmt_whole(struct stmt *stmt)
+{
+    stmt = stmt_object(stmt);
+    return stmt->kind == STMT_CALL && stmt->function->macro == MACRO_UPCAST
+               ? stmt_whole(stmt->operands[0])
+               : stmt;
+}
+
 bool stmt_takes(const struct stmt *call, const struct stmt *object)
 {
     for (uint32_t i = 0; call->kind == STMT_CALL && i < call->operand_count; i++)
@@ -108,6 +116,7 @@ static void give_birth(struct stmt *object, struct stmt *call, struct stmt *pare
     life->is_busy = parent && parent->life.is_busy && !(kinds & RULE_BIT(RULE_OWNED));
     life->borrowed = life->is_const || life->is_busy || kinds & RULE_BIT(RULE_BORROWED);
     life->independent = kinds & RULE_BIT(RULE_OWNED);
+    life->is_view = kinds & RULE_BIT(RULE_VIEW) && !life->independent;
     if (!life->family)
         life->family = call->life.family ? call->life.family : object;
 }
@@ -122,6 +131,50 @@ static void release(struct prog *prog, struct stmt *object, const struct stmt *c
             !(object->life.independent && lifetime_descends(object, stmt_object(other))))
             other->life.dead = true;
     }
+}
+
+// The object is no longer the caller's, under any of its types. With `ends`, it is not used again.
+static void give_up(struct prog *prog, struct stmt *object, const struct stmt *call, bool ends)
+{
+    const struct stmt *whole = stmt_whole(object);
+    for (uint32_t i = whole->index; i < call->index; i++) {
+        struct stmt *other = prog->stmts[i];
+        bool is_same = other == object || (other->life.maker && stmt_whole(other) == whole);
+        other->life.borrowed |= is_same;
+        other->life.dead |=
+            ends && (is_same || (other->life.is_view && lifetime_descends(other, whole)));
+    }
+}
+
+static bool may_change(const struct stmt *call, const struct stmt *whole)
+{
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        if (call->operands[i]->life.family && !call->function->params[i].type->const_target &&
+            (!whole || stmt_whole(call->operands[i]) == whole))
+            return true;
+    return false;
+}
+
+// Any view may lead into what the call changes, except those that it is given to change.
+static void end_views(struct prog *prog, struct stmt *call)
+{
+    if (call->function->only_reads || !may_change(call, NULL))
+        return;
+    const struct stmt *family = lifetime_family(call);
+    for (uint32_t i = 0; i < call->index; i++) {
+        struct stmt *view = prog->stmts[i];
+        if (view->life.is_view && !view->life.dead && lifetime_family(view) == family)
+            view->life.dead = !may_change(call, stmt_whole(view));
+    }
+}
+
+static void inherit(struct life *base, const struct life *whole)
+{
+    base->is_const |= whole->is_const;
+    base->borrowed |= whole->borrowed;
+    base->is_view = whole->is_view;
+    base->is_busy = whole->is_busy;
+    base->independent = false; // To release it is to release the whole.
 }
 
 // A null pointer or an integer handle whose address the call is given, and may fill in.
@@ -158,8 +211,8 @@ static void step_argument(struct prog *prog, const struct rules *rules, struct s
     } else if ((usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE)) {
         if (object->life.family)
             release(prog, object, call);
-    } else if (usage_has(usage, RULE_TAKEN_BY)) {
-        object->life.borrowed = true;
+    } else if (usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_MOVED)) {
+        give_up(prog, object, call, usage_has(usage, RULE_MOVED) && object->life.family);
     } else if (usage_has(usage, RULE_MALLOC)) {
         object->life.dead = object->life.family;
     }
@@ -224,8 +277,12 @@ static void step_call(struct prog *prog, const struct rules *rules, struct stmt 
         call->life.sort = NULL;
     if (function_field(call->function) && parent)
         call->life.is_const |= parent->life.is_const;
+    if (call->function->macro == MACRO_UPCAST && parent)
+        inherit(&call->life, &parent->life);
     if (is_view)
         freeze(&call->life);
+    if (rules->has_views)
+        end_views(prog, call);
     for (uint32_t i = 0; i < call->operand_count; i++)
         step_argument(prog, rules, call, i, parent);
     note_holders(subject, call);

@@ -26,6 +26,8 @@ bool lifetime_is_foreign(struct stmt *object, struct stmt *handle);
 struct stmt *stmt_origin(struct stmt *stmt);
 // What an argument stands for: the object whose address it is, or else its origin.
 struct stmt *stmt_object(struct stmt *stmt);
+// The same, but for a base of an object, that object.
+struct stmt *stmt_whole(struct stmt *stmt);
 // Whether it is a call that has `object` behind one of its arguments.
 bool stmt_takes(const struct stmt *call, const struct stmt *object);
 // Whether some argument of one call stands for the same as one of the other.

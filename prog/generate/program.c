@@ -1,11 +1,29 @@
 // Chooses the calls of a new program: the tracked one, and others that may change what it does.
 #include "prog/generate/generate.h"
+#include "prog/generate/lifetime.h"
 
 const struct function *generate_target(struct generator *generator)
 {
     const struct rules *rules = generator->rules;
     return rules->target_count ? rules->targets[rng_below(generator->rng, rules->target_count)]
                                : NULL;
+}
+
+const struct function *generate_user(struct generator *generator, const struct sort *sort,
+                                     const struct function **upcast)
+{
+    const struct sort *picked = sort;
+    uint32_t total = sort->user_count;
+    *upcast = NULL;
+    for (uint32_t i = 0; i < sort->type->upcast_count; i++) {
+        const struct subject *subject = rules_of(generator->rules, sort->type->upcasts[i]);
+        if (subject->weight &&
+            rng_takes(generator->rng, &total, subject->result.sort->user_count)) {
+            *upcast = sort->type->upcasts[i];
+            picked = subject->result.sort;
+        }
+    }
+    return picked->users[rng_below(generator->rng, picked->user_count)];
 }
 
 // A call that the rules recommend before this one.
@@ -53,18 +71,29 @@ struct stmt *generate_related(struct generator *generator, struct stmt *call)
     for (uint32_t i = 0; i < call->operand_count; i++)
         if (rng_takes(generator->rng, &total, usages[i].sort && usages[i].sort->user_count))
             argument = i;
+    // The object behind a base has more users than that.
+    struct stmt *behind = total ? stmt_origin(call->operands[argument]) : NULL;
+    if (behind && behind->kind == STMT_CALL && behind->function->macro == MACRO_UPCAST) {
+        call = behind;
+        usages = rules_of(rules, call->function)->usages;
+        total = usages[argument = 0].sort->user_count;
+    }
     for (int tries = 0; !related && tries < 4; tries++) {
         // Any function may change global state that the call depends on.
         const struct sort *sort =
             total && rng_percent(generator->rng, 92) ? usages[argument].sort : NULL;
+        const struct function *upcast = NULL;
         const struct function *function =
-            sort ? sort->users[rng_below(generator->rng, sort->user_count)] : pick_any(generator);
+            sort ? generate_user(generator, sort, &upcast) : pick_any(generator);
         const struct subject *subject = rules_of(rules, function);
         if (subject->kinds & RULE_BIT(RULE_RELEASE) ||
             subject->weight <= rng_below(generator->rng, USUAL_WEIGHT))
             continue;
-        related = sort ? generate_call_on(generator, function, call->operands[argument], sort)
-                       : generate_call(generator, function, 0, NULL);
+        struct stmt *object = sort ? call->operands[argument] : NULL;
+        if (upcast && (object = generate_call_on(generator, upcast, object, sort)))
+            sort = rules_of(rules, upcast)->result.sort;
+        related = object ? generate_call_on(generator, function, object, sort)
+                         : generate_call(generator, function, 0, NULL);
     }
     return related;
 }

@@ -52,7 +52,8 @@ bool release_suits(const struct rules *rules, const struct stmt *object, struct 
                  function->params[i].is_va_list)
             return false;
     }
-    return function->result->kind != TYPE_POINTER && !function->variadic;
+    return function->result->kind != TYPE_POINTER && !function->variadic &&
+           !(function->code && function->code->local_count);
 }
 
 // Whether the function's rules let it take what this maker made.

@@ -172,9 +172,9 @@ bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *
 
 static bool is_passed_twice(struct stmt *call, uint32_t argument)
 {
-    const struct stmt *object = stmt_object(call->operands[argument]);
+    const struct stmt *object = stmt_whole(call->operands[argument]);
     for (uint32_t i = 0; object->life.family && i < call->operand_count; i++)
-        if (i != argument && stmt_object(call->operands[i]) == object)
+        if (i != argument && stmt_whole(call->operands[i]) == object)
             return true;
     return false;
 }
@@ -290,7 +290,9 @@ static const char *misuse_of(const struct subject *subject, struct stmt *call, u
     if (!operand->life.family)
         return NULL;
     if (lifetime_is_dead(operand))
-        return "an object is used after its release";
+        return stmt_origin(operand)->life.is_view
+                   ? "a view is used after its object was changed or released"
+                   : "an object is used after its release";
     if (stmt_origin(operand)->life.is_const && param->kind == TYPE_POINTER && !param->const_target)
         return "a constant object is passed for writing";
     bool consumes = (usage->kinds | usage->pointee_kinds) & rule_kinds_with(TRAIT_CONSUMES);
@@ -338,7 +340,8 @@ static void check_made(struct stmt **reference, void *context)
             stmt_visit(object, check_made, refiner);
         return;
     }
-    if (object->type->kind == TYPE_POINTER && !object->life.checked) {
+    if (object->type->kind == TYPE_POINTER && !object->life.checked &&
+        maker->function->macro != MACRO_UPCAST) {
         uint32_t at = maker->index + 1;
         prog_insert_assert(refiner->prog, &at, TEST_NON_NULL, object, NULL);
         object->life.checked = refiner->changed = true;

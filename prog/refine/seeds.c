@@ -1,5 +1,6 @@
 #include "prog/refine/seeds.h"
 
+#include "api/names.h"
 #include "base/file.h"
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
@@ -55,8 +56,10 @@ static bool has_pilot_seed(struct api *api, const char *folder, const struct fun
                            struct arena *arena)
 {
     struct prog prog = {.api = api};
-    bool loads = prog_load(
-        &prog, arena_format(arena, "%s/" SEEDS_PILOT_NAME, folder, function->name, 0U), NULL);
+    bool loads = prog_load(&prog,
+                           arena_format(arena, "%s/" SEEDS_PILOT_NAME, folder,
+                                        name_for_file(arena, function->name), 0U),
+                           NULL);
     prog_free(&prog);
     return loads;
 }
@@ -73,7 +76,8 @@ bool seeds_write(struct api *api, const char *dir, struct error *error)
     remove_stale(api, folder, &arena);
     for (uint32_t i = 0; written && i < api->function_count; i++) {
         const struct function *function = api->functions[i];
-        const char *path = arena_format(&arena, "%s/" PREFIX "%.200s", folder, function->name);
+        const char *path = arena_format(&arena, "%s/" PREFIX "%.200s", folder,
+                                        name_for_file(&arena, function->name));
         if (has_pilot_seed(api, folder, function, &arena))
             unlink(path);
         else if (make_seed(rules, function, &seed) && !file_holds(path, &seed))

@@ -5,6 +5,7 @@
 #include "api/lexicon.h"
 #include "api/names.h"
 #include "prog/rules/lent.h"
+#include "prog/rules/stated.h"
 #include "prog/rules/typedef_handles.h"
 #include "protocol/wire.h"
 
@@ -146,7 +147,9 @@ static void hint_length(struct hinter *hinter, const struct list *list, uint32_t
     if (type_at(list, length)->kind == TYPE_POINTER)
         path = rule_path_to(path, STEP_EACH);
     add_operand(add(hinter, list, RULE_EQUAL, path, declared < 0,
-                    declared < 0 ? "its name and position" : "an access attribute"),
+                    declared < 0          ? "its name and position"
+                    : hinter->api->is_cxx ? "its type"
+                                          : "an access attribute"),
                 buffer);
 }
 
@@ -273,7 +276,7 @@ static void hint_param(struct hinter *hinter, const struct list *list, uint32_t 
     struct rule_path path = rule_path_of(i);
     if (param->is_va_list)
         return;
-    if (param->nonnull && param->type->kind == TYPE_POINTER)
+    if (param->nonnull && param->type->kind == TYPE_POINTER && !hinter->api->is_cxx)
         add(hinter, list, RULE_NON_NULL, path, false, "a nonnull attribute");
     if (is_own_parent(list->about.function, param))
         add(hinter, list, RULE_OPTIONAL, path, true, "it is the parent of what the call makes");
@@ -459,7 +462,11 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
                 "it is a global object");
         hint_selector(&hinter, &list);
         hint_nested_tables(&hinter, &list);
-        if (!function_is_initialiser(api->functions[i]))
+        if (api->is_cxx)
+            stated_collect(api->functions[i], arena, &hinter.rules, &hinter.count);
+        // A method named like `close` or `end` leaves its object alive.
+        if (!function_is_initialiser(api->functions[i]) &&
+            !(api->is_cxx && list.count && api->functions[i]->params[0].nonnull))
             hint_release(&hinter, &list);
     }
     typedef_handles_guess(api, arena, &hinter.rules, &hinter.count);

@@ -185,6 +185,7 @@ static void tally(struct rules *rules, struct rule_change change)
 {
     const struct rule *rule = change.rule;
     struct sort *initialised = initialised_by(rules, rule);
+    rules->has_views |= rule->kind == RULE_VIEW;
     if (initialised)
         initialised->init_rules += change.sign;
     if (rule->kind == RULE_ALIAS && !alias_sort(rules, rule))
@@ -264,7 +265,7 @@ static void admit_functions(struct rules *rules)
     for (uint32_t i = 0; i < rules->api->function_count; i++) {
         const struct function *function = rules->api->functions[i];
         struct subject *subject = &rules->functions[i];
-        bool supplies = function_only_supplies(function);
+        bool supplies = function_only_serves(function);
         if ((kinds & RULE_BIT(RULE_INCLUDE) && !supplies && !is_listed(subject, RULE_INCLUDE)) ||
             is_listed(subject, RULE_EXCLUDE) || evades_rules(rules, function)) {
             subject->is_withheld = false;

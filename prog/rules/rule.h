@@ -67,7 +67,8 @@ struct rule {
     enum rule_basis basis;
     enum rule_force force;
     bool is_guess;      // From a name or a position in the header, which may mislead.
-    bool is_documented; // A guess from the documentation, which needs no experiment to bear it out.
+    bool is_documented; // A guess from the documentation or from custom, which needs no experiment.
+    bool is_certain;    // The types of C++ state it, so nothing else is learned of its topics.
 
     const struct function *function; // What it is about: this, or else
     const struct type *record;       // this, or for a list of functions neither.

@@ -421,10 +421,10 @@ static bool parse_alias(struct line *line)
     const struct type *first = NULL;
     const char *missing = NULL;
     for (bool more = scan_expect(scanner, "<-"); more; more = scan_accept(scanner, ",")) {
-        if (!scan_word(scanner, "a function's name"))
-            return false;
-        rule.function = api_function(scanner->api, scanner->word);
+        rule.function = scan_known_function(scanner);
         if (!rule.function) {
+            if (!scan_word(scanner, "a function's name"))
+                return false;
             missing = scanner->token;
             rule_scan_until(scanner, ",;#/");
             continue;
@@ -462,6 +462,20 @@ static bool parse_assert(struct line *line)
     return add(line, &rule);
 }
 
+// Gives its size. The name of a C++ function may hold what would end a pattern.
+static size_t scan_pattern(struct scanner *scanner)
+{
+    struct overloads *outer = scanner->overloads, any = {0};
+    scanner->overloads = &any;
+    scan_known_function(scanner);
+    scanner->overloads = outer;
+    const char *start = scanner->token, *known = scanner->next;
+    scanner->next = start;
+    rule_scan_until(scanner, ", \t;#/");
+    scanner->next = MAX_OF(scanner->next, known);
+    return (size_t)(scanner->next - start);
+}
+
 // A name that matches nothing is reported, but the rest of the list stands.
 static bool parse_list(struct line *line, enum rule_kind kind)
 {
@@ -470,7 +484,7 @@ static bool parse_list(struct line *line, enum rule_kind kind)
     struct nearest unmatched = {0};
     const char *position = NULL;
     do {
-        size_t size = rule_scan_until(scanner, ", \t;#/");
+        size_t size = scan_pattern(scanner);
         if (size == 0)
             return scan_expected(scanner, "a function's name or a pattern");
         struct rule rule = {.kind = kind};
@@ -491,8 +505,8 @@ static bool parse_list(struct line *line, enum rule_kind kind)
                         nearest_hint(&unmatched));
 }
 
-enum rule_parse_status rule_parse(struct scanner *scanner, struct arena *arena, struct rule **rules,
-                                  uint32_t *count)
+static enum rule_parse_status parse_line(struct scanner *scanner, struct arena *arena,
+                                         struct rule **rules, uint32_t *count)
 {
     struct line line = {.scanner = scanner, .arena = arena, .rules = rules};
     line.count = count;
@@ -513,4 +527,27 @@ enum rule_parse_status rule_parse(struct scanner *scanner, struct arena *arena, 
     if (!scanner->failed)
         return PARSE_OK;
     return line.stale ? PARSE_STALE : PARSE_WRONG;
+}
+
+// A name without its signature means each overload that the rule suits, and there must be one.
+enum rule_parse_status rule_parse(struct scanner *scanner, struct arena *arena, struct rule **rules,
+                                  uint32_t *count)
+{
+    struct overloads choice = {0};
+    const char *start = scanner->next, *end = NULL;
+    enum rule_parse_status status = PARSE_OK;
+    scanner->overloads = &choice;
+    for (bool has_more = !scanner->failed; has_more;) {
+        scanner->next = start;
+        scanner->failed = false;
+        status = parse_line(scanner, arena, rules, count);
+        end = status == PARSE_OK ? scanner->next : end;
+        has_more = scan_next_overloads(&choice);
+    }
+    scanner->overloads = NULL;
+    if (!end)
+        return status == PARSE_OK ? PARSE_WRONG : status;
+    scanner->next = end;
+    scanner->failed = false;
+    return PARSE_OK;
 }

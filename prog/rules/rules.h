@@ -109,6 +109,7 @@ struct rules {
     const struct function **sizers; // Those that are named as giving a size.
     uint32_t sizer_count;
     uint32_t target_room;
+    bool has_views;       // Some rule is, or was, a $view.
     struct table aliases; // Their sorts, by name.
     size_t outdated;      // Roughly, how many entries of the index have been replaced.
 };

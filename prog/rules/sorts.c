@@ -114,7 +114,8 @@ uint32_t rules_function_cost(const struct rules *rules, const struct function *f
         bool needs_handle = usage->sort && usage->sort->is_opaque && !usage_has(usage, RULE_NULL);
         // A function that gets one object out of another finds none more often than a constructor
         // fails.
-        cost += needs_handle && usage->sort != rules->functions[function->id].result.sort
+        cost += needs_handle && usage->sort != rules->functions[function->id].result.sort &&
+                        function->macro != MACRO_UPCAST
                     ? GETTER_COST
                     : 0;
         if (!needs_handle || usage_has(usage, RULE_OPTIONAL))

@@ -29,8 +29,11 @@ static bool is_hard_space(const struct scanner *scanner, const char *at)
 static size_t word_length(const struct scanner *scanner, const char *start)
 {
     const char *at = start;
-    while (at < scanner->end && scan_is_name_char(*at) && !is_hard_space(scanner, at))
+    while (at < scanner->end && scan_is_name_char(*at) && !is_hard_space(scanner, at)) {
         at++;
+        if (scanner->end - at > 2 && memcmp(at, "::", 2) == 0 && scan_is_name_char(at[2]))
+            at += 2;
+    }
     return (size_t)(at - start);
 }
 
@@ -383,23 +386,6 @@ bool scan_integer(struct scanner *scanner, const struct type *type, __int128 *nu
 bool scan_wide_integer(struct scanner *scanner, __int128 *bits)
 {
     return take_terms(scanner, NULL, true, bits);
-}
-
-const struct function *scan_function(struct scanner *scanner)
-{
-    const struct api *api = scanner->api;
-    struct nearest nearest = {.word = scan_word(scanner, "a function's name")};
-    const struct function *function = nearest.word ? api_function(api, nearest.word) : NULL;
-    if (function || !nearest.word)
-        return function;
-    const struct skipped *skipped = api_skipped(scanner->api, nearest.word);
-    if (skipped)
-        scan_report(scanner, scanner->token, "%s was skipped: %s", nearest.word, skipped->reason);
-    for (uint32_t i = 0; scan_suggests(scanner) && i < api->function_count; i++)
-        nearest_offer(&nearest, api->functions[i]->name);
-    scan_report(scanner, scanner->token, "the library has no function %s%s", nearest.word,
-                nearest_hint(&nearest));
-    return NULL;
 }
 
 // A record's own fields come first, as those of an anonymous member may repeat a made-up name.

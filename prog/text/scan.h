@@ -10,6 +10,16 @@
 
 #include <ctype.h>
 
+enum {
+    MOST_OVERLOADED = 2, // Names of one line that may each stand for several functions.
+};
+
+// Which overload each such name stands for this time that its line is read. Start with zeros.
+struct overloads {
+    unsigned met;
+    uint32_t picks[MOST_OVERLOADED], counts[MOST_OVERLOADED];
+};
+
 struct scanner {
     struct api *api;
     const char *name;
@@ -22,9 +32,10 @@ struct scanner {
     unsigned lines_before, columns_before;
     unsigned failures;
     struct error *error;
-    char *word;          // The latest identifier. It has room for the whole text.
-    struct buffer bytes; // The latest string.
-    struct buffer utf8;  // The text, if it had to be converted.
+    struct overloads *overloads; // NULL where a name must stand for one function.
+    char *word;                  // The latest identifier. It has room for the whole text.
+    struct buffer bytes;         // The latest string.
+    struct buffer utf8;          // The text, if it had to be converted.
 };
 
 // Compilers take `$` and UTF-8 in an identifier.
@@ -59,6 +70,11 @@ const char *scan_line_end(const struct scanner *scanner);
 // Takes punctuation or a whole word, if it comes next. scan_expect fails when it does not.
 bool scan_accept(struct scanner *scanner, const char *text);
 bool scan_expect(struct scanner *scanner, const char *text);
+
+// Takes the name of one of the library's functions, if one comes next.
+const struct function *scan_known_function(struct scanner *scanner);
+// Moves on to another choice, for the line to be read again. False after the last.
+bool scan_next_overloads(struct overloads *choice);
 
 // These fail when the thing is not next.
 

@@ -4,7 +4,11 @@
 set -euo pipefail
 
 compiler=$CALLFUZZ_BUILD_CC kept=()
-[[ $0 != *++ ]] || compiler+=++
+if [[ $0 == *++ ]]; then
+    compiler+=++
+    # AFL++'s own pass, up to 4.09, leaves out each function that takes a std::string.
+    export AFL_LLVM_INSTRUMENT=NATIVE
+fi
 for word; do
     case $word in
     # The runtimes of AFL++ and the sanitizers come only with the harness.

@@ -9,6 +9,7 @@
 #include "target-harness/arch.h"
 #include "target-harness/coverage/cmplog.h"
 #include "target-harness/coverage/coverage.h"
+#include "target-harness/coverage/native.h"
 #include "target-harness/run.h"
 #include "target-harness/snapshot.h"
 #include "target-harness/system/resources.h"
@@ -36,6 +37,7 @@ enum {
 };
 
 static uint32_t edges;
+static uint8_t *counts; // Of the call in hand, or NULL.
 static uint8_t muted[SHARED_MAP_SIZE];
 static long (*real_syscall)(long, ...);
 static bool is_persistent, has_fuzzer;
@@ -64,6 +66,8 @@ void backend_start(void)
     bool has_guards = true;
     for (size_t i = 0; i < count; i++)
         has_guards &= modules[i].is_system || !needs_whole_map(&modules[i]);
+    // Those of rewritten functions come first.
+    edges = has_guards ? native_start() : 0;
     for (size_t i = 0; has_guards && i < count; i++)
         if (!modules[i].is_system)
             number_guards(modules_section(&modules[i], "__sancov_guards"));
@@ -100,7 +104,8 @@ void backend_prepare(void)
 // Guards count from 1.
 void backend_begin_call(uint32_t function, bool tracked)
 {
-    uint8_t *counts = coverage_counts(function, tracked);
+    counts = coverage_counts(function, tracked);
+    backend_take_turn();
     __afl_area_ptr = counts ? counts - (edges > 0) : muted;
     if (!has_fuzzer)
         __afl_cmp_map = tracked ? cmplog_switch() : NULL;
@@ -109,6 +114,8 @@ void backend_begin_call(uint32_t function, bool tracked)
 void backend_end_call(void)
 {
     __afl_area_ptr = muted;
+    counts = NULL;
+    backend_take_turn();
 }
 
 bool backend_has_fuzzer(void)
@@ -163,4 +170,5 @@ HOOK long syscall(long number, ...)
 
 void backend_take_turn(void)
 {
+    native_count_in(counts);
 }

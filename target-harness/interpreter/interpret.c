@@ -152,6 +152,8 @@ static void run_load(const struct wire_stmt *stmt)
 
 static enum result_class class_of_result(const struct wire_stmt *stmt, const void *result)
 {
+    if (callfuzz_extras.cf_has_caught)
+        return RESULT_NEGATIVE;
     if (stmt->class == CALLFUZZ_OTHER)
         return RESULT_USUAL;
     wide_int value =
@@ -235,6 +237,7 @@ static void enter_library(const struct wire_stmt *stmt, void *result, void *cons
     if (!dispatch_saw_all())
         free_threads_await();
     switch_to_program();
+    run.throwers |= callfuzz_extras.cf_has_caught ? statement_bit(run.statement) : 0;
     // So a function's first success is new even where its edges are not.
     if (tracked)
         coverage.map[MARK_FUNCTIONS + function_id() % FUNCTION_MARKS] = run.result =
@@ -249,6 +252,7 @@ static void load_extras(const struct wire_stmt *stmt)
     if (!is_zero)
         callfuzz_extras = (struct callfuzz_extras){0};
     is_zero = stmt->extra_count == 0;
+    callfuzz_extras.cf_is_preparing = callfuzz_extras.cf_has_caught = false;
     long *word = callfuzz_extras.cf_words;
     double *real = callfuzz_extras.cf_doubles;
     for (uint32_t i = 0; i < stmt->extra_count; i++) {
@@ -499,6 +503,7 @@ void interpret_body(void *const *arguments)
     run.record->statement = run.statement;
     run.has_left_body = true;
     run.function = function;
+    callfuzz_extras.cf_has_caught = false;
     arch_jump_token = jump_token;
     errno = error;
     switch_to_library(tracked);

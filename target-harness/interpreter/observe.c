@@ -221,8 +221,10 @@ void observe_after(const struct wire *wire, int error)
     if (event && (wire_is_integer(result.cf_class) ||
                   (result.cf_class == CALLFUZZ_POINTER && !event->value)))
         event->other = (uint16_t)error;
-    if (event)
+    if (event) {
         event->output = run.output;
+        event->has_thrown = callfuzz_extras.cf_has_caught;
+    }
     for (uint32_t i = 0; i < run.statement; i++) {
         const struct wire_stmt *stmt = &wire->stmts[i];
         // Under one fill a call may write just what is there, so a comparer needs that too.

@@ -23,6 +23,11 @@ const char *choices_vouch(struct inquiry *inquiry, const struct site *site)
     if (promise)
         return arena_format(inquiry->arena, "the documentation says: \"%s\"", promise);
     const struct function *function = experiment_function(experiment, site);
+    const struct param *param =
+        site->path.depth == 1 ? &function->params[site->path.steps[0]] : NULL;
+    if (param && param->has_default &&
+        (is_null || (type_is_integer(site->type) && site->bits == (uint64_t)param->default_value)))
+        return "that is its default";
     if (is_null ? vouch_for_null(experiment->learner, function, &site->path)
                 : type_is_integer(site->type) &&
                       vouch_for_number(experiment->learner, function, &site->path, site->bits))

@@ -6,6 +6,14 @@
 // By the experiment's meter.
 #define QUESTION_SECONDS 2.0
 
+// Those of a class of settings are there for the caller.
+static bool sets_field(const struct function *function)
+{
+    return function->macro == MACRO_HELPER && words_match(function->name, "*=") &&
+           function->param_count && function->params[0].type->target &&
+           !name_means(function->params[0].type->target->name, MEANING_SETTINGS);
+}
+
 static bool ask_declarations(struct inquiry *inquiry)
 {
     const struct experiment *experiment = inquiry->experiment;
@@ -19,6 +27,9 @@ static bool ask_declarations(struct inquiry *inquiry)
         const struct function *function = experiment->base.stmts[i]->function;
         if (function && name_means(function->name, MEANING_UNCHECKED))
             inquiry_doubt(inquiry, "But the name of %s leaves the checks to its caller.",
+                          function->name);
+        if (function && sets_field(function))
+            inquiry_doubt(inquiry, "But %s sets a field, which may be the library's to set.",
                           function->name);
         // That it is internal is only a guess from its name and its header.
         if (function && function->is_internal && function != last)

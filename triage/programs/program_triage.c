@@ -3,6 +3,7 @@
 #include "triage/programs/program_triage.h"
 
 #include "api/manual.h"
+#include "api/names.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "gen/export/export.h"
@@ -192,7 +193,7 @@ static struct words quote_manual(const struct prog *prog, struct arena *arena)
 // The place is named by the library's symbols, and goes into a folder's name.
 static const char *plain_place(struct arena *arena, const char *place)
 {
-    char *plain = arena_format(arena, "%s", place);
+    char *plain = arena_format(arena, "%s", name_for_file(arena, place));
     for (char *c = plain; *c; c++)
         *c = strchr("/. ", *c) || *c & 0x80 || *c < ' ' ? '_' : *c;
     return plain;
@@ -230,8 +231,10 @@ static bool reproduce(struct program_triage *triage, struct finding *finding,
 {
     struct arena *arena = &triage->archive->findings.arena;
     struct reproduction reproduction;
-    if (!reproduce_check(&triage->reproducer, arena_format(arena, "%s/repro.c", finding->folder),
-                         fault, &reproduction, error))
+    if (!reproduce_check(
+            &triage->reproducer,
+            file_join(arena, finding->folder, recipe_source_name(arena, &triage->recipe, "repro")),
+            fault, &reproduction, error))
         return false;
     finding->reproduced = reproduction.reproduced;
     finding->reproduction = arena_format(arena, "%s", reproduction.outcome);
@@ -269,10 +272,12 @@ static bool write_files(void *state, struct finding *draft, struct error *error)
 {
     struct program_triage *triage = state;
     struct prog *prog = &triage->prog;
+    draft->source_name =
+        recipe_source_name(&triage->archive->findings.arena, &triage->recipe, "repro");
     struct export_request request = {
         .recipe = &triage->recipe,
         .rules = triage->learner->rules,
-        .file_name = "repro.c",
+        .file_name = draft->source_name,
         .dir = triage->learner->dir,
         .summary =
             arena_format(&triage->archive->findings.arena, "%s: %s", draft->kind, draft->reason),
@@ -285,7 +290,7 @@ static bool write_files(void *state, struct finding *draft, struct error *error)
                 binary_encode(prog, &contents, error) &&
                 publish_file(draft, "program", &contents, error) &&
                 export_program(prog, &request, &contents, error) &&
-                publish_file(draft, "repro.c", &contents, error) &&
+                publish_file(draft, draft->source_name, &contents, error) &&
                 (draft->verdict != VERDICT_BUG || reproduce(triage, draft, request.fault, error));
     buffer_free(&contents);
     program_triage_note_fault(triage, draft);

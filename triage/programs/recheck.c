@@ -67,7 +67,8 @@ static bool needs_judging(struct program_triage *triage, const struct finding *f
            triage->fit != FIT_EXACT ||
            strcmp(finding->kind, fault_kind_name(triage->replay.fault.kind)) != 0 ||
            strcmp(grounds.rule, finding->rule) != 0 ||
-           !file_exists(file_join(&triage->archive->findings.arena, finding->folder, "repro.c")) ||
+           !file_exists(file_join(&triage->archive->findings.arena, finding->folder,
+                                  finding_source_name(finding))) ||
            archive_wants_reproducer(triage->archive, finding);
 }
 
