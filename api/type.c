@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "api/lexicon.h"
 #include "api/names.h"
+#include "base/words.h"
 #include "protocol/thunk.h"
 #include "protocol/wire.h"
 
@@ -117,7 +118,9 @@ bool type_is_sentinel(const struct type *type, int64_t value)
     // A plain X_END is mostly a value, as in SEEK_END.
     if (word[strlen(word) - 1] == '_')
         return name_means(word, MEANING_FENCE);
-    return edge == last && (value == INT32_MAX || name_means(word, MEANING_TALLY) ||
+    bool starts_as_count = words_match(edge->name, "num_* [nN]um[A-Z]* kNum[A-Z]* [nN]umberOf*");
+    return edge == last && (value == INT32_MAX || (starts_as_count && value == names->count - 1) ||
+                            name_means(word, MEANING_TALLY) ||
                             (name_means(word, MEANING_GREATEST) && !has_opposite));
 }
 

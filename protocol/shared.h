@@ -91,6 +91,8 @@ enum aspect {
     ASPECTS,
 };
 
+#define TERMINATE_MESSAGE "an exception ended in std::terminate"
+
 struct shared_fault {
     uint32_t kind;
     uint32_t signal;

@@ -1,5 +1,6 @@
 #include "gen/cxx/calls.h"
 
+#include "api/lexicon.h"
 #include "api/names.h"
 
 #include <string.h>
@@ -37,6 +38,17 @@ static void read_default(struct unit *unit, CXCursor expression, struct param *p
     clang_EvalResult_dispose(result);
 }
 
+// Programs make one object at a time, so a range of them has just that one.
+static bool ends_range(const struct draft *draft, CXCursor function, unsigned i)
+{
+    CXCursor end = clang_Cursor_getArgument(function, i);
+    CXType type = clang_getCursorType(end);
+    struct passing passing = passing_of(draft->reader, type);
+    return i > 0 && passing.way == BY_POINTER && passing_is_handle(draft->reader, &passing) &&
+           name_means(unit_name(draft->reader->unit, end), MEANING_LIMIT) &&
+           clang_equalTypes(type, clang_getCursorType(clang_Cursor_getArgument(function, i - 1)));
+}
+
 // Those that have defaults are left to them, from the first that is not supported.
 static bool lower_arguments(struct draft *draft, CXCursor function, struct words *arguments,
                             const char **reason)
@@ -47,7 +59,9 @@ static bool lower_arguments(struct draft *draft, CXCursor function, struct words
         CXType type = clang_getCursorType(param);
         CXCursor usual = default_of(unit, param);
         uint32_t first = draft->function.param_count;
-        const char *argument = arguments_lower(draft, type, unit_name(unit, param));
+        const char *argument = ends_range(draft, function, (unsigned)i)
+                                   ? TEXT(draft->reader, "%s + 1", arguments->items[i - 1])
+                                   : arguments_lower(draft, type, unit_name(unit, param));
         if (!argument) {
             *reason = TEXT(draft->reader, "takes %s, which programs cannot make",
                            unit_text(unit, clang_getTypeSpelling(type)));

@@ -89,6 +89,20 @@ static bool may_mislead(struct exporter *exporter, const struct function *functi
                       : expr.is_constant || expr.type->canon != type->canon;
 }
 
+static const char *give_type(struct exporter *exporter, const struct type *type, const char *text)
+{
+    static const char *const suffixes[][2] = {{"unsigned int", "u"},
+                                              {"long", "L"},
+                                              {"unsigned long", "ul"},
+                                              {"long long", "LL"},
+                                              {"unsigned long long", "ull"}};
+    bool is_short_number = strlen(text) < 10 && !text[strspn(text, "0123456789")];
+    for (size_t i = 0; is_short_number && i < COUNT_OF(suffixes); i++)
+        if (strcmp(type->canon->name, suffixes[i][0]) == 0)
+            return TEXT(exporter, "%s%s", text, suffixes[i][1]);
+    return export_cast(exporter, type, text);
+}
+
 static const char *argument(struct exporter *exporter, const struct stmt *call, uint32_t i)
 {
     const struct function *function = call->function;
@@ -105,7 +119,7 @@ static const char *argument(struct exporter *exporter, const struct stmt *call, 
     bool is_exact = expr.type == type && !expr.is_constant && type->kind == TYPE_POINTER &&
                     exporter_object(exporter, call->operands[i])->form != FORM_INLINE;
     return !is_exact && may_mislead(exporter, function, i, expr, converted)
-               ? export_cast(exporter, type, converted)
+               ? give_type(exporter, type, converted)
                : converted;
 }
 
@@ -187,8 +201,11 @@ void export_cxx_statement(struct exporter *exporter, const struct stmt *call, co
     const struct export_object *object = exporter_object(exporter, call);
     const char *text = export_cxx_call(exporter, call);
     const char *start = export_receiver(exporter, call);
+    // A reference needs its address taken only to be kept.
+    if (!*start && *text == '&')
+        text++;
     // Alone, a constructor's call could be read as a declaration.
-    if (!*start && call->type->size && (type_is_record(call->type) || strchr("&(", *text)))
+    if (!*start && call->type->size && (type_is_record(call->type) || *text == '('))
         start = "(void)";
     bool may_throw = export_may_throw(exporter, call);
     if (may_throw && object->form == FORM_LOCAL) {

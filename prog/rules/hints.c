@@ -463,7 +463,7 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
         hint_selector(&hinter, &list);
         hint_nested_tables(&hinter, &list);
         if (api->is_cxx)
-            stated_collect(api->functions[i], arena, &hinter.rules, &hinter.count);
+            stated_collect(api, api->functions[i], arena, &hinter.rules, &hinter.count);
         // A method named like `close` or `end` leaves its object alive.
         if (!function_is_initialiser(api->functions[i]) &&
             !(api->is_cxx && list.count && api->functions[i]->params[0].nonnull))

@@ -3,6 +3,7 @@
 #include "api/lexicon.h"
 
 struct statement {
+    const struct api *api;
     const struct function *function;
     struct arena *arena;
     struct rule **rules;
@@ -48,14 +49,30 @@ static void state_param(const struct statement *statement, uint32_t i)
     }
 }
 
+static bool can_be_deleted(const struct api *api, const struct type *pointer)
+{
+    for (uint32_t i = 0; i < api->function_count; i++)
+        if (function_is_destructor(api->functions[i]) &&
+            api->functions[i]->params[0].type->target->canon == pointer->target->canon)
+            return true;
+    return false;
+}
+
+static bool may_give(const struct statement *statement)
+{
+    const struct function *function = statement->function;
+    return name_means(function->name, MEANING_GIVER) &&
+           (!is_class_pointer(function->result) ||
+            can_be_deleted(statement->api, function->result));
+}
+
 // A plain pointer states nothing, but is by custom a view.
 static void state_result(const struct statement *statement)
 {
     const struct function *function = statement->function;
     bool is_guess = !function->tenure;
     const char *evidence = is_guess ? "the function's name" : "its type";
-    if (!type_is_data_pointer(function->result) ||
-        (is_guess && name_means(function->name, MEANING_GIVER)))
+    if (!type_is_data_pointer(function->result) || (is_guess && may_give(statement)))
         return;
     if (function->tenure == TENURE_OWNED) {
         add(statement, RULE_OWNED, STEP_RESULT, false, evidence);
@@ -66,10 +83,10 @@ static void state_result(const struct statement *statement)
         add(statement, RULE_VIEW, STEP_RESULT, false, evidence);
 }
 
-void stated_collect(const struct function *function, struct arena *arena, struct rule **rules,
-                    uint32_t *count)
+void stated_collect(const struct api *api, const struct function *function, struct arena *arena,
+                    struct rule **rules, uint32_t *count)
 {
-    const struct statement statement = {function, arena, rules, count};
+    const struct statement statement = {api, function, arena, rules, count};
     for (uint32_t i = 0; i < function->param_count; i++)
         state_param(&statement, i);
     state_result(&statement);

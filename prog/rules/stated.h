@@ -5,7 +5,7 @@
 #include "prog/rules/rule.h"
 
 // Appends them to `*rules`, in the arena.
-void stated_collect(const struct function *function, struct arena *arena, struct rule **rules,
-                    uint32_t *count);
+void stated_collect(const struct api *api, const struct function *function, struct arena *arena,
+                    struct rule **rules, uint32_t *count);
 
 #endif

@@ -18,6 +18,7 @@
 #define FIRST_TOKEN UINT32_C(0x6a3c0000)
 
 WEAK_HOOK void __asan_handle_no_return(void);
+WEAK_HOOK const void *__cxa_current_exception_type(void);
 HOOK _Noreturn void __assert_fail(const char *test, const char *file, unsigned line,
                                   const char *function);
 
@@ -91,7 +92,8 @@ HOOK void abort(void)
         signals_die(SIGABRT);
     if (run.handler_returned || (run.function && run.function->cf_reports_by_jump))
         run_end(OUTCOME_ESCAPE);
-    fault_raise(FAULT_ABORT, NULL, NULL);
+    bool has_exception = __cxa_current_exception_type && __cxa_current_exception_type();
+    fault_raise(FAULT_ABORT, NULL, has_exception ? TERMINATE_MESSAGE : NULL);
 }
 
 void __assert_fail(const char *test, const char *file, unsigned line, const char *function)

@@ -63,6 +63,10 @@ bool care_ask(struct inquiry *inquiry)
     if (experiment_faulted(experiment) && experiment->run->fault.kind == experiment->fault.kind)
         inquiry_doubt(inquiry, "But it faults too when nothing fails.");
     doubt_dependency(inquiry);
+    // Nothing has asked whether the library knew where that ends.
+    if (experiment->fault.kind == FAULT_OVERRUN)
+        inquiry_doubt(inquiry,
+                      "But the memory is the caller's, and may be too small for the call.");
     for (uint32_t i = failing->index + 1; i <= experiment->call->index; i++) {
         const struct stmt *later = experiment->base.stmts[i];
         if (later->kind == STMT_CALL && !release_object(experiment->rules, later))

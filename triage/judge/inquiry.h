@@ -101,6 +101,9 @@ bool inputs_ask_bytes(struct inquiry *inquiry);
 bool inputs_ask_repeats(struct inquiry *inquiry);
 // Once there is a proof, doubts one that needs an empty array.
 void inputs_object(struct inquiry *inquiry);
+// customs.c: is the last call one that C++ lets trust its caller? Any such call is a doubt.
+bool customs_ask(struct inquiry *inquiry);
+void customs_object(struct inquiry *inquiry);
 // assertions.c: does the function assert a condition that its caller was to keep?
 bool assertions_ask(struct inquiry *inquiry);
 // choices.c: does it work with another number, and does anything vouch for this one?

@@ -6,14 +6,6 @@
 // By the experiment's meter.
 #define QUESTION_SECONDS 2.0
 
-// Those of a class of settings are there for the caller.
-static bool sets_field(const struct function *function)
-{
-    return function->macro == MACRO_HELPER && words_match(function->name, "*=") &&
-           function->param_count && function->params[0].type->target &&
-           !name_means(function->params[0].type->target->name, MEANING_SETTINGS);
-}
-
 static bool ask_declarations(struct inquiry *inquiry)
 {
     const struct experiment *experiment = inquiry->experiment;
@@ -28,9 +20,6 @@ static bool ask_declarations(struct inquiry *inquiry)
         if (function && name_means(function->name, MEANING_UNCHECKED))
             inquiry_doubt(inquiry, "But the name of %s leaves the checks to its caller.",
                           function->name);
-        if (function && sets_field(function))
-            inquiry_doubt(inquiry, "But %s sets a field, which may be the library's to set.",
-                          function->name);
         // That it is internal is only a guess from its name and its header.
         if (function && function->is_internal && function != last)
             inquiry_doubt(inquiry, "But %s may not be meant for applications.", function->name);
@@ -40,6 +29,7 @@ static bool ask_declarations(struct inquiry *inquiry)
                                   function->name) &&
                    inquiry_blame_call(inquiry, function);
     }
+    customs_object(inquiry);
     return false;
 }
 
@@ -76,6 +66,7 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         sizes_ask,
         // and what can clear it.
         inputs_ask_bytes,
+        customs_ask,
         assertions_ask,
         inputs_ask_repeats,
         choices_ask,

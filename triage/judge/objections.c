@@ -5,6 +5,8 @@
 #include "learn/experiment/catalogue.h"
 #include "prog/generate/lifetime.h"
 
+#include <string.h>
+
 enum {
     MOST_WITNESSES = 64, // Other functions that are tried on an object.
     LEAST_VICTIMS = 2,
@@ -20,7 +22,8 @@ static void check_objects(struct inquiry *inquiry)
                         SAYS_DEMAND);
         for (const struct site *other = experiment->sites; other < site; other++)
             if (other->call == site->call && other->path.depth == 1 &&
-                site_argument(experiment, other) == site_argument(experiment, site) &&
+                stmt_whole(site_argument(experiment, other)) ==
+                    stmt_whole(site_argument(experiment, site)) &&
                 !(site->type->const_target && other->type->const_target))
                 inquiry_doubt(inquiry, "But %s is given one object twice.",
                               experiment_function(experiment, site)->name);
@@ -161,6 +164,10 @@ static void check_state(struct inquiry *inquiry)
     // With no assertion's text, it is how the library answers a wrong call.
     if (fault->kind == FAULT_ABORT && !*fault->message)
         inquiry_doubt(inquiry, "But the library aborts on purpose.");
+    // Its classes have states that only the documentation names, such as "empty" and "moved from".
+    if (experiment->base.api->is_cxx && strcmp(fault->message, TERMINATE_MESSAGE) != 0 &&
+        !fault_kind_has(fault->kind, FAULT_HAS_BOUNDS))
+        inquiry_doubt(inquiry, "But the state of the object may be the caller's to check.");
     if ((fault->kind == FAULT_NULL || fault->kind == FAULT_ABORT) && !was_ready(inquiry))
         check_readiness(inquiry, false);
 }

@@ -230,6 +230,19 @@ static bool ask_other_sizes(struct inquiry *inquiry, struct gauge gauge)
                          name);
 }
 
+// An integer just after another array is that one's length, though it may fit this one too.
+static bool follows_other_array(const struct gauge *gauge)
+{
+    const struct site *number = gauge->numbers[0];
+    FOR_SITES (site, gauge->experiment)
+        if (site->call == number->call && site->path.depth == 1 && number->path.depth == 1 &&
+            site->path.steps[0] + 1 == number->path.steps[0] && site != gauge->array &&
+            site_loaded_object(gauge->experiment, site) && type_is_byte(site->type->target) &&
+            site->path.steps[0] < gauge->array->path.steps[0])
+            return true;
+    return false;
+}
+
 static bool ask_array(struct inquiry *inquiry, const struct site *array)
 {
     struct experiment *experiment = inquiry->experiment;
@@ -262,8 +275,9 @@ static bool ask_array(struct inquiry *inquiry, const struct site *array)
         return inquiry_breach(inquiry, array, "An earlier call has left the length of %s untrue.",
                               name);
     // A field of another argument may follow the size of a buffer without being its bound.
-    bool is_remote = is_measured && gauge.numbers[0]->call == array->call &&
-                     !lengths_is_plausible(gauge.numbers[0], array);
+    bool is_remote =
+        is_measured && gauge.numbers[0]->call == array->call &&
+        (!lengths_is_plausible(gauge.numbers[0], array) || follows_other_array(&gauge));
     if (!is_stated && !is_text && (!is_measured || room || is_remote))
         inquiry_doubt(inquiry, "But only experiments say how large %s must be.", name);
     inquiry_consult(inquiry, experiment_function(experiment, array), (int)array->path.steps[0],
