@@ -6,13 +6,15 @@ readonly CORE=(cjson zlib libpng lcms2 sqlite3) OTHERS=(c-ares libpcap libmagic 
 # Eight with a parser, for parsers.sh. They stay untuned only while nobody studies what callfuzz
 # misses in them.
 readonly UNTUNED=(gumbo libical libfyaml discount serd tidy libspng brotli)
+# Four in C++, for parsers.sh too.
+readonly CXX_PARSERS=(tinyxml2 pugixml re2 jsoncpp)
 # Our drivers for those of them that ship none.
 PARSERS=$(realpath "$(dirname "${BASH_SOURCE[0]}")/parsers")
 
 # describe NAME sets:
 #   package, binary   Debian's source package, and the binary package of the library
 #   prepare           a command that makes the generated files
-#   sources           the C files, as words for the shell to expand
+#   sources           the source files, as words for the shell to expand
 #   flags, links      for the compiler and the linker
 #   headers, includes the public headers, and the flags that a caller needs for them
 #   drivers           its written fuzz drivers, each as SOURCE|FLAGS|SEED FOLDER|DICTIONARY
@@ -148,6 +150,24 @@ describe() {
         binary=libbrotli1 sources='c/{common,dec,enc}/*.c' includes=(c/include) links=(-lm)
         flags=(-Ic/include) drivers=("$PARSERS/brotli.c|-Ic/include||")
         samples='tests/testdata/*.compressed'
+        ;;
+    tinyxml2)
+        package=tinyxml2=9.0.0+dfsg-3.1 file=libtinyxml2.so headers=(tinyxml2.h) binary=libtinyxml2-9
+        sources='tinyxml2.cpp' links=(-lstdc++) drivers=("$PARSERS/tinyxml2.cc|-I.||")
+        ;;
+    pugixml)
+        package=pugixml=1.13-0.2 file=libpugixml.so headers=(src/pugixml.hpp) binary=libpugixml1v5
+        sources='src/pugixml.cpp' links=(-lstdc++ -lm) drivers=("$PARSERS/pugixml.cc|-Isrc||")
+        ;;
+    re2)
+        package=re2=20220601+dfsg-1 file=libre2.so headers=(re2/{re2,set,filtered_re2}.h) binary=libre2-9
+        sources='re2/*.cc util/{rune,strutil}.cc' flags=(-I. -DNDEBUG) includes=(.)
+        links=(-lstdc++ -lm -lpthread) drivers=('re2/fuzzing/re2_fuzzer.cc|-I.||')
+        ;;
+    jsoncpp)
+        package=libjsoncpp=1.9.5-4 file=libjsoncpp.so headers=(include/json/json.h) binary=libjsoncpp25
+        sources='src/lib_json/*.cpp' flags=(-Iinclude) includes=(include) links=(-lstdc++ -lm)
+        drivers=('src/test_lib_json/fuzz.cpp|-Iinclude||')
         ;;
     *) return 1 ;;
     esac

@@ -24,7 +24,7 @@ usage: $0 [-V SECONDS] [-r RUNS] [--base OTHER_CALLFUZZ] WORK [NAME]...
   -r RUNS      runs of each library, with the seeds 1 to RUNS (default 3)
   --base FILE  another build of callfuzz to compare with
 WORK is a folder for the libraries and the results. Each build of callfuzz has results of its own.
-NAME is any of: ${UNTUNED[*]} (default: all)
+NAME is any of: ${UNTUNED[*]} (the default), or in C++: ${CXX_PARSERS[*]}
 END
     exit 2
 }
@@ -92,8 +92,8 @@ work=$(realpath -m "$1") names=()
 shift
 (($# > 0)) || set -- "${UNTUNED[@]}"
 for name; do
-    [[ $name != *' '* && " ${UNTUNED[*]} " == *" $name "* ]] ||
-        die "no parser is called '$name'; choose from: ${UNTUNED[*]}"
+    [[ $name != *' '* && " ${UNTUNED[*]} ${CXX_PARSERS[*]} " == *" $name "* ]] ||
+        die "no parser is called '$name'; choose from: ${UNTUNED[*]} ${CXX_PARSERS[*]}"
     [[ " ${names[*]} " == *" $name "* ]] || names+=("$name")
 done
 for side in "${!programs[@]}"; do

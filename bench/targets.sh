@@ -7,7 +7,7 @@ set -euo pipefail
 source "$(dirname "$0")/libraries.sh"
 # shellcheck source=debian.sh
 source "$(dirname "$0")/debian.sh"
-readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}")
+readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}" "${CXX_PARSERS[@]}")
 readonly VARIANTS=(afl cmplog asan cov plain O0 libfuzzer native qemu e9)
 readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
 
@@ -63,7 +63,9 @@ get() {
 
 compile() (
     cd "$1" && eval "files=($sources)" || exit
-    # shellcheck disable=SC2154 # The line above sets `files`.
+    # AFL++'s default pass leaves out the functions that take a std::string.
+    # shellcheck disable=SC2154 # The `eval` sets `files`.
+    [[ ${files[0]} == *.c ]] || export AFL_LLVM_INSTRUMENT=NATIVE
     if [[ $variant == libfuzzer ]]; then # An archive, under the library's name.
         for source in "${files[@]}"; do
             "${compiler[@]}" -g -c "${flags[@]}" "$source" -o "$2-${source//\//-}.o" || exit

@@ -101,21 +101,33 @@ static bool explain_one(struct campaign *campaign, struct options *options, cons
     return true;
 }
 
+static void note_overload(struct arena *arena, const char *stem, const char *name,
+                          struct words *names)
+{
+    if (name_stem_size(name) == strlen(stem) && strncmp(name, stem, strlen(stem)) == 0)
+        words_add_once(arena, names, name);
+}
+
 // A name without its signature means every overload.
 static bool explain(struct campaign *campaign, struct options *options, struct error *error)
 {
     const char *name = options->operands.items[0];
-    struct api_search search = api_search(campaign->api, name);
-    size_t count = 0;
-    for (const struct function *function; (function = api_next_match(&search));) {
-        if (strcmp(name_stem(&campaign->arena, function->name), name) != 0)
-            continue;
-        if (count++ && !options->json)
+    const struct api *api = campaign->api;
+    struct words names = {0};
+    for (uint32_t i = 0; i < api->function_count; i++)
+        note_overload(&campaign->arena, name, api->functions[i]->name, &names);
+    for (uint32_t i = 0; i < api->skipped_count; i++)
+        note_overload(&campaign->arena, name, api->skipped[i].function, &names);
+    if (options->json && names.count > 1)
+        return error_set(error, "--json takes one overload, such as '%s'",
+                         plain_text(&campaign->arena, names.items[0]));
+    for (size_t i = 0; i < names.count; i++) {
+        if (i)
             printf("\n");
-        if (!explain_one(campaign, options, function->name, error))
+        if (!explain_one(campaign, options, names.items[i], error))
             return false;
     }
-    return count || explain_one(campaign, options, name, error);
+    return names.count || explain_one(campaign, options, name, error);
 }
 
 const struct verb why_verb = {

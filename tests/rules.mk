@@ -36,7 +36,7 @@ test:
 
 project_files = $(sort $(patsubst ./%,%,$(shell find . \( -name .git -o -path ./build \
 	-o -path ./$(BUILD) \) -prune -o -type f \( $(1) \) -print)))
-C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cc')
+C_FILES = $(call project_files,-name '*.[ch]' -o -name '*.cc' -o -name '*.hpp')
 SHELL_FILES = .ci/run $(call project_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 lint:
@@ -69,5 +69,5 @@ $(BUILD)/tidy/%.ok: %.c $(call project_files,-name .clang-tidy) | $(PACKAGES_FOU
 
 $(BUILD)/tidy/%.cc.ok: %.cc $(call project_files,-name .clang-tidy) | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- -std=c++14 -Wall -Wextra $(TIDY_FLAGS)
+	clang-tidy --quiet $< -- -std=c++17 -Wall -Wextra $(TIDY_FLAGS)
 	@touch $@

@@ -237,8 +237,6 @@ EOF
     refused "/none.h does not exist" -H ./none.h -l libtwo.so
     echo 'int one(mystery x, int y);' >bad.h
     refused "bad.h:1:9: error: unknown type name 'mystery'" -H bad.h -l libtwo.so
-    echo 'namespace n { class c { public: int one(); }; }' >class.h
-    refused "the header is C++" -H class.h -l libtwo.so
     echo '#define NOTHING 1' >empty.h
     refused "declares no function" -H empty.h -l libtwo.so
 }

@@ -1,8 +1,11 @@
 // What names suggest, and how alike two are.
+#include "api/code.h"
 #include "api/lexicon.h"
 #include "api/names.h"
 #include "base/memory.h"
 #include "tests/unit/support/test.h"
+
+#include <string.h>
 
 static void names_have_their_meanings(void **state)
 {
@@ -21,6 +24,8 @@ static void names_have_their_meanings(void **state)
         {MEANING_SUCCESS, "X_OK", "X_NOT_OK"},
         {MEANING_TEST_EXTENT, "imageWidth", "widths"},
         {MEANING_TEST_SENTINEL, "kColourEnd", "kAppend"},
+        {MEANING_RELEASE, "a::Door::~Door", "a::Close::size(Free&)"},
+        {MEANING_PRODUCER, "a::Door::Door(int)", "a::Door::Doors"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (!name_means(cases[i].has, cases[i].meaning) ||
@@ -36,11 +41,40 @@ static void likeness_sets_case_aside(void **state)
     assert_int_equal(name_shared_run("free_reader", "newReader"), 6);
 }
 
+static void names_of_cxx_have_parts(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    assert_string_equal(name_stem(&arena, "a::B<f(int)>::operator()(c::D)const"),
+                        "a::B<f(int)>::operator()");
+    assert_string_equal(name_own_part("a::B<c::D>::operator<(c::D)"), "operator<(c::D)");
+    assert_true(name_matches("a::B::get", "a::B::get(int)const"));
+    assert_true(name_matches("a::B::operator[]", "a::B::operator[](int)"));
+    assert_false(name_matches("a::B::get(int)", "a::B::get(int)const"));
+    assert_string_not_equal(name_for_file(&arena, "a::operator/"),
+                            name_for_file(&arena, "a::operator*"));
+    assert_null(strpbrk(name_for_file(&arena, "a::operator/(b, c)"), "/ ,:"));
+    arena_free(&arena);
+}
+
+static void only_known_blanks_are_filled(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    struct blanks blanks = {.extras = "x, y"};
+    words_add(&arena, &blanks.arguments, "$1");
+    words_add(&arena, &blanks.locals, "text");
+    assert_string_equal(code_fill(&arena, "f($0, @0, @1$.)", &blanks), "f($1, text, @1, x, y)");
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_have_their_meanings),
         cmocka_unit_test(likeness_sets_case_aside),
+        cmocka_unit_test(names_of_cxx_have_parts),
+        cmocka_unit_test(only_known_blanks_are_filled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,197 @@
+#!/usr/bin/env bats
+# C++ libraries, through each verb.
+# shellcheck disable=SC2016 # The dollars are those of rules and of jq.
+
+load common
+
+ATLAS=$FIXTURES/atlas
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    # As a distribution ships it.
+    c++ -std=c++17 -O1 -fPIC -shared "$ATLAS/atlas.cc" -o libatlas.so
+    callfuzz build -o learned -H "$ATLAS/atlas.hpp" -l "$PWD/libatlas.so"
+    callfuzz learn learned
+}
+
+setup() {
+    FIRST=$BATS_FILE_TMPDIR
+    cd "$BATS_TEST_TMPDIR" || return
+    cp -a "$FIRST/learned" work
+}
+
+# with_text TEXT STATEMENTS: writes a program to a.txt, with that text as <1> and <2>, and an atlas
+# as <3>.
+with_text() {
+    echo "<0> load char[] = \"$1\"; <1> load const char* = &<0>; <2> load size_t = len(<0>)
+        <3> call geo::Atlas::Atlas() (); $2" >a.txt
+}
+
+# finds FILTER: a.txt gives one finding, of which that holds.
+finds() {
+    callfuzz triage work a.txt --json | tee /dev/stderr >found.json
+    holds "length == 1 and (.[0] | .reproduced and $1)" found.json
+}
+
+# has_faulted NAME: the function has a finding that is a bug.
+has_faulted() {
+    grep -qs '"verdict": *"bug"' work/findings/*-"$1"-*/finding.json
+}
+
+# own_cxx HEADER: a library that is all in its header, as a campaign in ./work.
+own_cxx() {
+    rm -r work
+    echo "$1" >own.hpp
+    callfuzz build -o work -H own.hpp "${@:2}"
+}
+
+@test "what is public can be called, and the rest is left out or has its reason" {
+    holds '[.functions[].name] as $names | ["geo::Atlas::Parse(std::istream&)", "geo::Width(bool)",
+        "geo::Town::operator==", "geo::Range<long>::Holds", "geo::Options::title=", "geo::Atlas::Found",
+        "geo::Visitor::Visitor(callbacks)", "geo::Atlas::Count", "geo::Lookup"] - $names == []
+        and all($names[]; test("Secret|Town\\(const|Named::Named") | not)' work/api.json
+    run -0 callfuzz why work geo::Atlas::Watch
+    contains "$output" 'which programs cannot make'
+    run -0 callfuzz why work geo::Atlas::As
+    contains "$output" 'template'
+}
+
+@test "each planted bug is found, and nothing else is one" {
+    "$CALLFUZZ" fuzz work -V 100 -s 1 3>&- &
+    local name status=0
+    for name in Parse Import Seal Reserve; do
+        ((status)) || eventually 60 has_faulted "$name" || status=1
+    done
+    kill $! && wait $! || true
+    ((status == 0))
+    callfuzz triage work --json | tee /dev/stderr >found.json
+    holds 'map(select(.verdict == "bug") | .kind) | sort
+        == ["abort", "double-free", "heap-overflow", "leak"]' found.json
+    callfuzz report work
+    grep -q 'geo::Range&lt;long&gt;::Holds' work/report.html
+}
+
+@test "an exception is an error result, unless it ends in std::terminate" {
+    with_text x '<4> load unsigned int = 0
+        call geo::Atlas::Parse(const std::string&,unsigned int) ? (<3>, <1>, <2>, <4>)'
+    callfuzz run work a.txt
+    with_text '!' 'call geo::Atlas::Parse(std::istream&) (<3>, <1>, <2>); call geo::Atlas::Seal ? (<3>)'
+    finds '.verdict == "bug" and (.symptom | contains("std::terminate"))'
+}
+
+@test "a reproducer is C++ as a person would write it" {
+    with_text 'M=a long title' '<4> load unsigned int = 64
+        call geo::Atlas::Parse(const std::string&,unsigned int) ? (<3>, <1>, <2>, <4>)'
+    finds '.verdict == "bug" and .kind == "heap-overflow" and (.reproducer | endswith("repro.cc"))'
+    cp "$(jq -r '.[0].reproducer' found.json)" repro.cc
+    grep -F 'geo::Atlas *atlas = new geo::Atlas();' repro.cc
+    grep -E '^    std::string text\("M=.*", [0-9]+\);' repro.cc
+    grep -F '    atlas->Parse(text, 0u); // Fails here.' repro.cc
+    clang++ -std=c++17 -fsanitize=address -I"$ATLAS" repro.cc "$ATLAS/atlas.cc" -o repro
+    run ! confined "$PWD/repro"
+    contains "$output" heap-buffer-overflow
+}
+
+@test "new and delete are watched for leaks and for failures" {
+    with_text '#' 'call geo::Atlas::Import ? (<3>, <1>, <2>)'
+    finds '.verdict == "bug" and .kind == "leak"'
+    with_text a 'call geo::Atlas::Import ? (<3>, <1>, <2>); call geo::Atlas::~Atlas (<3>)'
+    callfuzz run work a.txt
+}
+
+@test "to use what was moved, or a view of what has changed, is the caller's mistake" {
+    local town='<4> load geo::Point = {x: 1, y: 2}; <5> call geo::Town::Town (<4>)
+        call geo::Atlas::Adopt (<3>, <5>)'
+    with_text a "$town; call geo::Town::~Town ? (<5>); call geo::Atlas::Clear ? (<3>)"
+    callfuzz triage work a.txt --json | tee /dev/stderr | holds 'map(.verdict) == ["misuse"]'
+    with_text a "$town; <6> load size_t = 0; <7> call geo::Atlas::At (<3>, <6>)
+        call geo::Atlas::Clear (<3>); call geo::Town::operator== ? (<7>, <7>)"
+    callfuzz triage work a.txt --json | tee /dev/stderr | holds 'all(.verdict == "misuse")'
+}
+
+@test "every seed and its driver compile cleanly with both compilers" {
+    local seed count=0
+    # One file of them all is compiled in a tenth of the time.
+    for seed in work/seeds/*; do
+        callfuzz export work "$seed" >"$((++count)).cc"
+        grep '^#include' "$count.cc" >>head.cc
+        printf 'namespace program%d {\n%s\n}\n' "$count" "$(grep -v '^#include' "$count.cc")" >>body.cc
+    done
+    ((count > 20))
+    callfuzz export work "$seed" --driver >driver.cc
+    cat head.cc body.cc >all.cc
+    for compiler in c++ clang++; do
+        "$compiler" -std=c++17 -fsyntax-only -Wall -Wextra -Werror -I"$ATLAS" all.cc driver.cc
+    done
+}
+
+@test "options and rules name one overload by its signature, and all by their name" {
+    callfuzz build -o work -H "$ATLAS/atlas.hpp" -l "$FIRST/libatlas.so" \
+        --skip geo::Width --skip 'geo::Atlas::Parse(std::istream&)'
+    run -0 callfuzz why work geo::Width
+    [[ $(grep -c 'left out by --skip' <<<"$output") == 3 ]]
+    run -2 callfuzz why work geo::Width --json
+    cat >work/user.rules <<'END'
+func geo::Atlas::Parse(const std::string&, unsigned int)[flags] = $range(1, 2)
+func geo::Atlas::At[$ret] = $view
+END
+    callfuzz rules work | grep -F 'geo::Atlas::Parse(const std::string&,unsigned int)[$3] = $range(1, 2)'
+    echo 'func geo::Atlas::Parse(float)[$1] = $non_null' >work/user.rules
+    run ! callfuzz rules work
+    contains "$output" 'user.rules:1'
+}
+
+@test "an iterator or an index that is not checked is no bug" {
+    own_cxx 'struct Row { Row() : cells(new int[2]()) {} ~Row() { delete[] cells; } Row(const Row &) = delete;
+            int operator[](unsigned char i) const { return cells[i]; } private: int *cells; };
+        class RowIterator { const int *volatile at = nullptr; public: int Get() const { return *at; } };'
+    echo '<0> call Row::Row (); <1> load unsigned char = 5; call Row::operator[] ? (<0>, <1>)' >a.txt
+    echo '<0> call RowIterator::RowIterator (); call RowIterator::Get ? (<0>)' >b.txt
+    callfuzz triage work a.txt b.txt --json | tee /dev/stderr >found.json
+    holds 'length > 0 and all(.verdict == "hardening")' found.json
+}
+
+@test "a header with a C interface is C, and one that is neither has the better error" {
+    own_cxx '#ifdef __cplusplus
+        extern "C" {
+        #endif
+        static inline int one(void) { return 1; }
+        #ifdef __cplusplus
+        }
+        class Wrapper { public: int One() { return one(); } };
+        #endif'
+    holds '[.functions[].name] == ["one"] and (.cxx | not)' work/api.json
+    echo 'namespace n { class c { public: mystery one(); }; }' >bad.hpp
+    run -2 callfuzz build -o bad -H bad.hpp
+    contains "$output" "unknown type name 'mystery'"
+}
+
+@test "diff tells two builds apart" {
+    sed 's/return 4;/return 5;/' "$ATLAS/atlas.cc" >other.cc
+    c++ -std=c++17 -O0 -fPIC -shared -I"$ATLAS" other.cc -o libother.so
+    rm work/seeds/*
+    echo '<0> load geo::Point = {x: 1, y: 2}; <1> call geo::Town::Town (<0>)
+        call geo::Town::Corners ? (<1>)' >a.txt
+    callfuzz pack work a.txt -o work/seeds/town
+    run -1 callfuzz diff work -l ./libother.so
+    contains "$output" 'Corners'
+}
+
+@test "a project is built, fuzzed and covered, and its bundle builds and runs" {
+    cp -r "$ATLAS" tree
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.10)' 'project(atlas CXX)' 'set(CMAKE_CXX_STANDARD 17)' \
+        'add_library(atlas atlas.cc)' 'install(TARGETS atlas)' \
+        'install(FILES atlas.hpp DESTINATION include)' >tree/CMakeLists.txt
+    callfuzz fuzz -o whole --project tree -V 2 -s 1 --json >all.json || (($? == 1))
+    holds '.functions.reached > 35 and .coverage.lines.covered > 70
+        and any(.coverage.functions[]; .function == "geo::Atlas::Parse")' all.json
+    callfuzz bundle work -o bundle
+    export CFLAGS='-O1 -fsanitize=address,fuzzer-no-link'
+    # shellcheck disable=SC2086 # They are several words.
+    clang++ $CFLAGS -std=c++17 -c tree/atlas.cc
+    CXXFLAGS=$CFLAGS OUT=out bundle/build.sh -I tree atlas.o
+    mkdir -p scratch/corpus && unzip -q out/callfuzz_fuzzer_seed_corpus.zip -d scratch/corpus
+    run -0 confined "$PWD/out/callfuzz_fuzzer" -runs=0 corpus
+    [[ $output =~ INITED\ cov:\ ([0-9]+) ]]
+    ((BASH_REMATCH[1] > 30))
+}
