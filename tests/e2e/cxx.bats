@@ -68,7 +68,7 @@ own_cxx() {
     holds 'map(select(.verdict == "bug") | .kind) | sort
         == ["abort", "double-free", "heap-overflow", "leak"]' found.json
     callfuzz report work
-    grep -q 'geo::Range&lt;long&gt;::Holds' work/report.html
+    grep -q 'geo::Range&#60;long&#62;::Holds' work/report.html
 }
 
 @test "an exception is an error result, unless it ends in std::terminate" {
