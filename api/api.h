@@ -262,7 +262,8 @@ struct api {
     struct arena arena; // Owns everything below, and may hold whatever else lives as long.
     uint32_t pointer_size;
     bool is_cxx;
-    struct type **types; // Each after the types that it is made from, fields aside.
+    bool lacks_exceptions; // The library is C++, and has no code to run as an exception passes.
+    struct type **types;   // Each after the types that it is made from, fields aside.
     uint32_t type_count;
     uint32_t header_type_count;  // The rest were derived later, and another process may lack them.
     struct function **functions; // Those that can be called.

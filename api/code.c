@@ -33,10 +33,11 @@ static const char *put_filling(struct buffer *out, const char *filling, const ch
 const char *code_fill(struct arena *arena, const char *text, const struct blanks *blanks)
 {
     struct buffer out = {0};
-    while (*text) {
+    for (const char *start = text; *text;) {
         const struct words *fillings = *text == '$' ? &blanks->arguments : &blanks->locals;
         char *rest = NULL;
-        size_t index = strchr("$@", *text) && isdigit((unsigned char)text[1])
+        bool is_in_name = text > start && strchr(IDENTIFIER_CHARACTERS ":", text[-1]);
+        size_t index = !is_in_name && strchr("$@", *text) && isdigit((unsigned char)text[1])
                            ? strtoul(text + 1, &rest, 10)
                            : SIZE_MAX;
         if (index < fillings->count) {

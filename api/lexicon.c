@@ -73,6 +73,5 @@ bool name_means(const char *name, enum meaning meaning)
     const char *own = name_own_part(name);
     char words[LONGEST_NAME];
     snprintf(words, sizeof words, "%.*s", (int)name_stem_size(own), own);
-    bool is_constructor = own > name && name_find(name, (size_t)(own - name), words);
-    return words_mean(*own == '~' ? "delete" : is_constructor ? "new" : words, meaning);
+    return words_mean(*own == '~' ? "delete" : name_is_constructor(name) ? "new" : words, meaning);
 }

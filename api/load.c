@@ -420,6 +420,7 @@ static const char *read_model(const json_t *root, struct api *api)
     if (api->pointer_size != 4 && api->pointer_size != 8)
         reject(&reader, "pointer_size");
     api->is_cxx = get_flag(root, "cxx");
+    api->lacks_exceptions = get_flag(root, "lacks_exceptions");
     read_types(&reader, get_list(&reader, root, "types"));
     read_each(&reader, root, "functions", read_function);
     read_each(&reader, root, "constants", read_constant);

@@ -123,6 +123,16 @@ const char *name_own_part(const char *name)
     return own;
 }
 
+bool name_is_constructor(const char *name)
+{
+    struct arena arena = {0};
+    const char *own = name_own_part(name);
+    bool is_constructor =
+        own > name && name_find(name, (size_t)(own - name), name_stem(&arena, own));
+    arena_free(&arena);
+    return is_constructor;
+}
+
 bool name_matches(const char *pattern, const char *name)
 {
     size_t size = name_stem_size(name);

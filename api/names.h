@@ -24,6 +24,7 @@ size_t name_stem_size(const char *name);
 const char *name_stem(struct arena *arena, const char *name);
 // What follows the namespaces and classes.
 const char *name_own_part(const char *name);
+bool name_is_constructor(const char *name);
 // Whether a function is what a shell pattern, a name or a name without its signature asks for.
 bool name_matches(const char *pattern, const char *name);
 // A form that any file system takes, and that no other name has.

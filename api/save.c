@@ -198,6 +198,7 @@ bool api_save(const struct api *api, const char *path, struct error *error)
                              "pointer_size", (int)api->pointer_size, "functions", functions,
                              "skipped", skipped, "types", types, "constants", constants);
     put_flag(root, "cxx", api->is_cxx);
+    put_flag(root, "lacks_exceptions", api->lacks_exceptions);
     if (api_json_check(root, error))
         return json_file_save(path, root, JSON_INDENT(1), error);
     json_decref(root);

@@ -34,6 +34,7 @@ static const struct {
     {"__ubsan_vptr_type_cache", USES_UBSAN_CXX},
     {"_Z", USES_CXX},
     {"__gxx_personality", USES_CXX},
+    {"__gxx_personality", USES_EXCEPTIONS},
     {"__cxa_guard", USES_CXX},
     {"__cxa_pure_virtual", USES_CXX},
     {"_ZNSt3__1", USES_LLVM_CXX},

@@ -19,6 +19,7 @@ enum binary_use {
     USES_CMPLOG = 1 << 8,
     USES_MSAN = 1 << 9,
     USES_TSAN = 1 << 10,
+    USES_EXCEPTIONS = 1 << 11,
 };
 
 struct binary {

@@ -1,7 +1,9 @@
 #include "triage/cause.h"
 
 #include "api/lexicon.h"
+#include "api/names.h"
 #include "base/hash.h"
+#include "base/words.h"
 #include "runner/fault.h"
 #include "triage/likeness.h"
 
@@ -50,14 +52,22 @@ void cause_locate(struct cause *cause, const struct frame *frame, const struct s
         fault, hash_number(stretch, hash_text(cause->place, hash_text(cause->kind, 0))));
 }
 
-// Code with no name is known for a wrapper by how short it is.
+// Code with no name is known for a wrapper by how short it is. What a constructor allocates is its
+// own.
+static bool is_wrapper(const struct frame *frame)
+{
+    if (!*frame->function)
+        return frame->stretch <= LONGEST_WRAPPER;
+    return words_match(frame->function, "std::* __gnu_cxx::*") ||
+           (name_means(frame->function, MEANING_ALLOCATION_WRAPPER) &&
+            !name_is_constructor(frame->function));
+}
+
 static const struct frame *find_allocator(const struct stack *stack)
 {
     const struct frame *frame = likeness_place(stack);
     while (frame && frame + 1 < stack->frames + stack->count && frame[1].in_library &&
-           !likeness_is_generated(frame + 1) &&
-           (*frame->function ? name_means(frame->function, MEANING_ALLOCATION_WRAPPER)
-                             : frame->stretch <= LONGEST_WRAPPER))
+           !likeness_is_generated(frame + 1) && is_wrapper(frame))
         frame++;
     return frame;
 }

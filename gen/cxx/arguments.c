@@ -3,6 +3,7 @@
 
 #include "api/lexicon.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct lowering {
@@ -76,7 +77,15 @@ static const char *lower_text(const struct lowering *at)
 
 static const char *lower_span(const struct lowering *at)
 {
-    return pass_local(at, type_text(at), add_run(at, clang_isConstQualifiedType(element_of(at))));
+    bool is_const = clang_isConstQualifiedType(element_of(at));
+    // libclang gives an argument that is a number only in the spelling.
+    const char *comma = strrchr(type_text(at), ',');
+    uint64_t extent = comma ? strtoull(comma + 1, NULL, 10) : 0;
+    if (!extent || extent > UINT32_MAX)
+        return pass_local(at, type_text(at), add_run(at, is_const));
+    const char *start = add_elements(at, is_const);
+    last_param(at)->min_count = (uint32_t)extent;
+    return pass_local(at, type_text(at), TEXT(at->reader, "(%s, %u)", start, (uint32_t)extent));
 }
 
 static const char *lower_vector(const struct lowering *at)
@@ -108,7 +117,10 @@ static const char *lower_unique(const struct lowering *at)
         return NULL;
     const char *object = draft_object(at->draft, at->name, element_of(at), false);
     last_param(at)->handover = HANDOVER_MOVED;
-    return TEXT(at->reader, "%s(%s)", type_text(at), object);
+    // A temporary would delete its object after a call that only looks at it.
+    return at->passing.way == BY_REFERENCE
+               ? pass_local(at, type_text(at), TEXT(at->reader, "(%s)", object))
+               : TEXT(at->reader, "%s(%s)", type_text(at), object);
 }
 
 // It does not own its object, which is then a handle like any other.

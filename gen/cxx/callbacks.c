@@ -155,11 +155,19 @@ static bool add_method(struct subclass *subclass, CXCursor method)
         TEXT(reader, "%.*s%s%s", (int)type->hole, type->name, field, type->name + type->hole));
     words_add(arena, &subclass->starts, TEXT(reader, "%s(%s)", field, field));
     words_add(arena, &subclass->methods,
-              TEXT(reader, "%s %s(%s)%s%s override %s", plan.result, name, plan.params,
+              TEXT(reader, "%s %s(%s)%s%s%s override %s", plan.result, name, plan.params,
                    clang_CXXMethod_isConst(method) ? " const" : "",
+                   (const char *[]){
+                       "", " &", " &&"}[clang_Type_getCXXRefQualifier(clang_getCursorType(method))],
                    thrown > CXCursor_ExceptionSpecificationKind_None ? " noexcept" : "",
                    body_of(reader, &plan, field)));
     return true;
+}
+
+static const char *constructor_name(struct reader *reader, const struct class *class)
+{
+    return TEXT(reader, "%s::%s(callbacks)", spelling_of_type(reader->unit, class->type),
+                class->name);
 }
 
 static void finish_subclass(struct subclass *subclass, const struct class *class)
@@ -180,23 +188,60 @@ static void finish_subclass(struct subclass *subclass, const struct class *class
     draft->function.result = reader_pointer(reader, class->type, false);
     draft->function.tenure = class->has_virtual_destructor ? TENURE_OWNED : TENURE_LENT;
     draft->function.macro = MACRO_HELPER;
-    draft_finish(
-        draft, TEXT(reader, "%s::%s(callbacks)", base, unit_name(reader->unit, class->declaration)),
-        TEXT(reader, "new %s(%s)", name, words_join(arena, &subclass->arguments, ", ")));
+    draft_finish(draft, constructor_name(reader, class),
+                 TEXT(reader, "new %s(%s)", name, words_join(arena, &subclass->arguments, ", ")));
+}
+
+// A method of its own that is not pure can run only on a subclass.
+static bool has_own_code(const struct class *class)
+{
+    for (size_t i = 0; i < class->members.count; i++)
+        if (class->members.items[i].kind == CXCursor_CXXMethod &&
+            classes_is_open(class->members.items[i]) &&
+            !clang_CXXMethod_isVirtual(class->members.items[i]) &&
+            !clang_CXXMethod_isStatic(class->members.items[i]))
+            return true;
+    return false;
+}
+
+static bool has_heir(const struct reader *reader, const struct class *class)
+{
+    for (size_t i = 0; i < reader->queue_count; i++)
+        for (size_t j = 0; j < reader->queue[i]->bases.count; j++)
+            if (classes_get(reader->classes,
+                            clang_getCursorType(reader->queue[i]->bases.items[j])) == class)
+                return true;
+    return false;
+}
+
+static void skip_subclass(struct reader *reader, const struct class *class, const char *reason)
+{
+    if (class->is_abstract && !has_heir(reader, class))
+        api_add_skipped(reader->api,
+                        &(struct skipped){constructor_name(reader, class), reason, true});
 }
 
 // An abstract class gets what it lacks. One that has nothing but methods to override gets them all.
 void callbacks_add_subclass(struct reader *reader, const struct class *class)
 {
-    if (!class->is_taken || !class->has_virtuals || (!class->is_abstract && class->has_state))
+    bool is_wanted =
+        class->is_taken || (class->is_abstract && has_own_code(class) && !has_heir(reader, class));
+    if (!is_wanted || !class->has_virtuals || (!class->is_abstract && class->has_state))
         return;
+    if (class->needs_arguments) {
+        skip_subclass(reader, class, "a subclass would have to give its constructor arguments");
+        return;
+    }
     struct subclass subclass = {.draft.reader = reader};
     struct cursors methods = {0};
     gather_virtuals(reader, class, &(struct words){0}, &methods);
     for (size_t i = 0; i < methods.count && i < LIMIT_ARGUMENTS; i++) {
         bool is_pure = clang_CXXMethod_isPureVirtual(methods.items[i]);
-        if ((is_pure || !class->is_abstract) && !add_method(&subclass, methods.items[i]) && is_pure)
+        if ((is_pure || !class->is_abstract) && !add_method(&subclass, methods.items[i]) &&
+            is_pure) {
+            skip_subclass(reader, class, "a callback cannot stand for one of its pure methods");
             return;
+        }
     }
     if (subclass.methods.count)
         finish_subclass(&subclass, class);

@@ -11,12 +11,16 @@
 static CXCursor default_of(struct unit *unit, CXCursor param)
 {
     struct cursors children = unit_children(unit, param);
+    CXCursor last = children.count ? children.items[children.count - 1] : clang_getNullCursor();
+    // An expression may be a part of the type instead, as the size of an array is.
+    unsigned place, start;
+    clang_getExpansionLocation(clang_getCursorLocation(param), NULL, NULL, NULL, &place);
+    clang_getExpansionLocation(clang_getRangeStart(clang_getCursorExtent(last)), NULL, NULL, NULL,
+                               &start);
     bool is_array =
         words_match(unit_text(unit, clang_getTypeSpelling(clang_getCursorType(param))), "*]");
-    return children.count && !is_array &&
-                   clang_isExpression(children.items[children.count - 1].kind)
-               ? children.items[children.count - 1]
-               : clang_getNullCursor();
+    return clang_isExpression(last.kind) && start >= place && !is_array ? last
+                                                                        : clang_getNullCursor();
 }
 
 static void read_default(struct unit *unit, CXCursor expression, struct param *param)
@@ -50,9 +54,10 @@ static bool ends_range(const struct draft *draft, CXCursor function, unsigned i)
 }
 
 // Those that have defaults are left to them, from the first that is not supported.
-static bool lower_arguments(struct draft *draft, CXCursor function, struct words *arguments,
-                            const char **reason)
+static bool lower_arguments(struct draft *draft, const struct callee *callee,
+                            struct words *arguments, const char **reason)
 {
+    CXCursor function = callee->declaration;
     struct unit *unit = draft->reader->unit;
     for (int i = 0; i < clang_Cursor_getNumArguments(function); i++) {
         CXCursor param = clang_Cursor_getArgument(function, (unsigned)i);
@@ -69,6 +74,10 @@ static bool lower_arguments(struct draft *draft, CXCursor function, struct words
         }
         if (!clang_Cursor_isNull(usual) && draft->function.param_count == first + 1)
             read_default(unit, usual, &draft->function.params[first]);
+        struct passing passing = passing_of(draft->reader, type);
+        if (callee->has_twin && passing.is_const && passing.way == BY_REFERENCE && *argument != '*')
+            argument =
+                TEXT(draft->reader, "static_cast<%s>(%s)", spelling_of_type(unit, type), argument);
         words_add(&unit->arena, arguments, argument);
     }
     draft->function.variadic = clang_Cursor_isVariadic(function);
@@ -106,6 +115,11 @@ static const char *spell_call(struct draft *draft, const struct callee *callee, 
     struct reader *reader = draft->reader;
     const char *name = spelling_of_name(reader->unit, callee->declaration),
                *own = name_own_part(name);
+    if (self && spelling_is_for_temporaries(callee->declaration)) {
+        draft->function.params[0].handover =
+            callee->class->is_trivial ? HANDOVER_UNSTATED : HANDOVER_MOVED;
+        return TEXT(reader, "std::move(*%s).%s%s", self, own, list_of(draft, arguments));
+    }
     const char *expression = spell_operator(reader, own, self, arguments);
     if (expression)
         return expression;
@@ -126,7 +140,7 @@ const char *calls_lower(struct draft *draft, const struct callee *callee, const 
         draft->function.params[0].handover = HANDOVER_DELETED;
         return TEXT(draft->reader, "delete %s", self);
     }
-    if (!lower_arguments(draft, function, &arguments, reason))
+    if (!lower_arguments(draft, callee, &arguments, reason))
         return NULL;
     if (class && function.kind == CXCursor_Constructor)
         return results_construct(draft, class, list_of(draft, &arguments));

@@ -8,6 +8,7 @@ struct callee {
     CXCursor declaration;
     const struct class *class; // NULL for a free function.
     bool is_friend;            // It is declared only inside a class, so only its arguments find it.
+    bool has_twin;             // An overload differs from it only in `const`.
 };
 
 // Fills in the draft, and gives the call. On NULL, `*reason` says what is not supported.

@@ -1,5 +1,6 @@
 #include "gen/cxx/classes.h"
 
+#include "api/names.h"
 #include "gen/cxx/instances.h"
 #include "gen/cxx/spelling.h"
 #include "gen/header/types.h"
@@ -58,7 +59,7 @@ bool classes_is_plain(struct classes *classes, CXType type)
 
 // What a class's parts come to.
 struct survey {
-    bool has_pointers, has_copier, has_mover, can_be_default;
+    bool has_pointers, has_copier, has_mover;
 };
 
 static void survey_part(struct classes *classes, struct class *whole, CXType type,
@@ -80,13 +81,15 @@ static void survey_constructor(struct class *class, CXCursor constructor, struct
 {
     bool copies = clang_CXXConstructor_isCopyConstructor(constructor);
     bool moves = clang_CXXConstructor_isMoveConstructor(constructor);
+    class->needs_arguments = (class->needs_arguments || !class->has_constructors) &&
+                             !clang_CXXConstructor_isDefaultConstructor(constructor);
     class->has_constructors = true;
     class->is_plain &= !(copies || moves) || clang_CXXMethod_isDefaulted(constructor);
     if (copies)
         class->can_be_copied = classes_is_open(constructor);
     survey->has_copier |= copies;
     survey->has_mover |= moves;
-    survey->can_be_default |=
+    class->can_be_default |=
         clang_CXXConstructor_isDefaultConstructor(constructor) && classes_is_open(constructor);
 }
 
@@ -165,7 +168,7 @@ static void describe(struct classes *classes, struct class *class)
     bool is_raw = !class->has_constructors && clang_isPODType(class->type);
     class->is_plain &=
         class->is_trivial && !class->has_virtuals && spelling_is_public(class->declaration) &&
-        (is_raw || (!survey.has_pointers && (survey.can_be_default || !class->has_constructors)));
+        (is_raw || (!survey.has_pointers && (class->can_be_default || !class->has_constructors)));
 }
 
 struct class *classes_get(struct classes *classes, CXType type)
@@ -179,6 +182,9 @@ struct class *classes_get(struct classes *classes, CXType type)
                             .type = unqualified_class(type),
                             .is_trivial = true,
                             .can_be_copied = true};
+    class->name = unit_name(unit, class->declaration);
+    if (!*class->name) // It has a typedef for a name.
+        class->name = name_own_part(spelling_of_type(unit, class->type));
     const char *standard = spelling_of_standard(unit, type);
     if (standard)
         describe_standard(classes, class, standard);

@@ -9,6 +9,7 @@ struct class
 {
     CXCursor declaration;
     CXType type;
+    const char *name;       // As its constructors have it.
     struct cursors members; // All that it declares. Those of a template's instance have its types.
     struct cursors fields;
     struct cursors bases; // The public ones, as specifiers.
@@ -19,7 +20,8 @@ struct class
     bool is_plain;   // It is like a struct of C's, which a program may fill in.
     bool is_trivial; // Its end takes no code.
     bool is_view;    // It is trivial and has pointers, so what they lead to is another's.
-    bool can_be_copied;
+    bool can_be_copied, can_be_default;
+    bool needs_arguments; // Even a subclass has no constructor of it to call without any.
     bool is_abstract;
 
     // For the reader's own use.

@@ -100,8 +100,7 @@ static void add_container_helper(struct reader *reader, const struct class *clas
         return;
     const char *name = helper->method
                            ? helper->method
-                           : TEXT(reader, "%s(%s)", unit_name(reader->unit, class->declaration),
-                                  words_join(arena, &types, ","));
+                           : TEXT(reader, "%s(%s)", class->name, words_join(arena, &types, ","));
     draft_finish(&draft, member_name(reader, class, name),
                  helper->method ? call : results_construct(&draft, class, call));
 }
@@ -157,11 +156,15 @@ static void add_upcasts(struct reader *reader, const struct class *class, const 
 
 static void add_implicit(struct reader *reader, const struct class *class, bool is_standard)
 {
-    const char *own = unit_name(reader->unit, class->declaration);
+    const char *own = class->name;
     struct draft maker = new_helper(reader), ender = new_helper(reader);
-    if (!is_standard && !class->has_constructors && !class->is_abstract &&
+    // A probe shows an instance's other constructors, but not that without arguments.
+    bool is_hidden = class->has_constructors && !class->can_be_default &&
+                     !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(class->declaration));
+    if (!is_standard && (!class->has_constructors || is_hidden) && !class->is_abstract &&
         !(class->is_plain && clang_isPODType(class->type)))
-        draft_finish(&maker, member_name(reader, class, own),
+        draft_finish(&maker,
+                     member_name(reader, class, TEXT(reader, is_hidden ? "%s()" : "%s", own)),
                      results_construct(&maker, class, "()"));
     if (class->has_destructor || class->is_plain || class->is_view ||
         (class->is_abstract && !class->has_virtual_destructor))

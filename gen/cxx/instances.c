@@ -40,7 +40,8 @@ static void write_probe(struct finder *finder, const char *type, CXCursor patter
     struct cursors members = unit_children(unit, pattern);
     struct words names = {0};
     for (const CXCursor *at = members.items; at < members.items + members.count; at++)
-        if ((at->kind == CXCursor_CXXMethod || at->kind == CXCursor_Constructor) &&
+        if ((at->kind == CXCursor_CXXMethod || at->kind == CXCursor_Constructor ||
+             at->kind == CXCursor_ConversionFunction) &&
             clang_getCXXAccessSpecifier(*at) == CX_CXXPublic)
             words_add_once(&unit->arena, &names,
                            at->kind == CXCursor_Constructor ? alias : unit_name(unit, *at));
@@ -138,7 +139,8 @@ struct cursors instances_members(struct unit *unit, CXCursor declaration)
         return unit_children(unit, declaration);
     struct cursors members = {0}, written = unit_children(unit, pattern);
     for (const CXCursor *at = written.items; at < written.items + written.count; at++)
-        if (at->kind == CXCursor_CXXBaseSpecifier || at->kind == CXCursor_Destructor)
+        if (at->kind == CXCursor_CXXBaseSpecifier || at->kind == CXCursor_Destructor ||
+            at->kind == CXCursor_FunctionTemplate)
             ARENA_PUSH(&unit->arena, members.items, members.count, *at);
     uint64_t key = unit_tag_key(clang_getCursorType(declaration));
     // The probes come last.

@@ -28,8 +28,9 @@ struct chooser {
     struct declared *functions;
     size_t count;
     struct table overloads; // By stem: how many there are.
+    struct table twins;     // Likewise by stem and signature, but for `const`.
     struct table seen;      // By stem and signature.
-    struct cursors variables;
+    struct cursors variables, templates;
 };
 
 static uint64_t key_of(const char *stem, const char *signature)
@@ -37,7 +38,17 @@ static uint64_t key_of(const char *stem, const char *signature)
     return hash_text(signature, hash_text(stem, 0));
 }
 
-// These have no place in a program: its objects are all made in one way, and none is a temporary.
+static size_t *count_twins(struct chooser *chooser, const struct declared *declared)
+{
+    uint64_t key = hash_text(declared->stem, 0);
+    for (const char *at = declared->signature; *at; at++) {
+        at += strncmp(at, "const ", strlen("const ")) == 0 ? strlen("const ") : 0;
+        key = hash_number((unsigned char)*at, key);
+    }
+    return table_obtain(&chooser->twins, key, &chooser->reader.unit->arena, sizeof(size_t));
+}
+
+// These have no place in a program: its objects are all made in one way.
 static bool is_of_no_use(struct unit *unit, const struct callee *callee)
 {
     CXCursor function = callee->declaration;
@@ -47,8 +58,7 @@ static bool is_of_no_use(struct unit *unit, const struct callee *callee)
     if (class && function.kind == CXCursor_Destructor)
         return class->is_plain || class->is_view ||
                (class->is_abstract && !class->has_virtual_destructor);
-    return clang_Type_getCXXRefQualifier(clang_getCursorType(function)) == CXRefQualifier_RValue ||
-           words_match(unit_name(unit, function), "operator?new* operator?delete* operator\"*");
+    return words_match(unit_name(unit, function), "operator?new* operator?delete* operator\"*");
 }
 
 // An instance's members get their code only once something calls them.
@@ -70,11 +80,15 @@ static void gather_function(struct chooser *chooser, struct callee callee)
     struct declared declared = {callee, spelling_of_name(unit, function),
                                 spelling_of_signature(unit, function),
                                 .has_body = has_body(function)};
-    // An instance is given its template's destructor.
-    if (function.kind == CXCursor_Destructor)
-        declared.stem = TEXT(reader, "%s::~%s", spelling_of_type(unit, callee.class->type),
-                             unit_name(unit, callee.class->declaration));
-    else
+    // It may be declared in a base, or in the template of an instance.
+    if (callee.class)
+        declared.stem =
+            TEXT(reader, "%s::%s%s", spelling_of_type(unit, callee.class->type),
+                 function.kind == CXCursor_Destructor ? "~" : "",
+                 function.kind == CXCursor_Destructor || function.kind == CXCursor_Constructor
+                     ? callee.class->name
+                     : name_own_part(declared.stem));
+    if (function.kind != CXCursor_Destructor)
         declared.library = libraries_defining(chooser->libraries,
                                               unit_text(unit, clang_Cursor_getMangling(function)));
     if (table_get(&chooser->seen, key_of(declared.stem, declared.signature)))
@@ -82,18 +96,36 @@ static void gather_function(struct chooser *chooser, struct callee callee)
     table_put(&chooser->seen, key_of(declared.stem, declared.signature), chooser);
     ++*(size_t *)table_obtain(&chooser->overloads, hash_text(declared.stem, 0), &unit->arena,
                               sizeof(size_t));
+    ++*count_twins(chooser, &declared);
     ARENA_PUSH(&unit->arena, chooser->functions, chooser->count, declared);
 }
 
-static void skip_template(struct chooser *chooser, CXCursor template)
+static void skip_template(struct chooser *chooser, CXCursor template, const struct class *class)
 {
     struct reader *reader = &chooser->reader;
-    const char *name = spelling_of_name(reader->unit, template);
+    const char *name = class ? TEXT(reader, "%s::%s", spelling_of_type(reader->unit, class->type),
+                                    unit_name(reader->unit, template))
+                             : spelling_of_name(reader->unit, template);
     if (!table_get(&chooser->seen, key_of(name, "")))
         api_add_skipped(
             reader->api,
-            &(struct skipped){name, "a template that the header does not instantiate", true});
+            &(struct skipped){name, "a template of which callfuzz sees no instance", true});
     table_put(&chooser->seen, key_of(name, ""), chooser);
+}
+
+// What a using-declaration takes over from a base.
+static void gather_used(struct chooser *chooser, CXCursor using, const struct class *class)
+{
+    CXCursor overloads = clang_getCursorReferenced(using);
+    for (unsigned i = 0; i < clang_getNumOverloadedDecls(overloads); i++) {
+        CXCursor used = clang_getOverloadedDecl(overloads, i);
+        bool is_inherited = used.kind == CXCursor_Constructor && classes_is_open(used) &&
+                            !clang_CXXConstructor_isCopyConstructor(used) &&
+                            !clang_CXXConstructor_isMoveConstructor(used) &&
+                            !clang_CXXConstructor_isDefaultConstructor(used);
+        if (is_inherited || (used.kind == CXCursor_CXXMethod && classes_is_open(using)))
+            gather_function(chooser, (struct callee){used, .class = class});
+    }
 }
 
 static void gather_declaration(struct chooser *chooser, CXCursor cursor, const struct class *class)
@@ -108,19 +140,45 @@ static void gather_declaration(struct chooser *chooser, CXCursor cursor, const s
         CXCursor friend = named.count ? named.items[named.count - 1] : cursor;
         if (friend.kind == CXCursor_FunctionDecl && classes_is_open(friend))
             gather_function(chooser, (struct callee){friend, .is_friend = true});
+    } else if (cursor.kind == CXCursor_UsingDeclaration && class) {
+        gather_used(chooser, cursor, class);
     } else if (!classes_is_open(cursor)) {
         return;
     } else if (cursor.kind == CXCursor_FunctionDecl || (is_method && class)) {
         gather_function(chooser, (struct callee){cursor, .class = class});
     } else if (cursor.kind == CXCursor_FunctionTemplate &&
                (class || clang_getTemplateCursorKind(cursor) == CXCursor_FunctionDecl)) {
-        skip_template(chooser, cursor);
+        skip_template(chooser, cursor, class);
+    } else if (cursor.kind == CXCursor_ClassTemplate && clang_isCursorDefinition(cursor)) {
+        ARENA_PUSH(&reader->unit->arena, chooser->templates.items, chooser->templates.count,
+                   cursor);
     } else if (cursor.kind == CXCursor_VarDecl && spelling_is_public(cursor)) {
         ARENA_PUSH(&reader->unit->arena, chooser->variables.items, chooser->variables.count,
                    cursor);
     } else if (cursor_is_class(cursor) && classes_is_usable(reader->classes, type)) {
         reader_queue(reader, classes_get(reader->classes, type));
     }
+}
+
+static bool is_in_private_scope(struct unit *unit, CXCursor declaration)
+{
+    for (CXCursor at = clang_getCursorSemanticParent(declaration); clang_isDeclaration(at.kind);
+         at = clang_getCursorSemanticParent(at))
+        if (name_means(unit_name(unit, at), MEANING_PRIVATE_SCOPE) || *unit_name(unit, at) == '_')
+            return true;
+    return false;
+}
+
+static bool has_instance(const struct chooser *chooser, CXCursor template)
+{
+    for (const struct declared *at = chooser->functions; at < chooser->functions + chooser->count;
+         at++)
+        if (at->callee.class && at->callee.declaration.kind != CXCursor_Destructor &&
+            clang_equalCursors(
+                template, clang_getCursorDefinition(
+                              clang_getSpecializedCursorTemplate(at->callee.class->declaration))))
+            return true;
+    return false;
 }
 
 static void gather(struct chooser *chooser)
@@ -138,6 +196,10 @@ static void gather(struct chooser *chooser)
     for (size_t i = 0; i < reader->queue_count; i++)
         for (size_t j = 0; j < reader->queue[i]->members.count; j++)
             gather_declaration(chooser, reader->queue[i]->members.items[j], reader->queue[i]);
+    for (size_t i = 0; i < chooser->templates.count; i++)
+        if (!has_instance(chooser, chooser->templates.items[i]) &&
+            !is_in_private_scope(reader->unit, chooser->templates.items[i]))
+            skip_template(chooser, chooser->templates.items[i], NULL);
 }
 
 static const char *name_of(struct chooser *chooser, const struct declared *declared)
@@ -156,15 +218,6 @@ static bool is_defined(const struct declared *declared)
     CXCursor function = declared->callee.declaration;
     return declared->library || declared->has_body || clang_CXXMethod_isVirtual(function) ||
            function.kind == CXCursor_Destructor;
-}
-
-static bool is_in_private_scope(struct unit *unit, CXCursor declaration)
-{
-    for (CXCursor at = clang_getCursorSemanticParent(declaration); clang_isDeclaration(at.kind);
-         at = clang_getCursorSemanticParent(at))
-        if (name_means(unit_name(unit, at), MEANING_PRIVATE_SCOPE) || *unit_name(unit, at) == '_')
-            return true;
-    return false;
 }
 
 static void describe(struct chooser *chooser, const struct declared *declared,
@@ -193,7 +246,9 @@ static bool choose(struct chooser *chooser, const struct declared *declared, str
         strchr(declared->stem, '('))
         reason = "converts to a pointer to a function";
     struct draft draft = {.reader = &chooser->reader};
-    const char *call = reason ? NULL : calls_lower(&draft, &declared->callee, &reason);
+    struct callee callee = declared->callee;
+    callee.has_twin = *count_twins(chooser, declared) > 1;
+    const char *call = reason ? NULL : calls_lower(&draft, &callee, &reason);
     if (!call) {
         api_add_skipped(chooser->reader.api, &(struct skipped){name, reason, is_defined(declared)});
         return true;
@@ -251,6 +306,7 @@ bool interface_add(struct model *model, struct types *types, struct layout *layo
     add_helpers(&chooser);
     functions_warn_of_idle(model, request, &names);
     table_free(&chooser.overloads);
+    table_free(&chooser.twins);
     table_free(&chooser.seen);
     return added;
 }

@@ -72,8 +72,14 @@ const char *spelling_of_signature(struct unit *unit, CXCursor function)
                   spelling_of_type(unit, clang_getArgType(type, (unsigned)i)));
     if (clang_isFunctionTypeVariadic(type))
         words_add(&unit->arena, &params, "...");
-    return arena_format(&unit->arena, "(%s)%s", words_join(&unit->arena, &params, ","),
-                        clang_CXXMethod_isConst(function) ? "const" : "");
+    return arena_format(&unit->arena, "(%s)%s%s", words_join(&unit->arena, &params, ","),
+                        clang_CXXMethod_isConst(function) ? "const" : "",
+                        spelling_is_for_temporaries(function) ? "&&" : "");
+}
+
+bool spelling_is_for_temporaries(CXCursor method)
+{
+    return clang_Type_getCXXRefQualifier(clang_getCursorType(method)) == CXRefQualifier_RValue;
 }
 
 bool spelling_is_public(CXCursor declaration)

@@ -10,6 +10,8 @@ const char *spelling_of_type(struct unit *unit, CXType type);
 const char *spelling_of_name(struct unit *unit, CXCursor declaration);
 // As in "(int,const char*)const".
 const char *spelling_of_signature(struct unit *unit, CXCursor function);
+// Whether it is declared with `&&`.
+bool spelling_is_for_temporaries(CXCursor method);
 // Whether code outside every class may name it.
 bool spelling_is_public(CXCursor declaration);
 // For a class of the standard library, the name of its template, such as "vector"; else NULL.

@@ -99,12 +99,13 @@ static bool is_enumerator(const struct api *api, const char *name)
 
 static bool is_taken(struct exporter *exporter, const char *name, unsigned traits)
 {
-    const struct api *api = exporter->prog->api;
+    struct api *api = exporter->prog->api;
+    struct api_search overloads = api_search(api, name);
     return table_get(&exporter->names, hash_text(name, 0)) ||
            strstr(reserved, TEXT(exporter, " %s ", name)) ||
            (exporter->is_cxx && strstr(reserved_in_cxx, TEXT(exporter, " %s ", name))) ||
            vocabulary_traits(&exporter->vocabulary, name) & traits || api_type(api, name) ||
-           api_function(api, name) || is_enumerator(api, name);
+           api_next_match(&overloads) || is_enumerator(api, name);
 }
 
 static const char *take_name(struct exporter *exporter, const char *wish, unsigned traits)

@@ -108,6 +108,8 @@ static bool read_unit(struct model *model, struct unit *unit, struct recipe *rec
     owners_find(&owners, unit, libraries);
     struct api *api = model->api = api_new(pointer_size(unit));
     api->is_cxx = unit->is_cxx;
+    api->lacks_exceptions =
+        unit->is_cxx && libraries->count && !(libraries->uses & USES_EXCEPTIONS);
     struct reading reading = {model, &recipe->request, libraries,
                               .types = {.api = api, .unit = unit, .owners = &owners},
                               .layout.unit = unit};

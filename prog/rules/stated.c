@@ -51,10 +51,15 @@ static void state_param(const struct statement *statement, uint32_t i)
 
 static bool can_be_deleted(const struct api *api, const struct type *pointer)
 {
-    for (uint32_t i = 0; i < api->function_count; i++)
-        if (function_is_destructor(api->functions[i]) &&
-            api->functions[i]->params[0].type->target->canon == pointer->target->canon)
+    for (uint32_t i = 0; i < api->function_count; i++) {
+        const struct function *function = api->functions[i];
+        const struct param *param = function->params;
+        if (function->param_count == 1 && is_class_pointer(param->type) &&
+            param->type->target->canon == pointer->target->canon &&
+            (function_is_destructor(function) ||
+             (!param->nonnull && name_means(function->name, MEANING_RELEASE))))
             return true;
+    }
     return false;
 }
 

@@ -151,6 +151,86 @@ END
     holds 'length > 0 and all(.verdict == "hardening")' found.json
 }
 
+@test "each overload is the one that is called" {
+    own_cxx '#include <array>
+        #include <span>
+        #include <string>
+        inline int text(const std::string &) { return 1; } inline int text(std::string &) { return 2; }
+        inline int number(const int &) { return 1; } inline int number(int &) { return 2; }
+        inline int load(int) { return 1; } inline int load(int, const std::array<int, 2> &) { return 2; }
+        inline int last(std::span<const char, 3> bytes) { return bytes.size() == 3; }
+        inline int cost$0(int) { return 1; }
+        struct Maker { std::string s; int make() & { return 2; } int make() && { return 1; } };' -- -std=c++20
+    cat >a.txt <<'END'
+<0> load char[] = "abc"; <1> load const char* = &<0>; <2> load size_t = len(<0>); <3> load int = 1
+<4> call text(const std::string&) (<1>, <2>); assert fatal eq(<4>, <3>)
+<5> call number(const int&) (<3>); assert fatal eq(<5>, <3>)
+<6> call last (<1>); assert fatal eq(<6>, <3>)
+<7> call cost$0 (<3>); assert fatal eq(<7>, <3>)
+<8> call Maker::Maker (); <9> call Maker::make()&& (<8>); assert fatal eq(<9>, <3>)
+END
+    callfuzz run work a.txt
+    callfuzz export work a.txt >repro.cc
+    build_as_told repro.cc
+    confined "$PWD/repro"
+    holds '[.skipped[].function] == ["load(int,const std::array<int,2>&)"]' work/api.json
+}
+
+@test "what is inherited, instantiated or made by a factory is reached, or has its reason" {
+    own_cxx '#include <string>
+        template <class T> class Stack { std::string s; public: Stack() {} void push(T) {}
+            explicit operator bool() const { return true; } template <class U> void put(U) {} };
+        using Numbers = Stack<int>;
+        template <class T> struct Never { int get() { return 1; } };
+        class Base { std::string s; public: explicit Base(int) {} int get() const { return 1; } };
+        struct Heir : Base { using Base::Base; };
+        struct Hider : private Base { Hider() : Base(1) {} using Base::get; };
+        struct Loop { virtual ~Loop() = default; virtual int step() & = 0; int run() { return step() | 1; } };
+        struct Sink { virtual ~Sink() = default; virtual int &at() = 0; };
+        inline void pour(Sink &) {}
+        class Codec { protected: ~Codec() = default; std::string s; friend void destroyCodec(Codec *); };
+        inline Codec *createCodec() { return new Codec; }
+        inline void destroyCodec(Codec *codec) { delete codec; }
+        typedef struct { std::string s; } Plain;'
+    holds '[.skipped[].function] | sort == ["Never", "Sink::Sink(callbacks)", "Stack<int>::put"]' work/api.json
+    holds '["Stack<int>::operator bool", "Heir::Heir", "Hider::get", "Plain::Plain"] - [.functions[].name] == []' work/api.json
+    callfuzz fuzz work -V 3 -s 1
+    local name
+    for name in 'Stack<int>::push' Heir::Heir Hider::get Loop::run destroyCodec; do
+        callfuzz why work "$name" | grep -F "$name is reached"
+    done
+}
+
+@test "an object may not outlive one that it was given by reference" {
+    own_cxx '#include <memory>
+        struct Item { virtual ~Item() = default; volatile int size = 1; };
+        class Box { std::unique_ptr<Item> item; public: void own(std::unique_ptr<Item> i) { item = std::move(i); }
+            void clear() { item.reset(); } };
+        class Viewer { const Item &item; public: explicit Viewer(const Item &i) : item(i) {} ~Viewer() {}
+            int look() const { return item.size; } };'
+    echo '<0> call Item::Item (); <1> call Viewer::Viewer (<0>); <2> call Box::Box ()
+        call Box::own (<2>, <0>); call Box::clear (<2>); call Viewer::look ? (<1>)' >a.txt
+    finds '.verdict == "misuse" and (.reason | contains("may keep a reference"))'
+}
+
+@test "what a failed new loses is one finding, and no bug in a library without exceptions" {
+    echo '#include <string>
+        class Pair { int *a, *b; public: Pair(); Pair(const Pair &) = delete; ~Pair(); };
+        int first(), second();' >pair.hpp
+    echo '#include "pair.hpp"
+        Pair::Pair() : a(new int), b(new int) {} Pair::~Pair() { delete a; delete b; }
+        int first() { Pair pair; return std::string(20, 0).size(); } int second() { Pair pair; return 2; }' >pair.cc
+    echo 'call first ? () failing allocation 2' >a.txt
+    echo 'call second ? () failing allocation 2' >b.txt
+    local verdict flag=-fexceptions
+    for verdict in bug hardening; do
+        c++ -fPIC -shared "$flag" pair.cc -o libpair.so
+        callfuzz build -o "$verdict" -H pair.hpp -l ./libpair.so
+        callfuzz triage "$verdict" a.txt b.txt --json | tee /dev/stderr | holds "map(.verdict) == [\"$verdict\"]"
+        flag=-fno-exceptions
+    done
+}
+
 @test "a header with a C interface is C, and one that is neither has the better error" {
     own_cxx '#ifdef __cplusplus
         extern "C" {

@@ -25,6 +25,9 @@ static bool ask_choice(struct inquiry *inquiry)
                                   text_failure_names[fault->failure]));
     if (fault->failure != FAILURE_ALLOCATION)
         return false;
+    if (inquiry->experiment->base.api->lacks_exceptions && fault->throwers)
+        return blame_choice(inquiry, "The library is built without exceptions, so it does not mean "
+                                     "to survive a failed `new`.");
     struct care care = failures_survey(inquiry->experiment->learner);
     return !failures_are_checked(care) &&
            blame_choice(inquiry,

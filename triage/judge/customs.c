@@ -44,6 +44,44 @@ static bool moves_view(struct stmt *call)
            !call->function->params[0].type->const_target;
 }
 
+// An object that has ended, and that a call gave to one of another class which is still in use.
+static const struct stmt *find_lender(const struct experiment *experiment, const struct stmt *call)
+{
+    struct stmt *holder = is_method(call->function) && !name_is_constructor(call->function->name)
+                              ? stmt_whole(call->operands[0])
+                              : experiment->base.stmts[call->index];
+    bool is_used = false;
+    for (uint32_t i = 0; i < experiment->call->operand_count; i++)
+        is_used |= stmt_whole(experiment->call->operands[i]) == holder;
+    for (uint32_t i = 0; is_used && i < call->operand_count; i++) {
+        const struct stmt *lent = stmt_whole(call->operands[i]);
+        bool is_moved = call->function->params[i].handover == HANDOVER_MOVED;
+        if (lent->life.dead && !is_moved && lent->type->target && holder->type->target &&
+            lent->type->target->canon != holder->type->target->canon)
+            return lent;
+    }
+    return NULL;
+}
+
+bool customs_ask_lenders(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    if (!experiment->base.api->is_cxx ||
+        !fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME))
+        return false;
+    lifetime_until(&experiment->base, experiment->rules, experiment->call->index);
+    for (uint32_t i = 0; i < experiment->call->index; i++) {
+        const struct stmt *call = experiment->base.stmts[i];
+        const struct stmt *lent = call->kind == STMT_CALL ? find_lender(experiment, call) : NULL;
+        if (lent)
+            return inquiry_breach(inquiry, NULL,
+                                  "%s may keep a reference to <%u>, which has ended.",
+                                  call->function->name, lent->index) &&
+                   inquiry_blame_call(inquiry, call->function);
+    }
+    return false;
+}
+
 void customs_object(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;

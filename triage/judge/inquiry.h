@@ -104,6 +104,8 @@ void inputs_object(struct inquiry *inquiry);
 // customs.c: is the last call one that C++ lets trust its caller? Any such call is a doubt.
 bool customs_ask(struct inquiry *inquiry);
 void customs_object(struct inquiry *inquiry);
+// Does an object outlive one that it was given by reference?
+bool customs_ask_lenders(struct inquiry *inquiry);
 // assertions.c: does the function assert a condition that its caller was to keep?
 bool assertions_ask(struct inquiry *inquiry);
 // choices.c: does it work with another number, and does anything vouch for this one?

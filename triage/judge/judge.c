@@ -61,6 +61,7 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         bodies_ask,
         origins_ask,
         history_ask,
+        customs_ask_lenders,
         oddities_ask,
         ask_earlier_variant,
         sizes_ask,
