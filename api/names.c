@@ -49,9 +49,19 @@ const char *name_last_word(const char *name)
     return last;
 }
 
-static bool has_word(const char *name, const char *word, size_t size)
+// Moves a name of C++ on to its own part, and gives where that ends.
+static const char *narrow(const char **name)
 {
-    for (size_t length; (length = name_next_word(&name)); name += length)
+    const char *end = *name + strcspn(*name, ":(");
+    if (!*end)
+        return end;
+    *name = name_own_part(*name);
+    return *name + name_stem_size(*name);
+}
+
+static bool has_word(const char *name, const char *end, const char *word, size_t size)
+{
+    for (size_t length; (length = name_next_word(&name)) && name < end; name += length)
         if (length == size && strncasecmp(name, word, size) == 0)
             return true;
     return false;
@@ -59,9 +69,10 @@ static bool has_word(const char *name, const char *word, size_t size)
 
 unsigned name_overlap(const char *a, const char *b)
 {
+    const char *a_end = narrow(&a), *b_end = narrow(&b);
     unsigned shared = 0;
-    for (size_t length; (length = name_next_word(&a)); a += length)
-        shared += length > 1 && has_word(b, a, length);
+    for (size_t length; (length = name_next_word(&a)) && a < a_end; a += length)
+        shared += length > 1 && has_word(b, b_end, a, length);
     return shared;
 }
 

@@ -31,7 +31,7 @@ bool name_matches(const char *pattern, const char *name);
 const char *name_for_file(struct arena *arena, const char *name);
 
 // How alike two names are, case aside.
-// How many words of `a`, of two letters or more, `b` has too.
+// How many words of `a`, of two letters or more, `b` has too. Scopes and signatures do not count.
 unsigned name_overlap(const char *a, const char *b);
 // How many characters both start with.
 unsigned name_shared_start(const char *a, const char *b);

@@ -37,6 +37,7 @@ static void likeness_sets_case_aside(void **state)
 {
     (void)state;
     assert_int_equal(name_overlap("x_tree_node_free", "xNewNodeTree"), 2);
+    assert_int_equal(name_overlap("geo::Map::setName(Map&)", "geo::Map::getName()const"), 1);
     assert_int_equal(name_shared_start("x_read_end", "X_READ_ENTRY"), 9);
     assert_int_equal(name_shared_run("free_reader", "newReader"), 6);
 }
