@@ -54,6 +54,7 @@ struct type {
     uint32_t size; // 0 for void, functions, flexible arrays and incomplete types.
     uint32_t align;
     uint32_t count; // Arrays; 0 when flexible.
+    uint32_t upcast_count;
     bool is_signed;
     bool is_system;    // Declared outside the library's own headers, as FILE is.
     bool const_target; // Pointers.
@@ -69,7 +70,6 @@ struct type {
     const struct type *open_array;  // api_array_of's, for a count of 0.
 
     const struct function **upcasts; // A class has one for each of its bases, near or far.
-    uint32_t upcast_count;
 };
 
 // What a C++ signature says becomes of an object that is passed.
@@ -93,15 +93,15 @@ struct param {
     const char *name;        // "" when the header gives none.
     const struct type *type; // An array or function parameter has decayed to a pointer.
     uint32_t min_count;      // N where it was declared `T name[N]`, else 0.
+    enum handover handover;
+    bool has_default; // A default argument that is an integer or null.
     bool nonnull;
     bool is_format;     // Named by a `format` attribute.
     bool is_va_list;    // The model says `void*`; the thunk ignores it and passes an empty list.
     bool noreturn;      // A pointer to a function that must not return.
     int16_t size_param; // The parameter that an `access` attribute gives as its size, else -1.
     const char *doc;    // Its own entry in the function's documentation, or NULL.
-    enum handover handover;
-    bool has_default;      // A default argument that is an integer or null,
-    int64_t default_value; // namely this.
+    int64_t default_value;
 };
 
 // What a function of the model is, if it is really a function-like macro.
