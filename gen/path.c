@@ -30,11 +30,18 @@ const char *path_folder(struct arena *arena, const char *path)
     return length ? arena_format(arena, "%.*s", MAX_OF(length - 1, 1), path) : ".";
 }
 
+bool path_is_in(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+    return length == 1 ||
+           (strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/'));
+}
+
 const char *path_relative(struct arena *arena, const char *folder, const char *path)
 {
     const char *up = "";
     for (; folder[1]; folder = path_folder(arena, folder), up = arena_format(arena, "../%s", up))
-        if (strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/')
+        if (path_is_in(folder, path) && path[strlen(folder)])
             return arena_format(arena, "%s%s", up, path + strlen(folder) + 1);
     return NULL;
 }

@@ -11,6 +11,8 @@ const char *path_absolute(struct arena *arena, const char *path);
 // With every link resolved, or merely absolute if there is no such file.
 const char *path_real(struct arena *arena, const char *path);
 const char *path_folder(struct arena *arena, const char *path);
+// Whether a path is a folder, or is below it. Both are absolute.
+bool path_is_in(const char *folder, const char *path);
 // The way from a folder to a path, both absolute. NULL if they share only the root.
 const char *path_relative(struct arena *arena, const char *folder, const char *path);
 // Whether it leads to a regular file.

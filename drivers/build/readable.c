@@ -11,19 +11,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool holds(const char *folder, const char *path)
-{
-    size_t length = strlen(folder);
-    return length == 1 ||
-           (strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/'));
-}
-
 static bool is_shared(struct arena *arena, const char *folder)
 {
     struct stat status;
     const char *home = getenv("HOME");
     return !folder[1] || stat(folder, &status) != 0 || status.st_mode & S_ISVTX ||
-           (home && holds(folder, path_real(arena, home)));
+           (home && path_is_in(folder, path_real(arena, home)));
 }
 
 static void add(struct arena *arena, struct words *folders, const char *folder)
@@ -39,7 +32,7 @@ static void add_project(struct arena *arena, struct words *folders, const char *
     for (const char *folder = own; folder[1];) {
         folder = path_folder(arena, folder);
         for (size_t i = 0; i < parts->count; i++) {
-            if (holds(folder, parts->items[i]) && !holds(own, parts->items[i])) {
+            if (path_is_in(folder, parts->items[i]) && !path_is_in(own, parts->items[i])) {
                 add(arena, folders, folder);
                 return;
             }

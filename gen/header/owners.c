@@ -104,11 +104,9 @@ static void claim_folders(struct owners *owners, struct arena *arena)
     }
     for (size_t i = 0; i < owners->count; i++) {
         struct included_file *file = owners->files[i];
-        for (size_t j = 0; j < folders.count && file->owner == OWNER_OTHER; j++) {
-            size_t length = strlen(folders.items[j]);
-            if (strncmp(file->path, folders.items[j], length) == 0 && file->path[length] == '/')
+        for (size_t j = 0; j < folders.count && file->owner == OWNER_OTHER; j++)
+            if (folders.items[j][1] && path_is_in(folders.items[j], file->path))
                 file->owner = OWNER_LIBRARY;
-        }
     }
 }
 

@@ -113,7 +113,8 @@ own_cxx() {
     local seed count=0
     # One file of them all is compiled in a tenth of the time.
     for seed in work/seeds/*; do
-        callfuzz export work "$seed" >"$((++count)).cc"
+        count=$((count + 1))
+        callfuzz export work "$seed" >"$count.cc"
         grep '^#include' "$count.cc" >>head.cc
         printf 'namespace program%d {\n%s\n}\n' "$count" "$(grep -v '^#include' "$count.cc")" >>body.cc
     done
@@ -211,6 +212,16 @@ END
     echo '<0> call Item::Item (); <1> call Viewer::Viewer (<0>); <2> call Box::Box ()
         call Box::own (<2>, <0>); call Box::clear (<2>); call Viewer::look ? (<1>)' >a.txt
     finds '.verdict == "misuse" and (.reason | contains("may keep a reference"))'
+}
+
+@test "an object that two calls get by reference has no second holder" {
+    own_cxx '#include <vector>
+        class List { public: std::vector<char> items; };
+        inline void append(char item, List &list) {
+            list.items.push_back(item);
+            if (list.items.size() == 2 && item == 35) list.items.data()[list.items.capacity()] = 1; }'
+    echo '<0> call List::List (); <1> load char = 35; call append (<1>, <0>); call append ? (<1>, <0>)' >a.txt
+    finds '.kind == "heap-overflow" and .verdict != "misuse"'
 }
 
 @test "what a failed new loses is one finding, and no bug in a library without exceptions" {

@@ -136,10 +136,14 @@ static bool ask_argument(struct inquiry *inquiry, const struct site *site)
 }
 
 // A call may keep or free an object that it is given besides the one that it works on.
-static bool is_handed_over(const struct site *site)
+static bool is_handed_over(const struct experiment *experiment, const struct site *site)
 {
-    return site->path.depth == 1 && site->path.steps[0] > 0 && type_is_data_pointer(site->type) &&
-           !site->type->const_target;
+    const struct function *function = experiment_function(experiment, site);
+    uint32_t i = site->path.steps[0];
+    // A reference of C++ is only lent.
+    bool is_lent = function->code && i < function->param_count && function->params[i].nonnull;
+    return site->path.depth == 1 && i > 0 && type_is_data_pointer(site->type) &&
+           !site->type->const_target && !is_lent;
 }
 
 // Whether the object has another holder: it is the call's own first argument, it is lent by another
@@ -160,7 +164,8 @@ static bool is_shared(struct experiment *experiment, const struct site *site)
         if (other != site && other->path.depth == 1 && site_argument(experiment, other) == object &&
             other->call >= site->call &&
             object->life.maker != experiment->base.stmts[other->call] &&
-            (is_handed_over(other) || fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME)))
+            (is_handed_over(experiment, other) ||
+             fault_kind_has(experiment->fault.kind, FAULT_IS_OF_LIFETIME)))
             return true;
     return false;
 }
@@ -170,12 +175,12 @@ static bool ask_sharing(struct inquiry *inquiry, const struct site *site)
     struct experiment *experiment = inquiry->experiment;
     const struct stmt *source =
         site->source == NO_OBJECT ? NULL : experiment->base.stmts[site->source];
-    if (is_handed_over(site) && site->is_handle && source &&
+    if (is_handed_over(experiment, site) && site->is_handle && source &&
         source->function == experiment_function(experiment, site))
         inquiry_doubt(inquiry,
                       "But %s is given back its own result, which it may have taken out already.",
                       source->function->name);
-    if (!is_handed_over(site) || !is_shared(experiment, site))
+    if (!is_handed_over(experiment, site) || !is_shared(experiment, site))
         return false;
     struct tally tally = {0};
     experiment->generator.no_reuse = true;
