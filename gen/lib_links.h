@@ -9,7 +9,8 @@
 
 // Copies in which the functions that AFL++ has passed over count their edges too.
 #define LIB_LINKS_COUNTED "lib/counted"
-#define LIB_LINKS_RUN_PATH "-Wl,-rpath,$ORIGIN/" LIB_LINKS_COUNTED ":$ORIGIN/lib/beside:$ORIGIN/lib"
+#define LIB_LINKS_RUN_PATH                                                                         \
+    ("-Wl,-rpath,$ORIGIN/" LIB_LINKS_COUNTED ":$ORIGIN/lib/beside:$ORIGIN/lib")
 
 // Makes the twins in `folder`, whose lib/ is or will be that of the campaign `dir`.
 bool lib_links_make_twins(const char *folder, const char *dir, struct error *error);

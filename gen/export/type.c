@@ -194,7 +194,7 @@ const char *export_type_word(struct exporter *exporter, const struct type *type)
     for (char *word; (word = strsep(&name, " _@."));)
         if (strlen(word) > 1 && strcmp(word, "struct") != 0 && strcmp(word, "def") != 0)
             last = word;
-    last += exporter->is_cxx ? name_last_word(last) - last : 0;
+    last = TEXT(exporter, "%s", exporter->is_cxx ? name_last_word(last) : last);
     for (char *next = last; *next; next++)
         *next = (char)tolower((unsigned char)*next);
     return last;

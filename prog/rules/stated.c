@@ -91,7 +91,8 @@ static void state_result(const struct statement *statement)
 void stated_collect(const struct api *api, const struct function *function, struct arena *arena,
                     struct rule **rules, uint32_t *count)
 {
-    const struct statement statement = {api, function, arena, rules, count};
+    struct statement statement = {.api = api, .function = function, .arena = arena, .rules = rules};
+    statement.count = count;
     for (uint32_t i = 0; i < function->param_count; i++)
         state_param(&statement, i);
     state_result(&statement);
