@@ -112,7 +112,7 @@ static const char *find_operator(const char *name)
 
 size_t name_stem_size(const char *name)
 {
-    const char *open = strchr(name, '(');
+    const char *open = strchr(name_own_part(name), '(');
     if (open && open == find_operator(name) + strlen(OPERATOR))
         open = strchr(open + 1, '(');
     return open ? (size_t)(open - name) : strlen(name);
@@ -127,7 +127,7 @@ const char *name_own_part(const char *name)
 {
     const char *own = name, *end = find_operator(name);
     int depth = 0;
-    for (const char *at = name; at < end && *at != '('; at++) {
+    for (const char *at = name; at < end && (depth || *at != '('); at++) {
         depth += (*at == '<') - (*at == '>');
         own = !depth && *at == ':' ? at + 1 : own;
     }
