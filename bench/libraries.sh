@@ -160,6 +160,10 @@ describe() {
         sources='src/pugixml.cpp' links=(-lstdc++ -lm) drivers=("$PARSERS/pugixml.cc|-Isrc||")
         ;;
     re2)
+        # Debian's package leaves out the generated tables. To make them needs unicode-data.
+        prepare='patch -p1 <debian/patches/debian-unicode-data.patch && cd re2 &&
+            perl make_perl_groups.pl >perl_groups.cc && python3 make_unicode_groups.py >unicode_groups.cc &&
+            python3 make_unicode_casefold.py >unicode_casefold.cc'
         package=re2=20220601+dfsg-1 file=libre2.so headers=(re2/{re2,set,filtered_re2}.h) binary=libre2-9
         sources='re2/*.cc util/{rune,strutil}.cc' flags=(-I. -DNDEBUG) includes=(.)
         links=(-lstdc++ -lm -lpthread) drivers=('re2/fuzzing/re2_fuzzer.cc|-I.||')
