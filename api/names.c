@@ -136,12 +136,8 @@ const char *name_own_part(const char *name)
 
 bool name_is_constructor(const char *name)
 {
-    struct arena arena = {0};
     const char *own = name_own_part(name);
-    bool is_constructor =
-        own > name && name_find(name, (size_t)(own - name), name_stem(&arena, own));
-    arena_free(&arena);
-    return is_constructor;
+    return own > name && name_find(name, (size_t)(own - name), strndupa(own, name_stem_size(own)));
 }
 
 bool name_matches(const char *pattern, const char *name)

@@ -22,7 +22,7 @@ static const struct verb *const verbs[] = {
 
 static void print_overview(void)
 {
-    puts("callfuzz fuzzes a C library from its header and its binary.\n\n"
+    puts("callfuzz fuzzes a C or C++ library from its header and its binary.\n\n"
          "Usage:\n  callfuzz VERB [ARGUMENT]...\n  callfuzz VERB --help\n  callfuzz --version\n\n"
          "Verbs:");
     for (size_t i = 0; verbs[i]; i++)

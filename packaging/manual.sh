@@ -19,13 +19,13 @@ print_head() {
 .nh
 .ad l
 .SH NAME
-callfuzz \- fuzz a C library from its header and its binary
+callfuzz \- fuzz a C or C++ library from its header and its binary
 .SH SYNOPSIS
 .nf
 $(help_section Usage | escape)
 .fi
 .SH DESCRIPTION
-callfuzz finds bugs in a C library with no hand-written fuzz driver.
+callfuzz finds bugs in a C or C++ library with no hand-written fuzz driver.
 Under AFL++ it writes small programs of API calls, learns what each function demands of its caller,
 and turns what still crashes into findings, each with a verdict and a reproducer in C.
 All that belongs to one library is kept in a campaign folder,

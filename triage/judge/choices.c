@@ -23,8 +23,9 @@ const char *choices_vouch(struct inquiry *inquiry, const struct site *site)
     if (promise)
         return arena_format(inquiry->arena, "the documentation says: \"%s\"", promise);
     const struct function *function = experiment_function(experiment, site);
-    const struct param *param =
-        site->path.depth == 1 ? &function->params[site->path.steps[0]] : NULL;
+    const struct param *param = site->path.depth == 1 && site->path.steps[0] < function->param_count
+                                    ? &function->params[site->path.steps[0]]
+                                    : NULL;
     if (param && param->has_default &&
         (is_null || (type_is_integer(site->type) && site->bits == (uint64_t)param->default_value)))
         return "that is its default";
