@@ -45,8 +45,13 @@ static void assign(struct exporter *exporter, struct cell cell, const char *text
         exporter_line(exporter, "(void)%s;", text);
     } else if (cell.is_const && !cell.bit_width) {
         const char *type = export_declare(exporter, cell.type, "");
-        copy_bytes(exporter, "memcpy", export_address(exporter, cell, NULL),
-                   TEXT(exporter, "&(%s){%s}", type, text), TEXT(exporter, "sizeof(%s)", type));
+        // A temporary of C++ has an address only through a reference.
+        const char *from =
+            exporter->is_cxx
+                ? TEXT(exporter, "&static_cast<__typeof__(%s) const &>(%s)", type, text)
+                : TEXT(exporter, "&(%s){%s}", type, text);
+        copy_bytes(exporter, "memcpy", export_address(exporter, cell, NULL), from,
+                   TEXT(exporter, "sizeof(%s)", type));
     } else {
         exporter_line(exporter, "%s = %s;", target, text);
     }
