@@ -119,7 +119,7 @@ END
 solves_locks() {
     "$1" -O2 -s -fPIC -shared "$FIXTURES/locks/locks.c" -o liblocks.so
     callfuzz build -o work -H "$FIXTURES/locks/locks.h" -l ./liblocks.so --cc "$1" --backend "$2"
-    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
+    fuzz_until all_have_faulted "$FIXTURES/locks/locks.h"
 }
 
 @test "under QEMU the mutator gets keywords and the operands of compare instructions" {

@@ -84,23 +84,30 @@ holds() {
     return 1
 }
 
-# all_have_faulted DIR HEADER: whether each lock_* function has a fault on record.
+# all_have_faulted HEADER: whether each lock_* function has a fault on record.
 all_have_faulted() {
     local name
     while read -r name; do
-        compgen -G "$1/faults/*$name*" >/dev/null || return
-    done < <(grep -o 'lock_[a-z_]*' "$2")
+        compgen -G "work/faults/*$name*" >/dev/null || return
+    done < <(grep -o 'lock_[a-z_]*' "$1")
 }
 
-# fuzz_until_all_fault DIR HEADER [OPTIONS]
-fuzz_until_all_fault() {
-    local dir=$1 header=$2 status=0
-    shift 2
-    "$CALLFUZZ" fuzz "$dir" -V 300 -s 1 "$@" 3>&- &
+# fuzz_until [OPTIONS --] COMMAND...: fuzzes ./work until the command succeeds. The mutator shares out
+# its effort by the clock, so no count of programs or seconds is enough on every machine.
+fuzz_until() {
+    local options=() status=0
+    if [[ $1 == -* ]]; then
+        while [[ $1 != -- ]]; do options+=("$1") && shift; done
+        shift
+    fi
+    "$CALLFUZZ" fuzz work -V 300 -s 1 "${options[@]}" 3>&- &
     local fuzzer=$!
-    eventually 90 all_have_faulted "$dir" "$header" || status=1
+    eventually 120 "$@" || status=1
     kill "$fuzzer"
-    wait "$fuzzer" || true
-    ls "$dir/faults"
+    wait "$fuzzer" || (($? == 1))
     return "$status"
+}
+
+status_is() {
+    callfuzz status work --json | holds "$1"
 }

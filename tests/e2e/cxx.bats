@@ -33,9 +33,12 @@ finds() {
     holds "length == 1 and (.[0] | .reproduced and $1)" found.json
 }
 
-# has_faulted NAME: the function has a finding that is a bug.
-has_faulted() {
-    grep -qs '"verdict": *"bug"' work/findings/*-"$1"-*/finding.json
+# have_bugs NAME...: each of the functions has a finding that is a bug.
+have_bugs() {
+    local name
+    for name; do
+        grep -qs '"verdict": *"bug"' work/findings/*-"$name"-*/finding.json || return
+    done
 }
 
 # own_cxx HEADER: a library that is all in its header, as a campaign in ./work.
@@ -57,13 +60,7 @@ own_cxx() {
 }
 
 @test "each planted bug is found, and nothing else is one" {
-    "$CALLFUZZ" fuzz work -V 100 -s 1 3>&- &
-    local name status=0
-    for name in Parse Import Seal Reserve; do
-        ((status)) || eventually 60 has_faulted "$name" || status=1
-    done
-    kill $! && wait $! || true
-    ((status == 0))
+    fuzz_until have_bugs Parse Import Seal Reserve
     callfuzz triage work --json | tee /dev/stderr >found.json
     holds 'map(select(.verdict == "bug") | .kind) | sort
         == ["abort", "double-free", "heap-overflow", "leak"]' found.json
@@ -285,4 +282,14 @@ END
     run -0 confined "$PWD/out/callfuzz_fuzzer" -runs=0 corpus
     [[ $output =~ INITED\ cov:\ ([0-9]+) ]]
     ((BASH_REMATCH[1] > 30))
+}
+
+@test "a write through a pointer to const is exported as C++" {
+    own_cxx 'namespace pin { inline const int *peek() { static int x; return &x; } inline int weigh() { return 1; } }'
+    echo '<0> call pin::peek (); <1> call pin::weigh (); update <0>[0] = <1>; call pin::weigh ? ()' >a.txt
+    callfuzz export work a.txt | tee /dev/stderr >a.cc
+    grep -q memcpy a.cc
+    for compiler in c++ clang++; do
+        "$compiler" -std=c++17 -fsyntax-only -Wall -Wextra -Werror -I. a.cc
+    done
 }

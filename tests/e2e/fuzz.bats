@@ -22,10 +22,6 @@ build() {
     callfuzz build -o work -H "$header" -l "$library" "$@"
 }
 
-status_is() {
-    callfuzz status work --json | holds "$1"
-}
-
 # The checksums of the inputs in the given folders.
 inputs() {
     find "$@" -maxdepth 1 -name 'id:*' -exec cksum {} + | cut -d ' ' -f 1,2 | sort -u

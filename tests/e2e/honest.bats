@@ -203,8 +203,7 @@ record_own() {
         printf '<0> load int = 5\n<1> load unsigned char = %d\n<2> call work ? (<0>, <1>)\n' "$index" >"work/seeds/$index.txt"
     done
     echo 'func work[$0] = $range(0, 2)' >work/learned.rules
-    callfuzz fuzz work -s 1 --afl '-E 100000'
-    learned 'work[$0] = $loose'
+    fuzz_until learned 'work[$0] = $loose'
 }
 
 @test "the call that poisons an object is avoided, and not the one that trips over it" {
@@ -214,8 +213,7 @@ record_own() {
         void box_spoil(box *b) { b->at = NULL; }
         int box_read(box *b) { return *b->at; }'
     callfuzz learn work
-    callfuzz fuzz work -s 1 --afl '-E 60000' || (($? == 1))
-    callfuzz status work --json | holds '.functions.avoided == ["box_spoil"]'
+    fuzz_until status_is '.functions.avoided == ["box_spoil"]'
 }
 
 @test "a command that is named like a version is not required" {

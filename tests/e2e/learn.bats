@@ -133,8 +133,7 @@ has_rule() {
     build_own 'int shaky(unsigned char n); int sound(int n);' '
         int shaky(unsigned char n) { return n % 3 == 2 ? *(volatile int *)NULL : n; }
         int sound(int n) { return n > 4 ? n / 2 : n; }'
-    run -1 callfuzz fuzz work -s 1 --afl '-E 60000'
-    callfuzz status work --json | holds '.functions.avoided == ["shaky"]'
+    fuzz_until status_is '.functions.avoided == ["shaky"]'
 }
 
 @test "with learning of rules off, only the header's remain" {

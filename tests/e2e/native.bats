@@ -78,7 +78,7 @@ map() {
 @test "the mutator gets the operands of comparisons" {
     cc -O2 -s -fPIC -shared "$FIXTURES/locks/locks.c" -o liblocks.so
     callfuzz build -o work -H "$FIXTURES/locks/locks.h" -l ./liblocks.so --backend native
-    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
+    fuzz_until all_have_faulted "$FIXTURES/locks/locks.h"
 }
 
 @test "a thread that an untracked call has started counts for the tracked one" {

@@ -48,8 +48,8 @@ has_fault() {
     compgen -G "work/faults/$1*" >/dev/null
 }
 
-# fuzz_until COMMAND...: under a bare afl-fuzz.
-fuzz_until() {
+# bare_fuzz_until COMMAND...
+bare_fuzz_until() {
     local status=0
     env "${RUN_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY=work/mutator.so \
         afl-fuzz -i work/seeds -o work/out -V 150 -s 1 -t 5000 -- work/harness >log 2>&1 3>&- &
@@ -72,7 +72,7 @@ expect_bug() {
 
 @test "a bug behind calls of 100 ms is found" {
     build_safe 'work(100)'
-    fuzz_until has_fault safe_parse,null-access
+    bare_fuzz_until has_fault safe_parse,null-access
     expect_bug safe_parse-null-access
     (($(need safe_open ms) >= 90))
     [ "$(need safe_parse ms)" = null ]
@@ -80,7 +80,7 @@ expect_bug() {
 
 @test "a bug behind two objects of 200 MB is found" {
     build_safe 'self->table = malloc(200 << 20); memset(self->table, 1, 200 << 20)'
-    fuzz_until has_fault safe_parse,null-access
+    bare_fuzz_until has_fault safe_parse,null-access
     expect_bug safe_parse-null-access
     [ "$(need safe_open mib)" = 200 ]
 }
@@ -109,7 +109,7 @@ int stall(const char *text) { while (*(const volatile char *)text == 'B') contin
     build_own 'int stretch(unsigned rounds);' "$WORK
 int stretch(unsigned rounds) { work(25 + rounds / 1000); return 1; }"
     has_range() { callfuzz rules work | grep -q 'stretch.*range'; }
-    fuzz_until has_range
+    bare_fuzz_until has_range
     (($(need stretch ms) < 50))
 }
 
@@ -122,7 +122,7 @@ int unlock(const char *data, size_t size)
     work(80);
     return 0;
 }"
-    fuzz_until grep -qs seen work/needs.json
+    bare_fuzz_until grep -qs seen work/needs.json
     (($(need unlock ms) >= 70))
 }
 
@@ -137,7 +137,7 @@ int peek(const char *data, size_t size)
     free(block);
     return byte;
 }"
-    fuzz_until has_fault peek,heap-overflow
+    bare_fuzz_until has_fault peek,heap-overflow
     expect_bug peek-heap-overflow
     run -1 callfuzz run work work/findings/peek-*/program.txt
     contains "$output" 'read at offset 5 of a block of 5 bytes'

@@ -7,8 +7,8 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# fuzz_until COMMAND...: in short campaigns, ten at most.
-fuzz_until() {
+# resume_until COMMAND...: in short campaigns, ten at most.
+resume_until() {
     local seed
     for seed in 1 2 3 4 5 6 7 8 9 10; do
         # Until its only maker works, a campaign says that nothing was fuzzed.
@@ -27,7 +27,7 @@ has_bug_in() {
         'static int level;
          void level_set(int n) { level = n; }
          void level_run(void) { if (level == 471147) abort(); }' -O0
-    fuzz_until has_bug_in level_run
+    resume_until has_bug_in level_run
 }
 
 has_reached_all() {
@@ -50,7 +50,7 @@ has_reached_all() {
          struct item *shelf_find(struct shelf *shelf, const char *path) {
              return (shelf->item.size > 3) & (*path >= 97) & (read_name(path).hash == shelf->item.hash) ? &shelf->item : 0; }
          int item_size(const struct item *item) { return item->size; }' -O0
-    fuzz_until has_reached_all
+    resume_until has_reached_all
 }
 
 # Its coverage is the same for any token, so only where it stops reading tells them apart.
@@ -69,5 +69,5 @@ has_reached_all() {
              for (int i = 0; i < 11; i++) if (next(&text) != wanted[i]) return 0;
              return calloc(1, sizeof(struct unit)); }
          int unit_size(const struct unit *unit) { return unit->size; }' -O0
-    fuzz_until has_reached_all
+    resume_until has_reached_all
 }

@@ -207,11 +207,7 @@ has_all_faults() {
 }
 
 @test "fuzzing finds every planted fault, and calls nothing else a bug" {
-    "$CALLFUZZ" fuzz work -V 300 -s 1 3>&- &
-    local fuzzer=$!
-    eventually 120 has_all_faults || ls work/faults
-    kill "$fuzzer"
-    wait "$fuzzer" || true
+    fuzz_until has_all_faults || ls work/faults
     callfuzz triage work --json | tee /dev/stderr >found.json
     holds 'map(select(.verdict == "bug") | [.kind, .failed_allocation]) | group_by(.) | map(.[0] + [length])
         == [["double-free", false, 1], ["double-free", true, 1], ["leak", false, 3], ["null-access", true, 2]]' found.json

@@ -95,6 +95,5 @@ setup() {
     # shellcheck disable=SC2016
     echo 'ctx encode[$0] <- dec_init // fault: without it, it faults [witnesses/fault-0]' >work/learned.rules
     callfuzz why work encode --json | holds '.cause == "contradiction"'
-    callfuzz fuzz work -V 3 -s 1
-    callfuzz status work --json | holds '.functions.reached == 3'
+    fuzz_until status_is '.functions.reached == 3'
 }

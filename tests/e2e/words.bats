@@ -32,7 +32,7 @@ build_secrets() {
 
 @test "a CmpLog campaign opens every lock, with no false crash and no junk in the queue" {
     build_locks
-    fuzz_until_all_fault work "$FIXTURES/locks/locks.h" --afl '-c 0 -l 1'
+    fuzz_until --afl '-c 0 -l 1' -- all_have_faulted "$FIXTURES/locks/locks.h"
     grep -q '^command_line.* -c 0 ' work/out/default/fuzzer_stats
     run -1 --separate-stderr callfuzz triage work --json
     holds 'length == 6 and all(.kind == "abort")' <<<"$output"
@@ -42,7 +42,7 @@ build_secrets() {
 
 @test "the mutator gets a CmpLog build's operands by itself too" {
     build_locks
-    fuzz_until_all_fault work "$FIXTURES/locks/locks.h"
+    fuzz_until all_have_faulted "$FIXTURES/locks/locks.h"
 }
 
 @test "macros, a dictionary and samples supply what no comparison shows" {
@@ -54,7 +54,7 @@ build_secrets() {
     echo unused >samples/@nobody/one
     ln -s .. samples/deep/up
     truncate -s 1M samples/large
-    run -0 fuzz_until_all_fault work "$FIXTURES/secrets/secrets.h" -x words.dict --data samples
+    run -0 fuzz_until -x words.dict --data samples -- all_have_faulted "$FIXTURES/secrets/secrets.h"
     contains "$output" 'Took in 1 word from words.dict.'
     contains "$output" 'Took in 3 samples from samples, and left out 1 of over 256 KiB.'
     contains "$output" "No parameter or field is called 'nobody'"
