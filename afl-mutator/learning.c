@@ -22,6 +22,7 @@
 
 #define SLICE_SECONDS 0.3
 #define EXAMINING_SHARE 0.1 // Past this, only a new kind of fault is examined.
+#define WAITING_SHARE 0.2   // For examining time-outs, each of which can take seconds.
 #define WRAPPING_SHARE 0.02
 #define SAVE_SECONDS 2.0
 #define FIRING_REST 5.0 // At first. It grows by 1 for each second that has been spent.
@@ -108,20 +109,20 @@ static bool take_held_fault(struct learning *learning, struct shared_fault *faul
     return false;
 }
 
-// There is no time left to examine the last faults, so those that may be bugs are left to triage.
-static void keep_held_faults(struct learning *learning)
+// For a fault that there is no time to examine, and that may be a bug.
+static void leave_to_triage(struct learner *learner, struct prog *prog,
+                            const struct shared_fault *fault)
 {
-    struct learner *learner = learning->learner;
-    for (struct shared_fault fault; take_held_fault(learning, &fault);)
-        if (refine_check(&learning->scratch, learner->rules, NULL))
-            learner->failed |= !fault_save(learner->dir, &fault, &learning->scratch,
-                                           FAULT_LABEL_EARLY, &learner->failure);
+    if (refine_check(prog, learner->rules, NULL))
+        learner->failed |=
+            !fault_save(learner->dir, fault, prog, FAULT_LABEL_EARLY, &learner->failure);
 }
 
 void learning_close(struct learning *learning)
 {
     if (learning->shared) {
-        keep_held_faults(learning);
+        for (struct shared_fault fault; take_held_fault(learning, &fault);)
+            leave_to_triage(learning->learner, &learning->scratch, &fault);
         save(learning);
         release_pilot(learning);
         throttle_close(&learning->throttle);
@@ -140,12 +141,17 @@ void learning_examine(struct learning *learning, struct prog *prog,
 {
     uint64_t signature = fault_signature(fault, prog);
     double start = clock_now();
-    if (table_get(&learning->examined, signature) && !share_is_open(&learning->examining, start))
+    bool is_known = table_get(&learning->examined, signature), waits = fault->kind == FAULT_TIMEOUT;
+    struct share *share = waits ? &learning->waiting : &learning->examining;
+    if ((is_known || waits) && !share_is_open(share, start)) {
+        if (!is_known)
+            leave_to_triage(learning->learner, prog, fault);
         return;
+    }
     table_put(&learning->examined, signature, learning);
     if (examine_fault(learning->learner, prog, fault, SLICE_SECONDS) == EXAMINED_CRASH)
         outbox_add(&learning->outbox, prog, "confirm", true);
-    share_pay(&learning->examining, start, EXAMINING_SHARE);
+    share_pay(share, start, waits && !is_known ? WAITING_SHARE : EXAMINING_SHARE);
 }
 
 void learning_take_fault(struct learning *learning, struct prog *prog,

@@ -26,7 +26,7 @@ struct learning {
     struct outbox outbox;
     struct table examined; // By fault signature.
     struct table entries;  // By function: how many novel ones it has in which it fails, and works.
-    struct share examining, wrapping;
+    struct share examining, waiting, wrapping;
     struct file_list early; // Kept faults that are yet to be looked at again.
     struct prog scratch;
     double next_firing, firing_seconds;
