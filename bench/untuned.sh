@@ -7,8 +7,7 @@
 #   untuned.sh WORK blind BATCH   writes each finding to WORK/BATCH/blind, without its verdict
 #   untuned.sh WORK sought BATCH  the same for leaks, uninitialised results and failed steps alone
 #   untuned.sh WORK score BATCH   prints the figures, from the labels in WORK/BATCH/labels/*.tsv
-#
-# The variable BACKEND names a back end for `run`, other than the default.
+#   untuned.sh WORK qemu BATCH    compares the native back end with QEMU, in 30 s for each
 #
 # A label is a line with four fields: the library, the finding's number in blind/, `real` or
 # `false`, and a name for its cause that is the same for all findings with that cause.
@@ -20,6 +19,8 @@ here=$(dirname "$(realpath "$0")")
 source "$here/libraries.sh"
 # shellcheck source=debian.sh
 source "$here/debian.sh"
+# shellcheck source=runs.sh
+source "$here/runs.sh"
 readonly CALLFUZZ=${CALLFUZZ:-$here/../build/callfuzz}
 
 # column N: that field of each of the batch's rows.
@@ -27,25 +28,70 @@ column() {
     awk -v batch="$batch" -v n="$1" '$1 == batch { print $n }' "$here/untuned.txt"
 }
 
+# fuzz NAME CAMPAIGN OPTION...
 fuzz() {
     local options status=0
     read -r _ _ _ options < <(grep "^$batch $1 " "$here/untuned.txt")
-    rm -rf "${out:?}/$1"
+    rm -rf "$2"
     # shellcheck disable=SC2086 # They are several words.
-    offline "$CALLFUZZ" fuzz -o "$out/$1" -V 60 -s 1 ${BACKEND:+--backend "$BACKEND"} $options &>"$out/$1.log" </dev/null || status=$?
-    echo "$1 $status $(grep -m 1 '^Findings:\|^callfuzz:' "$out/$1.log")"
+    offline "$CALLFUZZ" fuzz -o "$2" -s 1 "${@:3}" $options &>"$2.log" </dev/null || status=$?
+    echo "$1 $status $(grep -m 1 '^Findings:\|^callfuzz:' "$2.log")"
 }
 
-run() {
-    local name packages
+# for_each_library FUNCTION
+for_each_library() {
+    local names packages
+    mapfile -t names < <(column 2)
     mapfile -t packages < <(column 3)
     require_packages "${packages[@]}"
     mkdir -p "$out"
-    for name in $(column 2); do
-        (($(jobs -r | wc -l) < 2)) || wait -n
-        fuzz "$name" &
+    run_lanes 2 "$1" "${names[@]}"
+}
+
+fuzz_by_default() {
+    fuzz "$1" "$out/$1" -V 60
+}
+
+# The programs of a native campaign that end the rewritten library by a signal, and not the original.
+false_crashes() {
+    local program traced plain
+    for program in "$1"/out/*/crashes/id* "$1"/faults/*,unrepeated; do
+        traced=0 plain=0
+        offline timeout 5 "$1/trace/harness" "$program" &>/dev/null || traced=$?
+        offline timeout 5 "$1/harness" "$program" &>/dev/null || plain=$?
+        ((traced <= 128 || plain != 0)) || echo "$program"
+    done 2>/dev/null
+}
+
+# The native back end counts the edges of both queues.
+fuzz_both_ways() {
+    local backend campaign=$out/$1 options
+    [[ ! -e $campaign.json ]] || return 0
+    for backend in native qemu; do
+        fuzz "$1" "$campaign.$backend" -V 30 --backend "$backend" >&2
+        offline "$CALLFUZZ" status "$campaign.$backend" --json >"$campaign.$backend.json"
     done
-    wait
+    read -r _ _ _ options < <(grep "^$batch $1 " "$here/untuned.txt")
+    # shellcheck disable=SC2086 # They are several words.
+    offline "$CALLFUZZ" build -o "$campaign.qemu" --backend native $options &>>"$campaign.qemu.log"
+    offline "$CALLFUZZ" status "$campaign.qemu" --json |
+        jq -s --arg name "$1" --arg crashes "$(false_crashes "$campaign.native")" \
+            '{$name, edges: [.[0, 2].edges.covered], programs: [.[0, 1].executions],
+              crashes: ($crashes | split("\n"))}' "$campaign".{native,qemu}.json - >"$campaign.part"
+    mv "$campaign.part" "$campaign.json"
+}
+
+# A library with no result counts against the native back end.
+compare_with_qemu() {
+    local name
+    out+=-qemu
+    for_each_library fuzz_both_ways
+    for name in $(column 2); do
+        cat "$out/$name.json" 2>/dev/null || jq -n --arg name "$name" '{$name}'
+    done | jq -rs 'def ratio: if . and .[1] > 0 then 100 * .[0] / .[1] | round / 100 else "none" end;
+        "| Library | Native over QEMU: edges | Programs | False crashes |", "|---|--:|--:|--:|",
+        (.[] | "| \(.name) | \(.edges | ratio) | \(.programs | ratio) | \(.crashes | length) |"),
+        "", "Native covers at least as much on \(map(select(.edges and .edges[0] >= .edges[1])) | length) of \(length)."'
 }
 
 # A library with no campaign counts as 0.
@@ -94,13 +140,14 @@ score() {
             -f "$here/untuned.jq"
 }
 
-[[ $# == 3 && $2 =~ ^(run|reach|blind|sought|score)$ ]] || die "usage: $0 WORK run|reach|blind|sought|score BATCH"
+[[ $# == 3 && $2 =~ ^(run|reach|blind|sought|score|qemu)$ ]] || die "usage: $0 WORK run|reach|blind|sought|score|qemu BATCH"
 work=$(realpath -m "$1") batch=$3 out=$work/$3
 [[ -n $(column 2) ]] || die "untuned.txt has no batch $batch"
 case $2 in
-run) run ;;
+run) for_each_library fuzz_by_default ;;
 reach) reach ;;
 blind) blind . ;;
 sought) blind 'failure|leak|uninitialised' ;;
 score) score ;;
+qemu) compare_with_qemu ;;
 esac
