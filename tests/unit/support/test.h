@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// What cmocka 2 would have in place of `assert_in_range` is missing from cmocka 1.
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 
 #endif
