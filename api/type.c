@@ -118,7 +118,7 @@ bool type_is_sentinel(const struct type *type, int64_t value)
     // A plain X_END is mostly a value, as in SEEK_END.
     if (word[strlen(word) - 1] == '_')
         return name_means(word, MEANING_FENCE);
-    bool starts_as_count = words_match(edge->name, "num_* [nN]um[A-Z]* kNum[A-Z]* [nN]umberOf*");
+    bool starts_as_count = name_means(edge->name, MEANING_NUMBER_OF);
     return edge == last && (value == INT32_MAX || (starts_as_count && value == names->count - 1) ||
                             name_means(word, MEANING_TALLY) ||
                             (name_means(word, MEANING_GREATEST) && !has_opposite));

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/jobs.h"
+#include "base/suffixes.h"
 #include "base/warning.h"
 #include "gen/binary.h"
 #include "gen/path.h"
@@ -86,8 +87,7 @@ static bool rank(struct choice *choice, const struct words *headers, struct erro
 
 static struct words list_public(struct arena *arena, const char *prefix, bool is_cxx)
 {
-    struct words all = installed_files(arena, prefix, is_cxx ? "*.h *.hh *.hpp *.hxx" : "*.h"),
-                 public = {0};
+    struct words all = installed_files(arena, prefix, is_cxx ? HEADER_FILES : "*.h"), public = {0};
     for (size_t i = 0; i < all.count; i++)
         if (!words_match(all.items[i] + strlen(prefix), PRIVATE_NAMES " /share/*") &&
             !(is_cxx && words_match(all.items[i] + strlen(prefix), "*/detail/* */impl/*")))

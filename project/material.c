@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/json_file.h"
+#include "base/suffixes.h"
 #include "base/table.h"
 #include "dict/samples.h"
 #include "project/step.h"
@@ -13,9 +14,10 @@
 #define SAMPLE_PLACES                                                                              \
     "*[Tt]est* *corp* *seed* *fuzz* *sample* *example* *data/* *regress* *fixture*"
 #define NO_SAMPLES                                                                                 \
-    ".* *.[ch] *.[ch]pp *.cc *.cxx *.hh *.am *.ac *.in *.m4 *.mk *.cmake *.sh *.bat *.py *.pl "    \
-    "*.dict *.options *.vcxproj* *.sln *.[1-9] Makefile* makefile* CMakeLists.txt meson.build "    \
-    "README* LICENSE* COPYING*"
+    CODE_FILES " .* *.am *.ac *.in *.m4 *.mk *.cmake *.sh *.bat *.py *.pl "                        \
+               "*.dict *.options *.vcxproj* *.sln *.[1-9] Makefile* makefile* CMakeLists.txt "     \
+               "meson.build "                                                                      \
+               "README* LICENSE* COPYING*"
 
 enum {
     MOST_SAMPLES = 400,

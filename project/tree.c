@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/suffixes.h"
 #include "base/table.h"
 #include "gen/binary.h"
 #include "gen/path.h"
@@ -19,8 +20,6 @@
 #define LEFT_OUT                                                                                   \
     ".git .hg .svn .deps .libs CMakeFiles CMakeCache.txt autom4te.cache config.status "            \
     "config.cache *.o *.lo *.la *.a *.so *.so.[0-9]* *.gcda *.gcno"
-#define SOURCES "*.c *.cc *.cpp *.cxx"
-#define CODE SOURCES " *.h *.hh *.hpp *.inc *.inl"
 // No library is made of these, and a CI job writes some of them.
 #define INERT "*.sarif *.md *.rst *.log *known*.txt .github* .gitlab*"
 #define LIMIT_TREE_SIZE (UINT64_C(4) << 30)
@@ -117,7 +116,7 @@ bool tree_scan(struct arena *arena, const char *folder, struct tree *tree, struc
         else if (S_ISREG(file->status.st_mode) &&
                  (done = file_read(path, LIMIT_TREE_SIZE, &bytes, error)))
             file->hash = hash_bytes(bytes.data, bytes.size, file->status.st_mode & S_IXUSR);
-        if (done && S_ISREG(file->status.st_mode) && words_match(file->name, CODE))
+        if (done && S_ISREG(file->status.st_mode) && words_match(file->name, CODE_FILES))
             tree->includes_sources |= regexec(&inclusion, buffer_text(&bytes), 0, NULL, 0) == 0;
         if (!words_match(file->name, INERT))
             tree->hash = hash_text(file->name, hash_number(file->hash, tree->hash));
@@ -185,9 +184,10 @@ bool tree_has_only_edits(struct arena *arena, const struct tree *tree, const cha
     for (size_t i = 0; i < entries.count; i++) {
         const struct tree_file *file = &tree->files[i];
         const char *last = table_get(&copied, hash_text(file->name, 0));
-        only_edits &= words_match(file->name, INERT) ||
-                      (last && (strcmp(last, entries.items[i]) == 0 ||
-                                (S_ISREG(file->status.st_mode) && words_match(file->name, CODE))));
+        only_edits &=
+            words_match(file->name, INERT) ||
+            (last && (strcmp(last, entries.items[i]) == 0 ||
+                      (S_ISREG(file->status.st_mode) && words_match(file->name, CODE_FILES))));
     }
     table_free(&copied);
     table_free(&present);
@@ -197,7 +197,7 @@ bool tree_has_only_edits(struct arena *arena, const struct tree *tree, const cha
 static void touch_sources(struct arena *arena, const struct tree *tree, const char *home)
 {
     for (size_t i = 0; i < tree->count; i++)
-        if (words_match(tree->files[i].name, SOURCES))
+        if (words_match(tree->files[i].name, SOURCE_FILES))
             utimensat(AT_FDCWD, arena_format(arena, "%s/tree/%s", home, tree->files[i].name), NULL,
                       AT_SYMLINK_NOFOLLOW);
 }
@@ -214,8 +214,8 @@ bool tree_copy(struct arena *arena, const struct tree *tree, const char *home, b
         const char *last = table_get(&copied, hash_text(file->name, 0));
         if (last && strcmp(last, entries.items[i]) == 0)
             continue;
-        may_be_included |= last && words_match(file->name, CODE) &&
-                           (tree->includes_sources || !words_match(file->name, SOURCES));
+        may_be_included |= last && words_match(file->name, CODE_FILES) &&
+                           (tree->includes_sources || !words_match(file->name, SOURCE_FILES));
         done = copy_file(arena, tree, file, arena_format(arena, "%s/tree/%s", home, file->name),
                          !old.count, error);
     }

@@ -3,12 +3,13 @@
 #include "base/file.h"
 #include "base/plain.h"
 #include "base/process.h"
+#include "base/suffixes.h"
 #include "gen/path.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define CODE_FILES "*.[chy] *.[ch]pp *.cc *.cxx *.hh *.inc *.inl *.def *.l"
+#define CHANGED_FILES CODE_FILES " *.y *.l"
 
 struct git {
     struct arena *arena;
@@ -62,7 +63,7 @@ static bool add_untracked(struct git *git, const char *aside, struct changes *ch
     for (size_t i = 0; i < names.count; i++) {
         const char *file =
             path_real(git->arena, file_join(git->arena, git->folder, names.items[i]));
-        if (words_match(file, CODE_FILES) && strncmp(file, aside, strlen(aside)) != 0)
+        if (words_match(file, CHANGED_FILES) && strncmp(file, aside, strlen(aside)) != 0)
             ARENA_PUSH(git->arena, changes->items, changes->count,
                        ((struct change){file, 0, UINT32_MAX}));
     }
@@ -82,7 +83,7 @@ static bool add_files(struct git *git, struct changes *changes)
     words_split_at_nuls(git->arena, &names, buffer_text(&git->result.output),
                         git->result.output.size);
     for (size_t i = 0; i < names.count; i++)
-        if (words_match(names.items[i], CODE_FILES) && !add_hunks(git, names.items[i], changes))
+        if (words_match(names.items[i], CHANGED_FILES) && !add_hunks(git, names.items[i], changes))
             return false;
     return true;
 }

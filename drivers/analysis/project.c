@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/suffixes.h"
 #include "drivers/frameworks.h"
 #include "gen/path.h"
 
@@ -14,7 +15,7 @@ enum {
 
 static bool is_cxx(const char *path)
 {
-    return words_match(path, COMMANDS_CXX_FILES);
+    return words_match(path, CXX_SOURCE_FILES);
 }
 
 static bool has_source(const struct suite *suite, const char *path)
@@ -50,7 +51,7 @@ static bool add_source(struct test_project *project, const char *path, struct er
     struct arena *arena = &project->suite->arena;
     if (has_source(project->suite, path))
         return true;
-    if (!words_match(path, "*.c " COMMANDS_CXX_FILES))
+    if (!words_match(path, SOURCE_FILES))
         return error_set(error,
                          "%s cannot be a test's source; name C or C++ files, and put libraries and "
                          "objects after --",

@@ -3,6 +3,7 @@
 #include "drivers/triage/culprit.h"
 
 #include "base/file.h"
+#include "base/suffixes.h"
 #include "drivers/build/rewrite.h"
 #include "drivers/frameworks.h"
 #include "gen/path.h"
@@ -33,7 +34,7 @@ static bool is_test_file(const struct suite *suite, const char *file, struct are
             return true;
     const char *last =
         arena_format(arena, "%s/%s", file_name(path_folder(arena, real)), file_name(file));
-    return words_match(last, "*.h *.hh *.hpp *.hxx *.inc") &&
+    return words_match(last, INCLUDED_FILES) &&
            words_match(last, "test/* tests/* testing/* unittest*/* */*[Tt]est* */*[Mm]ock* */tct*");
 }
 

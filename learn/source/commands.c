@@ -4,6 +4,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/suffixes.h"
 #include "base/table.h"
 #include "gen/path.h"
 
@@ -123,7 +124,7 @@ bool commands_read(struct arena *arena, const char *path, struct compilations *l
                error_set(error,
                          "entry %zu of %s needs a directory, a file, and a command or arguments",
                          i + 1, path);
-        if (!read || !words_match(job.file, "*.c " COMMANDS_CXX_FILES) ||
+        if (!read || !words_match(job.file, SOURCE_FILES) ||
             table_get(&seen, hash_text(job.file, 0)))
             continue;
         table_put(&seen, hash_text(job.file, 0), list);

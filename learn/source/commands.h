@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "base/words.h"
 
-#define COMMANDS_CXX_FILES "*.C *.cc *.cpp *.cxx *.c++"
-
 struct compilation {
     const char *folder, *file; // Both absolute.
     struct words flags;        // Only those that decide what the source means, with whole paths.

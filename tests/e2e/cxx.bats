@@ -293,3 +293,14 @@ END
         "$compiler" -std=c++17 -fsyntax-only -Wall -Wextra -Werror -I. a.cc
     done
 }
+
+@test "a view that is told to move past its end leaves the check to its caller" {
+    own_cxx '#include <cstddef>
+        class Piece { const char *at; friend class Text; public:
+            void skip(size_t words) { at += 4 * (words + 1); } int first() const { return *at; } };
+        class Text { char *bytes = new char[4](); public: Text() = default; Text(const Text &) = delete;
+            ~Text() { delete[] bytes; } Piece all() const { Piece p; p.at = bytes; return p; } };'
+    echo '<0> call Text::Text (); <1> call Text::all (<0>); <2> load size_t = 0
+        call Piece::skip (<1>, <2>); call Piece::first ? (<1>)' >a.txt
+    finds '.verdict != "bug" and (.reason | contains("Piece::skip leaves the checks to its caller"))'
+}

@@ -253,3 +253,21 @@ id_of() {
     expect '.[0].verdict != "bug"' a.txt
     expect '.[0].verdict == "bug"' b.txt
 }
+
+@test "a length that follows one array does not prove an overrun of the next" {
+    build_own 'void twice(const char *in, size_t length, char *out);' \
+        'void twice(const char *in, size_t length, char *out) {
+             for (size_t i = 0; i < length; i++) out[i] = in[i];
+             if (length > 2 && in[0] == 33) out[length] = 0; }' -O0
+    echo '<0> load char[] = [33, 1, 2, 3]; <1> load const char* = &<0>; <2> load size_t = 4
+        <3> load char[] = [0, 0, 0, 0]; <4> load char* = &<3>; call twice ? (<1>, <2>, <4>)' >a.txt
+    expect 'length == 1 and (.[0] | .verdict == "unconfirmed" and (.reason | contains("only experiments say")))' a.txt
+}
+
+@test "an overrun of the caller's buffer after a failed allocation is no proven bug" {
+    build_own 'int name_of(char *out), spare(void);' \
+        'int name_of(char *out) { char *p = malloc(8); strcpy(out, p ? "x" : "out of memory"); free(p); return 0; }
+         int spare(void) { char *volatile p = malloc(8); free(p); return p ? 0 : -1; }' -O0
+    echo '<0> load char[] = [0, 0, 0, 0]; <1> load char* = &<0>; call name_of ? (<1>) failing allocation 1' >a.txt
+    expect 'length == 1 and .[0].verdict == "unconfirmed" and (.[0].reason | contains("may be too small"))' a.txt
+}

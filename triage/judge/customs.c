@@ -23,7 +23,7 @@ static bool takes_integer(const struct function *function)
 static bool has_precondition(const struct function *function)
 {
     const char *own = name_own_part(function->name);
-    if (function_is_destructor(function) || words_match(own, "[vV]alid* [iI]s[vV]alid* is_valid*"))
+    if (function_is_destructor(function) || name_means(own, MEANING_VALIDITY_TEST))
         return false;
     if (words_match(own, "operator[[]]*"))
         return takes_integer(function);
@@ -85,7 +85,10 @@ bool customs_ask_lenders(struct inquiry *inquiry)
 void customs_object(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
-    bool is_overrun = experiment->fault.kind == FAULT_OVERRUN;
+    if (!experiment->base.api->is_cxx)
+        return;
+    bool is_overrun =
+        fault_kind_has(experiment->fault.kind, FAULT_HAS_BOUNDS | FAULT_IS_STRAY_ACCESS);
     lifetime_until(&experiment->base, experiment->rules, experiment->call->index);
     for (uint32_t i = 0; i <= experiment->call->index; i++) {
         struct stmt *call = experiment->base.stmts[i];

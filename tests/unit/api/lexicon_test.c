@@ -24,6 +24,8 @@ static void names_have_their_meanings(void **state)
         {MEANING_SUCCESS, "X_OK", "X_NOT_OK"},
         {MEANING_TEST_EXTENT, "imageWidth", "widths"},
         {MEANING_TEST_SENTINEL, "kColourEnd", "kAppend"},
+        {MEANING_NUMBER_OF, "kNumColours", "numeric"},
+        {MEANING_VALIDITY_TEST, "IsValid", "invalidate"},
         {MEANING_RELEASE, "a::Door::~Door", "a::Close::size(Free&)"},
         {MEANING_PRODUCER, "a::Door::Door(int)", "a::Door::Doors"},
     };

@@ -16,6 +16,8 @@ static const char header[] =
     "int node_open(struct node *n); int node_count(struct node *n); void node_free(struct node "
     "*n);\n"
     "enum hue { RED, GREEN, BLUE, HUE_COUNT }; void paint(enum hue h);\n"
+    "enum side { LEFT, RIGHT, NUM_SIDES }; enum pad { ESC, TAB, NUM_LOCK = 9 };\n"
+    "void press(enum side s, enum pad p);\n"
     "enum blend { BLEND_ADD, BLEND_MIN, BLEND_MAX }; void mix(enum blend b);\n"
     "enum step { STEP_GO, STEP_FLUSH, STEP_END }; void go(enum step s);\n"
     "enum key { key_begin_, key_up, key_down, key_end_ }; void press(enum key k);\n";
@@ -119,6 +121,8 @@ static void a_sentinel_is_no_value(void **state)
     struct api *api = rules->api;
     assert_true(type_is_sentinel(api_type(api, "enum hue"), 3));
     assert_false(type_is_sentinel(api_type(api, "enum hue"), 0));
+    assert_true(type_is_sentinel(api_type(api, "enum side"), 2));
+    assert_false(type_is_sentinel(api_type(api, "enum pad"), 9));
     assert_false(type_is_sentinel(api_type(api, "enum blend"), 2));
     assert_false(type_is_sentinel(api_type(api, "enum step"), 2));
     assert_true(type_is_sentinel(api_type(api, "enum key"), 0));
