@@ -207,10 +207,10 @@ static void events_describe_pointers(void **state)
     assert_int_equal(text->offset, 1);
     assert_int_equal(text->extent, 4);
     assert_int_equal(text->size, 3);
-    assert_string_equal(text->bytes, "bc");
+    assert_string_equal((const char *)text->bytes, "bc");
     assert_int_equal(event(run, EVENT_RESULT, 4)->size, 0);
     assert_int_equal(event(run, EVENT_RESULT, 5)->origin, ORIGIN_STATIC);
-    assert_string_equal(event(run, EVENT_RESULT, 5)->bytes, "rough");
+    assert_string_equal((const char *)event(run, EVENT_RESULT, 5)->bytes, "rough");
     assert_int_equal(event(run, EVENT_RESULT, 7)->origin, ORIGIN_UNKNOWN);
     assert_int_equal(event(run, EVENT_RESULT, 7)->size, 0);
     assert_int_equal(rig_run_binary(&rig, 0, RIG_TIMEOUT_MS)->event_count, 0);
