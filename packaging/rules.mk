@@ -25,5 +25,5 @@ uninstall:
 	@packaging/install.sh uninstall
 
 deb: all
-	@scripts/packages.sh check deb
+	@scripts/packages.sh check run deb
 	@packaging/deb.sh $(BUILD) "$$DEB_DIR"

@@ -8,7 +8,7 @@
 // In a campaign folder.
 #define TRACER_LAUNCHER "afl-qemu-trace"
 #define TRACER_FOLDER "trace"
-#define TRACER_HARNESS TRACER_FOLDER "/harness" // Loads the libraries that e9patch rewrote.
+#define TRACER_HARNESS TRACER_FOLDER "/harness" // Loads the rewritten libraries.
 #define TRACER_ROOT TRACER_FOLDER "/root"       // Only where the harness cannot run natively.
 
 enum {

@@ -40,7 +40,7 @@ in_release() {
     mkdir -p "$prefix/source"
     rsync -a --delete --exclude /build --exclude /.git ./ "$prefix/source"
     # The tests' own sandboxes do not work in a plain chroot.
-    bwrap --die-with-parent --bind "$prefix" / --dev-bind /dev /dev --proc /proc --ro-bind /sys /sys \
+    bwrap --die-with-parent --bind "$prefix" / --dev-bind /dev /dev --bind /proc /proc --ro-bind /sys /sys \
         --cap-add ALL --chdir /source make test WERROR=-Werror "$@"
 }
 

@@ -31,7 +31,7 @@ run   libclang-rt-AFL-dev   compiler-rt           compiler-rt           runtime 
 run   pkgconf               pkgconf               pkgconf               command pkg-config
 test  qemu-user             qemu-user             qemu-user             command qemu-x86_64
 test  gcc-aarch64-linux-gnu gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc command aarch64-linux-gnu-gcc
-test  libc6-dev-arm64-cross sysroot-aarch64-glibc aarch64-linux-gnu-glibc file  /usr/aarch64-linux-gnu/include/stdio.h
+test  libc6-dev-arm64-cross sysroot-aarch64-glibc aarch64-linux-gnu-glibc cross stdio.h
 test  libcmocka-dev         libcmocka-devel       cmocka                header  cmocka.h
 test  libgtest-dev          gtest-devel           gtest                 file    /usr/include/gtest/gtest.h
 test  libboost-test-dev     boost-devel           boost                 file    /usr/include/boost/test/unit_test.hpp
@@ -70,6 +70,7 @@ is_present() {
     case $1 in
     command) command -v "$2" ;;
     header) ${CC:-cc} ${CPPFLAGS:-} -E -x c - <<<"#if !__has_include(<$2>)"$'\n#error\n#endif' ;;
+    cross) CC=aarch64-linux-gnu-gcc CPPFLAGS='' is_present header "$2" ;;
     file) [[ -e $2 ]] ;;
     llvm) "$llvm_config" --prefix && [[ -e $("$llvm_config" --prefix)/$2 ]] ;;
     # It comes with the compiler on some systems, so it is only missed once that is there.

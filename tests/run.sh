@@ -40,6 +40,10 @@ if (($# < 2)); then
     echo "usage: $0 LOGS SUITE..." >&2
     exit 2
 fi
+if [[ $* == *.bats* ]] && ! printf 'Bats 1.7\n%s\n' "$(bats --version)" | sort -CV; then
+    echo "$0: the tests need bats 1.7 or later, such as conda-forge's bats-core" >&2
+    exit 2
+fi
 logs=$1
 shift
 mkdir -p "$logs"

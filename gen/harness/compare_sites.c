@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/x86.h"
 #include "gen/lib_links.h"
-#include "gen/x86/image.h"
+#include "gen/x86/listing.h"
+#include "gen/x86/rewrite.h"
 #include "protocol/compare_sites.h"
+#include "protocol/native.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -50,22 +52,39 @@ static bool is_telling(const struct sweep *sweep, const ZydisDecodedInstruction 
            !(code->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) && code->raw.disp.value != ASAN_SHADOW;
 }
 
-static void sweep_function(struct sweep *sweep, uint32_t start, uint32_t size)
+static void add_site(struct sweep *sweep, const struct step *step)
 {
-    const uint8_t *bytes = image_bytes(&sweep->image, start, size);
+    const uint8_t *bytes = image_bytes(&sweep->image, step->at, step->length);
     ZydisDecodedInstruction code;
     ZydisDecodedOperand operands[2];
-    for (uint32_t at = 0; x86_decode(bytes + at, size - at, &code, NULL); at += code.length) {
-        if (!is_telling(sweep, &code) || !x86_decode(bytes + at, size - at, &code, operands))
-            continue;
-        struct compare_site site = {.offset = start + at,
-                                    .length = code.length,
-                                    .first = bytes[at],
-                                    .last = bytes[at + code.length - 1],
-                                    .size = code.operand_width / 8,
-                                    .operands = {describe(&operands[0]), describe(&operands[1])}};
-        buffer_append(sweep->out, &site, sizeof site);
+    if (!x86_decode(bytes, step->length, &code, NULL) || !is_telling(sweep, &code) ||
+        !x86_decode(bytes, step->length, &code, operands))
+        return;
+    struct compare_site site = {.offset = step->at,
+                                .length = step->length,
+                                .first = bytes[0],
+                                .last = bytes[step->length - 1],
+                                .size = code.operand_width / 8,
+                                .operands = {describe(&operands[0]), describe(&operands[1])}};
+    buffer_append(sweep->out, &site, sizeof site);
+}
+
+// A breakpoint must touch neither data, nor the jump from a function to its copy.
+static void add_sites(struct sweep *sweep)
+{
+    struct listing listing;
+    listing_make(&listing, &sweep->image);
+    uint32_t first_copy = rewrite_first_copy(&sweep->image);
+    for (const struct step *step = listing.steps; step < listing.steps + listing.step_count;
+         step++) {
+        const struct routine *routine = &listing.routines[step->routine];
+        bool is_under_jump =
+            step->at < first_copy && step->at < routine->function->start + NATIVE_JUMP_SIZE;
+        if (step->flag_use == FLAGS_REPLACED && step->is_code && routine->is_copied &&
+            !is_under_jump)
+            add_site(sweep, step);
     }
+    listing_free(&listing);
 }
 
 // A CmpLog build reports all but its comparisons of single bytes, and does so faster.
@@ -77,8 +96,7 @@ static void add_module(struct buffer *out, const char *path, const char *name, u
     buffer_append(out, &module, sizeof module);
     struct sweep sweep = {.widest = uses & USES_CMPLOG ? 8 : 64, .out = out};
     image_open(&sweep.image, path);
-    for (uint32_t i = 0; i < sweep.image.function_count; i++)
-        sweep_function(&sweep, sweep.image.functions[i].start, sweep.image.functions[i].size);
+    add_sites(&sweep);
     module.count = (uint32_t)((out->size - head - sizeof module) / sizeof(struct compare_site));
     memcpy(out->data + head, &module, sizeof module);
     image_close(&sweep.image);

@@ -104,12 +104,19 @@ static void put_address_in_rcx(struct segment *out, uint32_t address)
     put_distance(out, address);
 }
 
+static void put_origin(const struct copier *copier, const struct step *step)
+{
+    struct native_pair origin = {segment_here(copier->out), step->at};
+    buffer_append(copier->origins, &origin, sizeof origin);
+}
+
 // A target within the library is looked up in the table. Any other is reached as it is.
 static void put_dispatch(const struct copier *copier, const struct step *step, const uint8_t *bytes)
 {
     struct segment *out = copier->out;
     put_spill(out, 0x89, 0, SPILL_RAX);
     put_spill(out, 0x89, 1, SPILL_RCX);
+    put_origin(copier, step); // The next one may fault.
     SEGMENT_PUT(out, 0x48 | step->detail, 0x8b, bytes[step->operand_at] & 0xc7); // mov rax, target
     buffer_append(&out->bytes, bytes + step->operand_at + 1, step->length - step->operand_at - 1U);
     put_spill(out, 0x89, 0, SPILL_TARGET);
@@ -143,8 +150,7 @@ static void put_as_it_is(struct segment *out, const struct step *step, const uin
 static void put_step(struct copier *copier, const struct routine *routine, const struct step *step,
                      const uint8_t *bytes)
 {
-    struct native_pair origin = {segment_here(copier->out), step->at};
-    buffer_append(copier->origins, &origin, sizeof origin);
+    put_origin(copier, step);
     switch (step->kind) {
     case STEP_CALL:
     case STEP_JUMP:

@@ -21,7 +21,6 @@ static enum flag_use flag_use_of(const ZydisDecodedInstruction *code)
     switch (code->mnemonic) {
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_AND:
-    case ZYDIS_MNEMONIC_CALL:
     case ZYDIS_MNEMONIC_CMP:
     case ZYDIS_MNEMONIC_COMISD:
     case ZYDIS_MNEMONIC_COMISS:
@@ -147,26 +146,28 @@ uint32_t listing_copy_of(const struct listing *listing, const struct routine *ro
     return step < routine->end ? step->copy : routine->copy_end;
 }
 
-static void note_reference(struct listing *listing, const struct step *from,
-                           struct routine *routine)
+// What follows a short function is in reach of its jump too.
+static void note_reference(struct listing *listing, const struct step *from)
 {
+    struct step *to = find_step(listing, from->target);
+    struct step *near =
+        to ? to : MAX_OF(listing_seek(listing, from->target), listing->steps + 1) - 1;
+    struct routine *routine = &listing->routines[near->routine];
     const uint8_t *opcode = image_bytes(listing->image, from->at + from->operand_at - 2, 1);
     bool is_address = opcode && *opcode == 0x8d; // That of `lea`.
     uint32_t offset = from->target - routine->function->start;
-    routine->is_open |= offset > 0;
     routine->has_data |= offset < NATIVE_JUMP_SIZE && (offset > 0 || !is_address);
+    if (to && (offset > 0 || !is_address))
+        to->is_pointed_at = true;
+    routine->is_open |= to && offset > 0;
 }
 
 static void note_arrival(struct listing *listing, const struct step *from)
 {
-    struct step *to = from->target ? find_step(listing, from->target) : NULL;
-    struct routine *routine = to ? &listing->routines[to->routine] : NULL;
+    struct step *to = find_step(listing, from->target);
     if (!to)
         return;
-    if (from->operand_at) {
-        note_reference(listing, from, routine);
-        return;
-    }
+    struct routine *routine = &listing->routines[to->routine];
     bool is_inner = to != routine->first, is_own = from->routine == to->routine;
     // Such a call is a way to learn where the code lies.
     routine->is_copied &=
@@ -213,6 +214,43 @@ static void note_words(struct listing *listing)
     }
 }
 
+// What has no unwind table is not copied, so its jumps arrive in the originals.
+static void note_strays(struct listing *listing, uint32_t at, uint32_t end)
+{
+    const uint8_t *bytes = image_bytes(listing->image, at, end - at);
+    ZydisDecodedInstruction code;
+    for (uint32_t start = at; bytes && at < end;) {
+        const struct step *step = find_step(listing, at);
+        if (step || !x86_decode(bytes + (at - start), end - at, &code, NULL)) {
+            const struct step *last = step ? listing->routines[step->routine].end - 1 : NULL;
+            at = last ? last->at + last->length : at + 1;
+            continue;
+        }
+        at += code.length;
+        if (code.raw.imm[0].is_relative)
+            note_listed(listing, at + (uint32_t)code.raw.imm[0].value.s);
+    }
+}
+
+static void note_sections(struct listing *listing)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(listing->image->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            note_strays(listing, (uint32_t)header.sh_addr,
+                        (uint32_t)(header.sh_addr + header.sh_size));
+}
+
+// Not every table of cases is found, so after a dispatch only an operand speaks for data.
+static void find_code(struct routine *routine)
+{
+    bool runs_on = true;
+    for (struct step *step = routine->first; step < routine->end; step++) {
+        step->is_code = step->ways_in || step->is_listed || (runs_on && !step->is_pointed_at);
+        runs_on = step->is_code && (step->kind < STEP_JUMP || routine->has_dispatch);
+    }
+}
+
 static void find_blocks(struct routine *routine)
 {
     bool falls_in = true, is_first = true;
@@ -243,12 +281,18 @@ void listing_make(struct listing *listing, const struct image *image)
         listing->routines[i].end = step;
     }
     for (step = listing->steps; step < end; step++) {
-        note_arrival(listing, step);
+        if (step->target && step->operand_at)
+            note_reference(listing, step);
+        else if (step->target)
+            note_arrival(listing, step);
         note_cases(listing, step);
     }
     note_words(listing);
-    for (uint32_t i = 0; i < image->function_count; i++)
+    note_sections(listing);
+    for (uint32_t i = 0; i < image->function_count; i++) {
+        find_code(&listing->routines[i]);
         find_blocks(&listing->routines[i]);
+    }
 }
 
 void listing_free(struct listing *listing)
@@ -257,18 +301,21 @@ void listing_free(struct listing *listing)
     free(listing->steps);
 }
 
+// A function in assembly may answer with a flag, so not even a return ends the need. It may also
+// take one, but that is so rare that a callee has to be seen reading it.
 bool listing_needs_flags(const struct listing *listing, const struct step *step)
 {
+    bool is_in_callee = false;
     for (int i = 0; step && i < FLAG_HORIZON; i++) {
-        if (step->flag_use != FLAGS_KEPT)
+        if (step->flag_use != FLAGS_KEPT || step->kind == STEP_FAR_CALL)
             return step->flag_use == FLAGS_READ;
-        // A function in assembly may answer with a flag, so not even a return ends the need.
         if (step->kind >= STEP_BRANCH && step->kind != STEP_JUMP)
-            return true;
-        step = listing_copied(listing,
-                              step->kind == STEP_JUMP ? step->target : step->at + step->length);
+            break;
+        is_in_callee |= step->kind == STEP_CALL;
+        bool leaves = step->kind == STEP_JUMP || step->kind == STEP_CALL;
+        step = listing_copied(listing, leaves ? step->target : step->at + step->length);
     }
-    return true;
+    return !is_in_callee;
 }
 
 // Whether nothing but padding lies from a function's end to this address.
@@ -296,8 +343,9 @@ bool listing_can_divert(const struct listing *listing, const struct routine *rou
     // What only follows a branch is not jumped to.
     for (const struct step *step = routine->first + 1; step < routine->end && step->at < end;
          step++)
-        if (step->is_listed || (routine->is_open && step->starts_block &&
-                                (step->ways_in > 1 || step[-1].kind != STEP_BRANCH)))
+        if (step->is_listed || (!step->is_code && step->kind != STEP_PADDING) ||
+            (routine->is_open && step->starts_block &&
+             (step->ways_in > 1 || step[-1].kind != STEP_BRANCH)))
             return false;
     return true;
 }

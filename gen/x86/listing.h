@@ -35,7 +35,9 @@ struct step {
     uint8_t detail;     // A branch's opcode, or the bits X and B of a dispatch's REX.
     uint8_t ways_in;    // By jumps and from the step before, up to 2.
     bool starts_block;
-    bool is_listed; // A table or a symbol may lead here.
+    bool is_listed;     // A table, a symbol or code with no unwind table may lead here.
+    bool is_pointed_at; // By an operand.
+    bool is_code;       // Something leads here. Otherwise it may be data.
 };
 
 struct routine {

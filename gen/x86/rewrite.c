@@ -30,26 +30,39 @@ static bool has_text_relocations(const struct image *image, const GElf_Phdr *dyn
     return false;
 }
 
-static bool lacks_most_tables(const struct image *image)
+static uint64_t size_of_code(const struct image *image)
 {
-    uint64_t code = 0, covered = 0;
+    uint64_t code = 0;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
         code +=
             gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR ? header.sh_size : 0;
-    for (uint32_t i = 0; i < image->function_count; i++)
-        covered += image->functions[i].size;
-    return !covered || code > 2 * covered + START_UP_CODE;
+    return code;
 }
 
-// The header that the new segment takes the place of: one that the library works without. Or -1.
-static int find_spare_header(const struct image *image)
+static bool lacks_most_tables(const struct image *image)
+{
+    uint64_t covered = 0;
+    for (uint32_t i = 0; i < image->function_count; i++)
+        covered += image->functions[i].size;
+    return !covered || size_of_code(image) > 2 * covered + START_UP_CODE;
+}
+
+static int find_header(const struct image *image, uint32_t type)
 {
     GElf_Phdr part;
     for (int i = 0; gelf_getphdr(image->elf, i, &part); i++)
-        if (part.p_type == PT_NOTE || part.p_type == PT_GNU_RELRO)
+        if (part.p_type == type)
             return i;
     return -1;
+}
+
+// The header that the new segment takes the place of, or -1. Without the second kind, a write to a
+// constant table of pointers no longer faults.
+static int find_spare_header(const struct image *image)
+{
+    int note = find_header(image, PT_NOTE);
+    return note < 0 ? find_header(image, PT_GNU_RELRO) : note;
 }
 
 // What keeps it from being rewritten, or NULL. `*end` gets the first free address.
@@ -160,7 +173,9 @@ static bool rewrite(const char *path, bool only_blind, const char *output, uint3
         blind_find(&image, &blind);
     const char *obstacle = find_obstacle(&image, &end);
     bool done = only_blind && !blind.count;
-    if (!done && obstacle)
+    if (!only_blind && !image.function_count && size_of_code(&image) <= START_UP_CODE)
+        done = file_link(path, output, error); // It holds only data.
+    else if (!done && obstacle)
         error_format(error, "%s cannot be rewritten, as %s", path, obstacle);
     else if (!done)
         done = write_library(&image, only_blind ? &blind : NULL, (uint32_t)round_to_page(end),
@@ -179,4 +194,14 @@ bool rewrite_blind_functions(const char *path, const char *output, uint32_t *cou
                              struct error *error)
 {
     return rewrite(path, true, output, counters, error);
+}
+
+uint32_t rewrite_first_copy(const struct image *image)
+{
+    GElf_Phdr part = {0};
+    for (int i = 0; gelf_getphdr(image->elf, i, &part);)
+        i++;
+    const struct native_header ours = {.magic = NATIVE_MAGIC};
+    const uint8_t *magic = image_bytes(image, part.p_vaddr, sizeof ours.magic);
+    return magic && memcmp(magic, &ours.magic, sizeof ours.magic) == 0 ? (uint32_t)part.p_vaddr : 0;
 }

@@ -3,6 +3,7 @@
 #define GEN_X86_REWRITE_H
 
 #include "base/error.h"
+#include "gen/x86/image.h"
 
 #include <stdint.h>
 
@@ -11,5 +12,7 @@ bool rewrite_library(const char *path, const char *output, uint32_t *counters, s
 // The same, but only for the functions that gen/x86/blind.h finds. With none, it writes nothing.
 bool rewrite_blind_functions(const char *path, const char *output, uint32_t *counters,
                              struct error *error);
+// Where the copies start in a library that has been rewritten; 0 in any other.
+uint32_t rewrite_first_copy(const struct image *image);
 
 #endif

@@ -304,3 +304,15 @@ END
         call Piece::skip (<1>, <2>); call Piece::first ? (<1>)' >a.txt
     finds '.verdict != "bug" and (.reason | contains("Piece::skip leaves the checks to its caller"))'
 }
+
+@test "a function without AFL++'s coverage that starts with a comparison hides no other's operands" {
+    echo '#include <string>
+        int early(const std::string &text, int n), late(const std::string &text, int n);' >own.hpp
+    echo '#include "own.hpp"
+        int early(const std::string &, int n) { return n == 0x1234567; }
+        int late(const std::string &text, int n) { return (text.size() * 7 + n) * n == 0x75bcd15 ? 0 : -1; }' >own.cc
+    AFL_QUIET=1 afl-clang-fast++ -O2 -fPIC -shared own.cc -o libown.so
+    callfuzz build -o own -H own.hpp -l ./libown.so
+    run -0 callfuzz why own late
+    contains "$output" 'with 0x75bcd15'
+}

@@ -51,11 +51,32 @@ map() {
 }
 
 @test "a fault in a copy has the original's addresses" {
-    echo 'call tricky_crash ? ()' >crash.txt
-    callfuzz pack "$work" crash.txt -o crash
-    run "$work/harness" crash
-    contains "$output" ' at libg++.so+0x'
-    [[ $("$work/trace/harness" crash 2>&1) == "$output" ]]
+    local name
+    for name in tricky_crash tricky_crash_in_a_jump; do
+        echo "call $name ? ()" >crash.txt
+        callfuzz pack "$work" crash.txt -o crash
+        run "$work/harness" crash
+        contains "$output" ' at libg++.so+0x'
+        [[ $("$work/trace/harness" crash 2>&1) == "$output" ]]
+    done
+}
+
+@test "no breakpoint is put in data that reads like a comparison" {
+    run -0 callfuzz why "$work" tricky_refuses
+    contains "$output" 'compared 60 with 77'
+}
+
+@test "a library of data alone is left as it is, and a constant table stays constant" {
+    echo 'const int numbers[] = {1, 2};' >data.c
+    cc -fPIC -shared -nostdlib data.c -o libdata.so
+    echo 'int spoil(void);' >spoil.h
+    echo 'extern const int numbers[]; const int *const table[] = {numbers};
+        int spoil(void) { *(const int *volatile *)table = 0; return 0; }' >spoil.c
+    cc -fPIC -shared -Wl,-z,relro,--build-id spoil.c -o libspoil.so
+    callfuzz build -o work -H spoil.h -l ./libspoil.so -l ./libdata.so --backend native
+    readelf -l work/trace/lib/libspoil.so | grep GNU_RELRO
+    work=work
+    run ! map 'call spoil ? ()'
 }
 
 @test "a stripped library is fuzzed with no QEMU, and afl-cmin keeps its coverage" {
