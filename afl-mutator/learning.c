@@ -233,6 +233,7 @@ static void advance_pilot(struct learning *learning, double now)
         struct arena *arena = &learning->learner->arena;
         table_free(&learning->learner->sightings);
         table_free(&learning->examined);
+        learning->waiting = (struct share){0};
         file_list(arena_format(arena, "%s/faults", learning->learner->dir), arena,
                   &learning->early);
     }

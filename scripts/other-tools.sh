@@ -37,11 +37,11 @@ in_release() {
     command -v debootstrap >/dev/null || fail 'as root, run: apt-get install debootstrap'
     [[ -e $prefix/etc/os-release && ! -d $prefix/debootstrap ]] ||
         debootstrap --variant=minbase --include=make "$tools" "$prefix"
-    mkdir -p "$prefix/source"
-    rsync -a --delete --exclude /build --exclude /.git ./ "$prefix/source"
+    mkdir -p "$prefix/checkout"
+    rsync -a --delete --exclude /build --exclude /.git ./ "$prefix/checkout"
     # The tests' own sandboxes do not work in a plain chroot.
     bwrap --die-with-parent --bind "$prefix" / --dev-bind /dev /dev --bind /proc /proc --ro-bind /sys /sys \
-        --cap-add ALL --chdir /source make test WERROR=-Werror "$@"
+        --cap-add ALL --chdir /checkout make test WERROR=-Werror "$@"
 }
 
 case $tools in

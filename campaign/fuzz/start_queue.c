@@ -90,6 +90,8 @@ static bool cut_queue(const char *instance, const struct file_list *queue, const
         rest = (struct file_list){rest.paths + 1, rest.count - 1};
     *waiting = rest.count;
     bool done = backlog_add(instance, &rest, error);
+    // Later versions of afl-fuzz keep the names that they resume with.
+    instance_renumber(instance);
     arena_free(&arena);
     return done;
 }

@@ -44,10 +44,11 @@ static const char *list_caller_body(struct exporter *exporter, const struct type
 {
     bool returns = result->kind != TYPE_VOID;
     exporter_include(exporter, "stdarg.h");
-    return TEXT(exporter,
-                "va_list list;\n    va_start(list, last);\n    %s%s;\n    va_end(list);%s",
-                returns ? TEXT(exporter, "%s = ", export_declare(exporter, result, "result")) : "",
-                call, returns ? "\n    return result;" : "");
+    return TEXT(
+        exporter,
+        "va_list list;\n    (void)last;\n    va_start(list, last);\n    %s%s;\n    va_end(list);%s",
+        returns ? TEXT(exporter, "%s = ", export_declare(exporter, result, "result")) : "", call,
+        returns ? "\n    return result;" : "");
 }
 
 const char *export_caller(struct exporter *exporter, const struct function *function)

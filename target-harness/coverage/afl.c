@@ -58,6 +58,14 @@ static void number_guards(struct span guards)
     snapshot_skip(guards);
 }
 
+// Later versions of AFL++ have clang's own instrumentation call this, and leave it to a sanitizer.
+HOOK __attribute__((weak)) void __sanitizer_cov_pcs_init(const uintptr_t *start,
+                                                         const uintptr_t *end);
+void __sanitizer_cov_pcs_init(const uintptr_t *start, const uintptr_t *end)
+{
+    (void)start, (void)end;
+}
+
 void backend_start(void)
 {
     real_syscall = (long (*)(long, ...))run_real("syscall");

@@ -108,7 +108,7 @@ has_rule() {
         int lamp_glow(lamp *l); int lamp_age(lamp *l);' '
         struct lamp { int on; volatile int heat; };
         lamp *lamp_new(void) { return calloc(1, sizeof(lamp)); }
-        void lamp_flip(lamp *l) { l->on = !l->on; }
+        void lamp_flip(lamp *l) { l->on ^= 1; }
         int lamp_glow(lamp *l) { if (l->on) l->heat += 2; return l->heat; }
         int lamp_age(lamp *l) { return l->on; }'
     CALLFUZZ_NO_RELATIONS=1 callfuzz learn work
