@@ -51,7 +51,7 @@ has_fault() {
 # bare_fuzz_until COMMAND...
 bare_fuzz_until() {
     local status=0
-    env "${RUN_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY=work/mutator.so \
+    env "${RUN_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY=work/mutator.so AFL_CUSTOM_MUTATOR_ONLY=1 \
         afl-fuzz -i work/seeds -o work/out -V 150 -s 1 -t 5000 -- work/harness >log 2>&1 3>&- &
     local fuzzer=$!
     eventually 120 "$@" || status=1
