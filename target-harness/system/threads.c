@@ -15,6 +15,7 @@
 
 enum {
     MOST_THREADS = 256,
+    SIGNAL_CANCEL = 32,
     SIGNAL_STACK_SIZE = 256 << 10,
     SETTLING_ROUNDS = 16,
     SETTLING_SLEEPS = 4,    // A thread may well sleep and look for ever.
@@ -145,6 +146,11 @@ long threads_wait(struct syscall *call, uintptr_t address, int64_t deadline)
     self->address = address;
     self->deadline = deadline;
     self->has_timed_out = false;
+    // From 2.41 glibc cancels a thread only at its own system call, so the signal has to wait until
+    // this handler has returned there. The first thread may leave the handler without returning.
+    if (self != first)
+        arch_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&(uint64_t){1ULL << (SIGNAL_CANCEL - 1)},
+                     0, sizeof(uint64_t), 0, 0);
     pass_turn();
     call->must_repeat = is_released;
     return self->has_timed_out ? -ETIMEDOUT : 0;
