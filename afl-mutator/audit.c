@@ -31,7 +31,7 @@ void audit_note_entry(struct audit *audit, const struct entry *entry)
 static void examine_exactly(struct audit *audit)
 {
     struct learner *learner = audit->learner;
-    learner->run_flags = RUN_EXACT;
+    learner->run_flags = RUN_EXACT | RUN_HASTY;
     const struct shared_run *run = learner_run(learner, &audit->prog, 0, LEARNER_TIMEOUT_MS);
     if (run->outcome == OUTCOME_FAULT && run->fault.kind != FAULT_TIMEOUT)
         examine_fault(learner, &audit->prog, &run->fault, EXAMINE_SECONDS);

@@ -4,13 +4,18 @@
 // class of sizes, and then checks those blocks in a way that keeps their alignment.
 #include "runner/exact.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 
+#include <math.h>
 #include <signal.h>
+
+#define HASTY_SECONDS 0.5
 
 enum {
     MOST_WINDOWS = 8,
     MOST_TIGHT_RUNS = 40, // In one window.
+    LEAST_TIGHT_RUNS = 2, // They narrow a plain over-read to its class.
 };
 
 struct search {
@@ -20,6 +25,7 @@ struct search {
     const struct shared_run *run; // The latest; NULL once the harness is gone.
     unsigned tight_runs;
     uint32_t windows;
+    double deadline;
     // How the aligned run ended.
     uint32_t outcome, statement;
     uint64_t allocated;
@@ -83,7 +89,8 @@ static uint64_t half_of(uint64_t classes)
 
 static bool search_classes(struct search *search, uint64_t classes)
 {
-    if (!classes || search->tight_runs++ >= MOST_TIGHT_RUNS)
+    unsigned most = clock_now() < search->deadline ? MOST_TIGHT_RUNS : LEAST_TIGHT_RUNS;
+    if (!classes || search->tight_runs++ >= most)
         return false;
     if (!try_layout(search, LAYOUT_TIGHT, classes))
         return true;
@@ -128,7 +135,7 @@ static void search_windows(struct search *search, uint32_t first)
 {
     search_window(search, first);
     uint64_t windows = search->windows, count = MIN_OF(windows, MOST_WINDOWS);
-    for (uint64_t i = count; i-- > 0 && !has_ended(search);) {
+    for (uint64_t i = count; i-- > 0 && !has_ended(search) && clock_now() < search->deadline;) {
         uint32_t window = (uint32_t)(i * (windows - 1) / MAX_OF(count - 1, 1));
         if (window != first)
             search_window(search, window);
@@ -139,6 +146,7 @@ const struct shared_run *exact_run(struct harness_process *process, struct order
                                    uint32_t tight_size, uint32_t *window, struct error *error)
 {
     struct search search = {.process = process, .order = order, .error = error};
+    search.deadline = order.flags & RUN_HASTY ? clock_now() + HASTY_SECONDS : INFINITY;
     if (harness_process_view(process)->has_sanitizer) {
         try_layout(&search, LAYOUT_NONE, 0);
     } else if (order.flags & RUN_SCREEN) {

@@ -26,6 +26,7 @@ enum runner_flag {
     // needs `prog` unless the program only calls a reproducer's main.
     RUN_LEAKS = 4096,
     RUN_FILLS = 8192,
+    RUN_HASTY = 16384, // With RUN_EXACT: a slow program gets only the runs that show the most.
 };
 
 struct run_request {

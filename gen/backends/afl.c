@@ -27,9 +27,9 @@ static bool set_up(const struct link_job *job, struct error *error)
         if (!file_make_folder(folder, error))
             return false;
         struct error failure;
-        if (!rewrite_blind_functions(library->binary.path,
-                                     file_join(job->arena, folder, file_name(library->load_name)),
-                                     &counters, &failure))
+        if (!rewrite_library(library->binary.path, REWRITE_BLIND,
+                             file_join(job->arena, folder, file_name(library->load_name)),
+                             &counters, &failure))
             warning_print("AFL++ has left functions that take a std::string without coverage, and "
                           "%s; build it with AFL_LLVM_INSTRUMENT=NATIVE",
                           failure.text);

@@ -89,6 +89,13 @@ void exporter_allow(struct exporter *exporter, const char *warning)
                    TEXT(exporter, "#pragma GCC diagnostic ignored \"-W%s\"", warning));
 }
 
+void exporter_allow_if(struct exporter *exporter, const char *warning, const char *condition)
+{
+    words_add_once(&exporter->arena, &exporter->pragmas,
+                   TEXT(exporter, "#if %s\n#pragma GCC diagnostic ignored \"-W%s\"\n#endif",
+                        condition, warning));
+}
+
 static bool is_enumerator(const struct api *api, const char *name)
 {
     for (uint32_t i = 0; i < api->header_type_count; i++)

@@ -77,6 +77,8 @@ const char *exporter_list(struct exporter *exporter, const struct words *items, 
 void exporter_include(struct exporter *exporter, const char *header);
 // Switches off a warning, named without its -W.
 void exporter_allow(struct exporter *exporter, const char *warning);
+// The same, for a warning that only the compilers know for which this condition holds.
+void exporter_allow_if(struct exporter *exporter, const char *warning, const char *condition);
 
 // A name like `wish` that means nothing yet, for a variable or for something at file scope.
 const char *exporter_local_name(struct exporter *exporter, const char *wish);

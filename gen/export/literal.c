@@ -139,8 +139,13 @@ const char *export_literal(struct exporter *exporter, const struct value *value)
 {
     if (value->type->kind != TYPE_ARRAY)
         return number_literal(exporter, value, 0);
-    if (value->kind == VALUE_STRING || (type_is_byte(value->type->target) && reads_as_text(value)))
+    if (value->kind == VALUE_STRING ||
+        (type_is_byte(value->type->target) && reads_as_text(value))) {
+        if (value->kind != VALUE_STRING || value->count == value->type->count)
+            exporter_allow_if(exporter, "unterminated-string-initialization",
+                              "__GNUC__ >= 15 || __clang_major__ >= 21");
         return export_string(exporter, value->bytes, value->count);
+    }
     struct words numbers = {0};
     for (uint32_t i = 0; i < number_count(value); i++)
         words_add(&exporter->arena, &numbers, number_literal(exporter, value, i));

@@ -287,9 +287,7 @@ void export_allocate(struct exporter *exporter, const struct stmt *stmt)
         call = TEXT(exporter, "memset(aligned_alloc(%u, %s), 0, %s)", align, size, size);
     }
     if (strcmp(count, "0") == 0 && !is_guarded)
-        words_add_once(
-            &exporter->arena, &exporter->pragmas,
-            "#if __GNUC__ >= 14\n#pragma GCC diagnostic ignored \"-Walloc-size\"\n#endif");
+        exporter_allow_if(exporter, "alloc-size", "__GNUC__ >= 14 || __clang_major__ >= 22");
     if (exporter->is_driver)
         call = TEXT(exporter, "%s(%s, free)", export_helper(exporter, "own_input"), call);
     set_pointer(exporter, stmt, call);

@@ -105,8 +105,7 @@ static void write_call(struct exporter *exporter, const struct stmt *call)
     bool faults = fault && fault->kind != FAULT_NONE && fault->statement == call->index;
     if (call->function->macro == MACRO_JUMP_BUFFER) {
         exporter_include(exporter, "setjmp.h");
-        words_add_once(&exporter->arena, &exporter->pragmas,
-                       "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wclobbered\"\n#endif");
+        exporter_allow_if(exporter, "clobbered", "!defined(__clang__)");
         exporter_stop_if(exporter,
                          TEXT(exporter, "setjmp(%s)", call_text(exporter, call, 0, false)));
         return;

@@ -40,12 +40,12 @@ static uint64_t size_of_code(const struct image *image)
     return code;
 }
 
-static bool lacks_most_tables(const struct image *image)
+static uint64_t size_of_functions(const struct image *image)
 {
-    uint64_t covered = 0;
+    uint64_t size = 0;
     for (uint32_t i = 0; i < image->function_count; i++)
-        covered += image->functions[i].size;
-    return !covered || size_of_code(image) > 2 * covered + START_UP_CODE;
+        size += image->functions[i].size;
+    return size;
 }
 
 static int find_header(const struct image *image, uint32_t type)
@@ -66,11 +66,16 @@ static int find_spare_header(const struct image *image)
 }
 
 // What keeps it from being rewritten, or NULL. `*end` gets the first free address.
-static const char *find_obstacle(const struct image *image, uint64_t *end)
+static const char *find_obstacle(const struct image *image, enum rewrite_extent extent,
+                                 uint64_t *end)
 {
     GElf_Phdr part;
-    if (lacks_most_tables(image))
-        return "it has no unwind tables for most of its code";
+    if (!image->function_count)
+        return "it has no unwind tables";
+    if (extent == REWRITE_MOST &&
+        size_of_code(image) > 2 * size_of_functions(image) + START_UP_CODE)
+        return "it has no unwind tables for most of its code (--backend native would count the "
+               "rest)";
     for (int i = 0; gelf_getphdr(image->elf, i, &part); i++) {
         if (part.p_type == PT_DYNAMIC && has_text_relocations(image, &part))
             return "it has text relocations";
@@ -162,16 +167,17 @@ static bool write_library(const struct image *image, const struct table *chosen,
     return written;
 }
 
-static bool rewrite(const char *path, bool only_blind, const char *output, uint32_t *counters,
-                    struct error *error)
+bool rewrite_library(const char *path, enum rewrite_extent extent, const char *output,
+                     uint32_t *counters, struct error *error)
 {
     struct image image;
     struct table blind = {0};
     uint64_t end = 0;
+    bool only_blind = extent == REWRITE_BLIND;
     image_open(&image, path);
     if (only_blind)
         blind_find(&image, &blind);
-    const char *obstacle = find_obstacle(&image, &end);
+    const char *obstacle = find_obstacle(&image, extent, &end);
     bool done = only_blind && !blind.count;
     if (!only_blind && !image.function_count && size_of_code(&image) <= START_UP_CODE)
         done = file_link(path, output, error); // It holds only data.
@@ -183,17 +189,6 @@ static bool rewrite(const char *path, bool only_blind, const char *output, uint3
     table_free(&blind);
     image_close(&image);
     return done;
-}
-
-bool rewrite_library(const char *path, const char *output, uint32_t *counters, struct error *error)
-{
-    return rewrite(path, false, output, counters, error);
-}
-
-bool rewrite_blind_functions(const char *path, const char *output, uint32_t *counters,
-                             struct error *error)
-{
-    return rewrite(path, true, output, counters, error);
 }
 
 uint32_t rewrite_first_copy(const struct image *image)

@@ -131,3 +131,15 @@ map() {
     done >sums
     (($(sort -u sums | wc -l) == 5))
 }
+
+@test "a library that mostly lacks unwind tables is taken when the back end is asked for" {
+    echo 'int fall(unsigned char n);' >fall.h
+    echo 'int fall(unsigned char n) { return n > 3 ? n : 0; } __asm__(".text; .fill 9000, 1, 0xc3");' >fall.c
+    cc -fPIC -shared fall.c -o libfall.so
+    run callfuzz build -o auto -H fall.h -l ./libfall.so
+    contains "$output" 'no unwind tables for most of its code (--backend native would'
+    callfuzz build -o work -H fall.h -l ./libfall.so --backend native
+    work=work
+    [[ $(map '<0> load unsigned char = 1; call fall ? (<0>)') != \
+        "$(map '<0> load unsigned char = 9; call fall ? (<0>)')" ]]
+}
