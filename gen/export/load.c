@@ -307,7 +307,11 @@ static void multiply_factors(struct exporter *exporter, const struct stmt *load)
     struct words failures = {0};
     for (uint32_t i = 0; i < load->operand_count; i++) {
         const char *factor = export_operand(exporter, load->operands[i]).text;
+        const struct value *value = &load->operands[i]->value;
         words_add(&exporter->arena, &factors, factor);
+        // gcc warns of the allocation, though the test before it ends the program.
+        if (value->kind == VALUE_INT && (int64_t)value->bits < 0)
+            exporter_allow_if(exporter, "alloc-size-larger-than=", "!defined(__clang__)");
         if (load->operands[i]->type->is_signed)
             words_add_once(&exporter->arena, &failures, TEXT(exporter, "%s < 0", factor));
     }

@@ -13,6 +13,7 @@
 
 enum {
     ASAN_SHADOW = 0x7fff8000,
+    COUNTER_STEPS = 3,
 };
 
 struct sweep {
@@ -52,13 +53,31 @@ static bool is_telling(const struct sweep *sweep, const ZydisDecodedInstruction 
            !(code->attributes & ZYDIS_ATTRIB_HAS_SEGMENT) && code->raw.disp.value != ASAN_SHADOW;
 }
 
+// AFL++ 5 keeps a counter from zero with a `cmp` of a byte with 2, and a `cmov` soon after.
+static bool is_of_counter(const struct sweep *sweep, const ZydisDecodedInstruction *code,
+                          uint32_t at)
+{
+    if (code->operand_width != 8 || !code->raw.imm[0].size || code->raw.imm[0].value.u != 2)
+        return false;
+    ZydisDecodedInstruction next = *code;
+    for (int i = 0; i < COUNTER_STEPS && next.meta.category != ZYDIS_CATEGORY_COND_BR; i++) {
+        at += next.length;
+        const uint8_t *bytes = image_bytes(&sweep->image, at, ZYDIS_MAX_INSTRUCTION_LENGTH);
+        if (!bytes || !x86_decode(bytes, ZYDIS_MAX_INSTRUCTION_LENGTH, &next, NULL))
+            return false;
+        if (next.meta.category == ZYDIS_CATEGORY_CMOV)
+            return true;
+    }
+    return false;
+}
+
 static void add_site(struct sweep *sweep, const struct step *step)
 {
     const uint8_t *bytes = image_bytes(&sweep->image, step->at, step->length);
     ZydisDecodedInstruction code;
     ZydisDecodedOperand operands[2];
     if (!x86_decode(bytes, step->length, &code, NULL) || !is_telling(sweep, &code) ||
-        !x86_decode(bytes, step->length, &code, operands))
+        is_of_counter(sweep, &code, step->at) || !x86_decode(bytes, step->length, &code, operands))
         return;
     struct compare_site site = {.offset = step->at,
                                 .length = step->length,

@@ -411,12 +411,13 @@ static void renew_subject(struct update *update, const struct rule *rule)
 }
 
 // The others may change which functions can be called at all, or what an alias stands for.
-static bool is_local(struct rule_change change)
+static bool is_local(const struct rules *rules, struct rule_change change)
 {
     const struct rule *rule = change.rule;
     return rule->source != SOURCE_USER && rule->kind != RULE_HANDLE &&
            (!is_list(rule) || rule->kind == RULE_AVOID) &&
-           (rule->kind != RULE_ALIAS || change.sign > 0);
+           (rule->kind != RULE_ALIAS || change.sign > 0) &&
+           !(rule->other && is_not_for_applications(rules, rule->other));
 }
 
 static bool can_be_patched(const struct rules *rules)
@@ -425,7 +426,7 @@ static bool can_be_patched(const struct rules *rules)
     size_t size = (size_t)rules->api->function_count + rules->type_count + rules->count;
     bool can = rules->functions && rules->change_count <= FEW_CHANGES && rules->outdated < 8 * size;
     for (uint32_t i = 0; can && i < rules->change_count; i++)
-        can = is_local(rules->changes[i]);
+        can = is_local(rules, rules->changes[i]);
     return can;
 }
 

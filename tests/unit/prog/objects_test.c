@@ -17,7 +17,7 @@ static const char header[] =
     "*n);\n"
     "enum hue { RED, GREEN, BLUE, HUE_COUNT }; void paint(enum hue h);\n"
     "enum side { LEFT, RIGHT, NUM_SIDES }; enum pad { ESC, TAB, NUM_LOCK = 9 };\n"
-    "void press(enum side s, enum pad p);\n"
+    "void turn_to(enum side s, enum pad p);\n"
     "enum blend { BLEND_ADD, BLEND_MIN, BLEND_MAX }; void mix(enum blend b);\n"
     "enum step { STEP_GO, STEP_FLUSH, STEP_END }; void go(enum step s);\n"
     "enum key { key_begin_, key_up, key_down, key_end_ }; void press(enum key k);\n";

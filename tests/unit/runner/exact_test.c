@@ -252,7 +252,7 @@ static void a_reproducer_must_fail_in_the_same_way(void **state)
     check(fault, "read_at(16, 16);", false, "peek went past a heap block");
     check(fault, "read_at(16, 0);", false, "it ended without a fault");
     check(fault, "read_at(16);", false, "repro.c:5:11: error: too few arguments");
-    check(fault, "nowhere();", false, "undefined reference to `nowhere'");
+    check(fault, "void nowhere(void); nowhere();", false, "undefined reference to `nowhere'");
     check(fault_of("spin", 1, 0), "spin(1, 0);", true, "spin did not return");
     fault = fault_of("read_at", 1 << 30, 0);
     check(fault, "read_at(1 << 30, 0);", true, "read_at asked for 1073741824 bytes");
