@@ -23,7 +23,7 @@ bool recount_seek(struct recount *recount)
     if (found == 1)
         recount->counter = &recount->state[place];
     else if (++recount->looks == MOST_LOOKS)
-        warning_print("this version of afl-fuzz will count only the programs that are new");
+        warning_print("afl-fuzz will count only the programs that are new");
     return !recount->counter;
 }
 

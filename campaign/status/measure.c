@@ -11,6 +11,8 @@
 #include "protocol/backlog.h"
 #include "runner/fault.h"
 
+#include <string.h>
+
 enum {
     TIMEOUT_MS = 200, // Besides what its functions are known to need.
 };
@@ -120,7 +122,9 @@ static bool measure_file(struct measurer *measurer, const char *path, unsigned f
         note_reached(measurer, hash, run);
     if (flags && run->outcome != OUTCOME_REFUSED)
         note_coverage(measurer);
-    if (run->outcome == OUTCOME_FAULT && backlog_is_new(path))
+    // afl-fuzz has not seen a program whose name lacks the time of its finding.
+    if (run->outcome == OUTCOME_FAULT &&
+        (backlog_is_new(path) || !strstr(file_name(path), ",time:")))
         return keep_fault(measurer, &run->fault, error);
     if (observes && measurer->replays)
         table_put(measurer->replays, hash, measurer->replays);

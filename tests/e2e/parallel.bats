@@ -8,7 +8,7 @@ load campaigns
 by_hand() {
     local dir=$1
     shift
-    env "${RUN_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY="$dir/mutator.so" \
+    env "${RUN_ANYWHERE[@]}" AFL_CUSTOM_MUTATOR_LIBRARY="$dir/mutator.so" AFL_CUSTOM_MUTATOR_ONLY=1 AFL_SYNC_TIME=1 \
         afl-fuzz -i "$dir/seeds" -o "$dir/out" -V 120 "$@" -- "$dir/harness" >/dev/null 3>&- &
 }
 
