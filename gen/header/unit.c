@@ -43,9 +43,18 @@ const char *unit_text(struct unit *unit, CXString string)
     return text;
 }
 
+// Such a type is placed at its keyword. Later versions of libclang give it its typedef's name.
+static bool is_tagless(CXCursor cursor)
+{
+    CXSourceLocation place = clang_getCursorLocation(cursor);
+    return cursor.kind >= CXCursor_StructDecl && cursor.kind <= CXCursor_EnumDecl &&
+           unit_file_at(place) &&
+           clang_equalLocations(place, clang_getRangeStart(clang_getCursorExtent(cursor)));
+}
+
 const char *unit_name(struct unit *unit, CXCursor cursor)
 {
-    return unit_text(unit, clang_getCursorSpelling(cursor));
+    return is_tagless(cursor) ? "" : unit_text(unit, clang_getCursorSpelling(cursor));
 }
 
 static enum CXVisitorResult collect(CXCursor cursor, CXClientData data)
