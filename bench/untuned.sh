@@ -52,15 +52,20 @@ fuzz_by_default() {
     fuzz "$1" "$out/$1" -V 60
 }
 
+# dies HARNESS PROGRAM: in any of five runs, as a wild access may depend on where the memory lies.
+dies() {
+    for _ in {1..5}; do
+        offline timeout 5 "$@" &>/dev/null || (($? <= 128)) || return 0
+    done 2>/dev/null
+    return 1
+}
+
 # The programs of a native campaign that end the rewritten library by a signal, and not the original.
 false_crashes() {
-    local program traced plain
+    local program
     for program in "$1"/out/*/crashes/id* "$1"/faults/*,unrepeated; do
-        traced=0 plain=0
-        offline timeout 5 "$1/trace/harness" "$program" &>/dev/null || traced=$?
-        offline timeout 5 "$1/harness" "$program" &>/dev/null || plain=$?
-        ((traced <= 128 || plain != 0)) || echo "$program"
-    done 2>/dev/null
+        dies "$1/harness" "$program" || ! dies "$1/trace/harness" "$program" || echo "$program"
+    done
 }
 
 # The native back end counts the edges of both queues.

@@ -104,8 +104,8 @@ static struct node *read_number(struct walker *walker, CXCursor expression, stru
     site->type = type;
     site->scalar = scalar;
     site->scalar.is_bool |= syntax_type(expression).kind == CXType_Bool;
-    add_choices(walker, site, clang_getTypeDeclaration(syntax_type(expression)));
-    add_choices(walker, site, clang_getTypeDeclaration(syntax_type(written)));
+    add_choices(walker, site, unit_declaration(syntax_type(expression)));
+    add_choices(walker, site, unit_declaration(syntax_type(written)));
     if (bare.kind == CXCursor_DeclRefExpr)
         add_choices(walker, site, clang_getCursorSemanticParent(clang_getCursorReferenced(bare)));
     return node;
@@ -289,7 +289,7 @@ static void begin_named(struct walker *walker, CXCursor declaration, CXType type
     }
     if (node->site && kind == SITE_NUMBER) {
         syntax_scalar(type, &node->site->scalar, &node->site->type);
-        add_choices(walker, node->site, clang_getTypeDeclaration(type));
+        add_choices(walker, node->site, unit_declaration(type));
     }
 }
 

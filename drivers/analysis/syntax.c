@@ -317,7 +317,7 @@ static bool is_called(CXCursor cursor, const char *name)
 
 bool syntax_is_standard(CXType type, const char *template_name)
 {
-    CXCursor declaration = clang_getTypeDeclaration(plain_type(type));
+    CXCursor declaration = unit_declaration(plain_type(type));
     return clang_Location_isInSystemHeader(clang_getCursorLocation(declaration)) &&
            is_called(declaration, template_name);
 }

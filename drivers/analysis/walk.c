@@ -448,7 +448,7 @@ static void read_class(struct walker *walker, CXCursor class)
         if (part.kind == CXCursor_FieldDecl)
             walk_variable(walker, part, part);
         if (part.kind == CXCursor_FieldDecl || part.kind == CXCursor_CXXBaseSpecifier)
-            calls_add(walker, clang_getTypeDeclaration(syntax_type(part)));
+            calls_add(walker, unit_declaration(syntax_type(part)));
         else if (part.kind == CXCursor_Constructor || part.kind == CXCursor_Destructor ||
                  clang_CXXMethod_isVirtual(part) ||
                  words_match(unit_name(&walker->syntax->unit, part), "setup teardown"))

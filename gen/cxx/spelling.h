@@ -25,7 +25,7 @@ static inline bool cursor_is_class(CXCursor cursor)
 
 static inline CXCursor declaration_of(CXType type)
 {
-    return clang_getTypeDeclaration(clang_getCanonicalType(type));
+    return unit_declaration(clang_getCanonicalType(type));
 }
 
 // A class without its `const`.

@@ -23,7 +23,7 @@ static CXType core_of(CXType type, bool *is_pointer)
 static bool is_jump_buffer(struct unit *unit, CXType core)
 {
     return core.kind == CXType_Record &&
-           strcmp(unit_name(unit, clang_getTypeDeclaration(core)), "__jmp_buf_tag") == 0;
+           strcmp(unit_name(unit, unit_declaration(core)), "__jmp_buf_tag") == 0;
 }
 
 static bool mentions_buffer(struct unit *unit, CXType type)

@@ -38,7 +38,7 @@ static bool is_signed(CXType type)
 {
     type = clang_getCanonicalType(type);
     if (type.kind == CXType_Enum)
-        return is_signed(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
+        return is_signed(clang_getEnumDeclIntegerType(unit_declaration(type)));
     return type.kind >= CXType_Char_S && type.kind <= CXType_Int128;
 }
 
@@ -61,7 +61,7 @@ static CXType unwrap(CXType type)
 {
     switch (type.kind) {
     case CXType_Typedef:
-        return clang_getTypedefDeclUnderlyingType(clang_getTypeDeclaration(type));
+        return clang_getTypedefDeclUnderlyingType(unit_declaration(type));
     case CXType_Elaborated:
         return clang_Type_getNamedType(type);
     case CXType_Atomic:
@@ -195,7 +195,7 @@ static const struct type *add_tag(struct types *types, CXType source, const char
     const struct type *type = table_get(&types->by_tag, unit_tag_key(source));
     if (type)
         return type;
-    CXCursor tag = clang_getTypeDeclaration(source);
+    CXCursor tag = unit_declaration(source);
     static const char *const keywords[] = {
         [TYPE_ENUM] = "enum", [TYPE_STRUCT] = "struct", [TYPE_UNION] = "union"};
     enum type_kind kind = tag.kind == CXCursor_UnionDecl ? TYPE_UNION : TYPE_STRUCT;
@@ -220,7 +220,7 @@ static const struct type *add_tag(struct types *types, CXType source, const char
 
 static const struct type *add_typedef(struct types *types, CXType type)
 {
-    CXCursor declaration = clang_getTypeDeclaration(type);
+    CXCursor declaration = unit_declaration(type);
     const char *name = name_of(types, declaration);
     if (types->api->is_cxx && (!spelling_is_public(declaration) || strchr(name, '<')))
         return types_add(types, clang_getCanonicalType(type), "member");
@@ -353,7 +353,7 @@ static bool names_own_record(const struct types *types, CXCursor cursor)
         type = clang_getPointeeType(type);
     return type.kind == CXType_Record && clang_Type_getSizeOf(type) > 0 &&
            owners_of(types->owners, cursor) == OWNER_LIBRARY &&
-           owners_of(types->owners, clang_getTypeDeclaration(type)) == OWNER_LIBRARY;
+           owners_of(types->owners, unit_declaration(type)) == OWNER_LIBRARY;
 }
 
 // A record with no tag comes in by its typedef or as a field. With neither, nobody can name it.

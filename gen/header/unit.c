@@ -98,9 +98,16 @@ struct cursors unit_fields(struct unit *unit, CXType record)
     return collector.cursors;
 }
 
+// Later versions of libclang give the first mention of a struct, which may have no members.
+CXCursor unit_declaration(CXType type)
+{
+    CXCursor first = clang_getTypeDeclaration(type), definition = clang_getCursorDefinition(first);
+    return clang_Cursor_isNull(definition) ? first : definition;
+}
+
 uint64_t unit_tag_key(CXType type)
 {
-    CXCursor tag = clang_getTypeDeclaration(clang_getCanonicalType(type));
+    CXCursor tag = unit_declaration(clang_getCanonicalType(type));
     return (uintptr_t)clang_getCanonicalCursor(tag).data[0];
 }
 

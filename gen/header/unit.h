@@ -51,6 +51,8 @@ struct cursors unit_children(struct unit *unit, CXCursor parent);
 // without casts.
 CXCursor unit_bare(struct unit *unit, CXCursor cursor, bool drops_casts);
 struct cursors unit_fields(struct unit *unit, CXType record);
+// Its definition, if it has one.
+CXCursor unit_declaration(CXType type);
 // The same for every mention of one struct, union or enum.
 uint64_t unit_tag_key(CXType type);
 CXFile unit_file_at(CXSourceLocation location); // Where it was expanded; NULL if in no file.

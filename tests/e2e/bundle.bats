@@ -96,7 +96,7 @@ setup() {
     CFLAGS='-g -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping'
     # shellcheck disable=SC2086
     clang $CFLAGS -c "$FIRST/tree/src/notes.c"
-    bundle/build.sh -I"$FIRST/tree/include" notes.o
+    CC=clang bundle/build.sh -I"$FIRST/tree/include" notes.o
     for version in 9 0; do
         CALLFUZZ_LANDLOCK_ABI=$version LLVM_PROFILE_FILE=counts confined ../callfuzz_fuzzer save
         [[ $(<scratch/canary) == safe ]]

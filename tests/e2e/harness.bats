@@ -218,7 +218,7 @@ crash_by_cmplog() {
     nm -D --defined-only "$libc" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u >theirs
     nm -g --defined-only "${CALLFUZZ%/*}/runtime/harness.o" | awk '{ print $3 }' | sort >ours
     [ "$(comm -23 ours theirs | xargs)" = \
-        '__afl_sharedmem_fuzzing __ubsan_on_report callfuzz_callback callfuzz_extras main' ]
+        '__afl_sharedmem_fuzzing __sanitizer_cov_pcs_init __ubsan_on_report callfuzz_callback callfuzz_extras main' ]
     readelf -d "$WORK/harness" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >needed
     run -1 grep -vE '^(librough|libc|libm|ld-linux.*)$' needed
 }

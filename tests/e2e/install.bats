@@ -7,6 +7,7 @@ BUILD=${CALLFUZZ%/*}
 # Where that user sees the test's folder. The real one is in a folder that only its owner may enter.
 SEEN="/tmp/a place"
 PREFIX="/opt/it's here"
+LLVM=$("${LLVM_CONFIG:-llvm-config}" --libdir)
 
 # Other suites are using the build, so nothing in it is made again.
 make_only() {
@@ -26,7 +27,7 @@ as_user() {
     ((EUID != 0)) || drop=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     bwrap --unshare-net --unshare-pid --die-with-parent --ro-bind / / --dev /dev --proc /proc \
         --perms 1777 --tmpfs /dev/shm --perms 1777 --tmpfs /tmp --tmpfs "$BUILD" --tmpfs "$ROOT" \
-        --ro-bind "$PWD" "$SEEN" --bind "$PWD/home" "$SEEN/home" --chdir "$SEEN/home" \
+        --ro-bind "$LLVM" "$LLVM" --ro-bind "$PWD" "$SEEN" --bind "$PWD/home" "$SEEN/home" --chdir "$SEEN/home" \
         "${drop[@]}" env -u TMPDIR HOME="$SEEN/home" PATH="$SEEN/$installed/bin:$PATH" "$@"
 }
 
@@ -89,6 +90,7 @@ setup() {
 
 @test "the package has dependencies that apt can meet, and fuzzes a system library" {
     [ -e /etc/debian_version ] || skip "this is not Debian"
+    dpkg -S "$LLVM" >/dev/null || skip "this LLVM is in no package"
     (umask 077 && make_only deb DEB_DIR="$PWD/the package")
     package=$(echo "$PWD/the package"/callfuzz_*.deb)
     [ "callfuzz $(dpkg-deb -f "$package" Version)" = "$(callfuzz --version)" ]
