@@ -19,9 +19,10 @@ shift 2
 cd "$(dirname "$0")/.."
 mkdir -p "$work"
 
+# from_conda_forge FOLDER PACKAGE...
 from_conda_forge() {
     command -v micromamba >/dev/null || fail 'this needs micromamba on PATH'
-    [[ -d $prefix/conda-meta ]] || micromamba create -y -q -p "$prefix" -c conda-forge "$@"
+    [[ -d $1/conda-meta ]] || micromamba create -y -q -p "$1" -c conda-forge "${@:2}"
 }
 
 # Only the compiler is theirs. The headers and libraries are the system's, as the harness's must be.
@@ -46,12 +47,14 @@ in_release() {
 
 case $tools in
 clang)
-    from_conda_forge clang clangdev llvmdev compiler-rt
-    write_compiler "$prefix/bin/clang" '--no-default-config -Wno-unused-command-line-argument'
+    # Apart, since the packages with libclang's headers may be a version behind the compiler.
+    from_conda_forge "$prefix" clangdev llvmdev
+    from_conda_forge "$prefix-compiler" clang compiler-rt
+    write_compiler "$prefix-compiler/bin/clang" '--no-default-config -Wno-unused-command-line-argument'
     make test WERROR=-Werror BUILD=build/clang CC="$prefix/cc" LLVM_CONFIG="$prefix/bin/llvm-config" "$@"
     ;;
 gcc)
-    from_conda_forge gcc gxx
+    from_conda_forge "$prefix" gcc gxx
     write_compiler "$prefix/bin/gcc"
     make test WERROR=-Werror BUILD=build/gcc CC="$prefix/cc" "$@"
     ;;

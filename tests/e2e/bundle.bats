@@ -3,6 +3,9 @@
 
 load common
 
+# The one that built callfuzz may have no libFuzzer.
+unset CC
+
 # The library has a function whose only faults are the caller's, and one named like a part of
 # callfuzz. A second build of it has a bug. The bundle is built away from where it was made.
 setup_file() {
@@ -96,7 +99,7 @@ setup() {
     CFLAGS='-g -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping'
     # shellcheck disable=SC2086
     clang $CFLAGS -c "$FIRST/tree/src/notes.c"
-    CC=clang bundle/build.sh -I"$FIRST/tree/include" notes.o
+    bundle/build.sh -I"$FIRST/tree/include" notes.o
     for version in 9 0; do
         CALLFUZZ_LANDLOCK_ABI=$version LLVM_PROFILE_FILE=counts confined ../callfuzz_fuzzer save
         [[ $(<scratch/canary) == safe ]]

@@ -90,7 +90,7 @@ setup() {
 
 @test "the package has dependencies that apt can meet, and fuzzes a system library" {
     [ -e /etc/debian_version ] || skip "this is not Debian"
-    dpkg -S "$LLVM" >/dev/null || skip "this LLVM is in no package"
+    ! ldd "$CALLFUZZ" | grep -qP '=> /(?!lib|usr/lib)' || skip "a library of this build is in no package"
     (umask 077 && make_only deb DEB_DIR="$PWD/the package")
     package=$(echo "$PWD/the package"/callfuzz_*.deb)
     [ "callfuzz $(dpkg-deb -f "$package" Version)" = "$(callfuzz --version)" ]
