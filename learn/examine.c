@@ -107,6 +107,18 @@ const struct function *examine_culprit(const struct learner *learner, const stru
     return victim ? victim->function : NULL;
 }
 
+// A program from before a rule about a status may go on after a failed call, which breaks no rule.
+static bool lacks_test(struct learner *learner, const struct prog *prog)
+{
+    struct prog tested = {0};
+    struct generator generator = {.prog = &tested, .rules = learner->rules, .rng = &learner->rng};
+    prog_copy(&tested, prog);
+    bool lacks = refine(&generator) && tested.count > prog->count &&
+                 learner_run(learner, &tested, 0, LEARNER_TIMEOUT_MS)->outcome == OUTCOME_ASSERT;
+    prog_free(&tested);
+    return lacks;
+}
+
 // For a program that keeps the rules, and whose fault taught nothing.
 static enum examination conclude(struct learner *learner, struct prog *prog,
                                  struct shared_fault fault)
@@ -120,7 +132,7 @@ static enum examination conclude(struct learner *learner, struct prog *prog,
     if (sighting->reported)
         return EXAMINED_KNOWN;
     // The arguments that are not passed may well be what it wanted.
-    if (fault_find_guesser(prog, learner->rules))
+    if (fault_find_guesser(prog, learner->rules) || lacks_test(learner, prog))
         return keep(learner, prog, &fault, EXAMINED_EXPLAINED);
     const struct shared_run *run = learner_run(learner, prog, RUN_FRESH, HANG_MS);
     if (run->outcome != OUTCOME_FAULT) {

@@ -243,6 +243,30 @@ static const struct stmt *find_failed(const struct experiment *experiment,
                                                                                      : NULL;
 }
 
+// Whether the function ever writes to an argument and gives 0. If not, its 1 may well be its
+// success, whatever the library's other functions mean by that.
+static bool works_with_zero(struct experiment *experiment, const struct function *maker)
+{
+    struct prog prog = {.api = experiment->learner->api};
+    struct generator generator = {
+        .prog = &prog, .rules = experiment->rules, .rng = &experiment->learner->rng};
+    bool writes = false;
+    for (int tries = 0; tries < 4 * TRIES && !writes && !experiment_is_late(experiment); tries++) {
+        generate_program(&generator, maker);
+        if (!refine(&generator))
+            continue;
+        const struct stmt *call = prog_target(&prog);
+        const struct shared_run *run = experiment_run_other(experiment, &prog, RUN_OBSERVE);
+        const struct shared_event *result = results_event(run, call);
+        if (call->function != maker || !result || result->value)
+            continue;
+        for (uint32_t i = 0; i < run->event_count; i++)
+            writes |= run->events[i].kind == EVENT_WROTE && run->events[i].call == call->index;
+    }
+    prog_free(&prog);
+    return writes;
+}
+
 bool origins_find_failure(struct experiment *experiment)
 {
     experiment_begin(experiment);
@@ -253,6 +277,7 @@ bool origins_find_failure(struct experiment *experiment)
         if (!call)
             continue;
         int64_t result = (int64_t)results_event(experiment->run, call)->value;
+        bool has_written = experiment_event(experiment, EVENT_WROTE, call, i);
         struct lesson lesson = {
             {.kind = RULE_SUCCESS, .function = call->function, .path = rule_path_of(STEP_RESULT)},
             &experiment->base,
@@ -262,7 +287,8 @@ bool origins_find_failure(struct experiment *experiment)
         lesson.rule.variant = result < 0 ? TEST_GE : is_zero_good ? TEST_EQ : TEST_NE;
         lesson_add_number(&lesson, is_zero_good ? 0 : MAX_OF(result, 0));
         if (!teach_find(experiment->learner, &lesson.rule, RULE_SUCCESS))
-            return teach(experiment->learner, &lesson, "after it failed with %lld, %s",
+            return (result != 1 || !has_written || works_with_zero(experiment, call->function)) &&
+                   teach(experiment->learner, &lesson, "after it failed with %lld, %s",
                          (long long)result, experiment_symptom(experiment));
     }
     return false;

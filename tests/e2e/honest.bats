@@ -241,3 +241,21 @@ record_own() {
     contains "$output" 'option[3]'
     contains "$output" 'value: 22'
 }
+
+@test "the 1 of a call that sets its struct up is a failure only if that call can also give 0" {
+    build_own 'struct lid { char *text; }; int lid_init_a(struct lid *l), lid_init_b(struct lid *l),
+        lid_init_true(struct lid *l), lid_init_half(struct lid *l, unsigned n), lid_read(struct lid *l);' '
+        int lid_init_a(struct lid *l) { return l->text = "a", 0; }
+        int lid_init_b(struct lid *l) { return l->text = "b", 0; }
+        int lid_init_true(struct lid *l) { return l->text = (char *)8, 1; }
+        int lid_init_half(struct lid *l, unsigned n) { return l->text = n & 1 ? (char *)8 : "h", n & 1; }
+        int lid_read(struct lid *l) { return *l->text; }' -O0
+    printf 'func lid_init_%s[$0] = $init\n' a b true half >work/user.rules
+    printf 'func lid_init_%s[$ret] = $success(== 0)\n' a b >>work/user.rules
+    printf 'func lid_read[$0] = $init_with(lid_init_%s, 0)\n' true half >>work/user.rules
+    judge 'load struct lid = {}' 'load struct lid* = &<0>' 'call lid_init_true (<1>)' 'call lid_read ? (<1>)'
+    run ! learned 'lid_init_true[$ret] = $success(!= 1)'
+    judge 'load struct lid = {}' 'load struct lid* = &<0>' 'load unsigned int = 1' \
+        'call lid_init_half (<1>, <2>)' 'call lid_read ? (<1>)'
+    learned 'lid_init_half[$ret] = $success('
+}
