@@ -27,7 +27,8 @@ as_user() {
     ((EUID != 0)) || drop=(setpriv --reuid=65534 --regid=65534 --clear-groups)
     bwrap --unshare-net --unshare-pid --die-with-parent --ro-bind / / --dev /dev --proc /proc \
         --perms 1777 --tmpfs /dev/shm --perms 1777 --tmpfs /tmp --tmpfs "$BUILD" --tmpfs "$ROOT" \
-        --ro-bind "$LLVM" "$LLVM" --ro-bind "$PWD" "$SEEN" --bind "$PWD/home" "$SEEN/home" --chdir "$SEEN/home" \
+        --dir "$LLVM" --ro-bind "$LLVM" "$LLVM" \
+        --ro-bind "$PWD" "$SEEN" --bind "$PWD/home" "$SEEN/home" --chdir "$SEEN/home" \
         "${drop[@]}" env -u TMPDIR HOME="$SEEN/home" PATH="$SEEN/$installed/bin:$PATH" "$@"
 }
 
