@@ -70,7 +70,7 @@ has_tried() {
 }
 
 @test "a terminal gets one view of all instances, drawn over" {
-    run -0 script -qec "'$CALLFUZZ' fuzz work -j 2 -V 4" /dev/null
+    run -0 script -qec "'$CALLFUZZ' fuzz work -j 2 -V 8" /dev/null
     local last=${output##*$'A\e[J'} part
     [[ $last != "$output" && $output != *'american fuzzy lop'* ]]
     for part in 'Speed  ' 'Functions   ' ' of 9 reached' 'Rules  ' 'Findings  ' '  default-2 '; do
