@@ -177,6 +177,20 @@ describe() {
     esac
 }
 
+# copy_samples TREE FOLDER: at even steps through their sorted paths, since neighbours tend to be alike.
+copy_samples() (
+    most=50 limit=16384 found=()
+    cd "$1" && eval "found=($samples)" || exit
+    ((${#found[@]} > 0)) || die "no sample matches $samples"
+    mapfile -t found < <(find "${found[@]}" -type f ! -empty -size "-${limit}c" | LC_ALL=C sort)
+    count=$((${#found[@]} < most ? ${#found[@]} : most))
+    ((count > 0)) || die "no sample under $limit bytes matches $samples"
+    for ((i = 0; i < count; i++)); do
+        path=${found[i * ${#found[@]} / count]}
+        cp "$path" "$2/${path//[\/ ]/-}" || exit
+    done
+)
+
 # Some of them send packets if they can, so all run in an empty network namespace.
 offline() {
     bwrap --unshare-net --die-with-parent --dev-bind / / "$@"

@@ -9,7 +9,6 @@ source "$(dirname "$0")/libraries.sh"
 source "$(dirname "$0")/debian.sh"
 readonly NAMES=("${CORE[@]}" "${OTHERS[@]}" "${UNTUNED[@]}" "${CXX_PARSERS[@]}")
 readonly VARIANTS=(afl cmplog asan cov plain O0 libfuzzer native qemu e9)
-readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
 
 usage() {
     cat >&2 <<END
@@ -75,18 +74,6 @@ compile() (
     fi
     "${compiler[@]}" -g -fPIC -shared "${flags[@]}" "${files[@]}" "${links[@]}" \
         -Wl,-soname,"$file" -o "$2"
-)
-
-# Takes them at even steps through their sorted paths, since neighbours tend to be alike.
-copy_samples() (
-    cd "$1" && eval "files=($samples)" || exit
-    mapfile -t files < <(find "${files[@]}" -type f ! -empty -size "-${SAMPLE_LIMIT}c" | LC_ALL=C sort)
-    count=$((${#files[@]} < MOST_SAMPLES ? ${#files[@]} : MOST_SAMPLES))
-    ((count > 0)) || die "no sample matches $samples"
-    for ((i = 0; i < count; i++)); do
-        path=${files[i * ${#files[@]} / count]}
-        cp "$path" "$2/${path//\//-}" || exit
-    done
 )
 
 get_samples() {

@@ -28,10 +28,15 @@ column() {
     awk -v batch="$batch" -v n="$1" '$1 == batch { print $n }' "$here/untuned.txt"
 }
 
+# options_of NAME: those that build its campaign.
+options_of() {
+    grep "^$batch $1 " "$here/untuned.txt" | { read -r _ _ _ options && echo "$options"; }
+}
+
 # fuzz NAME CAMPAIGN OPTION...
 fuzz() {
     local options status=0
-    read -r _ _ _ options < <(grep "^$batch $1 " "$here/untuned.txt")
+    options=$(options_of "$1")
     rm -rf "$2"
     # shellcheck disable=SC2086 # They are several words.
     offline "$CALLFUZZ" fuzz -o "$2" -s 1 "${@:3}" $options &>"$2.log" </dev/null || status=$?
@@ -76,7 +81,7 @@ fuzz_both_ways() {
         fuzz "$1" "$campaign.$backend" -V 30 --backend "$backend" >&2
         offline "$CALLFUZZ" status "$campaign.$backend" --json >"$campaign.$backend.json"
     done
-    read -r _ _ _ options < <(grep "^$batch $1 " "$here/untuned.txt")
+    options=$(options_of "$1")
     # shellcheck disable=SC2086 # They are several words.
     offline "$CALLFUZZ" build -o "$campaign.qemu" --backend native $options &>>"$campaign.qemu.log"
     offline "$CALLFUZZ" status "$campaign.qemu" --json |

@@ -3,27 +3,11 @@
 # shellcheck shell=bash disable=SC2154 # known.sh and `describe_known` set the variables.
 
 readonly COMPILE=(env AFL_QUIET=1 AFL_LLVM_CMPLOG=1 AFL_USE_ASAN=1)
-readonly MOST_SAMPLES=50 SAMPLE_LIMIT=16384
-
-# As targets.sh does, at even steps through their sorted paths.
-take_samples() {
-    local files count i path
-    mkdir ../samples || return
-    [[ -n $samples ]] || return 0
-    eval "files=($samples)"
-    ((${#files[@]} > 0)) || die "no sample matches $samples"
-    mapfile -t files < <(find "${files[@]}" -type f ! -empty -size "-${SAMPLE_LIMIT}c" | sort)
-    count=$((${#files[@]} < MOST_SAMPLES ? ${#files[@]} : MOST_SAMPLES))
-    ((count > 0)) || die "no sample is under $SAMPLE_LIMIT bytes"
-    for ((i = 0; i < count; i++)); do
-        path=${files[i * ${#files[@]} / count]}
-        cp "$path" "../samples/${path//[\/ ]/-}" || return
-    done
-}
 
 unpack() (
     cd "$home" && private_apt source --download-only --only-source "$package" &&
-        dpkg-source -x --skip-patches ./*.dsc tree && cd tree && sh -c "$prepare" && take_samples
+        dpkg-source -x --skip-patches ./*.dsc tree && cd tree && sh -c "$prepare" &&
+        mkdir ../samples && { [[ -z $samples ]] || copy_samples . ../samples; }
 )
 
 # Also sets `series`, which ends with the last fix, and `bug_of`, by patch.
