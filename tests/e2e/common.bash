@@ -94,6 +94,7 @@ all_have_faulted() {
 
 # fuzz_until [OPTIONS --] COMMAND...: fuzzes ./work until the command succeeds. The mutator shares out
 # its effort by the clock, so no count of programs or seconds is enough on every machine.
+# `fuzz` itself must end with 0 or 1.
 fuzz_until() {
     local options=() status=0
     if [[ $1 == -* ]]; then
@@ -104,8 +105,15 @@ fuzz_until() {
     local fuzzer=$!
     eventually 120 "$@" || status=1
     kill "$fuzzer"
-    wait "$fuzzer" || (($? == 1))
+    fuzz_status=0
+    wait "$fuzzer" || fuzz_status=$?
+    ((fuzz_status <= 1)) || return
     return "$status"
+}
+
+# fuzz_ended_with STATUS: of the latest fuzz_until.
+fuzz_ended_with() {
+    ((fuzz_status == $1))
 }
 
 status_is() {

@@ -204,6 +204,7 @@ record_own() {
     done
     echo 'func work[$0] = $range(0, 2)' >work/learned.rules
     fuzz_until learned 'work[$0] = $loose'
+    fuzz_ended_with 0
 }
 
 @test "the call that poisons an object is avoided, and not the one that trips over it" {

@@ -134,6 +134,7 @@ has_rule() {
         int shaky(unsigned char n) { return n % 3 == 2 ? *(volatile int *)NULL : n; }
         int sound(int n) { return n > 4 ? n / 2 : n; }'
     fuzz_until status_is '.functions.avoided == ["shaky"]'
+    fuzz_ended_with 1
 }
 
 @test "with learning of rules off, only the header's remain" {

@@ -96,4 +96,5 @@ setup() {
     echo 'ctx encode[$0] <- dec_init // fault: without it, it faults [witnesses/fault-0]' >work/learned.rules
     callfuzz why work encode --json | holds '.cause == "contradiction"'
     fuzz_until status_is '.functions.reached == 3'
+    fuzz_ended_with 0
 }
