@@ -107,7 +107,7 @@ CXCursor unit_declaration(CXType type)
 
 uint64_t unit_tag_key(CXType type)
 {
-    CXCursor tag = unit_declaration(clang_getCanonicalType(type));
+    CXCursor tag = clang_getTypeDeclaration(clang_getCanonicalType(type));
     return (uintptr_t)clang_getCanonicalCursor(tag).data[0];
 }
 

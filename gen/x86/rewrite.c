@@ -193,9 +193,10 @@ bool rewrite_library(const char *path, enum rewrite_extent extent, const char *o
 
 uint32_t rewrite_first_copy(const struct image *image)
 {
-    GElf_Phdr part = {0};
-    for (int i = 0; gelf_getphdr(image->elf, i, &part);)
-        i++;
+    size_t count = 0;
+    GElf_Phdr part;
+    if (elf_getphdrnum(image->elf, &count) != 0 || !gelf_getphdr(image->elf, (int)count - 1, &part))
+        return 0;
     const struct native_header ours = {.magic = NATIVE_MAGIC};
     const uint8_t *magic = image_bytes(image, part.p_vaddr, sizeof ours.magic);
     return magic && memcmp(magic, &ours.magic, sizeof ours.magic) == 0 ? (uint32_t)part.p_vaddr : 0;
