@@ -65,9 +65,9 @@ Suggests: bash-completion, git, make, libjansson-dev, libxxhash-dev, gcc-aarch64
 Section: devel
 Priority: optional
 Description: fuzzer for C libraries that needs no fuzz driver
- callfuzz finds bugs in a C or C++ library from its header and its binary. Under AFL++
- it writes small programs of API calls, learns what each function demands of
- its caller, and turns what still crashes into a short reproducer in C.
+ callfuzz finds bugs in a C or C++ library from its header and its binary.
+ Under AFL++ it writes small programs of API calls, learns what each function
+ demands of its caller, and turns what still crashes into a short reproducer.
 END
 }
 
