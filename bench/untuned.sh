@@ -3,11 +3,14 @@
 # figure only until someone has read its findings.
 #
 #   untuned.sh WORK run BATCH     fuzzes each library for 60 s, two at a time
-#   untuned.sh WORK reach BATCH   prints how many of each one's functions were reached
+#   untuned.sh WORK reach BATCH   prints how many of each one's functions were reached, and its speed
 #   untuned.sh WORK blind BATCH   writes each finding to WORK/BATCH/blind, without its verdict
 #   untuned.sh WORK sought BATCH  the same for leaks, uninitialised results and failed steps alone
 #   untuned.sh WORK score BATCH   prints the figures, from the labels in WORK/BATCH/labels/*.tsv
 #   untuned.sh WORK qemu BATCH    compares the native back end with QEMU, in 30 s for each
+#
+# With `--project` before WORK, `run` gives each one's source package to `fuzz --project` for 300 s, with
+# no other option, and the folder of the results is WORK/BATCH-project.
 #
 # A label is a line with four fields: the library, the finding's number in blind/, `real` or
 # `false`, and a name for its cause that is the same for all findings with that cause.
@@ -28,19 +31,19 @@ column() {
     awk -v batch="$batch" -v n="$1" '$1 == batch { print $n }' "$here/untuned.txt"
 }
 
-# options_of NAME: those that build its campaign.
-options_of() {
-    grep "^$batch $1 " "$here/untuned.txt" | { read -r _ _ _ options && echo "$options"; }
+# describe_row NAME: sets `package`, and the `options` that build its campaign.
+describe_row() {
+    local row
+    read -ra row < <(grep "^$batch $1 " "$here/untuned.txt")
+    package=${row[2]} options=("${row[@]:3}")
 }
 
 # fuzz NAME CAMPAIGN OPTION...
 fuzz() {
-    local options status=0
-    options=$(options_of "$1")
+    local status=0 start=$SECONDS
     rm -rf "$2"
-    # shellcheck disable=SC2086 # They are several words.
-    offline "$CALLFUZZ" fuzz -o "$2" -s 1 "${@:3}" $options &>"$2.log" </dev/null || status=$?
-    echo "$1 $status $(grep -m 1 '^Findings:\|^callfuzz:' "$2.log")"
+    offline "$CALLFUZZ" fuzz -o "$2" -s 1 "${@:3}" &>"$2.log" </dev/null || status=$?
+    echo "$1: status $status after $((SECONDS - start)) s. $(grep -m 1 '^Findings:\|^callfuzz:' "$2.log")"
 }
 
 # for_each_library FUNCTION
@@ -53,8 +56,16 @@ for_each_library() {
     run_lanes 2 "$1" "${names[@]}"
 }
 
-fuzz_by_default() {
-    fuzz "$1" "$out/$1" -V 60
+fuzz_binary() {
+    describe_row "$1"
+    fuzz "$1" "$out/$1" -V 60 "${options[@]}"
+}
+
+fuzz_project() {
+    local tree
+    describe_row "$1"
+    tree=$(source_tree "$(dpkg-query -W -f '${source:Package}' "$package")")
+    fuzz "$1" "$out/$1" -V 300 --project "$tree"
 }
 
 # dies HARNESS PROGRAM: in any of five runs, as a wild access may depend on where the memory lies.
@@ -75,15 +86,14 @@ false_crashes() {
 
 # The native back end counts the edges of both queues.
 fuzz_both_ways() {
-    local backend campaign=$out/$1 options
+    local backend campaign=$out/$1
     [[ ! -e $campaign.json ]] || return 0
+    describe_row "$1"
     for backend in native qemu; do
-        fuzz "$1" "$campaign.$backend" -V 30 --backend "$backend" >&2
+        fuzz "$1" "$campaign.$backend" -V 30 --backend "$backend" "${options[@]}" >&2
         offline "$CALLFUZZ" status "$campaign.$backend" --json >"$campaign.$backend.json"
     done
-    options=$(options_of "$1")
-    # shellcheck disable=SC2086 # They are several words.
-    offline "$CALLFUZZ" build -o "$campaign.qemu" --backend native $options &>>"$campaign.qemu.log"
+    offline "$CALLFUZZ" build -o "$campaign.qemu" --backend native "${options[@]}" &>>"$campaign.qemu.log"
     offline "$CALLFUZZ" status "$campaign.qemu" --json |
         jq -s --arg name "$1" --arg crashes "$(false_crashes "$campaign.native")" \
             '{$name, edges: [.[0, 2].edges.covered], programs: [.[0, 1].executions],
@@ -150,11 +160,18 @@ score() {
             -f "$here/untuned.jq"
 }
 
-[[ $# == 3 && $2 =~ ^(run|reach|blind|sought|score|qemu)$ ]] || die "usage: $0 WORK run|reach|blind|sought|score|qemu BATCH"
+way=binary
+[[ ${1:-} != --project ]] || { way=project && shift; }
+[[ $# == 3 && $2 =~ ^(run|reach|blind|sought|score|qemu)$ ]] ||
+    die "usage: $0 [--project] WORK run|reach|blind|sought|score|qemu BATCH"
 work=$(realpath -m "$1") batch=$3 out=$work/$3
+[[ $way == binary ]] || out+=-project
 [[ -n $(column 2) ]] || die "untuned.txt has no batch $batch"
 case $2 in
-run) for_each_library fuzz_by_default ;;
+run)
+    [[ $way == binary ]] || update_indexes
+    for_each_library "fuzz_$way"
+    ;;
 reach) reach ;;
 blind) blind . ;;
 sought) blind 'failure|leak|uninitialised' ;;
