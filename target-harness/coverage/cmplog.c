@@ -21,17 +21,10 @@ __attribute__((weak)) void __cmplog_ins_hook1(void), __cmplog_ins_hook2(void),
 
 static void *table;
 
-static void log_numbers(const void *site, uint8_t size, uint64_t left, uint64_t right)
-{
-    if (run.comparisons && run.is_tracking)
-        comparisons_add_numbers(run.comparisons, (uintptr_t)site, COMPARED_NUMBERS, size, left,
-                                right);
-}
-
 #define ON_NUMBERS(name, type)                                                                     \
     static void name(type left, type right)                                                        \
     {                                                                                              \
-        log_numbers(CALLER, sizeof left, left, right);                                             \
+        compare_note_numbers(CALLER, COMPARED_NUMBERS, sizeof left, left, right);                  \
     }
 
 ON_NUMBERS(on_1, uint8_t)

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "protocol/compare_sites.h"
 #include "target-harness/arch.h"
+#include "target-harness/coverage/compare.h"
 #include "target-harness/modules.h"
 #include "target-harness/run.h"
 
@@ -161,10 +162,8 @@ static void take_hit(struct compare_site *site, uint8_t *code, ucontext_t *conte
     arch_compare(context, left, right, site->size);
     const struct compare_operand *second = &site->operands[1];
     bool has_constant = second->form == FORM_VALUE && second->base == REGISTER_NONE;
-    if (run.comparisons && run.is_tracking)
-        comparisons_add_numbers(run.comparisons, (uintptr_t)code,
-                                has_constant ? COMPARED_WITH_CONSTANT : COMPARED_NUMBERS,
-                                site->size, right, left);
+    compare_note_numbers(code, has_constant ? COMPARED_WITH_CONSTANT : COMPARED_NUMBERS, site->size,
+                         right, left);
     worn_met += !site->hits && site->runs >= WORN_RUNS;
     if (++site->hits * (USUAL_TRAPS + traps++) >= MOST_HITS * USUAL_TRAPS)
         *code = site->first;

@@ -99,18 +99,11 @@ const uint8_t *backend_next_input(size_t *size)
     return NULL;
 }
 
-static void log_numbers(const void *site, enum comparison_kind kind, uint8_t size, uint64_t left,
-                        uint64_t right)
-{
-    if (run.comparisons && run.is_tracking)
-        comparisons_add_numbers(run.comparisons, (uintptr_t)site, kind, size, left, right);
-}
-
 #define WRAP_NUMBERS(name, kind, type)                                                             \
     HOOK void __wrap___sanitizer_cov_trace_##name(type left, type right);                          \
     void __wrap___sanitizer_cov_trace_##name(type left, type right)                                \
     {                                                                                              \
-        log_numbers(CALLER, kind, sizeof left, left, right);                                       \
+        compare_note_numbers(CALLER, kind, sizeof left, left, right);                              \
     }
 
 WRAP_NUMBERS(cmp1, COMPARED_NUMBERS, uint8_t)
@@ -127,8 +120,8 @@ HOOK void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t *ca
 void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t *cases)
 {
     for (uint64_t i = 0; run.comparisons && i < cases[0]; i++)
-        log_numbers((const char *)CALLER + i, COMPARED_WITH_CONSTANT,
-                    (uint8_t)MAX_OF(cases[1] / 8, 1), cases[2 + i], value);
+        compare_note_numbers((const char *)CALLER + i, COMPARED_WITH_CONSTANT,
+                             (uint8_t)MAX_OF(cases[1] / 8, 1), cases[2 + i], value);
 }
 
 // The sanitizer's own versions beat those of compare.c.
