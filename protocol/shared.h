@@ -247,14 +247,11 @@ struct shared {
 
     // Written by the harness as it starts.
     uint32_t map_size;
-    uint32_t edges; // In the library.
     uint32_t contexts;
     uint32_t first_edge; // Each context has an equal share of the map from here on.
     uint32_t batch_map_size;
     uint32_t slowdown; // 1, or more with a sanitizer or under QEMU.
     uint32_t has_sanitizer;
-    uint32_t forks; // Whether each program gets a new process.
-    char why_forks[96];
 
     // Written by the harness after each program.
     uint64_t outcomes[OUTCOMES];

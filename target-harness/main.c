@@ -102,17 +102,10 @@ static void prepare(struct shared *shared)
     snapshot_add_process();
     heap_mark();
     bool dispatches = dispatch_prepare();
-    if (startup_is_set(FORK_VARIABLE))
-        run.cannot_reset = FORK_VARIABLE " is set";
-    else if (!__libc_single_threaded || run.has_real_time)
-        run.cannot_reset = "the library starts threads before any call";
-    else if (!dispatches)
-        run.cannot_reset = "the kernel has no syscall user dispatch";
+    bool has_threads = !__libc_single_threaded || run.has_real_time;
+    run.cannot_reset |= startup_is_set(FORK_VARIABLE) || has_threads || !dispatches;
     shared->slowdown = run.slowdown;
     shared->has_sanitizer = heap_slowdown > 1;
-    shared->forks = run.cannot_reset != NULL;
-    snprintf(shared->why_forks, sizeof shared->why_forks, "%s",
-             shared->forks ? run.cannot_reset : "");
 }
 
 // Returns true in the child. The parent waits for it.

@@ -29,7 +29,7 @@ struct run { // NOLINT(clang-analyzer-optin.performance.Padding)
     void (*stop_dispatch)(void);    // For good, and the process retires.
     struct shared_run *record;      // Where events go.
     bool has_plugin;                // It runs under QEMU with callfuzz's plugin.
-    const char *cannot_reset;       // Why each program needs a new process, if it does.
+    bool cannot_reset;              // Each program needs a new process.
     unsigned slowdown;              // By which time limits are multiplied.
     bool has_real_time;             // Threads wait in the kernel, so they need its clocks.
     bool is_bare;                   // In a bundle: a fault is left for others to report.

@@ -39,7 +39,7 @@ void snapshot_add(void *start, size_t size, enum data_owner owner)
 {
     total_size += size;
     if (total_size > MOST_BYTES || part_count == MOST_PARTS)
-        run.cannot_reset = "the library has too much data to restore";
+        run.cannot_reset = true;
     if (size > 0 && part_count < MOST_PARTS)
         parts[part_count++] = (struct snapshot_part){{start, size}, owner};
 }
@@ -81,7 +81,7 @@ static void add_executable(const struct module *module)
     const ElfW(Sym) *symbols = (const void *)modules_section(module, ".dynsym").start;
     struct span table = modules_section(module, ".rela.dyn");
     if (!symbols) {
-        run.cannot_reset = "the harness cannot read its own file";
+        run.cannot_reset = true; // The harness cannot read its own file.
         return;
     }
     const ElfW(Rela) *relocations = (const void *)table.start;
@@ -98,7 +98,7 @@ static void add_module(const struct module *module)
         snapshot_add(module->thread_data, local->p_memsz,
                      module->is_system ? DATA_OTHER : DATA_LIBRARY);
     else if (local && local->p_memsz > 0)
-        run.cannot_reset = "the library loads code that has thread-local variables";
+        run.cannot_reset = true; // Its thread-local variables are yet to be allocated.
     if (module->is_main) {
         add_executable(module);
         return;
@@ -116,7 +116,7 @@ static void add_thread(void)
     const uint32_t *size = dlsym(RTLD_DEFAULT, "_thread_db_sizeof_pthread");
     const ptrdiff_t *rseq = dlsym(RTLD_DEFAULT, "__rseq_offset");
     if (!size) {
-        run.cannot_reset = "the C library is older than glibc 2.34";
+        run.cannot_reset = true; // The C library is older than glibc 2.34.
         return;
     }
     if (rseq)

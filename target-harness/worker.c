@@ -47,7 +47,7 @@ static struct worker_setup setup;
 static struct shared *shared;
 static pid_t own_id;
 static struct wire wire;
-static bool forks, is_dirty;
+static bool is_dirty;
 static uint32_t request, denials_at_start;
 static struct {
     const uint8_t *data;
@@ -184,7 +184,7 @@ static _Noreturn void run_program(void)
 
 static _Noreturn void retire(void)
 {
-    shared->retired += !forks;
+    shared->retired += !run.cannot_reset;
     run_exit(0);
 }
 
@@ -323,7 +323,7 @@ static _Noreturn void conclude(enum outcome outcome)
         hold_fault();
     if (outcome == OUTCOME_REFUSED && setup.driver == DRIVER_NONE && !backend_has_fuzzer())
         run_fail("cannot run this input: %s", run.fault.message);
-    if (run.retire || forks || !(setup.driver == DRIVER_RUNNER || backend_has_inputs()))
+    if (run.retire || run.cannot_reset || !(setup.driver == DRIVER_RUNNER || backend_has_inputs()))
         retire();
     if (left_library || run.has_entered)
         hooks_drop_frames();
@@ -354,7 +354,6 @@ void worker_run(const struct worker_setup *wanted)
 {
     setup = *wanted;
     shared = setup.shared;
-    forks = run.cannot_reset;
     own_id = getpid();
     denials_at_start = denied_count;
     bool under_runner = setup.driver == DRIVER_RUNNER;
@@ -381,7 +380,7 @@ void worker_run(const struct worker_setup *wanted)
     run.silent = silence_covers(STDERR_FILENO);
     run.driven = setup.driver != DRIVER_NONE;
     run.thorough = !backend_has_inputs();
-    if (!forks)
+    if (!run.cannot_reset)
         snapshot_take();
     arch_restart(run.stack, run_program);
 }

@@ -38,7 +38,6 @@ void coverage_plan(uint32_t edges)
 void coverage_describe(struct shared *shared)
 {
     shared->map_size = coverage.size;
-    shared->edges = coverage.edges;
     shared->contexts = coverage.contexts;
     shared->first_edge = coverage.first_edge;
     shared->batch_map_size = coverage.batch_map_size;

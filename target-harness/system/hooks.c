@@ -150,12 +150,11 @@ HOOK void *dlopen(const char *path, int flags)
 
 HOOK void *mmap(void *place, size_t size, int protection, int flags, int fd, off_t offset)
 {
-    if (run.phase == PHASE_START && flags & MAP_PRIVATE &&
-        (protection & PROT_WRITE || flags & MAP_ANONYMOUS))
-        run.cannot_reset = "the library maps memory of its own as it starts";
     if (protection & PROT_WRITE || flags & MAP_ANONYMOUS) {
         run.hides_pointers = true;
-        run.has_mapped |= run.phase == PHASE_START && flags & MAP_PRIVATE;
+        // No snapshot has what the library maps for itself as it starts.
+        if (run.phase == PHASE_START && flags & MAP_PRIVATE)
+            run.has_mapped = run.cannot_reset = true;
     }
     return real.mmap(place, size, protection, flags, fd, offset);
 }
