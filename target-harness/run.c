@@ -88,6 +88,12 @@ void run_release(void *start, size_t size)
         run.retire = true;
 }
 
+bool run_protect(const void *start, const void *end, int protection)
+{
+    long size = (const char *)end - (const char *)start;
+    return arch_syscall(SYS_mprotect, (long)start, size, protection, 0, 0, 0) == 0;
+}
+
 void *run_real(const char *name)
 {
     void *function = dlsym(RTLD_NEXT, name);

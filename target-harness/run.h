@@ -109,6 +109,8 @@ int64_t run_nanoseconds(clockid_t clock);
 void *run_reserve(uintptr_t place, size_t size, int protection);
 // Gives back pages of a reservation, which become inaccessible and, when next opened, zero.
 void run_release(void *start, size_t size);
+// As mprotect, but never taken for the library's call.
+bool run_protect(const void *start, const void *end, int protection);
 // The C library's own version of a function that we replace.
 void *run_real(const char *name);
 // Keeps that in the member of its name, in the file's own `real`.

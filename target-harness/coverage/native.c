@@ -7,7 +7,6 @@
 #include "target-harness/run.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static uint8_t *unseen; // NULL until a rewritten library has been found.
@@ -30,8 +29,7 @@ static void protect(const struct module *module, const struct native_header *hea
         uintptr_t start = module->base + part->p_vaddr, page = start & -(uintptr_t)getpagesize();
         if (part->p_type == PT_LOAD && part->p_flags == (PF_R | PF_X) &&
             start != (uintptr_t)header &&
-            arch_syscall(SYS_mprotect, (long)page, (long)(start + part->p_memsz - page), protection,
-                         0, 0, 0) != 0)
+            !run_protect((void *)page, (void *)(start + part->p_memsz), protection))
             run_fail("this system does not let the code of %s be changed; use --backend qemu",
                      module->path);
     }

@@ -93,7 +93,7 @@ static bool protect(const struct watched *module, int protection)
 {
     uintptr_t start = (uintptr_t)(module->base + module->sites[0].offset) & -getpagesize();
     uintptr_t end = (uintptr_t)(module->base + module->sites[module->count - 1].offset) + 1;
-    return arch_syscall(SYS_mprotect, (long)start, (long)(end - start), protection, 0, 0, 0) == 0;
+    return run_protect((void *)start, (void *)end, protection);
 }
 
 void operands_watch(void)

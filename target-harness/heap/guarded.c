@@ -96,7 +96,7 @@ char *guarded_place(struct block *block, size_t size, size_t align, const char *
     char *end = align_up(from + GUARD + size + 2 * align, MAX_OF(align, page));
     char *start = start_for(layout, end, size, align), *first = align_down(start, page);
     if (end + page + GUARD > limit ||
-        (first < end && !heap_protect(first, end, PROT_READ | PROT_WRITE)))
+        (first < end && !run_protect(first, end, PROT_READ | PROT_WRITE)))
         return NULL;
     end += layout == LAYOUT_WATCHED ? page : 0;
     *block = (struct block){.start = start,

@@ -94,7 +94,7 @@ static bool map_up_to(const char *end)
     if (end <= mapped_end)
         return true;
     char *next = align_up(end, is_exact ? PAGE : LARGE);
-    if (next > base + HEAP_SIZE || !heap_protect(mapped_end, next, PROT_READ | PROT_WRITE))
+    if (next > base + HEAP_SIZE || !run_protect(mapped_end, next, PROT_READ | PROT_WRITE))
         return false;
     mapped_end = next;
     return true;

@@ -50,12 +50,6 @@ static inline void heap_unlock(void)
     __atomic_clear(&heap_is_locked, __ATOMIC_RELEASE);
 }
 
-// As mprotect, but never taken for the library's call.
-static inline bool heap_protect(const char *start, const char *end, int protection)
-{
-    return arch_syscall(SYS_mprotect, (long)start, end - start, protection, 0, 0, 0) == 0;
-}
-
 // How far an address lies outside a block.
 static inline size_t heap_distance(const struct block *block, const char *address)
 {

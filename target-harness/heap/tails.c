@@ -38,7 +38,7 @@ static size_t page_size(void)
 static void protect_page(const char *address, int protection)
 {
     char *page = align_down(address, page_size());
-    heap_protect(page, page + page_size(), protection);
+    run_protect(page, page + page_size(), protection);
 }
 
 static bool step_over(char *address, ucontext_t *context)

@@ -269,7 +269,7 @@ bool memo_replay(const struct object *result)
 static bool open_store(void)
 {
     if (store.bytes)
-        return heap_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ | PROT_WRITE);
+        return run_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ | PROT_WRITE);
     long start =
         arch_syscall(SYS_mmap, 0, STORE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, store.fd, 0);
     store.bytes = start < 0 ? NULL : (char *)start;
@@ -292,7 +292,7 @@ static size_t save(struct entry *entry, __typeof__(move_state) *mover, const str
     // What follows the heap's top must read as zero, whatever an earlier record left there.
     size_t saved = mover(SAVE, entry, result);
     arch_fill(store.bytes + saved, 0, entry->offset + size - saved);
-    heap_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ);
+    run_protect(store.bytes, store.bytes + STORE_SIZE, PROT_READ);
     entry->is_recorded = true;
     return size;
 }

@@ -7,7 +7,6 @@
 
 #include <gnu/libc-version.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 bool traps_find(void)
@@ -23,7 +22,7 @@ bool traps_find(void)
 
 static void protect(uintptr_t start, uintptr_t end, int protection)
 {
-    if (arch_syscall(SYS_mprotect, (long)start, (long)(end - start), protection, 0, 0, 0) != 0)
+    if (!run_protect((void *)start, (void *)end, protection))
         run_fail("cannot change the C library's code under QEMU; use another back end");
 }
 
