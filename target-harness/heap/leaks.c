@@ -103,9 +103,7 @@ static bool is_held(const struct wire *wire, uint32_t statement)
         if (scrutiny->releases[i].object == statement &&
             scrutiny->releases[i].call <= run.statement)
             return false;
-    const struct object *object = &objects[statement];
-    return wire->stmts[statement].size &&
-           (!object->on_heap || objects_locate(object->data).origin == ORIGIN_OBJECT);
+    return objects_exists(wire, statement);
 }
 
 // Says whether any block is not reached.

@@ -93,8 +93,7 @@ static size_t factor(const struct request *request, int role)
     if (role == CALLFUZZ_NO_ROLE)
         return 1;
     struct callfuzz_operand size = request->type->cf_size;
-    wide_int number = cells_get(request->args[role],
-                                &(struct wire_place){.size = size.cf_size, .class = size.cf_class});
+    wide_int number = cells_number(request->args[role], size.cf_size, size.cf_class);
     return number < 0 ? 0 : (size_t)number;
 }
 
@@ -152,9 +151,8 @@ static void write_for(const struct request *request)
 static int64_t offset_asked(const struct request *request)
 {
     const struct callfuzz_motion *motion = &request->type->cf_motion;
-    struct wire_place cell = {.size = motion->cf_distance.cf_size,
-                              .class = motion->cf_distance.cf_class};
-    return (int64_t)cells_get(request->args[motion->cf_offset], &cell);
+    struct callfuzz_operand type = motion->cf_distance;
+    return (int64_t)cells_number(request->args[motion->cf_offset], type.cf_size, type.cf_class);
 }
 
 // A place outside the stream is refused.

@@ -41,8 +41,7 @@ struct object *cells_object(uint32_t statement)
 wide_int cells_scalar(const struct wire *wire, uint32_t statement)
 {
     const struct wire_stmt *stmt = &wire->stmts[statement];
-    struct wire_place cell = {.size = stmt->size, .class = stmt->class};
-    return cells_get(cells_object(statement)->data, &cell);
+    return cells_number(cells_object(statement)->data, stmt->size, stmt->class);
 }
 
 // What the latest pointer on a path points into.
@@ -115,6 +114,11 @@ wide_int cells_get(const char *at, const struct wire_place *cell)
     unsigned width = cell->bit_width ? cell->bit_width : cell->size * 8;
     uint64_t bits = wire_extend((uint64_t)(raw >> cell->bit_offset), width, is_signed);
     return is_signed ? (wide_int)(int64_t)bits : (wide_int)bits;
+}
+
+wide_int cells_number(const void *at, uint32_t size, uint8_t class)
+{
+    return cells_get(at, &(struct wire_place){.size = size, .class = class});
 }
 
 void cells_put(char *at, const struct wire_place *cell, uint64_t bits)

@@ -18,6 +18,8 @@ char *cells_follow(const struct wire_place *place);
 // The same, given that `place->size` bytes there can be read, or written.
 char *cells_reach(const struct wire_place *place, bool to_write);
 
+// An integer or a pointer that fills `size` bytes. `class` is an `enum callfuzz_class`.
+wide_int cells_number(const void *at, uint32_t size, uint8_t class);
 // `cell` gives the size, class and bits.
 wide_int cells_get(const char *at, const struct wire_place *cell);
 void cells_put(char *at, const struct wire_place *cell, uint64_t bits);

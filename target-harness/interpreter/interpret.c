@@ -156,8 +156,7 @@ static enum result_class class_of_result(const struct wire_stmt *stmt, const voi
         return RESULT_NEGATIVE;
     if (stmt->class == CALLFUZZ_OTHER)
         return RESULT_USUAL;
-    wide_int value =
-        cells_get(result, &(struct wire_place){.size = stmt->size, .class = stmt->class});
+    wide_int value = cells_number(result, stmt->size, stmt->class);
     if (stmt->class == CALLFUZZ_POINTER)
         return value ? RESULT_USUAL : RESULT_ONE;
     return value < 0   ? RESULT_NEGATIVE
@@ -450,10 +449,10 @@ static void run_argument(const struct wire_stmt *stmt)
     const struct wire_argument *argument = &stmt->argument;
     const char *from = callback_arguments[argument->parameter];
     if (stmt->flags & STMT_ELEMENT) {
-        struct wire_place count = {.size = argument->counter_size,
-                                   .class = argument->counter_class};
+        const void *count = callback_arguments[argument->counter];
         from = pointer_at(from);
-        if (!from || cells_get(callback_arguments[argument->counter], &count) <= argument->element)
+        if (!from || cells_number(count, argument->counter_size, argument->counter_class) <=
+                         argument->element)
             run_end(OUTCOME_NO_VALUE);
         from += (size_t)argument->element * stmt->size;
     }

@@ -168,3 +168,10 @@ struct target objects_locate(const void *address)
         target.origin = ORIGIN_FREED;
     return target;
 }
+
+bool objects_exists(const struct wire *wire, uint32_t statement)
+{
+    const struct object *object = &objects[statement];
+    return wire->stmts[statement].size > 0 &&
+           (!object->on_heap || objects_locate(object->data).origin == ORIGIN_OBJECT);
+}

@@ -43,6 +43,8 @@ struct target {
 // An address up to the end of a guard counts as the object's. ORIGIN_UNKNOWN stands for all that
 // is neither an object nor a block.
 struct target objects_locate(const void *address);
+// Whether a statement that has run has an object, and the library has not freed it.
+bool objects_exists(const struct wire *wire, uint32_t statement);
 
 static inline const void *pointer_at(const void *at)
 {

@@ -72,8 +72,7 @@ static struct shared_event *describe(enum event_kind kind, uint32_t subject, con
     if (!event)
         return NULL;
     if (class != CALLFUZZ_OTHER)
-        event->value =
-            (uint64_t)cells_get(data, &(struct wire_place){.size = size, .class = class});
+        event->value = (uint64_t)cells_number(data, size, class);
     if (class == CALLFUZZ_POINTER) {
         describe_pointer(event, pointer_at(data));
     } else {
@@ -88,13 +87,6 @@ static struct shared_event *describe(enum event_kind kind, uint32_t subject, con
         add_content(event, pointer_at(data),
                     event->extent ? event->extent - event->offset : STATIC_CONTENT);
     return event;
-}
-
-static bool exists(const struct wire *wire, uint32_t statement)
-{
-    const struct object *object = &objects[statement];
-    return wire->stmts[statement].size > 0 &&
-           (!object->on_heap || objects_locate(object->data).origin == ORIGIN_OBJECT);
 }
 
 static uint64_t hash_object(uint32_t statement)
@@ -194,7 +186,7 @@ static void report_new_holder(const char *word, struct lent *what, const struct 
 void observe_before(const struct wire *wire, void *const *arguments)
 {
     for (uint32_t i = 0; i < run.statement; i++) {
-        bool present = exists(wire, i);
+        bool present = objects_exists(wire, i);
         before[i].hash = present && wire->stmts[i].addressed ? hash_object(i) : 0;
         before[i].live_pointer = present ? live_pointer_in(wire, i) : NULL;
     }
@@ -230,7 +222,8 @@ void observe_after(const struct wire *wire, int error)
         // Under one fill a call may write just what is there, so a comparer needs that too.
         bool is_new = run.scrutiny.stack_fill && before[i].shown_in != run.serial;
         before[i].shown_in = run.serial;
-        if (stmt->addressed && exists(wire, i) && (is_new || hash_object(i) != before[i].hash))
+        if (stmt->addressed && objects_exists(wire, i) &&
+            (is_new || hash_object(i) != before[i].hash))
             describe(EVENT_WROTE, i, objects[i].data, objects[i].size,
                      wire_is_array(stmt) ? CALLFUZZ_OTHER : stmt->class);
     }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "target-harness/arch.h"
 #include "target-harness/interpreter/cells.h"
+#include "target-harness/interpreter/files.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -37,7 +38,7 @@ static size_t from_file(const struct wire *wire, uint32_t statement, uint8_t *to
 {
     const struct wire_stmt *stmt = &wire->stmts[statement];
     char name[16];
-    snprintf(name, sizeof name, "file%u", statement);
+    snprintf(name, sizeof name, FILES_NAME, statement);
     int fd = open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return 0;
@@ -57,8 +58,7 @@ static size_t find_length(const struct wire *wire, uint32_t statement, size_t ro
         if (!wire_is_integer(stmt->class) || !objects[i].data || objects[i].on_heap ||
             objects[i].size != stmt->size)
             continue;
-        wide_int number = cells_get(objects[i].data,
-                                    &(struct wire_place){.size = stmt->size, .class = stmt->class});
+        wide_int number = cells_number(objects[i].data, stmt->size, stmt->class);
         bool is_given = stmt->kind == STMT_CALL ||
                         (stmt->kind == STMT_LOAD && stmt->values[0].kind <= VALUE_INT &&
                          number != (int64_t)stmt->values[0].bits);
