@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#include <jansson.h>
-
 const char *const api_kind_names[] = {
     "void",    "bool",  "int",    "enum",  "float",    "raw",
     "pointer", "array", "struct", "union", "function", NULL,

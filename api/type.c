@@ -2,7 +2,6 @@
 #include "api/api.h"
 #include "api/lexicon.h"
 #include "api/names.h"
-#include "base/words.h"
 #include "protocol/thunk.h"
 #include "protocol/wire.h"
 

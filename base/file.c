@@ -148,7 +148,7 @@ void file_list(const char *folder, struct arena *arena, struct file_list *list)
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
             ARENA_PUSH(arena, list->paths, list->count,
-                       arena_format(arena, "%s/%s", folder, entries[i]->d_name));
+                       file_join(arena, folder, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);

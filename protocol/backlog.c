@@ -53,7 +53,7 @@ static bool move(const char *from, const char *to, struct error *error)
 bool backlog_add(const char *instance, const struct file_list *programs, struct error *error)
 {
     struct arena arena = {0};
-    const char *folder = arena_format(&arena, "%s/" BACKLOG_FOLDER, instance);
+    const char *folder = file_join(&arena, instance, BACKLOG_FOLDER);
     bool done = programs->count == 0 || file_make_folder(folder, error);
     for (size_t i = 0; done && i < programs->count; i++) {
         const char *name = file_name(programs->paths[i]);
@@ -70,13 +70,12 @@ bool backlog_return(const char *instance, struct error *error)
 {
     struct arena arena = {0};
     struct file_list files = {0};
-    const char *folder = arena_format(&arena, "%s/" BACKLOG_FOLDER, instance);
-    const char *queue = arena_format(&arena, "%s/queue", instance);
+    const char *folder = file_join(&arena, instance, BACKLOG_FOLDER);
+    const char *queue = file_join(&arena, instance, "queue");
     file_list(folder, &arena, &files);
     bool done = files.count == 0 || file_make_folder(queue, error);
     for (size_t i = 0; done && i < files.count; i++)
-        done = move(files.paths[i], arena_format(&arena, "%s/%s", queue, file_name(files.paths[i])),
-                    error);
+        done = move(files.paths[i], file_join(&arena, queue, file_name(files.paths[i])), error);
     rmdir(folder);
     arena_free(&arena);
     return done;
@@ -86,7 +85,7 @@ void backlog_open(struct backlog *backlog, const char *instance)
 {
     struct arena *arena = &backlog->arena;
     backlog->instance = arena_format(arena, "%s", instance);
-    file_list(arena_format(arena, "%s/" BACKLOG_FOLDER, instance), arena, &backlog->files);
+    file_list(file_join(arena, instance, BACKLOG_FOLDER), arena, &backlog->files);
 }
 
 void backlog_close(struct backlog *backlog)

@@ -3,7 +3,6 @@
 #ifndef RUNNER_COMPARE_H
 #define RUNNER_COMPARE_H
 
-#include "base/buffer.h"
 #include "prog/prog.h"
 #include "prog/rules/rules.h"
 #include "protocol/shared.h"

@@ -135,7 +135,7 @@ bool fault_save(const char *dir, const struct shared_fault *fault, const struct 
     struct arena arena = {0};
     struct buffer bytes = {0};
     const struct stmt *call = fault_call(fault, prog);
-    const char *folder = arena_format(&arena, "%s/faults", dir);
+    const char *folder = file_join(&arena, dir, "faults");
     const char *path =
         arena_format(&arena, "%s/%.150s,%s,%08" PRIx32 ",%s", folder,
                      call ? name_for_file(&arena, call->function->name) : "none",

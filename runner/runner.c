@@ -186,15 +186,19 @@ struct runner_map runner_map(struct runner *runner)
     return harness_process_view(process ? process : runner->plain)->map;
 }
 
+static const struct shared *latest_shared(const struct runner *runner)
+{
+    return harness_process_view(runner->latest ? runner->latest : runner->plain)->shared;
+}
+
 const struct comparisons *runner_comparisons(const struct runner *runner)
 {
-    return &harness_process_view(runner->latest ? runner->latest : runner->plain)
-                ->shared->comparisons;
+    return &latest_shared(runner)->comparisons;
 }
 
 const struct shared_outputs *runner_outputs(const struct runner *runner)
 {
-    return &harness_process_view(runner->latest ? runner->latest : runner->plain)->shared->outputs;
+    return &latest_shared(runner)->outputs;
 }
 
 bool runner_is_traced(const struct runner *runner)

@@ -32,7 +32,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
