@@ -404,7 +404,7 @@ uint8_t type_class(const struct type *type);
 // For a `void*` under a name of its own, the typedef that gave it one; else NULL. Two such
 // typedefs are two kinds of handle. With `is_pointee`, the handle is a pointer to the typedef.
 const struct type *type_void_handle(const struct type *type);
-// Such names as "voidp" and "gpointer" are only other ways to write void*.
+// A name with "void" or "pointer" in it is only another way to write void*.
 bool type_is_plain_void_name(const char *name);
 // Whether two pointers lead, at the same depth, to two kinds of such handle. C lets that pass.
 bool type_mixes_handles(const struct type *a, const struct type *b);

@@ -28,7 +28,7 @@ struct batch_item {
     uint8_t result;     // An `enum result_class`.
     uint8_t has_looped; // Over a tracked call, so that its hit counts say little.
     uint64_t allocated;
-    uint64_t nanoseconds; // If the batch is costly.
+    uint64_t nanoseconds;
 };
 
 // The harness runs the programs from `next` on, and stops after one that faults, or once they have

@@ -315,7 +315,7 @@ struct wire_argument {
 struct wire_stmt {
     uint8_t kind;
     uint8_t flags;
-    uint8_t variant; // An `enum assert_test`, `enum file_form` or `enum failure`.
+    uint8_t variant; // An `enum assert_test`, `file_form`, `failure` or `loop_end`.
     bool addressed;  // Some statement takes the address of its object, or of a part.
     bool is_stream;  // Its callbacks share one position.
     bool entered;    // It loads the callback that the program enters.

@@ -7,7 +7,7 @@
 #include "target-harness/run.h"
 
 struct emulator {
-    struct tracer *tracer; // NULL with AFL++'s instrumentation.
+    struct tracer *tracer; // NULL if the library is instrumented.
     bool is_present;       // Some QEMU, with or without our plugin.
 };
 

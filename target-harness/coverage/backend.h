@@ -1,5 +1,6 @@
 // What records coverage and hands inputs over from a fuzzer. afl.c does both with AFL++'s runtime.
-// For a library without instrumentation, traced.c does the first and forkserver.c the second.
+// For a library without instrumentation, traced.c does the first and forkserver.c the second. In a
+// bundle, guest/counters.c does the first, and no fuzzer drives the harness.
 #ifndef HARNESS_COVERAGE_BACKEND_H
 #define HARNESS_COVERAGE_BACKEND_H
 

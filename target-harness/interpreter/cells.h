@@ -13,7 +13,7 @@ struct object *cells_object(uint32_t statement);
 // What a scalar statement holds; a pointer is unsigned.
 wide_int cells_scalar(const struct wire *wire, uint32_t statement);
 
-// Follows a path. Nothing is checked of where it ends.
+// Follows a path, to a place within or just after the object or block that it is in, if any.
 char *cells_follow(const struct wire_place *place);
 // The same, given that `place->size` bytes there can be read, or written.
 char *cells_reach(const struct wire_place *place, bool to_write);

@@ -5,7 +5,7 @@
 #include "target-harness/heap/heap.h"
 
 struct object {
-    char *data; // NULL until its statement runs.
+    char *data; // Until its statement runs, an earlier program's.
     uint32_t size;
     uint32_t length; // In elements, without a string's terminator.
     size_t position; // Of the callbacks that have it as their stream.

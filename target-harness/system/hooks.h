@@ -3,10 +3,11 @@
 #ifndef HARNESS_SYSTEM_HOOKS_H
 #define HARNESS_SYSTEM_HOOKS_H
 
-// Call the first before any constructor, and the second after callfuzz_init.
+// Call it before any constructor.
 void hooks_start(void);
 // This is the process that starts the library, and must not exit as it does.
 void hooks_note_process(void);
+// Call it after callfuzz_init.
 void hooks_catch_exit(void);
 // From here on, a jmp_buf that was set earlier is stale.
 void hooks_begin_call(void);
