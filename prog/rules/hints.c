@@ -441,6 +441,7 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
     struct hinter hinter = {api, arena, NULL, 0, memory_alloc(api->type_count * sizeof(bool))};
     find_made_types(&hinter);
     const char *const *reasons = lent_find(api, arena);
+    const bool *is_deletable = api->is_cxx ? stated_find_deletable(api, arena) : NULL;
     for (uint32_t i = 0; i < api->function_count; i++) {
         if (api->functions[i]->macro == MACRO_DEFAULTS)
             hint_defaults(&hinter, api->functions[i]);
@@ -463,7 +464,7 @@ struct rule *hints_collect(struct api *api, struct arena *arena, uint32_t *count
         hint_selector(&hinter, &list);
         hint_nested_tables(&hinter, &list);
         if (api->is_cxx)
-            stated_collect(api, api->functions[i], arena, &hinter.rules, &hinter.count);
+            stated_collect(api->functions[i], is_deletable, arena, &hinter.rules, &hinter.count);
         // A method named like `close` or `end` leaves its object alive.
         if (!function_is_initialiser(api->functions[i]) &&
             !(api->is_cxx && list.count && api->functions[i]->params[0].nonnull))

@@ -3,7 +3,7 @@
 #include "api/lexicon.h"
 
 struct statement {
-    const struct api *api;
+    const bool *is_deletable;
     const struct function *function;
     struct arena *arena;
     struct rule **rules;
@@ -49,18 +49,18 @@ static void state_param(const struct statement *statement, uint32_t i)
     }
 }
 
-static bool can_be_deleted(const struct api *api, const struct type *pointer)
+const bool *stated_find_deletable(const struct api *api, struct arena *arena)
 {
+    bool *is_deletable = arena_alloc(arena, api->type_count * sizeof *is_deletable);
     for (uint32_t i = 0; i < api->function_count; i++) {
         const struct function *function = api->functions[i];
         const struct param *param = function->params;
         if (function->param_count == 1 && is_class_pointer(param->type) &&
-            param->type->target->canon == pointer->target->canon &&
             (function_is_destructor(function) ||
              (!param->nonnull && name_means(function->name, MEANING_RELEASE))))
-            return true;
+            is_deletable[param->type->target->canon->id] = true;
     }
-    return false;
+    return is_deletable;
 }
 
 static bool may_give(const struct statement *statement)
@@ -68,7 +68,7 @@ static bool may_give(const struct statement *statement)
     const struct function *function = statement->function;
     return name_means(function->name, MEANING_GIVER) &&
            (!is_class_pointer(function->result) ||
-            can_be_deleted(statement->api, function->result));
+            statement->is_deletable[function->result->target->canon->id]);
 }
 
 // A plain pointer states nothing, but is by custom a view.
@@ -88,10 +88,11 @@ static void state_result(const struct statement *statement)
         add(statement, RULE_VIEW, STEP_RESULT, false, evidence);
 }
 
-void stated_collect(const struct api *api, const struct function *function, struct arena *arena,
+void stated_collect(const struct function *function, const bool *is_deletable, struct arena *arena,
                     struct rule **rules, uint32_t *count)
 {
-    struct statement statement = {.api = api, .function = function, .arena = arena, .rules = rules};
+    struct statement statement = {
+        .is_deletable = is_deletable, .function = function, .arena = arena, .rules = rules};
     statement.count = count;
     for (uint32_t i = 0; i < function->param_count; i++)
         state_param(&statement, i);

@@ -4,8 +4,10 @@
 
 #include "prog/rules/rule.h"
 
-// Appends them to `*rules`, in the arena.
-void stated_collect(const struct api *api, const struct function *function, struct arena *arena,
+// By the id of a canonical class: whether some function deletes its objects.
+const bool *stated_find_deletable(const struct api *api, struct arena *arena);
+// Appends a function's rules to `*rules`, in the arena.
+void stated_collect(const struct function *function, const bool *is_deletable, struct arena *arena,
                     struct rule **rules, uint32_t *count);
 
 #endif
