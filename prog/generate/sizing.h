@@ -4,12 +4,6 @@
 
 #include "prog/slot.h"
 
-// A length: `count`, times the result of `function` unless that is NULL.
-struct extent {
-    const struct function *function;
-    uint32_t count;
-};
-
 // Finds arguments for `function` among those of `call`, or the objects that have met them. Those
 // that measure `array`, which may be NULL, are passed over. Lifetimes must be known up to `call`.
 bool sizing_find_arguments(const struct prog *prog, const struct rules *rules,

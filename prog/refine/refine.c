@@ -130,7 +130,7 @@ static bool apply_rules(struct refiner *refiner, const struct scope *scope,
             continue;
         refiner->breach.rule = rule;
         struct rule room;
-        if (refine_is_settled_length(subject, i) &&
+        if (subject->is_settled[i] &&
             rule_type_at(rule, &rule->operands[0].path)->kind == TYPE_POINTER) {
             room = (struct rule){
                 .kind = RULE_ARRAY_LEN, .path = rule->operands[0].path, .operand_count = 1};

@@ -54,9 +54,6 @@ struct stmt *refine_new_array(struct refiner *refiner, struct slot *slot, uint32
 bool refine_is_table(const struct refiner *refiner, const struct stmt *array);
 
 // size.c
-// Whether the length in rule i is settled by something other than its array, which must then be
-// long enough: by another array, a constant or a range.
-bool refine_is_settled_length(const struct subject *subject, uint32_t i);
 // Whether the rule is about an argument that gets all its room from one step, by a $len_from. That
 // says nothing where the size cannot be asked for, or where other integers settle it.
 bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const struct rule *rule);

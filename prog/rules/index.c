@@ -98,7 +98,6 @@ static void apply_rules(struct rules *rules, struct subject *subject,
     subject->rules = arena_alloc(&rules->index, group->count * sizeof(struct rule *));
     subject->rule_count = 0;
     subject->kinds = 0;
-    subject->asks_size = false;
     rules->outdated += 1 + group->count;
     for (unsigned stage = 0; stage <= 4; stage++) {
         for (uint32_t i = 0; i < group->count; i++) {
@@ -107,12 +106,12 @@ static void apply_rules(struct rules *rules, struct subject *subject,
                 continue;
             subject->rules[subject->rule_count++] = rule;
             subject->kinds |= RULE_BIT(rule->kind);
-            subject->asks_size |= rule->kind == RULE_ARRAY_LEN && rule->other;
             subject->has_users_rule |= rule->source == SOURCE_USER;
             if (rule->force == FORCE_FULL)
                 note_usage(rules, subject, rule);
         }
     }
+    rules_settle_lengths(rules, subject);
 }
 
 static void describe_record(struct rules *rules, const struct type *type)

@@ -22,6 +22,9 @@ const struct rule_group *rules_alike(const struct rules *rules, const struct rul
 // Sets the force of each rule about one function or type.
 void rules_settle_force(const struct rules *rules, const struct rule_group *group);
 
+// Sets a subject's `is_settled` and `rooms` from its rules.
+void rules_settle_lengths(struct rules *rules, struct subject *subject);
+
 // Enters a function in the lists of the sorts that it makes, initialises and takes.
 void rules_link(struct rules *rules, const struct function *function);
 void rules_unlink(struct rules *rules, const struct function *function);

@@ -93,6 +93,13 @@ static inline bool rule_has(const struct rule *rule, enum rule_trait trait)
     return rule_traits[rule->kind].flags & trait;
 }
 
+// Whether it gives the room of an argument, or of the rows that one points to.
+static inline bool rule_sizes_argument(const struct rule *rule)
+{
+    return rule->kind == RULE_ARRAY_LEN && rule->function && rule->path.steps[0] != STEP_RESULT &&
+           (rule->path.depth == 1 || (rule->path.depth == 2 && rule->path.steps[1] == STEP_EACH));
+}
+
 // The word for where a rule came from: its source, or if it was learned, its basis.
 const char *rule_origin(const struct rule *rule);
 

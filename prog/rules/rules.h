@@ -45,12 +45,27 @@ struct usage {
     bool is_exact;                   // and that is no guess, so it needs no terminator.
 };
 
+// A length: `count`, times the result of `function` unless that is NULL.
+struct extent {
+    const struct function *function;
+    uint32_t count;
+};
+
+// What the rules ask of an argument's array, and of the rows that its elements point to.
+struct room_demand {
+    struct extent extents[2];
+    bool is_by_call, is_by_integers;
+};
+
 // The rules about one function or one struct.
 struct subject {
     const struct rule **rules; // Those with any force, in the order in which they are applied.
     uint32_t rule_count;
     struct usage *usages; // By argument or field.
     uint64_t kinds;       // A bit for each kind in `rules`.
+    // By index in `rules`: it is a $len whose number is settled by something other than its array,
+    // which must then be long enough: by another array, a constant or a range.
+    const bool *is_settled;
     // Functions only:
     struct usage result;
     uint32_t weight; // How often to call it; 0 for never.
@@ -58,7 +73,8 @@ struct subject {
     bool is_target;   // Whether its calls may be tracked.
     bool opens;       // It sets up the object in its first argument, and returns a status.
     bool is_withheld; // It has no weight only because it is private, so a program may keep it.
-    bool asks_size;   // Some rule takes a length from a call.
+    // By argument; NULL unless some rule takes a length from a call.
+    const struct room_demand *rooms;
 
     // For the index's own use.
     bool has_users_rule;
