@@ -88,6 +88,22 @@ struct stmt *prog_insert_array(struct prog *prog, uint32_t *at, const struct typ
     return stmt;
 }
 
+struct stmt *prog_insert_string(struct prog *prog, uint32_t *at, const struct type *element,
+                                const void *bytes, size_t size, bool fixed)
+{
+    struct stmt *stmt = prog_insert_array(prog, at, element, 0);
+    value_set_string(&stmt->value, &prog->arena, bytes, size, fixed);
+    return stmt;
+}
+
+struct stmt *prog_insert_address(struct prog *prog, uint32_t *at, const struct type *pointer,
+                                 struct stmt *object)
+{
+    struct stmt *stmt = prog_insert_load(prog, at, pointer);
+    value_set_reference(&stmt->value, VALUE_ADDRESS, object);
+    return stmt;
+}
+
 struct stmt *prog_insert_file(struct prog *prog, uint32_t *at, enum file_form form,
                               struct stmt *contents)
 {
@@ -264,12 +280,17 @@ void prog_drop_failures(struct prog *prog)
             prog->stmts[i]->count = prog->stmts[i]->variant = FAILURE_NONE;
 }
 
-void prog_end_at(struct prog *prog, uint32_t last, const struct stmt *call)
+void prog_track_only(struct prog *prog, const struct stmt *call)
 {
-    prog->count = last + 1;
     for (uint32_t i = 0; i < prog->count; i++)
         if (prog->stmts[i]->kind == STMT_CALL)
             prog->stmts[i]->flags = prog->stmts[i] == call ? STMT_TRACKED : 0;
+}
+
+void prog_end_at(struct prog *prog, uint32_t last, const struct stmt *call)
+{
+    prog->count = last + 1;
+    prog_track_only(prog, call);
 }
 
 struct stmt *prog_target(const struct prog *prog)

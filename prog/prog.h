@@ -105,6 +105,10 @@ struct stmt *prog_insert_load(struct prog *prog, uint32_t *at, const struct type
 struct stmt *prog_insert_value(struct prog *prog, uint32_t *at, const struct value *value);
 struct stmt *prog_insert_array(struct prog *prog, uint32_t *at, const struct type *element,
                                uint32_t count);
+struct stmt *prog_insert_string(struct prog *prog, uint32_t *at, const struct type *element,
+                                const void *bytes, size_t size, bool fixed);
+struct stmt *prog_insert_address(struct prog *prog, uint32_t *at, const struct type *pointer,
+                                 struct stmt *object);
 struct stmt *prog_insert_file(struct prog *prog, uint32_t *at, enum file_form form,
                               struct stmt *contents); // NULL contents: a file to write.
 struct stmt *prog_insert_assert(struct prog *prog, uint32_t *at, enum assert_test test,
@@ -119,6 +123,8 @@ struct stmt *prog_insert_copy(struct prog *prog, uint32_t *at, struct stmt *orig
 void prog_remove(struct prog *prog, const struct stmt *stmt);
 // Removes the statements whose `link` is NULL. No other may refer to them.
 void prog_keep_linked(struct prog *prog);
+// Tracks one call alone, or for NULL none.
+void prog_track_only(struct prog *prog, const struct stmt *call);
 // Drops what comes after statement `last`, and tracks one call alone.
 void prog_end_at(struct prog *prog, uint32_t last, const struct stmt *call);
 // The last tracked call, else the last call, else NULL.

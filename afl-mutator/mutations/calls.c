@@ -28,9 +28,7 @@ static bool has_users(const struct stmt *object)
 void append_call(struct generator *generator, const struct function *function)
 {
     struct prog *prog = generator->prog;
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_CALL)
-            prog->stmts[i]->flags = 0;
+    prog_track_only(prog, NULL);
     generator->at = prog->count;
     struct stmt *call = generate_call(generator, function, 0, NULL);
     call->flags = STMT_TRACKED;

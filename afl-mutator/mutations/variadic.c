@@ -4,7 +4,6 @@
 #include "prog/format.h"
 #include "prog/generate/invent.h"
 #include "prog/technique.h"
-#include "prog/value.h"
 
 #include <string.h>
 
@@ -24,18 +23,16 @@ static struct stmt *insert_number(struct generator *generator, const char *type_
 
 static struct stmt *insert_address(struct generator *generator, struct stmt *array)
 {
-    struct value value = {.type = api_pointer_to(generator->prog->api, array->type->target, false)};
-    value_set_reference(&value, VALUE_ADDRESS, array);
-    return prog_insert_value(generator->prog, &generator->at, &value);
+    const struct type *pointer = api_pointer_to(generator->prog->api, array->type->target, false);
+    return prog_insert_address(generator->prog, &generator->at, pointer, array);
 }
 
 static struct stmt *insert_string(struct generator *generator, const void *bytes, size_t size,
                                   bool fixed)
 {
     struct prog *prog = generator->prog;
-    struct stmt *array = prog_insert_array(prog, &generator->at, api_type(prog->api, "char"), 0);
-    value_set_string(&array->value, &prog->arena, bytes, size, fixed);
-    return array;
+    return prog_insert_string(prog, &generator->at, api_type(prog->api, "char"), bytes, size,
+                              fixed);
 }
 
 static struct stmt *insert_word(struct generator *generator)

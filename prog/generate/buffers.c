@@ -74,7 +74,5 @@ struct stmt *buffers_insert(struct prog *prog, uint32_t *at, struct rng *rng,
     uint8_t bytes[INVENTED_SIZE];
     uint32_t size = rng_percent(rng, 35) ? keys_borrow(prog, *at, NULL, rng, bytes) : 0;
     size = size ? size : invent_bytes(rng, prog->api, usage ? usage->name : "", true, bytes);
-    struct stmt *string = prog_insert_array(prog, at, element, 0);
-    value_set_string(&string->value, &prog->arena, bytes, size, false);
-    return string;
+    return prog_insert_string(prog, at, element, bytes, size, false);
 }

@@ -88,10 +88,8 @@ struct stmt *entering_open(struct generator *generator, struct slot *callback, s
 {
     struct prog *prog = generator->prog;
     struct stmt *operands[] = {slot_as_stmt(prog, callback, call), call};
-    generator->at = prog->count = call->index + 1;
-    for (uint32_t i = 0; i < prog->count; i++)
-        if (prog->stmts[i]->kind == STMT_CALL)
-            prog->stmts[i]->flags = 0;
+    prog_end_at(prog, call->index, NULL);
+    generator->at = prog->count;
     return prog_insert_with(prog, &generator->at, STMT_ENTER, operands, 2);
 }
 

@@ -151,8 +151,7 @@ struct stmt *generate_product(struct generator *generator, const struct producer
     if (producer->step != STEP_RESULT) {
         const struct type *type = producer->function->params[producer->step].type;
         slot = prog_insert_load(generator->prog, &generator->at, type->target);
-        address = prog_insert_load(generator->prog, &generator->at, type);
-        value_set_reference(&address->value, VALUE_ADDRESS, slot);
+        address = prog_insert_address(generator->prog, &generator->at, type, slot);
     }
     generator->calls++;
     struct stmt *call = generate_call(generator, producer->function, producer->step, address);

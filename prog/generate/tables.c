@@ -122,11 +122,9 @@ static struct stmt *insert_name(struct generator *generator, const struct type *
     struct prog *prog = generator->prog;
     const char name[] = {(char)('a' + rng_below(generator->rng, 26)),
                          (char)('a' + rng_below(generator->rng, 26))};
-    struct stmt *string = prog_insert_array(prog, &generator->at, pointer->target, 0);
-    value_set_string(&string->value, &prog->arena, name, sizeof name, false);
-    struct stmt *address = prog_insert_load(prog, &generator->at, pointer);
-    value_set_reference(&address->value, VALUE_ADDRESS, string);
-    return address;
+    struct stmt *string =
+        prog_insert_string(prog, &generator->at, pointer->target, name, sizeof name, false);
+    return prog_insert_address(prog, &generator->at, pointer, string);
 }
 
 // Most rows have no flags, and the others a few that the header names.
@@ -190,8 +188,8 @@ void tables_insert_defaults(struct generator *generator, struct stmt *object)
     if (!macro || !mostly(generator, 70))
         return;
     value_set_zero(&object->value);
-    struct stmt *address = prog_insert_load(generator->prog, &generator->at, macro->params[0].type);
-    value_set_reference(&address->value, VALUE_ADDRESS, object);
+    struct stmt *address =
+        prog_insert_address(generator->prog, &generator->at, macro->params[0].type, object);
     prog_insert_call(generator->prog, &generator->at, macro, &address);
 }
 

@@ -35,8 +35,7 @@ static bool set_string(struct refiner *refiner, struct slot *slot, const void *t
     uint32_t at = slot->user->index;
     const struct type *element =
         type_is_byte(slot->type->target) ? slot->type->target : api_type(prog->api, "char");
-    struct stmt *string = prog_insert_array(prog, &at, element, 0);
-    value_set_string(&string->value, &prog->arena, text, size, fixed);
+    struct stmt *string = prog_insert_string(prog, &at, element, text, size, fixed);
     return slot_refer(refiner->prog, slot, VALUE_ADDRESS, string);
 }
 

@@ -120,9 +120,9 @@ static bool refine_initialised(struct refiner *refiner, struct stmt *call, uint3
         const struct producer *producer = generate_pick_producer(generator, sort, slot.type, NULL);
         return producer && set_object(refiner, &slot, generate_product(generator, producer));
     }
-    struct stmt *address = prog_insert_load(
-        refiner->prog, &generator->at, api_pointer_to(refiner->prog->api, object->type, false));
-    value_set_reference(&address->value, VALUE_ADDRESS, object);
+    struct stmt *address =
+        prog_insert_address(refiner->prog, &generator->at,
+                            api_pointer_to(refiner->prog->api, object->type, false), object);
     return type_accepts(function->params[argument].type, address->type) &&
            generate_call(generator, function, argument, address);
 }
