@@ -20,6 +20,14 @@ bool loop_may_repeat(const struct rules *rules, struct stmt *call)
     return true;
 }
 
+// Room after the value may be a terminator.
+bool loop_may_feed(const struct stmt *array)
+{
+    return array->flags == STMT_ARRAY && array->value.kind == VALUE_BYTES &&
+           array->value.domain != DOMAIN_FIXED && array->count &&
+           array->value.count == array->count;
+}
+
 static void note_if_moved(struct stmt **reference, void *context)
 {
     *(bool *)context |= (*reference)->link != *reference;

@@ -15,6 +15,8 @@ static inline uint32_t loop_length(const struct stmt *loop)
 // Whether a call may be made again with the very same arguments, and its result be dropped.
 // Lifetimes must be known up to where it would be.
 bool loop_may_repeat(const struct rules *rules, struct stmt *call);
+// Whether an array may be given other bytes for each round, as no rule has settled its contents.
+bool loop_may_feed(const struct stmt *array);
 
 // Ends the program with round `round` of a loop, from 0, spelt out as far as its body's statement
 // number `last`. Gives the copy of that.

@@ -45,6 +45,12 @@ struct value *slot_value(const struct slot *slot);
 struct stmt *slot_pointee(const struct slot *slot);
 bool slot_is_null(const struct slot *slot);
 
+// A copy of its usage, or a blank one, for a caller to add demands to.
+static inline struct usage slot_usage(const struct slot *slot)
+{
+    return slot->usage ? *slot->usage : (struct usage){.name = ""};
+}
+
 // A zero value of the slot's type, to be filled in and then set.
 struct value slot_blank(const struct slot *slot);
 // False if the slot is a call's, or the value needs something that cannot come before it.

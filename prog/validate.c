@@ -344,7 +344,7 @@ static bool leads_to_bytes(const struct stmt *stmt)
 {
     const struct type *type = stmt->type;
     return (stmt_is_array(stmt) || type->kind == TYPE_POINTER) &&
-           (type_is_byte(type->target) || type->target->kind == TYPE_VOID);
+           type_is_byte_or_void(type->target);
 }
 
 static bool may_be_same(const struct stmt *left, const struct stmt *right)

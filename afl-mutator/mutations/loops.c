@@ -49,10 +49,8 @@ static struct stmt *pick_input(struct rng *rng, struct stmt *const *body, uint32
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t j = 0; j < body[i]->operand_count; j++) {
             struct stmt *array = stmt_object(body[i]->operands[j]);
-            bool suits = stmt_is_array(array) && array->value.kind == VALUE_BYTES &&
-                         array->value.domain != DOMAIN_FIXED && type_is_byte(array->type->target) &&
-                         !array->operand_count && array->flags == STMT_ARRAY && array->count &&
-                         array->value.count == array->count && array->count <= MOST_FED;
+            bool suits = stmt_is_array(array) && type_is_byte(array->type->target) &&
+                         !array->operand_count && array->count <= MOST_FED && loop_may_feed(array);
             if (rng_takes(rng, &total, suits))
                 picked = array;
         }

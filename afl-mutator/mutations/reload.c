@@ -27,8 +27,7 @@ struct port {
 
 static bool is_bytes(const struct type *type, const struct usage *usage)
 {
-    return type->kind == TYPE_POINTER && !usage->sort &&
-           (type->target->kind == TYPE_VOID || type_is_byte(type->target));
+    return type->kind == TYPE_POINTER && !usage->sort && type_is_byte_or_void(type->target);
 }
 
 static bool carries(enum medium medium, const struct type *type, const struct usage *usage,

@@ -39,10 +39,8 @@ static struct word borrow_tokens(struct havoc *havoc)
                                         "1", "x", "'a'", "+", "<", "(x)"};
     struct rng *rng = havoc->rng;
     uint32_t dice = rng_below(rng, 100);
-    if (dice < 15) {
-        const char *mark = marks[rng_below(rng, COUNT_OF(marks))];
-        return (struct word){(const uint8_t *)mark, (uint32_t)strlen(mark)};
-    }
+    if (dice < 15)
+        return word_of(PICK(rng, marks));
     struct word source = dice < 25 && havoc->size ? (struct word){havoc->data, havoc->size}
                          : dice < 55 && havoc->other_size
                              ? (struct word){havoc->other, havoc->other_size}

@@ -49,7 +49,7 @@ static struct stmt *add_conversion(struct generator *generator, struct buffer *f
     } kinds[] = {{"diuxXoc", "int"}, {"dux", "long"}, {"fgeEG", "double"}, {"s", NULL}};
     struct rng *rng = generator->rng;
     uint32_t kind = rng_below(rng, COUNT_OF(kinds));
-    buffer_format(format, "%%%s", flags[rng_below(rng, COUNT_OF(flags))]);
+    buffer_format(format, "%%%s", PICK(rng, flags));
     if (rng_percent(rng, 40))
         buffer_format(format, "%u", 1 + rng_scaled(rng, 9));
     if (rng_percent(rng, 30))

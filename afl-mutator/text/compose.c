@@ -5,8 +5,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define PICK(rng, array) ((array)[rng_below((rng), COUNT_OF(array))])
-
 #define FRESH_WEIGHT 0.02 // Of a name that the program lacks, beside squared agreements.
 
 enum {
@@ -55,11 +53,6 @@ static struct word spelling(const struct reading *reading, uint32_t i)
 {
     const struct lexeme *lexeme = &reading->lexemes[i];
     return (struct word){reading->text.bytes + lexeme->start, lexeme->end - lexeme->start};
-}
-
-static struct word word_of(const char *text)
-{
-    return (struct word){(const uint8_t *)text, (uint32_t)strlen(text)};
 }
 
 static void pass(struct composer *composer, uint16_t token, struct word text)

@@ -10,14 +10,9 @@ enum {
 
 bool entering_is_only_source(const struct rules *rules, const struct sort *sort)
 {
-    for (uint32_t i = 0; i < sort->producer_count; i++) {
-        const struct function *function = sort->producers[i].function;
-        bool needs_one = false;
-        for (uint32_t j = 0; j < function->param_count; j++)
-            needs_one |= rules_of(rules, function)->usages[j].sort == sort;
-        if (!needs_one)
+    for (uint32_t i = 0; i < sort->producer_count; i++)
+        if (!rules_takes_sort(rules, sort->producers[i].function, sort))
             return false;
-    }
     return sort->is_opaque;
 }
 

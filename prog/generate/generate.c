@@ -226,7 +226,7 @@ static void generate_fields(struct generator *generator, struct value *value)
         return;
     }
     // Zero is the usual way to say "the default", so many structs get little else.
-    uint32_t density = densities[rng_below(generator->rng, COUNT_OF(densities))];
+    uint32_t density = PICK(generator->rng, densities);
     for (uint32_t i = 0; i < value->count; i++)
         if (usages[i].is_measured || chance(generator, density))
             generate_value(generator, &value->items[i], &usages[i]);
@@ -328,8 +328,8 @@ static bool is_reusable_data(const struct stmt *stmt, const struct type *pointer
                stmt->value.place.stmt->value.kind == VALUE_STRING && !stmt->life.family;
     return measured && stmt_is_array(stmt) && stmt->value.kind != VALUE_STRING &&
            !stmt->operand_count && !stmt->life.family && type_is_byte(stmt->type->target) &&
-           (pointer->target->kind == TYPE_VOID || type_is_byte(pointer->target)) &&
-           !type_is_char(stmt->type->target) && !type_is_char(pointer->target);
+           type_is_byte_or_void(pointer->target) && !type_is_char(stmt->type->target) &&
+           !type_is_char(pointer->target);
 }
 
 // The same key for a get as for a put, or one call's output as the next one's input.
@@ -358,7 +358,7 @@ static struct stmt *insert_pointee(struct generator *generator, const struct typ
 {
     const struct type *target = pointer->target;
     bool many = usage && (usage->is_measured || usage_has(usage, RULE_ARRAY_LEN));
-    bool is_bytes = target->kind == TYPE_VOID || type_is_byte(target);
+    bool is_bytes = type_is_byte_or_void(target);
     if (is_bytes || (many && target->kind != TYPE_ARRAY && type_is_plain_data(target)))
         return buffers_insert(generator->prog, &generator->at, generator->rng, pointer, usage,
                               generator->tame);
@@ -538,7 +538,7 @@ void generate_value(struct generator *generator, struct value *value, const stru
 
 bool generate_slot(struct generator *generator, struct slot *slot, enum rule_kind also)
 {
-    struct usage usage = slot->usage ? *slot->usage : (struct usage){.name = ""};
+    struct usage usage = slot_usage(slot);
     usage.kinds |= RULE_BIT(also);
     struct value value = slot_blank(slot);
     generator->at = slot->user->index;

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-#define PICK(rng, array) ((array)[rng_below((rng), COUNT_OF(array))])
-
 uint64_t invent_boundary(struct rng *rng, unsigned width)
 {
     static const unsigned usual_widths[] = {7, 8, 15, 16, 31, 32};
@@ -98,11 +96,6 @@ void invent_float(struct rng *rng, struct arena *arena, struct value *value, boo
             bytes[i] = (uint8_t)rng_next(rng);
     }
     value_set_bytes(value, arena, bytes, size);
-}
-
-static struct word word_of(const char *text)
-{
-    return (struct word){(const uint8_t *)text, (uint32_t)strlen(text)};
 }
 
 struct word invent_word(struct rng *rng, const struct api *api)

@@ -6,9 +6,18 @@
 #include "prog/prog.h"
 #include "prog/rules/rules.h"
 
+#include <string.h>
+
+#define PICK(rng, array) ((array)[rng_below((rng), COUNT_OF(array))])
+
 enum {
     INVENTED_SIZE = 256, // The most bytes that are made at once.
 };
+
+static inline struct word word_of(const char *text)
+{
+    return (struct word){(const uint8_t *)text, (uint32_t)strlen(text)};
+}
 
 // These set a value of the type that it already has. `tame` asks for one that any function is
 // likely to accept.

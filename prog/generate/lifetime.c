@@ -208,7 +208,7 @@ static void step_argument(struct prog *prog, const struct rules *rules, struct s
     } else if (usage_has(usage, RULE_INIT) && object->life.sort && object->kind == STMT_LOAD) {
         object->life.maker = call;
         object->life.checked = false;
-    } else if ((usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE)) {
+    } else if (usage_releases(usage)) {
         if (object->life.family)
             release(prog, object, call);
     } else if (usage_has(usage, RULE_TAKEN_BY) || usage_has(usage, RULE_MOVED)) {

@@ -143,7 +143,7 @@ struct stmt *release_object(const struct rules *rules, const struct stmt *call)
 {
     for (uint32_t i = 0; call->kind == STMT_CALL && i < call->operand_count; i++) {
         const struct usage *usage = usage_of(rules, call->function, i);
-        if ((usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE))
+        if (usage_releases(usage))
             return stmt_object(call->operands[i]);
     }
     return NULL;

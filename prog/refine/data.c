@@ -219,15 +219,15 @@ bool refine_cast(struct refiner *refiner, struct slot *slot)
     bool holds = slot_is_null(slot) || slot->object;
     if (object) {
         const struct type *type = stmt_unit_type(object);
-        holds = type->canon == wanted->canon ||
-                (type_is_byte(type) && (type_is_byte(wanted) || wanted->kind == TYPE_VOID));
+        holds =
+            type->canon == wanted->canon || (type_is_byte(type) && type_is_byte_or_void(wanted));
     } else if (source && !holds) {
         const struct sort *sort = rules_sort(refiner->rules, refiner->rule->cast);
         holds = sort ? source->life.sort == sort : type_accepts(refiner->rule->cast, source->type);
     }
     if (holds)
         return true;
-    struct usage usage = slot->usage ? *slot->usage : (struct usage){.name = ""};
+    struct usage usage = slot_usage(slot);
     usage.cast = refiner->rule->cast;
     usage.sort = rules_sort(refiner->rules, refiner->rule->cast);
     slot->usage = &usage;

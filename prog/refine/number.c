@@ -183,7 +183,7 @@ bool refine_non_zero(struct refiner *refiner, struct slot *slot)
 // Gives a pointer whose length is unknown an array of its own.
 static bool make_measurable(struct refiner *refiner, struct slot *pointer)
 {
-    struct usage usage = pointer->usage ? *pointer->usage : (struct usage){.name = ""};
+    struct usage usage = slot_usage(pointer);
     usage.is_measured = true;
     struct slot slot = *pointer;
     slot.usage = &usage;

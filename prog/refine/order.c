@@ -127,15 +127,6 @@ static bool refine_initialised(struct refiner *refiner, struct stmt *call, uint3
            generate_call(generator, function, argument, address);
 }
 
-static bool takes_sort(const struct rules *rules, const struct function *function,
-                       const struct sort *sort)
-{
-    for (uint32_t i = 0; i < function->param_count; i++)
-        if (rules_of(rules, function)->usages[i].sort == sort)
-            return true;
-    return false;
-}
-
 bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     struct slot slot;
@@ -157,7 +148,7 @@ bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *
     for (int tries = 0; tries < 32 && sort->producer_count; tries++) {
         const struct producer *producer =
             &sort->producers[rng_below(generator->rng, sort->producer_count)];
-        if (!takes_sort(refiner->rules, producer->function, parent->life.sort) ||
+        if (!rules_takes_sort(refiner->rules, producer->function, parent->life.sort) ||
             (must_be_lent &&
              !usage_has(&rules_of(refiner->rules, producer->function)->result, RULE_BORROWED)))
             continue;
@@ -355,7 +346,7 @@ static void check_opened(struct refiner *refiner, struct stmt *call)
     const struct usage *usages = rules_of(refiner->rules, call->function)->usages;
     for (uint32_t i = 0; i < call->operand_count; i++) {
         struct stmt *opener = stmt_object(call->operands[i])->life.opener;
-        if (opener && !((usages[i].kinds | usages[i].pointee_kinds) & RULE_BIT(RULE_RELEASE)))
+        if (opener && !usage_releases(&usages[i]))
             check_success(refiner, opener);
     }
 }

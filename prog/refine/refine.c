@@ -289,11 +289,8 @@ static bool refine_loop(struct refiner *refiner, const struct stmt *loop)
     }
     if (!(loop->flags & STMT_FEEDS))
         return true;
-    // Room after the value may be a terminator.
-    const struct stmt *array = loop->operands[loop_length(loop)];
     refiner->breach.why = "a loop feeds an array whose contents are settled";
-    return array->value.kind == VALUE_BYTES && array->value.domain != DOMAIN_FIXED &&
-           array->count && array->value.count == array->count && array->flags == STMT_ARRAY;
+    return loop_may_feed(loop->operands[loop_length(loop)]);
 }
 
 static bool refine_stmt(struct refiner *refiner, struct stmt *stmt)

@@ -1,6 +1,7 @@
 #include "prog/rules/callback.h"
 
 #include "api/lexicon.h"
+#include "prog/value.h"
 
 static const struct type *param_of(const struct type *function, uint32_t index)
 {
@@ -14,8 +15,7 @@ static bool is_size(const struct type *type)
 
 static bool is_memory(const struct type *type)
 {
-    return type && type->kind == TYPE_POINTER &&
-           (type->target->kind == TYPE_VOID || type_is_byte(type->target));
+    return type && type->kind == TYPE_POINTER && type_is_byte_or_void(type->target);
 }
 
 static bool is_bytes_at(const struct type *function, uint32_t index)

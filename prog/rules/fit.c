@@ -18,7 +18,7 @@ static bool is_argument_or_row(const struct rule *rule, const struct type *type)
 static const char *input_fit(const struct rule *rule, const struct type *type)
 {
     bool is_data = type_is_data_pointer(type);
-    bool is_text = is_data && (type->target->kind == TYPE_VOID || type_is_byte(type->target));
+    bool is_text = is_data && type_is_byte_or_void(type->target);
     switch (rule_traits[rule->kind].fit) {
     case FOR_CONSTANT:
         return rule->text ? unless(is_text, "a pointer to bytes")

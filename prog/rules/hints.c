@@ -7,6 +7,7 @@
 #include "prog/rules/lent.h"
 #include "prog/rules/stated.h"
 #include "prog/rules/typedef_handles.h"
+#include "prog/value.h"
 #include "protocol/wire.h"
 
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static unsigned length_score(const struct list *list, uint32_t buffer, uint32_t 
     if (i == buffer || type->kind != TYPE_INT || (by_pointer && type->size == 1))
         return 0;
     const char *name = name_at(list, i);
-    bool is_bytes = element->kind == TYPE_VOID || type_is_byte(element);
+    bool is_bytes = type_is_byte_or_void(element);
     bool named = name_means(name, type_is_record(element) ? MEANING_COUNT : MEANING_AMOUNT);
     bool typed = !type_is_record(element) && name_means(type->name, MEANING_SIZE_TYPE);
     if (named && name_overlap(name_at(list, buffer), name))
@@ -172,8 +173,7 @@ static bool is_offset_output(const struct list *list, uint32_t i)
         return false;
     while (i-- > 0) {
         type = type_at(list, i);
-        if (type->kind == TYPE_POINTER && type->const_target &&
-            (type->target->kind == TYPE_VOID || type_is_byte(type->target)))
+        if (type->kind == TYPE_POINTER && type->const_target && type_is_byte_or_void(type->target))
             return true;
     }
     return false;

@@ -185,6 +185,9 @@ static inline const struct subject *rules_of(const struct rules *rules,
 
 // Whether it may make or initialise an object that others need.
 bool rules_is_depended_on(const struct rules *rules, const struct function *function);
+// Whether one of its arguments is of this sort.
+bool rules_takes_sort(const struct rules *rules, const struct function *function,
+                      const struct sort *sort);
 // Whether a result keeps the function's $success rules.
 bool rules_call_succeeded(const struct rules *rules, const struct function *function,
                           int64_t result);
@@ -201,6 +204,12 @@ const struct sort *rules_pointee_sort(const struct rules *rules, const struct us
 static inline bool usage_has(const struct usage *usage, enum rule_kind kind)
 {
     return usage && usage->kinds & RULE_BIT(kind);
+}
+
+// Whether the call releases this argument, or the handle that it points to.
+static inline bool usage_releases(const struct usage *usage)
+{
+    return (usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE);
 }
 
 // Whether a pointer to a pointer brings something in, and is not merely for a result.

@@ -23,6 +23,15 @@ const struct sort *rules_pointee_sort(const struct rules *rules, const struct us
     return usage && usage->pointee_sort ? usage->pointee_sort : rules_sort(rules, pointee);
 }
 
+bool rules_takes_sort(const struct rules *rules, const struct function *function,
+                      const struct sort *sort)
+{
+    for (uint32_t i = 0; i < function->param_count; i++)
+        if (rules_of(rules, function)->usages[i].sort == sort)
+            return true;
+    return false;
+}
+
 bool rules_sort_is_idle(const struct sort *sort)
 {
     return !sort->producer_count && (type_void_handle(sort->type) || type_is_integer(sort->type));
