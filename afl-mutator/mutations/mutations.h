@@ -40,7 +40,7 @@ struct taker pick_taker(struct generator *generator, const struct stmt *load);
 // A hash of that call's function and of the parameter or field; 0 if there is none.
 uint64_t pick_taker_key(struct generator *generator, const struct stmt *load);
 
-// values.c
+// arrays.c
 
 // Puts `size` bytes in place of `replaced` bytes at an offset.
 struct edit {

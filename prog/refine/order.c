@@ -1,9 +1,8 @@
-// Rules about the order of calls: an object is made by the right function, initialised, checked,
-// and neither used after release nor given away twice.
+// Rules about the order of calls: an object is made by the right function and initialised, and a
+// call has the context that it needs.
 #include "api/lexicon.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refiner.h"
-#include "prog/value.h"
 
 // Generates at the call, with the restart that any new call needs.
 static struct generator *generator_at(struct refiner *refiner, const struct stmt *stmt)
@@ -161,214 +160,6 @@ bool refine_part(struct refiner *refiner, struct stmt *call, const struct rule *
     return false;
 }
 
-static bool is_passed_twice(struct stmt *call, uint32_t argument)
-{
-    const struct stmt *object = stmt_whole(call->operands[argument]);
-    for (uint32_t i = 0; object->life.family && i < call->operand_count; i++)
-        if (i != argument && stmt_whole(call->operands[i]) == object)
-            return true;
-    return false;
-}
-
-// Storing an object in a relative of its own could tie a knot. Gives the rule that says so, or
-// NULL.
-static const struct rule *joins_own_family(const struct subject *subject, struct stmt *call,
-                                           uint32_t argument)
-{
-    const struct stmt *family = lifetime_family(call->operands[argument]);
-    for (uint32_t i = 0; family && i < subject->rule_count; i++) {
-        const struct rule *rule = subject->rules[i];
-        if (rule_has(rule, TRAIT_STORES) && rule->path.depth == 1 &&
-            rule->path.steps[0] == argument &&
-            lifetime_family(call->operands[rule->operands[0].path.steps[0]]) == family)
-            return rule;
-    }
-    return NULL;
-}
-
-// Whether a `void*` that stands for a handle is given the program's own bytes.
-static bool is_made_up(const struct slot *slot, const struct stmt *pointee)
-{
-    const struct sort *sort = slot->usage->sort;
-    return sort && sort->producer_count && !type_is_record(sort->type) &&
-           pointee->kind == STMT_LOAD && !slot->usage->is_exact &&
-           !usage_has(slot->usage, RULE_ARRAY_LEN);
-}
-
-// Whether a pointer to numbers or structs, which no rule gives a length, leads to none.
-static bool points_to_nothing(const struct slot *slot, const struct value *value)
-{
-    const struct type *target = slot->type->target;
-    const struct stmt *object = value->place.stmt;
-    if (target->size < 2 || slot->usage->is_exact ||
-        slot->usage->kinds & (RULE_BIT(RULE_END_OF) | RULE_BIT(RULE_WITHIN)))
-        return false;
-    return value->kind == VALUE_END ||
-           (value->kind == VALUE_ADDRESS && stmt_is_array(object) && !object->operand_count &&
-            !stmt_count(object) && !usage_has(slot->usage, RULE_ARRAY_LEN));
-}
-
-// A `const` number is meant as it is, and other rules may settle the argument.
-static const char *integer_mismatch_of(const struct slot *slot)
-{
-    const uint64_t settling = rule_kinds_with(TRAIT_BOUNDS) | rule_kinds_with(TRAIT_FILE) |
-                              rule_kinds_with(TRAIT_MEASURES);
-    struct stmt *source = slot_source(slot);
-    if (!slot->usage->sort || slot->usage->kinds & settling || source->value.kind == VALUE_READ ||
-        source->value.domain == DOMAIN_FIXED)
-        return NULL;
-    if (source->life.sort != slot->usage->sort)
-        return "it makes up a handle that only the library makes";
-    return lifetime_is_foreign(source, stmt_object(slot->user->operands[0]))
-               ? "a handle is given to another object than the one that issued it"
-               : NULL;
-}
-
-// What is wrong with the kind of thing that an argument is, whatever has become of it; else NULL.
-static const char *mismatch_of(const struct slot *slot)
-{
-    if (type_is_integer(slot->type))
-        return integer_mismatch_of(slot);
-    const struct value *value = slot->type->kind == TYPE_POINTER ? slot_value(slot) : NULL;
-    const struct stmt *pointee = value ? slot_pointee(slot) : NULL;
-    if (type_mixes_handles(slot->type, (*slot->operand)->type) ||
-        (pointee && type_mixes_handles(slot->type->target, stmt_unit_type(pointee))))
-        return "one kind of handle is passed as another";
-    if (!value || value->kind == VALUE_ZERO)
-        return NULL;
-    if (pointee && is_made_up(slot, pointee))
-        return "it makes up a handle that only the library makes";
-    return points_to_nothing(slot, value) ? "a pointer to one thing points to none" : NULL;
-}
-
-// What a call lends of its only argument, and of the same sort, may be that very object.
-static const struct stmt *identity_of(const struct stmt *object)
-{
-    const struct life *life = &object->life;
-    bool is_same = object->kind == STMT_CALL && object->operand_count == 1 && life->borrowed &&
-                   life->parent && life->parent->life.sort == life->sort;
-    return is_same ? identity_of(life->parent) : object;
-}
-
-static bool is_inside(const struct stmt *inner, const struct stmt *outer)
-{
-    for (unsigned steps = 0; inner && steps < LIMIT_NESTING; steps++) {
-        if (identity_of(inner) == identity_of(outer))
-            return true;
-        const struct life *life = &inner->life;
-        inner = life->holder ? life->holder : life->borrowed ? life->parent : NULL;
-    }
-    return false;
-}
-
-bool refine_held(struct refiner *refiner, struct stmt *call, const struct rule *rule)
-{
-    struct slot slot = slot_of_argument(refiner->rules, call, rule->path.steps[0]);
-    const struct stmt *item = stmt_object(*slot.operand);
-    const struct stmt *holder = stmt_object(call->operands[rule->operands[0].path.steps[0]]);
-    if (!item->life.maker || !is_inside(holder, item))
-        return true;
-    // To be stored, an object must be a stranger to its holder, which rules out any knot.
-    return refiner_replace(refiner, &slot, RULE_APART, "an object is put inside itself");
-}
-
-static const char *misuse_of(const struct subject *subject, struct stmt *call, uint32_t i,
-                             const struct rule **rule)
-{
-    const struct usage *usage = &subject->usages[i];
-    const struct type *param = call->function->params[i].type;
-    struct stmt *operand = call->operands[i];
-    if (!operand->life.family)
-        return NULL;
-    if (lifetime_is_dead(operand))
-        return stmt_origin(operand)->life.is_view
-                   ? "a view is used after its object was changed or released"
-                   : "an object is used after its release";
-    if (stmt_origin(operand)->life.is_const && param->kind == TYPE_POINTER && !param->const_target)
-        return "a constant object is passed for writing";
-    bool consumes = (usage->kinds | usage->pointee_kinds) & rule_kinds_with(TRAIT_CONSUMES);
-    if ((consumes || usage_has(usage, RULE_INIT)) && stmt_object(operand)->life.is_busy)
-        return "a callback releases or resets the object that is calling it, or one that it is "
-               "lent";
-    if (consumes && (stmt_object(operand)->life.borrowed || is_passed_twice(call, i)))
-        return "an object is released or given away by one who does not own it";
-    bool is_stored = usage->kinds & rule_kinds_with(TRAIT_STORES);
-    *rule = is_stored ? joins_own_family(subject, call, i) : NULL;
-    return *rule ? "an object is given to a relative of its own" : NULL;
-}
-
-// Inserts the test of a call's result that a rule describes, straight after the call.
-static void insert_test(struct refiner *refiner, struct stmt *call, const struct rule *rule)
-{
-    uint32_t at = call->index + 1;
-    struct stmt *expected = prog_insert_load(refiner->prog, &at, call->type);
-    if (type_is_integer(call->type))
-        value_set_fixed(&expected->value, (uint64_t)rule->operands[0].number);
-    struct stmt *test = prog_insert_assert(refiner->prog, &at, rule->variant, call, expected);
-    test->flags = rule->kind == RULE_ASSERT ? STMT_FATAL : 0;
-    refiner->changed = true;
-}
-
-static void check_success(struct refiner *refiner, struct stmt *call)
-{
-    const struct subject *subject = rules_of(refiner->rules, call->function);
-    if (call->life.checked || !usage_has(&subject->result, RULE_SUCCESS))
-        return;
-    for (uint32_t i = 0; i < subject->rule_count; i++)
-        if (subject->rules[i]->kind == RULE_SUCCESS)
-            insert_test(refiner, call, subject->rules[i]);
-    call->life.checked = true;
-}
-
-// What a failed call leaves behind must feed nothing.
-static void check_made(struct stmt **reference, void *context)
-{
-    struct refiner *refiner = context;
-    struct stmt *object = stmt_origin(*reference);
-    struct stmt *maker = object->kind == STMT_CALL ? object : object->life.maker;
-    if (!maker) {
-        if (object->kind == STMT_LOAD && object->life.family)
-            stmt_visit(object, check_made, refiner);
-        return;
-    }
-    if (object->type->kind == TYPE_POINTER && !object->life.checked &&
-        maker->function->macro != MACRO_UPCAST) {
-        uint32_t at = maker->index + 1;
-        prog_insert_assert(refiner->prog, &at, TEST_NON_NULL, object, NULL);
-        object->life.checked = refiner->changed = true;
-    }
-    check_success(refiner, maker);
-}
-
-// What could not be opened may still be released.
-static void check_opened(struct refiner *refiner, struct stmt *call)
-{
-    const struct usage *usages = rules_of(refiner->rules, call->function)->usages;
-    for (uint32_t i = 0; i < call->operand_count; i++) {
-        struct stmt *opener = stmt_object(call->operands[i])->life.opener;
-        if (opener && !usage_releases(&usages[i]))
-            check_success(refiner, opener);
-    }
-}
-
-static bool has_fatal_test(const struct prog *prog, const struct stmt *call,
-                           const struct rule *rule)
-{
-    for (uint32_t i = call->index + 1; i < prog->count && prog->stmts[i]->kind != STMT_CALL; i++) {
-        const struct stmt *test = prog->stmts[i];
-        if (test->kind != STMT_ASSERT || !(test->flags & STMT_FATAL) || test->operands[0] != call ||
-            test->variant != rule->variant)
-            continue;
-        struct value wanted = {.type = call->type};
-        if (type_is_integer(call->type))
-            value_set_fixed(&wanted, (uint64_t)rule->operands[0].number);
-        const struct value *expected = &test->operands[1]->value;
-        if (expected->bits == wanted.bits && expected->domain == wanted.domain)
-            return true;
-    }
-    return false;
-}
-
 // The latest earlier call that a context rule speaks of.
 static struct stmt *find_context(const struct prog *prog, struct stmt *call,
                                  const struct rule *rule)
@@ -449,13 +240,6 @@ bool refine_context(struct refiner *refiner, struct stmt *call, const struct rul
            set_product(refiner, &slot, rule->other);
 }
 
-bool refine_assert(struct refiner *refiner, struct stmt *call, const struct rule *rule)
-{
-    if (refiner->generator && !has_fatal_test(refiner->prog, call, rule))
-        insert_test(refiner, call, rule);
-    return true;
-}
-
 static bool (*const steps[RULE_KINDS])(struct refiner *, struct stmt *, const struct rule *) = {
 #define CALL_RULE(name, step, ...) [name] = (step),
 #include "prog/rules/kinds.def"
@@ -465,8 +249,7 @@ static bool refine_argument(struct refiner *refiner, struct stmt *call, uint32_t
 {
     const struct subject *subject = rules_of(refiner->rules, call->function);
     struct slot slot = slot_of_argument(refiner->rules, call, i);
-    const char *misuse = mismatch_of(&slot);
-    misuse = misuse ? misuse : misuse_of(subject, call, i, &refiner->breach.rule);
+    const char *misuse = refine_find_misuse(refiner, call, i);
     if (misuse)
         return refiner_replace(refiner, &slot, RULE_NON_NULL, misuse);
     return !usage_has(&subject->usages[i], RULE_NEED_INIT) || refine_initialised(refiner, call, i);
@@ -496,9 +279,7 @@ bool refine_order(struct refiner *refiner, struct stmt *call)
         if (steps[rule->kind] && !steps[rule->kind](refiner, call, rule))
             return false;
     }
-    if (refiner->generator && !refiner->restart) {
-        stmt_visit(call, check_made, refiner);
-        check_opened(refiner, call);
-    }
+    if (refiner->generator && !refiner->restart)
+        refine_test_inputs(refiner, call);
     return true;
 }

@@ -60,10 +60,17 @@ bool refine_is_sized_by_call(struct refiner *refiner, struct stmt *call, const s
 bool refine_size_by_call(struct refiner *refiner, struct stmt *call, uint32_t argument);
 
 // streams.c
-
 // Makes each owner's callbacks one stream, and says whether that changed anything. Lifetimes must
 // be known for all the program.
 bool refine_streams(struct generator *generator);
+
+// misuse.c
+// Why a call may not have an argument, or NULL. A rule that says so goes in the breach.
+const char *refine_find_misuse(struct refiner *refiner, struct stmt *call, uint32_t argument);
+
+// results.c
+// Has the calls that made or opened this one's objects tested for success.
+void refine_test_inputs(struct refiner *refiner, struct stmt *call);
 
 // order.c: where a call's objects come from, and what must come before and after it.
 bool refine_order(struct refiner *refiner, struct stmt *call);
