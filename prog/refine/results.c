@@ -4,13 +4,27 @@
 #include "prog/refine/refiner.h"
 #include "prog/value.h"
 
+// What a rule compares a call's result with. A bound above all that the result's type holds would
+// wrap round in that type, and turn `<= 255` into `< 0`.
+static struct value expected_value(const struct api *api, const struct stmt *call,
+                                   const struct rule *rule)
+{
+    struct value value = {.type = call->type};
+    int64_t number = rule->operands[0].number;
+    if (!type_is_integer(call->type))
+        return value;
+    if (wire_test_orders(rule->variant) && number > 0 && (uint64_t)number > value_max(&value))
+        value.type = api_type(api, "long");
+    value_set_fixed(&value, (uint64_t)number);
+    return value;
+}
+
 // Inserts the test of a call's result that a rule describes, straight after the call.
 static void insert_test(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     uint32_t at = call->index + 1;
-    struct stmt *expected = prog_insert_load(refiner->prog, &at, call->type);
-    if (type_is_integer(call->type))
-        value_set_fixed(&expected->value, (uint64_t)rule->operands[0].number);
+    struct value value = expected_value(refiner->prog->api, call, rule);
+    struct stmt *expected = prog_insert_value(refiner->prog, &at, &value);
     struct stmt *test = prog_insert_assert(refiner->prog, &at, rule->variant, call, expected);
     test->flags = rule->kind == RULE_ASSERT ? STMT_FATAL : 0;
     refiner->changed = true;
@@ -72,9 +86,7 @@ static bool has_fatal_test(const struct prog *prog, const struct stmt *call,
         if (test->kind != STMT_ASSERT || !(test->flags & STMT_FATAL) || test->operands[0] != call ||
             test->variant != rule->variant)
             continue;
-        struct value wanted = {.type = call->type};
-        if (type_is_integer(call->type))
-            value_set_fixed(&wanted, (uint64_t)rule->operands[0].number);
+        struct value wanted = expected_value(prog->api, call, rule);
         const struct value *expected = &test->operands[1]->value;
         if (expected->bits == wanted.bits && expected->domain == wanted.domain)
             return true;

@@ -15,6 +15,7 @@ static const char header[] =
     "void node_add(struct node *list, struct node *item);\n"
     "int node_open(struct node *n); int node_count(struct node *n); void node_free(struct node "
     "*n);\n"
+    "unsigned char level(void); _Bool is_ready(void); unsigned width(void);\n"
     "enum hue { RED, GREEN, BLUE, HUE_COUNT }; void paint(enum hue h);\n"
     "enum side { LEFT, RIGHT, NUM_SIDES }; enum pad { ESC, TAB, NUM_LOCK = 9 };\n"
     "void turn_to(enum side s, enum pad p);\n"
@@ -24,7 +25,8 @@ static const char header[] =
 
 static const char rules_text[] = "func node_add[item] = $held_by(list)\n"
                                  "func node_ref[$ret] = $borrowed\n"
-                                 "func node_open[$ret] = $success(== 0)\n";
+                                 "func node_open[$ret] = $success(== 0)\n"
+                                 "assert level <= 255; assert is_ready <= 1; assert width != -1\n";
 
 static int set_up(void **state)
 {
@@ -115,6 +117,30 @@ static void what_failed_to_open_is_only_released(void **state)
     assert_int_equal(count_status_tests(*state, OPENED "<2> call node_free ? (<0>)\n"), 0);
 }
 
+// Refining twice shows that the test is known again, and is not added once more.
+static void expect_test(const struct rules *rules, const char *call, const char *test)
+{
+    struct prog prog = {.api = rules->api};
+    struct generator generator = {.prog = &prog, .rules = rules, .rng = &(struct rng){1}};
+    struct buffer text = {0};
+    assert_true(text_parse(&prog, "", call, strlen(call), NULL));
+    assert_true(refine(&generator) && refine(&generator) && prog_validate(&prog, NULL));
+    text_print(&prog, &text);
+    assert_string_equal(strchr(buffer_text(&text), '\n') + 1, test);
+    buffer_free(&text);
+    prog_free(&prog);
+}
+
+static void an_upper_bound_does_not_wrap_round(void **state)
+{
+    expect_test(*state, "call level ? ()",
+                "<1> load long = const 256\n<2> assert fatal lt(<0>, <1>)\n");
+    expect_test(*state, "call is_ready ? ()",
+                "<1> load long = const 2\n<2> assert fatal lt(<0>, <1>)\n");
+    expect_test(*state, "call width ? ()",
+                "<1> load unsigned int = const 4294967295\n<2> assert fatal ne(<0>, <1>)\n");
+}
+
 static void a_sentinel_is_no_value(void **state)
 {
     const struct rules *rules = *state;
@@ -147,6 +173,7 @@ int main(void)
         cmocka_unit_test(an_output_has_room_for_one),
         cmocka_unit_test(an_object_may_be_shared_but_not_inside_itself),
         cmocka_unit_test(what_failed_to_open_is_only_released),
+        cmocka_unit_test(an_upper_bound_does_not_wrap_round),
         cmocka_unit_test(a_sentinel_is_no_value),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
