@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-// Enough for CmpLog to grow a string into a keyword, and no more: every byte costs it two runs.
 enum {
     NEAR_ZERO = 509,
+    // Enough for CmpLog to grow a string into a keyword, and no more: every byte costs it two runs.
     STRING_ROOM = 16,
 };
 

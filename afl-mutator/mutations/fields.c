@@ -3,7 +3,6 @@
 #include "api/lexicon.h"
 #include "api/names.h"
 #include "prog/generate/lifetime.h"
-#include "prog/value.h"
 
 #include <strings.h>
 

@@ -339,7 +339,6 @@ static void read_text(struct engine *engine, struct study *study, struct host ho
     uint32_t count = language_read(language, text, lexemes);
     uint32_t accepted = count_accepted(engine, text, lexemes, count);
     struct cursor cursor = {0};
-    struct state *last = NULL;
     for (uint32_t i = 0; i < accepted; i++) {
         language_note_step(language, &cursor, lexemes[i].token, entry->has_worked);
         language_advance(language, &cursor, lexemes[i].token);
@@ -351,10 +350,8 @@ static void read_text(struct engine *engine, struct study *study, struct host ho
     if (entry->has_worked && accepted == count)
         language_note_end(language, &cursor);
     // Only a text with what it needs before it may get this far.
-    if (accepted)
-        last = reach(study, host, &cursor, viable, (struct word){0});
+    struct state *last = accepted ? reach(study, host, &cursor, viable, (struct word){0}) : NULL;
     if (last && last->is_swept && !language_context(language, &cursor)) {
-        table_put(&study->states, language_key(language, &cursor), last);
         *last =
             (struct state){host,
                            {arena_copy(language->arena, viable.bytes, viable.size), viable.size},

@@ -2,7 +2,6 @@
 
 #include "prog/body.h"
 #include "prog/technique.h"
-#include "prog/value.h"
 
 enum {
     MOST_ELEMENTS = 4,

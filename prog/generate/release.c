@@ -28,7 +28,10 @@ static bool suits(const struct rules *rules, const struct stmt *object, const st
     return type_is_data_pointer(param) && type_accepts(param, object->type) && !param->const_target;
 }
 
-bool release_suits(const struct rules *rules, const struct stmt *object, struct releaser *releaser)
+// Whether a function does nothing but release such an object in some argument, given zeros for the
+// rest. It fills in the last two fields.
+static bool is_releaser(const struct rules *rules, const struct stmt *object,
+                        struct releaser *releaser)
 {
     const struct function *function = releaser->function;
     const struct type *param = function->params[releaser->argument].type;
@@ -93,7 +96,7 @@ struct releaser release_find(const struct rules *rules, const struct stmt *objec
         const struct function *function = api->functions[i];
         for (uint32_t j = 0; j < function->param_count; j++) {
             struct releaser next = {.function = function, .argument = j};
-            if (!release_suits(rules, object, &next) || !allows_maker(rules, &next, maker))
+            if (!is_releaser(rules, object, &next) || !allows_maker(rules, &next, maker))
                 continue;
             // A name may mislead, so what is known comes first; then the name most like the
             // maker's, as `x_read_end` for `x_read_begin`; last, the simplest and shortest.

@@ -13,13 +13,10 @@ struct releaser {
     bool needs_parent;
 };
 
-// These four need the object's lifetime to be known.
+// These three need the object's lifetime to be known.
 
 // Whether an argument is for the object's parent.
 bool release_takes_parent(const struct usage *usage, const struct stmt *object);
-// Whether a function does nothing but release such an object in some argument, given zeros for the
-// rest. It fills in the last two fields.
-bool release_suits(const struct rules *rules, const struct stmt *object, struct releaser *releaser);
 // The likeliest for an object that has a maker. Its function is NULL if there is none.
 struct releaser release_find(const struct rules *rules, const struct stmt *object);
 // Gives the new call.

@@ -19,7 +19,7 @@ struct shrinker {
     bool was_cut; // The array in hand has lost something since its cuts last began.
     size_t best_size;
     unsigned phase;
-    uint32_t site, step; // Which call or value is being tried, and the how-manieth way.
+    uint32_t site, step; // Which call or value is being tried, and in which way.
 };
 
 // A zeroed shrinker may be started, and started again. If the program keeps the rules, so does

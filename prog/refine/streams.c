@@ -5,7 +5,6 @@
 #include "prog/refine/refiner.h"
 #include "prog/rules/callback.h"
 #include "prog/stream.h"
-#include "prog/value.h"
 
 enum {
     MOST_PARTS = 32,

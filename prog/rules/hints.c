@@ -8,7 +8,6 @@
 #include "prog/rules/stated.h"
 #include "prog/rules/typedef_handles.h"
 #include "prog/value.h"
-#include "protocol/wire.h"
 
 #include <stdlib.h>
 #include <string.h>

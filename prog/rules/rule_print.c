@@ -1,7 +1,7 @@
 // Prints a rule as a line that parses back to it. Arguments go by position, which outlasts a
 // change of name.
-#include "prog/prog.h"
 #include "prog/rules/rule.h"
+#include "protocol/wire.h"
 
 #include <inttypes.h>
 #include <string.h>

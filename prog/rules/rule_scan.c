@@ -1,7 +1,7 @@
 #include "prog/rules/rule_scan.h"
 
 #include "base/nearest.h"
-#include "prog/prog.h"
+#include "protocol/wire.h"
 
 #include <ctype.h>
 #include <string.h>

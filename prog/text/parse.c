@@ -1,7 +1,7 @@
 // Parses a program's statements:
 //
 //     <n> load [malloc] TYPE = VALUE
-//     <n> call NAME [?] (<n>, ...)
+//     <n> call NAME [?] (<n>, ...) [failing STEP NUMBER]
 //     <n> update PLACE = [&]<n>
 //     <n> assert [fatal] TEST(<n>, ...)
 //     <n> file read <n> | write [as FORM]
@@ -197,7 +197,7 @@ static struct stmt *parse_update(struct parser *parser)
         return NULL;
     struct stmt *stmt = append(parser, STMT_UPDATE, &source, 1);
     stmt->place = place;
-    // The paper writes no & where a struct or an array is stored in a pointer.
+    // The & may be left out where a struct or an array is stored in a pointer.
     by_address |= place_type(&place)->kind == TYPE_POINTER &&
                   (type_is_record(source->type) || source->type->kind == TYPE_ARRAY);
     stmt->flags = by_address ? STMT_ADDRESS : 0;

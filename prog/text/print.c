@@ -5,7 +5,6 @@
 #include "prog/value.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 const char *const text_test_names[TEST_KINDS] = {"non_null", "eq",   "ne",   "lt",
                                                  "ge",       "same", "alike"};

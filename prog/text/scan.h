@@ -35,7 +35,7 @@ struct scanner {
     struct overloads *overloads; // NULL where a name must stand for one function.
     char *word;                  // The latest identifier. It has room for the whole text.
     struct buffer bytes;         // The latest string.
-    struct buffer utf8;          // The text, if it had to be converted.
+    struct buffer utf8;          // The text, as UTF-8.
 };
 
 // Compilers take `$` and UTF-8 in an identifier.

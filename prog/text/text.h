@@ -19,7 +19,7 @@ void text_print_stmt(const struct stmt *stmt, struct buffer *out);
 // An integer of some type: an enumerator by its name.
 void text_print_integer(const struct type *type, uint64_t bits, struct buffer *out);
 
-// By `enum assert_test` and `enum file_form`.
+// The words for the values of the enums in protocol/wire.h.
 extern const char *const text_test_names[TEST_KINDS];
 extern const char *const text_failure_names[FAILURES];
 extern const char *const text_behaviour_names[CALLBACK_BEHAVIOURS];
