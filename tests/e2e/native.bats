@@ -66,6 +66,21 @@ map() {
     contains "$output" 'compared 60 with 77'
 }
 
+# first_header FILE TYPE: the index of its first program header of that type.
+first_header() {
+    readelf -lW "$1" | awk -v type="$2" '$2 ~ /^0x/ { if ($1 == type) { print count + 0; exit } count++ }'
+}
+
+# put_relro_first FILE: swaps two program headers, as lld has RELRO's before any note's and GNU ld after.
+put_relro_first() {
+    local note relro
+    note=$((64 + 56 * $(first_header "$1" NOTE))) relro=$((64 + 56 * $(first_header "$1" GNU_RELRO)))
+    ((note < relro)) || return 0
+    cp "$1" unswapped
+    dd if=unswapped of="$1" bs=1 count=56 skip=$relro seek=$note conv=notrunc status=none
+    dd if=unswapped of="$1" bs=1 count=56 skip=$note seek=$relro conv=notrunc status=none
+}
+
 @test "a library of data alone is left as it is, and a constant table stays constant" {
     echo 'const int numbers[] = {1, 2};' >data.c
     cc -fPIC -shared -nostdlib data.c -o libdata.so
@@ -73,6 +88,8 @@ map() {
     echo 'extern const int numbers[]; const int *const table[] = {numbers};
         int spoil(void) { *(const int *volatile *)table = 0; return 0; }' >spoil.c
     cc -fPIC -shared -Wl,-z,relro,--build-id spoil.c -o libspoil.so
+    put_relro_first libspoil.so
+    (($(first_header libspoil.so GNU_RELRO) < $(first_header libspoil.so NOTE)))
     callfuzz build -o work -H spoil.h -l ./libspoil.so -l ./libdata.so --backend native
     readelf -l work/trace/lib/libspoil.so | grep GNU_RELRO
     work=work
