@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define SYSTEM_FILES                                                                               \
-    "*/include/c++/* /usr/include/*-linux-* */compiler-rt/* *driver-runtime/* */" RUNTIME_FOLDER   \
+    "*/include/c++/* /usr/include/*-linux-* */compiler-rt/* *drivers/runtime/* */" RUNTIME_FOLDER  \
     "/hooks.h */" RUNTIME_FOLDER "/*.cc"
 #define SYSTEM_NAMES                                                                               \
     "_* std::* testing::* boost::* operator?new* operator?delete* printf_common* "                 \

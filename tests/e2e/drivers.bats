@@ -25,6 +25,12 @@ dial_drivers() {
         "$SOURCES/utc-dial.c" "${@:2}"
 }
 
+# own_drivers: makes `work` of own.h, libown.so and utc-own.c in this folder.
+own_drivers() {
+    jq -n '[{directory: env.PWD, file: "utc-own.c", arguments: ["cc", "-c", "utc-own.c"]}]' >compile_commands.json
+    callfuzz drivers -o work -p . -H own.h -l ./libown.so utc-own.c
+}
+
 setup_file() {
     export HERE=$BATS_FILE_TMPDIR WORK=$BATS_FILE_TMPDIR/work
     write_commands "$HERE/compile_commands.json" shelf.cc support.cc shelf_test.cc
@@ -318,12 +324,29 @@ END
     echo data >data.txt
     printf '%s\n' '#include "own.h"' 'int utc_share(void) { share(3); return 0; }' \
         'int utc_peek(void) { peek("data.txt"); return 0; }' >utc-own.c
-    jq -n '[{directory: env.PWD, file: "utc-own.c", arguments: ["cc", "-c", "utc-own.c"]}]' >compile_commands.json
-    callfuzz drivers -o work -p . -H own.h -l ./libown.so utc-own.c
+    own_drivers
     write_input utc_share '\x00' >zero
     write_input utc_peek '' >empty
     run -0 --separate-stderr callfuzz triage work zero empty --json
     [[ $(jq -c 'map([.function, .verdict]) | sort' <<<"$output") == '[["peek","unconfirmed"],["share","hardening"]]' ]]
+}
+
+@test "a fault in the runtime's fopen is that of whoever called it" {
+    cd "$BATS_TEST_TMPDIR"
+    echo 'const char *mode_for(int n); void probe(int n);' >own.h
+    AFL_QUIET=1 afl-clang-fast -O0 -g -fPIC -shared -xc - -o libown.so <<'END'
+#include <stdio.h>
+const char *mode_for(int n) { return n == 1 ? NULL : "w"; }
+void probe(int n) { fclose(fopen("out", mode_for(n))); }
+END
+    printf '%s\n' '#include <stdio.h>' '#include "own.h"' 'int utc_probe(void) { probe(3); return 0; }' \
+        'int utc_open(void) { fclose(fopen("out", mode_for(3))); return 0; }' >utc-own.c
+    own_drivers
+    write_input utc_probe '\x01' >by-library
+    write_input utc_open '\x01' >by-test
+    run -1 --separate-stderr callfuzz triage work by-library by-test --json
+    [[ $(jq -c 'map([(.id | split("-")[0]), .function, .verdict]) | sort' <<<"$output") == \
+        '[["probe","probe","bug"],["utc_open","utc_open","misuse"]]' ]]
 }
 
 @test "bad requests are refused with the remedy" {
