@@ -49,6 +49,13 @@ static char input_path[2 * PATH_MAX]; // Empty for standard input.
 static bool lists, has_forked;
 static volatile bool *has_begun; // Tells a parent that keeps the time; else NULL.
 
+// Later versions of AFL++ have clang's own instrumentation call this, and leave it to a sanitizer.
+WEAK_HOOK void __sanitizer_cov_pcs_init(const uintptr_t *start, const uintptr_t *end);
+void __sanitizer_cov_pcs_init(const uintptr_t *start, const uintptr_t *end)
+{
+    (void)start, (void)end;
+}
+
 static void confine(enum sandbox_stage stage)
 {
     char why[512];

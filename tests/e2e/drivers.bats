@@ -349,6 +349,19 @@ END
         '[["probe","probe","bug"],["utc_open","utc_open","misuse"]]' ]]
 }
 
+@test "a library may register a table of program counters, as later versions of AFL++ have it do" {
+    cd "$BATS_TEST_TMPDIR"
+    echo 'int half(int n);' >own.h
+    AFL_QUIET=1 afl-clang-fast -fPIC -shared -xc - -o libown.so <<'END'
+void __sanitizer_cov_pcs_init(const void *start, const void *end);
+__attribute__((constructor)) static void start(void) { __sanitizer_cov_pcs_init(0, 0); }
+int half(int n) { return n / 2; }
+END
+    printf '%s\n' '#include "own.h"' 'int utc_half(void) { half(4); return 0; }' >utc-own.c
+    run -0 own_drivers
+    contains "$output" 'Made drivers of 1 of 1'
+}
+
 @test "bad requests are refused with the remedy" {
     cd "$BATS_TEST_TMPDIR"
     run -2 dial_drivers work --assertions some
