@@ -78,8 +78,7 @@ static void share_objects(struct exporter *exporter, const struct export_object 
                       export_declare(exporter, unit, TEXT(exporter, "*%s", inside[i].name)));
         exporter_line(exporter, "%s = %s%s;", inside[i].name,
                       export_is_nameless(exporter, unit) ? "(void *)" : "",
-                      export_address(exporter, export_cell(exporter, stmt), NULL));
-        exporter->objects[i].is_read = true;
+                      export_object_address(exporter, stmt, NULL));
     }
 }
 

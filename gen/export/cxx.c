@@ -133,8 +133,8 @@ static void include_for(struct exporter *exporter, const char *code)
             exporter_include(exporter, homes[i][1]);
 }
 
-const char *export_code(struct exporter *exporter, const struct function *function,
-                        struct blanks *blanks)
+static const char *spell_code(struct exporter *exporter, const struct function *function,
+                              struct blanks *blanks)
 {
     const struct code *code = function->code;
     const char *name;
@@ -165,7 +165,7 @@ const char *export_cxx_call(struct exporter *exporter, const struct stmt *call)
     if (call->function->variadic)
         words_add(&exporter->arena, &extras, export_helper(exporter, "ZEROS"));
     blanks.extras = words_join(&exporter->arena, &extras, ", ");
-    return export_code(exporter, call->function, &blanks);
+    return spell_code(exporter, call->function, &blanks);
 }
 
 bool export_may_throw(const struct exporter *exporter, const struct stmt *call)

@@ -50,12 +50,6 @@ void export_before_call(struct exporter *exporter, const struct stmt *call)
                   call->variant, call->count, text_failure_names[call->variant], call->count);
 }
 
-static const char *address_of(struct exporter *exporter, const struct stmt *stmt)
-{
-    exporter_object(exporter, stmt)->is_read = true;
-    return export_address(exporter, export_cell(exporter, stmt), NULL);
-}
-
 static void forget_released(struct exporter *exporter, const struct stmt *call)
 {
     struct letting_go list[SCRUTINY_RELEASES];
@@ -66,7 +60,7 @@ static void forget_released(struct exporter *exporter, const struct stmt *call)
             continue;
         exporter_include(exporter, "string.h");
         exporter_line(exporter, "memset(%s, 0, %" PRIu64 "); // It has been released.",
-                      address_of(exporter, object), stmt_unit_size(object));
+                      export_object_address(exporter, object, NULL), stmt_unit_size(object));
     }
 }
 
@@ -75,8 +69,9 @@ static void show(struct exporter *exporter, const struct shared_fault *fault)
     const struct stmt *object = exporter->prog->stmts[fault->object];
     if (!exporter_object(exporter, object)->name)
         return;
-    const char *start = fault->aspect == ASPECT_VALUE ? address_of(exporter, object)
-                                                      : export_operand(exporter, object).text;
+    const char *start = fault->aspect == ASPECT_VALUE
+                            ? export_object_address(exporter, object, NULL)
+                            : export_operand(exporter, object).text;
     if (fault->aspect == ASPECT_TEXT)
         exporter_line(exporter, "%s(%s);", export_helper(exporter, "show_text"), start);
     else

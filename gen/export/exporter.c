@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 // Keywords, lower-case macros of compilers and of libc, and what the exported code itself uses.
@@ -28,11 +27,7 @@ void exporter_line(struct exporter *exporter, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = arena_alloc(&exporter->arena, size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    char *text = arena_format_list(&exporter->arena, format, arguments);
     va_end(arguments);
     for (const char *line; (line = strsep(&text, "\n"));)
         buffer_format(&exporter->body, "%*s%s\n", (int)(exporter->depth + 1) * EXPORT_INDENT, "",

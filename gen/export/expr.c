@@ -119,6 +119,13 @@ const char *export_address(struct exporter *exporter, struct cell cell, const st
     return export_converts(exporter, to, from) ? text : export_cast(exporter, to, text);
 }
 
+const char *export_object_address(struct exporter *exporter, const struct stmt *stmt,
+                                  const struct type *to)
+{
+    exporter_object(exporter, stmt)->is_read = true;
+    return export_address(exporter, export_cell(exporter, stmt), to);
+}
+
 static struct expr constant(struct exporter *exporter, const struct type *type, uint64_t bits)
 {
     return (struct expr){.text = export_integer(exporter, type, bits),
@@ -235,9 +242,7 @@ static const char *supply_of(struct exporter *exporter, const struct value *call
     if (callback->behaviour == CALLBACK_RETURN)
         return export_convert(exporter, export_operand(exporter, object),
                               callback->type->target->target, 0);
-    exporter_object(exporter, object)->is_read = true;
-    return TEXT(exporter, "(char *)%s, %s",
-                export_address(exporter, export_cell(exporter, object), NULL),
+    return TEXT(exporter, "(char *)%s, %s", export_object_address(exporter, object, NULL),
                 export_size(exporter, object, false).text);
 }
 

@@ -12,8 +12,7 @@ static const char *contents_of(struct exporter *exporter, const struct stmt *fil
     if (!file->operand_count)
         return "NULL, 0";
     const struct stmt *source = file->operands[0];
-    exporter_object(exporter, source)->is_read = true;
-    return TEXT(exporter, "%s, %s", export_address(exporter, export_cell(exporter, source), NULL),
+    return TEXT(exporter, "%s, %s", export_object_address(exporter, source, NULL),
                 export_size(exporter, source, false).text);
 }
 

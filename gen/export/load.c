@@ -394,8 +394,7 @@ void export_update(struct exporter *exporter, const struct stmt *update)
     struct stmt *source = update->operands[0];
     struct cell cell = export_place(exporter, &update->place);
     if (update->flags & STMT_ADDRESS) {
-        exporter_object(exporter, source)->is_read = true;
-        assign(exporter, cell, export_address(exporter, export_cell(exporter, source), cell.type));
+        assign(exporter, cell, export_object_address(exporter, source, cell.type));
     } else if (is_aggregate(cell.type)) {
         copy_place(exporter, cell, &(struct place){.stmt = source});
     } else {

@@ -61,6 +61,9 @@ const char *export_lvalue(struct exporter *exporter, struct cell cell);
 // Its address, as a pointer of type `to`, or for memcpy if that is NULL.
 const char *export_address(struct exporter *exporter, struct cell cell, const struct type *to);
 
+// The same for a statement's object, whose variable then counts as used.
+const char *export_object_address(struct exporter *exporter, const struct stmt *stmt,
+                                  const struct type *to);
 const char *export_cast(struct exporter *exporter, const struct type *to, const char *text);
 // A `void *` as another pointer, which only C++ needs a cast for.
 const char *export_from_void(struct exporter *exporter, const struct type *to, const char *text);
@@ -105,9 +108,7 @@ void export_prepare_call(struct exporter *exporter, const struct function *funct
 
 // Whether an argument is part of a string that the call spells out, and so needs no object.
 bool export_is_spelt_out(const struct exporter *exporter, const struct stmt *call, uint32_t i);
-// These first add the lines that declare the call's locals.
-const char *export_code(struct exporter *exporter, const struct function *function,
-                        struct blanks *blanks);
+// It first adds the lines that declare the call's locals.
 const char *export_cxx_call(struct exporter *exporter, const struct stmt *call);
 bool export_may_throw(const struct exporter *exporter, const struct stmt *call);
 bool export_is_never_null(const struct exporter *exporter, const struct stmt *stmt);

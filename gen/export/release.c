@@ -18,8 +18,7 @@ static const char *handle(struct exporter *exporter, const struct stmt *object)
 {
     if (object->type->kind == TYPE_POINTER)
         return export_operand(exporter, object).text;
-    exporter_object(exporter, object)->is_read = true;
-    return export_address(exporter, export_cell(exporter, object), NULL);
+    return export_object_address(exporter, object, NULL);
 }
 
 static const char *define_release(struct exporter *exporter, const struct stmt *object,

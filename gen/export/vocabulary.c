@@ -97,7 +97,7 @@ void vocabulary_read(struct vocabulary *vocabulary, const struct recipe *recipe)
 
 unsigned vocabulary_traits(const struct vocabulary *vocabulary, const char *word)
 {
-    return (unsigned)(uintptr_t)table_get(&vocabulary->traits, hash_bytes(word, strlen(word), 0));
+    return (unsigned)(uintptr_t)table_get(&vocabulary->traits, hash_text(word, 0));
 }
 
 void vocabulary_free(struct vocabulary *vocabulary)
