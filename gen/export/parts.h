@@ -160,8 +160,9 @@ void export_release_after(struct exporter *exporter, const struct stmt *stmt);
 // Gives the name that one of those in gen/snippets/helpers.c has in this file.
 const char *export_helper(struct exporter *exporter, const char *name);
 bool export_has_helper(const struct exporter *exporter, const char *name);
-// A function that gives a macro variables for arguments, or one that calls a function with a
-// va_list. The latter takes the other arguments, 0, and the list.
+
+// caller.c: a function that gives a macro variables for arguments, or one that calls a function
+// with a va_list. The latter takes the other arguments, 0, and the list.
 const char *export_caller(struct exporter *exporter, const struct function *function);
 
 #endif
