@@ -254,8 +254,7 @@ struct routine *calls_add(struct walker *walker, CXCursor declaration)
 
 static void read_helper(struct walker *walker, const struct call *call)
 {
-    CXCursor definition = clang_getCursorDefinition(call->callee);
-    CXCursor declared = clang_Cursor_isNull(definition) ? call->callee : definition;
+    CXCursor declared = unit_definition(call->callee);
     struct routine *helper = calls_add(walker, declared);
     if (call->callee.kind == CXCursor_Constructor)
         calls_add(walker, clang_getCursorSemanticParent(declared));

@@ -43,10 +43,8 @@ static struct node *walk_name(struct walker *walker, CXCursor expression)
         return constants_excuse(walker, "function pointers");
     }
     struct node *node = places_variable(walker, named);
-    CXCursor definition = clang_getCursorDefinition(named);
     if (node && constants_is_named(walker, named))
-        constants_use(walker, expression, clang_Cursor_isNull(definition) ? named : definition,
-                      node);
+        constants_use(walker, expression, unit_definition(named), node);
     return node;
 }
 
@@ -412,8 +410,7 @@ static void join_overridden(struct walker *walker, CXCursor method)
     unsigned count = 0;
     clang_getOverriddenCursors(method, &bases, &count);
     for (unsigned i = 0; i < count; i++) {
-        CXCursor base = clang_getCursorDefinition(bases[i]);
-        base = clang_Cursor_isNull(base) ? bases[i] : base;
+        CXCursor base = unit_definition(bases[i]);
         for (int j = 0; j < clang_Cursor_getNumArguments(method); j++)
             places_edge(
                 walker, places_variable(walker, clang_Cursor_getArgument(base, (unsigned)j)),

@@ -10,8 +10,7 @@
 // The expression that a parameter has for a default, or a null cursor.
 static CXCursor default_of(struct unit *unit, CXCursor param)
 {
-    struct cursors children = unit_children(unit, param);
-    CXCursor last = children.count ? children.items[children.count - 1] : clang_getNullCursor();
+    CXCursor last = unit_last_child(unit, param);
     // An expression may be a part of the type instead, as the size of an array is.
     unsigned place, start;
     clang_getExpansionLocation(clang_getCursorLocation(param), NULL, NULL, NULL, &place);
@@ -36,9 +35,7 @@ static void read_default(struct unit *unit, CXCursor expression, struct param *p
     if (!result)
         return;
     param->has_default = clang_EvalResult_getKind(result) == CXEval_Int;
-    param->default_value = clang_EvalResult_isUnsignedInt(result)
-                               ? (int64_t)clang_EvalResult_getAsUnsigned(result)
-                               : clang_EvalResult_getAsLongLong(result);
+    param->default_value = types_evaluated(result);
     clang_EvalResult_dispose(result);
 }
 

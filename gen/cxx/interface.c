@@ -136,8 +136,7 @@ static void gather_declaration(struct chooser *chooser, CXCursor cursor, const s
                      cursor.kind == CXCursor_ConversionFunction;
     CXType type = clang_getCursorType(cursor);
     if (cursor.kind == CXCursor_FriendDecl) {
-        struct cursors named = unit_children(reader->unit, cursor);
-        CXCursor friend = named.count ? named.items[named.count - 1] : cursor;
+        CXCursor friend = unit_last_child(reader->unit, cursor);
         if (friend.kind == CXCursor_FunctionDecl && classes_is_open(friend))
             gather_function(chooser, (struct callee){friend, .is_friend = true});
     } else if (cursor.kind == CXCursor_UsingDeclaration && class) {

@@ -44,9 +44,7 @@ static void add_variable(struct reader *reader, const char *name, CXCursor varia
     CXEvalResultKind kind = clang_EvalResult_getKind(result);
     struct constant constant = {.name = name};
     if (kind == CXEval_Int && types_is_integer(type)) {
-        constant.value = clang_EvalResult_isUnsignedInt(result)
-                             ? (int64_t)clang_EvalResult_getAsUnsigned(result)
-                             : clang_EvalResult_getAsLongLong(result);
+        constant.value = types_evaluated(result);
         add(reader, &constant);
     } else if (kind == CXEval_StrLiteral && clang_Type_getSizeOf(clang_getPointeeType(type)) == 1) {
         constant.text = clang_EvalResult_getAsStr(result);

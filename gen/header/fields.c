@@ -138,8 +138,7 @@ static void add_reader(struct survey *survey, const struct field *field,
         field->macro ? field->macro
                      : arena_format(&survey->arena, "%s__%s", keyword_end ? keyword_end + 1 : type,
                                     member_of(field)->name);
-    // It only supplies an argument, so --only does not apply.
-    if (strchr(type, '@') || functions_left_out(&(struct request){.skip = request->skip}, name))
+    if (strchr(type, '@') || functions_is_skipped(request, name))
         return;
     struct param holder = {
         .name = "", .type = api_pointer_to(survey->api, field->holder, true), .size_param = -1};

@@ -123,9 +123,14 @@ static bool has_no_value(CXType type)
            clang_Type_getSizeOf(type) <= 0;
 }
 
+bool functions_is_skipped(const struct request *request, const char *name)
+{
+    return matches_any(&request->skip, name);
+}
+
 const char *functions_left_out(const struct request *request, const char *name)
 {
-    if (matches_any(&request->skip, name))
+    if (functions_is_skipped(request, name))
         return "left out by --skip";
     return request->only.count && !matches_any(&request->only, name) ? "left out by --only" : NULL;
 }

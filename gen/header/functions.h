@@ -10,6 +10,8 @@ bool functions_add(struct model *model, struct types *types, const struct reques
                    const struct libraries *libraries, struct error *error);
 // The reason, if --only or --skip leaves this name out; else NULL.
 const char *functions_left_out(const struct request *request, const char *name);
+// By --skip alone: --only does not apply to what merely supplies an argument.
+bool functions_is_skipped(const struct request *request, const char *name);
 
 // The rest serves C++ too.
 

@@ -57,9 +57,8 @@ void globals_add(struct types *types, const struct request *request,
         if (cursor.kind != CXCursor_VarDecl || owners_of(types->owners, cursor) != OWNER_LIBRARY)
             continue;
         const char *name = unit_name(unit, cursor);
-        // It only supplies an argument, so --only does not apply.
         if (is_defined(libraries, name) && !api_function(types->api, name) &&
-            !functions_left_out(&(struct request){.skip = request->skip}, name))
+            !functions_is_skipped(request, name))
             add_variable(types, cursor, name, &taken);
     }
     table_free(&taken);

@@ -43,11 +43,9 @@ struct search {
 static bool is_candidate(const struct api *api, const struct definition *macro,
                          const struct request *request)
 {
-    // It only supplies an argument, so --only does not apply.
     return (macro->traits & (MACRO_BRACES | MACRO_SEMICOLON | MACRO_UNRULY)) == MACRO_BRACES &&
            *macro->name != '_' && macro->params.count <= LIMIT_ARGUMENTS &&
-           !api_function(api, macro->name) &&
-           !functions_left_out(&(struct request){.skip = request->skip}, macro->name);
+           !api_function(api, macro->name) && !functions_is_skipped(request, macro->name);
 }
 
 // Notes the struct that a type is or leads to, and those that its fields do.
@@ -149,12 +147,6 @@ static void read_item(struct search *search, struct attempt *attempt, CXCursor i
     }
 }
 
-static CXCursor last_child(struct unit *unit, CXCursor parent)
-{
-    struct cursors children = unit_children(unit, parent);
-    return children.count ? children.items[children.count - 1] : clang_getNullCursor();
-}
-
 // How many words the struct's name has, if the macro's has them all and they are more than the
 // library's prefix; else 0.
 static unsigned count_named_words(const struct attempt *attempt)
@@ -180,10 +172,10 @@ static void read_probe(struct search *search, struct attempt *attempt, CXCursor 
 {
     struct unit *unit = &search->probed;
     const struct words *names = &attempt->macro->params;
-    CXCursor variable = last_child(unit, last_child(unit, last_child(unit, probe)));
-    CXCursor list = unit_bare(unit, last_child(unit, variable), false);
+    CXCursor variable = unit_last_child(unit, unit_last_child(unit, unit_last_child(unit, probe)));
+    CXCursor list = unit_bare(unit, unit_last_child(unit, variable), false);
     attempt->is_stated = list.kind == CXCursor_CompoundLiteralExpr;
-    list = attempt->is_stated ? last_child(unit, list) : list;
+    list = attempt->is_stated ? unit_last_child(unit, list) : list;
     if (list.kind != CXCursor_InitListExpr)
         return;
     attempt->params = arena_alloc(&unit->arena, (names->count + 1) * sizeof *attempt->params);

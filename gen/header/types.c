@@ -56,6 +56,12 @@ int64_t types_enumerator(CXCursor enumerator)
                : (int64_t)clang_getEnumConstantDeclUnsignedValue(enumerator);
 }
 
+int64_t types_evaluated(CXEvalResult result)
+{
+    return clang_EvalResult_isUnsignedInt(result) ? (int64_t)clang_EvalResult_getAsUnsigned(result)
+                                                  : clang_EvalResult_getAsLongLong(result);
+}
+
 // Takes off one typedef or other wrapper. A type with none comes back as it is.
 static CXType unwrap(CXType type)
 {

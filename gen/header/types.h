@@ -38,7 +38,8 @@ const struct type *types_of_expression(const struct api *api, struct unit *unit,
                                        CXCursor expression);
 bool types_is_va_list(struct unit *unit, CXType type);
 bool types_is_integer(CXType type);
-// The value of an enumerator.
+// The value of an enumerator, and that of an integer expression.
 int64_t types_enumerator(CXCursor enumerator);
+int64_t types_evaluated(CXEvalResult result);
 
 #endif

@@ -79,6 +79,12 @@ struct cursors unit_children(struct unit *unit, CXCursor parent)
     return collector.cursors;
 }
 
+CXCursor unit_last_child(struct unit *unit, CXCursor parent)
+{
+    struct cursors children = unit_children(unit, parent);
+    return children.count ? children.items[children.count - 1] : clang_getNullCursor();
+}
+
 CXCursor unit_bare(struct unit *unit, CXCursor cursor, bool drops_casts)
 {
     while (cursor.kind == CXCursor_ParenExpr || cursor.kind == CXCursor_UnexposedExpr ||
@@ -98,11 +104,16 @@ struct cursors unit_fields(struct unit *unit, CXType record)
     return collector.cursors;
 }
 
+CXCursor unit_definition(CXCursor declaration)
+{
+    CXCursor definition = clang_getCursorDefinition(declaration);
+    return clang_Cursor_isNull(definition) ? declaration : definition;
+}
+
 // Later versions of libclang give the first mention of a struct, which may have no members.
 CXCursor unit_declaration(CXType type)
 {
-    CXCursor first = clang_getTypeDeclaration(type), definition = clang_getCursorDefinition(first);
-    return clang_Cursor_isNull(definition) ? first : definition;
+    return unit_definition(clang_getTypeDeclaration(type));
 }
 
 uint64_t unit_tag_key(CXType type)

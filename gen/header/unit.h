@@ -47,11 +47,13 @@ void unit_free(struct unit *unit);
 const char *unit_text(struct unit *unit, CXString string);
 const char *unit_name(struct unit *unit, CXCursor cursor);
 struct cursors unit_children(struct unit *unit, CXCursor parent);
+CXCursor unit_last_child(struct unit *unit, CXCursor parent); // A null cursor if it has none.
 // An expression without the parentheses and the compiler's conversions round it, and if asked,
 // without casts.
 CXCursor unit_bare(struct unit *unit, CXCursor cursor, bool drops_casts);
 struct cursors unit_fields(struct unit *unit, CXType record);
-// Its definition, if it has one.
+// These two give the definition, if there is one.
+CXCursor unit_definition(CXCursor declaration);
 CXCursor unit_declaration(CXType type);
 // The same for every mention of one struct, union or enum.
 uint64_t unit_tag_key(CXType type);
