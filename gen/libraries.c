@@ -302,6 +302,15 @@ const struct library *libraries_defining(const struct libraries *libraries, cons
     return NULL;
 }
 
+struct words libraries_tested(const struct libraries *libraries, struct arena *arena)
+{
+    struct words paths = {0};
+    for (size_t i = 0; i < libraries->count; i++)
+        if (libraries->items[i].is_tested)
+            words_add(arena, &paths, arena_format(arena, "%s", libraries->items[i].binary.path));
+    return paths;
+}
+
 struct words libraries_runtime_flags(struct arena *arena, unsigned uses)
 {
     static const struct {

@@ -29,6 +29,8 @@ bool libraries_load(struct libraries *libraries, const struct compiler *compiler
                     const struct words *names, const struct words *link_flags, struct error *error);
 // The library under test that defines a function, or NULL.
 const struct library *libraries_defining(const struct libraries *libraries, const char *symbol);
+// Copies of the paths of those under test.
+struct words libraries_tested(const struct libraries *libraries, struct arena *arena);
 // The flags that link the runtimes which `uses` calls for.
 struct words libraries_runtime_flags(struct arena *arena, unsigned uses);
 void libraries_free(struct libraries *libraries);

@@ -169,17 +169,6 @@ static void add_objects(struct driver_build *build, const struct stand_in *stand
               driver_build_path(build, "harness.o"));
 }
 
-static void list_missing(struct driver_build *build, const char *messages)
-{
-    static const char label[] = "undefined reference to `";
-    struct arena *arena = &build->recipe.arena;
-    while ((messages = strstr(messages, label))) {
-        messages += strlen(label);
-        const char *symbol = arena_format(arena, "%.*s", (int)strcspn(messages, "'\n"), messages);
-        words_add_once(arena, &build->missing, symbol);
-    }
-}
-
 void driver_build_add_link_flags(struct driver_build *build, struct words *flags)
 {
     struct arena *arena = &build->recipe.arena;
@@ -230,7 +219,7 @@ bool driver_build_link(struct driver_build *build, const char *folder,
         if (run(build, &command, &messages, error))
             return true;
     }
-    list_missing(build, messages);
+    link_list_missing(arena, messages, &build->missing);
     driver_build_add_link_flags(build, argv);
     return build->missing.count && run(build, &command, &messages, NULL);
 }
@@ -240,10 +229,9 @@ bool driver_build_save_recipe(struct driver_build *build, const char *folder, st
     struct recipe *recipe = &build->recipe;
     recipe->backend = backend_afl.name;
     recipe->compiler = build->compiler.path;
+    recipe->libraries = libraries_tested(&build->libraries, &recipe->arena);
     for (size_t i = 0; i < build->libraries.count; i++) {
         const struct library *library = &build->libraries.items[i];
-        if (library->is_tested)
-            words_add(&recipe->arena, &recipe->libraries, library->binary.path);
         if (library->is_tested && library->binary.uses & USES_CMPLOG)
             recipe->cmplog = library->binary.path;
     }

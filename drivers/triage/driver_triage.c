@@ -193,8 +193,6 @@ bool driver_triage_open(struct triage *triage, struct suite *suite, struct error
     triage->state = own;
     if (!driver_build_reopen(build, NULL, NULL, error))
         return false;
-    for (size_t i = 0; i < build->libraries.count; i++)
-        if (build->libraries.items[i].is_tested)
-            words_add(own->arena, &own->libraries, build->libraries.items[i].binary.path);
+    own->libraries = libraries_tested(&build->libraries, own->arena);
     return true;
 }

@@ -4,17 +4,14 @@
 #include "gen/x86/rewrite.h"
 #include "protocol/tracer.h"
 
-#include <string.h>
-
 #define MARKER TRACER_FOLDER "/native"
 
 static bool rewrite(const struct link_job *job, size_t index, const char *output, void *counters,
                     struct error *error)
 {
-    const char *asked = job->recipe->request.backend;
-    bool is_asked = asked && strcmp(asked, job->recipe->backend) == 0;
     return rewrite_library(job->libraries->items[index].binary.path,
-                           is_asked ? REWRITE_ANY : REWRITE_MOST, output, counters, error);
+                           backend_is_asked(job->recipe) ? REWRITE_ANY : REWRITE_MOST, output,
+                           counters, error);
 }
 
 static bool set_up(const struct link_job *job, struct error *error)

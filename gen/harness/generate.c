@@ -32,11 +32,7 @@ static void note_inputs(const struct link_job *job, struct recipe *recipe)
 {
     struct arena *arena = &recipe->arena;
     recipe->compiler = job->compiler->path;
-    for (size_t i = 0; i < job->libraries->count; i++) {
-        const struct library *library = &job->libraries->items[i];
-        if (library->is_tested)
-            words_add(arena, &recipe->libraries, arena_format(arena, "%s", library->binary.path));
-    }
+    recipe->libraries = libraries_tested(job->libraries, arena);
     struct words inputs = link_runtime_files(job, job->runtime);
     words_add_all(arena, &inputs, &job->libraries->files);
     words_add(arena, &inputs, RECIPE_SELF);

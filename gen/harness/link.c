@@ -231,6 +231,14 @@ static struct command link_command(const struct link_job *job, bool is_pie)
     return command;
 }
 
+void link_list_missing(struct arena *arena, const char *messages, struct words *symbols)
+{
+    for (const char *at = messages; (at = strstr(at, LINK_UNDEFINED));) {
+        at += strlen(LINK_UNDEFINED);
+        words_add_once(arena, symbols, arena_format(arena, "%.*s", (int)strcspn(at, "'\n"), at));
+    }
+}
+
 static bool blames_library(const struct link_job *job, const char *messages)
 {
     for (size_t i = 0; i < job->libraries->files.count; i++) {
@@ -246,7 +254,7 @@ static enum link_status explain(const struct link_job *job, const char *messages
                                 struct error *error)
 {
     const char *excerpt = compiler_excerpt(job->arena, messages);
-    if (strstr(messages, "undefined reference to `__afl_")) {
+    if (strstr(messages, LINK_UNDEFINED "__afl_")) {
         error_format(error,
                      "%s does not link AFL++'s runtime; give --cc a compiler of AFL++, such "
                      "as afl-clang-fast",

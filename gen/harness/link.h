@@ -5,6 +5,9 @@
 #include "gen/libraries.h"
 #include "gen/recipe.h"
 
+// In the linker's messages, a symbol that it lacks follows this.
+#define LINK_UNDEFINED "undefined reference to `"
+
 struct link_job {
     struct arena *arena;
     const struct recipe *recipe;
@@ -30,6 +33,8 @@ const char *link_thunks_path(const struct link_job *job);
 // Compiles that and links the harness. `error` is set unless that is done.
 enum link_status link_harness(const struct link_job *job, const char **messages,
                               struct error *error);
+// Adds to `symbols` those that the linker says it lacks, each once.
+void link_list_missing(struct arena *arena, const char *messages, struct words *symbols);
 // Makes `lib/`, and adds the libraries to a command that has `-L` for it.
 bool link_make_links(const struct link_job *job, struct error *error);
 void link_add_libraries(const struct link_job *job, struct words *argv);

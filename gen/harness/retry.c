@@ -83,13 +83,9 @@ static void fail_accused(struct retry *retry)
 // In C++, what is missing is mostly needed by an inline function, or by a table of virtual ones.
 static void fail_dependents(struct retry *retry)
 {
-    static const char mark[] = "undefined reference to `";
     struct arena *arena = retry->job->arena;
     struct words missing = {0};
-    for (const char *at = retry->messages; (at = strstr(at, mark));) {
-        at += strlen(mark);
-        words_add_once(arena, &missing, arena_format(arena, "%.*s", (int)strcspn(at, "'"), at));
-    }
+    link_list_missing(arena, retry->messages, &missing);
     const char *object = file_join(arena, retry->job->folder, "thunks.o");
     struct words pairs = missing.count ? dependents_find(arena, object, &missing) : missing;
     for (size_t i = 0; i < pairs.count; i += 2) {
@@ -97,7 +93,7 @@ static void fail_dependents(struct retry *retry)
         size_t id = thunk ? strtoul(thunk + strlen(THUNKS_CALL_PREFIX), NULL, 10) : SIZE_MAX;
         if (id < retry->thunks.part_count && !retry->thunks.parts[id].failure)
             fail(retry, &retry->thunks.parts[id],
-                 arena_format(arena, "%s%s'", mark, pairs.items[i + 1]));
+                 arena_format(arena, LINK_UNDEFINED "%s'", pairs.items[i + 1]));
     }
 }
 
