@@ -1,6 +1,7 @@
 #include "drivers/build/driver_build.h"
 
 #include "base/file.h"
+#include "drivers/build/driver_table.h"
 #include "drivers/build/readable.h"
 #include "drivers/build/rewrite.h"
 #include "gen/backends/backend.h"
@@ -140,7 +141,7 @@ bool driver_build_write_table(struct driver_build *build, struct error *error)
     struct buffer text = {0};
     struct command command = compiler_command(&build->recipe.arena, &build->compiler);
     const char *path = driver_build_path(build, "table.c"), *messages = NULL;
-    rewrite_table(build->suite, &text);
+    driver_table_write(build->suite, &text);
     WORDS_ADD(&build->recipe.arena, &command.argv, "-w", "-fPIC", "-c", "-xc", path, "-o",
               driver_build_path(build, "table.o"));
     bool done =

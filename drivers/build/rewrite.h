@@ -13,7 +13,5 @@ void rewrite_hooks(const struct suite *suite, size_t source, struct edits *edits
 // Applies the edits, and adds what the runtime needs of every source.
 void rewrite_source(const struct suite *suite, size_t source, struct edits *edits,
                     struct buffer *out);
-// The table of drivers, as C.
-void rewrite_table(const struct suite *suite, struct buffer *out);
 
 #endif

@@ -7,7 +7,6 @@
 #include "drivers/build/rewrite.h"
 #include "drivers/frameworks.h"
 #include "gen/path.h"
-#include "runner/fault.h"
 
 #include <dlfcn.h>
 #include <string.h>

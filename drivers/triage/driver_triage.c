@@ -6,7 +6,8 @@
 #include "base/hash.h"
 #include "base/plain.h"
 #include "drivers/triage/realign.h"
-#include "runner/fault.h"
+#include "drivers/triage/repro.h"
+#include "drivers/triage/shrink.h"
 #include "triage/likeness.h"
 #include "triage/publish.h"
 #include "triage/reproduce.h"
@@ -81,7 +82,7 @@ static bool judge(void *state, bool is_stored, struct finding *draft, struct err
     judge_verdict(triage, draft);
     if (is_stored || !triage->culprit.is_in_library)
         return true;
-    if (!judge_shrink(triage, error))
+    if (!shrink_input(triage, error))
         return false;
     if (triage->run.fault.kind)
         judge_verdict(triage, draft);

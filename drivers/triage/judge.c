@@ -1,9 +1,6 @@
 #include "drivers/triage/judge.h"
 
-#include "base/file.h"
-#include "drivers/build/baseline.h"
-#include "drivers/build/slots.h"
-#include "runner/fault.h"
+#include "drivers/triage/repro.h"
 #include "triage/grounds.h"
 
 #include <math.h>
@@ -16,20 +13,8 @@
     "*::operator->"
 
 enum {
-    HANG_MS = 5000,
     SLOW_MS = 200,
     SIGNAL_STATUS = 128,
-    MOST_TRIES = 150,
-    // More than a program may pass, as the test itself vouches for the calls around the number.
-    LARGEST_PLAIN = 1 << 16,
-};
-
-struct shrinking {
-    struct driver_triage *triage;
-    struct test_run run;
-    struct buffer candidate;
-    struct arena arena;
-    unsigned tries;
 };
 
 // A harness that cannot go on says why, and so does the loader.
@@ -47,7 +32,7 @@ static bool run_test(struct test_run *run, const struct test_request *request, s
 bool judge_replay(struct driver_triage *triage, bool patient, struct error *error)
 {
     struct test_request request = {triage->build.dir, &triage->input,
-                                   .milliseconds = patient ? HANG_MS : SLOW_MS};
+                                   .milliseconds = patient ? JUDGE_HANG_MS : SLOW_MS};
     test_run_free(&triage->run);
     triage->driver = suite_driver_of(triage->build.suite, &triage->input);
     if (!triage->driver)
@@ -65,7 +50,8 @@ bool judge_run_as_written(const struct driver_triage *triage, const char *dir, s
 {
     struct buffer name = {0};
     buffer_format(&name, "%s", triage->driver->driver.name);
-    bool ran = run_test(run, &(struct test_request){dir, &name, .milliseconds = HANG_MS}, error);
+    bool ran =
+        run_test(run, &(struct test_request){dir, &name, .milliseconds = JUDGE_HANG_MS}, error);
     buffer_free(&name);
     return ran;
 }
@@ -77,98 +63,6 @@ bool judge_has_ended(const struct test_run *run, struct error *why)
                      run->status - SIGNAL_STATUS);
 }
 
-// `field` counts from 1. It is empty if the input lacks it.
-static struct field_bytes field_of(const struct buffer *input, size_t field)
-{
-    struct field_bytes parts[MOST_FIELDS + 1];
-    return field < fields_split(input->data, input->size, parts) ? parts[field]
-                                                                 : (struct field_bytes){0};
-}
-
-// Replaces bytes of the input, if its fault stays the same.
-static bool try_change(struct shrinking *shrinking, struct field_bytes old,
-                       struct field_bytes other)
-{
-    struct driver_triage *triage = shrinking->triage;
-    struct buffer *input = &triage->input, *candidate = &shrinking->candidate;
-    size_t start = (size_t)(old.data - input->data);
-    struct test_request request = {triage->build.dir, candidate, .milliseconds = HANG_MS};
-    candidate->size = 0;
-    buffer_append(candidate, input->data, start);
-    buffer_append(candidate, other.data, other.size);
-    buffer_append(candidate, old.data + old.size, input->size - start - old.size);
-    arena_clear(&shrinking->arena);
-    if (shrinking->tries++ >= MOST_TRIES || !test_run(&shrinking->run, &request, NULL) ||
-        !shrinking->run.fault.kind || (shrinking->run.failure && !triage->run.failure) ||
-        culprit_find(triage->build.suite, &triage->libraries, triage->symbols, &shrinking->run,
-                     &shrinking->arena)
-                .cause.key != triage->culprit.cause.key)
-        return false;
-    input->size = 0;
-    buffer_append(input, candidate->data, candidate->size);
-    return true;
-}
-
-static void shrink_number(struct shrinking *shrinking, size_t field)
-{
-    static const int64_t plain[] = {0, 1, 100, 255, 1000, 4096, LARGEST_PLAIN};
-    struct field_bytes old = field_of(&shrinking->triage->input, field);
-    uint64_t number = (uint64_t)fields_number(old.data, old.size, true);
-    for (size_t i = 0; i < COUNT_OF(plain) && (uint64_t)plain[i] < number; i++)
-        if (try_change(
-                shrinking, old,
-                (struct field_bytes){(const uint8_t *)&plain[i], MIN_OF(old.size, sizeof *plain)}))
-            return;
-}
-
-static void shrink_bytes(struct shrinking *shrinking, size_t field, size_t unit)
-{
-    const struct buffer *input = &shrinking->triage->input;
-    for (size_t count = field_of(input, field).size / unit / 2; count > 0; count /= 2) {
-        for (size_t at = 0;
-             at + count * unit <= field_of(input, field).size && shrinking->tries < MOST_TRIES;)
-            if (!try_change(shrinking,
-                            (struct field_bytes){field_of(input, field).data + at, count * unit},
-                            (struct field_bytes){input->data, 0}))
-                at += count * unit;
-    }
-}
-
-static bool is_changed(const struct driver_triage *triage, size_t field)
-{
-    const struct driver_slot *slot = &triage->driver->driver.slots[field - 1];
-    struct field_bytes part = field_of(&triage->input, field);
-    return slot_has_field(slot) && part.data &&
-           fields_hash(part.data, part.size) != slot->seed_hash;
-}
-
-bool judge_shrink(struct driver_triage *triage, struct error *error)
-{
-    const struct driver *driver = &triage->driver->driver;
-    struct shrinking shrinking = {.triage = triage};
-    struct buffer seed = {0};
-    if (triage->run.fault.kind == FAULT_TIMEOUT)
-        return true;
-    bool done = file_read(baseline_seed_path(triage->arena, triage->build.dir, driver),
-                          SIZE_MAX / 2, &seed, error);
-    for (size_t i = 1; done && i <= driver->slot_count; i++)
-        if (is_changed(triage, i))
-            try_change(&shrinking, field_of(&triage->input, i), field_of(&seed, i));
-    for (size_t i = 1; done && i <= driver->slot_count; i++)
-        if (is_changed(triage, i) && driver->slots[i - 1].role == ROLE_NUMBER)
-            shrink_number(&shrinking, i);
-    for (size_t i = 1; done && i <= driver->slot_count; i++) {
-        const struct driver_slot *slot = &driver->slots[i - 1];
-        if (is_changed(triage, i) && slot->role != ROLE_NUMBER && slot->low == 0)
-            shrink_bytes(&shrinking, i, slot->unit);
-    }
-    buffer_free(&seed);
-    buffer_free(&shrinking.candidate);
-    test_run_free(&shrinking.run);
-    arena_free(&shrinking.arena);
-    return done && judge_replay(triage, true, error);
-}
-
 static bool is_extreme(const struct source_site *site, const struct driver_slot *slot,
                        const struct slot_value *value)
 {
@@ -178,9 +72,9 @@ static bool is_extreme(const struct source_site *site, const struct driver_slot 
         memcpy(value->size == sizeof narrow ? (void *)&narrow : (void *)&real, value->data,
                value->size);
     if (site->scalar.is_real)
-        return !(fabs(value->size == sizeof narrow ? narrow : real) <= LARGEST_PLAIN);
+        return !(fabs(value->size == sizeof narrow ? narrow : real) <= JUDGE_LARGEST_PLAIN);
     return slot->low > slot->high && !slot->choice_count && value->size > 1 &&
-           (real < 0 || real > LARGEST_PLAIN);
+           (real < 0 || real > JUDGE_LARGEST_PLAIN);
 }
 
 // The nearest program that works is the test itself, which vouches for the calls and their order.

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "drivers/build/baseline.h"
-#include "runner/fault.h"
 
 #include <ctype.h>
 #include <stdlib.h>
