@@ -66,15 +66,11 @@ bool judge_has_ended(const struct test_run *run, struct error *why)
 static bool is_extreme(const struct source_site *site, const struct driver_slot *slot,
                        const struct slot_value *value)
 {
-    float narrow = 0;
-    double real = (double)fields_number(value->data, value->size, site->scalar.is_signed);
     if (site->scalar.is_real)
-        memcpy(value->size == sizeof narrow ? (void *)&narrow : (void *)&real, value->data,
-               value->size);
-    if (site->scalar.is_real)
-        return !(fabs(value->size == sizeof narrow ? narrow : real) <= JUDGE_LARGEST_PLAIN);
+        return !(fabs(variant_real(value->data, value->size)) <= JUDGE_LARGEST_PLAIN);
+    int64_t number = fields_number(value->data, value->size, site->scalar.is_signed);
     return slot->low > slot->high && !slot->choice_count && value->size > 1 &&
-           (real < 0 || real > JUDGE_LARGEST_PLAIN);
+           (number < 0 || number > JUDGE_LARGEST_PLAIN);
 }
 
 // The nearest program that works is the test itself, which vouches for the calls and their order.

@@ -9,55 +9,20 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     BYTES_A_LINE = 48,
 };
 
-void variant_read(struct variant *variant, const struct suite_driver *driver,
-                  const struct buffer *input)
-{
-    variant->driver = driver;
-    variant->part_count = fields_split(input->data, input->size, variant->parts);
-    variant->values = memory_alloc((driver->driver.slot_count + 1) * sizeof *variant->values);
-    fields_decode(&driver->driver, variant->parts + 1, variant->part_count - 1, variant->values);
-}
-
-void variant_free(struct variant *variant)
-{
-    for (uint32_t i = 0; i < variant->driver->driver.slot_count; i++)
-        free(variant->values[i].data);
-    free(variant->values);
-}
-
-static size_t source_of(const struct suite *suite, const struct variant *variant)
-{
-    return suite->tests[variant->driver->test].source;
-}
-
-const struct source_site *variant_site(const struct suite *suite, const struct variant *variant,
-                                       uint32_t slot)
-{
-    const struct test_source *source = suite->sources[source_of(suite, variant)];
-    for (size_t i = 0; i < source->site_count; i++)
-        if (source->sites[i]->id == variant->driver->driver.slots[slot].site)
-            return source->sites[i];
-    return NULL;
-}
-
 const char *repro_name(const struct suite *suite, const struct variant *variant)
 {
-    return suite->sources[source_of(suite, variant)]->is_cxx ? "repro.cc" : "repro.c";
+    return suite->sources[variant_source(suite, variant)]->is_cxx ? "repro.cc" : "repro.c";
 }
 
 static void add_real(const uint8_t *data, size_t size, struct buffer *out)
 {
-    float narrow = 0;
-    double real = 0;
-    memcpy(size == sizeof narrow ? (void *)&narrow : (void *)&real, data, size);
-    real = size == sizeof narrow ? narrow : real;
+    double real = variant_real(data, size);
     if (isfinite(real))
         buffer_format(out, "%.17g", real);
     else
@@ -141,7 +106,7 @@ static void add_constant(const struct source_site *site, const char *own,
 
 static void write_in(const struct suite *suite, const struct variant *variant, struct edits *edits)
 {
-    const struct buffer *text = &suite->sources[source_of(suite, variant)]->text;
+    const struct buffer *text = &suite->sources[variant_source(suite, variant)]->text;
     struct buffer constant = {0};
     for (uint32_t i = 0; i < variant->driver->driver.slot_count; i++) {
         const struct source_site *site =
@@ -244,7 +209,7 @@ static void add_build_command(struct driver_build *build, const struct variant *
     struct build_command command = {
         .arena = arena,
         .output = "repro",
-        .argv = compiler_words(build, source_of(build->suite, variant)),
+        .argv = compiler_words(build, variant_source(build->suite, variant)),
     };
     struct words *argv = &command.argv;
     struct words more = add_support_commands(build, out), libraries = {0};
@@ -361,7 +326,7 @@ bool repro_build(struct driver_build *build, const struct variant *variant, cons
                  struct error *error)
 {
     struct arena *arena = &build->recipe.arena;
-    struct stand_in stand_in = {source_of(build->suite, variant),
+    struct stand_in stand_in = {variant_source(build->suite, variant),
                                 arena_format(arena, "%s/repro.o", folder)};
     const char *file = arena_format(arena, "%s/repro", folder);
     if (!load_original(build, stand_in.source, error))

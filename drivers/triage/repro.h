@@ -3,22 +3,7 @@
 #define DRIVERS_TRIAGE_REPRO_H
 
 #include "drivers/build/driver_build.h"
-
-// An input, as the values of its driver's slots.
-struct variant {
-    const struct suite_driver *driver;
-    struct field_bytes parts[MOST_FIELDS + 1];
-    size_t part_count;
-    struct slot_value *values;
-};
-
-// The input must outlast the variant.
-void variant_read(struct variant *variant, const struct suite_driver *driver,
-                  const struct buffer *input);
-void variant_free(struct variant *variant);
-// NULL for a file's slot.
-const struct source_site *variant_site(const struct suite *suite, const struct variant *variant,
-                                       uint32_t slot);
+#include "drivers/triage/variant.h"
 
 // "repro.cc" or "repro.c".
 const char *repro_name(const struct suite *suite, const struct variant *variant);
