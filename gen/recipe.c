@@ -168,9 +168,8 @@ static enum recipe_status read_recipe(struct recipe *recipe, const json_t *root,
     const char *format = json_string_value(json_object_get(root, "format"));
     bool is_ours = format && strcmp(format, FORMAT) == 0;
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    if (is_ours && !version_check(path, version, VERSION, error)) {
+    if (is_ours && !version_check(path, version, VERSION, error))
         return RECIPE_TOO_NEW;
-    }
     struct arena *arena = &recipe->arena;
     struct move moves = {0};
     if (record_read(arena, root, move_keys, &moves) && moves.old.count == moves.new.count)

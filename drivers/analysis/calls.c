@@ -81,7 +81,7 @@ static void apply_facts(struct walker *walker, const struct call *call, unsigned
          fact++) {
         if (fact->subject.id != index)
             continue;
-        if (fact->kind == FACT_LENGTH || fact->kind == FACT_INDEX) {
+        if (fact_is_pair(fact->kind)) {
             note_pair(walker, call,
                       (struct pair){(unsigned)fact->other.id, index, fact->kind == FACT_INDEX},
                       roles);

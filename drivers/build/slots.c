@@ -1,10 +1,10 @@
 #include "drivers/build/slots.h"
 
+#include "learn/source/facts.h"
+
 #include <string.h>
 
 enum {
-    MOST_ROUNDS = 1 << 12,
-    LARGEST_ALLOCATION = 1 << 16,
     MOST_GROWTH = 1 << 16, // Of a string, an array or a file.
     LARGEST_SEED = 768 << 10,
 };
@@ -133,7 +133,7 @@ static bool bound_number(const struct maker *maker, const struct root_definition
     else if (root->is_tied)
         slot->high = MAX_OF(own, count_of(maker, root) - root->is_index);
     else if (is_bounded)
-        slot->high = MAX_OF(own, demands & DEMAND_FEW ? MOST_ROUNDS : LARGEST_ALLOCATION);
+        slot->high = MAX_OF(own, demands & DEMAND_FEW ? FACT_MOST_ROUNDS : FACT_LARGEST_ALLOCATION);
     else
         slot->low = 1; // Which is no range.
     if (site->names.count && !root->is_tied && !(demands & DEMAND_AT_MOST)) {

@@ -91,11 +91,7 @@ uint32_t afl_custom_fuzz_count(void *data, const uint8_t *buf, size_t buf_size)
     if (now - mutator->logged >= LOG_SECONDS)
         log_runs(mutator);
     uint64_t key = editor_driver_of(buf, buf_size);
-    mutator->account = table_get(&mutator->accounts, key);
-    if (!mutator->account) {
-        mutator->account = arena_alloc(&mutator->arena, sizeof(double));
-        table_put(&mutator->accounts, key, mutator->account);
-    }
+    mutator->account = table_obtain(&mutator->accounts, key, &mutator->arena, sizeof(double));
     mutator->turn_start = now;
     mutator->has_run = false;
     double share = mutator->total / (double)mutator->accounts.count;

@@ -28,13 +28,10 @@ void realign_note_test(struct driver_triage *triage, struct finding *finding)
               SIZE_MAX / 2, &text, NULL);
     // Its constants may come from a fixture too, and its spacing does not matter.
     uint64_t hash = triage->driver->driver.slot_count;
-    finding->test_line = 1;
-    for (size_t i = 0; i < MIN_OF(test->span.end, text.size); i++) {
-        if (i < test->span.start)
-            finding->test_line += text.data[i] == '\n';
-        else if (!isspace(text.data[i]))
+    for (size_t i = test->span.start; i < MIN_OF(test->span.end, text.size); i++)
+        if (!isspace(text.data[i]))
             hash = hash_number(text.data[i], hash);
-    }
+    finding->test_line = 1 + suite_count_lines(&text, (struct span){0, test->span.start});
     finding->test_hash = (uint32_t)hash | 1;
     buffer_free(&text);
 }

@@ -3,6 +3,7 @@
 #include "gen/header/constants.h"
 
 #include "base/hash.h"
+#include "gen/cxx/spelling.h"
 
 struct reader {
     const struct types *types;
@@ -81,11 +82,9 @@ static void add_enumerators(struct reader *reader, const struct cursors *cursors
             clang_isConstQualifiedType(clang_getCursorType(cursor)) &&
             owners_of(reader->types->owners, cursor) == OWNER_LIBRARY)
             add_variable(reader, unit_name(reader->unit, cursor), cursor);
-        bool may_hold_some = cursor.kind == CXCursor_StructDecl ||
-                             cursor.kind == CXCursor_ClassDecl ||
-                             cursor.kind == CXCursor_UnionDecl ||
-                             (cursor.kind == CXCursor_EnumDecl &&
-                              !types_has_tag(reader->types, clang_getCursorType(cursor)));
+        bool may_hold_some =
+            cursor_is_class(cursor) || (cursor.kind == CXCursor_EnumDecl &&
+                                        !types_has_tag(reader->types, clang_getCursorType(cursor)));
         if (may_hold_some && owners_of(reader->types->owners, cursor) == OWNER_LIBRARY) {
             struct cursors children = unit_children(reader->unit, cursor);
             add_enumerators(reader, &children);

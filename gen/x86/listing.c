@@ -114,7 +114,8 @@ static void decode(struct listing *listing, uint32_t index, struct buffer *steps
     listing->routines[index] = routine;
 }
 
-struct step *listing_seek(const struct listing *listing, uint32_t address)
+// The first step that ends after the address, or the end of the steps.
+static struct step *seek_step(const struct listing *listing, uint32_t address)
 {
     size_t low = 0, high = listing->step_count;
     while (low < high) {
@@ -129,7 +130,7 @@ struct step *listing_seek(const struct listing *listing, uint32_t address)
 
 static struct step *find_step(const struct listing *listing, uint32_t address)
 {
-    struct step *step = listing_seek(listing, address);
+    struct step *step = seek_step(listing, address);
     return step < listing->steps + listing->step_count && step->at <= address ? step : NULL;
 }
 
@@ -142,7 +143,7 @@ struct step *listing_copied(const struct listing *listing, uint32_t address)
 uint32_t listing_copy_of(const struct listing *listing, const struct routine *routine,
                          uint32_t address)
 {
-    const struct step *step = MAX_OF(listing_seek(listing, address), routine->first);
+    const struct step *step = MAX_OF(seek_step(listing, address), routine->first);
     return step < routine->end ? step->copy : routine->copy_end;
 }
 
@@ -150,8 +151,7 @@ uint32_t listing_copy_of(const struct listing *listing, const struct routine *ro
 static void note_reference(struct listing *listing, const struct step *from)
 {
     struct step *to = find_step(listing, from->target);
-    struct step *near =
-        to ? to : MAX_OF(listing_seek(listing, from->target), listing->steps + 1) - 1;
+    struct step *near = to ? to : MAX_OF(seek_step(listing, from->target), listing->steps + 1) - 1;
     struct routine *routine = &listing->routines[near->routine];
     const uint8_t *opcode = image_bytes(listing->image, from->at + from->operand_at - 2, 1);
     bool is_address = opcode && *opcode == 0x8d; // That of `lea`.

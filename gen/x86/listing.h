@@ -60,9 +60,7 @@ struct listing {
 void listing_make(struct listing *listing, const struct image *image);
 void listing_free(struct listing *listing);
 
-// The first step that ends after the address, or the end of the steps.
-struct step *listing_seek(const struct listing *listing, uint32_t address);
-// The step that starts there in a routine that is copied, or NULL.
+// The step that starts at the address in a routine that is copied, or NULL.
 struct step *listing_copied(const struct listing *listing, uint32_t address);
 // Where the copy of a place in a routine is, which may be its end.
 uint32_t listing_copy_of(const struct listing *listing, const struct routine *routine,

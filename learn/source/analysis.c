@@ -84,11 +84,6 @@ static void read_product(struct reading *reading, LLVMValueRef call)
                              &(struct fact){.kind = FACT_LENGTH, .unit = (uint64_t)unit});
 }
 
-static bool is_pointer(LLVMValueRef value)
-{
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
-}
-
 static const struct summary *sum_up(struct analysis *analysis, LLVMValueRef function);
 
 static void read_call(struct reading *reading, LLVMValueRef call, LLVMValueRef callee)
@@ -104,7 +99,7 @@ static void read_call(struct reading *reading, LLVMValueRef call, LLVMValueRef c
         read_product(reading, call);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         LLVMValueRef argument = LLVMGetOperand(call, i);
-        if (!is_pointer(argument))
+        if (!bitcode_is_pointer(argument))
             continue;
         unsigned access = accesses_of(reading->analysis, callee, i) & ~ACCESS_RETURNED;
         if (access)
@@ -120,7 +115,7 @@ static void read_comparison(struct reading *reading, LLVMValueRef test)
         LLVMValueRef a = LLVMGetOperand(test, i), b = LLVMGetOperand(test, !i);
         LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
         struct root other = chains_root(chains_term(b).base);
-        if (is_pointer(a))
+        if (bitcode_is_pointer(a))
             arrays_note_end(reading, a, b, false);
         else if (predicate != LLVMIntEQ && predicate != LLVMIntNE && other.kind)
             analysis_note(reading, (struct fact){FACT_COMPARED, chains_root(chains_term(a).base),

@@ -116,7 +116,7 @@ static void find_outputs(struct settling *settling, LLVMValueRef function)
         .file = arena_format(&settling->analysis->arena, "%.*s", (int)length, file ? file : ""),
         .line = LLVMGetDebugLocLine(function)};
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
-        if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(function, i))) == LLVMPointerTypeKind &&
+        if (bitcode_is_pointer(LLVMGetParam(function, i)) &&
             (accesses_of(settling->analysis, function, i) & ~ACCESS_RETURNED) == ACCESS_WRITE)
             add(settling, fact, (struct root){ROOT_PARAM, i}, (struct root){0});
 }

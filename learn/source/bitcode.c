@@ -166,6 +166,11 @@ bool bitcode_number(LLVMValueRef value, int64_t *number)
     return true;
 }
 
+bool bitcode_is_pointer(LLVMValueRef value)
+{
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
+
 uint64_t bitcode_stride(LLVMValueRef address)
 {
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(address));

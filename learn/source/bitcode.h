@@ -37,6 +37,7 @@ LLVMOpcode bitcode_opcode(LLVMValueRef value);
 LLVMValueRef bitcode_uncast(LLVMValueRef value);
 // False unless it is a constant integer.
 bool bitcode_number(LLVMValueRef value, int64_t *number);
+bool bitcode_is_pointer(LLVMValueRef value);
 // The size of what the first index of a getelementptr counts.
 uint64_t bitcode_stride(LLVMValueRef address);
 

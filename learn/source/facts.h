@@ -16,6 +16,12 @@ enum fact_kind {
     FACT_STORED,   // `subject` is put in the field `other`.
 };
 
+// How far an integer may go that is the size of an allocation, or the count of a loop.
+enum {
+    FACT_LARGEST_ALLOCATION = 1 << 16,
+    FACT_MOST_ROUNDS = 1 << 12,
+};
+
 // Whether it relates an integer to an array.
 static inline bool fact_is_pair(enum fact_kind kind)
 {

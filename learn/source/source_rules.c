@@ -5,8 +5,6 @@
 #include "learn/teach.h"
 
 enum {
-    LARGEST_ALLOCATION = 1 << 16,
-    MOST_ROUNDS = 1 << 12,
     LARGEST_FACTOR = 1 << 12,
 };
 
@@ -77,8 +75,8 @@ static bool draft_bound(struct api *api, struct draft *draft, const struct facts
     const struct type *type = rule_type_at(&draft->rule, &draft->rule.path);
     draft->rule.kind = RULE_RANGE;
     add_operand(&draft->rule, OPERAND_NUMBER, 0, any);
-    add_operand(&draft->rule, OPERAND_NUMBER, (allocates ? LARGEST_ALLOCATION : MOST_ROUNDS) + 1,
-                any);
+    add_operand(&draft->rule, OPERAND_NUMBER,
+                (allocates ? FACT_LARGEST_ALLOCATION : FACT_MOST_ROUNDS) + 1, any);
     draft->why =
         allocates ? "it is the size of an allocation" : "it says how often a loop goes round";
     return type && type->kind == TYPE_INT && type->size > (allocates ? 2U : 1U) &&

@@ -1,5 +1,6 @@
 // Notices the ways out of a call other than its return, so that later calls are not taken for parts
 // of it. The names are given to the assembler, since the headers may redirect them.
+#include "base/hook.h"
 #include "learn/record/preload/recorder.h"
 
 #include <dlfcn.h>
@@ -9,8 +10,6 @@ enum {
     STACK_SLOT = 6, // Of a jmp_buf.
     ROTATION = 17,
 };
-
-#define EXPORTED __attribute__((visibility("default")))
 
 typedef void jump_function(const uint64_t *buffer, int value);
 typedef int swap_function(void *from, const void *to);
@@ -31,7 +30,7 @@ static void jump(const char *name, const uint64_t *buffer, int value)
 }
 
 #define JUMP(name)                                                                                 \
-    EXPORTED jump_function recorder_##name __asm__(#name);                                         \
+    HOOK jump_function recorder_##name __asm__(#name);                                             \
     void recorder_##name(const uint64_t *buffer, int value)                                        \
     {                                                                                              \
         jump(#name, buffer, value);                                                                \
@@ -42,7 +41,7 @@ JUMP(_longjmp)
 JUMP(siglongjmp)
 JUMP(__longjmp_chk)
 
-EXPORTED swap_function recorder_swapcontext __asm__("swapcontext");
+HOOK swap_function recorder_swapcontext __asm__("swapcontext");
 
 int recorder_swapcontext(void *from, const void *to)
 {

@@ -5,6 +5,6 @@ ifeq ($(shell uname -m),x86_64)
 all: $(RUNTIME)/recorder.o
 endif
 
-$(RUNTIME)/recorder.o: $(wildcard learn/record/preload/*.[chS]) protocol/tap.h | $(PACKAGES_FOUND)
+$(RUNTIME)/recorder.o: $(wildcard learn/record/preload/*.[chS]) base/hook.h protocol/tap.h | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -fPIC -fvisibility=hidden -r -nostdlib $(filter %.c %.S,$^) -o $@
