@@ -373,6 +373,11 @@ static inline bool type_is_byte(const struct type *type)
     return type->kind == TYPE_INT && type->size == 1;
 }
 
+static inline bool type_is_byte_or_void(const struct type *type)
+{
+    return type->kind == TYPE_VOID || type_is_byte(type);
+}
+
 static inline bool type_is_callback(const struct type *type)
 {
     return type->kind == TYPE_POINTER && type->target->kind == TYPE_FUNCTION;

@@ -135,19 +135,24 @@ static bool read_dynamic(struct arena *arena, Elf *elf, struct binary *binary)
     return true;
 }
 
-// Code with profile counters names no symbol of the runtime that writes them out.
-static bool has_counters(Elf *elf)
+bool binary_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    GElf_Shdr header;
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && strcmp(name, "__llvm_prf_cnts") == 0)
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *own =
+            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (own && strcmp(own, name) == 0)
             return true;
     }
     return false;
+}
+
+// Code with profile counters names no symbol of the runtime that writes them out.
+static bool has_counters(Elf *elf)
+{
+    return binary_find_section(elf, "__llvm_prf_cnts", &(GElf_Shdr){0});
 }
 
 static bool damaged(const struct binary *binary, struct error *error)

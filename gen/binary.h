@@ -6,6 +6,8 @@
 #include "base/table.h"
 #include "base/words.h"
 
+#include <gelf.h>
+
 // Runtimes that its code calls.
 enum binary_use {
     USES_AFL = 1 << 0,
@@ -45,6 +47,7 @@ bool binary_read(struct arena *arena, const char *path, struct binary *binary, s
 // The shared libraries that a program names, in order.
 struct words binary_needs(struct arena *arena, const char *path);
 bool binary_defines(const struct binary *binary, const char *symbol);
+bool binary_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 void binary_free(struct binary *binary);
 
 #endif

@@ -41,9 +41,4 @@ uint32_t value_usual_capacity(uint32_t length, bool fixed);
 bool type_is_plain_data(const struct type *type);
 
 // Whether a pointer to it is one to bytes.
-static inline bool type_is_byte_or_void(const struct type *type)
-{
-    return type->kind == TYPE_VOID || type_is_byte(type);
-}
-
 #endif

@@ -17,6 +17,8 @@
 
 #define WIRE_MAGIC "\317FZ"
 
+#define WIRE_FILE_NAME "file%u" // What a file statement makes, by the statement's number.
+
 enum {
     WIRE_VERSION = 1,
     WIRE_MAGIC_SIZE = 3,

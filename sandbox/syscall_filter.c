@@ -103,6 +103,7 @@ enum {
     // Linux numbers its calls alike on all architectures from here on. The C library falls back on
     // an older call if one of these fails with ENOSYS, as from clone3 to clone.
     FIRST_RECENT_CALL = 424,
+    FIRST_ALIAS = 1 << 30, // From here on, the x32 interface has second numbers for the same calls.
 };
 
 // What a server may do besides. Its workers inherit the filter, and their ids are not known yet.
@@ -357,6 +358,8 @@ bool syscall_filter_deny(bool changes)
 {
     struct program program = {0};
     emit_start(&program);
+    emit_test(&program, BPF_JGE, FIRST_ALIAS, true);
+    emit_verdict(&program, ENOSYS);
     emit_rules(&program, network_rules, COUNT_OF(network_rules));
     emit_rules(&program, change_rules, changes ? COUNT_OF(change_rules) : 0);
     emit_verdict(&program, 0);

@@ -153,7 +153,7 @@ static uint32_t skip_opaque(const char *text, uint32_t at)
             end += *end == '\\' && end[1];
     } else if (strncmp(here, "//", 2) == 0) {
         end = strchr(here, '\n');
-    } else if (strncmp(here, "/*", 2) == 0 && (end = strstr(here, "*/"))) {
+    } else if (strncmp(here, "/*", 2) == 0 && (end = strstr(here + 2, "*/"))) {
         end++;
     }
     return end ? (uint32_t)(end - text) : at;

@@ -93,7 +93,8 @@ void export_after_call(struct exporter *exporter, const struct stmt *call)
     for (uint32_t i = 0; i < call->index; i++) {
         const struct stmt *file = exporter->prog->stmts[i];
         if (file->kind == STMT_FILE && file->variant <= FILE_DESCRIPTOR)
-            exporter_line(exporter, "%s(\"file%u\");", export_helper(exporter, "show_file"), i);
+            exporter_line(exporter, "%s(\"" WIRE_FILE_NAME "\");",
+                          export_helper(exporter, "show_file"), i);
     }
 }
 

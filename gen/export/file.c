@@ -35,7 +35,7 @@ static const char *make_file(struct exporter *exporter, const struct stmt *file,
 
 static const char *make_path(struct exporter *exporter, const struct stmt *file)
 {
-    const char *name = TEXT(exporter, "\"file%u\"", file->index);
+    const char *name = TEXT(exporter, "\"" WIRE_FILE_NAME "\"", file->index);
     const char *path =
         (file->variant == FILE_FOLDER ? make_folder : make_file)(exporter, file, name);
     if (exporter->is_driver || !wire_form_is_path(file->variant) ||

@@ -158,8 +158,8 @@ void export_release_before(struct exporter *exporter, struct stmt *stmt)
         const struct usage *usage = usage_of(exporter, stmt->function, i);
         struct stmt *object = stmt_object(stmt->operands[i]);
         struct export_object *plan = exporter_object(exporter, object);
-        if ((usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE) ||
-            usage_has(usage, RULE_MALLOC) || is_given_to_owner(exporter, stmt, i)) {
+        if (usage_releases(usage) || usage_has(usage, RULE_MALLOC) ||
+            is_given_to_owner(exporter, stmt, i)) {
             release_children(exporter, stmt, object);
             disown(exporter, stmt, i, NULL);
             plan->is_owned = false;

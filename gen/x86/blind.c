@@ -2,20 +2,9 @@
 #include "gen/x86/blind.h"
 
 #include "base/hash.h"
+#include "gen/binary.h"
 
 #include <string.h>
-
-static bool find_guards(const struct image *image, GElf_Shdr *guards)
-{
-    size_t names = 0;
-    elf_getshdrstrndx(image->elf, &names);
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(image->elf, at)) && gelf_getshdr(at, guards);) {
-        const char *name = elf_strptr(image->elf, names, guards->sh_name);
-        if (name && strcmp(name, "__sancov_guards") == 0)
-            return true;
-    }
-    return false;
-}
 
 static bool is_blind(const struct image *image, const GElf_Sym *function, const GElf_Shdr *guards)
 {
@@ -32,7 +21,7 @@ static bool is_blind(const struct image *image, const GElf_Sym *function, const 
 void blind_find(const struct image *image, struct table *found)
 {
     GElf_Shdr guards, header;
-    if (!image->function_count || !find_guards(image, &guards))
+    if (!image->function_count || !binary_find_section(image->elf, "__sancov_guards", &guards))
         return;
     for (Elf_Scn *at = NULL; (at = elf_nextscn(image->elf, at)) && gelf_getshdr(at, &header);) {
         bool has_symbols = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;

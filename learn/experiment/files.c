@@ -38,7 +38,7 @@ static struct uses uses_of(const struct shared_run *run, const char *name)
 static struct uses uses_of_file(const struct shared_run *run, const struct stmt *file)
 {
     char name[16];
-    snprintf(name, sizeof name, "file%u", file->index);
+    snprintf(name, sizeof name, WIRE_FILE_NAME, file->index);
     return uses_of(run, name);
 }
 
@@ -104,8 +104,7 @@ static void doubt_path(struct experiment *experiment, const struct site *site)
 bool files_watch_path(struct experiment *experiment, const struct site *site)
 {
     const struct type *target = site->type->target;
-    if (site->is_handle || !type_is_data_pointer(site->type) ||
-        !(type_is_byte(target) || target->kind == TYPE_VOID))
+    if (site->is_handle || !type_is_data_pointer(site->type) || !type_is_byte_or_void(target))
         return false;
     if (is_known(experiment, site, RULE_FOLDER))
         return true;

@@ -55,8 +55,7 @@ static struct stmt *append_release(struct experiment *experiment, struct stmt *h
     const struct usage *usages = rules_of(experiment->rules, releaser.function)->usages;
     for (uint32_t i = 0; i < call->operand_count; i++) {
         uint32_t at = call->index;
-        if (i != releaser.step &&
-            (usages[i].kinds | usages[i].pointee_kinds) & RULE_BIT(RULE_RELEASE))
+        if (i != releaser.step && usage_releases(&usages[i]))
             call->operands[i] = prog_insert_load(trial, &at, releaser.function->params[i].type);
     }
     return call;

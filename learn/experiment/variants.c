@@ -33,22 +33,13 @@ struct survey {
     unsigned least, most; // Of their likenesses.
 };
 
-static bool takes(const struct rules *rules, const struct function *function,
-                  const struct sort *sort)
-{
-    for (uint32_t i = 0; i < function->param_count; i++)
-        if (rules_of(rules, function)->usages[i].sort == sort)
-            return true;
-    return false;
-}
-
 // Whether the cheapest way to an object of sort `child` starts from one of sort `parent`.
 static bool comes_from(const struct rules *rules, const struct sort *child,
                        const struct sort *parent)
 {
     for (uint32_t i = 0; child && i < child->producer_count; i++) {
         const struct function *maker = child->producers[i].function;
-        if (rules_of(rules, maker)->cost == child->cost && takes(rules, maker, parent))
+        if (rules_of(rules, maker)->cost == child->cost && rules_takes_sort(rules, maker, parent))
             return true;
     }
     return false;
@@ -58,7 +49,7 @@ static bool comes_from(const struct rules *rules, const struct sort *child,
 static bool makes_from_nothing(const struct rules *rules, const struct function *maker,
                                const struct sort *sort)
 {
-    if (takes(rules, maker, sort) ||
+    if (rules_takes_sort(rules, maker, sort) ||
         (maker->param_count == 1 &&
          comes_from(rules, rules_of(rules, maker)->usages[0].sort, sort)))
         return false;

@@ -145,11 +145,11 @@ static int compare_indexes(const void *a, const void *b)
     return (*(struct stmt *const *)a)->index < (*(struct stmt *const *)b)->index ? -1 : 1;
 }
 
-static void add_test(struct prog *prog, struct stmt *call, enum assert_test test, uint64_t bound)
+static void add_test(struct prog *prog, struct stmt *call, enum assert_test test,
+                     struct value bound)
 {
     uint32_t at = prog->count;
-    struct stmt *expected = prog_insert_load(prog, &at, call->type);
-    value_set_fixed(&expected->value, bound);
+    struct stmt *expected = prog_insert_value(prog, &at, &bound);
     prog_insert_assert(prog, &at, test, call, expected);
 }
 
@@ -175,12 +175,15 @@ static void add_checks(const struct slice *slice, struct prog *prog, struct stmt
     for (uint32_t i = 0; i < subject->rule_count; i++) {
         if (subject->rules[i]->kind == RULE_SUCCESS)
             add_test(prog, call->link, subject->rules[i]->variant,
-                     (uint64_t)subject->rules[i]->operands[0].number);
+                     rules_bound(slice->cutter->trace->rules, call->function, subject->rules[i]));
         has_rule |= subject->rules[i]->kind == RULE_SUCCESS;
     }
     if (!has_rule && ((makes && !note->result && call->type->is_signed) ||
-                      results_name_success(call->type, (int64_t)note->result)))
-        add_test(prog, call->link, TEST_EQ, note->result);
+                      results_name_success(call->type, (int64_t)note->result))) {
+        struct value seen = {.type = call->type};
+        value_set_fixed(&seen, note->result);
+        add_test(prog, call->link, TEST_EQ, seen);
+    }
 }
 
 // A loop follows the last of its calls that the slice has.

@@ -4,26 +4,11 @@
 #include "prog/refine/refiner.h"
 #include "prog/value.h"
 
-// What a rule compares a call's result with. A bound above all that the result's type holds would
-// wrap round in that type, and turn `<= 255` into `< 0`.
-static struct value expected_value(const struct api *api, const struct stmt *call,
-                                   const struct rule *rule)
-{
-    struct value value = {.type = call->type};
-    int64_t number = rule->operands[0].number;
-    if (!type_is_integer(call->type))
-        return value;
-    if (wire_test_orders(rule->variant) && number > 0 && (uint64_t)number > value_max(&value))
-        value.type = api_type(api, "long");
-    value_set_fixed(&value, (uint64_t)number);
-    return value;
-}
-
 // Inserts the test of a call's result that a rule describes, straight after the call.
 static void insert_test(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
     uint32_t at = call->index + 1;
-    struct value value = expected_value(refiner->prog->api, call, rule);
+    struct value value = rules_bound(refiner->rules, call->function, rule);
     struct stmt *expected = prog_insert_value(refiner->prog, &at, &value);
     struct stmt *test = prog_insert_assert(refiner->prog, &at, rule->variant, call, expected);
     test->flags = rule->kind == RULE_ASSERT ? STMT_FATAL : 0;
@@ -78,15 +63,15 @@ void refine_test_inputs(struct refiner *refiner, struct stmt *call)
     check_opened(refiner, call);
 }
 
-static bool has_fatal_test(const struct prog *prog, const struct stmt *call,
-                           const struct rule *rule)
+static bool has_fatal_test(const struct rules *rules, const struct prog *prog,
+                           const struct stmt *call, const struct rule *rule)
 {
     for (uint32_t i = call->index + 1; i < prog->count && prog->stmts[i]->kind != STMT_CALL; i++) {
         const struct stmt *test = prog->stmts[i];
         if (test->kind != STMT_ASSERT || !(test->flags & STMT_FATAL) || test->operands[0] != call ||
             test->variant != rule->variant)
             continue;
-        struct value wanted = expected_value(prog->api, call, rule);
+        struct value wanted = rules_bound(rules, call->function, rule);
         const struct value *expected = &test->operands[1]->value;
         if (expected->bits == wanted.bits && expected->domain == wanted.domain)
             return true;
@@ -96,7 +81,7 @@ static bool has_fatal_test(const struct prog *prog, const struct stmt *call,
 
 bool refine_assert(struct refiner *refiner, struct stmt *call, const struct rule *rule)
 {
-    if (refiner->generator && !has_fatal_test(refiner->prog, call, rule))
+    if (refiner->generator && !has_fatal_test(refiner->rules, refiner->prog, call, rule))
         insert_test(refiner, call, rule);
     return true;
 }

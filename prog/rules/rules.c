@@ -6,6 +6,7 @@
 #include "prog/rules/hints.h"
 #include "prog/rules/index.h"
 #include "prog/rules/ordered.h"
+#include "prog/value.h"
 #include "protocol/wire.h"
 
 #include <stdlib.h>
@@ -208,16 +209,33 @@ bool rules_forbid_zero(const struct rules *rules, const struct type *type)
     return forbids;
 }
 
+// A bound above all that the result's type holds would wrap round in that type, and turn `<= 255`
+// into `< 0`.
+struct value rules_bound(const struct rules *rules, const struct function *function,
+                         const struct rule *rule)
+{
+    struct value value = {.type = function->result};
+    int64_t number = rule->operands[0].number;
+    if (!type_is_integer(value.type))
+        return value;
+    if (wire_test_orders(rule->variant) && number > 0 && (uint64_t)number > value_max(&value))
+        value.type = api_type(rules->api, "long");
+    value_set_fixed(&value, (uint64_t)number);
+    return value;
+}
+
 bool rules_call_succeeded(const struct rules *rules, const struct function *function,
                           int64_t result)
 {
     const struct subject *subject = rules_of(rules, function);
     for (uint32_t i = 0; i < subject->rule_count; i++) {
         const struct rule *rule = subject->rules[i];
-        int64_t bound = rule->operands[0].number;
+        if (rule->kind != RULE_SUCCESS)
+            continue;
+        int64_t bound = (int64_t)rules_bound(rules, function, rule).bits;
         const bool holds[TEST_KINDS] = {true, result == bound, result != bound, result < bound,
                                         result >= bound};
-        if (rule->kind == RULE_SUCCESS && !holds[rule->variant])
+        if (!holds[rule->variant])
             return false;
     }
     return true;

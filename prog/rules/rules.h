@@ -188,6 +188,9 @@ bool rules_is_depended_on(const struct rules *rules, const struct function *func
 // Whether one of its arguments is of this sort.
 bool rules_takes_sort(const struct rules *rules, const struct function *function,
                       const struct sort *sort);
+// What a $success rule or an assert compares the function's result with.
+struct value rules_bound(const struct rules *rules, const struct function *function,
+                         const struct rule *rule);
 // Whether a result keeps the function's $success rules.
 bool rules_call_succeeded(const struct rules *rules, const struct function *function,
                           int64_t result);

@@ -80,7 +80,7 @@ uint64_t files_make(const struct wire *wire, const struct wire_stmt *stmt)
                                      (size_t)object->length * wire->stmts[stmt->operands[0]].size};
     }
     char name[16];
-    snprintf(name, sizeof name, FILES_NAME, run.statement);
+    snprintf(name, sizeof name, WIRE_FILE_NAME, run.statement);
     switch (stmt->variant) {
     case FILE_STREAM:
         return (uintptr_t)fdopen(make_file(name, contents), "r+");

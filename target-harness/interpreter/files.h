@@ -4,8 +4,6 @@
 
 #include "protocol/wire.h"
 
-#define FILES_NAME "file%u" // With the number of its statement.
-
 // Gives the running statement's path, stream or descriptor. It ends the program if it cannot.
 uint64_t files_make(const struct wire *wire, const struct wire_stmt *stmt);
 

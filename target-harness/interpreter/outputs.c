@@ -38,7 +38,7 @@ static size_t from_file(const struct wire *wire, uint32_t statement, uint8_t *to
 {
     const struct wire_stmt *stmt = &wire->stmts[statement];
     char name[16];
-    snprintf(name, sizeof name, FILES_NAME, statement);
+    snprintf(name, sizeof name, WIRE_FILE_NAME, statement);
     int fd = open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return 0;

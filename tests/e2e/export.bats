@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `export`: the files build by the command that they give, and run. tests/unit/export_test.c
+# `export`: the files build by the command that they give, and run. tests/unit/gen/export_test.c
 # compares what they do with the interpreter.
 
 load common

@@ -77,7 +77,7 @@ void products_note_use(struct capture *capture)
         const struct usage *usage = &capture->subject->usages[i];
         if (!product || (!product->is_handle && !usage_has(usage, RULE_RELEASE)))
             continue;
-        product->is_released |= (usage->kinds | usage->pointee_kinds) & RULE_BIT(RULE_RELEASE);
+        product->is_released |= usage_releases(usage);
         product->holder = product == first ? product->holder : first;
         product->contents = hash_head(capture->remote, product->bits, product->stmt->type);
     }
