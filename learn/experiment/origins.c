@@ -471,8 +471,10 @@ static bool find_setup(struct experiment *experiment, bool never_works, bool onl
             continue;
         if (only_data && theirs)
             readers_try_setter(experiment, other, lesson.rule.path.steps[0]);
-        if ((theirs && experiment->fault.kind == FAULT_NULL && supplies(other)) ||
-            (never_works && is_named_for_setup(other)))
+        // A library that is not set up may yet get through the calls that do little.
+        bool is_null = experiment->fault.kind == FAULT_NULL;
+        if ((theirs && is_null && supplies(other)) ||
+            ((never_works || (is_null && !other->param_count)) && is_named_for_setup(other)))
             enter(&contest, &lesson);
     }
     return teach_winner(&contest, "without it");

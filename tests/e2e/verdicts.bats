@@ -271,3 +271,89 @@ id_of() {
     echo '<0> load char[] = [0, 0, 0, 0]; <1> load char* = &<0>; call name_of ? (<1>) failing allocation 1' >a.txt
     expect 'length == 1 and .[0].verdict == "unconfirmed" and (.[0].reason | contains("may be too small"))' a.txt
 }
+
+@test "aborts with which a library answers wrong calls are one finding, and another abort is a bug" {
+    build_own 'int one(int n), two(int n), three(int n), four(int n), name(const char *text), parse(const char *text);' \
+        'static void refuse(void) { abort(); }
+         #define CHECKED(f) int f(int n) { if (n != 77) refuse(); return n; }
+         CHECKED(one) CHECKED(two) CHECKED(three) CHECKED(four)
+         int name(const char *text) { if (text && *text == 33) refuse(); return 1; }
+         int parse(const char *text) { if (text && *text == 33) abort(); return 1; }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; call name (<1>)' >a.txt
+    sed s/name/parse/ a.txt >b.txt
+    echo '<0> load int = 1; call one (<0>)' >c.txt
+    expect 'length == 1 and (.[0] | .verdict == "unconfirmed" and (.reason | contains("answers a wrong call")))' a.txt c.txt
+    expect '.[0].verdict == "bug"' b.txt
+}
+
+@test "an assertion on a parameter that the header does not name is a demand, whatever chose the object" {
+    build_own 'struct doc; struct doc *doc_parse(const char *); int doc_count(struct doc *);' \
+        '#include <assert.h>
+         struct doc { int is_list; };
+         struct doc *doc_parse(const char *text) { struct doc *d = malloc(sizeof *d); d->is_list = !text || *text != 33; return d; }
+         int doc_count(struct doc *doc) { assert(doc->is_list); return 1; }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; <2> call doc_parse (<1>)
+        assert non_null(<2>); call doc_count (<2>)' >a.txt
+    expect '.[0].verdict == "hardening" and (.[0].reason | contains("asserts a condition"))' a.txt
+}
+
+@test "a fault that nearly any short input brings on is no proven bug" {
+    build_own 'int show(const char *text);' \
+        'static int *font; int show(const char *text) { return text && *text && *text != 32 ? *font : 1; }' -O0
+    echo '<0> load char[] = "x"; <1> load const char* = &<0>; call show (<1>)' >a.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("nearly any short input"))' a.txt
+}
+
+@test "a set-up of the library that only some input needs is learned" {
+    build_own 'void words_init(void); int words_read(const char *text);' \
+        'static const char *table; void words_init(void) { table = "!"; }
+         int words_read(const char *text) { return text && *text == 33 ? *table : 1; }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; call words_read (<1>)' >a.txt
+    expect '.[0].verdict == "misuse" and (.[0].rule | contains("<- words_init"))' a.txt
+}
+
+@test "a code that counts no input may be the error after which the program goes on" {
+    build_own 'struct dec; struct dec *dec_new(void); int dec_in(struct dec *d, const char *text), dec_get(struct dec *d);' \
+        'struct dec { const char *image; };
+         struct dec *dec_new(void) { struct dec *d = malloc(sizeof *d); d->image = ""; return d; }
+         int dec_in(struct dec *d, const char *text) { if (!text || *text != 33) return 0; d->image = NULL; return 96; }
+         int dec_get(struct dec *d) { return *d->image; }' -O0
+    echo '<0> call dec_new (); assert non_null(<0>); <2> load char[] = "!"; <3> load const char* = &<2>
+        call dec_in (<0>, <3>); call dec_get (<0>)' >a.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("returns 96"))' a.txt
+}
+
+@test "a struct that is passed by value may have been taken over" {
+    build_own 'typedef struct { int kind; int *cell; } val; struct box;
+               val val_make(void); void val_take(val v);
+               struct box *box_new(void); void box_put(struct box *b, val v); int box_peek(struct box *b);' \
+        'struct box { int *cell; }; struct box *box_new(void) { return calloc(1, sizeof(struct box)); }
+         val val_make(void) { return (val){1, calloc(1, sizeof(int))}; }
+         void val_take(val v) { free(v.cell); }
+         void box_put(struct box *b, val v) { b->cell = v.cell; }
+         int box_peek(struct box *b) { return b->cell ? *b->cell : 0; }' -O0
+    echo '<0> call val_make (); <1> call box_new (); assert non_null(<1>)
+        call box_put (<1>, <0>); call val_take (<0>); call box_peek (<1>)' >a.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("by value"))' a.txt
+}
+
+@test "the arrays of a struct that the caller builds may have to agree" {
+    build_own 'struct path { size_t n_points; const char *points; size_t n_ends; const short *ends; };
+               int path_last(const struct path *p);' \
+        'int path_last(const struct path *p) { return p->n_ends && p->n_points ? p->points[p->ends[p->n_ends - 1] == 9 ? 9 : 0] : 0; }' -O0
+    echo '<0> load char[] = [1, 2, 3]; <1> load short[] = [9]
+        <2> load struct path = {n_points: len(<0>), points: &<0>, n_ends: len(<1>), ends: &<1>}
+        <3> load const struct path* = &<2>; call path_last (<3>)' >a.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("may have to agree"))' a.txt
+}
+
+@test "a leak by a second call on one object is a bug only in a setter" {
+    build_own 'struct tag; struct tag *tag_new(void); void tag_set_name(struct tag *t), tag_parse(struct tag *t);' \
+        'struct tag { char *name, *text; }; struct tag *tag_new(void) { return calloc(1, sizeof(struct tag)); }
+         void tag_set_name(struct tag *t) { t->name = strdup("a"); }
+         void tag_parse(struct tag *t) { t->text = strdup("a"); }' -O0
+    echo '<0> call tag_new (); assert non_null(<0>); call tag_parse (<0>); call tag_parse (<0>)' >a.txt
+    sed s/tag_parse/tag_set_name/g a.txt >b.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("called twice"))' a.txt
+    expect '.[0].verdict == "bug" and .[0].kind == "leak"' b.txt
+}

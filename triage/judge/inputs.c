@@ -139,23 +139,24 @@ static bool ask_settings(struct inquiry *inquiry, const struct stmt *array, cons
     return false;
 }
 
-// Whether a call of the latest trial returned an integer other than 0.
-static bool gave_true(const struct experiment *experiment, uint32_t call)
+// What a call of the latest trial returned, if that is an integer; else 0.
+static int64_t result_of(const struct experiment *experiment, uint32_t call)
 {
     const struct stmt *stmt = experiment->mirror[call];
     const struct shared_event *result = results_event(experiment->run, stmt);
-    return result && type_is_integer(stmt->type) && result->value;
+    return result && type_is_integer(stmt->type) ? (int64_t)result->value : 0;
 }
 
-// Whether the fault comes with at least half of some unrelated contents.
-static bool is_usual(struct inquiry *inquiry, const struct stmt *array)
+// How many of four unrelated contents fault. If `alike`, only as the base does.
+static unsigned count_faults(struct inquiry *inquiry, const struct stmt *array, uint32_t count,
+                             bool alike)
 {
-    static const char fillers[] = "a1(\377";
-    unsigned same = 0;
-    for (const char *filler = fillers; *filler; filler++)
-        same += try_filler(inquiry, array, MAX_OF(length_of(array), 1), (uint8_t)*filler) ==
-                EFFECT_SAME;
-    return 2 * same >= strlen(fillers);
+    unsigned faults = 0;
+    for (const char *filler = "a1(\377"; *filler; filler++) {
+        enum effect effect = try_filler(inquiry, array, MAX_OF(count, 1), (uint8_t)*filler);
+        faults += effect == EFFECT_SAME || (!alike && effect == EFFECT_OTHER);
+    }
+    return faults;
 }
 
 static bool is_length_told(const struct experiment *experiment, const struct stmt *array)
@@ -166,25 +167,52 @@ static bool is_length_told(const struct experiment *experiment, const struct stm
     return origins_is_measured(experiment, array->index);
 }
 
-// The latest trial is the one that works.
+// An earlier call may have turned the bytes down, with a code that nothing names. One that is more
+// than their number counts none of them. The latest trial is the one that works.
+static void doubt_result(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
+{
+    struct experiment *experiment = inquiry->experiment;
+    int64_t working = result_of(experiment, site->call);
+    inquiry_observe(inquiry);
+    int64_t own = result_of(experiment, site->call);
+    bool is_code = own > MAX_OF(length_of(array), 1) && own < ORDINARY &&
+                   experiment->base.stmts[site->call]->type->is_signed;
+    if (site->call != experiment->call->index && own != working && (!own || is_code))
+        inquiry_doubt(inquiry,
+                      "But with these bytes %s returns %lld, which may mean that it failed.",
+                      experiment_function(experiment, site)->name, (long long)own);
+}
+
+// A bug is an exception. What nearly any short input brings on, the library's first test would have
+// shown, so it is more likely that this program lacks something which that test has. But a test
+// seldom shows an access just past a block.
+static void doubt_usual(struct inquiry *inquiry, const struct stmt *array)
+{
+    const struct experiment *experiment = inquiry->experiment;
+    uint32_t count = length_of(array);
+    bool can_shrink = array->value.kind == VALUE_STRING || is_length_told(experiment, array);
+    if (experiment->fault.kind == FAULT_ABORT && !*experiment->fault.message &&
+        count_faults(inquiry, array, count, true) >= 2)
+        inquiry_doubt(inquiry,
+                      "But much other input stops it too, so that may be how it reports an error.");
+    if ((can_shrink || count <= LONGER) &&
+        !fault_kind_has(experiment->fault.kind, FAULT_HAS_BOUNDS) &&
+        count_faults(inquiry, array, MIN_OF(count, LONGER), false) >= 3)
+        inquiry_doubt(inquiry, "But nearly any short input faults too, so the call may need a "
+                               "set-up, or input that can be trusted.");
+}
+
 static void doubt_bytes(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
 {
     struct experiment *experiment = inquiry->experiment;
-    bool was_true = gave_true(experiment, site->call);
-    inquiry_observe(inquiry);
-    if (site->call != experiment->call->index && was_true && !gave_true(experiment, site->call))
-        inquiry_doubt(inquiry, "But with these bytes %s returns 0, which may mean that it failed.",
-                      experiment_function(experiment, site)->name);
+    doubt_result(inquiry, array, site);
     if (is_overrun(experiment, array) && experiment->fault.is_write)
         inquiry_doubt(inquiry, "But the library works on it in place, and may need room to spare.");
     // Without its length, the library could not check an offset in it if it tried.
     if (experiment->fault.kind == FAULT_SEGV && site->kind == VALUE_ADDRESS &&
         array->value.kind != VALUE_STRING && !is_length_told(experiment, array))
         inquiry_doubt(inquiry, "But the library is not told its length, and may have to trust it.");
-    if (experiment->fault.kind == FAULT_ABORT && !*experiment->fault.message &&
-        is_usual(inquiry, array))
-        inquiry_doubt(inquiry,
-                      "But much other input stops it too, so that may be how it reports an error.");
+    doubt_usual(inquiry, array);
 }
 
 static bool conclude(struct inquiry *inquiry, const struct stmt *array, const struct site *site)
@@ -198,7 +226,8 @@ static bool conclude(struct inquiry *inquiry, const struct stmt *array, const st
         return true;
     if (site->call != experiment->call->index) {
         // The bytes may only have chosen a kind of object that the call is not meant for.
-
+        if (assertions_ask(inquiry))
+            return true;
         if (!tally_is_clean(states_survey(inquiry)) || !length_of(array))
             return false;
     }
@@ -214,7 +243,6 @@ bool inputs_ask_bytes(struct inquiry *inquiry)
     for (uint32_t i = experiment->base.count; i-- > 0;) {
         const struct stmt *array = experiment->base.stmts[i];
         const struct site *site = is_input(array) ? site_of(experiment, array) : NULL;
-
         if (site &&
             (length_of(array) || array->value.kind == VALUE_STRING ||
              !is_overrun(experiment, array)) &&

@@ -108,6 +108,8 @@ void customs_object(struct inquiry *inquiry);
 bool customs_ask_lenders(struct inquiry *inquiry);
 // assertions.c: does the function assert a condition that its caller was to keep?
 bool assertions_ask(struct inquiry *inquiry);
+// Is the abort one that many functions end in?
+bool assertions_ask_habit(struct inquiry *inquiry);
 // choices.c: does it work with another number, and does anything vouch for this one?
 bool choices_ask(struct inquiry *inquiry);
 // Why the site's value is one that the library must cope with, as a clause; else NULL.

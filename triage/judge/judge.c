@@ -57,6 +57,7 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
     static bool (*const questions[])(struct inquiry *) = {
         // What can blame the caller,
         ask_declarations,
+        assertions_ask_habit,
         tables_ask,
         bodies_ask,
         origins_ask,

@@ -187,10 +187,15 @@ static bool ask_caller(struct inquiry *inquiry)
     if (released ? ask_releasing(inquiry, released)
                  : !has_failure && allocator != call && ask_overwriting(inquiry))
         return true;
-    // Between two functions there is room for a duty of the caller's.
-    if (has_failure || allocator->function == call->function)
+    // Between two calls there is room for a duty of the caller's. Only a setter is sure to be meant
+    // to replace what it has put there.
+    if (has_failure || allocator == call)
         return false;
-    if (released)
+    if (allocator->function == call->function) {
+        if (!name_means(call->function->name, MEANING_SETTER))
+            inquiry_doubt(inquiry, "But %s may not be meant to be called twice on one object.",
+                          call->function->name);
+    } else if (released)
         doubt_release(inquiry, released);
     else
         inquiry_doubt(inquiry, "But %s may not be meant to follow %s.", call->function->name,

@@ -30,6 +30,61 @@ static void check_objects(struct inquiry *inquiry)
     }
 }
 
+// Each copy of a struct holds the same pointers, and no rule says whether a call takes those over.
+static void check_copies(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    const struct prog *base = &experiment->base;
+    for (uint32_t i = 0; i < base->count; i++) {
+        const struct stmt *object = base->stmts[i], *first = NULL;
+        bool is_value = object->kind == STMT_CALL && type_is_record(object->type) &&
+                        type_holds_pointers(object->type);
+        for (uint32_t j = i + 1; is_value && j < base->count; j++) {
+            const struct stmt *call = base->stmts[j];
+            for (uint32_t k = 0; call->kind == STMT_CALL && k < call->operand_count; k++) {
+                if (call->operands[k] == object && first)
+                    inquiry_doubt(inquiry,
+                                  "But %s is given a %s by value, which the program then uses "
+                                  "again, and may have taken it over.",
+                                  first->function->name, object->type->name);
+                first = call->operands[k] == object ? call : first;
+            }
+        }
+    }
+}
+
+// Text, samples or bytes, with their end: what the library must take as it comes.
+static bool is_plain_input(const struct experiment *experiment, const struct stmt *array)
+{
+    const struct type *unit = array->type->target;
+    return array->value.kind == VALUE_STRING || (origins_is_measured(experiment, array->index) &&
+                                                 (unit->size == 1 || unit->kind != TYPE_INT));
+}
+
+// In a struct that the caller builds, one array may index another, or have to be as long.
+static void check_assembly(struct inquiry *inquiry, const struct site *site)
+{
+    const struct experiment *experiment = inquiry->experiment;
+    const struct stmt *whole = site_argument(experiment, site);
+    if (site->path.depth != 1 || whole->kind != STMT_LOAD || !type_is_record(whole->type))
+        return;
+    for (uint32_t i = 0; site->is_initialised && i < site->call; i++)
+        if (stmt_takes(experiment->base.stmts[i], whole))
+            return;
+    unsigned arrays = 0, plain = 0;
+    FOR_LAST_SITES (part, experiment) {
+        const struct stmt *array = site_loaded_object(experiment, part);
+        if (part->path.steps[0] == site->path.steps[0] && array && stmt_is_array(array)) {
+            arrays++;
+            plain += is_plain_input(experiment, array);
+        }
+    }
+    if (arrays > 1 && plain < arrays)
+        inquiry_doubt(inquiry,
+                      "But the program builds %s by hand, and its arrays may have to agree.",
+                      inquiry_name(inquiry, site));
+}
+
 static void check_readiness(struct inquiry *inquiry, bool only_openers)
 {
     FOR_LAST_SITES (site, inquiry->experiment) {
@@ -177,6 +232,10 @@ void objections_raise(struct inquiry *inquiry)
     struct experiment *experiment = inquiry->experiment;
     const struct shared_fault *fault = &experiment->fault;
     check_objects(inquiry);
+    if (fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME))
+        check_copies(inquiry);
+    FOR_LAST_SITES (site, experiment)
+        check_assembly(inquiry, site);
     bodies_object(inquiry);
     inputs_object(inquiry);
     if (inquiry->is_by_state && !fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME))
