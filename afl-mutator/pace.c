@@ -14,11 +14,11 @@ bool pace_is_costly(const struct entry *entry)
     return entry && entry->seconds > COSTLY_SECONDS && technique_is_on(TECHNIQUE_SNAPSHOTS);
 }
 
-// A time-out under a tracer can be dear, as a new process has all its code to translate.
+// A time-out under an emulator can be dear, as a new process has all its code to translate.
 uint32_t pace_timeout_ms(const struct screen *screen, const struct entry *entry)
 {
     uint32_t least =
-        runner_is_traced(screen->learner->runner) ? LEARNER_PROBE_MS : LEAST_TIMEOUT_MS;
+        runner_is_emulated(screen->learner->runner) ? LEARNER_PROBE_MS : LEAST_TIMEOUT_MS;
     double ms = entry ? 1000 * entry->seconds : 0;
     return least + (uint32_t)MIN_OF(TIMEOUT_FACTOR * ms, LONGEST_FIND_MS) / screen->slowdown;
 }

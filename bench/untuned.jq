@@ -16,8 +16,10 @@ def called($verdict): map(select(any(.[]; .verdict == $verdict)));
     | sort) as $unconfirmed
 | "| Figure | Result |", "|---|--:|",
   "| Causes called `bug` that are real | \(share($real | called("bug") | length; $causes | called("bug") | length)) |",
+  ($all | map(select(.verdict == "bug"))
+    | "| Findings called `bug` that are real | \(share(map(select(.real)) | length; length)) |"),
   ($all | map(select(.verdict == "bug")) | group_by(.group)[] | unique_by([.library, .real, .cause])
-    | "| Of those, in the group \(.[0].group) | \(share(map(select(.real)) | length; length)) |"),
+    | "| Causes called `bug` that are real, in the group \(.[0].group) | \(share(map(select(.real)) | length; length)) |"),
   "| Real causes called `bug` | \(share($real | called("bug") | length; $real | length)) |",
   "| Real causes called `bug` or `unconfirmed` | \(share($real | map(select(any(.[]; .verdict == "bug" or .verdict == "unconfirmed"))) | length; $real | length)) |",
   "| `unconfirmed` findings of the median library, and of the worst | \($unconfirmed[$unconfirmed | length / 2 | floor]), \($unconfirmed[-1]) |",

@@ -119,11 +119,13 @@ reach() {
     local name
     for name in $(column 2); do
         { offline "$CALLFUZZ" status "$out/$name" --json 2>/dev/null || echo '{}'; } |
-            jq -c --arg name "$name" '{$name, reached: (.functions.reached // 0), total: (.functions.total // 1)}'
+            jq -c --arg name "$name" '{$name, reached: (.functions.reached // 0),
+                total: (.functions.total // 1), speed: (.executions_per_second // 0)}'
     done | jq -rs 'map(.share = 100 * .reached / .total)
-        | "| Library | Functions | Reached |", "|---|--:|--:|",
-          (.[] | "| \(.name) | \(.total) | \(.share | round)% |"),
-          "| Mean | | \(map(.share) | add / length | round)% |"'
+        | "| Library | Functions | Reached | Programs a second |", "|---|--:|--:|--:|",
+          (.[] | "| \(.name) | \(.total) | \(.share | round)% | \(.speed | round) |"),
+          "| Mean reach, median speed | | \(map(.share) | add / length | round)% | "
+            + "\(map(.speed) | sort | .[length / 2 | floor] | round) |"'
 }
 
 # The findings are numbered in the order of their programs' hashes, which says nothing of a verdict.

@@ -205,3 +205,8 @@ bool runner_is_traced(const struct runner *runner)
 {
     return runner->traced_harness || runner->launcher;
 }
+
+bool runner_is_emulated(const struct runner *runner)
+{
+    return runner->launcher;
+}

@@ -96,5 +96,6 @@ const struct comparisons *runner_comparisons(const struct runner *runner);
 const struct shared_outputs *runner_outputs(const struct runner *runner);
 // Whether coverage comes from a tracer, under which a fault may have other addresses.
 bool runner_is_traced(const struct runner *runner);
+bool runner_is_emulated(const struct runner *runner);
 
 #endif
