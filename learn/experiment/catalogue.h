@@ -75,26 +75,38 @@ bool constants_find(struct experiment *experiment);
 // An overrun that follows the integer arguments shows a rule. One that depends on the bytes, or
 // that remains when a confirmed length is the true size, is left as a finding.
 
-// Each is about a site that points to an object of the program's, and says whether it learned.
+// These two are about a site that points to an object of the program's, and say whether they
+// learned.
 
 // Looks for integers that say how much of the array is used. The base need not fault.
 bool lengths_relate(struct experiment *experiment, const struct site *array);
 // For a base that overruns the array, and no such integers: a terminator, or a size of its own.
 bool lengths_require(struct experiment *experiment, const struct site *array);
-// Is the array read up to a terminator? The base need not fault.
-bool lengths_find_terminator(struct experiment *experiment, const struct site *array);
-// For a base that overruns a string in a field: does the call ignore the length beside it?
-bool lengths_find_string_field(struct experiment *experiment, const struct site *array);
+
 // Sets aside the header's guess at the array's length, if an experiment speaks against it.
 void lengths_refute_guess(struct experiment *experiment, const struct site *array);
 // Clears away what was believed of the array's size, for a rule that replaces it.
 void lengths_forget(struct experiment *experiment, const struct site *array);
+// Sets aside only what the header guessed of that.
+void lengths_forget_guesses(struct experiment *experiment, const struct site *array,
+                            const char *why);
+// Whether the site points to an object whose size a gauge may vary.
+bool lengths_can_measure(const struct experiment *experiment, const struct site *array);
+// Gives one value to each integer that a rule or the program makes the length of the gauge's array.
+void lengths_fix(struct gauge *gauge, uint64_t value);
 // Whether a rule that is no guess passes the array's length along with it.
 bool lengths_are_confirmed(const struct experiment *experiment, const struct site *array);
 // Whether the site is an integer that is not named as flags,
 bool lengths_could_be_one(const struct site *number);
 // and is also in the array's call, but no field of another argument.
 bool lengths_is_plausible(const struct site *number, const struct site *array);
+
+// terminators.c: arrays of characters or numbers that are read up to a zero.
+
+// Is this one? The base need not fault.
+bool terminators_find(struct experiment *experiment, const struct site *array);
+// For a base that overruns a string in a field: does the call ignore the length beside it?
+bool terminators_find_in_field(struct experiment *experiment, const struct site *array);
 
 // sentinels.c: arrays of structs or pointers that are read up to a sentinel.
 

@@ -177,7 +177,7 @@ static bool find_far_index(struct experiment *experiment)
 
 static bool infer_overrun(struct experiment *experiment)
 {
-    if (for_overrun_sites(experiment, lengths_find_string_field))
+    if (for_overrun_sites(experiment, terminators_find_in_field))
         return true;
     if (sizers_are_trusted(experiment) || for_overrun_sites(experiment, honesty_is_off_by_one))
         return false;

@@ -1,7 +1,5 @@
 #include "learn/experiment/catalogue.h"
 
-#include "learn/experiment/numbers.h"
-#include "prog/generate/buffers.h"
 #include "prog/rules/hints.h"
 
 enum {
@@ -172,7 +170,8 @@ static void set_aside(struct experiment *experiment, const struct rule *guess, c
               "%s", why);
 }
 
-static void forget_guesses(struct experiment *experiment, const struct site *array, const char *why)
+void lengths_forget_guesses(struct experiment *experiment, const struct site *array,
+                            const char *why)
 {
     FOR_SITES (site, experiment)
         set_aside(experiment, length_rule(experiment, site, array), why);
@@ -184,7 +183,7 @@ void lengths_forget(struct experiment *experiment, const struct site *array)
     FOR_SITES (site, experiment)
         teach_forget(experiment->learner, length_rule(experiment, site, array));
     teach_forget(experiment->learner, experiment_rule(experiment, array, RULE_ARRAY_LEN));
-    forget_guesses(experiment, array, "the size that is needed is another");
+    lengths_forget_guesses(experiment, array, "the size that is needed is another");
 }
 
 static bool teach_length(const struct gauge *gauge, enum rule_kind kind, const struct site *number)
@@ -412,7 +411,7 @@ static bool relate_by_contents(struct gauge *gauge)
     return false;
 }
 
-static bool is_measurable(const struct experiment *experiment, const struct site *array)
+bool lengths_can_measure(const struct experiment *experiment, const struct site *array)
 {
     const struct stmt *object = site_loaded_object(experiment, array);
     return object && !array->is_handle && !experiment_rule(experiment, array, RULE_TERMINATED) &&
@@ -421,7 +420,7 @@ static bool is_measurable(const struct experiment *experiment, const struct site
 
 bool lengths_relate(struct experiment *experiment, const struct site *array)
 {
-    if (!is_measurable(experiment, array))
+    if (!lengths_can_measure(experiment, array))
         return false;
     struct gauge gauge = gauge_for(experiment, array);
     struct factors factors;
@@ -439,7 +438,7 @@ bool lengths_relate(struct experiment *experiment, const struct site *array)
 
 void lengths_refute_guess(struct experiment *experiment, const struct site *array)
 {
-    if (!is_measurable(experiment, array) || lengths_are_confirmed(experiment, array))
+    if (!lengths_can_measure(experiment, array) || lengths_are_confirmed(experiment, array))
         return;
     const struct rule *product = experiment_rule(experiment, array, RULE_ARRAY_LEN);
     struct gauge gauge = gauge_for(experiment, array);
@@ -453,12 +452,11 @@ void lengths_refute_guess(struct experiment *experiment, const struct site *arra
     }
     // That the array was not touched says nothing: the call may have had no need of it yet.
     if (is_guessed && extent_try(&gauge, 0) == READ_OVERRUNS)
-        forget_guesses(experiment, array,
-                       "the array is accessed even when this says that it is empty");
+        lengths_forget_guesses(experiment, array,
+                               "the array is accessed even when this says that it is empty");
 }
 
-// Gives one value to each integer that a rule or the program makes the length of the gauge's array.
-static void fix_lengths(struct gauge *gauge, uint64_t value)
+void lengths_fix(struct gauge *gauge, uint64_t value)
 {
     FOR_SITES (number, gauge->experiment) {
         bool follows = number->kind == VALUE_LENGTH && number->object == gauge->array->object;
@@ -468,66 +466,6 @@ static void fix_lengths(struct gauge *gauge, uint64_t value)
             gauge->settings[gauge->number_count++] = value;
         }
     }
-}
-
-// A reader that goes on to a terminator needs a little more than there is, however much that is.
-bool lengths_find_terminator(struct experiment *experiment, const struct site *array)
-{
-    if (!is_measurable(experiment, array) || !site_is_data(experiment, array) ||
-        experiment_rule(experiment, array, RULE_STRING))
-        return false;
-    static const enum content contents[] = {CONTENT_LETTERS, CONTENT_SPACES, CONTENT_DIGITS};
-    struct gauge gauge = {.experiment = experiment, .array = array, .filled = 12};
-    // A length may be only an upper bound on a wide string, and half a character is then no excuse.
-    bool is_bounded = lengths_are_confirmed(experiment, array);
-    if (is_bounded)
-        fix_lengths(&gauge, 100);
-    // A scanner stops at the first character that it does not want, so try several.
-    for (size_t i = 0;
-         i < COUNT_OF(contents) && (i == 0 || extent_try(&gauge, 12) != READ_OVERRUNS); i++)
-        gauge.content = contents[i];
-    if (extent_try(&gauge, 12) != READ_OVERRUNS)
-        return false;
-    uint32_t shorter = extent_try(&gauge, 13) == READ_FITS ? 13 : extent_need(&gauge);
-    gauge.filled = 40;
-    if (shorter > 16 || (is_bounded && shorter == 13) ||
-        extent_try(&gauge, shorter + 28) != READ_FITS ||
-        extent_try(&gauge, shorter + 27) != READ_OVERRUNS)
-        return false;
-    struct lesson lesson =
-        experiment_lesson(experiment, array,
-                          shorter > 13 || extent_unit(&gauge) > 1 ? RULE_WIDE_STRING : RULE_STRING);
-    lesson.witness = &experiment->last_faulting;
-    forget_guesses(experiment, array, "the array is read up to a terminator");
-    return teach(experiment->learner, &lesson, "it is read up to a terminator");
-}
-
-// The route that the call takes with the text terminated and its lengths at `length`, or 0.
-static uint64_t route_of_string(struct gauge gauge, uint64_t length)
-{
-    struct experiment *experiment = gauge.experiment;
-    fix_lengths(&gauge, length);
-    gauge.run_flags = RUN_TRACED;
-    return extent_try(&gauge, gauge.filled + 1) == READ_FITS
-               ? learner_route(experiment->learner, experiment->call->function)
-               : 0;
-}
-
-bool lengths_find_string_field(struct experiment *experiment, const struct site *array)
-{
-    if (array->path.depth < 2 || experiment->fault.is_write || !type_is_char(array->type->target) ||
-        !is_measurable(experiment, array) || !site_is_data(experiment, array))
-        return false;
-    uint32_t own = experiment->fault.object_size;
-    struct gauge gauge = {experiment, array, CONTENT_OWN, .filled = own};
-    struct gauge empty = {experiment, array, .content = CONTENT_ZEROS};
-    uint64_t route = route_of_string(gauge, own);
-    if (!route || route_of_string(gauge, 0) != route ||
-        route_of_string(gauge, own + SMALL) != route || !route_of_string(empty, SMALL))
-        return false;
-    struct lesson lesson = experiment_lesson(experiment, array, RULE_STRING);
-    return teach(experiment->learner, &lesson,
-                 "it is read up to a terminator, whatever its length");
 }
 
 // As for strcpy: room for another argument's string.
@@ -572,16 +510,16 @@ static const struct rule *constant_room(const struct experiment *experiment,
 
 bool lengths_require(struct experiment *experiment, const struct site *array)
 {
-    if (lengths_find_terminator(experiment, array))
+    if (terminators_find(experiment, array))
         return true;
-    if (!is_measurable(experiment, array) || lengths_are_confirmed(experiment, array))
+    if (!lengths_can_measure(experiment, array) || lengths_are_confirmed(experiment, array))
         return false;
     struct gauge gauge = {.experiment = experiment, .array = array};
     bool is_data = site_is_data(experiment, array);
     uint32_t unit = extent_unit(&gauge);
     // A guessed length may be no length at all, so it must not move with the array.
     if (experiment->fault.is_write)
-        fix_lengths(&gauge,
+        lengths_fix(&gauge,
                     experiment->fault.object_size / unit -
                         (experiment->base.stmts[array->object]->value.kind == VALUE_STRING));
     if (!holds_for_any_bytes(&gauge, experiment->fault.object_size / unit + 1))
@@ -603,7 +541,7 @@ bool lengths_require(struct experiment *experiment, const struct site *array)
     if ((uint64_t)need * unit > MOST_ROOM)
         return false;
     teach_forget(experiment->learner, old);
-    forget_guesses(experiment, array, "the size that is needed is another");
+    lengths_forget_guesses(experiment, array, "the size that is needed is another");
     return teach_room(experiment, array, need,
                       arena_format(&experiment->base.arena, "%s, whatever the bytes",
                                    experiment_symptom(experiment)));

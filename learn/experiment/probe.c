@@ -99,7 +99,7 @@ static void probe_bytes(struct experiment *experiment, const struct site *site)
 static void probe_array(struct experiment *experiment, const struct site *site)
 {
     const struct stmt *object = experiment->base.stmts[site->object];
-    if (!lengths_relate(experiment, site) && !lengths_find_terminator(experiment, site))
+    if (!lengths_relate(experiment, site) && !terminators_find(experiment, site))
         lengths_refute_guess(experiment, site);
     if (!lengths_are_confirmed(experiment, site) &&
         !experiment_rule(experiment, site, RULE_ARRAY_LEN) && stmt_is_array(object)) {
