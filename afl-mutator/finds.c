@@ -255,9 +255,7 @@ static double retrack(struct engine *engine, const struct prog *prog, const stru
             continue;
         tries++;
         prog_copy(generator.prog, prog);
-        for (uint32_t j = 0; j < prog->count; j++)
-            if (prog->stmts[j]->kind == STMT_CALL)
-                generator.prog->stmts[j]->flags = j == i ? STMT_TRACKED : 0;
+        prog_track_only(generator.prog, generator.prog->stmts[i]);
         struct find find =
             refine(&generator) ? run_alone(engine, generator.prog) : (struct find){0};
         worth += find.novelty == NOVELTY_EDGE ? submit(engine, find, lineage) : 0;

@@ -133,9 +133,8 @@ static bool write_history(struct merge *merge, const char *folder, const char *n
     struct buffer wanted = {0};
     rule_history_print(&merge->history, &wanted);
     wanted.size = rules_size_within(&wanted, LIMIT_HISTORY_SIZE);
-    bool written = (file_read(path, LIMIT_HISTORY_SIZE, &merge->text, NULL) &&
-                    strcmp(buffer_text(&merge->text), buffer_text(&wanted)) == 0) ||
-                   file_write(path, wanted.data, wanted.size, merge->error);
+    bool written =
+        file_holds(path, &wanted) || file_write(path, wanted.data, wanted.size, merge->error);
     buffer_free(&wanted);
     return written;
 }

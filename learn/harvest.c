@@ -11,15 +11,9 @@
 static bool was_given_value(const struct shared_run *run, const struct stmt *call,
                             const struct stmt *object)
 {
-    for (uint32_t i = 0; i < run->event_count; i++) {
-        const struct shared_event *event = &run->events[i];
-        bool is_about = object == call
-                            ? event->kind == EVENT_RESULT
-                            : event->kind == EVENT_WROTE && event->subject == object->index;
-        if (event->call == call->index && is_about)
-            return object->type->kind != TYPE_POINTER || event->value != 0;
-    }
-    return false;
+    const struct shared_event *event =
+        results_find_event(run, object == call ? EVENT_RESULT : EVENT_WROTE, call, object->index);
+    return event && (object->type->kind != TYPE_POINTER || event->value != 0);
 }
 
 static void keep_object(struct learner *learner, struct prog *prog, const struct shared_run *run,

@@ -46,11 +46,6 @@ struct check {
     struct error *error;
 };
 
-static const char *in(struct check *check, const char *folder, const char *name)
-{
-    return arena_format(&check->arena, "%s/%s", folder, name);
-}
-
 // The words may be the compiler's or the library's.
 static void set_outcome(struct check *check, const char *text)
 {
@@ -80,8 +75,8 @@ static bool write_thunk(struct check *check, const struct function *function)
                      "    \"main\", %" PRIu64 "ULL, %uU, callfuzz_plain_call};\n"
                      "const struct callfuzz_library callfuzz_library = {&callfuzz_main, 1};\n",
                      function->hash, function->shape);
-    return file_write(in(check, check->folder,
-                         recipe_source_name(&check->arena, check->shared->recipe, "thunks")),
+    return file_write(file_join(&check->arena, check->folder,
+                                recipe_source_name(&check->arena, check->shared->recipe, "thunks")),
                       text, strlen(text), check->error);
 }
 
@@ -143,14 +138,15 @@ static void report_rejection(struct check *check, const char *messages)
 // What a harness for another architecture is linked with, and run by.
 static bool borrow_emulator(struct check *check)
 {
-    return file_link("../" TRACER_FOLDER, in(check, check->folder, TRACER_FOLDER), check->error) &&
-           file_link("../" TRACER_LAUNCHER, in(check, check->folder, TRACER_LAUNCHER),
-                     check->error);
+    return file_link("../" TRACER_FOLDER, file_join(&check->arena, check->folder, TRACER_FOLDER),
+                     check->error) &&
+           file_link("../" TRACER_LAUNCHER,
+                     file_join(&check->arena, check->folder, TRACER_LAUNCHER), check->error);
 }
 
 static bool copy_in(struct check *check, const char *path, const char *name)
 {
-    return file_copy(path, in(check, check->folder, name), check->error);
+    return file_copy(path, file_join(&check->arena, check->folder, name), check->error);
 }
 
 // Compilers exit alike whether the code or the machine is at fault. So when the reproducer is
@@ -162,7 +158,8 @@ static enum link_status link_or_blame(struct check *check, const struct link_job
     enum link_status status = link_harness(job, messages, check->error);
     if (status != LINK_REJECTED)
         return status;
-    if (!file_write(in(check, check->folder, SOURCE_COPY), text, strlen(text), check->error))
+    if (!file_write(file_join(&check->arena, check->folder, SOURCE_COPY), text, strlen(text),
+                    check->error))
         return LINK_FAILED;
     status = link_harness(job, messages, check->error);
     if (status == LINK_REJECTED)
@@ -201,7 +198,7 @@ static enum link_status build(struct check *check)
     const char *messages = "";
     enum link_status status = LINK_FAILED;
     if (prepare_call(check) && copy_in(check, check->source, SOURCE_COPY) &&
-        copy_in(check, in(check, job.runtime, "thunk.h"), THUNK_COPY) &&
+        copy_in(check, file_join(&check->arena, job.runtime, "thunk.h"), THUNK_COPY) &&
         (!recipe.target || borrow_emulator(check)) &&
         find_tools(check->shared, &recipe, check->error) && link_prepare(&job, check->error))
         status = link_or_blame(check, &job, &messages);
@@ -273,7 +270,8 @@ static bool lend_needs(struct check *check)
 static bool run_reproducer(struct check *check)
 {
     const struct shared_fault *fault = check->wanted.fault;
-    check->runner = runner_start(in(check, check->folder, "harness"), false, check->error);
+    check->runner =
+        runner_start(file_join(&check->arena, check->folder, "harness"), false, check->error);
     check->symbols = symbols_open(check->folder);
     bool made = false;
     unsigned silent = fault->kind == FAULT_LEAK            ? RUN_LEAKS

@@ -55,16 +55,6 @@ static struct finding *judge(struct triage *triage, struct group *group, struct 
     return finding;
 }
 
-static struct group *group_of(struct triage *triage, uint64_t key)
-{
-    struct group *group = table_get(&triage->groups, key);
-    if (!group) {
-        group = arena_alloc(&triage->archive.findings.arena, sizeof *group);
-        table_put(&triage->groups, key, group);
-    }
-    return group;
-}
-
 static enum triage_status replay(struct triage *triage, const struct saved_fault *saved,
                                  bool patient, struct finding **finding, struct error *error)
 {
@@ -72,7 +62,8 @@ static enum triage_status replay(struct triage *triage, const struct saved_fault
     enum triage_status status = triage->ops->replay(triage->state, patient, &seen, error);
     if (status != TRIAGE_PENDING)
         return status;
-    struct group *group = group_of(triage, seen.group);
+    struct group *group =
+        table_obtain(&triage->groups, seen.group, &triage->archive.findings.arena, sizeof *group);
     bool is_hang = seen.kind == FAULT_TIMEOUT;
     bool is_spent = group->looks >= (is_hang ? HANG_LOOKS : MOST_LOOKS) && !saved->is_named;
     struct finding *found = *finding;

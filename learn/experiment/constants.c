@@ -1,6 +1,7 @@
 #include "learn/experiment/catalogue.h"
 
 #include "api/lexicon.h"
+#include "learn/experiment/results.h"
 #include "prog/generate/buffers.h"
 
 #include <string.h>
@@ -141,7 +142,7 @@ static struct reception receive(struct experiment *experiment, const struct cand
         return (struct reception){0};
     experiment_run(experiment, RUN_OBSERVE);
     const struct stmt *call = experiment->trial_call;
-    const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
+    const struct shared_event *result = results_event(experiment->run, call);
     if (!result)
         return (struct reception){0};
     return (struct reception){true, experiment_edges(experiment),

@@ -124,8 +124,8 @@ struct stmt *experiment_set_guard(struct experiment *experiment, const struct si
     uint32_t at = slot.user->index;
     const struct type *byte = api_type(trial->api, "char");
     struct stmt *array = prog_insert_array(trial, &at, byte, 0);
-    struct stmt *address = prog_insert_load(trial, &at, api_pointer_to(trial->api, byte, false));
-    value_set_reference(&address->value, VALUE_ADDRESS, array);
+    struct stmt *address =
+        prog_insert_address(trial, &at, api_pointer_to(trial->api, byte, false), array);
     return slot_refer(trial, &slot, VALUE_READ, address) ? array : NULL;
 }
 
@@ -274,13 +274,7 @@ const struct shared_event *experiment_event(const struct experiment *experiment,
                                             enum event_kind kind, const struct stmt *call,
                                             uint32_t subject)
 {
-    for (uint32_t i = 0; i < experiment->run->event_count; i++) {
-        const struct shared_event *event = &experiment->run->events[i];
-        if (event->kind == kind && event->call == call->index &&
-            (subject == NO_OBJECT || event->subject == subject))
-            return event;
-    }
-    return NULL;
+    return results_find_event(experiment->run, kind, call, subject);
 }
 
 const struct stmt *experiment_find_error(struct experiment *experiment, int64_t *result)

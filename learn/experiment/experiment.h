@@ -86,7 +86,7 @@ bool experiment_faulted_alike(const struct experiment *experiment); // As the ba
 bool experiment_finished(const struct experiment *experiment);
 bool experiment_overran(const struct experiment *experiment, const struct stmt *object);
 uint32_t experiment_edges(const struct experiment *experiment); // That the tracked call covered.
-// An event of the statement `call`; NULL if there is none. NO_OBJECT takes any subject.
+// An event of the statement `call`; NULL if there is none.
 const struct shared_event *experiment_event(const struct experiment *experiment,
                                             enum event_kind kind, const struct stmt *call,
                                             uint32_t subject);

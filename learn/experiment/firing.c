@@ -67,11 +67,8 @@ static void set_text(struct prog *prog, struct stmt *array, const char *text)
 static bool handles_sort(const struct rules *rules, const struct function *function,
                          const struct sort *sort)
 {
-    const struct subject *subject = rules_of(rules, function);
-    for (uint32_t i = 0; i < function->param_count; i++)
-        if (subject->usages[i].sort == sort)
-            return true;
-    return subject->result.sort == sort;
+    return rules_takes_sort(rules, function, sort) ||
+           rules_of(rules, function)->result.sort == sort;
 }
 
 static const struct function *pick_registrar(struct experiment *experiment, const struct sort *sort)

@@ -32,10 +32,9 @@ static struct stmt *set_blank(struct experiment *experiment, const struct site *
     struct stmt *call = experiment->mirror[site->call];
     uint32_t at = call->index;
     struct stmt *object = prog_insert_load(&experiment->trial, &at, site->type->target);
-    struct stmt *address = prog_insert_load(
-        &experiment->trial, &at, api_pointer_to(experiment->trial.api, object->type, false));
-    value_set_reference(&address->value, VALUE_ADDRESS, object);
-    call->operands[site->path.steps[0]] = address;
+    call->operands[site->path.steps[0]] =
+        prog_insert_address(&experiment->trial, &at,
+                            api_pointer_to(experiment->trial.api, object->type, false), object);
     return object;
 }
 
@@ -231,7 +230,7 @@ static void try_after(struct experiment *experiment, const struct site *site, st
     tally->runs++;
     tally->has_kept |= kept != NULL;
     tally->faults += experiment_faulted(experiment);
-    const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
+    const struct shared_event *result = results_event(experiment->run, call);
     if (experiment_finished(experiment) && experiment_edges(experiment) >= tally->edges) {
         tally->edges = experiment_edges(experiment);
         tally->result = result && type_is_integer(call->type) ? result->value : 0;

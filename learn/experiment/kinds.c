@@ -1,6 +1,7 @@
 #include "learn/experiment/catalogue.h"
 
 #include "api/names.h"
+#include "learn/experiment/results.h"
 #include "prog/refine/refine.h"
 
 enum {
@@ -47,7 +48,7 @@ static void measure_product(struct split *split, struct holder *holder)
             continue;
         experiment_run(experiment, RUN_OBSERVE);
         const struct shared_event *result =
-            experiment_event(experiment, EVENT_RESULT, prog_target(&experiment->trial), NO_OBJECT);
+            results_event(experiment->run, prog_target(&experiment->trial));
         if (!result || result->origin != ORIGIN_HEAP)
             continue;
         int kind = 0;

@@ -44,8 +44,7 @@ static struct stmt *append_release(struct experiment *experiment, struct stmt *h
     if (!type_accepts(type, handle->type)) {
         struct stmt *copy = prog_insert_load(trial, &experiment->generator.at, type->target);
         value_set_reference(&copy->value, VALUE_READ, handle);
-        handle = prog_insert_load(trial, &experiment->generator.at, type);
-        value_set_reference(&handle->value, VALUE_ADDRESS, copy);
+        handle = prog_insert_address(trial, &experiment->generator.at, type, copy);
     }
     experiment->generator.tame = true;
     struct stmt *call =

@@ -74,7 +74,7 @@ static bool is_maker(struct experiment *experiment, struct stmt *call, bool *mad
         *is_first &=
             !usage_has(&usages[i], RULE_INIT) || !stmt_object(call->operands[i])->life.last_use;
     lifetime_until(&experiment->trial, experiment->rules, call->index + 1);
-    const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
+    const struct shared_event *result = results_event(experiment->run, call);
     bool meant = call->type->kind == TYPE_POINTER;
     *made = meant && result && result->value;
     for (uint32_t i = 0; i < call->operand_count; i++) {
@@ -109,7 +109,7 @@ static bool note_opening(struct experiment *experiment, struct record *record,
 static uint32_t score_trial(struct experiment *experiment, struct record *record, bool *is_sound)
 {
     struct stmt *call = prog_target(&experiment->trial);
-    const struct shared_event *result = experiment_event(experiment, EVENT_RESULT, call, NO_OBJECT);
+    const struct shared_event *result = results_event(experiment->run, call);
     bool made = false;
     bool is_first = false;
     bool meant = is_maker(experiment, call, &made, &is_first);

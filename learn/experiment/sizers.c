@@ -1,6 +1,7 @@
 #include "learn/experiment/catalogue.h"
 
 #include "base/hash.h"
+#include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
 #include "prog/generate/sizing.h"
 #include "prog/technique.h"
@@ -32,8 +33,7 @@ static bool gives(struct experiment *experiment, const struct site *array,
     experiment->trial.count = sizer->index + 1;
     sizer->flags = STMT_TRACKED;
     experiment_run(experiment, RUN_OBSERVE);
-    const struct shared_event *result =
-        experiment_event(experiment, EVENT_RESULT, sizer, NO_OBJECT);
+    const struct shared_event *result = results_event(experiment->run, sizer);
     return result && result->value == need;
 }
 

@@ -178,7 +178,7 @@ static bool find_variant(struct experiment *experiment, const struct site *site)
     const struct sort *sort =
         rules_of(experiment->rules, experiment->call->function)->usages[argument].sort;
     lifetime_until(&experiment->base, experiment->rules, site->call);
-    const struct stmt *culprit = stmt_object(experiment->call->operands[argument])->life.maker;
+    const struct stmt *culprit = site_argument(experiment, site)->life.maker;
     if (!sort || !culprit || experiment_rule(experiment, site, RULE_RET_FROM))
         return false;
     struct survey survey = {0};
