@@ -224,6 +224,11 @@ const struct rule *teach_find(const struct learner *learner, const struct rule *
     return NULL;
 }
 
+static bool has_faulting_witness(const struct rule *rule)
+{
+    return rule->witness && strncmp(rule->witness, FAULTING, strlen(FAULTING)) == 0;
+}
+
 // A rule that was workable when it was learned may be at odds with a later one, or with one that
 // another process has learned. It rightly stays if the call that it asks for cannot be made at all.
 void teach_untangle(struct learner *learner)
@@ -232,8 +237,8 @@ void teach_untangle(struct learner *learner)
     const struct rule *rule = NULL;
     for (uint32_t i = 0; !rule && i < rules->count; i++) {
         rule = rules->items[learner->untangled++ % rules->count];
-        if (rule->kind != RULE_CONTEXT || rule->source != SOURCE_FAULT || !rule->witness ||
-            strncmp(rule->witness, FAULTING, strlen(FAULTING)) != 0 || !rule->other)
+        if (rule->kind != RULE_CONTEXT || rule->source != SOURCE_FAULT ||
+            !has_faulting_witness(rule) || !rule->other)
             rule = NULL;
     }
     if (!rule || can_be_called(learner, rule->function) || !can_be_called(learner, rule->other))
@@ -253,7 +258,7 @@ uint32_t teach_recheck(struct learner *learner)
     if (!rules->count)
         return 0;
     const struct rule *rule = rules->items[learner->rechecked++ % rules->count];
-    if (!rule->witness || strncmp(rule->witness, FAULTING, strlen(FAULTING)) != 0)
+    if (!has_faulting_witness(rule))
         return rules->count;
     char *path = memory_format("%s/%s", learner->dir, rule->witness);
     struct prog witness = {.api = learner->api};

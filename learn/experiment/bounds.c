@@ -88,8 +88,7 @@ static __int128 find_edge(struct experiment *experiment, const struct site *site
 // Whether most values beyond one that faults do so too.
 static bool faults_beyond(struct experiment *experiment, const struct site *site, __int128 bad)
 {
-    struct value type = {.type = site->type};
-    __int128 end = bad < 0 ? (__int128)(int64_t)value_min(&type) : (__int128)value_max(&type);
+    __int128 end = numbers_far_end(site, bad);
     const __int128 others[] = {bad + (bad < 0 ? -1 : 1), bad + bad / 2 + (bad < 0 ? -3 : 3), end,
                                end / 2 + bad / 2, end / 64 * 63};
     unsigned faults = 0;

@@ -75,6 +75,19 @@ bool experiment_adopt_fault(struct experiment *experiment, const struct prog *pr
     return call;
 }
 
+bool experiment_follow_fault(const struct experiment *experiment,
+                             bool (*explain)(struct experiment *))
+{
+    struct experiment inner;
+    experiment_open(&inner, experiment->learner, 0);
+    inner.meter = experiment->meter;
+    inner.deadline = experiment->deadline;
+    bool learned =
+        experiment_adopt_fault(&inner, &experiment->trial, experiment->run) && explain(&inner);
+    experiment_close(&inner);
+    return learned;
+}
+
 void experiment_allow(struct experiment *experiment, double seconds)
 {
     experiment->deadline = experiment_now(experiment) + seconds;
@@ -88,7 +101,7 @@ void experiment_begin(struct experiment *experiment)
     experiment->trial_call = experiment->mirror[experiment->call->index];
 }
 
-static bool find_slot(struct experiment *experiment, const struct site *site, struct slot *slot)
+bool experiment_find_slot(struct experiment *experiment, const struct site *site, struct slot *slot)
 {
     struct stmt *call = experiment->mirror[site->call];
     lifetime_until(&experiment->trial, experiment->rules, call->index);
@@ -98,7 +111,7 @@ static bool find_slot(struct experiment *experiment, const struct site *site, st
 bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits)
 {
     struct slot slot;
-    if (!find_slot(experiment, site, &slot))
+    if (!experiment_find_slot(experiment, site, &slot))
         return false;
     struct value value = slot_blank(&slot);
     value_set_int(&value, bits);
@@ -108,7 +121,7 @@ bool experiment_set_int(struct experiment *experiment, const struct site *site, 
 bool experiment_set_null(struct experiment *experiment, const struct site *site)
 {
     struct slot slot;
-    if (!find_slot(experiment, site, &slot))
+    if (!experiment_find_slot(experiment, site, &slot))
         return false;
     struct value null = slot_blank(&slot);
     return slot_set(&experiment->trial, &slot, &null);
@@ -119,7 +132,7 @@ struct stmt *experiment_set_guard(struct experiment *experiment, const struct si
 {
     struct prog *trial = &experiment->trial;
     struct slot slot;
-    if (!find_slot(experiment, site, &slot))
+    if (!experiment_find_slot(experiment, site, &slot))
         return NULL;
     uint32_t at = slot.user->index;
     const struct type *byte = api_type(trial->api, "char");
@@ -141,7 +154,7 @@ struct stmt *experiment_set_file(struct experiment *experiment, const struct sit
                                  enum file_form form)
 {
     struct slot slot;
-    if (!find_slot(experiment, site, &slot))
+    if (!experiment_find_slot(experiment, site, &slot))
         return NULL;
     uint32_t at = slot.user->index;
     struct stmt *file = prog_insert_file(&experiment->trial, &at, form, NULL);
@@ -151,7 +164,7 @@ struct stmt *experiment_set_file(struct experiment *experiment, const struct sit
 bool experiment_set_new(struct experiment *experiment, const struct site *site)
 {
     struct slot slot;
-    return find_slot(experiment, site, &slot) &&
+    return experiment_find_slot(experiment, site, &slot) &&
            generate_slot(&experiment->generator, &slot, RULE_NON_NULL) && !slot_is_null(&slot);
 }
 
@@ -169,7 +182,8 @@ bool experiment_set_product(struct experiment *experiment, const struct site *si
     // It is refined apart, because the site is to have it whatever is believed of that.
     struct slot slot;
     bool made = refine(&generator) && prog_target(&setup) == call && product->index < setup.count &&
-                setup.stmts[product->index] == product && find_slot(experiment, site, &slot) &&
+                setup.stmts[product->index] == product &&
+                experiment_find_slot(experiment, site, &slot) &&
                 generate_can_refer(slot.type, product);
     if (made) {
         uint32_t at = slot.user->index;
@@ -219,6 +233,18 @@ const struct shared_run *experiment_run(struct experiment *experiment, unsigned 
     if (experiment_faulted(experiment))
         prog_copy(&experiment->last_faulting, &experiment->trial);
     return experiment->run;
+}
+
+bool experiment_judge_shrunk(struct experiment *experiment, struct shrinker *shrinker,
+                             uint64_t signature, struct shared_fault *fault)
+{
+    const struct shared_run *run = experiment_run_other(experiment, &shrinker->candidate, 0);
+    bool same = run->outcome == OUTCOME_FAULT &&
+                fault_signature(&run->fault, &shrinker->candidate) == signature;
+    if (same)
+        *fault = run->fault;
+    shrink_judge(shrinker, same);
+    return same;
 }
 
 bool experiment_touches_guard(struct experiment *experiment, const struct site *site)

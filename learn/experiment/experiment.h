@@ -6,6 +6,7 @@
 #include "learn/experiment/site.h"
 #include "learn/teach.h"
 #include "prog/generate/generate.h"
+#include "prog/refine/shrink.h"
 
 struct experiment {
     struct learner *learner;
@@ -46,6 +47,10 @@ void experiment_adopt(struct experiment *experiment, const struct prog *prog, ui
 // The same, as far as the call in which its run faulted. False if there is no such call.
 bool experiment_adopt_fault(struct experiment *experiment, const struct prog *prog,
                             const struct shared_run *run);
+// If the latest trial faulted in a call, makes it the base of another experiment with the same
+// deadline, and gives what `explain` says of that.
+bool experiment_follow_fault(const struct experiment *experiment,
+                             bool (*explain)(struct experiment *));
 // Moves the deadline to so many seconds from now.
 void experiment_allow(struct experiment *experiment, double seconds);
 // By the clock that the deadline goes by.
@@ -54,6 +59,9 @@ bool experiment_is_late(const struct experiment *experiment);
 
 // Starts a trial.
 void experiment_begin(struct experiment *experiment);
+// Where the trial has a site of the base. False if it no longer does.
+bool experiment_find_slot(struct experiment *experiment, const struct site *site,
+                          struct slot *slot);
 // Each of these changes one site of the trial; false if it cannot be changed.
 bool experiment_set_int(struct experiment *experiment, const struct site *site, uint64_t bits);
 bool experiment_set_null(struct experiment *experiment, const struct site *site);
@@ -75,6 +83,9 @@ bool experiment_refine(struct experiment *experiment);
 const struct shared_run *experiment_run_other(struct experiment *experiment,
                                               const struct prog *prog, unsigned flags);
 const struct shared_run *experiment_run(struct experiment *experiment, unsigned flags);
+// Runs a shrinker's candidate, and keeps it if its fault has this signature. `*fault` is then that.
+bool experiment_judge_shrunk(struct experiment *experiment, struct shrinker *shrinker,
+                             uint64_t signature, struct shared_fault *fault);
 // Runs a trial with a guard at the site, and says whether that was touched.
 bool experiment_touches_guard(struct experiment *experiment, const struct site *site);
 // Whether any run made a call, and did not fault.

@@ -23,14 +23,8 @@ void infer_isolate(struct experiment *experiment)
     // Half the time is kept for the experiments proper.
     double deadline = (experiment_now(experiment) + experiment->deadline) / 2;
     shrink_start(&shrinker, &experiment->base, experiment->rules, false);
-    while (experiment_now(experiment) < deadline && shrink_next(&shrinker) && shrinker.phase == 0) {
-        const struct shared_run *run = experiment_run_other(experiment, &shrinker.candidate, 0);
-        bool same = run->outcome == OUTCOME_FAULT &&
-                    fault_signature(&run->fault, &shrinker.candidate) == signature;
-        if (same)
-            fault = run->fault;
-        shrink_judge(&shrinker, same);
-    }
+    while (experiment_now(experiment) < deadline && shrink_next(&shrinker) && shrinker.phase == 0)
+        experiment_judge_shrunk(experiment, &shrinker, signature, &fault);
     experiment_adopt(experiment, &shrinker.best, fault_call(&fault, &shrinker.best)->index, &fault);
     shrink_free(&shrinker);
 }
@@ -276,12 +270,5 @@ void infer_review(struct experiment *experiment)
 
 bool infer_from_trial(const struct experiment *experiment)
 {
-    struct experiment inner;
-    experiment_open(&inner, experiment->learner, 0);
-    inner.meter = experiment->meter;
-    inner.deadline = experiment->deadline;
-    bool learned =
-        experiment_adopt_fault(&inner, &experiment->trial, experiment->run) && infer(&inner);
-    experiment_close(&inner);
-    return learned;
+    return experiment_follow_fault(experiment, infer);
 }

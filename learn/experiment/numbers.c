@@ -38,7 +38,9 @@ static bool run_with(struct experiment *experiment, const struct site *site, uin
     return experiment_run(experiment, flags)->outcome != OUTCOME_REFUSED;
 }
 
-uint64_t numbers_route(struct experiment *experiment, const struct site *site, uint64_t bits)
+// Runs the base with another value, and gives a hash of the edges that the site's call covered, or
+// 0 if the last call did not finish.
+static uint64_t route_with(struct experiment *experiment, const struct site *site, uint64_t bits)
 {
     // A maker that refuses its argument ends the program at the assert after it.
     if (!run_with(experiment, site, bits, RUN_TRACED) ||
@@ -47,16 +49,21 @@ uint64_t numbers_route(struct experiment *experiment, const struct site *site, u
     return learner_route(experiment->learner, experiment_function(experiment, site));
 }
 
+__int128 numbers_far_end(const struct site *site, __int128 number)
+{
+    struct value type = {.type = site->type};
+    return number < 0 ? (__int128)(int64_t)value_min(&type) : (__int128)value_max(&type);
+}
+
 // The one route that values far beyond `bad` all take, or 0. That a stray access does not fault is
 // luck, which does not last for all of them.
 static uint64_t route_of_refusal(struct experiment *experiment, const struct site *site,
                                  __int128 bad)
 {
-    struct value type = {.type = site->type};
-    __int128 end = bad < 0 ? (__int128)(int64_t)value_min(&type) : (__int128)value_max(&type);
-    uint64_t route = numbers_route(experiment, site, (uint64_t)end);
-    return route && numbers_route(experiment, site, (uint64_t)(end / 2)) == route &&
-                   numbers_route(experiment, site, (uint64_t)(end / 3)) == route
+    __int128 end = numbers_far_end(site, bad);
+    uint64_t route = route_with(experiment, site, (uint64_t)end);
+    return route && route_with(experiment, site, (uint64_t)(end / 2)) == route &&
+                   route_with(experiment, site, (uint64_t)(end / 3)) == route
                ? route
                : 0;
 }
@@ -64,7 +71,7 @@ static uint64_t route_of_refusal(struct experiment *experiment, const struct sit
 static bool is_accepted(struct experiment *experiment, const struct site *site, __int128 number,
                         uint64_t refusal)
 {
-    uint64_t route = number ? numbers_route(experiment, site, (uint64_t)number) : 0;
+    uint64_t route = number ? route_with(experiment, site, (uint64_t)number) : 0;
     return route && route != refusal && experiment_finished(experiment);
 }
 
@@ -76,7 +83,7 @@ static bool refuses_others(struct experiment *experiment, const struct site *sit
         return false;
     // No check can know how large the caller's array is, so there only an off-by-one counts.
     if (experiment->fault.kind == FAULT_OVERRUN)
-        return numbers_route(experiment, site, (uint64_t)(bad + outward)) == refusal &&
+        return route_with(experiment, site, (uint64_t)(bad + outward)) == refusal &&
                is_accepted(experiment, site, bad - outward, refusal);
     return is_accepted(experiment, site, bad - outward, refusal) ||
            (bad > 2 && is_accepted(experiment, site, 1, refusal));

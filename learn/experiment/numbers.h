@@ -21,8 +21,7 @@ bool numbers_is_named(struct experiment *experiment, const struct site *site, ui
 bool numbers_slips_check(struct experiment *experiment, const struct site *site);
 // Whether the library allocates at least a byte more for each one that is added to the integer.
 bool numbers_sizes_block(struct experiment *experiment, const struct site *site);
-// Runs the base with another value, and gives a hash of the edges that the site's call covered, or
-// 0 if the last call did not finish.
-uint64_t numbers_route(struct experiment *experiment, const struct site *site, uint64_t bits);
+// The end of its type that lies beyond `number`, going away from 0.
+__int128 numbers_far_end(const struct site *site, __int128 number);
 
 #endif

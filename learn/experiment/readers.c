@@ -1,6 +1,5 @@
 #include "learn/experiment/catalogue.h"
 
-#include "prog/generate/lifetime.h"
 #include "prog/value.h"
 
 // Runs the base with a reader that has nothing to give.
@@ -9,9 +8,7 @@ static const struct shared_run *run_dry(struct experiment *experiment, const str
 {
     struct slot slot;
     experiment_begin(experiment);
-    struct stmt *call = experiment->mirror[site->call];
-    lifetime_until(&experiment->trial, experiment->rules, call->index);
-    if (!slot_find(&experiment->trial, experiment->rules, call, &site->path, &slot))
+    if (!experiment_find_slot(experiment, site, &slot))
         return runner_refusal();
     struct value *reader = slot_value(&slot);
     reader->behaviour = behaviour;
@@ -49,15 +46,8 @@ void readers_try_setter(struct experiment *experiment, const struct function *se
     generator.tame = true;
     generator.at = experiment->trial_call->index;
     const struct usage *usages = rules_of(experiment->rules, experiment->call->function)->usages;
-    if (!generate_call_on(&generator, setter, experiment->trial_call->operands[argument],
-                          usages[argument].sort) ||
-        !hangs(experiment_run(experiment, 0)))
-        return;
-    struct experiment inner;
-    experiment_open(&inner, experiment->learner, 0);
-    inner.meter = experiment->meter;
-    inner.deadline = experiment->deadline;
-    if (experiment_adopt_fault(&inner, &experiment->trial, experiment->run))
-        readers_find_end(&inner);
-    experiment_close(&inner);
+    if (generate_call_on(&generator, setter, experiment->trial_call->operands[argument],
+                         usages[argument].sort) &&
+        hangs(experiment_run(experiment, 0)))
+        experiment_follow_fault(experiment, readers_find_end);
 }

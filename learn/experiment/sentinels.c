@@ -2,7 +2,6 @@
 // and a length in another argument.
 #include "learn/experiment/catalogue.h"
 
-#include "prog/generate/lifetime.h"
 #include "prog/generate/tables.h"
 #include "prog/value.h"
 
@@ -61,9 +60,7 @@ static struct stmt *overrun_rows(struct experiment *experiment, const struct sit
     experiment->run = runner_refusal();
     experiment_begin(experiment);
     shrink_counts(experiment, site);
-    struct stmt *call = experiment->mirror[site->call];
-    lifetime_until(trial, experiment->rules, call->index);
-    if (!slot_find(trial, experiment->rules, call, &site->path, &slot))
+    if (!experiment_find_slot(experiment, site, &slot))
         return NULL;
     generator->at = slot.user->index;
     generator->tame = tame;

@@ -127,15 +127,8 @@ void replay_shrink(struct experiment *experiment, struct prog *prog, struct shar
         shrank = false;
         end_at_fault(prog, fault);
         shrink_start(&shrinker, prog, experiment->learner->rules, true);
-        while (!experiment_is_late(experiment) && shrink_next(&shrinker)) {
-            const struct shared_run *run = experiment_run_other(experiment, &shrinker.candidate, 0);
-            bool same = run->outcome == OUTCOME_FAULT &&
-                        fault_signature(&run->fault, &shrinker.candidate) == signature;
-            if (same)
-                *fault = run->fault;
-            shrank |= same;
-            shrink_judge(&shrinker, same);
-        }
+        while (!experiment_is_late(experiment) && shrink_next(&shrinker))
+            shrank |= experiment_judge_shrunk(experiment, &shrinker, signature, fault);
         prog_copy(prog, &shrinker.best);
     }
     shrink_free(&shrinker);
