@@ -11,8 +11,8 @@
 enum {
     MOST_SAVED_MS = 1000,
     RESERVED_MS = 500, // For the children of slow parents.
-    LONGEST_QUICK_MS =
-        50, // A longer pause with no slow call was spent on learning, and earns nothing.
+    // A longer pause with no slow call was spent on learning, and earns nothing.
+    LONGEST_QUICK_MS = 50,
 };
 
 bool fairness_is_slow(const struct fairness *fairness, const struct prog *prog)

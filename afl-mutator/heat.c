@@ -1,7 +1,6 @@
 #include "afl-mutator/heat.h"
 
 #include "afl-mutator/mutations/mutations.h"
-#include "base/hash.h"
 
 #include <math.h>
 

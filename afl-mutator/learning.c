@@ -10,12 +10,9 @@
 #include "prog/binary.h"
 #include "prog/refine/refine.h"
 #include "protocol/effort.h"
-
 #include "runner/fault.h"
 #include "runner/sharing.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

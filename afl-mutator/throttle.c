@@ -4,7 +4,6 @@
 #include "learn/teach.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     WINDOW = 4096,

@@ -35,10 +35,9 @@ struct learner {
     struct table sightings; // By fault signature.
     struct table unsized;   // Arguments for which a call's result has proved too small.
     struct table wrapped;   // Integers that probe_wrapping has tried.
-    struct table
-        suited; // Pairs of an argument and an initialiser that it has been seen to work after.
-    struct table spoilers; // By fault signature: the one earlier call's function that it needs.
-    struct table tallies;  // What each rule on trial has cost.
+    struct table suited;    // Pairs of an argument and an initialiser that it has worked after.
+    struct table spoilers;  // By fault signature: the one earlier call's function that it needs.
+    struct table tallies;   // What each rule on trial has cost.
     struct vouch vouch;
     struct care *surveyed_care; // NULL until it is asked for.
     struct arena arena;

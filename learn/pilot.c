@@ -335,6 +335,5 @@ bool pilot_step(struct pilot *pilot, double seconds)
     pilot->state.rounds[pilot->function->id] = (uint8_t)(round + 1);
     pilot->state.seconds += clock_now() - start;
     skip_done(pilot);
-
     return true;
 }

@@ -12,6 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Set to 1, these switch off one kind of learning each.
+#define NO_RULES_VARIABLE "CALLFUZZ_NO_RULES"
+#define NO_RELATIONS_VARIABLE "CALLFUZZ_NO_RELATIONS"
+
 #define FAULTING "witnesses/fault-"
 #define OBSERVED "witnesses/seen-"
 

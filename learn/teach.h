@@ -4,10 +4,6 @@
 
 #include "learn/learner.h"
 
-// Set to 1, these switch off one kind of learning each, to measure what it is worth.
-#define NO_RULES_VARIABLE "CALLFUZZ_NO_RULES"
-#define NO_RELATIONS_VARIABLE "CALLFUZZ_NO_RELATIONS"
-
 struct lesson {
     struct rule rule;
     const struct prog *witness; // May be NULL.

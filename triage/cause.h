@@ -6,8 +6,9 @@
 #include "triage/finding.h"
 
 struct cause {
-    uint64_t key; // Of its kind and its place. It holds no line or route, and an address only for
-    // code that has neither a name nor an unwind table.
+    // Of its kind and its place. It holds no line or route, and an address only for code that has
+    // neither a name nor an unwind table.
+    uint64_t key;
     const char *kind;
     const char *place;    // The function that it is in, or the library if that has no name.
     const char *function; // The API's.

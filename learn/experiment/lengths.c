@@ -9,8 +9,7 @@ enum {
 
 static bool measures(const struct rule *rule, const struct site *array)
 {
-    const struct rule_operand *operand = &rule->operands[rule->kind == RULE_RANGE];
-    const struct rule_path *path = &operand->path;
+    const struct rule_path *path = &rule->operands[0].path;
     if (rule->record)
         return path->depth == 1 && path->steps[0] == array->place.steps[array->place.depth - 1];
     return rule_same_path(path, &array->place);

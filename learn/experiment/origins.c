@@ -1,7 +1,6 @@
 #include "learn/experiment/catalogue.h"
 
 #include "api/lexicon.h"
-#include "learn/experiment/extent.h"
 #include "learn/experiment/results.h"
 #include "prog/generate/lifetime.h"
 #include "prog/refine/refine.h"
@@ -28,8 +27,8 @@ static uint32_t merit_of(struct experiment *experiment, struct rule rule)
     unsigned faults = 0;
     unsigned cures = 0;
     experiment_begin(experiment);
-    // A rule that the program keeps already explains nothing.
-    // Many a trial stops at an assert before it says anything.
+    // A rule that the program keeps already explains nothing. Any other gets spare tries, as many a
+    // trial stops at an assert before it says anything.
     for (int tries = refine_check(&experiment->trial, rules, NULL) ? 0 : 5 * TRIES;
          tries > 0 && faults + cures < TRIES && faults < 2 + cures; tries--) {
         experiment_begin(experiment);

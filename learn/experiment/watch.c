@@ -165,10 +165,9 @@ bool watch_base(struct experiment *experiment)
             (watch_is_recycled(learner, rule->function, rule->path) ||
              ownership_find_recycling(experiment, news.calls[i])))
             continue;
-        if (news.rules[i].kind == RULE_BORROWED || news.rules[i].kind == RULE_STATIC)
-            teach_forget(learner, teach_find(learner, &news.rules[i], RULE_OWNED));
-        teach(learner, &(struct lesson){news.rules[i], &experiment->base, false}, "%s",
-              news.evidence[i]);
+        if (rule->kind == RULE_BORROWED || rule->kind == RULE_STATIC)
+            teach_forget(learner, teach_find(learner, rule, RULE_OWNED));
+        teach(learner, &(struct lesson){*rule, &experiment->base, false}, "%s", news.evidence[i]);
     }
     FOR_SITES (site, experiment) {
         if (file_news & NEWS_OF_PATH && site->kind != VALUE_ZERO)

@@ -96,7 +96,7 @@ static bool has_broken(const struct shared_run *run)
     return run->outcome == OUTCOME_FAULT && run->fault.kind == FAULT_ROUND_TRIP;
 }
 
-// False unless the trip is broken, and what came back could be seen.
+// Whether the trip is broken. `*bits` is a hash of what came back, or 0 if that was not seen.
 static bool read_back(struct learner *learner, const struct prog *prog, uint64_t *bits)
 {
     const struct shared_run *run = learner_run(learner, prog, RUN_OBSERVE, LEARNER_PROBE_MS);

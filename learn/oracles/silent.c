@@ -2,7 +2,6 @@
 
 #include "learn/examine.h"
 #include "learn/oracles/ending.h"
-#include "runner/fault.h"
 
 #define EXAMINE_SECONDS 0.3
 
