@@ -155,8 +155,7 @@ static void advance(struct engine *engine, const struct find *find)
 // What a call does after a failure teaches nothing, and mutation would only take the failure away.
 static struct entry *shelve(struct engine *engine, struct entry *entry)
 {
-    for (enum style style = 0; style < STYLES; style++)
-        schedule_close(&engine->schedule, entry, style);
+    schedule_shelve(&engine->schedule, entry);
     audit_note_entry(&engine->audit, entry);
     return entry;
 }

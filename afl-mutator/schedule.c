@@ -183,9 +183,17 @@ void schedule_close(struct schedule *schedule, const struct entry *entry, enum s
     schedule->chances[entry->index].promise[style] = 0;
 }
 
+void schedule_shelve(struct schedule *schedule, struct entry *entry)
+{
+    entry->is_shelved = true;
+    for (enum style style = 0; style < STYLES; style++)
+        schedule_close(schedule, entry, style);
+}
+
 void schedule_open(struct schedule *schedule, const struct function *function, enum style style)
 {
     const struct kin *kin = kin_of(schedule, function);
     for (uint32_t i = 0; i < kin->count; i++)
-        schedule->chances[kin->list[i]->index].promise[style] = promise_of(kin->list[i], style);
+        if (!kin->list[i]->is_shelved)
+            schedule->chances[kin->list[i]->index].promise[style] = promise_of(kin->list[i], style);
 }

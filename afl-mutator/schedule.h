@@ -39,6 +39,7 @@ struct entry {
     uint32_t new_edges;
     double seconds; // For one execution.
     bool ends_early, has_worked;
+    bool is_shelved;       // It is not to be mutated.
     bool is_slow;          // It calls a function that is.
     bool is_read;          // Its text has been held against its language. Then,
     uint32_t text, viable; // that statement has so many bytes that the library accepts.
@@ -83,9 +84,11 @@ const struct entry *schedule_partner(const struct schedule *schedule, struct rng
 // Records a turn, whose finds were worth so much.
 void schedule_charge(struct schedule *schedule, struct entry *entry, enum style style,
                      double seconds, double finds);
-// The entries that a function has now get turns of this style.
+// The entries that a function has now get turns of this style, unless they are shelved.
 void schedule_open(struct schedule *schedule, const struct function *function, enum style style);
 // The entry has no more turns of this style.
 void schedule_close(struct schedule *schedule, const struct entry *entry, enum style style);
+// Nor of any other, ever.
+void schedule_shelve(struct schedule *schedule, struct entry *entry);
 
 #endif

@@ -51,6 +51,18 @@ static void turns_go_to_what_is_new_and_has_had_little_time(void **state)
     schedule_free(&schedule);
 }
 
+static void a_shelved_entry_gets_no_turn_of_a_style_that_opens_later(void **state)
+{
+    (void)state;
+    struct schedule schedule = {0};
+    const struct function function = {.hash = 1};
+    const struct entry *plain = add(&schedule, &function, NOVELTY_EDGE);
+    schedule_shelve(&schedule, add(&schedule, &function, NOVELTY_EDGE));
+    schedule_open(&schedule, &function, STYLE_TEXT);
+    assert_int_equal(count_draws(&schedule, plain, STYLES), DRAWS);
+    schedule_free(&schedule);
+}
+
 static void a_new_entry_inherits_the_luck_of_its_function(void **state)
 {
     (void)state;
@@ -102,6 +114,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(turns_go_to_what_is_new_and_has_had_little_time),
+        cmocka_unit_test(a_shelved_entry_gets_no_turn_of_a_style_that_opens_later),
         cmocka_unit_test(a_new_entry_inherits_the_luck_of_its_function),
         cmocka_unit_test(a_mutation_that_pays_is_chosen_more),
     };
