@@ -211,6 +211,25 @@ END
     finds '.verdict == "misuse" and (.reason | contains("may keep a reference"))'
 }
 
+@test "a method's finding is gone once a constructor turns its input down" {
+    echo 'class Reader { int mode; public: explicit Reader(int mode); int parse(); };' >reader.hpp
+    echo '#include "reader.hpp"
+        #include <cstdlib>
+        Reader::Reader(int mode) : mode(mode) { if (FIXED && mode == 12345) throw mode; }
+        int Reader::parse() { if (mode == 12345) std::abort(); return 0; }' >reader.cc
+    echo '<0> load int = 12345; <1> call Reader::Reader (<0>); assert non_null(<1>)
+        call Reader::parse ? (<1>)' >a.txt
+    c++ -fPIC -shared -DFIXED=0 reader.cc -o libreader.so
+    callfuzz build -o reader -H reader.hpp -l ./libreader.so
+    callfuzz learn reader
+    run callfuzz triage reader a.txt
+    contains "$output" Reader-parse-abort
+    c++ -fPIC -shared -DFIXED=1 reader.cc -o libreader.so
+    callfuzz build -o reader -H reader.hpp -l ./libreader.so
+    run -0 callfuzz triage reader
+    contains "$output" 'gone  Reader-parse-abort'
+}
+
 @test "an object that two calls get by reference has no second holder" {
     own_cxx '#include <vector>
         class List { public: std::vector<char> items; };

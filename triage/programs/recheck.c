@@ -1,4 +1,5 @@
 // Tries a program's finding on the library as it is now.
+#include "api/names.h"
 #include "base/file.h"
 #include "prog/refine/seeds.h"
 #include "prog/text/text.h"
@@ -38,8 +39,9 @@ static bool is_turned_down(struct program_triage *triage, const struct finding *
     if (triage->fit != FIT_EXACT || triage->replay.hindrance != HINDRANCE_NONE)
         return false;
     struct prog seed = {.api = learner->api};
-    const char *path = arena_format(&triage->archive->findings.arena, "%s/seeds/" SEEDS_PILOT_NAME,
-                                    learner->dir, finding->function, 0U);
+    struct arena *arena = &triage->archive->findings.arena;
+    const char *path = arena_format(arena, "%s/seeds/" SEEDS_PILOT_NAME, learner->dir,
+                                    name_for_file(arena, finding->function), 0U);
     bool works = prog_load(&seed, path, NULL) && replay_program(learner, &seed, false).made_call;
     prog_free(&seed);
     return works;
