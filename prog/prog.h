@@ -127,6 +127,12 @@ void prog_keep_linked(struct prog *prog);
 void prog_track_only(struct prog *prog, const struct stmt *call);
 // Drops what comes after statement `last`, and tracks one call alone.
 void prog_end_at(struct prog *prog, uint32_t last, const struct stmt *call);
+// Whether a statement that the program once had is still in it.
+static inline bool prog_has(const struct prog *prog, const struct stmt *stmt)
+{
+    return stmt->index < prog->count && prog->stmts[stmt->index] == stmt;
+}
+
 // The last tracked call, else the last call, else NULL.
 struct stmt *prog_target(const struct prog *prog);
 

@@ -40,5 +40,4 @@ uint32_t value_usual_capacity(uint32_t length, bool fixed);
 // Whether any bytes are a value of this type, so that it can be held as VALUE_BYTES.
 bool type_is_plain_data(const struct type *type);
 
-// Whether a pointer to it is one to bytes.
 #endif

@@ -181,8 +181,7 @@ bool experiment_set_product(struct experiment *experiment, const struct site *si
     call->flags = STMT_TRACKED;
     // It is refined apart, because the site is to have it whatever is believed of that.
     struct slot slot;
-    bool made = refine(&generator) && prog_target(&setup) == call && product->index < setup.count &&
-                setup.stmts[product->index] == product &&
+    bool made = refine(&generator) && prog_target(&setup) == call && prog_has(&setup, product) &&
                 experiment_find_slot(experiment, site, &slot) &&
                 generate_can_refer(slot.type, product);
     if (made) {

@@ -69,9 +69,7 @@ void relations_probe(struct experiment *experiment, void (*found)(void *context,
     for (int tries = 0; tries < CANDIDATES && !experiment_is_late(experiment); tries++) {
         experiment_begin(experiment);
         struct stmt *earlier = generate_related(&experiment->generator, experiment->trial_call);
-        if (!earlier || !experiment_refine(experiment) ||
-            earlier->index >= experiment->trial.count ||
-            experiment->trial.stmts[earlier->index] != earlier)
+        if (!earlier || !experiment_refine(experiment) || !prog_has(&experiment->trial, earlier))
             continue;
         experiment_run(experiment, 0);
         if (experiment_faulted(experiment)) {

@@ -69,7 +69,7 @@ static struct stmt *overrun_rows(struct experiment *experiment, const struct sit
     generator->tame = false;
     generator->kin = NULL;
     if (!slot_refer(trial, &slot, VALUE_ADDRESS, array) || !experiment_refine(experiment) ||
-        array->index >= trial->count || trial->stmts[array->index] != array)
+        !prog_has(trial, array))
         return NULL;
     return is_read_past(experiment, array, rows) ? array : NULL;
 }

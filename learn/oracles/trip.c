@@ -93,17 +93,12 @@ static bool make_room(struct trip *trip, struct stmt *call, struct port port)
     return give(trip, call, port.length, VALUE_ADDRESS, length);
 }
 
-static bool is_there(const struct trip *trip, const struct stmt *call)
-{
-    return call->index < trip->prog->count && trip->prog->stmts[call->index] == call;
-}
-
 // Gives the hash of its input, or 0.
 static uint64_t try_doer(struct trip *trip, struct learner *learner)
 {
     const struct route *route = trip->route;
     if (!make_room(trip, trip->doer, route->out) || !refine(&trip->generator) ||
-        !is_there(trip, trip->doer))
+        !prog_has(trip->prog, trip->doer))
         return 0;
     const struct shared_run *run = learner_run(learner, trip->prog, RUN_OBSERVE, LEARNER_PROBE_MS);
     const struct shared_event *result = results_event(run, trip->doer);
@@ -131,7 +126,7 @@ static bool insert_undoer(struct trip *trip)
             undoer->operands[i] = trip->doer->operands[shared];
     }
     return make_room(trip, undoer, route->back) && refine(&trip->generator) &&
-           is_there(trip, undoer) && is_there(trip, trip->doer) &&
+           prog_has(trip->prog, undoer) && prog_has(trip->prog, trip->doer) &&
            trip->doer->index + 1 == trip->prog->count;
 }
 

@@ -61,16 +61,11 @@ void evidence_measure(struct evidence *evidence, const struct cut *cut)
 // 0 if the tracked call is not made.
 static uint64_t coverage_of(struct learner *learner, const struct prog *prog)
 {
-    uint32_t count = 0;
     const struct stmt *call = prog_target(prog);
     if (!call || !stmt_is_tracked(call) ||
         learner_run(learner, prog, RUN_TRACED, LEARNER_TIMEOUT_MS)->outcome == OUTCOME_REFUSED)
         return 0;
-    const uint8_t *counts = learner_edges(learner, call->function, &count);
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < count; i++)
-        hash = counts[i] ? hash_number(i, hash) : hash;
-    return hash;
+    return learner_route(learner, call->function);
 }
 
 void evidence_relate(struct evidence *evidence, struct prog *prog)

@@ -111,8 +111,7 @@ static void remove_idle_sizers(struct prog *prog, const struct stmt *array)
         array = array->value.place.stmt;
     for (uint32_t i = 0; array && stmt_is_array(array) && i < array->operand_count; i++) {
         struct stmt *sizer = array->operands[i];
-        if (sizer->kind == STMT_CALL && sizer->index < prog->count &&
-            prog->stmts[sizer->index] == sizer && !stmt_is_tracked(sizer) &&
+        if (sizer->kind == STMT_CALL && prog_has(prog, sizer) && !stmt_is_tracked(sizer) &&
             !leads_to_call(prog, sizer))
             prog_remove(prog, sizer);
     }

@@ -1,7 +1,7 @@
 // Makes a program smaller (Hopper, 3.3.3): first by calls, then by values.
 //
 // The caller runs each candidate and says whether it still does what matters, so one algorithm
-// serves coverage and faults, and fits AFL++'s trim hooks.
+// serves coverage and faults.
 #ifndef PROG_REFINE_SHRINK_H
 #define PROG_REFINE_SHRINK_H
 

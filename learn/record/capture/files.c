@@ -55,8 +55,8 @@ static struct stmt *capture_open_file(struct capture *capture, uint64_t bits, en
     uint64_t key = hash_number(bits, file.inode + file.is_for_writing);
     struct stmt *stmt = table_get(&process->streams, key);
     const struct prog *prog = &process->trace->prog;
-    bool goes_on = stmt && stmt->index < prog->count && prog->stmts[stmt->index] == stmt &&
-                   stmt->operand_count && file.contents.size < stmt->operands[0]->count;
+    bool goes_on = stmt && prog_has(prog, stmt) && stmt->operand_count &&
+                   file.contents.size < stmt->operands[0]->count;
     if (!goes_on && (file.is_open || form == FILE_STREAM)) {
         stmt = add_file(capture, form, &file);
         trace_note(process->trace, stmt)->is_handle = true;
