@@ -25,7 +25,7 @@ END
 # The objects keep their debug information, by which triage tells callfuzz's frames from a library's.
 fill_tree() {
     DESTDIR=$tree PREFIX=/usr packaging/install.sh install "$build" >/dev/null
-    rm "$tree/usr/share/doc/callfuzz/LICENSE" # `copyright` has it.
+    ln -sf copyright "$tree/usr/share/doc/callfuzz/LICENSE" # That has it, and README.md links here.
     gzip -9n "$tree/usr/share/man/man1/callfuzz.1"
     print_changelog | gzip -9n >"$tree/usr/share/doc/callfuzz/changelog.gz"
     mapfile -t linked < <(find "$tree" -path '*/usr/bin/callfuzz' -o -name confine -o -name '*.so')

@@ -43,6 +43,9 @@ install_all() {
     for file in README.md CHANGELOG.md DEVELOPERS.md LICENSE; do
         put "$file" "$docs/$file"
     done
+    for file in examples/query.[ch]; do # For docs/guide/first-campaign.md.
+        put "$file" "$docs/$file"
+    done
     put packaging/copyright "$docs/copyright"
     put "$build/callfuzz.1" "$manual"
     put "$build/callfuzz.bash" "$completion"
