@@ -37,7 +37,7 @@ struct pilot {
     const struct function **order; // Those that need least come first.
     struct table split_sorts;
     uint32_t position; // In rounds of `order`.
-    uint32_t reached;  // Visits in which a call has worked.
+    uint32_t reached;  // Functions, but no macros, of which a call has worked.
 
     // The step in hand.
     struct experiment experiment;
@@ -311,7 +311,7 @@ static void take_step(struct pilot *pilot, enum pilot_round round, double second
         relate_and_finish(pilot, seconds);
     else if (!visit->is_probed)
         reach_and_probe(pilot, visit, seconds);
-    pilot->reached += reach->has_worked && !visit->has_worked;
+    pilot->reached += reach->has_worked && !visit->has_worked && !pilot->function->macro;
     visit->has_worked = reach->has_worked;
     visit->is_sound = reach->is_sound;
     if (!reach->score || !binary_encode(&reach->best, &visit->best, NULL))

@@ -242,11 +242,13 @@ static bool attempt(struct check *check, unsigned flags, uint32_t tight_size, bo
                         (run->outcome == OUTCOME_EXIT && check->wanted.fault->kind == FAULT_LEAK);
     if (has_fault || !*check->result->outcome) {
         struct buffer text = {0};
-        // Its own code shows these, so the fault that is seen would be of that.
+        // Its own code or guard page shows these, so the fault that is seen would be of that.
         if (check->result->reproduced && check->wanted.fault->kind == FAULT_UNINITIALISED)
             buffer_format(&text, "what it did depended on what fresh memory held");
         else if (check->result->reproduced && check->wanted.fault->kind == FAULT_ROUND_TRIP)
             buffer_format(&text, "it aborted, as its test of the round trip failed");
+        else if (check->result->reproduced && check->wanted.fault->kind == FAULT_OVERRUN)
+            buffer_format(&text, "it crashed at the end of that buffer");
         else
             describe(run, &seen.stack, &text);
         set_outcome(check, buffer_text(&text));

@@ -91,14 +91,6 @@ static void take_steps(struct session *session, double seconds, double paced)
 }
 
 // The pilot does not try those that only supply an argument.
-static unsigned count_callable(const struct api *api)
-{
-    unsigned count = 0;
-    for (uint32_t i = 0; i < api->function_count; i++)
-        count += !function_only_serves(api->functions[i]);
-    return count;
-}
-
 static void report(const struct session *session, bool is_whole, FILE *out)
 {
     struct pilot_progress progress = pilot_progress(session->pilot);
@@ -109,7 +101,7 @@ static void report(const struct session *session, bool is_whole, FILE *out)
                 100 - progress.done * 100 / progress.total);
     else if (is_whole)
         fprintf(out, ", and found working calls of %u of %u functions.\n", progress.reached,
-                count_callable(session->campaign->api));
+                api_count_true_functions(session->campaign->api));
     else
         fprintf(out, ".\n");
 }

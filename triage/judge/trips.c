@@ -13,10 +13,10 @@ bool trips_ask(struct inquiry *inquiry)
     const struct rule *rule = pairs_find_rule(experiment->rules, doer->function, undoer);
     if (!rule || rule->source != SOURCE_USER)
         inquiry_doubt(inquiry,
-                      "But nothing promises that it does. If it should, add to user.rules: func "
+                      "But nothing promises that it must. If it should, add to user.rules: func "
                       "%s[$ret] = $undoes(%s)",
                       undoer->name, doer->function->name);
-    return inquiry_prove(inquiry, NULL, "%s %s %s, but not for this input.", undoer->name,
+    return inquiry_prove(inquiry, NULL, "%s %s %s, and fails to for this input.", undoer->name,
                          rule && rule->source == SOURCE_USER ? "is said in user.rules to undo"
                                                              : "seems to undo",
                          doer->function->name);
