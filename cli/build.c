@@ -19,6 +19,7 @@ const struct verb build_verb = {
     .usage = "-o DIR (-H HEADER)... (-l LIBRARY)... [OPTION]... [-- COMPILER FLAGS]",
     .example = "-o work -H include/foo.h -l ./libfoo.so -- -Iinclude",
     .options = BUILD_OPTIONS " env allow-read",
+    .runs_tools = true,
     .takes_rest = true,
     .run = verb_build,
 };

@@ -60,6 +60,7 @@ struct verb {
     } operands;
     enum verb_need need;
     bool lacks_dir_operand;
+    bool runs_tools;    // That write in the campaign, and may not say that its disk is full.
     bool skips_folders; // It reads no stored program or finding but those that it is given.
     bool takes_rest;    // Whether what follows `--` is its own, and not more operands.
     bool takes_drivers; // With `work`: the campaign may be of either kind.

@@ -102,6 +102,7 @@ const struct verb cov_verb = {
     .example = "work -l coverage/libfoo.so",
     .options = "library all json env allow-read no-sandbox fork",
     .operands = {1, 1},
+    .runs_tools = true,
     .takes_rest = true,
     .takes_drivers = true,
     .check = check,

@@ -61,6 +61,7 @@ const struct verb diff_verb = {
     .example = "work -l next/libfoo.so",
     .options = "library json env allow-read no-sandbox fork",
     .operands = {1, 1},
+    .runs_tools = true,
     .takes_rest = true,
     .check = check,
     .run = verb_diff,

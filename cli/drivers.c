@@ -54,6 +54,7 @@ const struct verb drivers_verb = {
     .example = "-o work -p build -H include/foo.h -l build/libfoo.a test/*_test.cc",
     .options = "dir commands header library assertions env allow-read no-sandbox",
     .operands = {1, SIZE_MAX},
+    .runs_tools = true,
     .lacks_dir_operand = true,
     .takes_rest = true,
     .run = verb_drivers,

@@ -192,8 +192,6 @@ static enum exit_status verb_fuzz(struct options *options, struct error *error)
         return EXIT_FAILED;
     enum exit_status status = run(&fuzz, options, error);
     output_restore();
-    if (status == EXIT_FAILED)
-        fuzz_explain_failure(fuzz.dir, error);
     campaign_close(&fuzz.campaign);
     return status;
 }
@@ -208,6 +206,7 @@ const struct verb fuzz_verb = {
                              "dry-run json fail-on known sarif"
                              " env allow-read no-sandbox fork",
     .operands = {0, 1},
+    .runs_tools = true,
     .takes_rest = true,
     .check = check,
     .run = verb_fuzz,

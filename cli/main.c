@@ -2,6 +2,7 @@
 #include "base/warning.h"
 #include "campaign/allow.h"
 #include "campaign/build/build.h"
+#include "campaign/disk.h"
 #include "campaign/project/setup.h"
 #include "campaign/versions.h"
 #include "cli/cli.h"
@@ -61,6 +62,18 @@ static enum exit_status work(const struct verb *verb, struct options *options, s
     return done ? EXIT_DONE : EXIT_FAILED;
 }
 
+static void blame_disk(const struct verb *verb, const char *dir, struct error *error)
+{
+    if (verb->runs_tools && dir && disk_is_full(dir))
+        error_format(
+            error,
+            "the disk that holds %s is full; make room, and run the same command again\n  %s", dir,
+            error->text);
+    else if (disk_is_named_in(error))
+        error_format(error, "a disk is full; make room, and run the same command again\n  %s",
+                     error->text);
+}
+
 static enum exit_status start(const struct verb *verb, const struct words *arguments,
                               struct error *error)
 {
@@ -79,9 +92,11 @@ static enum exit_status start(const struct verb *verb, const struct words *argum
         setenv(NO_SANDBOX_VARIABLE, "1", 1);
     if (options.afl.fork)
         setenv(FORK_VARIABLE, "1", 1);
-    ready = ready && refresh(verb, options.dir, error) &&
-            (!verb->check || verb->check(&options, error));
-    enum exit_status status = ready ? work(verb, &options, error) : EXIT_FAILED;
+    bool is_fresh = ready && refresh(verb, options.dir, error);
+    bool is_misused = !ready || (is_fresh && verb->check && !verb->check(&options, error));
+    enum exit_status status = is_fresh && !is_misused ? work(verb, &options, error) : EXIT_FAILED;
+    if (status == EXIT_FAILED && !is_misused && !options.is_status_foreign)
+        blame_disk(verb, options.dir, error);
     allow_end(options.dir);
     arena_free(&options.arena);
     if (options.is_status_foreign)

@@ -149,6 +149,7 @@ const struct verb record_verb = {
     .example = "work -- make check",
     .options = "all json env allow-read no-sandbox",
     .operands = {1, 1},
+    .runs_tools = true,
     .takes_rest = true,
     .run = verb_record,
 };

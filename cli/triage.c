@@ -277,6 +277,7 @@ const struct verb triage_verb = {
     .example = "work",
     .options = "json fail-on known sarif env allow-read no-sandbox fork",
     .operands = {1, SIZE_MAX},
+    .runs_tools = true,
     .check = triage_check_options,
     .run = verb_triage,
 };

@@ -19,16 +19,11 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define CLOSING_SECONDS 16.0     // From the time that afl-fuzz is to stop, to the end of triage.
 #define LEAST_TRIAGE_SECONDS 3.0 // However late it starts.
 #define MOST_SECONDS_A_STEP 30.0 // Before afl-fuzz, however long the run is.
-
-enum {
-    LEAST_FREE_BYTES = 1 << 20,
-};
 
 // 0 when there is no limit. However long the build took, afl-fuzz gets a second.
 static uint64_t seconds_left(const struct fuzz *fuzz)
@@ -211,17 +206,4 @@ bool fuzz_run(struct fuzz *fuzz, struct error *error)
     triager_stop(triager);
     fuzz->deadline = seconds ? fmax(end, clock_now() + LEAST_TRIAGE_SECONDS) : 0;
     return done;
-}
-
-// On a full disk afl-fuzz and the compiler fail in many ways, and not all of them name the cause.
-void fuzz_explain_failure(const char *dir, struct error *error)
-{
-    struct statvfs disk;
-    if (statvfs(dir, &disk) != 0 || disk.f_blocks == 0)
-        return;
-    if (disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES || (disk.f_files && !disk.f_favail))
-        error_format(error,
-                     "the disk that holds %s is full; make room, and run the same command to "
-                     "resume\n  %s",
-                     dir, error->text);
 }

@@ -29,7 +29,5 @@ struct fuzz {
 
 // The campaign must be closed whatever the outcome.
 bool fuzz_run(struct fuzz *fuzz, struct error *error);
-// Puts a full disk in front of the message, if that is the likely cause.
-void fuzz_explain_failure(const char *dir, struct error *error);
 
 #endif

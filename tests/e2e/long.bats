@@ -243,3 +243,21 @@ END
     run -0 other/callfuzz triage work
     [[ $output != *'Building again'* ]]
 }
+
+@test "a full disk is named by every verb, also where only the linker has met it" {
+    need_own_mounts
+    mv work outside
+    mkdir work
+    cp "$BATS_FILE_TMPDIR/libquery.so" other.so
+    with_own_mounts <<'END'
+        mount -t tmpfs -o size=32m none work
+        cp -a outside/. work
+        fallocate -l $(($(df -B1 --output=avail work | tail -n 1) - 100000)) work/ballast
+        "$CALLFUZZ" diff work -l ./other.so 2>linking || test $? = 2
+        "$CALLFUZZ" diff work 2>misused || test $? = 2
+END
+    contains "$(head -n 1 linking)" 'the disk that holds work is full; make room'
+    [[ $(<misused) == 'callfuzz: no other build is given; name it with -l' ]]
+    run -2 callfuzz pack outside outside/seeds/first-peek -o /dev/full
+    contains "${lines[0]}" 'a disk is full; make room'
+}
