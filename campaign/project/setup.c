@@ -3,6 +3,7 @@
 #include "base/warning.h"
 #include "campaign/build/build.h"
 #include "campaign/build/stage.h"
+#include "campaign/disk.h"
 #include "campaign/kind.h"
 #include "campaign/lock.h"
 #include "gen/path.h"
@@ -104,6 +105,12 @@ bool setup_resume(struct setup *setup, const char *dir, struct error *error)
            start(setup, error);
 }
 
+void setup_do_without(struct setup *setup, const char *loss, const struct error *why)
+{
+    setup->has_lacked_room |= disk_is_named_in(why) || disk_is_full(setup->project.dir);
+    warning_print("%s%s", loss, why->text);
+}
+
 const struct request *setup_try(struct setup *setup, enum variant variant)
 {
     struct error error;
@@ -112,7 +119,10 @@ const struct request *setup_try(struct setup *setup, enum variant variant)
     if (!setup->is_built[variant] && !setup->has_failed[variant] &&
         !build(setup, variant, &error)) {
         setup->has_failed[variant] = true;
-        warning_print("going on without the build %s, as %s", step_purpose(variant), error.text);
+        setup_do_without(setup,
+                         arena_format(setup->project.arena, "going on without the build %s, as ",
+                                      step_purpose(variant)),
+                         &error);
     }
     return setup->is_built[variant] ? &setup->requests[variant] : NULL;
 }

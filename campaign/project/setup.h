@@ -10,6 +10,7 @@ struct setup {
     struct project project;
     struct request requests[VARIANTS]; // For each that is built.
     bool is_built[VARIANTS], has_failed[VARIANTS];
+    bool has_lacked_room; // An optional step has failed on a full disk.
 };
 
 // Makes the campaign in `dir` that of the project in `folder`, with these settings.
@@ -21,6 +22,8 @@ bool setup_resume(struct setup *setup, const char *dir, struct error *error);
 // NULL.
 const struct request *setup_try(struct setup *setup, enum variant variant);
 
+// Warns that an optional step has failed. `loss` leads up to the reason.
+void setup_do_without(struct setup *setup, const char *loss, const struct error *why);
 // For a verb other than `fuzz`: brings the project's build and the campaign up to date, unless
 // another callfuzz is at work on them.
 bool setup_refresh(const char *dir, struct error *error);

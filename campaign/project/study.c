@@ -9,6 +9,7 @@
 #include "project/make.h"
 #include "project/material.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,8 +21,9 @@ enum {
     TEST_SECONDS = 60,
 };
 
-static void take_files(const struct project *project, struct campaign *campaign)
+static void take_files(struct setup *setup, struct campaign *campaign)
 {
+    const struct project *project = &setup->project;
     struct words dictionaries = material_dictionaries(project);
     const char *samples = material_samples(project);
     struct sample_counts counts = {0};
@@ -32,25 +34,24 @@ static void take_files(const struct project *project, struct campaign *campaign)
         if (dictionary_import(campaign->dir, dictionaries.items[i], &count, &error))
             words += count;
         else
-            warning_print("a dictionary is left out: %s", error.text);
+            setup_do_without(setup, "a dictionary is left out: ", &error);
     }
     if (samples && !samples_import(campaign->api, campaign->dir, samples, &counts, &error))
-        warning_print("the samples are left out: %s", error.text);
+        setup_do_without(setup, "the samples are left out: ", &error);
     printf("Took in %u sample%s and %u dictionary word%s from the project.\n", counts.taken,
            plural(counts.taken), words, plural(words));
 }
 
-static void analyse(const struct project *project, const struct request *build,
-                    struct campaign *campaign)
+static void analyse(struct setup *setup, const struct request *build, struct campaign *campaign)
 {
     struct error error;
-    const char *commands = material_commands(project, &build->libraries, &error);
+    const char *commands = material_commands(&setup->project, &build->libraries, &error);
     if (!commands || !learn_from_source(campaign, commands, &(struct words){0}, &error))
-        warning_print("the source is not analysed: %s", error.text);
+        setup_do_without(setup, "the source is not analysed: ", &error);
 }
 
 // False if no test has called the library.
-static bool record(const struct project *project, struct campaign *campaign)
+static bool record(struct setup *setup, const struct project *project, struct campaign *campaign)
 {
     struct step prepare = {project, VARIANT_COVERAGE, "prepare", PREPARE_SECONDS};
     struct step test = {project, VARIANT_COVERAGE, "test", TEST_SECONDS};
@@ -58,12 +59,12 @@ static bool record(const struct project *project, struct campaign *campaign)
     struct error error;
     fprintf(stderr, "Recording the project's tests, for up to %d s:\n", TEST_SECONDS);
     if (!step_run(&prepare, &error))
-        warning_print("%s", error.text);
+        setup_do_without(setup, "", &error);
     if (learn_from_test(&recording, &error))
         printf("Recorded %u calls, and kept %u programs as seeds.\n", recording.trace.call_count,
                recording.programs.kept);
     else if (!recording.is_silent)
-        warning_print("the tests are not recorded: %s", error.text);
+        setup_do_without(setup, "the tests are not recorded: ", &error);
     trace_free(&recording.trace);
     learner_close(recording.learner);
     // Recording leaves these signals to the tests.
@@ -76,7 +77,7 @@ static bool record(const struct project *project, struct campaign *campaign)
 static void record_somehow(struct setup *setup, struct campaign *campaign)
 {
     struct project other = setup->project;
-    while (!record(&other, campaign)) {
+    while (!record(setup, &other, campaign)) {
         setup->is_built[VARIANT_COVERAGE] = false;
         if (!make_with_next(&other)) {
             warning_print(
@@ -99,18 +100,21 @@ bool study_project(struct setup *setup, const char *dir, struct error *error)
         return false;
     bool done = file_make_folder(campaign.out, error) && lock_output(campaign.dir, error);
     if (done)
-        take_files(project, &campaign);
+        take_files(setup, &campaign);
     // The source and the tests can teach only about functions of C.
     const struct request *build =
         done && !campaign.api->is_cxx ? setup_try(setup, VARIANT_COVERAGE) : NULL;
     if (build) {
-        analyse(project, build, &campaign);
+        analyse(setup, build, &campaign);
         // Recording needs to know how long a buffer is, and what is a handle.
         done = learn_pilot(&campaign, NULL, PILOT_HEAD_START, PILOT_SECONDS, error);
     }
     if (build && done)
         record_somehow(setup, &campaign);
     campaign_close(&campaign);
+    // The tree must not pass for studied, or what was left out would never be made up for.
+    if (done && setup->has_lacked_room)
+        return error_set(error, "the project cannot be studied: %s", strerror(ENOSPC));
     project->studied = hash;
     return done && project_save(project, error);
 }

@@ -1,5 +1,5 @@
 // Learns from a project's source, tests, samples and dictionaries. Each of those is optional, so
-// one that fails only gets a warning.
+// one that fails only gets a warning, unless the disk is full.
 #ifndef CAMPAIGN_PROJECT_STUDY_H
 #define CAMPAIGN_PROJECT_STUDY_H
 

@@ -216,3 +216,13 @@ is_seen() {
     sed -i 's/define LONGEST_TITLE 7/define LONGEST_TITLE 99/' copy/src/notes.c
     run -1 callfuzz fuzz copy/work -V 3 -s 1
 }
+
+@test "a study that a full disk has cut short is made again" {
+    printf '%s\n' 'libnotes.a: src/notes.o' '	ar rc $@ $^' 'src/notes.o: src/notes.c' \
+        '	case $$FULL$$PWD in 1*/coverage/tree) echo No space left on device; false ;; esac' '	$(CC) -c $< -o $@' >tree/Makefile
+    FULL=1 run -2 callfuzz fuzz -o work --project tree -V 1
+    contains "$output" 'a disk is full; make room'
+    holds '.studied == null' work/project.json
+    run -0 callfuzz fuzz work -V 1 --afl '-E 100'
+    contains "$output" 'from the source of 5 of 5 functions'
+}
