@@ -12,7 +12,7 @@ struct words lists_load(struct arena *arena, const char *path)
 {
     struct buffer bytes = {0};
     struct words words = {0};
-    if (file_read(path, LIMIT_LIST_SIZE, &bytes, NULL))
+    if (file_read(path, LIMIT_LIST_SIZE, &bytes, NULL) && bytes.size && !bytes.data[bytes.size - 1])
         words_split_at_nuls(arena, &words, buffer_text(&bytes), bytes.size);
     buffer_free(&bytes);
     return words;
@@ -26,4 +26,12 @@ bool lists_save(const struct words *words, const char *path, struct error *error
     bool saved = file_write(path, buffer_text(&bytes), bytes.size, error);
     buffer_free(&bytes);
     return saved;
+}
+
+bool lists_are_equal(const struct words *one, const struct words *other)
+{
+    bool are_equal = one->count == other->count;
+    for (size_t i = 0; are_equal && i < one->count; i++)
+        are_equal = strcmp(one->items[i], other->items[i]) == 0;
+    return are_equal;
 }

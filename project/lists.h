@@ -5,8 +5,9 @@
 #include "base/error.h"
 #include "base/words.h"
 
-// A file that cannot be read has none.
+// A file that cannot be read, or ends in the middle of a word, has none.
 struct words lists_load(struct arena *arena, const char *path);
 bool lists_save(const struct words *words, const char *path, struct error *error);
+bool lists_are_equal(const struct words *one, const struct words *other);
 
 #endif

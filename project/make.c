@@ -1,6 +1,7 @@
 #include "project/make.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/plain.h"
 #include "gen/binary.h"
 #include "project/headers.h"
@@ -43,6 +44,12 @@ static const char *in_home(const struct making *making, const char *name)
     return file_join(making->project->arena, making->home, name);
 }
 
+static bool has_list(const struct making *making, const char *name, const struct words *words)
+{
+    struct words saved = lists_load(making->project->arena, in_home(making, name));
+    return lists_are_equal(&saved, words);
+}
+
 // A build that was set up in another way, or in another place, is of no use.
 static bool prepare_home(const struct making *making, struct error *error)
 {
@@ -52,13 +59,13 @@ static bool prepare_home(const struct making *making, struct error *error)
     WORDS_ADD(arena, &key, project->system, project->runtime);
     words_add_all(arena, &key, &project->configure);
     words_add_all(arena, &key, &flags);
-    struct words last = lists_load(arena, in_home(making, "key"));
-    if (strcmp(words_join(arena, &key, "\n"), words_join(arena, &last, "\n")) == 0 &&
+    WORDS_ADD(arena, &probe, "-fPIC", "-Qunused-arguments");
+    words_add_all(arena, &probe, &project->given.flags);
+    if (has_list(making, "key", &key) && has_list(making, "flags", &flags) &&
+        has_list(making, "probe-flags", &probe) &&
         tree_has_only_edits(arena, &project->tree, making->home))
         return true;
     file_empty_folder(making->home);
-    WORDS_ADD(arena, &probe, "-fPIC", "-Qunused-arguments");
-    words_add_all(arena, &probe, &project->given.flags);
     return file_make_folder(making->home, error) &&
            lists_save(&flags, in_home(making, "flags"), error) &&
            lists_save(&probe, in_home(making, "probe-flags"), error) &&
@@ -70,23 +77,49 @@ static bool run(const struct making *making, const char *name, struct error *err
     return step_run(&(struct step){making->project, making->variant, .name = name}, error);
 }
 
+// Of the source, and of the names and sizes of what is installed.
+static struct buffer make_mark(const struct making *making)
+{
+    struct arena *arena = making->project->arena;
+    struct words files = installed_files(arena, in_home(making, "install"), "*");
+    uint64_t hash = making->project->tree.hash;
+    for (size_t i = 0; i < files.count; i++) {
+        struct stat status = {0};
+        stat(files.items[i], &status);
+        hash = hash_text(file_name(files.items[i]), hash_number((uint64_t)status.st_size, hash));
+    }
+    return (struct buffer){arena_copy(arena, &hash, sizeof hash), .size = sizeof hash};
+}
+
 // The mark goes before the copy changes, so that a kill cannot leave it untrue.
 static bool update(const struct making *making, struct error *error)
 {
     const struct project *project = making->project;
     const char *built = in_home(making, "built"), *configured = in_home(making, "configured");
-    struct buffer hash = {(uint8_t *)&project->tree.hash, .size = sizeof project->tree.hash};
-    if (file_holds(built, &hash))
+    struct buffer mark = make_mark(making);
+    if (file_holds(built, &mark))
         return true;
     fprintf(stderr, "Building the project %s, by %s:\n", step_purpose(making->variant),
             making->system->title);
     unlink(built);
     unlink(in_home(making, "headers"));
-    return tree_copy(project->arena, &project->tree, making->home,
-                     tree_has(&project->tree, making->system->trackers), error) &&
-           (file_exists(configured) || run(making, "configure", error)) &&
-           file_write(configured, "", 0, error) && run(making, "compile", error) &&
-           run(making, "install", error) && file_write(built, hash.data, hash.size, error);
+    bool is_made = tree_copy(project->arena, &project->tree, making->home,
+                             tree_has(&project->tree, making->system->trackers), error) &&
+                   (file_exists(configured) || run(making, "configure", error)) &&
+                   file_write(configured, "", 0, error) && run(making, "compile", error) &&
+                   run(making, "install", error);
+    mark = make_mark(making);
+    return is_made && file_write(built, mark.data, mark.size, error);
+}
+
+// The last choice, unless the list of it is damaged.
+static struct words recall_headers(struct arena *arena, const char *list)
+{
+    struct words headers = lists_load(arena, list);
+    for (size_t i = 0; i < headers.count; i++)
+        if (!file_exists(headers.items[i]))
+            return (struct words){0};
+    return headers;
 }
 
 static bool take_headers(const struct making *making, struct request *made, struct error *error)
@@ -95,8 +128,8 @@ static bool take_headers(const struct making *making, struct request *made, stru
     const char *prefix = in_home(making, "install"), *list = in_home(making, "headers");
     made->flags = installed_flags(project->arena, prefix, &made->libraries);
     words_add_all(project->arena, &made->flags, &project->given.flags);
-    made->headers =
-        project->given.headers.count ? project->given.headers : lists_load(project->arena, list);
+    made->headers = project->given.headers.count ? project->given.headers
+                                                 : recall_headers(project->arena, list);
     return made->headers.count || (headers_choose(project->arena, prefix, &made->flags,
                                                   &made->libraries, &made->headers, error) &&
                                    lists_save(&made->headers, list, error));

@@ -8,6 +8,7 @@
 #include "campaign/lock.h"
 #include "gen/path.h"
 #include "gen/request.h"
+#include "project/lists.h"
 #include "project/make.h"
 
 #include <stdio.h>
@@ -57,11 +58,6 @@ static bool start(struct setup *setup, struct error *error)
     return project_save(project, error);
 }
 
-static bool is_same(struct arena *arena, const struct words *one, const struct words *other)
-{
-    return strcmp(words_for_shell(arena, one), words_for_shell(arena, other)) == 0;
-}
-
 static bool check_places(struct project *project, const char *dir, const char *folder,
                          struct error *error)
 {
@@ -90,7 +86,7 @@ bool setup_begin(struct setup *setup, const char *dir, const char *folder,
     project->configure = *configure;
     project->given = *given;
     request_make_absolute(project->arena, &project->given);
-    if (project_load(&last, dir, NULL) && is_same(project->arena, &last.configure, configure)) {
+    if (project_load(&last, dir, NULL) && lists_are_equal(&last.configure, configure)) {
         project->system = last.system;
         project->studied = last.studied;
     }

@@ -226,3 +226,15 @@ is_seen() {
     run -0 callfuzz fuzz work -V 1 --afl '-E 100'
     contains "$output" 'from the source of 5 of 5 functions'
 }
+
+@test "what is damaged in a project's build is made again" {
+    local file
+    callfuzz fuzz -o work --project tree -V 1 --afl '-E 100'
+    for file in headers install/lib/libproject.so install/include/notes.h flags; do
+        file=work/project/sanitised/$file
+        cp "$file" whole
+        truncate -s 20 "$file"
+        callfuzz run work work/seeds/first-notes_count
+        cmp whole "$file"
+    done
+}
