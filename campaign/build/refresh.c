@@ -6,8 +6,26 @@
 #include "gen/lib_links.h"
 #include "gen/request.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+// A linker writes the table of sections last, so a file that was cut short lacks it.
+static bool is_damaged(const char *binary)
+{
+    int fd = open(binary, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    Elf64_Ehdr header;
+    bool is_whole =
+        read(fd, &header, sizeof header) == sizeof header &&
+        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+        header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) <= (uint64_t)lseek(fd, 0, SEEK_END);
+    close(fd);
+    return !is_whole;
+}
 
 // A clause, or NULL if the campaign is up to date.
 static const char *find_staleness(struct recipe *last)
@@ -21,9 +39,13 @@ static const char *find_staleness(struct recipe *last)
     const char *changed = recipe_changed_input(last);
     if (changed)
         return arena_format(arena, "%s has changed", changed);
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (!file_exists(file_join(arena, last->dir, parts[i])))
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *path = file_join(arena, last->dir, parts[i]);
+        if (!file_exists(path))
             return arena_format(arena, "its %s is missing", parts[i]);
+        if (words_match(parts[i], "harness *.so") && is_damaged(path))
+            return arena_format(arena, "its %s is damaged", parts[i]);
+    }
     return NULL;
 }
 

@@ -261,3 +261,14 @@ END
     run -2 callfuzz pack outside outside/seeds/first-peek -o /dev/full
     contains "${lines[0]}" 'a disk is full; make room'
 }
+
+@test "a harness or a mutator that a copy has cut short is built again" {
+    local part
+    for part in harness mutator.so; do
+        truncate -s 5000 work/$part
+        run -0 callfuzz status work
+        contains "$output" "Building again, as its $part is damaged."
+    done
+    run -0 --separate-stderr callfuzz status work
+    [[ -z $stderr ]]
+}
