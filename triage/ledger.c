@@ -33,7 +33,8 @@ void ledger_load(struct ledger *ledger, const char *path)
     if (file_read(path, LIMIT_LEDGER_SIZE, &text, NULL) &&
         version_after(TRIAGE_LEDGER_HEADING, buffer_text(&text)) == TRIAGE_LEDGER_VERSION) {
         char *rest = strchr(buffer_text(&text), '\n');
-        for (char *line; (line = strsep(&rest, "\n"));) {
+        // A last line that was cut short after its hash would say that the program is harmless.
+        for (char *line; (line = strsep(&rest, "\n")) && rest;) {
             char *id = NULL;
             uint64_t hash = strtoull(line, &id, 16);
             if (*id == ' ')

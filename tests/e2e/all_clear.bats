@@ -231,3 +231,13 @@ dial_library() {
     dial_drivers '/dial_turn(/d'
     still_counts 'its test, utc_dial_spin_p, is no longer a driver'
 }
+
+@test "a ledger that was cut short is no all-clear" {
+    with_crash
+    run -1 callfuzz triage work
+    rm -r work/findings/*/
+    [[ $(tail -n 1 work/findings/.ledger) =~ ^[0-9a-f]{16}\ (.+) ]]
+    truncate -s -$((${#BASH_REMATCH[1]} + 1)) work/findings/.ledger
+    run -1 callfuzz triage work
+    contains "$output" 'Findings: 1 bug'
+}
