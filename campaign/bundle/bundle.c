@@ -1,6 +1,7 @@
 #include "campaign/bundle/bundle.h"
 
 #include "base/hash.h"
+#include "base/process.h"
 #include "campaign/bundle/zip.h"
 #include "dict/dictionary.h"
 #include "dict/samples.h"
@@ -10,9 +11,14 @@
 #include "prog/text/text.h"
 #include "runner/runner.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#define STAGE ".callfuzz-stage"
+#define CARGO "cargo"
 // The user may have filled these in, so another `bundle` leaves them.
 #define USERS_FILES "project.yaml project.sh Dockerfile " BUNDLE_TARGET ".options"
 
@@ -24,7 +30,7 @@ enum {
 bool bundle_put(const struct bundle *bundle, const char *name, const struct buffer *bytes,
                 struct error *error)
 {
-    return file_write(file_join(&bundle->campaign->arena, bundle->folder, name), bytes->data,
+    return file_write(file_join(&bundle->campaign->arena, bundle->stage, name), bytes->data,
                       bytes->size, error);
 }
 
@@ -35,10 +41,8 @@ static bool copy_folder(struct arena *arena, const char *from, const char *to, s
     bool done = file_make_folder(to, error);
     for (size_t i = 0; done && i < files.count; i++) {
         const char *path = files.paths[i], *copy = file_join(arena, to, file_name(path));
-        if (file_is_folder(arena, path))
-            done = copy_folder(arena, path, copy, error);
-        else if (!words_match(file_name(path), USERS_FILES) || !file_exists(copy))
-            done = file_copy(path, copy, error);
+        done = file_is_folder(arena, path) ? copy_folder(arena, path, copy, error)
+                                           : file_copy(path, copy, error);
     }
     return done;
 }
@@ -48,14 +52,11 @@ static bool claim_folder(const struct bundle *bundle, struct error *error)
     struct arena *arena = &bundle->campaign->arena;
     struct file_list files = {0};
     file_list(bundle->folder, arena, &files);
-    if (files.count && !file_exists(file_join(arena, bundle->folder, "cargo")))
+    if (files.count && !file_exists(file_join(arena, bundle->folder, CARGO)))
         return error_set(error, "%s is not empty, and is no bundle; give -o a new or empty folder",
                          bundle->folder);
-    if (!file_make_folder(bundle->folder, error))
-        return false;
-    file_empty_folder(file_join(arena, bundle->folder, "source"));
-    file_empty_folder(file_join(arena, bundle->folder, "gen"));
-    return true;
+    file_empty_folder(bundle->stage);
+    return file_make_folder(bundle->stage, error);
 }
 
 static void carry_folder(struct campaign *campaign, const char *name, size_t *room,
@@ -84,7 +85,7 @@ static bool write_cargo(const struct bundle *bundle, struct error *error)
         cargo_add(&cargo, bundle->campaign->dir, files[i]);
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         carry_folder(bundle->campaign, folders[i], &(size_t){MOST_CARRIED}, &cargo);
-    bool written = bundle_put(bundle, "cargo", &cargo, error);
+    bool written = bundle_put(bundle, CARGO, &cargo, error);
     buffer_free(&cargo);
     return written;
 }
@@ -119,8 +120,7 @@ static bool gather_seeds(struct bundle *bundle, const struct rules *rules, struc
     }
     table_free(&seen);
     prog_free(&prog);
-    if (runner)
-        runner_stop(runner);
+    runner_stop(runner);
     return works;
 }
 
@@ -137,7 +137,30 @@ static bool write_seeds(struct bundle *bundle, struct error *error)
     return done;
 }
 
+static bool install_part(const struct bundle *bundle, const char *name, struct error *error)
+{
+    struct arena *arena = &bundle->campaign->arena;
+    const char *target = file_join(arena, bundle->folder, name);
+    if (words_match(name, USERS_FILES) && file_exists(target))
+        return true;
+    file_empty_folder(target);
+    return rename(file_join(arena, bundle->stage, name), target) == 0 ||
+           error_set(error, "cannot replace %s: %s", target, strerror(errno));
+}
+
 // The cargo comes first, as it shows that the folder is a bundle.
+static bool install(const struct bundle *bundle, struct error *error)
+{
+    struct file_list parts = {0};
+    sigset_t signals = process_hold_stops();
+    bool done = install_part(bundle, CARGO, error);
+    file_list(bundle->stage, &bundle->campaign->arena, &parts);
+    for (size_t i = 0; done && i < parts.count; i++)
+        done = install_part(bundle, file_name(parts.paths[i]), error);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    return done;
+}
+
 bool bundle_write(struct bundle *bundle, struct error *error)
 {
     struct campaign *campaign = bundle->campaign;
@@ -145,9 +168,16 @@ bool bundle_write(struct bundle *bundle, struct error *error)
     if (campaign->is_foreign)
         return error_set(error, "a bundle can be made only on the library's own architecture");
     const char *runtime = campaign_find_runtime(arena, error);
-    return runtime && claim_folder(bundle, error) && write_cargo(bundle, error) &&
-           copy_folder(arena, file_join(arena, runtime, "bundle"), bundle->folder, error) &&
-           bundle_write_calls(bundle, error) && write_seeds(bundle, error) &&
-           file_copy(campaign_path(campaign, DICTIONARY_OWN),
-                     file_join(arena, bundle->folder, BUNDLE_TARGET ".dict"), error);
+    bundle->stage = file_join(arena, bundle->folder, STAGE);
+    if (!runtime || !claim_folder(bundle, error))
+        return false;
+    bool done = write_cargo(bundle, error) &&
+                copy_folder(arena, file_join(arena, runtime, "bundle"), bundle->stage, error) &&
+                bundle_write_calls(bundle, error) && write_seeds(bundle, error) &&
+                file_copy(campaign_path(campaign, DICTIONARY_OWN),
+                          file_join(arena, bundle->stage, BUNDLE_TARGET ".dict"), error) &&
+                install(bundle, error);
+    file_empty_folder(bundle->stage);
+    rmdir(bundle->stage);
+    return done;
 }

@@ -10,9 +10,11 @@
 struct bundle {
     struct campaign *campaign;
     const char *folder; // New, empty or an earlier bundle.
+    const char *stage;  // Inside that. Its parts are written there.
     size_t seeds, left_out;
 };
 
+// One that fails leaves an earlier bundle as it was.
 bool bundle_write(struct bundle *bundle, struct error *error);
 
 // For its parts.

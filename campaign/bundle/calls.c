@@ -79,7 +79,7 @@ static bool write_from_recipe(const struct bundle *bundle, const struct recipe *
            (!recipe->request.init ||
             file_copy(
                 recipe->request.init,
-                file_join(arena, bundle->folder, recipe_source_name(arena, recipe, "gen/init")),
+                file_join(arena, bundle->stage, recipe_source_name(arena, recipe, "gen/init")),
                 error));
 }
 
@@ -97,14 +97,14 @@ bool bundle_write_calls(const struct bundle *bundle, struct error *error)
     struct campaign *campaign = bundle->campaign;
     struct recipe recipe = {0};
     bool done =
-        file_make_folder(file_join(&campaign->arena, bundle->folder, "gen"), error) &&
+        file_make_folder(file_join(&campaign->arena, bundle->stage, "gen"), error) &&
         recipe_load(&recipe, campaign_path(campaign, "build.json"), error) == RECIPE_LOADED &&
         write_from_recipe(bundle, &recipe, error) && write_from_project(bundle, error);
     const char *files[] = {recipe_source_name(&campaign->arena, &recipe, "gen/thunks"),
                            "gen/thunk.h"};
     for (size_t i = 0; done && i < COUNT_OF(files); i++)
         done = file_copy(campaign_path(campaign, files[i]),
-                         file_join(&campaign->arena, bundle->folder, files[i]), error);
+                         file_join(&campaign->arena, bundle->stage, files[i]), error);
     recipe_free(&recipe);
     return done;
 }

@@ -119,3 +119,11 @@ setup() {
     run -2 bundle/build.sh "$FIRST/planted.o"
     contains "$output" 'give the -I flags'
 }
+
+@test "a bundle that cannot be written leaves the last one whole" {
+    cp -r "$FIRST/bundle" "$FIRST/work" .
+    rm work/gen/thunk.h
+    run -2 callfuzz bundle work -o bundle
+    contains "$output" thunk.h
+    diff -r "$FIRST/bundle" bundle
+}
