@@ -12,12 +12,16 @@ enum {
     LIMIT_KNOWN_SIZE = 16 << 20,
 };
 
-// Pasted text may have hard spaces.
+// Pasted text may have hard or invisible spaces, and files that were joined a second byte-order
+// mark.
 static const char *skip_blanks(const char *text)
 {
-    for (text += strspn(text, " \t"); strncmp(text, "\xc2\xa0", 2) == 0;
-         text += strspn(text, " \t"))
-        text += 2;
+    static const char *const blanks[] = {" ", "\t", "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
+    for (size_t i = 0; i < COUNT_OF(blanks);) {
+        bool is_there = strncmp(text, blanks[i], strlen(blanks[i])) == 0;
+        text += is_there ? strlen(blanks[i]) : 0;
+        i = is_there ? 0 : i + 1;
+    }
     return text;
 }
 

@@ -31,7 +31,8 @@ setup() {
     printf '# Accepted.\n\n%s # for now\nother-id\n' "$id" >plain
     printf '\xef\xbb\xbf  %s\xc2\xa0\r\n' "$id" >marked
     sed 's/$/\r/' plain | iconv -t UTF-16 >wide
-    for file in plain marked wide; do
+    printf 'other-id\xe2\x80\x8b\n' | cat - marked >joined
+    for file in plain marked wide joined; do
         run -0 callfuzz triage "$FIRST/work" --known $file
         contains "$output" '(known)'
         contains "$output" 'Findings: 0 bugs'
