@@ -3,7 +3,7 @@
 #include "campaign/learn/learn.h"
 #include "cli/cli.h"
 
-static bool check(const struct options *options, struct error *error)
+static bool check(struct options *options, struct error *error)
 {
     return options->folder ||
            error_set(error, "no folder for the bundle is given; name one with -o");

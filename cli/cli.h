@@ -31,6 +31,7 @@ struct options {
     struct words attributes;
     const char *assertions;
     const char *fail_on, *known, *sarif;
+    struct words known_ids; // What that file lists, once the options are checked.
     const char *project, *revision;
     struct words configure;
 
@@ -67,7 +68,7 @@ struct verb {
 
     // Each sets `error` when it fails, and main prints that. `check` is for the options, and may be
     // NULL. A verb has one of the other two: `work` is given its campaign open.
-    bool (*check)(const struct options *options, struct error *error);
+    bool (*check)(struct options *options, struct error *error);
     bool (*work)(struct campaign *campaign, struct options *options, struct error *error);
     enum exit_status (*run)(struct options *options, struct error *error);
 };
@@ -95,8 +96,8 @@ bool output_divert(struct error *error);
 void output_restore(void);
 // Prints the value, and releases it.
 void output_print_json(json_t *json);
-// From triage.c: whether --fail-on, --known and --sarif can be followed.
-bool triage_check_options(const struct options *options, struct error *error);
+// From triage.c: whether --fail-on, --known and --sarif can be followed. It reads the known ids.
+bool triage_check_options(struct options *options, struct error *error);
 
 struct closing {
     double deadline; // A time of clock_now, or 0 for none.

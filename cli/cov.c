@@ -75,7 +75,7 @@ static void print_text(struct cov *cov, const struct options *options)
     printf("To see each line: %s\n", words_for_shell(arena, &show));
 }
 
-static bool check(const struct options *options, struct error *error)
+static bool check(struct options *options, struct error *error)
 {
     return options->request.libraries.count ||
            error_set(error, "no coverage build is given; compile the library with clang "

@@ -29,7 +29,7 @@ static void print_text(const struct diff *diff, struct arena *arena)
            plural(diff->change_count), diff->compared, plural(diff->compared));
 }
 
-static bool check(const struct options *options, struct error *error)
+static bool check(struct options *options, struct error *error)
 {
     return options->request.libraries.count ||
            error_set(error, "no other build is given; name it with -l");

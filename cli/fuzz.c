@@ -165,7 +165,7 @@ static bool check_project(const struct options *options, struct error *error)
                      "and --cc");
 }
 
-static bool check(const struct options *options, struct error *error)
+static bool check(struct options *options, struct error *error)
 {
     if (!options->dir)
         return error_set(error, "no campaign folder is given; name one, or make one with "

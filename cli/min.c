@@ -30,7 +30,7 @@ static bool minimise(struct learner *learner, const struct options *options, str
     return true;
 }
 
-static bool check(const struct options *options, struct error *error)
+static bool check(struct options *options, struct error *error)
 {
     return options->output || error_set(error, "`min` needs -o FILE, for the smaller program");
 }

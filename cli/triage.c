@@ -28,7 +28,7 @@ struct account {
     const struct options *options;
     bool is_brief; // Only what makes the verb fail is printed in full.
     struct closing closing;
-    struct words known;
+
     struct triage_tally tally;
     struct archive archive;
     struct unexamined_list unexamined;
@@ -39,30 +39,21 @@ static enum verdict mildest_failure(const struct options *options)
     return options->fail_on ? verdict_named(options->fail_on) : VERDICT_BUG;
 }
 
-static bool read_known(const struct options *options, struct arena *arena, struct words *ids,
-                       struct error *error)
-{
-    return !options->known || known_read(arena, options->known, ids, error);
-}
-
 // So a mistake in a file's name does not come to light only after the run.
-bool triage_check_options(const struct options *options, struct error *error)
+bool triage_check_options(struct options *options, struct error *error)
 {
     if (mildest_failure(options) >= VERDICT_MISUSE)
         return error_set(error, "--fail-on takes bug, unconfirmed or hardening, and not '%s'",
                          options->fail_on);
-    struct arena arena = {0};
-    const char *sarif = options->sarif;
-    bool is_sound = read_known(options, &arena, &(struct words){0}, error) &&
-                    (!sarif || !file_is_folder(&arena, sarif) ||
-                     error_set(error, "%s is a folder; give --sarif the name of a file", sarif));
-    arena_free(&arena);
-    return is_sound;
+    if (options->sarif && file_is_folder(&options->arena, options->sarif))
+        return error_set(error, "%s is a folder; give --sarif the name of a file", options->sarif);
+    return !options->known ||
+           known_read(&options->arena, options->known, &options->known_ids, error);
 }
 
 static bool is_known(const struct account *account, const struct finding *finding)
 {
-    return words_contain(&account->known, finding->id);
+    return words_contain(&account->options->known_ids, finding->id);
 }
 
 static bool is_shown(const struct account *account, const struct finding *finding)
@@ -167,7 +158,7 @@ static bool write_sarif(const struct account *account, struct error *error)
     struct project project = {.arena = &campaign->arena};
     struct sarif_job job = {
         campaign->dir, project_load(&project, campaign->dir, NULL) ? project.folder : ".", VERSION,
-        .known = &account->known,
+        .known = &account->options->known_ids,
         .is_complete = !account->unexamined.count && !account->closing.has_failed};
     for (uint32_t i = 0; i < findings->count; i++)
         if (is_shown(account, findings->items[i]))
@@ -232,8 +223,7 @@ static enum exit_status examine(struct account *account, struct error *error)
 {
     struct campaign *campaign = account->campaign;
     const struct words *names = &account->options->operands;
-    if (!read_known(account->options, &campaign->arena, &account->known, error) ||
-        (!names->count && !instance_check_readable(campaign->out, error)))
+    if (!names->count && !instance_check_readable(campaign->out, error))
         return EXIT_FAILED;
     struct saved_faults faults = names->count ? saved_named(names, &campaign->arena)
                                               : saved_list(campaign, &campaign->arena);

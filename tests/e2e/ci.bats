@@ -37,6 +37,7 @@ setup() {
         contains "$output" '(known)'
         contains "$output" 'Findings: 0 bugs'
     done
+    run -0 callfuzz triage "$FIRST/work" --known <(cat plain)
     callfuzz triage "$FIRST/work" --known plain --json | holds 'all(.known == (.verdict == "bug"))'
     echo "# $id" | head -n 1 >none
     run -1 callfuzz triage "$FIRST/work" --known none
