@@ -96,18 +96,4 @@ bool output_divert(struct error *error);
 void output_restore(void);
 // Prints the value, and releases it.
 void output_print_json(json_t *json);
-// From triage.c: whether --fail-on, --known and --sarif can be followed. It reads the known ids.
-bool triage_check_options(struct options *options, struct error *error);
-
-struct closing {
-    double deadline; // A time of clock_now, or 0 for none.
-    json_t *list;    // Gets what `triage --json` prints, unless it is NULL.
-    bool has_failed; // The run before it has, so its findings are not all that there are.
-};
-
-// Takes the faults that are left, and prints the bugs. With a fault unexamined, the status is never
-// EXIT_DONE.
-enum exit_status triage_campaign_until(struct campaign *campaign, const struct options *options,
-                                       struct closing closing, struct error *error);
-
 #endif

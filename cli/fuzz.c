@@ -6,6 +6,7 @@
 #include "campaign/build/build.h"
 #include "campaign/cov/cov.h"
 #include "campaign/project/rounds.h"
+#include "cli/account.h"
 #include "cli/cli.h"
 #include "dict/samples.h"
 #include "report/report.h"
@@ -106,8 +107,9 @@ static enum exit_status conclude(struct fuzz *fuzz, struct setup *setup, struct 
     struct error lack;
     bool has_fuzzed =
         summary_check(&fuzz->campaign, &fuzz->summary, afl_command_counts_runs(&fuzz->afl), &lack);
-    enum exit_status status = triage_campaign_until(
-        &fuzz->campaign, options, (struct closing){fuzz->deadline, findings, !has_fuzzed}, error);
+    enum exit_status status = account_give(
+        &fuzz->campaign, options,
+        (struct closing){fuzz->deadline, findings, !has_fuzzed, .is_brief = true}, error);
     if (status == EXIT_DONE && !has_fuzzed) {
         *error = lack;
         status = EXIT_FAILED;
@@ -172,7 +174,7 @@ static bool check(struct options *options, struct error *error)
                                 "-o DIR -H HEADER -l LIBRARY, or -o DIR --project FOLDER");
     if (options->dry_run && (options->project || options->revision || options->json))
         return error_set(error, "--dry-run does not go with --project, --changed or --json");
-    return check_project(options, error) && triage_check_options(options, error);
+    return check_project(options, error) && account_check_options(options, error);
 }
 
 static enum exit_status verb_fuzz(struct options *options, struct error *error)
