@@ -5,6 +5,7 @@
 #include "campaign/aim/changes.h"
 #include "campaign/build/build.h"
 #include "campaign/cov/cov.h"
+#include "campaign/kind.h"
 #include "campaign/project/rounds.h"
 #include "cli/account.h"
 #include "cli/cli.h"
@@ -124,20 +125,22 @@ static enum exit_status conclude(struct fuzz *fuzz, struct setup *setup, struct 
     return status;
 }
 
-static enum exit_status run_project(struct fuzz *fuzz, struct options *options, struct error *error)
+static bool find_changes(struct fuzz *fuzz, const char *folder, struct error *error)
 {
-    struct setup setup = {.project.arena = fuzz->arena};
-    // A wrong revision should not show only after the builds.
-    if (options->project && fuzz->revision &&
-        !changes_find(fuzz->arena, options->project, fuzz->revision, fuzz->dir,
-                      &(struct changes){0}, error))
-        return EXIT_FAILED;
-    if (!(options->project ? setup_begin(&setup, fuzz->dir, options->project, &options->configure,
-                                         &options->request, error)
-                           : setup_resume(&setup, fuzz->dir, error)))
-        return EXIT_FAILED;
-    fuzz->tree = setup.project.folder;
-    return rounds_run(&setup, fuzz, error) ? conclude(fuzz, &setup, options, error) : EXIT_FAILED;
+    return !fuzz->revision ||
+           changes_find(fuzz->arena, folder, fuzz->revision, fuzz->dir, &fuzz->changes, error);
+}
+
+// A wrong revision should not show only after a new project's builds.
+static bool set_up(struct setup *setup, struct fuzz *fuzz, const struct options *options,
+                   struct error *error)
+{
+    if (!options->project)
+        return setup_resume(setup, fuzz->dir, error) &&
+               find_changes(fuzz, setup->project.folder, error);
+    return find_changes(fuzz, options->project, error) &&
+           setup_begin(setup, fuzz->dir, options->project, &options->configure, &options->request,
+                       error);
 }
 
 static enum exit_status run(struct fuzz *fuzz, struct options *options, struct error *error)
@@ -146,9 +149,12 @@ static enum exit_status run(struct fuzz *fuzz, struct options *options, struct e
         return print_commands(fuzz, options, error) ? EXIT_DONE : EXIT_FAILED;
     if (options->json && !output_divert(error))
         return EXIT_FAILED;
-    if (options->project || project_is_of(fuzz->dir))
-        return run_project(fuzz, options, error);
-    return fuzz_run(fuzz, error) ? conclude(fuzz, NULL, options, error) : EXIT_FAILED;
+    struct setup setup = {.project.arena = fuzz->arena};
+    bool is_project = options->project || project_is_of(fuzz->dir);
+    bool has_run = is_project
+                       ? set_up(&setup, fuzz, options, error) && rounds_run(&setup, fuzz, error)
+                       : find_changes(fuzz, ".", error) && fuzz_run(fuzz, error);
+    return has_run ? conclude(fuzz, is_project ? &setup : NULL, options, error) : EXIT_FAILED;
 }
 
 static bool check_project(const struct options *options, struct error *error)
@@ -174,6 +180,8 @@ static bool check(struct options *options, struct error *error)
                                 "-o DIR -H HEADER -l LIBRARY, or -o DIR --project FOLDER");
     if (options->dry_run && (options->project || options->revision || options->json))
         return error_set(error, "--dry-run does not go with --project, --changed or --json");
+    if (options->revision && !campaign_kind_of(options->dir)->has_api)
+        return error_set(error, "--changed is for programs, and not for drivers");
     return check_project(options, error) && account_check_options(options, error);
 }
 
@@ -188,7 +196,6 @@ static enum exit_status verb_fuzz(struct options *options, struct error *error)
         .dictionaries = options->dictionaries,
         .data = options->data,
         .revision = options->revision,
-        .tree = ".",
     };
     if (!afl_command_team(fuzz.arena, &fuzz.afl, &fuzz.team, error))
         return EXIT_FAILED;

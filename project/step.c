@@ -55,7 +55,7 @@ struct words step_flags(const struct project *project, enum variant variant)
     return flags;
 }
 
-const char *step_log(const struct step *step)
+static const char *step_log(const struct step *step)
 {
     return project_path(step->project, arena_format(step->project->arena, "logs/%s-%s-%s.log",
                                                     variants[step->variant].name,

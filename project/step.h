@@ -27,7 +27,6 @@ const char *step_purpose(enum variant variant);
 struct words step_flags(const struct project *project, enum variant variant);
 
 struct command step_command(const struct step *step);
-const char *step_log(const struct step *step);
 // Whether this is the status of a step that the user has stopped.
 bool step_was_stopped(int status);
 // Shows its progress. A step that only runs out of time has not failed.

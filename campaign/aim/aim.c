@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/plain.h"
-#include "campaign/aim/guards.h"
-#include "campaign/kind.h"
 #include "gen/binary.h"
 #include "protocol/aim.h"
 #include "runner/runner.h"
@@ -43,70 +41,64 @@ static void announce(struct words functions, const char *revision, struct arena 
            count > functions.count ? " and others" : "");
 }
 
-// In a library with more guards than the map has room, several share an edge.
-static bool fold(struct aim *aim, const struct guards *guards, struct campaign *campaign,
-                 struct error *error)
+bool aim_take(struct aim *aim, struct campaign *campaign, const struct changes *changes,
+              const char *revision, struct error *error)
 {
-    struct runner *runner = runner_start(campaign->harness, false, error);
-    if (!runner)
-        return false;
-    struct runner_map map = runner_map(runner);
-    size_t size = (map.size - map.first_edge) / MAX_OF(map.contexts, 1);
-    runner_stop(runner);
-    char *edges = arena_format(&campaign->arena, "%0*d", (int)size, 0);
-    for (size_t i = 0; size && i < guards->count; i++)
-        edges[i % size] = (char)MAX_OF(edges[i % size], '0' + guards->closeness[i]);
-    setenv(AIM_VARIABLE, aim->edges = edges, 1);
-    return true;
-}
-
-bool aim_take(struct aim *aim, struct campaign *campaign, const char *folder, const char *revision,
-              struct error *error)
-{
-    struct changes changes = {0};
-    struct guards guards = {&campaign->arena, .changes = &changes};
-    if (!campaign->kind->has_api)
-        return error_set(error, "--changed is for programs, and not for drivers");
-    if (!changes_find(&campaign->arena, folder, revision, campaign->dir, &changes, error))
-        return false;
-    add_modules(&guards, campaign);
-    if (!guards.has_lines)
+    aim->guards = (struct guards){&campaign->arena, .changes = changes};
+    add_modules(&aim->guards, campaign);
+    if (!aim->guards.has_lines)
         return error_set(error,
                          "--changed needs an x86-64 library that afl-clang-fast has compiled "
                          "with -g; build it so, or use --project");
-    announce(guards.functions, revision, &campaign->arena);
-    return !guards.functions.count || fold(aim, &guards, campaign, error);
+    announce(aim->guards.functions, revision, &campaign->arena);
+    return true;
 }
 
-static enum closeness closeness_of_run(const struct aim *aim, struct runner_map map)
+// As in protocol/aim.h. In a library with more guards than the map has room, several share an edge.
+static const char *fold(const struct guards *guards, struct runner_map map)
 {
-    size_t size = strlen(aim->edges);
+    size_t size = (map.size - map.first_edge) / MAX_OF(map.contexts, 1);
+    char *edges = arena_format(guards->arena, "%0*d", (int)size, 0);
+    for (size_t i = 0; size && i < guards->count; i++)
+        edges[i % size] = (char)MAX_OF(edges[i % size], '0' + guards->closeness[i]);
+    return edges;
+}
+
+static enum closeness closeness_of_run(const char *edges, struct runner_map map)
+{
+    size_t size = strlen(edges);
     enum closeness closest = CLOSENESS_NONE;
     for (size_t at = map.first_edge; size && at + size <= map.size; at += size) {
-        enum closeness closeness = aim_closeness(aim->edges, map.counts + at, size);
+        enum closeness closeness = aim_closeness(edges, map.counts + at, size);
         closest = MAX_OF(closest, closeness);
     }
     return closest;
 }
 
-void aim_survey(struct aim *aim, struct campaign *campaign, const struct file_list *queue,
-                double seconds)
+bool aim_survey(struct aim *aim, struct campaign *campaign, const struct file_list *queue,
+                double seconds, struct error *error)
 {
-    struct runner *runner = runner_start(campaign->harness, false, NULL);
+    if (!aim->guards.functions.count)
+        return true;
+    struct runner *runner = runner_start(campaign->harness, false, error);
+    if (!runner)
+        return false;
+    const char *edges = fold(&aim->guards, runner_map(runner));
+    setenv(AIM_VARIABLE, edges, 1);
     double deadline = clock_now() + seconds;
     size_t done = 0;
-    for (; runner && done < queue->count && clock_now() < deadline; done++) {
+    for (; done < queue->count && clock_now() < deadline; done++) {
         const char *path = queue->paths[done];
         if (!runner_run(runner, (struct run_request){.path = path, RUN_TRACED, SURVEY_MS}, NULL))
             break;
-        enum closeness closeness = closeness_of_run(aim, runner_map(runner));
+        enum closeness closeness = closeness_of_run(edges, runner_map(runner));
         if (closeness)
             table_put(&aim->closest, hash_text(file_name(path), 0),
                       arena_copy(&campaign->arena, &closeness, sizeof closeness));
     }
-    if (runner)
-        runner_stop(runner);
+    runner_stop(runner);
     printf("%zu of %zu programs replayed reach the changed code.\n", aim->closest.count, done);
+    return true;
 }
 
 void aim_order(const struct aim *aim, struct file_list *queue, struct arena *arena)

@@ -107,8 +107,8 @@ static bool prepare_queues(struct fuzz *fuzz, struct error *error)
     instance_queue(first, &campaign->arena, &queue);
     if (resumes)
         printf("Resuming with a queue of %zu.\n", queue.count);
-    if (fuzz->aim.edges)
-        aim_survey(&fuzz->aim, campaign, &queue, share_of_time(fuzz, 5));
+    if (!aim_survey(&fuzz->aim, campaign, &queue, share_of_time(fuzz, 5), error))
+        return false;
     size_t waiting = 0;
     if ((kind->check_queue && !kind->check_queue(campaign->harness, &queue, error)) ||
         !start_queue_cut(campaign, &fuzz->instances, &fuzz->aim, share_of_time(fuzz, 1), &waiting,
@@ -168,7 +168,7 @@ static bool prepare(struct fuzz *fuzz, struct error *error)
     struct campaign *campaign = &fuzz->campaign;
     bool done =
         open_campaign(fuzz, error) &&
-        (!fuzz->revision || aim_take(&fuzz->aim, campaign, fuzz->tree, fuzz->revision, error));
+        (!fuzz->revision || aim_take(&fuzz->aim, campaign, &fuzz->changes, fuzz->revision, error));
     for (size_t i = 0; done && i < fuzz->dictionaries.count; i++)
         done = take_dictionary(campaign, fuzz->dictionaries.items[i], error);
     for (size_t i = 0; done && i < fuzz->data.count; i++)

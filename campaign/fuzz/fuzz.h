@@ -14,7 +14,8 @@ struct fuzz {
     struct team team;
     uint64_t seconds;                // For the whole run; 0 for no limit.
     struct words dictionaries, data; // These are copied into the campaign, so later runs have them.
-    const char *revision, *tree; // To aim at what has changed in that folder since then; or NULL.
+    const char *revision;            // Or NULL.
+    struct changes changes;          // Since then, to aim at.
     bool puts_off_triage;
 
     // The rest starts as zero.

@@ -126,7 +126,8 @@ struct stmt *inquiry_load(struct inquiry *inquiry, const struct attempt *attempt
                : NULL;
 }
 
-void inquiry_end_with(struct inquiry *inquiry, struct stmt *call)
+// Cuts `inquiry->prog` off after a call, and tracks only that.
+static void end_with(struct inquiry *inquiry, struct stmt *call)
 {
     struct prog *prog = &inquiry->prog;
     prog->count = call->index + 1;
@@ -170,7 +171,7 @@ static void count_edges(struct inquiry *inquiry, struct study *study, struct att
 struct attempt inquiry_attempt(struct inquiry *inquiry, struct stmt *call)
 {
     struct study *study = study_of(inquiry, call->function);
-    inquiry_end_with(inquiry, call);
+    end_with(inquiry, call);
     if (!inquiry->runner)
         return (struct attempt){.report.end = CALL_WORKED};
     const struct shared_run *run = inquiry_run(inquiry, RUN_OBSERVE);
@@ -386,7 +387,7 @@ static bool load_donor(struct inquiry *inquiry, const struct function *function)
             inquiry, study->calling.paths[rng_below(&inquiry->rng, (uint32_t)study->calling.count)],
             donor);
     if (call) {
-        inquiry_end_with(inquiry, call);
+        end_with(inquiry, call);
         call->flags &= (uint8_t)~STMT_TRACKED;
     }
     return call;

@@ -99,8 +99,6 @@ void inquiry_index_rules(struct rules *rules);
 struct generator inquiry_generator(struct inquiry *inquiry);
 // Makes the attempt's program `inquiry->prog`, and gives its call; NULL if it has none.
 struct stmt *inquiry_load(struct inquiry *inquiry, const struct attempt *attempt);
-// Cuts `inquiry->prog` off after a call, and tracks only that.
-void inquiry_end_with(struct inquiry *inquiry, struct stmt *call);
 // Runs `inquiry->prog`. NULL if that could not be done.
 const struct shared_run *inquiry_run(struct inquiry *inquiry, unsigned flags);
 // Runs `inquiry->prog` up to a call. The result has no program until it is kept.
