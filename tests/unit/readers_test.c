@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MOST_READERS = 16,
+
     ROUNDS = 500,
     MOST_CHANGES = 3,
 };
@@ -51,10 +51,15 @@ static void survives_damage(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[MOST_READERS];
     size_t count = 0;
-    for (const struct reader *reader = readers; reader->name && count < MOST_READERS; reader++)
-        tests[count++] = (struct CMUnitTest){
-            .name = reader->name, .test_func = survives_damage, .initial_state = (void *)reader};
-    return _cmocka_run_group_tests("readers", tests, count, NULL, NULL);
+    while (readers[count].name)
+        count++;
+    struct CMUnitTest *tests = memory_alloc(count * sizeof *tests);
+    for (size_t i = 0; i < count; i++)
+        tests[i] = (struct CMUnitTest){.name = readers[i].name,
+                                       .test_func = survives_damage,
+                                       .initial_state = (void *)&readers[i]};
+    int failures = _cmocka_run_group_tests("readers", tests, count, NULL, NULL);
+    free(tests);
+    return failures;
 }

@@ -2,21 +2,30 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "campaign/afl/instance.h"
 #include "campaign/cov/counts.h"
+#include "campaign/fuzz/new_seeds.h"
 #include "dict/dictionary.h"
 #include "drivers/suite.h"
+#include "gen/allowed.h"
+#include "gen/path.h"
 #include "gen/recipe.h"
 #include "learn/pilot_state.h"
 #include "learn/rule_history.h"
 #include "learn/source/attributes.h"
+#include "learn/source/commands.h"
 #include "prog/binary.h"
 #include "prog/generate/generate.h"
 #include "prog/text/text.h"
+#include "project/lists.h"
 #include "project/project.h"
+#include "protocol/effort.h"
+#include "report/history.h"
 #include "runner/needs.h"
 #include "tests/unit/support/toy.h"
 #include "triage/finding.h"
 #include "triage/known.h"
+#include "triage/ledger.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -27,6 +36,10 @@
 #define FIXTURES "tests/fixtures/"
 #define STORED FIXTURES "stored/campaign/"
 #define TOY_PROGRAMS FIXTURES "toy/*.txt " FIXTURES "stored/forms.txt"
+#define INSTANCE STORED "out/default/"
+#define INSTANCE_FILES                                                                             \
+    INSTANCE "fuzzer_stats " INSTANCE "plot_data " INSTANCE "callfuzz_outcomes " INSTANCE          \
+             "callfuzz_seeds " FIXTURES "stored/" EFFORT_FILE
 #define RULES FIXTURES "rules/every.rules " STORED "*.rules"
 
 enum {
@@ -87,6 +100,15 @@ static const char *as_file(const void *data, size_t size)
     unlink(scratch()); // To rename over a file makes some file systems flush it.
     require(file_write(scratch(), data, size, &error), "/tmp can be written");
     return scratch();
+}
+
+// For a reader that is given the folder, and knows its file's name.
+static const char *as_part(struct arena *arena, const char *name, const void *data, size_t size)
+{
+    const char *file = as_file(data, size), *path = file_join(arena, folder, name);
+    require(file_make_folder(path_folder(arena, path), &error) && rename(file, path) == 0,
+            "/tmp can be written");
+    return path;
 }
 
 static struct buffer contents_of(const char *path)
@@ -333,6 +355,24 @@ static bool reprint_coverage(struct buffer *text, struct buffer *out)
     return accepted;
 }
 
+static bool reprint_ledger(struct buffer *text, struct buffer *out)
+{
+    struct ledger ledger = {0};
+    ledger_load(&ledger, as_file(text->data, text->size));
+    take_saved(ledger_save(&ledger, scratch(), &error), out);
+    ledger_free(&ledger);
+    return true;
+}
+
+static bool reprint_list(struct buffer *text, struct buffer *out)
+{
+    struct arena arena = {0};
+    struct words words = lists_load(&arena, as_file(text->data, text->size));
+    take_saved(lists_save(&words, scratch(), &error), out);
+    arena_free(&arena);
+    return true;
+}
+
 // `reprint` reads a file's text, and writes out what it read.
 static bool round_trip(bool (*reprint)(struct buffer *text, struct buffer *out),
                        const uint8_t *data, size_t size)
@@ -363,6 +403,8 @@ ROUND_TRIP(suite)
 ROUND_TRIP(finding)
 ROUND_TRIP(pilot)
 ROUND_TRIP(coverage)
+ROUND_TRIP(ledger)
+ROUND_TRIP(list)
 
 // Only an analysis of bitcode can write these.
 static bool read_attributes(const uint8_t *data, size_t size)
@@ -377,13 +419,12 @@ static bool read_attributes(const uint8_t *data, size_t size)
 static bool read_needs(const uint8_t *data, size_t size)
 {
     static struct needs needs;
-    char path[sizeof folder + 16];
-    const char *file = as_file(data, size);
-    snprintf(path, sizeof path, "%s/needs.json", folder);
-    require(rename(file, path) == 0, "/tmp can be written");
+    struct arena arena = {0};
+    const char *path = as_part(&arena, "needs.json", data, size);
     needs.count = 0;
     bool accepted = judge(needs_load(&needs, folder, &error));
     unlink(path);
+    arena_free(&arena);
     return accepted;
 }
 
@@ -391,8 +432,7 @@ static bool read_project(const uint8_t *data, size_t size)
 {
     struct arena arena = {0};
     struct project project = {.arena = &arena}, again = project;
-    const char *file = as_file(data, size), *path = file_join(&arena, folder, PROJECT_FILE);
-    require(rename(file, path) == 0, "/tmp can be written");
+    const char *path = as_part(&arena, PROJECT_FILE, data, size);
     bool accepted = judge(project_load(&project, folder, &error));
     if (accepted)
         require(project_save(&project, NULL) && project_load(&again, folder, NULL) &&
@@ -409,6 +449,51 @@ static bool read_known(const uint8_t *data, size_t size)
     bool accepted = judge(known_read(&arena, as_file(data, size), &(struct words){0}, &error));
     arena_free(&arena);
     return accepted;
+}
+
+static bool read_allowed(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    const char *path = as_part(&arena, ALLOWED_FILE, data, size);
+    bool accepted = judge(allowed_read(&arena, folder, &(struct words){0}, &error));
+    unlink(path);
+    arena_free(&arena);
+    return accepted;
+}
+
+static bool read_commands(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    bool accepted =
+        judge(commands_read(&arena, as_file(data, size), &(struct compilations){0}, &error));
+    arena_free(&arena);
+    return accepted;
+}
+
+// What cannot be understood in an instance's folder counts for nothing, so nothing is refused. The
+// bytes are tried as each of its files.
+static bool read_instance(const uint8_t *data, size_t size)
+{
+    static const char *const names[] = {"fuzzer_stats",   "plot_data", "callfuzz_outcomes",
+                                        "callfuzz_seeds", EFFORT_FILE, "queue/id:0"};
+    struct campaign campaign = {0};
+    struct arena *arena = &campaign.arena;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        as_part(arena, file_join(arena, "out/one", names[i]), data, size);
+    const char *out = file_join(arena, folder, "out"), *instance = file_join(arena, out, "one");
+    double stability = instance_totals(out, arena).stability;
+    require(stability >= 0 && stability <= 100, "stability is a percentage");
+    instance_pulse(instance);
+    effort_add(&(struct effort){0}, instance);
+    require(new_seeds_deliver(&campaign, instance, &(struct new_seeds){0}, &error),
+            "seeds are delivered");
+    struct history history = history_read(out, arena);
+    struct buffer page = {0};
+    plot_draw(&history.entries, "", &page);
+    buffer_free(&page);
+    file_empty_folder(instance);
+    arena_free(arena);
+    return true;
 }
 
 const struct reader readers[] = {
@@ -428,6 +513,11 @@ const struct reader readers[] = {
     {"finding", read_finding, STORED "findings/*/finding.json"},
     {"drivers", read_suite, FIXTURES "stored/drivers.json"},
     {"coverage", read_coverage, FIXTURES "stored/coverage.json"},
+    {"ledger", read_ledger, STORED "findings/.ledger"},
+    {"list", read_list, FIXTURES "stored/headers.list"},
+    {"allowed", read_allowed, FIXTURES "stored/sandbox.allow"},
+    {"commands", read_commands, FIXTURES "stored/compile_commands.json"},
+    {"instance", read_instance, INSTANCE_FILES},
     {0},
 };
 
