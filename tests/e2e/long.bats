@@ -258,7 +258,7 @@ END
 END
     contains "$(head -n 1 linking)" 'the disk that holds work is full; make room'
     [[ $(<misused) == 'callfuzz: no other build is given; name it with -l' ]]
-    run -2 callfuzz pack outside outside/seeds/first-peek -o /dev/full
+    run -2 callfuzz pack outside outside/seeds/pilot-peek*0 -o /dev/full
     contains "${lines[0]}" 'a disk is full; make room'
 }
 
