@@ -1,7 +1,6 @@
 // The `fuzz` verb, and the commands that it prints in a dry run.
 #include "campaign/fuzz/fuzz.h"
 #include "base/json_file.h"
-#include "base/warning.h"
 #include "campaign/aim/changes.h"
 #include "campaign/build/build.h"
 #include "campaign/cov/cov.h"
@@ -15,6 +14,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void print_together(struct arena *arena, const struct command *commands, size_t count)
@@ -76,7 +76,8 @@ static json_t *summary_json(const struct fuzz *fuzz, json_t *findings)
                      (json_int_t)fuzz->summary.queued);
 }
 
-// Both are optional. A change is to be judged soon, so it gets no build for coverage.
+// Both are optional, unless it is room that they lack. A change is to be judged soon, so it gets no
+// build for coverage.
 static void close_project(struct setup *setup, struct fuzz *fuzz, json_t *all)
 {
     struct campaign *campaign = &fuzz->campaign;
@@ -90,10 +91,10 @@ static void close_project(struct setup *setup, struct fuzz *fuzz, json_t *all)
                cov_count_share(cov.counts.all.branches, fuzz->arena));
         json_object_set_new(all, "coverage", cov_counts_to_json(&cov.counts));
     } else if (build) {
-        warning_print("coverage is not measured: %s", error.text);
+        setup_do_without(setup, "coverage is not measured: ", &error);
     }
     if (!report_write(campaign, path, &error)) {
-        warning_print("there is no report: %s", error.text);
+        setup_do_without(setup, "there is no report: ", &error);
         return;
     }
     printf("The report is %s\n", path);
@@ -117,6 +118,10 @@ static enum exit_status conclude(struct fuzz *fuzz, struct setup *setup, struct 
     }
     if (setup)
         close_project(setup, fuzz, all);
+    if (status == EXIT_DONE && setup && setup->has_lacked_room) {
+        error_format(error, "a step is left out, as the warning above says: %s", strerror(ENOSPC));
+        status = EXIT_FAILED;
+    }
     output_restore();
     if (options->json)
         output_print_json(json_incref(all));

@@ -225,6 +225,10 @@ is_seen() {
     holds '.studied == null' work/project.json
     run -0 callfuzz fuzz work -V 1 --afl '-E 100'
     contains "$output" 'from the source of 5 of 5 functions'
+    ln -sf /dev/full work/report.html
+    run -2 callfuzz fuzz work -V 1 --afl '-E 100'
+    contains "$output" 'there is no report'
+    contains "$output" 'a disk is full; make room'
 }
 
 @test "what is damaged in a project's build is made again" {
@@ -234,7 +238,7 @@ is_seen() {
         file=work/project/sanitised/$file
         cp "$file" whole
         truncate -s 20 "$file"
-        callfuzz run work work/seeds/first-notes_count
+        callfuzz triage work
         cmp whole "$file"
     done
 }
