@@ -8,6 +8,14 @@
 
 // The size of the UTF-8 byte-order mark that `text` starts with, or 0.
 size_t encoding_mark_size(const void *text, size_t size);
+// These give the size of a mark that pasted text may have, if a terminated `text` starts with one:
+// a hard or invisible space, or the byte-order mark of a file that was joined on,
+size_t encoding_space_size(const char *text);
+// and a word processor's quote.
+size_t encoding_curl_size(const char *text);
+#define CURL_ADVICE "this is a curly quote; write a straight one"
+// Goes past such spaces, and plain ones within a line.
+const char *encoding_skip_spaces(const char *text);
 // Appends `text` in another encoding, which must take at most twice the room. False if some of it
 // is not valid, and then what came before has been appended.
 bool encoding_convert(const char *from, const char *to, const void *text, size_t size,

@@ -104,6 +104,11 @@ bool file_copy(const char *from, const char *to, struct error *error)
     return copied;
 }
 
+bool file_move(const char *from, const char *to, struct error *error)
+{
+    return rename(from, to) == 0 || error_set(error, "cannot write %s: %s", to, strerror(errno));
+}
+
 bool file_link(const char *target, const char *path, struct error *error)
 {
     unlink(path);

@@ -13,22 +13,13 @@ work=$(realpath -m "$1") seconds=${2:-45} names=("${@:3}")
 cd "$(dirname "$0")/.."
 
 readonly SANITIZE=(-O1 -g '-fsanitize=fuzzer-no-link,address,undefined' -fno-sanitize-recover=all)
-readonly GUIDED=({base,protocol,api,prog}/*.c prog/*/*.c dict/dictionary.c learn/{rule_history,pilot_state}.c triage/finding.c
-    gen/recipe.c drivers/suite_file.c learn/source/{attributes_file,facts}.c
-    tests/unit/support/{readers,mangle,toy}.c bench/readers.c)
 
-# The rest of the product, which reads the headers, comes from the plain build.
 build() {
-    local objects=("${GUIDED[@]/%.c/.o}") llvm
-    objects=("${objects[@]/#/$work/checked/}")
-    llvm=$(command -v llvm-config-14 || echo llvm-config)
-    make -s build/callfuzz
-    make -s BUILD="$work" CC=clang SANITIZE="${SANITIZE[*]}" "${objects[@]}"
-    rm -f "$work/rest.a"
-    ar qcs "$work/rest.a" build/obj/{dict,learn,gen,triage,mine,drivers}/*.o
-    clang "${SANITIZE[@]}" -fsanitize=fuzzer "${objects[@]}" "$work/rest.a" -ljansson -ldw -lelf \
-        -L"$("$llvm" --libdir)" -Wl,-rpath,"$("$llvm" --libdir)" -lclang "$("$llvm" --libs)" \
-        -o "$work/readers"
+    local parts=("$work"/checked/{bench/readers.o,support.a,product.a})
+    make -s -j"$(nproc)" BUILD="$work" CC=clang SANITIZE="${SANITIZE[*]}" "${parts[@]}"
+    # shellcheck disable=SC2016,SC2046 # The variable is make's, and has several words.
+    clang "${SANITIZE[@]}" -fsanitize=fuzzer "${parts[@]}" -lcmocka -o "$work/readers" \
+        $(make -s BUILD="$work" --eval 'libs: ; @echo $(TOOL_LIBS)' libs)
 }
 
 # fuzz READER

@@ -12,7 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define BLANKS " \t\r\f\v"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 enum {
@@ -39,7 +38,8 @@ static void add(struct reader *reader, const void *bytes, size_t size)
 static bool fail(const struct reader *reader, const char *at, const char *message)
 {
     return error_set(reader->error, "%s:%u:%u: %s", reader->path, reader->line_number,
-                     (unsigned)(at - reader->line) + 1, message);
+                     (unsigned)(at - reader->line) + 1,
+                     encoding_curl_size(at) ? CURL_ADVICE : message);
 }
 
 static bool read_word(struct reader *reader, const char *at, const char *end, bool is_wanted)
@@ -71,8 +71,8 @@ static bool read_word(struct reader *reader, const char *at, const char *end, bo
 static const char *find_end(const char *opening)
 {
     for (const char *at = opening + 1; *at; at += 1 + (*at == '\\' && at[1])) {
-        size_t blanks = strspn(at + 1, BLANKS);
-        if (*at == '"' && (!at[1 + blanks] || (blanks && at[1 + blanks] == '#')))
+        const char *next = *at == '"' ? encoding_skip_spaces(at + 1) : NULL;
+        if (next && (!*next || (next > at + 1 && *next == '#')))
             return at;
     }
     return strrchr(opening, '"');
@@ -80,17 +80,18 @@ static const char *find_end(const char *opening)
 
 static bool read_line(struct reader *reader)
 {
-    const char *at = reader->line + strspn(reader->line, BLANKS);
+    const char *at = encoding_skip_spaces(reader->line);
     if (!*at || *at == '#')
         return true;
     at += strspn(at, NAME_CHARACTERS);
     char *after_level = NULL;
     unsigned long level = *at == '@' ? strtoul(at + 1, &after_level, 10) : 0;
     at = after_level ? after_level : at;
-    at += strspn(at, BLANKS "=");
+    at = encoding_skip_spaces(at);
+    at = encoding_skip_spaces(at + strspn(at, "="));
     if (*at != '"')
         return fail(reader, at, "expected \"word\" or name=\"word\"");
-    const char *end = find_end(at), *rest = end + 1 + strspn(end + 1, BLANKS);
+    const char *end = find_end(at), *rest = encoding_skip_spaces(end + 1);
     if (end == at)
         return fail(reader, at, "this word has no closing quote");
     if (*rest && *rest != '#')

@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/warning.h"
+#include "base/words.h"
 #include "prog/text/scan.h"
 
 #include <string.h>
@@ -180,12 +182,25 @@ static bool pass_witnesses(struct merge *merge)
     return passed;
 }
 
+// The file may as well have been cut short as edited.
+static void announce_deletions(const struct rule_history *history, const struct rule_history *rules)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < history->count; i++)
+        count += rule_history_is_held(history->rows[i]) &&
+                 !rule_history_is_held(rule_history_find(rules, history->rows[i]));
+    if (count)
+        warning_print(RULES " has lost %zu rule%s, which will not hold unless learned anew", count,
+                      plural(count));
+}
+
 static bool synchronise(struct merge *merge, struct rule_history *rules)
 {
     const struct exchange *exchange = merge->exchange;
     struct rule_history *history = &merge->history;
     if (!read_rules(merge, rules) || !read_history(merge))
         return false;
+    announce_deletions(history, rules);
     rule_history_follow(history, history, rules);
     rule_history_follow(history, exchange->before, exchange->after);
     if (!merge_peers(merge))

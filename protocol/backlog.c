@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "protocol/wire.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -42,12 +41,6 @@ void backlog_order(struct file_list *queue, struct arena *arena)
     *queue = ordered;
 }
 
-static bool move(const char *from, const char *to, struct error *error)
-{
-    return rename(from, to) == 0 ||
-           error_set(error, "cannot move %s to %s: %s", from, to, strerror(errno));
-}
-
 // A name keeps its place in the order, and what afl-fuzz wrote after the number. The hash of the
 // old name keeps it from replacing another file when it goes back to the queue.
 bool backlog_add(const char *instance, const struct file_list *programs, struct error *error)
@@ -57,10 +50,10 @@ bool backlog_add(const char *instance, const struct file_list *programs, struct 
     bool done = programs->count == 0 || file_make_folder(folder, error);
     for (size_t i = 0; done && i < programs->count; i++) {
         const char *name = file_name(programs->paths[i]);
-        done = move(programs->paths[i],
-                    arena_format(&arena, "%s/" BACKLOG_NEW "%07zu-%08" PRIx32 "%.180s", folder, i,
-                                 (uint32_t)hash_text(name, 0), strchrnul(name, ',')),
-                    error);
+        done = file_move(programs->paths[i],
+                         arena_format(&arena, "%s/" BACKLOG_NEW "%07zu-%08" PRIx32 "%.180s", folder,
+                                      i, (uint32_t)hash_text(name, 0), strchrnul(name, ',')),
+                         error);
     }
     arena_free(&arena);
     return done;
@@ -75,7 +68,8 @@ bool backlog_return(const char *instance, struct error *error)
     file_list(folder, &arena, &files);
     bool done = files.count == 0 || file_make_folder(queue, error);
     for (size_t i = 0; done && i < files.count; i++)
-        done = move(files.paths[i], file_join(&arena, queue, file_name(files.paths[i])), error);
+        done =
+            file_move(files.paths[i], file_join(&arena, queue, file_name(files.paths[i])), error);
     rmdir(folder);
     arena_free(&arena);
     return done;

@@ -5,7 +5,6 @@
 #include "triage/publish.h"
 #include "triage/reproduce.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,22 +113,17 @@ bool archive_start_draft(struct archive *archive, struct finding *draft, struct 
     return file_make_folder(draft->folder, error);
 }
 
-static bool move(const char *from, const char *to, struct error *error)
-{
-    return rename(from, to) == 0 || error_set(error, "cannot write %s: %s", to, strerror(errno));
-}
-
 // A folder that is there may hold files of the user's too.
 static bool move_files(struct archive *archive, const char *from, const char *to,
                        struct error *error)
 {
     if (!file_exists(to))
-        return move(from, to, error);
+        return file_move(from, to, error);
     struct file_list files = {0};
     file_list(from, &archive->findings.arena, &files);
     for (size_t i = 0; i < files.count; i++)
-        if (!move(files.paths[i],
-                  file_join(&archive->findings.arena, to, file_name(files.paths[i])), error))
+        if (!file_move(files.paths[i],
+                       file_join(&archive->findings.arena, to, file_name(files.paths[i])), error))
             return false;
     return true;
 }

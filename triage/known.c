@@ -12,26 +12,13 @@ enum {
     LIMIT_KNOWN_SIZE = 16 << 20,
 };
 
-// Pasted text may have hard or invisible spaces, and files that were joined a second byte-order
-// mark.
-static const char *skip_blanks(const char *text)
-{
-    static const char *const blanks[] = {" ", "\t", "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
-    for (size_t i = 0; i < COUNT_OF(blanks);) {
-        bool is_there = strncmp(text, blanks[i], strlen(blanks[i])) == 0;
-        text += is_there ? strlen(blanks[i]) : 0;
-        i = is_there ? 0 : i + 1;
-    }
-    return text;
-}
-
 static bool read_lines(struct arena *arena, const char *path, const char *text, struct words *ids,
                        struct error *error)
 {
     for (unsigned number = 1; *text; number++) {
-        const char *id = skip_blanks(text), *end = id + strspn(id, ID_CHARACTERS);
+        const char *id = encoding_skip_spaces(text), *end = id + strspn(id, ID_CHARACTERS);
         size_t length = strcspn(text, "\r\n");
-        if (!strchr("#\r\n", *skip_blanks(end)))
+        if (!strchr("#\r\n", *encoding_skip_spaces(end)))
             return error_set(
                 error,
                 "%s:%u: '%s' is no finding's id; write one to a line, and any "

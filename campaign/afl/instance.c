@@ -215,9 +215,8 @@ bool instance_put(const char *instance, const char *path, const struct buffer *p
 {
     // A part that stayed in the queue under another name would stop afl-fuzz.
     char *staged = memory_format("%s/.incoming", instance);
-    bool written = file_write(staged, program->data, program->size, error) &&
-                   (rename(staged, path) == 0 ||
-                    error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    bool written =
+        file_write(staged, program->data, program->size, error) && file_move(staged, path, error);
     free(staged);
     return written;
 }
@@ -287,8 +286,7 @@ static bool restore_old_queue(const char *instance, struct arena *arena, struct 
     if (!complete_old_queue(instance, arena, error))
         return false;
     file_empty_folder(queue);
-    return rename(old, queue) == 0 ||
-           error_set(error, "cannot replace %s: %s", queue, strerror(errno));
+    return file_move(old, queue, error);
 }
 
 bool instance_repair(const char *instance, struct error *error)

@@ -104,19 +104,14 @@ bool stage_open(struct stage *stage, const char *dir, struct error *error)
     return true;
 }
 
-static bool move(const char *from, const char *to, struct error *error)
-{
-    return rename(from, to) == 0 || error_set(error, "cannot replace %s: %s", to, strerror(errno));
-}
-
 // The old part goes into the stage, to be removed with it. Another back end may have no new one.
 static bool install_part(struct stage *stage, const char *name, struct error *error)
 {
     const char *source = file_join(&stage->arena, stage->folder, name),
                *target = file_join(&stage->arena, stage->dir, name);
     const char *old = arena_format(&stage->arena, "%s/old-%s", stage->folder, name);
-    return (!file_exists(target) || move(target, old, error)) &&
-           (!file_exists(source) || move(source, target, error));
+    return (!file_exists(target) || file_move(target, old, error)) &&
+           (!file_exists(source) || file_move(source, target, error));
 }
 
 bool stage_install(struct stage *stage, const char *folders, const char *files, struct error *error)
@@ -133,8 +128,8 @@ bool stage_install(struct stage *stage, const char *folders, const char *files, 
     for (size_t i = 0; moved && i < whole.count; i++)
         moved = install_part(stage, whole.items[i], error);
     for (size_t i = 0; moved && i < single.count; i++)
-        moved = move(file_join(&stage->arena, stage->folder, single.items[i]),
-                     file_join(&stage->arena, stage->dir, single.items[i]), error);
+        moved = file_move(file_join(&stage->arena, stage->folder, single.items[i]),
+                          file_join(&stage->arena, stage->dir, single.items[i]), error);
     sigprocmask(SIG_SETMASK, &signals, NULL);
     return moved;
 }

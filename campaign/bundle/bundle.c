@@ -11,7 +11,6 @@
 #include "prog/text/text.h"
 #include "runner/runner.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -144,8 +143,7 @@ static bool install_part(const struct bundle *bundle, const char *name, struct e
     if (words_match(name, USERS_FILES) && file_exists(target))
         return true;
     file_empty_folder(target);
-    return rename(file_join(arena, bundle->stage, name), target) == 0 ||
-           error_set(error, "cannot replace %s: %s", target, strerror(errno));
+    return file_move(file_join(arena, bundle->stage, name), target, error);
 }
 
 // The cargo comes first, as it shows that the folder is a bundle.

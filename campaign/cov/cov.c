@@ -6,7 +6,6 @@
 #include "prog/rules/rules.h"
 #include "protocol/shared.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,9 +75,8 @@ static bool count(struct cov *cov, struct error *error)
                          "the programs cover no line of %s; compile the files that define the "
                          "headers' functions with -fprofile-instr-generate -fcoverage-mapping",
                          words_join(&campaign->arena, &cov->libraries, ", "));
-    if (rename(profile, kept) != 0)
-        return error_set(error, "cannot replace %s: %s", kept, strerror(errno));
-    return cov_counts_save(&cov->counts, campaign_path(campaign, COUNTS_FILE), error);
+    return file_move(profile, kept, error) &&
+           cov_counts_save(&cov->counts, campaign_path(campaign, COUNTS_FILE), error);
 }
 
 bool cov_measure(struct cov *cov, const char *dir, struct error *error)

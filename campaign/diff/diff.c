@@ -7,7 +7,6 @@
 #include "gen/export/export.h"
 #include "prog/text/text.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,8 +98,7 @@ static bool write_changes(struct diff *diff, struct hunt *hunt, const char *stag
     if (!written || hunt->builds.failed)
         return written && error_set(error, "%s", hunt->builds.failure.text);
     file_empty_folder(kept);
-    return rename(folder, kept) == 0 ||
-           error_set(error, "cannot replace %s: %s", kept, strerror(errno));
+    return file_move(folder, kept, error);
 }
 
 static bool compare(struct diff *diff, struct hunt *hunt, const char *stage, struct error *error)

@@ -1,5 +1,6 @@
 #include "prog/rules/rule_scan.h"
 
+#include "base/encoding.h"
 #include "base/nearest.h"
 #include "protocol/wire.h"
 
@@ -208,7 +209,7 @@ size_t rule_scan_until(struct scanner *scanner, const char *stops)
 {
     scan_peek(scanner);
     for (int depth = 0; scanner->next < scanner->end; scanner->next++) {
-        char c = *scanner->next;
+        char c = encoding_space_size(scanner->next) ? ' ' : *scanner->next;
         if (c == '\n' || c == '\r' || (depth == 0 && strchr(stops, c)))
             break;
         depth += (c == '(') - (c == ')');

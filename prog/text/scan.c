@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NUL_ADVICE "this is a NUL byte; the file is damaged, or is not UTF-8 text"
+
 enum {
     MOST_SUGGESTIONS = 20,
 };
@@ -20,16 +22,11 @@ static bool starts_with(const struct scanner *scanner, const char *text)
            memcmp(scanner->next, text, length) == 0;
 }
 
-// The space that web pages put in pasted text.
-static bool is_hard_space(const struct scanner *scanner, const char *at)
-{
-    return scanner->end - at >= 2 && memcmp(at, "\xc2\xa0", 2) == 0;
-}
-
 static size_t word_length(const struct scanner *scanner, const char *start)
 {
     const char *at = start;
-    while (at < scanner->end && scan_is_name_char(*at) && !is_hard_space(scanner, at)) {
+    while (at < scanner->end && scan_is_name_char(*at) && !encoding_space_size(at) &&
+           !encoding_curl_size(at)) {
         at++;
         if (scanner->end - at > 2 && memcmp(at, "::", 2) == 0 && scan_is_name_char(at[2]))
             at += 2;
@@ -51,6 +48,9 @@ void scan_start(struct scanner *scanner, struct api *api, const char *name, cons
     scanner->end = scanner->start + scanner->utf8.size;
     if (!is_valid)
         scan_report(scanner, scanner->end, "this is not valid UTF-16; save the file as UTF-8");
+    // As in UTF-16 with no mark, whose first character would be blamed instead.
+    if (scanner->utf8.size > 1 && !scanner->start[1])
+        scan_report(scanner, scanner->start + 1, NUL_ADVICE);
     scanner->token = scanner->next;
     scanner->word = memory_resize(NULL, (size_t)(scanner->end - scanner->start) + 1);
 }
@@ -117,8 +117,8 @@ char scan_peek(struct scanner *scanner)
             scanner->next = scan_line_end(scanner);
         else if (starts_with(scanner, "/*"))
             skip_block_comment(scanner);
-        else if (is_hard_space(scanner, scanner->next))
-            scanner->next += 2;
+        else if (encoding_space_size(scanner->next))
+            scanner->next += encoding_space_size(scanner->next);
         else if (isspace((unsigned char)c) && !(scanner->by_line && is_line_end(c)))
             scanner->next++;
         else
@@ -144,8 +144,10 @@ bool scan_expected(struct scanner *scanner, const char *what)
                          c ? "line" : "file");
     if (c == '\033')
         return scan_fail(scanner, "this is a terminal's colour code; save the text without them");
+    if (encoding_curl_size(scanner->next))
+        return scan_fail(scanner, CURL_ADVICE);
     if (c == 0)
-        return scan_fail(scanner, "this is a NUL byte; the file is damaged, or is not UTF-8 text");
+        return scan_fail(scanner, NUL_ADVICE);
     size_t length = MAX_OF(MIN_OF(word_length(scanner, scanner->next), 40), 1);
     scanner->bytes.size = 0;
     buffer_quote(&scanner->bytes, scanner->next, length);
@@ -175,7 +177,8 @@ bool scan_expect(struct scanner *scanner, const char *text)
 bool scan_at_word(struct scanner *scanner)
 {
     char first = scan_peek(scanner);
-    return scan_is_name_char(first) && !isdigit((unsigned char)first);
+    return scan_is_name_char(first) && !isdigit((unsigned char)first) &&
+           !encoding_curl_size(scanner->next);
 }
 
 const char *scan_word(struct scanner *scanner, const char *what)

@@ -199,3 +199,13 @@ has_rule() {
     grep 'alias reader <- .*reader_next' listed
     grep 'alias writer <- .*writer_open' listed
 }
+
+@test "rules that are missing from learned.rules are counted in a warning, once" {
+    build_own 'int peek(const int *cell);' 'int peek(const int *cell) { return *cell; }'
+    callfuzz learn work
+    sed -i /non_null/d work/learned.rules
+    run -0 callfuzz learn work
+    contains "$output" 'learned.rules has lost 1 rule,'
+    run -0 callfuzz learn work
+    [[ $output != *'has lost'* ]]
+}

@@ -46,6 +46,8 @@ static void dictionaries_are_read_as_afl_reads_them(void **state)
         {"\"\\x00\\xFF\\\\\\\"\"\n\"\"\n\"a\"b\"", "\"\\x00\\xff\\\\\\\"\"\n\"a\\\"b\"\n"},
         {"# c\r\"a\" # the \"first\"\r\"b\"\n", "\"a\"\n\"b\"\n"},
         {"low@0=\"a\"\nhigh@2=\"b\"\n", "\"a\"\n"},
+        {"k\xc2\xa0=\xc2\xa0\"a\"\xe2\x80\x8b\n\xef\xbb\xbf\"b\"", "\"a\"\n\"b\"\n"},
+        {"\xe2\x80\x9cx\xe2\x80\x9d", "d:1:1: this is a curly quote; write a straight one"},
         {"\"a\"\n\"b\n", "d:2:1: this word has no closing quote"},
         {"\"a\\n\"", "d:1:3: the escapes are \\\\, \\\" and \\x with two hex digits"},
         {"\"a\\\"", "d:1:3: the escapes are \\\\, \\\" and \\x with two hex digits"},

@@ -218,7 +218,7 @@ static void a_rule_after_a_stale_one_stands(void **state)
 {
     (void)state;
     struct rules *rules =
-        shop_rules("func gone[$0] = \";\"; func_exclude shop_free # ; func_key a");
+        shop_rules("func gone[$0] = \";\"; func_exclude shop_free\xc2\xa0# ; func_key a");
     assert_rules(rules, SOURCE_USER, "func_exclude shop_free");
     assert_string_equal(buffer_text(&rules->warnings),
                         "user.rules:1:6: the library has no function gone\n");

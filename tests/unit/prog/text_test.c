@@ -161,6 +161,8 @@ static void mistakes_are_placed_and_explained(void **state)
         {"load toy_pont = {}", "t:1:6: unknown type \"toy_pont\"; did you mean toy_point?"},
         {"load double int = 1", "t:1:6: unknown type \"double int\""},
         {"\033[1mload", "t:1:1: this is a terminal's colour code; save the text without them"},
+        {"load char[] = \xe2\x80\x9cx\xe2\x80\x9d",
+         "t:1:15: this is a curly quote; write a straight one"},
         {"load int 1", "t:1:6: expected a type and then \"=\""},
         {"load int =", "t:1:11: expected a number before the end of the file"},
         {"load int = 1.5", "t:1:12: a whole number is needed here"},
