@@ -2,7 +2,12 @@
 // replayed and put in a group, and only the first few of a group are judged.
 #include "triage/steps.h"
 
+#include "base/clock.h"
+
 #include <string.h>
+
+// For a replay. To judge such a fault takes many seconds, in which dozens of others would be.
+#define SLOW_SECONDS 0.03
 
 enum {
     // A bug may hide among inputs that are misuse, so a group without one gets several looks.
@@ -59,6 +64,7 @@ static enum triage_status replay(struct triage *triage, const struct saved_fault
                                  bool patient, struct finding **finding, struct error *error)
 {
     struct seen_fault seen;
+    double start = clock_now();
     enum triage_status status = triage->ops->replay(triage->state, patient, &seen, error);
     if (status != TRIAGE_PENDING)
         return status;
@@ -68,7 +74,8 @@ static enum triage_status replay(struct triage *triage, const struct saved_fault
     bool is_spent = group->looks >= (is_hang ? HANG_LOOKS : MOST_LOOKS) && !saved->is_named;
     struct finding *found = *finding;
     enum fault_news news = triage->ops->recognise(triage->state, group, is_spent, &found);
-    if (news == NEWS_MINOR && saved->is_hurried)
+    bool is_slow = clock_now() - start > SLOW_SECONDS;
+    if (saved->is_hurried && (news == NEWS_MINOR || (news == NEWS_MAJOR && is_slow)))
         return TRIAGE_PUT_OFF;
     // A hang costs its whole time limit, which only one that is to be judged gets.
     if (news != NEWS_NONE && is_hang && !patient)

@@ -80,7 +80,7 @@ static bool has_prefix(const char *name, const char *prefix)
 static const char *find_prefix(const struct chooser *chooser)
 {
     const char **names = NULL;
-    size_t count = 0, sharing = 0;
+    size_t count = 0, sharing = 0, others = 0;
     // Inline functions may be the user's own, so they count only where there are no others.
     bool has_library = false;
     for (size_t i = 0; i < chooser->count; i++)
@@ -95,7 +95,11 @@ static const char *find_prefix(const struct chooser *chooser)
     const char *prefix = arena_format(&chooser->unit->arena, "%.*s", length, word);
     for (size_t i = 0; i < count; i++)
         sharing += has_prefix(names[i], prefix);
-    return sharing * 10 >= count * 9 ? prefix : "";
+    // Where most functions are named otherwise, those are the API too.
+    for (size_t i = 0; i < chooser->count; i++)
+        others +=
+            !chooser->functions[i]->is_named && !has_prefix(chooser->functions[i]->name, prefix);
+    return sharing * 10 >= count * 9 && 2 * others < chooser->count ? prefix : "";
 }
 
 static bool matches_any(const struct words *globs, const char *name)

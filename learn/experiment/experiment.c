@@ -14,6 +14,7 @@
 // stopped.
 #define RUN_SECONDS 0.001
 #define STOPPED_RUN_SECONDS 0.025
+#define SEARCHED_BLOCK_SECONDS 2e-6 // Of a run that seeks leaks or uninitialised memory.
 // And for each millisecond that its calls are known to need: so little that a slow library still
 // gets its experiments.
 #define NEEDED_MS_SECONDS 0.00025
@@ -220,6 +221,7 @@ const struct shared_run *experiment_run_other(struct experiment *experiment,
     if (experiment->meter)
         *experiment->meter +=
             (was_stopped ? STOPPED_RUN_SECONDS : RUN_SECONDS) +
+            SEARCHED_BLOCK_SECONDS * run->allocations +
             NEEDED_MS_SECONDS * needs_at_least(experiment->learner->needs, prog).ms;
     return run;
 }

@@ -34,8 +34,10 @@ enum {
     GRAIN = 16,
     MOST_BLOCKS = 16 << 20,
     BUCKET_BITS = 16,
-    LARGE = 64 << 10, // The sanitizer keeps all smaller blocks in one stretch of addresses.
-    REDZONE = 4096,   // The widest that the sanitizer puts beside a block.
+    LARGE = 64 << 10,
+    PAGE = 4096,
+    PAGE_BITS = 20,
+    REDZONE = 4096, // The widest that the sanitizer puts beside a block.
 };
 
 const unsigned heap_slowdown = 3;
@@ -46,14 +48,20 @@ static struct block *blocks;
 static uint32_t buckets[1 << BUCKET_BITS];
 static uint32_t block_count, marked_count;
 static bool has_freed;
-// The sanitizer's search is slow to fail, so it is asked only about that stretch.
-static uintptr_t small_start = UINTPTR_MAX, small_end;
+// The sanitizer's search is slow to fail, so it is asked only about a page that has had a small
+// block. They are kept by their hashes.
+static bool used_pages[1 << PAGE_BITS];
 static uint32_t large[256], large_count,
     marked_large; // By index. Those that do not fit count as small.
 
+static size_t spread(uintptr_t number, unsigned bits)
+{
+    return number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static uint32_t *bucket_of(const volatile void *start)
 {
-    return &buckets[(uintptr_t)start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+    return &buckets[spread((uintptr_t)start, BUCKET_BITS)];
 }
 
 static struct block *block_at(const volatile void *start)
@@ -70,8 +78,9 @@ static void note_place(const struct block *block)
         large[large_count++] = (uint32_t)(block - blocks);
         return;
     }
-    small_start = MIN_OF(small_start, (uintptr_t)block->start);
-    small_end = MAX_OF(small_end, (uintptr_t)block->start + block->size);
+    uintptr_t start = (uintptr_t)block->start;
+    for (uintptr_t page = start / PAGE; page <= (start + block->size) / PAGE; page++)
+        used_pages[spread(page, PAGE_BITS)] = true;
 }
 
 static void on_malloc(const volatile void *start, size_t size)
@@ -168,7 +177,7 @@ struct block *heap_find(const void *address)
     for (uint32_t i = large_count; !block && i-- > 0;)
         if ((uintptr_t)address - (uintptr_t)blocks[large[i]].start <= blocks[large[i]].size)
             block = &blocks[large[i]];
-    if (block || (uintptr_t)address < small_start || (uintptr_t)address > small_end)
+    if (block || !used_pages[spread((uintptr_t)address / PAGE, PAGE_BITS)])
         return block;
     // After a fault the sanitizer may hold the lock that its search takes.
     if (run.fault.kind != FAULT_NONE)

@@ -208,7 +208,11 @@ END
         printf '<0> load int = 2\ncall %s ? (<0>)\n' "$name" >"$name.txt"
     done
     run -1 --separate-stderr callfuzz triage work halve_down.txt box_share.txt --json
-    [[ $(jq -c 'map([.function, .verdict])' <<<"$output") == '[["box_share","bug"],["halve_down","hardening"]]' ]]
+    [[ $(jq -c 'map([.function, .verdict])' <<<"$output") == '[["box_share","bug"],["halve_down","unconfirmed"]]' ]]
+    # Not if the included header has most of the functions.
+    printf 'int other%d(void);\n' {1..12} >>inner.h
+    callfuzz build -o wide -H box.h -l ./libbox.so
+    callfuzz triage wide halve_down.txt --json | holds '.[0].verdict == "bug"'
 }
 
 # verdicts PROGRAM...: each function's, in the campaign of build_own.

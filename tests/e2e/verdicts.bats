@@ -357,3 +357,13 @@ id_of() {
     expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("called twice"))' a.txt
     expect '.[0].verdict == "bug" and .[0].kind == "leak"' b.txt
 }
+
+@test "input that breaks only an object of no size is no proven bug" {
+    build_own 'struct grid; struct grid *grid_new(int n); int grid_put(struct grid *g, const char *text);' \
+        'struct grid { char *cells; };
+         struct grid *grid_new(int n) { struct grid *g = malloc(sizeof *g); g->cells = n > 0 && n < 999 ? calloc(n, 4) : NULL; return g; }
+         int grid_put(struct grid *g, const char *text) { return text && *text == 33 ? *g->cells : 0; }' -O0
+    echo '<0> load int = 0; <1> call grid_new (<0>); assert non_null(<1>)
+        <3> load char[] = "!"; <4> load const char* = &<3>; call grid_put (<1>, <4>)' >a.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("a size of 0"))' a.txt
+}

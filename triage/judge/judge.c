@@ -21,9 +21,9 @@ static bool ask_declarations(struct inquiry *inquiry)
             inquiry_doubt(inquiry, "But the name of %s leaves the checks to its caller.",
                           function->name);
         // That it is internal is only a guess from its name and its header.
-        if (function && function->is_internal && function != last)
+        if (function && function->is_internal)
             inquiry_doubt(inquiry, "But %s may not be meant for applications.", function->name);
-        else if (function && (function->privacy || function->is_internal))
+        if (function && function->privacy)
             return inquiry_oddity(inquiry, NULL,
                                   "It needs %s, which is not meant for applications.",
                                   function->name) &&

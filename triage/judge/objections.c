@@ -10,6 +10,7 @@
 enum {
     MOST_WITNESSES = 64, // Other functions that are tried on an object.
     LEAST_VICTIMS = 2,
+    SOME = 32,
 };
 
 static void check_objects(struct inquiry *inquiry)
@@ -83,6 +84,33 @@ static void check_assembly(struct inquiry *inquiry, const struct site *site)
         inquiry_doubt(inquiry,
                       "But the program builds %s by hand, and its arrays may have to agree.",
                       inquiry_name(inquiry, site));
+}
+
+// The program's allocations with each plain 0 of the call at `number`; 0 if it faults.
+static uint64_t allocated_with(struct experiment *experiment, uint32_t call, uint64_t number)
+{
+    experiment_begin(experiment);
+    bool has_zero = false;
+    FOR_SITES (site, experiment)
+        if (site->call == call && site->path.depth == 1 && site_is_number(site) && !site->bits)
+            has_zero |= experiment_set_int(experiment, site, number);
+    return has_zero && experiment_run(experiment, 0) && experiment_finished(experiment)
+               ? experiment->run->allocated
+               : 0;
+}
+
+// Shrinking leaves an object as small as it can be made, which may be too small to be legal.
+static void check_dimensions(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    for (uint32_t i = 0; i < experiment->call->index; i++) {
+        const struct function *function = experiment->base.stmts[i]->function;
+        uint64_t small = function ? allocated_with(experiment, i, SOME) : 0;
+        if (small && allocated_with(experiment, i, UINT64_C(2) * SOME) >= small + SOME)
+            inquiry_doubt(inquiry,
+                          "But it needs %s to be given a size of 0, which may not be allowed.",
+                          function->name);
+    }
 }
 
 static void check_readiness(struct inquiry *inquiry, bool only_openers)
@@ -236,6 +264,8 @@ void objections_raise(struct inquiry *inquiry)
         check_copies(inquiry);
     FOR_LAST_SITES (site, experiment)
         check_assembly(inquiry, site);
+    if (inquiry->grounds.by_data)
+        check_dimensions(inquiry);
     bodies_object(inquiry);
     inputs_object(inquiry);
     if (inquiry->is_by_state && !fault_kind_has(fault->kind, FAULT_IS_OF_LIFETIME))

@@ -330,7 +330,8 @@ static bool prove(struct inquiry *inquiry, struct tally survey)
 
 bool states_ask(struct inquiry *inquiry)
 {
-    if (is_order_vouched(inquiry->experiment)) {
+    // The tests may also make a call that this program lacks, and a NULL is what that would leave.
+    if (inquiry->experiment->fault.kind != FAULT_NULL && is_order_vouched(inquiry->experiment)) {
         consult_on_order(inquiry);
         return inquiry_prove(inquiry, NULL,
                              "The objects are the library's own, and recorded tests make each of "
