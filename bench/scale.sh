@@ -119,9 +119,9 @@ print_heading() {
 
 time_steps() {
     local size
-    cc -std=c11 -D_GNU_SOURCE -O2 -I"$ROOT" "$ROOT/bench/steps.c" \
-        "$ROOT"/build/obj/{base,prog,learn,afl-mutator}/*.o \
-        "$ROOT"/build/obj/dict/{dictionary,samples}.o -ljansson -lm -o steps
+    rm -f product.a
+    find "$ROOT"/build/obj/{base,protocol,api,prog,dict,runner,learn,afl-mutator} -name '*.o' -exec ar qcs product.a {} +
+    cc -std=c11 -D_GNU_SOURCE -O2 -I"$ROOT" "$ROOT/bench/steps.c" product.a -ljansson -lm -o steps
     for size in "${SIZES[@]}"; do
         for _ in 1 2 3; do
             ./steps "work$size"
