@@ -104,6 +104,19 @@ bool file_copy(const char *from, const char *to, struct error *error)
     return copied;
 }
 
+bool file_copy_folder(struct arena *arena, const char *from, const char *to, struct error *error)
+{
+    struct file_list files = {0};
+    file_list(from, arena, &files);
+    bool done = file_make_folder(to, error);
+    for (size_t i = 0; done && i < files.count; i++) {
+        const char *path = files.paths[i], *copy = file_join(arena, to, file_name(path));
+        done = file_is_folder(arena, path) ? file_copy_folder(arena, path, copy, error)
+                                           : file_copy(path, copy, error);
+    }
+    return done;
+}
+
 bool file_move(const char *from, const char *to, struct error *error)
 {
     return rename(from, to) == 0 || error_set(error, "cannot write %s: %s", to, strerror(errno));

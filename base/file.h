@@ -17,6 +17,8 @@ bool file_holds(const char *path, const struct buffer *bytes);
 bool file_write(const char *path, const void *data, size_t size, struct error *error);
 // Copies a file with its permissions, likewise.
 bool file_copy(const char *from, const char *to, struct error *error);
+// Copies what file_list gives, at any depth.
+bool file_copy_folder(struct arena *arena, const char *from, const char *to, struct error *error);
 // Renames a file or a folder, in place of any file that is there.
 bool file_move(const char *from, const char *to, struct error *error);
 // Makes `path` a symbolic link, in place of any file that is there.

@@ -33,19 +33,6 @@ bool bundle_put(const struct bundle *bundle, const char *name, const struct buff
                       bytes->size, error);
 }
 
-static bool copy_folder(struct arena *arena, const char *from, const char *to, struct error *error)
-{
-    struct file_list files = {0};
-    file_list(from, arena, &files);
-    bool done = file_make_folder(to, error);
-    for (size_t i = 0; done && i < files.count; i++) {
-        const char *path = files.paths[i], *copy = file_join(arena, to, file_name(path));
-        done = file_is_folder(arena, path) ? copy_folder(arena, path, copy, error)
-                                           : file_copy(path, copy, error);
-    }
-    return done;
-}
-
 static bool claim_folder(const struct bundle *bundle, struct error *error)
 {
     struct arena *arena = &bundle->campaign->arena;
@@ -169,12 +156,13 @@ bool bundle_write(struct bundle *bundle, struct error *error)
     bundle->stage = file_join(arena, bundle->folder, STAGE);
     if (!runtime || !claim_folder(bundle, error))
         return false;
-    bool done = write_cargo(bundle, error) &&
-                copy_folder(arena, file_join(arena, runtime, "bundle"), bundle->stage, error) &&
-                bundle_write_calls(bundle, error) && write_seeds(bundle, error) &&
-                file_copy(campaign_path(campaign, DICTIONARY_OWN),
-                          file_join(arena, bundle->stage, BUNDLE_TARGET ".dict"), error) &&
-                install(bundle, error);
+    bool done =
+        write_cargo(bundle, error) &&
+        file_copy_folder(arena, file_join(arena, runtime, "bundle"), bundle->stage, error) &&
+        bundle_write_calls(bundle, error) && write_seeds(bundle, error) &&
+        file_copy(campaign_path(campaign, DICTIONARY_OWN),
+                  file_join(arena, bundle->stage, BUNDLE_TARGET ".dict"), error) &&
+        install(bundle, error);
     file_empty_folder(bundle->stage);
     rmdir(bundle->stage);
     return done;

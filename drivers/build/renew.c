@@ -2,23 +2,8 @@
 
 #include "base/file.h"
 #include "drivers/build/compile.h"
-#include "gen/path.h"
 
 #include <string.h>
-
-static bool copy_folder(struct arena *arena, const char *from, const char *to, struct error *error)
-{
-    struct file_list entries = {0};
-    file_list(from, arena, &entries);
-    bool done = file_make_folder(to, error);
-    for (size_t i = 0; done && i < entries.count; i++) {
-        const char *path = entries.paths[i];
-        const char *copy = file_join(arena, to, file_name(path));
-        done = path_is_file(path) ? file_copy(path, copy, error)
-                                  : copy_folder(arena, path, copy, error);
-    }
-    return done;
-}
 
 // The rewritten test gives the original's path in #line, and may find its data by __FILE__.
 static bool rename_lines(const char *file, const char *old, const char *new, struct error *error)
@@ -111,8 +96,8 @@ bool renew_suite(struct driver_build *build, const struct recipe *last, struct e
 {
     struct suite *suite = build->suite;
     struct arena *arena = &suite->arena;
-    bool done = copy_folder(arena, file_join(arena, last->dir, "gen"),
-                            file_join(arena, build->dir, "gen"), error) &&
+    bool done = file_copy_folder(arena, file_join(arena, last->dir, "gen"),
+                                 file_join(arena, build->dir, "gen"), error) &&
                 compile_copy_runtime(build, error);
     for (size_t i = 0; done && i < suite->source_count; i++)
         done = move_source(build, i, &last->move, error);
