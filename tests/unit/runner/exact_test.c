@@ -241,7 +241,7 @@ static void a_reproducer_must_fail_in_the_same_function(void **state)
 static void an_overrun_shows_on_a_block(void **state)
 {
     (void)state;
-    check(overrun("", 8), "last_of(calloc(1, 7), 8);", true, "peek went past a heap block");
+    check(overrun("", 8), "last_of(calloc(1, 7), 8);", true, "at the end of that buffer");
 }
 
 static void a_reproducer_must_fail_in_the_same_way(void **state)
