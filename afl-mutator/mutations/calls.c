@@ -134,21 +134,6 @@ bool mutate_repeat(struct mutator *mutator)
     return true;
 }
 
-// A path is declared like any text, so only the rules tell the two apart.
-static bool is_declared_alike(const struct rules *rules, const struct function *function,
-                              const struct function *other)
-{
-    const struct usage *own = rules_of(rules, function)->usages;
-    const struct usage *others = rules_of(rules, other)->usages;
-    bool is_same = function->param_count == other->param_count &&
-                   function->result == other->result &&
-                   function_takes_more(function) == function_takes_more(other);
-    for (uint32_t i = 0; is_same && i < function->param_count; i++)
-        is_same = function->params[i].type == other->params[i].type &&
-                  !((own[i].kinds ^ others[i].kinds) & rule_kinds_with(TRAIT_FILE));
-    return is_same;
-}
-
 // Another function that is declared alike: another codec, or a quicker way to the same state.
 bool mutate_swap(struct mutator *mutator)
 {
@@ -159,7 +144,7 @@ bool mutate_swap(struct mutator *mutator)
     uint32_t total = 0;
     for (uint32_t i = 0; call && i < api->function_count; i++) {
         const struct function *other = api->functions[i];
-        if (other != call->function && is_declared_alike(generator->rules, other, call->function) &&
+        if (other != call->function && rules_are_alike(generator->rules, other, call->function) &&
             (!stmt_is_tracked(call) || rules_of(generator->rules, other)->is_target) &&
             rules_of(generator->rules, other)->weight >= USUAL_WEIGHT &&
             rng_takes(generator->rng, &total,

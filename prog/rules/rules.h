@@ -194,6 +194,9 @@ struct value rules_bound(const struct rules *rules, const struct function *funct
 // Whether a result keeps the function's $success rules.
 bool rules_call_succeeded(const struct rules *rules, const struct function *function,
                           int64_t result);
+// Whether one function can stand in the other's place, with the same arguments.
+bool rules_are_alike(const struct rules *rules, const struct function *function,
+                     const struct function *other);
 // NULL unless it is a struct or union.
 const struct subject *rules_of_record(const struct rules *rules, const struct type *type);
 // Whether a value of this type would break a rule about some struct in it by being all zeros.

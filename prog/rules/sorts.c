@@ -195,3 +195,18 @@ void rules_find_costs(struct rules *rules, struct arena *arena, struct sort_list
             enqueue_products(rules_of(rules, sort->users[j]), true, arena, &queue);
     }
 }
+
+// A path is declared like any text, so only the rules tell the two apart.
+bool rules_are_alike(const struct rules *rules, const struct function *function,
+                     const struct function *other)
+{
+    const struct usage *own = rules_of(rules, function)->usages;
+    const struct usage *others = rules_of(rules, other)->usages;
+    bool is_same = function->param_count == other->param_count &&
+                   function->result == other->result &&
+                   function_takes_more(function) == function_takes_more(other);
+    for (uint32_t i = 0; is_same && i < function->param_count; i++)
+        is_same = function->params[i].type == other->params[i].type &&
+                  !((own[i].kinds ^ others[i].kinds) & rule_kinds_with(TRAIT_FILE));
+    return is_same;
+}

@@ -367,3 +367,20 @@ id_of() {
         <3> load char[] = "!"; <4> load const char* = &<3>; call grid_put (<1>, <4>)' >a.txt
     expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("a size of 0"))' a.txt
 }
+
+@test "an object that was made for one direction is doubted in the other, unless that is beside the point" {
+    build_own 'struct io; struct io *io_new_reader(void), *io_new_writer(void);
+               int io_read(struct io *io, const char *text), io_read_name(struct io *io, const char *text);' \
+        'struct io { const char *table; };
+         static struct io *make(const char *table) { struct io *io = malloc(sizeof *io); io->table = table; return io; }
+         struct io *io_new_reader(void) { return make(""); }
+         struct io *io_new_writer(void) { return make(NULL); }
+         int io_read(struct io *io, const char *text) { return text && *text == 33 ? *io->table : 1; }
+         int io_read_name(struct io *io, const char *text) { return text ? 8 / (*text != 33) : 1; }' -O0
+    echo '<0> call io_new_writer (); assert non_null(<0>); <2> load char[] = "!"; <3> load const char* = &<2>
+        call io_read (<0>, <3>)' >a.txt
+    sed s/io_read/io_read_name/ a.txt >b.txt
+    expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("may need one from io_new_reader"))' a.txt
+    expect '.[0].verdict == "bug"' b.txt
+    grep -q io_new_reader work/findings/io_read_name-*/repro.c
+}

@@ -86,6 +86,9 @@ bool origins_ask_ignorance(struct inquiry *inquiry);
 bool origins_is_measured(const struct experiment *experiment, uint32_t object);
 // tables.c: does it rest on a field that may be private, or on rows that the program made up?
 bool tables_ask(struct inquiry *inquiry);
+// directions.c: is an object for reading given to a writer, or the reverse? That is a doubt, unless
+// the fault stays once it is put right.
+bool directions_ask(struct inquiry *inquiry);
 // bodies.c: does a callback free, or otherwise act on, what is calling it?
 bool bodies_ask(struct inquiry *inquiry);
 // Once there is a proof, doubts one that could as well show a function in the wrong callback.

@@ -42,7 +42,7 @@ static bool ask_earlier_variant(struct inquiry *inquiry)
 static struct grounds judge_sought(struct inquiry *inquiry)
 {
     static bool (*const questions[])(struct inquiry *) = {
-        ask_declarations, history_ask, care_ask, leaks_ask, fills_ask, trips_ask,
+        ask_declarations, directions_ask, history_ask, care_ask, leaks_ask, fills_ask, trips_ask,
     };
     bool is_settled = false;
     for (size_t i = 0; !is_settled && i < COUNT_OF(questions); i++) {
@@ -58,6 +58,7 @@ struct grounds judge_fault(struct experiment *experiment, struct arena *arena)
         // What can blame the caller,
         ask_declarations,
         assertions_ask_habit,
+        directions_ask,
         tables_ask,
         bodies_ask,
         origins_ask,
