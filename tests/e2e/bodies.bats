@@ -112,6 +112,24 @@ END
     contains "$output" 'to be changed from a callback of scan'
 }
 
+@test "calls that merely follow the one that spoils a callback's caller are not blamed" {
+    rm -r work
+    build_own 'struct job; typedef void (*tick)(void); struct job *job_new(void); void job_cancel(struct job *j);
+               int job_run(struct job *j, tick on_start), job_age(struct job *j), job_size(struct job *j);' '
+        struct job { const char *step; };
+        struct job *job_new(void) { return calloc(1, sizeof(struct job)); }
+        void job_cancel(struct job *j) { j->step = NULL; }
+        int job_age(struct job *j) { return !j; }
+        int job_size(struct job *j) { return !!j; }
+        int job_run(struct job *j, tick on_start) { j->step = ""; if (on_start) on_start(); return *j->step; }' -O0
+    echo '<0> call job_new (); assert non_null(<0>); <2> load tick = callback; <3> call job_run (<0>, <2>)
+        enter <2> during <3>; call job_cancel (<0>); call job_age ? (<0>)' >a.txt
+    sed s/job_age/job_size/ a.txt >b.txt
+    run --separate-stderr callfuzz triage work a.txt b.txt --json
+    holds 'length == 1 and .[0].verdict == "unconfirmed" and .[0].function == "job_cancel"' <<<"$output"
+    run -1 grep 'job_age\|job_size' work/findings/*/repro.c
+}
+
 @test "a driver's body shares its objects, and keeps its own alive after the callback" {
     program '<9> argument 0 of <8>; <10> load unsigned char[3] = "abc"
 <11> load const unsigned char* = &<10>; <12> load size_t = len(<10>)

@@ -23,9 +23,31 @@ static const struct stmt *find_release(struct inquiry *inquiry, const struct stm
     return NULL;
 }
 
+// A fault after the callback has returned goes by the body's last call, which need have no part in
+// it.
+static void drop_bystanders(struct inquiry *inquiry)
+{
+    struct experiment *experiment = inquiry->experiment;
+    uint32_t first = body_find(&experiment->base)->index + 1;
+    for (uint32_t i = first; i < experiment->call->index; i++) {
+        if (experiment->base.stmts[i]->kind != STMT_CALL)
+            continue;
+        experiment_begin(experiment);
+        prog_end_at(&experiment->trial, i, experiment->mirror[i]);
+        const struct shared_fault *fault = &experiment_run(experiment, 0)->fault;
+        if (experiment_faulted(experiment) && fault->is_after_body &&
+            fault->kind == experiment->fault.kind) {
+            inquiry_adopt_trial(inquiry);
+            return;
+        }
+    }
+}
+
 bool bodies_ask(struct inquiry *inquiry)
 {
     struct experiment *experiment = inquiry->experiment;
+    if (experiment->fault.is_after_body && body_find(&experiment->base))
+        drop_bystanders(inquiry);
     const struct stmt *enter = body_find(&experiment->base);
     if (!enter)
         return false;
