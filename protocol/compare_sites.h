@@ -35,7 +35,8 @@ struct compare_site {
 };
 
 struct compare_module {
-    char name[252]; // By which it is loaded.
+    char name[248]; // By which it is loaded.
+    uint32_t hash;  // Of the sites. The harness acts them out, so a damaged one would be a fault.
     uint32_t count;
     struct compare_site sites[];
 };

@@ -1,6 +1,7 @@
 #include "gen/harness/compare_sites.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/x86.h"
 #include "gen/lib_links.h"
 #include "gen/x86/listing.h"
@@ -116,7 +117,9 @@ static void add_module(struct buffer *out, const char *path, const char *name, u
     struct sweep sweep = {.widest = uses & USES_CMPLOG ? 8 : 64, .out = out};
     image_open(&sweep.image, path);
     add_sites(&sweep);
-    module.count = (uint32_t)((out->size - head - sizeof module) / sizeof(struct compare_site));
+    size_t size = out->size - head - sizeof module;
+    module.count = (uint32_t)(size / sizeof(struct compare_site));
+    module.hash = (uint32_t)hash_bytes(out->data + head + sizeof module, size, 0);
     memcpy(out->data + head, &module, sizeof module);
     image_close(&sweep.image);
 }

@@ -2,6 +2,7 @@
 // the more traps the program has had, and in a large library the well-worn sites take turns.
 #include "target-harness/coverage/operands.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "protocol/compare_sites.h"
 #include "target-harness/arch.h"
@@ -56,9 +57,12 @@ void operands_start(void)
     close(fd);
 }
 
-// Keeps the sites that are the library's, unless it has changed since they were listed.
+// Keeps the sites that are the library's, unless it or the list has changed since the build.
 static void adopt(const struct module *module, struct compare_module *listed)
 {
+    if (listed->hash !=
+        (uint32_t)hash_bytes(listed->sites, listed->count * sizeof *listed->sites, 0))
+        return;
     struct watched found = {(uint8_t *)module->base, listed->sites, 0};
     for (uint32_t i = 0; i < listed->count; i++) {
         struct compare_site site = listed->sites[i];

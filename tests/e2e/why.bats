@@ -50,6 +50,13 @@ why_holds() {
         and (.vault_flush | contains("left VAULT_LOCKED (3) in status ($1)"))' status.json
 }
 
+@test "a damaged list of comparisons is not acted out" {
+    echo 'func vault_open[$0] = 7' >>work/user.rules
+    truncate -s -1 work/compare_sites
+    printf x >>work/compare_sites
+    why_holds drawer_size '.cause == "refusal" and (.reason | contains("returned NULL, with errno EPROTO"))'
+}
+
 @test "the chain leads to the maker that fails, with all that the library says" {
     echo 'func vault_open[$0] = 7' >>work/user.rules
     why_holds drawer_size '.cause == "rule" and (.reason | contains("it works when version ($0) is 4242"))'
