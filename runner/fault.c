@@ -97,6 +97,14 @@ static uint64_t hash_doer(const struct prog *prog, const struct stmt *undoer, ui
     return seed;
 }
 
+uint64_t fault_place(const struct shared_fault *fault)
+{
+    for (uint32_t i = 0; i < fault->frame_count; i++)
+        if (fault->frames[i].in_library)
+            return fault->frames[i].offset;
+    return 0;
+}
+
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog)
 {
     const struct stmt *call = fault_call(fault, prog);

@@ -297,6 +297,25 @@ id_of() {
     expect '.[0].verdict == "hardening" and (.[0].reason | contains("asserts a condition"))' a.txt
 }
 
+@test "an assertion on more variables than the header leaves unnamed is a bug" {
+    build_own 'struct doc; struct doc *doc_parse(const char *); int doc_print(struct doc *);' \
+        '#include <assert.h>
+         struct doc { int size; };
+         struct doc *doc_parse(const char *text) { struct doc *d = malloc(sizeof *d); d->size = text && *text == 33; return d; }
+         int doc_print(struct doc *doc) { int room = 0, used = doc->size; assert(used <= room); return 1; }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; <2> call doc_parse (<1>)
+        assert non_null(<2>); call doc_print (<2>)' >a.txt
+    expect '.[0].verdict == "bug"' a.txt
+}
+
+@test "an overrun of all short input does not put another fault of that parser in doubt" {
+    build_own 'int parse(const char *data, size_t size);' \
+        'int parse(const char *data, size_t size) { return size < 12 ? data[size] : 800 / (*data - 33); }' -O0
+    echo "func parse[size] = \$len(data)" >>work/user.rules
+    echo '<0> load char[12] = {33}; <1> load const char* = &<0>; <2> load size_t = len(<0>); call parse (<1>, <2>)' >a.txt
+    expect '.[0].verdict == "bug"' a.txt
+}
+
 @test "a fault that nearly any short input brings on is no proven bug" {
     build_own 'int show(const char *text);' \
         'static int *font; int show(const char *text) { return text && *text && *text != 32 ? *font : 1; }' -O0
@@ -383,4 +402,16 @@ id_of() {
     expect '.[0].verdict == "unconfirmed" and (.[0].reason | contains("may need one from io_new_reader"))' a.txt
     expect '.[0].verdict == "bug"' b.txt
     grep -q io_new_reader work/findings/io_read_name-*/repro.c
+}
+
+@test "what an encoder makes is fit for its decoder" {
+    build_own 'struct blob; struct blob *blob_new(const char *text), *blob_encode(struct blob *b), *blob_decode(struct blob *b);' \
+        'struct blob { int code; };
+         static struct blob *make(int code) { struct blob *b = malloc(sizeof *b); b->code = code; return b; }
+         struct blob *blob_new(const char *text) { return make(text ? (unsigned char)*text : 0); }
+         struct blob *blob_encode(struct blob *b) { return make(b->code == 33 ? 999 : b->code); }
+         struct blob *blob_decode(struct blob *b) { return make(8 / (b->code - 999)); }' -O0
+    echo '<0> load char[] = "!"; <1> load const char* = &<0>; <2> call blob_new (<1>); assert non_null(<2>)
+        <4> call blob_encode (<2>); assert non_null(<4>); call blob_decode (<4>)' >a.txt
+    expect '.[0].verdict == "bug"' a.txt
 }

@@ -16,19 +16,20 @@ enum {
     LEAST_SHARERS = 3,
 };
 
-// One that the header does not name may have any name in the source.
-static bool is_parameter(const struct function *function, const char *word)
+static uint32_t count_named(const struct function *function, const char *name)
 {
+    uint32_t count = 0;
     for (uint32_t i = 0; i < function->param_count; i++)
-        if (!*function->params[i].name || strcmp(function->params[i].name, word) == 0)
-            return true;
-    return false;
+        count += strcmp(function->params[i].name, name) == 0;
+    return count;
 }
 
 static bool is_about_parameters(struct inquiry *inquiry, const char *test)
 {
     struct api *api = inquiry->experiment->learner->api;
-    bool has_parameter = false;
+    const struct function *function = inquiry->experiment->call->function;
+    struct words strangers = {0};
+    bool has_variable = false;
     // The words of a message, as in `p && "p is needed"`, are no variables.
     for (const char *at = test; *at && *at != '"';) {
         size_t length = strspn(at, IDENTIFIER_CHARACTERS);
@@ -40,13 +41,14 @@ static bool is_about_parameters(struct inquiry *inquiry, const char *test)
             at > test && (at[-1] == '.' || (at > test + 1 && at[-2] == '-' && at[-1] == '>'));
         if (islower((unsigned char)*word) && !is_field && at[length] != '(' &&
             !api_enumerator(api, word)) {
-            if (!is_parameter(inquiry->experiment->call->function, word))
-                return false;
-            has_parameter = true;
+            if (!count_named(function, word) && !words_contain(&strangers, word))
+                words_add(inquiry->arena, &strangers, word);
+            has_variable = true;
         }
         at += MAX_OF(length, 1);
     }
-    return has_parameter;
+    // A parameter that the header does not name may have any one name in the source.
+    return has_variable && strangers.count <= count_named(function, "");
 }
 
 bool assertions_ask(struct inquiry *inquiry)
@@ -62,15 +64,6 @@ bool assertions_ask(struct inquiry *inquiry)
                "%s asserts a condition on its arguments, and could return an error instead.", name);
 }
 
-// Of the innermost frame in the library; 0 if there is none.
-static uint64_t place_of(const struct shared_fault *fault)
-{
-    for (uint32_t i = 0; i < fault->frame_count; i++)
-        if (fault->frames[i].in_library)
-            return fault->frames[i].offset;
-    return 0;
-}
-
 // Whether a new program for the function aborts where the base does, in that very function.
 static bool stops_alike(struct experiment *experiment, const struct function *function)
 {
@@ -81,7 +74,7 @@ static bool stops_alike(struct experiment *experiment, const struct function *fu
     const struct shared_fault *fault = &experiment->run->fault;
     const struct stmt *call = fault_call(fault, &experiment->trial);
     return call && call->function == function && fault->kind == FAULT_ABORT &&
-           place_of(fault) == place_of(&experiment->fault);
+           fault_place(fault) == fault_place(&experiment->fault);
 }
 
 bool assertions_ask_habit(struct inquiry *inquiry)
@@ -89,7 +82,7 @@ bool assertions_ask_habit(struct inquiry *inquiry)
     struct experiment *experiment = inquiry->experiment;
     const struct api *api = experiment->base.api;
     if (experiment->fault.kind != FAULT_ABORT || *experiment->fault.message ||
-        !place_of(&experiment->fault))
+        !fault_place(&experiment->fault))
         return false;
     uint32_t count = MIN_OF(api->function_count, SURVEYED), sharers = 0;
     for (uint32_t i = 0; i < count && sharers < LEAST_SHARERS; i++) {

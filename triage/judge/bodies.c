@@ -4,6 +4,7 @@
 
 #include "prog/body.h"
 #include "prog/generate/lifetime.h"
+#include "runner/fault.h"
 
 // The call of the body that freed the block of an object that was calling back; else NULL. This
 // needs no rule to say that the function releases.
@@ -36,7 +37,8 @@ static void drop_bystanders(struct inquiry *inquiry)
         prog_end_at(&experiment->trial, i, experiment->mirror[i]);
         const struct shared_fault *fault = &experiment_run(experiment, 0)->fault;
         if (experiment_faulted(experiment) && fault->is_after_body &&
-            fault->kind == experiment->fault.kind) {
+            fault->kind == experiment->fault.kind &&
+            fault_place(fault) == fault_place(&experiment->fault)) {
             inquiry_adopt_trial(inquiry);
             return;
         }

@@ -68,7 +68,8 @@ static void check_direction(struct inquiry *inquiry, const struct site *site)
     if (!direction || direction_of(experiment_function(experiment, site)) != -direction)
         return;
     const struct function *twin = find_twin(sort, maker->function);
-    if (!twin)
+    // What turns one such object into another gives it no direction.
+    if (!twin || twin == experiment_function(experiment, site))
         return;
     if (!is_used_as_made(experiment, object, maker) && faults_with(inquiry, maker, twin))
         inquiry_adopt_trial(inquiry);

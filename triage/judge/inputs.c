@@ -147,14 +147,17 @@ static int64_t result_of(const struct experiment *experiment, uint32_t call)
     return result && type_is_integer(stmt->type) ? (int64_t)result->value : 0;
 }
 
-// How many of four unrelated contents fault. If `alike`, only as the base does.
+// How many of four unrelated contents fault. If `alike`, only as the base does. An access just past
+// a block is a bug of its own, and says nothing of the base.
 static unsigned count_faults(struct inquiry *inquiry, const struct stmt *array, uint32_t count,
                              bool alike)
 {
     unsigned faults = 0;
     for (const char *filler = "a1(\377"; *filler; filler++) {
         enum effect effect = try_filler(inquiry, array, MAX_OF(count, 1), (uint8_t)*filler);
-        faults += effect == EFFECT_SAME || (!alike && effect == EFFECT_OTHER);
+        faults += effect == EFFECT_SAME ||
+                  (!alike && effect == EFFECT_OTHER &&
+                   !fault_kind_has(inquiry->experiment->run->fault.kind, FAULT_HAS_BOUNDS));
     }
     return faults;
 }
