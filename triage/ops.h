@@ -15,6 +15,7 @@ struct saved_fault {
     bool is_hang;        // As far as is known before it is replayed.
     bool is_dear;        // It is that, or runs out of memory.
     bool is_hurried;     // It is put off, unless it is a crash with a new cause or costs nothing.
+    bool must_be_quick;  // And then too, if it is slow.
 };
 
 enum triage_status {
@@ -23,6 +24,7 @@ enum triage_status {
     TRIAGE_NO_FAULT,
     TRIAGE_EXPLAINED,
     TRIAGE_PUT_OFF,
+    TRIAGE_SLOW,   // Put off only until the quick new causes are through.
     TRIAGE_UNFIT,  // It cannot be examined, and the error says why. Others still can.
     TRIAGE_FAILED, // Through no fault of the program's.
 };

@@ -74,9 +74,10 @@ static enum triage_status replay(struct triage *triage, const struct saved_fault
     bool is_spent = group->looks >= (is_hang ? HANG_LOOKS : MOST_LOOKS) && !saved->is_named;
     struct finding *found = *finding;
     enum fault_news news = triage->ops->recognise(triage->state, group, is_spent, &found);
-    bool is_slow = clock_now() - start > SLOW_SECONDS;
-    if (saved->is_hurried && (news == NEWS_MINOR || (news == NEWS_MAJOR && is_slow)))
+    if (saved->is_hurried && news == NEWS_MINOR)
         return TRIAGE_PUT_OFF;
+    if (saved->must_be_quick && news == NEWS_MAJOR && clock_now() - start > SLOW_SECONDS)
+        return TRIAGE_SLOW;
     // A hang costs its whole time limit, which only one that is to be judged gets.
     if (news != NEWS_NONE && is_hang && !patient)
         return replay(triage, saved, true, finding, error);

@@ -139,9 +139,10 @@ static bool take_named(struct triage *triage, const struct saved_fault *saved, s
     return status == TRIAGE_FOUND || status == TRIAGE_NO_FAULT;
 }
 
-// Adds to `later` what is put off. Nothing is, if that is NULL.
+// Adds the slow new causes to `slow`, and what else can wait to `later`. If one is NULL, its kind
+// is taken now.
 static bool take_each(struct triage *triage, const struct saved_faults *faults,
-                      struct saved_faults *later, struct error *error)
+                      struct saved_faults *slow, struct saved_faults *later, struct error *error)
 {
     bool done = true;
     for (size_t i = 0; done && i < faults->count && !triage_is_in_the_way(triage); i++) {
@@ -151,9 +152,13 @@ static bool take_each(struct triage *triage, const struct saved_faults *faults,
         } else {
             struct finding *finding = NULL;
             saved.is_hurried = later;
+            saved.must_be_quick = slow;
             enum triage_status status = take(triage, saved, &finding, error);
-            if (later && status == TRIAGE_PUT_OFF)
-                ARENA_PUSH(&triage->arena, later->items, later->count, faults->items[i]);
+            struct saved_faults *waiting = status == TRIAGE_SLOW      ? slow
+                                           : status == TRIAGE_PUT_OFF ? later
+                                                                      : NULL;
+            if (waiting)
+                ARENA_PUSH(&triage->arena, waiting->items, waiting->count, faults->items[i]);
             done = status != TRIAGE_FAILED;
         }
         done = save_at_times(triage, done, error);
@@ -173,10 +178,12 @@ static bool finish_each(struct triage *triage, struct error *error)
 
 bool triage_take(struct triage *triage, const struct saved_faults *faults, struct error *error)
 {
-    struct saved_faults later = {0};
+    struct saved_faults slow = {0}, later = {0};
     if (triage->ops->refresh)
         triage->ops->refresh(triage->state);
-    return take_each(triage, faults, &later, error) && take_each(triage, &later, NULL, error) &&
+    return take_each(triage, faults, &slow, &later, error) &&
+           take_each(triage, &slow, NULL, &later, error) &&
+           take_each(triage, &later, NULL, NULL, error) &&
            (!triage->ops->finish || finish_each(triage, error));
 }
 

@@ -90,7 +90,6 @@ static void take_steps(struct session *session, double seconds, double paced)
         fputs("\r\033[K", stderr);
 }
 
-// The pilot does not try those that only supply an argument.
 static void report(const struct session *session, bool is_whole, FILE *out)
 {
     struct pilot_progress progress = pilot_progress(session->pilot);
