@@ -103,8 +103,9 @@ bool rules_can_loosen(const struct rule *rule)
     // Without its true sizes, strings and files, a program would only fault.
     bool is_sized = rule->kind == RULE_RANGE ? rule->operands[1].kind != OPERAND_NUMBER
                                              : rule_has(rule, TRAIT_SIZES);
-    return rule->source == SOURCE_FAULT && rule->kind != RULE_ANY &&
-           rule_traits[rule->kind].topics & TOPIC_CONTENT && !is_sized &&
+    bool is_about_value =
+        rule->kind == RULE_NON_NULL || rule_traits[rule->kind].topics & TOPIC_CONTENT;
+    return rule->source == SOURCE_FAULT && rule->kind != RULE_ANY && is_about_value && !is_sized &&
            !rule_has(rule, TRAIT_FILE | TRAIT_UNRECORDED);
 }
 

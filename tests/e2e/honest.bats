@@ -191,20 +191,29 @@ record_own() {
     contains "$stderr" 'a recorded test breaks your rule `func peek[$1] = $range(0, 9)`'
 }
 
-@test "a learned rule that takes most of their edges from clean programs is loosened" {
+# is_loosened TYPE GOOD RULE: `work` does its work only if its first argument is GOOD, which RULE forbids.
+is_loosened() {
     local steps index
     for index in {1..24}; do
         steps+="if (n >> $((index % 8)) & 1) sink += $index; else sink ^= $index;"
     done
-    build_own 'int work(int on, unsigned char n);' "
+    build_own "int work($1 on, unsigned char n);" "
         static volatile int sink;
-        int work(int on, unsigned char n) { if (on != 5) return 0; $steps return sink; }" -O0
+        int work($1 on, unsigned char n) { if (on != ${2/null/NULL}) return 0; $steps return sink; }" -O0
     for index in 1 2 4 8 16 32 64 128 255; do
-        printf '<0> load int = 5\n<1> load unsigned char = %d\n<2> call work ? (<0>, <1>)\n' "$index" >"work/seeds/$index.txt"
+        echo "<0> load $1 = $2; <1> load unsigned char = $index; <2> call work ? (<0>, <1>)" >"work/seeds/$index.txt"
     done
-    echo 'func work[$0] = $range(0, 2)' >work/learned.rules
+    echo "func work[\$0] = $3" >work/learned.rules
     fuzz_until learned 'work[$0] = $loose'
     fuzz_ended_with 0
+}
+
+@test "a learned range that takes most of their edges from clean programs is loosened" {
+    is_loosened int 5 '$range(0, 2)'
+}
+
+@test "a learned ban on NULL that takes most of their edges from clean programs is loosened" {
+    is_loosened 'const int*' null '$non_null'
 }
 
 @test "the call that poisons an object is avoided, and not the one that trips over it" {
