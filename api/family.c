@@ -39,15 +39,20 @@ static bool are_flags(uint32_t single_bits, uint32_t count)
     return single_bits >= SMALLEST_FAMILY && single_bits * 3 >= count * 2;
 }
 
-bool family_is_flags(const struct members *enumerators)
+bool family_is_flags(const struct type *type)
 {
+    const struct members *enumerators = type->members;
     uint32_t single_bits = 0;
     for (uint32_t i = 0; i < enumerators->count; i++) {
         if (enumerators->items[i].value == 3)
             return false; // Plain counting starts like flags too.
         single_bits += is_single_bit(enumerators->items[i].value);
     }
-    return are_flags(single_bits, enumerators->count);
+    // A lone bit would be no choice, unless it can be left out.
+    return are_flags(single_bits, enumerators->count) ||
+           (single_bits == enumerators->count &&
+            (single_bits == 1 || name_means(type->name, MEANING_BIT_SET) ||
+             name_means(type->name, MEANING_SETTINGS)));
 }
 
 static void add_to(const struct api *api, struct arena *arena, struct group *group,
@@ -297,7 +302,7 @@ struct naming family_name(struct api *api, const char *owner, const char *name,
     if (type->kind == TYPE_ENUM) {
         for (uint32_t i = 0; i < type->members->count; i++)
             add_name(&naming, type->members->items[i].name, type->members->items[i].value, value);
-        is_flags |= family_is_flags(type->members);
+        is_flags |= family_is_flags(type);
     } else if (type->kind == TYPE_INT && api->constant_count &&
                (is_flags || !name_means(name, MEANING_AMOUNT))) {
         // A macro with `size` in its name is a limit or a default, and no choice.

@@ -13,7 +13,7 @@ bool family_draw(struct api *api, struct rng *rng, const char *owner, const char
 // Replaces a value that can hardly be anything but a macro's by one of that macro's family.
 bool family_draw_sibling(struct api *api, struct rng *rng, uint64_t *bits);
 // Whether an enum's members are bits to be combined.
-bool family_is_flags(const struct members *enumerators);
+bool family_is_flags(const struct type *type);
 
 // The values that the header names for an integer.
 struct naming {

@@ -51,10 +51,11 @@ void invent_integer(struct rng *rng, const struct api *api, struct value *value,
         value_set_int(value, tame ? 1 : any_integer(rng, api, value_width(value)));
         return;
     }
-    uint64_t bits = 0;
-    do
+    bool is_set = !tame && family_is_flags(value->type);
+    // The empty set is often the usual one, and seldom has a name.
+    uint64_t bits = is_set && rng_percent(rng, 35) ? 0 : any_enumerator(rng, value->type);
+    while (is_set && bits && rng_percent(rng, 45))
         bits |= any_enumerator(rng, value->type);
-    while (!tame && family_is_flags(names) && rng_percent(rng, 45));
     // Fixed, because an edit of the payload would rarely land on another enumerator.
     value_set_fixed(value, bits);
 }

@@ -415,3 +415,10 @@ id_of() {
         <4> call blob_encode (<2>); assert non_null(<4>); call blob_decode (<4>)' >a.txt
     expect '.[0].verdict == "bug"' a.txt
 }
+
+@test "an enum of flags may have none set, though it has no name for that" {
+    build_own 'typedef enum { READ_RAW = 1 } read_options; int read_text(read_options options, const char *text);' \
+        'int read_text(read_options options, const char *text) { return options || !text ? 1 : 8 / (*text != 33); }' -O0
+    run -1 callfuzz fuzz work -V 3 -s 1
+    contains "$output" 'bug  read_text-division'
+}

@@ -124,13 +124,22 @@ static void arguments_draw_on_their_own_macros(void **state)
     api_free(api);
 }
 
+static bool is_flags(const char *name, struct member *items, uint32_t count)
+{
+    return family_is_flags(
+        &(struct type){.name = name, .members = &(struct members){items, count}});
+}
+
 static void only_enums_of_bits_are_flags(void **state)
 {
     (void)state;
     struct member items[] = {{.value = 0}, {.value = 1}, {.value = 2}, {.value = 4}, {.value = 3}};
-    assert_false(family_is_flags(&(struct members){items, 3}));
-    assert_true(family_is_flags(&(struct members){items, 4}));
-    assert_false(family_is_flags(&(struct members){items, 5}));
+    assert_false(is_flags("kind", items, 3));
+    assert_true(is_flags("kind", items, 4));
+    assert_false(is_flags("kind", items, 5));
+    assert_true(is_flags("kind", items + 1, 1));
+    assert_false(is_flags("kind", items + 1, 2));
+    assert_true(is_flags("open_options", items + 1, 2));
 }
 
 int main(void)
