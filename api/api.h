@@ -417,6 +417,8 @@ bool type_mixes_handles(const struct type *a, const struct type *b);
 void types_find_pointees(struct api *api);
 // Whether a value of type `from` may be passed or stored as `to`.
 bool type_accepts(const struct type *to, const struct type *from);
+// Whether it is `bool`, or is named like one.
+bool type_is_truth(const struct type *type);
 // Whether a value of an enum only counts the other enumerators, or marks where they begin or end.
 // It goes by names and positions.
 bool type_is_sentinel(const struct type *type, int64_t value);

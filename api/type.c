@@ -7,6 +7,11 @@
 
 #include <string.h>
 
+bool type_is_truth(const struct type *type)
+{
+    return type->kind == TYPE_BOOL || name_means(type->name, MEANING_TRUTH);
+}
+
 uint8_t type_class(const struct type *type)
 {
     if (type_is_integer(type))

@@ -88,7 +88,7 @@ static bool is_zero_named_success(const struct api *api, uint32_t index)
 static bool breaks_convention(const struct rules *rules, const struct type *type, int64_t result)
 {
     struct api *api = rules->api;
-    if (type->kind == TYPE_BOOL || name_means(type->name, MEANING_TRUTH))
+    if (type_is_truth(type))
         return !result;
     // Even beside an X_OK of 0, a 1 may be meant as true.
     return (type->is_signed && result < 0) ||
@@ -218,7 +218,7 @@ static bool is_refusing_status(const struct rules *rules, const struct function 
     struct api *api = rules->api;
     const struct type *type = function->result;
     const char *name = results_name(api, type, result);
-    if (type->kind == TYPE_BOOL || name_means(type->name, MEANING_TRUTH))
+    if (type_is_truth(type))
         return !result && !only_looks(rules, function);
     if (name_means(name, MEANING_PROGRESS) || results_name_success(type, result))
         return false;

@@ -143,9 +143,8 @@ struct callfuzz_roles callback_roles(const struct type *function)
 static enum callback_behaviour steering_asked_by(const char *name, unsigned kinds,
                                                  const struct type *result)
 {
-    bool is_truth = result->kind == TYPE_BOOL || name_means(result->name, MEANING_TRUTH);
     if (kinds & CALLFUZZ_MOVES && name_means(name, MEANING_SEEKER))
-        return is_truth ? CALLBACK_MOVE : CALLBACK_SEEK;
+        return type_is_truth(result) ? CALLBACK_MOVE : CALLBACK_SEEK;
     if (kinds & CALLFUZZ_MOVES && name_means(name, MEANING_SKIPPER))
         return CALLBACK_SKIP;
     if (kinds & CALLFUZZ_TELLS && name_means(name, MEANING_TELLER))
