@@ -1,6 +1,7 @@
 #include "learn/experiment/catalogue.h"
 
 #include "learn/experiment/numbers.h"
+#include "learn/experiment/results.h"
 #include "prog/value.h"
 
 enum {
@@ -224,6 +225,22 @@ static bool narrow(struct experiment *experiment, const struct site *site, struc
     return teach(experiment->learner, &lesson, "outside this, %s", experiment_symptom(experiment));
 }
 
+static bool is_refused(struct experiment *experiment, const struct site *site, __int128 number)
+{
+    experiment_begin(experiment);
+    return experiment_set_int(experiment, site, (uint64_t)number) &&
+           results_call_failed(experiment->rules, experiment_run(experiment, RUN_OBSERVE),
+                               experiment->mirror[site->call]);
+}
+
+// Values that the call turns down are not its domain, though they alone do not fault.
+static bool has_use(struct experiment *experiment, const struct site *site, struct range range)
+{
+    return fault_kind_has(experiment->fault.kind, FAULT_IS_COST) ||
+           !is_refused(experiment, site, range.low) || !is_refused(experiment, site, 1) ||
+           !is_refused(experiment, site, range.end - 1);
+}
+
 bool bounds_find_range(struct experiment *experiment, uint64_t least)
 {
     // A call that turned a value down did right; it is going on after it that is wrong.
@@ -243,7 +260,7 @@ bool bounds_find_range(struct experiment *experiment, uint64_t least)
         if (is_cured(experiment, site, 1) && !numbers_named_flags(experiment, site) &&
             !numbers_slips_check(experiment, site) &&
             find_limits(experiment, site, is_fine(experiment, site, 0) ? 0 : 1, &range) &&
-            narrow(experiment, site, range))
+            has_use(experiment, site, range) && narrow(experiment, site, range))
             return true;
     }
     return false;

@@ -422,3 +422,34 @@ id_of() {
     run -1 callfuzz fuzz work -V 3 -s 1
     contains "$output" 'bug  read_text-division'
 }
+
+@test "a range does not explain a fault merely because mending makes the maker fail" {
+    build_own 'struct list; struct list *list_new(int limit); int list_add(struct list *l, const char *text);' \
+        'struct list { int count; };
+         struct list *list_new(int limit) { return limit >= 1000 ? calloc(1, sizeof(struct list)) : NULL; }
+         int list_add(struct list *l, const char *text) { return text ? 8 / (*text != 33) : 1; }' -O0
+    echo 'func list_new[$0] = $range(0, 1023)' >>work/user.rules
+    echo '<0> load int = 1024; <1> call list_new (<0>); assert non_null(<1>)
+        <3> load char[] = "!"; <4> load const char* = &<3>; call list_add (<1>, <4>)' >a.txt
+    expect '.[0].verdict == "bug"' a.txt
+}
+
+@test "an initialiser that writes to its struct even when it says false has failed then" {
+    build_own '#include <stdbool.h>
+        typedef struct { char *text; int size; } doc; bool doc_init(doc *d, int size); int doc_first(doc *d);' \
+        'bool doc_init(doc *d, int size) { static char text[1]; d->size = 7; d->text = text; return size & 1; }
+         int doc_first(doc *d) { return *d->text; }' -O0
+    callfuzz learn work
+    contains "$(<work/learned.rules)" 'doc_init[$ret] = $success(== 1)'
+}
+
+@test "the values that a call turns down are not learned as its range" {
+    build_own 'struct list; struct list *list_new(void), *list_load(void); int list_add(struct list *l, unsigned size);' \
+        'struct list { unsigned *slots; };
+         static struct list *make(int room) { struct list *l = malloc(sizeof *l); l->slots = calloc(room, 4); return l; }
+         struct list *list_new(void) { return make(4); }
+         struct list *list_load(void) { return make(1); }
+         int list_add(struct list *l, unsigned size) { if (size < 5) return -1; l->slots[1] = size; return 0; }' -O0
+    echo '<0> call list_load (); assert non_null(<0>); <2> load unsigned = 300; call list_add (<0>, <2>)' >a.txt
+    expect '.[0].rule | contains("$range") | not' a.txt
+}

@@ -68,16 +68,35 @@ bool verdict_by_rules(struct prog *prog, const struct rules *rules, struct arena
     return true;
 }
 
+// Gives each number that is outside its range the nearest value within it.
+static void clamp_numbers(struct experiment *experiment)
+{
+    FOR_SITES (site, experiment) {
+        const struct rule *range =
+            site_is_number(site) ? experiment_rule(experiment, site, RULE_RANGE) : NULL;
+        if (!could_be_refused(range) || range->operands[0].kind != OPERAND_NUMBER)
+            continue;
+        int64_t nearest = MAX_OF(range->operands[0].number,
+                                 MIN_OF(site_number(site), range->operands[1].number - 1));
+        if (nearest != site_number(site))
+            experiment_set_int(experiment, site, (uint64_t)nearest);
+    }
+}
+
 // A program may break a rule that has nothing to do with its fault. If it faults alike once it is
 // mended, the mended one becomes the base.
 static bool faults_when_mended(struct experiment *experiment)
 {
     experiment_allow(experiment, EXPERIMENT_SECONDS);
+    bool has_stopped_short = false;
     for (int tries = 0; tries < TRIES; tries++) {
         experiment_begin(experiment);
+        // An earlier call may turn down the number that mending chose, which is no cure.
+        if (has_stopped_short)
+            clamp_numbers(experiment);
         if (!experiment_refine(experiment))
             continue;
-        experiment_run(experiment, 0);
+        has_stopped_short = experiment_run(experiment, 0)->outcome == OUTCOME_ASSERT;
         if (experiment_faulted_alike(experiment)) {
             experiment_adopt_fault(experiment, &experiment->trial, experiment->run);
             return true;
