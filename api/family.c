@@ -48,11 +48,9 @@ bool family_is_flags(const struct type *type)
             return false; // Plain counting starts like flags too.
         single_bits += is_single_bit(enumerators->items[i].value);
     }
-    // A lone bit would be no choice, unless it can be left out.
+    // Too few to tell by their values alone.
     return are_flags(single_bits, enumerators->count) ||
-           (single_bits == enumerators->count &&
-            (single_bits == 1 || name_means(type->name, MEANING_BIT_SET) ||
-             name_means(type->name, MEANING_SETTINGS)));
+           (single_bits == enumerators->count && name_means(type->name, MEANING_OPTIONS));
 }
 
 static void add_to(const struct api *api, struct arena *arena, struct group *group,

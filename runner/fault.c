@@ -99,6 +99,8 @@ static uint64_t hash_doer(const struct prog *prog, const struct stmt *undoer, ui
 
 uint64_t fault_place(const struct shared_fault *fault)
 {
+    if (fault_kind_has(fault->kind, FAULT_STOPS_ANYWHERE))
+        return 0;
     for (uint32_t i = 0; i < fault->frame_count; i++)
         if (fault->frames[i].in_library)
             return fault->frames[i].offset;

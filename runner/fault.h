@@ -25,7 +25,8 @@ struct stmt *fault_call(const struct shared_fault *fault, const struct prog *pro
 // The program is rewritten to end with the round of a loop in which it faulted, spelt out, so that
 // the fault is a call's like any other. False, and nothing changes, unless it was in a loop.
 bool fault_leave_loop(struct prog *prog, struct shared_fault *fault);
-// The offset of its innermost frame in the library; 0 if there is none.
+// The offset of its innermost frame in the library; 0 if there is none, or it differs from run to
+// run.
 uint64_t fault_place(const struct shared_fault *fault);
 // Equal for faults of one kind at one place in the library, under one API function.
 uint64_t fault_signature(const struct shared_fault *fault, const struct prog *prog);

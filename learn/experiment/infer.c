@@ -118,6 +118,16 @@ static bool find_null(struct experiment *experiment)
     return false;
 }
 
+// The ban on that NULL has been loosened. Any other rule that cured the fault would be a false one.
+static bool has_tolerated_null(struct experiment *experiment)
+{
+    FOR_SITES (site, experiment)
+        if (site->type->kind == TYPE_POINTER && site->kind == VALUE_ZERO &&
+            experiment_rule(experiment, site, RULE_LOOSE) && is_dereferenced(experiment, site))
+            return true;
+    return false;
+}
+
 // Where nothing says that a string is a format, its being used as one is the library's bug.
 static bool find_format(struct experiment *experiment)
 {
@@ -216,6 +226,8 @@ bool infer(struct experiment *experiment)
                origins_find_initialiser(experiment) ||
                (kind == FAULT_TIMEOUT && bounds_find_divisor(experiment));
     bounds_loosen(experiment);
+    if (has_tolerated_null(experiment))
+        return false;
     if (kind == FAULT_OVERRUN && !experiment->fault.is_write &&
         for_overrun_sites(experiment, sentinels_find))
         return true;

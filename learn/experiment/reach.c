@@ -84,12 +84,14 @@ static bool is_maker(struct experiment *experiment, struct stmt *call, bool *mad
         const struct shared_event *wrote =
             experiment_event(experiment, EVENT_WROTE, call, object->index);
         meant = true;
-        // A failed initialiser may have written too, but then seldom says true, or 0 or more.
-        *made |= wrote && (object->type->kind == TYPE_POINTER
-                               ? wrote->value != 0
-                               : result && (int64_t)result->value >= type_is_truth(call->type));
+        // A failed initialiser may have written too, but then seldom says 0 or more.
+        *made |=
+            wrote && (object->type->kind == TYPE_POINTER ? wrote->value != 0
+                                                         : result && (int64_t)result->value >= 0);
     }
-    *made &= !result || !results_name_failure(call->type, (int64_t)result->value);
+    if (result)
+        *made &= !results_name_failure(call->type, (int64_t)result->value) &&
+                 (result->value || !type_is_truth(call->type));
     return meant;
 }
 

@@ -269,3 +269,12 @@ is_loosened() {
         'call lid_init_half (<1>, <2>)' 'call lid_read ? (<1>)'
     learned 'lid_init_half[$ret] = $success('
 }
+
+@test "a NULL whose ban has been loosened teaches no range of another argument" {
+    build_own 'int pack(const int *table, int level);' \
+        'int pack(const int *table, int level) { return level >= 5 ? *table : 1; }' -O0
+    printf '%s\n' 'func pack[$0] = $non_null' 'func pack[$0] = $loose' >work/learned.rules
+    judge 'load const int* = null' 'load int = 9' 'call pack (<0>, <1>)'
+    run ! learned '$range'
+    holds '.verdict == "hardening"' finding.json
+}

@@ -289,9 +289,10 @@ id_of() {
 @test "an assertion on a parameter that the header does not name is a demand, whatever chose the object" {
     build_own 'struct doc; struct doc *doc_parse(const char *); int doc_count(struct doc *);' \
         '#include <assert.h>
+         #include <stdbool.h>
          struct doc { int is_list; };
          struct doc *doc_parse(const char *text) { struct doc *d = malloc(sizeof *d); d->is_list = !text || *text != 33; return d; }
-         int doc_count(struct doc *doc) { assert(doc->is_list); return 1; }' -O0
+         int doc_count(struct doc *doc) { assert(doc->is_list != false); return 1; }' -O0
     echo '<0> load char[] = "!"; <1> load const char* = &<0>; <2> call doc_parse (<1>)
         assert non_null(<2>); call doc_count (<2>)' >a.txt
     expect '.[0].verdict == "hardening" and (.[0].reason | contains("asserts a condition"))' a.txt

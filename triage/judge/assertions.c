@@ -40,7 +40,8 @@ static bool is_about_parameters(struct inquiry *inquiry, const char *test)
         bool is_field =
             at > test && (at[-1] == '.' || (at > test + 1 && at[-2] == '-' && at[-1] == '>'));
         if (islower((unsigned char)*word) && !is_field && at[length] != '(' &&
-            !api_enumerator(api, word)) {
+            !api_enumerator(api, word) && !api_type(api, word) &&
+            !words_match(word, "true false nullptr void const unsigned sizeof struct *_t")) {
             if (!count_named(function, word) && !words_contain(&strangers, word))
                 words_add(inquiry->arena, &strangers, word);
             has_variable = true;

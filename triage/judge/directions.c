@@ -69,7 +69,8 @@ static void check_direction(struct inquiry *inquiry, const struct site *site)
         return;
     const struct function *twin = find_twin(sort, maker->function);
     // What turns one such object into another gives it no direction.
-    if (!twin || twin == experiment_function(experiment, site))
+    if (!twin || (twin == experiment_function(experiment, site) &&
+                  rules_of(experiment->rules, twin)->result.sort == sort))
         return;
     if (!is_used_as_made(experiment, object, maker) && faults_with(inquiry, maker, twin))
         inquiry_adopt_trial(inquiry);

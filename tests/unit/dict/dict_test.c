@@ -137,7 +137,8 @@ static void only_enums_of_bits_are_flags(void **state)
     assert_false(is_flags("kind", items, 3));
     assert_true(is_flags("kind", items, 4));
     assert_false(is_flags("kind", items, 5));
-    assert_true(is_flags("kind", items + 1, 1));
+    assert_false(is_flags("kind", items + 1, 1));
+    assert_true(is_flags("open_flags", items + 1, 1));
     assert_false(is_flags("kind", items + 1, 2));
     assert_true(is_flags("open_options", items + 1, 2));
 }
