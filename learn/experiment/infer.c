@@ -251,10 +251,10 @@ bool infer(struct experiment *experiment)
         return infer_order(experiment);
     case FAULT_ABORT:
     case FAULT_TRAP:
-        return rows_find_refused(experiment) || find_null(experiment) || find_format(experiment) ||
-               constants_find(experiment) || bounds_find_divisor(experiment) ||
-               bounds_find_range(experiment, 2) || origins_find_source(experiment) ||
-               infer_order(experiment);
+        return rows_find_refused(experiment) || origins_find_failure(experiment) ||
+               find_null(experiment) || find_format(experiment) || constants_find(experiment) ||
+               bounds_find_divisor(experiment) || bounds_find_range(experiment, 2) ||
+               origins_find_source(experiment) || infer_order(experiment);
     default:
         // A field far into a large struct is far from address 0 too.
         return (kind == FAULT_SEGV && experiment->fault.address < LIMIT_OBJECT_SIZE &&
